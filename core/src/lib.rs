@@ -1,0 +1,1 @@
+//! Reads Kafka record batches.
