@@ -1,1 +1,51 @@
-//! Reads Kafka record batches.
+//! Reads Kafka record batches of every magic, without a broker.
+//!
+//! All of recordscope's format knowledge is here. The crate does no I/O and starts no thread, so it
+//! builds for wasm; `recordscope-native` adds files, folders and threads.
+//!
+//! ```
+//! use recordscope_core::input::Log;
+//! use recordscope_core::ops::records::CollectRecords;
+//! use recordscope_core::scan::{Filter, Sequential};
+//!
+//! # let segment = include_bytes!("../../tests/data/batches/segment-v2-zstd.log").to_vec();
+//! let log = Log::from_bytes(Default::default(), segment);
+//! let mut offsets = Vec::new();
+//! for step in log.read(CollectRecords, &Filter::default(), &Sequential) {
+//!     let step = step?;
+//!     for (_header, records) in &step.output {
+//!         offsets.extend(records.view().iter().map(|record| record.offset));
+//!     }
+//!     if let Some(finding) = step.finding {
+//!         eprintln!("{finding}");
+//!     }
+//! }
+//! assert_eq!(offsets, Vec::from_iter(100..110));
+//! # Ok::<(), recordscope_core::source::ReadError>(())
+//! ```
+//!
+//! A module uses only those above it:
+//!
+//! | Module | Its one job |
+//! |---|---|
+//! | [`limits`], [`text`], [`finding`] | every size limit; data as safe text; what can be wrong |
+//! | `wire`, [`source`] | primitive types and checksums; where bytes come from |
+//! | [`codec`] | gzip, snappy, lz4 and zstd as Kafka's clients frame them |
+//! | [`record`] | one batch of magic 0, 1 or 2 |
+//! | [`scan`] | many batches: recovery after damage, filters, sharing out the work |
+//! | [`input`] | an opened input |
+//! | [`ops`] | one module for each thing that a user asks |
+
+#[cfg(not(any(feature = "portable", feature = "accelerated")))]
+compile_error!("turn on the feature `portable` or `accelerated`");
+
+pub mod codec;
+pub mod finding;
+pub mod input;
+pub mod limits;
+pub mod ops;
+pub mod record;
+pub mod scan;
+pub mod source;
+pub mod text;
+mod wire;

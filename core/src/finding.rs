@@ -1,0 +1,229 @@
+//! What can be wrong with an input, in one shape for every front end.
+
+use std::fmt;
+use std::ops::Range;
+
+use serde::{Serialize, Serializer};
+
+use crate::limits::MAX_LISTED_FINDINGS;
+use crate::text::Count;
+
+/// Whether a finding means that data is wrong or lost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Severity {
+    /// Worth knowing, and normal in some situations.
+    Warning,
+    /// Data is wrong or lost, or a request was refused.
+    Error,
+}
+
+impl Severity {
+    /// The name in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+}
+
+macro_rules! codes {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
+        /// The stable name of a kind of finding. `docs/findings.md` lists them.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Code {
+            $($(#[$doc])* $variant,)*
+        }
+
+        impl Code {
+            /// Every code.
+            pub const ALL: &[Code] = &[$(Code::$variant),*];
+
+            /// The name in JSON.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Code::$variant => $name,)*
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    /// The input holds no batch at all.
+    NotKafkaData = "not-kafka-data",
+    /// The input ends inside a batch.
+    TruncatedBatch = "truncated-batch",
+    /// Nothing but zeros follows the last batch.
+    ZeroTail = "zero-tail",
+    /// Bytes that belong to no intact batch.
+    UnreadableBytes = "unreadable-bytes",
+    /// A stored checksum disagrees with the bytes.
+    CrcMismatch = "crc-mismatch",
+    /// A batch's length field is wrong.
+    BadLength = "bad-length",
+    /// A batch's magic byte is wrong.
+    BadMagic = "bad-magic",
+    /// Offsets do not increase.
+    OffsetOutOfOrder = "offset-out-of-order",
+    /// Leader epochs decrease.
+    EpochOutOfOrder = "epoch-out-of-order",
+    /// A batch names a codec that does not exist for its magic.
+    UnknownCompression = "unknown-compression",
+    /// A compressed stream cannot be decompressed.
+    BadCompression = "bad-compression",
+    /// A batch holds another number of records than it declares.
+    BadRecordCount = "bad-record-count",
+    /// A record's fields do not parse.
+    BadRecord = "bad-record",
+    /// A batch is over the size limit.
+    BatchTooLarge = "batch-too-large",
+    /// A report has more findings than it lists.
+    MoreFindings = "more-findings",
+}
+
+impl Serialize for Code {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+/// One thing that is wrong or worth knowing: where it is, what it means and what to do.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The kind of finding.
+    pub code: Code,
+    /// How bad it is.
+    pub severity: Severity,
+    /// The file, relative to the input; `None` for bytes without a name.
+    pub file: Option<String>,
+    /// The first byte concerned.
+    pub start: Option<u64>,
+    /// One past the last byte concerned.
+    pub end: Option<u64>,
+    /// The first offset concerned, where it can be told.
+    pub first_offset: Option<i64>,
+    /// The last offset concerned, inclusive.
+    pub last_offset: Option<i64>,
+    /// What is wrong.
+    pub message: String,
+    /// What to do about it.
+    pub fix: String,
+    /// What Kafka's own reader does at this point.
+    pub kafka: Option<String>,
+}
+
+impl Finding {
+    pub(crate) fn error(code: Code, message: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self {
+            code,
+            severity: Severity::Error,
+            file: None,
+            start: None,
+            end: None,
+            first_offset: None,
+            last_offset: None,
+            message: message.into(),
+            fix: fix.into(),
+            kafka: None,
+        }
+    }
+
+    pub(crate) fn warning(code: Code, message: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self::error(code, message, fix).downgraded()
+    }
+
+    pub(crate) fn downgraded(self) -> Self {
+        Self { severity: Severity::Warning, ..self }
+    }
+
+    pub(crate) fn in_file(self, file: Option<String>) -> Self {
+        Self { file, ..self }
+    }
+
+    pub(crate) fn at(self, span: Range<u64>) -> Self {
+        Self { start: Some(span.start), end: Some(span.end), ..self }
+    }
+
+    pub(crate) fn offsets(self, first_offset: Option<i64>, last_offset: Option<i64>) -> Self {
+        Self { first_offset, last_offset, ..self }
+    }
+
+    pub(crate) fn kafka(self, behaviour: impl Into<String>) -> Self {
+        Self { kafka: Some(behaviour.into()), ..self }
+    }
+
+    /// Whether the severity is [`Severity::Error`].
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    /// The file, bytes and offsets as a phrase; empty if none is known.
+    pub fn place(&self) -> String {
+        let bytes = self.start.zip(self.end).map(|(start, end)| format!("bytes {start}..{end}"));
+        let offsets = match (self.first_offset, self.last_offset) {
+            (Some(first), Some(last)) if first == last => Some(format!("offset {first}")),
+            (Some(first), Some(last)) => Some(format!("offsets {first} to {last}")),
+            (Some(first), None) => Some(format!("offsets from {first}")),
+            (None, Some(last)) => Some(format!("offsets up to {last}")),
+            (None, None) => None,
+        };
+        [self.file.clone(), bytes, offsets].into_iter().flatten().collect::<Vec<_>>().join(", ")
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.code.name())?;
+        let place = self.place();
+        if !place.is_empty() {
+            write!(f, " ({place})")?;
+        }
+        write!(f, ": {} {}", self.message, self.fix)
+    }
+}
+
+impl std::error::Error for Finding {}
+
+/// Collects findings in bounded memory: past a limit, they are only counted.
+#[derive(Clone, Debug, Default)]
+pub struct FindingList {
+    listed: Vec<Finding>,
+    unlisted: u64,
+    worst_unlisted: Option<Severity>,
+}
+
+impl FindingList {
+    /// Adds one finding.
+    pub fn push(&mut self, finding: Finding) {
+        if self.listed.len() < MAX_LISTED_FINDINGS {
+            self.listed.push(finding);
+        } else {
+            self.unlisted += 1;
+            self.worst_unlisted = self.worst_unlisted.max(Some(finding.severity));
+        }
+    }
+
+    /// The findings in order, with one more at the end that stands for those not listed.
+    pub fn to_vec(&self) -> Vec<Finding> {
+        let rest = self.worst_unlisted.map(|severity| Finding {
+            severity,
+            ..Finding::error(
+                Code::MoreFindings,
+                format!("Not listed: {}.", Count(self.unlisted, "more finding")),
+                "`recordscope records INPUT` prints every finding to standard error.",
+            )
+        });
+        self.listed.iter().cloned().chain(rest).collect()
+    }
+}
+
+impl Extend<Finding> for FindingList {
+    fn extend<I: IntoIterator<Item = Finding>>(&mut self, findings: I) {
+        findings.into_iter().for_each(|finding| self.push(finding));
+    }
+}

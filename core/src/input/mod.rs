@@ -1,0 +1,99 @@
+//! An opened input, ready to be read any number of times.
+
+mod naming;
+
+use std::io::{self, Read};
+use std::sync::{Arc, Mutex};
+
+use bytes::Bytes;
+
+pub use naming::{is_live_folder, is_segment_file};
+
+use crate::scan::{self, Executor, Filter, Job, ReadOptions, Step, Stream};
+use crate::source::{Origin, ReadAt, Segment, Source};
+
+/// One segment or many, and how to read them. Cheap to clone.
+#[derive(Clone)]
+pub struct Log {
+    segments: Arc<[Segment]>,
+    is_folder: bool,
+    /// How it is read.
+    pub options: ReadOptions,
+}
+
+impl Log {
+    /// Batches in memory.
+    pub fn from_bytes(origin: Origin, bytes: impl Into<Bytes>) -> Self {
+        let bytes = bytes.into();
+        Self::from_segment(Segment::new(origin, Some(bytes.len() as u64), move || {
+            Ok(Source::Memory(bytes.clone()))
+        }))
+    }
+
+    /// Batches in a file, or anything else that can be read at any position.
+    pub fn from_seekable(origin: Origin, file: impl ReadAt + 'static) -> Self {
+        let file = Arc::new(file);
+        Self::from_segment(Segment::new(origin, Some(file.size()), move || {
+            Ok(Source::Seekable(file.clone()))
+        }))
+    }
+
+    /// Batches in a stream. A second scan is an error.
+    pub fn from_stream(origin: Origin, stream: impl Read + Send + 'static) -> Self {
+        let unread = Mutex::new(Some(Source::Stream(Box::new(stream))));
+        Self::from_segment(Segment::new(origin, None, move || {
+            let source = unread.lock().ok().and_then(|mut unread| unread.take());
+            source.ok_or_else(|| {
+                io::Error::other(
+                    "a stream can be read only once; save it to a file to read it again",
+                )
+            })
+        }))
+    }
+
+    /// One segment.
+    pub fn from_segment(segment: Segment) -> Self {
+        Self { segments: Arc::new([segment]), is_folder: false, options: ReadOptions::default() }
+    }
+
+    /// The segments of a folder. They are read by topic, partition and name.
+    pub fn from_folder(mut segments: Vec<Segment>) -> Self {
+        segments.sort_by_cached_key(|segment| {
+            (segment.origin.topic.clone(), segment.origin.partition, segment.origin.file.clone())
+        });
+        Self { segments: segments.into(), is_folder: true, options: ReadOptions::default() }
+    }
+
+    /// Whether it was made by [`Log::from_folder`].
+    pub fn is_folder(&self) -> bool {
+        self.is_folder
+    }
+
+    /// The segments in the topics and partitions that `filter` selects.
+    pub fn origins<'a>(&'a self, filter: &'a Filter) -> impl Iterator<Item = &'a Origin> {
+        self.selected(filter).map(|segment| segment.origin.as_ref())
+    }
+
+    /// The bytes that a scan with `filter` passes over; `None` for a stream.
+    pub fn size(&self, filter: &Filter) -> Option<u64> {
+        self.selected(filter).map(|segment| segment.size).sum()
+    }
+
+    /// Runs `job` over what `filter` selects. Nothing is read until the first step is asked for.
+    pub fn read<J: Job>(
+        &self,
+        job: J,
+        filter: &Filter,
+        executor: &impl Executor,
+    ) -> Stream<Step<J::Output>> {
+        scan::run(self.pieces(filter), self.options, filter, job, executor)
+    }
+
+    pub(crate) fn pieces(&self, filter: &Filter) -> Stream<scan::Piece> {
+        scan::pieces(self.selected(filter).cloned().collect(), self.options)
+    }
+
+    fn selected<'a>(&'a self, filter: &'a Filter) -> impl Iterator<Item = &'a Segment> {
+        self.segments.iter().filter(|segment| filter.selects_origin(&segment.origin))
+    }
+}

@@ -1,0 +1,23 @@
+//! Every size limit. `docs/limits.md` explains them to users.
+
+/// The default ceiling for one batch, stored or decompressed. A broker accepts about 1 MiB unless
+/// it is told otherwise.
+pub const DEFAULT_MAX_BATCH_SIZE: usize = 256 << 20;
+
+/// The format's own ceiling: lengths are signed 32-bit numbers.
+pub const LARGEST_BATCH_SIZE: usize = i32::MAX as usize;
+
+/// The findings that one report lists. The rest are counted.
+pub const MAX_LISTED_FINDINGS: usize = 1000;
+
+/// Bytes that may be checksummed in vain, in search of an intact batch, for each byte of input.
+pub(crate) const WASTED_CHECKSUM_RATIO: u64 = 8;
+
+/// How much of a damaged span is kept for the annotated hex.
+pub(crate) const MAX_EVIDENCE: usize = 256 << 10;
+
+/// JSON nested deeper than this is shown as text, because common parsers refuse it.
+pub(crate) const MAX_JSON_DEPTH: usize = 100;
+
+/// The distinct keys, producers or header names that a summary counts exactly.
+pub(crate) const MAX_COUNTED_ITEMS: usize = 4096;

@@ -1,0 +1,72 @@
+//! One field of an annotation.
+
+use std::ops::Range;
+
+use crate::text::as_text;
+use crate::text::json::Json;
+
+/// What a field holds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FieldValue {
+    /// A number.
+    Integer(i64),
+    /// Bytes that are text. Not yet escaped.
+    Text(String),
+    /// Other bytes; [`super::Annotation::bytes_of`] has them.
+    Binary,
+}
+
+impl FieldValue {
+    pub(super) fn of_bytes(bytes: &[u8]) -> Self {
+        as_text(bytes).map_or(Self::Binary, |text| Self::Text(text.into()))
+    }
+}
+
+/// A named span of bytes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Field {
+    /// Its first byte in the segment. For a decompressed field, that of the compressed records.
+    pub start: u64,
+    /// One past its last byte, likewise.
+    pub end: u64,
+    /// Its place in the decompressed records, if that is where it is.
+    pub decompressed: Option<Range<u64>>,
+    /// Its name within the batch, such as `records[2].headers[0].name`.
+    pub path: String,
+    /// What it holds.
+    pub value: FieldValue,
+    /// What that value means, where the number alone does not say.
+    pub meaning: Option<String>,
+}
+
+impl super::Annotation {
+    /// Appends the lines of `bytes --json`.
+    pub fn write_json_lines(&self, file: Option<&str>, out: &mut Vec<u8>) {
+        let json = &mut Json(out);
+        for field in &self.fields {
+            json.raw("{\"start\":").integer(field.start).raw(",\"end\":").integer(field.end);
+            json.raw(",\"path\":").string(&field.path).raw(",\"value\":");
+            match &field.value {
+                FieldValue::Integer(number) => json.integer(*number),
+                FieldValue::Text(text) => json.string(text),
+                FieldValue::Binary => {
+                    json.raw("{\"base64\":").base64(self.bytes_of(field)).raw("}")
+                }
+            };
+            json.raw(",\"meaning\":").nullable(field.meaning.as_deref(), Json::string);
+            json.raw(",\"batch\":").integer(self.position);
+            if let Some(span) = &field.decompressed {
+                json.raw(",\"decompressed_start\":")
+                    .integer(span.start)
+                    .raw(",\"decompressed_end\":")
+                    .integer(span.end);
+            }
+            if let Some(file) = file {
+                json.raw(",\"file\":").string(file);
+            }
+            json.raw("}\n");
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! The annotated hex view: every field of a batch, with its place and meaning.
+
+mod field;
+mod map;
+
+use std::io;
+
+use bytes::Bytes;
+
+pub use field::{Field, FieldValue};
+pub(crate) use map::FieldPath;
+
+use crate::finding::Finding;
+use crate::input::Log;
+use crate::record::Decoder;
+use crate::scan::{Executor, Filter, Piece, ReadOptions, Sequential, Step, Stream, fault_finding};
+use crate::source::ReadError;
+
+/// One batch or one damaged span, field by field.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Annotation {
+    /// Where `bytes` start in their segment.
+    pub position: u64,
+    /// The batch as stored, or the start of the damaged span.
+    pub bytes: Bytes,
+    /// The batch's records, if they were compressed.
+    pub decompressed: Option<Bytes>,
+    /// The fields in order. Those that are not [`Field::decompressed`] cover `bytes` exactly.
+    pub fields: Vec<Field>,
+}
+
+impl Annotation {
+    /// The bytes of one of its fields.
+    pub fn bytes_of(&self, field: &Field) -> &[u8] {
+        match (&field.decompressed, &self.decompressed) {
+            (Some(span), Some(decompressed)) => {
+                &decompressed[span.start as usize..span.end as usize]
+            }
+            _ => {
+                &self.bytes
+                    [(field.start - self.position) as usize..(field.end - self.position) as usize]
+            }
+        }
+    }
+}
+
+/// Annotates every batch and damaged span, or only the one that holds the byte `at`.
+///
+/// `at` past the end gives an error.
+pub fn annotate(log: &Log, at: Option<u64>) -> Stream<Step<Option<Annotation>>> {
+    let options = log.options;
+    let pieces = log.pieces(&Filter::default());
+    let pieces = match at {
+        Some(at) => only_at(pieces, at),
+        None => pieces,
+    };
+    Sequential.map(pieces, move |piece, decoder| annotate_first(piece, &options, decoder))
+}
+
+fn annotate_first(
+    mut piece: Piece,
+    options: &ReadOptions,
+    decoder: &mut Decoder,
+) -> (Step<Option<Annotation>>, Option<Piece>) {
+    let limit = options.batch_size_limit();
+    let (output, finding) = if let Some(batch) =
+        piece.batch_at(0).map(|batch| piece.batches.slice_ref(batch))
+    {
+        let (annotation, fault) = map::annotate(piece.position, batch.clone(), decoder, limit);
+        let finding = fault.map(|fault| {
+            fault_finding(fault, &piece.origin, piece.position, &batch, None, options)
+        });
+        piece.advance(batch.len());
+        (Some(annotation), finding)
+    } else {
+        let finding = piece.finding.take();
+        let start = finding
+            .as_ref()
+            .and_then(|finding| finding.start)
+            .filter(|_| !piece.evidence.is_empty());
+        (
+            start.map(|start| map::annotate_damage(start, piece.evidence.clone(), decoder, limit)),
+            finding,
+        )
+    };
+    let step = Step { output, finding, origin: piece.origin.clone(), progress: piece.progress };
+    (step, (!piece.batches.is_empty()).then_some(piece))
+}
+
+/// Empties every piece but for the batch or finding that holds `at`, and stops after that.
+fn only_at(mut pieces: Stream<Piece>, at: u64) -> Stream<Piece> {
+    let holds = move |finding: &Finding| {
+        finding.start.zip(finding.end).is_some_and(|(start, end)| (start..end).contains(&at))
+    };
+    let (mut is_done, mut size) = (false, 0);
+    Box::new(std::iter::from_fn(move || {
+        let Some(next) = (!is_done).then(|| pieces.next())? else {
+            is_done = true;
+            let problem = format!("it has {size} bytes, so there is no byte {at}");
+            return Some(Err(ReadError {
+                file: None,
+                cause: io::Error::new(io::ErrorKind::InvalidInput, problem),
+            }));
+        };
+        is_done = next.is_err();
+        Some(next.map(|mut piece| {
+            size = piece.progress;
+            while let Some(length) = piece
+                .batch_at(0)
+                .map(<[u8]>::len)
+                .filter(|&length| piece.position + length as u64 <= at)
+            {
+                piece.advance(length);
+            }
+            piece.batches.truncate(piece.batch_at(0).map_or(0, <[u8]>::len));
+            piece.finding = piece.finding.filter(holds);
+            // A finding without evidence is about the batch that comes next.
+            is_done =
+                !piece.batches.is_empty() || piece.finding.is_some() && !piece.evidence.is_empty();
+            piece
+        }))
+    }))
+}

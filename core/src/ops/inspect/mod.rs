@@ -1,0 +1,79 @@
+//! What is this input, and what is wrong with it?
+
+mod frequent;
+mod report;
+mod tally;
+
+pub use report::{Busiest, CodecUse, Kind, LargeRecord, Report};
+
+use crate::finding::{Code, FindingList};
+use crate::input::Log;
+use crate::scan::{Executor, Filter, Step, Stream};
+use crate::source::ReadError;
+use tally::{Sample, Sampler, Totals};
+
+/// A scan that sums up an input in bounded memory. Each item is the number of bytes scanned so far.
+pub struct Inspection {
+    steps: Stream<Step<Sample>>,
+    kind: Kind,
+    files: u64,
+    size: u64,
+    totals: Totals,
+    findings: FindingList,
+}
+
+impl Inspection {
+    /// Starts to sum up the records that `filter` selects, control records included.
+    pub fn new(log: &Log, filter: &Filter, executor: &impl Executor) -> Self {
+        let mut places: Vec<_> =
+            log.origins(filter).map(|origin| (&origin.topic, origin.partition)).collect();
+        let files = places.len() as u64;
+        places.dedup();
+        let kind = match places[..] {
+            _ if !log.is_folder() => Kind::Batches,
+            [(Some(_), _)] => Kind::Partition,
+            _ => Kind::Folder,
+        };
+        let steps = log.read(Sampler, &Filter { control: true, ..filter.clone() }, executor);
+        Self {
+            steps,
+            kind,
+            files,
+            size: 0,
+            totals: Totals::default(),
+            findings: FindingList::default(),
+        }
+    }
+
+    /// The report on what has been read so far.
+    pub fn report(&self) -> Report {
+        let findings = self.findings.to_vec();
+        let is_foreign = self.kind == Kind::Batches
+            && findings.iter().any(|finding| finding.code == Code::NotKafkaData);
+        self.totals.report(
+            if is_foreign { Kind::Unknown } else { self.kind },
+            self.files,
+            self.size,
+            findings,
+        )
+    }
+
+    /// Reads the rest, and reports on the whole.
+    pub fn finish(mut self) -> Result<Report, ReadError> {
+        self.try_for_each(|progress| progress.map(drop))?;
+        Ok(self.report())
+    }
+}
+
+impl Iterator for Inspection {
+    type Item = Result<u64, ReadError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        Some(self.steps.next()?.map(|step| {
+            self.totals.add(step.output, &step.origin);
+            self.findings.extend(step.finding);
+            self.size = self.size.max(step.progress);
+            self.size
+        }))
+    }
+}

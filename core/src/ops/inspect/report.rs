@@ -1,0 +1,117 @@
+//! The answer of `inspect`.
+
+use serde::Serialize;
+
+use crate::codec::Compression;
+use crate::finding::Finding;
+
+/// What an input is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Kind {
+    /// One run of batches, such as a segment.
+    Batches,
+    /// A folder with the segments of one partition.
+    Partition,
+    /// Any other folder with segments in it.
+    Folder,
+    /// Not Kafka data.
+    Unknown,
+}
+
+/// A summary of the intact batches of an input, and its findings.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// What the input is.
+    pub kind: Kind,
+    /// The number of batches.
+    pub batches: u64,
+    /// The number of records, control records included.
+    pub records: u64,
+    /// The lowest offset of a record; of a batch, if all are empty.
+    pub first_offset: Option<i64>,
+    /// The highest offset, likewise.
+    pub last_offset: Option<i64>,
+    /// The number of segments.
+    pub files: u64,
+    /// The bytes scanned.
+    pub size: u64,
+    /// The earliest timestamp.
+    pub min_timestamp: Option<i64>,
+    /// The latest timestamp.
+    pub max_timestamp: Option<i64>,
+    /// The lowest leader epoch.
+    pub min_leader_epoch: Option<i32>,
+    /// The highest leader epoch.
+    pub max_leader_epoch: Option<i32>,
+    /// Transaction markers and other control records.
+    pub control_records: u64,
+    /// Data records written in transactions.
+    pub transactional_records: u64,
+    /// Data records with a null value.
+    pub tombstones: u64,
+    /// Data records with a null key.
+    pub null_keys: u64,
+    /// Data records with at least one header.
+    pub records_with_headers: u64,
+    /// One entry for each magic and codec in use.
+    pub codecs: Vec<CodecUse>,
+    /// The largest records, largest first.
+    pub largest_records: Vec<LargeRecord>,
+    /// The keys with the most records, as printable text. Keys seen once are left out.
+    pub busiest_keys: Vec<Busiest<String>>,
+    /// The producer ids with the most records.
+    pub busiest_producers: Vec<Busiest<i64>>,
+    /// What is wrong.
+    pub findings: Vec<Finding>,
+}
+
+/// The batches of one magic and codec.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct CodecUse {
+    /// The magic.
+    pub magic: u8,
+    /// The codec.
+    pub compression: Compression,
+    /// The number of batches.
+    pub batches: u64,
+    /// The number of records.
+    pub records: u64,
+    /// Their bytes as stored.
+    pub size: u64,
+    /// The bytes that they would take without compression.
+    pub uncompressed_size: u64,
+    /// `uncompressed_size` over `size`, to two decimals.
+    pub ratio: f64,
+}
+
+/// A record that stands out by its size.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct LargeRecord {
+    /// Its segment.
+    pub file: Option<String>,
+    /// Its offset.
+    pub offset: i64,
+    /// The bytes of its key, value and headers.
+    pub size: u64,
+    /// The start of its key, as printable text.
+    pub key: Option<String>,
+}
+
+/// A key or producer with many records.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Busiest<T> {
+    /// The key or producer id.
+    pub id: T,
+    /// The number of its records.
+    pub records: u64,
+    /// The bytes of their keys, values and headers.
+    pub size: u64,
+    /// False if there were too many distinct ones to count them all: it has at least these.
+    pub exact: bool,
+}

@@ -1,0 +1,41 @@
+//! One batch of magic 0, 1 or 2.
+//!
+//! Below magic 2 Kafka has no batches, only messages. Here, as in its Java client, each top-level
+//! message counts as one: a plain message holds one record, a compressed "wrapper" many.
+
+pub(crate) mod control;
+mod decoder;
+mod fault;
+mod frame;
+mod header;
+mod legacy;
+mod records;
+mod v2;
+
+pub use crate::wire::Span;
+pub use decoder::Decoder;
+pub(crate) use fault::{Fault, RAISE_LIMIT, RESTORE, SKIPS_SILENTLY};
+pub(crate) use frame::Frame;
+pub use header::{BatchHeader, TimestampType};
+pub use records::{Header, HeaderSpans, Headers, OwnedRecords, Record, RecordSpans, Records};
+
+/// A batch and its place in its segment.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Batch<'a> {
+    /// The position of its first byte.
+    pub position: u64,
+    /// All its bytes, as stored.
+    pub bytes: &'a [u8],
+    /// Its header's fields.
+    pub header: BatchHeader,
+    /// False only where checksums are being ignored.
+    pub crc_valid: bool,
+}
+
+impl Batch<'_> {
+    /// The bytes that it takes in its segment.
+    pub fn span(&self) -> std::ops::Range<u64> {
+        self.position..self.position + self.bytes.len() as u64
+    }
+}

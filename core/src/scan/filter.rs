@@ -1,0 +1,147 @@
+//! Which records to read.
+
+use std::convert::Infallible;
+use std::str::FromStr;
+
+use memchr::memmem::Finder;
+use regex::bytes::{Regex, RegexBuilder};
+
+use crate::record::{BatchHeader, Record};
+use crate::source::Origin;
+
+/// Conditions that must all hold. Bounds are inclusive. The default selects every data record.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Filter {
+    /// The lowest offset.
+    pub from_offset: Option<i64>,
+    /// The highest offset.
+    pub to_offset: Option<i64>,
+    /// The earliest timestamp. Records without one never match a bound on time.
+    pub since: Option<i64>,
+    /// The latest timestamp.
+    pub until: Option<i64>,
+    /// The topic, as the name of a segment's folder gives it.
+    pub topic: Option<String>,
+    /// The partition, likewise.
+    pub partition: Option<i32>,
+    /// The exact key.
+    pub key: Option<Vec<u8>>,
+    /// Headers that a record must have.
+    pub headers: Vec<HeaderFilter>,
+    /// What the key, the value, or a header's name or value must contain.
+    pub grep: Option<Pattern>,
+    /// Whether control records are selected too.
+    pub control: bool,
+    /// Stop after this many. Applied after `tail`.
+    pub limit: Option<u64>,
+    /// Only the last this many.
+    pub tail: Option<u64>,
+}
+
+/// A header that a record must have.
+#[derive(Clone, Debug)]
+pub struct HeaderFilter {
+    /// The exact name.
+    pub name: Vec<u8>,
+    /// The exact value; `None` for any.
+    pub value: Option<Vec<u8>>,
+}
+
+/// Reads `NAME` or `NAME=VALUE`.
+impl FromStr for HeaderFilter {
+    type Err = Infallible;
+
+    fn from_str(text: &str) -> Result<Self, Infallible> {
+        let (name, value) =
+            text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
+        Ok(Self { name: name.into(), value: value.map(Vec::from) })
+    }
+}
+
+/// Text to look for. It matches where it occurs as typed, so that a pasted piece of JSON needs no
+/// quoting, and also where it matches as a regular expression.
+#[derive(Clone, Debug)]
+pub struct Pattern {
+    literal: Finder<'static>,
+    regex: Option<Regex>,
+}
+
+impl Pattern {
+    /// Any text is a pattern.
+    pub fn new(text: &str) -> Self {
+        let is_plain = regex::escape(text) == text;
+        let regex =
+            (!is_plain).then(|| RegexBuilder::new(text).unicode(false).build().ok()).flatten();
+        Self { literal: Finder::new(text).into_owned(), regex }
+    }
+
+    fn is_in(&self, bytes: &[u8]) -> bool {
+        self.literal.find(bytes).is_some()
+            || self.regex.as_ref().is_some_and(|regex| regex.is_match(bytes))
+    }
+
+    fn is_in_record(&self, record: &Record<'_>) -> bool {
+        let headers = record.headers.clone().flat_map(|header| [Some(header.name), header.value]);
+        [record.value, record.key]
+            .into_iter()
+            .chain(headers)
+            .flatten()
+            .any(|bytes| self.is_in(bytes))
+    }
+}
+
+impl Filter {
+    /// Whether a segment's topic and partition are the ones asked for.
+    pub(crate) fn selects_origin(&self, origin: &Origin) -> bool {
+        (self.topic.is_none() || self.topic == origin.topic)
+            && (self.partition.is_none() || self.partition == origin.partition)
+    }
+
+    /// Whether a batch can hold a selected record, as far as its header tells.
+    #[inline]
+    pub(super) fn may_select(&self, header: &BatchHeader) -> bool {
+        // Old wrappers hide their first offset, and some clients leave the maximum timestamp unset.
+        let is_too_early =
+            self.since.is_some_and(|since| (1..since).contains(&header.max_timestamp));
+        header.magic < 2 || self.overlaps_offsets(header) && !is_too_early
+    }
+
+    #[inline]
+    fn overlaps_offsets(&self, header: &BatchHeader) -> bool {
+        self.from_offset.is_none_or(|from| header.last_offset >= from)
+            && self.to_offset.is_none_or(|to| header.base_offset <= to)
+    }
+
+    /// Whether it tests more than offsets, so that no batch can be judged by its header alone.
+    #[inline]
+    pub(super) fn looks_into_records(&self) -> bool {
+        self.since.is_some()
+            || self.until.is_some()
+            || self.key.is_some()
+            || !self.headers.is_empty()
+            || self.grep.is_some()
+    }
+
+    #[inline]
+    pub(super) fn tests_records(&self) -> bool {
+        self.from_offset.is_some() || self.to_offset.is_some() || self.looks_into_records()
+    }
+
+    pub(super) fn selects(&self, record: &Record<'_>) -> bool {
+        let has_header = |wanted: &HeaderFilter| {
+            record.headers.clone().any(|header| {
+                header.name == wanted.name
+                    && wanted.value.as_deref().is_none_or(|value| header.value == Some(value))
+            })
+        };
+        let is_timed = record.timestamp != -1;
+        self.from_offset.is_none_or(|from| record.offset >= from)
+            && self.to_offset.is_none_or(|to| record.offset <= to)
+            && self.since.is_none_or(|since| is_timed && record.timestamp >= since)
+            && self.until.is_none_or(|until| is_timed && record.timestamp <= until)
+            && self.key.as_deref().is_none_or(|key| record.key == Some(key))
+            && self.headers.iter().all(has_header)
+            && self.grep.as_ref().is_none_or(|pattern| pattern.is_in_record(record))
+    }
+}

@@ -1,0 +1,216 @@
+//! Shows the selected batches and records of one piece to a job.
+
+use std::sync::Arc;
+
+use super::{Filter, Piece, ReadOptions};
+use crate::finding::Finding;
+use crate::record::{Batch, BatchHeader, Decoder, Fault, Frame, Records};
+use crate::source::Origin;
+use crate::wire::Cursor;
+
+/// A step ends once it has opened this many bytes of records, however well they compress.
+const STEP_SIZE: usize = 4 << 20;
+
+/// What a job wants to see, which is also what `limit` and `tail` count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Scope {
+    /// Batches without their records. Magic 2 is decompressed only if the filter needs that.
+    Headers,
+    /// Batches that hold a selected record, with all their records.
+    Batches,
+    /// The selected records.
+    Records,
+}
+
+/// What to make of each batch. A job may run on several threads at once.
+pub trait Job: Send + Sync + 'static {
+    /// What it makes of a run of batches.
+    type Output: Default + Send + 'static;
+    /// Buffers that it reuses from batch to batch; one for each thread.
+    type Scratch: Default + Send + 'static;
+
+    /// What it wants to see.
+    fn scope(&self) -> Scope;
+
+    /// Adds one intact batch to `output`.
+    fn visit(
+        &self,
+        origin: &Origin,
+        batch: &Batch<'_>,
+        records: Records<'_>,
+        scratch: &mut Self::Scratch,
+        output: &mut Self::Output,
+    );
+}
+
+/// The result of a bounded amount of work: some output, perhaps none, and then perhaps a finding.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Step<T> {
+    /// What the job made.
+    pub output: T,
+    /// What was wrong with the bytes right after that.
+    pub finding: Option<Finding>,
+    /// The segment that both come from.
+    pub origin: Arc<Origin>,
+    /// The bytes of the whole input that have been scanned.
+    pub progress: u64,
+}
+
+/// Works through `piece` up to its first finding, and returns what is left of it.
+pub(super) fn work<J: Job>(
+    mut piece: Piece,
+    job: &J,
+    filter: &Filter,
+    options: &ReadOptions,
+    state: &mut (Decoder, J::Scratch),
+) -> (Step<J::Output>, Option<Piece>) {
+    let (decoder, scratch) = state;
+    let mut output = J::Output::default();
+    let mut selection = Selection {
+        filter,
+        options,
+        scope: job.scope(),
+        skip: piece.skip,
+        take: piece.take,
+        previous_offset: piece.previous_offset,
+    };
+    let (mut at, mut opened, mut finding) = (0, 0, None);
+    while finding.is_none() && opened < STEP_SIZE && selection.take > 0 {
+        let Some(bytes) = piece.batch_at(at) else { break };
+        let position = piece.position + at as u64;
+        let result = selection.visit(bytes, decoder, |header, records| {
+            opened += records.body().len();
+            job.visit(
+                &piece.origin,
+                &Batch { position, bytes, header, crc_valid: piece.crc_valid },
+                records,
+                scratch,
+                &mut output,
+            );
+        });
+        finding = result.err().map(|fault| {
+            fault_finding(fault, &piece.origin, position, bytes, selection.previous_offset, options)
+        });
+        selection.previous_offset =
+            Frame::peek(bytes).filter(|frame| frame.offset >= 0).map(|frame| frame.last_offset);
+        at += bytes.len();
+    }
+    piece.advance(if selection.take == 0 { piece.batches.len() } else { at });
+    (piece.skip, piece.take, piece.previous_offset) =
+        (selection.skip, selection.take, selection.previous_offset);
+    // A piece that was trimmed already carries the finding of its last batch.
+    if piece.batches.is_empty() && (finding.is_none() || finding == piece.finding) {
+        finding = piece.finding.take();
+    }
+    let step = Step { output, finding, origin: piece.origin.clone(), progress: piece.progress };
+    (step, (!piece.batches.is_empty() || piece.finding.is_some()).then_some(piece))
+}
+
+struct Selection<'a> {
+    filter: &'a Filter,
+    options: &'a ReadOptions,
+    scope: Scope,
+    skip: u64,
+    take: u64,
+    previous_offset: Option<i64>,
+}
+
+impl Selection<'_> {
+    /// Calls `visit` if the batch is selected. A fault that leaves the records readable is
+    /// returned after that.
+    #[inline]
+    fn visit(
+        &mut self,
+        bytes: &[u8],
+        decoder: &mut Decoder,
+        visit: impl FnOnce(BatchHeader, Records<'_>),
+    ) -> Result<(), Fault> {
+        let Self { filter, options, scope, .. } = *self;
+        let mut unobserved = ();
+        let mut cursor = Cursor::new(bytes, 0, &mut unobserved);
+        let mut header = BatchHeader::read(&mut cursor)?;
+        if !filter.may_select(&header)
+            || header.control && scope == Scope::Records && !filter.control
+        {
+            return Ok(());
+        }
+        if scope == Scope::Headers && header.magic == 2 && !filter.looks_into_records() {
+            if self.count_batch() {
+                visit(header, Records::default());
+            }
+            return Ok(());
+        }
+
+        let mut decoded = decoder.decode(bytes, cursor, &mut header, options.batch_size_limit())?;
+        let flaw = match decoded.flaw {
+            Some(fault @ Fault::InnerChecksum { .. }) if !options.ignore_crc => return Err(fault),
+            flaw => flaw.or_else(|| self.overlap(&header)),
+        };
+        if scope == Scope::Records {
+            if filter.tests_records() {
+                decoded.retain(|record| filter.selects(record));
+            }
+            let records = self.count_records(decoded.records());
+            if !records.is_empty() || header.record_count == 0 && !filter.looks_into_records() {
+                visit(header, records);
+            }
+        } else {
+            let is_decided =
+                !filter.tests_records() || header.magic == 2 && !filter.looks_into_records();
+            if (is_decided || decoded.any(|record| filter.selects(record))) && self.count_batch() {
+                visit(header, decoded.records());
+            }
+        }
+        flaw.map_or(Ok(()), Err)
+    }
+
+    /// The scanner cannot see a wrapper's first offset, so that part of the order is checked here.
+    #[inline]
+    fn overlap(&self, header: &BatchHeader) -> Option<Fault> {
+        let previous = self
+            .previous_offset
+            .filter(|&previous| header.base_offset <= previous && previous < header.last_offset)?;
+        Some(Fault::Overlap { previous })
+    }
+
+    #[inline]
+    fn count_batch(&mut self) -> bool {
+        let is_skipped = self.skip > 0;
+        *(if is_skipped { &mut self.skip } else { &mut self.take }) -= 1;
+        !is_skipped
+    }
+
+    #[inline]
+    fn count_records<'r>(&mut self, records: Records<'r>) -> Records<'r> {
+        let skipped = self.skip.min(records.len() as u64);
+        let taken = self.take.min(records.len() as u64 - skipped);
+        (self.skip, self.take) = (self.skip - skipped, self.take - taken);
+        records.window(skipped as usize, taken as usize)
+    }
+}
+
+/// The finding for a fault in the batch at `position`.
+#[cold]
+pub(crate) fn fault_finding(
+    fault: Fault,
+    origin: &Origin,
+    position: u64,
+    batch: &[u8],
+    previous_offset: Option<i64>,
+    options: &ReadOptions,
+) -> Finding {
+    let frame = Frame::peek(batch);
+    let first = frame
+        .and_then(|frame| frame.first_offset())
+        .or(previous_offset.map(|previous| previous.saturating_add(1)));
+    let finding = fault.describe(position, frame.is_some_and(|frame| frame.is_compressed));
+    let finding = finding.in_file(origin.file.clone()).at(position..position + batch.len() as u64);
+    let finding = finding.offsets(first, frame.map(|frame| frame.last_offset));
+    if options.ignore_crc && matches!(fault, Fault::InnerChecksum { .. }) {
+        finding.downgraded()
+    } else {
+        finding
+    }
+}

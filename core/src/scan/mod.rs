@@ -1,0 +1,69 @@
+//! Many batches: finding them, recovering after damage, selecting, and sharing out the work.
+//!
+//! ```text
+//! segments -> scanner -> pieces -> [limit, tail] -> executor runs a job -> steps
+//!             in order                              on any thread          in order
+//! ```
+
+mod diagnose;
+mod executor;
+mod filter;
+mod guess;
+mod job;
+mod order;
+mod piece;
+mod probe;
+mod scanner;
+mod search;
+mod trim;
+mod zeros;
+
+use std::sync::Arc;
+
+pub use executor::{Executor, Sequential, Stream};
+pub use filter::{Filter, HeaderFilter, Pattern};
+pub(crate) use job::fault_finding;
+pub use job::{Job, Scope, Step};
+pub(crate) use piece::{Piece, pieces};
+
+use crate::limits::{DEFAULT_MAX_BATCH_SIZE, LARGEST_BATCH_SIZE};
+
+/// How to read, whatever is being looked for.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct ReadOptions {
+    /// The most bytes that one batch may take, stored or decompressed.
+    pub max_batch_size: usize,
+    /// Read a batch whose checksum is wrong, with a warning, instead of skipping it.
+    pub ignore_crc: bool,
+    /// Where to start in each segment: the position of a batch, known from an earlier scan.
+    pub start_position: u64,
+}
+
+impl Default for ReadOptions {
+    fn default() -> Self {
+        Self { max_batch_size: DEFAULT_MAX_BATCH_SIZE, ignore_crc: false, start_position: 0 }
+    }
+}
+
+impl ReadOptions {
+    pub(crate) fn batch_size_limit(&self) -> usize {
+        // Just under the format's ceiling, so that sums of two sizes fit 32 bits.
+        self.max_batch_size.min(LARGEST_BATCH_SIZE - (1 << 20))
+    }
+}
+
+/// Runs `job` over what `filter` selects from `pieces`.
+pub(crate) fn run<J: Job>(
+    mut pieces: Stream<Piece>,
+    options: ReadOptions,
+    filter: &Filter,
+    job: J,
+    executor: &impl Executor,
+) -> Stream<Step<J::Output>> {
+    let filter = Arc::new(filter.clone());
+    if filter.limit.is_some() || filter.tail.is_some() {
+        pieces = trim::trim(pieces, options, &filter, job.scope(), executor);
+    }
+    executor.map(pieces, move |piece, state| job::work(piece, &job, &filter, &options, state))
+}

@@ -1,0 +1,191 @@
+//! Judges the two fields that no checksum covers, offset and leader epoch, by their neighbours.
+//!
+//! Both only ever rise along a log. Where two batches disagree, the batches around them tell which
+//! one is wrong.
+
+use crate::finding::{Code, Finding};
+use crate::record::{Frame, RESTORE, SKIPS_SILENTLY};
+
+/// A gap of exactly one such bit is far more likely damage than compaction.
+const SUSPICIOUS_BIT: i64 = 1 << 16;
+
+/// What the trustworthy batches so far have reached.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Order {
+    pub last_offset: Option<i64>,
+    leader_epoch: Option<i32>,
+    has_restarted: bool,
+}
+
+/// The two batches after the one being judged, as far as they are intact.
+#[derive(Clone, Copy)]
+pub(super) struct Following {
+    pub next: Option<Frame>,
+    pub later: Option<Frame>,
+}
+
+impl Order {
+    /// The usual case, in which there is nothing to judge. `next` need not be verified.
+    #[inline]
+    pub fn is_ordinary(&self, frame: &Frame, next: Option<&Frame>) -> bool {
+        let follows = self
+            .last_offset
+            .is_none_or(|last| frame.offset > last && self.flipped_bit(frame).is_none());
+        let epoch_follows =
+            frame.leader_epoch == -1 || frame.leader_epoch >= self.leader_epoch.unwrap_or(0);
+        let is_followed = next.is_none_or(|next| {
+            (next.offset > frame.last_offset || next.may_be_unassigned())
+                && (next.leader_epoch >= frame.leader_epoch || next.leader_epoch < 0)
+        });
+        follows && epoch_follows && is_followed && frame.offset >= -1
+    }
+
+    #[inline]
+    pub fn accept(&mut self, frame: &Frame) {
+        self.last_offset = (frame.offset >= 0).then_some(frame.last_offset);
+        if frame.leader_epoch >= 0 {
+            self.leader_epoch = Some(frame.leader_epoch);
+        }
+    }
+
+    /// Moves past `frame`, and says what is wrong with it, without the byte span.
+    #[cold]
+    pub fn judge(&mut self, frame: &Frame, following: Following) -> Option<Finding> {
+        let stored_offsets =
+            |finding: Finding| finding.offsets(frame.first_offset(), Some(frame.last_offset));
+        if self.is_offset_outlier(frame, following) {
+            return Some(self.describe_outlier(frame, following.next));
+        }
+        if let Some(previous) = self.last_offset.filter(|&previous| frame.offset <= previous) {
+            return self.restart(frame, previous).map(stored_offsets);
+        }
+        if self.is_epoch_outlier(frame, following) {
+            self.last_offset = Some(frame.last_offset);
+            let message = format!(
+                "The batch's leader epoch, {}, does not fit the batches around it. No checksum covers that field.",
+                frame.leader_epoch
+            );
+            let finding = Finding::error(
+                Code::EpochOutOfOrder,
+                message,
+                format!("Its records are intact. {RESTORE}"),
+            );
+            return Some(stored_offsets(finding.kafka(WRONG_EPOCH)));
+        }
+        let finding = self.describe_jump(frame).or_else(|| self.describe_falling_epoch(frame));
+        self.accept(frame);
+        finding.map(stored_offsets)
+    }
+
+    fn is_offset_outlier(&self, frame: &Frame, Following { next, later }: Following) -> bool {
+        if frame.offset < -1 {
+            return true;
+        }
+        let Some(next) = next.filter(|next| !next.may_be_unassigned()) else { return false };
+        let offsets = frame.last_offset.saturating_sub(frame.offset).saturating_add(1);
+        let room = self.last_offset.map(|previous| next.offset.saturating_sub(previous) - 1);
+        let is_too_high = next.offset <= frame.last_offset;
+        match (self.last_offset, room) {
+            (Some(previous), Some(room)) if frame.offset <= previous => room >= offsets,
+            (Some(previous), Some(room))
+                if !frame.is_wrapper() && (frame.offset - 1 == previous || room == offsets) =>
+            {
+                is_too_high && room == offsets
+            }
+            _ => {
+                let sides_with_next = |later: Frame| {
+                    later.offset <= frame.last_offset
+                        || next.last_offset.checked_add(1) == Some(later.offset)
+                };
+                is_too_high
+                    && room.is_none_or(|room| room >= offsets)
+                    && later.map_or(room.is_some(), sides_with_next)
+            }
+        }
+    }
+
+    fn describe_outlier(&self, frame: &Frame, next: Option<Frame>) -> Finding {
+        let first = self.last_offset.map(|previous| previous.saturating_add(1));
+        let last = next.and_then(|next| next.first_offset()).map(|offset| offset.saturating_sub(1));
+        let message = format!(
+            "The batch's offset field says {}, which does not fit the batches around it. No checksum covers that field.",
+            frame.offset
+        );
+        let fix =
+            format!("Its records are intact, but are shown with the wrong offsets. {RESTORE}");
+        Finding::error(Code::OffsetOutOfOrder, message, fix)
+            .offsets(first, last)
+            .kafka(SKIPS_SILENTLY)
+    }
+
+    fn restart(&mut self, frame: &Frame, previous: i64) -> Option<Finding> {
+        self.leader_epoch = None;
+        self.accept(frame);
+        if !frame.may_be_unassigned() {
+            let message = format!("Offsets go back from {previous} to {}.", frame.offset);
+            let fix = "If files were joined, read them one by one. Otherwise an offset field is damaged, or batches were written twice: compare with another replica.";
+            return Some(
+                Finding::error(Code::OffsetOutOfOrder, message, fix).kafka(SKIPS_SILENTLY),
+            );
+        }
+        // All zeros is how many producers number their messages.
+        if previous == 0 || std::mem::replace(&mut self.has_restarted, true) {
+            return None;
+        }
+        let message = format!(
+            "Offsets start again at {} after {previous}. Later restarts are not reported.",
+            frame.offset
+        );
+        let fix = "This is normal for batches from produce requests, which the broker has yet to number. In a broker's segment it is damage.";
+        Some(Finding::warning(Code::OffsetOutOfOrder, message, fix))
+    }
+
+    /// The one high bit that sets the batch's offset apart from the one expected.
+    #[inline]
+    fn flipped_bit(&self, frame: &Frame) -> Option<i64> {
+        let difference = frame.offset ^ self.last_offset?.wrapping_add(1);
+        (difference >= SUSPICIOUS_BIT && difference.count_ones() == 1).then_some(difference)
+    }
+
+    fn describe_jump(&self, frame: &Frame) -> Option<Finding> {
+        let bit = self.flipped_bit(frame)?;
+        let message = format!(
+            "Offsets jump by exactly 2^{} to {}, which looks like a flipped bit in this batch's offset field or the one before.",
+            bit.ilog2(),
+            frame.offset
+        );
+        Some(Finding::warning(
+            Code::OffsetOutOfOrder,
+            message,
+            "Compaction can leave such a gap by chance. Compare with another replica.",
+        ))
+    }
+
+    fn is_epoch_outlier(&self, frame: &Frame, Following { next, later }: Following) -> bool {
+        let epoch = frame.leader_epoch;
+        let epoch_of = |frame: Option<Frame>| {
+            frame
+                .filter(|frame| !frame.may_be_unassigned() && frame.leader_epoch >= 0)
+                .map(|frame| frame.leader_epoch)
+        };
+        let (previous, later) = (self.leader_epoch, epoch_of(later));
+        let Some(next) = epoch_of(next).filter(|_| epoch >= 0) else { return epoch < -1 };
+        match previous {
+            Some(previous) if epoch < previous => next >= previous,
+            Some(previous) => {
+                (previous..epoch).contains(&next) && later.is_none_or(|later| later < epoch)
+            }
+            None => next < epoch && later.is_some_and(|later| later < epoch),
+        }
+    }
+
+    fn describe_falling_epoch(&self, frame: &Frame) -> Option<Finding> {
+        let previous =
+            self.leader_epoch.filter(|&previous| (0..previous).contains(&frame.leader_epoch))?;
+        let message = format!("The leader epoch falls from {previous} to {}.", frame.leader_epoch);
+        let fix = "Either an epoch field is damaged, or the partition was moved to a new cluster. Compare with another replica.";
+        Some(Finding::warning(Code::EpochOutOfOrder, message, fix).kafka(WRONG_EPOCH))
+    }
+}
+
+const WRONG_EPOCH: &str = "Kafka raises no error, but replicas and consumers use these epochs to decide where a log was truncated.";

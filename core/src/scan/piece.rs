@@ -1,0 +1,105 @@
+//! The unit of work: some intact batches in a row, and perhaps a finding after them.
+
+use std::sync::Arc;
+
+use bytes::{Buf, Bytes};
+
+use super::scanner::Scanner;
+use super::{ReadOptions, Stream};
+use crate::finding::Finding;
+use crate::record::Frame;
+use crate::source::{Origin, ReadError, Segment};
+
+#[derive(Clone)]
+pub(crate) struct Piece {
+    pub origin: Arc<Origin>,
+    /// Where `batches` start in their segment.
+    pub position: u64,
+    /// Whole batches, whose checksums have been verified.
+    pub batches: Bytes,
+    pub crc_valid: bool,
+    /// The last offset before these batches, if they should follow it.
+    pub previous_offset: Option<i64>,
+    /// Of what the filter selects here, leave out this many, then stop after `take`.
+    pub skip: u64,
+    pub take: u64,
+    pub finding: Option<Finding>,
+    /// The first bytes of the finding's span, if they are not a batch.
+    pub evidence: Bytes,
+    /// The bytes of the whole input that have been scanned.
+    pub progress: u64,
+}
+
+impl Piece {
+    pub fn empty(origin: Arc<Origin>, progress: u64) -> Self {
+        let (batches, evidence) = (Bytes::new(), Bytes::new());
+        Self {
+            origin,
+            position: 0,
+            batches,
+            crc_valid: true,
+            previous_offset: None,
+            skip: 0,
+            take: u64::MAX,
+            finding: None,
+            evidence,
+            progress,
+        }
+    }
+
+    /// The batch that starts `at` bytes into the piece.
+    #[inline]
+    pub fn batch_at(&self, at: usize) -> Option<&[u8]> {
+        let rest = self.batches.get(at..)?;
+        rest.get(..Frame::peek(rest)?.size())
+    }
+
+    pub fn advance(&mut self, bytes: usize) {
+        self.batches.advance(bytes);
+        self.position += bytes as u64;
+    }
+}
+
+/// The pieces of all `segments`, each of which is opened when its turn comes.
+pub(crate) fn pieces(segments: Vec<Segment>, options: ReadOptions) -> Stream<Piece> {
+    Box::new(Pieces { segments: segments.into_iter(), options, scanner: None, progress: 0 })
+}
+
+struct Pieces {
+    segments: std::vec::IntoIter<Segment>,
+    options: ReadOptions,
+    scanner: Option<Scanner>,
+    progress: u64,
+}
+
+impl Pieces {
+    fn try_next(&mut self) -> Result<Option<Piece>, ReadError> {
+        let failure = |origin: &Origin, cause| ReadError { file: origin.file.clone(), cause };
+        loop {
+            if let Some(scanner) = &mut self.scanner {
+                if let Some(piece) =
+                    scanner.next_piece().map_err(|cause| failure(scanner.origin(), cause))?
+                {
+                    return Ok(Some(piece));
+                }
+                self.progress = scanner.progress();
+                self.scanner = None;
+            }
+            let Some(segment) = self.segments.next() else { return Ok(None) };
+            let source = (segment.open)().map_err(|cause| failure(&segment.origin, cause))?;
+            self.scanner = Some(Scanner::new(source, segment.origin, &self.options, self.progress));
+        }
+    }
+}
+
+impl Iterator for Pieces {
+    type Item = Result<Piece, ReadError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let next = self.try_next();
+        if next.is_err() {
+            (self.scanner, self.segments) = (None, Vec::new().into_iter());
+        }
+        next.transpose()
+    }
+}

@@ -1,0 +1,223 @@
+//! Cuts one segment into pieces of intact batches, with a finding for everything between them.
+//!
+//! This is the only part of reading that must run in order. It verifies checksums and decompresses
+//! nothing, so it is cheap, and the pieces are the same however many threads then take them.
+
+use std::collections::VecDeque;
+use std::io;
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use super::diagnose::{Surroundings, crc_mismatch, diagnose};
+use super::order::{Following, Order};
+use super::probe::{Probe, Prospect};
+use super::search::{Damage, Search};
+use super::{Piece, ReadOptions};
+use crate::finding::Finding;
+use crate::record::{Decoder, Frame};
+use crate::source::{Origin, Source, Window};
+
+/// The bytes of records in one piece: enough to outweigh handing it to a thread.
+const PIECE_WEIGHT: usize = 256 << 10;
+/// What a compressed byte is taken to weigh.
+const COMPRESSED_WEIGHT: usize = 4;
+
+pub(super) struct Scanner {
+    probe: Probe,
+    origin: Arc<Origin>,
+    ignore_crc: bool,
+    position: u64,
+    /// The bytes of the segments before this one.
+    progress_before: u64,
+    order: Order,
+    /// The last offset of the damaged batch just before, which the order does not trust.
+    lost_through: Option<i64>,
+    search: Option<Search>,
+    ready: VecDeque<Piece>,
+    /// Only to learn the first offset of a wrapper that follows damage.
+    decoder: Decoder,
+}
+
+impl Scanner {
+    pub fn new(
+        source: Source,
+        origin: Arc<Origin>,
+        options: &ReadOptions,
+        progress_before: u64,
+    ) -> Self {
+        Self {
+            probe: Probe::new(Window::new(source), options.batch_size_limit()),
+            origin,
+            ignore_crc: options.ignore_crc,
+            position: options.start_position,
+            progress_before,
+            order: Order::default(),
+            lost_through: None,
+            search: None,
+            ready: VecDeque::new(),
+            decoder: Decoder::default(),
+        }
+    }
+
+    pub fn origin(&self) -> &Origin {
+        &self.origin
+    }
+
+    /// The bytes passed so far, in this segment and those before.
+    pub fn progress(&self) -> u64 {
+        self.progress_before
+            + self.search.as_ref().map_or(self.position, |search| search.damage.end)
+    }
+
+    /// Each call does a bounded amount of work, so a long search gives empty pieces.
+    pub fn next_piece(&mut self) -> io::Result<Option<Piece>> {
+        if self.ready.is_empty() && self.search.is_none() {
+            self.probe.window.release(self.position);
+            if self.probe.window.view(self.position, Frame::PEEK)?.is_empty() {
+                return Ok(None);
+            }
+            let (start, previous_offset) = (self.position, self.order.last_offset);
+            self.pass_ordinary_batches()?;
+            if self.position > start {
+                self.lost_through = None;
+                return Ok(Some(Piece { previous_offset, ..self.batches(start..self.position) }));
+            }
+            self.take_unusual_batch()?;
+        }
+        if let Some(mut search) = self.search.take() {
+            match search.advance(&mut self.probe)? {
+                true => self.report(search.damage)?,
+                false => self.search = Some(search),
+            }
+        }
+        Ok(Some(self.ready.pop_front().unwrap_or_else(|| self.empty())))
+    }
+
+    /// Moves past intact batches that are in order, until the piece is full or the window is used up.
+    fn pass_ordinary_batches(&mut self) -> io::Result<()> {
+        let mut weight = 0;
+        let mut upcoming = Frame::peek(self.probe.window.buffered(self.position));
+        while let Some(frame) = upcoming.filter(|_| weight < PIECE_WEIGHT) {
+            let end = self.position + frame.size() as u64;
+            let needs_read = !self.probe.window.has_reached(end + Frame::PEEK as u64);
+            if weight > 0 && needs_read
+                || !self.probe.is_intact(self.position, &frame, Prospect::Likely)?
+            {
+                break;
+            }
+            let bytes = self.probe.window.view(self.position, frame.size() + Frame::PEEK)?;
+            // A file that changed since the checksum is searched like any damage.
+            let Some(after) = bytes.get(frame.size()..) else { break };
+            upcoming = Frame::peek(after);
+            if !self.order.is_ordinary(&frame, upcoming.as_ref()) {
+                break;
+            }
+            weight += frame.size() * if frame.is_compressed { COMPRESSED_WEIGHT } else { 1 };
+            self.order.accept(&frame);
+            self.position = end;
+        }
+        Ok(())
+    }
+
+    /// Handles a batch that is out of order or not intact, or bytes that are no batch.
+    #[cold]
+    fn take_unusual_batch(&mut self) -> io::Result<()> {
+        let start = self.position;
+        if let Some(frame) = Frame::peek(self.probe.head(start)?.bytes()) {
+            let span = start..start + frame.size() as u64;
+            let computed = self.probe.checksum(start, &frame, Prospect::Likely)?;
+            if computed == Some(frame.crc) {
+                let following = self.following(span.end)?;
+                let finding = self.order.judge(&frame, following);
+                return self.deliver(span, finding, true);
+            }
+            if self.ignore_crc && computed.is_some() && self.probe.is_boundary(span.end)? {
+                let mut finding = crc_mismatch(frame.crc, computed)
+                    .downgraded()
+                    .offsets(frame.first_offset(), Some(frame.last_offset));
+                finding.message += " It is read all the same, so its records may be wrong.";
+                return self.deliver(span, Some(finding), false);
+            }
+        }
+        let previous_offset = self.lost_through.or(self.order.last_offset);
+        self.search = Some(Search::begin(&mut self.probe, start, previous_offset)?);
+        Ok(())
+    }
+
+    fn following(&mut self, position: u64) -> io::Result<Following> {
+        let next = self.probe.intact_frame(position)?;
+        let later =
+            next.map_or(Ok(None), |next| self.probe.intact_frame(position + next.size() as u64))?;
+        Ok(Following { next, later })
+    }
+
+    /// Queues one batch after its finding, so that a reader that stops at errors never sees it.
+    fn deliver(
+        &mut self,
+        span: Range<u64>,
+        finding: Option<Finding>,
+        crc_valid: bool,
+    ) -> io::Result<()> {
+        self.probe.window.view(span.start, (span.end - span.start) as usize)?;
+        (self.position, self.lost_through) = (span.end, None);
+        if let Some(finding) = finding {
+            self.queue_finding(finding.at(span.clone()), Bytes::new());
+        }
+        self.ready.push_back(Piece { crc_valid, ..self.batches(span) });
+        Ok(())
+    }
+
+    fn report(&mut self, damage: Damage) -> io::Result<()> {
+        self.position = damage.end;
+        let has_skipped = self.probe.has_skipped;
+        let head = self.probe.head(damage.end)?;
+        let around = Surroundings {
+            next_offset: Frame::peek(head.bytes())
+                .map_or(Ok(None), |next| self.first_offset(&next))?,
+            file: self.origin.file.as_deref().unwrap_or_default(),
+            is_at_end: head.bytes().is_empty(),
+            max_batch_size: self.probe.max_batch_size,
+            has_skipped,
+        };
+        for finding in diagnose(&damage, &around) {
+            let within = |position: Option<u64>| {
+                (position.unwrap_or(damage.start) - damage.start).min(damage.evidence.len() as u64)
+                    as usize
+            };
+            self.lost_through = finding.last_offset.or(damage.previous_offset);
+            let evidence = damage.evidence.slice(within(finding.start)..within(finding.end));
+            self.queue_finding(finding, evidence);
+        }
+        Ok(())
+    }
+
+    /// The first offset of the batch at the current position.
+    fn first_offset(&mut self, frame: &Frame) -> io::Result<Option<i64>> {
+        if !frame.is_wrapper() || !self.probe.is_intact(self.position, frame, Prospect::Doubtful)? {
+            return Ok(frame.first_offset());
+        }
+        let limit = self.probe.max_batch_size;
+        let batch = self
+            .probe
+            .window
+            .view(self.position, frame.size())?
+            .get(..frame.size())
+            .unwrap_or_default();
+        Ok(self.decoder.open(batch, limit).ok().map(|(header, _)| header.base_offset))
+    }
+
+    fn queue_finding(&mut self, finding: Finding, evidence: Bytes) {
+        let finding = Some(finding.in_file(self.origin.file.clone()));
+        self.ready.push_back(Piece { finding, evidence, ..self.empty() });
+    }
+
+    fn empty(&self) -> Piece {
+        Piece::empty(self.origin.clone(), self.progress())
+    }
+
+    fn batches(&self, span: Range<u64>) -> Piece {
+        Piece { position: span.start, batches: self.probe.window.share(span), ..self.empty() }
+    }
+}

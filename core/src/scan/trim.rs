@@ -1,0 +1,149 @@
+//! `limit` and `tail`: counts what each piece selects, and passes on only the pieces needed.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use super::{Executor, Filter, Job, Piece, ReadOptions, Scope, Stream, job};
+use crate::record::{Batch, Records};
+use crate::source::{Origin, ReadError};
+
+pub(super) fn trim(
+    pieces: Stream<Piece>,
+    options: ReadOptions,
+    filter: &Arc<Filter>,
+    scope: Scope,
+    executor: &impl Executor,
+) -> Stream<Piece> {
+    let (limit, tail, filter) = (filter.limit, filter.tail, filter.clone());
+    // With nothing to test, the header's count will do, and all but the tail stays compressed.
+    let by_header = scope == Scope::Records && tail.is_some() && !filter.tests_records();
+    let counter = Counter { scope, by_header, control: filter.control };
+    let mut counted = executor.map(pieces, move |piece: Piece, state| {
+        let (step, rest) = job::work(piece.clone(), &counter, &filter, &options, state);
+        (step.output.narrow(Piece { finding: step.finding, ..piece }), rest)
+    });
+    if let Some(wanted) = tail {
+        counted = Box::new(Tail {
+            counted,
+            wanted,
+            kept: VecDeque::new(),
+            kept_count: 0,
+            is_complete: false,
+        });
+    }
+    let mut remaining = limit.unwrap_or(u64::MAX);
+    Box::new(std::iter::from_fn(move || {
+        let next = (remaining > 0).then(|| counted.next())??;
+        Some(next.map(|(mut piece, count)| {
+            piece.take = remaining;
+            remaining = remaining.saturating_sub(count);
+            piece.finding = piece.finding.filter(|_| remaining > 0);
+            piece
+        }))
+    }))
+}
+
+struct Counter {
+    scope: Scope,
+    by_header: bool,
+    control: bool,
+}
+
+/// How many were selected, and the bytes from the first batch with one to the last.
+#[derive(Default)]
+struct Tally {
+    count: u64,
+    span: Option<Range<u64>>,
+}
+
+impl Job for Counter {
+    type Output = Tally;
+    type Scratch = ();
+
+    fn scope(&self) -> Scope {
+        if self.by_header { Scope::Headers } else { self.scope }
+    }
+
+    fn visit(
+        &self,
+        _: &Origin,
+        batch: &Batch<'_>,
+        records: Records<'_>,
+        (): &mut (),
+        tally: &mut Tally,
+    ) {
+        tally.count += match self.scope {
+            Scope::Records if batch.header.control && !self.control => 0,
+            Scope::Records if self.by_header => batch.header.record_count.into(),
+            Scope::Records => records.len() as u64,
+            Scope::Headers | Scope::Batches => 1,
+        };
+        tally.span.get_or_insert(batch.span()).end = batch.span().end;
+    }
+}
+
+impl Tally {
+    fn narrow(self, mut piece: Piece) -> (Piece, u64) {
+        let span = self.span.filter(|_| self.count > 0).unwrap_or(piece.position..piece.position);
+        if span.start > piece.position {
+            piece.advance((span.start - piece.position) as usize);
+            piece.previous_offset = None;
+        }
+        piece.batches.truncate((span.end - span.start) as usize);
+        (piece, self.count)
+    }
+}
+
+/// Holds back the pieces that may turn out to be the last. Of the others, only findings pass.
+struct Tail {
+    counted: Stream<(Piece, u64)>,
+    wanted: u64,
+    kept: VecDeque<(Piece, u64)>,
+    kept_count: u64,
+    is_complete: bool,
+}
+
+impl Tail {
+    fn without_batches(piece: Piece) -> (Piece, u64) {
+        (Piece { batches: Bytes::new(), ..piece }, 0)
+    }
+
+    fn keep(&mut self, mut piece: Piece, count: u64) -> (Piece, u64) {
+        let progress = Piece::empty(piece.origin.clone(), piece.progress);
+        // A copy, so that one selected record does not hold on to a whole read buffer.
+        piece.batches = Bytes::copy_from_slice(&piece.batches);
+        self.kept.push_back((piece, count));
+        self.kept_count += count;
+        (progress, 0)
+    }
+
+    fn pop(&mut self) -> Option<(Piece, u64)> {
+        self.kept.pop_front().inspect(|(_, count)| self.kept_count -= count)
+    }
+}
+
+impl Iterator for Tail {
+    type Item = Result<(Piece, u64), ReadError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let surplus = self.kept_count.saturating_sub(self.wanted);
+        if self.kept.front().is_some_and(|&(_, count)| count <= surplus) {
+            return self.pop().map(|(piece, _)| Ok(Self::without_batches(piece)));
+        }
+        if !self.is_complete {
+            match self.counted.next() {
+                Some(Ok((piece, 0))) => return Some(Ok(Self::without_batches(piece))),
+                Some(Ok((piece, count))) => return Some(Ok(self.keep(piece, count))),
+                Some(Err(error)) => {
+                    self.kept.clear();
+                    return Some(Err(error));
+                }
+                None => self.is_complete = true,
+            }
+        }
+        self.pop().map(|(piece, count)| Ok((Piece { skip: surplus, ..piece }, count - surplus)))
+    }
+}

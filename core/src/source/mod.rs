@@ -1,0 +1,72 @@
+//! Where bytes come from. The core opens nothing itself: a host hands it a [`Source`].
+
+mod window;
+
+use std::io::{self, Read};
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+pub(crate) use window::Window;
+
+/// Bytes that can be read at any position, such as a file.
+pub trait ReadAt: Send + Sync {
+    /// The number of bytes to read. What is appended later is left alone.
+    fn size(&self) -> u64;
+
+    /// Reads some of the bytes at `position`, and returns how many; 0 means that there are none.
+    fn read_at(&self, position: u64, buffer: &mut [u8]) -> io::Result<usize>;
+}
+
+/// The bytes of one segment, opened for one scan.
+#[non_exhaustive]
+pub enum Source {
+    /// Already in memory: read without a copy.
+    Memory(Bytes),
+    /// Read in blocks.
+    Seekable(Arc<dyn ReadAt>),
+    /// Read once, front to back.
+    Stream(Box<dyn Read + Send>),
+}
+
+/// The name of a segment, and the partition that it belongs to.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Origin {
+    /// The file's name, or its path within the folder that was opened.
+    pub file: Option<String>,
+    /// The topic, if the folder's name tells it.
+    pub topic: Option<String>,
+    /// The partition, if the folder's name tells it.
+    pub partition: Option<i32>,
+}
+
+/// A run of batches that can be opened when its turn comes, so that few files are open at once.
+#[derive(Clone)]
+pub struct Segment {
+    pub(crate) origin: Arc<Origin>,
+    pub(crate) size: Option<u64>,
+    pub(crate) open: Arc<dyn Fn() -> io::Result<Source> + Send + Sync>,
+}
+
+impl Segment {
+    /// `open` is called once for each scan. `size` serves only to show progress.
+    pub fn new(
+        origin: Origin,
+        size: Option<u64>,
+        open: impl Fn() -> io::Result<Source> + Send + Sync + 'static,
+    ) -> Self {
+        Self { origin: Arc::new(origin), size, open: Arc::new(open) }
+    }
+}
+
+/// The host could not deliver a segment's bytes.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot read {}: {cause}", file.as_deref().unwrap_or("the input"))]
+#[non_exhaustive]
+pub struct ReadError {
+    /// The segment's name.
+    pub file: Option<String>,
+    /// What the host reported.
+    pub cause: io::Error,
+}

@@ -1,0 +1,170 @@
+//! Writes JSON text straight into a buffer, for the lines that are written once per record.
+
+use std::io::Write;
+
+use super::escape::is_active;
+use crate::limits::MAX_JSON_DEPTH;
+
+/// Whether any byte may begin a character that [`is_active`].
+fn may_be_active(byte: u8) -> bool {
+    (byte < 0x20) | (byte == 0x7f) | (byte == 0xc2) | (byte == 0xe2)
+}
+
+/// Appends JSON to a buffer. The caller writes the punctuation.
+pub(crate) struct Json<'a>(pub &'a mut Vec<u8>);
+
+impl Json<'_> {
+    #[inline]
+    pub fn raw(&mut self, json: &str) -> &mut Self {
+        self.0.extend_from_slice(json.as_bytes());
+        self
+    }
+
+    #[inline]
+    pub fn integer(&mut self, value: impl itoa::Integer) -> &mut Self {
+        self.raw(itoa::Buffer::new().format(value))
+    }
+
+    pub fn boolean(&mut self, value: bool) -> &mut Self {
+        self.raw(if value { "true" } else { "false" })
+    }
+
+    /// Writes `null`, or lets `write` write the value.
+    #[inline]
+    pub fn nullable<T>(
+        &mut self,
+        value: Option<T>,
+        write: impl FnOnce(&mut Self, T) -> &mut Self,
+    ) -> &mut Self {
+        match value {
+            Some(value) => write(self, value),
+            None => self.raw("null"),
+        }
+    }
+
+    pub fn array<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut write: impl FnMut(&mut Self, T),
+    ) -> &mut Self {
+        self.raw("[");
+        for (index, item) in items.into_iter().enumerate() {
+            if index > 0 {
+                self.raw(",");
+            }
+            write(self, item);
+        }
+        self.raw("]")
+    }
+
+    pub fn base64(&mut self, bytes: &[u8]) -> &mut Self {
+        self.raw("\"");
+        base64_simd::STANDARD.encode_append(bytes, self.0);
+        self.raw("\"")
+    }
+
+    /// Escapes more than JSON demands, so that a line is safe on a terminal and stays one line
+    /// however it is split.
+    pub fn string(&mut self, text: &str) -> &mut Self {
+        self.raw("\"");
+        let is_special = |byte: u8| may_be_active(byte) | (byte == b'"') | (byte == b'\\');
+        let mut rest = text;
+        while let Some(at) = rest.bytes().position(is_special) {
+            let mut tail = rest[at..].chars();
+            self.raw(&rest[..at]);
+            match tail.next() {
+                Some('"') => self.raw("\\\""),
+                Some('\\') => self.raw("\\\\"),
+                Some('\n') => self.raw("\\n"),
+                Some(other) => self.character(other),
+                None => self,
+            };
+            rest = tail.as_str();
+        }
+        self.raw(rest).raw("\"")
+    }
+
+    /// Like Java, puts U+FFFD for bytes that are not UTF-8.
+    pub fn lossy_string(&mut self, bytes: &[u8]) -> &mut Self {
+        self.string(&String::from_utf8_lossy(bytes))
+    }
+
+    /// Copies valid JSON onto one line. Numbers and the order of keys stay as they were written.
+    pub fn document(&mut self, json: &str) -> &mut Self {
+        if !json.bytes().fold(false, |found, byte| found | may_be_active(byte)) {
+            return self.raw(json);
+        }
+        // Valid JSON has these only between tokens.
+        for c in json.chars().filter(|c| !matches!(c, '\n' | '\r' | '\t')) {
+            self.character(c);
+        }
+        self
+    }
+
+    fn character(&mut self, c: char) -> &mut Self {
+        if is_active(c) {
+            let _ = write!(self.0, "\\u{:04x}", u32::from(c));
+            self
+        } else {
+            self.raw(c.encode_utf8(&mut [0; 4]))
+        }
+    }
+}
+
+/// Whether the text is a JSON object or array. A bare number or word is more likely plain text.
+pub(crate) fn is_document(text: &str) -> bool {
+    text.trim_ascii_start().starts_with(['{', '['])
+        && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
+        && !is_too_deep(text)
+}
+
+fn is_too_deep(json: &str) -> bool {
+    let openings = json.bytes().filter(|byte| byte | 0x20 == b'{').count();
+    if openings <= MAX_JSON_DEPTH {
+        return false;
+    }
+    let (mut depth, mut in_string) = (0, false);
+    let mut bytes = json.bytes();
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'"' => in_string = !in_string,
+            b'\\' => drop(bytes.next()),
+            b'{' | b'[' if !in_string => depth += 1,
+            b'}' | b']' if !in_string => depth -= 1,
+            _ => {}
+        }
+        if depth > MAX_JSON_DEPTH {
+            return true;
+        }
+    }
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn strings_read_back_and_hold_no_active_character() {
+        let text = "q\"\\\n\0\x7f\u{85}\u{a9}\u{2028}\u{2014}日";
+        let mut line = Vec::new();
+        Json(&mut line).string(text);
+        assert_eq!(serde_json::from_slice::<String>(&line).unwrap(), text);
+        assert!(!String::from_utf8(line).unwrap().contains(is_active));
+    }
+
+    #[test]
+    fn documents_keep_their_numbers_and_lose_their_line_breaks() {
+        let mut line = Vec::new();
+        Json(&mut line).document("{\n\t\"a\":1.10,\r\n\"b\":\"\u{85}\"}\n");
+        assert_eq!(line, br#"{"a":1.10,"b":"\u0085"}"#);
+    }
+
+    #[test]
+    fn only_nesting_counts_as_depth() {
+        let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
+        assert!(is_document(&nested(MAX_JSON_DEPTH)));
+        assert!(!is_document(&nested(MAX_JSON_DEPTH + 1)));
+        assert!(is_document(&format!(r#"["\"{}",{}[]]"#, "[".repeat(200), "{},".repeat(200))));
+    }
+}

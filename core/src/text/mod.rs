@@ -1,0 +1,10 @@
+//! Data and numbers as text that is safe to show.
+
+mod escape;
+pub(crate) mod json;
+mod time;
+mod units;
+
+pub use escape::{as_text, escape, preview};
+pub use time::{Timestamp, parse_time};
+pub use units::{Count, Grouped, Size, parse_size};

@@ -1,0 +1,72 @@
+//! Kafka's timestamps, which are milliseconds since 1970, as people read and type them.
+
+use std::fmt;
+
+use jiff::tz::TimeZone;
+use jiff::{Span, civil};
+
+/// Shows a timestamp in ISO 8601 and UTC; `-` for Kafka's "no timestamp".
+#[derive(Clone, Copy, Debug)]
+pub struct Timestamp(pub i64);
+
+impl fmt::Display for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match jiff::Timestamp::from_millisecond(self.0) {
+            _ if self.0 == -1 => f.pad("-"),
+            Ok(time) if f.width().is_none() => write!(f, "{time:.3}"),
+            Ok(time) => f.pad(&format!("{time:.3}")),
+            Err(_) => f.pad(&self.0.to_string()),
+        }
+    }
+}
+
+/// Reads epoch milliseconds, an ISO 8601 date or time (UTC unless it has an offset), or a distance
+/// from `now` such as `2h ago`.
+pub fn parse_time(text: &str, now: i64) -> Result<i64, String> {
+    let text = text.trim();
+    let absolute = || {
+        let in_utc =
+            || text.parse::<civil::DateTime>().and_then(|time| TimeZone::UTC.to_timestamp(time));
+        text.parse::<jiff::Timestamp>().or_else(|_| in_utc()).ok()
+    };
+    let relative = || {
+        let span = text.parse::<Span>().ok()?;
+        let now = jiff::Timestamp::from_millisecond(now).ok()?.to_zoned_datetime(TimeZone::UTC);
+        Some(now.checked_sub(span.abs()).ok()?.timestamp())
+    };
+    let parsed = text.parse().ok().or_else(|| Some(absolute().or_else(relative)?.as_millisecond()));
+    parsed.ok_or_else(|| {
+        format!(
+            "`{text}` is not a time; write epoch milliseconds, 2024-06-10T08:00:00Z or \"2h ago\""
+        )
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const JUNE_10: i64 = 1_717_977_600_000;
+
+    #[test]
+    fn every_way_to_name_a_time_agrees() {
+        let now = JUNE_10 + 26 * 3_600_000;
+        for text in [
+            "1717977600000",
+            "2024-06-10",
+            "2024-06-10 00:00",
+            "2024-06-10T02:00:00+02:00",
+            "1d 2h ago",
+            "26h",
+        ] {
+            assert_eq!(parse_time(text, now), Ok(JUNE_10), "{text}");
+        }
+        assert!(parse_time("06/10/2024", now).is_err());
+    }
+
+    #[test]
+    fn shows_any_timestamp() {
+        let shown = [JUNE_10, -1, i64::MAX].map(|time| Timestamp(time).to_string());
+        assert_eq!(shown, ["2024-06-10T00:00:00.000Z", "-", "9223372036854775807"]);
+    }
+}

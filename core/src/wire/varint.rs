@@ -1,0 +1,68 @@
+//! Variable-length integers: seven bits a byte, lowest first, the top bit set on all but the last.
+//! Signed ones are zigzag-encoded first, so that small negative numbers stay short.
+
+/// Reads the number at `at`, and returns it with the position after it. `None` if the bytes end
+/// first, or it takes more than `MAX_BYTES`.
+#[inline(always)]
+pub(crate) fn read_unsigned<const MAX_BYTES: usize>(
+    bytes: &[u8],
+    at: usize,
+) -> Option<(u64, usize)> {
+    let first = *bytes.get(at)?;
+    if first < 0x80 {
+        return Some((first.into(), at + 1));
+    }
+    let mut value = u64::from(first & 0x7f);
+    for index in 1..MAX_BYTES {
+        let byte = *bytes.get(at + index)?;
+        value |= u64::from(byte & 0x7f) << (7 * index);
+        if byte < 0x80 {
+            return Some((value, at + index + 1));
+        }
+    }
+    None
+}
+
+#[inline(always)]
+pub(crate) fn unzigzag(value: u64) -> i64 {
+    (value >> 1) as i64 ^ -((value & 1) as i64)
+}
+
+#[inline]
+fn zigzag(value: i64) -> u64 {
+    ((value << 1) ^ (value >> 63)) as u64
+}
+
+/// Appends a signed number.
+#[inline]
+pub(crate) fn write(out: &mut Vec<u8>, value: i64) {
+    let mut rest = zigzag(value);
+    while rest >= 0x80 {
+        out.push(rest as u8 | 0x80);
+        rest >>= 7;
+    }
+    out.push(rest as u8);
+}
+
+/// The bytes that [`write`] takes.
+#[inline]
+pub(crate) fn size(value: i64) -> usize {
+    (zigzag(value) | 1).ilog2() as usize / 7 + 1
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn round_trips_on_both_sides_of_every_size_step() {
+        let steps =
+            (0..63).flat_map(|bit| [1i64 << bit, (1 << bit) - 1, -(1 << bit), -(1 << bit) - 1]);
+        for value in steps.chain([i64::MIN, i64::MAX]) {
+            let mut bytes = Vec::new();
+            write(&mut bytes, value);
+            let (read, end) = read_unsigned::<10>(&bytes, 0).unwrap();
+            assert_eq!((unzigzag(read), end, size(value)), (value, bytes.len(), bytes.len()));
+        }
+    }
+}
