@@ -1,0 +1,258 @@
+//! Works on all cores, and delivers the results in order and in bounded memory.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread;
+
+use recordscope_core::scan::{Executor, Sequential, Stream};
+use recordscope_core::source::ReadError;
+
+/// How far the work may run ahead of whoever takes the results.
+const AHEAD_PER_THREAD: usize = 3;
+
+/// An executor with a fixed number of threads, the caller's included.
+#[derive(Clone, Copy, Debug)]
+pub struct Threads(NonZeroUsize);
+
+impl Threads {
+    /// `None` means one for each core.
+    pub fn new(count: Option<NonZeroUsize>) -> Self {
+        let cores = thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
+        // More than that would only take memory.
+        let most = cores.saturating_add(7);
+        Self(count.unwrap_or(cores).min(most))
+    }
+}
+
+impl Default for Threads {
+    fn default() -> Self {
+        Self::new(None)
+    }
+}
+
+impl Executor for Threads {
+    fn map<I, O, S>(
+        &self,
+        inputs: Stream<I>,
+        work: impl Fn(I, &mut S) -> (O, Option<I>) + Send + Sync + 'static,
+    ) -> Stream<O>
+    where
+        I: Send + 'static,
+        O: Send + 'static,
+        S: Default + Send + 'static,
+    {
+        let threads = self.0.get();
+        if threads == 1 {
+            return Sequential.map(inputs, work);
+        }
+        let board = Board {
+            done: BTreeMap::new(),
+            taken: 0,
+            delivered: 0,
+            is_taking: false,
+            is_exhausted: false,
+            sleepers: 0,
+        };
+        let shared = Shared {
+            inputs: Mutex::new(inputs),
+            work,
+            board: Mutex::new(board),
+            changed: Condvar::new(),
+            max_ahead: threads * AHEAD_PER_THREAD,
+        };
+        Box::new(Results {
+            shared: Arc::new(shared),
+            state: S::default(),
+            left: None,
+            unstarted: threads - 1,
+        })
+    }
+}
+
+/// What became of one input; the outer error is a panic.
+type Outcome<I, O> = thread::Result<Result<(O, Option<I>), ReadError>>;
+
+struct Board<I, O> {
+    done: BTreeMap<usize, Outcome<I, O>>,
+    taken: usize,
+    delivered: usize,
+    /// Whether a thread is reading the next input. The others wait here, not on its lock.
+    is_taking: bool,
+    is_exhausted: bool,
+    sleepers: usize,
+}
+
+/// Each thread takes its own input and works on it at once, while the bytes are still in its cache.
+struct Shared<I, O, W> {
+    inputs: Mutex<Stream<I>>,
+    work: W,
+    board: Mutex<Board<I, O>>,
+    changed: Condvar,
+    max_ahead: usize,
+}
+
+type Guard<'a, I, O> = MutexGuard<'a, Board<I, O>>;
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl<I, O, W> Shared<I, O, W> {
+    fn announce(&self, board: &Board<I, O>) {
+        if board.sleepers > 0 {
+            self.changed.notify_all();
+        }
+    }
+
+    /// Works on the next input if that is possible now, and otherwise waits for a change.
+    fn work_or_wait<'a, S>(&'a self, mut board: Guard<'a, I, O>, state: &mut S) -> Guard<'a, I, O>
+    where
+        W: Fn(I, &mut S) -> (O, Option<I>),
+    {
+        if board.is_exhausted || board.is_taking || board.taken - board.delivered >= self.max_ahead
+        {
+            board.sleepers += 1;
+            board = self.changed.wait(board).unwrap_or_else(PoisonError::into_inner);
+            board.sleepers -= 1;
+            return board;
+        }
+        board.is_taking = true;
+        drop(board);
+        let input = panic::catch_unwind(AssertUnwindSafe(|| lock(&self.inputs).next())).transpose();
+
+        let mut board = lock(&self.board);
+        let number = board.taken;
+        board.is_taking = false;
+        board.is_exhausted |= !matches!(input, Some(Ok(Ok(_))));
+        board.taken += usize::from(input.is_some());
+        self.announce(&board);
+        let Some(input) = input else { return board };
+        drop(board);
+
+        let outcome = input.and_then(|input| {
+            panic::catch_unwind(AssertUnwindSafe(|| input.map(|input| (self.work)(input, state))))
+        });
+        let mut board = lock(&self.board);
+        board.done.insert(number, outcome);
+        self.announce(&board);
+        board
+    }
+}
+
+struct Results<I, O, S, W> {
+    shared: Arc<Shared<I, O, W>>,
+    state: S,
+    /// What the work left of the input that was delivered last.
+    left: Option<I>,
+    unstarted: usize,
+}
+
+impl<I, O, S, W> Results<I, O, S, W>
+where
+    I: Send + 'static,
+    O: Send + 'static,
+    S: Default + Send + 'static,
+    W: Fn(I, &mut S) -> (O, Option<I>) + Send + Sync + 'static,
+{
+    /// Helpers are never joined: one may be blocked on a pipe that will never close.
+    fn start_helpers(&mut self) {
+        for _ in 0..std::mem::take(&mut self.unstarted) {
+            let shared = self.shared.clone();
+            // If the system has no thread to spare, the caller does the work alone.
+            let _ = thread::Builder::new().name("recordscope".into()).spawn(move || {
+                let (mut state, mut board) = (S::default(), lock(&shared.board));
+                while !board.is_exhausted {
+                    board = shared.work_or_wait(board, &mut state);
+                }
+            });
+        }
+    }
+
+    fn next_outcome(&mut self) -> Option<Outcome<I, O>> {
+        let mut board = lock(&self.shared.board);
+        loop {
+            let number = board.delivered;
+            if let Some(outcome) = board.done.remove(&number) {
+                board.delivered += 1;
+                self.shared.announce(&board);
+                return Some(outcome);
+            }
+            if board.is_exhausted && board.taken == number {
+                return None;
+            }
+            board = self.shared.work_or_wait(board, &mut self.state);
+        }
+    }
+}
+
+impl<I, O, S, W> Iterator for Results<I, O, S, W>
+where
+    I: Send + 'static,
+    O: Send + 'static,
+    S: Default + Send + 'static,
+    W: Fn(I, &mut S) -> (O, Option<I>) + Send + Sync + 'static,
+{
+    type Item = Result<O, ReadError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.start_helpers();
+        let result = match self.left.take() {
+            Some(input) => Ok((self.shared.work)(input, &mut self.state)),
+            None => self.next_outcome()?.unwrap_or_else(|panic| panic::resume_unwind(panic)),
+        };
+        Some(result.map(|(output, left)| {
+            self.left = left;
+            output
+        }))
+    }
+}
+
+impl<I, O, S, W> Drop for Results<I, O, S, W> {
+    fn drop(&mut self) {
+        lock(&self.shared.board).is_exhausted = true;
+        self.shared.changed.notify_all();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use super::*;
+
+    fn threads(count: usize) -> Threads {
+        Threads::new(NonZeroUsize::new(count))
+    }
+
+    #[test]
+    fn results_and_what_is_left_of_an_input_come_in_order() {
+        let ranges = (0..2000).map(|block| Ok(block * 3..block * 3 + 3));
+        let first = |mut range: std::ops::Range<u32>, (): &mut ()| {
+            (range.next().unwrap(), (!range.is_empty()).then_some(range))
+        };
+        assert!(threads(5).map(Box::new(ranges), first).map(Result::unwrap).eq(0..6000));
+    }
+
+    #[test]
+    fn the_work_does_not_run_away_from_its_reader() {
+        let taken = Arc::new(AtomicUsize::new(0));
+        let counter = taken.clone();
+        let endless = std::iter::repeat_with(move || Ok(counter.fetch_add(1, Ordering::SeqCst)));
+        for delivered in
+            threads(4).map(Box::new(endless), |number, (): &mut ()| (number, None)).take(500)
+        {
+            thread::yield_now();
+            assert!(taken.load(Ordering::SeqCst) <= delivered.unwrap() + 1 + 4 * AHEAD_PER_THREAD);
+        }
+    }
+
+    #[test]
+    #[should_panic(expected = "at 70")]
+    fn a_panic_reaches_the_caller() {
+        let work =
+            |number, (): &mut ()| if number == 70 { panic!("at 70") } else { (number, None) };
+        threads(3).map(Box::new((0..100).map(Ok)), work).for_each(drop);
+    }
+}
