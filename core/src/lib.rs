@@ -33,6 +33,7 @@
 //! | [`codec`] | gzip, snappy, lz4 and zstd as Kafka's clients frame them |
 //! | [`record`] | one batch of magic 0, 1 or 2 |
 //! | [`scan`] | many batches: recovery after damage, filters, sharing out the work |
+//! | [`schema`] | a set of schemas; Avro, Protobuf and JSON decoded and encoded |
 //! | [`input`] | an opened input |
 //! | [`ops`] | one module for each thing that a user asks |
 
@@ -46,6 +47,7 @@ pub mod limits;
 pub mod ops;
 pub mod record;
 pub mod scan;
+pub mod schema;
 pub mod source;
 pub mod text;
 mod wire;

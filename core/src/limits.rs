@@ -21,3 +21,16 @@ pub(crate) const MAX_JSON_DEPTH: usize = 100;
 
 /// The distinct keys, producers or header names that a summary counts exactly.
 pub(crate) const MAX_COUNTED_ITEMS: usize = 4096;
+
+/// How deep a decoded value may nest. Google's Protobuf parsers stop at the same depth.
+pub const MAX_VALUE_DEPTH: usize = 100;
+
+/// The Avro values in one payload that may take no bytes, such as the items of an array of nulls.
+/// Without it, ten bytes could ask for 2^63 of them.
+pub const MAX_EMPTY_VALUES: usize = 100_000;
+
+/// The digits of one decimal, on either side of its point.
+pub const MAX_DECIMAL_DIGITS: usize = 4096;
+
+/// How deep a schema may nest, counting what its references and imports bring in.
+pub const MAX_SCHEMA_DEPTH: usize = 100;

@@ -118,7 +118,7 @@ pub(crate) fn is_document(text: &str) -> bool {
         && !is_too_deep(text)
 }
 
-fn is_too_deep(json: &str) -> bool {
+pub(crate) fn is_too_deep(json: &str) -> bool {
     let openings = json.bytes().filter(|byte| byte | 0x20 == b'{').count();
     if openings <= MAX_JSON_DEPTH {
         return false;

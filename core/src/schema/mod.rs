@@ -1,0 +1,39 @@
+//! A set of schemas, and unframed bytes decoded and encoded with them.
+//!
+//! A [`Definition`] goes into [`Schemas`]. On first use it is compiled, once, into a [`Plan`]. The
+//! plan drives a [`Sink`], so no tree of values is built on the way.
+//!
+//! ```
+//! use recordscope_core::schema::{Definition, JsonSink, Message, Options, Schemas};
+//!
+//! let text = r#"{"type": "record", "name": "Pot", "fields": [{"name": "cm", "type": "int"}]}"#;
+//! let mut schemas = Schemas::default();
+//! let key = schemas.add(Definition::from_file("pot.avsc", text)?);
+//! let plan = schemas.get(key).plan(Message::First)?;
+//!
+//! let mut json = Vec::new();
+//! let decoded = plan.decode(&[18], Options::default(), &mut JsonSink::new(&mut json))?;
+//! assert_eq!((decoded.consumed, &json[..]), (1, &br#"{"cm":9}"#[..]));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![allow(dead_code)]
+
+mod avro;
+mod definition;
+mod error;
+mod json;
+mod plan;
+mod protobuf;
+mod set;
+mod sink;
+mod value;
+
+pub use avro::Container;
+pub use definition::{Definition, Format, Guid, Reference};
+pub use error::{DecodeError, DecodeErrorKind, SchemaError, ValueError};
+pub use plan::{Decoded, Message, Options, Plan};
+pub use protobuf::field_tree;
+pub use set::{Schema, SchemaKey, Schemas};
+pub use sink::{ByteMap, JsonSink, MappedField, Name, NullSink, RecordType, Sink};
+pub use value::Value;

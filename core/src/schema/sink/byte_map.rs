@@ -1,0 +1,121 @@
+//! Which bytes hold which field.
+
+use std::ops::Range;
+
+use super::{Name, RecordType, Sink};
+use crate::schema::Value;
+use crate::schema::error::Step;
+
+/// A span of bytes, and what it holds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MappedField {
+    /// Its first byte.
+    pub start: usize,
+    /// One past its last byte.
+    pub end: usize,
+    /// Such as `lines[2].price`; empty at the top. Not yet escaped.
+    pub path: String,
+    /// For bytes that are not the field's value, what they are: `length`, `tag`, `branch`, ….
+    pub detail: Option<&'static str>,
+    /// The value, as JSON.
+    pub json: String,
+}
+
+/// Lists the fields of a payload with their bytes.
+///
+/// Unlike other sinks it keeps what came before an error, since that shows where a reading went
+/// astray. Values that take no bytes are left out.
+#[derive(Debug, Default)]
+pub struct ByteMap {
+    fields: Vec<MappedField>,
+    path: String,
+    /// For each open record, list or map: the length of its own path, and its items so far.
+    open: Vec<(usize, usize)>,
+}
+
+impl ByteMap {
+    /// The fields, in the order of their bytes.
+    pub fn into_fields(mut self) -> Vec<MappedField> {
+        self.fields.sort_by_key(|field| field.start);
+        self.fields
+    }
+
+    fn push(&mut self, detail: Option<&'static str>, value: Value<'_>, span: Range<usize>) {
+        if !span.is_empty() {
+            let mut json = Vec::new();
+            value.write_json(&mut json);
+            let (path, json) = (self.path.clone(), String::from_utf8_lossy(&json).into_owned());
+            self.fields.push(MappedField { start: span.start, end: span.end, path, detail, json });
+        }
+    }
+
+    fn enter(&mut self) {
+        self.open.push((self.path.len(), 0));
+    }
+
+    fn leave(&mut self) {
+        self.open.pop();
+        self.finish_value();
+    }
+
+    fn finish_value(&mut self) {
+        self.path.truncate(self.open.last().map_or(0, |&(length, _)| length));
+    }
+}
+
+impl Sink for ByteMap {
+    fn begin(&mut self) {
+        self.open.clear();
+        self.path.clear();
+    }
+
+    fn value(&mut self, value: Value<'_>, span: Range<usize>) {
+        self.push(None, value, span);
+        self.finish_value();
+    }
+
+    fn begin_record(&mut self, _: &RecordType) {
+        self.enter();
+    }
+
+    fn field(&mut self, _: usize, name: &Name) {
+        Step::Field(name.as_str()).append_to(&mut self.path);
+    }
+
+    fn end_record(&mut self) {
+        self.leave();
+    }
+
+    fn begin_list(&mut self) {
+        self.enter();
+    }
+
+    fn item(&mut self) {
+        if let Some((_, items)) = self.open.last_mut() {
+            Step::Item(*items).append_to(&mut self.path);
+            *items += 1;
+        }
+    }
+
+    fn end_list(&mut self) {
+        self.leave();
+    }
+
+    fn begin_map(&mut self) {
+        self.enter();
+    }
+
+    fn key(&mut self, key: &str, span: Range<usize>) {
+        Step::Key(key).append_to(&mut self.path);
+        self.push(Some("key"), Value::Text(key), span);
+    }
+
+    fn end_map(&mut self) {
+        self.leave();
+    }
+
+    fn detail(&mut self, label: &'static str, value: Value<'_>, span: Range<usize>) {
+        self.push(Some(label), value, span);
+    }
+}

@@ -1,0 +1,112 @@
+//! Where decoded values go.
+
+mod byte_map;
+mod json;
+
+use std::any::Any;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+pub use byte_map::{ByteMap, MappedField};
+pub use json::JsonSink;
+
+use super::Value;
+use crate::text::json::Json;
+
+/// Receives values as a plan decodes them.
+///
+/// A value is one call of [`Sink::value`], or a record, list or map from its `begin_` to its `end_`.
+/// Within those, each value is announced by [`Sink::field`], [`Sink::item`] or [`Sink::key`]. No
+/// field or Protobuf map key comes twice. Positions count in the bytes that were given.
+#[allow(unused_variables)]
+pub trait Sink {
+    /// A top-level value follows, and then [`Sink::commit`] or [`Sink::roll_back`].
+    fn begin(&mut self) {}
+    /// The value is whole.
+    fn commit(&mut self) {}
+    /// The value failed half-way: forget all since [`Sink::begin`].
+    fn roll_back(&mut self) {}
+
+    /// A value without parts. The span is empty for one that took no bytes, such as a default.
+    fn value(&mut self, value: Value<'_>, span: Range<usize>) {}
+
+    /// An Avro record or a Protobuf message begins.
+    fn begin_record(&mut self, record: &RecordType) {}
+    /// The next value belongs to the field at `index` of [`RecordType::fields`]. Fields come in any
+    /// order, and Protobuf's may be absent. Unknown fields come last, each after a [`Sink::key`].
+    fn field(&mut self, index: usize, name: &Name) {}
+    /// The record ends.
+    fn end_record(&mut self) {}
+
+    /// A list begins.
+    fn begin_list(&mut self) {}
+    /// The next value is an item of the list.
+    fn item(&mut self) {}
+    /// The list ends.
+    fn end_list(&mut self) {}
+
+    /// A map begins.
+    fn begin_map(&mut self) {}
+    /// The next value belongs to this key.
+    fn key(&mut self, key: &str, span: Range<usize>) {}
+    /// The map ends.
+    fn end_map(&mut self) {}
+
+    /// The next value is of this branch of an Avro union; with a reader's schema, of its union.
+    fn branch(&mut self, index: usize) {}
+
+    /// Bytes that are no value themselves: a `length`, `count`, `tag`, `skipped` field and so on.
+    fn detail(&mut self, label: &'static str, value: Value<'_>, span: Range<usize>) {}
+}
+
+/// Keeps nothing, for when the question is only whether bytes decode.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NullSink;
+
+impl Sink for NullSink {}
+
+/// The name of a field, symbol or type, prepared once for every sink.
+#[derive(Debug)]
+pub struct Name {
+    text: Box<str>,
+    /// Quoted and escaped, with a colon after it.
+    json_key: Box<[u8]>,
+    cache: OnceLock<Box<dyn Any + Send + Sync>>,
+}
+
+impl Name {
+    pub(super) fn new(text: &str) -> Self {
+        let mut json_key = Vec::new();
+        Json(&mut json_key).string(text).raw(":");
+        Self { text: text.into(), json_key: json_key.into(), cache: OnceLock::new() }
+    }
+
+    /// The name.
+    #[inline]
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// A sink's own form of the name, such as an interned Python string, kept as long as the plan.
+    /// There is room for one: `None` if a value of another type came first.
+    #[inline]
+    pub fn cached<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> Option<&T> {
+        if self.cache.get().is_none() {
+            // Made outside the lock, because `make` may wait for a lock of its own.
+            let _ = self.cache.set(Box::new(make()));
+        }
+        self.cache.get()?.downcast_ref()
+    }
+}
+
+/// An Avro record type or a Protobuf message type.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct RecordType {
+    /// Its full name.
+    pub name: Name,
+    /// Its fields: Avro's as declared, Protobuf's by number.
+    pub fields: Vec<Name>,
+    /// Whether every value has all the fields, as in Avro.
+    pub is_dense: bool,
+}
