@@ -111,6 +111,15 @@ impl Json<'_> {
     }
 }
 
+/// A report as one line of JSON that is safe on a terminal, with its line break.
+pub fn json_line(value: &impl serde::Serialize) -> String {
+    let mut line = Vec::new();
+    Json(&mut line)
+        .document(&serde_json::to_string(value).expect("reports have only text as keys"))
+        .raw("\n");
+    String::from_utf8_lossy(&line).into()
+}
+
 /// Whether the text is a JSON object or array. A bare number or word is more likely plain text.
 pub(crate) fn is_document(text: &str) -> bool {
     text.trim_ascii_start().starts_with(['{', '['])

@@ -6,5 +6,6 @@ mod time;
 mod units;
 
 pub use escape::{as_text, escape, preview};
+pub use json::json_line;
 pub use time::{Timestamp, parse_time};
 pub use units::{Count, Grouped, Size, parse_size};

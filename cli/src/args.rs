@@ -1,0 +1,169 @@
+//! The flags that several commands share.
+
+use std::io;
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::{Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use clap::{Args, ValueEnum};
+use recordscope_core::input::Log;
+use recordscope_core::scan::{Filter, HeaderFilter, Pattern};
+use recordscope_core::text::{Timestamp, parse_size, parse_time};
+use recordscope_native::{Opener, Threads};
+
+use crate::console::Console;
+use crate::failure::Failure;
+
+/// Read as milliseconds, this is in 1973; read as seconds, in 5138.
+const LEAST_LIKELY_MILLISECONDS: i64 = 100_000_000_000;
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum InputKind {
+    /// Record batches, as in a segment
+    Batches,
+}
+
+#[derive(Args, Debug)]
+pub(crate) struct InputArgs {
+    /// A segment, a folder of segments, or - for standard input
+    #[arg(value_name = "INPUT")]
+    path: PathBuf,
+
+    /// Read the input as this kind, whatever it looks like
+    #[arg(long = "as", value_name = "KIND", help_heading = "Reading")]
+    kind: Option<InputKind>,
+
+    /// Read batches with a wrong checksum too, with a warning
+    #[arg(long, help_heading = "Reading")]
+    ignore_crc: bool,
+
+    /// The most that one batch may take, stored or decompressed [default: 256MiB]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, help_heading = "Reading")]
+    max_batch_size: Option<u64>,
+
+    /// Use at most this many cores [default: all]
+    #[arg(long, value_name = "N", help_heading = "Reading")]
+    threads: Option<NonZeroUsize>,
+
+    /// Read at most this much a second, such as 50MiB
+    #[arg(long, value_name = "SIZE", value_parser = parse_rate, help_heading = "Reading")]
+    max_read_rate: Option<u64>,
+}
+
+fn parse_rate(text: &str) -> Result<u64, String> {
+    parse_size(text.strip_suffix("/s").unwrap_or(text))
+}
+
+impl InputArgs {
+    pub fn open(&self) -> Result<Log, Failure> {
+        let opener = Opener::with_max_read_rate(self.max_read_rate.and_then(NonZeroU64::new));
+        let mut log = if self.is_stdin() {
+            opener.open_stream(io::stdin())
+        } else {
+            opener.open(&self.path)?
+        };
+        log.options.ignore_crc = self.ignore_crc;
+        if let Some(size) = self.max_batch_size {
+            log.options.max_batch_size = usize::try_from(size).unwrap_or(usize::MAX);
+        }
+        Ok(log)
+    }
+
+    pub fn threads(&self) -> Threads {
+        Threads::new(self.threads)
+    }
+
+    /// How a report refers to the input.
+    pub fn name(&self) -> String {
+        if self.is_stdin() { "standard input".into() } else { self.path.display().to_string() }
+    }
+
+    fn is_stdin(&self) -> bool {
+        self.path == Path::new("-")
+    }
+}
+
+#[derive(Args, Debug)]
+#[command(next_help_heading = "Filters (bounds are inclusive)")]
+pub(crate) struct FilterArgs {
+    /// The lowest offset
+    #[arg(long, value_name = "OFFSET", allow_negative_numbers = true)]
+    from_offset: Option<i64>,
+
+    /// The highest offset
+    #[arg(long, value_name = "OFFSET", allow_negative_numbers = true)]
+    to_offset: Option<i64>,
+
+    /// The earliest time: epoch milliseconds, ISO 8601 (UTC by default) or "2h ago"
+    #[arg(long, value_name = "TIME", value_parser = parse_time_from_now)]
+    since: Option<i64>,
+
+    /// The latest time
+    #[arg(long, value_name = "TIME", value_parser = parse_time_from_now)]
+    until: Option<i64>,
+
+    /// Only this topic's folders
+    #[arg(long, value_name = "NAME")]
+    topic: Option<String>,
+
+    /// Only this partition's folders
+    #[arg(long, value_name = "N")]
+    partition: Option<i32>,
+
+    /// Exactly this key
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    key: Option<String>,
+
+    /// A header with this name, or name and value; may be repeated
+    #[arg(long, value_name = "NAME[=VALUE]")]
+    header: Vec<HeaderFilter>,
+
+    /// Text or a regular expression in the key, the value or a header
+    #[arg(long, value_name = "PATTERN", allow_hyphen_values = true)]
+    grep: Option<String>,
+
+    /// Stop after N
+    #[arg(long, value_name = "N")]
+    limit: Option<u64>,
+
+    /// Only the last N
+    #[arg(long, value_name = "N")]
+    tail: Option<u64>,
+}
+
+pub(crate) fn now() -> i64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_millis() as i64)
+}
+
+pub(crate) fn parse_time_from_now(text: &str) -> Result<i64, String> {
+    parse_time(text, now())
+}
+
+impl FilterArgs {
+    /// Also points out the flags that cannot be meant as they were typed.
+    pub fn filter(&self, log: &Log, console: &Console) -> Filter {
+        let mut filter = Filter::default();
+        (filter.from_offset, filter.to_offset) = (self.from_offset, self.to_offset);
+        (filter.since, filter.until) = (self.since, self.until);
+        (filter.topic, filter.partition) = (self.topic.clone(), self.partition);
+        filter.key = self.key.clone().map(String::into_bytes);
+        filter.headers = self.header.clone();
+        filter.grep = self.grep.as_deref().map(Pattern::new);
+        (filter.limit, filter.tail) = (self.limit, self.tail);
+
+        for time in [self.since, self.until]
+            .into_iter()
+            .flatten()
+            .filter(|time| (1..LEAST_LIKELY_MILLISECONDS).contains(time))
+        {
+            console.note(&format!(
+                "{time} is read as milliseconds, which is {}. If it is seconds, add 000.",
+                Timestamp(time)
+            ));
+        }
+        if log.origins(&filter).next().is_none() {
+            console.note("No segment is in that topic and partition. They are known only from a broker's names, as in orders-0/00000000000000000000.log.");
+        }
+        filter
+    }
+}

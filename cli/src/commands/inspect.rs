@@ -1,0 +1,39 @@
+use clap::Args;
+use recordscope_core::ops::inspect::Inspection;
+
+use crate::args::{FilterArgs, InputArgs};
+use crate::console::Console;
+use crate::failure::Failure;
+use crate::show;
+
+/// Say what the input is and what is wrong with it
+#[derive(Args, Debug)]
+#[command(after_help = "Example:\n  recordscope inspect /var/lib/kafka/orders-0")]
+pub(crate) struct Inspect {
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    input: InputArgs,
+
+    #[command(flatten)]
+    filter: FilterArgs,
+}
+
+impl Inspect {
+    pub fn run(self, console: &mut Console) -> Result<(), Failure> {
+        console.json = self.json;
+        let log = self.input.open()?;
+        let filter = self.filter.filter(&log, console);
+        let mut inspection = Inspection::new(&log, &filter, &self.input.threads());
+        console.expect(log.size(&filter));
+        for done in &mut inspection {
+            console.progress(done?);
+        }
+        let report = inspection.report();
+        console.report(&report, &report.findings, |page| {
+            show::inspect::draw(page, &self.input.name(), &report)
+        })
+    }
+}

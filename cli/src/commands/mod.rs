@@ -1,0 +1,48 @@
+//! One file for each command: its flags, and what it calls.
+
+mod batches;
+mod bytes;
+mod inspect;
+mod records;
+
+use clap::{Parser, Subcommand};
+
+use crate::console::Console;
+use crate::failure::Failure;
+
+const EXAMPLES: &str = "\
+Examples:
+  recordscope 00000000000000000000.log      what is this, and what is wrong with it?
+  recordscope records orders-0 --tail 10    the last records of a partition
+
+Exit status: 0 fine or only warnings, 1 an error in the data or a refusal, 2 wrong usage or unreadable input.";
+
+/// Reads Kafka's bytes without a broker: shows what they mean and what is wrong with them.
+///
+/// Without a command, it inspects INPUT.
+#[derive(Debug, Parser)]
+#[command(name = "recordscope", bin_name = "recordscope", version, after_help = EXAMPLES, arg_required_else_help = true)]
+#[command(override_usage = "recordscope <INPUT>\n       recordscope <COMMAND> [OPTIONS] <INPUT>")]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    Inspect(inspect::Inspect),
+    Batches(batches::Batches),
+    Records(records::Records),
+    Bytes(bytes::Bytes),
+}
+
+impl Command {
+    pub fn run(self, console: &mut Console) -> Result<(), Failure> {
+        match self {
+            Self::Inspect(command) => command.run(console),
+            Self::Batches(command) => command.run(console),
+            Self::Records(command) => command.run(console),
+            Self::Bytes(command) => command.run(console),
+        }
+    }
+}

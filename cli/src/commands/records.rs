@@ -1,0 +1,53 @@
+use clap::Args;
+use recordscope_core::ops::records::RecordLines;
+
+use crate::args::{FilterArgs, InputArgs};
+use crate::console::Console;
+use crate::failure::Failure;
+use crate::show::Listing;
+use crate::show::records::{RecordRows, TITLES};
+
+/// List the records
+#[derive(Args, Debug)]
+#[command(
+    after_help = "Example:\n  recordscope records orders-0 --since '2h ago' --header LOG_ID --json"
+)]
+pub(crate) struct Records {
+    /// Print one JSON object for each record
+    #[arg(long)]
+    json: bool,
+
+    /// Print JSON with keys, values and header values in base64, exactly as stored
+    #[arg(long)]
+    raw: bool,
+
+    /// Include transaction markers and other control records
+    #[arg(long)]
+    control: bool,
+
+    #[command(flatten)]
+    input: InputArgs,
+
+    #[command(flatten)]
+    filter: FilterArgs,
+}
+
+impl Records {
+    pub fn run(self, console: &mut Console) -> Result<(), Failure> {
+        console.json = self.json || self.raw;
+        let log = self.input.open()?;
+        let (mut filter, threads) = (self.filter.filter(&log, console), self.input.threads());
+        filter.control = self.control;
+        let steps = if console.json {
+            let mut lines = RecordLines::default();
+            lines.raw = self.raw;
+            log.read(lines, &filter, &threads)
+        } else {
+            log.read(RecordRows(console.look), &filter, &threads)
+        };
+        let mut listing = Listing::new(TITLES, log.is_folder());
+        console.follow(steps, log.size(&filter), |console, rows, origin| {
+            listing.write(console, &rows, origin)
+        })
+    }
+}

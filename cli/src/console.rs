@@ -1,0 +1,166 @@
+//! Standard output for data; standard error for findings, notes and progress; and the exit status.
+
+use std::io::{self, IsTerminal, Write};
+use std::time::{Duration, Instant};
+
+use anstream::{AutoStream, ColorChoice};
+use indicatif::{ProgressBar, ProgressStyle};
+use recordscope_core::finding::Finding;
+use recordscope_core::scan::{Step, Stream};
+use recordscope_core::source::Origin;
+use recordscope_core::text::escape;
+use serde::Serialize;
+
+use crate::failure::Failure;
+use crate::show::{Look, Page};
+
+/// Work that is over sooner than this shows no progress bar.
+const PATIENCE: Duration = Duration::from_millis(400);
+
+pub(crate) struct Console {
+    /// How text for standard output should look.
+    pub look: Look,
+    /// Whether reports and findings are JSON.
+    pub json: bool,
+    stdout: AutoStream<io::Stdout>,
+    error_look: Look,
+    has_seen_error: bool,
+    /// The bytes that the current work passes over.
+    total: Option<u64>,
+    quiet_since: Instant,
+    bar: Option<ProgressBar>,
+}
+
+impl Console {
+    pub fn new() -> Self {
+        let look = Look::of(&io::stdout());
+        // Uncoloured text is written without styles, so nothing has to be stripped from it.
+        let stdout = AutoStream::new(
+            io::stdout(),
+            if look.is_coloured { ColorChoice::Always } else { ColorChoice::AlwaysAnsi },
+        );
+        let error_look = Look::of(&io::stderr());
+        Self {
+            look,
+            json: false,
+            stdout,
+            error_look,
+            has_seen_error: false,
+            total: None,
+            quiet_since: Instant::now(),
+            bar: None,
+        }
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) -> Result<(), Failure> {
+        if self.look.width.is_some() && !bytes.is_empty() {
+            self.hide_progress();
+        }
+        self.stdout.write_all(bytes).map_err(Failure::Stdout)
+    }
+
+    /// Prints a command's one answer, as JSON or as `draw` lays it out.
+    pub fn report(
+        &mut self,
+        report: &impl Serialize,
+        findings: &[Finding],
+        draw: impl FnOnce(&mut Page),
+    ) -> Result<(), Failure> {
+        self.has_seen_error |= findings.iter().any(Finding::is_error);
+        let mut page = Page::new(self.look);
+        if self.json {
+            page.json(report)
+        } else {
+            draw(&mut page)
+        };
+        self.write(page.text().as_bytes())
+    }
+
+    /// Hands the output of each step to `take`, and prints its finding and the progress.
+    pub fn follow<T>(
+        &mut self,
+        steps: Stream<Step<T>>,
+        total: Option<u64>,
+        mut take: impl FnMut(&mut Self, T, &Origin) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        self.expect(total);
+        for step in steps {
+            let step = step?;
+            take(self, step.output, &step.origin)?;
+            step.finding.iter().for_each(|finding| self.finding(finding));
+            self.progress(step.progress);
+        }
+        Ok(())
+    }
+
+    /// Prints a finding beside a list.
+    pub fn finding(&mut self, finding: &Finding) {
+        self.has_seen_error |= finding.is_error();
+        self.hide_progress();
+        let mut page = Page::new(self.error_look);
+        if self.json {
+            page.json(finding)
+        } else {
+            page.finding(finding)
+        };
+        print_aside(&page);
+    }
+
+    /// Tells a person something that is not about the data.
+    pub fn note(&self, text: &str) {
+        self.aside("note", text);
+    }
+
+    fn aside(&self, label: &str, text: &str) {
+        let mut page = Page::new(self.error_look);
+        let style = if label == "error" { page.look.error() } else { page.look.warning() };
+        page.paragraph(0, &format!("{style}{label}:{style:#} {}", escape(text)));
+        print_aside(&page);
+    }
+
+    /// Starts on work that passes over `total` bytes.
+    pub fn expect(&mut self, total: Option<u64>) {
+        self.hide_progress();
+        self.total = total;
+    }
+
+    pub fn progress(&mut self, done: u64) {
+        if self.bar.is_none() && self.quiet_since.elapsed() > PATIENCE && io::stderr().is_terminal()
+        {
+            self.bar = Some(progress_bar(self.total));
+        }
+        self.bar.iter().for_each(|bar| bar.set_position(done.max(bar.position())));
+    }
+
+    fn hide_progress(&mut self) {
+        self.quiet_since = Instant::now();
+        self.bar.take().inspect(|bar| bar.finish_and_clear());
+    }
+
+    /// Returns the exit status.
+    pub fn finish(mut self, result: Result<(), Failure>) -> u8 {
+        self.hide_progress();
+        match result.and_then(|()| self.stdout.flush().map_err(Failure::Stdout)) {
+            Err(failure) if !failure.is_closed_pipe() => {
+                self.aside("error", &failure.to_string());
+                2
+            }
+            _ => self.has_seen_error.into(),
+        }
+    }
+}
+
+/// There is nowhere to report that standard error is closed.
+fn print_aside(page: &Page) {
+    let _ = anstream::stderr().write_all(page.text().as_bytes());
+}
+
+fn progress_bar(total: Option<u64>) -> ProgressBar {
+    let (bar, template) = match total {
+        Some(total) => (ProgressBar::new(total), "{wide_bar} {bytes} of {total_bytes}, {eta} left"),
+        None => (ProgressBar::no_length(), "{spinner} {bytes} read"),
+    };
+    bar.with_style(
+        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
+    )
+}

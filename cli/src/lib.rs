@@ -1,0 +1,50 @@
+//! The command line, as a library so that the Python package's script can be the same program.
+
+mod args;
+mod commands;
+mod console;
+mod failure;
+mod show;
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use clap::{CommandFactory, Parser};
+
+use commands::Cli;
+use console::Console;
+
+/// Runs the command line. `args` starts with the program's name.
+///
+/// Returns the exit status: 0 for fine or only warnings, 1 for an error in the data or a refusal,
+/// 2 for wrong usage or an input or output that cannot be used.
+pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
+    let cli = match Cli::try_parse_from(with_default_command(args.into_iter().collect())) {
+        Ok(cli) => cli,
+        Err(usage) => {
+            let _ = usage.print();
+            return if usage.use_stderr() { 2 } else { 0 };
+        }
+    };
+    let mut console = Console::new();
+    let result = cli.command.run(&mut console);
+    console.finish(result)
+}
+
+/// Turns `recordscope INPUT` into `recordscope inspect INPUT`.
+fn with_default_command(mut args: Vec<OsString>) -> Vec<OsString> {
+    let Some(first) = args.get(1) else { return args };
+    let is_command = Cli::command().find_subcommand(first).is_some();
+    let is_builtin = ["help", "-h", "--help", "-V", "--version"].iter().any(|word| first == word);
+    // A bare word before another argument is a mistyped command, for which clap has suggestions.
+    let is_word = first.to_str().is_some_and(|word| word.chars().all(char::is_alphabetic))
+        && !Path::new(first).exists();
+    let is_mistyped = is_word
+        && args
+            .get(2)
+            .is_some_and(|second| second == "-" || !second.as_encoded_bytes().starts_with(b"-"));
+    if !(is_command || is_builtin || is_mistyped) {
+        args.insert(1, "inspect".into());
+    }
+    args
+}

@@ -1,0 +1,160 @@
+//! The report of `inspect`.
+
+use std::fmt::Display;
+
+use recordscope_core::ops::inspect::{Busiest, Kind, Report};
+use recordscope_core::text::{Count, Grouped, Size, Timestamp, escape};
+
+use super::Align::{Left, Right};
+use super::{Page, range};
+
+/// More findings than this would push the verdict off the screen.
+const SHOWN_FINDINGS: usize = 10;
+
+pub(crate) fn draw(page: &mut Page, name: &str, report: &Report) {
+    draw_verdict(page, name, report);
+    page.findings(&report.findings[..report.findings.len().min(SHOWN_FINDINGS)]);
+    if report.findings.len() > SHOWN_FINDINGS {
+        page.line(&format!("\nThese are the first {SHOWN_FINDINGS} findings; --json lists more."));
+    }
+    if report.batches == 0 {
+        return;
+    }
+    page.heading("Contents");
+    page.facts(&contents(report));
+    draw_codecs(page, report);
+    draw_largest(page, report);
+    draw_busiest(page, "Busiest keys", "KEY", &report.busiest_keys);
+    draw_busiest(page, "Busiest producers", "PRODUCER ID", &report.busiest_producers);
+}
+
+fn draw_verdict(page: &mut Page, name: &str, report: &Report) {
+    let errors = report.findings.iter().filter(|finding| finding.is_error()).count() as u64;
+    let warnings = report.findings.len() as u64 - errors;
+    let holds =
+        format!("{} in {}", Count(report.records, "record"), Count(report.batches, "batch"));
+    let look = page.look;
+    match (report.kind, errors, warnings) {
+        (Kind::Unknown, ..) => page.verdict(look.error(), "Not Kafka data:", name),
+        (_, 0, 0) if report.size == 0 => {
+            page.verdict(look.good(), "Empty:", &format!("{name} holds no batch."))
+        }
+        (_, 0, 0) => page.verdict(
+            look.good(),
+            "Intact:",
+            &format!("{name} holds {holds}, and every checksum is right."),
+        ),
+        (_, 0, _) => page.verdict(
+            look.warning(),
+            "Readable:",
+            &format!("{name} holds {holds}, with {}.", Count(warnings, "warning")),
+        ),
+        _ => page.verdict(
+            look.error(),
+            "Damaged:",
+            &format!("{name} has {}. What can be read is {holds}.", Count(errors, "error")),
+        ),
+    }
+}
+
+fn contents(report: &Report) -> Vec<(&'static str, String)> {
+    let size = match report.kind {
+        Kind::Batches => Size(report.size).to_string(),
+        _ => format!("{} in {}", Size(report.size), Count(report.files, "segment")),
+    };
+    let kinds = [
+        (report.records_with_headers, "with headers"),
+        (report.null_keys, "without a key"),
+        (report.tombstones, "without a value"),
+        (report.transactional_records, "in transactions"),
+        (report.control_records, "markers or other control"),
+    ];
+    let kinds: Vec<_> = kinds
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, kind)| format!("{} {kind}", Grouped(*count)))
+        .collect();
+    let facts = [
+        ("Size", Some(size)),
+        (
+            "Offsets",
+            report
+                .first_offset
+                .zip(report.last_offset)
+                .map(|(first, last)| range(first, " to ", last)),
+        ),
+        (
+            "Time",
+            report
+                .min_timestamp
+                .zip(report.max_timestamp)
+                .map(|(min, max)| range(Timestamp(min), " to ", Timestamp(max))),
+        ),
+        (
+            "Leader epochs",
+            report
+                .min_leader_epoch
+                .zip(report.max_leader_epoch)
+                .map(|(min, max)| range(min, " to ", max)),
+        ),
+        ("Records", (!kinds.is_empty()).then(|| kinds.join(", "))),
+    ];
+    facts.into_iter().filter_map(|(label, value)| Some((label, value?))).collect()
+}
+
+fn draw_codecs(page: &mut Page, report: &Report) {
+    let rows = report.codecs.iter().map(|used| {
+        let counts = [used.batches, used.records].map(|count| Grouped(count).to_string());
+        let sizes = [used.size, used.uncompressed_size].map(|size| Size(size).to_string());
+        [[used.magic.to_string(), used.compression.name().into()], counts, sizes]
+            .into_iter()
+            .flatten()
+            .chain([format!("{:.2}", used.ratio)])
+            .collect()
+    });
+    page.heading("Compression");
+    let columns = [
+        ("MAGIC", Right),
+        ("CODEC", Left),
+        ("BATCHES", Right),
+        ("RECORDS", Right),
+        ("STORED", Right),
+        ("UNCOMPRESSED", Right),
+        ("RATIO", Right),
+    ];
+    page.table(&columns, &rows.collect::<Vec<_>>());
+}
+
+fn draw_largest(page: &mut Page, report: &Report) {
+    if report.largest_records.is_empty() {
+        return;
+    }
+    let rows = report.largest_records.iter().map(|record| {
+        let key = record.key.clone().unwrap_or("(null)".into());
+        vec![
+            Size(record.size).to_string(),
+            record.offset.to_string(),
+            key,
+            escape(record.file.as_deref().unwrap_or_default()).into(),
+        ]
+    });
+    let columns = [("SIZE", Right), ("OFFSET", Right), ("KEY", Left), ("FILE", Left)];
+    page.heading("Largest records");
+    page.table(&columns[..if report.files > 1 { 4 } else { 3 }], &rows.collect::<Vec<_>>());
+}
+
+fn draw_busiest<T: Display>(page: &mut Page, title: &str, column: &str, busiest: &[Busiest<T>]) {
+    if busiest.is_empty() {
+        return;
+    }
+    let rows = busiest.iter().map(|item| {
+        let bound = if item.exact { "" } else { "at least " };
+        vec![
+            format!("{bound}{}", Grouped(item.records)),
+            Size(item.size).to_string(),
+            item.id.to_string(),
+        ]
+    });
+    page.heading(title);
+    page.table(&[("RECORDS", Right), ("SIZE", Right), (column, Left)], &rows.collect::<Vec<_>>());
+}

@@ -1,0 +1,17 @@
+//! Output for people: aligned, coloured on a terminal, the verdict first.
+
+pub(crate) mod batches;
+pub(crate) mod hex;
+pub(crate) mod inspect;
+mod look;
+mod page;
+pub(crate) mod records;
+
+pub(crate) use look::Look;
+pub(crate) use page::{Align, Listing, Page};
+
+/// `first` alone if it equals `last`, else both with `between` them.
+pub(crate) fn range<T: std::fmt::Display>(first: T, between: &str, last: T) -> String {
+    let (first, last) = (first.to_string(), last.to_string());
+    if first == last { first } else { format!("{first}{between}{last}") }
+}
