@@ -1,0 +1,47 @@
+/** Real Chromium, and a loopback server for built files. */
+
+import assert from "node:assert/strict";
+import { fileURLToPath } from "node:url";
+import { chromium } from "playwright-core";
+import { preview } from "vite";
+
+export const repoPath = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+
+export function launch() {
+  const executablePath = process.env.CHROMIUM;
+  assert.ok(
+    executablePath,
+    "set CHROMIUM to the browser's path, or run `cargo xtask test browser`",
+  );
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+}
+
+/** Serves a folder of built files under a sub-path. */
+export async function serve(outDir) {
+  const server = await preview({
+    configFile: false,
+    base: "/some/where/",
+    build: { outDir },
+    preview: { host: "127.0.0.1", port: 0 },
+  });
+  return { url: server.resolvedUrls.local[0], close: () => server.close() };
+}
+
+/** Opens a page that fails the test if it logs an error or asks for anything outside `url`. */
+export async function visit(test, browser, url) {
+  const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+  page.setDefaultTimeout(60_000);
+  const trouble = [];
+  page.on("pageerror", (error) => trouble.push(error.message));
+  page.on("console", (message) => message.type() === "error" && trouble.push(message.text()));
+  page.context().on("request", (request) => {
+    const isOwn = [url, "blob:", "data:"].some((prefix) => request.url().startsWith(prefix));
+    if (!isOwn) trouble.push(`request to ${request.url()}`);
+  });
+  test.after(async () => {
+    await page.close();
+    assert.deepEqual(trouble, []);
+  });
+  await page.goto(url);
+  return { page, trouble };
+}

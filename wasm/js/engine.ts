@@ -1,0 +1,54 @@
+/** Loads the WebAssembly engine, and translates what it returns. */
+
+import instantiate, * as bindings from "../generated/engine.js";
+
+let isReady = false;
+let loading: Promise<void> | undefined;
+
+/** Loads the engine that comes with the package. Await it once, before any other call. */
+export function init(): Promise<void> {
+  if (isReady) return Promise.resolve();
+  loading ??= load().finally(() => {
+    loading = undefined;
+  });
+  return loading;
+}
+
+/** Like {@link init}, from the contents of `recordscope/engine.wasm`. */
+export function initSync(wasm: BufferSource | WebAssembly.Module): void {
+  bindings.initSync({ module: wasm });
+  isReady = true;
+}
+
+async function load(): Promise<void> {
+  const url = new URL("../generated/engine_bg.wasm", import.meta.url);
+  // Unlike an import, this is nothing that a bundler would try to resolve.
+  const fs = url.protocol === "file:" && globalThis.process?.getBuiltinModule?.("node:fs");
+  const module = await (fs ? WebAssembly.compile(fs.readFileSync(url)) : download(url));
+  if (!isReady) await instantiate({ module_or_path: module });
+  isReady = true;
+}
+
+async function download(url: URL): Promise<WebAssembly.Module> {
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`cannot load ${url}: HTTP ${response.status}`);
+  return WebAssembly.compile(await response.arrayBuffer());
+}
+
+export function engine(): typeof bindings {
+  if (!isReady) throw new Error("recordscope is not loaded yet: `await init()` first");
+  return bindings;
+}
+
+const EXACT_FIELD = /(offset|timestamp|^id)$/;
+
+/** Keeps offsets, timestamps and ids exact, and makes counts, sizes and positions plain numbers. */
+export function withPlainCounts<T>(value: T): T {
+  if (typeof value !== "object" || value === null || ArrayBuffer.isView(value)) return value;
+  const fields = value as Record<string, unknown>;
+  for (const [name, field] of Object.entries(fields)) {
+    if (typeof field !== "bigint") withPlainCounts(field);
+    else if (!EXACT_FIELD.test(name)) fields[name] = Number(field);
+  }
+  return value;
+}

@@ -1,0 +1,41 @@
+import { boolean, bytes, type Check, count, int64, object, string, time } from "./options.js";
+
+/** Conditions that must all hold. Bounds are inclusive. */
+export interface Filters {
+  fromOffset?: bigint | number;
+  toOffset?: bigint | number;
+  /** A date, or milliseconds since 1970. Records without a timestamp never match. */
+  since?: Date | bigint | number;
+  until?: Date | bigint | number;
+  /** The exact key. A string stands for its UTF-8 bytes. */
+  key?: string | Uint8Array;
+  /** Headers that a record must have, each with its exact value, or `true` for any. */
+  headers?: Record<string, string | Uint8Array | true>;
+  /** Text or a regular expression, looked for in the key, the value and the headers. */
+  grep?: string;
+  /** Whether transaction markers and other control records are selected too. */
+  control?: boolean;
+  /** Stop after this many. Applied after `tail`. */
+  limit?: number;
+  /** Only the last this many. */
+  tail?: number;
+}
+
+const headers: Check<[string, Uint8Array | null][]> = (given, option) =>
+  Object.entries(object(given, option)).map(([name, value]) => [
+    name,
+    value === true ? null : bytes(value, `${option}.${name}`),
+  ]);
+
+export const FILTER_CHECKS = {
+  fromOffset: int64,
+  toOffset: int64,
+  since: time,
+  until: time,
+  key: bytes,
+  headers,
+  grep: string,
+  control: boolean,
+  limit: count,
+  tail: count,
+} satisfies Record<keyof Filters, Check<unknown>>;

@@ -1,0 +1,93 @@
+/** Where the engine gets its bytes. It asks for a block at a time, so an input can be of any size. */
+
+import { asBytes, boolean, type Check, count, string, wrongType } from "./options.js";
+
+/** Batches, as in a log segment. A `File` or `Blob` can be read only inside a worker. */
+export type Data = Uint8Array | ArrayBuffer | Blob;
+
+export interface ReadOptions {
+  /** What findings call the input. A `File` brings its own. */
+  name?: string;
+  /** The most bytes that one batch may take, stored or decompressed. The default is 256 MiB. */
+  maxBatchSize?: number;
+  /** Read a batch whose checksum is wrong, with a warning, instead of skipping it. */
+  ignoreCrc?: boolean;
+  /** Where to start: the `position` of a batch, known from an earlier scan. */
+  startPosition?: number;
+}
+
+export const READ_CHECKS = {
+  name: string,
+  maxBatchSize: count,
+  ignoreCrc: boolean,
+  startPosition: count,
+} satisfies Record<keyof ReadOptions, Check<unknown>>;
+
+/** What `../src/input.rs` reads. */
+export interface Input {
+  name: string | undefined;
+  start: number;
+  end: number;
+  maxBatchSize: number | undefined;
+  ignoreCrc: boolean;
+  /** Copies some of the bytes at `position`, and returns how many. */
+  read(position: number, into: Uint8Array): number;
+}
+
+/** Each read of a Blob is a round trip to another process, so it fetches this much at least. */
+const BLOB_BLOCK = 2 << 20;
+
+declare const FileReaderSync:
+  | (new () => { readAsArrayBuffer(blob: Blob): ArrayBuffer })
+  | undefined;
+
+export function toInput(data: Data, options: ReadOptions): Input {
+  const { size, name, from } = data instanceof Blob ? blobSource(data) : memorySource(data);
+  const start = options.startPosition ?? 0;
+  if (start > size)
+    throw new RangeError(`\`startPosition\` is ${start}, but there are ${size} bytes`);
+  return {
+    name: options.name ?? name,
+    start,
+    end: size,
+    maxBatchSize: options.maxBatchSize,
+    ignoreCrc: options.ignoreCrc ?? false,
+    read(position, into) {
+      const bytes = from(position).subarray(0, into.length);
+      into.set(bytes);
+      return bytes.length;
+    },
+  };
+}
+
+interface Source {
+  size: number;
+  name?: string;
+  /** Some of the bytes from `position` on. */
+  from(position: number): Uint8Array;
+}
+
+function memorySource(data: unknown): Source {
+  const wanted = "a Uint8Array, an ArrayBuffer or a Blob (read a file by its path first)";
+  const bytes = asBytes(data) ?? wrongType("data", wanted, data);
+  return { size: bytes.length, from: (position) => bytes.subarray(position) };
+}
+
+function blobSource(blob: Blob & { name?: string }): Source {
+  if (typeof FileReaderSync === "undefined") {
+    throw new TypeError(
+      "a File or Blob can be read only inside a worker; here, pass `await blob.arrayBuffer()`",
+    );
+  }
+  const reader = new FileReaderSync();
+  let start = 0;
+  let block = new Uint8Array();
+  function from(position: number): Uint8Array {
+    if (position < start || position >= start + block.length) {
+      block = new Uint8Array(reader.readAsArrayBuffer(blob.slice(position, position + BLOB_BLOCK)));
+      start = position;
+    }
+    return block.subarray(position - start);
+  }
+  return { size: blob.size, name: blob.name, from };
+}

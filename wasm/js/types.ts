@@ -1,0 +1,131 @@
+/** What reading returns. Fields are named as in the command line's JSON. */
+
+export type Magic = 0 | 1 | 2;
+export type Compression = "none" | "gzip" | "snappy" | "lz4" | "zstd";
+export type TimestampType = "none" | "create" | "log_append";
+
+/** Names may repeat within a record. */
+export type Header = [name: string, value: Uint8Array | null];
+
+/** Its bytes are views of a buffer shared with its neighbours: `slice()` what you keep for long. */
+export interface LogRecord {
+  offset: bigint;
+  /** Milliseconds since 1970; -1 for none. */
+  timestamp: bigint;
+  key: Uint8Array | null;
+  /** Null is a tombstone. */
+  value: Uint8Array | null;
+  headers: Header[];
+}
+
+/** The values that Kafka's Java client reports. Fields that a magic lacks are -1 or false. */
+export interface BatchHeader {
+  position: number;
+  size: number;
+  magic: Magic;
+  base_offset: bigint;
+  last_offset: bigint;
+  compression: Compression;
+  timestamp_type: TimestampType;
+  max_timestamp: bigint;
+  partition_leader_epoch: number;
+  producer_id: bigint;
+  producer_epoch: number;
+  base_sequence: number;
+  transactional: boolean;
+  control: boolean;
+  delete_horizon: bigint | null;
+  crc: number;
+  /** False only with `ignoreCrc`. */
+  crc_valid: boolean;
+  /** The number of records that the batch declares. */
+  record_count: number;
+}
+
+/** Below magic 2, each top-level message counts as a batch. */
+export interface Batch extends BatchHeader {
+  /** All its records, whatever the filters. Magic 2 is decompressed only when this is read. */
+  readonly records: LogRecord[];
+}
+
+/** One thing that is wrong or worth knowing. */
+export interface Finding {
+  /** A stable name, such as `crc-mismatch`. */
+  code: string;
+  severity: "warning" | "error";
+  file: string | null;
+  start: number | null;
+  /** One past the last byte concerned. */
+  end: number | null;
+  first_offset: bigint | null;
+  last_offset: bigint | null;
+  message: string;
+  fix: string;
+  /** What Kafka's own reader does at this point. */
+  kafka: string | null;
+}
+
+/** A named span of bytes. */
+export interface Field {
+  /** For a decompressed field, `start` and `end` are those of the compressed records. */
+  start: number;
+  end: number;
+  /** Such as `records[2].headers[0].name`. */
+  path: string;
+  value: bigint | string | Uint8Array;
+  /** What the value means, where the number alone does not say. */
+  meaning: string | null;
+  /** The position of its batch. */
+  batch: number;
+  decompressed_start?: number;
+  decompressed_end?: number;
+  /** Its own bytes, decompressed if they were compressed. */
+  bytes: Uint8Array;
+}
+
+/** A summary of the intact batches of an input, and its findings. */
+export interface Report {
+  /** `batches`, or `unknown` for what is not Kafka data. */
+  kind: string;
+  batches: number;
+  /** Control records included. */
+  records: number;
+  first_offset: bigint | null;
+  last_offset: bigint | null;
+  files: number;
+  size: number;
+  min_timestamp: bigint | null;
+  max_timestamp: bigint | null;
+  min_leader_epoch: number | null;
+  max_leader_epoch: number | null;
+  control_records: number;
+  transactional_records: number;
+  tombstones: number;
+  null_keys: number;
+  records_with_headers: number;
+  codecs: CodecUse[];
+  largest_records: { file: string | null; offset: bigint; size: number; key: string | null }[];
+  busiest_keys: Busiest<string>[];
+  busiest_producers: Busiest<bigint>[];
+  findings: Finding[];
+}
+
+/** The batches of one magic and codec. */
+export interface CodecUse {
+  magic: Magic;
+  compression: Compression;
+  batches: number;
+  records: number;
+  size: number;
+  uncompressed_size: number;
+  ratio: number;
+}
+
+/** A key or producer with many records. */
+export interface Busiest<Id> {
+  id: Id;
+  records: number;
+  size: number;
+  /** False if there were too many distinct ones to count them all: it has at least these. */
+  exact: boolean;
+}

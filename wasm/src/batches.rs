@@ -1,0 +1,82 @@
+//! Batch headers. JavaScript reads a batch's records, when asked, with a scan of that batch alone.
+
+use recordscope_core::record::{Batch, Records};
+use recordscope_core::scan::{Job, Scope, Sequential};
+use recordscope_core::source::Origin;
+use serde::Serialize;
+use wasm_bindgen::prelude::*;
+
+use crate::input::Input;
+use crate::scan::Scan;
+use crate::{JsResult, filter, to_js};
+
+/// Each step's output is an array of `BatchHeader` of `../js/types.ts`.
+#[wasm_bindgen]
+pub fn batches(input: Input, filters: JsValue) -> JsResult<Scan> {
+    let steps = input.into_log().read(Headers, &filter::parse(filters)?, &Sequential);
+    Ok(Scan::new(steps, |headers| to_js(&headers)))
+}
+
+struct Headers;
+
+#[derive(Serialize)]
+struct Header {
+    position: f64,
+    size: u32,
+    magic: u8,
+    base_offset: i64,
+    last_offset: i64,
+    compression: &'static str,
+    timestamp_type: &'static str,
+    max_timestamp: i64,
+    partition_leader_epoch: i32,
+    producer_id: i64,
+    producer_epoch: i16,
+    base_sequence: i32,
+    transactional: bool,
+    control: bool,
+    delete_horizon: Option<i64>,
+    crc: u32,
+    crc_valid: bool,
+    record_count: u32,
+}
+
+impl Job for Headers {
+    type Output = Vec<Header>;
+    type Scratch = ();
+
+    fn scope(&self) -> Scope {
+        Scope::Headers
+    }
+
+    fn visit(
+        &self,
+        _: &Origin,
+        batch: &Batch<'_>,
+        _: Records<'_>,
+        (): &mut (),
+        out: &mut Vec<Header>,
+    ) {
+        let header = &batch.header;
+        out.push(Header {
+            position: batch.position as f64,
+            size: batch.bytes.len() as u32,
+            magic: header.magic,
+            base_offset: header.base_offset,
+            last_offset: header.last_offset,
+            compression: header.compression.name(),
+            timestamp_type: header.timestamp_type.name(),
+            max_timestamp: header.max_timestamp,
+            partition_leader_epoch: header.partition_leader_epoch,
+            producer_id: header.producer_id,
+            producer_epoch: header.producer_epoch,
+            base_sequence: header.base_sequence,
+            transactional: header.transactional,
+            control: header.control,
+            delete_horizon: header.delete_horizon,
+            crc: header.crc,
+            crc_valid: batch.crc_valid,
+            record_count: header.record_count,
+        });
+    }
+}

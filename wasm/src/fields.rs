@@ -1,0 +1,75 @@
+//! The annotated bytes.
+
+use recordscope_core::ops::bytes::{Annotation, Field, FieldValue, annotate};
+use serde::Serialize;
+use serde_bytes::Bytes;
+use wasm_bindgen::prelude::*;
+
+use crate::input::Input;
+use crate::scan::Scan;
+use crate::to_js;
+
+/// Each step's output is null, or `Annotation` of `../js/fields.ts`.
+#[wasm_bindgen]
+pub fn fields(input: Input, at: Option<f64>) -> Scan {
+    let steps = annotate(&input.into_log(), at.map(|at| at as u64));
+    Scan::new(steps, |annotation| to_js(&annotation.as_ref().map(JsAnnotation::from)))
+}
+
+#[derive(Serialize)]
+struct JsAnnotation<'a> {
+    position: f64,
+    stored: &'a Bytes,
+    decompressed: &'a Bytes,
+    fields: Vec<JsField<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsField<'a> {
+    start: f64,
+    end: f64,
+    path: &'a str,
+    /// Null for binary, whose bytes have crossed already.
+    value: Option<JsFieldValue<'a>>,
+    meaning: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    decompressed_start: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    decompressed_end: Option<f64>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum JsFieldValue<'a> {
+    Integer(i64),
+    Text(&'a str),
+}
+
+impl<'a> From<&'a Annotation> for JsAnnotation<'a> {
+    fn from(annotation: &'a Annotation) -> Self {
+        Self {
+            position: annotation.position as f64,
+            stored: Bytes::new(&annotation.bytes),
+            decompressed: Bytes::new(annotation.decompressed.as_deref().unwrap_or_default()),
+            fields: annotation.fields.iter().map(JsField::from).collect(),
+        }
+    }
+}
+
+impl<'a> From<&'a Field> for JsField<'a> {
+    fn from(field: &'a Field) -> Self {
+        Self {
+            start: field.start as f64,
+            end: field.end as f64,
+            path: &field.path,
+            value: match &field.value {
+                FieldValue::Integer(number) => Some(JsFieldValue::Integer(*number)),
+                FieldValue::Text(text) => Some(JsFieldValue::Text(text)),
+                _ => None,
+            },
+            meaning: field.meaning.as_deref(),
+            decompressed_start: field.decompressed.as_ref().map(|span| span.start as f64),
+            decompressed_end: field.decompressed.as_ref().map(|span| span.end as f64),
+        }
+    }
+}

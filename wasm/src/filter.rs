@@ -1,0 +1,43 @@
+//! The filters of `../js/filters.ts`.
+
+use recordscope_core::scan::{Filter, HeaderFilter, Pattern};
+use serde::Deserialize;
+use serde_bytes::ByteBuf;
+use wasm_bindgen::JsValue;
+
+use crate::{JsResult, from_js};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Given {
+    from_offset: Option<i64>,
+    to_offset: Option<i64>,
+    since: Option<i64>,
+    until: Option<i64>,
+    key: Option<ByteBuf>,
+    headers: Option<Vec<(String, Option<ByteBuf>)>>,
+    grep: Option<String>,
+    control: Option<bool>,
+    limit: Option<u64>,
+    tail: Option<u64>,
+}
+
+pub fn parse(filters: JsValue) -> JsResult<Filter> {
+    let given: Given = from_js(filters)?;
+    let headers = given.headers.into_iter().flatten().map(|(name, value)| HeaderFilter {
+        name: name.into_bytes(),
+        value: value.map(ByteBuf::into_vec),
+    });
+    let mut filter = Filter::default();
+    filter.from_offset = given.from_offset;
+    filter.to_offset = given.to_offset;
+    filter.since = given.since;
+    filter.until = given.until;
+    filter.key = given.key.map(ByteBuf::into_vec);
+    filter.headers = headers.collect();
+    filter.grep = given.grep.as_deref().map(Pattern::new);
+    filter.control = given.control.unwrap_or_default();
+    filter.limit = given.limit;
+    filter.tail = given.tail;
+    Ok(filter)
+}

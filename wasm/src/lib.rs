@@ -1,0 +1,37 @@
+//! The engine inside the npm package. `../js` is its only caller: it checks the arguments, and
+//! builds the objects that users see.
+//!
+//! Nothing but a running scan lives in wasm memory, so an opened log needs no closing.
+
+mod batches;
+mod fields;
+mod filter;
+mod input;
+mod records;
+mod scan;
+mod summary;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_wasm_bindgen::Serializer;
+use wasm_bindgen::JsValue;
+
+/// The error is what JavaScript catches.
+type JsResult<T> = Result<T, JsValue>;
+
+/// `None` becomes `null`, and every 64-bit integer a `bigint`.
+fn to_js(value: &impl Serialize) -> JsResult<JsValue> {
+    let serializer = Serializer::new()
+        .serialize_missing_as_null(true)
+        .serialize_maps_as_objects(true)
+        .serialize_large_number_types_as_bigints(true);
+    Ok(value.serialize(&serializer)?)
+}
+
+fn from_js<T: DeserializeOwned>(value: JsValue) -> JsResult<T> {
+    Ok(serde_wasm_bindgen::from_value(value)?)
+}
+
+fn error(problem: impl std::fmt::Display) -> JsValue {
+    js_sys::Error::new(&problem.to_string()).into()
+}

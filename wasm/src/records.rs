@@ -1,0 +1,85 @@
+//! Records cross to JavaScript a page at a time, as flat arrays that `../js/records.ts` turns into
+//! objects. A call across the boundary for each field would cost more than all the parsing.
+
+use js_sys::{BigInt64Array, Int32Array, Uint8Array};
+use recordscope_core::record::{Batch, Records, Span};
+use recordscope_core::scan::{Job, Scope, Sequential};
+use recordscope_core::source::Origin;
+use wasm_bindgen::prelude::*;
+
+use crate::input::Input;
+use crate::scan::Scan;
+use crate::{JsResult, filter, to_js};
+
+/// How many of a page's latest header names are searched before a name is listed again.
+const RECENT_NAMES: usize = 16;
+
+/// Each step's output is `[bytes, numbers, spans, names]`.
+#[wasm_bindgen]
+pub fn records(input: Input, filters: JsValue) -> JsResult<Scan> {
+    let steps = input.into_log().read(Pages, &filter::parse(filters)?, &Sequential);
+    Ok(Scan::new(steps, Page::into_js))
+}
+
+struct Pages;
+
+#[derive(Default)]
+struct Page {
+    bytes: Vec<u8>,
+    /// Each record's offset and timestamp.
+    numbers: Vec<i64>,
+    /// For each record: key, value, header count, then each header's index in `names` and value.
+    /// Keys and values are a start in `bytes` and a length, which is negative for null.
+    spans: Vec<i32>,
+    names: Vec<Vec<u8>>,
+}
+
+impl Job for Pages {
+    type Output = Page;
+    type Scratch = ();
+
+    fn scope(&self) -> Scope {
+        Scope::Records
+    }
+
+    fn visit(&self, _: &Origin, _: &Batch<'_>, records: Records<'_>, (): &mut (), page: &mut Page) {
+        let (body, base) = (records.body(), page.bytes.len());
+        let place = |span: Span| [(base as i32).wrapping_add_unsigned(span.start), span.length];
+        page.bytes.extend_from_slice(body);
+        for record in records.spans() {
+            page.numbers.extend([record.offset, record.timestamp]);
+            page.spans.extend(place(record.key));
+            page.spans.extend(place(record.value));
+            page.spans.push(record.header_count as i32);
+            let headers = records.header_spans().iter().skip(record.first_header as usize);
+            for header in headers.take(record.header_count as usize) {
+                let Span { start, length } = header.name;
+                let name = page.name_index(&body[start as usize..][..length as usize]);
+                page.spans.push(name as i32);
+                page.spans.extend(place(header.value));
+            }
+        }
+    }
+}
+
+impl Page {
+    /// Names repeat from record to record, and making a JavaScript string is slow.
+    fn name_index(&mut self, name: &[u8]) -> usize {
+        let mut recent = self.names.iter().enumerate().rev().take(RECENT_NAMES);
+        recent.find(|(_, known)| *known == name).map(|(index, _)| index).unwrap_or_else(|| {
+            self.names.push(name.into());
+            self.names.len() - 1
+        })
+    }
+
+    fn into_js(self) -> JsResult<JsValue> {
+        let names: Vec<_> = self.names.iter().map(|name| String::from_utf8_lossy(name)).collect();
+        let parts = js_sys::Array::of4(
+            &Uint8Array::from(&self.bytes[..]),
+            &BigInt64Array::from(&self.numbers[..]),
+            &Int32Array::from(&self.spans[..]),
+            &to_js(&names)?,
+        );
+        Ok(parts.into())
+    }
+}

@@ -1,0 +1,49 @@
+//! Answers about a whole input.
+
+use js_sys::Function;
+use recordscope_core::finding::FindingList;
+use recordscope_core::ops::inspect::Inspection;
+use recordscope_core::record::{Batch, Records};
+use recordscope_core::scan::{Filter, Job, Scope, Sequential};
+use recordscope_core::source::Origin;
+use wasm_bindgen::prelude::*;
+
+use crate::input::Input;
+use crate::{JsResult, error, filter, to_js};
+
+/// The report of `inspect`. `on_progress` is told the bytes scanned so far.
+#[wasm_bindgen]
+pub fn inspect(input: Input, filters: JsValue, on_progress: Option<Function>) -> JsResult<JsValue> {
+    let mut inspection = Inspection::new(&input.into_log(), &filter::parse(filters)?, &Sequential);
+    for progress in &mut inspection {
+        let scanned = progress.map_err(error)? as f64;
+        if let Some(on_progress) = &on_progress {
+            on_progress.call1(&JsValue::UNDEFINED, &scanned.into())?;
+        }
+    }
+    to_js(&inspection.report())
+}
+
+/// Everything that is wrong with the input.
+#[wasm_bindgen]
+pub fn findings(input: Input) -> JsResult<JsValue> {
+    let mut findings = FindingList::default();
+    for step in input.into_log().read(Check, &Filter::default(), &Sequential) {
+        findings.extend(step.map_err(error)?.finding);
+    }
+    to_js(&findings.to_vec())
+}
+
+/// Has every record parsed, and keeps nothing.
+struct Check;
+
+impl Job for Check {
+    type Output = ();
+    type Scratch = ();
+
+    fn scope(&self) -> Scope {
+        Scope::Batches
+    }
+
+    fn visit(&self, _: &Origin, _: &Batch<'_>, _: Records<'_>, (): &mut (), (): &mut ()) {}
+}
