@@ -51,4 +51,15 @@ test("control records come only on request", () => {
   assert.ok(control_records > 0);
   assert.equal([...log.records()].length, records - control_records);
   assert.equal([...log.records({ control: true })].length, records);
+
+  const [commit, abort] = [...log.records({ control: true })].filter((record) => record.control);
+  const value = Buffer.from(commit.value);
+  const [batch] = log.batches({ fromOffset: commit.offset });
+  assert.deepEqual(commit.control, {
+    type: "commit",
+    producer_id: batch.producer_id,
+    producer_epoch: batch.producer_epoch,
+    coordinator_epoch: value.readInt32BE(2),
+  });
+  assert.equal(abort.control.type, "abort");
 });

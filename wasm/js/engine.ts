@@ -40,7 +40,7 @@ export function engine(): typeof bindings {
   return bindings;
 }
 
-const EXACT_FIELD = /(offset|timestamp|^id)$/;
+const EXACT_FIELD = /(offset|timestamp|^id|producer_id)$/;
 
 /** Keeps offsets, timestamps and ids exact, and makes counts, sizes and positions plain numbers. */
 export function withPlainCounts<T>(value: T): T {

@@ -34,8 +34,9 @@ export interface Input {
   read(position: number, into: Uint8Array): number;
 }
 
-/** Each read of a Blob is a round trip to another process, so it fetches this much at least. */
-const BLOB_BLOCK = 2 << 20;
+/** Each read of a Blob is a round trip to another process, so blocks grow while a scan goes on. */
+const FIRST_BLOCK = 512 << 10;
+const LARGEST_BLOCK = 16 << 20;
 
 declare const FileReaderSync:
   | (new () => { readAsArrayBuffer(blob: Blob): ArrayBuffer })
@@ -84,7 +85,10 @@ function blobSource(blob: Blob & { name?: string }): Source {
   let block = new Uint8Array();
   function from(position: number): Uint8Array {
     if (position < start || position >= start + block.length) {
-      block = new Uint8Array(reader.readAsArrayBuffer(blob.slice(position, position + BLOB_BLOCK)));
+      const isNearby = Math.abs(position - start - block.length) < block.length;
+      const length = isNearby ? Math.min(2 * block.length, LARGEST_BLOCK) : 0;
+      const slice = blob.slice(position, position + Math.max(length, FIRST_BLOCK));
+      block = new Uint8Array(reader.readAsArrayBuffer(slice));
       start = position;
     }
     return block.subarray(position - start);

@@ -1,10 +1,17 @@
-import type { Header, LogRecord } from "./types.js";
+import { withPlainCounts } from "./engine.js";
+import type { Control, Header, LogRecord } from "./types.js";
 
 /** Laid out by `../src/records.rs`. */
-export type Page = [bytes: Uint8Array, numbers: BigInt64Array, spans: Int32Array, names: string[]];
+export type Page = [
+  bytes: Uint8Array,
+  numbers: BigInt64Array,
+  spans: Int32Array,
+  names: string[],
+  controls: [index: number, control: Control][],
+];
 
 /** The hot loop of `records()`. Keys and values are views of the page's bytes. */
-export function recordsOf([{ buffer }, numbers, spans, names]: Page): LogRecord[] {
+export function recordsOf([{ buffer }, numbers, spans, names, controls]: Page): LogRecord[] {
   const records = new Array<LogRecord>(numbers.length / 2);
   let at = 0;
   for (let i = 0; i < records.length; i++) {
@@ -18,6 +25,9 @@ export function recordsOf([{ buffer }, numbers, spans, names]: Page): LogRecord[
     const offset = numbers[2 * i] as bigint;
     const timestamp = numbers[2 * i + 1] as bigint;
     records[i] = { offset, timestamp, key, value, headers };
+  }
+  for (const [index, control] of controls) {
+    (records[index] as LogRecord).control = withPlainCounts(control);
   }
   return records;
 }

@@ -16,6 +16,17 @@ export interface LogRecord {
   /** Null is a tombstone. */
   value: Uint8Array | null;
   headers: Header[];
+  /** Only a control record has it. */
+  control?: Control;
+}
+
+/** What a control record says. The further fields depend on its type. */
+export interface Control {
+  /** `commit`, `abort`, `leader_change` and so on, or `unknown`. */
+  type: string;
+  producer_id: bigint;
+  producer_epoch: number;
+  [field: string]: bigint | number | string;
 }
 
 /** The values that Kafka's Java client reports. Fields that a magic lacks are -1 or false. */

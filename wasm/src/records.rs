@@ -1,10 +1,14 @@
 //! Records cross to JavaScript a page at a time, as flat arrays that `../js/records.ts` turns into
 //! objects. A call across the boundary for each field would cost more than all the parsing.
 
+use std::collections::BTreeMap;
+
 use js_sys::{BigInt64Array, Int32Array, Uint8Array};
-use recordscope_core::record::{Batch, Records, Span};
+use recordscope_core::ops::records::Control;
+use recordscope_core::record::{Batch, BatchHeader, Record, Records, Span};
 use recordscope_core::scan::{Job, Scope, Sequential};
 use recordscope_core::source::Origin;
+use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
 use crate::input::Input;
@@ -14,7 +18,7 @@ use crate::{JsResult, filter, to_js};
 /// How many of a page's latest header names are searched before a name is listed again.
 const RECENT_NAMES: usize = 16;
 
-/// Each step's output is `[bytes, numbers, spans, names]`.
+/// Each step's output is `[bytes, numbers, spans, names, controls]`.
 #[wasm_bindgen]
 pub fn records(input: Input, filters: JsValue) -> JsResult<Scan> {
     let steps = input.into_log().read(Pages, &filter::parse(filters)?, &Sequential);
@@ -32,6 +36,25 @@ struct Page {
     /// Keys and values are a start in `bytes` and a length, which is negative for null.
     spans: Vec<i32>,
     names: Vec<Vec<u8>>,
+    /// What the control records say, by their index in the page.
+    controls: Vec<(u32, JsControl)>,
+}
+
+#[derive(Serialize)]
+struct JsControl {
+    r#type: &'static str,
+    producer_id: i64,
+    producer_epoch: i16,
+    #[serde(flatten)]
+    fields: BTreeMap<String, serde_json::Value>,
+}
+
+impl JsControl {
+    fn new(batch: &BatchHeader, record: &Record<'_>) -> Self {
+        let Control { kind, fields, .. } = Control::of(record);
+        let BatchHeader { producer_id, producer_epoch, .. } = *batch;
+        Self { r#type: kind, producer_id, producer_epoch, fields: fields.into_iter().collect() }
+    }
 }
 
 impl Job for Pages {
@@ -42,9 +65,20 @@ impl Job for Pages {
         Scope::Records
     }
 
-    fn visit(&self, _: &Origin, _: &Batch<'_>, records: Records<'_>, (): &mut (), page: &mut Page) {
+    fn visit(
+        &self,
+        _: &Origin,
+        batch: &Batch<'_>,
+        records: Records<'_>,
+        (): &mut (),
+        page: &mut Page,
+    ) {
         let (body, base) = (records.body(), page.bytes.len());
         let place = |span: Span| [(base as i32).wrapping_add_unsigned(span.start), span.length];
+        if batch.header.control {
+            let controls = records.iter().map(|record| JsControl::new(&batch.header, &record));
+            page.controls.extend((page.numbers.len() as u32 / 2..).zip(controls));
+        }
         page.bytes.extend_from_slice(body);
         for record in records.spans() {
             page.numbers.extend([record.offset, record.timestamp]);
@@ -74,11 +108,12 @@ impl Page {
 
     fn into_js(self) -> JsResult<JsValue> {
         let names: Vec<_> = self.names.iter().map(|name| String::from_utf8_lossy(name)).collect();
-        let parts = js_sys::Array::of4(
+        let parts = js_sys::Array::of5(
             &Uint8Array::from(&self.bytes[..]),
             &BigInt64Array::from(&self.numbers[..]),
             &Int32Array::from(&self.spans[..]),
             &to_js(&names)?,
+            &to_js(&self.controls)?,
         );
         Ok(parts.into())
     }

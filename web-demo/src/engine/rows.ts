@@ -16,7 +16,8 @@ export interface RecordRow {
   key: Preview;
   value: Preview;
   headers: [name: string, value: Preview][];
-  control: boolean;
+  /** The type of a control record. */
+  control: string | undefined;
   /** The position of its batch. */
   position: number;
   batchRow: number;
@@ -40,10 +41,11 @@ export interface Region {
   fields: FieldRow[];
 }
 
-export function recordContents({ offset, timestamp, key, value, headers }: LogRecord) {
+export function recordContents({ offset, timestamp, key, value, headers, control }: LogRecord) {
   return {
     offset,
     timestamp,
+    control: control?.type,
     key: preview(key),
     value: preview(value),
     headers: headers.map(([name, value]): [string, Preview] => [visible(name), preview(value)]),

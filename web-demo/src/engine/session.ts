@@ -67,7 +67,7 @@ export class Session {
       const first = Math.max(0, start - recordRow);
       for (const [index, record] of batch.records.slice(first, end - recordRow).entries()) {
         const where = { position, batchRow, indexInBatch: first + index };
-        rows.push({ ...recordContents(record), ...where, control: batch.control });
+        rows.push({ ...recordContents(record), ...where });
       }
     }
     return rows;

@@ -73,7 +73,7 @@ export function BytesPane({ engine, target }: { engine: Engine; target: Target |
           {range(marked.start, marked.end - 1)}
         </output>
       </div>
-      <div class="split" key={`${value.position} ${selection.region}`}>
+      <div class="split" key={`${value.position} ${record} ${selection.region}`}>
         <FieldList
           fields={region.fields}
           selected={fieldIndexAt(region.fields, selection.cursor)}

@@ -25,7 +25,9 @@ export function Inspector({ file }: { file: File }) {
     return (
       <main class="welcome">
         <h2>The file could not be read</h2>
-        <p class="note" role="alert">{error}</p>
+        <p class="note" role="alert">
+          {error}
+        </p>
       </main>
     );
   }

@@ -53,7 +53,7 @@ export function ListPane({ engine, overview, row, onRow, onTarget }: Props) {
     key,
     title: `${key} (${count(counts[key])})`,
   }));
-  const table = { key: view, label: view, count: counts[view], selected: row, onSelect: onRow };
+  const table = { label: view, count: counts[view], selected: row, onSelect: onRow };
   const offsetDigits = Math.max(6, `${overview.report.last_offset ?? ""}`.length);
   return (
     <section class="card" style={{ "--offset-width": `${offsetDigits * 7.4 + 4}px` }}>
@@ -63,6 +63,7 @@ export function ListPane({ engine, overview, row, onRow, onTarget }: Props) {
       <div class="split">
         {view === "Records" ? (
           <PagedTable
+            key={view}
             {...table}
             class="records"
             columns={recordColumns}
@@ -71,6 +72,7 @@ export function ListPane({ engine, overview, row, onRow, onTarget }: Props) {
           />
         ) : (
           <PagedTable
+            key={view}
             {...table}
             class="batches"
             columns={batchColumns}

@@ -37,17 +37,17 @@ function FindingItem({ finding, onShow }: { finding: Finding; onShow: Props["onS
   const { start, end, first_offset, last_offset } = finding;
   return (
     <li>
-      <span class={`badge ${finding.severity}`}>{finding.code}</span>
       <div>
         <p>
+          <span class={`badge ${finding.severity}`}>{finding.code}</span>{" "}
           {(first_offset ?? last_offset) !== null && (
             <strong>Offsets {range(first_offset ?? "?", last_offset ?? "?")}: </strong>
           )}
           {visible(finding.message)}
         </p>
-        <p class="muted">
-          {finding.kafka && `${visible(finding.kafka)} `}
-          {visible(finding.fix)}
+        <p class="muted">{finding.kafka && visible(finding.kafka)}</p>
+        <p>
+          <strong>What to do:</strong> {visible(finding.fix)}
         </p>
       </div>
       {start !== null && end !== null && start < end && (

@@ -16,7 +16,7 @@ export const recordColumns: Column<RecordRow>[] = [
     title: "Value",
     cell: (row) => (
       <>
-        {row.control && <span class="badge">control</span>}
+        {row.control && <span class="badge">{row.control}</span>}
         <Data preview={row.value} limit={CELL_CHARACTERS} />
       </>
     ),

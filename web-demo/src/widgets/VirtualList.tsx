@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useId } from "preact/hooks";
+import { useEffect, useId, useRef } from "preact/hooks";
 import { count as formatCount } from "../format.ts";
 import { useVirtualRows } from "./useVirtualRows.ts";
 
@@ -32,8 +32,12 @@ export function VirtualList(props: Props) {
   const end = start + items.length;
 
   useEffect(() => onRange?.(start, end), [start, end, onRange]);
+  // A new list opens with its selection at the top; after that it scrolls as little as it can.
+  const align = useRef<"start" | "auto">("start");
   useEffect(() => {
-    if (selected !== undefined) virtualizer.scrollToIndex(selected - base);
+    if (selected !== undefined)
+      virtualizer.scrollToIndex(selected - base, { align: align.current });
+    align.current = "auto";
   }, [selected, base, virtualizer]);
 
   function onKeyDown(event: KeyboardEvent) {
