@@ -4,12 +4,12 @@ import { FILTER_CHECKS, type Filters } from "./filters.js";
 import { type Data, type Input, READ_CHECKS, type ReadOptions, toInput } from "./input.js";
 import { callback, checkOptions, count, oneOf } from "./options.js";
 import { recordsOf } from "./records.js";
-import { flatten, type OnError, pages } from "./scan.js";
-import type { Batch, BatchHeader, Field, Finding, LogRecord, Report } from "./types.js";
+import { flatten, pages } from "./scan.js";
+import type { Batch, BatchHeader, Field, Finding, LogRecord, OnError, Report } from "./types.js";
 
 export interface OpenOptions extends ReadOptions {
   /** What iteration does at damage: throw a `DataError` (the default), or go on past it. */
-  onError?: "throw" | "skip";
+  onError?: OnError;
 }
 
 /** Opens batches of any magic. Nothing is read yet, and nothing needs closing. */

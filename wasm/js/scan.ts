@@ -3,9 +3,7 @@
 import type { Scan } from "../generated/engine.js";
 import { withPlainCounts } from "./engine.js";
 import { DataError } from "./errors.js";
-import type { Finding } from "./types.js";
-
-export type OnError = "throw" | "skip";
+import type { Finding, OnError } from "./types.js";
 
 /** Yields the items of each step, and frees the scan however the loop ends. */
 export function* pages<Output, Item>(

@@ -1,5 +1,6 @@
 /** What reading returns. Fields are named as in the command line's JSON. */
 
+export type OnError = "throw" | "skip";
 export type Magic = 0 | 1 | 2;
 export type Compression = "none" | "gzip" | "snappy" | "lz4" | "zstd";
 export type TimestampType = "none" | "create" | "log_append";
