@@ -81,6 +81,50 @@ codes! {
     BadRecord = "bad-record",
     /// A batch is over the size limit.
     BatchTooLarge = "batch-too-large",
+    /// Headers cannot be written below magic 2.
+    HeadersUnsupported = "headers-unsupported",
+    /// zstd cannot be written below magic 2, or read by a client before 2.1.
+    ZstdUnsupported = "zstd-unsupported",
+    /// Something else that a magic has no place for.
+    UnsupportedByMagic = "unsupported-by-magic",
+    /// A timestamp or timestamp type that cannot be written.
+    BadTimestamp = "bad-timestamp",
+    /// Producer fields that do not go together.
+    BadProducer = "bad-producer",
+    /// A control record in the wrong kind of batch, or the reverse.
+    BadControlRecord = "bad-control-record",
+    /// A line that describes no batch or record.
+    BadLine = "bad-line",
+    /// One segment cannot hold several partitions.
+    SeveralPartitions = "several-partitions",
+    /// A conversion drops headers.
+    HeadersDropped = "headers-dropped",
+    /// A conversion drops or overwrites timestamps.
+    TimestampsDropped = "timestamps-dropped",
+    /// A conversion drops producer ids.
+    ProducerIdsDropped = "producer-ids-dropped",
+    /// A conversion drops control records.
+    MarkersDropped = "markers-dropped",
+    /// A conversion drops batches that compaction has emptied.
+    EmptyBatchesDropped = "empty-batches-dropped",
+    /// A conversion leaves out records before the fetch offset.
+    RecordsSkipped = "records-skipped",
+    /// After a conversion, aborted records look like any other.
+    AbortedRecordsVisible = "aborted-records-visible",
+    /// After a conversion, so do those of open transactions.
+    OpenTransactionVisible = "open-transaction-visible",
+    /// A broker and a client have no Fetch version in common.
+    FetchVersionUnsupported = "fetch-version-unsupported",
+    /// A broker is older than the format of the data.
+    BrokerTooOld = "broker-too-old",
+    /// A topic's configuration forbids the conversion that a client needs.
+    ConversionDisabled = "conversion-disabled",
+    /// A client is sent bytes that it cannot read.
+    ClientCannotRead = "client-cannot-read",
+    /// A batch is larger than an old client's fetch.
+    FetchTooSmall = "fetch-too-small",
+    /// A version or setting was not taken as it may have been meant.
+    Assumption = "assumption",
     /// A report has more findings than it lists.
     MoreFindings = "more-findings",
 }

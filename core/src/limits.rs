@@ -21,3 +21,6 @@ pub(crate) const MAX_JSON_DEPTH: usize = 100;
 
 /// The distinct keys, producers or header names that a summary counts exactly.
 pub(crate) const MAX_COUNTED_ITEMS: usize = 4096;
+
+/// Plain messages are merged into batches up to this size, which every broker accepts by default.
+pub(crate) const MAX_MERGED_BATCH_SIZE: usize = 1_000_000;

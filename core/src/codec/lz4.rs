@@ -92,6 +92,11 @@ fn header_checksum(header: &[u8], magic: u8) -> u8 {
     (XxHash32::oneshot(0, covered) >> 8) as u8
 }
 
+/// Whether a frame that was read for magic 0 has the header checksum that magic 0 calls for.
+pub(crate) fn has_legacy_checksum(mut input: &[u8]) -> bool {
+    read_header(&mut input, 1).is_err_and(|error| error == CodecError::LegacyLz4Checksum)
+}
+
 fn read_content(
     input: &mut &[u8],
     header: &FrameHeader,

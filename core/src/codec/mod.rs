@@ -18,6 +18,7 @@ use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
 
+pub(crate) use lz4::has_legacy_checksum;
 use output::Output;
 
 /// The codec of a batch.

@@ -9,6 +9,7 @@ use bytes::Bytes;
 
 pub use naming::{is_live_folder, is_segment_file};
 
+use crate::finding::{Code, Finding};
 use crate::scan::{self, Executor, Filter, Job, ReadOptions, Step, Stream};
 use crate::source::{Origin, ReadAt, Segment, Source};
 
@@ -87,6 +88,20 @@ impl Log {
         executor: &impl Executor,
     ) -> Stream<Step<J::Output>> {
         scan::run(self.pieces(filter), self.options, filter, job, executor)
+    }
+
+    /// A refusal if `filter` selects more than one partition, whose offsets would not fit together.
+    pub(crate) fn refuse_several_partitions(&self, filter: &Filter) -> Option<Finding> {
+        let mut places = self.origins(filter).map(|origin| (&origin.topic, origin.partition));
+        let first = places.next()?;
+        places.any(|place| place != first).then(|| {
+            let fix = "Give one partition's folder, or choose one with --topic and --partition.";
+            Finding::error(
+                Code::SeveralPartitions,
+                "The input has several partitions, and a segment can hold only one.",
+                fix,
+            )
+        })
     }
 
     pub(crate) fn pieces(&self, filter: &Filter) -> Stream<scan::Piece> {

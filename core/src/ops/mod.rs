@@ -1,6 +1,9 @@
 //! One module for each thing that a user asks.
 
 pub mod batches;
+pub mod build;
 pub mod bytes;
+pub mod compat;
+pub mod convert;
 pub mod inspect;
 pub mod records;

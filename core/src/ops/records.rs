@@ -47,12 +47,18 @@ impl Job for RecordLines {
             let json = &mut Json(out);
             json.integer(record.offset).raw(",\"timestamp\":").integer(record.timestamp);
             json.raw(",\"magic\":").integer(batch.header.magic);
-            let format = self.write_payload(json.raw(",\"key\":"), record.key);
-            json.raw(",\"key_format\":").raw(format).raw(",\"key_schema_id\":null");
+            let key_format = self.write_payload(json.raw(",\"key\":"), record.key);
+            json.raw(",\"key_format\":").raw(key_format).raw(",\"key_schema_id\":null");
             let format = self.write_payload(json.raw(",\"value\":"), record.value);
             json.raw(",\"value_format\":").raw(format).raw(",\"value_schema_id\":null");
             json.raw(",\"headers\":")
                 .array(record.headers.clone(), |json, header| self.write_header(json, header));
+            // Nothing else on such a line would tell `build` that its headers are not base64.
+            let looks_raw =
+                [key_format, format].iter().all(|format| matches!(*format, "null" | "\"base64\""));
+            if looks_raw && !self.raw && record.headers.len() > 0 {
+                json.raw(",\"header_format\":\"text\"");
+            }
             if batch.header.control {
                 write_control(json, &batch.header, &record);
             }

@@ -39,6 +39,12 @@ impl ControlType {
         read_key(&mut Cursor::new(key?, 0, &mut ())).ok()
     }
 
+    /// The key and value of the marker that ends a transaction.
+    pub fn marker(commit: bool, coordinator_epoch: i32) -> ([u8; 4], [u8; 6]) {
+        let [a, b, c, d] = coordinator_epoch.to_be_bytes();
+        ([0, 0, 0, commit.into()], [0, 0, a, b, c, d])
+    }
+
     pub fn name(self) -> &'static str {
         NAMES.get(self.0 as usize).unwrap_or(&"unknown")
     }

@@ -2,7 +2,7 @@
 
 use super::records::Index;
 use super::{BatchHeader, Fault, Record, Records, legacy, v2};
-use crate::codec::{CodecError, Codecs, Compression};
+use crate::codec::{CodecError, Codecs, Compression, has_legacy_checksum};
 use crate::wire::{Cursor, Observer, Value};
 
 /// The buffers and codec state that reading needs. One for each thread, reused for every batch.
@@ -79,8 +79,8 @@ impl Decoder {
             }
             _ => {
                 let value = legacy::read_wrapped(&mut cursor)?;
-                let body =
-                    decompress(codecs, header, value.of(batch).ok_or(Fault::EmptyWrapper)?, limit)?;
+                let stored = value.of(batch).ok_or(Fault::EmptyWrapper)?;
+                let body = decompress(codecs, header, stored, limit)?;
                 cursor.observer.decompressed(value.start as usize..cursor.position(), body);
                 flaw = legacy::read_inner_messages(
                     Cursor::new(body, 0, cursor.observer),
@@ -88,6 +88,11 @@ impl Decoder {
                     index,
                     limit,
                 )?;
+                if (header.magic, header.compression) == (0, Compression::Lz4)
+                    && !has_legacy_checksum(stored)
+                {
+                    flaw.get_or_insert(Fault::Lz4ChecksumForMagic0);
+                }
                 header.base_offset = index.records[0].offset;
                 header.record_count = index.records.len() as u32;
                 body

@@ -45,6 +45,7 @@ pub(crate) enum Fault {
         at: usize,
     },
     EmptyWrapper,
+    Lz4ChecksumForMagic0,
     NestedWrapper,
     NotAMessage {
         at: usize,
@@ -88,6 +89,9 @@ impl Fault {
         let finding = Finding::error(code, message, self.fix());
         match self {
             Self::TooLarge { .. } | Self::TooManyRecords => finding,
+            Self::Lz4ChecksumForMagic0 => finding
+                .downgraded()
+                .kafka("Clients from 0.10 on ignore that checksum; those of 0.8.2 and 0.9 throw."),
             Self::RecordOffsets { .. } => finding.downgraded().kafka(SKIPS_SILENTLY),
             _ => finding.kafka(self.kafka()),
         }
@@ -138,7 +142,8 @@ impl Fault {
                 Code::BadRecord,
                 format!("A record's fields end at {}, before its length says.", byte(at)),
             ),
-            Self::EmptyWrapper => {
+            Self::Lz4ChecksumForMagic0 => (Code::BadCompression, "The batch's lz4 header checksum is not the non-standard one that magic 0 calls for.".into()),
+ Self::EmptyWrapper => {
                 (Code::BadRecord, "The compressed message holds no messages.".into())
             }
             Self::NestedWrapper => {
@@ -185,6 +190,9 @@ impl Fault {
             Self::Overlap { .. } | Self::WrapperBelowInner { .. } => RESTORE,
             Self::RecordOffsets { .. } => {
                 "The records are shown with the offsets that they store. Find the client or tool that wrote them."
+            }
+            Self::Lz4ChecksumForMagic0 => {
+                "Its records are intact. It matters only to consumers older than 0.10."
             }
             _ => WRITER_AT_FAULT,
         }

@@ -33,6 +33,11 @@ impl TimestampType {
         }
     }
 
+    /// The attribute bit that says so in `magic`.
+    pub(super) fn attribute(self, magic: u8) -> u16 {
+        if magic > 0 && self == Self::LogAppend { LOG_APPEND_TIME } else { 0 }
+    }
+
     pub(super) fn of(magic: u8, attributes: u16) -> Self {
         match (magic, attributes & LOG_APPEND_TIME) {
             (0, _) => Self::None,

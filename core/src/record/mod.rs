@@ -11,6 +11,7 @@ mod header;
 mod legacy;
 mod records;
 mod v2;
+mod write;
 
 pub use crate::wire::Span;
 pub use decoder::Decoder;
@@ -18,6 +19,8 @@ pub(crate) use fault::{Fault, RAISE_LIMIT, RESTORE, SKIPS_SILENTLY};
 pub(crate) use frame::Frame;
 pub use header::{BatchHeader, TimestampType};
 pub use records::{Header, HeaderSpans, Headers, OwnedRecords, Record, RecordSpans, Records};
+
+pub use write::{BatchSettings, BuildError, Builder, OpenBatch};
 
 /// A batch and its place in its segment.
 #[derive(Clone, Copy, Debug)]

@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use bytes::Bytes;
-
 use super::Fault;
 use crate::wire::Span;
 
@@ -109,7 +107,7 @@ impl<'a> Records<'a> {
     /// A copy that outlives the scan.
     pub fn into_owned(self) -> OwnedRecords {
         let index = Index { records: self.spans.to_vec(), headers: self.headers.to_vec() };
-        OwnedRecords { body: Bytes::copy_from_slice(self.body), index }
+        OwnedRecords { body: self.body.to_vec(), index }
     }
 
     /// Leaves out the first `skip` records, and all after the next `take`.
@@ -136,7 +134,7 @@ impl<'a> Records<'a> {
 /// [`Records`] that hold their own bytes.
 #[derive(Clone, Debug, Default)]
 pub struct OwnedRecords {
-    body: Bytes,
+    body: Vec<u8>,
     index: Index,
 }
 
@@ -145,6 +143,43 @@ impl OwnedRecords {
     #[inline]
     pub fn view(&self) -> Records<'_> {
         Records { body: &self.body, spans: &self.index.records, headers: &self.index.headers }
+    }
+
+    /// Numbers the records from `first` on.
+    pub(crate) fn renumber(&mut self, first: i64) {
+        self.index
+            .records
+            .iter_mut()
+            .zip(first..)
+            .for_each(|(record, offset)| record.offset = offset);
+    }
+
+    /// Adds copies of `records`.
+    pub(crate) fn extend<'a>(&mut self, records: impl IntoIterator<Item = Record<'a>>) {
+        let Self { body, index } = self;
+        let mut copy = |bytes: Option<&[u8]>| {
+            let span = Span {
+                start: body.len() as u32,
+                length: bytes.map_or(-1, |bytes| bytes.len() as i32),
+            };
+            body.extend_from_slice(bytes.unwrap_or_default());
+            span
+        };
+        for Record { offset, timestamp, key, value, headers } in records {
+            let (first_header, header_count) = (index.headers.len() as u32, headers.len() as u32);
+            index.records.push(RecordSpans {
+                offset,
+                timestamp,
+                key: copy(key),
+                value: copy(value),
+                first_header,
+                header_count,
+            });
+            index.headers.extend(headers.map(|header| HeaderSpans {
+                name: copy(Some(header.name)),
+                value: copy(header.value),
+            }));
+        }
     }
 }
 

@@ -121,8 +121,12 @@ fn lost_offsets(
 
 fn zero_tail(span: Range<u64>) -> Finding {
     let size = span.end - span.start;
-    let message = format!("A zero-filled tail of {} follows the data.", Count(size, "byte"));
-    let fix = "This is normal for an active segment with log.preallocate=true, or one that was copied from a running broker. Nothing is lost.";
+    let mut message = format!("A zero-filled tail of {} follows the data.", Count(size, "byte"));
+    if size < Frame::PREFIX as u64 {
+        message +=
+            " So few zeros can also be the start of a last batch that was cut off (truncated).";
+    }
+    let fix = "This is normal for an active segment with log.preallocate=true, or one that was copied from a running broker. ";
     let kafka = match size < Frame::PREFIX as u64 {
         true => "Kafka ignores it.".into(),
         false => format!("Recovery trims it. {}", java_throws(None)),

@@ -92,6 +92,13 @@ impl Pattern {
 }
 
 impl Filter {
+    /// Whether it leaves out no data record.
+    pub fn selects_everything(&self) -> bool {
+        self.selects_origin(&Origin::default())
+            && !self.tests_records()
+            && self.limit.or(self.tail).is_none()
+    }
+
     /// Whether a segment's topic and partition are the ones asked for.
     pub(crate) fn selects_origin(&self, origin: &Origin) -> bool {
         (self.topic.is_none() || self.topic == origin.topic)

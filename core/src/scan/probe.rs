@@ -9,6 +9,8 @@ use crate::source::Window;
 /// A batch up to this size is simply read. A larger one is first checksummed in pieces, so that a
 /// damaged length claims no memory.
 const SMALL_BATCH: usize = 2 << 20;
+/// Enough of an old message to get past almost any key.
+const KEY_REACH: usize = 1024;
 /// What one look at a header costs, in bytes checksummed.
 const PEEK_COST: u64 = 256;
 
@@ -62,7 +64,18 @@ impl Probe {
 
     /// Whether the input ends at `position`, or something that looks like a batch starts there.
     pub fn is_boundary(&mut self, position: u64) -> io::Result<bool> {
-        Ok(self.plausible_frame(position)?.is_some() || self.window.ends_at(position))
+        let Some(frame) = self.plausible_frame(position)? else {
+            return Ok(self.window.ends_at(position));
+        };
+        // An old message has so short a header that the middle of another one can pass for it.
+        if frame.magic == 2 {
+            return Ok(true);
+        }
+        let mut start = Vec::new();
+        self.window.visit(position..position + frame.size().min(KEY_REACH) as u64, |piece| {
+            start.extend_from_slice(piece)
+        })?;
+        Ok(frame.size() <= self.max_batch_size.max(SMALL_BATCH) && frame.lengths_agree(&start))
     }
 
     /// The frame at `position`, if its batch is whole and its checksum right.

@@ -31,6 +31,16 @@ impl fmt::Display for Count {
     }
 }
 
+/// The first few items with commas between them, and how many more there are.
+pub(crate) fn list_some(items: impl ExactSizeIterator<Item: fmt::Display>) -> String {
+    const SHOWN: usize = 10;
+    let more = items
+        .len()
+        .checked_sub(SHOWN + 1)
+        .map(|more| format!("and {} more", Grouped(more as u64 + 1)));
+    items.take(SHOWN).map(|item| item.to_string()).chain(more).collect::<Vec<_>>().join(", ")
+}
+
 /// A number of bytes in binary units: `779 B`, `1.5 MiB`.
 #[derive(Clone, Copy, Debug)]
 pub struct Size(pub u64);

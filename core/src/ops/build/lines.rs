@@ -1,0 +1,298 @@
+//! Reads one line of `build`'s input.
+//!
+//! | The line is | It becomes |
+//! |---|---|
+//! | an object with a list of `records` | a batch; bytes are base64 |
+//! | an object with `key`, `value`, `headers` or `marker` | a record; bytes are text or JSON, unless a format says base64 |
+//! | anything else | a record with that line as its value |
+
+use std::collections::BTreeMap;
+use std::str::FromStr;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
+
+use super::{NewControl, NewHeader, NewRecord};
+use crate::finding::{Code, Finding};
+use crate::record::BatchSettings;
+use crate::text::parse_time;
+
+pub(super) enum Line {
+    Blank,
+    Record(NewRecord),
+    Batch(BatchSettings, Vec<NewRecord>),
+}
+
+type Parsed<T> = Result<T, Box<Finding>>;
+
+const FORMS: &str = "A line is a batch from `batches --records --json`, a record from `records --raw --json`, \
+    or one typed like {\"key\": \"k\", \"value\": {\"id\": 1}, \"headers\": {\"name\": \"text\"}}.";
+
+fn refuse(message: impl Into<String>, fix: &str) -> Box<Finding> {
+    Finding::error(Code::BadLine, message, fix).into()
+}
+
+pub(super) fn parse(line: &[u8]) -> Parsed<Line> {
+    let line = line.strip_suffix(b"\n").unwrap_or(line);
+    let line = line.strip_suffix(b"\r").unwrap_or(line);
+    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    let text = str::from_utf8(line).map_err(|error| {
+        refuse(format!("Column {} is not UTF-8 text.", error.valid_up_to() + 1), FORMS)
+    })?;
+    let as_value =
+        || Ok(Line::Record(NewRecord { value: Some(line.into()), ..NewRecord::default() }));
+    match text.trim() {
+        "" => return Ok(Line::Blank),
+        "[" => {
+            return Err(refuse(
+                "A JSON list over several lines starts here.",
+                "Put one record on each line: `jq -c '.[]'` does that.",
+            ));
+        }
+        trimmed if !trimmed.starts_with('{') => return as_value(),
+        _ => {}
+    }
+    let fields: BTreeMap<String, &RawValue> = from_json(text)?;
+    let has = |name: &str| fields.contains_key(name);
+    if fields.get("records").is_some_and(|records| records.get().starts_with('[')) {
+        from_json::<BatchLine<'_>>(text)?.into_batch()
+    } else if has("base_offset") && has("crc") {
+        Err(refuse(
+            "This is a batch without its records.",
+            "List the batches with `batches --records --json`.",
+        ))
+    } else if ["key", "value", "headers", "marker"].into_iter().any(has) {
+        let record: RecordLine<'_> = from_json(text)?;
+        // Only `records --raw` names formats and has no text in them; see `RecordLines`.
+        let formats = [&record.key_format, &record.value_format];
+        let is_raw = has("key_format")
+            && has("value_format")
+            && formats.into_iter().flatten().all(|format| format == "base64");
+        record.into_record("text", if is_raw { "base64" } else { "text" }).map(Line::Record)
+    } else {
+        as_value()
+    }
+}
+
+fn from_json<'a, T: Deserialize<'a>>(json: &'a str) -> Parsed<T> {
+    serde_json::from_str(json).map_err(|error| {
+        let text = error.to_string();
+        let problem = text
+            .split(", expected one of")
+            .next()
+            .unwrap_or_default()
+            .split(" at line ")
+            .next()
+            .unwrap_or_default();
+        refuse(format!("At column {}, {problem}.", error.column()), FORMS)
+    })
+}
+
+/// Fields that are worked out again, or say where the batch was, are accepted and ignored.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct BatchLine<'a> {
+    magic: Option<u8>,
+    compression: Option<String>,
+    timestamp_type: Option<String>,
+    base_offset: Option<i64>,
+    last_offset: Option<i64>,
+    max_timestamp: Option<i64>,
+    partition_leader_epoch: Option<i32>,
+    producer_id: Option<i64>,
+    producer_epoch: Option<i16>,
+    base_sequence: Option<i32>,
+    transactional: Option<bool>,
+    control: Option<bool>,
+    delete_horizon: Option<i64>,
+    #[serde(borrow)]
+    records: Vec<RecordLine<'a>>,
+    #[serde(rename = "file")]
+    _file: Option<IgnoredAny>,
+    #[serde(rename = "topic")]
+    _topic: Option<IgnoredAny>,
+    #[serde(rename = "partition")]
+    _partition: Option<IgnoredAny>,
+    #[serde(rename = "position")]
+    _position: Option<IgnoredAny>,
+    #[serde(rename = "size")]
+    _size: Option<IgnoredAny>,
+    #[serde(rename = "crc")]
+    _crc: Option<IgnoredAny>,
+    #[serde(rename = "crc_valid")]
+    _crc_valid: Option<IgnoredAny>,
+}
+
+impl BatchLine<'_> {
+    fn into_batch(self) -> Parsed<Line> {
+        let settings = BatchSettings {
+            compression: by_name(self.compression)?,
+            timestamp_type: by_name(self.timestamp_type)?,
+            base_offset: self.base_offset,
+            last_offset: self.last_offset,
+            max_timestamp: self.max_timestamp,
+            partition_leader_epoch: self.partition_leader_epoch.unwrap_or(-1),
+            producer_id: self.producer_id.unwrap_or(-1),
+            producer_epoch: self.producer_epoch.unwrap_or(-1),
+            base_sequence: self.base_sequence.unwrap_or(-1),
+            transactional: self.transactional.unwrap_or(false),
+            control: self.control.unwrap_or(false),
+            delete_horizon: self.delete_horizon,
+            magic: self.magic.unwrap_or(2),
+        };
+        let records = self.records.into_iter().map(|record| record.into_record("base64", "base64"));
+        Ok(Line::Batch(settings, records.collect::<Parsed<_>>()?))
+    }
+}
+
+fn by_name<T: FromStr<Err = String> + Default>(name: Option<String>) -> Parsed<T> {
+    name.map_or(Ok(T::default()), |name| {
+        name.parse().map_err(|problem| refuse(format!("{problem}."), FORMS))
+    })
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RecordLine<'a> {
+    offset: Option<i64>,
+    timestamp: Option<&'a RawValue>,
+    magic: Option<u8>,
+    #[serde(borrow)]
+    key: Option<&'a RawValue>,
+    key_format: Option<String>,
+    value: Option<&'a RawValue>,
+    value_format: Option<String>,
+    headers: Option<&'a RawValue>,
+    header_format: Option<String>,
+    marker: Option<Marker>,
+    control: Option<ControlFields>,
+    #[serde(rename = "topic")]
+    _topic: Option<IgnoredAny>,
+    #[serde(rename = "partition")]
+    _partition: Option<IgnoredAny>,
+    #[serde(rename = "key_schema_id")]
+    _key_schema_id: Option<IgnoredAny>,
+    #[serde(rename = "value_schema_id")]
+    _value_schema_id: Option<IgnoredAny>,
+    #[serde(rename = "error")]
+    _error: Option<IgnoredAny>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Marker {
+    Commit,
+    Abort,
+}
+
+#[derive(Default, Deserialize)]
+struct ControlFields {
+    producer_id: Option<i64>,
+    producer_epoch: Option<i16>,
+    coordinator_epoch: Option<i32>,
+}
+
+impl RecordLine<'_> {
+    fn into_record(self, format: &str, header_format: &str) -> Parsed<NewRecord> {
+        let control = (self.marker.is_some() || self.control.is_some()).then(|| {
+            let fields = self.control.unwrap_or_default();
+            let marker = self
+                .marker
+                .map(|marker| (marker == Marker::Commit, fields.coordinator_epoch.unwrap_or(0)));
+            NewControl {
+                marker,
+                producer: (fields.producer_id.unwrap_or(-1), fields.producer_epoch.unwrap_or(-1)),
+            }
+        });
+        let header_format = self.header_format.as_deref().unwrap_or(header_format);
+        Ok(NewRecord {
+            offset: self.offset,
+            timestamp: self.timestamp.map(read_timestamp).transpose()?,
+            magic: self.magic,
+            key: read_bytes("key", self.key, self.key_format.as_deref().unwrap_or(format))?,
+            value: read_bytes("value", self.value, self.value_format.as_deref().unwrap_or(format))?,
+            headers: self
+                .headers
+                .map_or(Ok(Vec::new()), |headers| read_headers(headers, header_format))?,
+            control,
+        })
+    }
+}
+
+fn read_timestamp(json: &RawValue) -> Parsed<i64> {
+    // There is no present here for "2h ago" to count from.
+    let time = parse_time(json.get().trim_matches('"'), i64::MIN);
+    time.map_err(|_| {
+        refuse(
+            format!("The timestamp {json} is not a time."),
+            "Write epoch milliseconds, or ISO 8601 such as \"2024-06-10T08:00:00Z\".",
+        )
+    })
+}
+
+fn read_bytes(what: &str, json: Option<&RawValue>, format: &str) -> Parsed<Option<Vec<u8>>> {
+    let Some(json) = json.map(RawValue::get) else { return Ok(None) };
+    let string = json.starts_with('"').then(|| from_json::<String>(json)).transpose()?;
+    Ok(Some(match (format, string) {
+        ("text", Some(text)) => text.into_bytes(),
+        ("text" | "json", _) => json.into(),
+        ("base64", string) => string.and_then(|text| base64_simd::forgiving_decode_to_vec(text.as_bytes()).ok()).ok_or_else(|| {
+            refuse(format!("The {what} is not base64."), "For text or JSON, add \"key_format\", \"value_format\" or \"header_format\" with the value \"text\".")
+        })?,
+        _ => return Err(refuse(format!("The {what} was decoded from {format}, so its bytes are not here."), "List the records with `records --raw --json`.")),
+    }))
+}
+
+/// A list of pairs, or an object.
+fn read_headers(json: &RawValue, format: &str) -> Parsed<Vec<NewHeader>> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Binary<'a> {
+        #[serde(borrow)]
+        base64: &'a RawValue,
+    }
+    let pairs = match json.get().starts_with('{') {
+        true => serde_json::from_str::<Members<'_>>(json.get()).map(|members| members.0),
+        false => serde_json::from_str(json.get()),
+    };
+    let pairs = pairs.map_err(|_| {
+        refuse(
+            "The headers are not pairs of a name and a value.",
+            "Write [[\"name\", \"value\"]] or {\"name\": \"value\"}. A name cannot be null.",
+        )
+    })?;
+    let headers = pairs.into_iter().map(|(name, value)| {
+        let binary = value
+            .filter(|value| value.get().starts_with('{'))
+            .and_then(|value| serde_json::from_str::<Binary<'_>>(value.get()).ok());
+        let (value, format) =
+            binary.map_or((value, format), |binary| (Some(binary.base64), "base64"));
+        Ok((name.into_bytes(), read_bytes("value of a header", value, format)?))
+    });
+    headers.collect()
+}
+
+/// An object's members in their order, which a map would lose.
+struct Members<'a>(Vec<(String, Option<&'a RawValue>)>);
+
+impl<'de> Deserialize<'de> for Members<'de> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Members(Vec::new()))
+    }
+}
+
+impl<'de> serde::de::Visitor<'de> for Members<'de> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: serde::de::MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(member) = map.next_entry()? {
+            self.0.push(member);
+        }
+        Ok(self)
+    }
+}

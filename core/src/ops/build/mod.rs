@@ -1,0 +1,281 @@
+//! Writes batches from descriptions of batches and records, such as the lines of `batches
+//! --records --json`, of `records --raw --json`, or typed by hand.
+
+mod lines;
+
+use serde::Serialize;
+
+use crate::codec::Compression;
+use crate::finding::Finding;
+use crate::record::control::ControlType;
+use crate::record::{BatchSettings, BuildError, Builder, Header};
+
+/// Loose records are gathered until they reach this size: the Java producer's `batch.size`.
+const BATCH_SIZE: usize = 16 << 10;
+
+/// What to build.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct BuildOptions {
+    /// The magic; by default what each batch or record says, else 2.
+    pub magic: Option<u8>,
+    /// The codec; by default what each batch says, else none.
+    pub compression: Option<Compression>,
+    /// The timestamp of records that have none.
+    pub timestamp: i64,
+}
+
+impl BuildOptions {
+    /// Records without a timestamp get `timestamp`.
+    pub fn new(timestamp: i64) -> Self {
+        Self { magic: None, compression: None, timestamp }
+    }
+}
+
+/// A header's name and value.
+pub type NewHeader = (Vec<u8>, Option<Vec<u8>>);
+
+/// A record to write.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct NewRecord {
+    /// By default the one after the record before, starting at 0.
+    pub offset: Option<i64>,
+    /// By default [`BuildOptions::timestamp`].
+    pub timestamp: Option<i64>,
+    /// The magic that it was read from.
+    pub magic: Option<u8>,
+    /// The key.
+    pub key: Option<Vec<u8>>,
+    /// The value.
+    pub value: Option<Vec<u8>>,
+    /// The headers.
+    pub headers: Vec<NewHeader>,
+    /// Makes it a control record.
+    pub control: Option<NewControl>,
+}
+
+/// What makes a record a control record.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct NewControl {
+    /// For a marker without a key and value of its own: whether it commits, and the coordinator's epoch.
+    pub marker: Option<(bool, i32)>,
+    /// The id and epoch of the producer whose transaction it ends, unless its batch says that.
+    pub producer: (i64, i16),
+}
+
+impl NewControl {
+    /// A control record of this producer, or of none if both are -1.
+    pub fn of_producer(id: i64, epoch: i16) -> Self {
+        Self { marker: None, producer: (id, epoch) }
+    }
+}
+
+/// What was built.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Built {
+    /// The number of batches.
+    pub batches: u64,
+    /// The number of records.
+    pub records: u64,
+}
+
+/// A record with nothing left to default, and the line or item that it came from.
+struct Pending {
+    offset: i64,
+    record: NewRecord,
+    line: u64,
+}
+
+/// Turns batches and records into bytes, in constant memory. Every method appends to `out`, and
+/// after an error all of the output must be thrown away.
+pub struct Assembler {
+    options: BuildOptions,
+    builder: Builder,
+    /// Loose records that wait for their batch to fill, and that batch's settings.
+    pending: Vec<Pending>,
+    pending_size: usize,
+    pending_settings: BatchSettings,
+    last_offset: Option<i64>,
+    /// The number of the line, batch or record being added.
+    line: u64,
+    built: Built,
+}
+
+impl Assembler {
+    /// An assembler that has written nothing.
+    pub fn new(options: BuildOptions) -> Self {
+        let (pending, pending_settings) = (Vec::new(), BatchSettings::new(2));
+        Self {
+            options,
+            builder: Builder::default(),
+            pending,
+            pending_size: 0,
+            pending_settings,
+            last_offset: None,
+            line: 0,
+            built: Built::default(),
+        }
+    }
+
+    /// Adds one line, without or with its line break. `docs/converting.md` describes the forms.
+    pub fn push_line(&mut self, line: &[u8], out: &mut Vec<u8>) -> Result<(), Box<Finding>> {
+        match lines::parse(line).map_err(|refusal| on_line(self.line + 1, *refusal))? {
+            lines::Line::Blank => self.line += 1,
+            lines::Line::Record(record) => self.push_record(record, out)?,
+            lines::Line::Batch(settings, records) => self.push_batch(settings, records, out)?,
+        }
+        Ok(())
+    }
+
+    /// Adds a record that has no batch yet. Its offset must be above the one before, or -1, which
+    /// is how some producers leave it.
+    pub fn push_record(
+        &mut self,
+        record: NewRecord,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Box<Finding>> {
+        self.line += 1;
+        let previous = self.last_offset;
+        let pending = self.number(record);
+        if let Some(previous) =
+            previous.filter(|&previous| pending.offset <= previous && pending.offset != -1)
+        {
+            return Err(on_line(
+                self.line,
+                BuildError::OffsetOrder { offset: pending.offset, previous }.into(),
+            ));
+        }
+        let settings = self.loose_settings(&pending.record);
+        let size = loose_size(&pending.record);
+        let can_join = |first: &Pending| {
+            first.offset >= 0
+                && pending
+                    .offset
+                    .checked_sub(first.offset)
+                    .is_some_and(|delta| (0..=i32::MAX.into()).contains(&delta))
+        };
+        if settings != self.pending_settings
+            || settings.control
+            || self.pending_size + size > BATCH_SIZE
+            || !self.pending.first().is_none_or(can_join)
+        {
+            self.flush(out)?;
+        }
+        (self.pending_settings, self.pending_size) = (settings, self.pending_size + size);
+        self.pending.push(pending);
+        Ok(())
+    }
+
+    /// Adds a whole batch. The options' magic and codec replace those of `settings`.
+    pub fn push_batch(
+        &mut self,
+        mut settings: BatchSettings,
+        records: Vec<NewRecord>,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Box<Finding>> {
+        self.flush(out)?;
+        self.line += 1;
+        if let Some(magic) = self.magic(settings.magic).filter(|&magic| magic != settings.magic) {
+            settings = settings.with_magic(magic);
+        }
+        if !settings.control {
+            settings.compression = self.options.compression.unwrap_or(settings.compression);
+        }
+        self.last_offset =
+            settings.base_offset.map(|base| base.saturating_sub(1)).or(self.last_offset);
+        self.pending = records.into_iter().map(|record| self.number(record)).collect();
+        self.last_offset = self.last_offset.max(settings.last_offset);
+        self.write_pending(settings, out)
+    }
+
+    /// Writes the records that are still waiting.
+    pub fn finish(mut self, out: &mut Vec<u8>) -> Result<Built, Box<Finding>> {
+        self.flush(out).map(|()| self.built)
+    }
+
+    /// The magic that the options ask for. zstd exists only in magic 2, so it implies that.
+    fn magic(&self, own: u8) -> Option<u8> {
+        self.options
+            .magic
+            .or((self.options.compression == Some(Compression::Zstd) && own < 2).then_some(2))
+    }
+
+    fn number(&mut self, record: NewRecord) -> Pending {
+        let offset =
+            record.offset.unwrap_or(self.last_offset.map_or(0, |last| last.saturating_add(1)));
+        self.last_offset = Some(offset);
+        Pending { offset, record, line: self.line }
+    }
+
+    fn loose_settings(&self, record: &NewRecord) -> BatchSettings {
+        let own = record.magic.unwrap_or(2);
+        let settings = BatchSettings::new(self.magic(own).unwrap_or(own));
+        let Some(NewControl { marker, producer: (producer_id, producer_epoch) }) = record.control
+        else {
+            return BatchSettings {
+                compression: self.options.compression.unwrap_or_default(),
+                ..settings
+            };
+        };
+        let transactional = marker.is_some()
+            || ControlType::of(record.key.as_deref()).is_some_and(ControlType::is_marker);
+        BatchSettings { control: true, transactional, producer_id, producer_epoch, ..settings }
+    }
+
+    fn flush(&mut self, out: &mut Vec<u8>) -> Result<(), Box<Finding>> {
+        self.pending_size = 0;
+        if self.pending.is_empty() {
+            Ok(())
+        } else {
+            self.write_pending(self.pending_settings, out)
+        }
+    }
+
+    fn write_pending(
+        &mut self,
+        settings: BatchSettings,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Box<Finding>> {
+        let first_line = self.pending.first().map_or(self.line, |first| first.line);
+        let refuse = |error: BuildError| on_line(first_line, error.into());
+        let mut batch = self.builder.begin(settings, out).map_err(refuse)?;
+        for Pending { offset, record, line } in self.pending.drain(..) {
+            let timestamp = record.timestamp.unwrap_or(self.options.timestamp);
+            let headers =
+                record.headers.iter().map(|(name, value)| Header { name, value: value.as_deref() });
+            let appended = match record.control.map(|control| control.marker) {
+                Some(Some((commit, epoch))) => {
+                    batch.append_marker(offset, timestamp, commit, epoch)
+                }
+                Some(None) if !settings.control => Err(BuildError::ControlInDataBatch),
+                _ => batch.append(
+                    offset,
+                    timestamp,
+                    record.key.as_deref(),
+                    record.value.as_deref(),
+                    headers,
+                ),
+            };
+            appended.map_err(|error| {
+                on_line(line, Finding::from(error).offsets(Some(offset), Some(offset)))
+            })?;
+            self.built.records += 1;
+        }
+        self.built.batches += batch.finish().map_err(refuse)?;
+        Ok(())
+    }
+}
+
+fn loose_size(record: &NewRecord) -> usize {
+    let size = |bytes: &Option<Vec<u8>>| 2 + bytes.as_ref().map_or(0, Vec::len);
+    4 + size(&record.key)
+        + size(&record.value)
+        + record.headers.iter().map(|(name, value)| 1 + name.len() + size(value)).sum::<usize>()
+}
+
+fn on_line(line: u64, finding: Finding) -> Box<Finding> {
+    Box::new(Finding { message: format!("Line {line}: {}", finding.message), ..finding })
+}

@@ -1,0 +1,346 @@
+//! What does a client get when it fetches this data from that broker?
+
+mod config;
+mod failure;
+mod rules;
+mod survey;
+mod versions;
+
+use serde::Serialize;
+
+pub use config::TopicConfig;
+pub use failure::Failure;
+pub use versions::Version;
+
+use super::convert::{ConvertOptions, Converter, Lost};
+use crate::finding::{Code, Finding, FindingList};
+use crate::input::Log;
+use crate::scan::{Executor, Filter, Step, Stream};
+use crate::source::ReadError;
+use rules::Pairing;
+use survey::{DEFAULT_FETCH_SIZE, Stretch, Survey, Surveyor, Trait};
+use versions::FETCH_WITH_WHOLE_BATCH;
+
+/// The brokers of the matrix: the releases that behave alike, and the one that stands for them.
+const BROKERS: [(&str, &str); 9] = [
+    ("0.8", "0.8.2.2"),
+    ("0.9", "0.9.0.1"),
+    ("0.10", "0.10.2.2"),
+    ("0.11, 1.0.0, 1.0.1, 1.1.0", "0.11.0.3"),
+    ("1.0.2, 1.1.1", "1.1.1"),
+    ("2.0", "2.0.1"),
+    ("2.1 to 2.8", "2.8.2"),
+    ("3.x", "3.9"),
+    ("4.x", "4.x"),
+];
+
+/// The clients of the matrix, likewise.
+const CLIENTS: [(&str, &str); 7] = [
+    ("0.8.2", "0.8.2.2"),
+    ("0.9", "0.9.0.1"),
+    ("0.10.0", "0.10.0.1"),
+    ("0.10.2", "0.10.2.2"),
+    ("0.11 to 2.0", "2.0.1"),
+    ("2.1 to 3.9", "3.9"),
+    ("4.x", "4.x"),
+];
+
+/// Who fetches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Client {
+    /// The consumer of a Kafka release. From 0.10.2 on, it steps down to what the broker serves.
+    Release(Version),
+    /// Any client that sends this Fetch version.
+    Fetch(u8),
+}
+
+/// What is being asked. Without a broker or a client, the answer is a matrix over all of them.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Question {
+    /// The broker's release.
+    pub broker: Option<Version>,
+    /// The client.
+    pub client: Option<Client>,
+    /// The topic's configuration.
+    pub config: TopicConfig,
+    /// Where the client starts; by default at the start of the data.
+    pub fetch_offset: Option<i64>,
+    /// Answer for one fetch of this many bytes, and not for all the data.
+    pub max_bytes: Option<u64>,
+}
+
+/// What a client gets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    /// The bytes as they are stored.
+    Unchanged,
+    /// The records in an older magic.
+    Converted,
+    /// It sticks somewhere.
+    Fails,
+}
+
+/// What one client gets from one broker.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// What it comes to.
+    pub outcome: Outcome,
+    /// The newest magic that the client gets, or would have got; `None` without data.
+    pub magic: Option<u8>,
+    /// Where the client sticks: the first offset that no fetch delivers.
+    pub first_failing_offset: Option<i64>,
+    /// The broker's release.
+    pub broker: Version,
+    /// The client's release, if it was named by one.
+    pub client: Option<Version>,
+    /// The Fetch version that the client sends.
+    pub fetch_version: u8,
+    /// How it fails, if it does.
+    pub failure: Option<Failure>,
+    /// The failure, or a warning for each kind of loss; in a single answer, also damage in the data.
+    pub findings: Vec<Finding>,
+}
+
+/// The answer for one broker and one client.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Single {
+    /// What the client gets.
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    /// The bytes as stored.
+    pub size: u64,
+    /// The bytes after the conversion. Compressed, a broker's differ a little.
+    pub converted_size: Option<u64>,
+    /// What the conversion loses.
+    pub lost: Option<Lost>,
+}
+
+/// One cell of the matrix.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Cell {
+    /// The broker releases that it stands for.
+    pub brokers: String,
+    /// The client releases that it stands for.
+    pub clients: String,
+    /// What they get.
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    /// Whether headers silently vanish.
+    pub drops_headers: bool,
+}
+
+/// The answers for many brokers and clients.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Matrix {
+    /// Broker by broker, then client by client.
+    pub matrix: Vec<Cell>,
+    /// The names of the headers in the data, as printable text.
+    pub header_names: Vec<String>,
+    /// Damage in the data.
+    pub findings: Vec<Finding>,
+}
+
+/// The answer to a [`Question`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(untagged)]
+pub enum Answer {
+    /// Both a broker and a client were named.
+    Single(Box<Single>),
+    /// At most one of them was.
+    Matrix(Matrix),
+}
+
+/// A scan that answers a [`Question`]. Each item is the number of bytes scanned so far.
+pub struct CompatCheck {
+    steps: Stream<Step<Vec<Stretch>>>,
+    question: Question,
+    survey: Survey,
+    findings: FindingList,
+}
+
+impl CompatCheck {
+    /// Starts the scan.
+    pub fn new(log: &Log, question: Question, executor: &impl Executor) -> Self {
+        let pairing = question
+            .broker
+            .zip(question.client)
+            .map(|(broker, client)| question.pairing(broker, client));
+        let converter = pairing.and_then(|pairing| pairing.target_magic()).map(|magic| {
+            Converter(ConvertOptions {
+                magic: Some(magic),
+                fetch_offset: question.fetch_offset,
+                ..ConvertOptions::default()
+            })
+        });
+        let surveyor = Surveyor {
+            fetch_offset: question.fetch_offset,
+            converter,
+            by_batch: question.max_bytes.is_some(),
+        };
+        let steps = log.read(
+            surveyor,
+            &Filter { from_offset: question.fetch_offset, ..Filter::default() },
+            executor,
+        );
+        Self { steps, question, survey: Survey::default(), findings: FindingList::default() }
+    }
+
+    /// The answer for what has been read so far.
+    pub fn answer(&self) -> Answer {
+        match (self.question.broker, self.question.client) {
+            (Some(broker), Some(client)) => {
+                Answer::Single(self.single(&self.question.pairing(broker, client)).into())
+            }
+            _ => Answer::Matrix(self.matrix()),
+        }
+    }
+
+    /// Reads the rest, and answers for the whole.
+    pub fn finish(mut self) -> Result<Answer, ReadError> {
+        self.try_for_each(|progress| progress.map(drop))?;
+        Ok(self.answer())
+    }
+
+    fn verdict(&self, pairing: &Pairing) -> Verdict {
+        let facts = &self.survey.facts;
+        let obstacle = pairing.first_obstacle(facts);
+        let (failure, finding) = obstacle
+            .map(|(obstacle, spot)| failure::describe(obstacle, spot, pairing, facts))
+            .unzip();
+        let converted_to =
+            pairing.target_magic().filter(|&magic| facts.first_above(magic).is_some());
+        Verdict {
+            outcome: obstacle
+                .map_or(converted_to.map_or(Outcome::Unchanged, |_| Outcome::Converted), |_| {
+                    Outcome::Fails
+                }),
+            magic: converted_to.or(facts.newest_magic()),
+            first_failing_offset: obstacle.and_then(|(_, spot)| Some(spot?.first_offset)),
+            broker: pairing.broker,
+            client: if let Client::Release(client) = pairing.client { Some(client) } else { None },
+            fetch_version: pairing.fetch(),
+            failure,
+            findings: Vec::from_iter(finding),
+        }
+    }
+
+    fn single(&self, pairing: &Pairing) -> Single {
+        let mut verdict = self.verdict(pairing);
+        let (lost, losses) = (verdict.outcome == Outcome::Converted)
+            .then(|| self.survey.losses.report(verdict.magic))
+            .unzip();
+        verdict.findings.extend(
+            losses
+                .into_iter()
+                .flatten()
+                .chain(self.cautions(pairing))
+                .chain(self.findings.to_vec()),
+        );
+        Single {
+            verdict,
+            size: self.survey.facts.size,
+            converted_size: lost.as_ref().map(|_| self.survey.converted_size),
+            lost,
+        }
+    }
+
+    fn cautions(&self, pairing: &Pairing) -> impl Iterator<Item = Finding> {
+        let (broker, config, facts) = (pairing.broker, pairing.config, &self.survey.facts);
+        let assume = |message: String, fix| Finding::warning(Code::Assumption, message, fix);
+        let patch_decides = broker.lacks_deciding_patch()
+            && pairing.target_magic().is_some()
+            && facts.first(Trait::Headers).is_some();
+        let oversized = facts
+            .first(Trait::Oversized)
+            .filter(|_| pairing.fetch() < FETCH_WITH_WHOLE_BATCH && pairing.max_bytes.is_none());
+        let cautions = [
+            patch_decides.then(|| assume(format!("Broker {broker} is taken as its first patch release, which throws on headers."), "Give the patch number: 1.0.2 and 1.1.1 drop them.")),
+            (config.format_version.is_some() && config.honoured_format(broker).is_none()).then(|| {
+                let fix = "It counts from 0.10 to 2.8, and on 3.x only while inter.broker.protocol.version is below 3.0; for that, ask about broker 2.8.";
+                assume(format!("Broker {broker} ignores message.format.version."), fix)
+            }),
+            (config.is_conversion_disabled && !config.forbids_conversion(broker)).then(|| assume(format!("Broker {broker} ignores message.downconversion.enable."), "It counts from 2.0 to 3.9.")),
+            oversized.map(|spot| {
+                let finding = Finding::warning(Code::FetchTooSmall, failure::too_large_for_fetch(Some(spot), DEFAULT_FETCH_SIZE), failure::RAISE_FETCH_SIZE);
+                finding.in_file(spot.file.clone()).at(spot.span.clone()).offsets(Some(spot.cause.0), Some(spot.cause.1))
+            }),
+        ];
+        cautions.into_iter().flatten()
+    }
+
+    fn matrix(&self) -> Matrix {
+        let all = |table: &'static [(&str, &str)]| {
+            table
+                .iter()
+                .filter_map(|(label, release)| Some((label.to_string(), release.parse().ok()?)))
+        };
+        let brokers: Vec<_> = self
+            .question
+            .broker
+            .map_or_else(|| all(&BROKERS).collect(), |broker| vec![(broker.to_string(), broker)]);
+        let clients = match self.question.client {
+            Some(client @ Client::Release(release)) => vec![(release.to_string(), client)],
+            Some(client @ Client::Fetch(fetch)) => vec![(format!("Fetch {fetch}"), client)],
+            None => {
+                all(&CLIENTS).map(|(label, release)| (label, Client::Release(release))).collect()
+            }
+        };
+        let facts = &self.survey.facts;
+        let cell = |(brokers, broker): &(String, Version), (clients, client): &(String, Client)| {
+            let verdict = self.verdict(&self.question.pairing(*broker, *client));
+            let drops_headers =
+                verdict.outcome == Outcome::Converted && facts.first(Trait::Headers).is_some();
+            Cell { brokers: brokers.clone(), clients: clients.clone(), verdict, drops_headers }
+        };
+        let matrix = brokers
+            .iter()
+            .flat_map(|broker| clients.iter().map(|client| cell(broker, client)))
+            .collect();
+        Matrix {
+            matrix,
+            header_names: facts.header_names.clone(),
+            findings: self.findings.to_vec(),
+        }
+    }
+
+    /// A fetch ends before the first batch that does not fit. Its first batch always counts: from
+    /// Fetch 3 on it is sent whole, and before that it is the obstacle.
+    fn take(&mut self, step: Step<Vec<Stretch>>) -> u64 {
+        for stretch in step.output {
+            let read = self.survey.facts.size;
+            if read > 0
+                && self
+                    .question
+                    .max_bytes
+                    .is_some_and(|max_bytes| read + stretch.facts.size > max_bytes)
+            {
+                self.steps = Box::new(std::iter::empty());
+                return step.progress;
+            }
+            self.survey.append(stretch);
+        }
+        self.findings.extend(step.finding);
+        step.progress
+    }
+}
+
+impl Question {
+    fn pairing(&self, broker: Version, client: Client) -> Pairing {
+        Pairing { broker, client, config: self.config, max_bytes: self.max_bytes }
+    }
+}
+
+impl Iterator for CompatCheck {
+    type Item = Result<u64, ReadError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        Some(self.steps.next()?.map(|step| self.take(step)))
+    }
+}

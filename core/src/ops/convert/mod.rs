@@ -1,0 +1,210 @@
+//! Writes an input again: in another magic or codec, or only some of its records.
+//!
+//! Most batches are converted one by one, on any thread. Renumbering, and merging old messages into
+//! batches, depend on what came before; those records travel as drafts through one ordered stage,
+//! and are encoded in parallel after it.
+
+mod arrange;
+mod batch;
+mod losses;
+
+use std::str::FromStr;
+
+use serde::Serialize;
+
+pub(crate) use batch::{Converted, Converter, Part};
+pub(crate) use losses::LossLedger;
+pub use losses::Lost;
+
+use crate::codec::Compression;
+use crate::finding::{Finding, FindingList};
+use crate::input::Log;
+use crate::record::{BuildError, TimestampType};
+use crate::scan::{Executor, Filter, Step, Stream};
+use crate::source::ReadError;
+
+/// What becomes of headers below magic 2.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum HeaderPolicy {
+    /// Leave them out, as Kafka 1.0.2, 1.1.1 and 2.0 to 3.9 do.
+    #[default]
+    Drop,
+    /// Fail, as Kafka 0.11.0.x, 1.0.0, 1.0.1 and 1.1.0 do.
+    Refuse,
+}
+
+impl FromStr for HeaderPolicy {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        match name {
+            "drop" => Ok(Self::Drop),
+            "refuse" => Ok(Self::Refuse),
+            _ => Err(format!("`{name}` is not a way to treat headers; use drop or refuse")),
+        }
+    }
+}
+
+/// What to convert to. The default changes nothing.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct ConvertOptions {
+    /// The magic. As on a broker, magic 1 leaves magic 0 as it is; magic 2 converts everything.
+    pub magic: Option<u8>,
+    /// Going down, leave out the records before this offset, but only from uncompressed batches.
+    pub fetch_offset: Option<i64>,
+    /// What becomes of headers below magic 2.
+    pub headers: HeaderPolicy,
+    /// The codec; by default each batch keeps its own.
+    pub compression: Option<Compression>,
+    /// Renumber the records from here, as a broker does on append. Gaps close, and the timestamp
+    /// type becomes CreateTime unless there is a `log_append_time`.
+    pub assign_offsets_from: Option<i64>,
+    /// Stamp every batch with this time, as a topic with LogAppendTime does.
+    pub log_append_time: Option<i64>,
+    /// Stamp every magic 2 batch with this leader epoch.
+    pub leader_epoch: Option<i32>,
+    /// Leave damaged batches out, instead of refusing.
+    pub skip_damage: bool,
+    /// Fill keys, values and header values with zeros. Control records stay as they are.
+    pub redact: bool,
+}
+
+impl ConvertOptions {
+    fn timestamp_type(&self) -> Option<TimestampType> {
+        let stamped = self.log_append_time.map(|_| TimestampType::LogAppend);
+        stamped.or(self.assign_offsets_from.map(|_| TimestampType::Create))
+    }
+
+    /// Whether plain messages are gathered into batches.
+    fn merges_messages(&self) -> bool {
+        self.magic == Some(2) || self.compression.is_some_and(|codec| codec != Compression::None)
+    }
+}
+
+/// What a conversion wrote, and what it lost on the way.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct ConvertReport {
+    /// The batches written; none after a refusal.
+    pub batches: u64,
+    /// The records written.
+    pub records: u64,
+    /// The bytes of the batches that were converted or copied.
+    pub input_size: u64,
+    /// The bytes written.
+    pub output_size: u64,
+    /// Whether it stopped at the last of `findings`. The output must then be thrown away.
+    pub refused: bool,
+    /// What the output no longer has.
+    pub lost: Lost,
+    /// Damage in the input, then the refusal or a warning for each kind of loss.
+    pub findings: Vec<Finding>,
+}
+
+/// The next bytes of the output, perhaps none.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Chunk {
+    /// Whole batches.
+    pub bytes: Vec<u8>,
+    /// The bytes of the input that have been scanned.
+    pub progress: u64,
+}
+
+/// A conversion in progress. Take its chunks, then keep them only if [`Conversion::refusal`] is `None`.
+pub struct Conversion {
+    steps: Stream<Step<Converted>>,
+    options: ConvertOptions,
+    /// Batches, records, input size and output size.
+    totals: [u64; 4],
+    losses: LossLedger,
+    findings: FindingList,
+    refusal: Option<Finding>,
+}
+
+impl Conversion {
+    /// Converts every batch of `log`.
+    pub fn new(log: &Log, options: ConvertOptions, executor: &impl Executor) -> Self {
+        Self::cut(log, &Filter { control: true, ..Filter::default() }, options, executor)
+    }
+
+    /// Converts only the records that `filter` selects. They keep their offsets.
+    pub fn cut(
+        log: &Log,
+        filter: &Filter,
+        options: ConvertOptions,
+        executor: &impl Executor,
+    ) -> Self {
+        let mut steps = log.read(Converter(options), filter, executor);
+        if options.merges_messages() || options.assign_offsets_from.is_some() {
+            steps = arrange::finish_drafts(steps, options.assign_offsets_from, executor);
+        }
+        let refusal = refuse_options(&options).or_else(|| log.refuse_several_partitions(filter));
+        Self {
+            steps,
+            options,
+            totals: [0; 4],
+            losses: LossLedger::default(),
+            findings: FindingList::default(),
+            refusal,
+        }
+    }
+
+    /// Why it stopped early, if it did.
+    pub fn refusal(&self) -> Option<&Finding> {
+        self.refusal.as_ref()
+    }
+
+    /// The report on what has been converted so far.
+    pub fn report(&self) -> ConvertReport {
+        let refused = self.refusal.is_some();
+        let [batches, records, input_size, output_size] =
+            if refused { [0; 4] } else { self.totals };
+        let (lost, losses) =
+            if refused { Default::default() } else { self.losses.report(self.options.magic) };
+        let findings =
+            [self.findings.to_vec(), losses, Vec::from_iter(self.refusal.clone())].concat();
+        ConvertReport { batches, records, input_size, output_size, refused, lost, findings }
+    }
+
+    fn take(&mut self, Step { output, finding, progress, .. }: Step<Converted>) -> Chunk {
+        let mut bytes = Vec::new();
+        for part in output.parts {
+            if let Part::Encoded(encoded) = part {
+                if bytes.is_empty() { bytes = encoded } else { bytes.extend_from_slice(&encoded) }
+            }
+        }
+        let amounts = [output.batches, output.records, output.input_size, bytes.len() as u64];
+        self.totals.iter_mut().zip(amounts).for_each(|(total, amount)| *total += amount);
+        self.losses.add(output.losses);
+        self.refusal = output.refusal;
+        match finding.filter(|_| self.refusal.is_none()) {
+            Some(damage) if damage.is_error() && !self.options.skip_damage => {
+                self.refusal = Some(damage)
+            }
+            other => self.findings.extend(other),
+        }
+        Chunk { bytes, progress }
+    }
+}
+
+impl Iterator for Conversion {
+    type Item = Result<Chunk, ReadError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let step = self.refusal.is_none().then(|| self.steps.next())??;
+        Some(step.map(|step| self.take(step)))
+    }
+}
+
+fn refuse_options(options: &ConvertOptions) -> Option<Finding> {
+    let error = match (options.magic, options.compression, options.log_append_time) {
+        (Some(magic @ 3..), ..) => BuildError::UnknownMagic { magic },
+        (Some(magic @ (0 | 1)), Some(Compression::Zstd), _) => BuildError::Zstd { magic },
+        (.., Some(timestamp @ ..0)) => BuildError::NegativeTimestamp { timestamp },
+        _ => return None,
+    };
+    Some(error.into())
+}
