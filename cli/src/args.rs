@@ -50,6 +50,11 @@ pub(crate) struct InputArgs {
     max_read_rate: Option<u64>,
 }
 
+/// Whether a path stands for standard input or output.
+pub(crate) fn is_dash(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
 fn parse_rate(text: &str) -> Result<u64, String> {
     parse_size(text.strip_suffix("/s").unwrap_or(text))
 }
@@ -78,8 +83,12 @@ impl InputArgs {
         if self.is_stdin() { "standard input".into() } else { self.path.display().to_string() }
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     fn is_stdin(&self) -> bool {
-        self.path == Path::new("-")
+        is_dash(&self.path)
     }
 }
 
@@ -102,13 +111,8 @@ pub(crate) struct FilterArgs {
     #[arg(long, value_name = "TIME", value_parser = parse_time_from_now)]
     until: Option<i64>,
 
-    /// Only this topic's folders
-    #[arg(long, value_name = "NAME")]
-    topic: Option<String>,
-
-    /// Only this partition's folders
-    #[arg(long, value_name = "N")]
-    partition: Option<i32>,
+    #[command(flatten)]
+    place: PlaceArgs,
 
     /// Exactly this key
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -142,10 +146,9 @@ pub(crate) fn parse_time_from_now(text: &str) -> Result<i64, String> {
 impl FilterArgs {
     /// Also points out the flags that cannot be meant as they were typed.
     pub fn filter(&self, log: &Log, console: &Console) -> Filter {
-        let mut filter = Filter::default();
+        let mut filter = self.place.filter(log, console);
         (filter.from_offset, filter.to_offset) = (self.from_offset, self.to_offset);
         (filter.since, filter.until) = (self.since, self.until);
-        (filter.topic, filter.partition) = (self.topic.clone(), self.partition);
         filter.key = self.key.clone().map(String::into_bytes);
         filter.headers = self.header.clone();
         filter.grep = self.grep.as_deref().map(Pattern::new);
@@ -161,6 +164,25 @@ impl FilterArgs {
                 Timestamp(time)
             ));
         }
+        filter
+    }
+}
+
+#[derive(Args, Debug)]
+pub(crate) struct PlaceArgs {
+    /// Only this topic's folders
+    #[arg(long, value_name = "NAME")]
+    topic: Option<String>,
+
+    /// Only this partition's folders
+    #[arg(long, value_name = "N")]
+    partition: Option<i32>,
+}
+
+impl PlaceArgs {
+    pub fn filter(&self, log: &Log, console: &Console) -> Filter {
+        let mut filter = Filter::default();
+        (filter.topic, filter.partition) = (self.topic.clone(), self.partition);
         if log.origins(&filter).next().is_none() {
             console.note("No segment is in that topic and partition. They are known only from a broker's names, as in orders-0/00000000000000000000.log.");
         }

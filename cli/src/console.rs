@@ -7,7 +7,7 @@ use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressStyle};
 use recordscope_core::finding::Finding;
 use recordscope_core::scan::{Step, Stream};
-use recordscope_core::source::Origin;
+use recordscope_core::source::{Origin, ReadError};
 use recordscope_core::text::escape;
 use serde::Serialize;
 
@@ -91,6 +91,16 @@ impl Console {
             self.progress(step.progress);
         }
         Ok(())
+    }
+
+    /// Runs a scan whose items are the bytes done so far, of `total`.
+    pub fn wait_for(
+        &mut self,
+        mut scan: impl Iterator<Item = Result<u64, ReadError>>,
+        total: Option<u64>,
+    ) -> Result<(), Failure> {
+        self.expect(total);
+        Ok(scan.try_for_each(|done| done.map(|done| self.progress(done)))?)
     }
 
     /// Prints a finding beside a list.

@@ -10,6 +10,8 @@ use recordscope_native::{OpenError, OutputError};
 pub(crate) enum Failure {
     #[error("{0}")]
     Usage(String),
+    #[error("cannot read {0}: {1}")]
+    Lines(String, io::Error),
     #[error(transparent)]
     Open(#[from] OpenError),
     #[error(transparent)]

@@ -27,13 +27,13 @@ impl Inspect {
         let log = self.input.open()?;
         let filter = self.filter.filter(&log, console);
         let mut inspection = Inspection::new(&log, &filter, &self.input.threads());
-        console.expect(log.size(&filter));
-        for done in &mut inspection {
-            console.progress(done?);
-        }
+        console.wait_for(&mut inspection, log.size(&filter))?;
         let report = inspection.report();
-        console.report(&report, &report.findings, |page| {
-            show::inspect::draw(page, &self.input.name(), &report)
-        })
+        let name = if filter.selects_everything() {
+            self.input.name()
+        } else {
+            format!("the selection from {}", self.input.name())
+        };
+        console.report(&report, &report.findings, |page| show::inspect::draw(page, &name, &report))
     }
 }

@@ -1,7 +1,10 @@
 //! One file for each command: its flags, and what it calls.
 
 mod batches;
+mod build;
 mod bytes;
+mod compat;
+mod convert;
 mod inspect;
 mod records;
 
@@ -14,6 +17,7 @@ const EXAMPLES: &str = "\
 Examples:
   recordscope 00000000000000000000.log      what is this, and what is wrong with it?
   recordscope records orders-0 --tail 10    the last records of a partition
+  recordscope compat orders-0               which clients can read it, from which brokers?
 
 Exit status: 0 fine or only warnings, 1 an error in the data or a refusal, 2 wrong usage or unreadable input.";
 
@@ -34,6 +38,9 @@ pub(crate) enum Command {
     Batches(batches::Batches),
     Records(records::Records),
     Bytes(bytes::Bytes),
+    Build(build::Build),
+    Convert(convert::Convert),
+    Compat(compat::Compat),
 }
 
 impl Command {
@@ -43,6 +50,9 @@ impl Command {
             Self::Batches(command) => command.run(console),
             Self::Records(command) => command.run(console),
             Self::Bytes(command) => command.run(console),
+            Self::Build(command) => command.run(console),
+            Self::Convert(command) => command.run(console),
+            Self::Compat(command) => command.run(console),
         }
     }
 }

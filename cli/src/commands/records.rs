@@ -1,8 +1,12 @@
+use std::path::PathBuf;
+
 use clap::Args;
+use recordscope_core::ops::convert::{Conversion, ConvertOptions};
 use recordscope_core::ops::records::RecordLines;
 
 use crate::args::{FilterArgs, InputArgs};
 use crate::console::Console;
+use crate::destination::Destination;
 use crate::failure::Failure;
 use crate::show::Listing;
 use crate::show::records::{RecordRows, TITLES};
@@ -10,7 +14,7 @@ use crate::show::records::{RecordRows, TITLES};
 /// List the records
 #[derive(Args, Debug)]
 #[command(
-    after_help = "Example:\n  recordscope records orders-0 --since '2h ago' --header LOG_ID --json"
+    after_help = "Examples:\n  recordscope records orders-0 --since '2h ago' --header LOG_ID --json\n  recordscope records orders-0 --from-offset 120 --limit 5 --redact -o report.log"
 )]
 pub(crate) struct Records {
     /// Print one JSON object for each record
@@ -25,6 +29,18 @@ pub(crate) struct Records {
     #[arg(long)]
     control: bool,
 
+    /// Write the selected records to this file, as a valid segment, instead of listing them
+    #[arg(short, long, value_name = "OUT.log", conflicts_with = "raw")]
+    output: Option<PathBuf>,
+
+    /// In that file, fill keys, values and header values with zeros, and keep their sizes
+    #[arg(long, requires = "output")]
+    redact: bool,
+
+    /// Replace that file if it exists
+    #[arg(long, requires = "output")]
+    force: bool,
+
     #[command(flatten)]
     input: InputArgs,
 
@@ -38,6 +54,16 @@ impl Records {
         let log = self.input.open()?;
         let (mut filter, threads) = (self.filter.filter(&log, console), self.input.threads());
         filter.control = self.control;
+        if let Some(path) = &self.output {
+            let mut options = ConvertOptions::default();
+            (options.redact, options.skip_damage) = (self.redact, true);
+            let destination = Destination::create(path, self.input.path(), self.force, console)?;
+            return destination.fill(
+                Conversion::cut(&log, &filter, options, &threads),
+                log.size(&filter),
+                console,
+            );
+        }
         let steps = if console.json {
             let mut lines = RecordLines::default();
             lines.raw = self.raw;

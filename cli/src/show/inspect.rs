@@ -74,6 +74,8 @@ fn contents(report: &Report) -> Vec<(&'static str, String)> {
         .filter(|(count, _)| *count > 0)
         .map(|(count, kind)| format!("{} {kind}", Grouped(*count)))
         .collect();
+    // Offsets and epochs of different partitions have nothing to do with each other.
+    let is_one_log = report.kind != Kind::Folder;
     let facts = [
         ("Size", Some(size)),
         (
@@ -81,6 +83,7 @@ fn contents(report: &Report) -> Vec<(&'static str, String)> {
             report
                 .first_offset
                 .zip(report.last_offset)
+                .filter(|_| is_one_log)
                 .map(|(first, last)| range(first, " to ", last)),
         ),
         (
@@ -95,6 +98,7 @@ fn contents(report: &Report) -> Vec<(&'static str, String)> {
             report
                 .min_leader_epoch
                 .zip(report.max_leader_epoch)
+                .filter(|_| is_one_log)
                 .map(|(min, max)| range(min, " to ", max)),
         ),
         ("Records", (!kinds.is_empty()).then(|| kinds.join(", "))),

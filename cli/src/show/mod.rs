@@ -1,6 +1,7 @@
 //! Output for people: aligned, coloured on a terminal, the verdict first.
 
 pub(crate) mod batches;
+pub(crate) mod compat;
 pub(crate) mod hex;
 pub(crate) mod inspect;
 mod look;
