@@ -34,3 +34,6 @@ pub const MAX_DECIMAL_DIGITS: usize = 4096;
 
 /// How deep a schema may nest, counting what its references and imports bring in.
 pub const MAX_SCHEMA_DEPTH: usize = 100;
+
+/// Plain messages are merged into batches up to this size, which every broker accepts by default.
+pub(crate) const MAX_MERGED_BATCH_SIZE: usize = 1_000_000;
