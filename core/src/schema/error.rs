@@ -80,10 +80,36 @@ impl DecodeError {
         Self::new(DecodeErrorKind::Invalid, at, message)
     }
 
+    /// The value at `at` needs `length` bytes, and `bytes` has fewer.
+    #[cold]
+    pub(super) fn cut_short(bytes: &[u8], at: usize, length: u64) -> Box<Self> {
+        let left = bytes.len().saturating_sub(at);
+        let message = format_args!("the bytes end early: {length} needed and {left} left");
+        Self::new(DecodeErrorKind::CutShort, at, message)
+    }
+
+    #[cold]
+    pub(super) fn bad_varint(bytes: &[u8], at: usize) -> Box<Self> {
+        match bytes.len().saturating_sub(at) {
+            left @ ..10 => Self::cut_short(bytes, at, left as u64 + 1),
+            _ => Self::invalid(at, "a number takes more than 10 bytes"),
+        }
+    }
+
     #[cold]
     pub(super) fn too_deep(at: usize) -> Box<Self> {
         let message = format_args!("the value nests deeper than the limit of {MAX_VALUE_DEPTH}");
         Self::new(DecodeErrorKind::Limit, at, message)
+    }
+
+    /// For an error in a part whose stated length is all there: nothing was cut off, then.
+    #[cold]
+    pub(super) fn inside_whole(mut self: Box<Self>) -> Box<Self> {
+        if self.kind == DecodeErrorKind::CutShort {
+            self.kind = DecodeErrorKind::Invalid;
+            self.message = "a value runs past the end of what holds it".into();
+        }
+        self
     }
 
     /// The path is built as the error travels up, so that success pays nothing for it.

@@ -29,14 +29,19 @@ pub(crate) fn unzigzag(value: u64) -> i64 {
 }
 
 #[inline]
-fn zigzag(value: i64) -> u64 {
+pub(crate) fn zigzag(value: i64) -> u64 {
     ((value << 1) ^ (value >> 63)) as u64
 }
 
 /// Appends a signed number.
 #[inline]
 pub(crate) fn write(out: &mut Vec<u8>, value: i64) {
-    let mut rest = zigzag(value);
+    write_unsigned(out, zigzag(value));
+}
+
+/// Appends a number without a sign.
+#[inline]
+pub(crate) fn write_unsigned(out: &mut Vec<u8>, mut rest: u64) {
     while rest >= 0x80 {
         out.push(rest as u8 | 0x80);
         rest >>= 7;

@@ -1,81 +1,108 @@
 //! Avro.
-#![allow(dead_code, unused_variables)]
+//!
+//! `parse` reads a schema into `types`. `resolve` pairs a writer's types with a reader's and gives
+//! the operations that `decode` runs; to read with one schema is to pair it with itself.
+
+mod canonical;
+mod container;
+mod decode;
+mod encode;
+mod input;
+mod logical;
+mod parse;
+mod resolve;
+mod types;
+
+use std::sync::Arc;
+
+pub use container::Container;
+pub(super) use encode::Dialect;
 
 use super::error::Decoding;
-use super::{DecodeError, Decoded, Options, Plan, Schema, SchemaError, Sink, ValueError};
+use super::plan::Engine;
+use super::{Decoded, Options, Plan, Schema, SchemaError, Sink, Value, ValueError};
+use decode::Decoder;
+use input::Input;
+use resolve::Op;
+use types::{Kind, Types};
 
-pub(super) enum Dialect {
-    Shown,
-    AvroJson,
+/// What decodes one writer's bytes for one reader.
+#[derive(Clone, Debug)]
+pub(super) struct Program {
+    writer: Arc<Types>,
+    /// The first is the root.
+    ops: Arc<[Op]>,
 }
 
-#[derive(Debug)]
-pub(super) struct Program;
-
 pub(super) fn compile(schema: Schema<'_>) -> Result<Plan, SchemaError> {
-    Err(SchemaError::NotBuiltIn("avro"))
+    let referenced = schema.references().into_iter().filter_map(|(_, found)| found);
+    let referenced: Vec<_> = referenced.map(Schema::text).collect();
+    let types = match parse::parse(schema.text(), &referenced) {
+        // Reading every other file is slow in a large folder, so it waits until one is needed.
+        Err(SchemaError::MissingImport(_)) => {
+            let files = schema.neighbours().into_iter().map(|(_, file)| file.text());
+            parse::parse(schema.text(), &Vec::from_iter(referenced.into_iter().chain(files)))
+        }
+        result => result,
+    };
+    Ok(Plan::new(Engine::Avro(Program::new(types?))))
 }
 
 impl Program {
+    fn new(types: Types) -> Self {
+        Self { ops: resolve::resolve(&types, &types).into(), writer: Arc::new(types) }
+    }
+
     pub fn full_name(&self) -> Option<&str> {
-        None
+        self.writer.root().named().map(|named| named.full_name.as_str())
     }
+
     pub fn fingerprint(&self) -> u64 {
-        0
+        canonical::fingerprint(&self.writer)
     }
+
+    pub fn read_as(&self, reader: &Self) -> Result<Self, SchemaError> {
+        let ops = resolve::resolve(&self.writer, &reader.writer);
+        match resolve::certain_failure(&ops) {
+            Some(why) => Err(SchemaError::Incompatible(why)),
+            None => Ok(Self { writer: Arc::clone(&self.writer), ops: ops.into() }),
+        }
+    }
+
+    /// A decimal is not affected: the serializers are given a number, and write it as Avro does.
+    #[inline]
+    fn is_unprefixed(&self, options: Options) -> bool {
+        let root = self.writer.root();
+        options.unprefixed_bytes && matches!((root.kind(), root.logical()), (Kind::Bytes, None))
+    }
+
+    #[inline]
     pub fn decode(
         &self,
         bytes: &[u8],
         options: Options,
         sink: &mut impl Sink,
     ) -> Decoding<Decoded> {
-        Err(DecodeError::invalid(0, "unsupported"))
+        if self.is_unprefixed(options) {
+            sink.value(Value::Bytes(bytes), 0..bytes.len());
+            return Ok(Decoded { consumed: bytes.len(), ..Decoded::default() });
+        }
+        let mut decoder = Decoder::new(&self.ops, Input::new(bytes, 0), options, sink);
+        decoder.root()?;
+        Ok(Decoded { consumed: decoder.input.at, ..Decoded::default() })
     }
-    pub fn read_as(&self, reader: &Self) -> Result<Self, SchemaError> {
-        Err(SchemaError::NotBuiltIn("avro"))
-    }
+
     pub fn encode(
         &self,
         value: &serde_json::Value,
         dialect: Dialect,
         options: Options,
     ) -> Result<Vec<u8>, ValueError> {
-        Err(ValueError::new("unsupported"))
-    }
-}
-
-/// An Avro object container file.
-#[derive(Debug)]
-pub struct Container<'a> {
-    bytes: &'a [u8],
-    plan: Plan,
-}
-
-impl<'a> Container<'a> {
-    /// What such a file starts with.
-    pub const MAGIC: &'static [u8] = b"Obj\x01";
-    /// Reads the header, and compiles the schema in it.
-    pub fn open(bytes: &'a [u8]) -> Result<Self, DecodeError> {
-        Err(*DecodeError::invalid(0, "unsupported"))
-    }
-    /// The text of the writer's schema.
-    pub fn schema_text(&self) -> &'a str {
-        ""
-    }
-    /// The name of the codec of its blocks.
-    pub fn codec(&self) -> &'a str {
-        ""
-    }
-    /// The plan of the writer's schema.
-    pub fn plan(&self) -> &Plan {
-        &self.plan
-    }
-    /// Decodes all the records into `sink`, as one list, and returns how many there are.
-    pub fn decode(&self, options: Options, sink: &mut impl Sink) -> Result<usize, DecodeError> {
-        Err(*DecodeError::invalid(0, "unsupported"))
-    }
-    /// The bytes of each record.
-    pub fn records(&self) -> Result<Vec<Vec<u8>>, DecodeError> {
-        Err(*DecodeError::invalid(0, "unsupported"))
+        let bytes = encode::encode(self.writer.root(), value, dialect)?;
+        if self.is_unprefixed(options) {
+            let length_size = bytes.iter().take_while(|&&byte| byte >= 0x80).count() + 1;
+            return Ok(bytes[length_size..].to_vec());
+        }
+        Ok(bytes)
     }
 }

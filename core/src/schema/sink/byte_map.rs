@@ -32,6 +32,8 @@ pub struct ByteMap {
     path: String,
     /// For each open record, list or map: the length of its own path, and its items so far.
     open: Vec<(usize, usize)>,
+    /// See [`Sink::elsewhere`].
+    stored: Option<Range<usize>>,
 }
 
 impl ByteMap {
@@ -42,6 +44,7 @@ impl ByteMap {
     }
 
     fn push(&mut self, detail: Option<&'static str>, value: Value<'_>, span: Range<usize>) {
+        let span = self.stored.clone().filter(|_| !span.is_empty()).unwrap_or(span);
         if !span.is_empty() {
             let mut json = Vec::new();
             value.write_json(&mut json);
@@ -68,6 +71,7 @@ impl Sink for ByteMap {
     fn begin(&mut self) {
         self.open.clear();
         self.path.clear();
+        self.stored = None;
     }
 
     fn value(&mut self, value: Value<'_>, span: Range<usize>) {
@@ -113,6 +117,10 @@ impl Sink for ByteMap {
 
     fn end_map(&mut self) {
         self.leave();
+    }
+
+    fn elsewhere(&mut self, stored: Option<Range<usize>>) {
+        self.stored = stored;
     }
 
     fn detail(&mut self, label: &'static str, value: Value<'_>, span: Range<usize>) {

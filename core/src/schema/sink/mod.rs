@@ -33,7 +33,8 @@ pub trait Sink {
     /// An Avro record or a Protobuf message begins.
     fn begin_record(&mut self, record: &RecordType) {}
     /// The next value belongs to the field at `index` of [`RecordType::fields`]. Fields come in any
-    /// order, and Protobuf's may be absent. Unknown fields come last, each after a [`Sink::key`].
+    /// order, and Protobuf's may be absent. Unknown fields, and the `@type` of an `Any`, come
+    /// after a [`Sink::key`] instead.
     fn field(&mut self, index: usize, name: &Name) {}
     /// The record ends.
     fn end_record(&mut self) {}
@@ -54,6 +55,10 @@ pub trait Sink {
 
     /// The next value is of this branch of an Avro union; with a reader's schema, of its union.
     fn branch(&mut self, index: usize) {}
+
+    /// Until a call with `None`, values are read from other bytes, which `stored` stands for: a
+    /// compressed block, or nothing in the case of a reader's defaults.
+    fn elsewhere(&mut self, stored: Option<Range<usize>>) {}
 
     /// Bytes that are no value themselves: a `length`, `count`, `tag`, `skipped` field and so on.
     fn detail(&mut self, label: &'static str, value: Value<'_>, span: Range<usize>) {}

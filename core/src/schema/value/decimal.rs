@@ -6,9 +6,8 @@ use crate::limits::MAX_DECIMAL_DIGITS;
 
 /// Whether the text would stay within [`MAX_DECIMAL_DIGITS`]. A byte makes 2.41 digits.
 #[inline]
-pub fn is_within_limit(unscaled: &[u8], scale: i64) -> bool {
-    unscaled.len() <= MAX_DECIMAL_DIGITS * 100 / 241
-        && scale.unsigned_abs() <= MAX_DECIMAL_DIGITS as u64
+pub fn is_within_limit(bytes: usize, scale: i64) -> bool {
+    bytes <= MAX_DECIMAL_DIGITS * 100 / 241 && scale.unsigned_abs() <= MAX_DECIMAL_DIGITS as u64
 }
 
 /// Appends the number without an exponent, with exactly `scale` digits after the point.
@@ -68,7 +67,7 @@ pub fn parse(text: &str, scale: Option<i32>) -> Option<Parsed> {
     digits.extend((own_scale..scale).map(|_| '0'));
     let unscaled = format!("{sign}0{digits}").parse::<BigInt>().ok()?.to_signed_bytes_be();
     let precision = digits.trim_start_matches('0').len();
-    is_within_limit(&unscaled, scale.into()).then_some(Parsed { unscaled, scale, precision })
+    is_within_limit(unscaled.len(), scale.into()).then_some(Parsed { unscaled, scale, precision })
 }
 
 #[cfg(test)]

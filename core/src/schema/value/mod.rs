@@ -3,7 +3,8 @@
 pub(super) mod calendar;
 pub(super) mod decimal;
 
-use super::Name;
+use super::error::Decoding;
+use super::{DecodeError, Name};
 use crate::text::json::Json;
 
 /// A decoded value without parts.
@@ -123,6 +124,15 @@ fn non_finite(value: f64) -> &'static str {
         f64::NEG_INFINITY => "\"-Infinity\"",
         _ => "\"NaN\"",
     }
+}
+
+/// The string in `bytes`, which begin at `at`.
+#[inline(always)]
+pub(super) fn utf8(bytes: &[u8], at: usize) -> Decoding<&str> {
+    simdutf8::basic::from_utf8(bytes).map_err(|_| {
+        let valid = str::from_utf8(bytes).map_or_else(|error| error.valid_up_to(), str::len);
+        DecodeError::invalid(at + valid, "a string is not UTF-8")
+    })
 }
 
 /// A JSON number, or the name of a number that JSON lacks.
