@@ -131,9 +131,7 @@ impl Selection<'_> {
         let mut unobserved = ();
         let mut cursor = Cursor::new(bytes, 0, &mut unobserved);
         let mut header = BatchHeader::read(&mut cursor)?;
-        if !filter.may_select(&header)
-            || header.control && scope == Scope::Records && !filter.control
-        {
+        if !filter.may_select(&header) {
             return Ok(());
         }
         if scope == Scope::Headers && header.magic == 2 && !filter.looks_into_records() {
@@ -149,6 +147,9 @@ impl Selection<'_> {
             flaw => flaw.or_else(|| self.overlap(&header)),
         };
         if scope == Scope::Records {
+            if header.control && !filter.control {
+                return flaw.map_or(Ok(()), Err);
+            }
             if filter.tests_records() {
                 decoded.retain(|record| filter.selects(record));
             }
