@@ -36,3 +36,8 @@ async function encode(bytes) {
   const sha256 = Array.from(digest, (byte) => byte.toString(16).padStart(2, "0")).join("");
   return { len: `${bytes.length}`, sha256 };
 }
+
+/** Leaves out the fields that depend on the codec's library. */
+export function byContent(lines) {
+  return lines.map(({ position, size, crc, ...content }) => content);
+}

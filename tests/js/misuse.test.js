@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { initSync, open } from "recordscope";
+import { build, compat, convert, cut, initSync, open } from "recordscope";
 import { readData } from "./corpus.js";
 
 const data = readData("batches/segment-v2-none.log");
@@ -17,17 +17,32 @@ const slips = [
   [() => open(), /`data` must be/],
   [() => open(new Blob([data])), /only inside a worker/],
   [() => open(data, "skip"), /`options` must be an object/],
-  [() => open(data, { on_error: "skip" }), /unknown option `on_error`; use .*onError/],
+  [() => open(data, { on_error: "skip" }), /`options.on_error` is unknown; use .*onError/],
   [() => open(data, { onError: "ignore" }), /one of "throw", "skip"/],
-  [() => open(data, { maxBatchSize: -1 }), /`maxBatchSize` must be a whole number/],
+  [() => open(data, { maxBatchSize: -1 }), /`options.maxBatchSize` must be a whole number/],
   [() => open(data, { startPosition: 1e6 }), /`startPosition` is 1000000/],
   [() => open(data).records({ fromOffset: 2 ** 53 }), /beyond 2\^53, a bigint/],
-  [() => open(data).records({ toOffset: 2n ** 63n }), /`toOffset` must be a 64-bit integer/],
-  [() => open(data).records({ since: "yesterday" }), /`since` must be a Date/],
-  [() => open(data).records({ until: new Date("never") }), /`until` must be/],
-  [() => open(data).records({ headers: ["trace"] }), /`headers` must be an object/],
-  [() => open(data).batches({ key: 7 }), /`key` must be a string or a Uint8Array, not 7/],
+  [
+    () => open(data).records({ toOffset: 2n ** 63n }),
+    /`options.toOffset` must be a 64-bit integer/,
+  ],
+  [() => open(data).records({ since: "yesterday" }), /`options.since` must be a Date/],
+  [() => open(data).records({ until: new Date("never") }), /`options.until` must be/],
+  [() => open(data).records({ headers: ["trace"] }), /`options.headers` must be an object/],
+  [() => open(data).batches({ key: 7 }), /`options.key` must be a string or a Uint8Array, not 7/],
   [() => open(data).bytes({ at: data.length }), /`at` is \d+, but/],
+  [() => convert(data, { magic: 3 }), /`options.magic` must be one of 0, 1, 2/],
+  [() => convert(data, { compression: "brotli" }), /TypeError: `brotli` is not/],
+  [() => convert(data, { assignOffsetsFrom: -1 }), /must be 0 or more/],
+  [() => cut(data, { redacted: true }), /`options.redacted` is unknown/],
+  [() => compat(data, { broker: 2.1 }), /`options.broker` must be a string/],
+  [() => compat(data, { broker: "newest" }), /TypeError: .*newest/],
+  [() => compat(data, { client: "2.0", fetchVersion: 3 }), /not both/],
+  [() => compat(data, { topicConfig: { "retention.ms": "1" } }), /TypeError: .*retention/],
+  [() => build({ value: "v" }), /`items` must be an array/],
+  [() => build([{}, { val: "v" }]), /`items\[1\].val` is unknown/],
+  [() => build([{ records: [{ value: {} }] }]), /`items\[0\].records\[0\].value` must be/],
+  [() => build([{ headers: ["name", "value"] }]), /must be \[name, value\]/],
 ];
 
 for (const [slip, message] of slips) test(`${slip}`, () => assert.throws(slip, message));

@@ -35,20 +35,23 @@ async function download(url: URL): Promise<WebAssembly.Module> {
   return WebAssembly.compile(await response.arrayBuffer());
 }
 
+/** @internal */
 export function engine(): typeof bindings {
   if (!isReady) throw new Error("recordscope is not loaded yet: `await init()` first");
   return bindings;
 }
 
-const EXACT_FIELD = /(offset|timestamp|^id|producer_id)$/;
+const EXACT_FIELD =
+  /^(id|producer_id|((first|last|first_failing|cause|resume)_)?offset|\w+_timestamp)$/;
 
 /** Keeps offsets, timestamps and ids exact, and makes counts, sizes and positions plain numbers. */
-export function withPlainCounts<T>(value: T): T {
+export function withPlainCounts<T>(value: T, isAllCounts = false): T {
   if (typeof value !== "object" || value === null || ArrayBuffer.isView(value)) return value;
   const fields = value as Record<string, unknown>;
   for (const [name, field] of Object.entries(fields)) {
-    if (typeof field !== "bigint") withPlainCounts(field);
-    else if (!EXACT_FIELD.test(name)) fields[name] = Number(field);
+    // `headers` counts by header name, and a header may be called anything.
+    if (typeof field !== "bigint") withPlainCounts(field, name === "headers");
+    else if (isAllCounts || !EXACT_FIELD.test(name)) fields[name] = Number(field);
   }
   return value;
 }

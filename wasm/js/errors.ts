@@ -12,3 +12,8 @@ export class DataError extends Error {
     this.finding = finding;
   }
 }
+
+/** The data cannot be written as asked, and nothing was. `finding.code` says why. */
+export class RefusalError extends DataError {
+  override readonly name: string = "RefusalError";
+}

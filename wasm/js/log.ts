@@ -12,10 +12,13 @@ export interface OpenOptions extends ReadOptions {
   onError?: OnError;
 }
 
+/** @internal */
+export const OPEN_CHECKS = { ...READ_CHECKS, onError: oneOf("throw", "skip") };
+
 /** Opens batches of any magic. Nothing is read yet, and nothing needs closing. */
 export function open(data: Data, options?: OpenOptions): Log {
   engine();
-  const checked = checkOptions(options, { ...READ_CHECKS, onError: oneOf("throw", "skip") });
+  const checked = checkOptions(options, OPEN_CHECKS);
   return new Log(toInput(data, checked), checked.onError ?? "throw");
 }
 

@@ -9,13 +9,21 @@ export function checkOptions<Checks extends Record<string, Check<unknown>>>(
   given: unknown,
   checks: Checks,
 ): Checked<Checks> {
+  return checkFields(given ?? {}, checks, "options");
+}
+
+export function checkFields<Checks extends Record<string, Check<unknown>>>(
+  given: unknown,
+  checks: Checks,
+  owner: string,
+): Checked<Checks> {
   const checked: Record<string, unknown> = {};
-  for (const [name, value] of Object.entries(object(given ?? {}, "options"))) {
+  for (const [name, value] of Object.entries(object(given, owner))) {
     const check = Object.hasOwn(checks, name) && checks[name];
     if (!check) {
-      throw new TypeError(`unknown option \`${name}\`; use ${Object.keys(checks).join(", ")}`);
+      throw new TypeError(`\`${owner}.${name}\` is unknown; use ${Object.keys(checks).join(", ")}`);
     }
-    if (value !== undefined) checked[name] = check(value, name);
+    if (value !== undefined) checked[name] = check(value, `${owner}.${name}`);
   }
   return checked as Checked<Checks>;
 }
@@ -85,4 +93,25 @@ export function asBytes(value: unknown): Uint8Array | undefined {
   }
   const isBuffer = isKind(value, "ArrayBuffer") || isKind(value, "SharedArrayBuffer");
   return isBuffer ? new Uint8Array(value as ArrayBuffer) : undefined;
+}
+
+export const magic = oneOf(0, 1, 2);
+
+export const offset: Check<bigint> = (value, name) =>
+  int64(value, name) >= 0n ? int64(value, name) : wrongType(name, "0 or more", value);
+
+export const iterable: Check<Iterable<unknown>> = (value, name) =>
+  typeof value === "object" && value !== null && Symbol.iterator in value
+    ? (value as Iterable<unknown>)
+    : wrongType(name, "an array or another iterable", value);
+
+export function integer(least: number, most: number): Check<number> {
+  return (value, name) =>
+    typeof value === "number" && Number.isInteger(value) && least <= value && value <= most
+      ? value
+      : wrongType(name, `a whole number from ${least} to ${most}`, value);
+}
+
+export function nullable<T>(check: Check<T>): Check<T | null> {
+  return (value, name) => (value === null ? null : check(value, name));
 }

@@ -4,6 +4,9 @@
 //! Nothing but a running scan lives in wasm memory, so an opened log needs no closing.
 
 mod batches;
+mod build;
+mod compat;
+mod convert;
 mod fields;
 mod filter;
 mod input;
@@ -11,6 +14,9 @@ mod records;
 mod scan;
 mod summary;
 
+use std::str::FromStr;
+
+use js_sys::{Function, Uint8Array};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_wasm_bindgen::Serializer;
@@ -34,4 +40,22 @@ fn from_js<T: DeserializeOwned>(value: JsValue) -> JsResult<T> {
 
 fn error(problem: impl std::fmt::Display) -> JsValue {
     js_sys::Error::new(&problem.to_string()).into()
+}
+
+fn misuse(problem: String) -> JsValue {
+    js_sys::TypeError::new(&problem).into()
+}
+
+/// Reads a name that the core knows, such as a codec's or a release's.
+fn by_name<T: FromStr<Err = String>>(name: Option<String>) -> JsResult<Option<T>> {
+    name.map(|name| name.parse().map_err(misuse)).transpose()
+}
+
+/// Moves finished output to JavaScript.
+fn emit(output: &mut Vec<u8>, on_chunk: &Function) -> JsResult<()> {
+    if !output.is_empty() {
+        on_chunk.call1(&JsValue::UNDEFINED, &Uint8Array::from(&output[..]))?;
+        output.clear();
+    }
+    Ok(())
 }

@@ -1,0 +1,147 @@
+import { engine, withPlainCounts } from "./engine.js";
+import { RefusalError } from "./errors.js";
+import {
+  boolean,
+  bytes,
+  type Check,
+  checkFields,
+  checkOptions,
+  int64,
+  integer,
+  isKind,
+  iterable,
+  magic,
+  nullable,
+  object,
+  oneOf,
+  string,
+  time,
+  wrongType,
+} from "./options.js";
+import { collect } from "./output.js";
+import type { BatchHeader, Compression, Finding, Magic } from "./types.js";
+
+/** A string stands for its UTF-8 bytes. */
+type Bytes = Uint8Array | string;
+
+export interface NewRecord {
+  /** By default the one after the record before, starting at 0. */
+  offset?: bigint | number;
+  timestamp?: Date | bigint | number;
+  key?: Bytes | null;
+  value?: Bytes | null;
+  headers?: readonly (readonly [string, Bytes | null])[] | Record<string, Bytes | null>;
+  /** Makes it a transaction marker, in place of a key and a value. */
+  marker?: "commit" | "abort";
+  /** Makes it a control record. Inside a batch, the batch names the producer. */
+  control?: { producer_id?: bigint | number; producer_epoch?: number; coordinator_epoch?: number };
+}
+
+/** `position`, `size`, `crc`, `crc_valid` and `record_count` are worked out again. */
+export type NewBatch = { records: Iterable<NewRecord> } & {
+  [Name in keyof BatchHeader]?:
+    | BatchHeader[Name]
+    | (bigint extends BatchHeader[Name] ? number : never);
+};
+
+export interface BuildOptions {
+  /** By default what each batch says, else 2. */
+  magic?: Magic;
+  /** By default what each batch says, else none. */
+  compression?: Compression;
+  /** For records that have none. By default now; -1 for none. */
+  timestamp?: Date | bigint | number;
+}
+
+/**
+ * Writes batches, such as those of `log.batches()`, or records, which it gathers into batches of
+ * 16 KiB. Throws a `RefusalError` for what Kafka's own builder refuses.
+ */
+export function build(
+  items: Iterable<NewRecord | NewBatch>,
+  options?: BuildOptions,
+): Uint8Array<ArrayBuffer> {
+  const checked = checkOptions(options, { magic, compression: string, timestamp: time });
+  checked.timestamp ??= BigInt(Date.now());
+  const checkedItems = checkItems(iterable(items, "items"));
+  try {
+    return collect((onChunk) => {
+      const refusal: Finding | null = engine().build(checkedItems, checked, onChunk);
+      if (refusal) throw new RefusalError(withPlainCounts(refusal));
+    });
+  } finally {
+    // After a refusal, this ends the scan that the items may come from.
+    checkedItems.return(undefined);
+  }
+}
+
+function* checkItems(items: Iterable<unknown>) {
+  let index = 0;
+  for (const item of items) {
+    const name = `items[${index++}]`;
+    const fields = object(item, name);
+    // `records` is named because the getter of a batch that was read is not its own property.
+    yield "records" in fields
+      ? { batch: checkFields({ ...fields, records: fields.records ?? null }, BATCH_CHECKS, name) }
+      : { record: checkFields(fields, RECORD_CHECKS, name) };
+  }
+}
+
+const ignored = () => undefined;
+const int16 = integer(-(2 ** 15), 2 ** 15 - 1);
+const int32 = integer(-(2 ** 31), 2 ** 31 - 1);
+const nullableBytes = nullable(bytes);
+
+const headers: Check<unknown> = (given, name) =>
+  Array.from(
+    isKind(given, "Object") ? Object.entries(given as object) : iterable(given, name),
+    (pair, index) => {
+      const place = `${name}[${index}]`;
+      if (!Array.isArray(pair) || pair.length !== 2) return wrongType(place, "[name, value]", pair);
+      return [bytes(pair[0], `${place}[0]`), nullableBytes(pair[1], `${place}[1]`)];
+    },
+  );
+
+/** The other fields of a control record that was read only repeat its key and value. */
+const control: Check<unknown> = (given, name) => {
+  const { producer_id, producer_epoch, coordinator_epoch } = object(given, name);
+  const checks = { producer_id: int64, producer_epoch: int16, coordinator_epoch: int32 };
+  return checkFields({ producer_id, producer_epoch, coordinator_epoch }, checks, name);
+};
+
+const RECORD_CHECKS = {
+  offset: int64,
+  timestamp: time,
+  key: nullableBytes,
+  value: nullableBytes,
+  headers,
+  marker: oneOf("commit", "abort"),
+  control,
+} satisfies Record<keyof NewRecord, Check<unknown>>;
+
+const records: Check<unknown> = (given, name) =>
+  Array.from(iterable(given, name), (record, index) =>
+    checkFields(record, RECORD_CHECKS, `${name}[${index}]`),
+  );
+
+const BATCH_CHECKS = {
+  records,
+  magic,
+  compression: string,
+  timestamp_type: string,
+  base_offset: int64,
+  last_offset: int64,
+  max_timestamp: time,
+  partition_leader_epoch: int32,
+  producer_id: int64,
+  producer_epoch: int16,
+  base_sequence: int32,
+  transactional: boolean,
+  control: boolean,
+  delete_horizon: nullable(time),
+  position: ignored,
+  size: ignored,
+  crc: ignored,
+  crc_valid: ignored,
+  record_count: ignored,
+} satisfies Record<keyof NewBatch, Check<unknown>>;
