@@ -35,6 +35,7 @@
 //! | [`scan`] | many batches: recovery after damage, filters, sharing out the work |
 //! | [`input`] | an opened input |
 //! | [`ops`] | one module for each thing that a user asks |
+//! | `table` | records as Arrow columns; behind the feature of that name |
 
 #[cfg(not(any(feature = "portable", feature = "accelerated")))]
 compile_error!("turn on the feature `portable` or `accelerated`");
@@ -47,5 +48,7 @@ pub mod ops;
 pub mod record;
 pub mod scan;
 pub mod source;
+#[cfg(feature = "table")]
+pub mod table;
 pub mod text;
 mod wire;

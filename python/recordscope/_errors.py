@@ -1,0 +1,66 @@
+"""What is raised, and which finding raises it."""
+
+from __future__ import annotations
+
+import sys
+import warnings
+from collections.abc import Callable
+from types import FrameType
+from typing import Literal
+
+from ._reports import Finding, load
+
+OnError = Literal["raise", "skip"]
+
+# Normal at the end of a fetch or a live segment, but a record may have been there.
+_MAY_HIDE_RECORDS = {"truncated-batch", "unreadable-bytes"}
+
+
+class Error(Exception):
+    """The base of recordscope's own exceptions. An unreadable path is an `OSError`."""
+
+    __module__ = "recordscope"
+
+
+class _WithFinding(Exception):
+    finding: Finding
+
+    def __init__(self, finding: Finding) -> None:
+        super().__init__(finding)
+        self.finding = finding
+
+
+class DataError(_WithFinding, Error):
+    """The input is damaged. `finding` says where; `on_error="skip"` reads what is intact."""
+
+    __module__ = "recordscope"
+
+
+class DataWarning(_WithFinding, UserWarning):
+    """The input ends in part of a batch, so a record may be missing. `finding` says where."""
+
+    __module__ = "recordscope"
+
+
+def handler(on_error: OnError) -> Callable[[str], None]:
+    """What to call with the JSON of each finding."""
+    if on_error not in ("raise", "skip"):
+        raise ValueError(f'on_error is "raise" or "skip", not {on_error!r}')
+    return _raise_or_warn if on_error == "raise" else lambda _: None
+
+
+def _raise_or_warn(text: str) -> None:
+    finding = load(Finding, text)
+    if finding.severity == "error":
+        raise DataError(finding)
+    if finding.code in _MAY_HIDE_RECORDS:
+        warn(DataWarning(finding))
+
+
+def warn(warning: Warning) -> None:
+    """Warns at the first line outside this package."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(warning, stacklevel=level)

@@ -1,0 +1,66 @@
+"""The keywords that select records."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime, timedelta, timezone
+from typing import Any, TypedDict
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
+_MILLISECOND = timedelta(milliseconds=1)
+
+
+class Filters(TypedDict, total=False):
+    """Conditions that must all hold. `Log.records` describes them."""
+
+    from_offset: int | None
+    to_offset: int | None
+    since: int | str | datetime | None
+    until: int | str | datetime | None
+    topic: str | None
+    partition: int | None
+    key: bytes | str | None
+    header: str | Iterable[str] | Mapping[str, bytes | str | None] | None
+    grep: str | None
+    control: bool
+    limit: int | None
+    tail: int | None
+
+
+def prepare(filters: Mapping[str, Any]) -> dict[str, Any]:
+    """The filters that are set, in the types that the extension takes."""
+    for name in filters.keys() - Filters.__annotations__.keys():
+        known = ", ".join(Filters.__annotations__)
+        raise TypeError(f"unexpected keyword argument {name!r}; the filters are {known}")
+    return {name: _prepare(name, value) for name, value in filters.items() if value is not None}
+
+
+def _prepare(name: str, value: Any) -> Any:
+    match name, value:
+        case "since", datetime():
+            # Rounded up, so that no earlier record is selected.
+            return -(-_since_epoch(value) // _MILLISECOND)
+        case "until", datetime():
+            return milliseconds(value)
+        case "key", _:
+            return _as_bytes(value)
+        case "header", str():
+            return [value]
+        case "header", Mapping():
+            return [(_as_bytes(key), _as_bytes(wanted)) for key, wanted in value.items()]
+        case (("limit" | "tail"), int()) if value < 0:
+            raise ValueError(f"{name} cannot be negative")
+    return value
+
+
+def milliseconds(time: datetime) -> int:
+    return _since_epoch(time) // _MILLISECOND
+
+
+def _since_epoch(time: datetime) -> timedelta:
+    """A time without a zone is UTC, as on the command line."""
+    return (time if time.tzinfo else time.replace(tzinfo=timezone.utc)) - _EPOCH
+
+
+def _as_bytes(value: Any) -> Any:
+    return value.encode() if isinstance(value, str) else value

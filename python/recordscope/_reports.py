@@ -1,0 +1,113 @@
+"""Answers, in the shape that the command line's `--json` gives them."""
+
+from __future__ import annotations
+
+import base64
+import json
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+_A = TypeVar("_A", bound="Answer")
+
+
+class Answer(dict[str, Any]):
+    """A dict whose items are attributes too."""
+
+    __slots__ = ()
+
+    if not TYPE_CHECKING:  # so that a type checker still catches a misspelt attribute
+
+        def __getattr__(self, name):
+            try:
+                return self[name]
+            except KeyError:
+                raise AttributeError(f"{type(self).__name__} has no field {name!r}") from None
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self]
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={value!r}" for name, value in self.items())
+        return f"{type(self).__name__}({fields})"
+
+
+class Finding(Answer):
+    """One thing that is wrong or worth knowing: where it is, what it means and what to do."""
+
+    __slots__ = ()
+    code: str
+    severity: Literal["warning", "error"]
+    file: str | None
+    start: int | None
+    end: int | None
+    first_offset: int | None
+    last_offset: int | None
+    message: str
+    fix: str
+    kafka: str | None
+
+    def __str__(self) -> str:
+        place = [
+            self.file and repr(self.file),
+            self.start is not None and f"byte {self.start}",
+            self.first_offset is not None and f"offset {self.first_offset}",
+        ]
+        where = f" ({', '.join(part for part in place if part)})" if any(place) else ""
+        return f"{self.code}{where}: {self.message} {self.fix}"
+
+
+class Report(Answer):
+    """What an input is, and what is wrong with it. Its counts include control records."""
+
+    __slots__ = ()
+    kind: str
+    batches: int
+    records: int
+    first_offset: int | None
+    last_offset: int | None
+    files: int
+    size: int
+    min_timestamp: int | None
+    max_timestamp: int | None
+    min_leader_epoch: int | None
+    max_leader_epoch: int | None
+    control_records: int
+    transactional_records: int
+    tombstones: int
+    null_keys: int
+    records_with_headers: int
+    codecs: list[Any]
+    largest_records: list[Any]
+    busiest_keys: list[Any]
+    busiest_producers: list[Any]
+    findings: list[Finding]
+
+
+class Field(Answer):
+    """A named span of bytes, such as `records[2].headers[0].name`."""
+
+    __slots__ = ()
+    start: int
+    end: int
+    path: str
+    value: int | str | bytes
+    meaning: str | None
+    batch: int
+
+
+def _nested(fields: dict[str, Any]) -> Answer:
+    return Finding(fields) if "severity" in fields else Answer(fields)
+
+
+def load(kind: type[_A], text: str) -> _A:
+    return kind(json.loads(text, object_hook=_nested))
+
+
+def load_findings(text: str) -> list[Finding]:
+    return [Finding(finding) for finding in json.loads(text)]
+
+
+def load_field(line: bytes) -> Field:
+    field = Field(json.loads(line))
+    if isinstance(field["value"], dict):
+        field["value"] = base64.b64decode(field["value"]["base64"])
+    return field

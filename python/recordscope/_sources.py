@@ -1,0 +1,96 @@
+"""Turns what a user opens into what the extension reads."""
+
+from __future__ import annotations
+
+import mmap
+import os
+import tempfile
+import threading
+import weakref
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer
+
+    class Readable(Protocol):
+        def read(self, size: int, /) -> bytes | None: ...
+
+    Source: TypeAlias = str | os.PathLike[str] | Buffer | Readable
+
+ReadAt = Callable[[int, int], bytes]
+
+
+def prepare(source: Any) -> bytes | str | ReadAt:
+    """Immutable bytes, a path, or a function that reads at a position."""
+    if isinstance(source, str | os.PathLike):
+        return _prepare_path(os.fsdecode(source))
+    if isinstance(source, bytes):
+        return source
+    if isinstance(source, mmap.mmap):
+        return lambda position, size: source[position : position + size]
+    if hasattr(source, "read"):
+        is_seekable = hasattr(source, "seekable") and source.seekable()
+        return _Seekable(source) if is_seekable else _Spooled(source)
+    try:
+        # A copy: even a read-only view can change while the core reads without the GIL.
+        return memoryview(source).tobytes()
+    except TypeError:
+        kind = type(source).__name__
+        raise TypeError(f"give a path, bytes or a binary file object, not {kind}") from None
+
+
+def _prepare_path(path: str) -> str | ReadAt:
+    if os.path.isfile(path) or os.path.isdir(path):
+        return path
+    pipe = open(path, "rb")  # noqa: SIM115
+    spooled = _Spooled(pipe)
+    weakref.finalize(spooled, pipe.close)
+    return spooled
+
+
+def _checked(block: Any) -> bytes:
+    if isinstance(block, str):
+        raise TypeError('the file is open as text; open it with mode "rb"')
+    if block is None:
+        raise BlockingIOError("the file is non-blocking, and has no bytes ready")
+    return bytes(block)
+
+
+class _Seekable:
+    """Reads from where the file stood when it was opened. Each scan has its own position."""
+
+    def __init__(self, file: Any) -> None:
+        _checked(file.read(0))
+        self._file = file
+        self._start = file.tell()
+        self._lock = threading.Lock()
+
+    def __call__(self, position: int, size: int) -> bytes:
+        with self._lock:
+            if self._file.tell() != self._start + position:
+                self._file.seek(self._start + position)
+            return _checked(self._file.read(size))
+
+
+class _Spooled:
+    """Copies a stream to a temporary file as it is read, so that it can be read again."""
+
+    def __init__(self, stream: Any) -> None:
+        _checked(stream.read(0))
+        # `read1` does not hold back a batch that has arrived until a pipe has filled a block.
+        self._read = getattr(stream, "read1", stream.read)
+        self._copy = tempfile.TemporaryFile()  # noqa: SIM115
+        self._taken = 0
+        self._lock = threading.Lock()
+        weakref.finalize(self, self._copy.close)
+
+    def __call__(self, position: int, size: int) -> bytes:
+        with self._lock:
+            self._copy.seek(position)
+            if position < self._taken:
+                return self._copy.read(size)
+            block = _checked(self._read(size))
+            self._taken += len(block)
+            self._copy.write(block)
+            return block

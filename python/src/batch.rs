@@ -1,0 +1,229 @@
+//! A batch: its header, and its records once somebody asks.
+
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use pyo3::prelude::*;
+use pyo3::types::PyList;
+use recordscope_core::ops::batches::OwnedBatch;
+use recordscope_core::record::Decoder;
+use recordscope_core::scan::{ReadOptions, Step};
+use recordscope_core::source::Origin;
+
+use crate::errors::to_json;
+use crate::record::Shared;
+use crate::scan::Gather;
+
+/// What the batches of one scan need to open their records.
+struct Context {
+    options: ReadOptions,
+    decoder: Mutex<Decoder>,
+    /// Gets the JSON of a finding, and may raise.
+    on_finding: Py<PyAny>,
+}
+
+/// One batch. Below magic 2, each top-level message counts as one.
+#[pyclass(frozen, module = "recordscope")]
+pub struct Batch {
+    batch: OwnedBatch,
+    origin: Arc<Origin>,
+    context: Arc<Context>,
+    records: OnceLock<Arc<Shared>>,
+}
+
+impl Batch {
+    fn open(&self, py: Python<'_>) -> PyResult<Arc<Shared>> {
+        if let Some(records) = self.records.get() {
+            return Ok(records.clone());
+        }
+        let Context { options, decoder, on_finding } = self.context.as_ref();
+        let (records, finding) = py.detach(|| {
+            let mut decoder = decoder.lock().unwrap_or_else(PoisonError::into_inner);
+            self.batch.decode(&self.origin, options, &mut decoder)
+        });
+        if let Some(finding) = finding {
+            on_finding.call1(py, (to_json(&finding)?,))?;
+        }
+        let records = Shared::new(self.origin.clone(), self.batch.header, records);
+        Ok(self.records.get_or_init(|| records).clone())
+    }
+}
+
+#[pymethods]
+impl Batch {
+    /// Its segment, relative to what was opened; `None` for bytes without a name.
+    #[getter]
+    fn file(&self) -> Option<&str> {
+        self.origin.file.as_deref()
+    }
+
+    /// The topic, if the name of the segment's folder tells it.
+    #[getter]
+    fn topic(&self) -> Option<&str> {
+        self.origin.topic.as_deref()
+    }
+
+    /// The partition, if the name of the segment's folder tells it.
+    #[getter]
+    fn partition(&self) -> Option<i32> {
+        self.origin.partition
+    }
+
+    /// The position of its first byte in its segment.
+    #[getter]
+    fn position(&self) -> u64 {
+        self.batch.position
+    }
+
+    /// Its bytes as stored.
+    #[getter]
+    fn size(&self) -> usize {
+        self.batch.bytes.len()
+    }
+
+    /// The format: 0, 1 or 2.
+    #[getter]
+    fn magic(&self) -> u8 {
+        self.batch.header.magic
+    }
+
+    /// The first offset. In magic 2, compaction may have removed that record.
+    #[getter]
+    fn base_offset(&self) -> i64 {
+        self.batch.header.base_offset
+    }
+
+    /// The last offset. Below magic 2, producers may leave it at 0 or -1.
+    #[getter]
+    fn last_offset(&self) -> i64 {
+        self.batch.header.last_offset
+    }
+
+    /// `none`, `gzip`, `snappy`, `lz4` or `zstd`.
+    #[getter]
+    fn compression(&self) -> &'static str {
+        self.batch.header.compression.name()
+    }
+
+    /// `create`, `log_append`, or `none` in magic 0.
+    #[getter]
+    fn timestamp_type(&self) -> &'static str {
+        self.batch.header.timestamp_type.name()
+    }
+
+    /// As stored; some clients do not put the maximum there.
+    #[getter]
+    fn max_timestamp(&self) -> i64 {
+        self.batch.header.max_timestamp
+    }
+
+    /// The epoch of the leader that appended it; -1 for none.
+    #[getter]
+    fn partition_leader_epoch(&self) -> i32 {
+        self.batch.header.partition_leader_epoch
+    }
+
+    /// The id of an idempotent or transactional producer; -1 for none.
+    #[getter]
+    fn producer_id(&self) -> i64 {
+        self.batch.header.producer_id
+    }
+
+    /// That producer's epoch.
+    #[getter]
+    fn producer_epoch(&self) -> i16 {
+        self.batch.header.producer_epoch
+    }
+
+    /// That producer's sequence number for the base offset.
+    #[getter]
+    fn base_sequence(&self) -> i32 {
+        self.batch.header.base_sequence
+    }
+
+    /// Whether it is part of a transaction.
+    #[getter]
+    fn transactional(&self) -> bool {
+        self.batch.header.transactional
+    }
+
+    /// Whether it holds control records, which consumers never see.
+    #[getter]
+    fn control(&self) -> bool {
+        self.batch.header.control
+    }
+
+    /// When the log cleaner may remove its tombstones and markers.
+    #[getter]
+    fn delete_horizon(&self) -> Option<i64> {
+        self.batch.header.delete_horizon
+    }
+
+    /// The stored checksum, unsigned.
+    #[getter]
+    fn crc(&self) -> u32 {
+        self.batch.header.crc
+    }
+
+    /// False only with `ignore_crc`.
+    #[getter]
+    fn crc_valid(&self) -> bool {
+        self.batch.crc_valid
+    }
+
+    /// The number of its records, known without decompressing them.
+    #[getter]
+    fn record_count(&self) -> u32 {
+        self.batch.header.record_count
+    }
+
+    /// All its records. Reading this decompresses them, and so may raise `DataError`.
+    #[getter]
+    fn records<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        PyList::new(py, self.open(py)?.records())
+    }
+
+    fn __repr__(&self) -> String {
+        let OwnedBatch { position, header, .. } = &self.batch;
+        format!(
+            "Batch(position={position}, size={}, magic={}, base_offset={}, last_offset={}, \
+             compression='{}', record_count={})",
+            self.size(),
+            header.magic,
+            header.base_offset,
+            header.last_offset,
+            self.compression(),
+            header.record_count,
+        )
+    }
+}
+
+pub struct GatherBatches {
+    context: Arc<Context>,
+    batches: Vec<Batch>,
+}
+
+impl GatherBatches {
+    pub fn new(options: ReadOptions, on_finding: Py<PyAny>) -> Self {
+        let context = Context { options, decoder: Mutex::default(), on_finding };
+        Self { context: Arc::new(context), batches: Vec::new() }
+    }
+}
+
+impl Gather for GatherBatches {
+    type Output = Vec<OwnedBatch>;
+    type Gathered = Vec<Batch>;
+
+    fn add(&mut self, step: Step<Self::Output>) -> bool {
+        self.batches.extend(step.output.into_iter().map(|batch| Batch {
+            batch,
+            origin: step.origin.clone(),
+            context: self.context.clone(),
+            records: OnceLock::new(),
+        }));
+        !self.batches.is_empty()
+    }
+
+    fn take(&mut self) -> Vec<Batch> {
+        std::mem::take(&mut self.batches)
+    }
+}

@@ -1,0 +1,38 @@
+//! `recordscope._native`: hands the core's scans to Python.
+//!
+//! The package in `python/recordscope` checks arguments and decides what a finding raises. Only
+//! records and batches, of which there are millions, are classes here; reports cross as JSON.
+
+mod batch;
+mod errors;
+mod filter;
+mod log;
+mod record;
+mod scan;
+mod source;
+mod table;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+
+use pyo3::prelude::*;
+
+/// Runs the command line, and returns its exit status.
+#[pyfunction]
+fn run_cli(py: Python<'_>, args: Vec<OsString>) -> u8 {
+    py.detach(|| {
+        let status = recordscope::run(args);
+        // Only a Rust `main` flushes by itself.
+        let _ = io::stdout().flush();
+        status
+    })
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::{batch::Batch, log::Log, record::Record, run_cli, scan::Scan, table::Table};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,124 @@
+//! An opened input, and the scans that can be run over it.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use bytes::Bytes;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::{PyBytes, PyDict};
+use recordscope_core::input;
+use recordscope_core::ops::batches::CollectBatches;
+use recordscope_core::ops::bytes::{Annotation, annotate};
+use recordscope_core::ops::inspect::Inspection;
+use recordscope_core::ops::records::CollectRecords;
+use recordscope_core::scan::{Filter, Job, Step};
+use recordscope_core::source::Origin;
+use recordscope_core::table::RawRows;
+use recordscope_native::{Opener, Threads};
+
+use crate::batch::GatherBatches;
+use crate::errors::{os_error, read_error, to_json};
+use crate::filter::read_filter;
+use crate::record::GatherRecords;
+use crate::scan::{Gather, Scan, work_in_turns};
+use crate::source;
+use crate::table::Table;
+
+/// The engine behind `recordscope.Log`.
+#[pyclass(frozen, module = "recordscope._native")]
+pub struct Log {
+    pub log: input::Log,
+    pub threads: Threads,
+}
+
+impl Log {
+    fn scan<J: Job>(
+        &self,
+        job: J,
+        filters: &Bound<'_, PyDict>,
+        gather: impl Gather<Output = J::Output>,
+    ) -> PyResult<Scan> {
+        Ok(Scan::new(self.log.read(job, &read_filter(filters)?, &self.threads), gather))
+    }
+}
+
+#[pymethods]
+impl Log {
+    /// `source` is `bytes`, a path, or a function that reads at a position.
+    #[new]
+    fn new(
+        source: Bound<'_, PyAny>,
+        ignore_crc: bool,
+        max_batch_size: Option<usize>,
+        mut threads: Option<NonZeroUsize>,
+    ) -> PyResult<Self> {
+        let mut log = if let Ok(bytes) = source.cast::<PyBytes>() {
+            let bytes = Bytes::from_owner(PyBackedBytes::from(bytes.clone()));
+            input::Log::from_bytes(Origin::default(), bytes)
+        } else if source.is_callable() {
+            // No other thread may call into Python: it could outlive the interpreter.
+            threads = Some(NonZeroUsize::MIN);
+            input::Log::from_segment(source::segment(source.unbind()))
+        } else {
+            let path: PathBuf = source.extract()?;
+            let opened = source.py().detach(|| Opener::default().open(&path));
+            opened.map_err(|error| os_error(error.path, error.cause))?
+        };
+        log.options.ignore_crc = ignore_crc;
+        log.options.max_batch_size = max_batch_size.unwrap_or(log.options.max_batch_size);
+        Ok(Self { log, threads: Threads::new(threads) })
+    }
+
+    fn batches(&self, filters: &Bound<'_, PyDict>, on_finding: Py<PyAny>) -> PyResult<Scan> {
+        self.scan(CollectBatches, filters, GatherBatches::new(self.log.options, on_finding))
+    }
+
+    fn records(&self, filters: &Bound<'_, PyDict>) -> PyResult<Scan> {
+        self.scan(CollectRecords, filters, GatherRecords::default())
+    }
+
+    fn table(&self, filters: &Bound<'_, PyDict>) -> PyResult<Scan> {
+        self.scan(RawRows, filters, Table::default())
+    }
+
+    fn fields(&self, at: Option<u64>) -> PyResult<Scan> {
+        if at.is_some() && self.log.origins(&Filter::default()).count() > 1 {
+            return Err(PyValueError::new_err(
+                "at is a position in one segment; open that file instead of its folder",
+            ));
+        }
+        let gather = FieldLines { lines: Vec::new(), with_file: self.log.is_folder() };
+        Ok(Scan::new(annotate(&self.log, at), gather))
+    }
+
+    fn inspect(&self, py: Python<'_>, filters: &Bound<'_, PyDict>) -> PyResult<String> {
+        let mut inspection = Inspection::new(&self.log, &read_filter(filters)?, &self.threads);
+        work_in_turns(py, || Ok(inspection.next().transpose().map_err(read_error)?.is_some()))?;
+        to_json(&inspection.report())
+    }
+}
+
+/// The lines of `bytes --json`.
+struct FieldLines {
+    lines: Vec<u8>,
+    with_file: bool,
+}
+
+impl Gather for FieldLines {
+    type Output = Option<Annotation>;
+    type Gathered = Vec<u8>;
+
+    fn add(&mut self, step: Step<Self::Output>) -> bool {
+        if let Some(annotation) = step.output {
+            let file = step.origin.file.as_deref().filter(|_| self.with_file);
+            annotation.write_json_lines(file, &mut self.lines);
+        }
+        !self.lines.is_empty()
+    }
+
+    fn take(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.lines)
+    }
+}

@@ -1,0 +1,198 @@
+//! A record: a place in a shared batch. Its fields become Python objects when they are read.
+
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, OnceLock};
+
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyList, PyString};
+use recordscope_core::record::{self as core, BatchHeader, Header, OwnedRecords};
+use recordscope_core::scan::Step;
+use recordscope_core::source::Origin;
+
+use crate::scan::Gather;
+
+/// The bytes of a key or value that `repr` shows.
+const SHOWN: usize = 60;
+
+/// What the records of one batch share.
+pub struct Shared {
+    origin: Arc<Origin>,
+    header: BatchHeader,
+    records: OwnedRecords,
+    /// The header names of the first record. The others mostly have the same.
+    names: OnceLock<Vec<Py<PyString>>>,
+}
+
+impl Shared {
+    pub fn new(origin: Arc<Origin>, header: BatchHeader, records: OwnedRecords) -> Arc<Self> {
+        Arc::new(Self { origin, header, records, names: OnceLock::new() })
+    }
+
+    pub fn records(self: Arc<Self>) -> impl ExactSizeIterator<Item = Record> + Send + Sync {
+        (0..self.records.view().len()).map(move |index| Record { batch: self.clone(), index })
+    }
+
+    fn usual_names(&self, py: Python<'_>) -> impl Iterator<Item = (&[u8], &Py<PyString>)> {
+        let headers = || self.records.view().get(0).into_iter().flat_map(|first| first.headers);
+        let names =
+            self.names.get_or_init(|| headers().map(|header| name(py, &header).unbind()).collect());
+        headers().map(|header| header.name).zip(names)
+    }
+}
+
+fn name<'py>(py: Python<'py>, header: &Header<'_>) -> Bound<'py, PyString> {
+    PyString::new(py, &String::from_utf8_lossy(header.name))
+}
+
+/// One record. It keeps its whole batch in memory.
+#[pyclass(frozen, eq, hash, module = "recordscope")]
+pub struct Record {
+    batch: Arc<Shared>,
+    index: usize,
+}
+
+impl Record {
+    pub fn view(&self) -> core::Record<'_> {
+        self.batch.records.view().get(self.index).expect("the index is one of the batch's")
+    }
+
+    fn identity(&self) -> impl Eq + Hash {
+        let record = self.view();
+        let headers: Vec<_> = record.headers.map(|header| (header.name, header.value)).collect();
+        let place = (self.topic(), self.partition(), record.offset);
+        (place, record.timestamp, record.key, record.value, headers)
+    }
+}
+
+impl PartialEq for Record {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Hash for Record {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
+    }
+}
+
+#[pymethods]
+impl Record {
+    /// The topic, if the name of the segment's folder tells it.
+    #[getter]
+    fn topic(&self) -> Option<&str> {
+        self.batch.origin.topic.as_deref()
+    }
+
+    /// The partition, if the name of the segment's folder tells it.
+    #[getter]
+    fn partition(&self) -> Option<i32> {
+        self.batch.origin.partition
+    }
+
+    /// The absolute offset.
+    #[getter]
+    fn offset(&self) -> i64 {
+        self.view().offset
+    }
+
+    /// Milliseconds since 1970; -1 for none.
+    #[getter]
+    fn timestamp(&self) -> i64 {
+        self.view().timestamp
+    }
+
+    /// The format of its batch: 0, 1 or 2.
+    #[getter]
+    fn magic(&self) -> u8 {
+        self.batch.header.magic
+    }
+
+    /// Whether it is a control record, such as a transaction marker.
+    #[getter]
+    fn control(&self) -> bool {
+        self.batch.header.control
+    }
+
+    /// The key. `None` is null, which differs from empty.
+    #[getter]
+    fn key(&self) -> Option<&[u8]> {
+        self.view().key
+    }
+
+    /// The value. `None` is a tombstone.
+    #[getter]
+    fn value(&self) -> Option<&[u8]> {
+        self.view().value
+    }
+
+    /// Pairs of name and value, in order. Names may repeat.
+    #[getter]
+    fn headers<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        let mut usual_names = self.batch.usual_names(py);
+        let pairs = self.view().headers.map(|header| match usual_names.next() {
+            Some((bytes, text)) if bytes == header.name => (text.bind(py).clone(), header.value),
+            _ => (name(py, &header), header.value),
+        });
+        PyList::new(py, pairs)
+    }
+
+    fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
+        let record = self.view();
+        let place = match self.topic().zip(self.partition()) {
+            Some((topic, partition)) => format!("topic='{topic}', partition={partition}, "),
+            None => String::new(),
+        };
+        let headers = record.headers.map(|header| {
+            Ok(format!("({}, {})", name(py, &header).repr()?, shortened(py, header.value)?))
+        });
+        Ok(format!(
+            "Record({place}offset={}, timestamp={}, key={}, value={}, headers=[{}])",
+            record.offset,
+            record.timestamp,
+            shortened(py, record.key)?,
+            shortened(py, record.value)?,
+            headers.collect::<PyResult<Vec<_>>>()?.join(", "),
+        ))
+    }
+}
+
+fn shortened(py: Python<'_>, bytes: Option<&[u8]>) -> PyResult<String> {
+    let Some(bytes) = bytes else { return Ok("None".into()) };
+    let shown = PyBytes::new(py, &bytes[..bytes.len().min(SHOWN)]).repr()?;
+    let rest = if bytes.len() > SHOWN { format!("... ({} bytes)", bytes.len()) } else { "".into() };
+    Ok(format!("{shown}{rest}"))
+}
+
+/// Makes each record only when its turn comes, so that it reuses the last one's memory.
+#[pyclass(module = "recordscope._native")]
+pub struct Records(Box<dyn Iterator<Item = Record> + Send + Sync>);
+
+#[pymethods]
+impl Records {
+    fn __iter__(this: Py<Self>) -> Py<Self> {
+        this
+    }
+
+    fn __next__(&mut self) -> Option<Record> {
+        self.0.next()
+    }
+}
+
+#[derive(Default)]
+pub struct GatherRecords(Vec<Arc<Shared>>);
+
+impl Gather for GatherRecords {
+    type Output = Vec<(BatchHeader, OwnedRecords)>;
+    type Gathered = Records;
+
+    fn add(&mut self, step: Step<Self::Output>) -> bool {
+        let share = |(header, records)| Shared::new(step.origin.clone(), header, records);
+        self.0.extend(step.output.into_iter().map(share));
+        !self.0.is_empty()
+    }
+
+    fn take(&mut self) -> Records {
+        Records(Box::new(std::mem::take(&mut self.0).into_iter().flat_map(Shared::records)))
+    }
+}

@@ -1,0 +1,120 @@
+//! Runs a scan a little at a time, without the GIL.
+
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use recordscope_core::finding::{Finding, FindingList};
+use recordscope_core::scan::{Step, Stream};
+use recordscope_core::source::ReadError;
+
+use crate::errors::{read_error, to_json};
+
+/// How long work goes on between two looks for Ctrl-C. Each look may wait for another thread to
+/// give up the GIL, which takes 5 ms.
+const TURN: Duration = Duration::from_millis(50);
+
+/// Calls `work` without the GIL until it returns false or Ctrl-C is pressed.
+pub fn work_in_turns(
+    py: Python<'_>,
+    mut work: impl FnMut() -> PyResult<bool> + Send,
+) -> PyResult<()> {
+    let mut turn = || {
+        let start = Instant::now();
+        while work()? {
+            if start.elapsed() > TURN {
+                return Ok(true);
+            }
+        }
+        PyResult::Ok(false)
+    };
+    while py.detach(&mut turn)? {
+        py.check_signals()?;
+    }
+    Ok(())
+}
+
+/// Turns the output of steps into something for Python.
+pub trait Gather: Send + 'static {
+    /// What a step makes.
+    type Output: Send + 'static;
+    /// What Python gets.
+    type Gathered: for<'py> IntoPyObject<'py>;
+
+    /// Runs without the GIL. Returns whether Python should get what has been gathered now.
+    fn add(&mut self, step: Step<Self::Output>) -> bool;
+
+    /// Hands over what has been gathered.
+    fn take(&mut self) -> Self::Gathered;
+}
+
+/// An output, and the JSON of a finding that comes after it.
+type Item = (Py<PyAny>, Option<String>);
+
+trait Advance: Send {
+    fn advance(&mut self, py: Python<'_>, findings: &mut FindingList) -> PyResult<Option<Item>>;
+}
+
+struct Steps<G: Gather> {
+    /// `None` once they have ended.
+    steps: Option<Stream<Step<G::Output>>>,
+    gather: G,
+}
+
+impl<G: Gather> Steps<G> {
+    /// Returns whether to go on.
+    fn step(&mut self, finding: &mut Option<Finding>) -> Result<bool, ReadError> {
+        let Some(mut step) = self.steps.as_mut().and_then(Iterator::next).transpose()? else {
+            self.steps = None;
+            return Ok(false);
+        };
+        *finding = step.finding.take();
+        Ok(!self.gather.add(step) && finding.is_none())
+    }
+}
+
+impl<G: Gather> Advance for Steps<G> {
+    fn advance(&mut self, py: Python<'_>, findings: &mut FindingList) -> PyResult<Option<Item>> {
+        if self.steps.is_none() {
+            return Ok(None);
+        }
+        let mut finding = None;
+        work_in_turns(py, || self.step(&mut finding).map_err(read_error))?;
+        let json = finding.as_ref().map(to_json).transpose()?;
+        findings.extend(finding);
+        Ok(Some((self.gather.take().into_py_any(py)?, json)))
+    }
+}
+
+/// Yields at least one pair of an output and the finding after it.
+#[pyclass(module = "recordscope._native")]
+pub struct Scan {
+    /// Never locked: it makes the class `Sync`, and pyo3 sees to it that one thread has `&mut`.
+    steps: Mutex<Box<dyn Advance>>,
+    findings: FindingList,
+}
+
+impl Scan {
+    pub fn new<G: Gather>(steps: Stream<Step<G::Output>>, gather: G) -> Self {
+        let steps = Box::new(Steps { steps: Some(steps), gather });
+        Self { steps: Mutex::new(steps), findings: FindingList::default() }
+    }
+}
+
+#[pymethods]
+impl Scan {
+    fn __iter__(this: Py<Self>) -> Py<Self> {
+        this
+    }
+
+    fn __next__(&mut self, py: Python<'_>) -> PyResult<Option<Item>> {
+        let steps = self.steps.get_mut().unwrap_or_else(|poisoned| poisoned.into_inner());
+        steps.advance(py, &mut self.findings)
+    }
+
+    /// The findings so far, as JSON.
+    fn findings(&self) -> PyResult<String> {
+        to_json(&self.findings.to_vec())
+    }
+}

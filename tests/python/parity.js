@@ -1,0 +1,20 @@
+// Answers a JSON list of [command, file, options] with the npm package, one line for each.
+
+import { readFileSync } from "node:fs";
+import * as rs from "recordscope";
+
+const commands = {
+  inspect: (data) => rs.open(data).inspect(),
+  bytes: (data) => Array.from(rs.open(data).bytes(), ({ bytes: _, ...field }) => field),
+};
+
+// JSON.stringify cannot write a bigint as a number, so it goes in a wrapper.
+function plain(_, value) {
+  if (typeof value === "bigint") return { bigint: `${value}` };
+  return value instanceof Uint8Array ? { base64: Buffer.from(value).toString("base64") } : value;
+}
+
+await rs.init();
+for (const [command, file, options] of JSON.parse(readFileSync(0, "utf8"))) {
+  console.log(JSON.stringify(commands[command](new Uint8Array(readFileSync(file)), options), plain));
+}
