@@ -36,6 +36,7 @@
 //! | [`schema`] | a set of schemas; Avro, Protobuf and JSON decoded and encoded |
 //! | [`input`] | an opened input |
 //! | [`ops`] | one module for each thing that a user asks |
+//! | `table` | records as Arrow columns; behind the feature of that name |
 
 #[cfg(not(any(feature = "portable", feature = "accelerated")))]
 compile_error!("turn on the feature `portable` or `accelerated`");
@@ -49,5 +50,7 @@ pub mod record;
 pub mod scan;
 pub mod schema;
 pub mod source;
+#[cfg(feature = "table")]
+pub mod table;
 pub mod text;
 mod wire;
