@@ -243,6 +243,19 @@ impl<'a> Schema<'a> {
         all
     }
 
+    /// The plain file that an import of `path` means: one whose path ends so, or else one of that
+    /// name, since files that are dropped on a page lose their folders.
+    pub(super) fn neighbour(self, path: &str) -> Option<Schema<'a>> {
+        let files = self.neighbours();
+        let ending_in = |end: &str| {
+            let is_whole = |before: &str| before.is_empty() || before.ends_with('/');
+            files.iter().find(|(own, _)| own.strip_suffix(end).is_some_and(is_whole))
+        };
+        let name = path.rsplit('/').next()?;
+        let bare = || files.iter().find(|(own, _)| *own == name);
+        ending_in(path).or_else(bare).map(|&(_, schema)| schema)
+    }
+
     /// The other plain files of its format with their paths, those in the nearest folder first.
     pub(super) fn neighbours(self) -> Vec<(&'a str, Schema<'a>)> {
         let others = self

@@ -1,39 +1,67 @@
 //! Protocol Buffers.
-#![allow(dead_code, unused_variables)]
+//!
+//! `link` turns a schema and its imports into descriptors, `types` flattens those into the tables
+//! that `decode` and `encode` work from.
+
+mod builtin;
+mod decode;
+mod encode;
+mod link;
+mod scan;
+mod tree;
+mod types;
+mod wire;
+
+use std::sync::Arc;
+
+pub use tree::field_tree;
 
 use super::error::Decoding;
-use super::{DecodeError, Decoded, Options, Plan, Schema, SchemaError, Sink, ValueError};
+use super::plan::Engine;
+use super::{Decoded, Options, Plan, Schema, SchemaError, Sink, ValueError};
+use types::Types;
 
+/// One message of a file.
 #[derive(Debug)]
 pub(super) struct Root {
+    types: Arc<Types>,
+    message: usize,
     pub indexes: Vec<u32>,
     pub sorted_index: u32,
 }
 
 pub(super) fn compile(schema: Schema<'_>) -> Result<Vec<Plan>, SchemaError> {
-    Err(SchemaError::NotBuiltIn("protobuf"))
+    let linked = link::link(schema)?;
+    let types = Arc::new(Types::new(&linked.pool));
+    let mut sorted = Vec::from_iter(linked.messages.iter().map(|(name, _)| name));
+    sorted.sort();
+    let plans = linked.messages.iter().filter_map(|(name, indexes)| {
+        Some(Plan::new(Engine::Protobuf(Root {
+            types: Arc::clone(&types),
+            message: *types.by_name.get(name)?,
+            indexes: indexes.clone()?,
+            sorted_index: sorted.binary_search(&name).ok()? as u32,
+        })))
+    });
+    Ok(plans.collect())
 }
 
 impl Root {
     pub fn full_name(&self) -> &str {
-        ""
+        self.types.messages[self.message].record.name.as_str()
     }
+
+    #[inline]
     pub fn decode(
         &self,
         bytes: &[u8],
         options: Options,
         sink: &mut impl Sink,
     ) -> Decoding<Decoded> {
-        Err(DecodeError::invalid(0, "unsupported"))
+        decode::decode(&self.types, self.message, bytes, options, sink)
     }
-    pub fn encode(&self, value: &serde_json::Value) -> Result<Vec<u8>, ValueError> {
-        Err(ValueError::new("unsupported"))
-    }
-}
 
-/// Decodes Protobuf without a schema, as a map from field numbers to values; a number that comes
-/// several times has a list. A length-delimited value is shown as text if it is text, else as a
-/// message if it is one, else as bytes. [`Decoded::unknown_fields`] counts the top-level fields.
-pub fn field_tree(bytes: &[u8], sink: &mut impl Sink) -> Result<Decoded, DecodeError> {
-    Err(*DecodeError::invalid(0, "unsupported"))
+    pub fn encode(&self, value: &serde_json::Value) -> Result<Vec<u8>, ValueError> {
+        encode::encode(&self.types, self.message, value)
+    }
 }

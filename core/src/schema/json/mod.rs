@@ -1,5 +1,8 @@
 //! JSON payloads, and their validation against a JSON Schema.
 
+#[cfg(feature = "json-schema")]
+mod validate;
+
 use serde_json::Value as Json;
 
 use super::error::Decoding;
@@ -13,11 +16,17 @@ use crate::text::json::is_too_deep;
 #[derive(Debug)]
 pub(super) struct Document {
     schema: Json,
+    #[cfg(feature = "json-schema")]
+    validator: validate::Validator,
 }
 
 pub(super) fn compile(schema: Schema<'_>) -> Result<Plan, SchemaError> {
-    let schema = serde_json::from_str(schema.text()).map_err(SchemaError::invalid)?;
-    Ok(Plan::new(Engine::Json(Document { schema })))
+    let json = serde_json::from_str(schema.text()).map_err(SchemaError::invalid)?;
+    Ok(Plan::new(Engine::Json(Document {
+        #[cfg(feature = "json-schema")]
+        validator: validate::Validator::new(schema, &json),
+        schema: json,
+    })))
 }
 
 impl Document {
@@ -25,6 +34,12 @@ impl Document {
         self.schema["title"].as_str()
     }
 
+    #[cfg(feature = "json-schema")]
+    pub fn validate(&self, value: &Json) -> Result<Vec<ValueError>, SchemaError> {
+        self.validator.validate(&self.schema, value)
+    }
+
+    #[cfg(not(feature = "json-schema"))]
     pub fn validate(&self, _: &Json) -> Result<Vec<ValueError>, SchemaError> {
         Err(SchemaError::NotBuiltIn("json-schema"))
     }
