@@ -167,24 +167,39 @@ impl Search {
         )? {
             return Ok(Verdict::SkipTo(position + 1));
         }
-        let chain_end = follow_chain(probe, position, frame)?;
-        let reaches_the_end = probe.window.ends_at(chain_end);
+        let run_end = follow(probe, position, frame, continues)?;
+        let reaches_the_end = probe.window.ends_at(run_end);
         let is_own =
-            if !reaches_the_end && self.is_length_prefixed(probe, position, chain_end - position) {
+            if !reaches_the_end && self.is_length_prefixed(probe, position, run_end - position) {
                 false
             } else if let Some(claim) = enclosing {
-                let continues_exactly = |last: Option<i64>| {
-                    !frame.is_wrapper() && last.is_some_and(|last| continues(last, frame))
-                };
-                continues_exactly(self.damage.previous_offset)
-                    || continues_exactly(Some(claim.frame.last_offset))
-                    || (reaches_the_end
-                        || chain_end > claim.end && !probe.window.ends_before(chain_end))
-                        && self.is_ahead(frame)
+                self.outlasts(probe, &claim, position, frame)?
             } else {
-                self.is_ahead(frame) || reaches_the_end || chain_end - position >= CONVINCING_CHAIN
+                self.is_ahead(frame) || reaches_the_end || run_end - position >= CONVINCING_CHAIN
             };
-        Ok(if is_own { Verdict::Resume } else { Verdict::SkipTo(chain_end) })
+        Ok(if is_own { Verdict::Resume } else { Verdict::SkipTo(run_end) })
+    }
+
+    /// Whether a batch within the bytes that the damaged one claims disproves that claim.
+    fn outlasts(
+        &self,
+        probe: &mut Probe,
+        claim: &Claim,
+        position: u64,
+        frame: &Frame,
+    ) -> io::Result<bool> {
+        let continues_exactly = |last: Option<i64>| {
+            !frame.is_wrapper() && last.is_some_and(|last| continues(last, frame))
+        };
+        if continues_exactly(self.damage.previous_offset)
+            || continues_exactly(Some(claim.frame.last_offset))
+        {
+            return Ok(true);
+        }
+        let end = follow(probe, position, frame, |last, next| next.offset > last)?;
+        let data_ends_there = probe.head(end)?.bytes().iter().all(|&byte| byte == 0);
+        let goes_far = end > claim.end || end - position >= CONVINCING_CHAIN;
+        Ok(self.is_ahead(frame) && !probe.window.ends_before(end) && (data_ends_there || goes_far))
     }
 
     /// Whether the batch's offsets come after those before the damage.
@@ -252,12 +267,17 @@ fn continues(last_offset: i64, next: &Frame) -> bool {
     }
 }
 
-/// Hops from header to header while the offsets continue, and returns where that ends.
-fn follow_chain(probe: &mut Probe, start: u64, first: &Frame) -> io::Result<u64> {
+/// Hops from header to header while each `fits` the last offset before it, and returns where that ends.
+fn follow(
+    probe: &mut Probe,
+    start: u64,
+    first: &Frame,
+    fits: fn(i64, &Frame) -> bool,
+) -> io::Result<u64> {
     let (mut end, mut last_offset) = (start + first.size() as u64, first.last_offset);
     while end - start < CONVINCING_CHAIN && probe.pay_for_peek(start) {
         match probe.plausible_frame(end)? {
-            Some(next) if continues(last_offset, &next) && next.size() <= probe.max_batch_size => {
+            Some(next) if fits(last_offset, &next) && next.size() <= probe.max_batch_size => {
                 (end, last_offset) = (end + next.size() as u64, next.last_offset);
             }
             _ => break,
