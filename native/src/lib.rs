@@ -2,6 +2,7 @@
 
 mod open;
 mod output;
+mod staging;
 mod threads;
 mod throttle;
 
