@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from aiokafka.record.default_records import DefaultRecordBatchBuilder
+from aiokafka.record import default_records  # type: ignore[import-untyped]
 
 # In the order of Kafka's codec ids.
 CODECS = ["none", "gzip", "snappy", "lz4", "zstd"]
@@ -53,7 +53,9 @@ class Segment:
         self.batch = self.new_batch()
 
     def new_batch(self) -> Any:
-        return DefaultRecordBatchBuilder(2, self.codec_id, 0, -1, -1, -1, BATCH_SIZE)
+        return default_records.DefaultRecordBatchBuilder(
+            2, self.codec_id, 0, -1, -1, -1, BATCH_SIZE
+        )
 
     def append(self, offset: int, record: Record) -> None:
         while not self.batch.append(offset - self.base_offset, *record):

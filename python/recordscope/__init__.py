@@ -6,24 +6,35 @@ for record in rs.open("orders-0").records(tail=10):
     print(record.offset, record.key, record.value)
 """
 
-from ._errors import DataError, DataWarning, Error
+from ._build import build
+from ._compat import compat
+from ._convert import convert, cut
+from ._errors import DataError, DataWarning, Error, RefusalError
 from ._log import Log, inspect, open
 from ._native import VERSION as _VERSION
 from ._native import Batch, Record
-from ._reports import Field, Finding, Report
+from ._reports import ConvertReport, Field, Finding, Matrix, Report, Verdict
 
 __version__: str = _VERSION
 
 __all__ = [
     "Batch",
+    "ConvertReport",
     "DataError",
     "DataWarning",
     "Error",
     "Field",
     "Finding",
     "Log",
+    "Matrix",
     "Record",
+    "RefusalError",
     "Report",
+    "Verdict",
+    "build",
+    "compat",
+    "convert",
+    "cut",
     "inspect",
     "open",
 ]

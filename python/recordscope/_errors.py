@@ -6,11 +6,12 @@ import sys
 import warnings
 from collections.abc import Callable
 from types import FrameType
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from ._reports import Finding, load
 
-OnError = Literal["raise", "skip"]
+if TYPE_CHECKING:
+    _OnError = Literal["raise", "skip"]
 
 # Normal at the end of a fetch or a live segment, but a record may have been there.
 _MAY_HIDE_RECORDS = {"truncated-batch", "unreadable-bytes"}
@@ -36,28 +37,39 @@ class DataError(_WithFinding, Error):
     __module__ = "recordscope"
 
 
+class RefusalError(DataError, ValueError):
+    """What was asked cannot be written, and nothing was. `finding` says why."""
+
+    __module__ = "recordscope"
+
+
 class DataWarning(_WithFinding, UserWarning):
     """The input ends in part of a batch, so a record may be missing. `finding` says where."""
 
     __module__ = "recordscope"
 
 
-def handler(on_error: OnError) -> Callable[[str], None]:
-    """What to call with the JSON of each finding."""
+def checked(on_error: _OnError) -> _OnError:
     if on_error not in ("raise", "skip"):
         raise ValueError(f'on_error is "raise" or "skip", not {on_error!r}')
-    return _raise_or_warn if on_error == "raise" else lambda _: None
+    return on_error
 
 
-def _raise_or_warn(text: str) -> None:
-    finding = load(Finding, text)
+def handler(on_error: _OnError) -> Callable[[str], None]:
+    """What to call with the JSON of each finding."""
+    if on_error == "skip":
+        return lambda _: None
+    return lambda text: raise_or_warn(load(Finding, text))
+
+
+def raise_or_warn(finding: Finding) -> None:
     if finding.severity == "error":
         raise DataError(finding)
     if finding.code in _MAY_HIDE_RECORDS:
-        warn(DataWarning(finding))
+        _warn(DataWarning(finding))
 
 
-def warn(warning: Warning) -> None:
+def _warn(warning: Warning) -> None:
     """Warns at the first line outside this package."""
     frame: FrameType | None = sys._getframe()
     level = 1

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime, timedelta, timezone
 from typing import Any, TypedDict
 
@@ -27,11 +27,15 @@ class Filters(TypedDict, total=False):
     tail: int | None
 
 
+def check_names(given: Iterable[str], known: Collection[str]) -> None:
+    for name in given:
+        if name not in known:
+            raise TypeError(f"unexpected keyword argument {name!r}; there are {', '.join(known)}")
+
+
 def prepare(filters: Mapping[str, Any]) -> dict[str, Any]:
     """The filters that are set, in the types that the extension takes."""
-    for name in filters.keys() - Filters.__annotations__.keys():
-        known = ", ".join(Filters.__annotations__)
-        raise TypeError(f"unexpected keyword argument {name!r}; the filters are {known}")
+    check_names(filters, Filters.__annotations__)
     return {name: _prepare(name, value) for name, value in filters.items() if value is not None}
 
 
@@ -40,21 +44,20 @@ def _prepare(name: str, value: Any) -> Any:
         case "since", datetime():
             # Rounded up, so that no earlier record is selected.
             return -(-_since_epoch(value) // _MILLISECOND)
-        case "until", datetime():
-            return milliseconds(value)
+        case "until", _:
+            return plain_time(value)
         case "key", _:
             return _as_bytes(value)
         case "header", str():
             return [value]
         case "header", Mapping():
             return [(_as_bytes(key), _as_bytes(wanted)) for key, wanted in value.items()]
-        case (("limit" | "tail"), int()) if value < 0:
-            raise ValueError(f"{name} cannot be negative")
     return value
 
 
-def milliseconds(time: datetime) -> int:
-    return _since_epoch(time) // _MILLISECOND
+def plain_time(time: Any) -> Any:
+    """A datetime as epoch milliseconds. The extension reads numbers and text by itself."""
+    return _since_epoch(time) // _MILLISECOND if isinstance(time, datetime) else time
 
 
 def _since_epoch(time: datetime) -> timedelta:

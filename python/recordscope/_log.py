@@ -10,10 +10,10 @@ from . import _errors, _filters, _native, _sources
 from ._reports import Field, Finding, Report, load, load_field, load_findings
 
 if TYPE_CHECKING:
-    import pyarrow  # type: ignore[import-untyped]
+    from pyarrow import Table as _Table  # type: ignore[import-untyped]
     from typing_extensions import Unpack
 
-    from ._errors import OnError
+    from ._errors import _OnError
     from ._filters import Filters
     from ._native import Batch, Record
     from ._sources import Source
@@ -24,17 +24,20 @@ class Log:
 
     __module__ = "recordscope"
 
-    def __init__(self, engine: _native.Log, name: str, on_error: OnError) -> None:
+    def __init__(
+        self, engine: _native.Log, name: str, path: str | None, on_error: _OnError
+    ) -> None:
         self._engine = engine
         self._name = name
-        self._on_finding = _errors.handler(on_error)
+        self._path = path
+        self._on_error = _errors.checked(on_error)
         self._findings: list[Finding] | None = None
 
     def __repr__(self) -> str:
         return f"<recordscope.Log of {self._name}>"
 
     def records(
-        self, *, on_error: OnError | None = None, **filters: Unpack[Filters]
+        self, *, on_error: _OnError | None = None, **filters: Unpack[Filters]
     ) -> Iterator[Record]:
         """The records in order. At damage it raises `DataError`, after all that came before.
 
@@ -54,7 +57,7 @@ class Log:
         return chain.from_iterable(self._outputs(scan, self._handler(on_error), not selected))
 
     def batches(
-        self, *, on_error: OnError | None = None, **filters: Unpack[Filters]
+        self, *, on_error: _OnError | None = None, **filters: Unpack[Filters]
     ) -> Iterator[Batch]:
         """The batches that hold a selected record; `limit` and `tail` count batches.
 
@@ -66,8 +69,8 @@ class Log:
         return chain.from_iterable(self._outputs(scan, on_finding, sees_everything=False))
 
     def to_arrow(
-        self, *, decode: bool = True, on_error: OnError | None = None, **filters: Unpack[Filters]
-    ) -> pyarrow.Table:
+        self, *, decode: bool = True, on_error: _OnError | None = None, **filters: Unpack[Filters]
+    ) -> _Table:
         """The records as a table of topic, partition, offset, timestamp, key, value and headers.
 
         `decode=False`, which must be given, keeps keys and values binary.
@@ -107,8 +110,11 @@ class Log:
         scan = self._engine.fields(at)
         return (load_field(line) for lines, _ in scan for line in lines.splitlines())
 
-    def _handler(self, on_error: OnError | None) -> Callable[[str], None]:
-        return self._on_finding if on_error is None else _errors.handler(on_error)
+    def _policy(self, on_error: _OnError | None) -> _OnError:
+        return self._on_error if on_error is None else _errors.checked(on_error)
+
+    def _handler(self, on_error: _OnError | None) -> Callable[[str], None]:
+        return _errors.handler(self._policy(on_error))
 
     def _outputs(
         self, scan: _native.Scan, on_finding: Callable[[str], None], sees_everything: bool
@@ -124,7 +130,7 @@ class Log:
 def open(
     source: Source,
     *,
-    on_error: OnError = "raise",
+    on_error: _OnError = "raise",
     ignore_crc: bool = False,
     max_batch_size: int | None = None,
     threads: int | None = None,
@@ -142,10 +148,9 @@ def open(
             raise ValueError(f"{option} must be at least 1")
     prepared = _sources.prepare(source)
     engine = _native.Log(prepared, ignore_crc, max_batch_size, threads)
-    if callable(prepared):
-        return Log(engine, repr(source), on_error)
-    name = repr(prepared) if isinstance(prepared, str) else f"{len(prepared):,} bytes"
-    return Log(engine, name, on_error)
+    shown = source if callable(prepared) else prepared
+    name = f"{len(shown):,} bytes" if isinstance(shown, bytes) else repr(shown)
+    return Log(engine, name, _sources.path_of(source), on_error)
 
 
 def as_log(source: Log | Source) -> Log:

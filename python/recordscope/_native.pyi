@@ -1,7 +1,9 @@
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, final
 
 from typing_extensions import Self
+
+__all__ = ["VERSION", "Batch", "Log", "Record", "Scan", "Table", "build", "run_cli"]
 
 VERSION: str
 
@@ -99,5 +101,12 @@ class Log:
     def table(self, filters: dict[str, Any]) -> Scan: ...
     def fields(self, at: int | None) -> Scan: ...
     def inspect(self, filters: dict[str, Any]) -> str: ...
+    def compat(self, question: dict[str, Any]) -> str: ...
+    def rewrite(
+        self, filters: dict[str, Any], options: dict[str, Any], output: object
+    ) -> tuple[bytes, str]: ...
 
+def build(
+    items: Iterator[Record | Batch | str], options: dict[str, Any]
+) -> tuple[bytes, str | None]: ...
 def run_cli(args: list[str]) -> int: ...

@@ -94,12 +94,62 @@ class Field(Answer):
     batch: int
 
 
-def _nested(fields: dict[str, Any]) -> Answer:
-    return Finding(fields) if "severity" in fields else Answer(fields)
+class ConvertReport(Answer):
+    """What `convert` or `cut` wrote. `lost` counts what is gone, and `findings` explain it."""
+
+    __slots__ = ()
+    batches: int
+    records: int
+    input_size: int
+    output_size: int
+    refused: bool
+    lost: Any
+    findings: list[Finding]
+
+
+class Verdict(Answer):
+    """What one client gets from one broker."""
+
+    __slots__ = ()
+    outcome: Literal["unchanged", "converted", "fails"]
+    magic: int | None
+    first_failing_offset: int | None
+    broker: str
+    client: str | None
+    fetch_version: int
+    failure: Any
+    findings: list[Finding]
+    size: int
+    converted_size: int | None
+    lost: Any
+
+
+class Matrix(Answer):
+    """What many clients get from many brokers. Each cell names its `brokers` and `clients`."""
+
+    __slots__ = ()
+    matrix: list[Any]
+    header_names: list[str]
+    findings: list[Finding]
+
+
+def _nested(name: str, value: Any) -> Any:
+    if name == "findings":
+        return [Finding(finding) for finding in value]
+    if isinstance(value, list):
+        return [_nested(name, item) for item in value]
+    # The keys of `headers` are data, not fields.
+    if isinstance(value, dict) and name != "headers":
+        return _fill(Answer, value)
+    return value
+
+
+def _fill(kind: type[_A], fields: dict[str, Any]) -> _A:
+    return kind({name: _nested(name, value) for name, value in fields.items()})
 
 
 def load(kind: type[_A], text: str) -> _A:
-    return kind(json.loads(text, object_hook=_nested))
+    return _fill(kind, json.loads(text))
 
 
 def load_findings(text: str) -> list[Finding]:

@@ -8,16 +8,14 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
-if TYPE_CHECKING:
-    from typing_extensions import Buffer
 
-    class Readable(Protocol):
-        def read(self, size: int, /) -> bytes | None: ...
+class Readable(Protocol):
+    def read(self, size: int, /) -> bytes | None: ...
 
-    Source: TypeAlias = str | os.PathLike[str] | Buffer | Readable
 
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview | Readable
 ReadAt = Callable[[int, int], bytes]
 
 
@@ -38,6 +36,12 @@ def prepare(source: Any) -> bytes | str | ReadAt:
     except TypeError:
         kind = type(source).__name__
         raise TypeError(f"give a path, bytes or a binary file object, not {kind}") from None
+
+
+def path_of(source: Any) -> str | None:
+    """The file or folder behind a source, if it names one."""
+    path = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
+    return os.path.abspath(path) if isinstance(path, str | os.PathLike) else None
 
 
 def _prepare_path(path: str) -> str | ReadAt:

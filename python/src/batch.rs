@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 use recordscope_core::ops::batches::OwnedBatch;
-use recordscope_core::record::Decoder;
+use recordscope_core::record::{BatchSettings, Decoder};
 use recordscope_core::scan::{ReadOptions, Step};
 use recordscope_core::source::Origin;
 
@@ -31,7 +31,17 @@ pub struct Batch {
 }
 
 impl Batch {
-    fn open(&self, py: Python<'_>) -> PyResult<Arc<Shared>> {
+    /// What it takes to write the same batch again.
+    pub fn settings(&self) -> BatchSettings {
+        let header = &self.batch.header;
+        let mut settings = BatchSettings::like(header, header.magic);
+        settings.base_offset = Some(header.base_offset);
+        settings.last_offset = Some(header.last_offset);
+        settings.max_timestamp = Some(header.max_timestamp);
+        settings
+    }
+
+    pub fn open(&self, py: Python<'_>) -> PyResult<Arc<Shared>> {
         if let Some(records) = self.records.get() {
             return Ok(records.clone());
         }

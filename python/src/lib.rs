@@ -4,13 +4,15 @@
 //! records and batches, of which there are millions, are classes here; reports cross as JSON.
 
 mod batch;
+mod build;
 mod errors;
-mod filter;
+mod keywords;
 mod log;
 mod record;
 mod scan;
 mod source;
 mod table;
+mod write;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -31,7 +33,9 @@ fn run_cli(py: Python<'_>, args: Vec<OsString>) -> u8 {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::{batch::Batch, log::Log, record::Record, run_cli, scan::Scan, table::Table};
+    use crate::{
+        batch::Batch, build::build, log::Log, record::Record, run_cli, scan::Scan, table::Table,
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

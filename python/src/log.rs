@@ -14,23 +14,26 @@ use recordscope_core::ops::bytes::{Annotation, annotate};
 use recordscope_core::ops::inspect::Inspection;
 use recordscope_core::ops::records::CollectRecords;
 use recordscope_core::scan::{Filter, Job, Step};
-use recordscope_core::source::Origin;
+use recordscope_core::source::{Origin, ReadError};
 use recordscope_core::table::RawRows;
 use recordscope_native::{Opener, Threads};
 
 use crate::batch::GatherBatches;
 use crate::errors::{os_error, read_error, to_json};
-use crate::filter::read_filter;
+use crate::keywords;
 use crate::record::GatherRecords;
 use crate::scan::{Gather, Scan, work_in_turns};
 use crate::source;
 use crate::table::Table;
+use crate::write::{self, Output};
+use recordscope_core::ops::compat::CompatCheck;
+use recordscope_core::ops::convert::Conversion;
 
 /// The engine behind `recordscope.Log`.
 #[pyclass(frozen, module = "recordscope._native")]
 pub struct Log {
-    pub log: input::Log,
-    pub threads: Threads,
+    log: input::Log,
+    threads: Threads,
 }
 
 impl Log {
@@ -40,7 +43,7 @@ impl Log {
         filters: &Bound<'_, PyDict>,
         gather: impl Gather<Output = J::Output>,
     ) -> PyResult<Scan> {
-        Ok(Scan::new(self.log.read(job, &read_filter(filters)?, &self.threads), gather))
+        Ok(Scan::new(self.log.read(job, &keywords::filter(filters)?, &self.threads), gather))
     }
 }
 
@@ -94,10 +97,35 @@ impl Log {
     }
 
     fn inspect(&self, py: Python<'_>, filters: &Bound<'_, PyDict>) -> PyResult<String> {
-        let mut inspection = Inspection::new(&self.log, &read_filter(filters)?, &self.threads);
-        work_in_turns(py, || Ok(inspection.next().transpose().map_err(read_error)?.is_some()))?;
+        let mut inspection = Inspection::new(&self.log, &keywords::filter(filters)?, &self.threads);
+        finish(py, &mut inspection)?;
         to_json(&inspection.report())
     }
+
+    fn compat(&self, py: Python<'_>, question: &Bound<'_, PyDict>) -> PyResult<String> {
+        let mut check = CompatCheck::new(&self.log, keywords::question(question)?, &self.threads);
+        finish(py, &mut check)?;
+        to_json(&check.answer())
+    }
+
+    fn rewrite(
+        &self,
+        filters: &Bound<'_, PyDict>,
+        options: &Bound<'_, PyDict>,
+        output: Option<Output>,
+    ) -> PyResult<(Vec<u8>, String)> {
+        let (filter, py) = (keywords::filter(filters)?, filters.py());
+        let options = keywords::convert_options(options)?;
+        let file = py.detach(|| output.map(|output| output.create()).transpose())?;
+        write::run(py, Conversion::cut(&self.log, &filter, options, &self.threads), file)
+    }
+}
+
+fn finish(
+    py: Python<'_>,
+    mut progress: impl Iterator<Item = Result<u64, ReadError>> + Send,
+) -> PyResult<()> {
+    work_in_turns(py, || Ok(progress.next().transpose().map_err(read_error)?.is_some()))
 }
 
 /// The lines of `bytes --json`.

@@ -56,6 +56,10 @@ impl Record {
         self.batch.records.view().get(self.index).expect("the index is one of the batch's")
     }
 
+    pub fn batch_header(&self) -> &BatchHeader {
+        &self.batch.header
+    }
+
     fn identity(&self) -> impl Eq + Hash {
         let record = self.view();
         let headers: Vec<_> = record.headers.map(|header| (header.name, header.value)).collect();

@@ -32,7 +32,8 @@ pub fn work_in_turns(
     while py.detach(&mut turn)? {
         py.check_signals()?;
     }
-    Ok(())
+    // A caller in C, such as `list`, would not look between two short scans.
+    py.check_signals()
 }
 
 /// Turns the output of steps into something for Python.

@@ -69,6 +69,11 @@ def batch_lines(log):
     ]
 
 
+def without_storage(lines):
+    """Batches without the fields that depend on a codec's library."""
+    return [{**line, "position": None, "size": None, "crc": None} for line in lines]
+
+
 def table_lines(table):
     table.validate(full=True)
     timestamps = table["timestamp"].cast("int64").fill_null(-1)

@@ -6,6 +6,22 @@ import * as rs from "recordscope";
 const commands = {
   inspect: (data) => rs.open(data).inspect(),
   bytes: (data) => Array.from(rs.open(data).bytes(), ({ bytes: _, ...field }) => field),
+  compat: rs.compat,
+  convert(data, options) {
+    try {
+      const answer = {};
+      answer.bytes = rs.convert(data, {
+        ...options,
+        onReport: (report) => {
+          answer.report = report;
+        },
+      });
+      return answer;
+    } catch (error) {
+      if (!(error instanceof rs.RefusalError)) throw error;
+      return { refusal: error.finding };
+    }
+  },
 };
 
 // JSON.stringify cannot write a bigint as a number, so it goes in a wrapper.
@@ -16,5 +32,7 @@ function plain(_, value) {
 
 await rs.init();
 for (const [command, file, options] of JSON.parse(readFileSync(0, "utf8"))) {
-  console.log(JSON.stringify(commands[command](new Uint8Array(readFileSync(file)), options), plain));
+  console.log(
+    JSON.stringify(commands[command](new Uint8Array(readFileSync(file)), options), plain),
+  );
 }

@@ -25,16 +25,32 @@ def parse(output):
     return [json.loads(line, object_hook=revive) for line in output.splitlines()]
 
 
-def ask_python(command, file, options):
-    data = file.read_bytes()
-    return list(rs.open(data).bytes()) if command == "bytes" else rs.inspect(data, **options)
+def ask_python(command, data, options):
+    if command == "bytes":
+        return list(rs.open(data).bytes())
+    if command != "convert":
+        return getattr(rs, command)(data, **options)
+    answer = {}
+    try:
+        answer["bytes"] = rs.convert(data, on_report=lambda r: answer.update(report=r), **options)
+    except rs.RefusalError as error:
+        return {"refusal": error.finding}
+    return answer
 
 
-def ask_cli(command, file, options):
-    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
-    result = corpus.run(corpus.CLI, command, "-", "--json", *flags, input=file.read_bytes())
+def ask_cli(command, data, options, output):
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    flags += ["--force", "-o", output] if command == "convert" else []
+    result = corpus.run(corpus.CLI, command, "-", "--json", *flags, input=data)
     assert result.returncode in (0, 1), result.stderr
-    return parse(result.stdout) if command == "bytes" else parse(result.stdout)[0]
+    if command == "bytes":
+        return parse(result.stdout)
+    (report,) = parse(result.stdout)
+    if command != "convert":
+        return report
+    if report["refused"]:
+        return {"refusal": report["findings"][-1]}
+    return {"report": report, "bytes": output.read_bytes()}
 
 
 def ask_node(command, files, options):
@@ -44,9 +60,28 @@ def ask_node(command, files, options):
     return parse(result.stdout)
 
 
-@pytest.mark.parametrize(("command", "options"), [("inspect", {}), ("bytes", {})], ids=str)
-def test_all_front_ends_agree(command, options):
+@pytest.mark.filterwarnings("ignore::recordscope.DataWarning")
+@pytest.mark.parametrize(
+    ("command", "options"),
+    [
+        ("inspect", {}),
+        ("bytes", {}),
+        # Without compression, because wasm has other codec libraries.
+        ("convert", {"magic": 0, "compression": "none", "headers": "refuse"}),
+        ("convert", {"magic": 1, "compression": "none"}),
+        ("compat", {}),
+        ("compat", {"broker": "0.11.0.0", "client": "0.10.0.1"}),
+    ],
+    ids=str,
+)
+def test_all_front_ends_agree(command, options, tmp_path):
     for file, in_node in zip(FILES, ask_node(command, FILES, options), strict=True):
-        in_python = ask_python(command, file, options)
-        assert in_python == ask_cli(command, file, options), file
-        assert in_python == in_node, file
+        data = file.read_bytes()
+        in_python = ask_python(command, data, options)
+        assert in_python == ask_cli(command, data, options, tmp_path / "out.log"), file
+        assert without_compressed_size(in_python) == without_compressed_size(in_node), file
+
+
+def without_compressed_size(answer):
+    """It depends on the codec library."""
+    return {**answer, "converted_size": None} if "converted_size" in answer else answer

@@ -1,0 +1,93 @@
+"""Builds batches. Dicts become the lines of the `build` command, so both take the same fields."""
+
+from __future__ import annotations
+
+import base64
+import json
+import re
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Any
+
+from . import _native
+from ._errors import RefusalError
+from ._filters import plain_time
+from ._native import Batch, Record
+from ._reports import Finding, load
+
+_RECORD_FIELDS = {"key", "value", "headers", "marker"}
+# A dict with one of these is a line of a listing, whose bytes are encoded already.
+_LISTED_FIELDS = {"crc", "key_format", "value_format", "header_format"}
+_BUFFERS = bytes | bytearray | memoryview
+_to_json = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, allow_nan=False).encode
+
+
+def build(
+    records: Iterable[Any],
+    *,
+    magic: int | None = None,
+    compression: str | None = None,
+    timestamp: int | str | datetime | None = None,
+) -> bytes:
+    """The bytes of a segment, or `RefusalError` where Kafka's own builder refuses.
+
+    Each of `records` is one of:
+
+        a Record or a Batch
+        {"key": ..., "value": ..., "headers": ..., "offset": ..., "timestamp": ...}, in which
+            bytes stay as they are, str is UTF-8, None is null, and anything else is JSON
+        {"records": [...]}, with any fields of a batch
+        anything else, as a record's value
+
+    `magic` and `compression` override each item's own, which default to 2 and "none".
+    Records without a timestamp get `timestamp`, by default now.
+    """
+    if isinstance(records, str | _BUFFERS | Mapping):
+        raise TypeError(f"give a list of records, not one {type(records).__name__}")
+    options = {"magic": magic, "compression": compression, "timestamp": plain_time(timestamp)}
+    data, refusal = _native.build(map(_item, records), options)
+    if refusal:
+        finding = load(Finding, refusal)
+        # The caller wrote no line, and has not seen the one that was made for them.
+        place = r"^Line (\d+): (?:At column \d+, )?"
+        finding["message"] = re.sub(place, r"Item \1: ", finding.message)
+        raise RefusalError(finding)
+    return data
+
+
+def _item(item: Any) -> Record | Batch | str:
+    if isinstance(item, Record | Batch):
+        return item
+    if not (isinstance(item, Mapping) and isinstance(item.get("records"), list | tuple)):
+        return _to_json(_record(item))
+    records = item["records"] if "crc" in item else list(map(_record, item["records"]))
+    return _to_json({name: plain_time(item[name]) for name in item} | {"records": records})
+
+
+def _record(item: Any) -> dict[str, Any]:
+    if isinstance(item, Record):
+        names = "offset", "timestamp", "key", "value", "headers"
+        item = {name: getattr(item, name) for name in names}
+    elif not (isinstance(item, Mapping) and item.keys() & _RECORD_FIELDS):
+        item = {"value": item}
+    if item.keys() & _LISTED_FIELDS:
+        return dict(item)
+    headers = item.get("headers") or ()
+    pairs = headers.items() if isinstance(headers, Mapping) else headers
+    return {
+        **item,
+        "timestamp": plain_time(item.get("timestamp")),
+        "key": _encoded(item.get("key")),
+        "value": _encoded(item.get("value")),
+        "headers": [(name, _encoded(value)) for name, value in pairs],
+        "key_format": "base64",
+        "value_format": "base64",
+    }
+
+
+def _encoded(value: Any) -> str | None:
+    if value is None:
+        return None
+    if not isinstance(value, str | _BUFFERS):
+        value = _to_json(value)
+    return base64.b64encode(value.encode() if isinstance(value, str) else bytes(value)).decode()

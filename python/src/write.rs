@@ -1,0 +1,62 @@
+//! Converting and cutting, into memory or into a file.
+
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use recordscope_core::ops::convert::Conversion;
+use recordscope_native::{OutputError, OutputFile};
+
+use crate::errors::{os_error, read_error, to_json};
+use crate::scan::work_in_turns;
+
+/// Returns the bytes, unless they went to `file`, and the report. A refusal leaves no file.
+pub fn run(
+    py: Python<'_>,
+    mut conversion: Conversion,
+    mut file: Option<OutputFile>,
+) -> PyResult<(Vec<u8>, String)> {
+    let mut bytes = Vec::new();
+    work_in_turns(py, || {
+        let Some(chunk) = conversion.next().transpose().map_err(read_error)? else {
+            return Ok(false);
+        };
+        match &mut file {
+            Some(file) => file.write(&chunk.bytes).map_err(output_error)?,
+            None => bytes.extend_from_slice(&chunk.bytes),
+        }
+        Ok(true)
+    })?;
+    if let Some(file) = file.filter(|_| conversion.refusal().is_none()) {
+        py.detach(|| file.commit()).map_err(output_error)?;
+    }
+    Ok((bytes, to_json(&conversion.report())?))
+}
+
+/// Where to write.
+#[derive(FromPyObject)]
+pub struct Output {
+    path: PathBuf,
+    /// What the log reads, if that has a path.
+    input: Option<PathBuf>,
+    force: bool,
+}
+
+impl Output {
+    pub fn create(&self) -> PyResult<OutputFile> {
+        let inputs: Vec<&Path> = self.input.as_deref().into_iter().collect();
+        OutputFile::create(&self.path, &inputs, self.force).map_err(output_error)
+    }
+}
+
+fn output_error(error: OutputError) -> PyErr {
+    match error {
+        OutputError::Io(path, cause) => os_error(path, cause),
+        OutputError::Exists(_) => {
+            io::Error::new(ErrorKind::AlreadyExists, format!("{error}; force=True replaces it"))
+                .into()
+        }
+        _ => PyValueError::new_err(error.to_string()),
+    }
+}

@@ -1,0 +1,134 @@
+import shutil
+
+import pytest
+
+import corpus
+import recordscope as rs
+from corpus import DATA, SEGMENT
+
+INCIDENT = DATA / "batches/v2-none-log-id.log"
+FLIPPED = DATA / "damaged/v2-none.flip-payload.log"
+# A broker's rule for a produce request does not bind a file.
+CASES = [
+    case
+    for case in corpus.read_lines("convert/cases.jsonl")
+    if "more than one batch" not in str(case.get("error"))
+]
+
+
+def options_of(case):
+    if not (broker := case.get("validator")):
+        headers = "refuse" if case["kafka"] == "0.11.0.0" else "drop"
+        return {"fetch_offset": case["from_offset"], "headers": headers}
+    return {
+        "assign_offsets_from": broker["assign_offsets_from"],
+        "leader_epoch": broker["partition_leader_epoch"],
+        "log_append_time": broker["now"] if broker["timestamp_type"] == "log_append" else None,
+        "compression": None if broker["compression"] == "producer" else broker["compression"],
+    }
+
+
+@pytest.mark.parametrize(
+    "case", CASES, ids=lambda case: "{input}-{to_magic}-{from_offset}-{kafka}".format(**case)
+)
+def test_it_converts_as_kafka_does(case):
+    def convert():
+        return rs.convert(DATA / case["input"], magic=case["to_magic"], **options_of(case))
+
+    if error := case.get("error"):
+        code = "zstd-unsupported" if "zstandard" in error["message"] else "headers-unsupported"
+        with pytest.raises(rs.RefusalError, match=code):
+            convert()
+        return
+    data, expected = convert(), corpus.expected_batches(case["output"])
+    lines = corpus.batch_lines(rs.open(data))
+    assert corpus.without_storage(lines) == corpus.without_storage(expected)
+    if all(batch["compression"] == "none" for batch in expected):
+        assert data == (DATA / case["output"]).read_bytes()
+
+
+def test_a_file_gets_the_same_bytes_and_report(tmp_path):
+    reports = []
+    data = rs.convert(INCIDENT, magic=0, on_report=reports.append)
+    report = rs.convert(INCIDENT, magic=0, output=tmp_path / "out.log")
+    assert (data, reports) == ((tmp_path / "out.log").read_bytes(), [report])
+    assert report.lost.headers["LOG_ID"] == rs.inspect(INCIDENT, header="LOG_ID").records > 0
+    assert report.keys() == rs.ConvertReport.__annotations__.keys()
+
+
+def test_an_output_replaces_no_input_and_another_file_only_by_force(tmp_path):
+    path = shutil.copy(SEGMENT, tmp_path / "in.log")
+    with path.open("rb") as file:
+        for source in path, tmp_path, rs.open(path), file:
+            with pytest.raises(ValueError, match="never modified"):
+                rs.convert(source, magic=1, output=path, force=True)
+    with pytest.raises(FileExistsError, match="force=True"):
+        rs.convert(SEGMENT, magic=1, output=path)
+    assert path.read_bytes() == SEGMENT.read_bytes()
+    rs.convert(SEGMENT, magic=1, output=path, force=True)
+    assert {record.magic for record in rs.open(path).records()} == {1}
+
+
+def test_damage_is_refused_and_leaves_no_file_unless_it_is_skipped(tmp_path):
+    with pytest.raises(rs.DataError, match="crc-mismatch"):
+        rs.convert(FLIPPED, magic=1, output=tmp_path / "out.log")
+    assert list(tmp_path.iterdir()) == []
+    data = rs.convert(rs.open(FLIPPED, on_error="skip"), magic=1)
+    assert corpus.offsets(rs.open(data).records()) == [621, 622, 625, 626, 627, 628]
+    with pytest.warns(rs.DataWarning, match="truncated-batch"):
+        rs.convert(DATA / "damaged/v2-none.cut-body.log", magic=1)
+
+
+def test_a_cut_holds_the_selected_records_and_redaction_keeps_only_sizes():
+    def blank(data):
+        return data and bytes(len(data))
+
+    selected = list(rs.open(INCIDENT).records(header="LOG_ID", limit=2))
+    assert selected
+    assert list(rs.open(rs.cut(INCIDENT, header="LOG_ID", limit=2)).records()) == selected
+    redacted = rs.open(rs.cut(INCIDENT, header="LOG_ID", limit=2, redact=True)).records()
+    assert [(r.offset, r.key, r.value, r.headers) for r in redacted] == [
+        (r.offset, blank(r.key), blank(r.value), [(name, blank(v)) for name, v in r.headers])
+        for r in selected
+    ]
+
+
+@pytest.mark.parametrize(
+    ("call", "options", "error", "message"),
+    [
+        (rs.convert, {"magic": 3}, rs.RefusalError, "Use 0, 1 or 2"),
+        (rs.convert, {"magic": -1}, ValueError, "magic: -1 is out of range"),
+        (rs.convert, {"assign_offsets_from": -1}, ValueError, "at least 0"),
+        (rs.convert, {"headers": "keep"}, ValueError, "drop or refuse"),
+        (rs.convert, {"redact": True}, TypeError, "redact"),
+        (rs.cut, {"magic": 1}, TypeError, "magic"),
+        (rs.compat, {"broker": "new"}, ValueError, "broker"),
+        (rs.compat, {"client": "2.0", "fetch_version": 4}, TypeError, "not both"),
+        (rs.compat, {"topic_config": {"retention.ms": 1}}, ValueError, "retention.ms"),
+        (rs.compat, {"brokers": "2.0"}, TypeError, "brokers"),
+    ],
+)
+def test_a_bad_option_is_named(call, options, error, message):
+    with pytest.raises(error, match=message):
+        call(SEGMENT, **options)
+
+
+def test_compat_tells_the_incident_from_its_ways_out():
+    def outcome(broker, **options):
+        return rs.compat(INCIDENT, broker=broker, **options).outcome
+
+    verdict = rs.compat(INCIDENT, broker="0.11.0.0", client="0.8.2.2")
+    assert "Magic v0 does not support record headers" in verdict.failure.broker_log
+    assert verdict.keys() == rs.Verdict.__annotations__.keys()
+    assert outcome("2.0.0", fetch_version=0) == "converted"
+    assert outcome("0.11.0.0", client="0.11.0.0") == "unchanged"
+    disabled = {"message.downconversion.enable": False}
+    assert outcome("2.0.0", fetch_version=0, topic_config=disabled) == "fails"
+
+
+def test_compat_without_a_client_is_a_matrix():
+    answer = rs.compat(INCIDENT, broker="2.0.0")
+    assert isinstance(answer, rs.Matrix)
+    assert answer.keys() == rs.Matrix.__annotations__.keys()
+    outcomes = {cell.clients: cell.outcome for cell in answer.matrix}
+    assert (outcomes["0.8.2"], outcomes["0.11 to 2.0"]) == ("converted", "unchanged")
