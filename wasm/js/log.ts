@@ -4,7 +4,7 @@ import { FILTER_CHECKS, type Filters } from "./filters.js";
 import { type Data, type Input, READ_CHECKS, type ReadOptions, toInput } from "./input.js";
 import { callback, checkOptions, count, oneOf } from "./options.js";
 import { recordsOf } from "./records.js";
-import { flatten, pages } from "./scan.js";
+import { itemsOfScan } from "./scan.js";
 import type { Batch, BatchHeader, Field, Finding, LogRecord, OnError, Report } from "./types.js";
 
 export interface OpenOptions extends ReadOptions {
@@ -51,7 +51,7 @@ export class Log {
     ];
     const batchesOf = (headers: BatchHeader[]) =>
       headers.map((header) => LazyBatch.of(header, read));
-    return flatten(pages(start, batchesOf, this.#onError));
+    return itemsOfScan(start, batchesOf, this.#onError);
   }
 
   /** Everything that is wrong with the input. The first use checks all of it. */
@@ -74,11 +74,11 @@ export class Log {
     if (at !== undefined && (at < start || at >= end)) {
       throw new RangeError(`\`at\` is ${at}, but the bytes run from ${start} to before ${end}`);
     }
-    return flatten(pages(() => engine().fields(this.#input, at), fieldsOf, "skip"));
+    return itemsOfScan(() => engine().fields(this.#input, at), fieldsOf, "skip");
   }
 
   #records(input: Input, filters: object): IterableIterator<LogRecord> {
-    return flatten(pages(() => engine().records(input, filters), recordsOf, this.#onError));
+    return itemsOfScan(() => engine().records(input, filters), recordsOf, this.#onError);
   }
 }
 

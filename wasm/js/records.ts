@@ -10,11 +10,21 @@ export type Page = [
   controls: [index: number, control: Control][],
 ];
 
-/** The hot loop of `records()`. Keys and values are views of the page's bytes. */
-export function recordsOf([{ buffer }, numbers, spans, names, controls]: Page): LogRecord[] {
-  const records = new Array<LogRecord>(numbers.length / 2);
-  let at = 0;
-  for (let i = 0; i < records.length; i++) {
+/**
+ * The hot loop of `records()`. Keys and values are views of the page's bytes.
+ *
+ * Each record is made only when asked for. A whole page of them can survive a minor collection,
+ * after which V8 allocates all later ones in the old generation, at a third of the speed.
+ */
+export function* recordsOf([
+  { buffer },
+  numbers,
+  spans,
+  names,
+  controls,
+]: Page): Iterable<LogRecord> {
+  const controlAt = controls.length > 0 ? new Map(withPlainCounts(controls)) : undefined;
+  for (let i = 0, at = 0; at < spans.length; i++) {
     const key = view(buffer, spans, at);
     const value = view(buffer, spans, at + 2);
     const headers = new Array<Header>(spans[at + 4] as number);
@@ -24,12 +34,10 @@ export function recordsOf([{ buffer }, numbers, spans, names, controls]: Page): 
     }
     const offset = numbers[2 * i] as bigint;
     const timestamp = numbers[2 * i + 1] as bigint;
-    records[i] = { offset, timestamp, key, value, headers };
+    const record: LogRecord = { offset, timestamp, key, value, headers };
+    if (controlAt?.has(i)) record.control = controlAt.get(i);
+    yield record;
   }
-  for (const [index, control] of controls) {
-    (records[index] as LogRecord).control = withPlainCounts(control);
-  }
-  return records;
 }
 
 function view(buffer: ArrayBufferLike, spans: Int32Array, at: number): Uint8Array | null {

@@ -12,17 +12,15 @@ pub struct Venv {
 }
 
 impl Venv {
-    /// The environment, holding these `[dependency-groups]` of `pyproject.toml`.
-    pub fn with_groups(sh: &Shell, groups: &[&str]) -> Result<Self> {
+    /// The environment, holding one of the `[dependency-groups]` of `pyproject.toml`.
+    pub fn with_group(sh: &Shell, group: &str) -> Result<Self> {
         let venv = Self { dir: target_dir(sh).join("venv") };
         stamp::unless_fresh(sh, venv.dir.join(".stamp"), &venv.dir, || venv.create(sh))?;
         let manifest = sh.read_file("pyproject.toml")?;
-        for group in groups {
-            stamp::unless_fresh(sh, venv.dir.join(format!(".stamp-{group}")), &manifest, || {
-                say(&format!("Installing the Python packages of the group `{group}`"));
-                Ok(venv.module(sh, "pip").args(["install", "--quiet", "--group", group]).run()?)
-            })?;
-        }
+        stamp::unless_fresh(sh, venv.dir.join(format!(".stamp-{group}")), manifest, || {
+            say(&format!("Installing the Python packages of the group `{group}`"));
+            Ok(venv.module(sh, "pip").args(["install", "--quiet", "--group", group]).run()?)
+        })?;
         Ok(venv)
     }
 

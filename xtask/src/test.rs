@@ -64,7 +64,7 @@ fn js(sh: &Shell) -> Result<()> {
 }
 
 fn python(sh: &Shell) -> Result<()> {
-    let venv = Venv::with_groups(sh, &["dev"])?;
+    let venv = Venv::with_group(sh, "dev")?;
     venv.install_project(sh, "dev")?;
     say("Linting and type-checking Python");
     venv.module(sh, "ruff").arg("check").run()?;
