@@ -1,6 +1,7 @@
 //! The fastest library for each codec, called directly with state and buffers that are reused.
 
 use recordscope_core::codec::Compression;
+use twox_hash::XxHash32;
 
 /// More than any of the benchmark's batches holds.
 const ROOM: usize = 128 << 10;
@@ -44,16 +45,7 @@ impl Libraries {
             Compression::Snappy => {
                 snap::raw::Decoder::new().decompress(&stored[20..], room).unwrap()
             }
-            Compression::Lz4 => {
-                let at = if stored[4] & 8 == 0 { 7 } else { 15 };
-                let length = u32::from_le_bytes(stored[at..at + 4].try_into().unwrap()) as usize;
-                lz4::block::decompress_to_buffer(
-                    &stored[at + 4..][..length],
-                    Some(ROOM as i32),
-                    room,
-                )
-                .unwrap()
-            }
+            Compression::Lz4 => decompress_lz4(stored, room),
             Compression::Zstd => self.zstd_decoder.decompress(room, stored).unwrap(),
             _ => return stored,
         };
@@ -71,4 +63,16 @@ impl Libraries {
             _ => content.len(),
         }
     }
+}
+
+/// Verifies the frame's checksums, as liblz4's frame decoder does, without that decoder's copies.
+fn decompress_lz4(frame: &[u8], room: &mut [u8]) -> usize {
+    let word = |at: usize| u32::from_le_bytes(frame[at..at + 4].try_into().unwrap());
+    let has = |flag: u8| frame[4] & flag != 0;
+    let start = if has(0x08) { 19 } else { 11 };
+    let block = &frame[start..][..word(start - 4) as usize];
+    assert!(!has(0x10) || XxHash32::oneshot(0, block) == word(start + block.len()));
+    let length = lz4::block::decompress_to_buffer(block, Some(ROOM as i32), room).unwrap();
+    assert!(!has(0x04) || XxHash32::oneshot(0, &room[..length]) == word(frame.len() - 4));
+    length
 }

@@ -40,9 +40,9 @@ pub(crate) enum Fault {
         found: Option<u32>,
     },
     Malformed(Malformed),
-    /// A record's fields end before its length does.
-    Leftover {
-        at: usize,
+    /// A record's fields do not end where its length says.
+    RecordLength {
+        fields_end: usize,
     },
     EmptyWrapper,
     Lz4ChecksumForMagic0,
@@ -138,9 +138,9 @@ impl Fault {
                     byte(at)
                 ),
             ),
-            Self::Leftover { at } => (
+            Self::RecordLength { fields_end } => (
                 Code::BadRecord,
-                format!("A record's fields end at {}, before its length says.", byte(at)),
+                format!("A record's fields end at {}, which is not where its length says.", byte(fields_end)),
             ),
             Self::Lz4ChecksumForMagic0 => (Code::BadCompression, "The batch's lz4 header checksum is not the non-standard one that magic 0 calls for.".into()),
  Self::EmptyWrapper => {

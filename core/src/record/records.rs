@@ -201,9 +201,14 @@ pub struct Record<'a> {
 
 impl Record<'_> {
     /// The bytes of its key, value and headers together.
+    #[inline]
     pub fn payload_size(&self) -> usize {
         let size = |bytes: Option<&[u8]>| bytes.map_or(0, <[u8]>::len);
-        let headers = self.headers.clone().map(|header| header.name.len() + size(header.value));
+        let headers = self
+            .headers
+            .spans
+            .iter()
+            .map(|header| (header.name.length + header.value.length.max(0)) as usize);
         size(self.key) + size(self.value) + headers.sum::<usize>()
     }
 }

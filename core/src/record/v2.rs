@@ -24,7 +24,7 @@
 use super::header::read_codec;
 use super::records::Index;
 use super::{BatchHeader, Fault, HeaderSpans, RecordSpans, TimestampType};
-use crate::wire::{Cursor, Malformed, Observer, Span};
+use crate::wire::{Cursor, Malformed, Observer};
 
 pub(super) const ATTRIBUTES_AT: usize = 21;
 pub(super) const LAST_OFFSET_DELTA_AT: usize = 23;
@@ -81,12 +81,15 @@ pub(super) fn read_records(
     index: &mut Index,
     limit: usize,
 ) -> Result<(), Fault> {
-    let declared = batch.record_count as usize;
+    let (mut cursor, declared) = (cursor.fork(), batch.record_count as usize);
     index.check_room(declared.min(cursor.rest().len() / SMALLEST_RECORD), 0, limit)?;
-    while !cursor.is_done() && index.records.len() < declared {
-        cursor.observer.enter("records", index.records.len());
-        let mut fields = split_record(&mut cursor)?;
-        read_record(&mut fields, batch, index, limit)?;
+    for number in 0..declared {
+        if cursor.is_done() {
+            break;
+        }
+        cursor.look_ahead();
+        cursor.observer.enter("records", number);
+        read_record(&mut cursor, batch, index, limit)?;
         cursor.observer.leave();
     }
     if index.records.len() < declared || !cursor.is_done() {
@@ -99,63 +102,45 @@ pub(super) fn read_records(
 }
 
 #[inline(always)]
-fn split_record<'a, 'c, O: Observer>(
-    cursor: &'c mut Cursor<'a, '_, O>,
-) -> Result<Cursor<'a, 'c, O>, Malformed> {
-    let too_long = cursor.malformed("length");
-    let length = cursor.varint("length")?;
-    cursor.split(length).ok_or(too_long)
-}
-
-#[inline(always)]
 fn read_record(
     cursor: &mut Cursor<'_, '_, impl Observer>,
     batch: &BatchHeader,
     index: &mut Index,
     limit: usize,
 ) -> Result<(), Fault> {
+    let length = cursor.varint("length")?;
+    let end = cursor.position().wrapping_add(length as usize);
     cursor.i8("attributes")?;
     let timestamp = batch.base_timestamp.wrapping_add(cursor.varlong("timestamp_delta")?);
     let offset = batch.base_offset.wrapping_add(cursor.varint("offset_delta")?.into());
-    let key = read_bytes(cursor, "key_length", "key")?;
-    let value = read_bytes(cursor, "value_length", "value")?;
+    let key = cursor.varint_bytes("key_length", "key")?;
+    let value = cursor.varint_bytes("value_length", "value")?;
 
-    let impossible_count = cursor.malformed("header_count");
+    let count_at = cursor.position();
     let header_count = cursor.varint("header_count")? as u32;
-    if header_count as usize > cursor.rest().len() {
-        return Err(impossible_count.into());
-    }
-    if index.headers.len() + header_count as usize > index.headers.capacity() {
+    if header_count as usize > index.headers.capacity() - index.headers.len() {
+        if header_count as usize > cursor.rest().len() {
+            return Err(Malformed::new("header_count", count_at).into());
+        }
         index.check_room(0, header_count as usize, limit)?;
     }
     let first_header = index.headers.len() as u32;
+    index.records.push(RecordSpans { offset, timestamp, key, value, first_header, header_count });
     for number in 0..header_count as usize {
         cursor.observer.enter("headers", number);
-        let null_name = cursor.malformed("name_length");
-        let name = read_bytes(cursor, "name_length", "name")?;
+        let name = cursor.varint_bytes("name_length", "name")?;
         if name.length < 0 {
-            return Err(null_name.into());
+            return Err(Malformed::new("name", cursor.position()).into());
         }
         index
             .headers
-            .push(HeaderSpans { name, value: read_bytes(cursor, "value_length", "value")? });
+            .push(HeaderSpans { name, value: cursor.varint_bytes("value_length", "value")? });
         cursor.observer.leave();
     }
-    if !cursor.is_done() {
-        return Err(Fault::Leftover { at: cursor.position() });
+    if !cursor.confirm(end) {
+        return Err(Fault::RecordLength { fields_end: cursor.position() });
     }
-    index.records.push(RecordSpans { offset, timestamp, key, value, first_header, header_count });
     Ok(())
-}
-
-#[inline(always)]
-fn read_bytes(
-    cursor: &mut Cursor<'_, '_, impl Observer>,
-    length_field: &'static str,
-    field: &'static str,
-) -> Result<Span, Malformed> {
-    let length = cursor.varint(length_field)?;
-    cursor.span(field, length)
 }
 
 /// Counts the records in `rest` too, to say how many there really are.
@@ -165,8 +150,8 @@ fn miscount(rest: &[u8], batch: &BatchHeader, read: usize) -> Fault {
     let mut cursor = Cursor::new(rest, 0, &mut unobserved);
     let mut found = read;
     while !cursor.is_done() {
-        if !split_record(&mut cursor).is_ok_and(|record| record.rest().len() >= SMALLEST_RECORD - 1)
-        {
+        let length = cursor.varint("length").unwrap_or(0);
+        if length < SMALLEST_RECORD as i32 - 1 || cursor.span("record", length).is_err() {
             return Fault::Miscount { declared: batch.record_count, found: None };
         }
         found += 1;

@@ -11,6 +11,10 @@ impl Crc {
     #[inline]
     pub fn of(self, bytes: &[u8]) -> u32 {
         match self {
+            // Most messages are short, and libdeflate needs no table for their last bytes.
+            #[cfg(feature = "accelerated")]
+            Self::Ieee => libdeflater::crc32(bytes),
+            #[cfg(not(feature = "accelerated"))]
             Self::Ieee => crc32fast::hash(bytes),
             #[cfg(feature = "accelerated")]
             Self::Castagnoli => crc_fast::crc32_iscsi(bytes),

@@ -28,6 +28,15 @@ pub(crate) struct Malformed {
     pub at: usize,
 }
 
+impl Malformed {
+    /// Out of line, so that reading a field spends nothing on preparing its error.
+    #[cold]
+    #[inline(never)]
+    pub fn new(field: &'static str, at: usize) -> Self {
+        Self { field, at }
+    }
+}
+
 /// A position in at most 2 GiB of bytes. Every read is checked, and reported to the observer.
 pub(crate) struct Cursor<'a, 'o, O> {
     bytes: &'a [u8],
@@ -39,7 +48,7 @@ macro_rules! big_endian_readers {
     ($($integer:ident),*) => {$(
         #[inline(always)]
         pub fn $integer(&mut self, field: &'static str) -> Result<$integer, Malformed> {
-            let bytes = self.rest().first_chunk().ok_or(self.malformed(field))?;
+            let bytes = self.rest().first_chunk().ok_or_else(|| Malformed::new(field, self.at))?;
             let value = $integer::from_be_bytes(*bytes);
             self.advance(field, self.at + bytes.len(), Value::Integer(value.into()));
             Ok(value)
@@ -87,8 +96,8 @@ impl<'a, 'o, O: Observer> Cursor<'a, 'o, O> {
         field: &'static str,
         decode: fn(u64) -> i64,
     ) -> Result<i64, Malformed> {
-        let (raw, end) =
-            varint::read_unsigned::<MAX_BYTES>(self.bytes, self.at).ok_or(self.malformed(field))?;
+        let (raw, end) = varint::read_unsigned::<MAX_BYTES>(self.bytes, self.at)
+            .ok_or_else(|| Malformed::new(field, self.at))?;
         let value = decode(raw);
         self.advance(field, end, Value::Integer(value));
         Ok(value)
@@ -98,6 +107,25 @@ impl<'a, 'o, O: Observer> Cursor<'a, 'o, O> {
     #[inline(always)]
     pub fn varint(&mut self, field: &'static str) -> Result<i32, Malformed> {
         Ok(self.variable::<5>(field, |raw| varint::unzigzag(raw & u64::from(u32::MAX)))? as i32)
+    }
+
+    /// A varint length, and that many bytes. As in Kafka, any negative length means null.
+    #[inline(always)]
+    pub fn varint_bytes(
+        &mut self,
+        length_field: &'static str,
+        field: &'static str,
+    ) -> Result<Span, Malformed> {
+        let (raw, start) = varint::read_unsigned::<5>(self.bytes, self.at)
+            .ok_or_else(|| Malformed::new(length_field, self.at))?;
+        // Branching on the sign keeps the decoding short on the way to the next field.
+        let half = (raw as u32 >> 1) as i32;
+        if raw & 1 != 0 {
+            self.advance(length_field, start, Value::Integer((!half).into()));
+            return Ok(Span { start: start as u32, length: -1 });
+        }
+        self.advance(length_field, start, Value::Integer(half.into()));
+        self.span(field, half)
     }
 
     #[inline(always)]
@@ -120,10 +148,37 @@ impl<'a, 'o, O: Observer> Cursor<'a, 'o, O> {
         let span = Span { start: self.at as u32, length };
         if length >= 0 {
             let end = self.at + length as usize;
-            let bytes = self.bytes.get(self.at..end).ok_or(self.malformed(field))?;
+            let bytes =
+                self.bytes.get(self.at..end).ok_or_else(|| Malformed::new(field, self.at))?;
             self.advance(field, end, Value::Bytes(bytes));
         }
         Ok(span)
+    }
+
+    /// Pulls the bytes a record or two ahead into the nearest cache. These loads run side by side,
+    /// where the parser's would each wait for the one before.
+    #[inline(always)]
+    pub fn look_ahead(&self) {
+        if let Some(ahead) = self.bytes.get(self.at + 512..self.at + 768) {
+            std::hint::black_box(ahead[0] | ahead[64] | ahead[128] | ahead[192]);
+        }
+    }
+
+    /// A cursor at the same place that the compiler can keep in registers.
+    #[inline(always)]
+    pub fn fork(&mut self) -> Cursor<'a, '_, O> {
+        Cursor { bytes: self.bytes, at: self.at, observer: self.observer }
+    }
+
+    /// Whether the cursor is at `end`. If so, it goes on from that number and not from its own: the
+    /// processor knew it long before, and can start on what follows while it finishes here.
+    #[inline(always)]
+    pub fn confirm(&mut self, end: usize) -> bool {
+        let is_there = self.at == std::hint::black_box(end);
+        if is_there {
+            self.at = end;
+        }
+        is_there
     }
 
     /// Steps over the next `length` bytes, and returns a cursor confined to them.

@@ -12,8 +12,13 @@ pub(crate) fn read_unsigned<const MAX_BYTES: usize>(
     if first < 0x80 {
         return Some((first.into(), at + 1));
     }
-    let mut value = u64::from(first & 0x7f);
-    for index in 1..MAX_BYTES {
+    let second = *bytes.get(at + 1)?;
+    if second < 0x80 {
+        return Some((u64::from(first & 0x7f) | u64::from(second) << 7, at + 2));
+    }
+    std::hint::cold_path();
+    let mut value = 0;
+    for index in 0..MAX_BYTES {
         let byte = *bytes.get(at + index)?;
         value |= u64::from(byte & 0x7f) << (7 * index);
         if byte < 0x80 {

@@ -163,7 +163,7 @@ impl Losses {
     #[inline]
     fn count_name(&mut self, place: usize, name: &[u8]) {
         match self.recent_names.get_mut(place) {
-            Some((recent, count)) if recent == name => *count += 1,
+            Some((recent, count)) if is_same(recent, name) => *count += 1,
             Some(recent) => {
                 let (replaced, count) = std::mem::replace(recent, (name.into(), 1));
                 *self.names.entry(name_text(&replaced)).or_default() += count;
@@ -171,6 +171,12 @@ impl Losses {
             None => self.recent_names.push((name.into(), 1)),
         }
     }
+}
+
+/// Names are short, and a call to `memcmp` would cost more than the comparison.
+#[inline(always)]
+fn is_same(a: &[u8], b: &[u8]) -> bool {
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b)
 }
 
 fn name_text(name: &[u8]) -> String {

@@ -205,7 +205,7 @@ pub struct OpenBatch<'a> {
 impl OpenBatch<'_> {
     /// Adds a record; `timestamp` is -1 for none. In a control batch, the key must be a control
     /// record's. After a refusal the batch is as it was.
-    #[inline]
+    #[inline(always)]
     pub fn append<'h>(
         &mut self,
         offset: i64,
@@ -291,12 +291,15 @@ impl OpenBatch<'_> {
             written.base_timestamp = settings.delete_horizon.unwrap_or(-1);
             (written.last_offset, settings.compression) = (last_offset, Compression::None);
         }
+        let is_plain = settings.magic < 2 && settings.compression == Compression::None;
+        if settings.magic < 2 {
+            legacy::seal(if is_plain { &mut out[*start..] } else { uncompressed });
+        }
         codecs.compress(settings.compression, settings.magic, uncompressed, out);
         let batch = &mut out[*start..];
         if uncompressed.len().max(batch.len()) > i32::MAX as usize {
             return Err(BuildError::TooLarge);
         }
-        let is_plain = settings.magic < 2 && settings.compression == Compression::None;
         if settings.magic == 2 {
             v2::fill_header(batch, settings, written)?;
         } else if !is_plain {
