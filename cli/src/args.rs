@@ -17,10 +17,12 @@ use crate::failure::Failure;
 /// Read as milliseconds, this is in 1973; read as seconds, in 5138.
 const LEAST_LIKELY_MILLISECONDS: i64 = 100_000_000_000;
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
-enum InputKind {
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub(crate) enum InputKind {
     /// Record batches, as in a segment
     Batches,
+    /// The raw bytes of one key or value
+    Payload,
 }
 
 #[derive(Args, Debug)]
@@ -31,7 +33,7 @@ pub(crate) struct InputArgs {
 
     /// Read the input as this kind, whatever it looks like
     #[arg(long = "as", value_name = "KIND", help_heading = "Reading")]
-    kind: Option<InputKind>,
+    pub kind: Option<InputKind>,
 
     /// Read batches with a wrong checksum too, with a warning
     #[arg(long, help_heading = "Reading")]
@@ -61,17 +63,31 @@ fn parse_rate(text: &str) -> Result<u64, String> {
 
 impl InputArgs {
     pub fn open(&self) -> Result<Log, Failure> {
-        let opener = Opener::with_max_read_rate(self.max_read_rate.and_then(NonZeroU64::new));
-        let mut log = if self.is_stdin() {
-            opener.open_stream(io::stdin())
-        } else {
-            opener.open(&self.path)?
-        };
+        if self.kind == Some(InputKind::Payload) {
+            return Err(Failure::Usage(
+                "a lone payload has no batches; use explain, bytes or reframe".into(),
+            ));
+        }
+        if self.is_stdin() {
+            return Ok(self.open_stream(io::stdin()));
+        }
+        Ok(self.with_options(self.opener().open(&self.path)?))
+    }
+
+    pub fn open_stream(&self, stream: impl io::Read + Send + 'static) -> Log {
+        self.with_options(self.opener().open_stream(stream))
+    }
+
+    fn opener(&self) -> Opener {
+        Opener::with_max_read_rate(self.max_read_rate.and_then(NonZeroU64::new))
+    }
+
+    fn with_options(&self, mut log: Log) -> Log {
         log.options.ignore_crc = self.ignore_crc;
         if let Some(size) = self.max_batch_size {
             log.options.max_batch_size = usize::try_from(size).unwrap_or(usize::MAX);
         }
-        Ok(log)
+        log
     }
 
     pub fn threads(&self) -> Threads {
@@ -112,7 +128,7 @@ pub(crate) struct FilterArgs {
     until: Option<i64>,
 
     #[command(flatten)]
-    place: PlaceArgs,
+    pub place: PlaceArgs,
 
     /// Exactly this key
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -170,13 +186,13 @@ impl FilterArgs {
 
 #[derive(Args, Debug)]
 pub(crate) struct PlaceArgs {
-    /// Only this topic's folders
+    /// Only this topic's folders; when decoding any other input, the topic that it is from
     #[arg(long, value_name = "NAME")]
-    topic: Option<String>,
+    pub topic: Option<String>,
 
     /// Only this partition's folders
     #[arg(long, value_name = "N")]
-    partition: Option<i32>,
+    pub partition: Option<i32>,
 }
 
 impl PlaceArgs {

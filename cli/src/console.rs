@@ -66,14 +66,36 @@ impl Console {
         findings: &[Finding],
         draw: impl FnOnce(&mut Page),
     ) -> Result<(), Failure> {
+        let page = self.lay_out(self.look, report, findings, draw);
+        self.write(page.text().as_bytes())
+    }
+
+    /// The same on standard error, for when standard output holds data.
+    pub fn report_aside(
+        &mut self,
+        report: &impl Serialize,
+        findings: &[Finding],
+        draw: impl FnOnce(&mut Page),
+    ) {
+        self.hide_progress();
+        print_aside(&self.lay_out(self.error_look, report, findings, draw));
+    }
+
+    fn lay_out(
+        &mut self,
+        look: Look,
+        report: &impl Serialize,
+        findings: &[Finding],
+        draw: impl FnOnce(&mut Page),
+    ) -> Page {
         self.has_seen_error |= findings.iter().any(Finding::is_error);
-        let mut page = Page::new(self.look);
+        let mut page = Page::new(look);
         if self.json {
             page.json(report)
         } else {
             draw(&mut page)
         };
-        self.write(page.text().as_bytes())
+        page
     }
 
     /// Hands the output of each step to `take`, and prints its finding and the progress.

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use recordscope_core::finding::Finding;
-use recordscope_core::ops::convert::Conversion;
+use recordscope_core::ops::convert::{Chunk, Conversion};
+use recordscope_core::source::ReadError;
 use recordscope_core::text::{Count, Size};
 use recordscope_native::OutputFile;
 use serde::Serialize;
@@ -45,7 +46,7 @@ pub(crate) struct Summary<'a> {
 }
 
 pub(crate) struct Destination {
-    name: String,
+    pub name: String,
     /// `None` is standard output.
     file: Option<OutputFile>,
     size: u64,
@@ -79,6 +80,28 @@ impl Destination {
         }
     }
 
+    pub fn take_all(
+        &mut self,
+        chunks: impl Iterator<Item = Result<Chunk, ReadError>>,
+        total: Option<u64>,
+        console: &mut Console,
+    ) -> Result<(), Failure> {
+        console.expect(total);
+        for chunk in chunks {
+            let chunk = chunk?;
+            self.write(&chunk.bytes, console)?;
+            console.progress(chunk.progress);
+        }
+        Ok(())
+    }
+
+    /// Returns whether it is a file, so that standard output is free for a report.
+    pub fn keep_unless(self, is_refused: bool) -> Result<bool, Failure> {
+        let is_file = self.file.is_some();
+        self.file.filter(|_| !is_refused).map(OutputFile::commit).transpose()?;
+        Ok(is_file)
+    }
+
     /// Writes all of a conversion that passes over `total` bytes, and reports on it.
     pub fn fill(
         mut self,
@@ -86,12 +109,7 @@ impl Destination {
         total: Option<u64>,
         console: &mut Console,
     ) -> Result<(), Failure> {
-        console.expect(total);
-        for chunk in &mut conversion {
-            let chunk = chunk?;
-            self.write(&chunk.bytes, console)?;
-            console.progress(chunk.progress);
-        }
+        self.take_all(&mut conversion, total, console)?;
         let report = conversion.report();
         let (batches, records, input_size) =
             (report.batches, report.records, Some(report.input_size));

@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod console;
+mod decoding;
 mod destination;
 mod failure;
 mod show;

@@ -32,7 +32,7 @@ impl Severity {
 macro_rules! codes {
     ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
         /// The stable name of a kind of finding. `docs/findings.md` lists them.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
         pub enum Code {
             $($(#[$doc])* $variant,)*
@@ -125,6 +125,88 @@ codes! {
     FetchTooSmall = "fetch-too-small",
     /// A version or setting was not taken as it may have been meant.
     Assumption = "assumption",
+    /// A payload is JSON with no frame.
+    PlainJson = "plain-json",
+    /// A payload is text with no frame.
+    PlainString = "plain-string",
+    /// A payload is Avro with no frame.
+    BareAvro = "bare-avro",
+    /// The same, and its first byte passes for a frame's.
+    BareAvroLeadingZero = "bare-avro-leading-zero",
+    /// A payload is Protobuf with no frame.
+    BareProtobuf = "bare-protobuf",
+    /// A payload is a binary number.
+    BigEndianNumber = "big-endian-number",
+    /// A payload is a whole Avro file.
+    AvroContainer = "avro-container",
+    /// A payload has Avro's single-object frame.
+    AvroSingleObject = "avro-single-object",
+    /// A payload has AWS Glue's frame.
+    Glue = "glue",
+    /// Confluent's schema id is in a header.
+    IdInHeaders = "id-in-headers",
+    /// Apicurio's schema id is in a header.
+    ApicurioIdInHeaders = "apicurio-id-in-headers",
+    /// A payload has Apicurio's 8-byte id.
+    Apicurio8ByteId = "apicurio-8-byte-id",
+    /// A payload is Connect's JSON of schema and payload.
+    ConnectJsonEnvelope = "connect-json-envelope",
+    /// A payload is in Avro's JSON encoding.
+    AvroJsonEncoding = "avro-json-encoding",
+    /// A payload is the base64 text of one.
+    Base64Text = "base64-text",
+    /// A payload is the hex text of one.
+    HexText = "hex-text",
+    /// A payload is compressed with gzip.
+    GzipPayload = "gzip-payload",
+    /// A payload is compressed with snappy, lz4 or zstd.
+    CompressedPayload = "compressed-payload",
+    /// A payload has two frames.
+    FramedTwice = "framed-twice",
+    /// A schema id has its bytes reversed.
+    LittleEndianId = "little-endian-id",
+    /// No schema has a payload's id.
+    UnknownId = "unknown-id",
+    /// A payload's data is of another schema than its id names.
+    WrongSchemaId = "wrong-schema-id",
+    /// A Protobuf frame has no message indexes.
+    ProtobufMissingIndexes = "protobuf-missing-indexes",
+    /// Message indexes are in the old, unsigned form.
+    ProtobufDeprecatedIndexes = "protobuf-deprecated-indexes",
+    /// A payload is cut short.
+    Truncated = "truncated",
+    /// A payload has no bytes, and is not null.
+    EmptyPayload = "empty-payload",
+    /// A payload is a serialized Java object.
+    JavaSerialization = "java-serialization",
+    /// A binary payload has passed through a string.
+    Utf8Mangled = "utf8-mangled",
+    /// A key has a window of Kafka Streams after it.
+    WindowedKey = "windowed-key",
+    /// A payload is sound, and of another format than expected.
+    OtherFormat = "other-format",
+    /// Nothing about a payload is recognised.
+    UnknownFormat = "unknown-format",
+    /// A payload is no value of its schema, for none of the reasons above.
+    BadPayload = "bad-payload",
+    /// A schema does not compile.
+    BadSchema = "bad-schema",
+    /// A registry gave no answer.
+    SchemaUnavailable = "schema-unavailable",
+    /// Without its schema, a payload is not decoded.
+    SchemaNeeded = "schema-needed",
+    /// JSON breaks its JSON Schema.
+    SchemaViolation = "schema-violation",
+    /// The reader's schema cannot read a payload.
+    IncompatibleSchema = "incompatible-schema",
+    /// A frame needs an id, and the schema has none.
+    SchemaNotRegistered = "schema-not-registered",
+    /// A payload cannot be written in the chosen framing.
+    CannotReframe = "cannot-reframe",
+    /// A text holds an error that is explained.
+    KnownError = "known-error",
+    /// A text holds no error that is known.
+    UnknownError = "unknown-error",
     /// A report has more findings than it lists.
     MoreFindings = "more-findings",
 }

@@ -35,6 +35,8 @@
 //! | [`scan`] | many batches: recovery after damage, filters, sharing out the work |
 //! | [`schema`] | a set of schemas; Avro, Protobuf and JSON decoded and encoded |
 //! | [`input`] | an opened input |
+//! | [`payload`] | framings; what a key or value is, and why a consumer fails on it |
+//! | `protocol`, [`internal`] | Kafka's error codes; the records of `_schemas` |
 //! | [`ops`] | one module for each thing that a user asks |
 //! | `table` | records as Arrow columns; behind the feature of that name |
 
@@ -44,8 +46,11 @@ compile_error!("turn on the feature `portable` or `accelerated`");
 pub mod codec;
 pub mod finding;
 pub mod input;
+pub mod internal;
 pub mod limits;
 pub mod ops;
+pub mod payload;
+mod protocol;
 pub mod record;
 pub mod scan;
 pub mod schema;

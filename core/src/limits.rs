@@ -37,3 +37,15 @@ pub const MAX_SCHEMA_DEPTH: usize = 100;
 
 /// Plain messages are merged into batches up to this size, which every broker accepts by default.
 pub(crate) const MAX_MERGED_BATCH_SIZE: usize = 1_000_000;
+
+/// A payload that is compressed by itself may grow to this size.
+pub const MAX_PAYLOAD_SIZE: usize = 64 << 20;
+
+/// After this many ids that no registry has, no more are asked for.
+pub(crate) const MAX_MISSING_SCHEMAS: usize = 1000;
+
+/// The groups of payloads in one partition that are told apart by their schema id.
+pub(crate) const MAX_PAYLOAD_GROUPS: usize = 200;
+
+/// The runs of offsets that are listed for one group, and the runs of pills for one partition.
+pub(crate) const MAX_LISTED_RANGES: usize = 100;

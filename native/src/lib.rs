@@ -1,11 +1,14 @@
-//! What only a process can do for `recordscope-core`: files, folders and threads.
+//! What only a process can do for `recordscope-core`: files, folders, threads and registries.
 
 mod open;
 mod output;
+mod registry;
+mod schemas;
 mod staging;
 mod threads;
 mod throttle;
 
 pub use open::{OpenError, Opener};
 pub use output::{OutputError, OutputFile};
+pub use schemas::{SchemaSourceError, SchemaSources};
 pub use threads::Threads;

@@ -1,15 +1,21 @@
 use clap::Args;
-use recordscope_core::ops::bytes::annotate;
-use recordscope_core::scan::Filter;
+use recordscope_core::input::Log;
+use recordscope_core::ops::bytes::{Annotation, annotate_decoded, annotate_payload};
+use recordscope_core::ops::explain;
+use recordscope_core::payload::Decoding;
+use recordscope_core::source::Origin;
 
-use crate::args::InputArgs;
+use crate::args::{InputArgs, PlaceArgs};
 use crate::console::Console;
+use crate::decoding::{DecodeArgs, Input, check_registries};
 use crate::failure::Failure;
 use crate::show::{Listing, hex};
 
 /// Show what each byte means
 #[derive(Args, Debug)]
-#[command(after_help = "Example:\n  recordscope bytes 00000000000000000000.log --at 4096")]
+#[command(
+    after_help = "Examples:\n  recordscope bytes 00000000000000000000.log --at 4096\n  recordscope bytes value.bin --schemas schemas/"
+)]
 pub(crate) struct Bytes {
     /// Only the batch, or the damaged span, that holds this byte; decimal, or hex after 0x
     #[arg(long, value_name = "POSITION", value_parser = parse_position)]
@@ -24,7 +30,13 @@ pub(crate) struct Bytes {
     json: bool,
 
     #[command(flatten)]
+    place: PlaceArgs,
+
+    #[command(flatten)]
     input: InputArgs,
+
+    #[command(flatten)]
+    decode: DecodeArgs,
 }
 
 fn parse_position(text: &str) -> Result<u64, std::num::ParseIntError> {
@@ -32,34 +44,56 @@ fn parse_position(text: &str) -> Result<u64, std::num::ParseIntError> {
 }
 
 impl Bytes {
-    pub fn run(self, console: &mut Console) -> Result<(), Failure> {
+    pub fn run(mut self, console: &mut Console) -> Result<(), Failure> {
         console.json = self.json;
-        let (log, everything) = (self.input.open()?, Filter::default());
-        if self.at.is_some() && log.origins(&everything).count() > 1 {
+        let input = self.input.open_either()?;
+        let decoding = self.decode.load(&mut self.place, input.log(), console)?;
+        match input {
+            Input::Log(log) => self.annotate_log(&log, &decoding, console)?,
+            Input::Payload(bytes) => {
+                let payload = self.decode.payload(&bytes);
+                let mut listing = Listing::new(hex::TITLES, false);
+                listing.write(
+                    console,
+                    &self.render(&annotate_payload(&decoding, payload), None, console),
+                    &Origin::default(),
+                )?;
+                explain::payload(&decoding, payload)
+                    .findings
+                    .iter()
+                    .for_each(|it| console.finding(it));
+            }
+        }
+        check_registries(&decoding)
+    }
+
+    fn render(&self, annotation: &Annotation, file: Option<&str>, console: &Console) -> Vec<u8> {
+        if !self.json {
+            return hex::draw(annotation, self.at, self.full, console.look).text().into();
+        }
+        let mut lines = Vec::new();
+        annotation.write_json_lines(file, &mut lines);
+        lines
+    }
+
+    fn annotate_log(
+        &self,
+        log: &Log,
+        decoding: &Decoding,
+        console: &mut Console,
+    ) -> Result<(), Failure> {
+        let filter = self.place.filter(log, console);
+        if self.at.is_some() && log.origins(&filter).count() > 1 {
             return Err(Failure::Usage(
                 "--at is a position in one segment; give that file instead of its folder".into(),
             ));
         }
         let mut listing = Listing::new(hex::TITLES, log.is_folder());
-        console.follow(
-            annotate(&log, self.at),
-            log.size(&everything),
-            |console, annotation, origin| {
-                let Some(annotation) = annotation else { return Ok(()) };
-                if self.json {
-                    let mut lines = Vec::new();
-                    annotation.write_json_lines(
-                        origin.file.as_deref().filter(|_| log.is_folder()),
-                        &mut lines,
-                    );
-                    return console.write(&lines);
-                }
-                listing.write(
-                    console,
-                    hex::draw(&annotation, self.at, self.full, console.look).text().as_bytes(),
-                    origin,
-                )
-            },
-        )
+        let steps = annotate_decoded(log, &filter, self.at, decoding);
+        console.follow(steps, log.size(&filter), |console, annotation, origin| {
+            let Some(annotation) = annotation else { return Ok(()) };
+            let file = origin.file.as_deref().filter(|_| log.is_folder());
+            listing.write(console, &self.render(&annotation, file, console), origin)
+        })
     }
 }

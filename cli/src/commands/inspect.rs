@@ -1,10 +1,13 @@
 use clap::Args;
 use recordscope_core::ops::inspect::Inspection;
 
+use super::explain::explain_payload;
 use crate::args::{FilterArgs, InputArgs};
 use crate::console::Console;
+use crate::decoding::Input;
 use crate::failure::Failure;
 use crate::show;
+use recordscope_core::payload::{Decoding, Part, Payload};
 
 /// Say what the input is and what is wrong with it
 #[derive(Args, Debug)]
@@ -24,7 +27,23 @@ pub(crate) struct Inspect {
 impl Inspect {
     pub fn run(self, console: &mut Console) -> Result<(), Failure> {
         console.json = self.json;
-        let log = self.input.open()?;
+        let may_be_payload = self.input.kind.is_some() || self.input.path().is_file();
+        let log = match may_be_payload.then(|| self.input.open_either()).transpose()? {
+            Some(Input::Log(log)) => log,
+            Some(Input::Payload(bytes)) => {
+                let payload = Payload::new(Part::Value, Some(&bytes), []);
+                if self.input.kind.is_some() || payload.is_framed() {
+                    return explain_payload(
+                        &Decoding::default(),
+                        payload,
+                        &self.input.name(),
+                        console,
+                    );
+                }
+                self.input.open()?
+            }
+            None => self.input.open()?,
+        };
         let filter = self.filter.filter(&log, console);
         let mut inspection = Inspection::new(&log, &filter, &self.input.threads());
         console.wait_for(&mut inspection, log.size(&filter))?;

@@ -5,8 +5,10 @@ mod build;
 mod bytes;
 mod compat;
 mod convert;
+mod explain;
 mod inspect;
 mod records;
+mod reframe;
 
 use clap::{Parser, Subcommand};
 
@@ -38,6 +40,8 @@ pub(crate) enum Command {
     Batches(batches::Batches),
     Records(records::Records),
     Bytes(bytes::Bytes),
+    Explain(explain::Explain),
+    Reframe(reframe::Reframe),
     Build(build::Build),
     Convert(convert::Convert),
     Compat(compat::Compat),
@@ -50,6 +54,8 @@ impl Command {
             Self::Batches(command) => command.run(console),
             Self::Records(command) => command.run(console),
             Self::Bytes(command) => command.run(console),
+            Self::Explain(command) => command.run(console),
+            Self::Reframe(command) => command.run(console),
             Self::Build(command) => command.run(console),
             Self::Convert(command) => command.run(console),
             Self::Compat(command) => command.run(console),

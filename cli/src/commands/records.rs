@@ -6,15 +6,17 @@ use recordscope_core::ops::records::RecordLines;
 
 use crate::args::{FilterArgs, InputArgs};
 use crate::console::Console;
+use crate::decoding::{DecodeArgs, check_registries};
 use crate::destination::Destination;
 use crate::failure::Failure;
 use crate::show::Listing;
 use crate::show::records::{RecordRows, TITLES};
+use recordscope_core::payload::Decoding;
 
 /// List the records
 #[derive(Args, Debug)]
 #[command(
-    after_help = "Examples:\n  recordscope records orders-0 --since '2h ago' --header LOG_ID --json\n  recordscope records orders-0 --from-offset 120 --limit 5 --redact -o report.log"
+    after_help = "Examples:\n  recordscope records orders-0 --since '2h ago' --header LOG_ID --json\n  recordscope records orders-0 --schemas http://localhost:8081 --tail 10\n  recordscope records orders-0 --from-offset 120 --limit 5 --redact -o report.log"
 )]
 pub(crate) struct Records {
     /// Print one JSON object for each record
@@ -46,12 +48,19 @@ pub(crate) struct Records {
 
     #[command(flatten)]
     filter: FilterArgs,
+
+    #[command(flatten)]
+    decode: DecodeArgs,
 }
 
 impl Records {
-    pub fn run(self, console: &mut Console) -> Result<(), Failure> {
+    pub fn run(mut self, console: &mut Console) -> Result<(), Failure> {
         console.json = self.json || self.raw;
         let log = self.input.open()?;
+        let decoding = match self.decode.is_given() {
+            true => self.decode.load(&mut self.filter.place, Some(&log), console)?,
+            false => Decoding::default(),
+        };
         let (mut filter, threads) = (self.filter.filter(&log, console), self.input.threads());
         filter.control = self.control;
         if let Some(path) = &self.output {
@@ -66,14 +75,15 @@ impl Records {
         }
         let steps = if console.json {
             let mut lines = RecordLines::default();
-            lines.raw = self.raw;
-            log.read(lines, &filter, &threads)
+            (lines.raw, lines.decoding) = (self.raw, decoding.clone());
+            decoding.read(&log, lines, &filter, &threads)
         } else {
-            log.read(RecordRows(console.look), &filter, &threads)
+            decoding.read(&log, RecordRows(console.look, decoding.clone()), &filter, &threads)
         };
         let mut listing = Listing::new(TITLES, log.is_folder());
         console.follow(steps, log.size(&filter), |console, rows, origin| {
             listing.write(console, &rows, origin)
-        })
+        })?;
+        check_registries(&decoding)
     }
 }

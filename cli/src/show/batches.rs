@@ -36,7 +36,13 @@ impl Job for BatchRows {
         let _ = self.write(out, batch);
         if self.with_records {
             let mut rows = Vec::new();
-            RecordRows(self.look).visit(origin, batch, records, &mut (), &mut rows);
+            RecordRows(self.look, Default::default()).visit(
+                origin,
+                batch,
+                records,
+                &mut Default::default(),
+                &mut rows,
+            );
             for row in rows.split_inclusive(|&byte| byte == b'\n') {
                 out.extend_from_slice(b"            ");
                 out.extend_from_slice(row);

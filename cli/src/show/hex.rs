@@ -1,7 +1,7 @@
 //! The annotated hex view.
 
 use recordscope_core::ops::bytes::{Annotation, Field, FieldValue};
-use recordscope_core::text::{Count, preview};
+use recordscope_core::text::{Count, escape, preview};
 
 use super::{Look, Page};
 
@@ -73,11 +73,12 @@ fn label(field: &Field, bytes: &[u8], look: Look) -> String {
     let value = match &field.value {
         FieldValue::Integer(number) => number.to_string(),
         FieldValue::Text(text) => preview(text.as_bytes(), SHOWN_TEXT).into(),
+        FieldValue::Json(json) => preview(json.as_bytes(), SHOWN_TEXT).into(),
         _ => Count(bytes.len() as u64, "byte").to_string(),
     };
     let meaning = field
         .meaning
         .as_ref()
-        .map_or(String::new(), |meaning| format!("  {faint}({meaning}){faint:#}"));
-    format!("{accent}{}{accent:#} = {value}{meaning}", field.path)
+        .map_or(String::new(), |meaning| format!("  {faint}({}){faint:#}", escape(meaning)));
+    format!("{accent}{}{accent:#} = {value}{meaning}", escape(&field.path))
 }

@@ -17,6 +17,10 @@ pub(crate) fn draw(page: &mut Page, name: &str, report: &Report) {
     if report.findings.len() > SHOWN_FINDINGS {
         page.line(&format!("\nThese are the first {SHOWN_FINDINGS} findings; --json lists more."));
     }
+    if report.kind == Kind::Unknown {
+        page.line("");
+        page.paragraph(0, "If it is one record's key or value, or an error message, `recordscope explain` reads it.");
+    }
     if report.batches == 0 {
         return;
     }

@@ -2,11 +2,14 @@
 
 pub(crate) mod batches;
 pub(crate) mod compat;
+pub(crate) mod explain;
 pub(crate) mod hex;
 pub(crate) mod inspect;
 mod look;
 mod page;
 pub(crate) mod records;
+pub(crate) mod reframe;
+pub(crate) mod topic;
 
 pub(crate) use look::Look;
 pub(crate) use page::{Align, Listing, Page};

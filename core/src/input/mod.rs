@@ -1,5 +1,6 @@
 //! An opened input, ready to be read any number of times.
 
+mod lone;
 mod naming;
 
 use std::io::{self, Read};
@@ -7,6 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 
+pub use lone::{SNIFFED_SIZE, is_payload};
 pub use naming::{is_live_folder, is_segment_file};
 
 use crate::finding::{Code, Finding};

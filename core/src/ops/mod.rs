@@ -5,5 +5,7 @@ pub mod build;
 pub mod bytes;
 pub mod compat;
 pub mod convert;
+pub mod explain;
 pub mod inspect;
 pub mod records;
+pub mod reframe;

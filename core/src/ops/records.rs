@@ -3,26 +3,33 @@
 use std::ops::Range;
 
 use super::bytes::FieldPath;
+use crate::finding::Code;
+use crate::payload::{
+    Cache, Decoding, Format, Part, Payload, Problem, Reader, SchemaId, decode_header,
+};
 use crate::record::control::{self, ControlType};
 use crate::record::{Batch, BatchHeader, Header, OwnedRecords, Record, Records};
 use crate::scan::{Job, Scope};
+use crate::schema::JsonSink;
 use crate::source::Origin;
-use crate::text::json::{Json, is_document};
-use crate::text::{as_text, preview};
+use crate::text::json::Json;
+use crate::text::{json_line, preview};
 use crate::wire::{Cursor, Observer, Value};
 
-/// Writes the lines of `records --json`.
-#[derive(Clone, Copy, Debug, Default)]
+/// Writes the lines of `records --json`. Run it with [`Decoding::read`] if it has schemas.
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct RecordLines {
     /// Whether keys, values and header values are all base64.
     pub raw: bool,
+    /// How they are decoded otherwise.
+    pub decoding: Decoding,
 }
 
 impl Job for RecordLines {
     type Output = Vec<u8>;
-    /// The start of a line, which is the same for a whole batch.
-    type Scratch = Vec<u8>;
+    /// The start of a line, which is the same for a whole batch, and the schemas in use.
+    type Scratch = (Vec<u8>, Cache);
 
     fn scope(&self) -> Scope {
         Scope::Records
@@ -33,7 +40,7 @@ impl Job for RecordLines {
         origin: &Origin,
         batch: &Batch<'_>,
         records: Records<'_>,
-        start: &mut Vec<u8>,
+        (start, cache): &mut Self::Scratch,
         out: &mut Vec<u8>,
     ) {
         start.clear();
@@ -42,57 +49,101 @@ impl Job for RecordLines {
             .raw(",\"partition\":")
             .nullable(origin.partition, Json::integer)
             .raw(",\"offset\":");
+        let is_decoded = !self.raw && !batch.header.control;
+        let mut reader = is_decoded.then(|| self.decoding.reader(cache, Some(origin)));
         for record in records.iter() {
             out.extend_from_slice(start);
             let json = &mut Json(out);
             json.integer(record.offset).raw(",\"timestamp\":").integer(record.timestamp);
             json.raw(",\"magic\":").integer(batch.header.magic);
-            let key_format = self.write_payload(json.raw(",\"key\":"), record.key);
-            json.raw(",\"key_format\":").raw(key_format).raw(",\"key_schema_id\":null");
-            let format = self.write_payload(json.raw(",\"value\":"), record.value);
-            json.raw(",\"value_format\":").raw(format).raw(",\"value_schema_id\":null");
+            let key = write_payload(json, reader.as_mut(), Payload::of(&record, Part::Key));
+            let value = write_payload(json, reader.as_mut(), Payload::of(&record, Part::Value));
             json.raw(",\"headers\":")
                 .array(record.headers.clone(), |json, header| self.write_header(json, header));
             // Nothing else on such a line would tell `build` that its headers are not base64.
             let looks_raw =
-                [key_format, format].iter().all(|format| matches!(*format, "null" | "\"base64\""));
+                [key, value].iter().all(|it| matches!(it, Ok(None | Some(Format::Base64))));
             if looks_raw && !self.raw && record.headers.len() > 0 {
                 json.raw(",\"header_format\":\"text\"");
             }
             if batch.header.control {
                 write_control(json, &batch.header, &record);
             }
-            json.raw(",\"error\":null}\n");
+            json.raw(",\"error\":")
+                .nullable(value.and(key).err().map(Code::name), Json::string)
+                .raw("}\n");
         }
     }
 }
 
 impl RecordLines {
-    fn text<'a>(&self, bytes: &'a [u8]) -> Option<&'a str> {
-        if self.raw { None } else { as_text(bytes) }
-    }
-
-    /// Returns the format, as JSON.
-    fn write_payload(&self, json: &mut Json<'_>, payload: Option<&[u8]>) -> &'static str {
-        let (_, format) = match payload.map(|bytes| (bytes, self.text(bytes))) {
-            None => (json.raw("null"), "null"),
-            Some((_, Some(text))) if is_document(text) => (json.document(text), "\"json\""),
-            Some((_, Some(text))) => (json.string(text), "\"text\""),
-            Some((bytes, None)) => (json.base64(bytes), "\"base64\""),
-        };
-        format
-    }
-
     fn write_header(&self, json: &mut Json<'_>, header: Header<'_>) {
         json.raw("[").lossy_string(header.name).raw(",");
-        json.nullable(header.value, |json, bytes| match self.text(bytes) {
-            Some(text) => json.string(text),
-            None if self.raw => json.base64(bytes),
-            // A header has no format field to tell base64 from text.
-            None => json.raw("{\"base64\":").base64(bytes).raw("}"),
-        });
+        if self.raw {
+            json.nullable(header.value, Json::base64).raw("]");
+            return;
+        }
+        let start = json.0.len();
+        // A header has no format field to tell these from text.
+        if let Some(format @ (Format::Base64 | Format::MessagePack | Format::Cbor)) =
+            decode_header(header, &mut JsonSink::new(json.0))
+        {
+            json.0.splice(start..start, format!("{{\"{}\":", format.name()).into_bytes());
+            json.raw("}");
+        }
         json.raw("]");
     }
+}
+
+/// Writes the fields of one part; without a reader, in base64. Returns the format or the fault.
+#[inline(always)]
+fn write_payload(
+    json: &mut Json<'_>,
+    reader: Option<&mut Reader<'_>>,
+    payload: Payload<'_>,
+) -> Result<Option<Format>, Code> {
+    let [value, format, schema_id] = match payload.part {
+        Part::Key => [",\"key\":", ",\"key_format\":", ",\"key_schema_id\":"],
+        Part::Value => [",\"value\":", ",\"value_format\":", ",\"value_schema_id\":"],
+    };
+    json.raw(value);
+    let Some(reader) = reader else {
+        json.nullable(payload.bytes, Json::base64).raw(format);
+        json.raw(if payload.bytes.is_some() { "\"base64\"" } else { "null" })
+            .raw(schema_id)
+            .raw("null");
+        return Ok(payload.bytes.map(|_| Format::Base64));
+    };
+    let outcome = reader.decode(payload, &mut JsonSink::new(json.0)).map_err(|problem| {
+        json.raw("null").raw(format).raw("\"error\"").raw(schema_id).raw("null");
+        write_problem(json, payload, &problem);
+        problem.cause
+    })?;
+    json.raw(format).nullable(outcome.format, |json, it| json.raw("\"").raw(it.name()).raw("\""));
+    json.raw(schema_id).nullable(outcome.schema_id, |json, id| match id {
+        SchemaId::Number(number) => json.integer(number),
+        SchemaId::Guid(guid) => json.string(&guid.to_string()),
+    });
+    if outcome.format == Some(Format::Base64)
+        && let Some(outline) = reader.outline(payload)
+    {
+        json.raw(",\"")
+            .raw(payload.part.name())
+            .raw("_outline\":")
+            .raw(json_line(&outline).trim_end());
+    }
+    Ok(outcome.format)
+}
+
+#[cold]
+fn write_problem(json: &mut Json<'_>, payload: Payload<'_>, problem: &Problem) {
+    json.raw(",\"")
+        .raw(payload.part.name())
+        .raw("_problem\":{\"cause\":")
+        .string(problem.cause.name());
+    json.raw(",\"message\":").string(&problem.message);
+    json.raw(",\"value\":").nullable(problem.value.as_deref(), Json::document);
+    json.raw(",\"base64\":").nullable(payload.bytes, Json::base64).raw("}");
 }
 
 fn write_control(json: &mut Json<'_>, batch: &BatchHeader, record: &Record<'_>) {

@@ -22,7 +22,7 @@ pub enum Message<'a> {
 
 impl Message<'_> {
     #[inline]
-    pub(super) fn choose(self, plans: &[Plan]) -> Result<&Plan, SchemaError> {
+    pub(crate) fn choose(self, plans: &[Plan]) -> Result<&Plan, SchemaError> {
         let mut all = plans.iter();
         let found = match self {
             Self::First | Self::Indexes([]) => all.next(),

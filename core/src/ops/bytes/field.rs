@@ -13,11 +13,18 @@ pub enum FieldValue {
     Integer(i64),
     /// Bytes that are text. Not yet escaped.
     Text(String),
+    /// Any other decoded value, as JSON.
+    Json(String),
     /// Other bytes; [`super::Annotation::bytes_of`] has them.
     Binary,
 }
 
 impl FieldValue {
+    pub(super) fn of_json(json: String) -> Self {
+        let text = || serde_json::from_str(&json).map(Self::Text);
+        json.parse().map(Self::Integer).or_else(|_| text()).unwrap_or(Self::Json(json))
+    }
+
     pub(super) fn of_bytes(bytes: &[u8]) -> Self {
         as_text(bytes).map_or(Self::Binary, |text| Self::Text(text.into()))
     }
@@ -51,6 +58,7 @@ impl super::Annotation {
             match &field.value {
                 FieldValue::Integer(number) => json.integer(*number),
                 FieldValue::Text(text) => json.string(text),
+                FieldValue::Json(value) => json.document(value),
                 FieldValue::Binary => {
                     json.raw("{\"base64\":").base64(self.bytes_of(field)).raw("}")
                 }

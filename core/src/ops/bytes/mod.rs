@@ -2,6 +2,7 @@
 
 mod field;
 mod map;
+mod payload;
 
 use std::io;
 
@@ -9,9 +10,11 @@ use bytes::Bytes;
 
 pub use field::{Field, FieldValue};
 pub(crate) use map::FieldPath;
+pub use payload::annotate_payload;
 
 use crate::finding::Finding;
 use crate::input::Log;
+use crate::payload::{Cache, Decoding};
 use crate::record::Decoder;
 use crate::scan::{Executor, Filter, Piece, ReadOptions, Sequential, Step, Stream, fault_finding};
 use crate::source::ReadError;
@@ -49,13 +52,30 @@ impl Annotation {
 ///
 /// `at` past the end gives an error.
 pub fn annotate(log: &Log, at: Option<u64>) -> Stream<Step<Option<Annotation>>> {
-    let options = log.options;
-    let pieces = log.pieces(&Filter::default());
+    annotate_decoded(log, &Filter::default(), at, &Decoding::default())
+}
+
+/// Like [`annotate`], with schemas for the fields inside keys and values. Of `places`, only the
+/// topic and the partition count.
+pub fn annotate_decoded(
+    log: &Log,
+    places: &Filter,
+    at: Option<u64>,
+    decoding: &Decoding,
+) -> Stream<Step<Option<Annotation>>> {
+    let (options, decoding) = (log.options, decoding.clone());
+    let pieces = decoding.pieces(log, places);
     let pieces = match at {
         Some(at) => only_at(pieces, at),
         None => pieces,
     };
-    Sequential.map(pieces, move |piece, decoder| annotate_first(piece, &options, decoder))
+    Sequential.map(pieces, move |piece, (decoder, cache): &mut (Decoder, Cache)| {
+        let (mut step, rest) = annotate_first(piece, &options, decoder);
+        if let Some(annotation) = &mut step.output {
+            payload::open_payloads(annotation, &decoding.reader(cache, Some(&step.origin)));
+        }
+        (step, rest)
+    })
 }
 
 fn annotate_first(

@@ -1,0 +1,85 @@
+//! The report of `explain` on a log.
+
+use recordscope_core::ops::explain::{Group, TopicExplanation};
+use recordscope_core::text::{Count, Grouped, escape};
+
+use super::Align::{Left, Right};
+use super::explain::describe;
+use super::{Page, range};
+
+/// More than this would push the verdict off the screen.
+const SHOWN: usize = 10;
+
+pub(crate) fn draw(page: &mut Page, name: &str, report: &TopicExplanation) {
+    draw_verdict(page, name, report);
+    for groups in report.groups.chunk_by(|a, b| (&a.topic, a.partition) == (&b.topic, b.partition))
+    {
+        let place = groups[0].topic.as_ref().zip(groups[0].partition);
+        page.heading(
+            &place
+                .map_or("Contents".into(), |(topic, number)| format!("{}-{number}", escape(topic))),
+        );
+        let rows: Vec<_> = groups.iter().map(|group| row(page, group)).collect();
+        page.table(
+            &[("PART", Left), ("COUNT", Right), ("WHAT", Left), ("CAUSE", Left), ("OFFSETS", Left)],
+            &rows,
+        );
+    }
+    page.findings(&report.findings[..report.findings.len().min(SHOWN)]);
+    if !report.skips.is_empty() {
+        page.heading(
+            "To skip them, stop the group's consumers and run the line for where it is stuck",
+        );
+    }
+    for skip in report.skips.iter().take(SHOWN) {
+        let faint = page.look.faint();
+        page.line(&format!(
+            "  {}  {faint}# at {}{faint:#}",
+            skip.command,
+            range(skip.first_offset, "-", skip.last_offset)
+        ));
+    }
+    if report.findings.len().max(report.skips.len()) > SHOWN {
+        page.line(&format!("\nThese are the first {SHOWN}; --json lists more."));
+    }
+}
+
+fn draw_verdict(page: &mut Page, name: &str, report: &TopicExplanation) {
+    let pills: u64 =
+        report.groups.iter().filter(|group| group.cause.is_some()).map(|group| group.count).sum();
+    let records = Count(report.records, "record");
+    let usual = report.framing.map_or(String::new(), |framing| {
+        format!(" Most values are {}.", describe(framing, report.format, report.schema_id))
+    });
+    let (style, word, rest) = match pills {
+        0 if report.findings.iter().any(|finding| finding.is_error()) => (
+            page.look.error(),
+            "Damaged:",
+            format!("{name} has no poison pill in the {records} that can be read."),
+        ),
+        0 => (page.look.good(), "No poison pills", format!("in the {records} of {name}.")),
+        _ => (
+            page.look.error(),
+            "Poison pills:",
+            format!("a consumer fails on {} in the {records} of {name}.", Count(pills, "payload")),
+        ),
+    };
+    page.verdict(style, word, &(rest + &usual));
+    if !report.has_schemas && report.groups.iter().any(|group| group.schema_id.is_some()) {
+        page.paragraph(
+            0,
+            "Only the frames were looked at. With --schemas, the data inside them is checked too.",
+        );
+    }
+}
+
+fn row(page: &Page, group: &Group) -> Vec<String> {
+    let style = page.look.error();
+    vec![
+        group.part.name().into(),
+        Grouped(group.count).to_string(),
+        describe(group.framing, group.format, group.schema_id),
+        group.cause.map_or(String::new(), |cause| format!("{style}{}{style:#}", cause.name())),
+        group.runs(),
+    ]
+}

@@ -1,0 +1,39 @@
+//! Tells a lone payload from batches.
+
+use crate::limits::MAX_PAYLOAD_SIZE;
+use crate::scan::{Filter, Sequential};
+use crate::source::Origin;
+
+use super::Log;
+
+/// How much of an input [`is_payload`] wants to see.
+pub const SNIFFED_SIZE: usize = MAX_PAYLOAD_SIZE / 4;
+
+/// Whether an input is one key or value. `bytes` are all of it, or its first [`SNIFFED_SIZE`].
+///
+/// A payload can be any bytes, so this asks the opposite: a broker's name, a header that could be
+/// a batch's, or an intact batch anywhere make it a log, damaged or not.
+pub fn is_payload(bytes: &[u8], file: Option<&str>) -> bool {
+    let is_text = !bytes.is_empty() && crate::text::as_text(bytes).is_some();
+    let is_named_as_log = file.is_some_and(super::is_segment_file) && !is_text;
+    if bytes.len() >= SNIFFED_SIZE || is_named_as_log || starts_like_batch(bytes) {
+        return false;
+    }
+    let log = Log::from_bytes(Origin::default(), bytes.to_vec());
+    let mut steps = log.read(crate::ops::records::CollectRecords, &Filter::default(), &Sequential);
+    steps.all(|step| step.is_ok_and(|step| step.output.is_empty()))
+}
+
+/// An offset of a likely size, a length that holds a header, and a magic.
+fn starts_like_batch(bytes: &[u8]) -> bool {
+    match *bytes {
+        [0, 0, 0, 0, _, _, _, _, 0, a, b, c, _, _, _, _, magic, ..] => {
+            let length = u32::from_be_bytes([0, a, b, c]) as usize;
+            magic <= 2
+                && length >= 14
+                && bytes.len() >= 26
+                && (magic == 2 || length + 12 <= bytes.len())
+        }
+        _ => false,
+    }
+}

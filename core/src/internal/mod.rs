@@ -1,0 +1,3 @@
+//! The records of Kafka's and the schema registry's own topics.
+
+pub mod schemas;

@@ -1,0 +1,81 @@
+//! Goes on from the fields of a batch into those of its keys and values.
+
+use bytes::Bytes;
+
+use super::{Annotation, Field, FieldValue};
+use crate::payload::diagnose::Effort;
+use crate::payload::layout::Piece;
+use crate::payload::{Cache, Decoding, Part, Payload, Reader};
+use crate::record::Header;
+
+/// Annotates a lone key or value.
+pub fn annotate_payload(decoding: &Decoding, payload: Payload<'_>) -> Annotation {
+    let bytes = payload.bytes.unwrap_or_default();
+    let whole = Field {
+        start: 0,
+        end: bytes.len() as u64,
+        decompressed: None,
+        path: payload.part.name().into(),
+        value: FieldValue::of_bytes(bytes),
+        meaning: None,
+    };
+    let pieces = decoding.reader(&mut Cache::default(), None).layout(payload, Effort::Thorough);
+    let fields = split(&whole, bytes, pieces);
+    Annotation { position: 0, bytes: Bytes::copy_from_slice(bytes), decompressed: None, fields }
+}
+
+pub(super) fn open_payloads(annotation: &mut Annotation, reader: &Reader<'_>) {
+    let mut fields = Vec::with_capacity(annotation.fields.len());
+    for (index, field) in annotation.fields.iter().enumerate() {
+        let (record, name) = field.path.rsplit_once('.').unwrap_or(("", &field.path));
+        let Some(part) = name.parse::<Part>().ok().filter(|_| !record.contains('.')) else {
+            fields.push(field.clone());
+            continue;
+        };
+        let rest = annotation.fields[index..]
+            .iter()
+            .take_while(|it| !record.is_empty() && it.path.starts_with(record));
+        let bytes = annotation.bytes_of(field);
+        let payload = Payload::new(part, Some(bytes), headers(annotation, rest));
+        fields.extend(split(field, bytes, reader.layout(payload, Effort::Quick)));
+    }
+    annotation.fields = fields;
+}
+
+fn headers<'a>(
+    annotation: &'a Annotation,
+    fields: impl Iterator<Item = &'a Field>,
+) -> Vec<Header<'a>> {
+    let mut headers: Vec<Header<'_>> = Vec::new();
+    for field in fields.filter(|field| field.path.contains(".headers[")) {
+        let bytes = annotation.bytes_of(field);
+        match headers.last_mut() {
+            _ if field.path.ends_with(".name") => headers.push(Header { name: bytes, value: None }),
+            Some(header) if field.path.ends_with(".value") => header.value = Some(bytes),
+            _ => {}
+        }
+    }
+    headers
+}
+
+fn split(whole: &Field, bytes: &[u8], pieces: Vec<Piece>) -> Vec<Field> {
+    if pieces.is_empty() {
+        return vec![whole.clone()];
+    }
+    let field = |Piece { span, path, json, meaning }| {
+        let base = whole.decompressed.as_ref().map_or(whole.start, |span| span.start);
+        let place = base + span.start as u64..base + span.end as u64;
+        let stored =
+            if whole.decompressed.is_some() { whole.start..whole.end } else { place.clone() };
+        let dot = if path.is_empty() || path.starts_with('[') { "" } else { "." };
+        Field {
+            start: stored.start,
+            end: stored.end,
+            decompressed: whole.decompressed.as_ref().map(|_| place),
+            path: format!("{}{dot}{path}", whole.path),
+            value: json.map_or_else(|| FieldValue::of_bytes(&bytes[span]), FieldValue::of_json),
+            meaning,
+        }
+    };
+    pieces.into_iter().map(field).collect()
+}

@@ -1,0 +1,176 @@
+//! What a pasted error message or stack trace means.
+
+use regex::bytes::RegexBuilder;
+use serde::Serialize;
+
+use super::known_messages::{KNOWN_MESSAGES, KnownMessage};
+use super::{Explanation, Kind, skip_command};
+use crate::finding::{Code, Finding};
+use crate::protocol::KafkaError;
+
+/// One error that a text mentions.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct KnownError {
+    /// Kafka's name for an error code, or a name such as `unknown-magic-byte`.
+    pub name: &'static str,
+    /// Kafka's number for it.
+    pub error_code: Option<i16>,
+    /// The Java class that stands for that number.
+    pub exception: Option<&'static str>,
+    /// What it means.
+    pub meaning: String,
+    /// What usually lies behind it, the likeliest first.
+    pub usual_causes: Vec<String>,
+    /// What to do.
+    pub fix: &'static str,
+    /// The command that settles which cause it is.
+    pub command: Option<String>,
+}
+
+/// Explains every error that `text` mentions. It may also be just a code's name or number.
+pub fn message(text: &str) -> Explanation {
+    let lower = text.to_ascii_lowercase();
+    let place = stuck_at(text);
+    let mut errors: Vec<_> = KNOWN_MESSAGES
+        .iter()
+        .filter(|known| known.phrases.iter().any(|phrase| lower.contains(phrase)))
+        .enumerate()
+        // The general wrapper adds nothing to its own cause.
+        .filter(|(index, known)| *index == 0 || known.name != "deserializer-failed")
+        .map(|(_, known)| describe(known, text, place))
+        .collect();
+    for error in kafka_errors(text) {
+        if errors.iter().all(|known| known.error_code != Some(error.code)) {
+            errors.push(error.into());
+        }
+    }
+    let mut findings: Vec<_> = errors
+        .iter()
+        .map(|error| Finding::warning(Code::KnownError, &error.meaning, error.fix))
+        .collect();
+    if errors.is_empty() {
+        findings.push(Finding::error(
+            Code::UnknownError,
+            "The text holds no error message, name or number that recordscope knows.",
+            "Paste the whole stack trace with its `Caused by` lines. If the text is itself a \
+             record's key or value, save it and run `recordscope explain FILE --as payload`.",
+        ));
+    }
+    Explanation {
+        kind: Kind::Message,
+        cause: errors.first().map(|error| error.name),
+        other_causes: errors.iter().skip(1).map(|error| error.name).collect(),
+        skip_command: place.map(|(topic, partition, offset)| {
+            skip_command(Some(topic), Some(partition), offset.saturating_add(1))
+        }),
+        errors,
+        findings,
+        ..Explanation::default()
+    }
+}
+
+/// Whether a file is an error message or a stack trace, and not a payload.
+pub fn is_message(text: &str) -> bool {
+    let is_json = crate::text::json::is_document(text);
+    !is_json && text.trim().parse::<i64>().is_err() && message(text).cause.is_some()
+}
+
+fn describe(known: &KnownMessage, text: &str, place: Option<(&str, i32, i64)>) -> KnownError {
+    let command = known.command.map(|command| match place {
+        Some((topic, partition, _)) => {
+            command.replace("PARTITION", &format!("{topic}-{partition}"))
+        }
+        None => command.into(),
+    });
+    let hint = (known.name == "schema-not-found").then(|| hint_from_id(text)).flatten();
+    let usual = known.usual_causes.iter().map(|&cause| cause.into());
+    KnownError {
+        name: known.name,
+        error_code: None,
+        exception: None,
+        meaning: known.meaning.into(),
+        usual_causes: hint.into_iter().chain(usual).collect(),
+        fix: known.fix,
+        command,
+    }
+}
+
+impl From<KafkaError> for KnownError {
+    fn from(error: KafkaError) -> Self {
+        let quoted = error.fix.split('`').nth(1);
+        Self {
+            name: error.name,
+            error_code: Some(error.code),
+            exception: (error.code != 0).then_some(error.exception),
+            meaning: error.meaning.into(),
+            usual_causes: Vec::new(),
+            fix: error.fix,
+            command: quoted.map(Into::into),
+        }
+    }
+}
+
+/// An id that no registry would give out tells what the bytes really were.
+fn hint_from_id(text: &str) -> Option<String> {
+    let [id] = *captures(r"(?:for id|schema) (-?\d+)", text).first()?;
+    let id: i32 = id.parse().ok()?;
+    Some(match id {
+        0 => "Id 0 is never given out: the bytes are a small big-endian long, or have Apicurio's 8-byte id.".into(),
+        -1..0x100_0000 => return None,
+        _ if (1..1 << 20).contains(&id.swap_bytes()) => {
+            format!("Id {id} is {} written little-endian.", id.swap_bytes())
+        }
+        _ => format!("No registry has an id like {id}: these four bytes are data, not an id."),
+    })
+}
+
+/// The topic, partition and offset that a Java consumer names when it cannot go on.
+fn stuck_at(text: &str) -> Option<(&str, i32, i64)> {
+    let pattern = r"partition ([\w.-]+)-(\d+) at offset (\d+)";
+    let [topic, partition, offset] = *captures(pattern, text).first()?;
+    Some((topic, partition.parse().ok()?, offset.parse().ok()?))
+}
+
+fn kafka_errors(text: &str) -> Vec<KafkaError> {
+    let by_number = |number: &str| KafkaError::from_code(number.parse().ok()?);
+    let whole = text.trim();
+    if whole.len() < 80
+        && let Some(error) = by_number(whole).or_else(|| KafkaError::from_name(whole))
+    {
+        return vec![error];
+    }
+    let mut words = captures(r"([\w.]*\w)", text);
+    // The last `Caused by` of a stack trace is the root.
+    words.reverse();
+    let mut seen = std::collections::HashSet::new();
+    let named =
+        words.into_iter().filter(|word| seen.insert(*word)).filter_map(|[word]| by_word(word));
+    let phrased = captures(r"Broker: ([a-z ]+)", text)
+        .into_iter()
+        .filter_map(|[words]| KafkaError::from_name(words));
+    let numbered = captures(r#"\b(?:err(?:or)?[ _]?code|error|code|val)"?[ :=]+(-?\d+)\b"#, text)
+        .into_iter()
+        .filter_map(|[number]| by_number(number).filter(|error| error.code != 0));
+    named.chain(phrased).chain(numbered).collect()
+}
+
+/// Within prose, only a constant or a class counts, and only if it is not of another library.
+fn by_word(word: &str) -> Option<KafkaError> {
+    let (package, name) = word.rsplit_once('.').unwrap_or(("kafka", word));
+    let is_kafkas =
+        package.contains("kafka") || package.ends_with("Errors") || package.ends_with("KafkaError");
+    let is_class =
+        name.bytes().filter(u8::is_ascii_uppercase).count() > 1 && name != "TimeoutError";
+    let is_constant = name.contains('_');
+    let has_case = name.bytes().any(|byte| byte.is_ascii_lowercase());
+    (is_kafkas && (is_constant || is_class && has_case))
+        .then(|| KafkaError::from_name(name.trim_start_matches("RD_KAFKA_RESP_ERR_")))?
+}
+
+fn captures<'a, const N: usize>(pattern: &str, text: &'a str) -> Vec<[&'a str; N]> {
+    let regex = RegexBuilder::new(pattern).unicode(false).case_insensitive(true).build();
+    let regex = regex.expect("the patterns in this file are valid");
+    let as_str = |bytes| std::str::from_utf8(bytes).unwrap_or_default();
+    regex.captures_iter(text.as_bytes()).map(|found| found.extract().1.map(as_str)).collect()
+}

@@ -1,0 +1,209 @@
+//! What is this payload, this topic or this error message, and why does a consumer fail on it?
+
+mod known_messages;
+mod message;
+mod ranges;
+mod topic;
+
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+pub use message::{KnownError, is_message, message};
+pub use topic::{Group, Skip, Survey, TopicExplanation};
+
+use crate::finding::{Code, Finding};
+use crate::payload::diagnose::{Diagnosis, Effort, Reading};
+use crate::payload::{
+    Cache, Content, Decoding, Format, Frame, Framing, Outline, Payload, SchemaId,
+};
+use crate::text::as_text;
+use crate::text::json::is_document;
+
+/// What was explained.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Kind {
+    /// One key or value.
+    #[default]
+    Payload,
+    /// An error message or a stack trace.
+    Message,
+    /// The records of a log.
+    Topic,
+}
+
+/// A schema, as a report names it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct SchemaName {
+    /// Its id in a registry.
+    pub id: Option<SchemaId>,
+    /// A subject that it is registered under.
+    pub subject: Option<String>,
+    /// Its version there.
+    pub version: Option<i32>,
+    /// The file that it came from.
+    pub file: Option<String>,
+    /// The full name of its record or message.
+    pub name: Option<String>,
+}
+
+impl From<&Content> for SchemaName {
+    fn from(content: &Content) -> Self {
+        let schema = content.schema.as_deref();
+        let (subject, version) = schema.and_then(|it| it.subjects.first().cloned()).unzip();
+        Self {
+            id: schema.and_then(|it| it.id()),
+            subject,
+            version,
+            file: schema.and_then(|it| it.definition.file.clone()),
+            name: content.plan.full_name().map(Into::into),
+        }
+    }
+}
+
+/// The answer about a payload or an error message.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// Which of the two it is about.
+    pub kind: Kind,
+    /// How the payload names its schema.
+    pub framing: Option<Framing>,
+    /// How its data is encoded.
+    pub format: Option<Format>,
+    /// The id in its frame.
+    pub schema_id: Option<SchemaId>,
+    /// The frame's choice of a Protobuf message.
+    pub message_indexes: Option<Vec<u32>>,
+    /// The full name of that message.
+    pub message_type: Option<String>,
+    /// What it holds, as JSON text, in which long integers are exact.
+    pub value: Option<Box<RawValue>>,
+    /// Why a consumer fails: a finding's code, or the name of an error.
+    pub cause: Option<&'static str>,
+    /// Other causes that fit too.
+    pub other_causes: Vec<&'static str>,
+    /// The evidence and the fix for each.
+    pub findings: Vec<Finding>,
+    /// The schema that `value` was read with.
+    pub schema: Option<SchemaName>,
+    /// Other schemas that the data fits.
+    pub other_schemas: Vec<SchemaName>,
+    /// What can be told without a schema.
+    pub outline: Option<Outline>,
+    /// The errors that a message mentions.
+    pub errors: Vec<KnownError>,
+    /// The command that moves a group past the record that a message names.
+    pub skip_command: Option<String>,
+}
+
+/// Explains one key or value.
+pub fn payload(decoding: &Decoding, payload: Payload<'_>) -> Explanation {
+    let mut cache = Cache::default();
+    let (reader, part) = (decoding.reader(&mut cache, None), payload.part);
+    let Some(bytes) = payload.bytes else {
+        let of_topic = || Some(reader.expectation(part).schemas.first()?.format());
+        let format = of_topic().or(decoding.consumer(part).map(|it| it.format()));
+        return Explanation { framing: Some(Framing::None), format, ..Explanation::default() };
+    };
+    let Diagnosis { best, others } = reader.diagnose(payload, Effort::Thorough);
+    let is_error = reader.fault(part, &best).is_some()
+        && (decoding.consumer(part).is_some() || best.is_broken());
+    // Without a consumer to name, what decodes has no cause; a warning says who would fail on it.
+    let is_read = best.is_sound || decoding.consumer(part).is_some();
+    let finding = |reading: &Reading| {
+        let finding = Finding::warning(reading.cause?, &reading.evidence, reading.fix(part));
+        Some(
+            reading
+                .span
+                .iter()
+                .fold(finding, |finding, span| finding.at(span.start as u64..span.end as u64)),
+        )
+    };
+    let mut findings =
+        Vec::from_iter(finding(&best).filter(|_| is_error || decoding.consumer(part).is_none()));
+    findings
+        .iter_mut()
+        .filter(|_| is_error)
+        .for_each(|it| it.severity = crate::finding::Severity::Error);
+    findings.extend(others.iter().filter_map(finding));
+
+    let frame = payload.frame().filter(|_| best.framing != Framing::None);
+    let frame = frame.unwrap_or(Frame::bare(bytes, ""));
+    let mut explanation = describe(&best, &frame, best.json(decoding, part));
+    if explanation.value.is_none()
+        && frame.id.is_some()
+        && best.cause != Some(Code::UnknownId)
+        && !best.is_broken()
+    {
+        let fix = "Give --schemas with a registry's URL, a folder of schemas or a _schemas partition, or give --value-schema.";
+        findings.push(Finding::warning(
+            Code::SchemaNeeded,
+            "Its schema is not at hand, so the data is only outlined.",
+            fix,
+        ));
+    }
+    if !best.is_sound {
+        let data = best.content.as_ref().map_or(frame, |content| Frame::bare(&content.body, ""));
+        let fitting = decoding.fitting(&data);
+        let names = fitting.iter().map(SchemaName::from);
+        explanation.other_schemas =
+            names.filter(|it| Some(it) != explanation.schema.as_ref()).collect();
+    }
+    Explanation {
+        cause: best.cause.filter(|_| is_error || !is_read).map(Code::name),
+        other_causes: others.iter().filter_map(|reading| Some(reading.cause?.name())).collect(),
+        findings,
+        ..explanation
+    }
+}
+
+fn describe(reading: &Reading, frame: &Frame<'_>, json: Option<String>) -> Explanation {
+    let framed_json = as_text(&frame.data).filter(|text| json.is_none() && is_document(text));
+    let json = json.or(framed_json.map(Into::into));
+    let is_opaque = json.is_none() && reading.cause != Some(Code::JavaSerialization);
+    let outline = is_opaque
+        .then(|| Outline::of(frame))
+        .flatten()
+        .filter(|it| reading.format.is_none_or(|format| format == it.format));
+    let plan = reading.content.as_ref().map(|content| &content.plan);
+    let guessed = framed_json.map(|_| Format::Json).or(outline.as_ref().map(|it| it.format));
+    Explanation {
+        framing: Some(reading.framing),
+        format: reading.format.or(guessed).or(Some(Format::Base64)),
+        schema_id: reading.schema_id,
+        message_indexes: reading
+            .message_indexes
+            .clone()
+            .or_else(|| outline.as_ref()?.message_indexes.clone()),
+        message_type: plan
+            .and_then(|plan| plan.message_indexes().and(plan.full_name()))
+            .map(Into::into),
+        value: json.and_then(|json| one_line(&json)),
+        schema: reading.content.as_ref().map(SchemaName::from),
+        outline,
+        ..Explanation::default()
+    }
+}
+
+fn one_line(json: &str) -> Option<Box<RawValue>> {
+    let mut line = Vec::new();
+    crate::text::json::Json(&mut line).document(json);
+    RawValue::from_string(String::from_utf8(line).ok()?).ok()
+}
+
+/// Moves a group to `offset`. Words in capitals stand for what is not known.
+fn skip_command(topic: Option<&str>, partition: Option<i32>, offset: i64) -> String {
+    // It is made to be pasted into a shell, and a file's name can hold anything.
+    let is_legal = |name: &&str| {
+        !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+    };
+    let topic = topic.filter(is_legal).unwrap_or("TOPIC");
+    let partition = partition.map_or("PARTITION".into(), |number| number.to_string());
+    format!(
+        "kafka-consumer-groups --bootstrap-server BROKER --group GROUP --topic {topic}:{partition} \
+         --reset-offsets --to-offset {offset} --execute"
+    )
+}

@@ -1,0 +1,23 @@
+//! Runs of offsets, in bounded memory.
+
+use crate::limits::MAX_LISTED_RANGES;
+
+/// The first runs exactly, and whether there are more.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Ranges {
+    pub listed: Vec<[i64; 2]>,
+    pub is_cut: bool,
+}
+
+impl Ranges {
+    /// `continues` says that no other record came between the last run and this one, though
+    /// compaction or markers may have left a gap.
+    pub fn add(&mut self, run: [i64; 2], continues: bool) {
+        let has_room = self.listed.len() < MAX_LISTED_RANGES;
+        match self.listed.last_mut() {
+            Some(last) if continues && !self.is_cut => last[1] = run[1],
+            _ if has_room => self.listed.push(run),
+            _ => self.is_cut = true,
+        }
+    }
+}

@@ -1,0 +1,418 @@
+//! Groups the records of a log by framing, schema and cause, and finds the poison pills.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::ranges::Ranges;
+use super::{Kind, skip_command};
+use crate::finding::{Code, Finding, FindingList};
+use crate::input::Log;
+use crate::limits::MAX_PAYLOAD_GROUPS;
+use crate::payload::diagnose::Effort;
+use crate::payload::{Cache, Decoding, Format, Framing, Part, Payload, Reader, SchemaId};
+use crate::record::{Batch, Records};
+use crate::scan::{Executor, Filter, Job, Scope, Step, Stream};
+use crate::schema::NullSink;
+use crate::source::{Origin, ReadError};
+use crate::text::Count;
+
+/// Keys or values of one partition that are alike.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Group {
+    /// The topic, if it is known.
+    pub topic: Option<String>,
+    /// The partition, if it is known.
+    pub partition: Option<i32>,
+    /// Keys or values.
+    pub part: Part,
+    /// How they name their schema.
+    pub framing: Framing,
+    /// How they are encoded; `None` for null.
+    pub format: Option<Format>,
+    /// The id in their frames.
+    pub schema_id: Option<SchemaId>,
+    /// Why the topic's consumers fail on them.
+    pub cause: Option<Code>,
+    /// How many there are.
+    pub count: u64,
+    /// The lowest offset.
+    pub first_offset: i64,
+    /// The highest offset.
+    pub last_offset: i64,
+    /// The runs of them, as first and last offsets.
+    pub ranges: Vec<[i64; 2]>,
+    /// Whether there are more runs than are listed.
+    pub more_ranges: bool,
+}
+
+/// A run of poison pills, with no sound record among them.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Skip {
+    /// The topic, if it is known.
+    pub topic: Option<String>,
+    /// The partition, if it is known.
+    pub partition: Option<i32>,
+    /// Where a consumer gets stuck.
+    pub first_offset: i64,
+    /// The last pill of the run.
+    pub last_offset: i64,
+    /// Moves a stopped group that is stuck there to the offset after it.
+    pub command: String,
+}
+
+/// The answer about a log.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct TopicExplanation {
+    /// Always [`Kind::Topic`].
+    pub kind: Kind,
+    /// The framing of most values.
+    pub framing: Option<Framing>,
+    /// Their format.
+    pub format: Option<Format>,
+    /// Their schema.
+    pub schema_id: Option<SchemaId>,
+    /// The cause of the first pill.
+    pub cause: Option<Code>,
+    /// The causes of the others.
+    pub other_causes: Vec<Code>,
+    /// The records that were read.
+    pub records: u64,
+    /// Whether there were schemas to check the data inside the frames with.
+    pub has_schemas: bool,
+    /// The groups by partition, then values before keys, then by first offset.
+    pub groups: Vec<Group>,
+    /// The first runs of pills in each partition.
+    pub skips: Vec<Skip>,
+    /// Damage to the log, and the evidence and fix for each group of pills.
+    pub findings: Vec<Finding>,
+}
+
+/// What makes payloads alike.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Class {
+    part: Part,
+    framing: Framing,
+    format: Option<Format>,
+    schema_id: Option<SchemaId>,
+    cause: Option<Code>,
+    /// Whether the cause is a fault for certain, and not only if the others are framed.
+    is_fault: bool,
+}
+
+/// Records in a row whose keys are alike, and whose values are.
+struct Run {
+    classes: [Class; 2],
+    offsets: [i64; 2],
+    count: u64,
+    /// The evidence and the fix, the first time in a step that a class comes up.
+    advice: [Option<Box<(String, String)>>; 2],
+}
+
+struct Classify(Decoding);
+
+impl Job for Classify {
+    type Output = (Vec<Run>, std::collections::BTreeSet<Class>);
+    type Scratch = Cache;
+
+    fn scope(&self) -> Scope {
+        Scope::Records
+    }
+
+    fn visit(
+        &self,
+        origin: &Origin,
+        _: &Batch<'_>,
+        records: Records<'_>,
+        cache: &mut Cache,
+        (runs, seen): &mut Self::Output,
+    ) {
+        let mut reader = self.0.reader(cache, Some(origin));
+        for record in records.iter() {
+            let found = [Part::Key, Part::Value]
+                .map(|part| classify(&mut reader, Payload::of(&record, part)));
+            let classes = [found[0].0, found[1].0];
+            match runs.last_mut().filter(|run| run.classes == classes) {
+                Some(run) => (run.offsets[1], run.count) = (record.offset, run.count + 1),
+                None => {
+                    let advice = found.map(|(class, advice)| advice.filter(|_| seen.insert(class)));
+                    runs.push(Run { classes, offsets: [record.offset; 2], count: 1, advice });
+                }
+            }
+        }
+    }
+}
+
+fn classify(
+    reader: &mut Reader<'_>,
+    payload: Payload<'_>,
+) -> (Class, Option<Box<(String, String)>>) {
+    let part = payload.part;
+    let outcome = reader.decode(payload, &mut NullSink);
+    if let Ok(outcome) = outcome {
+        let is_opaque = outcome.format == Some(Format::Base64);
+        let is_settled =
+            outcome.framing.is_confluent() || outcome.format.is_none() || reader.is_judged(part);
+        // Short keys are most of the work otherwise, and text among them needs no second look.
+        let is_text_key = part == Part::Key && outcome.format == Some(Format::Text);
+        if is_settled || is_text_key {
+            let outline = is_opaque.then(|| reader.outline(payload)).flatten();
+            let format = outline.map(|it| it.format).or(outcome.format);
+            let cause = (!is_settled).then_some(Code::PlainString);
+            return (
+                Class {
+                    part,
+                    framing: outcome.framing,
+                    format,
+                    schema_id: outcome.schema_id,
+                    cause,
+                    is_fault: false,
+                },
+                None,
+            );
+        }
+    }
+    let reading = reader.diagnose(payload, Effort::Quick).best;
+    let class = Class {
+        part,
+        framing: reading.framing,
+        format: reading.format.or(Some(Format::Base64)),
+        schema_id: reading.schema_id,
+        cause: reading.cause,
+        is_fault: outcome.is_err(),
+    };
+    (class, Some(Box::new((reading.evidence.clone(), reading.fix(part)))))
+}
+
+#[derive(Default)]
+struct Tally {
+    count: u64,
+    offsets: [i64; 2],
+    ranges: Ranges,
+    advice: Option<Box<(String, String)>>,
+}
+
+#[derive(Default)]
+struct Partition {
+    groups: BTreeMap<Class, Tally>,
+    previous: Option<[Class; 2]>,
+    /// For each choice of whether unframed keys and unframed values are pills, which is known only
+    /// at the end: the runs of pills.
+    pills: [Ranges; 4],
+}
+
+impl Partition {
+    fn add(&mut self, mut run: Run) {
+        for (class, advice) in run.classes.iter_mut().zip(run.advice) {
+            if self.groups.len() >= MAX_PAYLOAD_GROUPS && !self.groups.contains_key(class) {
+                class.schema_id = None;
+            }
+            let tally = self
+                .groups
+                .entry(*class)
+                .or_insert_with(|| Tally { offsets: run.offsets, ..Tally::default() });
+            tally.count += run.count;
+            tally.offsets[1] = run.offsets[1];
+            tally.advice = tally.advice.take().or(advice);
+            tally
+                .ranges
+                .add(run.offsets, self.previous.is_some_and(|previous| previous.contains(class)));
+        }
+        for (choice, pills) in self.pills.iter_mut().enumerate() {
+            let is_pill = |classes: [Class; 2]| {
+                classes.iter().any(|class| class.pill_cause(choice).is_some())
+            };
+            if is_pill(run.classes) {
+                pills.add(run.offsets, self.previous.is_some_and(is_pill));
+            }
+        }
+        self.previous = Some(run.classes);
+    }
+
+    /// The payloads of a part that are not null, the most common first.
+    fn by_count(&self, part: Part) -> Vec<(&Class, u64)> {
+        let groups =
+            self.groups.iter().filter(|(class, _)| class.part == part && class.format.is_some());
+        let mut counts: Vec<_> = groups.map(|(class, tally)| (class, tally.count)).collect();
+        counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        counts
+    }
+
+    /// A bit for each part that mostly has Confluent's framing.
+    fn choice(&self) -> usize {
+        let is_framed = |part| {
+            let lead = |(class, count): (&Class, u64)| {
+                if class.framing.is_confluent() && class.cause.is_none() {
+                    count as i64
+                } else {
+                    -(count as i64)
+                }
+            };
+            self.by_count(part).into_iter().map(lead).sum::<i64>() > 0
+        };
+        usize::from(is_framed(Part::Key)) | usize::from(is_framed(Part::Value)) << 1
+    }
+}
+
+impl Class {
+    fn pill_cause(&self, choice: usize) -> Option<Code> {
+        self.cause.filter(|_| self.is_fault || choice >> self.part as usize & 1 == 1)
+    }
+}
+
+/// A scan that groups a log's payloads. Each item is the number of bytes scanned so far.
+pub struct Survey {
+    steps: Stream<Step<<Classify as Job>::Output>>,
+    decoding: Decoding,
+    partitions: BTreeMap<(String, Option<i32>), Partition>,
+    records: u64,
+    findings: FindingList,
+}
+
+impl Survey {
+    /// Starts on the records that `filter` selects.
+    pub fn new(log: &Log, decoding: &Decoding, filter: &Filter, executor: &impl Executor) -> Self {
+        let steps = decoding.read(log, Classify(decoding.clone()), filter, executor);
+        Self {
+            steps,
+            decoding: decoding.clone(),
+            partitions: BTreeMap::new(),
+            records: 0,
+            findings: FindingList::default(),
+        }
+    }
+
+    /// Reads the rest, and reports on the whole.
+    pub fn finish(mut self) -> Result<TopicExplanation, ReadError> {
+        self.try_for_each(|progress| progress.map(drop))?;
+        Ok(self.report())
+    }
+
+    /// The report on what has been read so far.
+    pub fn report(&self) -> TopicExplanation {
+        let (mut groups, mut skips, mut findings) = (Vec::new(), Vec::new(), self.findings.clone());
+        for ((topic, number), partition) in &self.partitions {
+            let (topic, choice) =
+                (Some(topic.clone()).filter(|name| !name.is_empty()), partition.choice());
+            let mut tallies: Vec<_> = partition.groups.iter().collect();
+            tallies.sort_by_key(|(class, tally)| (class.part == Part::Key, tally.offsets));
+            for (class, tally) in tallies {
+                let group = Group {
+                    topic: topic.clone(),
+                    partition: *number,
+                    part: class.part,
+                    framing: class.framing,
+                    format: class.format,
+                    schema_id: class.schema_id,
+                    cause: class.pill_cause(choice),
+                    count: tally.count,
+                    first_offset: tally.offsets[0],
+                    last_offset: tally.offsets[1],
+                    ranges: tally.ranges.listed.clone(),
+                    more_ranges: tally.ranges.is_cut,
+                };
+                findings.extend(pill_finding(&group, tally, partition));
+                groups.push(group);
+            }
+            skips.extend(partition.pills[choice].listed.iter().map(
+                |&[first_offset, last_offset]| Skip {
+                    topic: topic.clone(),
+                    partition: *number,
+                    first_offset,
+                    last_offset,
+                    command: skip_command(topic.as_deref(), *number, last_offset.saturating_add(1)),
+                },
+            ));
+        }
+        let mut causes: Vec<Code> = Vec::new();
+        for cause in groups.iter().filter_map(|group| group.cause) {
+            causes.extend(Some(cause).filter(|cause| !causes.contains(cause)));
+        }
+        let values =
+            groups.iter().filter(|group| group.part == Part::Value && group.format.is_some());
+        let usual = values.max_by_key(|group| group.count);
+        TopicExplanation {
+            kind: Kind::Topic,
+            framing: usual.map(|group| group.framing),
+            format: usual.and_then(|group| group.format),
+            schema_id: usual.and_then(|group| group.schema_id),
+            cause: causes.first().copied(),
+            other_causes: causes.into_iter().skip(1).collect(),
+            records: self.records,
+            has_schemas: self.decoding.has_schemas(),
+            skips,
+            findings: findings.to_vec(),
+            groups,
+        }
+    }
+}
+
+fn pill_finding(group: &Group, tally: &Tally, partition: &Partition) -> Option<Finding> {
+    let cause = group.cause?;
+    let usual = partition.by_count(group.part).into_iter().find(|(class, _)| class.cause.is_none());
+    let among = usual
+        .and_then(|(class, _)| class.format)
+        .map_or(String::new(), |format| format!(" among {}", format.title()));
+    let plain_key = (
+        "It is plain UTF-8 text, with no frame.".into(),
+        "Have every producer write keys the same way.".into(),
+    );
+    let (evidence, fix) = tally.advice.as_deref().unwrap_or(&plain_key);
+    let (count, which) =
+        (Count(group.count, group.part.name()), if group.count > 1 { "The first: " } else { "" });
+    let message = format!(
+        "{count}{among}, at offset{} {}. {which}{evidence}",
+        if group.count > 1 { "s" } else { "" },
+        group.runs()
+    );
+    let folder = group
+        .topic
+        .as_ref()
+        .zip(group.partition)
+        .map(|(topic, number)| format!("{topic}-{number}"));
+    Some(
+        Finding::error(cause, message, fix)
+            .in_file(folder)
+            .offsets(Some(group.first_offset), Some(group.last_offset)),
+    )
+}
+
+impl Group {
+    /// Its first runs as text, such as `12, 4120-4127`.
+    pub fn runs(&self) -> String {
+        const SHOWN: usize = 4;
+        let run = |&[first, last]: &[i64; 2]| {
+            if first == last { first.to_string() } else { format!("{first}-{last}") }
+        };
+        let runs: Vec<_> = self.ranges.iter().take(SHOWN).map(run).collect();
+        let rest = if self.ranges.len() > SHOWN {
+            format!(", … {}", self.last_offset)
+        } else {
+            String::new()
+        };
+        runs.join(", ") + &rest
+    }
+}
+
+impl Iterator for Survey {
+    type Item = Result<u64, ReadError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        Some(self.steps.next()?.map(|step| {
+            let place = (
+                self.decoding.topic_name(Some(&step.origin)).into(),
+                step.origin.partition.or(self.decoding.options().partition),
+            );
+            let partition = self.partitions.entry(place).or_default();
+            for run in step.output.0 {
+                self.records += run.count;
+                partition.add(run);
+            }
+            self.findings.extend(step.finding);
+            step.progress
+        }))
+    }
+}

@@ -1,0 +1,162 @@
+//! Adds, strips or changes the framing of one payload, or of every record of a log.
+
+mod log;
+mod repair;
+
+use std::collections::BTreeMap;
+
+use serde::{Serialize, Serializer};
+
+pub use log::Reframing;
+
+use crate::finding::{Code, Finding};
+use crate::payload::{Cache, Decoding, Framing, Known, Part, Payload, SchemaId};
+use repair::{Change, Repairer};
+
+/// What to turn payloads into.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ReframeOptions {
+    /// The framing.
+    pub to: Framing,
+    /// The schema of payloads that have no usable id, and the id that they get. In a log, a sound
+    /// record keeps its own id unless it moves to another kind of registry.
+    pub schema_id: Option<SchemaId>,
+    /// The new id for each old one.
+    pub map: BTreeMap<SchemaId, SchemaId>,
+    /// Write Apicurio's id in 8 bytes, as its 2.x does.
+    pub long_ids: bool,
+    /// Compress with zlib inside Glue's frame.
+    pub zlib: bool,
+    /// Leave damaged batches out, instead of refusing.
+    pub skip_damage: bool,
+}
+
+impl ReframeOptions {
+    /// Keeps every id that can be kept.
+    pub fn new(to: Framing) -> Self {
+        Self {
+            to,
+            schema_id: None,
+            map: BTreeMap::new(),
+            long_ids: false,
+            zlib: false,
+            skip_damage: false,
+        }
+    }
+}
+
+/// What was done. A record counts once, under the worst that happened to its key or value.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct ReframeReport {
+    /// The records that were read; 1 for a lone payload.
+    pub records: u64,
+    /// Those that were rewritten.
+    pub changed: u64,
+    /// Those that needed nothing.
+    pub unchanged: u64,
+    /// Those that could not be repaired, and were kept as they were.
+    pub unrepaired: u64,
+    /// The changed ones that could not be checked by decoding, for want of their schema.
+    pub unchecked: u64,
+    /// Whether there is no output. The last finding says why.
+    pub refused: bool,
+    /// The id that a lone payload now has.
+    pub schema_id: Option<SchemaId>,
+    /// The framing headers that a lone payload needs; in JSON, the values are base64.
+    #[serde(serialize_with = "in_base64")]
+    pub headers: Vec<(String, Vec<u8>)>,
+    /// The requests that would register the schemas that have no id yet. None is ever sent.
+    pub registrations: Vec<Registration>,
+    /// Each record that could not be repaired, and damage to the log.
+    pub findings: Vec<Finding>,
+}
+
+fn in_base64<S: Serializer>(
+    headers: &[(String, Vec<u8>)],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(
+        headers.iter().map(|(name, value)| (name, base64_simd::STANDARD.encode_to_string(value))),
+    )
+}
+
+/// A request to Confluent's registry.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Registration {
+    /// Always `POST`.
+    pub method: &'static str,
+    /// The path below the registry's URL.
+    pub path: String,
+    /// The JSON to send.
+    pub body: String,
+    /// The same as a command for a POSIX shell.
+    pub command: String,
+}
+
+impl Registration {
+    fn new(schema: &Known, topic: &str, part: Part) -> Self {
+        let is_legal = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
+        let topic = if !topic.is_empty() && topic.chars().all(is_legal) { topic } else { "TOPIC" };
+        let path = format!("/subjects/{topic}-{}/versions", part.name());
+        let definition = &schema.definition;
+        let body = crate::text::json_line(&serde_json::json!({
+            "schemaType": definition.format.name().to_uppercase(),
+            "schema": definition.text,
+            "references": definition.references,
+        }));
+        let body = body.trim_end().replace('\'', "\\u0027");
+        let command = format!(
+            "curl -X POST -H 'Content-Type: application/vnd.schemaregistry.v1+json' --data '{body}' REGISTRY_URL{path}"
+        );
+        Self { method: "POST", path, body, command }
+    }
+}
+
+impl ReframeReport {
+    fn warn_of_unchecked(&mut self) {
+        if self.unchecked > 0 {
+            let message = format!(
+                "{} could not be checked by decoding, because the schema is not at hand.",
+                crate::text::Count(self.unchecked, "result")
+            );
+            self.findings.insert(
+                0,
+                Finding::warning(Code::SchemaNeeded, message, "Give --schemas or --value-schema."),
+            );
+        }
+    }
+}
+
+/// Reframes one key or value. The bytes are `None` after a refusal, and for null.
+pub fn payload(
+    decoding: &Decoding,
+    payload: Payload<'_>,
+    options: &ReframeOptions,
+) -> (Option<Vec<u8>>, ReframeReport) {
+    let mut report = ReframeReport { records: 1, ..ReframeReport::default() };
+    let mut cache = Cache::default();
+    let repairer = Repairer::new(decoding.reader(&mut cache, None), options, None);
+    match repairer.repair(payload) {
+        Ok(None) => {
+            report.unchanged = 1;
+            (payload.bytes.map(Vec::from), report)
+        }
+        Ok(Some(Change { framed, id, is_checked })) => {
+            let is_same = Some(&framed.bytes[..]) == payload.bytes && framed.headers.is_empty();
+            (report.changed, report.unchanged) = ((!is_same).into(), is_same.into());
+            (report.unchecked, report.schema_id, report.headers) =
+                ((!is_checked).into(), id, framed.headers);
+            report.warn_of_unchecked();
+            (Some(framed.bytes), report)
+        }
+        Err(refusal) => {
+            (report.unrepaired, report.refused) = (1, true);
+            report.registrations.extend(refusal.registration);
+            report.findings.push(refusal.finding);
+            (None, report)
+        }
+    }
+}

@@ -1,0 +1,294 @@
+//! Works out what one payload holds, frames that anew, and checks the result.
+
+use super::{ReframeOptions, Registration};
+use crate::finding::{Code, Finding};
+use crate::payload::diagnose::{Diagnosis, Effort, Reading};
+use crate::payload::write::{Data, Framed, Target};
+use crate::payload::{
+    Content, Expectation, Format, Frame, Framing, Outline, Part, Payload, Reader, SchemaId,
+};
+use crate::record::Header;
+use crate::schema::{Container, Options};
+use crate::source::Origin;
+use crate::text::as_text;
+
+pub(super) struct Change {
+    pub framed: Framed,
+    pub id: Option<SchemaId>,
+    pub is_checked: bool,
+}
+
+pub(super) struct Refusal {
+    pub finding: Finding,
+    pub registration: Option<Registration>,
+}
+
+impl From<Finding> for Box<Refusal> {
+    fn from(finding: Finding) -> Self {
+        Box::new(Refusal { finding, registration: None })
+    }
+}
+
+pub(super) struct Repairer<'a> {
+    reader: Reader<'a>,
+    options: &'a ReframeOptions,
+    /// `None` for a lone payload.
+    origin: Option<&'a Origin>,
+}
+
+impl<'a> Repairer<'a> {
+    pub fn new(
+        reader: Reader<'a>,
+        options: &'a ReframeOptions,
+        origin: Option<&'a Origin>,
+    ) -> Self {
+        Self { reader, options, origin }
+    }
+
+    /// `None` if the payload is to stay as it is.
+    pub fn repair(&self, payload: Payload<'_>) -> Result<Option<Change>, Box<Refusal>> {
+        let (decoding, part) = (self.reader.decoding(), payload.part);
+        let is_in_log = self.origin.is_some();
+        let is_chosen = part == decoding.part() || !is_in_log;
+        if payload.bytes.is_none() || !is_chosen && decoding.options().part.is_some() {
+            return Ok(None);
+        }
+        let frame = payload.frame();
+        let given = self.options.schema_id.filter(|_| is_chosen);
+        let mapped = frame.as_ref().and_then(|frame| self.options.map.get(&frame.id?).copied());
+        if frame.is_none() && !is_chosen && !self.reader.is_judged(part) {
+            return Ok(None);
+        }
+        let effort = if is_in_log { Effort::Quick } else { Effort::Thorough };
+        let mut reading = self.reader.diagnose(payload, effort).best;
+        let is_framed = reading.framing != Framing::None;
+        // Keys that only start like a frame are none, unless the topic says that they should be.
+        let is_plain = !is_framed && !self.reader.is_judged(part) && given.is_none();
+        if is_in_log
+            && (is_plain && (!is_chosen || !decoding.has_schemas())
+                || !is_framed && self.options.to == Framing::None && reading.content.is_none())
+        {
+            return Ok(None);
+        }
+        let keeps_id = is_in_log
+            && is_framed
+            && (reading.is_sound || !reading.is_broken() && reading.content.is_none())
+            && same_registry(reading.framing, self.options.to)
+            && (reading.framing.is_confluent() || given.is_none());
+        let new_id = mapped.or(given.filter(|_| !keeps_id));
+        // A mapped id is of another registry, where the same number means something else.
+        let is_settled = mapped.is_some() && reading.is_sound;
+        let in_confluent =
+            new_id.filter(|_| !is_settled && (self.options.to.is_confluent() || !reading.is_sound));
+        if let Some(schema) = in_confluent.and_then(|id| decoding.schema(id).ok()?) {
+            reading = self.with_schema(
+                payload,
+                reading,
+                Expectation { schemas: vec![schema], is_confluent: false },
+            )?;
+        }
+        match &reading.content {
+            Some(content) if !reading.is_ambiguous => {
+                self.frame(part, &reading, content, new_id).map(Some)
+            }
+            _ => self.relabel(payload, frame, &reading, new_id).map(Some),
+        }
+    }
+
+    /// The reading with the one schema that the user chose.
+    fn with_schema(
+        &self,
+        payload: Payload<'_>,
+        first: Reading,
+        chosen: Expectation,
+    ) -> Result<Reading, Box<Refusal>> {
+        let schema = &chosen.schemas[0];
+        let is_chosen = |reading: &Reading| {
+            reading
+                .content
+                .as_ref()
+                .and_then(|it| it.schema.as_ref())
+                .is_some_and(|it| chosen.has(it))
+        };
+        let Diagnosis { best, others } =
+            Diagnosis::of(self.reader.decoding(), &chosen, payload, Effort::Quick);
+        let is_lost = matches!(best.cause, Some(Code::Truncated | Code::Utf8Mangled));
+        if let Some(reading) = [best].into_iter().chain(others).filter(|_| !is_lost).find(is_chosen)
+        {
+            return Ok(reading);
+        }
+        let Some(content) = &first.content else { return Err(refuse(&first, payload.part, "")) };
+        let message = content.plan.message_indexes().and(content.plan.full_name());
+        let fit = Frame::bare(&content.body, message.unwrap_or_default()).clean_fit(schema);
+        let problem = format!(" It does not fit {}.", schema.title());
+        let content = Some(fit.ok_or_else(|| refuse(&first, payload.part, &problem))?.content);
+        Ok(Reading { content, is_ambiguous: false, ..first })
+    }
+
+    fn frame(
+        &self,
+        part: Part,
+        reading: &Reading,
+        content: &Content,
+        new_id: Option<SchemaId>,
+    ) -> Result<Change, Box<Refusal>> {
+        let (to, schema) = (self.options.to, content.schema.as_deref());
+        let own =
+            reading.schema_id.filter(|_| reading.is_sound && same_registry(reading.framing, to));
+        let registered = schema.and_then(|schema| {
+            let id = schema.id()?;
+            let mapped = self.options.map.get(&id).copied();
+            mapped.or(to.is_confluent().then_some(id))
+        });
+        let mut id = new_id.or(match (to, own) {
+            (Framing::Confluent, Some(SchemaId::Guid(_))) => registered.or(own),
+            _ => own.or(registered),
+        });
+        // Confluent's serializers put the GUID in a header.
+        if let Some(schema) = schema.filter(|it| {
+            to == Framing::ConfluentHeader && id.is_some() && id == it.id() && reading.framing != to
+        }) {
+            id = Some(SchemaId::Guid(schema.guid));
+        }
+        if to == Framing::Apicurio && id.is_none() {
+            id = schema.and_then(|schema| schema.id());
+        }
+        let written = self.target().write(part, id, &Data::Known(content));
+        let framed = written.map_err(|problem| {
+            let topic = self.reader.decoding().topic_name(self.origin);
+            let registration = schema.filter(|_| to.is_confluent() && id.is_none()).map(|it| Registration::new(it, topic, part));
+            let finding = match registration {
+                Some(_) => Finding::error(Code::SchemaNotRegistered, format!("The {} fits {}, which has no id.", part.name(), content.title()), "Register the schema with the request that is printed, and give the id that comes back as --schema-id."),
+                None => Finding::error(Code::CannotReframe, format!("The {} cannot be written: {problem}.", part.name()), "Add what is missing, or choose another framing."),
+            };
+            Refusal { finding, registration }
+        })?;
+        if read_back(part, &framed, content, to)
+            .is_none_or(|json| Some(json) != content.json(Options::default()))
+        {
+            let message =
+                format!("In this framing, the {} would not decode to the same value.", part.name());
+            return Err(
+                Finding::error(Code::CannotReframe, message, "Choose another framing.").into()
+            );
+        }
+        Ok(Change { framed, id, is_checked: true })
+    }
+
+    /// With no schema, a frame can still be taken off or put on.
+    fn relabel(
+        &self,
+        payload: Payload<'_>,
+        frame: Option<Frame<'_>>,
+        reading: &Reading,
+        new_id: Option<SchemaId>,
+    ) -> Result<Change, Box<Refusal>> {
+        let (part, bytes) = (payload.part, payload.bytes.unwrap_or_default());
+        let is_bare = matches!(
+            reading.cause,
+            Some(
+                Code::BareAvro
+                    | Code::BareAvroLeadingZero
+                    | Code::BareProtobuf
+                    | Code::UnknownFormat
+            )
+        );
+        let is_mapped = frame
+            .as_ref()
+            .and_then(|frame| frame.id)
+            .is_some_and(|id| self.options.map.contains_key(&id));
+        let is_whole = !reading.is_broken() && !self.reader.is_judged(part)
+            || is_mapped && reading.cause == Some(Code::UnknownId);
+        let frame = match frame.filter(|frame| {
+            frame.framing == reading.framing && frame.framing != Framing::AvroContainer
+        }) {
+            Some(frame) if is_whole && !frame.is_avro_json => frame,
+            None if is_whole && is_bare && !reading.is_ambiguous && new_id.is_some() => {
+                Frame::bare(bytes, "")
+            }
+            _ if reading.is_ambiguous => {
+                return Err(refuse(reading, part, " Choose one with --schema-id."));
+            }
+            _ => return Err(refuse(reading, part, "")),
+        };
+        let is_json = as_text(&frame.data).is_some_and(crate::text::json::is_document);
+        let is_relabelled = frame.framing == self.options.to && frame.size > 0;
+        let outline = Outline::of(&frame)
+            .filter(|it| it.format == Format::Protobuf && !is_json && !is_relabelled);
+        // Avro can parse as Protobuf by chance, so only what has Confluent's indexes counts as that.
+        let indexes = outline
+            .as_ref()
+            .and_then(|it| it.message_indexes.as_deref())
+            .filter(|_| frame.framing.is_confluent());
+        let expects_protobuf =
+            self.reader.decoding().consumer(part).is_some_and(|it| it.format() == Format::Protobuf);
+        let data = match (&outline, indexes) {
+            (Some(outline), Some(_)) => Data::Opaque(&frame.data[outline.start..], indexes),
+            (Some(_), None) if frame.framing == Framing::None && expects_protobuf => {
+                Data::Opaque(&frame.data, Some(&[0]))
+            }
+            (Some(_), None) if self.options.to != Framing::None => {
+                return Err(refuse(
+                    reading,
+                    part,
+                    " It may be Protobuf, whose frame depends on its schema.",
+                ));
+            }
+            _ => Data::Opaque(&frame.data, None),
+        };
+        let id = new_id.or(frame.id.filter(|_| same_registry(frame.framing, self.options.to)));
+        let framed = self.target().write(part, id, &data).map_err(|problem| {
+            refuse(reading, part, &format!(" It cannot be written: {problem}."))
+        })?;
+        Ok(Change { framed, id, is_checked: false })
+    }
+
+    fn target(&self) -> Target {
+        Target {
+            framing: self.options.to,
+            has_long_id: self.options.long_ids,
+            is_compressed: self.options.zlib,
+        }
+    }
+}
+
+/// Whether an id of one framing means the same in the other.
+fn same_registry(from: Framing, to: Framing) -> bool {
+    let is_apicurio = |framing| matches!(framing, Framing::Apicurio | Framing::ApicurioHeader);
+    from == to || from.is_confluent() && to.is_confluent() || is_apicurio(from) && is_apicurio(to)
+}
+
+fn refuse(reading: &Reading, part: Part, addition: &str) -> Box<Refusal> {
+    let message = format!("The {} cannot be repaired. {}{addition}", part.name(), reading.evidence);
+    let fix = if reading.is_broken() && addition.is_empty() {
+        reading.fix(part)
+    } else {
+        "If a schema fits it, name that with --schemas and --schema-id, or with --value-schema. Otherwise skip the record.".into()
+    };
+    Finding::error(reading.cause.unwrap_or(Code::CannotReframe), message, fix).into()
+}
+
+/// The value that a reader of the result gets.
+fn read_back(part: Part, framed: &Framed, content: &Content, framing: Framing) -> Option<String> {
+    let headers = framed
+        .headers
+        .iter()
+        .map(|(name, value)| Header { name: name.as_bytes(), value: Some(value) });
+    let frame = match framing {
+        Framing::None => Frame::bare(
+            &framed.bytes,
+            content.plan.message_indexes().and(content.plan.full_name()).unwrap_or_default(),
+        ),
+        Framing::AvroContainer => {
+            let container = Container::open(&framed.bytes).ok()?;
+            return Content {
+                schema: None,
+                plan: container.plan().clone(),
+                body: container.records().ok()?.pop()?,
+            }
+            .json(Options::default());
+        }
+        _ => Payload::new(part, Some(&framed.bytes), headers).frame()?,
+    };
+    frame.fit(content.schema.as_ref()?).ok()?.content.json(Options::default())
+}

@@ -1,0 +1,174 @@
+//! The schemas and choices that hold for a whole run.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use super::catalog::Catalog;
+use super::reader::read_as;
+use super::topic::Topic;
+use super::{Consumer, Content, Frame, Framing, Known, Part, Registry, SchemaId};
+use crate::schema::{Message, Options, Plan, SchemaError, SchemaKey, Schemas};
+
+/// What the user knows beyond the bytes.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct DecodeOptions {
+    /// The topic, where the input does not name it. It leads to the subjects.
+    pub topic: Option<String>,
+    /// The partition, likewise. It only completes the commands that a report suggests.
+    pub partition: Option<i32>,
+    /// The schema of keys that have no id, or an unknown one.
+    pub key_schema: Option<SchemaKey>,
+    /// The same for values.
+    pub value_schema: Option<SchemaKey>,
+    /// The Protobuf message, where the data does not say.
+    pub message_type: Option<String>,
+    /// Show what a consumer with this version of the schema gets.
+    pub reader_schema_id: Option<SchemaId>,
+    /// The part that `reader_schema_id` and `expect` are about; by default the value.
+    pub part: Option<Part>,
+    /// The consumer's deserializer. What it cannot read is an error, even if it is sound.
+    pub expect: Option<Consumer>,
+    /// Check JSON against its JSON Schema.
+    pub validate: bool,
+    /// Show Debezium's dates and times as such, and not as the numbers that Avro has for them.
+    pub debezium_times: bool,
+}
+
+/// A schema that the user named cannot be used.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct SetupError(pub(crate) String);
+
+/// Schemas, and how to use them. The default has none. Cheap to clone.
+#[derive(Clone, Default)]
+pub struct Decoding(pub(super) Arc<Shared>);
+
+#[derive(Default)]
+pub(super) struct Shared {
+    pub catalog: Catalog,
+    pub options: DecodeOptions,
+    /// For keys and for values.
+    pub named: [Option<Arc<Known>>; 2],
+    /// Schemas without an id, which are tried on frames whose id is unknown.
+    pub files: Vec<Arc<Known>>,
+    pub reader: Option<Arc<Known>>,
+    /// Whether ids can be looked up, so that an unknown one is a fault.
+    pub has_ids: bool,
+    pub topics: Mutex<HashMap<String, Arc<Topic>>>,
+}
+
+impl Decoding {
+    /// `registries` are asked, in order, for what `schemas` lack.
+    pub fn new(
+        schemas: Schemas,
+        registries: Vec<Box<dyn Registry>>,
+        options: DecodeOptions,
+    ) -> Result<Self, SetupError> {
+        let has_ids = !registries.is_empty() || schemas.iter().any(|schema| schema.id().is_some());
+        let catalog = Catalog::new(schemas, registries);
+        let named = [options.key_schema, options.value_schema].map(|key| Some(catalog.get(key?)));
+        let files = catalog
+            .select(|it| it.id.is_none() && it.file.is_some() && named.iter().all(Option::is_none));
+        let find_reader = |id| {
+            let missing =
+                || SetupError(format!("the reader's schema {id} is not among the schemas"));
+            catalog.by_id(id).map_err(SetupError)?.ok_or_else(missing)
+        };
+        let reader = options.reader_schema_id.map(find_reader).transpose()?;
+        for known in named.iter().chain([&reader]).flatten() {
+            known
+                .plans
+                .as_ref()
+                .map_err(|error| SetupError(format!("{}: {error}", known.title())))?;
+        }
+        if let Some((name, known)) =
+            options.message_type.as_deref().zip(named.iter().flatten().last())
+            && let Ok(plans) = &known.plans
+        {
+            Message::Name(name).choose(plans).map_err(|error| SetupError(error.to_string()))?;
+        }
+        let topics = Mutex::default();
+        Ok(Self(Arc::new(Shared { catalog, options, named, files, reader, has_ids, topics })))
+    }
+
+    /// The ids that were met and not found, up to a limit. A host that cannot fetch while it
+    /// decodes can get these, and decode again.
+    pub fn wanted(&self) -> Vec<SchemaId> {
+        self.0.catalog.missing()
+    }
+
+    /// Why a registry left a question about a schema open, if one did.
+    pub fn failure(&self) -> Option<String> {
+        self.0.catalog.failure()
+    }
+
+    pub(crate) fn options(&self) -> &DecodeOptions {
+        &self.0.options
+    }
+
+    pub(crate) fn schema(&self, id: SchemaId) -> Result<Option<Arc<Known>>, String> {
+        self.0.catalog.by_id(id)
+    }
+
+    /// The schema that a frame names. No registry is asked for what is clearly no id, or Glue's.
+    pub(crate) fn schema_of(&self, frame: &Frame<'_>) -> Result<Option<Arc<Known>>, String> {
+        match (frame.id, frame.fingerprint) {
+            (Some(id), _) if frame.has_likely_id() && frame.framing != Framing::Glue => {
+                self.schema(id)
+            }
+            (Some(id), _) => Ok(self.0.catalog.at_hand(id)),
+            (_, Some(fingerprint)) => Ok(self.0.catalog.by_fingerprint(fingerprint)),
+            _ => Ok(None),
+        }
+    }
+
+    #[inline]
+    pub(super) fn reader_schema(&self, part: Part) -> Option<&Known> {
+        self.0.reader.as_deref().filter(|_| part == self.part())
+    }
+
+    pub(crate) fn plan_to_show(&self, content: &Content, part: Part) -> Result<Plan, SchemaError> {
+        let reader = self.reader_schema(part);
+        reader.map_or_else(|| Ok(content.plan.clone()), |reader| read_as(&content.plan, reader))
+    }
+
+    pub(crate) fn named(&self, part: Part) -> Option<&Arc<Known>> {
+        self.0.named[part as usize].as_ref()
+    }
+
+    pub(crate) fn has_schemas(&self) -> bool {
+        self.0.has_ids || !self.0.files.is_empty() || self.0.named.iter().any(Option::is_some)
+    }
+
+    /// The part that the user asks about.
+    pub(crate) fn part(&self) -> Part {
+        self.0.options.part.unwrap_or(Part::Value)
+    }
+
+    pub(crate) fn consumer(&self, part: Part) -> Option<Consumer> {
+        self.0.options.expect.filter(|_| part == self.part())
+    }
+
+    /// The message that the user named, or nothing.
+    pub(super) fn message_type(&self, part: Part) -> &str {
+        let is_for_part = part == Part::Value || self.named(Part::Value).is_none();
+        self.0.options.message_type.as_deref().filter(|_| is_for_part).unwrap_or_default()
+    }
+
+    /// How values are shown. With a reader's schema, what it does not know is meant to be left out.
+    pub(crate) fn shown(&self) -> Options {
+        Options {
+            debezium_times: self.0.options.debezium_times,
+            unknown_fields: self.0.reader.is_none(),
+            ..Options::default()
+        }
+    }
+}
+
+impl fmt::Debug for Decoding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Decoding").field(&self.0.options).finish()
+    }
+}

@@ -1,0 +1,136 @@
+//! Why a consumer cannot read a payload.
+//!
+//! Every way to read the bytes is tried, and each that works is a [`Reading`] with some [`Proof`].
+//! The best proven is the cause. Among equals the first wins, so the order of trying matters.
+
+mod framed;
+mod reading;
+mod unframed;
+
+use std::sync::Arc;
+
+pub(crate) use reading::{Proof, Reading};
+
+use super::{Content, Decoding, Expectation, Frame, Known, Part, Payload};
+use crate::finding::Code;
+
+/// How many wrappers, such as base64 around gzip, are taken off.
+const MAX_WRAPPERS: u8 = 3;
+
+/// Which schemas are tried when the topic has none of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Effort {
+    /// Plain schema files, since this may happen for every record.
+    Quick,
+    /// All at hand.
+    Thorough,
+}
+
+pub(crate) struct Diagnosis {
+    pub best: Reading,
+    /// Other causes that explain the bytes exactly.
+    pub others: Vec<Reading>,
+}
+
+impl Diagnosis {
+    pub fn of(
+        decoding: &Decoding,
+        expected: &Expectation,
+        payload: Payload<'_>,
+        effort: Effort,
+    ) -> Self {
+        let strangers = match effort {
+            _ if !expected.schemas.is_empty() => Vec::new(),
+            Effort::Quick => decoding.0.files.clone(),
+            Effort::Thorough => decoding.0.catalog.select(|_| true),
+        };
+        let (part, bytes) = (payload.part, payload.bytes.unwrap_or_default());
+        Case { decoding, expected, strangers: &strangers, part, bytes, depth: 0 }
+            .judge(payload.frame())
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Case<'a> {
+    decoding: &'a Decoding,
+    expected: &'a Expectation,
+    /// Schemas that nothing ties to the topic.
+    strangers: &'a [Arc<Known>],
+    part: Part,
+    bytes: &'a [u8],
+    depth: u8,
+}
+
+impl Case<'_> {
+    fn judge(&self, frame: Option<Frame<'_>>) -> Diagnosis {
+        let mut readings = Vec::new();
+        let is_in_header = frame.as_ref().is_some_and(|frame| frame.size == 0);
+        let sound = frame.as_ref().and_then(|frame| self.sound(frame));
+        if !is_in_header {
+            readings.extend(self.mangled(sound.as_ref()));
+        }
+        match (&frame, sound) {
+            (Some(frame), Some(sound)) => self.doubt(frame, sound, &mut readings),
+            (Some(frame), None) => self.broken(frame, &mut readings),
+            (None, _) => {}
+        }
+        if !is_in_header || readings.is_empty() {
+            self.unframed(frame.is_some(), &mut readings);
+        }
+        readings.sort_by_key(|reading| std::cmp::Reverse(reading.proof));
+        let mut readings = readings.into_iter();
+        let best = readings.next().unwrap_or_else(|| self.unrecognised());
+        let mut causes = vec![best.cause, None];
+        let is_new = |reading: &Reading| {
+            let is_new = reading.proof >= Proof::TopicSchema && !causes.contains(&reading.cause);
+            causes.push(reading.cause);
+            is_new
+        };
+        Diagnosis { others: readings.filter(is_new).collect(), best }
+    }
+
+    /// The best reading of bytes that were inside the payload.
+    fn inner(&self, bytes: &[u8]) -> Option<Reading> {
+        let inner = Case { bytes, depth: self.depth + 1, ..*self };
+        (self.depth < MAX_WRAPPERS).then(|| inner.judge(Frame::at_start_of(bytes)).best)
+    }
+
+    /// The first schema with which `read` works: of the topic's, or else of the strangers.
+    fn search(&self, read: impl Fn(&Arc<Known>) -> Option<Content>) -> Option<(Content, Proof)> {
+        if let Some(content) = self.expected.schemas.iter().find_map(&read) {
+            return Some((content, Proof::TopicSchema));
+        }
+        // Too much fits a lone number or string for that to say anything.
+        let is_telling =
+            |content: &Content| content.plan.full_name().is_some() || self.strangers.len() == 1;
+        let mut found = self.strangers.iter().rev().filter_map(read).filter(is_telling);
+        let first = found.next()?;
+        let name = first.plan.full_name();
+        let is_alone = found.all(|other| other.plan.full_name() == name);
+        Some((first, if is_alone { Proof::OneSchema } else { Proof::SomeSchemas }))
+    }
+
+    fn search_frame(&self, frame: &Frame<'_>) -> Option<(Content, Proof)> {
+        self.search(|schema| Some(frame.clean_fit(schema)?.content))
+    }
+
+    fn bare<'b>(&'b self, bytes: &'b [u8]) -> Frame<'b> {
+        Frame::bare(bytes, self.decoding.message_type(self.part))
+    }
+
+    fn unrecognised(&self) -> Reading {
+        let evidence = format!(
+            "It starts with the byte {:#04x}, has no known framing, and fits no schema at hand.",
+            self.bytes.first().unwrap_or(&0)
+        );
+        Reading::new(Code::UnknownFormat, Proof::Guess, evidence)
+    }
+}
+
+impl Decoding {
+    /// The schemas at hand, of any topic, that `data` is a value of.
+    pub(crate) fn fitting(&self, frame: &Frame<'_>) -> Vec<Content> {
+        let all = self.0.catalog.select(|_| true);
+        all.iter().filter_map(|schema| Some(frame.clean_fit(schema)?.content)).collect()
+    }
+}

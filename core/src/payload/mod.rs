@@ -1,0 +1,49 @@
+//! What a record's key or value is: its framing, its schema, its value, and why it cannot be read.
+//!
+//! A [`Decoding`] holds the schemas and the user's choices, and is shared by all threads. A
+//! [`Reader`] decodes with it, into any [`Sink`](crate::schema::Sink).
+//!
+//! ```
+//! use recordscope_core::payload::{Cache, DecodeOptions, Decoding, Part, Payload, SchemaId};
+//! use recordscope_core::schema::{Definition, JsonSink, Schemas};
+//!
+//! let mut schemas = Schemas::default();
+//! schemas.add(Definition::from_registry_json(r#"{"id": 7, "schema": "\"string\""}"#)?);
+//! let decoding = Decoding::new(schemas, Vec::new(), DecodeOptions::default())?;
+//!
+//! let (mut cache, mut json) = (Cache::default(), Vec::new());
+//! let payload = Payload::new(Part::Value, Some(b"\0\0\0\0\x07\x06ivy"), []);
+//! let outcome = decoding.reader(&mut cache, None).decode(payload, &mut JsonSink::new(&mut json));
+//! assert_eq!(outcome.unwrap().schema_id, Some(SchemaId::Number(7)));
+//! assert_eq!(json, br#""ivy""#);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod catalog;
+mod decoding;
+pub(crate) mod diagnose;
+mod document;
+mod files;
+mod fit;
+mod frame;
+pub(crate) mod layout;
+mod names;
+mod outline;
+mod plain;
+mod prefix;
+mod reader;
+mod topic;
+pub(crate) mod write;
+
+pub(crate) use catalog::Known;
+pub use catalog::{Registry, Wanted};
+pub use decoding::{DecodeOptions, Decoding, SetupError};
+pub use files::{is_schema_file, read_schema_file};
+pub(crate) use fit::{Content, Fit};
+pub(crate) use frame::Frame;
+pub use frame::Payload;
+pub use names::{Consumer, Format, Framing, Part, SchemaId};
+pub use outline::Outline;
+pub use plain::decode_header;
+pub use reader::{Cache, Outcome, Problem, Reader};
+pub(crate) use topic::Expectation;

@@ -1,0 +1,201 @@
+//! The words for what a payload is, as JSON and flags spell them.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Serialize, Serializer};
+
+use crate::schema::{self, Guid};
+
+macro_rules! named {
+    ($(#[$doc:meta])* $kind:ident, $what:literal { $($(#[$meta:meta])* $variant:ident = $name:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum $kind {
+            $($(#[$meta])* $variant,)*
+        }
+
+        impl $kind {
+            /// The name in JSON.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+        }
+
+        impl FromStr for $kind {
+            type Err = String;
+
+            fn from_str(name: &str) -> Result<Self, String> {
+                match name {
+                    $($name => Ok(Self::$variant),)*
+                    _ => Err(format!("`{name}` is not {}; use one of {}", $what, [$($name),*].join(", "))),
+                }
+            }
+        }
+
+        impl Serialize for $kind {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.serialize_str(self.name())
+            }
+        }
+    };
+}
+
+named! {
+    /// Which payload of a record.
+    Part, "a part of a record" {
+        /// The key.
+        Key = "key",
+        /// The value.
+        Value = "value",
+    }
+}
+
+named! {
+    /// How a payload names its schema.
+    #[non_exhaustive]
+    Framing, "a framing" {
+        /// It does not.
+        None = "none",
+        /// Confluent's id or GUID before the data. Apicurio's 4-byte id looks the same.
+        Confluent = "confluent",
+        /// The same in a header.
+        ConfluentHeader = "confluent-header",
+        /// Apicurio's id before the data.
+        Apicurio = "apicurio",
+        /// Apicurio's id in a header.
+        ApicurioHeader = "apicurio-header",
+        /// AWS Glue's version UUID before the data.
+        Glue = "glue",
+        /// Avro's fingerprint before the data.
+        AvroSingleObject = "avro-single-object",
+        /// An Avro file, which holds its schema.
+        AvroContainer = "avro-container",
+    }
+}
+
+named! {
+    /// How a payload's data is encoded.
+    #[non_exhaustive]
+    Format, "a format" {
+        /// Avro.
+        Avro = "avro",
+        /// Protocol Buffers.
+        Protobuf = "protobuf",
+        /// JSON.
+        Json = "json",
+        /// UTF-8 text.
+        Text = "text",
+        /// A MessagePack map or array.
+        MessagePack = "msgpack",
+        /// A CBOR map or array.
+        Cbor = "cbor",
+        /// A big-endian 32-bit integer.
+        Int32 = "int32",
+        /// A big-endian 64-bit integer.
+        Int64 = "int64",
+        /// A big-endian 64-bit floating-point number.
+        Float64 = "float64",
+        /// Bytes that are none of these, or whose schema is not at hand.
+        Base64 = "base64",
+    }
+}
+
+named! {
+    /// The deserializer of a consumer.
+    #[non_exhaustive]
+    Consumer, "a deserializer" {
+        /// Confluent's for Avro.
+        Avro = "avro",
+        /// Confluent's for Protobuf.
+        Protobuf = "protobuf",
+        /// Confluent's for JSON Schema.
+        JsonSchema = "json-schema",
+        /// Kafka's for strings.
+        String = "string",
+    }
+}
+
+impl Framing {
+    /// Whether Confluent's current deserializers read it.
+    pub(crate) fn is_confluent(self) -> bool {
+        matches!(self, Self::Confluent | Self::ConfluentHeader)
+    }
+}
+
+impl Format {
+    /// The name in a sentence.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Avro => "Avro",
+            Self::Protobuf => "Protobuf",
+            Self::Json => "JSON",
+            Self::Text => "text",
+            Self::MessagePack => "MessagePack",
+            Self::Cbor => "CBOR",
+            Self::Int32 => "a 32-bit integer",
+            Self::Int64 => "a 64-bit integer",
+            Self::Float64 => "a 64-bit float",
+            Self::Base64 => "binary data",
+        }
+    }
+}
+
+impl From<schema::Format> for Format {
+    fn from(format: schema::Format) -> Self {
+        match format {
+            schema::Format::Avro => Self::Avro,
+            schema::Format::Protobuf => Self::Protobuf,
+            schema::Format::Json => Self::Json,
+        }
+    }
+}
+
+impl Consumer {
+    pub(crate) fn format(self) -> Format {
+        match self {
+            Self::Avro => Format::Avro,
+            Self::Protobuf => Format::Protobuf,
+            Self::JsonSchema => Format::Json,
+            Self::String => Format::Text,
+        }
+    }
+}
+
+/// What a frame calls its schema. JSON has a number or a string.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum SchemaId {
+    /// An id of Confluent's or Apicurio's registry.
+    Number(u64),
+    /// Confluent's GUID, or Glue's version UUID.
+    Guid(Guid),
+}
+
+impl fmt::Display for SchemaId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Guid(guid) => guid.fmt(f),
+        }
+    }
+}
+
+impl FromStr for SchemaId {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let id = text.parse().map(Self::Number).or_else(|_| text.parse().map(Self::Guid));
+        id.map_err(|_| format!("`{text}` is not a schema id; write a number or a UUID"))
+    }
+}
+
+impl Serialize for SchemaId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Number(number) => serializer.serialize_u64(*number),
+            Self::Guid(guid) => serializer.collect_str(guid),
+        }
+    }
+}

@@ -1,0 +1,297 @@
+//! Decodes one payload after another. A sound one costs no lock and no allocation.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
+
+use memchr::memmem::Finder;
+
+use super::diagnose::{Diagnosis, Effort, Reading};
+use super::fit::{Read, violation};
+use super::prefix::Prefix;
+use super::topic::Topic;
+use super::{
+    Consumer, Decoding, Expectation, Format, Frame, Framing, Known, Outline, Part, Payload,
+    SchemaId, plain,
+};
+use crate::finding::Code;
+use crate::limits::MAX_COUNTED_ITEMS;
+use crate::schema::{Container, Message, NullSink, Plan, SchemaError, Sink, Value};
+use crate::source::Origin;
+use crate::text::as_text;
+use crate::text::json::is_document;
+
+/// U+FFFD, which decoding bytes as UTF-8 leaves for what it cannot read.
+pub(super) static REPLACEMENT: LazyLock<Finder<'static>> =
+    LazyLock::new(|| Finder::new("\u{fffd}"));
+
+/// What one thread remembers from payload to payload.
+#[derive(Default)]
+pub struct Cache {
+    owner: Option<Decoding>,
+    topic: Option<(String, Arc<Topic>)>,
+    schemas: BTreeMap<SchemaId, Option<Arc<Known>>>,
+    /// By the address of the writer's plan, which the schema beside it keeps in place.
+    resolved: BTreeMap<usize, (Arc<Known>, Result<Plan, SchemaError>)>,
+}
+
+/// What a payload turned out to be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// How it names its schema.
+    pub framing: Framing,
+    /// What the sink was given; `None` for null.
+    pub format: Option<Format>,
+    /// The id in its frame.
+    pub schema_id: Option<SchemaId>,
+}
+
+/// Why a payload is not what it should be.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}: {message}", cause.name())]
+#[non_exhaustive]
+pub struct Problem {
+    /// The cause.
+    pub cause: Code,
+    /// The evidence. Not yet escaped.
+    pub message: String,
+    /// What to do.
+    pub fix: String,
+    /// What the payload holds after all, as JSON.
+    pub value: Option<String>,
+}
+
+/// Decodes the payloads of one topic.
+pub struct Reader<'a> {
+    decoding: &'a Decoding,
+    cache: &'a mut Cache,
+    topic: Arc<Topic>,
+}
+
+impl Decoding {
+    /// A reader for the records of `origin`, or for lone payloads.
+    pub fn reader<'a>(&'a self, cache: &'a mut Cache, origin: Option<&Origin>) -> Reader<'a> {
+        if !cache.owner.as_ref().is_some_and(|owner| Arc::ptr_eq(&owner.0, &self.0)) {
+            *cache = Cache { owner: Some(self.clone()), ..Cache::default() };
+        }
+        let name = self.topic_name(origin);
+        cache.topic.take_if(|(cached, _)| cached != name);
+        let topic = cache.topic.get_or_insert_with(|| (name.into(), self.topic(name))).1.clone();
+        Reader { decoding: self, cache, topic }
+    }
+}
+
+impl<'a> Reader<'a> {
+    pub(crate) fn decoding(&self) -> &'a Decoding {
+        self.decoding
+    }
+
+    /// Gives `sink` exactly one value, or nothing if there is a problem.
+    #[inline]
+    pub fn decode(
+        &mut self,
+        payload: Payload<'_>,
+        sink: &mut impl Sink,
+    ) -> Result<Outcome, Box<Problem>> {
+        let Some(bytes) = payload.bytes else {
+            plain::emit(sink, Value::Null, 0);
+            return Ok(Outcome { framing: Framing::None, format: None, schema_id: None });
+        };
+        let (part, frame) = (payload.part, payload.frame());
+        if let Some(outcome) = self.decode_sound(bytes, part, frame.as_ref(), sink) {
+            return Ok(outcome);
+        }
+        let is_judged = self.is_judged(part) || frame.is_some() && self.decoding.has_schemas();
+        if is_judged {
+            return self.decode_suspect(payload, sink);
+        }
+        Ok(without_schema(bytes, part, frame, sink))
+    }
+
+    /// What can be told of a payload that was decoded as [`Format::Base64`].
+    pub fn outline(&self, payload: Payload<'_>) -> Option<Outline> {
+        match payload.frame().filter(Frame::has_likely_id) {
+            Some(frame) => Outline::of(&frame),
+            None => Outline::of_protobuf(&Frame::bare(payload.bytes?, ""), Prefix::Absent),
+        }
+    }
+
+    /// Every reading of a payload that is not null.
+    pub(crate) fn diagnose(&self, payload: Payload<'_>, effort: Effort) -> Diagnosis {
+        Diagnosis::of(self.decoding, self.expectation(payload.part), payload, effort)
+    }
+
+    pub(crate) fn expectation(&self, part: Part) -> &Expectation {
+        &self.topic[part as usize]
+    }
+
+    /// Whether anything says what this part should be.
+    #[inline]
+    pub(crate) fn is_judged(&self, part: Part) -> bool {
+        !self.expectation(part).schemas.is_empty() || self.decoding.consumer(part).is_some()
+    }
+
+    /// The fast path: `None`, with nothing in the sink, if the payload needs a closer look.
+    #[inline]
+    fn decode_sound(
+        &mut self,
+        bytes: &[u8],
+        part: Part,
+        frame: Option<&Frame<'_>>,
+        sink: &mut impl Sink,
+    ) -> Option<Outcome> {
+        let (decoding, expected) = (self.decoding, &self.topic[part as usize]);
+        let (consumer, named) = (decoding.consumer(part), decoding.named(part));
+        let bare;
+        let (frame, by_id) = match frame {
+            Some(frame) => {
+                (frame, frame.id.and_then(|id| find(&mut self.cache.schemas, decoding, frame, id)))
+            }
+            None => {
+                bare = Frame::bare(bytes, decoding.message_type(part));
+                (&bare, None)
+            }
+        };
+        let schema = by_id.or(named)?;
+        let is_usual = frame.framing == Framing::Confluent
+            && consumer.is_none_or(|it| it.format() == schema.format())
+            || consumer.is_none() && (frame.framing.is_confluent() || !expected.is_confluent);
+        let is_foreign = !expected.schemas.is_empty() && !expected.has(schema);
+        if !is_usual
+            || schema.is_bytes
+            || REPLACEMENT.find(bytes).is_some()
+            || frame.framing == Framing::AvroContainer
+        {
+            return None;
+        }
+        // Nearly any Protobuf parses as any message, so a suspect is first decoded for nothing.
+        let needs_trial = match schema.format() {
+            Format::Protobuf => is_foreign || consumer.is_some(),
+            format => format == Format::Json && decoding.options().validate,
+        };
+        if needs_trial {
+            let read = frame.decode(schema, decoding.shown(), |_| Ok(None), &mut NullSink).ok()?;
+            let is_sound = read.decoded.unknown_fields == 0 && read.prefix != Prefix::Unsigned;
+            (is_sound && violation(read.plan, &frame.data).is_none()).then_some(())?;
+        }
+        let resolved = &mut self.cache.resolved;
+        let adapt = |plan: &Plan| {
+            let Some(reader) = decoding.reader_schema(part) else { return Ok(None) };
+            let resolve = || (schema.clone(), read_as(plan, reader));
+            resolved
+                .entry(std::ptr::from_ref(plan).addr())
+                .or_insert_with(resolve)
+                .1
+                .clone()
+                .map(Some)
+        };
+        let Read { prefix, .. } = frame.decode(schema, decoding.shown(), adapt, sink).ok()?;
+        Some(Outcome {
+            framing: frame.framing_with(prefix),
+            format: Some(schema.format()),
+            schema_id: frame.id,
+        })
+    }
+
+    #[cold]
+    fn decode_suspect(
+        &mut self,
+        payload: Payload<'_>,
+        sink: &mut impl Sink,
+    ) -> Result<Outcome, Box<Problem>> {
+        let diagnosis = self.diagnose(payload, Effort::Quick);
+        let reading = &diagnosis.best;
+        if let Some(cause) = self.fault(payload.part, reading) {
+            let value = reading.json(self.decoding, payload.part);
+            let (message, fix) = (reading.evidence.clone(), reading.fix(payload.part));
+            return Err(Box::new(Problem { cause, message, fix, value }));
+        }
+        let sound = reading.content.as_ref().filter(|_| reading.is_sound);
+        let plan = sound.and_then(|content| self.decoding.plan_to_show(content, payload.part).ok());
+        match sound.zip(plan) {
+            Some((content, plan))
+                if reading.framing != Framing::AvroContainer
+                    && plan.decode(&content.body, self.decoding.shown(), sink).is_ok() =>
+            {
+                Ok(Outcome {
+                    framing: reading.framing,
+                    format: Some(plan.format().into()),
+                    schema_id: reading.schema_id,
+                })
+            }
+            _ => Ok(without_schema(
+                payload.bytes.unwrap_or_default(),
+                payload.part,
+                payload.frame(),
+                sink,
+            )),
+        }
+    }
+
+    /// The cause, if the reading is an error for a record of this topic.
+    pub(crate) fn fault(&self, part: Part, reading: &Reading) -> Option<Code> {
+        let cause = reading.cause?;
+        let is_fault = match self.decoding.consumer(part) {
+            Some(Consumer::String) => {
+                !matches!(reading.format, Some(Format::Text | Format::Json))
+                    || reading.framing != Framing::None
+            }
+            Some(_) => true,
+            None if reading.is_sound => {
+                self.expectation(part).is_confluent && !reading.framing.is_confluent()
+            }
+            None => self.is_judged(part) || reading.is_broken(),
+        };
+        is_fault.then_some(cause)
+    }
+}
+
+#[inline]
+fn find<'c>(
+    schemas: &'c mut BTreeMap<SchemaId, Option<Arc<Known>>>,
+    decoding: &Decoding,
+    frame: &Frame<'_>,
+    id: SchemaId,
+) -> Option<&'c Arc<Known>> {
+    if schemas.len() > MAX_COUNTED_ITEMS {
+        schemas.clear();
+    }
+    schemas.entry(id).or_insert_with(|| decoding.schema_of(frame).ok().flatten()).as_ref()
+}
+
+/// A Protobuf reader takes its message of the same name, or else in the same place.
+pub(super) fn read_as(writer: &Plan, reader: &Known) -> Result<Plan, SchemaError> {
+    let plans = reader.plans.as_deref().map_err(Clone::clone)?;
+    let same_name = Message::Name(writer.full_name().unwrap_or_default()).choose(plans);
+    let same_place =
+        || Message::Indexes(writer.message_indexes().unwrap_or_default()).choose(plans);
+    writer.read_as(same_name.or_else(|_| same_place())?)
+}
+
+fn without_schema(
+    bytes: &[u8],
+    part: Part,
+    frame: Option<Frame<'_>>,
+    sink: &mut impl Sink,
+) -> Outcome {
+    let frame = frame.filter(|frame| frame.has_likely_id() && !frame.is_likely_number(bytes, part));
+    let Some(frame) = frame else {
+        let format = Some(plain::decode(bytes, sink));
+        return Outcome { framing: Framing::None, format, schema_id: None };
+    };
+    let is_container = frame.framing == Framing::AvroContainer
+        && Container::open(bytes).and_then(|it| it.decode(Default::default(), sink)).is_ok();
+    let format = match as_text(&frame.data).filter(|text| is_document(text)) {
+        _ if is_container => Format::Avro,
+        Some(json) => {
+            plain::emit(sink, Value::Json(json), bytes.len());
+            Format::Json
+        }
+        None if frame.size == 0 && as_text(bytes).is_some() => plain::decode(bytes, sink),
+        None => {
+            plain::emit(sink, Value::Bytes(bytes), bytes.len());
+            Format::Base64
+        }
+    };
+    Outcome { framing: frame.framing, format: Some(format), schema_id: frame.id }
+}

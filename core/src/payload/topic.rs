@@ -1,0 +1,170 @@
+//! What a topic's keys and values are meant to be. Plain JSON is a fault only among framed records.
+//!
+//! Two things tell: the subjects that the name strategies give the topic (`TOPIC-value`, and
+//! `TOPIC-RECORD`), and the ids in its first records, which also finds subjects named after records.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::{Arc, PoisonError};
+
+use super::{Decoding, Known, Part, Payload, SchemaId};
+use crate::input::Log;
+use crate::record::{BatchHeader, Decoder};
+use crate::scan::{self, Executor, Filter, Job, Piece, Step, Stream};
+use crate::source::Origin;
+use crate::wire::Cursor;
+
+/// The records at the start of a topic that are looked at.
+const SAMPLE_SIZE: usize = 1000;
+/// The distinct ids among them that are looked up.
+const SAMPLED_IDS: usize = 32;
+
+/// What one part of a topic's records should be.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Expectation {
+    /// The schemas that it uses, the likeliest first. With none, it need not be framed.
+    pub schemas: Vec<Arc<Known>>,
+    /// Whether most records have Confluent's framing, so that its consumers read no other.
+    pub is_confluent: bool,
+}
+
+impl Expectation {
+    #[inline]
+    pub fn has(&self, schema: &Known) -> bool {
+        self.schemas.iter().any(|own| own.key == schema.key || own.guid == schema.guid)
+    }
+}
+
+/// For keys and for values.
+pub(super) type Topic = [Expectation; 2];
+
+#[derive(Default)]
+struct Sample {
+    payloads: usize,
+    framed: usize,
+    confluent: usize,
+    ids: BTreeSet<SchemaId>,
+}
+
+impl Decoding {
+    /// Like [`Log::read`], for a job that decodes: it first learns from the start of each topic
+    /// what its records are meant to be.
+    pub fn read<J: Job>(
+        &self,
+        log: &Log,
+        job: J,
+        filter: &Filter,
+        executor: &impl Executor,
+    ) -> Stream<Step<J::Output>> {
+        scan::run(self.pieces(log, filter), log.options, filter, job, executor)
+    }
+
+    pub(crate) fn pieces(&self, log: &Log, filter: &Filter) -> Stream<Piece> {
+        if !self.has_schemas() {
+            return log.pieces(filter);
+        }
+        let (decoding, limit) = (self.clone(), log.options.batch_size_limit());
+        let mut sampled = HashSet::new();
+        Box::new(log.pieces(filter).inspect(move |piece| {
+            let Ok(piece) = piece else { return };
+            let name = decoding.topic_name(Some(&piece.origin));
+            if !sampled.contains(name)
+                && let Some(samples) = sample(piece, limit)
+            {
+                sampled.insert(name.to_owned());
+                let topic = Arc::new(decoding.learn(name, &samples));
+                let topics = decoding.0.topics.lock();
+                topics.unwrap_or_else(PoisonError::into_inner).insert(name.into(), topic);
+            }
+        }))
+    }
+
+    /// A lone file may be named after its topic, as in `orders.log`.
+    pub(crate) fn topic_name<'a>(&'a self, origin: Option<&'a Origin>) -> &'a str {
+        let stated = origin.and_then(|it| it.topic.as_deref()).or(self.options().topic.as_deref());
+        let stem = || origin?.file.as_deref()?.rsplit('/').next()?.strip_suffix(".log");
+        let is_named = |stem: &&str| !stem.bytes().all(|byte| byte.is_ascii_digit());
+        stated.or_else(|| stem().filter(is_named)).unwrap_or_default()
+    }
+
+    pub(super) fn topic(&self, name: &str) -> Arc<Topic> {
+        let mut topics = self.0.topics.lock().unwrap_or_else(PoisonError::into_inner);
+        let learn = || Arc::new(self.learn(name, &Default::default()));
+        topics.entry(name.into()).or_insert_with(learn).clone()
+    }
+
+    fn learn(&self, topic: &str, samples: &[Sample; 2]) -> Topic {
+        [Part::Key, Part::Value].map(|part| {
+            let sample = &samples[part as usize];
+            let mut schemas = Vec::from_iter(self.named(part).cloned());
+            schemas.extend(self.by_name_strategy(topic, part));
+            // Beside a subject of the topic's own, a stray id is a suspect and not a witness.
+            if schemas.is_empty() && sample.framed * 2 >= sample.payloads {
+                schemas = self.by_use(&sample.ids);
+            }
+            let mut seen = HashSet::new();
+            schemas.retain(|schema| seen.insert(schema.key));
+            Expectation {
+                schemas,
+                is_confluent: sample.confluent * 2 > sample.payloads && self.named(part).is_none(),
+            }
+        })
+    }
+
+    fn by_name_strategy(&self, topic: &str, part: Part) -> Vec<Arc<Known>> {
+        if topic.is_empty() {
+            return Vec::new();
+        }
+        let subject = format!("{topic}-{}", part.name());
+        self.0.catalog.by_subject(&subject, |other| {
+            // A subject in a context is written `:.context:subject`.
+            let other =
+                other.strip_prefix(":.").and_then(|it| it.split_once(':')).map_or(other, |it| it.1);
+            let record = other.strip_prefix(topic).and_then(|rest| rest.strip_prefix('-'));
+            let is_record = |name: &str| !name.contains('-') && !["key", "value"].contains(&name);
+            other == subject || part == Part::Value && record.is_some_and(is_record)
+        })
+    }
+
+    /// The schemas with these ids, and the other versions of their subjects.
+    fn by_use(&self, ids: &BTreeSet<SchemaId>) -> Vec<Arc<Known>> {
+        let used = ids.iter().rev().filter_map(|&id| self.schema(id).ok().flatten());
+        let mut schemas: Vec<_> = used.collect();
+        let subjects: BTreeSet<_> =
+            schemas.iter().filter_map(|schema| Some(schema.subjects.first()?.0.clone())).collect();
+        schemas.extend(subjects.iter().flat_map(|name| self.0.catalog.by_subject(name, |_| false)));
+        schemas
+    }
+}
+
+/// `None` if the piece has no data record.
+fn sample(piece: &Piece, limit: usize) -> Option<[Sample; 2]> {
+    let (mut samples, mut decoder) = (<[Sample; 2]>::default(), Decoder::default());
+    let (mut at, mut seen) = (0, 0);
+    while let Some(batch) = piece.batch_at(at).filter(|_| seen < SAMPLE_SIZE) {
+        at += batch.len();
+        let mut unobserved = ();
+        let mut cursor = Cursor::new(batch, 0, &mut unobserved);
+        let Some(mut header) = BatchHeader::read(&mut cursor).ok().filter(|it| !it.control) else {
+            continue;
+        };
+        let Ok(decoded) = decoder.decode(batch, cursor, &mut header, limit) else { break };
+        for record in decoded.records().iter().take(SAMPLE_SIZE) {
+            seen += 1;
+            samples[0].add(Payload::of(&record, Part::Key));
+            samples[1].add(Payload::of(&record, Part::Value));
+        }
+    }
+    (seen > 0).then_some(samples)
+}
+
+impl Sample {
+    fn add(&mut self, payload: Payload<'_>) {
+        self.payloads += usize::from(payload.bytes.is_some());
+        let Some(frame) = payload.frame().filter(|frame| frame.has_likely_id()) else { return };
+        self.framed += 1;
+        self.confluent += usize::from(frame.framing.is_confluent());
+        if self.ids.len() < SAMPLED_IDS {
+            self.ids.extend(frame.id);
+        }
+    }
+}

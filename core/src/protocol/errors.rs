@@ -1,0 +1,74 @@
+//! Kafka's error codes up to 4.4. `errors.tsv` has one a line.
+
+/// Names that earlier releases, librdkafka or kafka-python use for a code.
+const OTHER_NAMES: &[(&str, i16)] = &[
+    ("INVALID_MSG", 2),
+    ("InvalidMessageException", 2),
+    ("UNKNOWN_TOPIC_OR_PART", 3),
+    ("NOT_LEADER_FOR_PARTITION", 6),
+    ("NotLeaderForPartitionException", 6),
+    ("MSG_SIZE_TOO_LARGE", 10),
+    ("MessageSizeTooLargeException", 10),
+    ("GROUP_LOAD_IN_PROGRESS", 14),
+    ("GROUP_COORDINATOR_NOT_AVAILABLE", 15),
+    ("NOT_COORDINATOR_FOR_GROUP", 16),
+    ("TOPIC_EXCEPTION", 17),
+];
+
+/// One error code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct KafkaError {
+    pub code: i16,
+    pub name: &'static str,
+    /// The Java class that clients raise for it.
+    pub exception: &'static str,
+    pub meaning: &'static str,
+    pub fix: &'static str,
+}
+
+impl KafkaError {
+    pub fn all() -> impl Iterator<Item = Self> {
+        include_str!("errors.tsv").lines().filter_map(|line| {
+            let mut columns = line.split('\t');
+            Some(Self {
+                code: columns.next()?.parse().ok()?,
+                name: columns.next()?,
+                exception: columns.next()?,
+                meaning: columns.next()?,
+                fix: columns.next()?,
+            })
+        })
+    }
+
+    pub fn from_code(code: i16) -> Option<Self> {
+        Self::all().find(|error| error.code == code)
+    }
+
+    /// Takes `OFFSET_OUT_OF_RANGE`, `OffsetOutOfRangeException` and `OffsetOutOfRangeError` alike.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let wanted = stem(name);
+        let is_wanted = |name: &str| !wanted.is_empty() && stem(name) == wanted;
+        Self::all()
+            .find(|error| is_wanted(error.name) || is_wanted(error.exception))
+            .or_else(|| Self::from_code(OTHER_NAMES.iter().find(|(name, _)| is_wanted(name))?.1))
+    }
+}
+
+fn stem(name: &str) -> String {
+    let name: String = name.chars().filter(char::is_ascii_alphanumeric).collect();
+    name.to_ascii_lowercase().trim_end_matches("exception").trim_end_matches("error").into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_code_is_missing_and_each_name_leads_back_to_its_code() {
+        assert!(KafkaError::all().map(|error| error.code).eq(-1..=136));
+        for error in KafkaError::all().filter(|error| error.code != 0) {
+            assert_eq!(KafkaError::from_name(error.name), Some(error));
+            assert_eq!(KafkaError::from_name(error.exception), Some(error));
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Kafka's network protocol.
+
+mod errors;
+
+pub(crate) use errors::KafkaError;

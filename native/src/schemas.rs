@@ -1,0 +1,151 @@
+//! Loads schemas from files, folders, a `_schemas` partition and registries.
+
+use std::fmt::Display;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use recordscope_core::finding::Finding;
+use recordscope_core::input::{is_live_folder, is_segment_file};
+use recordscope_core::internal::schemas::replay;
+use recordscope_core::payload::{
+    DecodeOptions, Decoding, Registry, is_schema_file, read_schema_file,
+};
+use recordscope_core::schema::{Definition, Format, SchemaKey, Schemas};
+use walkdir::WalkDir;
+
+use crate::Opener;
+use crate::registry::{HttpRegistry, is_url};
+
+/// Schemas could not be loaded.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct SchemaSourceError(String);
+
+fn failure(path: &Path, problem: impl Display) -> SchemaSourceError {
+    SchemaSourceError(format!("cannot read schemas from {}: {problem}", path.display()))
+}
+
+/// Where the user says that schemas are.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct SchemaSources {
+    /// Folders, files, `_schemas` partitions and registries' URLs. Where two have the same id, the
+    /// first counts, and files come before registries. Only the first registry gets credentials.
+    pub places: Vec<PathBuf>,
+    /// The schema of keys that have no id, or an unknown one.
+    pub key_schema: Option<PathBuf>,
+    /// The same for values.
+    pub value_schema: Option<PathBuf>,
+}
+
+impl SchemaSources {
+    /// Reads the files; a registry is asked only when a schema is wanted. The findings are damage
+    /// in a `_schemas` partition.
+    pub fn load(
+        &self,
+        mut options: DecodeOptions,
+    ) -> Result<(Decoding, Vec<Finding>), SchemaSourceError> {
+        let (mut loader, mut registries) = (Loader::default(), Vec::<Box<dyn Registry>>::new());
+        for place in &self.places {
+            match place.to_str().filter(|place| is_url(place)) {
+                Some(url) => registries.push(Box::new(
+                    HttpRegistry::new(url, registries.is_empty()).map_err(SchemaSourceError)?,
+                )),
+                None => loader.add_place(place)?,
+            }
+        }
+        options.key_schema =
+            self.key_schema.as_deref().map(|path| loader.add_named(path)).transpose()?;
+        options.value_schema =
+            self.value_schema.as_deref().map(|path| loader.add_named(path)).transpose()?;
+        let decoding = Decoding::new(loader.schemas, registries, options);
+        Ok((decoding.map_err(|error| SchemaSourceError(error.to_string()))?, loader.findings))
+    }
+}
+
+#[derive(Default)]
+struct Loader {
+    schemas: Schemas,
+    findings: Vec<Finding>,
+}
+
+impl Loader {
+    fn add_place(&mut self, path: &Path) -> Result<(), SchemaSourceError> {
+        let metadata = fs::metadata(path).map_err(|error| failure(path, error))?;
+        let partition = path.join("_schemas-0");
+        let definitions = match metadata.is_dir() {
+            true if partition.is_dir() => self.replay(&partition)?,
+            true => {
+                let files = files_below(path, usize::MAX)?;
+                let has_segments =
+                    files.iter().any(|file| is_segment_file(&file.to_string_lossy()));
+                let schemas = files.iter().filter(|file| is_schema_file(&file.to_string_lossy()));
+                let read: Vec<_> = schemas.map(|file| read(file)).collect::<Result<_, _>>()?;
+                if read.is_empty() && has_segments { self.replay(path)? } else { read.concat() }
+            }
+            false if is_segment_file(&path.to_string_lossy()) => self.replay(path)?,
+            false => read(path)
+                .or_else(|error| self.replay(path).ok().filter(|it| !it.is_empty()).ok_or(error))?,
+        };
+        if definitions.is_empty() {
+            return Err(failure(
+                path,
+                "it holds no .avsc, .proto or .json file, and no schema records of a _schemas partition",
+            ));
+        }
+        for definition in definitions {
+            self.schemas.add(definition);
+        }
+        Ok(())
+    }
+
+    fn replay(&mut self, path: &Path) -> Result<Vec<Definition>, SchemaSourceError> {
+        let log = Opener::default().open(path).map_err(|error| failure(path, error.cause))?;
+        let (definitions, findings) = replay(&log).map_err(|error| failure(path, error))?;
+        self.findings.extend(findings);
+        Ok(definitions)
+    }
+
+    /// Its imports are looked for in and below its folder, if it has any that are not yet there.
+    fn add_named(&mut self, path: &Path) -> Result<SchemaKey, SchemaSourceError> {
+        let [definition] =
+            read(path)?.try_into().map_err(|_| failure(path, "it must hold one schema"))?;
+        let format = definition.format;
+        let key = self.schemas.add(definition);
+        if self.schemas.get(key).plans().is_err()
+            || format == Format::Json && self.schemas.get(key).text().contains("$ref")
+        {
+            let folder =
+                path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
+            let files = files_below(folder, IMPORT_DEPTH).unwrap_or_default();
+            let neighbours = files.iter().filter(|file| file.extension() == path.extension());
+            for definition in neighbours.filter_map(|file| read(file).ok()).flatten() {
+                self.schemas.add(definition);
+            }
+        }
+        Ok(key)
+    }
+}
+
+/// How far below a named schema its imports are looked for.
+const IMPORT_DEPTH: usize = 4;
+
+fn files_below(folder: &Path, depth: usize) -> Result<Vec<PathBuf>, SchemaSourceError> {
+    let is_wanted = |entry: &walkdir::DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        entry.depth() == 0 || !name.starts_with('.') && is_live_folder(&name)
+    };
+    let walk = WalkDir::new(folder).follow_links(true).max_depth(depth).sort_by_file_name();
+    let entries = walk.into_iter().filter_entry(is_wanted);
+    let files = entries.filter(|entry| entry.as_ref().map_or(true, |it| it.file_type().is_file()));
+    files
+        .map(|entry| {
+            entry.map(walkdir::DirEntry::into_path).map_err(|error| failure(folder, error))
+        })
+        .collect()
+}
+
+fn read(path: &Path) -> Result<Vec<Definition>, SchemaSourceError> {
+    let text = fs::read_to_string(path).map_err(|error| failure(path, error))?;
+    read_schema_file(&path.to_string_lossy(), &text).map_err(|error| failure(path, error))
+}
