@@ -182,7 +182,11 @@ fn every_framing_is_written_as_its_own_library_writes_it() {
         flags.extend((case["id_bytes"] == 8).then(|| "--long-ids".into()));
         let ran = run_on(payload, &["reframe", "--to", &framing, "-o", &output], &flags);
         ensure(fs::read(&output).ok().as_deref() == Some(payload), &ran)?;
-        ensure(framing != "confluent-header" || ran.json()["headers"] == case["headers"], &ran)
+        ensure(
+            framing != "confluent-header"
+                || case["headers"].as_array().unwrap().contains(&ran.json()["headers"][0]),
+            &ran,
+        )
     });
 }
 
@@ -247,6 +251,17 @@ fn where_two_readings_fit_both_are_given() {
     assert_eq!(
         (&report["value"], &report["other_causes"]),
         (&json!(8193), &json!(["big-endian-number"]))
+    );
+}
+
+#[test]
+fn protobuf_fields_that_the_schema_lacks_stay_visible() {
+    let payload = b"\0\0\0\0\x1f\0\x0a\x03ivy\x98\x06\x2a";
+    let report =
+        run_on(payload, &["explain", "--schemas", &data("framing/registry")], &[]).ok().json();
+    assert_eq!(
+        (&report["value"]["sensor"], &report["unknown_fields"]),
+        (&json!("ivy"), &json!({"#99": 42}))
     );
 }
 

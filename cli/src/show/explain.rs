@@ -54,6 +54,7 @@ pub(crate) fn draw_payload(page: &mut Page, name: &str, report: &Explanation) {
         ("Schema", report.schema.as_ref().map(schema_name)),
         ("Indexes", report.message_indexes.as_ref().map(|indexes| format!("{indexes:?}"))),
         ("Value", report.value.as_ref().map(|json| shown(json.get()))),
+        ("Unknown fields", report.unknown_fields.as_ref().map(|json| shown(json.get()))),
         ("Fields", outline.and_then(|it| it.fields.as_ref()).map(|json| shown(json.get()))),
         (
             "Strings",

@@ -118,6 +118,13 @@ impl Cells<'_> {
                     (Some(id), _) => Some(format!("id {id}")),
                     (None, format) => format.filter(|_| !is_plain).map(|it| it.name().into()),
                 };
+                if let Some(fields) = outcome
+                    .has_unknown_fields
+                    .then(|| self.reader.unknown_fields(payload))
+                    .flatten()
+                {
+                    write!(self.json, " and unknown fields {fields}")?;
+                }
                 let is_opaque = outcome.format == Some(Format::Base64);
                 let is_decoded = !is_plain && (!is_opaque || self.take_outline(payload));
                 (self.look.faint(), label, if is_decoded { Some(&self.json[..]) } else { bytes })

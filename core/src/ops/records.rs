@@ -132,6 +132,11 @@ fn write_payload(
             .raw("_outline\":")
             .raw(json_line(&outline).trim_end());
     }
+    if let Some(fields) =
+        outcome.has_unknown_fields.then(|| reader.unknown_fields(payload)).flatten()
+    {
+        json.raw(",\"").raw(payload.part.name()).raw("_unknown_fields\":").raw(&fields);
+    }
     Ok(outcome.format)
 }
 

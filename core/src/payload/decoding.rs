@@ -157,13 +157,9 @@ impl Decoding {
         self.0.options.message_type.as_deref().filter(|_| is_for_part).unwrap_or_default()
     }
 
-    /// How values are shown. With a reader's schema, what it does not know is meant to be left out.
+    /// How values are shown.
     pub(crate) fn shown(&self) -> Options {
-        Options {
-            debezium_times: self.0.options.debezium_times,
-            unknown_fields: self.0.reader.is_none(),
-            ..Options::default()
-        }
+        Options { debezium_times: self.0.options.debezium_times, ..Options::default() }
     }
 }
 

@@ -7,8 +7,10 @@ use std::sync::Arc;
 use super::prefix::{BadPrefix, Prefix};
 use super::{Format, Frame, Framing, Known};
 use crate::schema::{
-    DecodeError, DecodeErrorKind, Decoded, JsonSink, NullSink, Options, Plan, SchemaError, Sink,
+    ByteMap, DecodeError, DecodeErrorKind, Decoded, JsonSink, NullSink, Options, Plan, SchemaError,
+    Sink,
 };
+use crate::text::json::Json;
 
 /// Why data is not a value of a schema.
 #[derive(Clone, Debug)]
@@ -167,6 +169,26 @@ impl Content {
         let mut json = Vec::new();
         self.plan.decode(&self.body, shown, &mut JsonSink::new(&mut json)).ok()?;
         String::from_utf8(json).ok()
+    }
+
+    /// Protobuf's JSON form has no place for these, so they are an object of their own.
+    pub fn unknown_fields(&self) -> Option<String> {
+        let (mut map, options) =
+            (ByteMap::default(), Options { unknown_fields: true, ..Options::default() });
+        self.plan.message_indexes()?;
+        self.plan.decode(&self.body, options, &mut map).ok().filter(|it| it.unknown_fields > 0)?;
+        let mut object = Vec::new();
+        let json = &mut Json(&mut object);
+        for field in
+            map.into_fields().iter().filter(|it| it.detail.is_none() && it.path.contains('#'))
+        {
+            let path = field.path.replace("[\"#", ".#").replace("\"]", "");
+            json.raw(if json.0.is_empty() { "{" } else { "," })
+                .string(path.trim_start_matches('.'))
+                .raw(":")
+                .raw(&field.json);
+        }
+        (!object.is_empty()).then(|| String::from_utf8_lossy(&object).into_owned() + "}")
     }
 
     /// How JSON breaks its schema. A build without a validator finds nothing.

@@ -80,7 +80,11 @@ pub(super) fn avro_strings(data: &[u8]) -> impl Iterator<Item = (usize, &str)> {
         let bytes = data.get(start..start + length as usize)?;
         // The first bytes rule out nearly all positions, which keeps the search linear.
         bytes.iter().take(64).all(|&byte| byte >= b' ' || byte == b'\n').then_some(())?;
-        Some((start, as_text(bytes)?))
+        let is_wordy = |text: &&str| {
+            text.len() > 8
+                || text.chars().all(|c| c.is_alphanumeric() || c == ' ' || c.is_ascii_graphic())
+        };
+        Some((start, as_text(bytes).filter(is_wordy)?))
     };
     let mut next = 0;
     let search = move || {

@@ -44,6 +44,14 @@ pub struct Outcome {
     pub format: Option<Format>,
     /// The id in its frame.
     pub schema_id: Option<SchemaId>,
+    /// Whether it has Protobuf fields that its schema lacks; see [`Reader::unknown_fields`].
+    pub has_unknown_fields: bool,
+}
+
+impl Outcome {
+    fn new(framing: Framing, format: Option<Format>, schema_id: Option<SchemaId>) -> Self {
+        Self { framing, format, schema_id, has_unknown_fields: false }
+    }
 }
 
 /// Why a payload is not what it should be.
@@ -95,7 +103,7 @@ impl<'a> Reader<'a> {
     ) -> Result<Outcome, Box<Problem>> {
         let Some(bytes) = payload.bytes else {
             plain::emit(sink, Value::Null, 0);
-            return Ok(Outcome { framing: Framing::None, format: None, schema_id: None });
+            return Ok(Outcome::new(Framing::None, None, None));
         };
         let (part, frame) = (payload.part, payload.frame());
         if let Some(outcome) = self.decode_sound(bytes, part, frame.as_ref(), sink) {
@@ -114,6 +122,11 @@ impl<'a> Reader<'a> {
             Some(frame) => Outline::of(&frame),
             None => Outline::of_protobuf(&Frame::bare(payload.bytes?, ""), Prefix::Absent),
         }
+    }
+
+    /// The Protobuf fields that a payload has and its schema lacks, as a JSON object by path.
+    pub fn unknown_fields(&self, payload: Payload<'_>) -> Option<String> {
+        self.diagnose(payload, Effort::Quick).best.content?.unknown_fields()
     }
 
     /// Every reading of a payload that is not null.
@@ -185,11 +198,13 @@ impl<'a> Reader<'a> {
                 .clone()
                 .map(Some)
         };
-        let Read { prefix, .. } = frame.decode(schema, decoding.shown(), adapt, sink).ok()?;
+        let Read { prefix, decoded, .. } =
+            frame.decode(schema, decoding.shown(), adapt, sink).ok()?;
         Some(Outcome {
             framing: frame.framing_with(prefix),
             format: Some(schema.format()),
             schema_id: frame.id,
+            has_unknown_fields: decoded.unknown_fields > 0,
         })
     }
 
@@ -217,6 +232,7 @@ impl<'a> Reader<'a> {
                     framing: reading.framing,
                     format: Some(plan.format().into()),
                     schema_id: reading.schema_id,
+                    has_unknown_fields: content.unknown_fields().is_some(),
                 })
             }
             _ => Ok(without_schema(
@@ -277,7 +293,7 @@ fn without_schema(
     let frame = frame.filter(|frame| frame.has_likely_id() && !frame.is_likely_number(bytes, part));
     let Some(frame) = frame else {
         let format = Some(plain::decode(bytes, sink));
-        return Outcome { framing: Framing::None, format, schema_id: None };
+        return Outcome::new(Framing::None, format, None);
     };
     let is_container = frame.framing == Framing::AvroContainer
         && Container::open(bytes).and_then(|it| it.decode(Default::default(), sink)).is_ok();
@@ -293,5 +309,5 @@ fn without_schema(
             Format::Base64
         }
     };
-    Outcome { framing: frame.framing, format: Some(format), schema_id: frame.id }
+    Outcome::new(frame.framing, Some(format), frame.id)
 }

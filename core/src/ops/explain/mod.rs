@@ -91,6 +91,8 @@ pub struct Explanation {
     pub schema: Option<SchemaName>,
     /// Other schemas that the data fits.
     pub other_schemas: Vec<SchemaName>,
+    /// The Protobuf fields that the schema lacks, by path.
+    pub unknown_fields: Option<Box<RawValue>>,
     /// What can be told without a schema.
     pub outline: Option<Outline>,
     /// The errors that a message mentions.
@@ -183,6 +185,7 @@ fn describe(reading: &Reading, frame: &Frame<'_>, json: Option<String>) -> Expla
             .map(Into::into),
         value: json.and_then(|json| one_line(&json)),
         schema: reading.content.as_ref().map(SchemaName::from),
+        unknown_fields: reading.content.as_ref().and_then(|it| one_line(&it.unknown_fields()?)),
         outline,
         ..Explanation::default()
     }

@@ -8,7 +8,7 @@ use crate::payload::fit::Misfit;
 use crate::payload::frame::RECENT_TIMES;
 use crate::payload::prefix::Prefix;
 use crate::payload::reader::REPLACEMENT;
-use crate::payload::{Content, Fit, Format, Frame, Framing, Known, Part, SchemaId, plain};
+use crate::payload::{Content, Fit, Format, Frame, Framing, Known, Outline, Part, SchemaId, plain};
 use crate::schema::{Container, DecodeErrorKind, Definition, JsonSink, Options, Schemas};
 use crate::text::{Count, Timestamp, as_text};
 
@@ -113,6 +113,7 @@ impl Case<'_> {
             Some(other) if is_unclean => readings.push(Reading { proof: Proof::Certain, ..other }),
             other => readings.extend([sound].into_iter().chain(other)),
         }
+        readings.extend(self.number_in_place_of(frame));
     }
 
     pub(super) fn broken(&self, frame: &Frame<'_>, readings: &mut Vec<Reading>) {
@@ -203,6 +204,15 @@ impl Case<'_> {
             cause = Some(Code::UnknownId);
             evidence += " No schema has that id.";
         }
+        if let Some((actual, wanted)) = self.evident_other_format(frame).filter(|_| cause.is_none())
+        {
+            cause = Some(Code::OtherFormat);
+            evidence += &format!(
+                " The data looks like {}, and the consumer expects {}.",
+                actual.title(),
+                wanted.title()
+            );
+        }
         if let Some(Err(misfit)) = self.decoding.named(self.part).map(|schema| frame.fit(schema)) {
             let is_cut = misfit.kind() == DecodeErrorKind::CutShort;
             cause = Some(if is_cut { Code::Truncated } else { Code::BadPayload });
@@ -216,6 +226,17 @@ impl Case<'_> {
         };
         let reading = Reading::new(cause, proof, evidence).framed(frame).at(0..frame.size);
         readings.push(reading.holding("The data", found));
+    }
+
+    /// JSON and Protobuf show without their schema; Avro does not.
+    fn evident_other_format(&self, frame: &Frame<'_>) -> Option<(Format, Format)> {
+        let wanted = self.decoding.consumer(self.part)?.format();
+        let is_json = as_text(&frame.data).is_some_and(crate::text::json::is_document);
+        let outlined = || {
+            Outline::of(frame).filter(|it| it.message_indexes.is_some() || wanted == Format::Text)
+        };
+        let actual = if is_json { Format::Json } else { outlined()?.format };
+        (actual != wanted).then_some((actual, wanted))
     }
 
     fn little_endian(&self, frame: &Frame<'_>) -> Option<Reading> {
