@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use apache_avro::reader::datum::GenericDatumReader;
 use prost_reflect::prost_types::Timestamp;
 use prost_reflect::{DynamicMessage, SerializeOptions};
+use recordscope_core::payload::{Cache, DecodeOptions, Decoding, Part, Payload};
 use recordscope_core::schema::{Definition, Format, JsonSink, Schemas};
 use serde_json::Value;
 
@@ -41,13 +42,11 @@ fn race(
     {
         schemas.add(Definition { id: Some(id), format, text: text.into(), ..Default::default() });
     }
+    let decoding = Decoding::new(schemas, Vec::new(), DecodeOptions::default())?;
+    let mut cache = Cache::default();
+    let mut reader = decoding.reader(&mut cache, None);
     let mut ours = |payload: &[u8], out: &mut Vec<u8>| {
-        let plan = &schemas.by_id(payload[4].into()).unwrap().plans()?[0];
-        plan.decode(
-            &payload[4 + payload[4] as usize..],
-            Default::default(),
-            &mut JsonSink::new(out),
-        )?;
+        reader.decode(Payload::new(Part::Value, Some(payload), []), &mut JsonSink::new(out))?;
         Ok(())
     };
     for payload in payloads {

@@ -39,6 +39,11 @@ pub struct SchemaSources {
 }
 
 impl SchemaSources {
+    /// Whether decoding may have to wait for a registry.
+    pub fn has_registry(&self) -> bool {
+        self.places.iter().any(|place| place.to_str().is_some_and(is_url))
+    }
+
     /// Reads the files; a registry is asked only when a schema is wanted. The findings are damage
     /// in a `_schemas` partition.
     pub fn load(

@@ -13,7 +13,18 @@ from ._errors import DataError, DataWarning, Error, RefusalError
 from ._log import Log, inspect, open
 from ._native import VERSION as _VERSION
 from ._native import Batch, Record
-from ._reports import ConvertReport, Field, Finding, Matrix, Report, Verdict
+from ._repair import explain, reframe
+from ._reports import (
+    ConvertReport,
+    Explanation,
+    Field,
+    Finding,
+    Matrix,
+    ReframeReport,
+    Report,
+    Verdict,
+)
+from ._schemas import Schemas, decode
 
 __version__: str = _VERSION
 
@@ -23,18 +34,24 @@ __all__ = [
     "DataError",
     "DataWarning",
     "Error",
+    "Explanation",
     "Field",
     "Finding",
     "Log",
     "Matrix",
     "Record",
+    "ReframeReport",
     "RefusalError",
     "Report",
+    "Schemas",
     "Verdict",
     "build",
     "compat",
     "convert",
     "cut",
+    "decode",
+    "explain",
     "inspect",
     "open",
+    "reframe",
 ]

@@ -32,7 +32,7 @@ class _WithFinding(Exception):
 
 
 class DataError(_WithFinding, Error):
-    """The input is damaged. `finding` says where; `on_error="skip"` reads what is intact."""
+    """The input is damaged, or a payload does not decode. `finding` says where and why."""
 
     __module__ = "recordscope"
 
@@ -44,7 +44,7 @@ class RefusalError(DataError, ValueError):
 
 
 class DataWarning(_WithFinding, UserWarning):
-    """The input ends in part of a batch, so a record may be missing. `finding` says where."""
+    """A record may be missing at a cut-off end, or was not repaired. `finding` says where."""
 
     __module__ = "recordscope"
 
@@ -67,6 +67,23 @@ def raise_or_warn(finding: Finding) -> None:
         raise DataError(finding)
     if finding.code in _MAY_HIDE_RECORDS:
         _warn(DataWarning(finding))
+
+
+def undecodable(
+    code: str, message: str, fix: str, file: str | None, offset: int | None
+) -> DataError:
+    """What the extension raises for a key or value."""
+    finding = Finding(code=code, severity="error", file=file, start=None, end=None)
+    finding.update(first_offset=offset, last_offset=offset, message=message, fix=fix, kafka=None)
+    return DataError(finding)
+
+
+def warn_of_unrepaired(findings: list[Finding]) -> None:
+    """One warning, for the first record that is not as it was asked for."""
+    for finding in findings:
+        if finding.first_offset is not None or finding.code in _MAY_HIDE_RECORDS:
+            return _warn(DataWarning(finding))
+    return None
 
 
 def _warn(warning: Warning) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from . import _errors, _filters, _native, _sources
+from . import _errors, _filters, _native, _schemas, _sources
 from ._reports import Field, Finding, Report, load, load_field, load_findings
 
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ._errors import _OnError
     from ._filters import Filters
     from ._native import Batch, Record
+    from ._schemas import Choices, Schemas, SchemaSource
     from ._sources import Source
 
 
@@ -25,9 +26,10 @@ class Log:
     __module__ = "recordscope"
 
     def __init__(
-        self, engine: _native.Log, name: str, path: str | None, on_error: _OnError
+        self, engine: _native.Log, name: str, path: str | None, on_error: _OnError, schemas: Schemas
     ) -> None:
         self._engine = engine
+        self._schemas = schemas
         self._name = name
         self._path = path
         self._on_error = _errors.checked(on_error)
@@ -77,7 +79,7 @@ class Log:
         """
         if decode:
             raise NotImplementedError(
-                "this version cannot decode payloads; "
+                "this version has no typed tables; "
                 "to_arrow(decode=False) gives keys and values as bytes"
             )
         try:
@@ -130,13 +132,18 @@ class Log:
 def open(
     source: Source,
     *,
+    schemas: SchemaSource = None,
+    topic: str | None = None,
     on_error: _OnError = "raise",
     ignore_crc: bool = False,
     max_batch_size: int | None = None,
     threads: int | None = None,
+    **choices: Unpack[Choices],
 ) -> Log:
     """Opens a segment, a folder of segments, bytes or a binary file object. Reads nothing yet.
 
+    schemas: what `record.decode()` uses: a `Schemas`, or its places. Its keywords work here too.
+    topic: the topic, where no folder names it. It leads to the subjects.
     on_error: "raise" raises `DataError` at damage, and warns of a cut-off last batch. "skip"
         silently reads all that is intact; `log.findings` tells what was not.
     ignore_crc: read a batch whose checksum is wrong.
@@ -147,10 +154,11 @@ def open(
         if value is not None and value < 1:
             raise ValueError(f"{option} must be at least 1")
     prepared = _sources.prepare(source)
-    engine = _native.Log(prepared, ignore_crc, max_batch_size, threads)
+    loaded = _schemas.for_log(schemas, choices, topic=topic)
+    engine = _native.Log(prepared, ignore_crc, max_batch_size, threads, loaded._engine)
     shown = source if callable(prepared) else prepared
     name = f"{len(shown):,} bytes" if isinstance(shown, bytes) else repr(shown)
-    return Log(engine, name, _sources.path_of(source), on_error)
+    return Log(engine, name, _sources.path_of(source), on_error, loaded)
 
 
 def as_log(source: Log | Source) -> Log:

@@ -1,11 +1,24 @@
 from collections.abc import Callable, Iterator
-from typing import Any, final
+from typing import Any, Literal, TypeAlias, final
 
 from typing_extensions import Self
 
-__all__ = ["VERSION", "Batch", "Log", "Record", "Scan", "Table", "build", "run_cli"]
+__all__ = [
+    "VERSION",
+    "Batch",
+    "Log",
+    "Payloads",
+    "Record",
+    "Scan",
+    "Table",
+    "build",
+    "explain_message",
+    "run_cli",
+]
 
 VERSION: str
+
+_Headers: TypeAlias = list[tuple[str, bytes | None]] | None
 
 @final
 class Record:
@@ -27,6 +40,7 @@ class Record:
     def value(self) -> bytes | None: ...
     @property
     def headers(self) -> list[tuple[str, bytes | None]]: ...
+    def decode(self, part: Literal["key", "value"] = "value", *, native: bool = False) -> Any: ...
     def __eq__(self, other: object, /) -> bool: ...
     def __hash__(self) -> int: ...
 
@@ -88,6 +102,19 @@ class Scan:
     def findings(self) -> str: ...
 
 @final
+class Payloads:
+    def __new__(cls, choices: dict[str, Any]) -> Self: ...
+    def changed(self, choices: dict[str, Any]) -> Payloads: ...
+    def findings(self) -> str: ...
+    def decode(
+        self, payload: bytes | None, part: str, headers: _Headers, topic: str | None, native: bool
+    ) -> Any: ...
+    def explain(self, payload: bytes | None, part: str, headers: _Headers) -> str: ...
+    def reframe(
+        self, payload: bytes | None, part: str, headers: _Headers, options: dict[str, Any]
+    ) -> tuple[bytes | None, str]: ...
+
+@final
 class Log:
     def __new__(
         cls,
@@ -95,6 +122,7 @@ class Log:
         ignore_crc: bool,
         max_batch_size: int | None,
         threads: int | None,
+        payloads: Payloads,
     ) -> Self: ...
     def batches(self, filters: dict[str, Any], on_finding: Callable[[str], None]) -> Scan: ...
     def records(self, filters: dict[str, Any]) -> Scan: ...
@@ -105,7 +133,12 @@ class Log:
     def rewrite(
         self, filters: dict[str, Any], options: dict[str, Any], output: object
     ) -> tuple[bytes, str]: ...
+    def explain(self, payloads: Payloads, topic: str | None) -> str: ...
+    def reframe(
+        self, payloads: Payloads, topic: str | None, options: dict[str, Any], output: object
+    ) -> tuple[bytes, str]: ...
 
+def explain_message(text: str) -> str: ...
 def build(
     items: Iterator[Record | Batch | str], options: dict[str, Any]
 ) -> tuple[bytes, str | None]: ...

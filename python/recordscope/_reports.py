@@ -133,13 +133,63 @@ class Matrix(Answer):
     findings: list[Finding]
 
 
+class Explanation(Answer):
+    """What a payload, an error message or a topic is, and why a consumer fails on it.
+
+    Only a payload has a `value`, a message `errors`, and a topic `groups` and `skips`.
+    """
+
+    __slots__ = ()
+    kind: Literal["payload", "message", "topic"]
+    framing: str | None
+    format: str | None
+    schema_id: int | str | None
+    cause: str | None
+    other_causes: list[str]
+    findings: list[Finding]
+    value: Any
+    message_indexes: list[int] | None
+    message_type: str | None
+    schema: Any
+    other_schemas: list[Any]
+    unknown_fields: Any
+    outline: Any
+    errors: list[Any]
+    skip_command: str | None
+    records: int
+    has_schemas: bool
+    groups: list[Any]
+    skips: list[Any]
+
+
+class ReframeReport(Answer):
+    """What `reframe` did. `findings` name each record that it could not repair."""
+
+    __slots__ = ()
+    records: int
+    changed: int
+    unchanged: int
+    unrepaired: int
+    unchecked: int
+    refused: bool
+    schema_id: int | str | None
+    headers: list[tuple[str, bytes]]
+    registrations: list[Any]
+    findings: list[Finding]
+
+
+# The keys in these are data, not fields.
+_DATA = {"headers", "value", "unknown_fields", "fields"}
+
+
 def _nested(name: str, value: Any) -> Any:
+    if name in _DATA:
+        return value
     if name == "findings":
         return [Finding(finding) for finding in value]
     if isinstance(value, list):
         return [_nested(name, item) for item in value]
-    # The keys of `headers` are data, not fields.
-    if isinstance(value, dict) and name != "headers":
+    if isinstance(value, dict):
         return _fill(Answer, value)
     return value
 

@@ -10,6 +10,7 @@ use recordscope_core::scan::{ReadOptions, Step};
 use recordscope_core::source::Origin;
 
 use crate::errors::to_json;
+use crate::payloads::Payloads;
 use crate::record::Shared;
 use crate::scan::Gather;
 
@@ -19,6 +20,7 @@ struct Context {
     decoder: Mutex<Decoder>,
     /// Gets the JSON of a finding, and may raise.
     on_finding: Py<PyAny>,
+    payloads: Payloads,
 }
 
 /// One batch. Below magic 2, each top-level message counts as one.
@@ -45,7 +47,7 @@ impl Batch {
         if let Some(records) = self.records.get() {
             return Ok(records.clone());
         }
-        let Context { options, decoder, on_finding } = self.context.as_ref();
+        let Context { options, decoder, on_finding, payloads } = self.context.as_ref();
         let (records, finding) = py.detach(|| {
             let mut decoder = decoder.lock().unwrap_or_else(PoisonError::into_inner);
             self.batch.decode(&self.origin, options, &mut decoder)
@@ -53,7 +55,8 @@ impl Batch {
         if let Some(finding) = finding {
             on_finding.call1(py, (to_json(&finding)?,))?;
         }
-        let records = Shared::new(self.origin.clone(), self.batch.header, records);
+        let records =
+            Shared::new(self.origin.clone(), self.batch.header, records, payloads.clone());
         Ok(self.records.get_or_init(|| records).clone())
     }
 }
@@ -213,8 +216,8 @@ pub struct GatherBatches {
 }
 
 impl GatherBatches {
-    pub fn new(options: ReadOptions, on_finding: Py<PyAny>) -> Self {
-        let context = Context { options, decoder: Mutex::default(), on_finding };
+    pub fn new(options: ReadOptions, on_finding: Py<PyAny>, payloads: Payloads) -> Self {
+        let context = Context { options, decoder: Mutex::default(), on_finding, payloads };
         Self { context: Arc::new(context), batches: Vec::new() }
     }
 }

@@ -9,8 +9,11 @@ use pyo3::types::{PyDict, PyString};
 use recordscope_core::ops::build::BuildOptions;
 use recordscope_core::ops::compat::{Client, Question};
 use recordscope_core::ops::convert::ConvertOptions;
+use recordscope_core::ops::reframe::ReframeOptions;
+use recordscope_core::payload::{DecodeOptions, Framing, SchemaId};
 use recordscope_core::scan::{Filter, HeaderFilter, Pattern};
 use recordscope_core::text::parse_time;
+use recordscope_native::SchemaSources;
 
 type Keywords<'py> = Bound<'py, PyDict>;
 
@@ -86,6 +89,53 @@ pub fn question(keywords: &Keywords<'_>) -> PyResult<Question> {
         }
         Ok(())
     })
+}
+
+pub fn decoding(
+    keywords: &Keywords<'_>,
+    options: DecodeOptions,
+) -> PyResult<(SchemaSources, DecodeOptions)> {
+    read(keywords, (SchemaSources::default(), options), |(sources, options), name, value| {
+        match name {
+            "schemas" => sources.places = value.extract()?,
+            "key_schema" => sources.key_schema = value.extract()?,
+            "value_schema" => sources.value_schema = value.extract()?,
+            "message_type" => options.message_type = value.extract()?,
+            "reader_schema_id" => options.reader_schema_id = Some(schema_id(value)?),
+            "expect" => options.expect = Some(parsed(value)?),
+            "validate" => options.validate = value.extract()?,
+            "debezium_times" => options.debezium_times = value.extract()?,
+            "topic" => options.topic = value.extract()?,
+            "part" => options.part = Some(parsed(value)?),
+            _ => return Err(unknown()),
+        }
+        Ok(())
+    })
+}
+
+pub fn reframe_options(keywords: &Keywords<'_>) -> PyResult<ReframeOptions> {
+    read(keywords, ReframeOptions::new(Framing::None), |options, name, value| {
+        match name {
+            "to" => options.to = parsed(value)?,
+            "schema_id" => options.schema_id = Some(schema_id(value)?),
+            "map" => {
+                for old in value.try_iter()? {
+                    let old = old?;
+                    options.map.insert(schema_id(&old)?, schema_id(&value.get_item(&old)?)?);
+                }
+            }
+            "long_ids" => options.long_ids = value.extract()?,
+            "zlib" => options.zlib = value.extract()?,
+            "skip_damage" => options.skip_damage = value.extract()?,
+            _ => return Err(unknown()),
+        }
+        Ok(())
+    })
+}
+
+/// A number, a `UUID`, or the text of either.
+fn schema_id(value: &Bound<'_, PyAny>) -> PyResult<SchemaId> {
+    parsed(value.str()?.as_any())
 }
 
 /// Sets each keyword that is not `None`, and names it in any error.

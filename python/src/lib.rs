@@ -8,6 +8,8 @@ mod build;
 mod errors;
 mod keywords;
 mod log;
+mod objects;
+mod payloads;
 mod record;
 mod scan;
 mod source;
@@ -34,7 +36,14 @@ fn run_cli(py: Python<'_>, args: Vec<OsString>) -> u8 {
 mod _native {
     #[pymodule_export]
     use crate::{
-        batch::Batch, build::build, log::Log, record::Record, run_cli, scan::Scan, table::Table,
+        batch::Batch,
+        build::build,
+        log::Log,
+        payloads::{Payloads, explain_message},
+        record::Record,
+        run_cli,
+        scan::Scan,
+        table::Table,
     };
 
     #[pymodule_export]

@@ -11,8 +11,12 @@ use pyo3::types::{PyBytes, PyDict};
 use recordscope_core::input;
 use recordscope_core::ops::batches::CollectBatches;
 use recordscope_core::ops::bytes::{Annotation, annotate};
+use recordscope_core::ops::compat::CompatCheck;
+use recordscope_core::ops::convert::Conversion;
+use recordscope_core::ops::explain::Survey;
 use recordscope_core::ops::inspect::Inspection;
 use recordscope_core::ops::records::CollectRecords;
+use recordscope_core::ops::reframe::Reframing;
 use recordscope_core::scan::{Filter, Job, Step};
 use recordscope_core::source::{Origin, ReadError};
 use recordscope_core::table::RawRows;
@@ -21,19 +25,19 @@ use recordscope_native::{Opener, Threads};
 use crate::batch::GatherBatches;
 use crate::errors::{os_error, read_error, to_json};
 use crate::keywords;
+use crate::payloads::Payloads;
 use crate::record::GatherRecords;
 use crate::scan::{Gather, Scan, work_in_turns};
 use crate::source;
 use crate::table::Table;
 use crate::write::{self, Output};
-use recordscope_core::ops::compat::CompatCheck;
-use recordscope_core::ops::convert::Conversion;
 
 /// The engine behind `recordscope.Log`.
 #[pyclass(frozen, module = "recordscope._native")]
 pub struct Log {
     log: input::Log,
     threads: Threads,
+    payloads: Payloads,
 }
 
 impl Log {
@@ -43,7 +47,17 @@ impl Log {
         filters: &Bound<'_, PyDict>,
         gather: impl Gather<Output = J::Output>,
     ) -> PyResult<Scan> {
-        Ok(Scan::new(self.log.read(job, &keywords::filter(filters)?, &self.threads), gather))
+        let (filter, decoding) = (keywords::filter(filters)?, self.payloads.decoding());
+        Ok(Scan::new(decoding.read(&self.log, job, &filter, &self.threads), gather))
+    }
+
+    /// Where the input names no topic, `topic` says what it is, and selects nothing.
+    fn of_topic(&self, topic: Option<String>) -> Filter {
+        let mut filter = Filter::default();
+        if self.log.origins(&filter).any(|origin| origin.topic.is_some()) {
+            filter.topic = topic;
+        }
+        filter
     }
 }
 
@@ -56,6 +70,7 @@ impl Log {
         ignore_crc: bool,
         max_batch_size: Option<usize>,
         mut threads: Option<NonZeroUsize>,
+        payloads: &Payloads,
     ) -> PyResult<Self> {
         let mut log = if let Ok(bytes) = source.cast::<PyBytes>() {
             let bytes = Bytes::from_owner(PyBackedBytes::from(bytes.clone()));
@@ -71,15 +86,19 @@ impl Log {
         };
         log.options.ignore_crc = ignore_crc;
         log.options.max_batch_size = max_batch_size.unwrap_or(log.options.max_batch_size);
-        Ok(Self { log, threads: Threads::new(threads) })
+        Ok(Self { log, threads: Threads::new(threads), payloads: payloads.clone() })
     }
 
     fn batches(&self, filters: &Bound<'_, PyDict>, on_finding: Py<PyAny>) -> PyResult<Scan> {
-        self.scan(CollectBatches, filters, GatherBatches::new(self.log.options, on_finding))
+        self.scan(
+            CollectBatches,
+            filters,
+            GatherBatches::new(self.log.options, on_finding, self.payloads.clone()),
+        )
     }
 
     fn records(&self, filters: &Bound<'_, PyDict>) -> PyResult<Scan> {
-        self.scan(CollectRecords, filters, GatherRecords::default())
+        self.scan(CollectRecords, filters, GatherRecords::new(self.payloads.clone()))
     }
 
     fn table(&self, filters: &Bound<'_, PyDict>) -> PyResult<Scan> {
@@ -116,8 +135,38 @@ impl Log {
     ) -> PyResult<(Vec<u8>, String)> {
         let (filter, py) = (keywords::filter(filters)?, filters.py());
         let options = keywords::convert_options(options)?;
-        let file = py.detach(|| output.map(|output| output.create()).transpose())?;
-        write::run(py, Conversion::cut(&self.log, &filter, options, &self.threads), file)
+        let mut conversion = Conversion::cut(&self.log, &filter, options, &self.threads);
+        let bytes = write::run(py, &mut conversion, output, |done| Ok(done.refusal().is_none()))?;
+        Ok((bytes, to_json(&conversion.report())?))
+    }
+
+    fn explain(
+        &self,
+        py: Python<'_>,
+        payloads: &Payloads,
+        topic: Option<String>,
+    ) -> PyResult<String> {
+        let (decoding, filter) = (payloads.decoding(), self.of_topic(topic));
+        let mut survey = Survey::new(&self.log, decoding, &filter, &self.threads);
+        finish(py, &mut survey)?;
+        payloads.check_registries()?;
+        to_json(&py.detach(move || survey.report()))
+    }
+
+    fn reframe(
+        &self,
+        payloads: &Payloads,
+        topic: Option<String>,
+        options: &Bound<'_, PyDict>,
+        output: Option<Output>,
+    ) -> PyResult<(Vec<u8>, String)> {
+        let (decoding, filter, py) = (payloads.decoding(), self.of_topic(topic), options.py());
+        let options = keywords::reframe_options(options)?;
+        let mut reframing = Reframing::new(&self.log, decoding, &filter, options, &self.threads);
+        let is_good =
+            |done: &Reframing| payloads.check_registries().map(|()| !done.report().refused);
+        let bytes = write::run(py, &mut reframing, output, is_good)?;
+        Ok((bytes, to_json(&reframing.report())?))
     }
 }
 

@@ -3,12 +3,15 @@
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList, PyString};
+use recordscope_core::payload::Payload;
 use recordscope_core::record::{self as core, BatchHeader, Header, OwnedRecords};
 use recordscope_core::scan::Step;
 use recordscope_core::source::Origin;
 
+use crate::payloads::{self, Payloads, Place};
 use crate::scan::Gather;
 
 /// The bytes of a key or value that `repr` shows.
@@ -19,13 +22,19 @@ pub struct Shared {
     origin: Arc<Origin>,
     header: BatchHeader,
     records: OwnedRecords,
+    payloads: Payloads,
     /// The header names of the first record. The others mostly have the same.
     names: OnceLock<Vec<Py<PyString>>>,
 }
 
 impl Shared {
-    pub fn new(origin: Arc<Origin>, header: BatchHeader, records: OwnedRecords) -> Arc<Self> {
-        Arc::new(Self { origin, header, records, names: OnceLock::new() })
+    pub fn new(
+        origin: Arc<Origin>,
+        header: BatchHeader,
+        records: OwnedRecords,
+        payloads: Payloads,
+    ) -> Arc<Self> {
+        Arc::new(Self { origin, header, records, payloads, names: OnceLock::new() })
     }
 
     pub fn records(self: Arc<Self>) -> impl ExactSizeIterator<Item = Record> + Send + Sync {
@@ -141,6 +150,23 @@ impl Record {
         PyList::new(py, pairs)
     }
 
+    /// The value or the key, decoded with the schemas given to `open`; see `recordscope.decode`.
+    #[pyo3(signature = (part = "value", *, native = false))]
+    fn decode<'py>(
+        &self,
+        py: Python<'py>,
+        part: &str,
+        native: bool,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (record, part) = (self.view(), payloads::part(part)?);
+        let payload = Payload::of(&record, part);
+        if self.control() {
+            return payload.bytes.into_bound_py_any(py);
+        }
+        let place = Place { origin: &self.batch.origin, offset: Some(record.offset) };
+        self.batch.payloads.to_object(py, payload, place, native)
+    }
+
     fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
         let record = self.view();
         let place = match self.topic().zip(self.partition()) {
@@ -183,15 +209,21 @@ impl Records {
     }
 }
 
-#[derive(Default)]
-pub struct GatherRecords(Vec<Arc<Shared>>);
+pub struct GatherRecords(Vec<Arc<Shared>>, Payloads);
+
+impl GatherRecords {
+    pub fn new(payloads: Payloads) -> Self {
+        Self(Vec::new(), payloads)
+    }
+}
 
 impl Gather for GatherRecords {
     type Output = Vec<(BatchHeader, OwnedRecords)>;
     type Gathered = Records;
 
     fn add(&mut self, step: Step<Self::Output>) -> bool {
-        let share = |(header, records)| Shared::new(step.origin.clone(), header, records);
+        let share =
+            |(header, records)| Shared::new(step.origin.clone(), header, records, self.1.clone());
         self.0.extend(step.output.into_iter().map(share));
         !self.0.is_empty()
     }

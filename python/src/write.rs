@@ -1,25 +1,28 @@
-//! Converting and cutting, into memory or into a file.
+//! Converting, cutting and reframing, into memory or into a file.
 
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use recordscope_core::ops::convert::Conversion;
+use recordscope_core::ops::convert::Chunk;
+use recordscope_core::source::ReadError;
 use recordscope_native::{OutputError, OutputFile};
 
-use crate::errors::{os_error, read_error, to_json};
+use crate::errors::{os_error, read_error};
 use crate::scan::work_in_turns;
 
-/// Returns the bytes, unless they went to `file`, and the report. A refusal leaves no file.
-pub fn run(
+/// Returns the bytes, unless they went to `output`. That is kept only if the result `is_good`.
+pub fn run<C: Iterator<Item = Result<Chunk, ReadError>> + Send>(
     py: Python<'_>,
-    mut conversion: Conversion,
-    mut file: Option<OutputFile>,
-) -> PyResult<(Vec<u8>, String)> {
+    chunks: &mut C,
+    output: Option<Output>,
+    is_good: impl FnOnce(&C) -> PyResult<bool>,
+) -> PyResult<Vec<u8>> {
+    let mut file = py.detach(|| output.map(|output| output.create()).transpose())?;
     let mut bytes = Vec::new();
     work_in_turns(py, || {
-        let Some(chunk) = conversion.next().transpose().map_err(read_error)? else {
+        let Some(chunk) = chunks.next().transpose().map_err(read_error)? else {
             return Ok(false);
         };
         match &mut file {
@@ -28,10 +31,12 @@ pub fn run(
         }
         Ok(true)
     })?;
-    if let Some(file) = file.filter(|_| conversion.refusal().is_none()) {
+    if is_good(chunks)?
+        && let Some(file) = file
+    {
         py.detach(|| file.commit()).map_err(output_error)?;
     }
-    Ok((bytes, to_json(&conversion.report())?))
+    Ok(bytes)
 }
 
 /// Where to write.
@@ -44,7 +49,7 @@ pub struct Output {
 }
 
 impl Output {
-    pub fn create(&self) -> PyResult<OutputFile> {
+    fn create(&self) -> PyResult<OutputFile> {
         let inputs: Vec<&Path> = self.input.as_deref().into_iter().collect();
         OutputFile::create(&self.path, &inputs, self.force).map_err(output_error)
     }

@@ -31,8 +31,10 @@ pub(super) const RECENT_TIMES: std::ops::Range<i64> = 1_000_000_000_000..4_102_4
 /// A key or value, and what its record's headers say about it.
 #[derive(Clone, Copy, Debug)]
 pub struct Payload<'a> {
-    pub(crate) part: Part,
-    pub(crate) bytes: Option<&'a [u8]>,
+    /// Which of the two it is.
+    pub part: Part,
+    /// `None` for null.
+    pub bytes: Option<&'a [u8]>,
     confluent_id: Option<&'a [u8]>,
     apicurio_id: Option<&'a [u8]>,
     apicurio_type: Option<&'a [u8]>,
@@ -75,6 +77,11 @@ impl<'a> Payload<'a> {
     pub fn of(record: &Record<'a>, part: Part) -> Self {
         let bytes = if part == Part::Key { record.key } else { record.value };
         Self::new(part, bytes, record.headers.clone())
+    }
+
+    /// The id that the headers or else the first bytes claim.
+    pub fn claimed_id(&self) -> Option<SchemaId> {
+        self.frame()?.id
     }
 
     /// Whether it starts with a frame that is likely to be one.

@@ -1,0 +1,242 @@
+//! Builds Python objects as a plan decodes, with no JSON or tree of values on the way.
+
+use std::ops::Range;
+
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyList, PyString};
+use recordscope_core::schema::{Name, RecordType, Sink, Value};
+
+type Object<'py> = Bound<'py, PyAny>;
+
+/// Days from 1970 to the years 1 and 10000, the limits of `datetime`.
+const DAYS: Range<i64> = -719_162..2_932_897;
+
+enum Open<'py> {
+    /// With the key that the next value belongs to.
+    Dict(Bound<'py, PyDict>, Option<Bound<'py, PyString>>),
+    List(Bound<'py, PyList>),
+}
+
+/// A sink for one value.
+pub struct Objects<'py> {
+    py: Python<'py>,
+    /// Python's own types, rather than what JSON would give.
+    is_native: bool,
+    innermost: Option<Open<'py>>,
+    /// The rest are apart, so that a flat record allocates no stack.
+    outer: Vec<Open<'py>>,
+    text: Vec<u8>,
+    whole: Option<Object<'py>>,
+    error: Option<PyErr>,
+}
+
+impl<'py> Objects<'py> {
+    pub fn new(py: Python<'py>, is_native: bool) -> Self {
+        let (outer, text) = Default::default();
+        Self { py, is_native, innermost: None, outer, text, whole: None, error: None }
+    }
+
+    /// The value, or the first exception that building it raised.
+    pub fn finish(self) -> PyResult<Object<'py>> {
+        self.error.map_or_else(|| self.whole.into_bound_py_any(self.py), Err)
+    }
+
+    #[inline]
+    fn add(&mut self, object: PyResult<Object<'py>>) {
+        let result = object.and_then(|object| match &mut self.innermost {
+            Some(Open::Dict(dict, key)) => dict.set_item(key.take(), object),
+            Some(Open::List(list)) => list.append(object),
+            None => {
+                self.whole = Some(object);
+                Ok(())
+            }
+        });
+        if let Err(error) = result {
+            self.error.get_or_insert(error);
+        }
+    }
+
+    #[inline]
+    fn open(&mut self, container: Open<'py>) {
+        self.outer.extend(self.innermost.replace(container));
+    }
+
+    #[inline]
+    fn close(&mut self) {
+        match std::mem::replace(&mut self.innermost, self.outer.pop()) {
+            Some(Open::Dict(dict, _)) => self.add(Ok(dict.into_any())),
+            Some(Open::List(list)) => self.add(Ok(list.into_any())),
+            None => {}
+        }
+    }
+
+    #[inline]
+    fn set_key(&mut self, text: Bound<'py, PyString>) {
+        if let Some(Open::Dict(_, key)) = &mut self.innermost {
+            *key = Some(text);
+        }
+    }
+
+    /// The values that JSON has no type for.
+    #[inline(never)]
+    fn typed(&mut self, value: Value<'_>) -> PyResult<Object<'py>> {
+        let py = self.py;
+        match value {
+            Value::Json(text) => return parser(py, Parser::Json)?.call1((text,)),
+            _ if !self.is_native => {}
+            Value::Int64(number) => return number.into_bound_py_any(py),
+            Value::Uint64(number) => return number.into_bound_py_any(py),
+            Value::Float(number) => return number.into_bound_py_any(py),
+            Value::Double(number) => return number.into_bound_py_any(py),
+            Value::Bytes(bytes) => return bytes.into_bound_py_any(py),
+            Value::Duration { seconds, nanos } if nanos % 1000 == 0 => {
+                return parser(py, Parser::Duration)?.call1((0, seconds, nanos / 1000));
+            }
+            _ => {}
+        }
+        let reading = native_reading(value).filter(|_| self.is_native);
+        self.text.clear();
+        self.text.reserve(48);
+        reading.map_or(value, |(_, value)| value).write_json(&mut self.text);
+        if reading.is_some() && self.text.ends_with(b"Z\"") {
+            // Python 3.10 does not read `Z`.
+            self.text.truncate(self.text.len() - 2);
+            self.text.extend_from_slice(b"+00:00\"");
+        }
+        // None of these has anything to escape.
+        let [b'"', text @ .., b'"'] = &self.text[..] else {
+            return String::from_utf8_lossy(&self.text).parse::<f64>()?.into_bound_py_any(py);
+        };
+        let text = PyString::from_bytes(py, text)?;
+        match reading {
+            Some((kind, _)) => parser(py, kind)?.call1((text,)),
+            None => Ok(text.into_any()),
+        }
+    }
+}
+
+impl Sink for Objects<'_> {
+    fn roll_back(&mut self) {
+        *self = Self::new(self.py, self.is_native);
+    }
+
+    #[inline(always)]
+    fn value(&mut self, value: Value<'_>, _: Range<usize>) {
+        let py = self.py;
+        let object = match value {
+            Value::Null => Ok(py.None().into_bound(py)),
+            Value::Boolean(flag) => flag.into_bound_py_any(py),
+            Value::Integer(number) => number.into_bound_py_any(py),
+            Value::Double(number) if number.is_finite() => number.into_bound_py_any(py),
+            Value::Text(text) => text.into_bound_py_any(py),
+            Value::Symbol(name) => Ok(interned(py, name).into_any()),
+            _ => self.typed(value),
+        };
+        self.add(object);
+    }
+
+    #[inline]
+    fn begin_record(&mut self, record: &RecordType) {
+        let dict = record.is_dense.then(|| blank(self.py, record)).flatten();
+        self.open(Open::Dict(dict.unwrap_or_else(|| PyDict::new(self.py)), None));
+    }
+
+    #[inline]
+    fn field(&mut self, _: usize, name: &Name) {
+        self.set_key(interned(self.py, name));
+    }
+
+    fn end_record(&mut self) {
+        self.close();
+    }
+
+    fn begin_list(&mut self) {
+        self.open(Open::List(PyList::empty(self.py)));
+    }
+
+    fn end_list(&mut self) {
+        self.close();
+    }
+
+    fn begin_map(&mut self) {
+        self.open(Open::Dict(PyDict::new(self.py), None));
+    }
+
+    fn key(&mut self, key: &str, _: Range<usize>) {
+        self.set_key(PyString::new(self.py, key));
+    }
+
+    fn end_map(&mut self) {
+        self.close();
+    }
+}
+
+#[inline]
+fn interned<'py>(py: Python<'py>, name: &Name) -> Bound<'py, PyString> {
+    let make = || PyString::intern(py, name.as_str());
+    name.cached(|| make().unbind()).map_or_else(make, |text| text.bind(py).clone())
+}
+
+/// A dict that already has the record's keys, in their order. Copying one beats growing one.
+#[inline]
+fn blank<'py>(py: Python<'py>, record: &RecordType) -> Option<Bound<'py, PyDict>> {
+    let template = record.name.cached(|| {
+        let dict = PyDict::new(py);
+        let filled =
+            record.fields.iter().try_for_each(|name| dict.set_item(interned(py, name), py.None()));
+        filled.ok().map(|()| dict.unbind())
+    });
+    template?.as_ref()?.bind(py).copy().ok()
+}
+
+/// The functions of the standard library that make a value.
+#[derive(Clone, Copy)]
+enum Parser {
+    Json,
+    Decimal,
+    Uuid,
+    Date,
+    Time,
+    Timestamp,
+    Duration,
+}
+
+fn parser(py: Python<'_>, kind: Parser) -> PyResult<&Object<'_>> {
+    const PATHS: [(&str, &str); 7] = [
+        ("json", "loads"),
+        ("decimal", "Decimal"),
+        ("uuid", "UUID"),
+        ("datetime", "date.fromisoformat"),
+        ("datetime", "time.fromisoformat"),
+        ("datetime", "datetime.fromisoformat"),
+        ("datetime", "timedelta"),
+    ];
+    static FOUND: [PyOnceLock<Py<PyAny>>; 7] = [const { PyOnceLock::new() }; 7];
+    let found = FOUND[kind as usize].get_or_try_init(py, || {
+        let (module, path) = PATHS[kind as usize];
+        let module = py.import(module)?.into_any();
+        path.split('.').try_fold(module, |owner, name| owner.getattr(name)).map(Bound::unbind)
+    });
+    Ok(found?.bind(py))
+}
+
+/// What reads the text of a value, and the value in a form that it reads. `None` if Python's type
+/// cannot hold it exactly.
+fn native_reading(value: Value<'_>) -> Option<(Parser, Value<'_>)> {
+    Some(match value {
+        Value::Decimal { .. } => (Parser::Decimal, value),
+        Value::Uuid(_) => (Parser::Uuid, value),
+        Value::Date(days) if DAYS.contains(&days.into()) => (Parser::Date, value),
+        Value::Time { nanos, digits } if nanos % 1000 == 0 => {
+            (Parser::Time, Value::Time { nanos, digits: digits.min(6) })
+        }
+        Value::Timestamp { seconds, nanos, digits, is_utc }
+            if nanos % 1000 == 0 && DAYS.contains(&seconds.div_euclid(86_400)) =>
+        {
+            (Parser::Timestamp, Value::Timestamp { seconds, nanos, digits: digits.min(6), is_utc })
+        }
+        _ => return None,
+    })
+}
