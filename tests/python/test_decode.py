@@ -26,7 +26,9 @@ def payload_of(name):
 @pytest.mark.parametrize("place", PLACES)
 @pytest.mark.parametrize("case", CASES, ids=name_of)
 def test_every_case_decodes(case, place):
-    value = rs.decode(unbase64(case["payload"]), schemas=PLACES[place], **context(case))
+    # In a topic that has a subject, plain JSON is a poison pill.
+    keywords = context(case) | ({"topic": None} if case["name"] == "unframed-json" else {})
+    value = rs.decode(unbase64(case["payload"]), schemas=PLACES[place], **keywords)
     assert comparable(value) == comparable(case["value"])
 
 

@@ -1,12 +1,12 @@
 """`explain` and `reframe`. Confluent's own deserializers judge the repairs."""
 
-import base64
 import json
 import warnings
+from decimal import Decimal
 
 import pytest
 from confluent_kafka.serialization import SerializationContext
-from google.protobuf import descriptor_pb2, descriptor_pool, json_format, message_factory
+from google.protobuf import descriptor_pool, json_format, message_factory, timestamp_pb2
 
 import corpus
 import recordscope as rs
@@ -20,6 +20,8 @@ with warnings.catch_warnings():
     from confluent_kafka.schema_registry.protobuf import ProtobufDeserializer
 
 SCHEMAS = rs.Schemas(REGISTRY)
+# The one schema that others import.
+PLACE_PROTO = 33
 PILLS = FRAMING / "topics/deliveries.log"
 PILL_LINES = corpus.read_lines("framing/topics/deliveries.expected.jsonl")
 REPAIRABLE = [line for line in FAILURES if line["repair"]]
@@ -63,10 +65,11 @@ def confluent_reads(payload, schema_id, topic, part, headers=None, message_type=
     registry = confluent.SchemaRegistryClient.new_client({"url": "mock://test"})
     where = SerializationContext(topic, part, headers)
     if entry["schemaType"] == "PROTOBUF":
-        serialized = json.loads((FRAMING / f"registry-serialized/{schema_id}.json").read_text())
         pool = descriptor_pool.DescriptorPool()
-        file = descriptor_pb2.FileDescriptorProto.FromString(base64.b64decode(serialized["schema"]))
-        pool.Add(file)
+        pool.AddSerializedFile(timestamp_pb2.DESCRIPTOR.serialized_pb)
+        for number in (PLACE_PROTO, schema_id):
+            file = json.loads((FRAMING / f"registry-serialized/{number}.json").read_text())
+            pool.AddSerializedFile(unbase64(file["schema"]))
         kind = message_factory.GetMessageClass(pool.FindMessageTypeByName(message_type))
         return json_format.MessageToDict(
             ProtobufDeserializer(kind)(payload, where),
@@ -87,8 +90,10 @@ def confluent_reads(payload, schema_id, topic, part, headers=None, message_type=
 
 
 def as_shown(value):
-    def text(time):
-        return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    def text(item):
+        if isinstance(item, Decimal):
+            return str(item)
+        return item.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
     return json.loads(json.dumps(value, default=text))
 
