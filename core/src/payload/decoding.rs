@@ -47,7 +47,7 @@ pub struct Decoding(pub(super) Arc<Shared>);
 
 #[derive(Default)]
 pub(super) struct Shared {
-    pub catalog: Catalog,
+    pub catalog: Arc<Catalog>,
     pub options: DecodeOptions,
     /// For keys and for values.
     pub named: [Option<Arc<Known>>; 2],
@@ -67,7 +67,19 @@ impl Decoding {
         options: DecodeOptions,
     ) -> Result<Self, SetupError> {
         let has_ids = !registries.is_empty() || schemas.iter().any(|schema| schema.id().is_some());
-        let catalog = Catalog::new(schemas, registries);
+        Self::with_catalog(Arc::new(Catalog::new(schemas, registries)), has_ids, options)
+    }
+
+    /// The same schemas, compiled only once, with other choices and nothing learnt about topics.
+    pub fn with_options(&self, options: DecodeOptions) -> Result<Self, SetupError> {
+        Self::with_catalog(self.0.catalog.clone(), self.0.has_ids, options)
+    }
+
+    fn with_catalog(
+        catalog: Arc<Catalog>,
+        has_ids: bool,
+        options: DecodeOptions,
+    ) -> Result<Self, SetupError> {
         let named = [options.key_schema, options.value_schema].map(|key| Some(catalog.get(key?)));
         let files = catalog
             .select(|it| it.id.is_none() && it.file.is_some() && named.iter().all(Option::is_none));
