@@ -31,6 +31,16 @@ export function sitePolicy(): Plugin {
   };
 }
 
+/** The page loads the small engine, but Vite also emits the one that the unused `init` names. */
+export function withoutFullEngine(): Plugin {
+  return {
+    name: "without-full-engine",
+    generateBundle(_options, bundle) {
+      for (const name of Object.keys(bundle)) if (name.includes("/engine_bg-")) delete bundle[name];
+    },
+  };
+}
+
 /** One file that holds everything and may load nothing. */
 export function offlinePage(fileName: string): Plugin {
   return {

@@ -1,15 +1,33 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { build, compat, convert, cut, initSync, open } from "recordscope";
+import {
+  build,
+  compat,
+  convert,
+  cut,
+  decode,
+  explain,
+  initSync,
+  open,
+  reframe,
+  Schemas,
+} from "recordscope";
 import { readData } from "./corpus.js";
 
 const data = readData("batches/segment-v2-none.log");
 
 test("the engine must be loaded first", () => {
   assert.throws(() => open(data), /await init\(\)/);
-  initSync(readFileSync(new URL(import.meta.resolve("recordscope/engine.wasm"))));
+  initSync(readFileSync(new URL(import.meta.resolve("recordscope/engine-small.wasm"))));
   assert.equal(open(data).inspect().batches, 4);
+});
+
+test("the small engine compiles .proto text, but refuses to validate", () => {
+  const schemas = { name: "7.proto", text: 'syntax = "proto3"; message Pot { int32 cm = 1; }' };
+  const payload = new Uint8Array([0, 0, 0, 0, 7, 0, 8, 9]);
+  assert.deepEqual(decode(payload, { schemas }), { cm: 9 });
+  assert.throws(() => decode(payload, { schemas, validate: true }), /the small engine is loaded/);
 });
 
 const slips = [
@@ -43,6 +61,31 @@ const slips = [
   [() => build([{}, { val: "v" }]), /`items\[1\].val` is unknown/],
   [() => build([{ records: [{ value: {} }] }]), /`items\[0\].records\[0\].value` must be/],
   [() => build([{ headers: ["name", "value"] }]), /must be \[name, value\]/],
+  [() => new Schemas("https://registry.example"), /`schemas` must be the text of a schema/],
+  [() => new Schemas(["schemas/"]), /`schemas\[0\]` must be the text of a schema/],
+  [() => new Schemas({ type: "string" }), /must be \{schema, id\}, \{name, text\}/],
+  [() => new Schemas({ name: "a.avsc", text: data }), /`schemas.text` must be a string/],
+  [
+    () => new Schemas({ name: "a.json", text: "{" }),
+    /TypeError: cannot read schemas from `a.json`/,
+  ],
+  [() => new Schemas({ schema: "{}", id: "7" }), /TypeError: cannot read schemas/],
+  [() => new Schemas(data), /holds no schema records/],
+  [() => open(data, { valueSchema: "a.avsc" }), /none of `schemas` has the name or id `a.avsc`/],
+  [() => open(data, { schemas: { id: 7, schema: "{" }, valueSchema: 7 }), /TypeError: schema 7/],
+  [() => open(data, { readerSchemaId: 7 }), /schema 7 is not among the schemas/],
+  [() => open(data, { readerSchemaId: "seven" }), /`seven` is not a schema id/],
+  [() => decode("AAAAAAc="), /`payload` must be a Uint8Array/],
+  [() => decode(data, { part: "header" }), /one of "key", "value"/],
+  [() => decode(data, { headers: ["a"] }), /must be \[name, value\]/],
+  [() => explain(), /`source` must be/],
+  [() => explain("{}", { expect: "avro" }), /an error message takes no options/],
+  [() => explain(data, { expect: "thrift" }), /`options.expect` must be one of/],
+  [() => reframe(data), /`options` must be an object/],
+  [() => reframe(data, {}), /`options.to` must be a string/],
+  [() => reframe(data, { to: "kafka" }), /TypeError: `kafka` is not a framing/],
+  [() => reframe(data, { to: "none", map: { 1: 0.5 } }), /`options.map\[1\]` must be/],
+  [() => reframe(open(data), { to: "none", headers: [] }), /`options.headers` is unknown/],
 ];
 
 for (const [slip, message] of slips) test(`${slip}`, () => assert.throws(slip, message));

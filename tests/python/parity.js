@@ -7,6 +7,10 @@ const commands = {
   inspect: (data) => rs.open(data).inspect(),
   bytes: (data) => Array.from(rs.open(data).bytes(), ({ bytes: _, ...field }) => field),
   compat: rs.compat,
+  explain(data, { as, schemas, ...options }) {
+    const source = as === "payload" ? data : rs.open(data);
+    return rs.explain(source, { ...options, schemas: readFileSync(schemas) });
+  },
   convert(data, options) {
     try {
       const answer = {};

@@ -85,3 +85,22 @@ def test_all_front_ends_agree(command, options, tmp_path):
 def without_compressed_size(answer):
     """It depends on the codec library."""
     return {**answer, "converted_size": None} if "converted_size" in answer else answer
+
+
+@pytest.mark.parametrize("kind", ["payload", "batches"])
+def test_all_front_ends_explain_alike(kind, tmp_path):
+    framing = corpus.DATA / "framing"
+    context = {"schemas": str(framing / "topics/_schemas.log"), "expect": "avro"}
+    files = sorted(framing.glob("topics/*.log"))
+    if kind == "payload":
+        context["topic"] = "deliveries"
+        lines = parse((framing / "diagnose.jsonl").read_text())
+        files = [tmp_path / line["name"] for line in lines]
+        for file, line in zip(files, lines, strict=True):
+            file.write_bytes(base64.b64decode(line["payload"]))
+    options = {**context, "as": kind}
+    for file, in_node in zip(files, ask_node("explain", files, options), strict=True):
+        data = file.read_bytes()
+        in_python = rs.explain(data if kind == "payload" else rs.open(data), **context)
+        assert in_python == in_node, file
+        assert ask_cli("explain", data, options, None) == in_node, file

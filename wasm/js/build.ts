@@ -1,28 +1,26 @@
 import { engine, withPlainCounts } from "./engine.js";
 import { RefusalError } from "./errors.js";
 import {
+  type Bytes,
   boolean,
   bytes,
   type Check,
   checkFields,
   checkOptions,
+  headerList,
   int64,
   integer,
-  isKind,
   iterable,
   magic,
+  type NewHeaders,
   nullable,
   object,
   oneOf,
   string,
   time,
-  wrongType,
 } from "./options.js";
 import { collect } from "./output.js";
 import type { BatchHeader, Compression, Finding, Magic } from "./types.js";
-
-/** A string stands for its UTF-8 bytes. */
-type Bytes = Uint8Array | string;
 
 export interface NewRecord {
   /** By default the one after the record before, starting at 0. */
@@ -30,7 +28,7 @@ export interface NewRecord {
   timestamp?: Date | bigint | number;
   key?: Bytes | null;
   value?: Bytes | null;
-  headers?: readonly (readonly [string, Bytes | null])[] | Record<string, Bytes | null>;
+  headers?: NewHeaders;
   /** Makes it a transaction marker, in place of a key and a value. */
   marker?: "commit" | "abort";
   /** Makes it a control record. Inside a batch, the batch names the producer. */
@@ -92,16 +90,6 @@ const int16 = integer(-(2 ** 15), 2 ** 15 - 1);
 const int32 = integer(-(2 ** 31), 2 ** 31 - 1);
 const nullableBytes = nullable(bytes);
 
-const headers: Check<unknown> = (given, name) =>
-  Array.from(
-    isKind(given, "Object") ? Object.entries(given as object) : iterable(given, name),
-    (pair, index) => {
-      const place = `${name}[${index}]`;
-      if (!Array.isArray(pair) || pair.length !== 2) return wrongType(place, "[name, value]", pair);
-      return [bytes(pair[0], `${place}[0]`), nullableBytes(pair[1], `${place}[1]`)];
-    },
-  );
-
 /** The other fields of a control record that was read only repeat its key and value. */
 const control: Check<unknown> = (given, name) => {
   const { producer_id, producer_epoch, coordinator_epoch } = object(given, name);
@@ -114,7 +102,7 @@ const RECORD_CHECKS = {
   timestamp: time,
   key: nullableBytes,
   value: nullableBytes,
-  headers,
+  headers: headerList,
   marker: oneOf("commit", "abort"),
   control,
 } satisfies Record<keyof NewRecord, Check<unknown>>;

@@ -2,7 +2,7 @@ import { engine, withPlainCounts } from "./engine.js";
 import { RefusalError } from "./errors.js";
 import { FILTER_CHECKS, type Filters } from "./filters.js";
 import { type Data, toInput } from "./input.js";
-import { OPEN_CHECKS, type OpenOptions } from "./log.js";
+import { SCAN_CHECKS, type ScanOptions } from "./log.js";
 import {
   boolean,
   callback,
@@ -17,7 +17,7 @@ import {
 import { collect } from "./output.js";
 import type { Compression, Finding, Magic } from "./types.js";
 
-interface RewriteOptions extends OpenOptions {
+interface RewriteOptions extends ScanOptions {
   /** Told what was written and what was lost, unless the call throws. */
   onReport?: (report: ConvertReport) => void;
 }
@@ -69,7 +69,7 @@ export interface Lost {
   records_before_fetch_offset: number;
 }
 
-const REWRITE_CHECKS = { ...OPEN_CHECKS, onReport: callback };
+const REWRITE_CHECKS = { ...SCAN_CHECKS, onReport: callback };
 
 /** Converts to another magic or codec, as a broker does. Throws a `RefusalError` where it cannot. */
 export function convert(data: Data, options: ConvertOptions): Uint8Array<ArrayBuffer> {

@@ -1,23 +1,30 @@
 /** Loads the WebAssembly engine, and translates what it returns. */
 
-import instantiate, * as bindings from "../generated/engine.js";
+import instantiate, * as full from "../generated/engine.js";
+import * as small from "../generated/engine_small.js";
+import { narrowed } from "./json.js";
 
-let isReady = false;
+/** Both engines have the same functions, but each has its own glue. */
+let bindings: typeof full | undefined;
 let loading: Promise<void> | undefined;
 
 /** Loads the engine that comes with the package. Await it once, before any other call. */
 export function init(): Promise<void> {
-  if (isReady) return Promise.resolve();
+  if (bindings) return Promise.resolve();
   loading ??= load().finally(() => {
     loading = undefined;
   });
   return loading;
 }
 
-/** Like {@link init}, from the contents of `recordscope/engine.wasm`. */
+/** Like {@link init}, from the contents of `recordscope/engine.wasm` or `engine-small.wasm`. */
 export function initSync(wasm: BufferSource | WebAssembly.Module): void {
-  bindings.initSync({ module: wasm });
-  isReady = true;
+  if (bindings) return;
+  const module = wasm instanceof WebAssembly.Module ? wasm : new WebAssembly.Module(wasm);
+  const isSmall = WebAssembly.Module.imports(module).some((it) => it.module.includes("_small"));
+  const glue = isSmall ? (small as unknown as typeof full) : full;
+  glue.initSync({ module });
+  bindings = glue;
 }
 
 async function load(): Promise<void> {
@@ -25,8 +32,8 @@ async function load(): Promise<void> {
   // Unlike an import, this is nothing that a bundler would try to resolve.
   const fs = url.protocol === "file:" && globalThis.process?.getBuiltinModule?.("node:fs");
   const module = await (fs ? WebAssembly.compile(fs.readFileSync(url)) : download(url));
-  if (!isReady) await instantiate({ module_or_path: module });
-  isReady = true;
+  if (!bindings) await instantiate({ module_or_path: module });
+  bindings ??= full;
 }
 
 async function download(url: URL): Promise<WebAssembly.Module> {
@@ -36,22 +43,28 @@ async function download(url: URL): Promise<WebAssembly.Module> {
 }
 
 /** @internal */
-export function engine(): typeof bindings {
-  if (!isReady) throw new Error("recordscope is not loaded yet: `await init()` first");
+export function engine(): typeof full {
+  if (!bindings) throw new Error("recordscope is not loaded yet: `await init()` first");
   return bindings;
+}
+
+/** @internal */
+export function canValidate(): boolean {
+  return engine() === full;
 }
 
 const EXACT_FIELD =
   /^(id|producer_id|((first|last|first_failing|cause|resume)_)?offset|\w+_timestamp)$/;
 
-/** Keeps offsets, timestamps and ids exact, and makes counts, sizes and positions plain numbers. */
+/** Keeps offsets, their ranges, timestamps and ids exact, and makes counts, sizes and positions plain numbers. */
 export function withPlainCounts<T>(value: T, isAllCounts = false): T {
   if (typeof value !== "object" || value === null || ArrayBuffer.isView(value)) return value;
   const fields = value as Record<string, unknown>;
   for (const [name, field] of Object.entries(fields)) {
     // `headers` counts by header name, and a header may be called anything.
-    if (typeof field !== "bigint") withPlainCounts(field, name === "headers");
-    else if (isAllCounts || !EXACT_FIELD.test(name)) fields[name] = Number(field);
+    if (typeof field === "bigint") {
+      if (isAllCounts || !EXACT_FIELD.test(name)) fields[name] = narrowed(field);
+    } else if (name !== "ranges") withPlainCounts(field, name === "headers");
   }
   return value;
 }

@@ -1,9 +1,14 @@
 export { type BuildOptions, build, type NewBatch, type NewRecord } from "./build.js";
 export * from "./compat.js";
 export * from "./convert.js";
+export type { DecodeOptions, PayloadOptions } from "./decoding.js";
 export { init, initSync } from "./engine.js";
 export { DataError, RefusalError } from "./errors.js";
 export type { Filters } from "./filters.js";
 export type { Data, ReadOptions } from "./input.js";
-export { type Log, type OpenOptions, open } from "./log.js";
+export { type Log, type OpenOptions, open, type ScanOptions } from "./log.js";
+export type * from "./payload-types.js";
+export { decode, explain } from "./payloads.js";
+export * from "./reframe.js";
+export { type RegistrySchema, type SchemaFile, type SchemaSource, Schemas } from "./schemas.js";
 export type * from "./types.js";

@@ -26,6 +26,8 @@ export const READ_CHECKS = {
 /** What `../src/input.rs` reads. */
 export interface Input {
   name: string | undefined;
+  topic?: string;
+  partition?: number;
   start: number;
   end: number;
   maxBatchSize: number | undefined;

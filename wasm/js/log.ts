@@ -1,42 +1,64 @@
+import { type Choices, DECODE_CHECKS, type DecodeOptions, Setup } from "./decoding.js";
 import { engine, withPlainCounts } from "./engine.js";
 import { fieldsOf } from "./fields.js";
 import { FILTER_CHECKS, type Filters } from "./filters.js";
 import { type Data, type Input, READ_CHECKS, type ReadOptions, toInput } from "./input.js";
 import { callback, checkOptions, count, oneOf } from "./options.js";
-import { recordsOf } from "./records.js";
+import type { DecodedRecord } from "./payload-types.js";
+import { decodedRecordsOf, recordsOf } from "./records.js";
 import { itemsOfScan } from "./scan.js";
 import type { Batch, BatchHeader, Field, Finding, LogRecord, OnError, Report } from "./types.js";
 
-export interface OpenOptions extends ReadOptions {
+export interface ScanOptions extends ReadOptions {
   /** What iteration does at damage: throw a `DataError` (the default), or go on past it. */
   onError?: OnError;
 }
 
+export interface OpenOptions extends ScanOptions, DecodeOptions {}
+
 /** @internal */
-export const OPEN_CHECKS = { ...READ_CHECKS, onError: oneOf("throw", "skip") };
+export const SCAN_CHECKS = { ...READ_CHECKS, onError: oneOf("throw", "skip") };
 
 /** Opens batches of any magic. Nothing is read yet, and nothing needs closing. */
 export function open(data: Data, options?: OpenOptions): Log {
   engine();
-  const checked = checkOptions(options, OPEN_CHECKS);
-  return new Log(toInput(data, checked), checked.onError ?? "throw");
+  const checked = checkOptions(options, { ...SCAN_CHECKS, ...DECODE_CHECKS });
+  const input = { ...toInput(data, checked), topic: checked.topic, partition: checked.partition };
+  return new Log(input, checked.onError ?? "throw", Setup.forLog(checked));
 }
 
 /** An opened input. Each call reads it afresh, in memory that depends on its largest batch. */
 export class Log {
   readonly #input: Input;
   readonly #onError: OnError;
+  readonly #setup: Setup;
   #findings: Finding[] | undefined;
 
   /** @internal */
-  constructor(input: Input, onError: OnError) {
+  constructor(input: Input, onError: OnError, setup: Setup) {
     this.#input = input;
     this.#onError = onError;
+    this.#setup = setup;
+  }
+
+  /** @internal What `explain` and `reframe` need, whose options go before those of `open`. */
+  with(changes: Choices): { input: Input; onError: OnError; setup: Setup } {
+    const { topic = this.#input.topic, partition = this.#input.partition } = changes;
+    const input = { ...this.#input, topic, partition };
+    return { input, onError: this.#onError, setup: this.#setup.with(changes) };
   }
 
   /** The records that `filters` select, in order. */
   records(filters?: Filters): IterableIterator<LogRecord> {
     return this.#records(this.#input, checkOptions(filters, FILTER_CHECKS));
+  }
+
+  /** The same with keys, values and headers decoded. One that cannot be sets only `error`. */
+  decoded(filters?: Filters): IterableIterator<DecodedRecord> {
+    const checked = checkOptions(filters, FILTER_CHECKS);
+    const start = () =>
+      this.#setup.use((decoder) => engine().decoded(this.#input, decoder, checked));
+    return itemsOfScan(start, decodedRecordsOf, this.#onError);
   }
 
   /** The batches that hold a selected record. `limit` and `tail` count batches. */
@@ -74,7 +96,8 @@ export class Log {
     if (at !== undefined && (at < start || at >= end)) {
       throw new RangeError(`\`at\` is ${at}, but the bytes run from ${start} to before ${end}`);
     }
-    return itemsOfScan(() => engine().fields(this.#input, at), fieldsOf, "skip");
+    const scan = () => this.#setup.use((decoder) => engine().fields(this.#input, decoder, at));
+    return itemsOfScan(scan, fieldsOf, "skip");
   }
 
   #records(input: Input, filters: object): IterableIterator<LogRecord> {

@@ -3,7 +3,9 @@
 /** Returns the value in the form that the engine takes, or throws. */
 export type Check<T> = (value: unknown, name: string) => T;
 
-type Checked<Checks> = { [Name in keyof Checks]?: Checks[Name] extends Check<infer T> ? T : never };
+export type Checked<Checks> = {
+  [Name in keyof Checks]?: Checks[Name] extends Check<infer T> ? T : never;
+};
 
 export function checkOptions<Checks extends Record<string, Check<unknown>>>(
   given: unknown,
@@ -115,3 +117,20 @@ export function integer(least: number, most: number): Check<number> {
 export function nullable<T>(check: Check<T>): Check<T | null> {
   return (value, name) => (value === null ? null : check(value, name));
 }
+
+/** A string stands for its UTF-8 bytes. */
+export type Bytes = Uint8Array | string;
+
+/** A record's headers, as pairs or by name. */
+export type NewHeaders =
+  readonly (readonly [string, Bytes | null])[] | Record<string, Bytes | null>;
+
+export const headerList: Check<[Uint8Array, Uint8Array | null][]> = (given, name) =>
+  Array.from(
+    isKind(given, "Object") ? Object.entries(given as object) : iterable(given, name),
+    (pair, index) => {
+      const place = `${name}[${index}]`;
+      if (!Array.isArray(pair) || pair.length !== 2) return wrongType(place, "[name, value]", pair);
+      return [bytes(pair[0], `${place}[0]`), nullable(bytes)(pair[1], `${place}[1]`)];
+    },
+  );

@@ -1,4 +1,6 @@
 import { withPlainCounts } from "./engine.js";
+import { parseExactly } from "./json.js";
+import type { DecodedRecord } from "./payload-types.js";
 import type { Control, Header, LogRecord } from "./types.js";
 
 /** Laid out by `../src/records.rs`. */
@@ -43,4 +45,17 @@ export function* recordsOf([
 function view(buffer: ArrayBufferLike, spans: Int32Array, at: number): Uint8Array | null {
   const length = spans[at + 1] as number;
   return length < 0 ? null : new Uint8Array(buffer, spans[at], length);
+}
+
+/** Reads lines of `records --json`. */
+export function* decodedRecordsOf(lines: string): Iterable<DecodedRecord> {
+  for (let start = 0; start < lines.length; ) {
+    const end = lines.indexOf("\n", start);
+    const record = parseExactly<DecodedRecord>(lines.slice(start, end));
+    record.offset = BigInt(record.offset);
+    record.timestamp = BigInt(record.timestamp);
+    if (record.control) record.control.producer_id = BigInt(record.control.producer_id);
+    start = end + 1;
+    yield record;
+  }
 }

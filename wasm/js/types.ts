@@ -5,6 +5,9 @@ export type Magic = 0 | 1 | 2;
 export type Compression = "none" | "gzip" | "snappy" | "lz4" | "zstd";
 export type TimestampType = "none" | "create" | "log_append";
 
+/** Decoded data, as in JSON. An integer beyond 2^53 is a `bigint`. */
+export type Value = null | boolean | number | bigint | string | Value[] | { [name: string]: Value };
+
 /** Names may repeat within a record. */
 export type Header = [name: string, value: Uint8Array | null];
 
@@ -84,7 +87,8 @@ export interface Field {
   end: number;
   /** Such as `records[2].headers[0].name`. */
   path: string;
-  value: bigint | string | Uint8Array;
+  /** An integer is a `bigint`. Only a field of a decoded key or value can be any other `Value`. */
+  value: Value | Uint8Array;
   /** What the value means, where the number alone does not say. */
   meaning: string | null;
   /** The position of its batch. */

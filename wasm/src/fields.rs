@@ -1,18 +1,21 @@
 //! The annotated bytes.
 
-use recordscope_core::ops::bytes::{Annotation, Field, FieldValue, annotate};
+use recordscope_core::ops::bytes::{Annotation, Field, FieldValue, annotate_decoded};
+use recordscope_core::scan::Filter;
 use serde::Serialize;
 use serde_bytes::Bytes;
 use wasm_bindgen::prelude::*;
 
 use crate::input::Input;
 use crate::scan::Scan;
+use crate::schemas::Decoder;
 use crate::to_js;
 
 /// Each step's output is null, or `Annotation` of `../js/fields.ts`.
 #[wasm_bindgen]
-pub fn fields(input: Input, at: Option<f64>) -> Scan {
-    let steps = annotate(&input.into_log(), at.map(|at| at as u64));
+pub fn fields(input: Input, decoder: &Decoder, at: Option<f64>) -> Scan {
+    let at = at.map(|at| at as u64);
+    let steps = annotate_decoded(&input.into_log(), &Filter::default(), at, &decoder.decoding);
     Scan::new(steps, |annotation| to_js(&annotation.as_ref().map(JsAnnotation::from)))
 }
 
@@ -31,6 +34,9 @@ struct JsField<'a> {
     path: &'a str,
     /// Null for binary, whose bytes have crossed already.
     value: Option<JsFieldValue<'a>>,
+    /// In place of `value`, for a decoded one that is neither an integer nor text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    json: Option<&'a str>,
     meaning: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     decompressed_start: Option<f64>,
@@ -65,6 +71,10 @@ impl<'a> From<&'a Field> for JsField<'a> {
             value: match &field.value {
                 FieldValue::Integer(number) => Some(JsFieldValue::Integer(*number)),
                 FieldValue::Text(text) => Some(JsFieldValue::Text(text)),
+                _ => None,
+            },
+            json: match &field.value {
+                FieldValue::Json(json) => Some(json),
                 _ => None,
             },
             meaning: field.meaning.as_deref(),

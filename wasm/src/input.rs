@@ -14,6 +14,10 @@ extern "C" {
     #[wasm_bindgen(method, getter)]
     fn name(this: &Input) -> Option<String>;
     #[wasm_bindgen(method, getter)]
+    fn topic(this: &Input) -> Option<String>;
+    #[wasm_bindgen(method, getter)]
+    fn partition(this: &Input) -> Option<i32>;
+    #[wasm_bindgen(method, getter)]
     fn start(this: &Input) -> f64;
     #[wasm_bindgen(method, getter)]
     fn end(this: &Input) -> f64;
@@ -29,7 +33,8 @@ impl Input {
     pub(crate) fn into_log(self) -> Log {
         let (start, limit, ignore_crc) = (self.start(), self.max_batch_size(), self.ignore_crc());
         let mut origin = Origin::default();
-        origin.file = self.name();
+        (origin.file, origin.topic, origin.partition) =
+            (self.name(), self.topic(), self.partition());
         let mut log = Log::from_seekable(origin, self);
         log.options.start_position = start as u64;
         log.options.ignore_crc = ignore_crc;

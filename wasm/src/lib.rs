@@ -1,7 +1,7 @@
 //! The engine inside the npm package. `../js` is its only caller: it checks the arguments, and
 //! builds the objects that users see.
 //!
-//! Nothing but a running scan lives in wasm memory, so an opened log needs no closing.
+//! Nothing but schemas and running scans live in wasm memory, so an opened log needs no closing.
 
 mod batches;
 mod build;
@@ -10,8 +10,11 @@ mod convert;
 mod fields;
 mod filter;
 mod input;
+mod payloads;
 mod records;
+mod reframe;
 mod scan;
+mod schemas;
 mod summary;
 
 use std::str::FromStr;
@@ -32,6 +35,11 @@ fn to_js(value: &impl Serialize) -> JsResult<JsValue> {
         .serialize_maps_as_objects(true)
         .serialize_large_number_types_as_bigints(true);
     Ok(value.serialize(&serializer)?)
+}
+
+/// For what holds decoded values, which `../js/json.ts` reads exactly.
+fn to_json(value: &impl Serialize) -> JsResult<String> {
+    serde_json::to_string(value).map_err(error)
 }
 
 fn from_js<T: DeserializeOwned>(value: JsValue) -> JsResult<T> {

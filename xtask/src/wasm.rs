@@ -12,26 +12,37 @@ const TARGET: &str = "wasm32-unknown-unknown";
 const CONDA_RUST: &str = "1.96";
 const GLUE_DIR: &str = "wasm/generated";
 
-/// Builds the engine and writes it, with its glue, to `wasm/generated/`.
+/// The package of the engine without the JSON Schema validator. The other has the same source.
+pub const SMALL: &str = "recordscope-wasm";
+/// Each engine's package, and its name in `wasm/generated/`.
+const ENGINES: [(&str, &str); 2] = [(SMALL, "engine_small"), ("recordscope-wasm-full", "engine")];
+
+/// Builds the engines and writes them, with their glue, to `wasm/generated/`.
 pub fn build(sh: &Shell) -> Result<()> {
-    say("Building the WebAssembly engine");
-    cargo(sh, "build")?.arg("--profile=wasm").run()?;
-    let module = target_dir(sh).join(TARGET).join("wasm/recordscope_wasm.wasm");
-    let glue = sh.current_dir().join(GLUE_DIR);
-    stamp::unless_fresh(sh, glue.join(".stamp"), sh.read_binary_file(&module)?, || {
-        Bindgen::new()
-            .input_path(&module)
-            .out_name("engine")
-            .web(true)?
-            .typescript(true)
-            .omit_default_module_path(true)
-            .generate(&glue)
-    })
+    say("Building the WebAssembly engines");
+    // One at a time, or cargo would give both the features of either.
+    for (package, name) in ENGINES {
+        cargo(sh, "build", package)?.arg("--profile=wasm").run()?;
+        let file = format!("wasm/{}.wasm", package.replace('-', "_"));
+        let module = target_dir(sh).join(TARGET).join(file);
+        let glue = sh.current_dir().join(GLUE_DIR);
+        let stamp = glue.join(format!(".{name}.stamp"));
+        stamp::unless_fresh(sh, stamp, sh.read_binary_file(&module)?, || {
+            Bindgen::new()
+                .input_path(&module)
+                .out_name(name)
+                .web(true)?
+                .typescript(true)
+                .omit_default_module_path(true)
+                .generate(&glue)
+        })?;
+    }
+    Ok(())
 }
 
-/// A cargo subcommand on the wasm crate, with a toolchain that has the wasm target.
-pub fn cargo<'a>(sh: &'a Shell, subcommand: &str) -> Result<Cmd<'a>> {
-    let args = [subcommand, "--package=recordscope-wasm", "--target", TARGET];
+/// A cargo subcommand on a wasm package, with a toolchain that has the wasm target.
+pub fn cargo<'a>(sh: &'a Shell, subcommand: &str, package: &str) -> Result<Cmd<'a>> {
+    let args = [subcommand, "--package", package, "--target", TARGET];
     if has_target(sh)? || add_target_with_rustup(sh) {
         return Ok(sh.cmd("cargo").args(args));
     }

@@ -1,7 +1,7 @@
 /** The page's end of the worker. */
 
 import { type Remote, wrap } from "comlink";
-import wasmUrl from "recordscope/engine.wasm?url";
+import wasmUrl from "recordscope/engine-small.wasm?url";
 import { loadAsset } from "../assets.ts";
 import type { Session } from "./session.ts";
 import type { Start } from "./worker.ts";

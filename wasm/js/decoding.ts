@@ -1,0 +1,120 @@
+/** The options of everything that decodes. */
+
+import type { Decoder } from "../generated/engine.js";
+import { canValidate } from "./engine.js";
+import {
+  boolean,
+  type Check,
+  type Checked,
+  headerList,
+  integer,
+  type NewHeaders,
+  oneOf,
+  string,
+  wrongType,
+} from "./options.js";
+import type { Part, SchemaId } from "./payload-types.js";
+import { type SchemaSource, Schemas } from "./schemas.js";
+
+export interface DecodeOptions {
+  /** Anything but a `Schemas` is compiled again in every call. */
+  schemas?: Schemas | SchemaSource;
+  /** It leads to the subjects, and so to what the data should be. */
+  topic?: string;
+  /** Only for records and suggested commands to name. */
+  partition?: number;
+  /** The `name` or id, among `schemas`, of the schema for keys with no id or an unknown one. */
+  keySchema?: string | number | bigint;
+  /** The same for values. */
+  valueSchema?: string | number | bigint;
+  /** The Protobuf message, where the data does not say. By default the first. */
+  messageType?: string;
+  /** Give what a consumer with this version of the schema gets. */
+  readerSchemaId?: SchemaId;
+  /** The consumer's deserializer. What it cannot read is an error. */
+  expect?: "avro" | "protobuf" | "json-schema" | "string";
+  /** What a lone payload is; in a log, what `expect` and `readerSchemaId` are about. */
+  part?: Part;
+  /** Check JSON against its JSON Schema. */
+  validate?: boolean;
+  /** Show Debezium's dates and times as such, and not as numbers. */
+  debeziumTimes?: boolean;
+}
+
+export interface PayloadOptions extends DecodeOptions {
+  /** Those of the payload's record, which may hold its id. */
+  headers?: NewHeaders;
+}
+
+/** @internal */
+export const schemaId: Check<string> = (value, name) =>
+  typeof value === "string" || typeof value === "bigint" || Number.isSafeInteger(value)
+    ? `${value}`
+    : wrongType(name, "a whole number or a string", value);
+
+const validate: Check<boolean> = (value, name) => {
+  if (!boolean(value, name) || canValidate()) return value === true;
+  throw new TypeError(`\`${name}\` needs recordscope/engine.wasm, but the small engine is loaded`);
+};
+
+/** @internal */
+export const DECODE_CHECKS = {
+  schemas: (value) => value as Schemas | SchemaSource,
+  topic: string,
+  partition: integer(0, 2 ** 31 - 1),
+  keySchema: schemaId,
+  valueSchema: schemaId,
+  messageType: string,
+  readerSchemaId: schemaId,
+  expect: oneOf("avro", "protobuf", "json-schema", "string"),
+  part: oneOf("key", "value"),
+  validate,
+  debeziumTimes: boolean,
+} satisfies Record<keyof DecodeOptions, Check<unknown>>;
+
+/** @internal */
+export const PAYLOAD_CHECKS = { ...DECODE_CHECKS, headers: headerList };
+
+/** @internal */
+export type Choices = Checked<typeof PAYLOAD_CHECKS>;
+
+/** @internal Checked options, from which the engine's decoder is made for each call. */
+export class Setup {
+  readonly #choices: Choices;
+
+  constructor(choices: Choices) {
+    this.#choices = choices;
+  }
+
+  /** Compiles for all the calls on a log, and refuses bad choices before the first. */
+  static forLog(choices: Choices): Setup {
+    const { schemas } = choices;
+    const isReady = schemas === undefined || schemas instanceof Schemas;
+    const setup = new Setup(isReady ? choices : { ...choices, schemas: new Schemas(schemas) });
+    return setup.use(() => setup);
+  }
+
+  /** For a lone payload, which is a key if only a key's schema is named. */
+  static forPayload(choices: Choices): Setup {
+    const isKey = choices.keySchema !== undefined && choices.valueSchema === undefined;
+    return new Setup({ part: isKey ? "key" : "value", ...choices });
+  }
+
+  with(changes: Choices): Setup {
+    return new Setup({ ...this.#choices, ...changes });
+  }
+
+  use<T>(work: (decoder: Decoder) => T): T {
+    const { schemas: given = [] } = this.#choices;
+    const schemas = given instanceof Schemas ? given : new Schemas(given);
+    let decoder: Decoder | undefined;
+    try {
+      decoder = schemas.set.decoder(this.#choices);
+      return work(decoder);
+    } finally {
+      // Finalizers run only between tasks, so a long loop of calls would fill the engine's memory.
+      decoder?.free();
+      if (schemas !== given) schemas.set.free();
+    }
+  }
+}

@@ -1,0 +1,122 @@
+import {
+  DECODE_CHECKS,
+  type DecodeOptions,
+  PAYLOAD_CHECKS,
+  type PayloadOptions,
+  Setup,
+  schemaId,
+} from "./decoding.js";
+import { engine, withPlainCounts } from "./engine.js";
+import { RefusalError } from "./errors.js";
+import { Log, SCAN_CHECKS } from "./log.js";
+import {
+  asBytes,
+  boolean,
+  type Check,
+  callback,
+  checkOptions,
+  isKind,
+  object,
+  string,
+  wrongType,
+} from "./options.js";
+import { collect } from "./output.js";
+import type { Framing, Payload, SchemaId } from "./payload-types.js";
+import type { Finding, Header, OnError } from "./types.js";
+
+export interface ReframeOptions {
+  to: Framing;
+  /** The schema and the new id; in a log, of the records that lack a usable one. */
+  schemaId?: SchemaId;
+  /** The new id for each old one. */
+  map?: Record<string, SchemaId> | ReadonlyMap<SchemaId, SchemaId>;
+  /** Write Apicurio's id in 8 bytes, and not in 4. */
+  longIds?: boolean;
+  /** Compress with zlib inside Glue's frame. */
+  zlib?: boolean;
+  /** Told what was done, also before a refusal is thrown. */
+  onReport?: (report: ReframeReport) => void;
+}
+
+/** A record counts once, under the worst that happened to its key or value. */
+export interface ReframeReport {
+  records: number;
+  changed: number;
+  unchanged: number;
+  /** Kept as they were. Each has a finding. */
+  unrepaired: number;
+  /** Changed, but not checked by decoding, for want of their schema. */
+  unchecked: number;
+  refused: boolean;
+  /** The id that a lone payload now has. */
+  schema_id: SchemaId | null;
+  /** The headers that a lone payload's record now needs. */
+  headers: Header[];
+  /** The requests that would register the schemas that have no id. None is ever sent. */
+  registrations: { method: string; path: string; body: string; command: string }[];
+  findings: Finding[];
+}
+
+type OnChunk = (chunk: Uint8Array) => void;
+type RawReport = Omit<ReframeReport, "headers"> & { headers: [name: string, base64: string][] };
+
+const idMap: Check<string[][]> = (given, name) =>
+  Array.from(
+    isKind(given, "Map") ? (given as Map<unknown, unknown>) : Object.entries(object(given, name)),
+    (pair) => pair.map((id) => schemaId(id, `${name}[${String(pair[0])}]`)),
+  );
+
+const CHECKS = {
+  to: string,
+  schemaId,
+  map: idMap,
+  longIds: boolean,
+  zlib: boolean,
+  onReport: callback,
+} satisfies Record<keyof ReframeOptions, Check<unknown>>;
+
+/** Reframes every record, and returns a segment. Those that cannot be repaired stay as they were. */
+export function reframe(
+  log: Log,
+  options: ReframeOptions & DecodeOptions & { onError?: OnError },
+): Uint8Array<ArrayBuffer>;
+/** Adds, strips or changes the framing of one key or value, or throws a `RefusalError`. */
+export function reframe(
+  payload: Payload,
+  options: ReframeOptions & PayloadOptions,
+): Uint8Array<ArrayBuffer>;
+export function reframe(source: unknown, options: ReframeOptions): Uint8Array<ArrayBuffer> {
+  string(object(options, "options").to, "options.to");
+  return collect((onChunk) => {
+    const raw = withPlainCounts(
+      source instanceof Log
+        ? reframeLog(source, options, onChunk)
+        : reframePayload(source, options, onChunk),
+    );
+    const headers = raw.headers.map(([name, value]): Header => [name, fromBase64(value)]);
+    options.onReport?.({ ...raw, headers });
+    if (raw.refused) throw new RefusalError(raw.findings.at(-1) as Finding);
+  });
+}
+
+function reframeLog(log: Log, options: unknown, onChunk: OnChunk): RawReport {
+  const checks = { ...CHECKS, ...DECODE_CHECKS, onError: SCAN_CHECKS.onError };
+  const checked = checkOptions(options, checks);
+  const { input, onError, setup } = log.with(checked);
+  return setup.use((decoder) =>
+    engine().reframe_log(input, decoder, { onError, ...checked }, onChunk),
+  );
+}
+
+function reframePayload(payload: unknown, options: unknown, onChunk: OnChunk): RawReport {
+  const wanted = "a payload's bytes or an opened log";
+  const bytes = asBytes(payload) ?? wrongType("source", wanted, payload);
+  const checked = checkOptions(options, { ...CHECKS, ...PAYLOAD_CHECKS });
+  return Setup.forPayload(checked).use((decoder) =>
+    engine().reframe_payload(bytes, decoder, checked, onChunk),
+  );
+}
+
+function fromBase64(text: string): Uint8Array {
+  return Uint8Array.from(atob(text), (char) => char.charCodeAt(0));
+}
