@@ -65,6 +65,10 @@ pub(crate) enum Fault {
     Overlap {
         previous: i64,
     },
+    /// Its first offset is so far from the one before that it looks damaged.
+    Jump {
+        previous: i64,
+    },
     RecordOffsets {
         first: i64,
         last: i64,
@@ -92,6 +96,7 @@ impl Fault {
             Self::Lz4ChecksumForMagic0 => finding
                 .downgraded()
                 .kafka("Clients from 0.10 on ignore that checksum; those of 0.8.2 and 0.9 throw."),
+            Self::Jump { .. } => finding.downgraded(),
             Self::RecordOffsets { .. } => finding.downgraded().kafka(SKIPS_SILENTLY),
             _ => finding.kafka(self.kafka()),
         }
@@ -175,7 +180,8 @@ impl Fault {
                     "The batch starts before the one before it ends, at offset {previous}: one of their offset fields is wrong."
                 ),
             ),
-            Self::RecordOffsets { first, last } => (
+            Self::Jump { previous } => (Code::OffsetOutOfOrder, format!("The jump from offset {previous} to this batch looks like damage to its offset field, or to the one before.")),
+ Self::RecordOffsets { first, last } => (
                 Code::OffsetOutOfOrder,
                 format!(
                     "The records' offsets ({first} first, {last} last) do not increase within the range that their batch declares."
@@ -193,6 +199,9 @@ impl Fault {
             }
             Self::Lz4ChecksumForMagic0 => {
                 "Its records are intact. It matters only to consumers older than 0.10."
+            }
+            Self::Jump { .. } => {
+                "Compaction can leave such a gap by chance. Compare with another replica."
             }
             _ => WRITER_AT_FAULT,
         }

@@ -108,6 +108,19 @@ impl Frame {
         })
     }
 
+    /// Whether a wrapper's key is null, as Kafka writes it: a sign that this is one.
+    pub fn has_wrappers_key(&self, bytes: &[u8]) -> bool {
+        field(bytes, legacy::key_length_at(self.magic)) == [0xff; 4]
+    }
+
+    /// Whether the lengths in `bytes`, the start of this batch, put a record around the byte `at`.
+    pub fn has_record_at(&self, bytes: &[u8], at: u64) -> bool {
+        match self.magic {
+            2 => !self.is_compressed && v2::has_record_at(bytes, at, self.size()),
+            _ => self.lengths_agree(bytes),
+        }
+    }
+
     /// Whether the magic exists, and the length leaves room for that magic's header.
     #[inline(always)]
     pub fn is_well_formed(&self) -> bool {

@@ -158,3 +158,17 @@ fn miscount(rest: &[u8], batch: &BatchHeader, read: usize) -> Fault {
     }
     Fault::Miscount { declared: batch.record_count, found: Some(found as u32) }
 }
+
+/// Hops over the records of an uncompressed batch of `size` bytes, as far as `bytes` have them.
+pub(super) fn has_record_at(bytes: &[u8], at: u64, size: usize) -> bool {
+    let mut end = HEADER_SIZE;
+    while end as u64 <= at && end < bytes.len() {
+        let mut unobserved = ();
+        let mut cursor = Cursor::new(bytes, end, &mut unobserved);
+        match cursor.varint("length").ok().and_then(|length| usize::try_from(length).ok()) {
+            Some(length) if length >= SMALLEST_RECORD - 1 => end = cursor.position() + length,
+            _ => return false,
+        }
+    }
+    end <= size
+}

@@ -53,7 +53,14 @@ pub(super) fn diagnose(damage: &Damage, around: &Surroundings<'_>) -> Vec<Findin
 
 fn cause(damage: &Damage, around: &Surroundings<'_>, span: &Range<u64>) -> Finding {
     let size = span.end - span.start;
-    let is_everything = damage.start == 0 && around.is_at_end;
+    // A zeroed page or a few first bytes are no sign of another format, if it is named like a segment.
+    let could_be_segment = around.file.ends_with(".log")
+        && damage
+            .evidence
+            .iter()
+            .take(if size > Frame::MAGIC_AT as u64 { 512 } else { 1 })
+            .all(|&byte| byte == 0);
+    let is_everything = damage.start == 0 && around.is_at_end && !could_be_segment;
     match (Frame::peek(&damage.evidence), damage.claim, damage.right_magic) {
         (Some(frame), ..) if damage.only_length_is_wrong => {
             wrong_length(&frame, size, damage.start)
@@ -227,6 +234,7 @@ fn wrong_checksum(claim: &Claim, damage: &Damage, span: &Range<u64>) -> Finding 
 fn unreadable(frame: Option<&Frame>, damage: &Damage, around: &Surroundings<'_>) -> Finding {
     let size = Count(damage.end - damage.start, "byte");
     let place = match (damage.start, around.is_at_end) {
+        (0, true) => "of the input",
         (0, _) => "before the first intact batch",
         (_, true) => "after the last intact batch",
         _ => "between two intact batches",

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::order::is_suspicious_step;
 use super::{Filter, Piece, ReadOptions};
 use crate::finding::Finding;
 use crate::record::{Batch, BatchHeader, Decoder, Fault, Frame, Records};
@@ -144,7 +145,7 @@ impl Selection<'_> {
         let mut decoded = decoder.decode(bytes, cursor, &mut header, options.batch_size_limit())?;
         let flaw = match decoded.flaw {
             Some(fault @ Fault::InnerChecksum { .. }) if !options.ignore_crc => return Err(fault),
-            flaw => flaw.or_else(|| self.overlap(&header)),
+            flaw => flaw.or_else(|| self.check_order(&header)),
         };
         if scope == Scope::Records {
             if header.control && !filter.control {
@@ -169,11 +170,12 @@ impl Selection<'_> {
 
     /// The scanner cannot see a wrapper's first offset, so that part of the order is checked here.
     #[inline]
-    fn overlap(&self, header: &BatchHeader) -> Option<Fault> {
-        let previous = self
-            .previous_offset
-            .filter(|&previous| header.base_offset <= previous && previous < header.last_offset)?;
-        Some(Fault::Overlap { previous })
+    fn check_order(&self, header: &BatchHeader) -> Option<Fault> {
+        let previous = self.previous_offset.filter(|_| header.magic < 2)?;
+        if header.base_offset <= previous && previous < header.last_offset {
+            return Some(Fault::Overlap { previous });
+        }
+        is_suspicious_step(previous, header.base_offset).then_some(Fault::Jump { previous })
     }
 
     #[inline]

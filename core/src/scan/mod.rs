@@ -5,6 +5,7 @@
 //!             in order                              on any thread          in order
 //! ```
 
+mod candidate;
 mod diagnose;
 mod executor;
 mod filter;

@@ -4,10 +4,21 @@
 //! one is wrong.
 
 use crate::finding::{Code, Finding};
-use crate::record::{Frame, RESTORE, SKIPS_SILENTLY};
+use crate::record::{Fault, Frame, RESTORE, SKIPS_SILENTLY};
 
 /// A gap of exactly one such bit is far more likely damage than compaction.
 const SUSPICIOUS_BIT: i64 = 1 << 16;
+
+/// A million records a second take two thousand years to get here.
+const ABSURD_OFFSET: i64 = 1 << 56;
+
+/// Whether `offset` is what follows `previous` but for one high bit, or leaps out of all reason.
+#[inline]
+pub(super) fn is_suspicious_step(previous: i64, offset: i64) -> bool {
+    let difference = offset ^ previous.wrapping_add(1);
+    difference >= SUSPICIOUS_BIT
+        && (difference.count_ones() == 1 || previous < ABSURD_OFFSET && offset >= ABSURD_OFFSET)
+}
 
 /// What the trustworthy batches so far have reached.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,16 +39,19 @@ impl Order {
     /// The usual case, in which there is nothing to judge. `next` need not be verified.
     #[inline]
     pub fn is_ordinary(&self, frame: &Frame, next: Option<&Frame>) -> bool {
-        let follows = self
-            .last_offset
-            .is_none_or(|last| frame.offset > last && self.flipped_bit(frame).is_none());
+        let follows =
+            self.last_offset.is_none_or(|last| frame.offset > last && self.jump(frame).is_none());
         let epoch_follows =
             frame.leader_epoch == -1 || frame.leader_epoch >= self.leader_epoch.unwrap_or(0);
         let is_followed = next.is_none_or(|next| {
             (next.offset > frame.last_offset || next.may_be_unassigned())
                 && (next.leader_epoch >= frame.leader_epoch || next.leader_epoch < 0)
         });
-        follows && epoch_follows && is_followed && frame.offset >= -1
+        follows
+            && epoch_follows
+            && self.epoch_jump(frame).is_none()
+            && is_followed
+            && frame.offset >= -1
     }
 
     #[inline]
@@ -72,7 +86,10 @@ impl Order {
             );
             return Some(stored_offsets(finding.kafka(WRONG_EPOCH)));
         }
-        let finding = self.describe_jump(frame).or_else(|| self.describe_falling_epoch(frame));
+        let finding = self
+            .jump(frame)
+            .map(|previous| Fault::Jump { previous }.describe(0, false))
+            .or_else(|| self.describe_odd_epoch(frame));
         self.accept(frame);
         finding.map(stored_offsets)
     }
@@ -140,25 +157,19 @@ impl Order {
         Some(Finding::warning(Code::OffsetOutOfOrder, message, fix))
     }
 
-    /// The one high bit that sets the batch's offset apart from the one expected.
+    /// The offset before, if the step from it looks like damage. Wrappers are judged once opened.
     #[inline]
-    fn flipped_bit(&self, frame: &Frame) -> Option<i64> {
-        let difference = frame.offset ^ self.last_offset?.wrapping_add(1);
-        (difference >= SUSPICIOUS_BIT && difference.count_ones() == 1).then_some(difference)
+    fn jump(&self, frame: &Frame) -> Option<i64> {
+        self.last_offset
+            .filter(|&previous| !frame.is_wrapper() && is_suspicious_step(previous, frame.offset))
     }
 
-    fn describe_jump(&self, frame: &Frame) -> Option<Finding> {
-        let bit = self.flipped_bit(frame)?;
-        let message = format!(
-            "Offsets jump by exactly 2^{} to {}, which looks like a flipped bit in this batch's offset field or the one before.",
-            bit.ilog2(),
-            frame.offset
-        );
-        Some(Finding::warning(
-            Code::OffsetOutOfOrder,
-            message,
-            "Compaction can leave such a gap by chance. Compare with another replica.",
-        ))
+    /// The epoch before, if the step from it looks like damage.
+    #[inline]
+    fn epoch_jump(&self, frame: &Frame) -> Option<i32> {
+        self.leader_epoch.filter(|&previous| {
+            i64::from(frame.leader_epoch) - i64::from(previous) >= SUSPICIOUS_BIT
+        })
     }
 
     fn is_epoch_outlier(&self, frame: &Frame, Following { next, later }: Following) -> bool {
@@ -179,10 +190,10 @@ impl Order {
         }
     }
 
-    fn describe_falling_epoch(&self, frame: &Frame) -> Option<Finding> {
-        let previous =
-            self.leader_epoch.filter(|&previous| (0..previous).contains(&frame.leader_epoch))?;
-        let message = format!("The leader epoch falls from {previous} to {}.", frame.leader_epoch);
+    fn describe_odd_epoch(&self, frame: &Frame) -> Option<Finding> {
+        let has_fallen = |&previous: &i32| (0..previous).contains(&frame.leader_epoch);
+        let previous = self.leader_epoch.filter(has_fallen).or(self.epoch_jump(frame))?;
+        let message = format!("The leader epoch goes from {previous} to {}.", frame.leader_epoch);
         let fix = "Either an epoch field is damaged, or the partition was moved to a new cluster. Compare with another replica.";
         Some(Finding::warning(Code::EpochOutOfOrder, message, fix).kafka(WRONG_EPOCH))
     }

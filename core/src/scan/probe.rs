@@ -9,8 +9,6 @@ use crate::source::Window;
 /// A batch up to this size is simply read. A larger one is first checksummed in pieces, so that a
 /// damaged length claims no memory.
 const SMALL_BATCH: usize = 2 << 20;
-/// Enough of an old message to get past almost any key.
-const KEY_REACH: usize = 1024;
 /// What one look at a header costs, in bytes checksummed.
 const PEEK_COST: u64 = 256;
 
@@ -62,20 +60,18 @@ impl Probe {
         Ok(Frame::peek_plausible(self.head(position)?.bytes()))
     }
 
-    /// Whether the input ends at `position`, or something that looks like a batch starts there.
-    pub fn is_boundary(&mut self, position: u64) -> io::Result<bool> {
+    /// Whether the input ends at `position`, or the batch that follows `before` starts there.
+    pub fn is_boundary(&mut self, position: u64, before: &Frame) -> io::Result<bool> {
         let Some(frame) = self.plausible_frame(position)? else {
             return Ok(self.window.ends_at(position));
         };
-        // An old message has so short a header that the middle of another one can pass for it.
-        if frame.magic == 2 {
-            return Ok(true);
-        }
-        let mut start = Vec::new();
-        self.window.visit(position..position + frame.size().min(KEY_REACH) as u64, |piece| {
-            start.extend_from_slice(piece)
-        })?;
-        Ok(frame.size() <= self.max_batch_size.max(SMALL_BATCH) && frame.lengths_agree(&start))
+        // The middle of a batch can pass for a header, so it must also be intact or come next.
+        let gap = frame.offset.saturating_sub(before.last_offset);
+        let is_next = gap == 1
+            || frame.is_wrapper()
+                && (1..=frame.size() as i64).contains(&gap)
+                && frame.magic == before.magic;
+        Ok(is_next || self.is_intact(position, &frame, Prospect::Doubtful)?)
     }
 
     /// The frame at `position`, if its batch is whole and its checksum right.

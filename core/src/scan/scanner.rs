@@ -133,7 +133,7 @@ impl Scanner {
                 let finding = self.order.judge(&frame, following);
                 return self.deliver(span, finding, true);
             }
-            if self.ignore_crc && computed.is_some() && self.probe.is_boundary(span.end)? {
+            if self.ignore_crc && computed.is_some() && self.probe.is_boundary(span.end, &frame)? {
                 let mut finding = crc_mismatch(frame.crc, computed)
                     .downgraded()
                     .offsets(frame.first_offset(), Some(frame.last_offset));

@@ -1,26 +1,19 @@
 //! Finds the next intact batch after damage.
-//!
-//! A right checksum does not prove a batch of this log: a record's value can hold whole batches
-//! too. So a candidate must also fit the damaged batch before it, and the offsets so far.
 
 use std::io;
 
 use bytes::Bytes;
 
+use super::candidate::{Candidate, LOOK_BEHIND, continues};
 use super::probe::{Head, Probe, Prospect};
 use super::zeros::Zeros;
 use crate::limits::MAX_EVIDENCE;
 use crate::record::Frame;
-use crate::wire::varint;
 
 /// The bytes searched between two chances to show progress or to stop.
 const STRIDE: u64 = 4 << 20;
 /// The positions tried per look at the window.
 const BLOCK: usize = 64 << 10;
-/// A chain of batches this long is the log's own.
-const CONVINCING_CHAIN: u64 = 2 << 20;
-/// The longest length prefix that a value can have.
-const LOOK_BEHIND: u64 = 5;
 
 /// What the damaged bytes claim to be, if they start like a batch.
 #[derive(Clone, Copy)]
@@ -47,6 +40,13 @@ pub(super) struct Damage {
     pub zeros: Zeros,
     /// The last offset before the damage.
     pub previous_offset: Option<i64>,
+}
+
+impl Damage {
+    /// The evidence, without what follows the span.
+    pub fn first_bytes(&self) -> &[u8] {
+        &self.evidence[..(self.end - self.start).min(self.evidence.len() as u64) as usize]
+    }
 }
 
 /// A search in progress. `damage.end` is how far it has come.
@@ -151,15 +151,11 @@ impl Search {
             self.damage.only_length_is_wrong = true;
             return Ok(Verdict::Resume);
         }
-        let enclosing = self.damage.claim.filter(|claim| position < claim.end);
-        if enclosing.is_some_and(|claim| claim.ends_on_boundary)
-            || frame.size() > probe.max_batch_size
-        {
+        if frame.size() > probe.max_batch_size {
             return Ok(Verdict::SkipTo(position + 1));
         }
-        let is_followed = probe
-            .plausible_frame(position + frame.size() as u64)?
-            .is_some_and(|next| continues(frame.last_offset, &next));
+        let next = probe.plausible_frame(position + frame.size() as u64)?;
+        let is_followed = next.is_some_and(|next| continues(frame.last_offset, &next));
         if !probe.is_intact(
             position,
             frame,
@@ -167,56 +163,8 @@ impl Search {
         )? {
             return Ok(Verdict::SkipTo(position + 1));
         }
-        let run_end = follow(probe, position, frame, continues)?;
-        let reaches_the_end = probe.window.ends_at(run_end);
-        let is_own =
-            if !reaches_the_end && self.is_length_prefixed(probe, position, run_end - position) {
-                false
-            } else if let Some(claim) = enclosing {
-                self.outlasts(probe, &claim, position, frame)?
-            } else {
-                self.is_ahead(frame) || reaches_the_end || run_end - position >= CONVINCING_CHAIN
-            };
-        Ok(if is_own { Verdict::Resume } else { Verdict::SkipTo(run_end) })
-    }
-
-    /// Whether a batch within the bytes that the damaged one claims disproves that claim.
-    fn outlasts(
-        &self,
-        probe: &mut Probe,
-        claim: &Claim,
-        position: u64,
-        frame: &Frame,
-    ) -> io::Result<bool> {
-        let continues_exactly = |last: Option<i64>| {
-            !frame.is_wrapper() && last.is_some_and(|last| continues(last, frame))
-        };
-        if continues_exactly(self.damage.previous_offset)
-            || continues_exactly(Some(claim.frame.last_offset))
-        {
-            return Ok(true);
-        }
-        let end = follow(probe, position, frame, |last, next| next.offset > last)?;
-        let data_ends_there = probe.head(end)?.bytes().iter().all(|&byte| byte == 0);
-        let goes_far = end > claim.end || end - position >= CONVINCING_CHAIN;
-        Ok(self.is_ahead(frame) && !probe.window.ends_before(end) && (data_ends_there || goes_far))
-    }
-
-    /// Whether the batch's offsets come after those before the damage.
-    fn is_ahead(&self, frame: &Frame) -> bool {
-        self.damage.previous_offset.is_none_or(|previous| frame.offset > previous || previous == 0)
-    }
-
-    /// Whether the bytes before `position` spell `length`, as they do before a record's value.
-    fn is_length_prefixed(&self, probe: &Probe, position: u64, length: u64) -> bool {
-        let from = position.saturating_sub(LOOK_BEHIND).max(self.damage.start);
-        let before = &probe.window.buffered(from)[..(position - from) as usize];
-        let mut as_varint = Vec::new();
-        varint::write(&mut as_varint, length as i64);
-        // A protocol frame has a 32-bit length before its batches too, but no batch before that.
-        let is_inside_log = self.damage.previous_offset.is_some() || self.damage.claim.is_some();
-        before.ends_with(&as_varint)
-            || is_inside_log && before.ends_with(&(length as u32).to_be_bytes())
+        let rejected = Candidate { damage: &self.damage, frame: *frame }.rejected_until(probe)?;
+        Ok(rejected.map_or(Verdict::Resume, Verdict::SkipTo))
     }
 }
 
@@ -230,7 +178,7 @@ fn read_claim(
     let is_plausible = Frame::peek_plausible(head.bytes()).is_some();
     let can_look = frame.length >= Frame::LEAST_LENGTH
         && frame.size() <= probe.max_batch_size.max(MAX_EVIDENCE);
-    let ends_on_boundary = can_look && probe.is_boundary(end)?;
+    let ends_on_boundary = can_look && probe.is_boundary(end, &frame)?;
     Ok((is_plausible || ends_on_boundary).then_some(Claim { frame, end, ends_on_boundary }))
 }
 
@@ -255,42 +203,4 @@ fn first_candidate(bytes: &[u8], positions: std::ops::Range<usize>) -> (usize, O
         Some((at, Some(frame)))
     });
     found.unwrap_or((end, None))
-}
-
-/// Whether `next` takes up where `last_offset` left off, as far as its header tells.
-fn continues(last_offset: i64, next: &Frame) -> bool {
-    match next.first_offset() {
-        Some(first) => {
-            last_offset.checked_add(1) == Some(first) || first <= 0 && first == last_offset
-        }
-        None => next.offset > last_offset,
-    }
-}
-
-/// Hops from header to header while each `fits` the last offset before it, and returns where that ends.
-fn follow(
-    probe: &mut Probe,
-    start: u64,
-    first: &Frame,
-    fits: fn(i64, &Frame) -> bool,
-) -> io::Result<u64> {
-    let (mut end, mut last_offset) = (start + first.size() as u64, first.last_offset);
-    while end - start < CONVINCING_CHAIN && probe.pay_for_peek(start) {
-        match probe.plausible_frame(end)? {
-            Some(next) if fits(last_offset, &next) && next.size() <= probe.max_batch_size => {
-                (end, last_offset) = (end + next.size() as u64, next.last_offset);
-            }
-            _ => break,
-        }
-    }
-    // A stream knows where it ends only after a read past that point.
-    probe.head(end)?;
-    Ok(end)
-}
-
-impl Damage {
-    /// The evidence, without what follows the span.
-    pub fn first_bytes(&self) -> &[u8] {
-        &self.evidence[..(self.end - self.start).min(self.evidence.len() as u64) as usize]
-    }
 }

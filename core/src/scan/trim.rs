@@ -18,9 +18,7 @@ pub(super) fn trim(
     executor: &impl Executor,
 ) -> Stream<Piece> {
     let (limit, tail, filter) = (filter.limit, filter.tail, filter.clone());
-    // With nothing to test, the header's count will do, and all but the tail stays compressed.
-    let by_header = scope == Scope::Records && tail.is_some() && !filter.tests_records();
-    let counter = Counter { scope, by_header, control: filter.control };
+    let counter = Counter(scope);
     let mut counted = executor.map(pieces, move |piece: Piece, state| {
         let (step, rest) = job::work(piece.clone(), &counter, &filter, &options, state);
         (step.output.narrow(Piece { finding: step.finding, ..piece }), rest)
@@ -46,11 +44,7 @@ pub(super) fn trim(
     }))
 }
 
-struct Counter {
-    scope: Scope,
-    by_header: bool,
-    control: bool,
-}
+struct Counter(Scope);
 
 /// How many were selected, and the bytes from the first batch with one to the last.
 #[derive(Default)]
@@ -64,7 +58,7 @@ impl Job for Counter {
     type Scratch = ();
 
     fn scope(&self) -> Scope {
-        if self.by_header { Scope::Headers } else { self.scope }
+        self.0
     }
 
     fn visit(
@@ -75,12 +69,7 @@ impl Job for Counter {
         (): &mut (),
         tally: &mut Tally,
     ) {
-        tally.count += match self.scope {
-            Scope::Records if batch.header.control && !self.control => 0,
-            Scope::Records if self.by_header => batch.header.record_count.into(),
-            Scope::Records => records.len() as u64,
-            Scope::Headers | Scope::Batches => 1,
-        };
+        tally.count += if self.0 == Scope::Records { records.len() as u64 } else { 1 };
         tally.span.get_or_insert(batch.span()).end = batch.span().end;
     }
 }

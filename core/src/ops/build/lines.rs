@@ -2,7 +2,7 @@
 //!
 //! | The line is | It becomes |
 //! |---|---|
-//! | an object with a list of `records` | a batch; bytes are base64 |
+//! | an object with a list of `records` | a batch; bytes are base64 if it has `magic` and `base_offset` |
 //! | an object with `key`, `value`, `headers` or `marker` | a record; bytes are text or JSON, unless a format says base64 |
 //! | anything else | a record with that line as its value |
 
@@ -29,6 +29,21 @@ type Parsed<T> = Result<T, Box<Finding>>;
 const FORMS: &str = "A line is a batch from `batches --records --json`, a record from `records --raw --json`, \
     or one typed like {\"key\": \"k\", \"value\": {\"id\": 1}, \"headers\": {\"name\": \"text\"}}.";
 
+const ONE_PER_LINE: &str = "Put one record on each line: `jq -c '.[]'` does that.";
+
+/// In any case, so that `Key` is refused as a slip and not stored as part of a value.
+fn names_a_record<T>(fields: &BTreeMap<String, T>) -> bool {
+    fields.keys().any(|name| {
+        ["key", "value", "headers", "marker"].iter().any(|known| name.eq_ignore_ascii_case(known))
+    })
+}
+
+fn is_list_of_records(text: &str) -> bool {
+    text.starts_with('[')
+        && serde_json::from_str::<Vec<BTreeMap<String, IgnoredAny>>>(text)
+            .is_ok_and(|items| items.iter().any(names_a_record))
+}
+
 fn refuse(message: impl Into<String>, fix: &str) -> Box<Finding> {
     Finding::error(Code::BadLine, message, fix).into()
 }
@@ -45,10 +60,10 @@ pub(super) fn parse(line: &[u8]) -> Parsed<Line> {
     match text.trim() {
         "" => return Ok(Line::Blank),
         "[" => {
-            return Err(refuse(
-                "A JSON list over several lines starts here.",
-                "Put one record on each line: `jq -c '.[]'` does that.",
-            ));
+            return Err(refuse("A JSON list over several lines starts here.", ONE_PER_LINE));
+        }
+        trimmed if is_list_of_records(trimmed) => {
+            return Err(refuse("This is a JSON list of records.", ONE_PER_LINE));
         }
         trimmed if !trimmed.starts_with('{') => return as_value(),
         _ => {}
@@ -62,7 +77,7 @@ pub(super) fn parse(line: &[u8]) -> Parsed<Line> {
             "This is a batch without its records.",
             "List the batches with `batches --records --json`.",
         ))
-    } else if ["key", "value", "headers", "marker"].into_iter().any(has) {
+    } else if names_a_record(&fields) {
         let record: RecordLine<'_> = from_json(text)?;
         // Only `records --raw` names formats and has no text in them; see `RecordLines`.
         let formats = [&record.key_format, &record.value_format];
@@ -126,6 +141,9 @@ struct BatchLine<'a> {
 
 impl BatchLine<'_> {
     fn into_batch(self) -> Parsed<Line> {
+        // What `batches` prints has both, and what is typed by hand needs neither.
+        let format =
+            if self.magic.is_some() && self.base_offset.is_some() { "base64" } else { "text" };
         let settings = BatchSettings {
             compression: by_name(self.compression)?,
             timestamp_type: by_name(self.timestamp_type)?,
@@ -141,7 +159,7 @@ impl BatchLine<'_> {
             delete_horizon: self.delete_horizon,
             magic: self.magic.unwrap_or(2),
         };
-        let records = self.records.into_iter().map(|record| record.into_record("base64", "base64"));
+        let records = self.records.into_iter().map(|record| record.into_record(format, format));
         Ok(Line::Batch(settings, records.collect::<Parsed<_>>()?))
     }
 }
@@ -205,7 +223,16 @@ impl RecordLine<'_> {
                 producer: (fields.producer_id.unwrap_or(-1), fields.producer_epoch.unwrap_or(-1)),
             }
         });
-        let header_format = self.header_format.as_deref().unwrap_or(header_format);
+        // No command prints headers as an object, so those were typed.
+        let are_typed = self.headers.is_some_and(|headers| headers.get().starts_with('{'));
+        let header_format =
+            self.header_format.as_deref().unwrap_or(if are_typed { "text" } else { header_format });
+        if let Some(offset @ ..-1) = self.offset {
+            return Err(refuse(
+                format!("The offset {offset} is negative."),
+                "Offsets start at 0; -1 is a producer's \"not yet assigned\".",
+            ));
+        }
         Ok(NewRecord {
             offset: self.offset,
             timestamp: self.timestamp.map(read_timestamp).transpose()?,

@@ -69,6 +69,17 @@ pub(super) fn describe(
     pairing: &Pairing,
     facts: &Facts,
 ) -> (Failure, Finding) {
+    if let Some(damage) = facts.damage.as_ref().filter(|_| obstacle == Obstacle::Damage) {
+        let failure = Failure::new(
+            damage.kafka.as_deref().unwrap_or("It cannot read these bytes."),
+            &[&damage.fix],
+        );
+        let resume_offset = damage.last_offset.and_then(|last| last.checked_add(1));
+        return (
+            Failure { cause_offset: damage.first_offset, resume_offset, ..failure },
+            damage.clone(),
+        );
+    }
     let (code, message, mut failure) = wording(obstacle, spot, pairing, facts);
     let is_one_batch = matches!(
         obstacle,
@@ -117,7 +128,8 @@ fn wording(
             let failure = failure.logged(format!("ERROR Error when handling request … java.lang.IllegalArgumentException: {error}"));
             (Code::HeadersUnsupported, message, failure.answered(-1, "UNKNOWN_SERVER_ERROR"))
         }
-        Obstacle::FetchRemoved => (
+        Obstacle::Damage => unreachable!("damage has its own finding"),
+ Obstacle::FetchRemoved => (
             Code::FetchVersionUnsupported,
             format!("Kafka 4.0 removed Fetch 0 to 3, so broker {broker} does not serve Fetch {fetch} at all."),
             Failure::new(

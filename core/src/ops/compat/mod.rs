@@ -150,13 +150,11 @@ impl CompatCheck {
         let (lost, losses) = (verdict.outcome == Outcome::Converted)
             .then(|| self.survey.losses.report(verdict.magic))
             .unzip();
-        verdict.findings.extend(
-            losses
-                .into_iter()
-                .flatten()
-                .chain(self.cautions(pairing))
-                .chain(self.findings.to_vec()),
-        );
+        let mut in_the_data = self.findings.to_vec();
+        in_the_data.retain(|finding| !verdict.findings.contains(finding));
+        verdict
+            .findings
+            .extend(losses.into_iter().flatten().chain(self.cautions(pairing)).chain(in_the_data));
         Single {
             verdict,
             size: self.survey.facts.size,
@@ -224,6 +222,22 @@ impl CompatCheck {
         }
     }
 
+    fn take_finding(&mut self, finding: Option<Finding>) {
+        let Some(finding) = finding else { return };
+        let is_readable = matches!(
+            finding.code,
+            Code::OffsetOutOfOrder | Code::EpochOutOfOrder | Code::BatchTooLarge
+        );
+        let is_passed = finding
+            .last_offset
+            .zip(self.question.fetch_offset)
+            .is_some_and(|(last, from)| last < from);
+        if finding.is_error() && !is_readable && !is_passed {
+            self.survey.facts.add_damage(&finding);
+        }
+        self.findings.push(finding);
+    }
+
     /// A fetch ends before the first batch that does not fit. Its first batch always counts: from
     /// Fetch 3 on it is sent whole, and before that it is the obstacle.
     fn take(&mut self, step: Step<Vec<Stretch>>) -> u64 {
@@ -240,7 +254,7 @@ impl CompatCheck {
             }
             self.survey.append(stretch);
         }
-        self.findings.extend(step.finding);
+        self.take_finding(step.finding);
         step.progress
     }
 }

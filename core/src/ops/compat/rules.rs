@@ -3,6 +3,7 @@
 use super::survey::{Facts, Spot, Trait};
 use super::versions::{FETCH_WITH_WHOLE_BATCH, FETCH_WITH_ZSTD, magic_of_fetch};
 use super::{Client, TopicConfig, Version};
+use crate::finding::Code;
 
 /// Why a client sticks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +26,7 @@ pub(super) enum Obstacle {
         since: &'static str,
     },
     FetchTooSmall,
+    Damage,
 }
 
 /// One client talking to one broker about one topic.
@@ -97,7 +99,7 @@ impl Pairing {
     }
 
     /// Where two are at the same batch, the one listed first is met first.
-    fn obstacles_in<'f>(&self, facts: &'f Facts) -> [(Obstacle, Option<&'f Spot>); 9] {
+    fn obstacles_in<'f>(&self, facts: &'f Facts) -> [(Obstacle, Option<&'f Spot>); 10] {
         let (broker, fetch, converts) = (self.broker, self.fetch(), self.target_magic().is_some());
         let when = |applies: bool, spot: Option<&'f Spot>| spot.filter(|_| applies);
         let too_new = facts.first_above(magic_of_fetch(fetch));
@@ -106,8 +108,16 @@ impl Pairing {
         let lacks_lz4 = matches!(self.client, Client::Release(client) if !client.has_lz4());
         let is_cut = fetch < FETCH_WITH_WHOLE_BATCH
             && self.max_bytes.is_some_and(|max_bytes| facts.size > max_bytes);
+        let has_only_wrong_checksum =
+            facts.damage.as_ref().is_some_and(|damage| damage.code == Code::CrcMismatch)
+                && too_new.is_some();
         let newer_magic = if facts.first_above(1).is_some() { "magic 2" } else { "magic 1" };
         [
+            // A broker that converts verifies no checksum, and writes new ones.
+            (
+                Obstacle::Damage,
+                when(!(converts && has_only_wrong_checksum), facts.first(Trait::Damaged)),
+            ),
             (Obstacle::BrokerTooOld { needs: newer_magic }, facts.first_above(broker.magic())),
             (Obstacle::BrokerTooOld { needs: "zstd" }, when(!broker.has_zstd(), zstd)),
             (Obstacle::FetchTooSmall, when(is_cut, facts.first(Trait::Any))),

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::codec::Compression;
+use crate::finding::Finding;
 use crate::ops::convert::{Converted, Converter, LossLedger, Part};
 use crate::record::{Batch, Records};
 use crate::scan::{Job, Scope};
@@ -37,6 +38,7 @@ pub(super) enum Trait {
     Zstd,
     Headers,
     Oversized,
+    Damaged,
 }
 
 impl Trait {
@@ -47,7 +49,9 @@ impl Trait {
 
 #[derive(Default)]
 pub(super) struct Facts {
-    firsts: [Option<Spot>; 7],
+    firsts: [Option<Spot>; 8],
+    /// What is wrong at the first damaged spot.
+    pub damage: Option<Finding>,
     pub size: u64,
     pub header_names: Vec<String>,
 }
@@ -64,6 +68,21 @@ impl Facts {
 
     pub fn newest_magic(&self) -> Option<u8> {
         self.first(Trait::Any).and((0..=2).find(|&magic| self.first_above(magic).is_none()))
+    }
+
+    /// Notes damage that comes after all the batches so far.
+    pub fn add_damage(&mut self, damage: &Finding) {
+        let offset = damage.first_offset.unwrap_or(0);
+        let span = damage.start.unwrap_or(0)..damage.end.unwrap_or(0);
+        let cause = (offset, damage.last_offset.unwrap_or(offset));
+        self.firsts[Trait::Damaged as usize].get_or_insert(Spot {
+            distance: self.size,
+            file: damage.file.clone(),
+            span,
+            first_offset: offset,
+            cause,
+        });
+        self.damage.get_or_insert_with(|| damage.clone());
     }
 
     fn add_name(&mut self, name: &str) {

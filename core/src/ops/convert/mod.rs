@@ -65,7 +65,7 @@ pub struct ConvertOptions {
     pub log_append_time: Option<i64>,
     /// Stamp every magic 2 batch with this leader epoch.
     pub leader_epoch: Option<i32>,
-    /// Leave damaged batches out, instead of refusing.
+    /// Go on after damage, instead of refusing. What cannot be read is left out.
     pub skip_damage: bool,
     /// Fill keys, values and header values with zeros. Control records stay as they are.
     pub redact: bool,

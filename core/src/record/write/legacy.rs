@@ -40,8 +40,9 @@ pub(super) fn write_message(
 
 pub(super) fn fill_wrapper_header(wrapper: &mut [u8], settings: &BatchSettings, written: &Written) {
     // Any other offset than the last would renumber the records of magic 1.
-    let is_unassigned =
-        settings.last_offset == Some(0) && (settings.magic == 0 || written.base_offset == 0);
+    let is_unassigned = settings.last_offset == Some(0)
+        && (settings.magic == 0 || written.base_offset == 0)
+        || written.last_offset < 0;
     let offset = if is_unassigned { 0 } else { written.last_offset };
     let timestamp = settings.max_timestamp.unwrap_or(written.max_timestamp);
     let header =

@@ -100,6 +100,11 @@ impl BatchSettings {
     }
 
     pub(super) fn check_format(&self) -> Result<(), BuildError> {
+        if let Some(timestamp @ ..-1) =
+            self.max_timestamp.filter(|_| self.timestamp_type == TimestampType::LogAppend)
+        {
+            return Err(BuildError::NegativeTimestamp { timestamp });
+        }
         let magic = self.magic;
         let unsupported = |feature| Err(BuildError::NeedsMagic2 { magic, feature });
         match magic {

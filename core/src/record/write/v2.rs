@@ -12,6 +12,9 @@ pub(super) fn fill_header(
     written: &Written,
 ) -> Result<(), BuildError> {
     let last_offset = settings.last_offset.unwrap_or(written.last_offset);
+    if written.count == 0 && last_offset < written.base_offset {
+        return Err(BuildError::PastLastOffset { offset: written.base_offset, last_offset });
+    }
     if last_offset < written.last_offset {
         return Err(BuildError::PastLastOffset { offset: written.last_offset, last_offset });
     }
