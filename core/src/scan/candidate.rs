@@ -25,6 +25,8 @@ pub(super) struct Candidate<'a> {
 
 /// Whole batches in a row.
 struct Chain {
+    /// Where the last one starts.
+    last_start: u64,
     end: u64,
     last_offset: i64,
     /// Whether the input ends inside the batch that would come next.
@@ -49,11 +51,22 @@ impl Candidate<'_> {
         } else {
             // Offsets that go back are those of another file that was joined on, or relative ones.
             let may_be_relative = frame.magic == 1 && !frame.is_wrapper();
-            self.is_ahead()
+            let is_stray = self
+                .damage
+                .previous_offset
+                .is_some_and(|previous| !is_within_a_segment(previous, frame.offset))
+                && !reaches_the_end
+                && probe.plausible_frame(run.end)?.is_none();
+            self.is_ahead() && !is_stray
                 || reaches_the_end && !may_be_relative
                 || run.end - position >= CONVINCING_CHAIN
         };
-        Ok((!is_own).then_some(run.end))
+        if is_own {
+            return Ok(None);
+        }
+        // If the last one was cut short, its length reaches into a batch that may be the log's own.
+        let is_whole = run.last_start == position || probe.intact_frame(run.last_start)?.is_some();
+        Ok(Some(if is_whole { run.end } else { run.last_start }))
     }
 
     /// Whether the batch's offsets come after those before the damage.
@@ -85,8 +98,10 @@ impl Candidate<'_> {
         if let Some(wrapper) = Frame::peek(&self.damage.evidence).filter(|wrapper| {
             is_wrapper(wrapper) && wrapper.has_wrappers_key(&self.damage.evidence)
         }) {
-            // A message that follows a wrapper has a higher offset than it.
+            // A message that follows a wrapper has a higher offset than it. An inner one has a lower one,
+            // or nonsense where just its offset field was compressed.
             return Ok(frame.offset <= wrapper.offset
+                || !is_within_a_segment(wrapper.offset, frame.offset)
                 || wrapper.may_be_unassigned()
                     && self.damage.claim.is_some_and(|claim| self.damage.end < claim.end));
         }
@@ -134,6 +149,7 @@ impl Candidate<'_> {
     fn follow(&self, probe: &mut Probe, fits: impl Fn(i64, &Frame) -> bool) -> io::Result<Chain> {
         let start = self.damage.end;
         let mut chain = Chain {
+            last_start: start,
             end: start + self.frame.size() as u64,
             last_offset: self.frame.last_offset,
             is_cut: false,
@@ -154,7 +170,7 @@ impl Candidate<'_> {
                 chain.is_cut = true;
                 break;
             }
-            (chain.end, chain.last_offset) = (end, next.last_offset);
+            (chain.last_start, chain.end, chain.last_offset) = (chain.end, end, next.last_offset);
         }
         Ok(chain)
     }
@@ -168,4 +184,9 @@ pub(super) fn continues(last_offset: i64, next: &Frame) -> bool {
         }
         None => next.offset > last_offset,
     }
+}
+
+/// A broker starts a new segment before its offsets span more than 32 bits.
+fn is_within_a_segment(earlier: i64, later: i64) -> bool {
+    later.saturating_sub(earlier) <= i32::MAX.into()
 }
