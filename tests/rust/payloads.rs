@@ -334,3 +334,35 @@ fn inspect_explains_a_framed_payload_and_points_to_explain_for_others() {
     assert_eq!(run(&[&scratch.file("value", DELIVERY), "--json"]).ok().json()["kind"], "payload");
     assert!(run(&[&scratch.file("other", &DELIVERY[5..])]).stdout.contains("recordscope explain"));
 }
+
+#[test]
+fn no_damage_to_a_payload_makes_any_question_panic() {
+    use recordscope_core::ops::{bytes, explain, reframe};
+    use recordscope_core::payload::{Decoding, Framing, Part, Payload};
+
+    let mut sources = recordscope_native::SchemaSources::default();
+    sources.places.push(data("framing/registry").into());
+    let decodings = [sources.load(Default::default()).unwrap().0, Decoding::default()];
+    let options = reframe::ReframeOptions::new(Framing::Confluent);
+    for (seed, line) in (0..).zip(read_lines(&data("framing/diagnose.jsonl"))) {
+        let whole = unbase64(&line["payload"]);
+        for (at, byte) in noise(seed, whole.len().min(20)).into_iter().enumerate() {
+            let flipped = [&whole[..at], &[byte], &whole[at + 1..]].concat();
+            for (damaged, decoding) in [&whole[..at], &flipped]
+                .into_iter()
+                .flat_map(|it| decodings.iter().map(move |decoding| (it, decoding)))
+            {
+                let payload = Payload::new(
+                    if at % 2 == 0 { Part::Key } else { Part::Value },
+                    Some(damaged),
+                    [],
+                );
+                assert!(explain::payload(decoding, payload).format.is_some());
+                let fields = bytes::annotate_payload(decoding, payload).fields;
+                assert_eq!(fields.last().unwrap().end, damaged.len() as u64);
+                let (output, report) = reframe::payload(decoding, payload, &options);
+                assert_eq!(output.is_none(), report.refused);
+            }
+        }
+    }
+}

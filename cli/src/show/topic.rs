@@ -1,5 +1,6 @@
 //! The report of `explain` on a log.
 
+use recordscope_core::finding::Code;
 use recordscope_core::ops::explain::{Group, TopicExplanation};
 use recordscope_core::text::{Count, Grouped, escape};
 
@@ -78,7 +79,11 @@ fn row(page: &Page, group: &Group) -> Vec<String> {
     vec![
         group.part.name().into(),
         Grouped(group.count).to_string(),
-        describe(group.framing, group.format, group.schema_id),
+        match group.cause {
+            Some(Code::EmptyPayload) => "no bytes".into(),
+            Some(Code::Base64Text | Code::HexText) => "a payload as text".into(),
+            _ => describe(group.framing, group.format, group.schema_id),
+        },
         group.cause.map_or(String::new(), |cause| format!("{style}{}{style:#}", cause.name())),
         group.runs(),
     ]

@@ -4,17 +4,15 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::classify::{Advice, Class, Classify, Run};
 use super::ranges::Ranges;
 use super::{Kind, skip_command};
 use crate::finding::{Code, Finding, FindingList};
 use crate::input::Log;
 use crate::limits::MAX_PAYLOAD_GROUPS;
-use crate::payload::diagnose::Effort;
-use crate::payload::{Cache, Decoding, Format, Framing, Part, Payload, Reader, SchemaId};
-use crate::record::{Batch, Records};
-use crate::scan::{Executor, Filter, Job, Scope, Step, Stream};
-use crate::schema::NullSink;
-use crate::source::{Origin, ReadError};
+use crate::payload::{Decoding, Format, Framing, Part, SchemaId};
+use crate::scan::{Executor, Filter, Job, Step, Stream};
+use crate::source::ReadError;
 use crate::text::Count;
 
 /// Keys or values of one partition that are alike.
@@ -91,108 +89,12 @@ pub struct TopicExplanation {
     pub findings: Vec<Finding>,
 }
 
-/// What makes payloads alike.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Class {
-    part: Part,
-    framing: Framing,
-    format: Option<Format>,
-    schema_id: Option<SchemaId>,
-    cause: Option<Code>,
-    /// Whether the cause is a fault for certain, and not only if the others are framed.
-    is_fault: bool,
-}
-
-/// Records in a row whose keys are alike, and whose values are.
-struct Run {
-    classes: [Class; 2],
-    offsets: [i64; 2],
-    count: u64,
-    /// The evidence and the fix, the first time in a step that a class comes up.
-    advice: [Option<Box<(String, String)>>; 2],
-}
-
-struct Classify(Decoding);
-
-impl Job for Classify {
-    type Output = (Vec<Run>, std::collections::BTreeSet<Class>);
-    type Scratch = Cache;
-
-    fn scope(&self) -> Scope {
-        Scope::Records
-    }
-
-    fn visit(
-        &self,
-        origin: &Origin,
-        _: &Batch<'_>,
-        records: Records<'_>,
-        cache: &mut Cache,
-        (runs, seen): &mut Self::Output,
-    ) {
-        let mut reader = self.0.reader(cache, Some(origin));
-        for record in records.iter() {
-            let found = [Part::Key, Part::Value]
-                .map(|part| classify(&mut reader, Payload::of(&record, part)));
-            let classes = [found[0].0, found[1].0];
-            match runs.last_mut().filter(|run| run.classes == classes) {
-                Some(run) => (run.offsets[1], run.count) = (record.offset, run.count + 1),
-                None => {
-                    let advice = found.map(|(class, advice)| advice.filter(|_| seen.insert(class)));
-                    runs.push(Run { classes, offsets: [record.offset; 2], count: 1, advice });
-                }
-            }
-        }
-    }
-}
-
-fn classify(
-    reader: &mut Reader<'_>,
-    payload: Payload<'_>,
-) -> (Class, Option<Box<(String, String)>>) {
-    let part = payload.part;
-    let outcome = reader.decode(payload, &mut NullSink);
-    if let Ok(outcome) = outcome {
-        let is_opaque = outcome.format == Some(Format::Base64);
-        let is_settled =
-            outcome.framing.is_confluent() || outcome.format.is_none() || reader.is_judged(part);
-        // Short keys are most of the work otherwise, and text among them needs no second look.
-        let is_text_key = part == Part::Key && outcome.format == Some(Format::Text);
-        if is_settled || is_text_key {
-            let outline = is_opaque.then(|| reader.outline(payload)).flatten();
-            let format = outline.map(|it| it.format).or(outcome.format);
-            let cause = (!is_settled).then_some(Code::PlainString);
-            return (
-                Class {
-                    part,
-                    framing: outcome.framing,
-                    format,
-                    schema_id: outcome.schema_id,
-                    cause,
-                    is_fault: false,
-                },
-                None,
-            );
-        }
-    }
-    let reading = reader.diagnose(payload, Effort::Quick).best;
-    let class = Class {
-        part,
-        framing: reading.framing,
-        format: reading.format.or(Some(Format::Base64)),
-        schema_id: reading.schema_id,
-        cause: reading.cause,
-        is_fault: outcome.is_err(),
-    };
-    (class, Some(Box::new((reading.evidence.clone(), reading.fix(part)))))
-}
-
 #[derive(Default)]
 struct Tally {
     count: u64,
     offsets: [i64; 2],
     ranges: Ranges,
-    advice: Option<Box<(String, String)>>,
+    advice: Option<Box<Advice>>,
 }
 
 #[derive(Default)]
@@ -356,11 +258,7 @@ fn pill_finding(group: &Group, tally: &Tally, partition: &Partition) -> Option<F
     let among = usual
         .and_then(|(class, _)| class.format)
         .map_or(String::new(), |format| format!(" among {}", format.title()));
-    let plain_key = (
-        "It is plain UTF-8 text, with no frame.".into(),
-        "Have every producer write keys the same way.".into(),
-    );
-    let (evidence, fix) = tally.advice.as_deref().unwrap_or(&plain_key);
+    let (evidence, fix) = tally.advice.as_deref()?;
     let (count, which) =
         (Count(group.count, group.part.name()), if group.count > 1 { "The first: " } else { "" });
     let message = format!(

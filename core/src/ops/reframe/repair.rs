@@ -260,7 +260,10 @@ fn same_registry(from: Framing, to: Framing) -> bool {
 
 fn refuse(reading: &Reading, part: Part, addition: &str) -> Box<Refusal> {
     let message = format!("The {} cannot be repaired. {}{addition}", part.name(), reading.evidence);
-    let fix = if reading.is_broken() && addition.is_empty() {
+    let fix = if (reading.is_broken()
+        || matches!(reading.cause, Some(Code::EmptyPayload | Code::JavaSerialization)))
+        && addition.is_empty()
+    {
         reading.fix(part)
     } else {
         "If a schema fits it, name that with --schemas and --schema-id, or with --value-schema. Otherwise skip the record.".into()

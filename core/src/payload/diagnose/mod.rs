@@ -3,15 +3,18 @@
 //! Every way to read the bytes is tried, and each that works is a [`Reading`] with some [`Proof`].
 //! The best proven is the cause. Among equals the first wins, so the order of trying matters.
 
-mod framed;
+mod broken;
+mod container;
 mod reading;
+mod sound;
+mod text;
 mod unframed;
 
 use std::sync::Arc;
 
 pub(crate) use reading::{Proof, Reading};
 
-use super::{Content, Decoding, Expectation, Frame, Known, Part, Payload};
+use super::{Content, Decoding, Expectation, Format, Frame, Known, Part, Payload};
 use crate::finding::Code;
 
 /// How many wrappers, such as base64 around gzip, are taken off.
@@ -103,7 +106,17 @@ impl Case<'_> {
         // Too much fits a lone number or string for that to say anything.
         let is_telling =
             |content: &Content| content.plan.full_name().is_some() || self.strangers.len() == 1;
-        let mut found = self.strangers.iter().rev().filter_map(read).filter(is_telling);
+        let mut found: Vec<_> =
+            self.strangers.iter().rev().filter_map(read).filter(is_telling).collect();
+        // A JSON Schema takes nearly any object, so it counts only if nothing stricter does.
+        let wanted = self.decoding.consumer(self.part).map(|consumer| consumer.format());
+        let rank = |content: &Content| {
+            let format = Format::from(content.plan.format());
+            (Some(format) == wanted, format != Format::Json)
+        };
+        let best = found.iter().map(rank).max()?;
+        found.retain(|content| rank(content) == best);
+        let mut found = found.into_iter();
         let first = found.next()?;
         let name = first.plan.full_name();
         let is_alone = found.all(|other| other.plan.full_name() == name);
