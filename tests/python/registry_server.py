@@ -9,7 +9,13 @@ from urllib.parse import unquote, urlsplit
 
 from corpus import DATA
 
-SCHEMAS = [json.loads(path.read_text()) for path in sorted(DATA.glob("framing/registry/*.json"))]
+
+def load(folder):
+    return [json.loads(path.read_text()) for path in sorted(DATA.glob(f"framing/{folder}/*.json"))]
+
+
+SCHEMAS = load("registry")
+SERIALIZED = load("registry-serialized") + [it for it in SCHEMAS if it["schemaType"] != "PROTOBUF"]
 
 
 class Registry(ThreadingHTTPServer):
@@ -53,7 +59,8 @@ class Handler(BaseHTTPRequestHandler):
             context, path = re.match(
                 r"(?:/contexts/([^/]+))?(.*)", urlsplit(self.path).path
             ).groups()
-            self.reply(*answer(path, SCHEMAS if (context or "") == server.context else []))
+            schemas = SERIALIZED if "format=serialized" in self.path else SCHEMAS
+            self.reply(*answer(path, schemas if (context or "") == server.context else []))
 
     def reply(self, status, body, **headers):
         data = json.dumps(body).encode()

@@ -366,3 +366,25 @@ fn no_damage_to_a_payload_makes_any_question_panic() {
         }
     }
 }
+
+#[test]
+fn a_payload_that_starts_like_a_batch_is_still_a_payload() {
+    let nulls = [&b"\0\0\0\0\x07\0\0\0\0\0\0\x40\0\0\0\0\x02\x64"[..], &[b'a'; 50]].concat();
+    assert_eq!(run_on(&nulls, &["explain"], &[]).json()["kind"], "payload");
+    let torn = &fs::read(data("framing/topics/orders.log")).unwrap()[..70];
+    assert_eq!(run_on(torn, &["explain"], &[]).json()["kind"], "topic");
+}
+
+#[test]
+fn a_wrapper_comes_off_without_a_schema() {
+    let scratch = Scratch::new();
+    let ran = run_on(
+        base64(DELIVERY).as_bytes(),
+        &["reframe", "--to=confluent", "-o", &scratch.path("out")],
+        &[],
+    );
+    assert_eq!(
+        (ran.ok().codes(), fs::read(scratch.path("out")).unwrap()),
+        (vec![json!("schema-needed")], DELIVERY.into())
+    );
+}

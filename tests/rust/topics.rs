@@ -269,3 +269,41 @@ fn bytes_goes_into_the_payloads_of_a_log() {
         [&json!(18), &json!("rowan"), &json!(3)]
     );
 }
+
+#[test]
+fn one_new_id_is_not_given_to_records_of_several_schemas() {
+    let (scratch, log) = (Scratch::new(), data("framing/topics/orders.log"));
+    let args = [
+        "reframe",
+        &log,
+        &registry(),
+        "--to=apicurio",
+        "--schema-id=9",
+        "--part=value",
+        "--json",
+        "-o",
+        &scratch.path("out"),
+    ];
+    let ids = column(&expected(&log), "schema_id");
+    assert_eq!(run(&args).json()["changed"], ids.iter().filter(|&id| id == 200).count());
+}
+
+#[test]
+fn plain_files_that_fit_alike_are_not_chosen_between() {
+    let lines = decoded(
+        &data("framing/topics/orders.log"),
+        &format!("--schemas={}", data("framing/plain")),
+    );
+    assert_eq!(
+        (&lines[0]["key_format"], &lines[0]["value"]["order_id"]),
+        (&json!("base64"), &json!(347))
+    );
+}
+
+#[test]
+fn a_brokers_own_topics_have_no_pills() {
+    assert_eq!(
+        run(&["explain", &data("logdir/broker-1"), "--json"]).ok().json()["skips"],
+        json!([])
+    );
+}

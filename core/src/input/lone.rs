@@ -1,6 +1,7 @@
 //! Tells a lone payload from batches.
 
 use crate::limits::MAX_PAYLOAD_SIZE;
+use crate::record::Frame;
 use crate::scan::{Filter, Sequential};
 use crate::source::Origin;
 
@@ -28,16 +29,17 @@ pub fn is_payload(bytes: &[u8], file: Option<&str>) -> bool {
     steps.all(|step| step.is_ok_and(|step| step.output.is_empty()))
 }
 
-/// An offset of a likely size, a length that holds a header, and a magic.
+/// A small id and Avro's nulls look like an offset and a length, so more of the header must fit.
 fn starts_like_batch(bytes: &[u8]) -> bool {
-    match *bytes {
-        [0, 0, 0, 0, _, _, _, _, 0, a, b, c, _, _, _, _, magic, ..] => {
-            let length = u32::from_be_bytes([0, a, b, c]) as usize;
-            magic <= 2
-                && length >= 14
-                && bytes.len() >= 26
-                && (magic == 2 || length + 12 <= bytes.len())
-        }
+    let Some(frame) = Frame::peek(bytes).filter(|frame| (0..1 << 48).contains(&frame.offset))
+    else {
+        return false;
+    };
+    let is_time = |at: usize| matches!(bytes.get(at..at + 3), Some([0, 0, 1] | [0xff, 0xff, 0xff]));
+    match bytes[Frame::MAGIC_AT] {
+        2 => is_time(27) && is_time(35),
+        1 => frame.length >= 22 && is_time(18),
+        0 => frame.length >= 14 && frame.size() == bytes.len(),
         _ => false,
     }
 }

@@ -135,8 +135,12 @@ impl Catalog {
         Ok(state.find(id).map(|key| self.complete(state, key)))
     }
 
-    pub fn at_hand(&self, id: SchemaId) -> Option<Arc<Known>> {
+    /// Asks only while few ids have been missed, so that these cannot use up the limit.
+    pub fn by_unlikely_id(&self, id: SchemaId) -> Option<Arc<Known>> {
         let state = &mut self.lock();
+        if state.find(id).is_none() && state.missing < MAX_MISSING_SCHEMAS / 50 {
+            self.ask(state, Wanted::Id(id)).ok()?;
+        }
         state.find(id).map(|key| self.complete(state, key))
     }
 

@@ -112,13 +112,13 @@ impl Decoding {
         self.0.catalog.by_id(id)
     }
 
-    /// The schema that a frame names. No registry is asked for what is clearly no id, or Glue's.
+    /// The schema that a frame names.
     pub(crate) fn schema_of(&self, frame: &Frame<'_>) -> Result<Option<Arc<Known>>, String> {
         match (frame.id, frame.fingerprint) {
             (Some(id), _) if frame.has_likely_id() && frame.framing != Framing::Glue => {
                 self.schema(id)
             }
-            (Some(id), _) => Ok(self.0.catalog.at_hand(id)),
+            (Some(id), _) => Ok(self.0.catalog.by_unlikely_id(id)),
             (_, Some(fingerprint)) => Ok(self.0.catalog.by_fingerprint(fingerprint)),
             _ => Ok(None),
         }
@@ -136,6 +136,13 @@ impl Decoding {
 
     pub(crate) fn named(&self, part: Part) -> Option<&Arc<Known>> {
         self.0.named[part as usize].as_ref()
+    }
+
+    /// The one schema that a frame with an unknown id can mean.
+    #[inline]
+    pub(super) fn stand_in(&self, part: Part) -> Option<&Arc<Known>> {
+        let only_file = self.0.files.first().filter(|_| self.0.files.len() == 1 && !self.0.has_ids);
+        self.named(part).or(only_file.filter(|_| part == self.part()))
     }
 
     pub(crate) fn has_schemas(&self) -> bool {

@@ -195,13 +195,14 @@ impl<'a> Frame<'a> {
     }
 
     /// Whether a registry could have given out the id. They count up from 1 or from 100,001, and
-    /// a GUID is a hash, which is not made of letters.
+    /// a GUID is a hash, which is made neither of letters nor of small numbers.
     pub fn has_likely_id(&self) -> bool {
         match self.id {
-            _ if self.size == 0 => true,
+            _ if self.size == 0 || self.framing == Framing::Glue => true,
             Some(SchemaId::Number(id)) => (1..1 << 24).contains(&id),
             Some(SchemaId::Guid(Guid(bytes))) => {
-                bytes.iter().filter(|byte| byte.is_ascii_graphic() || **byte < 8).count() < 13
+                let count = |is_it: fn(&&u8) -> bool| bytes.iter().filter(is_it).count();
+                count(|byte| byte.is_ascii()) < 15 && count(|byte| **byte < 8) < 5
             }
             None => true,
         }

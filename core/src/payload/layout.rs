@@ -136,7 +136,9 @@ impl Reader<'_> {
     pub(crate) fn layout(&self, payload: Payload<'_>, effort: Effort) -> Vec<Piece> {
         let (decoding, bytes) = (self.decoding(), payload.bytes.unwrap_or_default());
         let claimed = payload.frame();
-        if claimed.is_none() && effort == Effort::Quick && !self.is_judged(payload.part) {
+        if self.is_internal
+            || claimed.is_none() && effort == Effort::Quick && !self.is_judged(payload.part)
+        {
             return Vec::new();
         }
         let reading = self.diagnose(payload, effort).best;

@@ -82,7 +82,8 @@ pub(super) fn avro_strings(data: &[u8]) -> impl Iterator<Item = (usize, &str)> {
         bytes.iter().take(64).all(|&byte| byte >= b' ' || byte == b'\n').then_some(())?;
         let is_wordy = |text: &&str| {
             text.len() > 8
-                || text.chars().all(|c| c.is_alphanumeric() || c == ' ' || c.is_ascii_graphic())
+                || text.bytes().all(|byte| (b' '..=b'~').contains(&byte))
+                || text.chars().all(char::is_alphabetic)
         };
         Some((start, as_text(bytes).filter(is_wordy)?))
     };

@@ -24,12 +24,15 @@ use crate::text::json::is_document;
 pub(super) static REPLACEMENT: LazyLock<Finder<'static>> =
     LazyLock::new(|| Finder::new("\u{fffd}"));
 
+/// By id, or by fingerprint.
+type Found = BTreeMap<(Option<SchemaId>, Option<u64>), Option<Arc<Known>>>;
+
 /// What one thread remembers from payload to payload.
 #[derive(Default)]
 pub struct Cache {
     owner: Option<Decoding>,
     topic: Option<(String, Arc<Topic>)>,
-    schemas: BTreeMap<SchemaId, Option<Arc<Known>>>,
+    schemas: Found,
     /// By the address of the writer's plan, which the schema beside it keeps in place.
     resolved: BTreeMap<usize, (Arc<Known>, Result<Plan, SchemaError>)>,
 }
@@ -74,6 +77,8 @@ pub struct Reader<'a> {
     decoding: &'a Decoding,
     cache: &'a mut Cache,
     topic: Arc<Topic>,
+    /// Kafka's own topics have version numbers that look like frames.
+    pub(crate) is_internal: bool,
 }
 
 impl Decoding {
@@ -85,7 +90,7 @@ impl Decoding {
         let name = self.topic_name(origin);
         cache.topic.take_if(|(cached, _)| cached != name);
         let topic = cache.topic.get_or_insert_with(|| (name.into(), self.topic(name))).1.clone();
-        Reader { decoding: self, cache, topic }
+        Reader { decoding: self, cache, topic, is_internal: name.starts_with("__") }
     }
 }
 
@@ -105,7 +110,7 @@ impl<'a> Reader<'a> {
             plain::emit(sink, Value::Null, 0);
             return Ok(Outcome::new(Framing::None, None, None));
         };
-        let (part, frame) = (payload.part, payload.frame());
+        let (part, frame) = (payload.part, payload.frame().filter(|_| !self.is_internal));
         if let Some(outcome) = self.decode_sound(bytes, part, frame.as_ref(), sink) {
             return Ok(outcome);
         }
@@ -119,6 +124,7 @@ impl<'a> Reader<'a> {
     /// What can be told of a payload that was decoded as [`Format::Base64`].
     pub fn outline(&self, payload: Payload<'_>) -> Option<Outline> {
         match payload.frame().filter(Frame::has_likely_id) {
+            _ if self.is_internal => None,
             Some(frame) => Outline::of(&frame),
             None => Outline::of_protobuf(&Frame::bare(payload.bytes?, ""), Prefix::Absent),
         }
@@ -154,29 +160,30 @@ impl<'a> Reader<'a> {
         sink: &mut impl Sink,
     ) -> Option<Outcome> {
         let (decoding, expected) = (self.decoding, &self.topic[part as usize]);
-        let (consumer, named) = (decoding.consumer(part), decoding.named(part));
-        let bare;
-        let (frame, by_id) = match frame {
+        let (consumer, bare) =
+            (decoding.consumer(part), Frame::bare(bytes, decoding.message_type(part)));
+        let (frame, schema) = match frame {
             Some(frame) => {
-                (frame, frame.id.and_then(|id| find(&mut self.cache.schemas, decoding, frame, id)))
+                let own = find(&mut self.cache.schemas, decoding, frame);
+                (frame, own.or_else(|| decoding.stand_in(part).filter(|_| frame.has_likely_id()))?)
+            }
+            None => (&bare, decoding.named(part)?),
+        };
+        let is_usual = match consumer {
+            Some(consumer) => {
+                frame.framing == Framing::Confluent && consumer.format() == schema.format()
             }
             None => {
-                bare = Frame::bare(bytes, decoding.message_type(part));
-                (&bare, None)
+                frame.framing.is_confluent()
+                    || !expected.is_confluent && frame.framing != Framing::AvroContainer
             }
         };
-        let schema = by_id.or(named)?;
-        let is_usual = frame.framing == Framing::Confluent
-            && consumer.is_none_or(|it| it.format() == schema.format())
-            || consumer.is_none() && (frame.framing.is_confluent() || !expected.is_confluent);
-        let is_foreign = !expected.schemas.is_empty() && !expected.has(schema);
-        if !is_usual
-            || schema.is_bytes
-            || REPLACEMENT.find(bytes).is_some()
-            || frame.framing == Framing::AvroContainer
-        {
+        let may_be_framed_twice =
+            schema.is_bytes && frame.data.first().is_some_and(|&byte| byte < 2);
+        if !is_usual || may_be_framed_twice || REPLACEMENT.find(bytes).is_some() {
             return None;
         }
+        let is_foreign = !expected.schemas.is_empty() && !expected.has(schema);
         // Nearly any Protobuf parses as any message, so a suspect is first decoded for nothing.
         let needs_trial = match schema.format() {
             Format::Protobuf => is_foreign || consumer.is_some(),
@@ -264,15 +271,17 @@ impl<'a> Reader<'a> {
 
 #[inline]
 fn find<'c>(
-    schemas: &'c mut BTreeMap<SchemaId, Option<Arc<Known>>>,
+    schemas: &'c mut Found,
     decoding: &Decoding,
     frame: &Frame<'_>,
-    id: SchemaId,
 ) -> Option<&'c Arc<Known>> {
     if schemas.len() > MAX_COUNTED_ITEMS {
         schemas.clear();
     }
-    schemas.entry(id).or_insert_with(|| decoding.schema_of(frame).ok().flatten()).as_ref()
+    schemas
+        .entry((frame.id, frame.fingerprint))
+        .or_insert_with(|| decoding.schema_of(frame).ok().flatten())
+        .as_ref()
 }
 
 /// A Protobuf reader takes its message of the same name, or else in the same place.

@@ -127,6 +127,8 @@ fn by_text(start: &[u8]) -> Found {
 fn by_framing(start: &[u8], file: Option<&str>) -> Found {
     let has_small_id =
         matches!(*start, [0, 0, high, middle, low, ..] if [high, middle, low] != [0; 3]);
-    (file.is_some() && has_small_id)
-        .then_some(("one record's value, with a schema registry id in front", None))
+    (file.is_some() && has_small_id).then_some((
+        "one record's value, with a schema registry id in front",
+        Some("`recordscope explain` reads one key or value."),
+    ))
 }

@@ -54,6 +54,9 @@ impl Job for Classify {
         (runs, seen): &mut Self::Output,
     ) {
         let mut reader = self.0.reader(cache, Some(origin));
+        if reader.is_internal {
+            return;
+        }
         for record in records.iter() {
             let payloads = [Part::Key, Part::Value].map(|part| Payload::of(&record, part));
             let classes = payloads.map(|payload| classify(&mut reader, payload));

@@ -133,7 +133,9 @@ pub fn payload(decoding: &Decoding, payload: Payload<'_>) -> Explanation {
         .for_each(|it| it.severity = crate::finding::Severity::Error);
     findings.extend(others.iter().filter_map(finding));
 
-    let frame = payload.frame().filter(|_| best.framing != Framing::None);
+    let bytes = best.unwrapped.as_deref().unwrap_or(bytes);
+    let frame = if best.unwrapped.is_some() { Frame::at_start_of(bytes) } else { payload.frame() };
+    let frame = frame.filter(|_| best.framing != Framing::None);
     let frame = frame.unwrap_or(Frame::bare(bytes, ""));
     let mut explanation = describe(&best, &frame, best.json(decoding, part));
     if explanation.value.is_none()

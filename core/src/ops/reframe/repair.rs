@@ -80,19 +80,54 @@ impl<'a> Repairer<'a> {
         let is_settled = mapped.is_some() && reading.is_sound;
         let in_confluent =
             new_id.filter(|_| !is_settled && (self.options.to.is_confluent() || !reading.is_sound));
-        if let Some(schema) = in_confluent.and_then(|id| decoding.schema(id).ok()?) {
+        let chosen = in_confluent.and_then(|id| decoding.schema(id).ok()?);
+        let is_confirmed = chosen.is_some();
+        if let Some(schema) = chosen {
             reading = self.with_schema(
                 payload,
                 reading,
                 Expectation { schemas: vec![schema], is_confluent: false },
             )?;
         }
+        if is_in_log && mapped.is_none() && new_id.is_some() && !is_confirmed {
+            self.check_one_schema(part, &reading)?;
+        }
         match &reading.content {
             Some(content) if !reading.is_ambiguous => {
                 self.frame(part, &reading, content, new_id).map(Some)
             }
-            _ => self.relabel(payload, frame, &reading, new_id).map(Some),
+            _ => self
+                .relabel(
+                    payload,
+                    reading.unwrapped.as_deref().map_or(frame, Frame::at_start_of),
+                    &reading,
+                    new_id,
+                )
+                .map(Some),
         }
+    }
+
+    /// An id whose schema is not at hand can stand for only one of a log's schemas: the likeliest.
+    fn check_one_schema(&self, part: Part, reading: &Reading) -> Result<(), Box<Refusal>> {
+        let own = reading.content.as_ref().and_then(|content| content.schema.as_ref());
+        let is_safe = match (own, self.reader.expectation(part).schemas.first()) {
+            (Some(own), Some(usual)) => own.guid == usual.guid,
+            _ => own.is_some() || reading.schema_id.is_none() || reading.is_broken(),
+        };
+        let message = format!(
+            "The {} may be of another schema than --schema-id stands for. {}",
+            part.name(),
+            reading.evidence
+        );
+        let refusal = || {
+            Finding::error(
+                Code::CannotReframe,
+                message,
+                "Give each of the log's ids its new one with --map OLD=NEW.",
+            )
+            .into()
+        };
+        is_safe.then_some(()).ok_or_else(refusal)
     }
 
     /// The reading with the one schema that the user chose.
@@ -112,16 +147,19 @@ impl<'a> Repairer<'a> {
         };
         let Diagnosis { best, others } =
             Diagnosis::of(self.reader.decoding(), &chosen, payload, Effort::Quick);
+        let failure = refuse(&best, payload.part, "");
         let is_lost = matches!(best.cause, Some(Code::Truncated | Code::Utf8Mangled));
         if let Some(reading) = [best].into_iter().chain(others).filter(|_| !is_lost).find(is_chosen)
         {
             return Ok(reading);
         }
-        let Some(content) = &first.content else { return Err(refuse(&first, payload.part, "")) };
-        let message = content.plan.message_indexes().and(content.plan.full_name());
-        let fit = Frame::bare(&content.body, message.unwrap_or_default()).clean_fit(schema);
-        let problem = format!(" It does not fit {}.", schema.title());
-        let content = Some(fit.ok_or_else(|| refuse(&first, payload.part, &problem))?.content);
+        let refit = |content: &Content| {
+            let message = content.plan.message_indexes().and(content.plan.full_name());
+            Frame::bare(&content.body, message.unwrap_or_default()).clean_fit(schema)
+        };
+        let misfit = format!(" It does not fit {}.", schema.title());
+        let failure = if first.is_sound { refuse(&first, payload.part, &misfit) } else { failure };
+        let content = Some(first.content.as_ref().and_then(refit).ok_or(failure)?.content);
         Ok(Reading { content, is_ambiguous: false, ..first })
     }
 
@@ -159,7 +197,7 @@ impl<'a> Repairer<'a> {
             let registration = schema.filter(|_| to.is_confluent() && id.is_none()).map(|it| Registration::new(it, topic, part));
             let finding = match registration {
                 Some(_) => Finding::error(Code::SchemaNotRegistered, format!("The {} fits {}, which has no id.", part.name(), content.title()), "Register the schema with the request that is printed, and give the id that comes back as --schema-id."),
-                None => Finding::error(Code::CannotReframe, format!("The {} cannot be written: {problem}.", part.name()), "Add what is missing, or choose another framing."),
+                None => Finding::error(Code::CannotReframe, format!("The {} cannot be written: {problem}.", part.name()), if part == Part::Key { "Add what is missing, or leave the keys alone with --part value." } else { "Add what is missing, or choose another framing." }),
             };
             Refusal { finding, registration }
         })?;
@@ -231,7 +269,7 @@ impl<'a> Repairer<'a> {
                 return Err(refuse(
                     reading,
                     part,
-                    " It may be Protobuf, whose frame depends on its schema.",
+                    " It may be Protobuf, whose frame depends on its schema; --expect protobuf takes it for the first message.",
                 ));
             }
             _ => Data::Opaque(&frame.data, None),

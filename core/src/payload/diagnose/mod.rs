@@ -95,7 +95,10 @@ impl Case<'_> {
     /// The best reading of bytes that were inside the payload.
     fn inner(&self, bytes: &[u8]) -> Option<Reading> {
         let inner = Case { bytes, depth: self.depth + 1, ..*self };
-        (self.depth < MAX_WRAPPERS).then(|| inner.judge(Frame::at_start_of(bytes)).best)
+        let mut best =
+            (self.depth < MAX_WRAPPERS).then(|| inner.judge(Frame::at_start_of(bytes)))?.best;
+        best.unwrapped.get_or_insert_with(|| bytes.into());
+        Some(best)
     }
 
     /// The first schema with which `read` works: of the topic's, or else of the strangers.

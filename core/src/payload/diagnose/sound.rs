@@ -20,8 +20,16 @@ impl Case<'_> {
             let fit_of =
                 |schema| frame.clean_fit(schema).filter(|_| own.is_none() && frame.has_likely_id());
             let mut fits: Vec<_> = self.decoding.0.files.iter().filter_map(fit_of).collect();
-            fits.sort_by_key(|fit| fit.content.plan.full_name().is_some());
-            fits.pop()
+            let is_topics =
+                |fit: &Fit| fit.content.schema.as_ref().is_some_and(|it| self.expected.has(it));
+            let rank = |fit: &Fit| (is_topics(fit), fit.content.plan.full_name().is_some());
+            fits.sort_by_key(rank);
+            // Two records with the same types in the same order cannot be told apart.
+            let is_rival = |a: &Fit, b: &Fit| {
+                rank(a) == rank(b)
+                    && a.content.json(Options::default()) != b.content.json(Options::default())
+            };
+            fits.pop().filter(|best| !fits.iter().any(|other| is_rival(best, other)))
         };
         let fit =
             own.as_ref().or(named).map_or_else(from_files, |schema| frame.fit(schema).ok())?;
