@@ -388,3 +388,40 @@ fn a_wrapper_comes_off_without_a_schema() {
         (vec![json!("schema-needed")], DELIVERY.into())
     );
 }
+
+/// `explain`, or `reframe`, for the payload of a topic whose consumer reads Avro.
+fn in_topic(payload: &[u8], args: &[&str], topic: &str, part: &str) -> Ran {
+    let line = json!({"topic": topic, "part": part, "headers": [], "consumer": "avro"});
+    run_on(payload, args, &context(&line, "framing/registry"))
+}
+
+#[test]
+fn a_chance_fit_does_not_hide_the_cause() {
+    let order = b"\x98\x0d\x02a\x08\x02\x02\x02b\x00\x02\x01";
+    let apicurio_with_a_known_id = [&b"\0\0\0\0\0\0\0\0\x06"[..], order].concat();
+    for (payload, topic, part, cause) in [
+        (&apicurio_with_a_known_id[..], "orders", "value", "apicurio-8-byte-id"),
+        (&643.82f64.to_le_bytes(), "weights", "value", "bare-avro"),
+        (b"1904", "shed.public.stock", "key", "plain-string"),
+        (b" north-bench-0042", "deliveries-by-label", "key", "bare-avro"),
+        (b"\0\0\0", "cuttings", "value", "truncated"),
+    ] {
+        assert_eq!(in_topic(payload, &["explain"], topic, part).json()["cause"], cause, "{topic}");
+    }
+}
+
+#[test]
+fn a_repair_keeps_the_order_of_a_map_and_reads_connects_decimals() {
+    let inventory =
+        r#"{"counts": [], "names": {"z": "1", "a": "2"}, "shelves": [], "closing": ""}"#;
+    let order = r#"{"order_id": 6, "plant": "a", "quantity": 1, "state": "SENT", "placed_at": 0, "total": "B/Y="}"#;
+    let envelope = format!(r#"{{"schema": {{"type": "struct"}}, "payload": {order}}}"#);
+    for (json, id, ending) in
+        [(inventory, "13", &b"\x02z\x021\x02a\x022\0\0\0"[..]), (&envelope, "11", b"\x04\x07\xf6")]
+    {
+        let scratch = Scratch::new();
+        let args = ["reframe", "--to", "confluent", "--schema-id", id, "-o", &scratch.path("out")];
+        assert_eq!(in_topic(json.as_bytes(), &args, "", "value").status, 0, "{json}");
+        assert!(fs::read(scratch.path("out")).unwrap().ends_with(ending), "{json}");
+    }
+}

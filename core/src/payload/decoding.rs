@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use super::catalog::Catalog;
 use super::reader::read_as;
 use super::topic::Topic;
-use super::{Consumer, Content, Frame, Framing, Known, Part, Registry, SchemaId};
+use super::{Consumer, Content, Expectation, Frame, Framing, Known, Part, Registry, SchemaId};
 use crate::schema::{Message, Options, Plan, SchemaError, SchemaKey, Schemas};
 
 /// What the user knows beyond the bytes.
@@ -134,6 +134,21 @@ impl Decoding {
             (_, Some(fingerprint)) => Ok(self.0.catalog.by_fingerprint(fingerprint)),
             _ => Ok(None),
         }
+    }
+
+    /// Whether the schema that has a frame's id can be the one that it means. Apicurio counts its
+    /// own ids from 1, so beside a named schema or the topic's, an equal number is a coincidence.
+    #[inline]
+    pub(super) fn can_mean(
+        &self,
+        frame: &Frame<'_>,
+        schema: &Known,
+        part: Part,
+        expected: &Expectation,
+    ) -> bool {
+        let is_apicurio = matches!(frame.framing, Framing::Apicurio | Framing::ApicurioHeader);
+        !is_apicurio
+            || self.named(part).is_none() && (expected.schemas.is_empty() || expected.has(schema))
     }
 
     #[inline]

@@ -164,7 +164,8 @@ impl<'a> Reader<'a> {
             (decoding.consumer(part), Frame::bare(bytes, decoding.message_type(part)));
         let (frame, schema) = match frame {
             Some(frame) => {
-                let own = find(&mut self.cache.schemas, decoding, frame);
+                let own = find(&mut self.cache.schemas, decoding, frame)
+                    .filter(|schema| decoding.can_mean(frame, schema, part, expected));
                 (frame, own.or_else(|| decoding.stand_in(part).filter(|_| frame.has_likely_id()))?)
             }
             None => (&bare, decoding.named(part)?),
@@ -184,6 +185,9 @@ impl<'a> Reader<'a> {
             return None;
         }
         let is_foreign = !expected.schemas.is_empty() && !expected.has(schema);
+        if is_foreign && schema.is_bytes {
+            return None;
+        }
         // Nearly any Protobuf parses as any message, so a suspect is first decoded for nothing.
         let needs_trial = match schema.format() {
             Format::Protobuf => is_foreign || consumer.is_some(),

@@ -206,6 +206,18 @@ impl Plan {
         }
     }
 
+    /// Encodes what Connect's JsonConverter writes, where a decimal is its unscaled bytes in base64.
+    pub(crate) fn encode_connect_json(
+        &self,
+        value: &serde_json::Value,
+        options: Options,
+    ) -> Result<Vec<u8>, ValueError> {
+        match &*self.0 {
+            Engine::Avro(program) => program.encode(value, avro::Dialect::Connect, options),
+            _ => self.encode(value, options),
+        }
+    }
+
     /// The ways in which `value` breaks the schema; none if it is valid. For Avro and Protobuf this
     /// is the first reason why it cannot be encoded.
     pub fn validate(&self, value: &serde_json::Value) -> Result<Vec<ValueError>, SchemaError> {

@@ -23,7 +23,7 @@ impl Case<'_> {
         }
         readings.extend(self.number_in_place_of(frame));
         readings.extend(self.framed_twice(frame));
-        match self.decoding.schema_of(frame) {
+        match self.schema_of(frame) {
             Ok(Some(schema)) => {
                 if let Err(misfit) = frame.fit(&schema) {
                     self.misfit(frame, &schema, &misfit, readings);

@@ -92,6 +92,13 @@ impl Case<'_> {
         Diagnosis { others: readings.filter(is_new).collect(), best }
     }
 
+    /// The schema that a frame names.
+    fn schema_of(&self, frame: &Frame<'_>) -> Result<Option<Arc<Known>>, String> {
+        let can_mean =
+            |schema: &Arc<Known>| self.decoding.can_mean(frame, schema, self.part, self.expected);
+        Ok(self.decoding.schema_of(frame)?.filter(can_mean))
+    }
+
     /// The best reading of bytes that were inside the payload.
     fn inner(&self, bytes: &[u8]) -> Option<Reading> {
         let inner = Case { bytes, depth: self.depth + 1, ..*self };

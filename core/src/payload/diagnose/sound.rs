@@ -13,7 +13,7 @@ impl Case<'_> {
         if frame.framing == Framing::AvroContainer {
             return self.container();
         }
-        let own = self.decoding.schema_of(frame).ok().flatten();
+        let own = self.schema_of(frame).ok().flatten();
         let named =
             self.decoding.named(self.part).filter(|_| own.is_none() && frame.has_likely_id());
         let from_files = || {

@@ -54,7 +54,9 @@ impl Case<'_> {
                     .is_some_and(|schema| schema.is_null() || schema["type"].is_string())
         });
         if is_envelope {
-            let found = self.encode(&json["payload"], Plan::encode);
+            let found = self
+                .encode(&json["payload"], Plan::encode_connect_json)
+                .or_else(|| self.encode(&json["payload"], Plan::encode));
             let evidence =
                 "It is JSON with `schema` and `payload`, as Connect's JsonConverter writes it.";
             return reading(Code::ConnectJsonEnvelope, evidence).holding("The payload", found);
@@ -104,10 +106,13 @@ impl Case<'_> {
             let has_frame = matches!(bytes[..], [0, 0, ..])
                 && inner.framing != Framing::None
                 && bytes.len() > 8;
-            let is_record = inner
-                .content
-                .as_ref()
-                .is_some_and(|it| inner.is_sound || it.plan.full_name().is_some());
+            // A few bytes fit a small record by chance: "1904" is base64 for one number.
+            let is_telling = inner.framing != Framing::None || bytes.len() >= 8;
+            let is_record = is_telling
+                && inner
+                    .content
+                    .as_ref()
+                    .is_some_and(|it| inner.is_sound || it.plan.full_name().is_some());
             let has_signature = inner.proof >= Proof::Structure
                 && (inner.framing != Framing::None || inner.cause == Some(Code::GzipPayload));
             (is_record

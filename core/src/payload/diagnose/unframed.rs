@@ -9,8 +9,8 @@ use super::{Case, Proof, Reading};
 use crate::codec::{Codecs, Compression};
 use crate::finding::Code;
 use crate::limits::MAX_PAYLOAD_SIZE;
-use crate::payload::{Format, Frame, Known, Outline, Part, document, plain};
-use crate::schema::Plan;
+use crate::payload::{Content, Format, Frame, Known, Outline, Part, document, plain};
+use crate::schema::{Options, Plan};
 use crate::text::{Count, as_text};
 
 const JAVA_STREAM: &[u8] = b"\xac\xed\x00\x05";
@@ -31,6 +31,9 @@ impl Case<'_> {
             );
         }
         if let Some(text) = as_text(self.bytes) {
+            if starts_with_own_length(text) {
+                readings.extend(self.bare_data());
+            }
             readings.push(self.text(text.trim_start_matches('\u{feff}')));
         }
         readings.extend(self.java().or_else(|| self.compressed()).or_else(|| self.document()));
@@ -106,7 +109,12 @@ impl Case<'_> {
         );
         let reading = Reading::new(
             Code::Truncated,
-            if is_own { Proof::Structure } else { Proof::Guess },
+            match self.bytes.len() {
+                _ if !is_own => Proof::Guess,
+                // One zero is also Avro's 0, null or empty string.
+                1 => Proof::Structure,
+                _ => Proof::TopicSchema,
+            },
             evidence,
         );
         (is_own || self.bytes.len() < 4 && self.bytes[0] == 0).then_some(reading)
@@ -137,8 +145,15 @@ impl Case<'_> {
             Format::Float64 => Json::from(f64::from_be_bytes(self.bytes.try_into().ok()?)),
             _ => Json::from(plain::integer(self.bytes)?),
         };
-        let found =
-            self.encode(&json, Plan::encode).filter(|(_, proof)| *proof == Proof::TopicSchema);
+        // Any integer can be written as a double, so such a schema is no evidence for one.
+        let stays_what_it_is = |content: &Content| {
+            let shown =
+                content.json(Options::default()).and_then(|shown| shown.parse::<Json>().ok());
+            json.is_f64() || !shown.is_some_and(|shown| shown.is_f64())
+        };
+        let found = self
+            .encode(&json, Plan::encode)
+            .filter(|(content, proof)| *proof == Proof::TopicSchema && stays_what_it_is(content));
         let pitfall = if self.bytes[0] == 0 {
             " Its leading zero passes for the start of a frame."
         } else {
@@ -184,4 +199,12 @@ impl Case<'_> {
             ..Reading::new(bare_cause(format, self.bytes), Proof::Guess, evidence)
         })
     }
+}
+
+/// An Avro string of 16 to 63 bytes is all text, because its length is a printable character. So
+/// is, by chance, a UUID that starts with `F`.
+fn starts_with_own_length(text: &str) -> bool {
+    let is_uuid =
+        text.len() == 36 && text.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+    text.bytes().next().is_some_and(|first| usize::from(first) == 2 * (text.len() - 1)) && !is_uuid
 }

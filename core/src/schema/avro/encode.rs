@@ -17,10 +17,18 @@ type Encoding = Result<(), ValueError>;
 pub enum Dialect {
     /// As values are shown: bare unions, base64, and logical types as text.
     Shown,
+    /// The same, with decimals in base64, as Connect's JsonConverter writes them.
+    Connect,
     /// Avro's JSON encoding: wrapped unions, a code point for each byte, and base types.
     AvroJson,
     /// A default in a schema: the same, with bare unions.
     Default,
+}
+
+impl Dialect {
+    fn is_shown(self) -> bool {
+        matches!(self, Self::Shown | Self::Connect)
+    }
 }
 
 /// Unions are tried branch by branch and defaults nest, either of which can take exponential time.
@@ -53,7 +61,7 @@ impl Encoder {
     fn value(&mut self, of: Type<'_>, value: &Json, depth: usize) -> Encoding {
         let left = self.steps_left.checked_sub(1);
         self.steps_left = left.ok_or_else(|| ValueError::new("the schema takes too many steps"))?;
-        let logical = of.logical().filter(|_| self.dialect == Dialect::Shown);
+        let logical = of.logical().filter(|_| self.dialect.is_shown());
         match (of.kind(), value) {
             (Kind::Union(branches), _) if self.dialect == Dialect::AvroJson => {
                 self.wrapped_union(of, branches, value, depth)
@@ -124,12 +132,15 @@ impl Encoder {
 
     fn bytes(&self, logical: Option<Logical>, value: &Json) -> Option<Vec<u8>> {
         match logical {
+            Some(Logical::Decimal { .. }) if self.dialect == Dialect::Connect => {
+                parse_base64(value.as_str()?)
+            }
             Some(Logical::Decimal { precision, scale }) => {
                 let parsed = parse_decimal(value, Some(scale))?;
                 (parsed.precision <= precision).then_some(parsed.unscaled)
             }
             Some(_) => parse_uuid(value.as_str()?).map(Vec::from),
-            None if self.dialect == Dialect::Shown => parse_base64(value.as_str()?),
+            None if self.dialect.is_shown() => parse_base64(value.as_str()?),
             None => value.as_str()?.chars().map(|c| u8::try_from(c).ok()).collect(),
         }
     }
@@ -219,7 +230,7 @@ impl Encoder {
         depth: usize,
     ) -> Encoding {
         let mut order = Vec::from_iter(branches.iter().map(|&branch| of.part(branch)).enumerate());
-        if self.dialect == Dialect::Shown {
+        if self.dialect.is_shown() {
             order.sort_by_key(|&(_, branch)| reluctance(branch, value));
         }
         let (start, mut deepest) = (self.out.len(), None::<ValueError>);
