@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use super::catalog::Catalog;
 use super::reader::read_as;
 use super::topic::Topic;
-use super::{Consumer, Content, Frame, Framing, Known, Part, Registry, SchemaId};
+use super::{Consumer, Content, Expectation, Frame, Framing, Known, Part, Registry, SchemaId};
 use crate::schema::{Message, Options, Plan, SchemaError, SchemaKey, Schemas};
 
 /// What the user knows beyond the bytes.
@@ -67,15 +67,15 @@ impl Decoding {
         options: DecodeOptions,
     ) -> Result<Self, SetupError> {
         let has_ids = !registries.is_empty() || schemas.iter().any(|schema| schema.id().is_some());
-        Self::over(Arc::new(Catalog::new(schemas, registries)), has_ids, options)
+        Self::with_catalog(Arc::new(Catalog::new(schemas, registries)), has_ids, options)
     }
 
-    /// The same schemas with other options, and with nothing learned about any topic.
+    /// The same schemas, compiled only once, with other choices and nothing learnt about topics.
     pub fn with_options(&self, options: DecodeOptions) -> Result<Self, SetupError> {
-        Self::over(self.0.catalog.clone(), self.0.has_ids, options)
+        Self::with_catalog(self.0.catalog.clone(), self.0.has_ids, options)
     }
 
-    fn over(
+    fn with_catalog(
         catalog: Arc<Catalog>,
         has_ids: bool,
         options: DecodeOptions,
@@ -125,16 +125,31 @@ impl Decoding {
         self.0.catalog.by_id(id)
     }
 
-    /// The schema that a frame names. No registry is asked for what is clearly no id, or Glue's.
+    /// The schema that a frame names.
     pub(crate) fn schema_of(&self, frame: &Frame<'_>) -> Result<Option<Arc<Known>>, String> {
         match (frame.id, frame.fingerprint) {
             (Some(id), _) if frame.has_likely_id() && frame.framing != Framing::Glue => {
                 self.schema(id)
             }
-            (Some(id), _) => Ok(self.0.catalog.at_hand(id)),
+            (Some(id), _) => Ok(self.0.catalog.by_unlikely_id(id)),
             (_, Some(fingerprint)) => Ok(self.0.catalog.by_fingerprint(fingerprint)),
             _ => Ok(None),
         }
+    }
+
+    /// Whether the schema that has a frame's id can be the one that it means. Apicurio counts its
+    /// own ids from 1, so beside a named schema or the topic's, an equal number is a coincidence.
+    #[inline]
+    pub(super) fn can_mean(
+        &self,
+        frame: &Frame<'_>,
+        schema: &Known,
+        part: Part,
+        expected: &Expectation,
+    ) -> bool {
+        let is_apicurio = matches!(frame.framing, Framing::Apicurio | Framing::ApicurioHeader);
+        !is_apicurio
+            || self.named(part).is_none() && (expected.schemas.is_empty() || expected.has(schema))
     }
 
     #[inline]
@@ -149,6 +164,13 @@ impl Decoding {
 
     pub(crate) fn named(&self, part: Part) -> Option<&Arc<Known>> {
         self.0.named[part as usize].as_ref()
+    }
+
+    /// The one schema that a frame with an unknown id can mean.
+    #[inline]
+    pub(super) fn stand_in(&self, part: Part) -> Option<&Arc<Known>> {
+        let only_file = self.0.files.first().filter(|_| self.0.files.len() == 1 && !self.0.has_ids);
+        self.named(part).or(only_file.filter(|_| part == self.part()))
     }
 
     pub(crate) fn has_schemas(&self) -> bool {
