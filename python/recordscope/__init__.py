@@ -12,7 +12,7 @@ from ._convert import convert, cut
 from ._errors import DataError, DataWarning, Error, RefusalError
 from ._log import Log, inspect, open
 from ._native import VERSION as _VERSION
-from ._native import Batch, Record
+from ._native import Batch, Record, decode
 from ._repair import explain, reframe
 from ._reports import (
     ConvertReport,
@@ -24,7 +24,7 @@ from ._reports import (
     Report,
     Verdict,
 )
-from ._schemas import Schemas, decode
+from ._schemas import Schemas
 
 __version__: str = _VERSION
 

@@ -1,7 +1,9 @@
 from collections.abc import Callable, Iterator
-from typing import Any, Literal, TypeAlias, final
+from typing import Any, TypeAlias, final
 
 from typing_extensions import Self
+
+from ._schemas import Headers, Payload, Place, SchemaId, SchemaSource, _Consumer, _Part
 
 __all__ = [
     "VERSION",
@@ -12,6 +14,7 @@ __all__ = [
     "Scan",
     "Table",
     "build",
+    "decode",
     "explain_message",
     "run_cli",
 ]
@@ -40,7 +43,7 @@ class Record:
     def value(self) -> bytes | None: ...
     @property
     def headers(self) -> list[tuple[str, bytes | None]]: ...
-    def decode(self, part: Literal["key", "value"] = "value", *, native: bool = False) -> Any: ...
+    def decode(self, part: _Part = "value", *, native: bool = False) -> Any: ...
     def __eq__(self, other: object, /) -> bool: ...
     def __hash__(self) -> int: ...
 
@@ -106,9 +109,6 @@ class Payloads:
     def __new__(cls, choices: dict[str, Any]) -> Self: ...
     def changed(self, choices: dict[str, Any]) -> Payloads: ...
     def findings(self) -> str: ...
-    def decode(
-        self, payload: bytes | None, part: str, headers: _Headers, topic: str | None, native: bool
-    ) -> Any: ...
     def explain(self, payload: bytes | None, part: str, headers: _Headers) -> str: ...
     def reframe(
         self, payload: bytes | None, part: str, headers: _Headers, options: dict[str, Any]
@@ -138,6 +138,22 @@ class Log:
         self, payloads: Payloads, topic: str | None, options: dict[str, Any], output: object
     ) -> tuple[bytes, str]: ...
 
+def decode(
+    payload: Payload,
+    *,
+    schemas: SchemaSource = None,
+    topic: str | None = None,
+    part: _Part = "value",
+    headers: Headers = None,
+    native: bool = False,
+    key_schema: Place | None = None,
+    value_schema: Place | None = None,
+    message_type: str | None = None,
+    reader_schema_id: SchemaId | None = None,
+    expect: _Consumer | None = None,
+    validate: bool | None = None,
+    debezium_times: bool | None = None,
+) -> Any: ...
 def explain_message(text: str) -> str: ...
 def build(
     items: Iterator[Record | Batch | str], options: dict[str, Any]

@@ -14,7 +14,6 @@ from ._reports import Explanation, ReframeReport, load
 from ._schemas import (
     Choices,
     Headers,
-    Part,
     Payload,
     Place,
     SchemaId,
@@ -29,13 +28,14 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     from ._errors import _OnError
+    from ._schemas import _Part
     from ._sources import Source
 
 
 class _Context(Choices, total=False):
     schemas: SchemaSource
     topic: str | None
-    part: Part | None
+    part: _Part | None
     headers: Headers
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from copy import copy
-from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 from uuid import UUID
 
@@ -15,8 +14,10 @@ from ._reports import Finding, load_findings
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+    _Part = Literal["key", "value"]
+    _Consumer = Literal["avro", "protobuf", "json-schema", "string"]
+
 Place = str | os.PathLike[str]
-Part = Literal["key", "value"]
 Payload = bytes | bytearray | memoryview | None
 Headers = Mapping[str, bytes | None] | Iterable[tuple[str, bytes | None]] | None
 SchemaId = int | str | UUID
@@ -30,7 +31,7 @@ class Choices(TypedDict, total=False):
     value_schema: Place | None
     message_type: str | None
     reader_schema_id: SchemaId | None
-    expect: Literal["avro", "protobuf", "json-schema", "string"] | None
+    expect: _Consumer | None
     validate: bool
     debezium_times: bool
 
@@ -101,9 +102,7 @@ def _given(choices: Mapping[str, Any]) -> dict[str, Any]:
     return given | {name: _located(given[name]) for name in given.keys() & _FILES}
 
 
-@cache
-def _no_schemas() -> Schemas:
-    return Schemas()
+_NO_SCHEMAS = Schemas()
 
 
 def _loaded(schemas: SchemaSource, choices: dict[str, Any]) -> Schemas:
@@ -111,7 +110,7 @@ def _loaded(schemas: SchemaSource, choices: dict[str, Any]) -> Schemas:
         return schemas
     if schemas is None:
         # What the shared one remembers would hide a later change to a file.
-        return Schemas() if choices.keys() & _FILES else _no_schemas()
+        return Schemas() if choices.keys() & _FILES else _NO_SCHEMAS
     return Schemas(schemas) if isinstance(schemas, str | os.PathLike) else Schemas(*schemas)
 
 
@@ -145,28 +144,6 @@ def _header_bytes(value: Any) -> bytes | None:
     return value.encode() if isinstance(value, str) else plain_bytes(value)
 
 
-def decode(
-    payload: Payload,
-    *,
-    schemas: SchemaSource = None,
-    topic: str | None = None,
-    part: Part = "value",
-    headers: Headers = None,
-    native: bool = False,
-    **choices: Unpack[Choices],
-) -> Any:
-    """The value in one key or value, as `records --json` shows it, or raises `DataError`.
-
-    schemas: a `Schemas`, or its places. Places are loaded again in every call.
-    topic, part, headers: those of the payload's record; an id may be in a header.
-    native: give `datetime`, `Decimal`, `UUID`, `bytes` and `int` where JSON has strings.
-
-    The other keywords are those of `Schemas`.
-    """
-    if isinstance(schemas, Schemas) and not choices:
-        engine = schemas._engine
-    else:
-        engine = for_payload(schemas, choices, part=part if choices else None)._engine
-    if type(payload) is not bytes:
-        payload = plain_bytes(payload)
-    return engine.decode(payload, part, header_list(headers) if headers else None, topic, native)
+def engine_for(schemas: SchemaSource, choices: Mapping[str, Any], part: str) -> _native.Payloads:
+    """What `decode` uses unless it is given just a `Schemas`."""
+    return for_payload(schemas, choices, part=part if choices else None)._engine

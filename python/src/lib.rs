@@ -5,6 +5,7 @@
 
 mod batch;
 mod build;
+mod decode;
 mod errors;
 mod keywords;
 mod log;
@@ -38,6 +39,7 @@ mod _native {
     use crate::{
         batch::Batch,
         build::build,
+        decode::decode,
         log::Log,
         payloads::{Payloads, explain_message},
         record::Record,

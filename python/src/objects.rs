@@ -1,5 +1,6 @@
 //! Builds Python objects as a plan decodes, with no JSON or tree of values on the way.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use pyo3::IntoPyObjectExt;
@@ -12,6 +13,10 @@ type Object<'py> = Bound<'py, PyAny>;
 
 /// Days from 1970 to the years 1 and 10000, the limits of `datetime`.
 const DAYS: Range<i64> = -719_162..2_932_897;
+
+thread_local! {
+    static SPARE_TEXT: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+}
 
 enum Open<'py> {
     /// With the key that the next value belongs to.
@@ -27,15 +32,13 @@ pub struct Objects<'py> {
     innermost: Option<Open<'py>>,
     /// The rest are apart, so that a flat record allocates no stack.
     outer: Vec<Open<'py>>,
-    text: Vec<u8>,
     whole: Option<Object<'py>>,
     error: Option<PyErr>,
 }
 
 impl<'py> Objects<'py> {
     pub fn new(py: Python<'py>, is_native: bool) -> Self {
-        let (outer, text) = Default::default();
-        Self { py, is_native, innermost: None, outer, text, whole: None, error: None }
+        Self { py, is_native, innermost: None, outer: Vec::new(), whole: None, error: None }
     }
 
     /// The value, or the first exception that building it raised.
@@ -43,10 +46,12 @@ impl<'py> Objects<'py> {
         self.error.map_or_else(|| self.whole.into_bound_py_any(self.py), Err)
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, object: PyResult<Object<'py>>) {
         let result = object.and_then(|object| match &mut self.innermost {
-            Some(Open::Dict(dict, key)) => dict.set_item(key.take(), object),
+            Some(Open::Dict(dict, key)) => {
+                key.take().map_or(Ok(()), |key| dict.set_item(key, object))
+            }
             Some(Open::List(list)) => list.append(object),
             None => {
                 self.whole = Some(object);
@@ -81,7 +86,7 @@ impl<'py> Objects<'py> {
 
     /// The values that JSON has no type for.
     #[inline(never)]
-    fn typed(&mut self, value: Value<'_>) -> PyResult<Object<'py>> {
+    fn typed(&self, value: Value<'_>) -> PyResult<Object<'py>> {
         let py = self.py;
         match value {
             Value::Json(text) => return parser(py, Parser::Json)?.call1((text,)),
@@ -96,18 +101,26 @@ impl<'py> Objects<'py> {
             }
             _ => {}
         }
-        let reading = native_reading(value).filter(|_| self.is_native);
-        self.text.clear();
-        self.text.reserve(48);
-        reading.map_or(value, |(_, value)| value).write_json(&mut self.text);
-        if reading.is_some() && self.text.ends_with(b"Z\"") {
+        let mut json = SPARE_TEXT.take();
+        let object = self.by_way_of_text(value, &mut json);
+        // Bytes can be of any size.
+        json.clear();
+        json.shrink_to(1024);
+        SPARE_TEXT.set(json);
+        object
+    }
+
+    fn by_way_of_text(&self, value: Value<'_>, json: &mut Vec<u8>) -> PyResult<Object<'py>> {
+        let (py, reading) = (self.py, self.is_native.then(|| native_reading(value)).flatten());
+        reading.map_or(value, |(_, value)| value).write_json(json);
+        if reading.is_some() && json.ends_with(b"Z\"") {
             // Python 3.10 does not read `Z`.
-            self.text.truncate(self.text.len() - 2);
-            self.text.extend_from_slice(b"+00:00\"");
+            json.truncate(json.len() - 2);
+            json.extend_from_slice(b"+00:00\"");
         }
         // None of these has anything to escape.
-        let [b'"', text @ .., b'"'] = &self.text[..] else {
-            return String::from_utf8_lossy(&self.text).parse::<f64>()?.into_bound_py_any(py);
+        let [b'"', text @ .., b'"'] = &json[..] else {
+            return String::from_utf8_lossy(json).parse::<f64>()?.into_bound_py_any(py);
         };
         let text = PyString::from_bytes(py, text)?;
         match reading {
@@ -135,6 +148,11 @@ impl Sink for Objects<'_> {
             _ => self.typed(value),
         };
         self.add(object);
+    }
+
+    #[inline(always)]
+    fn text(&mut self, bytes: &[u8], _: Range<usize>) -> bool {
+        PyString::from_bytes(self.py, bytes).map(|text| self.add(Ok(text.into_any()))).is_ok()
     }
 
     #[inline]

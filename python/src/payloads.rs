@@ -23,7 +23,7 @@ use crate::objects::Objects;
 /// Bytes that only look like frames have ever new ids.
 const MAX_REMEMBERED_NEEDS: usize = 4096;
 
-type Headers = Vec<(String, Option<Vec<u8>>)>;
+pub type Headers = Vec<(String, Option<Vec<u8>>)>;
 
 /// What decides which schemas a payload needs: its topic, its part and its id.
 type Need = (Option<String>, Part, Option<SchemaId>);
@@ -127,7 +127,7 @@ pub fn part(name: &str) -> PyResult<Part> {
     name.parse().map_err(PyValueError::new_err)
 }
 
-fn lone<'a>(
+pub fn lone<'a>(
     bytes: Option<&'a [u8]>,
     part: &str,
     headers: &'a Option<Headers>,
@@ -157,21 +157,6 @@ impl Payloads {
     /// The damage in a `_schemas` partition, as JSON.
     fn findings(&self) -> PyResult<String> {
         to_json(&self.0.damage)
-    }
-
-    fn decode<'py>(
-        &self,
-        py: Python<'py>,
-        payload: Option<&[u8]>,
-        part: &str,
-        headers: Option<Headers>,
-        topic: Option<String>,
-        native: bool,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        let mut origin = Origin::default();
-        origin.topic = topic;
-        let place = Place { origin: &origin, offset: None };
-        self.to_object(py, lone(payload, part, &headers)?, place, native)
     }
 
     fn explain(

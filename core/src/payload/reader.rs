@@ -88,7 +88,8 @@ impl Decoding {
             *cache = Cache { owner: Some(self.clone()), ..Cache::default() };
         }
         let name = self.topic_name(origin);
-        cache.topic.take_if(|(cached, _)| cached != name);
+        // Not `!=`: with AVX-512, glibc takes 70 ns to compare two empty strings.
+        cache.topic.take_if(|(cached, _)| cached.bytes().ne(name.bytes()));
         let topic = cache.topic.get_or_insert_with(|| (name.into(), self.topic(name))).1.clone();
         Reader { decoding: self, cache, topic, is_internal: name.starts_with("__") }
     }

@@ -10,7 +10,7 @@ use super::input::{Input, invalid_number};
 use super::resolve::{Branch, Op, Record};
 use crate::limits::{MAX_DECIMAL_DIGITS, MAX_EMPTY_VALUES, MAX_VALUE_DEPTH};
 use crate::schema::error::{Decoding, Step};
-use crate::schema::value::{decimal, utf8};
+use crate::schema::value::{decimal, not_utf8, utf8};
 use crate::schema::{DecodeError, DecodeErrorKind, NullSink, Options, Sink, Value};
 
 pub struct Decoder<'a, 's, S> {
@@ -75,8 +75,8 @@ impl<'a, 's, S: Sink> Decoder<'a, 's, S> {
             Op::Double => emit!(Value::Double(f64::from_le_bytes(self.input.array()?))),
             Op::String => {
                 let (bytes, start) = self.sized(None)?;
-                self.sink.value(Value::Text(utf8(bytes, start)?), start..self.input.at);
-                Ok(())
+                let is_text = self.sink.text(bytes, start..self.input.at);
+                if is_text { Ok(()) } else { Err(not_utf8(bytes, start)) }
             }
             Op::Temporal { is_long, meaning, is_debezium } => {
                 let number = self.input.integer(is_long)?;

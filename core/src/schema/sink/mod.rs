@@ -30,6 +30,13 @@ pub trait Sink {
     /// A value without parts. The span is empty for one that took no bytes, such as a default.
     fn value(&mut self, value: Value<'_>, span: Range<usize>) {}
 
+    /// [`Sink::value`] for bytes that should be text; false, with nothing taken, if they are not
+    /// UTF-8. A sink that looks at every byte anyway can save a pass here.
+    #[inline(always)]
+    fn text(&mut self, bytes: &[u8], span: Range<usize>) -> bool {
+        simdutf8::basic::from_utf8(bytes).map(|text| self.value(Value::Text(text), span)).is_ok()
+    }
+
     /// An Avro record or a Protobuf message begins.
     fn begin_record(&mut self, record: &RecordType) {}
     /// The next value belongs to the field at `index` of [`RecordType::fields`]. Fields come in any
@@ -70,13 +77,15 @@ pub struct NullSink;
 
 impl Sink for NullSink {}
 
+type Cached = Box<dyn Any + Send + Sync>;
+
 /// The name of a field, symbol or type, prepared once for every sink.
 #[derive(Debug)]
 pub struct Name {
     text: Box<str>,
     /// Quoted and escaped, with a colon after it.
     json_key: Box<[u8]>,
-    cache: OnceLock<Box<dyn Any + Send + Sync>>,
+    cache: OnceLock<Cached>,
 }
 
 impl Name {
@@ -94,13 +103,15 @@ impl Name {
 
     /// A sink's own form of the name, such as an interned Python string, kept as long as the plan.
     /// There is room for one: `None` if a value of another type came first.
-    #[inline]
+    #[inline(always)]
     pub fn cached<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> Option<&T> {
-        if self.cache.get().is_none() {
-            // Made outside the lock, because `make` may wait for a lock of its own.
-            let _ = self.cache.set(Box::new(make()));
-        }
-        self.cache.get()?.downcast_ref()
+        self.cache.get().unwrap_or_else(|| self.keep(Box::new(make()))).downcast_ref()
+    }
+
+    /// The value is made outside the lock, because making it may wait for a lock of its own.
+    #[cold]
+    fn keep(&self, value: Cached) -> &Cached {
+        self.cache.get_or_init(|| value)
     }
 }
 

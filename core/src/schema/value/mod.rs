@@ -129,10 +129,13 @@ fn non_finite(value: f64) -> &'static str {
 /// The string in `bytes`, which begin at `at`.
 #[inline(always)]
 pub(super) fn utf8(bytes: &[u8], at: usize) -> Decoding<&str> {
-    simdutf8::basic::from_utf8(bytes).map_err(|_| {
-        let valid = str::from_utf8(bytes).map_or_else(|error| error.valid_up_to(), str::len);
-        DecodeError::invalid(at + valid, "a string is not UTF-8")
-    })
+    simdutf8::basic::from_utf8(bytes).map_err(|_| not_utf8(bytes, at))
+}
+
+#[cold]
+pub(super) fn not_utf8(bytes: &[u8], at: usize) -> Box<DecodeError> {
+    let valid = str::from_utf8(bytes).map_or_else(|error| error.valid_up_to(), str::len);
+    DecodeError::invalid(at + valid, "a string is not UTF-8")
 }
 
 /// A JSON number, or the name of a number that JSON lacks.

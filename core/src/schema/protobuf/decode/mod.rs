@@ -12,7 +12,7 @@ use super::types::{Field, Form, Kind, MessageType, Shape, Types};
 use super::wire::{self, Raw, Reader, Wire};
 use crate::limits::MAX_VALUE_DEPTH;
 use crate::schema::error::{Decoding, Step};
-use crate::schema::value::utf8;
+use crate::schema::value::not_utf8;
 use crate::schema::{DecodeError, Decoded, Options, Sink, Value};
 use crate::wire::varint::unzigzag;
 
@@ -197,12 +197,10 @@ impl<'a, S: Sink> Decoder<'a, '_, S> {
             Kind::Int64 | Kind::Sint64 => self.sink.value(Value::Int64(signed(kind, bits)), span),
             Kind::Uint64 => self.sink.value(Value::Uint64(bits), span),
             Kind::Bool => self.sink.value(Value::Boolean(bits != 0), span),
-            Kind::String { is_checked } => match utf8(&self.bytes[raw.span()], span.start) {
-                Ok(text) => self.sink.value(Value::Text(text), span),
-                Err(error) if is_checked => return Err(error),
-                Err(_) => {
-                    self.rare(Value::Text(&String::from_utf8_lossy(&self.bytes[raw.span()])), span)
-                }
+            Kind::String { is_checked } => match &self.bytes[raw.span()] {
+                bytes if self.sink.text(bytes, raw.span()) => {}
+                bytes if is_checked => return Err(not_utf8(bytes, span.start)),
+                bytes => self.rare(Value::Text(&String::from_utf8_lossy(bytes)), span),
             },
             Kind::Enum(index) => match &self.types.enums[index] {
                 symbols if symbols.is_null => self.rare(Value::Null, span),
