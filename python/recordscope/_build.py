@@ -82,6 +82,7 @@ def _record(item: Any) -> dict[str, Any]:
         "headers": [(name, _encoded(value)) for name, value in pairs],
         "key_format": "base64",
         "value_format": "base64",
+        "header_format": "base64",
     }
 
 
