@@ -50,7 +50,7 @@ fn race(
         Ok(())
     };
     for payload in payloads {
-        ensure!(value(payload, ours)? == value(payload, &mut theirs)?, "{peer} disagrees");
+        ensure!(value(payload, &mut ours)? == value(payload, &mut theirs)?, "{peer} disagrees");
     }
     let [our_time, their_time] =
         table.race([&mut || all(payloads, &mut ours), &mut || all(payloads, &mut theirs)]);
