@@ -81,6 +81,8 @@ codes! {
     BadRecord = "bad-record",
     /// A batch is over the size limit.
     BatchTooLarge = "batch-too-large",
+    /// A checkpoint, a snapshot or another small file of a broker cannot be read.
+    BadFile = "bad-file",
     /// Headers cannot be written below magic 2.
     HeadersUnsupported = "headers-unsupported",
     /// zstd cannot be written below magic 2, or read by a client before 2.1.

@@ -30,6 +30,7 @@
 //! |---|---|
 //! | [`limits`], [`text`], [`finding`] | every size limit; data as safe text; what can be wrong |
 //! | `wire`, [`source`] | primitive types and checksums; where bytes come from |
+//! | `log` | a broker's other files: indexes, snapshots, checkpoints, and their names |
 //! | [`codec`] | gzip, snappy, lz4 and zstd as Kafka's clients frame them |
 //! | [`record`] | one batch of magic 0, 1 or 2 |
 //! | [`scan`] | many batches: recovery after damage, filters, sharing out the work |
@@ -48,6 +49,7 @@ pub mod finding;
 pub mod input;
 pub mod internal;
 pub mod limits;
+mod log;
 pub mod ops;
 pub mod payload;
 mod protocol;

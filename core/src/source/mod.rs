@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-pub(crate) use window::Window;
+pub(crate) use window::{Window, read_exactly};
 
 /// Bytes that can be read at any position, such as a file.
 pub trait ReadAt: Send + Sync {
@@ -16,6 +16,17 @@ pub trait ReadAt: Send + Sync {
 
     /// Reads some of the bytes at `position`, and returns how many; 0 means that there are none.
     fn read_at(&self, position: u64, buffer: &mut [u8]) -> io::Result<usize>;
+}
+
+impl ReadAt for Bytes {
+    fn size(&self) -> u64 {
+        self.len() as u64
+    }
+
+    fn read_at(&self, position: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        let rest = usize::try_from(position).ok().and_then(|position| self.get(position..));
+        rest.unwrap_or_default().read(buffer)
+    }
 }
 
 /// The bytes of one segment, opened for one scan.

@@ -170,7 +170,7 @@ impl Window {
     }
 }
 
-fn read_exactly(file: &dyn ReadAt, position: u64, buffer: &mut [u8]) -> io::Result<()> {
+pub(crate) fn read_exactly(file: &dyn ReadAt, position: u64, buffer: &mut [u8]) -> io::Result<()> {
     let read = read_at_least(buffer.len(), buffer, |done, room| {
         file.read_at(position + done as u64, room)
     })?;

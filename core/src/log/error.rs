@@ -1,0 +1,68 @@
+//! A file that cannot be read, and what a broker makes of that.
+
+use std::ops::Range;
+
+use super::FileKind;
+use crate::finding::{Code, Finding};
+
+/// Kafka reports the directory as failed before any caller can catch the error.
+const DIRECTORY_FAILS: &str = "The broker takes the log directory offline, and shuts down if it has no other. Where a number is what does not parse, it throws NumberFormatException instead.";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct FileError {
+    span: Range<usize>,
+    /// Part of a sentence.
+    problem: String,
+}
+
+impl FileError {
+    pub fn at(span: Range<usize>, problem: String) -> Self {
+        Self { span, problem }
+    }
+
+    /// An error where it stops a broker, and a warning where the broker repairs it by itself.
+    pub fn finding(&self, kind: FileKind, file: Option<String>) -> Finding {
+        let (fix, kafka) = match kind {
+            FileKind::ProducerSnapshot => (
+                "Nothing is needed, and the file can be deleted.",
+                "The broker deletes it, and rebuilds the producers' state from an earlier snapshot and the log.",
+            ),
+            FileKind::CleanerOffsets => (
+                "With the broker down, delete the file. The cleaner then goes over every compacted log once more, and no data is lost.",
+                DIRECTORY_FAILS,
+            ),
+            FileKind::RecoveryPoints => (
+                "With the broker down, delete the file. After an unclean shutdown it then checks every segment, which is slow; verify them first, as it cuts a log at the first damage.",
+                DIRECTORY_FAILS,
+            ),
+            FileKind::LogStartOffsets => (
+                "With the broker down, correct the line or delete the file. Without it, records that DeleteRecords hid in a log's first segment can be read again.",
+                DIRECTORY_FAILS,
+            ),
+            FileKind::HighWatermarks => (
+                "With the broker down, delete the file. High watermarks start low and recover as the replicas fetch.",
+                DIRECTORY_FAILS,
+            ),
+            FileKind::LeaderEpochs => (
+                "`recordscope salvage PARTITION -o OUT` rebuilds it from the batches. With the broker down, copy it from OUT.",
+                DIRECTORY_FAILS,
+            ),
+            FileKind::PartitionMetadata => (
+                "With the broker down, copy it from another partition of the topic or another replica. Do not just delete it: a KRaft broker discards a partition without one.",
+                "The broker fails to load the partition, and does not start or takes the log directory offline.",
+            ),
+            FileKind::QuorumState => (
+                "With the node down, delete the file; it then learns the leader anew. On a controller, do so only while the others have a leader, as it forgets its vote.",
+                "The node does not start.",
+            ),
+            _ => (
+                "Restore it, or write it anew with this node's id and the `cluster.id` of another log directory or node.",
+                "A KRaft node does not start.",
+            ),
+        };
+        let message = format!("The file cannot be read: {}.", self.problem);
+        let finding = Finding::error(Code::BadFile, message, fix).in_file(file).kafka(kafka);
+        let finding = finding.at(self.span.start as u64..self.span.end as u64);
+        if kind == FileKind::ProducerSnapshot { finding.downgraded() } else { finding }
+    }
+}

@@ -1,0 +1,26 @@
+//! The files that a broker keeps beside its segments: one module for each format.
+
+mod checkpoint;
+mod error;
+mod index;
+mod meta_properties;
+mod names;
+mod partition_metadata;
+mod producer_snapshot;
+mod quorum_state;
+mod text_lines;
+mod transaction_index;
+
+pub(crate) use checkpoint::{
+    EpochEntry, OffsetCheckpointEntry, read_epoch_checkpoint, read_offset_checkpoint,
+    write_epoch_checkpoint,
+};
+pub(crate) use error::FileError;
+pub(crate) use index::{Entry, Index, OffsetEntry, TimeEntry, read_entries};
+pub(crate) use meta_properties::MetaProperties;
+pub(crate) use names::{FileKind, FileName, FolderName};
+pub(crate) use partition_metadata::read_topic_id;
+pub(crate) use producer_snapshot::{ProducerEntry, ProducerSnapshot, read_producer_snapshot};
+pub(crate) use quorum_state::QuorumState;
+pub(crate) use text_lines::lines;
+pub(crate) use transaction_index::AbortedEntry;
