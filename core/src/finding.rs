@@ -71,6 +71,12 @@ codes! {
     OffsetOutOfOrder = "offset-out-of-order",
     /// Leader epochs decrease.
     EpochOutOfOrder = "epoch-out-of-order",
+    /// Offsets are missing between two segments, or on one replica.
+    MissingOffsets = "missing-offsets",
+    /// A broker changed a file during the read.
+    FileChanged = "file-changed",
+    /// An answer rests on a checkpoint that is behind the log.
+    StaleHighWatermark = "stale-high-watermark",
     /// A batch names a codec that does not exist for its magic.
     UnknownCompression = "unknown-compression",
     /// A compressed stream cannot be decompressed.

@@ -34,6 +34,7 @@
 //! | [`codec`] | gzip, snappy, lz4 and zstd as Kafka's clients frame them |
 //! | [`record`] | one batch of magic 0, 1 or 2 |
 //! | [`scan`] | many batches: recovery after damage, filters, sharing out the work |
+//! | `partition` | many segments: bounds, seeking, transactions and leader epochs |
 //! | [`schema`] | a set of schemas; Avro, Protobuf and JSON decoded and encoded |
 //! | [`input`] | an opened input |
 //! | [`payload`] | framings; what a key or value is, and why a consumer fails on it |
@@ -51,6 +52,7 @@ pub mod internal;
 pub mod limits;
 mod log;
 pub mod ops;
+mod partition;
 pub mod payload;
 mod protocol;
 pub mod record;

@@ -13,6 +13,19 @@ pub const MAX_LISTED_FINDINGS: usize = 1000;
 /// Bytes that may be checksummed in vain, in search of an intact batch, for each byte of input.
 pub(crate) const WASTED_CHECKSUM_RATIO: u64 = 8;
 
+/// The most that is held in memory of a file that must be read whole or twice, or of a stream while
+/// a transaction in it is open.
+pub(crate) const MAX_HELD_SIZE: usize = 1 << 30;
+
+/// The bytes that a lookup by time may spend, over all segments, on checking their time indexes.
+pub(crate) const TIME_LOOKUP_BUDGET: usize = 384 << 10;
+
+/// The batch headers that are read to check one entry of a time index.
+pub(crate) const MAX_CHECKED_HEADERS: usize = 4096;
+
+/// The entries of an offset index that are tried before a segment is read from its start.
+pub(crate) const MAX_INDEX_TRIES: usize = 4;
+
 /// How much of a damaged span is kept for the annotated hex.
 pub(crate) const MAX_EVIDENCE: usize = 256 << 10;
 

@@ -1,15 +1,16 @@
 //! Opens a file, a folder or standard input.
 
 use std::ffi::OsStr;
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::UNIX_EPOCH;
 
-use recordscope_core::input::{Log, is_live_folder, is_segment_file};
-use recordscope_core::source::{Origin, ReadAt, Segment, Source};
-use walkdir::WalkDir;
+use recordscope_core::input::{Log, files_beside, is_brokers_file, is_segment_file};
+use recordscope_core::source::{self, Origin, ReadAt, Source};
+use walkdir::{DirEntry, WalkDir};
 
 use crate::throttle::Throttle;
 
@@ -42,7 +43,7 @@ impl Opener {
         Self { throttle: Throttle::new(rate) }
     }
 
-    /// Opens a segment, or every `.log` file below a folder.
+    /// Opens a segment, or a folder with all that is below it.
     pub fn open(&self, path: &Path) -> Result<Log, OpenError> {
         let metadata = fs::metadata(path).map_err(OpenError::at(path))?;
         if metadata.is_dir() {
@@ -52,11 +53,8 @@ impl Opener {
         if !metadata.is_file() {
             return Ok(self.open_stream(file));
         }
-        let origin = Origin::new(
-            path.file_name().unwrap_or_default().to_string_lossy(),
-            folder_name(path).as_deref(),
-        );
-        Ok(Log::from_segment(self.segment(path, origin, metadata.len())))
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into();
+        Ok(Log::from_file(self.file(name, absolute(path), &metadata), folder_name(path).as_deref()))
     }
 
     /// Opens something that can be read only once, such as standard input.
@@ -68,47 +66,44 @@ impl Opener {
     }
 
     fn open_folder(&self, root: &Path) -> Result<Log, OpenError> {
-        let is_wanted = |entry: &walkdir::DirEntry| {
-            let name = entry.file_name().to_string_lossy();
-            // `lost+found` belongs to the file system, and only root may look into it.
-            entry.depth() == 0 || is_live_folder(&name) && name != "lost+found"
-        };
-        let mut segments = Vec::new();
+        let absolute = absolute(root);
+        // `lost+found` belongs to the file system, and only root may look into it.
+        let is_wanted = |entry: &DirEntry| entry.depth() == 0 || entry.file_name() != "lost+found";
+        let mut files = Vec::new();
         for entry in WalkDir::new(root).follow_links(true).into_iter().filter_entry(is_wanted) {
-            let failure = |error: walkdir::Error| OpenError {
-                path: error.path().unwrap_or(root).into(),
-                cause: error.into(),
+            let (metadata, entry) = match entry.and_then(|it| Ok((it.metadata()?, it))) {
+                Ok(found) => found,
+                Err(error) if is_harmless(&error) => continue,
+                Err(error) => {
+                    let path = error.path().unwrap_or(root).into();
+                    return Err(OpenError { path, cause: error.into() });
+                }
             };
-            let entry = entry.map_err(failure)?;
-            if entry.file_type().is_file() && is_segment_file(&entry.file_name().to_string_lossy())
-            {
-                let parts: Vec<_> = entry
-                    .path()
-                    .strip_prefix(root)
-                    .unwrap_or(entry.path())
-                    .iter()
-                    .map(OsStr::to_string_lossy)
-                    .collect();
-                let origin = Origin::new(parts.join("/"), folder_name(entry.path()).as_deref());
-                segments.push(self.segment(
-                    entry.path(),
-                    origin,
-                    entry.metadata().map_err(failure)?.len(),
-                ));
+            if metadata.is_file() {
+                let within = entry.path().strip_prefix(root).unwrap_or(entry.path());
+                let parts: Vec<_> = within.iter().map(OsStr::to_string_lossy).collect();
+                files.push(self.file(parts.join("/"), absolute.join(within), &metadata));
             }
         }
-        if segments.is_empty() {
+        if !files.iter().any(|file| is_brokers_file(file.path())) {
             let problem = "the folder holds no .log file; give a partition's folder, or the one that log.dirs names";
             return Err(OpenError::at(root)(io::Error::new(io::ErrorKind::NotFound, problem)));
         }
-        Ok(Log::from_folder(segments))
+        let name = absolute.file_name().map(OsStr::to_string_lossy);
+        for checkpoint in name.iter().flat_map(|name| files_beside(name)) {
+            let path = absolute.with_file_name(checkpoint);
+            if let Some(metadata) = fs::metadata(&path).ok().filter(Metadata::is_file) {
+                files.push(self.file(format!("../{checkpoint}"), path, &metadata));
+            }
+        }
+        Ok(Log::from_files(name.as_deref(), files))
     }
 
-    fn segment(&self, path: &Path, origin: Origin, size: u64) -> Segment {
-        // Absolute, because the working directory may change before a later scan.
-        let (path, throttle) =
-            (std::path::absolute(path).unwrap_or_else(|_| path.into()), self.throttle.clone());
-        Segment::new(origin, Some(size), move || {
+    /// `path` is absolute, because the working directory may change before a later scan.
+    fn file(&self, name: String, path: PathBuf, metadata: &Metadata) -> source::File {
+        let age = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        let (path, throttle) = (path.into_boxed_path(), self.throttle.clone());
+        source::File::new(name, metadata.len(), age.map(|age| age.as_millis() as i64), move || {
             let file = File::open(&path)?;
             Ok(Source::Seekable(Arc::new(SegmentFile {
                 size: file.metadata()?.len(),
@@ -119,11 +114,23 @@ impl Opener {
     }
 }
 
-fn folder_name(file: &Path) -> Option<String> {
-    let folder = std::path::absolute(file).ok()?.parent()?.to_owned();
+/// A live broker deletes files while they are being listed. A link to a segment that leads nowhere
+/// is another matter.
+fn is_harmless(error: &walkdir::Error) -> bool {
+    let is_segment_link =
+        |path: &Path| path.is_symlink() && is_segment_file(&path.to_string_lossy());
+    error.io_error().is_some_and(|cause| cause.kind() == io::ErrorKind::NotFound)
+        && !error.path().is_some_and(is_segment_link)
+}
+
+fn absolute(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
     // Only `..` leaves a folder without a name of its own.
-    let folder = if folder.file_name().is_some() { folder } else { folder.canonicalize().ok()? };
-    Some(folder.file_name()?.to_string_lossy().into())
+    if path.file_name().is_some() { path } else { path.canonicalize().unwrap_or(path) }
+}
+
+fn folder_name(file: &Path) -> Option<String> {
+    Some(absolute(absolute(file).parent()?).file_name()?.to_string_lossy().into())
 }
 
 /// Read by position and never mapped: a live broker truncates its files, which would kill a

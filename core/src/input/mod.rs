@@ -1,5 +1,6 @@
 //! An opened input, ready to be read any number of times.
 
+mod folder;
 mod lone;
 mod naming;
 
@@ -9,9 +10,10 @@ use std::sync::{Arc, Mutex};
 use bytes::Bytes;
 
 pub use lone::{SNIFFED_SIZE, is_payload};
-pub use naming::{is_live_folder, is_segment_file};
+pub use naming::{files_beside, is_brokers_file, is_live_folder, is_segment_file};
 
 use crate::finding::{Code, Finding};
+use crate::partition::Directory;
 use crate::scan::{self, Executor, Filter, Job, ReadOptions, Step, Stream};
 use crate::source::{Origin, ReadAt, Segment, Source};
 
@@ -20,6 +22,7 @@ use crate::source::{Origin, ReadAt, Segment, Source};
 pub struct Log {
     segments: Arc<[Segment]>,
     is_folder: bool,
+    directory: Option<Arc<Directory>>,
     /// How it is read.
     pub options: ReadOptions,
 }
@@ -56,7 +59,12 @@ impl Log {
 
     /// One segment.
     pub fn from_segment(segment: Segment) -> Self {
-        Self { segments: Arc::new([segment]), is_folder: false, options: ReadOptions::default() }
+        Self {
+            segments: Arc::new([segment]),
+            is_folder: false,
+            directory: None,
+            options: ReadOptions::default(),
+        }
     }
 
     /// The segments of a folder. They are read by topic, partition and name.
@@ -64,7 +72,12 @@ impl Log {
         segments.sort_by_cached_key(|segment| {
             (segment.origin.topic.clone(), segment.origin.partition, segment.origin.file.clone())
         });
-        Self { segments: segments.into(), is_folder: true, options: ReadOptions::default() }
+        Self {
+            segments: segments.into(),
+            is_folder: true,
+            directory: None,
+            options: ReadOptions::default(),
+        }
     }
 
     /// Whether it was made by [`Log::from_folder`].

@@ -3,6 +3,7 @@
 //! A partition's folder is `TOPIC-PARTITION`, and its segments are named by their base offset in 20
 //! digits. A folder on its way out or in is `TOPIC-PARTITION.ID-delete`, `-future` or `-stray`.
 
+use crate::log::{FileKind, FileName, FolderName};
 use crate::source::Origin;
 
 const LEFTOVER_ENDINGS: [&str; 3] = ["-delete", "-future", "-stray"];
@@ -10,6 +11,19 @@ const LEFTOVER_ENDINGS: [&str; 3] = ["-delete", "-future", "-stray"];
 /// Whether a file in a folder is read as a segment.
 pub fn is_segment_file(name: &str) -> bool {
     name.ends_with(".log")
+}
+
+/// Whether a file is named like one that a broker keeps.
+pub fn is_brokers_file(path: &str) -> bool {
+    FileName::parse(path).is_some()
+}
+
+/// The files in a folder's parent that are about it: the checkpoints, if it is a partition's.
+pub fn files_beside(folder: &str) -> impl Iterator<Item = &'static str> + use<> {
+    use FileKind::{CleanerOffsets, HighWatermarks, LogStartOffsets, RecoveryPoints};
+    let is_partition = FolderName::parse(folder).is_some();
+    let kinds = [CleanerOffsets, HighWatermarks, LogStartOffsets, RecoveryPoints];
+    kinds.into_iter().filter(move |_| is_partition).map(FileKind::name)
 }
 
 /// Whether a folder may hold live data.

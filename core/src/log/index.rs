@@ -121,7 +121,12 @@ impl<'a, E: Entry> Index<'a, E> {
 
     /// The last entry whose key is at most `key`. Nothing has checked it against the log.
     pub fn floor(&self, key: i64) -> io::Result<Option<E>> {
-        let is_before = |slot| Ok(self.get(slot)?.is_none_or(|entry| entry.key() <= key));
+        self.last_where(|entry| entry.key() <= key)
+    }
+
+    /// The last entry that `is_before`, which must hold up to some entry and no further.
+    pub fn last_where(&self, is_before: impl Fn(&E) -> bool) -> io::Result<Option<E>> {
+        let is_before = |slot| Ok(self.get(slot)?.is_none_or(|entry| is_before(&entry)));
         let slot = bisect(0, self.length, is_before)?.checked_sub(1);
         slot.map_or(Ok(None), |slot| self.get(slot))
     }

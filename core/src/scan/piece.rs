@@ -54,6 +54,16 @@ impl Piece {
         rest.get(..Frame::peek(rest)?.size())
     }
 
+    /// The frame of each batch, and how far into the piece it starts.
+    pub fn frames(&self) -> impl Iterator<Item = (usize, Frame)> {
+        let mut next = 0;
+        std::iter::from_fn(move || {
+            let (at, frame) = (next, Frame::peek(self.batches.get(next..)?)?);
+            next += frame.size();
+            Some((at, frame))
+        })
+    }
+
     pub fn advance(&mut self, bytes: usize) {
         self.batches.advance(bytes);
         self.position += bytes as u64;

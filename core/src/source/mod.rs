@@ -1,5 +1,6 @@
 //! Where bytes come from. The core opens nothing itself: a host hands it a [`Source`].
 
+mod file;
 mod window;
 
 use std::io::{self, Read};
@@ -7,6 +8,8 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
+pub use file::File;
+pub(crate) use file::split_path;
 pub(crate) use window::{Window, read_exactly};
 
 /// Bytes that can be read at any position, such as a file.

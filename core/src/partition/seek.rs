@@ -1,0 +1,167 @@
+//! Finds where to start reading a segment.
+//!
+//! No checksum covers an index, so an entry is used only once the log has borne it out. Whatever
+//! goes wrong here, the answer is the segment's first byte, and the scan reports what is real.
+
+use std::sync::Arc;
+
+use super::SegmentFiles;
+use crate::limits::{MAX_CHECKED_HEADERS, MAX_INDEX_TRIES};
+use crate::log::{Entry, Index, OffsetEntry, TimeEntry};
+use crate::record::Frame;
+use crate::source::{File, ReadAt, Source, read_exactly};
+
+/// Up to the end of the highest timestamp, which magic 2 has at byte 35 and magic 1 at byte 18.
+pub(super) const HEAD_SIZE: usize = 43;
+
+/// The start of a batch, whose checksum has not been looked at.
+struct Head {
+    position: u64,
+    frame: Frame,
+    max_timestamp: i64,
+}
+
+impl Head {
+    fn end(&self) -> u64 {
+        self.position + self.frame.size() as u64
+    }
+}
+
+/// A segment with its indexes open.
+pub(super) struct Seeker {
+    log: Arc<dyn ReadAt>,
+    base: i64,
+    offsets: Option<Arc<dyn ReadAt>>,
+    times: Option<File>,
+}
+
+impl Seeker {
+    /// `None` where there is nothing to seek by.
+    pub fn open(segment: &SegmentFiles) -> Option<Self> {
+        let base = segment.base_offset?;
+        segment.offset_index.as_ref().or(segment.time_index.as_ref())?;
+        let log: Arc<dyn ReadAt> = match segment.log.open().ok()? {
+            Source::Seekable(file) => file,
+            Source::Memory(bytes) => Arc::new(bytes),
+            Source::Stream(_) => return None,
+        };
+        Some(Self {
+            log,
+            base,
+            offsets: segment.offset_index.as_ref().and_then(|file| file.open_seekable().ok()),
+            times: segment.time_index.clone(),
+        })
+    }
+
+    /// A batch's position, such that every record before it has a lower offset.
+    pub fn before_offset(&self, offset: i64) -> u64 {
+        self.last_proven(|entry| entry.offset <= offset, offset).unwrap_or(0)
+    }
+
+    /// A batch's position, at or before `position`.
+    pub fn before_position(&self, position: u64) -> u64 {
+        let is_before = |entry: &OffsetEntry| entry.position <= position as i64;
+        self.last_proven(is_before, i64::MAX).unwrap_or(0)
+    }
+
+    /// A batch's position, such that every record before it has an earlier timestamp.
+    pub fn before_time(&self, time: i64) -> u64 {
+        let proven = || {
+            let file = self.times.as_ref()?.open_seekable().ok()?;
+            let entry = self.index::<TimeEntry>(&file)?.floor(time.checked_sub(1)?).ok()??;
+            let start = self.before_offset(entry.offset);
+            for head in self.heads(start).take(MAX_CHECKED_HEADERS) {
+                if head.frame.last_offset >= entry.offset || head.max_timestamp > entry.timestamp {
+                    let fits = head.max_timestamp == entry.timestamp && entry.timestamp < time;
+                    return fits.then_some(start);
+                }
+            }
+            None
+        };
+        proven().unwrap_or(0)
+    }
+
+    /// The highest timestamp of a closed segment, as its time index has it.
+    pub fn claimed_max_timestamp(&self) -> Option<i64> {
+        let file = self.times.as_ref()?.open_seekable().ok()?;
+        let index = self.index::<TimeEntry>(&file)?;
+        // A broker adds the last entry as it trims the padding.
+        let entry = index.last().ok()?.filter(|_| index.used_size() == file.size())?;
+        (entry.timestamp > 0 && entry.offset >= self.base).then_some(entry.timestamp)
+    }
+
+    /// The same, unless one of the segment's last batches is later. That is where an index that was
+    /// cut short or left behind shows. At most `headers` of them are read.
+    pub fn max_timestamp(&self, headers: usize) -> Option<i64> {
+        let claimed = self.claimed_max_timestamp()?;
+        let last = self.offsets.as_ref().and_then(|file| self.index(file)?.last().ok()?);
+        let start = last.map_or(Some(0), |it: OffsetEntry| u64::try_from(it.position).ok())?;
+        let (mut seen, mut end) = (0, start);
+        for head in self.heads(start).take(headers) {
+            if head.max_timestamp > claimed {
+                return None;
+            }
+            (seen, end) = (seen + 1, head.end());
+        }
+        // Without an entry to start from, the first few batches say nothing about the last.
+        let has_looked = seen == headers && last.is_some() || seen > 0 && end == self.log.size();
+        has_looked.then_some(claimed)
+    }
+
+    fn index<'a, E: Entry>(&self, file: &'a Arc<dyn ReadAt>) -> Option<Index<'a, E>> {
+        Index::open(file.as_ref(), self.base).ok()
+    }
+
+    /// The position in the last entry that `is_before`, where a batch starts by `highest_offset`.
+    fn last_proven(
+        &self,
+        is_before: impl Fn(&OffsetEntry) -> bool,
+        highest_offset: i64,
+    ) -> Option<u64> {
+        let index = self.index::<OffsetEntry>(self.offsets.as_ref()?)?;
+        let mut entry = index.last_where(&is_before).ok()??;
+        for _ in 0..MAX_INDEX_TRIES {
+            let position = u64::try_from(entry.position).ok().filter(|_| is_before(&entry));
+            if position.is_some_and(|position| self.starts_batch(position, highest_offset)) {
+                return position;
+            }
+            entry = index.floor(entry.offset.checked_sub(1)?).ok()??;
+        }
+        None
+    }
+
+    /// The middle of a batch can pass for a header, so the next one must follow from it.
+    fn starts_batch(&self, position: u64, highest_offset: i64) -> bool {
+        let mut heads = self.heads(position);
+        let fits = |head: &Head| (self.base..=highest_offset).contains(&head.frame.offset);
+        heads.next().filter(fits).is_some_and(|head| {
+            head.end() == self.log.size()
+                || heads.next().is_some_and(|next| next.frame.offset > head.frame.last_offset)
+        })
+    }
+
+    /// Hops from header to header, for as long as they could be real.
+    fn heads(&self, position: u64) -> impl Iterator<Item = Head> {
+        let mut next = Some(position);
+        std::iter::from_fn(move || {
+            let head = self.head(next.take()?)?;
+            next = Some(head.end());
+            Some(head)
+        })
+    }
+
+    fn head(&self, position: u64) -> Option<Head> {
+        let left = self.log.size().checked_sub(position)?;
+        let mut bytes = [0; HEAD_SIZE];
+        let bytes = &mut bytes[..left.min(HEAD_SIZE as u64) as usize];
+        read_exactly(self.log.as_ref(), position, bytes).ok()?;
+        let frame = Frame::peek_plausible(bytes).filter(|frame| frame.size() as u64 <= left)?;
+        let time_at = |at: usize| Some(i64::from_be_bytes(*bytes.get(at..)?.first_chunk()?));
+        let max_timestamp = match frame.magic {
+            0 => -1,
+            1 => time_at(18)?,
+            _ => time_at(35)?,
+        };
+        Some(Head { position, frame, max_timestamp })
+    }
+}
