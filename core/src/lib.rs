@@ -36,6 +36,7 @@
 //! | [`scan`] | many batches: recovery after damage, filters, sharing out the work |
 //! | `partition` | many segments: bounds, seeking, transactions and leader epochs |
 //! | [`schema`] | a set of schemas; Avro, Protobuf and JSON decoded and encoded |
+//! | `layout` | Kafka's message layouts, declared as data, and their one reader |
 //! | [`input`] | an opened input |
 //! | [`payload`] | framings; what a key or value is, and why a consumer fails on it |
 //! | `protocol`, [`internal`] | Kafka's error codes; the records of `_schemas` |
@@ -49,6 +50,7 @@ pub mod codec;
 pub mod finding;
 pub mod input;
 pub mod internal;
+mod layout;
 pub mod limits;
 mod log;
 pub mod ops;

@@ -1,3 +1,6 @@
 //! The records of Kafka's and the schema registry's own topics.
 
+mod kafka;
 pub mod schemas;
+
+pub(crate) use kafka::{Message, Topic, Unreadable};

@@ -89,7 +89,7 @@ pub struct Name {
 }
 
 impl Name {
-    pub(super) fn new(text: &str) -> Self {
+    pub(crate) fn new(text: &str) -> Self {
         let mut json_key = Vec::new();
         Json(&mut json_key).string(text).raw(":");
         Self { text: text.into(), json_key: json_key.into(), cache: OnceLock::new() }

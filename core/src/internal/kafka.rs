@@ -1,0 +1,164 @@
+//! The topics in which Kafka keeps its own state. Each has its `.layout` file.
+//!
+//! | Topic | Key | Value |
+//! |---|---|---|
+//! | of a coordinator | int16 record type, fields | int16 version, fields; null deletes the key |
+//! | `__cluster_metadata` | null | unsigned varints: 1, record type, version; fields |
+
+use std::sync::LazyLock;
+
+use crate::layout::{Layout, Value, parse};
+use crate::wire::{Cursor, Malformed};
+
+static LAYOUTS: [LazyLock<Vec<Layout>>; 4] = [
+    LazyLock::new(|| parse(include_str!("consumer_offsets.layout"))),
+    LazyLock::new(|| parse(include_str!("transaction_state.layout"))),
+    LazyLock::new(|| parse(include_str!("share_group_state.layout"))),
+    LazyLock::new(|| parse(include_str!("cluster_metadata.layout"))),
+];
+
+/// One of Kafka's own topics.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Topic {
+    ConsumerOffsets,
+    TransactionState,
+    ShareGroupState,
+    ClusterMetadata,
+}
+
+/// Why a key or value stays bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Unreadable {
+    #[error("its record type, {0}, is not one of Kafka 4.4's")]
+    UnknownType(i16),
+    #[error("version {version} of {name} is not one of Kafka 4.4's")]
+    UnknownVersion { name: &'static str, version: i16 },
+    #[error("it has no key to say what its value is")]
+    NoKey,
+    #[error("its field {} at byte {} is cut short or impossible", .0.field, .0.at)]
+    Malformed(Malformed),
+    #[error("its fields end at byte {0}, and more bytes follow")]
+    Surplus(usize),
+}
+
+impl From<Malformed> for Unreadable {
+    fn from(malformed: Malformed) -> Self {
+        Self::Malformed(malformed)
+    }
+}
+
+/// A key or value that is known to fit its layout.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Located {
+    pub layout: &'static Layout,
+    /// The record type.
+    pub kind: i16,
+    /// 0 for a key.
+    pub version: i16,
+    pub body_at: usize,
+}
+
+/// A decoded key or value.
+#[derive(Clone, Debug)]
+pub(crate) struct Message {
+    /// Such as `OffsetCommit` or `PartitionRecord`.
+    pub name: &'static str,
+    /// The record type.
+    pub kind: i16,
+    /// 0 for a key.
+    pub version: i16,
+    pub data: Value,
+}
+
+impl Message {
+    /// The name as `kafka-dump-log` prints it, such as `PARTITION_RECORD`.
+    pub fn constant_name(&self) -> String {
+        crate::layout::snake_case(self.name).to_ascii_uppercase()
+    }
+}
+
+impl Located {
+    /// The layout's name, without `Key` or `Value`.
+    pub fn name(&self) -> &'static str {
+        self.layout.name.trim_end_matches("Key").trim_end_matches("Value")
+    }
+
+    fn read(self, bytes: &[u8]) -> Result<Message, Unreadable> {
+        let (data, _) = self.layout.read(bytes, self.body_at, self.version)?;
+        Ok(Message { name: self.name(), kind: self.kind, version: self.version, data })
+    }
+}
+
+impl Topic {
+    pub fn from_name(name: &str) -> Option<Self> {
+        Some(match name {
+            "__consumer_offsets" => Self::ConsumerOffsets,
+            "__transaction_state" => Self::TransactionState,
+            "__share_group_state" => Self::ShareGroupState,
+            "__cluster_metadata" => Self::ClusterMetadata,
+            _ => return None,
+        })
+    }
+
+    pub fn key(self, key: &[u8]) -> Result<Message, Unreadable> {
+        self.locate_key(key)?.read(key)
+    }
+
+    pub fn value(self, key: Option<&[u8]>, value: &[u8]) -> Result<Message, Unreadable> {
+        self.locate_value(key, value)?.read(value)
+    }
+
+    pub fn locate_key(self, key: &[u8]) -> Result<Located, Unreadable> {
+        let kind = Cursor::new(key, 0, &mut ()).i16("type")?;
+        self.locate(true, kind, 0, key, 2)
+    }
+
+    pub fn locate_value(self, key: Option<&[u8]>, value: &[u8]) -> Result<Located, Unreadable> {
+        let observer = &mut ();
+        let mut cursor = Cursor::new(value, 0, observer);
+        let (kind, version) = if self == Self::ClusterMetadata {
+            let mut short = |name| {
+                let fault = cursor.malformed(name);
+                i16::try_from(cursor.unsigned_varint(name)?).map_err(|_| fault)
+            };
+            match short("frameVersion")? {
+                1 => (short("type")?, short("version")?),
+                version => return Err(Unreadable::UnknownVersion { name: "the frame", version }),
+            }
+        } else {
+            let kind = key.and_then(<[u8]>::first_chunk).ok_or(Unreadable::NoKey)?;
+            (i16::from_be_bytes(*kind), cursor.i16("version")?)
+        };
+        self.locate(false, kind, version, value, cursor.position())
+    }
+
+    /// Share groups changed some records without a new version, so a type can have two layouts.
+    fn locate(
+        self,
+        is_key: bool,
+        kind: i16,
+        version: i16,
+        bytes: &[u8],
+        body_at: usize,
+    ) -> Result<Located, Unreadable> {
+        // The two oldest types are both an offset commit.
+        let id = if self == Self::ConsumerOffsets && kind == 0 { 1 } else { kind };
+        let layouts = LAYOUTS[self as usize].iter();
+        let mut problem = None;
+        for layout in layouts.filter(|it| it.id == id && it.name.ends_with("Key") == is_key) {
+            let fault = if layout.versions.contains(version) {
+                match layout.walk(bytes, body_at, version, &mut ()) {
+                    Ok(end) if end == bytes.len() => {
+                        return Ok(Located { layout, kind, version, body_at });
+                    }
+                    Ok(end) => Unreadable::Surplus(end),
+                    Err(malformed) => malformed.into(),
+                }
+            } else {
+                Unreadable::UnknownVersion { name: layout.name, version }
+            };
+            problem.get_or_insert(fault);
+        }
+        Err(problem.unwrap_or(Unreadable::UnknownType(kind)))
+    }
+}

@@ -1,0 +1,45 @@
+//! Which values are credentials.
+
+use super::{Field, Role, Scalar};
+
+/// What stands in for a secret.
+pub(crate) const HIDDEN: &str = "[hidden]";
+
+/// A setting with one of these in its name holds a credential, unless it is a duration.
+const TELLING_WORDS: &str = "password passwd passphrase secret credential jaas token private \
+    certificate key.id access.key api.key account.key keystore.key user.info";
+
+/// The first words of Kafka's own settings. Like Kafka, we take a plug-in's settings for secret.
+const KAFKA_FAMILIES: &str = "advertised background cleanup compression confluent connection \
+    connections consumer delete file flush follower group index interval leader listener listeners \
+    local log match max message metric metrics min num preallocate principal producer remote \
+    replica retention sasl segment share ssl streams transaction unclean";
+
+/// Follows a message's values in order, and tells which are secret.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Secrets {
+    /// What the name of the last setting gave away.
+    is_telling: bool,
+    is_kafkas: bool,
+}
+
+impl Secrets {
+    pub fn is_secret(&mut self, field: &Field, value: Scalar<'_>) -> bool {
+        match (field.role, value) {
+            (_, Scalar::Null | Scalar::Text([]) | Scalar::Bytes([])) => false,
+            (Role::Setting, Scalar::Text(name)) => {
+                let name = String::from_utf8_lossy(name).to_ascii_lowercase().replace('_', ".");
+                let family = name.split('.').next();
+                self.is_telling = !name.ends_with(".ms")
+                    && (name.ends_with("key")
+                        || TELLING_WORDS.split(' ').any(|word| name.contains(word)));
+                self.is_kafkas = KAFKA_FAMILIES.split(' ').any(|word| Some(word) == family);
+                false
+            }
+            (Role::SettingValue, Scalar::Text(value)) => {
+                self.is_telling || !self.is_kafkas && !matches!(value, b"true" | b"false")
+            }
+            (role, _) => role == Role::Secret,
+        }
+    }
+}
