@@ -3,6 +3,7 @@
 mod folder;
 mod lone;
 mod naming;
+mod sets;
 
 use std::io::{self, Read};
 use std::sync::{Arc, Mutex};
@@ -23,6 +24,8 @@ pub struct Log {
     segments: Arc<[Segment]>,
     is_folder: bool,
     directory: Option<Arc<Directory>>,
+    /// Reads the one segment as something else than batches.
+    sets: Option<sets::SetReader>,
     /// How it is read.
     pub options: ReadOptions,
 }
@@ -63,6 +66,7 @@ impl Log {
             segments: Arc::new([segment]),
             is_folder: false,
             directory: None,
+            sets: None,
             options: ReadOptions::default(),
         }
     }
@@ -76,6 +80,7 @@ impl Log {
             segments: segments.into(),
             is_folder: true,
             directory: None,
+            sets: None,
             options: ReadOptions::default(),
         }
     }
@@ -109,21 +114,27 @@ impl Log {
     pub(crate) fn refuse_several_partitions(&self, filter: &Filter) -> Option<Finding> {
         let mut places = self.origins(filter).map(|origin| (&origin.topic, origin.partition));
         let first = places.next()?;
-        places.any(|place| place != first).then(|| {
-            let fix = "Give one partition's folder, or choose one with --topic and --partition.";
-            Finding::error(
-                Code::SeveralPartitions,
-                "The input has several partitions, and a segment can hold only one.",
-                fix,
-            )
-        })
+        (places.any(|place| place != first) || self.has_sets_of_several_partitions(filter)).then(
+            || {
+                let fix =
+                    "Give one partition's folder, or choose one with --topic and --partition.";
+                Finding::error(
+                    Code::SeveralPartitions,
+                    "The input has several partitions, and a segment can hold only one.",
+                    fix,
+                )
+            },
+        )
     }
 
     pub(crate) fn pieces(&self, filter: &Filter) -> Stream<scan::Piece> {
-        scan::pieces(self.selected(filter).cloned().collect(), self.options)
+        self.set_pieces(filter)
+            .unwrap_or_else(|| scan::pieces(self.selected(filter).cloned().collect(), self.options))
     }
 
     fn selected<'a>(&'a self, filter: &'a Filter) -> impl Iterator<Item = &'a Segment> {
-        self.segments.iter().filter(|segment| filter.selects_origin(&segment.origin))
+        self.segments
+            .iter()
+            .filter(|segment| self.has_record_sets() || filter.selects_origin(&segment.origin))
     }
 }

@@ -58,6 +58,7 @@ impl Origin {
             topic: place.map(|(topic, _)| topic.into()),
             partition: place.map(|(_, partition)| partition),
             file: Some(file),
+            ..Self::default()
         }
     }
 }

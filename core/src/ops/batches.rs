@@ -39,7 +39,12 @@ impl Job for BatchLines {
         if self.with_origin {
             json.raw("\"file\":").nullable(origin.file.as_deref(), Json::string);
             json.raw(",\"topic\":").nullable(origin.topic.as_deref(), Json::string);
-            json.raw(",\"partition\":").nullable(origin.partition, Json::integer).raw(",");
+            json.raw(",\"partition\":").nullable(origin.partition, Json::integer);
+            super::records::write_call(json, origin);
+            if origin.lacks_offsets {
+                json.raw(",\"offsets_known\":false");
+            }
+            json.raw(",");
         }
         json.raw("\"position\":").integer(batch.position);
         json.raw(",\"size\":").integer(batch.bytes.len());

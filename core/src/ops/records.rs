@@ -45,16 +45,17 @@ impl Job for RecordLines {
     ) {
         start.clear();
         Json(start).raw("{\"topic\":").nullable(origin.topic.as_deref(), Json::string);
-        Json(start)
-            .raw(",\"partition\":")
-            .nullable(origin.partition, Json::integer)
-            .raw(",\"offset\":");
+        Json(start).raw(",\"partition\":").nullable(origin.partition, Json::integer);
+        write_call(&mut Json(start), origin);
+        Json(start).raw(",\"offset\":");
         let is_decoded = !self.raw && !batch.header.control;
         let mut reader = is_decoded.then(|| self.decoding.reader(cache, Some(origin)));
         for record in records.iter() {
             out.extend_from_slice(start);
             let json = &mut Json(out);
-            json.integer(record.offset).raw(",\"timestamp\":").integer(record.timestamp);
+            json.nullable((!origin.lacks_offsets).then_some(record.offset), Json::integer)
+                .raw(",\"timestamp\":")
+                .integer(record.timestamp);
             json.raw(",\"magic\":").integer(batch.header.magic);
             let key = write_payload(json, reader.as_mut(), Payload::of(&record, Part::Key));
             let value = write_payload(json, reader.as_mut(), Payload::of(&record, Part::Value));
@@ -73,6 +74,19 @@ impl Job for RecordLines {
                 .nullable(value.and(key).err().map(Code::name), Json::string)
                 .raw("}\n");
         }
+    }
+}
+
+/// Writes the fields that say which call carried some records, each after a comma.
+pub(super) fn write_call(json: &mut Json<'_>, origin: &Origin) {
+    let Some(call) = &origin.call else { return };
+    json.raw(",\"topic_id\":").nullable(call.topic_id.as_deref(), Json::string);
+    json.raw(",\"api\":").string(call.api).raw(",\"api_version\":").integer(call.api_version);
+    json.raw(",\"client_id\":").nullable(call.client_id.as_deref(), Json::string);
+    json.raw(",\"correlation_id\":").nullable(call.correlation_id, Json::integer);
+    if let Some(frame) = call.frame {
+        json.raw(",\"connection\":").nullable(call.connection.as_deref(), Json::string);
+        json.raw(",\"frame\":").integer(frame).raw(",\"time\":").nullable(call.time, Json::integer);
     }
 }
 

@@ -25,6 +25,10 @@ pub struct Filter {
     pub topic: Option<String>,
     /// The partition, likewise.
     pub partition: Option<i32>,
+    /// Only what this API carried, such as `produce` or `fetch`.
+    pub api: Option<String>,
+    /// Only records that the client of this id sent or received.
+    pub client_id: Option<String>,
     /// The exact key.
     pub key: Option<Vec<u8>>,
     /// Headers that a record must have.
@@ -101,8 +105,27 @@ impl Filter {
 
     /// Whether a segment's topic and partition are the ones asked for.
     pub(crate) fn selects_origin(&self, origin: &Origin) -> bool {
-        (self.topic.is_none() || self.topic == origin.topic)
+        let call = origin.call.as_deref();
+        let has_id = || call.is_some_and(|call| call.topic_id == self.topic);
+        let client_id = call.and_then(|call| call.client_id.as_deref());
+        (self.topic.is_none() || self.topic == origin.topic || has_id())
             && (self.partition.is_none() || self.partition == origin.partition)
+            && (self.api.is_none() || call.is_some_and(|call| self.selects_api(call.api)))
+            && (self.client_id.is_none() || self.client_id.as_deref() == client_id)
+    }
+
+    /// Takes `ShareFetch`, `share_fetch` and `share-fetch` alike.
+    pub(crate) fn selects_api(&self, name: &str) -> bool {
+        fn letters(name: &str) -> impl Iterator<Item = u8> {
+            name.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase())
+        }
+        self.api.as_deref().is_none_or(|wanted| letters(wanted).eq(letters(name)))
+    }
+
+    /// Whether a record set's origin is the one asked for. Offsets that are unknown are within no bound.
+    pub(super) fn selects_set(&self, origin: &Origin) -> bool {
+        self.selects_origin(origin)
+            && !(origin.lacks_offsets && self.from_offset.or(self.to_offset).is_some())
     }
 
     /// Whether a batch can hold a selected record, as far as its header tells.

@@ -210,7 +210,8 @@ pub(crate) fn fault_finding(
         .or(previous_offset.map(|previous| previous.saturating_add(1)));
     let finding = fault.describe(position, frame.is_some_and(|frame| frame.is_compressed));
     let finding = finding.in_file(origin.file.clone()).at(position..position + batch.len() as u64);
-    let finding = finding.offsets(first, frame.map(|frame| frame.last_offset));
+    let finding =
+        super::sets::in_call(finding.offsets(first, frame.map(|frame| frame.last_offset)), origin);
     if options.ignore_crc && matches!(fault, Fault::InnerChecksum { .. }) {
         finding.downgraded()
     } else {

@@ -14,8 +14,10 @@ mod job;
 mod order;
 mod piece;
 mod probe;
+mod renumber;
 mod scanner;
 mod search;
+mod sets;
 mod trim;
 mod zeros;
 
@@ -26,6 +28,7 @@ pub use filter::{Filter, HeaderFilter, Pattern};
 pub(crate) use job::fault_finding;
 pub use job::{Job, Scope, Step};
 pub(crate) use piece::{Piece, pieces};
+pub(crate) use sets::{Found, Numbering, RecordSet, set_pieces};
 
 use crate::limits::{DEFAULT_MAX_BATCH_SIZE, LARGEST_BATCH_SIZE};
 

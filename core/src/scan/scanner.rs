@@ -20,9 +20,14 @@ use crate::record::{Decoder, Frame};
 use crate::source::{Origin, Source, Window};
 
 /// The bytes of records in one piece: enough to outweigh handing it to a thread.
-const PIECE_WEIGHT: usize = 256 << 10;
+pub(super) const PIECE_WEIGHT: usize = 256 << 10;
 /// What a compressed byte is taken to weigh.
 const COMPRESSED_WEIGHT: usize = 4;
+
+#[inline]
+pub(super) fn weight_of(frame: &Frame) -> usize {
+    frame.size().saturating_mul(if frame.is_compressed { COMPRESSED_WEIGHT } else { 1 })
+}
 
 pub(super) struct Scanner {
     probe: Probe,
@@ -114,7 +119,7 @@ impl Scanner {
             if !self.order.is_ordinary(&frame, upcoming.as_ref()) {
                 break;
             }
-            weight += frame.size() * if frame.is_compressed { COMPRESSED_WEIGHT } else { 1 };
+            weight += weight_of(&frame);
             self.order.accept(&frame);
             self.position = end;
         }

@@ -1,5 +1,6 @@
 //! Where bytes come from. The core opens nothing itself: a host hands it a [`Source`].
 
+mod call;
 mod file;
 mod window;
 
@@ -8,6 +9,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
+pub use call::Call;
 pub use file::File;
 pub(crate) use file::split_path;
 pub(crate) use window::{Window, read_exactly};
@@ -53,6 +55,11 @@ pub struct Origin {
     pub topic: Option<String>,
     /// The partition, if the folder's name tells it.
     pub partition: Option<i32>,
+    /// The call that carried the records, if they were on the wire.
+    pub call: Option<Box<Call>>,
+    /// Whether the records' offsets are unknown, as after a produce without an answer. They are
+    /// then numbered from 0, and shown as null.
+    pub lacks_offsets: bool,
 }
 
 /// A run of batches that can be opened when its turn comes, so that few files are open at once.

@@ -1,0 +1,240 @@
+//! Record sets: runs of batches that each have a topic and partition of their own, as in a call.
+//!
+//! A set is no log. Nothing orders it with the set before, a broker has yet to number a produced
+//! one, and a fetched one ends where the fetch's byte limit fell.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use super::renumber::Renumberer;
+use super::scanner::{PIECE_WEIGHT, Scanner, weight_of};
+use super::{Filter, Piece, ReadOptions, Stream};
+use crate::finding::{Code, Finding};
+use crate::record::Frame;
+use crate::source::{Origin, Source};
+
+/// Where a set's offsets come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Numbering {
+    /// Its batches have them.
+    Stored,
+    /// Likewise, and its end may be a batch that was cut off, or a broker's padding.
+    Fetched,
+    /// A broker numbered its records from here.
+    From(i64),
+    /// They are not known.
+    Unknown,
+}
+
+pub(crate) struct RecordSet {
+    pub origin: Origin,
+    /// Where `bytes` start, for positions in answers and findings.
+    pub position: u64,
+    pub bytes: Bytes,
+    pub numbering: Numbering,
+    /// Zeros stand in for bytes that were lost, and that has been reported.
+    pub has_holes: bool,
+}
+
+impl RecordSet {
+    pub fn new(origin: Origin, position: u64, bytes: Bytes, numbering: Numbering) -> Self {
+        Self { origin, position, bytes, numbering, has_holes: false }
+    }
+}
+
+/// What a reader of record sets comes upon.
+pub(crate) enum Found {
+    Set(RecordSet),
+    Finding(Finding),
+    /// The bytes of the input that have been read. Keeps the work for one item bounded.
+    Progress(u64),
+}
+
+/// The pieces of the sets that `filter` selects. `whole` is the input's own origin.
+pub(crate) fn set_pieces(
+    mut found: Stream<Found>,
+    whole: Arc<Origin>,
+    filter: Filter,
+    options: ReadOptions,
+) -> Stream<Piece> {
+    let mut cutter =
+        Cutter { options, progress: 0, renumberer: Renumberer::default(), ready: VecDeque::new() };
+    Box::new(std::iter::from_fn(move || {
+        while cutter.ready.is_empty() {
+            let finding = match found.next()? {
+                Ok(Found::Set(mut set)) => {
+                    set.origin.lacks_offsets = set.numbering == Numbering::Unknown;
+                    if filter.selects_set(&set.origin) {
+                        cutter.cut(set);
+                    }
+                    continue;
+                }
+                Ok(Found::Finding(finding)) => Some(finding),
+                Ok(Found::Progress(progress)) => {
+                    cutter.progress = progress;
+                    None
+                }
+                Err(error) => return Some(Err(error)),
+            };
+            return Some(Ok(Piece { finding, ..Piece::empty(whole.clone(), cutter.progress) }));
+        }
+        cutter.ready.pop_front().map(Ok)
+    }))
+}
+
+struct Cutter {
+    options: ReadOptions,
+    progress: u64,
+    renumberer: Renumberer,
+    ready: VecDeque<Piece>,
+}
+
+impl Cutter {
+    fn cut(&mut self, mut set: RecordSet) {
+        let mut origin = Arc::new(std::mem::take(&mut set.origin));
+        let mut next_offset = match set.numbering {
+            Numbering::Stored | Numbering::Fetched => None,
+            Numbering::From(first) => Some(first),
+            Numbering::Unknown => Some(0),
+        };
+        let mut at = 0;
+        while let Some(end) = self.end_of_run(&set.bytes, at, next_offset.is_none()) {
+            self.deliver(self.piece(&set, &origin, at..end), &mut next_offset);
+            at = end;
+        }
+        if at == set.bytes.len() {
+            return;
+        }
+        let mut rest = self.scan(&set, &origin, at);
+        if set.numbering == Numbering::Fetched && !set.has_holes {
+            if is_end_of_fetch(&set.bytes[at..], &rest) {
+                return;
+            }
+            rest.retain(|piece| code_of(piece) != Some(Code::TruncatedBatch));
+        }
+        for mut piece in rest {
+            if matches!(code_of(&piece), Some(Code::OffsetOutOfOrder | Code::EpochOutOfOrder)) {
+                continue;
+            }
+            if let Some(finding) = piece.finding.take() {
+                // Nothing says how many records were lost, so those after them have no number.
+                if next_offset.is_some() && !piece.evidence.is_empty() {
+                    origin = Arc::new(Origin { lacks_offsets: true, ..Origin::clone(&origin) });
+                }
+                piece.finding = (!set.has_holes).then(|| locate(finding, &set, &origin));
+            }
+            (piece.origin, piece.progress) = (origin.clone(), self.progress);
+            (piece.position, piece.previous_offset) = (piece.position + set.position, None);
+            self.deliver(piece, &mut next_offset);
+        }
+    }
+
+    /// Where the intact batches from `start` on stop making one piece; `None` if there are none.
+    fn end_of_run(&self, bytes: &[u8], start: usize, is_numbered: bool) -> Option<usize> {
+        let (mut at, mut weight, mut last_offset) = (start, 0, None);
+        while let Some(frame) = Frame::peek(&bytes[at..]).filter(|_| weight < PIECE_WEIGHT) {
+            let fits = frame.is_well_formed() && frame.size() <= self.options.batch_size_limit();
+            let Some(batch) = bytes[at..].get(..frame.size()).filter(|_| fits) else { break };
+            // A broker that converts a fetch down can send a batch twice.
+            let goes_back = is_numbered && last_offset.is_some_and(|last| frame.offset <= last);
+            if goes_back || frame.compute_crc(batch) != frame.crc {
+                break;
+            }
+            (at, weight) = (at + batch.len(), weight + weight_of(&frame));
+            last_offset = Some(frame.last_offset);
+        }
+        (at > start).then_some(at)
+    }
+
+    fn piece(&self, set: &RecordSet, origin: &Arc<Origin>, span: Range<usize>) -> Piece {
+        Piece {
+            position: set.position + span.start as u64,
+            batches: set.bytes.slice(span),
+            ..Piece::empty(origin.clone(), self.progress)
+        }
+    }
+
+    /// Reads from `start` on as a segment is read after damage. Positions count within the set.
+    #[cold]
+    fn scan(&self, set: &RecordSet, origin: &Arc<Origin>, start: usize) -> Vec<Piece> {
+        let ignore_crc = self.options.ignore_crc && !set.has_holes;
+        let options = ReadOptions { start_position: start as u64, ignore_crc, ..self.options };
+        let mut scanner =
+            Scanner::new(Source::Memory(set.bytes.clone()), origin.clone(), &options, 0);
+        // Reading from memory cannot fail.
+        std::iter::from_fn(|| scanner.next_piece().ok().flatten())
+            .filter(|piece| !piece.batches.is_empty() || piece.finding.is_some())
+            .collect()
+    }
+
+    fn deliver(&mut self, piece: Piece, next_offset: &mut Option<i64>) {
+        match next_offset.as_mut().filter(|_| !piece.batches.is_empty()) {
+            Some(next) => {
+                let limit = self.options.batch_size_limit();
+                self.renumberer.renumber(piece, next, limit, &mut self.ready);
+            }
+            None => self.ready.push_back(piece),
+        }
+    }
+}
+
+fn code_of(piece: &Piece) -> Option<Code> {
+    piece.finding.as_ref().map(|finding| finding.code)
+}
+
+/// Whether `tail` is a batch that the fetch cut off, or the padding after converted records, which
+/// poses as one. A damaged length looks the same, until `scanned` or the batch's other lengths tell.
+fn is_end_of_fetch(tail: &[u8], scanned: &[Piece]) -> bool {
+    let Some(frame) = Frame::peek(tail) else { return true };
+    let is_padding = frame.offset == -1 && tail[Frame::PREFIX..].iter().all(|&byte| byte == 0);
+    let has_wrong_length = match frame.magic {
+        2 => scanned.first().and_then(code_of) == Some(Code::BadLength),
+        _ => !frame.lengths_agree(tail),
+    };
+    is_padding || frame.size() > tail.len() && frame.is_well_formed() && !has_wrong_length
+}
+
+fn locate(mut finding: Finding, set: &RecordSet, origin: &Origin) -> Finding {
+    if finding.code == Code::NotKafkaData {
+        finding = Finding {
+            start: finding.start,
+            end: finding.end,
+            ..Finding::error(Code::UnreadableBytes, "No batch can be read from the records.", "")
+        };
+    }
+    if finding.code == Code::TruncatedBatch && origin.call.is_some() {
+        finding.severity = crate::finding::Severity::Error;
+    }
+    let shift = |position: Option<u64>| position.map(|position| position + set.position);
+    (finding.start, finding.end) = (shift(finding.start), shift(finding.end));
+    if !matches!(set.numbering, Numbering::Stored | Numbering::Fetched) {
+        finding = finding.offsets(None, None);
+    }
+    in_call(finding.in_file(origin.file.clone()), origin)
+}
+
+/// Says which call a finding about a set's bytes is in. Advice on segments does not apply there.
+pub(super) fn in_call(mut finding: Finding, origin: &Origin) -> Finding {
+    let Some(call) = &origin.call else { return finding };
+    let topic = origin.topic.as_deref().or(call.topic_id.as_deref()).unwrap_or_default();
+    let frame = call.frame.map_or(String::new(), |frame| format!(" in frame {frame}"));
+    let partition = origin.partition.unwrap_or(-1);
+    finding.message =
+        format!("In the {} of {topic}-{partition}{frame}: {}", call.api, finding.message);
+    if finding.is_error() && finding.code != Code::BatchTooLarge {
+        let show = call.frame.map_or(String::new(), |frame| {
+            format!(" `recordscope bytes INPUT --frame {frame}` shows the message.")
+        });
+        finding.fix = match call.api {
+            "produce" => format!("The producer, or something on the way, wrote these bytes.{show}"),
+            _ => format!(
+                "Inspect the partition's folder on that broker: if it is intact, the bytes changed on the way.{show}"
+            ),
+        };
+        finding.kafka = None;
+    }
+    if origin.lacks_offsets { finding.offsets(None, None) } else { finding }
+}
