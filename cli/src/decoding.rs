@@ -61,6 +61,10 @@ pub(crate) struct DecodeArgs {
     /// Show Debezium's dates and times as such, and not as numbers
     #[arg(long)]
     debezium_times: bool,
+
+    /// Show SASL credentials, delegation tokens and sensitive settings
+    #[arg(long)]
+    show_secrets: bool,
 }
 
 fn parse_header(text: &str) -> Result<(String, Vec<u8>), &'static str> {
@@ -75,6 +79,11 @@ impl DecodeArgs {
         let has_schemas =
             !self.schemas.is_empty() || self.value_schema.is_some() || self.key_schema.is_some();
         has_schemas || self.expect.is_some() || self.part.is_some() || !self.with_header.is_empty()
+    }
+
+    /// Whether a flag bears on the records of Kafka's own topics.
+    pub fn is_about_kafkas_topics(&self, place: &PlaceArgs) -> bool {
+        self.show_secrets || place.topic.as_ref().is_some_and(|topic| topic.starts_with("__"))
     }
 
     /// Where the input names no topic, `--topic` and `--partition` move from the filter to here.
@@ -98,6 +107,7 @@ impl DecodeArgs {
         (options.expect, options.part) =
             (self.expect, if log.is_some() { self.part } else { Some(self.part()) });
         (options.validate, options.debezium_times) = (self.validate, self.debezium_times);
+        options.show_secrets = self.show_secrets;
         let (decoding, findings) =
             sources.load(options).map_err(|error| Failure::Usage(error.to_string()))?;
         findings.iter().for_each(|finding| console.finding(finding));

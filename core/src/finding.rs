@@ -87,6 +87,10 @@ codes! {
     BadRecord = "bad-record",
     /// A batch is over the size limit.
     BatchTooLarge = "batch-too-large",
+    /// A request or response does not fit its layout.
+    BadMessage = "bad-message",
+    /// A message, or a record of one of Kafka's own topics, has no layout that is known.
+    UnknownVersion = "unknown-version",
     /// A checkpoint, a snapshot or another small file of a broker cannot be read.
     BadFile = "bad-file",
     /// Headers cannot be written below magic 2.

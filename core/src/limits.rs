@@ -29,6 +29,12 @@ pub(crate) const MAX_INDEX_TRIES: usize = 4;
 /// How much of a damaged span is kept for the annotated hex.
 pub(crate) const MAX_EVIDENCE: usize = 256 << 10;
 
+/// The fields that are annotated in one batch or message. The rest is shown as one.
+pub(crate) const MAX_ANNOTATED_FIELDS: usize = 1 << 20;
+
+/// The requests and responses that are read from an input that is no capture.
+pub(crate) const MAX_LONE_MESSAGES: usize = 10_000;
+
 /// JSON nested deeper than this is shown as text, because common parsers refuse it.
 pub(crate) const MAX_JSON_DEPTH: usize = 100;
 

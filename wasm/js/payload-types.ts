@@ -26,6 +26,7 @@ export type Format =
   | "text"
   | "msgpack"
   | "cbor"
+  | "kafka"
   | "int32"
   | "int64"
   | "float64"

@@ -57,7 +57,9 @@ impl Records {
     pub fn run(mut self, console: &mut Console) -> Result<(), Failure> {
         console.json = self.json || self.raw;
         let log = self.input.open()?;
-        let decoding = match self.decode.is_given() {
+        let decoding = match self.decode.is_given()
+            || self.decode.is_about_kafkas_topics(&self.filter.place)
+        {
             true => self.decode.load(&mut self.filter.place, Some(&log), console)?,
             false => Decoding::default(),
         };

@@ -45,6 +45,7 @@ fn draw_field(page: &mut Page, bytes: &[u8], field: &Field, at: Option<u64>, is_
         }
         draw_hidden(page, std::mem::take(&mut hidden));
         let hex = (position..).zip(chunk).map(|(position, byte)| match Some(position) == pointed {
+            _ if field.value == FieldValue::Hidden => "** ".into(),
             true => format!("{pointer}{byte:02x}{pointer:#} "),
             false => format!("{byte:02x} "),
         });
@@ -74,6 +75,7 @@ fn label(field: &Field, bytes: &[u8], look: Look) -> String {
         FieldValue::Integer(number) => number.to_string(),
         FieldValue::Text(text) => preview(text.as_bytes(), SHOWN_TEXT).into(),
         FieldValue::Json(json) => preview(json.as_bytes(), SHOWN_TEXT).into(),
+        FieldValue::Hidden => "[hidden; --show-secrets shows it]".into(),
         _ => Count(bytes.len() as u64, "byte").to_string(),
     };
     let meaning = field

@@ -1,5 +1,6 @@
 //! One line for each record.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use recordscope_core::ops::records::Control;
@@ -11,6 +12,7 @@ use recordscope_core::scan::{Job, Scope};
 use recordscope_core::schema::JsonSink;
 use recordscope_core::source::Origin;
 use recordscope_core::text::{Size, Timestamp, preview};
+use serde_json::value::RawValue;
 use textwrap::core::display_width;
 
 use super::Look;
@@ -116,6 +118,7 @@ impl Cells<'_> {
                     );
                 let label = match (outcome.schema_id, outcome.format) {
                     (Some(id), _) => Some(format!("id {id}")),
+                    (None, Some(Format::Kafka)) => self.take_record_type(),
                     (None, format) => format.filter(|_| !is_plain).map(|it| it.name().into()),
                 };
                 if let Some(fields) = outcome
@@ -133,6 +136,15 @@ impl Cells<'_> {
         let Some(label) = label else { return self.write_bytes(out, shown) };
         write!(out, "{style}[{label}]{style:#} ")?;
         Ok(label.len() + 3 + self.write_bytes(out, shown)?)
+    }
+
+    /// Leaves only the data of one of Kafka's own records, and returns its type and version.
+    fn take_record_type(&mut self) -> Option<String> {
+        let parts: BTreeMap<&str, &RawValue> = serde_json::from_slice(self.json).ok()?;
+        let version = parts.get("version").map_or(String::new(), |version| format!(" v{version}"));
+        let label = format!("{}{version}", parts.get("type")?.get().trim_matches('"'));
+        *self.json = parts.get("data")?.get().into();
+        Some(label)
     }
 
     fn take_outline(&mut self, payload: Payload<'_>) -> bool {

@@ -7,7 +7,8 @@
 
 use std::sync::LazyLock;
 
-use crate::layout::{Layout, Value, parse};
+use crate::layout::{Layout, Mapped, Value, parse};
+use crate::text::as_text;
 use crate::wire::{Cursor, Malformed};
 
 static LAYOUTS: [LazyLock<Vec<Layout>>; 4] = [
@@ -18,7 +19,7 @@ static LAYOUTS: [LazyLock<Vec<Layout>>; 4] = [
 ];
 
 /// One of Kafka's own topics.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Topic {
     ConsumerOffsets,
     TransactionState,
@@ -83,6 +84,24 @@ impl Located {
         self.layout.name.trim_end_matches("Key").trim_end_matches("Value")
     }
 
+    /// The spans of the numbers before the fields.
+    pub fn prefix(&self, topic: Topic, bytes: &[u8]) -> Vec<Mapped> {
+        let named = |mapped| Mapped { meaning: Some(self.name().into()), ..mapped };
+        if topic != Topic::ClusterMetadata {
+            return vec![named(match self.layout.name.ends_with("Key") {
+                true => Mapped::number(0..2, "(type)", self.kind.into()),
+                false => Mapped::number(0..2, "(version)", self.version.into()),
+            })];
+        }
+        let observer = &mut ();
+        let mut cursor = Cursor::new(bytes, 0, observer);
+        let mut next = |path| {
+            let (start, number) = (cursor.position(), cursor.unsigned_varint(path).unwrap_or(0));
+            Mapped::number(start..cursor.position(), path, number.into())
+        };
+        vec![next("(frame version)"), named(next("(type)")), next("(version)")]
+    }
+
     fn read(self, bytes: &[u8]) -> Result<Message, Unreadable> {
         let (data, _) = self.layout.read(bytes, self.body_at, self.version)?;
         Ok(Message { name: self.name(), kind: self.kind, version: self.version, data })
@@ -90,14 +109,63 @@ impl Located {
 }
 
 impl Topic {
+    const ALL: [Self; 4] = [
+        Self::ConsumerOffsets,
+        Self::TransactionState,
+        Self::ShareGroupState,
+        Self::ClusterMetadata,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ConsumerOffsets => "__consumer_offsets",
+            Self::TransactionState => "__transaction_state",
+            Self::ShareGroupState => "__share_group_state",
+            Self::ClusterMetadata => "__cluster_metadata",
+        }
+    }
+
     pub fn from_name(name: &str) -> Option<Self> {
-        Some(match name {
-            "__consumer_offsets" => Self::ConsumerOffsets,
-            "__transaction_state" => Self::TransactionState,
-            "__share_group_state" => Self::ShareGroupState,
-            "__cluster_metadata" => Self::ClusterMetadata,
-            _ => return None,
-        })
+        Self::ALL.into_iter().find(|topic| topic.name() == name)
+    }
+
+    /// The one topic whose layouts a record fits to the last byte.
+    #[inline]
+    pub fn recognise(key: Option<&[u8]>, value: Option<&[u8]>) -> Option<Self> {
+        match (key, value) {
+            (None, Some([1, ..0x40, ..0x10, ..])) => Self::only_fit(key, value),
+            // A record type, and the length of a name. A framed key has 0 there.
+            (Some([0, ..0x40, high, low, rest @ ..]), None | Some([0, ..0x10, ..])) => {
+                as_text(rest.get(..usize::from(u16::from_be_bytes([*high, *low])))?)
+                    .filter(|name| !name.is_empty())?;
+                Self::only_fit(key, value)
+            }
+            _ => None,
+        }
+    }
+
+    fn only_fit(key: Option<&[u8]>, value: Option<&[u8]>) -> Option<Self> {
+        let mut fitting = Self::ALL.into_iter().filter(|topic| match value {
+            Some(value) => {
+                key.is_none_or(|key| topic.locate_key(key).is_ok())
+                    && topic.locate_value(key, value).is_ok()
+            }
+            // Alone, a transaction's key is any text after its int32 length.
+            None => {
+                *topic != Self::TransactionState
+                    && key.is_some_and(|key| topic.locate_key(key).is_ok())
+            }
+        });
+        fitting.next().filter(|_| fitting.next().is_none())
+    }
+
+    /// Whether a value that may be unreadable can be of a type that has a secret.
+    pub fn may_hold_secret(self, value: &[u8]) -> bool {
+        let has_secret = |kind: u8| {
+            let mut layouts = LAYOUTS[self as usize].iter();
+            layouts.any(|layout| layout.id == i16::from(kind) && layout.may_hold_secret())
+        };
+        self == Self::ClusterMetadata && value.get(1).copied().is_some_and(has_secret)
     }
 
     pub fn key(self, key: &[u8]) -> Result<Message, Unreadable> {
@@ -130,6 +198,12 @@ impl Topic {
             (i16::from_be_bytes(*kind), cursor.i16("version")?)
         };
         self.locate(false, kind, version, value, cursor.position())
+    }
+
+    /// A value without its key is taken for the first of the classic types that it fits.
+    pub fn locate_lone_value(self, value: &[u8]) -> Result<Located, Unreadable> {
+        let as_type = |kind| self.locate_value(Some(&[0, kind]), value);
+        as_type(0).or_else(|reason| (1..=2).find_map(|kind| as_type(kind).ok()).ok_or(reason))
     }
 
     /// Share groups changed some records without a new version, so a type can have two layouts.

@@ -3,4 +3,4 @@
 mod kafka;
 pub mod schemas;
 
-pub(crate) use kafka::{Message, Topic, Unreadable};
+pub(crate) use kafka::{Located, Message, Topic, Unreadable};

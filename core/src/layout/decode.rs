@@ -56,7 +56,10 @@ impl Visitor<'_> for Adapter<'_> {
         match value {
             Scalar::Null => self.sink.value(Value::Null, span),
             Scalar::Bool(value) => self.sink.value(Value::Boolean(value), span),
-            Scalar::Int(number) => self.sink.value(Value::Integer(number), span),
+            Scalar::Int(number) => {
+                self.sink
+                    .value(field.symbol(number).map_or(Value::Integer(number), Value::Text), span);
+            }
             Scalar::Float(number) => self.sink.value(Value::Double(number), span),
             Scalar::Text(text) => {
                 self.sink.value(Value::Text(&String::from_utf8_lossy(text)), span);

@@ -10,6 +10,7 @@
 //! | tagged fields | none | a count; each has a tag, a size and a value |
 
 mod decode;
+mod map;
 mod parse;
 mod secret;
 mod value;
@@ -17,6 +18,7 @@ mod walk;
 
 use std::sync::LazyLock;
 
+pub(crate) use map::Mapped;
 pub(crate) use parse::parse;
 pub(crate) use secret::{HIDDEN, Secrets};
 pub(crate) use value::Value;
@@ -69,6 +71,10 @@ impl Layout {
     pub fn is_flexible(&self, version: i16) -> bool {
         self.flexible.contains(version)
     }
+
+    pub fn may_hold_secret(&self) -> bool {
+        self.body.fields.iter().any(|field| matches!(field.role, Role::Secret | Role::SettingValue))
+    }
 }
 
 /// The fields of a message, or of a part of it.
@@ -94,6 +100,15 @@ pub(crate) struct Field {
     nullable: Versions,
     tag: Option<u32>,
     default: Value,
+    /// The names of the numbers from 0 on, separated by commas.
+    symbols: Option<&'static str>,
+}
+
+impl Field {
+    /// The name of one of its numbers.
+    pub fn symbol(&self, number: i64) -> Option<&'static str> {
+        self.symbols?.split(',').nth(usize::try_from(number).ok()?)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -117,6 +132,8 @@ enum Kind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     Plain,
+    ApiKey,
+    ClientId,
     Topic,
     TopicId,
     Partition,

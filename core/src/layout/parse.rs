@@ -6,6 +6,7 @@
 //!   topic string 0-12 @topic            only in versions 0 to 12; its `Role`
 //!   rack string ?3+ =null               nullable from version 3 (`?` alone: always); its default
 //!   leader int32 12+ #1 =-1             tagged, with the tag 1
+//!   state int8 :Empty,Ongoing            the names of 0 and 1
 //! ```
 //!
 //! The files are part of the program, and a test parses each, so a mistake in one panics.
@@ -79,8 +80,18 @@ fn field(line: &'static str, index: usize, depth: usize, lines: &mut Lines<'_>) 
         _ => Value::Int(0),
     };
     let (role, versions, nullable) = (Role::Plain, Versions::ALL, Versions::NONE);
-    let mut field =
-        Field { name, role, index, kind, is_list, versions, nullable, tag: None, default };
+    let mut field = Field {
+        name,
+        role,
+        index,
+        kind,
+        is_list,
+        versions,
+        nullable,
+        tag: None,
+        default,
+        symbols: None,
+    };
     for word in words {
         match word.split_at_checked(1)? {
             ("?", "") => field.nullable = Versions::ALL,
@@ -89,6 +100,7 @@ fn field(line: &'static str, index: usize, depth: usize, lines: &mut Lines<'_>) 
             ("=", "null") => field.default = Value::Null,
             ("=", "true") => field.default = Value::Bool(true),
             ("=", number) => field.default = Value::Int(number.parse().ok()?),
+            (":", symbols) => field.symbols = Some(symbols),
             ("@", role) => field.role = self::role(role)?,
             _ => field.versions = Versions::parse(word)?,
         }
@@ -99,6 +111,8 @@ fn field(line: &'static str, index: usize, depth: usize, lines: &mut Lines<'_>) 
 
 fn role(word: &str) -> Option<Role> {
     Some(match word {
+        "api-key" => Role::ApiKey,
+        "client-id" => Role::ClientId,
         "topic" => Role::Topic,
         "topic-id" => Role::TopicId,
         "partition" => Role::Partition,

@@ -10,8 +10,8 @@ const TELLING_WORDS: &str = "password passwd passphrase secret credential jaas t
     certificate key.id access.key api.key account.key keystore.key user.info";
 
 /// The first words of Kafka's own settings. Like Kafka, we take a plug-in's settings for secret.
-const KAFKA_FAMILIES: &str = "advertised background cleanup compression confluent connection \
-    connections consumer delete file flush follower group index interval leader listener listeners \
+const KAFKA_FAMILIES: &str = "advertised background cleanup compression connection connections \
+    consumer cordoned delete file flush follower group index internal interval leader listener listeners \
     local log match max message metric metrics min num preallocate principal producer remote \
     replica retention sasl segment share ssl streams transaction unclean";
 

@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex};
 
 use super::catalog::Catalog;
+use super::internal::Undecoded;
 use super::reader::read_as;
 use super::topic::Topic;
 use super::{Consumer, Content, Expectation, Frame, Framing, Known, Part, Registry, SchemaId};
@@ -34,6 +35,8 @@ pub struct DecodeOptions {
     pub validate: bool,
     /// Show Debezium's dates and times as such, and not as the numbers that Avro has for them.
     pub debezium_times: bool,
+    /// Show credentials, delegation tokens and sensitive settings in Kafka's own messages.
+    pub show_secrets: bool,
 }
 
 /// A schema that the user named cannot be used.
@@ -57,6 +60,7 @@ pub(super) struct Shared {
     /// Whether ids can be looked up, so that an unknown one is a fault.
     pub has_ids: bool,
     pub topics: Mutex<HashMap<String, Arc<Topic>>>,
+    pub undecoded: Undecoded,
 }
 
 impl Decoding {
@@ -101,8 +105,17 @@ impl Decoding {
         {
             Message::Name(name).choose(plans).map_err(|error| SetupError(error.to_string()))?;
         }
-        let topics = Mutex::default();
-        Ok(Self(Arc::new(Shared { catalog, options, named, files, reader, has_ids, topics })))
+        let (topics, undecoded) = Default::default();
+        Ok(Self(Arc::new(Shared {
+            catalog,
+            options,
+            named,
+            files,
+            reader,
+            has_ids,
+            topics,
+            undecoded,
+        })))
     }
 
     /// The ids that were met and not found, up to a limit. A host that cannot fetch while it

@@ -35,10 +35,20 @@ pub struct Payload<'a> {
     pub part: Part,
     /// `None` for null.
     pub bytes: Option<&'a [u8]>,
+    /// `None` for a lone payload.
+    pub(crate) record: Option<Neighbours<'a>>,
     confluent_id: Option<&'a [u8]>,
     apicurio_id: Option<&'a [u8]>,
     apicurio_type: Option<&'a [u8]>,
     is_apicurio_json: bool,
+}
+
+/// The rest of a payload's record. In Kafka's own topics, the key says what the value is.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Neighbours<'a> {
+    pub offset: i64,
+    pub key: Option<&'a [u8]>,
+    pub value: Option<&'a [u8]>,
 }
 
 impl<'a> Payload<'a> {
@@ -52,6 +62,7 @@ impl<'a> Payload<'a> {
         let mut payload = Self {
             part,
             bytes,
+            record: None,
             confluent_id: None,
             apicurio_id: None,
             apicurio_type: None,
@@ -76,7 +87,13 @@ impl<'a> Payload<'a> {
     #[inline]
     pub fn of(record: &Record<'a>, part: Part) -> Self {
         let bytes = if part == Part::Key { record.key } else { record.value };
-        Self::new(part, bytes, record.headers.clone())
+        let neighbours = Neighbours { offset: record.offset, key: record.key, value: record.value };
+        Self::new(part, bytes, record.headers.clone()).among(neighbours)
+    }
+
+    #[inline]
+    pub(crate) fn among(self, record: Neighbours<'a>) -> Self {
+        Self { record: Some(record), ..self }
     }
 
     /// The id that the headers or else the first bytes claim.

@@ -17,6 +17,8 @@ pub(crate) struct Piece {
     /// `None` for bytes that are shown as they are.
     pub json: Option<String>,
     pub meaning: Option<String>,
+    /// It is a secret that was not asked for.
+    pub is_hidden: bool,
 }
 
 /// Pieces in order, that cover every byte once.
@@ -37,7 +39,7 @@ impl Layout {
     ) {
         if span.start >= self.end() && !span.is_empty() {
             self.fill(span.start, "bytes");
-            self.0.push(Piece { span, path: path.into(), json, meaning });
+            self.0.push(Piece { span, path: path.into(), json, meaning, is_hidden: false });
         }
     }
 
@@ -48,6 +50,7 @@ impl Layout {
                 path: path.into(),
                 json: None,
                 meaning: None,
+                is_hidden: false,
             });
         }
     }
@@ -134,6 +137,9 @@ impl Layout {
 impl Reader<'_> {
     /// The pieces of a payload; none if it has no structure that is known.
     pub(crate) fn layout(&self, payload: Payload<'_>, effort: Effort) -> Vec<Piece> {
+        if let Some(topic) = self.kafkas_topic(payload) {
+            return self.kafkas_layout(topic, payload);
+        }
         let (decoding, bytes) = (self.decoding(), payload.bytes.unwrap_or_default());
         let claimed = payload.frame();
         if self.is_internal

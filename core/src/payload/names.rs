@@ -92,6 +92,8 @@ named! {
         MessagePack = "msgpack",
         /// A CBOR map or array.
         Cbor = "cbor",
+        /// A record of one of Kafka's own topics.
+        Kafka = "kafka",
         /// A big-endian 32-bit integer.
         Int32 = "int32",
         /// A big-endian 64-bit integer.
@@ -135,6 +137,7 @@ impl Format {
             Self::Text => "text",
             Self::MessagePack => "MessagePack",
             Self::Cbor => "CBOR",
+            Self::Kafka => "a record of Kafka's own",
             Self::Int32 => "a 32-bit integer",
             Self::Int64 => "a 64-bit integer",
             Self::Float64 => "a 64-bit float",

@@ -14,6 +14,7 @@ use super::{
     SchemaId, plain,
 };
 use crate::finding::Code;
+use crate::internal;
 use crate::limits::MAX_COUNTED_ITEMS;
 use crate::schema::{Container, Message, NullSink, Plan, SchemaError, Sink, Value};
 use crate::source::Origin;
@@ -52,7 +53,11 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    fn new(framing: Framing, format: Option<Format>, schema_id: Option<SchemaId>) -> Self {
+    pub(super) fn new(
+        framing: Framing,
+        format: Option<Format>,
+        schema_id: Option<SchemaId>,
+    ) -> Self {
         Self { framing, format, schema_id, has_unknown_fields: false }
     }
 }
@@ -79,6 +84,10 @@ pub struct Reader<'a> {
     topic: Arc<Topic>,
     /// Kafka's own topics have version numbers that look like frames.
     pub(crate) is_internal: bool,
+    /// Which of those it is, if its layouts are known.
+    pub(super) kafkas: Option<internal::Topic>,
+    /// Whether nothing but a file's name hints at the topic.
+    pub(super) is_unnamed: bool,
 }
 
 impl Decoding {
@@ -91,7 +100,11 @@ impl Decoding {
         // Not `!=`: with AVX-512, glibc takes 70 ns to compare two empty strings.
         cache.topic.take_if(|(cached, _)| cached.bytes().ne(name.bytes()));
         let topic = cache.topic.get_or_insert_with(|| (name.into(), self.topic(name))).1.clone();
-        Reader { decoding: self, cache, topic, is_internal: name.starts_with("__") }
+        let is_internal = name.starts_with("__");
+        let kafkas = is_internal.then(|| internal::Topic::from_name(name)).flatten();
+        let is_unnamed =
+            origin.is_none_or(|it| it.topic.is_none()) && self.options().topic.is_none();
+        Reader { decoding: self, cache, topic, is_internal, kafkas, is_unnamed }
     }
 }
 
@@ -111,6 +124,11 @@ impl<'a> Reader<'a> {
             plain::emit(sink, Value::Null, 0);
             return Ok(Outcome::new(Framing::None, None, None));
         };
+        if self.kafkas_topic(payload).is_some()
+            && let Some(outcome) = self.decode_kafkas(payload, sink)
+        {
+            return Ok(outcome);
+        }
         let (part, frame) = (payload.part, payload.frame().filter(|_| !self.is_internal));
         if let Some(outcome) = self.decode_sound(bytes, part, frame.as_ref(), sink) {
             return Ok(outcome);

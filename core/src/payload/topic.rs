@@ -55,7 +55,21 @@ impl Decoding {
         filter: &Filter,
         executor: &impl Executor,
     ) -> Stream<Step<J::Output>> {
-        scan::run(self.pieces(log, filter), log.options, filter, job, executor)
+        let mut steps = scan::run(self.pieces(log, filter), log.options, filter, job, executor);
+        let (decoding, mut last, mut warnings) = (self.clone(), None, None);
+        // Which payloads stayed bytes is known, and the same for any split, only at the end.
+        Box::new(std::iter::from_fn(move || {
+            if warnings.is_none()
+                && let Some(step) = steps.next()
+            {
+                last = step.as_ref().ok().map(|step| (step.origin.clone(), step.progress));
+                return Some(step);
+            }
+            let finding =
+                warnings.get_or_insert_with(|| decoding.0.undecoded.take().into_iter()).next();
+            let (origin, progress) = last.clone()?;
+            Some(Ok(Step { output: Default::default(), finding: Some(finding?), origin, progress }))
+        }))
     }
 
     pub(crate) fn pieces(&self, log: &Log, filter: &Filter) -> Stream<Piece> {

@@ -87,6 +87,13 @@ impl Api {
         version >= self.versions_4_0.first
     }
 
+    /// Whether its bodies can hold a password, a token, or a setting or a record that has one.
+    pub fn may_hold_secret(&self) -> bool {
+        let words = ["SaslAuthenticate", "DelegationToken", "AlterUserScram", "Configs"];
+        words.iter().any(|word| self.name.contains(word))
+            || matches!(self.name, "Envelope" | "FetchSnapshot")
+    }
+
     pub fn is_flexible(&self, version: i16) -> bool {
         self.flexible_from.is_some_and(|first| version >= first)
     }

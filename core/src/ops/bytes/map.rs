@@ -5,13 +5,11 @@ use std::ops::Range;
 use bytes::Bytes;
 
 use super::{Annotation, Field, FieldValue};
+use crate::limits::MAX_ANNOTATED_FIELDS;
 use crate::record::control::{self, ControlType};
 use crate::record::{BatchHeader, Decoder, Fault, Frame, TimestampType};
 use crate::text::{Size, Timestamp};
 use crate::wire::{Cursor, Observer, Value};
-
-/// A batch with more fields than this has the rest shown as one.
-const MAX_FIELDS: usize = 1 << 20;
 
 /// The lists that the parser is inside of.
 #[derive(Default)]
@@ -92,8 +90,11 @@ impl Map {
     }
 
     fn finish(mut self) -> Annotation {
-        let name =
-            if self.annotation.fields.len() < MAX_FIELDS { "unreadable" } else { "not_annotated" };
+        let name = if self.annotation.fields.len() < MAX_ANNOTATED_FIELDS {
+            "unreadable"
+        } else {
+            "not_annotated"
+        };
         self.path = FieldPath::default();
         let spaces = [self.annotation.decompressed.clone(), Some(self.annotation.bytes.clone())];
         for bytes in spaces.into_iter().flatten() {
@@ -192,7 +193,7 @@ impl Observer for Map {
         let is_control =
             self.nested_at.is_none() && self.header.is_some_and(|header| header.control);
         match value {
-            _ if span.is_empty() || self.annotation.fields.len() >= MAX_FIELDS => {}
+            _ if span.is_empty() || self.annotation.fields.len() >= MAX_ANNOTATED_FIELDS => {}
             Value::Integer(number) => {
                 self.push(name, span, FieldValue::Integer(number), self.meaning(name, number))
             }

@@ -5,7 +5,7 @@ use bytes::Bytes;
 use super::{Annotation, Field, FieldValue};
 use crate::payload::diagnose::Effort;
 use crate::payload::layout::Piece;
-use crate::payload::{Cache, Decoding, Part, Payload, Reader};
+use crate::payload::{Cache, Decoding, Neighbours, Part, Payload, Reader};
 use crate::record::Header;
 
 /// Annotates a lone key or value.
@@ -21,7 +21,10 @@ pub fn annotate_payload(decoding: &Decoding, payload: Payload<'_>) -> Annotation
     };
     let pieces = decoding.reader(&mut Cache::default(), None).layout(payload, Effort::Thorough);
     let fields = split(&whole, bytes, pieces);
-    Annotation { position: 0, bytes: Bytes::copy_from_slice(bytes), decompressed: None, fields }
+    let bytes = Bytes::copy_from_slice(bytes);
+    let mut annotation = Annotation { position: 0, bytes, decompressed: None, fields };
+    annotation.erase_hidden();
+    annotation
 }
 
 pub(super) fn open_payloads(annotation: &mut Annotation, reader: &Reader<'_>) {
@@ -29,7 +32,11 @@ pub(super) fn open_payloads(annotation: &mut Annotation, reader: &Reader<'_>) {
     for (index, field) in annotation.fields.iter().enumerate() {
         let (record, name) = field.path.rsplit_once('.').unwrap_or(("", &field.path));
         let Some(part) = name.parse::<Part>().ok().filter(|_| !record.contains('.')) else {
-            fields.push(field.clone());
+            let is_unread = matches!(name, "unreadable" | "not_annotated");
+            fields.push(match is_unread && reader.hides_unread_bytes() {
+                true => Field { value: FieldValue::Hidden, ..field.clone() },
+                false => field.clone(),
+            });
             continue;
         };
         let rest = annotation.fields[index..]
@@ -37,9 +44,22 @@ pub(super) fn open_payloads(annotation: &mut Annotation, reader: &Reader<'_>) {
             .take_while(|it| !record.is_empty() && it.path.starts_with(record));
         let bytes = annotation.bytes_of(field);
         let payload = Payload::new(part, Some(bytes), headers(annotation, rest));
+        let payload = payload.among(neighbours(annotation, index, record));
         fields.extend(split(field, bytes, reader.layout(payload, Effort::Quick)));
     }
     annotation.fields = fields;
+    annotation.erase_hidden();
+}
+
+/// A key and its value are two fields apart, with the value's length between them.
+fn neighbours<'a>(annotation: &'a Annotation, index: usize, record: &str) -> Neighbours<'a> {
+    let find = |part: Part| {
+        let mut near = annotation.fields[index.saturating_sub(2)..].iter().take(5);
+        let is_part =
+            |path: &str| path.rsplit_once('.').unwrap_or(("", path)) == (record, part.name());
+        near.find(|field| is_part(&field.path)).map(|field| annotation.bytes_of(field))
+    };
+    Neighbours { offset: -1, key: find(Part::Key), value: find(Part::Value) }
 }
 
 fn headers<'a>(
@@ -62,7 +82,7 @@ fn split(whole: &Field, bytes: &[u8], pieces: Vec<Piece>) -> Vec<Field> {
     if pieces.is_empty() {
         return vec![whole.clone()];
     }
-    let field = |Piece { span, path, json, meaning }| {
+    let field = |Piece { span, path, json, meaning, is_hidden }| {
         let base = whole.decompressed.as_ref().map_or(whole.start, |span| span.start);
         let place = base + span.start as u64..base + span.end as u64;
         let stored =
@@ -73,7 +93,7 @@ fn split(whole: &Field, bytes: &[u8], pieces: Vec<Piece>) -> Vec<Field> {
             end: stored.end,
             decompressed: whole.decompressed.as_ref().map(|_| place),
             path: format!("{}{dot}{path}", whole.path),
-            value: json.map_or_else(|| FieldValue::of_bytes(&bytes[span]), FieldValue::of_json),
+            value: FieldValue::of(&bytes[span], json, is_hidden),
             meaning,
         }
     };

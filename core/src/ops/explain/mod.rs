@@ -17,6 +17,7 @@ use crate::payload::diagnose::{Diagnosis, Effort, Reading};
 use crate::payload::{
     Cache, Content, Decoding, Format, Frame, Framing, Outline, Payload, SchemaId,
 };
+use crate::schema::JsonSink;
 use crate::text::as_text;
 use crate::text::json::is_document;
 
@@ -111,6 +112,13 @@ pub fn payload(decoding: &Decoding, payload: Payload<'_>) -> Explanation {
         let format = of_topic().or(decoding.consumer(part).map(|it| it.format()));
         return Explanation { framing: Some(Framing::None), format, ..Explanation::default() };
     };
+    let mut json = Vec::new();
+    if let Some(outcome) = reader.decode_kafkas(payload, &mut JsonSink::new(&mut json))
+        && outcome.format == Some(Format::Kafka)
+    {
+        let (framing, value) = (Some(Framing::None), one_line(&String::from_utf8_lossy(&json)));
+        return Explanation { framing, format: outcome.format, value, ..Explanation::default() };
+    }
     let Diagnosis { best, others } = reader.diagnose(payload, Effort::Thorough);
     let is_error = reader.fault(part, &best).is_some()
         && (decoding.consumer(part).is_some() || best.is_broken());

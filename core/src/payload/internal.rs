@@ -1,0 +1,145 @@
+//! The keys and values of Kafka's own topics, whose layouts are built in.
+
+use std::collections::BTreeMap;
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use super::layout::Piece;
+use super::{Format, Framing, Outcome, Part, Payload, Reader, plain};
+use crate::finding::{Code, Finding};
+use crate::internal::{Located, Topic, Unreadable};
+use crate::layout::{HIDDEN, Mapped};
+use crate::limits::MAX_PAYLOAD_GROUPS;
+use crate::schema::{Name, RecordType, Sink, Value};
+use crate::text::Count;
+
+/// What goes around a key's or a value's own fields.
+static ENVELOPE: LazyLock<RecordType> = LazyLock::new(|| RecordType {
+    name: Name::new("KafkaRecord"),
+    fields: ["type", "version", "data"].map(Name::new).into(),
+    is_dense: false,
+});
+
+/// The payloads that stayed bytes, by topic, part and reason: their number and range of offsets.
+#[derive(Default)]
+pub(super) struct Undecoded(Mutex<BTreeMap<(Topic, Part, String), (u64, i64, i64)>>);
+
+impl Undecoded {
+    fn note(&self, topic: Topic, payload: Payload<'_>, reason: Unreadable) {
+        let Some(offset) = payload.record.map(|record| record.offset) else { return };
+        let mut groups = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut key = (topic, payload.part, reason.to_string());
+        if groups.len() >= MAX_PAYLOAD_GROUPS && !groups.contains_key(&key) {
+            key.2 = "it fits no layout of Kafka 4.4's".into();
+        }
+        let (count, first, last) = groups.entry(key).or_insert((0, offset, offset));
+        (*count, *first, *last) = (*count + 1, offset.min(*first), offset.max(*last));
+    }
+
+    /// One warning for each reason since the last call.
+    pub fn take(&self) -> Vec<Finding> {
+        let groups = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        let warn = |((topic, part, reason), (count, first, last)): ((Topic, Part, String), _)| {
+            let (payloads, topic) = (Count(count, part.name()), topic.name());
+            Finding::warning(
+                Code::UnknownVersion,
+                format!("Not decoded: {payloads} of {topic}, because {reason}."),
+                "A newer Kafka or another vendor's broker wrote it. --raw gives its bytes.",
+            )
+            .offsets(Some(first), Some(last))
+        };
+        groups.into_iter().map(warn).collect()
+    }
+}
+
+impl Reader<'_> {
+    /// The topic that a payload belongs to: by name, or where no name is known, by content.
+    #[inline]
+    pub(super) fn kafkas_topic(&self, payload: Payload<'_>) -> Option<Topic> {
+        self.kafkas.or_else(|| {
+            let record = payload.record.filter(|_| self.is_unnamed)?;
+            Topic::recognise(record.key, record.value).filter(|_| !self.is_judged(payload.part))
+        })
+    }
+
+    /// Whether bytes of this topic that cannot be read may hold a secret that is not asked for.
+    pub(crate) fn hides_unread_bytes(&self) -> bool {
+        self.kafkas == Some(Topic::ClusterMetadata) && !self.shows_secrets()
+    }
+
+    fn shows_secrets(&self) -> bool {
+        self.decoding().options().show_secrets
+    }
+
+    /// Decodes a payload that is not null, if it is one of Kafka's own.
+    pub(crate) fn decode_kafkas(
+        &self,
+        payload: Payload<'_>,
+        sink: &mut impl Sink,
+    ) -> Option<Outcome> {
+        let (topic, bytes) = (self.kafkas_topic(payload)?, payload.bytes?);
+        let format = match locate(topic, payload) {
+            Ok(located) => {
+                self.emit(located, payload.part, bytes, sink);
+                Format::Kafka
+            }
+            Err(reason) => {
+                self.decoding().0.undecoded.note(topic, payload, reason);
+                let (format, value) = match topic.may_hold_secret(bytes) && !self.shows_secrets() {
+                    true => (Format::Kafka, Value::Text(HIDDEN)),
+                    false => (Format::Base64, Value::Bytes(bytes)),
+                };
+                plain::emit(sink, value, bytes.len());
+                format
+            }
+        };
+        Some(Outcome::new(Framing::None, Some(format), None))
+    }
+
+    fn emit(&self, located: Located, part: Part, bytes: &[u8], sink: &mut impl Sink) {
+        let Located { layout, version, body_at, .. } = located;
+        sink.begin();
+        sink.begin_record(&ENVELOPE);
+        sink.field(0, &ENVELOPE.fields[0]);
+        sink.value(Value::Text(located.name()), 0..0);
+        if part == Part::Value {
+            sink.field(1, &ENVELOPE.fields[1]);
+            sink.value(Value::Integer(version.into()), 0..0);
+        }
+        sink.field(2, &ENVELOPE.fields[2]);
+        // Locating it has read it once, so this cannot fail.
+        let _ = layout.decode(bytes, body_at, version, self.shows_secrets(), sink);
+        sink.end_record();
+        sink.commit();
+    }
+
+    pub(super) fn kafkas_layout(&self, topic: Topic, payload: Payload<'_>) -> Vec<Piece> {
+        let bytes = payload.bytes.unwrap_or_default();
+        let mut spans = Vec::new();
+        let meaning = match locate(topic, payload) {
+            Ok(located) => {
+                spans = located.prefix(topic, bytes);
+                let _ = located.layout.map(bytes, located.body_at, located.version, &mut spans);
+                None
+            }
+            Err(reason) => Some(format!("not decoded, because {reason}")),
+        };
+        let rest = spans.last().map_or(0, |last| last.span.end)..bytes.len();
+        if !rest.is_empty() {
+            spans.push(Mapped { meaning, ..Mapped::bytes(rest, "", topic.may_hold_secret(bytes)) });
+        }
+        let piece = |Mapped { span, path, json, meaning, is_secret, .. }| {
+            let is_hidden = is_secret && !self.shows_secrets();
+            Piece { span, path, json, meaning, is_hidden }
+        };
+        spans.into_iter().map(piece).collect()
+    }
+}
+
+fn locate(topic: Topic, payload: Payload<'_>) -> Result<Located, Unreadable> {
+    let bytes = payload.bytes.unwrap_or_default();
+    match (payload.part, payload.record) {
+        (Part::Key, _) => topic.locate_key(bytes),
+        (Part::Value, Some(record)) => topic.locate_value(record.key, bytes),
+        (Part::Value, None) => topic.locate_lone_value(bytes),
+    }
+}
