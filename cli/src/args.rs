@@ -7,6 +7,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use clap::{Args, ValueEnum};
 use recordscope_core::input::Log;
+use recordscope_core::ops::requests::is_api;
 use recordscope_core::scan::{Filter, HeaderFilter, Pattern};
 use recordscope_core::text::{Timestamp, parse_size, parse_time};
 use recordscope_native::{Opener, Threads};
@@ -186,20 +187,37 @@ impl FilterArgs {
 
 #[derive(Args, Debug)]
 pub(crate) struct PlaceArgs {
-    /// Only this topic's folders; when decoding any other input, the topic that it is from
+    /// Only this topic; when decoding an input that names none, the topic that it is from
     #[arg(long, value_name = "NAME")]
     pub topic: Option<String>,
 
-    /// Only this partition's folders
+    /// Only this partition
     #[arg(long, value_name = "N")]
     pub partition: Option<i32>,
+
+    /// In a capture, only the calls of this API, such as produce or fetch
+    #[arg(long, value_name = "NAME", value_parser = parse_api)]
+    pub api: Option<String>,
+
+    /// In a capture, only the calls of this client
+    #[arg(long, value_name = "ID")]
+    pub client_id: Option<String>,
+}
+
+fn parse_api(name: &str) -> Result<String, &'static str> {
+    is_api(name)
+        .then(|| name.into())
+        .ok_or("Kafka has no such API; write a name such as produce, fetch or offset-commit")
 }
 
 impl PlaceArgs {
     pub fn filter(&self, log: &Log, console: &Console) -> Filter {
         let mut filter = Filter::default();
         (filter.topic, filter.partition) = (self.topic.clone(), self.partition);
-        if log.origins(&filter).next().is_none() {
+        (filter.api, filter.client_id) = (self.api.clone(), self.client_id.clone());
+        if !log.has_record_sets() && (self.api.is_some() || self.client_id.is_some()) {
+            console.note("Only the records of a capture have an API and a client id.");
+        } else if log.origins(&filter).next().is_none() {
             console.note("No segment is in that topic and partition. They are known only from a broker's names, as in orders-0/00000000000000000000.log.");
         }
         filter

@@ -97,9 +97,10 @@ impl DecodeArgs {
         sources.places = self.schemas.clone();
         (sources.key_schema, sources.value_schema) =
             (self.key_schema.clone(), self.value_schema.clone());
-        if log
-            .is_none_or(|log| log.origins(&Filter::default()).all(|origin| origin.topic.is_none()))
-        {
+        if log.is_none_or(|log| {
+            !log.has_record_sets()
+                && log.origins(&Filter::default()).all(|origin| origin.topic.is_none())
+        }) {
             (options.topic, options.partition) = (place.topic.take(), place.partition.take());
         }
         (options.message_type, options.reader_schema_id) =

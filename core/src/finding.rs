@@ -137,6 +137,26 @@ codes! {
     FetchTooSmall = "fetch-too-small",
     /// A version or setting was not taken as it may have been meant.
     Assumption = "assumption",
+    /// A capture holds no call of Kafka's.
+    NoKafkaTraffic = "no-kafka-traffic",
+    /// Connections in a capture are encrypted.
+    Tls = "tls",
+    /// A capture's own structure cannot be read.
+    BadCapture = "bad-capture",
+    /// A capture ends inside a packet.
+    TruncatedCapture = "truncated-capture",
+    /// Packets are missing from a capture.
+    CaptureGap = "capture-gap",
+    /// The snap length has cut packets short.
+    PacketsCut = "packets-cut",
+    /// A capture starts or ends inside a call.
+    PartialMessage = "partial-message",
+    /// A consumer fetches the same offset again and again.
+    StuckConsumer = "stuck-consumer",
+    /// A broker converts batches down for a client.
+    DownConverted = "down-converted",
+    /// A client uses versions that Kafka 4.0 removed.
+    RefusedByKafka4 = "refused-by-kafka-4",
     /// A payload is JSON with no frame.
     PlainJson = "plain-json",
     /// A payload is text with no frame.

@@ -37,15 +37,18 @@
 //! | `partition` | many segments: bounds, seeking, transactions and leader epochs |
 //! | [`schema`] | a set of schemas; Avro, Protobuf and JSON decoded and encoded |
 //! | `layout` | Kafka's message layouts, declared as data, and their one reader |
+//! | `protocol` | Kafka's requests, responses and error codes |
+//! | [`capture`] | packets, TCP streams, and the calls in them |
 //! | [`input`] | an opened input |
 //! | [`payload`] | framings; what a key or value is, and why a consumer fails on it |
-//! | `protocol`, [`internal`] | Kafka's error codes; the records of `_schemas` |
+//! | [`internal`] | the records of Kafka's own topics, and of `_schemas` |
 //! | [`ops`] | one module for each thing that a user asks |
 //! | `table` | records as Arrow columns; behind the feature of that name |
 
 #[cfg(not(any(feature = "portable", feature = "accelerated")))]
 compile_error!("turn on the feature `portable` or `accelerated`");
 
+pub mod capture;
 pub mod codec;
 pub mod finding;
 pub mod input;

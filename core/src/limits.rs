@@ -35,6 +35,30 @@ pub(crate) const MAX_ANNOTATED_FIELDS: usize = 1 << 20;
 /// The requests and responses that are read from an input that is no capture.
 pub(crate) const MAX_LONE_MESSAGES: usize = 10_000;
 
+/// One packet, or any other block of a capture file.
+pub(crate) const MAX_PACKET_SIZE: usize = 16 << 20;
+
+/// The connections of a capture that are followed at once. Past it, the quieter half is closed.
+pub(crate) const MAX_CONNECTIONS: usize = 50_000;
+
+/// What one direction of a connection holds while it waits for a missing packet.
+pub(crate) const MAX_REORDERED_SIZE: usize = 16 << 20;
+
+/// The largest message that is found where it is not known that one starts.
+pub(crate) const MAX_SEARCHED_SIZE: usize = 64 << 20;
+
+/// The calls of a capture that wait behind an unanswered one, so as to come in order.
+pub(crate) const MAX_HELD_BACK_SIZE: usize = 16 << 20;
+
+/// The requests that wait for their responses, on all connections together.
+pub(crate) const MAX_UNANSWERED_SIZE: usize = 48 << 20;
+
+/// The same on one connection, as a count.
+pub(crate) const MAX_UNANSWERED_CALLS: usize = 8192;
+
+/// The partitions in one message, and the topic ids or consumed partitions in one capture.
+pub(crate) const MAX_PARTITIONS_IN_MESSAGE: usize = 1 << 18;
+
 /// JSON nested deeper than this is shown as text, because common parsers refuse it.
 pub(crate) const MAX_JSON_DEPTH: usize = 100;
 

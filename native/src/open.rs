@@ -54,11 +54,20 @@ impl Opener {
             return Ok(self.open_stream(file));
         }
         let name = path.file_name().unwrap_or_default().to_string_lossy().into();
-        Ok(Log::from_file(self.file(name, absolute(path), &metadata), folder_name(path).as_deref()))
+        let log = Log::from_file(
+            self.file(name, absolute(path), &metadata),
+            folder_name(path).as_deref(),
+        );
+        Ok(log.or_capture(&first_bytes(&mut &file)))
     }
 
     /// Opens something that can be read only once, such as standard input.
-    pub fn open_stream(&self, stream: impl Read + Send + 'static) -> Log {
+    pub fn open_stream(&self, mut stream: impl Read + Send + 'static) -> Log {
+        let start = first_bytes(&mut stream);
+        self.open_rest(io::Cursor::new(start.clone()).chain(stream)).or_capture(&start)
+    }
+
+    fn open_rest(&self, stream: impl Read + Send + 'static) -> Log {
         Log::from_stream(
             Origin::default(),
             ThrottledStream { stream, throttle: self.throttle.clone() },
@@ -121,6 +130,13 @@ fn is_harmless(error: &walkdir::Error) -> bool {
         |path: &Path| path.is_symlink() && is_segment_file(&path.to_string_lossy());
     error.io_error().is_some_and(|cause| cause.kind() == io::ErrorKind::NotFound)
         && !error.path().is_some_and(is_segment_link)
+}
+
+/// An error comes again when the input is read.
+fn first_bytes(stream: &mut impl Read) -> Vec<u8> {
+    let mut start = Vec::new();
+    let _ = stream.take(12).read_to_end(&mut start);
+    start
 }
 
 fn absolute(path: &Path) -> PathBuf {

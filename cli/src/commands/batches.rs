@@ -35,7 +35,8 @@ impl Batches {
         let (filter, threads) = (self.filter.filter(&log, console), self.input.threads());
         let steps = if self.json {
             let mut lines = BatchLines::default();
-            (lines.with_records, lines.with_origin) = (self.records, log.is_folder());
+            (lines.with_records, lines.with_origin) =
+                (self.records, log.is_folder() || log.has_record_sets());
             log.read(lines, &filter, &threads)
         } else {
             log.read(

@@ -9,6 +9,7 @@ mod explain;
 mod inspect;
 mod records;
 mod reframe;
+mod requests;
 
 use clap::{Parser, Subcommand};
 
@@ -39,6 +40,7 @@ pub(crate) enum Command {
     Inspect(inspect::Inspect),
     Batches(batches::Batches),
     Records(records::Records),
+    Requests(requests::Requests),
     Bytes(bytes::Bytes),
     Explain(explain::Explain),
     Reframe(reframe::Reframe),
@@ -53,6 +55,7 @@ impl Command {
             Self::Inspect(command) => command.run(console),
             Self::Batches(command) => command.run(console),
             Self::Records(command) => command.run(console),
+            Self::Requests(command) => command.run(console),
             Self::Bytes(command) => command.run(console),
             Self::Explain(command) => command.run(console),
             Self::Reframe(command) => command.run(console),

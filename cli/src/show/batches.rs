@@ -33,7 +33,7 @@ impl Job for BatchRows {
         (): &mut (),
         out: &mut Vec<u8>,
     ) {
-        let _ = self.write(out, batch);
+        let _ = self.write(out, batch, origin.lacks_offsets);
         if self.with_records {
             let mut rows = Vec::new();
             RecordRows(self.look, Default::default()).visit(
@@ -52,10 +52,14 @@ impl Job for BatchRows {
 }
 
 impl BatchRows {
-    fn write(&self, out: &mut Vec<u8>, batch: &Batch<'_>) -> io::Result<()> {
+    fn write(&self, out: &mut Vec<u8>, batch: &Batch<'_>, lacks_offsets: bool) -> io::Result<()> {
         let header = &batch.header;
         let style = if self.with_records { self.look.strong() } else { Default::default() };
-        let offsets = range(header.base_offset, "..", header.last_offset);
+        let offsets = if lacks_offsets {
+            "-".into()
+        } else {
+            range(header.base_offset, "..", header.last_offset)
+        };
         write!(
             out,
             "{style}{:>10}  {:>8}  {offsets:21}  {:>7}",

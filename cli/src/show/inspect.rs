@@ -13,7 +13,10 @@ use super::{Page, range};
 const SHOWN_FINDINGS: usize = 10;
 
 pub(crate) fn draw(page: &mut Page, name: &str, report: &Report) {
-    draw_verdict(page, name, report);
+    match &report.traffic {
+        Some(traffic) => super::traffic::draw_verdict(page, name, report, traffic),
+        None => draw_verdict(page, name, report),
+    }
     page.findings(&report.findings[..report.findings.len().min(SHOWN_FINDINGS)]);
     if report.findings.len() > SHOWN_FINDINGS {
         page.line(&format!("\nThese are the first {SHOWN_FINDINGS} findings; --json lists more."));
@@ -21,6 +24,9 @@ pub(crate) fn draw(page: &mut Page, name: &str, report: &Report) {
     if report.kind == Kind::Unknown {
         page.line("");
         page.paragraph(0, "If it is one record's key or value, or an error message, `recordscope explain` reads it.");
+    }
+    if let Some(traffic) = &report.traffic {
+        super::traffic::draw_clients(page, report, traffic);
     }
     if report.batches == 0 {
         return;
@@ -70,6 +76,10 @@ fn draw_verdict(page: &mut Page, name: &str, report: &Report) {
 fn contents(report: &Report) -> Vec<(&'static str, String)> {
     let size = match report.kind {
         Kind::Batches => Size(report.size).to_string(),
+        Kind::Capture => {
+            let size = Size(report.codecs.iter().map(|used| used.size).sum());
+            format!("{size} in {}, produced or fetched", Count(report.batches, "batch"))
+        }
         _ => format!("{} in {}", Size(report.size), Count(report.files, "segment")),
     };
     let kinds = [
@@ -85,7 +95,7 @@ fn contents(report: &Report) -> Vec<(&'static str, String)> {
         .map(|(count, kind)| format!("{} {kind}", Grouped(*count)))
         .collect();
     // Offsets and epochs of different partitions have nothing to do with each other.
-    let is_one_log = report.kind != Kind::Folder;
+    let is_one_log = !matches!(report.kind, Kind::Folder | Kind::Capture);
     let facts = [
         ("Size", Some(size)),
         (
@@ -147,7 +157,7 @@ fn draw_largest(page: &mut Page, report: &Report) {
         let key = record.key.clone().unwrap_or("(null)".into());
         vec![
             Size(record.size).to_string(),
-            record.offset.to_string(),
+            if record.offset < 0 { "-".into() } else { record.offset.to_string() },
             key,
             escape(record.file.as_deref().unwrap_or_default()).into(),
         ]

@@ -9,7 +9,9 @@ mod look;
 mod page;
 pub(crate) mod records;
 pub(crate) mod reframe;
+pub(crate) mod requests;
 pub(crate) mod topic;
+mod traffic;
 
 pub(crate) use look::Look;
 pub(crate) use page::{Align, Listing, Page};

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use anstyle::Style;
 use recordscope_core::finding::Finding;
 use recordscope_core::source::Origin;
-use recordscope_core::text::{escape, json_line};
+use recordscope_core::text::{Timestamp, escape, json_line};
 use serde::Serialize;
 use textwrap::core::display_width;
 
@@ -118,16 +118,18 @@ impl Page {
     }
 }
 
-/// Puts column titles above a list that streams, and in a folder each file's name.
+/// Puts column titles above a list that streams, in a folder each file's name, and in a capture
+/// each call.
 pub(crate) struct Listing {
     titles: &'static str,
     names_files: bool,
     current_file: Option<Option<String>>,
+    current_call: Option<String>,
 }
 
 impl Listing {
     pub fn new(titles: &'static str, names_files: bool) -> Self {
-        Self { titles, names_files, current_file: None }
+        Self { titles, names_files, current_file: None, current_call: None }
     }
 
     pub fn write(
@@ -148,6 +150,22 @@ impl Listing {
             page.line(&format!("{faint}{}{faint:#}", self.titles));
             console.write(page.text().as_bytes())?;
         }
+        let call = (!console.json && !rows.is_empty()).then(|| describe_call(origin)).flatten();
+        if let Some(call) = call.filter(|call| self.current_call.as_ref() != Some(call)) {
+            let strong = console.look.strong();
+            console.write(format!("{strong}{}{strong:#}\n", escape(&call)).as_bytes())?;
+            self.current_call = Some(call);
+        }
         console.write(rows)
     }
+}
+
+fn describe_call(origin: &Origin) -> Option<String> {
+    let call = origin.call.as_ref()?;
+    let topic = origin.topic.as_ref().or(call.topic_id.as_ref())?;
+    let mut text = format!("{topic}-{}, {} v{}", origin.partition?, call.api, call.api_version);
+    text.extend(call.client_id.as_ref().map(|id| format!(" by {id}")));
+    text.extend(call.frame.map(|frame| format!(", frame {frame}")));
+    text.extend(call.time.map(|time| format!(" at {}", Timestamp(time))));
+    Some(text)
 }

@@ -43,6 +43,10 @@ impl Job for RecordRows {
     ) {
         let mut cells = Cells { look: self.0, reader: self.1.reader(cache, Some(origin)), json };
         for record in records.iter() {
+            let _ = match origin.lacks_offsets {
+                true => write!(out, "{:>10}", "-"),
+                false => write!(out, "{:>10}", record.offset),
+            };
             let _ = self.write(out, &batch.header, record, &mut cells);
         }
     }
@@ -57,7 +61,7 @@ impl RecordRows {
         cells: &mut Cells<'_>,
     ) -> io::Result<()> {
         let (faint, accent) = (self.0.faint(), self.0.accent());
-        write!(out, "{:>10}  {faint}{:24}{faint:#}  ", record.offset, Timestamp(record.timestamp))?;
+        write!(out, "  {faint}{:24}{faint:#}  ", Timestamp(record.timestamp))?;
         if batch.control {
             return self.write_control(out, batch, &record);
         }

@@ -21,7 +21,11 @@ pub fn is_payload(bytes: &[u8], file: Option<&str>) -> bool {
     let is_named_as_log = file
         .is_some_and(|name| BROKERS_ENDINGS.iter().any(|ending| name.ends_with(ending)))
         && !is_text;
-    if bytes.len() >= SNIFFED_SIZE || is_named_as_log || starts_like_batch(bytes) {
+    if bytes.len() >= SNIFFED_SIZE
+        || is_named_as_log
+        || starts_like_batch(bytes)
+        || crate::capture::is_capture(bytes)
+    {
         return false;
     }
     let log = Log::from_bytes(Origin::default(), bytes.to_vec());

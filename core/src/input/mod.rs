@@ -1,5 +1,6 @@
 //! An opened input, ready to be read any number of times.
 
+mod capture;
 mod folder;
 mod lone;
 mod naming;
@@ -26,6 +27,7 @@ pub struct Log {
     directory: Option<Arc<Directory>>,
     /// Reads the one segment as something else than batches.
     sets: Option<sets::SetReader>,
+    is_capture: bool,
     /// How it is read.
     pub options: ReadOptions,
 }
@@ -67,6 +69,7 @@ impl Log {
             is_folder: false,
             directory: None,
             sets: None,
+            is_capture: false,
             options: ReadOptions::default(),
         }
     }
@@ -81,6 +84,7 @@ impl Log {
             is_folder: true,
             directory: None,
             sets: None,
+            is_capture: false,
             options: ReadOptions::default(),
         }
     }

@@ -9,3 +9,4 @@ pub mod explain;
 pub mod inspect;
 pub mod records;
 pub mod reframe;
+pub mod requests;

@@ -78,13 +78,7 @@ pub(super) fn parse(line: &[u8]) -> Parsed<Line> {
             "List the batches with `batches --records --json`.",
         ))
     } else if names_a_record(&fields) {
-        let record: RecordLine<'_> = from_json(text)?;
-        // Only `records --raw` names formats and has no text in them; see `RecordLines`.
-        let formats = [&record.key_format, &record.value_format];
-        let is_raw = has("key_format")
-            && has("value_format")
-            && formats.into_iter().flatten().all(|format| format == "base64");
-        record.into_record("text", if is_raw { "base64" } else { "text" }).map(Line::Record)
+        from_json::<RecordLine<'_>>(text)?.into_record("text").map(Line::Record)
     } else {
         as_value()
     }
@@ -129,6 +123,24 @@ struct BatchLine<'a> {
     _topic: Option<IgnoredAny>,
     #[serde(rename = "partition")]
     _partition: Option<IgnoredAny>,
+    #[serde(rename = "topic_id")]
+    _topic_id: Option<IgnoredAny>,
+    #[serde(rename = "api")]
+    _api: Option<IgnoredAny>,
+    #[serde(rename = "api_version")]
+    _api_version: Option<IgnoredAny>,
+    #[serde(rename = "client_id")]
+    _client_id: Option<IgnoredAny>,
+    #[serde(rename = "correlation_id")]
+    _correlation_id: Option<IgnoredAny>,
+    #[serde(rename = "connection")]
+    _connection: Option<IgnoredAny>,
+    #[serde(rename = "frame")]
+    _frame: Option<IgnoredAny>,
+    #[serde(rename = "time")]
+    _time: Option<IgnoredAny>,
+    #[serde(rename = "offsets_known")]
+    _offsets_known: Option<IgnoredAny>,
     #[serde(rename = "position")]
     _position: Option<IgnoredAny>,
     #[serde(rename = "size")]
@@ -159,7 +171,7 @@ impl BatchLine<'_> {
             delete_horizon: self.delete_horizon,
             magic: self.magic.unwrap_or(2),
         };
-        let records = self.records.into_iter().map(|record| record.into_record(format, format));
+        let records = self.records.into_iter().map(|record| record.into_record(format));
         Ok(Line::Batch(settings, records.collect::<Parsed<_>>()?))
     }
 }
@@ -178,9 +190,11 @@ struct RecordLine<'a> {
     magic: Option<u8>,
     #[serde(borrow)]
     key: Option<&'a RawValue>,
-    key_format: Option<String>,
+    #[serde(default, deserialize_with = "present")]
+    key_format: Option<Option<String>>,
     value: Option<&'a RawValue>,
-    value_format: Option<String>,
+    #[serde(default, deserialize_with = "present")]
+    value_format: Option<Option<String>>,
     headers: Option<&'a RawValue>,
     header_format: Option<String>,
     marker: Option<Marker>,
@@ -189,12 +203,33 @@ struct RecordLine<'a> {
     _topic: Option<IgnoredAny>,
     #[serde(rename = "partition")]
     _partition: Option<IgnoredAny>,
+    #[serde(rename = "topic_id")]
+    _topic_id: Option<IgnoredAny>,
+    #[serde(rename = "api")]
+    _api: Option<IgnoredAny>,
+    #[serde(rename = "api_version")]
+    _api_version: Option<IgnoredAny>,
+    #[serde(rename = "client_id")]
+    _client_id: Option<IgnoredAny>,
+    #[serde(rename = "correlation_id")]
+    _correlation_id: Option<IgnoredAny>,
+    #[serde(rename = "connection")]
+    _connection: Option<IgnoredAny>,
+    #[serde(rename = "frame")]
+    _frame: Option<IgnoredAny>,
+    #[serde(rename = "time")]
+    _time: Option<IgnoredAny>,
     #[serde(rename = "key_schema_id")]
     _key_schema_id: Option<IgnoredAny>,
     #[serde(rename = "value_schema_id")]
     _value_schema_id: Option<IgnoredAny>,
     #[serde(rename = "error")]
     _error: Option<IgnoredAny>,
+}
+
+/// Tells a field that is null from one that is absent.
+fn present<'de, D: serde::Deserializer<'de>>(field: D) -> Result<Option<Option<String>>, D::Error> {
+    Option::deserialize(field).map(Some)
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -212,7 +247,16 @@ struct ControlFields {
 }
 
 impl RecordLine<'_> {
-    fn into_record(self, format: &str, header_format: &str) -> Parsed<NewRecord> {
+    /// Only `records --raw` names both formats and has no text in them; see `RecordLines`.
+    fn is_raw(&self) -> bool {
+        [&self.key_format, &self.value_format].into_iter().all(|format| {
+            format.as_ref().is_some_and(|name| name.as_ref().is_none_or(|name| name == "base64"))
+        })
+    }
+
+    /// `format` is that of the bytes whose own is not given.
+    fn into_record(self, format: &str) -> Parsed<NewRecord> {
+        let header_format = if self.is_raw() { "base64" } else { format };
         let control = (self.marker.is_some() || self.control.is_some()).then(|| {
             let fields = self.control.unwrap_or_default();
             let marker = self
@@ -237,8 +281,16 @@ impl RecordLine<'_> {
             offset: self.offset,
             timestamp: self.timestamp.map(read_timestamp).transpose()?,
             magic: self.magic,
-            key: read_bytes("key", self.key, self.key_format.as_deref().unwrap_or(format))?,
-            value: read_bytes("value", self.value, self.value_format.as_deref().unwrap_or(format))?,
+            key: read_bytes(
+                "key",
+                self.key,
+                self.key_format.flatten().as_deref().unwrap_or(format),
+            )?,
+            value: read_bytes(
+                "value",
+                self.value,
+                self.value_format.flatten().as_deref().unwrap_or(format),
+            )?,
             headers: self
                 .headers
                 .map_or(Ok(Vec::new()), |headers| read_headers(headers, header_format))?,

@@ -11,6 +11,7 @@ pub use answer::{Answer, Cell, Matrix, Outcome, Single, Verdict};
 pub use config::TopicConfig;
 pub use failure::Failure;
 pub use versions::Version;
+pub(crate) use versions::magic_of_fetch;
 
 use super::convert::{ConvertOptions, Converter};
 use crate::finding::{Code, Finding, FindingList};

@@ -42,7 +42,7 @@ pub(super) const FETCH_WITH_ZSTD: u8 = 10;
 pub(super) const FETCH_WITH_WHOLE_BATCH: u8 = 3;
 
 /// The newest magic that a client of this Fetch version can read.
-pub(super) fn magic_of_fetch(fetch: u8) -> u8 {
+pub(crate) fn magic_of_fetch(fetch: u8) -> u8 {
     (fetch / 2).min(2)
 }
 

@@ -17,9 +17,9 @@ pub(crate) use losses::LossLedger;
 pub use losses::Lost;
 
 use crate::codec::Compression;
-use crate::finding::{Finding, FindingList};
+use crate::finding::{Code, Finding, FindingList};
 use crate::input::Log;
-use crate::record::{BuildError, TimestampType};
+use crate::record::{BuildError, Frame, TimestampType};
 use crate::scan::{Executor, Filter, Step, Stream};
 use crate::source::ReadError;
 
@@ -122,6 +122,8 @@ pub struct Conversion {
     losses: LossLedger,
     findings: FindingList,
     refusal: Option<Finding>,
+    /// For record sets that keep their offsets, which nothing has put in order: the last one written.
+    last_offset: Option<i64>,
 }
 
 impl Conversion {
@@ -149,6 +151,8 @@ impl Conversion {
             losses: LossLedger::default(),
             findings: FindingList::default(),
             refusal,
+            last_offset: (log.has_record_sets() && options.assign_offsets_from.is_none())
+                .then_some(i64::MIN),
         }
     }
 
@@ -179,7 +183,7 @@ impl Conversion {
         let amounts = [output.batches, output.records, output.input_size, bytes.len() as u64];
         self.totals.iter_mut().zip(amounts).for_each(|(total, amount)| *total += amount);
         self.losses.add(output.losses);
-        self.refusal = output.refusal;
+        self.refusal = output.refusal.or_else(|| self.refuse_disorder(&bytes));
         match finding.filter(|_| self.refusal.is_none()) {
             Some(damage) if damage.is_error() && !self.options.skip_damage => {
                 self.refusal = Some(damage)
@@ -187,6 +191,24 @@ impl Conversion {
             other => self.findings.extend(other),
         }
         Chunk { bytes, progress }
+    }
+
+    fn refuse_disorder(&mut self, mut batches: &[u8]) -> Option<Finding> {
+        let last = self.last_offset.as_mut()?;
+        while let Some(frame) = Frame::peek(batches) {
+            if frame.offset <= *last {
+                return Some(Finding::error(
+                    Code::OffsetOutOfOrder,
+                    format!(
+                        "Offset {} follows {last}, which no segment allows: a record is in the input twice, as when it is produced and then fetched, or its offset is not known.",
+                        frame.offset
+                    ),
+                    "Choose one side with --api or --client-id, or renumber them all with `convert --assign-offsets-from 0`.",
+                ));
+            }
+            (*last, batches) = (frame.last_offset, batches.get(frame.size()..)?);
+        }
+        None
     }
 }
 

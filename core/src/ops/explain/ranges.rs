@@ -11,11 +11,20 @@ pub(super) struct Ranges {
 
 impl Ranges {
     /// `continues` says that no other record came between the last run and this one, though
-    /// compaction or markers may have left a gap.
+    /// compaction or markers may have left a gap. A run without offsets, or one that is listed
+    /// already, adds nothing.
     pub fn add(&mut self, run: [i64; 2], continues: bool) {
         let has_room = self.listed.len() < MAX_LISTED_RANGES;
+        let is_listed = |[first, last]: &[i64; 2]| *first <= run[0] && run[1] <= *last;
+        let goes_back = self.listed.last().is_some_and(|last| run[0] <= last[1]);
+        if run[1] < 0 || goes_back && self.listed.iter().any(is_listed) {
+            return;
+        }
         match self.listed.last_mut() {
             Some(last) if continues && !self.is_cut => last[1] = run[1],
+            Some(last) if (last[0]..=last[1].saturating_add(1)).contains(&run[0]) => {
+                last[1] = run[1]
+            }
             _ if has_room => self.listed.push(run),
             _ => self.is_cut = true,
         }

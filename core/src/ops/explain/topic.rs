@@ -35,7 +35,7 @@ pub struct Group {
     pub cause: Option<Code>,
     /// How many there are.
     pub count: u64,
-    /// The lowest offset.
+    /// The lowest offset; -1 if none is known.
     pub first_offset: i64,
     /// The highest offset.
     pub last_offset: i64,
@@ -107,6 +107,7 @@ struct Partition {
 }
 
 impl Partition {
+    /// Records from the wire may lack offsets, which are -1 here, and may come more than once.
     fn add(&mut self, mut run: Run) {
         for (class, advice) in run.classes.iter_mut().zip(run.advice) {
             if self.groups.len() >= MAX_PAYLOAD_GROUPS && !self.groups.contains_key(class) {
@@ -117,7 +118,10 @@ impl Partition {
                 .entry(*class)
                 .or_insert_with(|| Tally { offsets: run.offsets, ..Tally::default() });
             tally.count += run.count;
-            tally.offsets[1] = run.offsets[1];
+            if tally.offsets[0] < 0 || (0..tally.offsets[0]).contains(&run.offsets[0]) {
+                tally.offsets[0] = run.offsets[0];
+            }
+            tally.offsets[1] = tally.offsets[1].max(run.offsets[1]);
             tally.advice = tally.advice.take().or(advice);
             tally
                 .ranges
@@ -261,11 +265,13 @@ fn pill_finding(group: &Group, tally: &Tally, partition: &Partition) -> Option<F
     let (evidence, fix) = tally.advice.as_deref()?;
     let (count, which) =
         (Count(group.count, group.part.name()), if group.count > 1 { "The first: " } else { "" });
-    let message = format!(
-        "{count}{among}, at offset{} {}. {which}{evidence}",
-        if group.count > 1 { "s" } else { "" },
-        group.runs()
-    );
+    let place = match group.count {
+        _ if group.ranges.is_empty() => "without a known offset".into(),
+        1 => format!("at offset {}", group.runs()),
+        _ => format!("at offsets {}", group.runs()),
+    };
+    let message = format!("{count}{among}, {place}. {which}{evidence}");
+    let known = |offset: i64| (offset >= 0).then_some(offset);
     let folder = group
         .topic
         .as_ref()
@@ -274,7 +280,7 @@ fn pill_finding(group: &Group, tally: &Tally, partition: &Partition) -> Option<F
     Some(
         Finding::error(cause, message, fix)
             .in_file(folder)
-            .offsets(Some(group.first_offset), Some(group.last_offset)),
+            .offsets(known(group.first_offset), known(group.last_offset)),
     )
 }
 
@@ -305,7 +311,14 @@ impl Iterator for Survey {
                 step.origin.partition.or(self.decoding.options().partition),
             );
             let partition = self.partitions.entry(place).or_default();
-            for run in step.output.0 {
+            // Records that nobody fetched or produced may lie between two calls.
+            if step.origin.call.is_some() {
+                partition.previous = None;
+            }
+            for mut run in step.output.0 {
+                if step.origin.lacks_offsets {
+                    run.offsets = [-1; 2];
+                }
                 self.records += run.count;
                 partition.add(run);
             }

@@ -2,15 +2,21 @@
 
 mod frequent;
 mod report;
+mod stuck;
 mod tally;
+mod traffic;
+
+use std::sync::{Arc, Mutex};
 
 pub use report::{Busiest, CodecUse, Kind, LargeRecord, Report};
+pub use traffic::{ApiUse, Client, Traffic};
 
 use crate::finding::{Code, FindingList};
 use crate::input::Log;
 use crate::scan::{Executor, Filter, Step, Stream};
 use crate::source::ReadError;
 use tally::{Sample, Sampler, Totals};
+use traffic::TrafficTally;
 
 /// A scan that sums up an input in bounded memory. Each item is the number of bytes scanned so far.
 pub struct Inspection {
@@ -19,6 +25,8 @@ pub struct Inspection {
     files: u64,
     size: u64,
     totals: Totals,
+    /// For a capture. The scan adds its calls as it passes them.
+    traffic: Option<Arc<Mutex<TrafficTally>>>,
     findings: FindingList,
 }
 
@@ -30,10 +38,17 @@ impl Inspection {
         let files = places.len() as u64;
         places.dedup();
         let kind = match places[..] {
+            _ if log.is_capture() => Kind::Capture,
             _ if !log.is_folder() => Kind::Batches,
             [(Some(_), _)] => Kind::Partition,
             _ => Kind::Folder,
         };
+        let traffic = log.is_capture().then(Arc::<Mutex<TrafficTally>>::default);
+        let watched = traffic.clone().map(|tally| {
+            let filter = filter.clone();
+            log.watched(move |event| tally.lock().iter_mut().for_each(|it| it.add(event, &filter)))
+        });
+        let log = watched.as_ref().unwrap_or(log);
         let steps = log.read(Sampler, &Filter { control: true, ..filter.clone() }, executor);
         Self {
             steps,
@@ -41,21 +56,22 @@ impl Inspection {
             files,
             size: 0,
             totals: Totals::default(),
+            traffic,
             findings: FindingList::default(),
         }
     }
 
     /// The report on what has been read so far.
     pub fn report(&self) -> Report {
-        let findings = self.findings.to_vec();
+        let traffic = self.traffic.as_ref().and_then(|tally| tally.lock().ok());
+        let mut findings = self.findings.clone();
+        findings.extend(traffic.iter().flat_map(|tally| tally.findings()));
+        let findings = findings.to_vec();
         let is_foreign = self.kind == Kind::Batches
             && findings.iter().any(|finding| finding.code == Code::NotKafkaData);
-        self.totals.report(
-            if is_foreign { Kind::Unknown } else { self.kind },
-            self.files,
-            self.size,
-            findings,
-        )
+        let kind = if is_foreign { Kind::Unknown } else { self.kind };
+        let report = self.totals.report(kind, self.files, self.size, findings);
+        Report { traffic: traffic.map(|tally| tally.report()), ..report }
     }
 
     /// Reads the rest, and reports on the whole.

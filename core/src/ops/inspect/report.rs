@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::Traffic;
 use crate::codec::Compression;
 use crate::finding::Finding;
 
@@ -16,6 +17,8 @@ pub enum Kind {
     Partition,
     /// Any other folder with segments in it.
     Folder,
+    /// A pcap or pcapng file.
+    Capture,
     /// Not Kafka data.
     Unknown,
 }
@@ -64,6 +67,9 @@ pub struct Report {
     pub busiest_keys: Vec<Busiest<String>>,
     /// The producer ids with the most records.
     pub busiest_producers: Vec<Busiest<i64>>,
+    /// The clients and their calls; only for a capture.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub traffic: Option<Traffic>,
     /// What is wrong.
     pub findings: Vec<Finding>,
 }
@@ -94,7 +100,7 @@ pub struct CodecUse {
 pub struct LargeRecord {
     /// Its segment.
     pub file: Option<String>,
-    /// Its offset.
+    /// Its offset; -1 if that is not known.
     pub offset: i64,
     /// The bytes of its key, value and headers.
     pub size: u64,

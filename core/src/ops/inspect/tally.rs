@@ -226,6 +226,10 @@ pub(super) struct Totals {
 impl Totals {
     pub fn add(&mut self, mut sample: Sample, origin: &Origin) {
         sample.sums.largest.iter_mut().for_each(|record| record.file = origin.file.clone());
+        if origin.lacks_offsets {
+            (sample.sums.offsets, sample.sums.batch_offsets) = Default::default();
+            sample.sums.largest.iter_mut().for_each(|record| record.offset = -1);
+        }
         self.sums.add(sample.sums);
         let mut starts = &sample.key_starts[..];
         for key in sample.keys {
@@ -273,6 +277,7 @@ impl Totals {
                 .top(LISTED)
                 .map(|producer| busiest(producer, producer.label))
                 .collect(),
+            traffic: None,
             findings,
         }
     }

@@ -1,0 +1,85 @@
+use clap::Args;
+use recordscope_core::ops::requests::{RequestOptions, requests};
+use recordscope_core::text::json_line;
+
+use crate::args::{InputArgs, PlaceArgs, parse_time_from_now};
+use crate::console::Console;
+use crate::failure::Failure;
+use crate::show::Listing;
+use crate::show::requests::{TITLES, row};
+
+const EXAMPLES: &str = "\
+Examples:
+  tcpdump -i any -w kafka.pcap port 9092
+  recordscope requests kafka.pcap --errors
+  recordscope requests kafka.pcap --api produce --slower-than 100 --json";
+
+/// List the requests in a packet capture, with their latency and errors
+#[derive(Args, Debug)]
+#[command(after_help = EXAMPLES)]
+#[command(mut_arg("path", |arg| arg.help("A pcap or pcapng file, or - for standard input")))]
+pub(crate) struct Requests {
+    /// Print one JSON object for each request
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    input: InputArgs,
+
+    #[command(flatten)]
+    select: SelectArgs,
+}
+
+#[derive(Args, Debug)]
+#[command(next_help_heading = "Filters (bounds are inclusive)")]
+struct SelectArgs {
+    /// Only those whose response has an error code
+    #[arg(long)]
+    errors: bool,
+
+    /// Only those that took at least this many milliseconds, or got no answer
+    #[arg(long, value_name = "MS")]
+    slower_than: Option<f64>,
+
+    /// The earliest time of capture: epoch milliseconds, ISO 8601 (UTC by default) or "2h ago"
+    #[arg(long, value_name = "TIME", value_parser = parse_time_from_now)]
+    since: Option<i64>,
+
+    /// The latest time
+    #[arg(long, value_name = "TIME", value_parser = parse_time_from_now)]
+    until: Option<i64>,
+
+    #[command(flatten)]
+    place: PlaceArgs,
+
+    /// Stop after N
+    #[arg(long, value_name = "N")]
+    limit: Option<u64>,
+
+    /// Only the last N
+    #[arg(long, value_name = "N")]
+    tail: Option<u64>,
+}
+
+impl Requests {
+    pub fn run(self, console: &mut Console) -> Result<(), Failure> {
+        console.json = self.json;
+        let (log, select) = (self.input.open()?, self.select);
+        let (mut filter, mut options) =
+            (select.place.filter(&log, console), RequestOptions::default());
+        (filter.since, filter.until) = (select.since, select.until);
+        (filter.limit, filter.tail) = (select.limit, select.tail);
+        (options.errors_only, options.min_latency_ms) = (select.errors, select.slower_than);
+        let mut listing = Listing::new(TITLES, false);
+        console.follow(
+            requests(&log, &filter, options),
+            log.size(&filter),
+            |console, calls, origin| {
+                calls.iter().try_for_each(|call| {
+                    let line = if console.json { json_line(call) } else { row(console.look, call) };
+                    listing.write(console, line.as_bytes(), origin)
+                })
+            },
+        )
+    }
+}

@@ -1,0 +1,162 @@
+//! A request and its response.
+
+use std::net::SocketAddr;
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use super::SIZE_FIELD;
+use super::body::{Body, Part};
+use super::flow::Stamp;
+use crate::finding::{Code, Finding};
+use crate::layout::uuid_text;
+use crate::protocol::{Api, Direction};
+use crate::scan::Filter;
+
+/// What a message or a part weighs in memory, besides the bytes.
+const OVERHEAD: usize = 256;
+
+/// One request or response.
+pub(crate) struct Message {
+    /// From its size on. Empty once nothing needs them.
+    pub bytes: Bytes,
+    /// As sent, with the size field.
+    pub size: usize,
+    /// Whether all of it is in the capture. If not, `bytes` end early or have zeros in `holes`.
+    pub is_whole: bool,
+    holes: Vec<Range<usize>>,
+    /// The packet that completed it.
+    pub stamp: Stamp,
+    pub body: Body,
+}
+
+impl Message {
+    pub(super) fn new(bytes: Vec<u8>, size: usize, holes: Vec<Range<usize>>, stamp: Stamp) -> Self {
+        let is_whole = bytes.len() == size && holes.is_empty();
+        Self { bytes: bytes.into(), size, is_whole, holes, stamp, body: Body::default() }
+    }
+
+    /// The bytes before the first that is lost.
+    pub(super) fn intact(&self) -> &[u8] {
+        &self.bytes[..self.holes.first().map_or(self.bytes.len(), |hole| hole.start)]
+    }
+
+    /// What its size field says.
+    pub fn declared_size(&self) -> u64 {
+        (self.size - SIZE_FIELD) as u64
+    }
+
+    /// As much of `span` as there is.
+    pub fn slice(&self, span: &Range<usize>) -> Bytes {
+        self.bytes.slice(span.start.min(self.bytes.len())..span.end.min(self.bytes.len()))
+    }
+
+    pub(super) fn weight(&self) -> usize {
+        self.bytes.len() + OVERHEAD * (2 + self.body.parts.len())
+    }
+
+    /// Reads its body, and says what is wrong with it. Like Kafka, it overlooks bytes after the end.
+    pub(super) fn read(&mut self, direction: Direction, key: i16, version: i16) -> Option<Finding> {
+        self.body = Body::read(&self.bytes, &self.holes, direction, key, version);
+        let (api, frame) = (Api::from_key(key)?, self.stamp.frame);
+        let subject =
+            || format!("The {} v{version} {} in frame {frame}", api.name, direction.name());
+        if version > api.versions.last && self.body.end != Ok(self.size) {
+            self.body = Body::default();
+            return Some(Finding::warning(
+                Code::UnknownVersion,
+                format!(
+                    "{} is newer than v{}, the newest known, so its body was not read.",
+                    subject(),
+                    api.versions.last
+                ),
+                "Use a newer recordscope.",
+            ));
+        }
+        let fault = self.body.end.err().filter(|_| self.is_whole)?;
+        let finding = Finding::error(
+            Code::BadMessage,
+            format!(
+                "{} does not fit its layout: its {} at byte {} is wrong.",
+                subject(),
+                fault.field,
+                fault.at
+            ),
+            "Its sender, or a proxy on the way, has a fault or means another version.",
+        );
+        Some(finding.at(fault.at as u64..self.size as u64))
+    }
+}
+
+/// The two ends of a connection.
+pub(crate) struct Peers {
+    pub client: SocketAddr,
+    /// `client -> broker`.
+    pub name: Arc<str>,
+}
+
+/// A call. One of its messages may be missing.
+pub(crate) struct Exchange {
+    pub peers: Arc<Peers>,
+    /// Whether it is the first that was seen on its connection.
+    pub is_first: bool,
+    pub api_key: i16,
+    pub api_version: i16,
+    pub correlation_id: i32,
+    pub client_id: Option<Arc<str>>,
+    pub request: Option<Message>,
+    pub response: Option<Message>,
+}
+
+impl Exchange {
+    pub fn api(&self) -> Option<&'static Api> {
+        Api::from_key(self.api_key)
+    }
+
+    /// An unknown API is named by its key.
+    pub fn api_name(&self) -> String {
+        self.api().map_or_else(|| format!("Api{}", self.api_key), |api| api.name.into())
+    }
+
+    pub fn messages(&self) -> impl Iterator<Item = &Message> {
+        self.request.iter().chain(&self.response)
+    }
+
+    pub fn asked(&self) -> &[Part] {
+        self.request.as_ref().map_or(&[], |request| &request.body.parts)
+    }
+
+    pub fn answered(&self) -> &[Part] {
+        self.response.as_ref().map_or(&[], |response| &response.body.parts)
+    }
+
+    pub(super) fn parts_mut(&mut self) -> impl Iterator<Item = &mut Part> {
+        let messages = self.request.iter_mut().chain(&mut self.response);
+        messages.flat_map(|message| &mut message.body.parts)
+    }
+
+    /// Whether it has the API and the client, and names the topic and partition, that are asked for.
+    pub fn is_selected_by(&self, filter: &Filter) -> bool {
+        let is_there = |part: &Part| {
+            let is_topic = |topic: &str| {
+                part.topic.as_deref() == Some(topic)
+                    || part.topic_id.is_some_and(|id| uuid_text(id) == topic)
+            };
+            filter.topic.as_deref().is_none_or(is_topic)
+                && (filter.partition.is_none() || filter.partition == part.partition)
+        };
+        let is_anywhere = filter.topic.is_none() && filter.partition.is_none();
+        filter.selects_api(self.api().map_or("", |api| api.name))
+            && (filter.client_id.is_none()
+                || filter.client_id.as_deref() == self.client_id.as_deref())
+            && (is_anywhere || self.asked().iter().chain(self.answered()).any(is_there))
+    }
+
+    /// From the request's last packet to the response's, in milliseconds, to the microsecond.
+    pub fn latency_ms(&self) -> Option<f64> {
+        let (request, response) = self.request.as_ref().zip(self.response.as_ref())?;
+        let nanoseconds = response.stamp.time.saturating_sub(request.stamp.time);
+        Some((nanoseconds as f64 / 1000.0).round() / 1000.0)
+    }
+}

@@ -1,0 +1,62 @@
+//! The record sets of a capture's calls.
+
+use std::collections::BTreeMap;
+
+use super::exchange::Exchange;
+use super::{Event, Part};
+use crate::layout::uuid_text;
+use crate::protocol::Api;
+use crate::scan::{Found, Numbering, RecordSet, Stream};
+use crate::source::{Call, Origin};
+
+/// Positions in a set count from the start of its message.
+pub(crate) fn record_sets(events: Stream<Event>, file: Option<String>) -> Stream<Found> {
+    Box::new(events.flat_map(move |event| match event {
+        Ok(Event::Exchange(call)) => sets_of(&call, &file).map(|set| Ok(Found::Set(set))).collect(),
+        Ok(Event::Finding(finding)) => vec![Ok(Found::Finding(finding))],
+        Ok(Event::Progress { bytes, .. }) => vec![Ok(Found::Progress(bytes))],
+        Err(error) => vec![Err(error)],
+    }))
+}
+
+fn sets_of(exchange: &Exchange, file: &Option<String>) -> impl Iterator<Item = RecordSet> {
+    let (api, message) = match exchange.api_key {
+        Api::PRODUCE => ("produce", exchange.request.as_ref()),
+        Api::FETCH => ("fetch", exchange.response.as_ref()),
+        Api::SHARE_FETCH => ("share_fetch", exchange.response.as_ref()),
+        _ => ("", None),
+    };
+    let is_produce = exchange.api_key == Api::PRODUCE;
+    let accepted = exchange.answered().iter().filter(|part| is_produce && part.error == 0);
+    let base_offsets: BTreeMap<_, _> =
+        accepted.filter_map(|part| Some((part.place(), part.offset?))).collect();
+    let numbering = move |part: &Part| match is_produce {
+        true => {
+            base_offsets.get(&part.place()).map_or(Numbering::Unknown, |&at| Numbering::From(at))
+        }
+        false => Numbering::Fetched,
+    };
+    let parts = message.into_iter().flat_map(|it| it.body.parts.iter().map(move |part| (it, part)));
+    parts.filter_map(move |(message, part)| {
+        let span = part.records.clone()?;
+        let call = Call {
+            api,
+            api_version: exchange.api_version,
+            client_id: exchange.client_id.clone(),
+            correlation_id: Some(exchange.correlation_id),
+            topic_id: part.topic_id.map(uuid_text),
+            connection: Some(exchange.peers.name.clone()),
+            frame: Some(message.stamp.frame),
+            time: Some(message.stamp.milliseconds()),
+        };
+        let origin = Origin {
+            file: file.clone(),
+            topic: part.topic.as_deref().map(String::from),
+            partition: part.partition,
+            call: Some(Box::new(call)),
+            ..Origin::default()
+        };
+        let set = RecordSet::new(origin, span.start as u64, message.slice(&span), numbering(part));
+        Some(RecordSet { has_holes: !message.is_whole, ..set })
+    })
+}

@@ -1,0 +1,48 @@
+//! A packet capture as an input.
+
+use super::Log;
+use crate::capture::{self, Event, Purpose};
+use crate::scan::{Filter, Found, ReadOptions, Stream};
+use crate::source::{ReadError, Segment};
+
+impl Log {
+    /// The records that were produced and fetched in a pcap or pcapng file.
+    pub fn from_capture(input: Segment) -> Self {
+        Self { is_capture: true, ..Self::from_sets(input, watching(|_| {})) }
+    }
+
+    /// The same input as a capture, if `start`, its first bytes, are those of one.
+    pub fn or_capture(self, start: &[u8]) -> Self {
+        match &self.segments[..] {
+            [input] if capture::is_capture(start) => Self::from_capture(input.clone()),
+            _ => self,
+        }
+    }
+
+    /// Whether it was made by [`Log::from_capture`].
+    pub fn is_capture(&self) -> bool {
+        self.is_capture
+    }
+
+    /// The calls of a capture; `None` for any other input.
+    pub(crate) fn calls(&self, purpose: Purpose) -> Option<Stream<Event>> {
+        let input = self.segments.first().filter(|_| self.is_capture)?;
+        Some(capture::events(input, purpose, self.options))
+    }
+
+    /// The same capture, whose scans also show each call to `watch`.
+    pub(crate) fn watched(&self, watch: impl Fn(&Event) + Clone + Send + Sync + 'static) -> Self {
+        Self { sets: Some(std::sync::Arc::new(watching(watch))), ..self.clone() }
+    }
+}
+
+fn watching(
+    watch: impl Fn(&Event) + Clone + Send + Sync + 'static,
+) -> impl Fn(&Segment, &Filter, ReadOptions) -> Result<Stream<Found>, ReadError> + Send + Sync {
+    move |input, _, options| {
+        let watch = watch.clone();
+        let events = capture::events(input, Purpose::Records, options)
+            .inspect(move |event| event.iter().for_each(&watch));
+        Ok(capture::record_sets(Box::new(events), input.origin.file.clone()))
+    }
+}
