@@ -8,15 +8,12 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use clap::{Args, ValueEnum};
 use recordscope_core::input::Log;
 use recordscope_core::ops::requests::is_api;
-use recordscope_core::scan::{Filter, HeaderFilter, Pattern};
-use recordscope_core::text::{Timestamp, parse_size, parse_time};
+use recordscope_core::scan::{Filter, HeaderFilter, Isolation, Pattern};
+use recordscope_core::text::{doubt_milliseconds, escape, parse_size, parse_time};
 use recordscope_native::{Opener, Threads};
 
 use crate::console::Console;
 use crate::failure::Failure;
-
-/// Read as milliseconds, this is in 1973; read as seconds, in 5138.
-const LEAST_LIKELY_MILLISECONDS: i64 = 100_000_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub(crate) enum InputKind {
@@ -26,7 +23,7 @@ pub(crate) enum InputKind {
     Payload,
 }
 
-#[derive(Args, Debug)]
+#[derive(Args, Clone, Debug)]
 pub(crate) struct InputArgs {
     /// A segment, a folder of segments, or - for standard input
     #[arg(value_name = "INPUT")]
@@ -143,6 +140,15 @@ pub(crate) struct FilterArgs {
     #[arg(long, value_name = "PATTERN", allow_hyphen_values = true)]
     grep: Option<String>,
 
+    /// With read_committed, no aborted record, and none from the last stable offset on
+    /// [default: read_uncommitted]
+    #[arg(long, value_name = "LEVEL")]
+    isolation: Option<Isolation>,
+
+    /// Also the records before a partition's log start offset that are still in its segments
+    #[arg(long)]
+    include_deleted: bool,
+
     /// Stop after N
     #[arg(long, value_name = "N")]
     limit: Option<u64>,
@@ -170,19 +176,68 @@ impl FilterArgs {
         filter.headers = self.header.clone();
         filter.grep = self.grep.as_deref().map(Pattern::new);
         (filter.limit, filter.tail) = (self.limit, self.tail);
+        filter.isolation = self.isolation.unwrap_or_default();
+        filter.include_deleted = self.include_deleted;
 
-        for time in [self.since, self.until]
-            .into_iter()
-            .flatten()
-            .filter(|time| (1..LEAST_LIKELY_MILLISECONDS).contains(time))
-        {
-            console.note(&format!(
-                "{time} is read as milliseconds, which is {}. If it is seconds, add 000.",
-                Timestamp(time)
-            ));
-        }
+        let times = [self.since, self.until].into_iter().flatten();
+        times.filter_map(doubt_milliseconds).for_each(|doubt| console.note(&doubt));
         filter
     }
+}
+
+/// The input of a question that each partition answers for itself.
+#[derive(Args, Clone, Debug)]
+pub(crate) struct PartitionArgs {
+    /// In a log directory, only this topic
+    #[arg(long, value_name = "NAME")]
+    topic: Option<String>,
+
+    /// In a log directory, only this partition
+    #[arg(long, value_name = "N")]
+    partition: Option<i32>,
+
+    #[command(flatten)]
+    pub input: InputArgs,
+}
+
+impl PartitionArgs {
+    /// The same flags for another input.
+    pub fn at(&self, path: &Path) -> Self {
+        let mut other = self.clone();
+        other.input.path = path.into();
+        other
+    }
+
+    /// At least one partition.
+    pub fn open(&self) -> Result<Vec<Log>, Failure> {
+        let mut filter = Filter::default();
+        (filter.topic, filter.partition) = (self.topic.clone(), self.partition);
+        let partitions = self.input.open()?.partitions(&filter);
+        if partitions.is_empty() {
+            let name = self.input.name();
+            return Err(Failure::Usage(format!(
+                "{name} holds no such partition; `recordscope {name}` lists those that it does"
+            )));
+        }
+        Ok(partitions)
+    }
+
+    /// Gives `answer` each partition, and its title if there are several.
+    pub fn for_each(
+        &self,
+        console: &mut Console,
+        mut answer: impl FnMut(&mut Console, &Log, Option<&str>) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let partitions = self.open()?;
+        partitions.iter().enumerate().try_for_each(|(number, log)| {
+            answer(console, log, partition_title(log, number, partitions.len()).as_deref())
+        })
+    }
+}
+
+pub(crate) fn partition_title(log: &Log, number: usize, count: usize) -> Option<String> {
+    let path = log.partition_path().filter(|_| count > 1)?;
+    Some(format!("{}{}", if number > 0 { "\n" } else { "" }, escape(path)))
 }
 
 #[derive(Args, Debug)]

@@ -77,6 +77,22 @@ codes! {
     FileChanged = "file-changed",
     /// An answer rests on a checkpoint that is behind the log.
     StaleHighWatermark = "stale-high-watermark",
+    /// A broker's lookup by time finds nothing, though there are records.
+    LookupMisses = "lookup-misses",
+    /// The segments' modification times are missing, or look reset.
+    ModificationTimes = "modification-times",
+    /// A transaction has no marker.
+    OpenTransaction = "open-transaction",
+    /// A producer skips sequence numbers.
+    SequenceGap = "sequence-gap",
+    /// A producer repeats sequence numbers.
+    DuplicateSequence = "duplicate-sequence",
+    /// `leader-epoch-checkpoint` disagrees with the batches.
+    EpochMismatch = "epoch-mismatch",
+    /// Two replicas have different records at one offset.
+    ReplicasDiverged = "replicas-diverged",
+    /// A follower will drop records.
+    FollowerTruncates = "follower-truncates",
     /// A batch names a codec that does not exist for its magic.
     UnknownCompression = "unknown-compression",
     /// A compressed stream cannot be decompressed.
@@ -363,6 +379,13 @@ impl FindingList {
         } else {
             self.unlisted += 1;
             self.worst_unlisted = self.worst_unlisted.max(Some(finding.severity));
+        }
+    }
+
+    /// The same, unless it is listed already, as when two reads overlap.
+    pub(crate) fn push_new(&mut self, finding: Finding) {
+        if !self.listed.contains(&finding) {
+            self.push(finding);
         }
     }
 

@@ -17,6 +17,12 @@ pub(crate) const WASTED_CHECKSUM_RATIO: u64 = 8;
 /// a transaction in it is open.
 pub(crate) const MAX_HELD_SIZE: usize = 1 << 30;
 
+/// Under `read_committed`, the bytes that wait for a marker before a second reader goes ahead.
+pub(crate) const MAX_WAITING_SIZE: usize = 8 << 20;
+
+/// The ended transactions that one report lists. The rest are counted.
+pub(crate) const MAX_LISTED_TRANSACTIONS: usize = 100_000;
+
 /// The bytes that a lookup by time may spend, over all segments, on checking their time indexes.
 pub(crate) const TIME_LOOKUP_BUDGET: usize = 384 << 10;
 

@@ -5,11 +5,15 @@ mod build;
 mod bytes;
 mod compat;
 mod convert;
+mod diff;
+mod epochs;
 mod explain;
 mod inspect;
+mod offsets;
 mod records;
 mod reframe;
 mod requests;
+mod transactions;
 
 use clap::{Parser, Subcommand};
 
@@ -44,6 +48,10 @@ pub(crate) enum Command {
     Bytes(bytes::Bytes),
     Explain(explain::Explain),
     Reframe(reframe::Reframe),
+    Offsets(offsets::Offsets),
+    Transactions(transactions::Transactions),
+    Epochs(epochs::Epochs),
+    Diff(diff::Diff),
     Build(build::Build),
     Convert(convert::Convert),
     Compat(compat::Compat),
@@ -59,6 +67,10 @@ impl Command {
             Self::Bytes(command) => command.run(console),
             Self::Explain(command) => command.run(console),
             Self::Reframe(command) => command.run(console),
+            Self::Offsets(command) => command.run(console),
+            Self::Transactions(command) => command.run(console),
+            Self::Epochs(command) => command.run(console),
+            Self::Diff(command) => command.run(console),
             Self::Build(command) => command.run(console),
             Self::Convert(command) => command.run(console),
             Self::Compat(command) => command.run(console),

@@ -28,6 +28,7 @@ pub(crate) fn draw(page: &mut Page, name: &str, report: &Report) {
     if let Some(traffic) = &report.traffic {
         super::traffic::draw_clients(page, report, traffic);
     }
+    draw_partitions(page, report);
     if report.batches == 0 {
         return;
     }
@@ -124,6 +125,45 @@ fn contents(report: &Report) -> Vec<(&'static str, String)> {
         ("Records", (!kinds.is_empty()).then(|| kinds.join(", "))),
     ];
     facts.into_iter().filter_map(|(label, value)| Some((label, value?))).collect()
+}
+
+fn draw_partitions(page: &mut Page, report: &Report) {
+    let rows = report.partitions.iter().map(|it| {
+        let name = match (&it.topic, it.partition, it.folder.as_str()) {
+            (Some(topic), Some(partition), "") => format!("{topic}-{partition}"),
+            (.., "") => ".".into(),
+            (.., folder) => escape(folder).into(),
+        };
+        let leftovers =
+            (!it.leftovers.is_empty()).then(|| Count(it.leftovers.len() as u64, "file"));
+        vec![
+            name,
+            it.log_start_offset.to_string(),
+            it.high_watermark.map_or("-".into(), |offset| offset.to_string()),
+            it.log_end_offset.to_string(),
+            Grouped(it.segments).to_string(),
+            Size(it.size).to_string(),
+            leftovers.map(|count| count.to_string()).unwrap_or_default(),
+        ]
+    });
+    let columns = [
+        ("PARTITION", Left),
+        ("START", Right),
+        ("HIGH WATERMARK", Right),
+        ("END", Right),
+        ("SEGMENTS", Right),
+        ("SIZE", Right),
+        ("LEFTOVERS", Left),
+    ];
+    if !report.partitions.is_empty() {
+        let has_leftovers = report.partitions.iter().any(|it| !it.leftovers.is_empty());
+        page.heading("Partitions (high watermarks are from their checkpoint, and may be stale)");
+        page.table(&columns[..6 + usize::from(has_leftovers)], &rows.collect::<Vec<_>>());
+    }
+    if !report.leftovers.is_empty() {
+        page.heading("Folders that are on their way out or in, and were not read");
+        report.leftovers.iter().for_each(|folder| page.line(&format!("  {}", escape(folder))));
+    }
 }
 
 fn draw_codecs(page: &mut Page, report: &Report) {

@@ -6,12 +6,15 @@ pub(crate) mod explain;
 pub(crate) mod hex;
 pub(crate) mod inspect;
 mod look;
+pub(crate) mod offsets;
 mod page;
 pub(crate) mod records;
 pub(crate) mod reframe;
+pub(crate) mod replicas;
 pub(crate) mod requests;
 pub(crate) mod topic;
 mod traffic;
+pub(crate) mod transactions;
 
 pub(crate) use look::Look;
 pub(crate) use page::{Align, Listing, Page};

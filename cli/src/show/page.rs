@@ -65,6 +65,12 @@ impl Page {
         self.paragraph(2, &format!("{style}{word}{style:#} {}", escape(rest)));
     }
 
+    /// Names one report among several. A line break before the name sets it off from the last.
+    pub fn title(&mut self, title: Option<&str>) {
+        let strong = self.look.strong();
+        title.inspect(|title| self.line(&format!("{strong}{title}{strong:#}")));
+    }
+
     pub fn heading(&mut self, title: &str) {
         let strong = self.look.strong();
         self.line(&format!("\n{strong}{title}{strong:#}"));

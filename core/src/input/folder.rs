@@ -1,10 +1,14 @@
 //! Inputs that are made of files: a folder, an archive, or one file by itself.
 
+use std::io;
+use std::num::NonZeroU64;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::Log;
-use crate::partition::Directory;
-use crate::source::{File, Origin};
+use crate::partition::{self, Directory, Partition, Place, Stretch};
+use crate::scan::{self, Filter, Isolation, Piece, Scope, Stream};
+use crate::source::{File, Origin, ReadError};
 
 impl Log {
     /// A folder or an archive, with all its files. `name` is the folder's own, which tells the
@@ -33,5 +37,123 @@ impl Log {
 
     pub(crate) fn directory(&self) -> Option<&Directory> {
         self.directory.as_deref()
+    }
+
+    /// One log for each partition that `filter` selects. Where there is no partition, each file
+    /// counts as one.
+    pub fn partitions(&self, filter: &Filter) -> Vec<Self> {
+        match self.stretches(filter).filter(|_| self.is_folder) {
+            Some(mut stretches) => {
+                if stretches.iter().any(|it| !it.partition.is_lone) {
+                    stretches.retain(|it| !it.partition.is_lone);
+                }
+                stretches.into_iter().map(|it| self.narrowed(it)).collect()
+            }
+            None => vec![self.clone()],
+        }
+    }
+
+    /// The folder of a partition that [`Log::partitions`] gave, or the path of a file by itself.
+    pub fn partition_path(&self) -> Option<&str> {
+        let partition = &self.stretch.as_ref()?.partition;
+        let file = partition.segments.first().filter(|_| partition.is_lone);
+        Some(file.map_or(&partition.folder, |file| file.log.path()))
+    }
+
+    /// The batches that start within `bytes` of the segment `file`. `bytes.start` must be a
+    /// batch's position. The rest of the partition still decides what is deleted or committed.
+    pub fn slice(&self, file: &str, bytes: Range<u64>) -> Option<Self> {
+        self.stretches(&Filter::default())?.into_iter().find_map(|Stretch { partition, .. }| {
+            let segment = partition.segments.iter().position(|it| it.log.path() == file)?;
+            let place = |position| Place { segment, position };
+            Some(self.narrowed(Stretch { partition, places: place(bytes.start)..place(bytes.end) }))
+        })
+    }
+
+    /// Arguments for [`Log::slice`] that together give every batch once: one for each segment,
+    /// and one for about every `size` bytes of those that have an index.
+    pub fn splits(&self, filter: &Filter, size: NonZeroU64) -> Vec<(String, Range<u64>)> {
+        let mut splits = Vec::new();
+        for Stretch { partition, .. } in self.stretches(filter).unwrap_or_default() {
+            for files in &partition.segments {
+                let cuts = files.cuts(size);
+                splits.extend(cuts.windows(2).map(|cut| (files.log.path().into(), cut[0]..cut[1])));
+            }
+        }
+        splits
+    }
+
+    /// The one partition that it is. A stream is read into memory, as lookups need several passes.
+    pub(crate) fn partition(&self) -> Result<Arc<Partition>, ReadError> {
+        let refusal = |problem: &str| ReadError { file: None, cause: io::Error::other(problem) };
+        if let Some(stretches) = self.stretches(&Filter::default()) {
+            let mut whole = stretches.iter().filter(|it| !it.partition.is_lone);
+            if let (Some(only), None) = (whole.next(), whole.next()) {
+                return Ok(only.partition.clone());
+            }
+            return match &stretches[..] {
+                [only] => Ok(only.partition.clone()),
+                [] => Err(refusal("it holds no partition")),
+                _ => Err(refusal("it holds several partitions; choose one by topic and partition")),
+            };
+        }
+        match &self.segments[..] {
+            [stream] if !self.has_record_sets() => {
+                let file = File::of_segment(stream);
+                let held = File::from_bytes(file.path(), None, file.read()?);
+                Ok(Arc::new(Partition::lone(held, stream.origin.clone())))
+            }
+            _ => Err(refusal("it is not a segment, a partition's folder or a log directory")),
+        }
+    }
+
+    /// The pieces of the segments, with the help of the files around them where there are any.
+    pub(super) fn segment_pieces(&self, filter: &Filter, scope: Option<Scope>) -> Stream<Piece> {
+        let needs_partition = self.is_folder
+            || self.stretch.is_some()
+            || filter.isolation == Isolation::ReadCommitted;
+        match needs_partition.then(|| self.stretches(filter)).flatten() {
+            Some(stretches) => partition::pieces(stretches, filter, scope, self.options),
+            None => {
+                let pieces = scan::pieces(self.selected(filter).cloned().collect(), self.options);
+                Self::isolated(pieces, filter)
+            }
+        }
+    }
+
+    /// Applies the filter's isolation to pieces that have no partition to look ahead in.
+    pub(super) fn isolated(pieces: Stream<Piece>, filter: &Filter) -> Stream<Piece> {
+        match filter.isolation {
+            Isolation::ReadUncommitted => pieces,
+            Isolation::ReadCommitted => partition::committed_in_stream(pieces, filter.to_offset),
+        }
+    }
+
+    /// `None` for what cannot be read twice, or is not made of segments.
+    fn stretches(&self, filter: &Filter) -> Option<Vec<Stretch>> {
+        let mut stretches = match (&self.stretch, self.directory(), &self.segments[..]) {
+            _ if self.has_record_sets() => return None,
+            (Some(stretch), ..) => vec![stretch.clone()],
+            (_, Some(directory), _) if self.is_folder => {
+                directory.partitions.iter().cloned().map(Stretch::whole).collect()
+            }
+            (_, _, [segment]) if segment.size.is_some() => {
+                let listed = self.files().first().filter(|file| Some(file.size()) == segment.size);
+                let file = File::of_segment(segment).modified_at(listed.and_then(File::modified));
+                let partition = Arc::new(Partition::lone(file, segment.origin.clone()));
+                let start = Place { segment: 0, position: self.options.start_position };
+                vec![Stretch { partition, places: start..Place::END }]
+            }
+            _ => return None,
+        };
+        stretches.retain(|it| filter.selects_origin(&it.partition.origin()));
+        Some(stretches)
+    }
+
+    fn narrowed(&self, stretch: Stretch) -> Self {
+        let Range { start, end } = stretch.places;
+        let segments = stretch.partition.segments.iter().take(end.segment.saturating_add(1));
+        let segments = segments.skip(start.segment).map(|files| files.segment()).collect();
+        Self { segments, stretch: Some(stretch), ..self.clone() }
     }
 }

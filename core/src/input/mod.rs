@@ -15,8 +15,8 @@ pub use lone::{SNIFFED_SIZE, is_payload};
 pub use naming::{files_beside, is_brokers_file, is_live_folder, is_segment_file};
 
 use crate::finding::{Code, Finding};
-use crate::partition::Directory;
-use crate::scan::{self, Executor, Filter, Job, ReadOptions, Step, Stream};
+use crate::partition::{Directory, Stretch};
+use crate::scan::{self, Executor, Filter, Job, ReadOptions, Scope, Step, Stream};
 use crate::source::{Origin, ReadAt, Segment, Source};
 
 /// One segment or many, and how to read them. Cheap to clone.
@@ -25,6 +25,8 @@ pub struct Log {
     segments: Arc<[Segment]>,
     is_folder: bool,
     directory: Option<Arc<Directory>>,
+    /// The one partition, or part of one, that it has been narrowed to.
+    stretch: Option<Stretch>,
     /// Reads the one segment as something else than batches.
     sets: Option<sets::SetReader>,
     is_capture: bool,
@@ -68,6 +70,7 @@ impl Log {
             segments: Arc::new([segment]),
             is_folder: false,
             directory: None,
+            stretch: None,
             sets: None,
             is_capture: false,
             options: ReadOptions::default(),
@@ -83,6 +86,7 @@ impl Log {
             segments: segments.into(),
             is_folder: true,
             directory: None,
+            stretch: None,
             sets: None,
             is_capture: false,
             options: ReadOptions::default(),
@@ -111,7 +115,7 @@ impl Log {
         filter: &Filter,
         executor: &impl Executor,
     ) -> Stream<Step<J::Output>> {
-        scan::run(self.pieces(filter), self.options, filter, job, executor)
+        scan::run(self.pieces_for(filter, Some(job.scope())), self.options, filter, job, executor)
     }
 
     /// A refusal if `filter` selects more than one partition, whose offsets would not fit together.
@@ -132,8 +136,15 @@ impl Log {
     }
 
     pub(crate) fn pieces(&self, filter: &Filter) -> Stream<scan::Piece> {
-        self.set_pieces(filter)
-            .unwrap_or_else(|| scan::pieces(self.selected(filter).cloned().collect(), self.options))
+        self.pieces_for(filter, None)
+    }
+
+    /// `scope` says what the filter's `tail` counts, so that what comes before can be skipped.
+    pub(crate) fn pieces_for(&self, filter: &Filter, scope: Option<Scope>) -> Stream<scan::Piece> {
+        match self.set_pieces(filter) {
+            Some(pieces) => Self::isolated(pieces, filter),
+            None => self.segment_pieces(filter, scope),
+        }
     }
 
     fn selected<'a>(&'a self, filter: &'a Filter) -> impl Iterator<Item = &'a Segment> {

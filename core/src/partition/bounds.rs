@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Partition, Place};
+use super::seek::Seeker;
+use super::{EpochCheckpoint, Partition, Place};
 use crate::finding::{Code, Finding, FindingList};
 use crate::log::FileKind;
 use crate::record::Decoder;
@@ -13,6 +14,8 @@ use crate::source::ReadError;
 #[derive(Clone, Debug)]
 pub(crate) struct Bounds {
     pub log_start: i64,
+    /// False without its checkpoint, when the first segment's start stands in.
+    pub knows_log_start: bool,
     /// From its checkpoint, or else the log end.
     pub high_watermark: i64,
     pub has_checkpoint: bool,
@@ -27,16 +30,26 @@ pub(crate) struct Bounds {
 impl Bounds {
     /// For an answer that rests on the high watermark, where that leaves records out.
     pub fn staleness(&self) -> Option<Finding> {
-        (self.high_watermark < self.log_end).then(|| {
-            let message = format!(
-                "The checkpoint has the high watermark at {}, and the log ends at {}. It may be stale, as a broker writes it only every 5 seconds; the records between count as not yet replicated.",
-                self.high_watermark, self.log_end
-            );
-            let fix = "If another in-sync replica has them too, consumers get them once the partition has a leader.";
-            Finding::warning(Code::StaleHighWatermark, message, fix)
-                .offsets(Some(self.high_watermark), Some(self.log_end - 1))
-        })
+        (self.high_watermark < self.log_end)
+            .then(|| stale_high_watermark(self.high_watermark, Some(self.log_end - 1)))
     }
+
+    /// Part of a sentence.
+    pub fn describe_high_watermark(&self) -> &'static str {
+        if self.has_checkpoint {
+            "the high watermark, from a checkpoint that may be stale"
+        } else {
+            "the log end, as no checkpoint gives the high watermark"
+        }
+    }
+}
+
+pub(super) fn stale_high_watermark(first: i64, last: Option<i64>) -> Finding {
+    let message = format!(
+        "Records from offset {first} on count as not yet replicated, by the checkpoint of the high watermark. That may be stale, as a broker writes it only every 5 seconds."
+    );
+    let fix = "If the other in-sync replicas have them too, consumers get them once the partition has a leader.";
+    Finding::warning(Code::StaleHighWatermark, message, fix).offsets(Some(first), last)
 }
 
 impl Partition {
@@ -64,14 +77,42 @@ impl Partition {
         let snapshot = snapshot.filter(|&end| end > stored_end);
         let log_start = self.checkpoints.log_start.max(snapshot).unwrap_or(0).max(stored_start);
         let log_end = stored_end.max(log_start);
+        if let Some(start) = self.checkpoints.log_start.filter(|&start| start > stored_end) {
+            let message = format!(
+                "log-start-offset-checkpoint has the log start at {start}, and the segments end at {stored_end}, so every record counts as deleted."
+            );
+            let fix = "Segments are missing, or the checkpoint is from a later time. --include-deleted reads the records.";
+            let finding = Finding::warning(Code::MissingOffsets, message, fix);
+            let file = self.segments.last().and_then(|segment| segment.origin.file.clone());
+            findings.push(
+                finding.in_file(file).kafka("The broker deletes all the segments when it starts."),
+            );
+        }
         let checkpoint = self.checkpoints.high_watermark;
         Ok(Bounds {
             log_start,
+            knows_log_start: self.checkpoints.has_log_starts,
             high_watermark: checkpoint.unwrap_or(log_end).clamp(log_start, log_end),
             has_checkpoint: checkpoint.is_some(),
             log_end,
             last_epoch: last.map(|frame| frame.leader_epoch).filter(|&epoch| epoch >= 0),
             findings: findings.to_vec(),
+        })
+    }
+
+    /// A broker cuts `leader-epoch-checkpoint` to the log start, which shows where a folder was
+    /// copied without the checkpoint beside it.
+    pub fn doubt_log_start(&self, bounds: &Bounds) -> Option<Finding> {
+        let epochs = EpochCheckpoint::read(self).stored.filter(|_| !bounds.knows_log_start)?;
+        let start = epochs.entries().first()?.start_offset;
+        // Batches from before an upgrade to magic 2 lie below the first epoch too.
+        let first = Seeker::open(self.segments.first()?)?.first_frame()?;
+        (first.leader_epoch >= 0 && start > first.offset).then(|| {
+            let message = format!(
+                "There is no log-start-offset-checkpoint beside the folder, and its leader epochs start at offset {start}. The records before that were probably deleted."
+            );
+            let fix = "Keep the folder in its log directory, or copy that file beside it.";
+            Finding::warning(Code::Assumption, message, fix).offsets(Some(first.offset), Some(start - 1))
         })
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use super::{Checkpoints, Partition, SegmentFiles, base_offset_of};
-use crate::finding::{Code, Finding};
+use super::{Checkpoints, Partition, SegmentFiles, base_offset_of, unreadable};
+use crate::finding::Finding;
 use crate::log::{FileKind, FileName, FolderName, read_offset_checkpoint};
 use crate::scan::ReadOptions;
 use crate::source::{File, Origin, split_path};
@@ -116,12 +116,7 @@ fn gather(folder: &str, place: Option<FolderName<'_>>, files: &[File]) -> (Parti
 }
 
 fn segment(partition: &Partition, log: &File) -> SegmentFiles {
-    let origin = Origin {
-        file: Some(log.path().into()),
-        topic: partition.topic.clone(),
-        partition: partition.partition,
-        ..Origin::default()
-    };
+    let origin = Origin { file: Some(log.path().into()), ..partition.origin() };
     SegmentFiles {
         base_offset: base_offset_of(log),
         origin: Arc::new(origin),
@@ -170,10 +165,7 @@ impl CheckpointFiles {
                     return Some(entries.map(|it| ((it.topic, it.partition), it.offset)).collect());
                 }
                 Ok(Err(error)) => error.finding(kind, None),
-                Err(error) => {
-                    let message = format!("The file cannot be read: {}.", error.cause);
-                    Finding::error(Code::BadFile, message, "Check its permissions and its disk.")
-                }
+                Err(error) => unreadable(&error),
             };
             finding.message = format!("{} {}", finding.message, consequence?);
             findings.push(finding.in_file(Some(file.path().into())).downgraded());
@@ -192,6 +184,7 @@ impl CheckpointFiles {
         let offset = |offsets: &Option<Offsets>| offsets.as_ref()?.get(&key).copied();
         partition.checkpoints = Checkpoints {
             log_start: offset(&self.log_starts),
+            has_log_starts: self.log_starts.is_some(),
             high_watermark: offset(&self.high_watermarks),
             cleaned_to: offset(&self.cleaned).or(self.cleaned.as_ref().map(|_| 0)),
         };

@@ -2,19 +2,28 @@
 //! get to an offset or a time without reading what comes before.
 
 mod bounds;
+mod committed;
 mod directory;
+mod epochs;
+mod ledger;
 mod seek;
+mod select;
 mod walk;
 
 use std::sync::Arc;
 
 pub(crate) use bounds::Bounds;
+use bounds::stale_high_watermark;
+pub(crate) use committed::in_stream as committed_in_stream;
 pub(crate) use directory::Directory;
+pub(crate) use epochs::{EpochCheckpoint, EpochRun, Epochs};
+pub(crate) use ledger::{Ledger, Marker, headers};
+pub(crate) use select::{Stretch, pieces};
 pub(crate) use walk::{Place, Walk};
 
-use crate::finding::Finding;
+use crate::finding::{Code, Finding};
 use crate::log::{FileKind, FileName};
-use crate::source::{File, Origin, Segment};
+use crate::source::{File, Origin, ReadError, Segment};
 
 /// A segment and its indexes.
 #[derive(Clone)]
@@ -37,6 +46,8 @@ impl SegmentFiles {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Checkpoints {
     pub log_start: Option<i64>,
+    /// Whether that file was read. It lists only the logs that start within a segment.
+    pub has_log_starts: bool,
     pub high_watermark: Option<i64>,
     /// Compaction has gone up to here: 0 if it never ran, and `None` without the file.
     pub cleaned_to: Option<i64>,
@@ -71,6 +82,10 @@ impl Partition {
         Self { topic, partition, is_lone: true, segments: vec![segment], ..Self::default() }
     }
 
+    pub fn origin(&self) -> Origin {
+        Origin { topic: self.topic.clone(), partition: self.partition, ..Origin::default() }
+    }
+
     /// The bytes of its live segments.
     pub fn size(&self) -> u64 {
         self.segments.iter().map(|segment| segment.log.size()).sum()
@@ -87,12 +102,6 @@ impl Partition {
     pub fn file(&self, kind: FileKind) -> Option<&File> {
         self.files(kind).next().map(|(_, file)| file)
     }
-
-    /// KRaft keeps its own log, without the directory's checkpoints.
-    pub fn is_metadata_log(&self) -> bool {
-        self.topic.as_deref() == Some("__cluster_metadata")
-            || self.file(FileKind::QuorumState).is_some()
-    }
 }
 
 /// Only for a name that a broker could have given.
@@ -100,4 +109,10 @@ fn base_offset_of(file: &File) -> Option<i64> {
     let (digits, _) = file.name().split_once('.')?;
     let is_brokers = digits.len() == 20 && digits.bytes().all(|byte| byte.is_ascii_digit());
     digits.parse().ok().filter(|_| is_brokers)
+}
+
+fn unreadable(error: &ReadError) -> Finding {
+    let message = format!("The file cannot be read: {}.", error.cause);
+    Finding::error(Code::BadFile, message, "Check its permissions and its disk.")
+        .in_file(error.file.clone())
 }

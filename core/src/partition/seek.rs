@@ -3,6 +3,7 @@
 //! No checksum covers an index, so an entry is used only once the log has borne it out. Whatever
 //! goes wrong here, the answer is the segment's first byte, and the scan reports what is real.
 
+use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use super::SegmentFiles;
@@ -24,6 +25,22 @@ struct Head {
 impl Head {
     fn end(&self) -> u64 {
         self.position + self.frame.size() as u64
+    }
+}
+
+impl SegmentFiles {
+    /// 0, the position of a batch about every `size` bytes, and `u64::MAX`.
+    pub fn cuts(&self, size: NonZeroU64) -> Vec<u64> {
+        let seeker = (self.log.size() > size.get()).then(|| Seeker::open(self)).flatten();
+        let mut cuts = vec![0];
+        if let Some(seeker) = seeker {
+            let wanted = (1..self.log.size().div_ceil(size.get())).map(|count| count * size.get());
+            cuts.extend(wanted.map(|position| seeker.before_position(position)));
+        }
+        cuts.push(u64::MAX);
+        cuts.sort_unstable();
+        cuts.dedup();
+        cuts
     }
 }
 
@@ -51,6 +68,10 @@ impl Seeker {
             offsets: segment.offset_index.as_ref().and_then(|file| file.open_seekable().ok()),
             times: segment.time_index.clone(),
         })
+    }
+
+    pub fn first_frame(&self) -> Option<Frame> {
+        self.head(0).map(|head| head.frame)
     }
 
     /// A batch's position, such that every record before it has a lower offset.

@@ -9,7 +9,7 @@ use std::sync::{Arc, PoisonError};
 use super::{Decoding, Known, Part, Payload, SchemaId};
 use crate::input::Log;
 use crate::record::{BatchHeader, Decoder};
-use crate::scan::{self, Executor, Filter, Job, Piece, Step, Stream};
+use crate::scan::{self, Executor, Filter, Job, Piece, Scope, Step, Stream};
 use crate::source::Origin;
 use crate::wire::Cursor;
 
@@ -55,7 +55,13 @@ impl Decoding {
         filter: &Filter,
         executor: &impl Executor,
     ) -> Stream<Step<J::Output>> {
-        let mut steps = scan::run(self.pieces(log, filter), log.options, filter, job, executor);
+        let mut steps = scan::run(
+            self.pieces(log, filter, Some(job.scope())),
+            log.options,
+            filter,
+            job,
+            executor,
+        );
         let (decoding, mut last, mut warnings) = (self.clone(), None, None);
         // Which payloads stayed bytes is known, and the same for any split, only at the end.
         Box::new(std::iter::from_fn(move || {
@@ -72,13 +78,13 @@ impl Decoding {
         }))
     }
 
-    pub(crate) fn pieces(&self, log: &Log, filter: &Filter) -> Stream<Piece> {
+    pub(crate) fn pieces(&self, log: &Log, filter: &Filter, scope: Option<Scope>) -> Stream<Piece> {
         if !self.has_schemas() {
-            return log.pieces(filter);
+            return log.pieces_for(filter, scope);
         }
         let (decoding, limit) = (self.clone(), log.options.batch_size_limit());
         let mut sampled = HashSet::new();
-        Box::new(log.pieces(filter).inspect(move |piece| {
+        Box::new(log.pieces_for(filter, scope).inspect(move |piece| {
             let Ok(piece) = piece else { return };
             let name = decoding.topic_name(Some(&piece.origin));
             if !sampled.contains(name)

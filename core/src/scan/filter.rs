@@ -37,10 +37,38 @@ pub struct Filter {
     pub grep: Option<Pattern>,
     /// Whether control records are selected too.
     pub control: bool,
+    /// Whether the records of aborted and open transactions are left out.
+    pub isolation: Isolation,
+    /// Whether a partition's records from before its log start offset are selected too.
+    pub include_deleted: bool,
     /// Stop after this many. Applied after `tail`.
     pub limit: Option<u64>,
     /// Only the last this many.
     pub tail: Option<u64>,
+}
+
+/// A consumer's `isolation.level`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Isolation {
+    /// Every record.
+    #[default]
+    ReadUncommitted,
+    /// No aborted record, and nothing from the last stable offset on.
+    ReadCommitted,
+}
+
+impl FromStr for Isolation {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        match name.to_ascii_lowercase().replace('-', "_").as_str() {
+            "read_uncommitted" => Ok(Self::ReadUncommitted),
+            "read_committed" => Ok(Self::ReadCommitted),
+            _ => Err(format!(
+                "`{name}` is not an isolation level; use read_committed or read_uncommitted"
+            )),
+        }
+    }
 }
 
 /// A header that a record must have.
@@ -100,6 +128,7 @@ impl Filter {
     pub fn selects_everything(&self) -> bool {
         self.selects_origin(&Origin::default())
             && !self.tests_records()
+            && self.isolation == Isolation::ReadUncommitted
             && self.limit.or(self.tail).is_none()
     }
 

@@ -69,8 +69,10 @@ pub(super) fn work<J: Job>(
 ) -> (Step<J::Output>, Option<Piece>) {
     let (decoder, scratch) = state;
     let mut output = J::Output::default();
+    let live = (piece.log_start > filter.from_offset)
+        .then(|| Filter { from_offset: piece.log_start, ..filter.clone() });
     let mut selection = Selection {
-        filter,
+        filter: live.as_ref().unwrap_or(filter),
         options,
         scope: job.scope(),
         skip: piece.skip,

@@ -24,7 +24,7 @@ mod zeros;
 use std::sync::Arc;
 
 pub use executor::{Executor, Sequential, Stream};
-pub use filter::{Filter, HeaderFilter, Pattern};
+pub use filter::{Filter, HeaderFilter, Isolation, Pattern};
 pub(crate) use job::fault_finding;
 pub use job::{Job, Scope, Step};
 pub(crate) use piece::{Piece, pieces};

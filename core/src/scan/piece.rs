@@ -20,6 +20,8 @@ pub(crate) struct Piece {
     pub crc_valid: bool,
     /// The last offset before these batches, if they should follow it.
     pub previous_offset: Option<i64>,
+    /// Records before this offset are deleted, though they may be here.
+    pub log_start: Option<i64>,
     /// Of what the filter selects here, leave out this many, then stop after `take`.
     pub skip: u64,
     pub take: u64,
@@ -39,6 +41,7 @@ impl Piece {
             batches,
             crc_valid: true,
             previous_offset: None,
+            log_start: None,
             skip: 0,
             take: u64::MAX,
             finding: None,

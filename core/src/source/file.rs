@@ -69,6 +69,10 @@ impl File {
         Self { path, size: segment.size.unwrap_or(0), modified: None, open: segment.open.clone() }
     }
 
+    pub(crate) fn modified_at(self, modified: Option<i64>) -> Self {
+        Self { modified, ..self }
+    }
+
     pub(crate) fn segment(&self, origin: impl Into<Arc<Origin>>) -> Segment {
         Segment { origin: origin.into(), size: Some(self.size), open: self.open.clone() }
     }

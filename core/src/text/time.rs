@@ -42,6 +42,18 @@ pub fn parse_time(text: &str, now: i64) -> Result<i64, String> {
     })
 }
 
+/// A warning for a time that was probably meant as seconds.
+pub fn doubt_milliseconds(time: i64) -> Option<String> {
+    // Read as milliseconds, this is in 1973; read as seconds, in 5138.
+    const LEAST_LIKELY: i64 = 100_000_000_000;
+    (1..LEAST_LIKELY).contains(&time).then(|| {
+        format!(
+            "{time} is read as milliseconds, which is {}. If it is seconds, add 000.",
+            Timestamp(time)
+        )
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

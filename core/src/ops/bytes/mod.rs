@@ -64,7 +64,7 @@ pub fn annotate_decoded(
     decoding: &Decoding,
 ) -> Stream<Step<Option<Annotation>>> {
     let (options, decoding) = (log.options, decoding.clone());
-    let pieces = decoding.pieces(log, places);
+    let pieces = decoding.pieces(log, &Filter { include_deleted: true, ..places.clone() }, None);
     let pieces = match at {
         Some(at) => only_at(pieces, at),
         None => pieces,

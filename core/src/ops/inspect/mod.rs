@@ -1,6 +1,7 @@
 //! What is this input, and what is wrong with it?
 
 mod frequent;
+mod partitions;
 mod report;
 mod stuck;
 mod tally;
@@ -8,6 +9,7 @@ mod traffic;
 
 use std::sync::{Arc, Mutex};
 
+pub use partitions::PartitionSummary;
 pub use report::{Busiest, CodecUse, Kind, LargeRecord, Report};
 pub use traffic::{ApiUse, Client, Traffic};
 
@@ -28,6 +30,10 @@ pub struct Inspection {
     /// For a capture. The scan adds its calls as it passes them.
     traffic: Option<Arc<Mutex<TrafficTally>>>,
     findings: FindingList,
+    /// The partitions whose bounds are yet to be read.
+    unlisted: std::vec::IntoIter<Log>,
+    partitions: Vec<PartitionSummary>,
+    leftovers: Vec<String>,
 }
 
 impl Inspection {
@@ -49,6 +55,7 @@ impl Inspection {
             log.watched(move |event| tally.lock().iter_mut().for_each(|it| it.add(event, &filter)))
         });
         let log = watched.as_ref().unwrap_or(log);
+        let directory = log.directory().filter(|_| log.is_folder());
         let steps = log.read(Sampler, &Filter { control: true, ..filter.clone() }, executor);
         Self {
             steps,
@@ -58,6 +65,10 @@ impl Inspection {
             totals: Totals::default(),
             traffic,
             findings: FindingList::default(),
+            unlisted: if directory.is_some() { log.partitions(filter) } else { Vec::new() }
+                .into_iter(),
+            partitions: Vec::new(),
+            leftovers: directory.map(partitions::leftover_folders).unwrap_or_default(),
         }
     }
 
@@ -70,8 +81,25 @@ impl Inspection {
         let is_foreign = self.kind == Kind::Batches
             && findings.iter().any(|finding| finding.code == Code::NotKafkaData);
         let kind = if is_foreign { Kind::Unknown } else { self.kind };
-        let report = self.totals.report(kind, self.files, self.size, findings);
-        Report { traffic: traffic.map(|tally| tally.report()), ..report }
+        Report {
+            traffic: traffic.map(|tally| tally.report()),
+            partitions: self.partitions.clone(),
+            leftovers: self.leftovers.clone(),
+            ..self.totals.report(kind, self.files, self.size, findings)
+        }
+    }
+
+    fn list(&mut self, log: &Log) -> Result<u64, ReadError> {
+        let partition = log.partition()?;
+        if !partition.is_lone {
+            let bounds = partition.bounds(log.options)?;
+            self.partitions.push(PartitionSummary::new(&partition, &bounds));
+            // The scan itself comes upon any damage.
+            let unseen =
+                bounds.findings.iter().filter(|it| it.code == Code::MissingOffsets).cloned();
+            self.findings.extend(unseen.chain(partition.doubt_log_start(&bounds)));
+        }
+        Ok(self.size)
     }
 
     /// Reads the rest, and reports on the whole.
@@ -85,6 +113,9 @@ impl Iterator for Inspection {
     type Item = Result<u64, ReadError>;
 
     fn next(&mut self) -> Option<Self::Item> {
+        if let Some(log) = self.unlisted.next() {
+            return Some(self.list(&log));
+        }
         Some(self.steps.next()?.map(|step| {
             self.totals.add(step.output, &step.origin);
             self.findings.extend(step.finding);

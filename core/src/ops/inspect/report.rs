@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::PartitionSummary;
 use super::Traffic;
 use crate::codec::Compression;
 use crate::finding::Finding;
@@ -70,6 +71,12 @@ pub struct Report {
     /// The clients and their calls; only for a capture.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub traffic: Option<Traffic>,
+    /// The partitions in a folder. Left out of JSON if there are none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub partitions: Vec<PartitionSummary>,
+    /// The folders that are on their way out or in, and are not read. Likewise.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub leftovers: Vec<String>,
     /// What is wrong.
     pub findings: Vec<Finding>,
 }

@@ -278,6 +278,8 @@ impl Totals {
                 .map(|producer| busiest(producer, producer.label))
                 .collect(),
             traffic: None,
+            partitions: Vec::new(),
+            leftovers: Vec::new(),
             findings,
         }
     }

@@ -1,0 +1,223 @@
+//! Do two replicas agree, and what will the follower do if they do not?
+
+mod compare;
+mod report;
+mod truncation;
+
+use std::cmp::Ordering;
+use std::collections::HashMap;
+
+pub use report::{Affected, DiffReport, Relation, Replica, Round, WatermarkTruncation};
+
+use super::epochs::EpochCheck;
+use super::records::CollectRecords;
+use crate::finding::{Code, Finding, FindingList};
+use crate::input::Log;
+use crate::log::{FileKind, read_topic_id};
+use crate::partition::{self, Partition, Stretch};
+use crate::scan::{self, Executor, Filter};
+use crate::source::ReadError;
+use crate::text::Count;
+use compare::{Comparison, Side, Steps, Tally};
+
+/// Matches what [`Log::partitions`] gave for two inputs, by topic and partition. One on each side
+/// is a pair whatever their names.
+pub fn pair_replicas(leaders: &[Log], followers: &[Log]) -> Vec<(Log, Log)> {
+    if let ([leader], [follower]) = (leaders, followers) {
+        return vec![(leader.clone(), follower.clone())];
+    }
+    let everything = Filter::default();
+    let name = |log: &Log| {
+        log.origins(&everything).next().and_then(|it| it.topic.clone().zip(it.partition))
+    };
+    let followers: HashMap<_, _> =
+        followers.iter().filter_map(|it| Some((name(it)?, it))).collect();
+    let pair = |leader: &Log| Some((leader.clone(), Log::clone(followers.get(&name(leader)?)?)));
+    leaders.iter().filter_map(pair).collect()
+}
+
+/// Compares two replicas of one partition. Each item is the number of bytes scanned in both.
+pub struct Diff {
+    /// The leader's and the follower's. The epochs come first, as they say what will be lost.
+    checks: [EpochCheck; 2],
+    unread: Option<[Steps; 2]>,
+    comparison: Option<Comparison>,
+    rounds: Vec<Round>,
+    findings: FindingList,
+}
+
+impl Diff {
+    /// Nothing rests on how either has rolled, compressed or compacted its segments.
+    pub fn new(leader: &Log, follower: &Log, executor: &impl Executor) -> Result<Self, ReadError> {
+        let checks = [EpochCheck::start(leader, false)?, EpochCheck::start(follower, false)?];
+        let filter = Filter { control: true, ..Filter::default() };
+        let unread = [(&checks[0], leader), (&checks[1], follower)].map(|(check, log)| {
+            let whole = vec![Stretch::whole(check.partition.clone())];
+            let pieces = partition::pieces(whole, &filter, None, log.options);
+            scan::run(pieces, log.options, &filter, CollectRecords, executor)
+        });
+        let mut findings = FindingList::default();
+        findings.extend(check_identity(&checks[0].partition, &checks[1].partition));
+        Ok(Self { checks, unread: Some(unread), comparison: None, rounds: Vec::new(), findings })
+    }
+
+    fn begin(&mut self, [leader, follower]: [Steps; 2]) {
+        let mut side = |role, check: &EpochCheck, steps| {
+            let side = Side::new(role, check.bounds.clone(), check.table(), steps);
+            self.findings.extend(check.checkpoint_findings().into_iter().map(|it| side.own(it)));
+            side
+        };
+        let leader = side("leader", &self.checks[0], leader);
+        let follower = side("follower", &self.checks[1], follower);
+        let (rounds, truncate_to) = truncation::truncate(
+            (&leader.epochs, &leader.bounds),
+            (&follower.epochs, &follower.bounds),
+        );
+        self.rounds = rounds;
+        self.comparison =
+            Some(Comparison { leader, follower, truncate_to, tally: Tally::default() });
+    }
+
+    /// Does what is left, and answers.
+    pub fn finish(mut self) -> Result<DiffReport, ReadError> {
+        self.try_for_each(|progress| progress.map(drop))?;
+        let Comparison { leader, follower, truncate_to, tally } =
+            self.comparison.expect("the scan starts the comparison before it ends");
+        let relation = match follower.bounds.log_end.cmp(&leader.bounds.log_end) {
+            _ if tally.different.records > 0 => Relation::Diverged,
+            Ordering::Equal => Relation::Same,
+            Ordering::Less => Relation::Behind,
+            Ordering::Greater => Relation::Ahead,
+        };
+        let named = self.checks.iter().map(|it| &it.partition).find(|it| it.topic.is_some());
+        let mut report = DiffReport {
+            relation,
+            first_difference: tally.different.first_offset,
+            truncate_to,
+            topic: named.and_then(|it| it.topic.clone()),
+            partition: named.and_then(|it| it.partition),
+            summary: String::new(),
+            leader: replica(&leader),
+            follower: replica(&follower),
+            different: tally.different,
+            rounds: self.rounds,
+            lost: tally.lost,
+            by_high_watermark: follower.bounds.has_checkpoint.then_some(WatermarkTruncation {
+                truncate_to: follower.bounds.high_watermark,
+                lost: tally.above_watermark,
+                lost_though_shared: tally.shared_above_watermark,
+                left_different: tally.different_below_watermark,
+            }),
+            findings: Vec::new(),
+        };
+        report.summary = summarise(&report);
+        report.findings = judge(&report).chain(self.findings.to_vec()).collect();
+        Ok(report)
+    }
+}
+
+impl Iterator for Diff {
+    type Item = Result<u64, ReadError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if let Some(progress) = self.checks.iter_mut().find_map(Iterator::next) {
+            return Some(progress.map(|_| 0));
+        }
+        if let Some(steps) = self.unread.take() {
+            self.begin(steps);
+        }
+        self.comparison.as_mut()?.advance(&mut self.findings).transpose()
+    }
+}
+
+fn replica(side: &Side) -> Replica {
+    Replica {
+        log_start_offset: side.bounds.log_start,
+        high_watermark: side.bounds.has_checkpoint.then_some(side.bounds.high_watermark),
+        log_end_offset: side.bounds.log_end,
+        leader_epoch: side.epochs.latest(),
+        only_here: side.only_here,
+    }
+}
+
+fn check_identity(leader: &Partition, follower: &Partition) -> Option<Finding> {
+    let name = |it: &Partition| Some(format!("{}-{}", it.topic.as_ref()?, it.partition?));
+    let id =
+        |it: &Partition| read_topic_id(&it.file(FileKind::PartitionMetadata)?.read().ok()?).ok();
+    let differ = |pair: &(String, String)| pair.0 != pair.1;
+    let (message, fix) = match name(leader).zip(name(follower)).filter(differ) {
+        Some((a, b)) => (
+            format!("The leader is {a}, and the follower is {b}."),
+            "Give two replicas of one partition.",
+        ),
+        None => {
+            let (a, b) = id(leader).zip(id(follower)).filter(differ)?;
+            let fix = "One is from a topic that was deleted and created again, or from another cluster. A broker discards such a replica, and does not truncate it.";
+            (format!("The leader has the topic id {a}, and the follower has {b}."), fix)
+        }
+    };
+    Some(Finding::warning(
+        Code::Assumption,
+        format!("{message} They are compared as replicas all the same."),
+        fix,
+    ))
+}
+
+fn summarise(report: &DiffReport) -> String {
+    let (theirs, ours) = (report.leader.log_end_offset, report.follower.log_end_offset);
+    let distance = Count(theirs.abs_diff(ours), "offset");
+    let standing = match (report.relation, report.first_difference) {
+        (_, Some(offset)) => {
+            format!("The replicas hold different records from offset {offset} on.")
+        }
+        (Relation::Behind, _) => format!(
+            "The follower ends at {ours}, {distance} before the leader, and agrees with it."
+        ),
+        (Relation::Ahead, _) => {
+            format!("The follower ends at {ours}, {distance} after the leader, and agrees with it.")
+        }
+        _ => format!("The replicas agree, and both end at {ours}."),
+    };
+    match report.truncate_to {
+        Some(end) => {
+            format!("{standing} The follower will truncate to {end}, and lose {}.", report.lost)
+        }
+        None if report.relation == Relation::Same => standing,
+        None => format!("{standing} The follower will not truncate."),
+    }
+}
+
+fn judge(report: &DiffReport) -> impl Iterator<Item = Finding> + use<> {
+    let span = |finding: Finding, it: Affected| finding.offsets(it.first_offset, it.last_offset);
+    let DiffReport { leader, follower, different, truncate_to, lost, .. } = report;
+    let diverged = report.first_difference.map(|first| {
+        let message = format!("The replicas differ in {different}.");
+        let finding = if truncate_to.is_some_and(|end| end <= first) {
+            let fix = "This follows an unclean leader election, or a crash that lost unflushed data. The follower repairs it by truncating.";
+            Finding::error(Code::ReplicasDiverged, message, fix)
+        } else {
+            let fix = "Decide which is right. With the other's broker down, move its partition folder away, so that it copies the log anew.";
+            Finding::error(Code::ReplicasDiverged, message, fix)
+                .kafka("The leader epochs do not show this, so it stays, and consumers get other records when the leader changes.")
+        };
+        span(finding, *different)
+    });
+    let truncated = truncate_to.filter(|_| lost.records > 0).map(|end| {
+        let fix = format!("To keep them, run this before its broker starts: recordscope records FOLLOWER --from-offset {end} -o lost.log");
+        span(Finding::warning(Code::FollowerTruncates, format!("The follower will drop {lost}."), fix), *lost)
+    });
+    let restarts = (follower.log_end_offset < leader.log_start_offset).then(|| {
+        let message = format!(
+            "The follower ends before the leader's log starts, at {}, so they have no offsets to compare.",
+            leader.log_start_offset
+        );
+        Finding::warning(Code::FollowerTruncates, message, "Copy the follower first if its records are still needed.")
+            .kafka("The follower deletes its whole log, and starts again at the leader's log start.")
+    });
+    let absent = [("follower", leader.only_here), ("leader", follower.only_here)].map(|(role, absent)| {
+        let message = format!("The {role} lacks {absent} that the other replica has.");
+        let fix = "That is normal if the topic is compacted, as each replica compacts by itself. Otherwise it has lost them.";
+        (absent.records > 0).then(|| span(Finding::warning(Code::MissingOffsets, message, fix), absent))
+    });
+    [diverged, truncated, restarts].into_iter().chain(absent).flatten()
+}
