@@ -65,6 +65,11 @@ impl Destination {
                     .into(),
             ));
         }
+        Self::unchecked(path, input, force)
+    }
+
+    /// The same for output that a terminal may get.
+    pub fn unchecked(path: &Path, input: &Path, force: bool) -> Result<Self, Failure> {
         // Standard input may have been redirected from the very file that is to be written.
         let input = if is_dash(input) { Path::new("/dev/stdin") } else { input };
         let file =

@@ -247,6 +247,8 @@ codes! {
     SchemaViolation = "schema-violation",
     /// The reader's schema cannot read a payload.
     IncompatibleSchema = "incompatible-schema",
+    /// A value is sound, and its column in a table has no place for it.
+    ColumnMisfit = "column-misfit",
     /// A frame needs an id, and the schema has none.
     SchemaNotRegistered = "schema-not-registered",
     /// A payload cannot be written in the chosen framing.

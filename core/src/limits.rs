@@ -84,6 +84,18 @@ pub const MAX_DECIMAL_DIGITS: usize = 4096;
 /// How deep a schema may nest, counting what its references and imports bring in.
 pub const MAX_SCHEMA_DEPTH: usize = 100;
 
+/// How deep a table's columns may nest; what is deeper is JSON text. Arrow's readers stop at 64.
+#[cfg(feature = "table")]
+pub(crate) const MAX_COLUMN_DEPTH: usize = 30;
+
+/// The typed columns, at any depth, for a table's keys or values. Further structs are JSON text.
+#[cfg(feature = "table")]
+pub(crate) const MAX_TYPED_COLUMNS: usize = 4096;
+
+/// JSON objects with more distinct keys than this are a map, and not a struct.
+#[cfg(feature = "table")]
+pub(crate) const MAX_INFERRED_FIELDS: usize = 500;
+
 /// Plain messages are merged into batches up to this size, which every broker accepts by default.
 pub(crate) const MAX_MERGED_BATCH_SIZE: usize = 1_000_000;
 

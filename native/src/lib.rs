@@ -1,5 +1,6 @@
 //! What only a process can do for `recordscope-core`: files, folders, threads and registries.
 
+mod export;
 mod open;
 mod output;
 mod registry;
@@ -8,6 +9,7 @@ mod staging;
 mod threads;
 mod throttle;
 
+pub use export::{Export, ExportError, ExportFormat, ExportStep};
 pub use open::{OpenError, Opener};
 pub use output::{OutputError, OutputFile};
 pub use schemas::{SchemaSourceError, SchemaSources};

@@ -10,9 +10,10 @@ from ._build import build
 from ._compat import compat
 from ._convert import convert, cut
 from ._errors import DataError, DataWarning, Error, RefusalError
-from ._log import Log, inspect, open
+from ._log import Log, export, inspect, open
 from ._native import VERSION as _VERSION
 from ._native import Batch, Record, decode
+from ._polled import decode_column, from_messages
 from ._repair import explain, reframe
 from ._reports import (
     ConvertReport,
@@ -24,7 +25,9 @@ from ._reports import (
     Report,
     Verdict,
 )
+from ._rows import Rows
 from ._schemas import Schemas
+from ._table import Table
 
 __version__: str = _VERSION
 
@@ -43,14 +46,19 @@ __all__ = [
     "ReframeReport",
     "RefusalError",
     "Report",
+    "Rows",
     "Schemas",
+    "Table",
     "Verdict",
     "build",
     "compat",
     "convert",
     "cut",
     "decode",
+    "decode_column",
     "explain",
+    "export",
+    "from_messages",
     "inspect",
     "open",
     "reframe",

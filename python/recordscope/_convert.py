@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, overload
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, overload
 
 from . import _errors, _filters
 from ._filters import Filters
 from ._log import Log, as_log
 from ._reports import ConvertReport, load
-from ._sources import Source
+from ._sources import Output, Source
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -39,12 +39,6 @@ class _Changes(_Writing, total=False):
 
 class _Selection(_Writing, Filters, total=False):
     redact: bool
-
-
-class _Output(NamedTuple):
-    path: _Path
-    input: str | None
-    force: bool
 
 
 @overload
@@ -108,7 +102,7 @@ def _rewrite(
     on_report: Callable[[ConvertReport], object] | None = None,
 ) -> bytes | ConvertReport:
     skips = log._policy(on_error) == "skip"
-    file = None if output is None else _Output(os.fspath(output), log._path, bool(force))
+    file = None if output is None else Output(os.fspath(output), log._path, bool(force))
     data, text = log._engine.rewrite(filters, {**changes, "skip_damage": skips}, file)
     report = load(ConvertReport, text)
     if report.refused:

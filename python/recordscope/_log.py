@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
-from . import _errors, _filters, _native, _schemas, _sources
+from . import _errors, _filters, _native, _schemas, _sources, _table
 from ._reports import Field, Finding, Report, load, load_field, load_findings
+from ._rows import Rows
+from ._table import Batches, Table, TableOptions
 
 if TYPE_CHECKING:
-    from pyarrow import Table as _Table  # type: ignore[import-untyped]
+    import pandas  # type: ignore[import-untyped,unused-ignore]
+    import polars
+    import pyarrow  # type: ignore[import-untyped]
     from typing_extensions import Unpack
 
     from ._errors import _OnError
     from ._filters import Filters
-    from ._native import Batch, Record
+    from ._native import Record
     from ._schemas import Choices, Schemas, SchemaSource
     from ._sources import Source
 
@@ -58,42 +64,93 @@ class Log:
         scan = self._engine.records(selected := _filters.prepare(filters))
         return chain.from_iterable(self._outputs(scan, self._handler(on_error), not selected))
 
-    def batches(
-        self, *, on_error: _OnError | None = None, **filters: Unpack[Filters]
-    ) -> Iterator[Batch]:
+    def batches(self, *, on_error: _OnError | None = None, **filters: Unpack[Filters]) -> Batches:
         """The batches that hold a selected record; `limit` and `tail` count batches.
 
         Checksums are verified, but magic 2 is decompressed only when `batch.records` is read
-        or a filter needs that.
+        or a filter needs that. The result is a table too: `log.batches().to_pandas()`.
         """
         on_finding = self._handler(on_error)
-        scan = self._engine.batches(_filters.prepare(filters), on_finding)
-        return chain.from_iterable(self._outputs(scan, on_finding, sees_everything=False))
+        scan = self._engine.batches(selected := _filters.prepare(filters), on_finding)
+        table = Table(self._engine.batch_table(selected), self._policy(on_error))
+        return _table.batches(self._outputs(scan, on_finding, sees_everything=False), table)
+
+    def table(self, *, on_error: _OnError | None = None, **options: Unpack[TableOptions]) -> Table:
+        """The records as a table with typed keys and values. Reads nothing yet.
+
+            duckdb.sql("select value.state, count(*) from log group by all")
+            users = log.table(columns=["key", "value.*"], latest_per_key=True)
+
+        columns: only these, in this order. "value.id" is a field and "value.*" each field.
+        schema: the columns and their types, such as those of an earlier table. Without it, a
+            stream first looks at all schema ids and all JSON.
+        decode: False keeps keys and values binary.
+        latest_per_key: of the selected records, only the last of each key in each partition,
+            unless it is a tombstone.
+
+        The other keywords are the filters of `records`. A payload that does not decode raises
+        nothing: its row has the cause in `error` and the bytes in `undecoded_value`.
+        """
+        return Table(_table.query(self._engine, options), self._policy(on_error))
 
     def to_arrow(
-        self, *, decode: bool = True, on_error: _OnError | None = None, **filters: Unpack[Filters]
-    ) -> _Table:
-        """The records as a table of topic, partition, offset, timestamp, key, value and headers.
+        self, *, on_error: _OnError | None = None, **options: Unpack[TableOptions]
+    ) -> pyarrow.Table:
+        """The records as a `pyarrow.Table`. It takes the keywords of `table`."""
+        return self.table(on_error=on_error, **options).to_arrow()
 
-        `decode=False`, which must be given, keeps keys and values binary.
+    def to_pandas(
+        self, *, on_error: _OnError | None = None, **options: Unpack[TableOptions]
+    ) -> pandas.DataFrame:
+        """The records as a pandas DataFrame. It takes the keywords of `table`."""
+        return self.table(on_error=on_error, **options).to_pandas()
+
+    def to_polars(
+        self, *, on_error: _OnError | None = None, **options: Unpack[TableOptions]
+    ) -> polars.DataFrame:
+        """The records as a Polars DataFrame. It takes the keywords of `table`."""
+        return self.table(on_error=on_error, **options).to_polars()
+
+    def scan_polars(
+        self, *, on_error: _OnError | None = None, **options: Unpack[TableOptions]
+    ) -> polars.LazyFrame:
+        """The records as a Polars LazyFrame. It takes the keywords of `table`."""
+        return self.table(on_error=on_error, **options).scan_polars()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self._whole_table.__arrow_c_stream__()
+
+    def __arrow_c_schema__(self) -> object:
+        return self._whole_table.__arrow_c_schema__()
+
+    @cached_property
+    def _whole_table(self) -> Table:
+        """Kept, because DuckDB asks for a stream several times in one query."""
+        return self.table()
+
+    def export(
+        self,
+        output: str | os.PathLike[str],
+        *,
+        format: Literal["parquet", "arrow", "jsonl", "csv"] | None = None,
+        force: bool = False,
+        on_error: _OnError | None = None,
+        **options: Unpack[TableOptions],
+    ) -> int:
+        """Writes the table to a file in constant memory, and returns the number of rows.
+
+            log.export("orders.parquet", since="2h ago")
+
+        The file appears whole or not at all, and `force` replaces one that exists. Its extension
+        gives the format. The other keywords are those of `table`.
         """
-        if decode:
-            raise NotImplementedError(
-                "this version has no typed tables; "
-                "to_arrow(decode=False) gives keys and values as bytes"
-            )
-        try:
-            import pyarrow
-        except ImportError as error:
-            raise ImportError("to_arrow needs pyarrow: pip install pyarrow") from error
-        scan = self._engine.table(selected := _filters.prepare(filters))
-        parts = self._outputs(scan, self._handler(on_error), not selected)
-        return pyarrow.concat_tables([pyarrow.table(part) for part in parts])
+        target = _sources.Output(os.fspath(output), self._path, bool(force))
+        return _table.query(self._engine, options).export(target, format, self._handler(on_error))
 
     @property
-    def findings(self) -> list[Finding]:
+    def findings(self) -> Rows[Finding]:
         """All that is wrong with the input, as of the last full scan. Runs one if none has run."""
-        return self.inspect().findings if self._findings is None else list(self._findings)
+        return Rows(self.inspect().findings if self._findings is None else self._findings, Finding)
 
     def inspect(self, **filters: Unpack[Filters]) -> Report:
         """What is this, and what is wrong with it? Damage is reported, never raised."""
@@ -168,3 +225,20 @@ def as_log(source: Log | Source) -> Log:
 def inspect(source: Log | Source, **filters: Unpack[Filters]) -> Report:
     """Short for `open(source).inspect()`."""
     return as_log(source).inspect(**filters)
+
+
+def export(
+    source: Log | Source,
+    output: str | os.PathLike[str],
+    *,
+    format: Literal["parquet", "arrow", "jsonl", "csv"] | None = None,
+    force: bool = False,
+    on_error: _OnError | None = None,
+    schemas: SchemaSource = None,
+    **options: Unpack[TableOptions],
+) -> int:
+    """Short for `open(source, schemas=schemas).export(output)`."""
+    if isinstance(source, Log) and schemas is not None:
+        raise TypeError("a Log has its schemas already; give them to open")
+    log = source if isinstance(source, Log) else open(source, schemas=schemas)
+    return log.export(output, format=format, force=force, on_error=on_error, **options)

@@ -8,7 +8,6 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, overload
 
 from . import _errors, _filters, _native
-from ._convert import _Output
 from ._log import Log, as_log
 from ._reports import Explanation, ReframeReport, load
 from ._schemas import (
@@ -23,6 +22,7 @@ from ._schemas import (
     header_list,
     plain_bytes,
 )
+from ._sources import Output
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -111,7 +111,7 @@ def reframe(
     else:
         log = as_log(source)
         wanted["skip_damage"] = log._policy(on_error) == "skip"
-        file = None if output is None else _Output(os.fspath(output), log._path, bool(force))
+        file = None if output is None else Output(os.fspath(output), log._path, bool(force))
         data, text = log._engine.reframe(*_for_log(log, rest), wanted, file)
     report = load(ReframeReport, text)
     report["headers"] = [(name, base64.b64decode(value)) for name, value in report["headers"]]

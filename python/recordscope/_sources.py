@@ -8,22 +8,30 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
+
+from ._native import Polled
 
 
 class Readable(Protocol):
     def read(self, size: int, /) -> bytes | None: ...
 
 
-Source = str | os.PathLike[str] | bytes | bytearray | memoryview | Readable
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview | Readable | Polled
 ReadAt = Callable[[int, int], bytes]
 
 
-def prepare(source: Any) -> bytes | str | ReadAt:
+class Output(NamedTuple):
+    path: str
+    input: str | None
+    force: bool
+
+
+def prepare(source: Any) -> bytes | str | ReadAt | Polled:
     """Immutable bytes, a path, or a function that reads at a position."""
     if isinstance(source, str | os.PathLike):
         return _prepare_path(os.fsdecode(source))
-    if isinstance(source, bytes):
+    if isinstance(source, bytes | Polled):
         return source
     if isinstance(source, mmap.mmap):
         return lambda position, size: source[position : position + size]

@@ -3,6 +3,7 @@
 //! The package in `python/recordscope` checks arguments and decides what a finding raises. Only
 //! records and batches, of which there are millions, are classes here; reports cross as JSON.
 
+mod arrow;
 mod batch;
 mod build;
 mod decode;
@@ -11,6 +12,7 @@ mod keywords;
 mod log;
 mod objects;
 mod payloads;
+mod polled;
 mod record;
 mod scan;
 mod source;
@@ -42,10 +44,11 @@ mod _native {
         decode::decode,
         log::Log,
         payloads::{Payloads, explain_message},
+        polled::Polled,
         record::Record,
         run_cli,
         scan::Scan,
-        table::Table,
+        table::{Query, Rows, Table},
     };
 
     #[pymodule_export]

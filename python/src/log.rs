@@ -19,17 +19,18 @@ use recordscope_core::ops::records::CollectRecords;
 use recordscope_core::ops::reframe::Reframing;
 use recordscope_core::scan::{Filter, Job, Step};
 use recordscope_core::source::{Origin, ReadError};
-use recordscope_core::table::RawRows;
+use recordscope_core::table;
 use recordscope_native::{Opener, Threads};
 
 use crate::batch::GatherBatches;
 use crate::errors::{os_error, read_error, to_json};
 use crate::keywords;
 use crate::payloads::Payloads;
+use crate::polled::Polled;
 use crate::record::GatherRecords;
 use crate::scan::{Gather, Scan, work_in_turns};
 use crate::source;
-use crate::table::Table;
+use crate::table::{Query, Table, Wishes};
 use crate::write::{self, Output};
 
 /// The engine behind `recordscope.Log`.
@@ -75,6 +76,8 @@ impl Log {
         let mut log = if let Ok(bytes) = source.cast::<PyBytes>() {
             let bytes = Bytes::from_owner(PyBackedBytes::from(bytes.clone()));
             input::Log::from_bytes(Origin::default(), bytes)
+        } else if let Ok(polled) = source.cast::<Polled>() {
+            polled.get().log.clone()
         } else if source.is_callable() {
             // No other thread may call into Python: it could outlive the interpreter.
             threads = Some(NonZeroUsize::MIN);
@@ -101,8 +104,14 @@ impl Log {
         self.scan(CollectRecords, filters, GatherRecords::new(self.payloads.clone()))
     }
 
-    fn table(&self, filters: &Bound<'_, PyDict>) -> PyResult<Scan> {
-        self.scan(RawRows, filters, Table::default())
+    fn query(&self, filters: &Bound<'_, PyDict>, wishes: Wishes<'_>) -> PyResult<Query> {
+        let filter = keywords::filter(filters)?;
+        Query::new(self.log.clone(), self.payloads.clone(), filter, wishes, self.threads)
+    }
+
+    fn batch_table(&self, filters: &Bound<'_, PyDict>) -> PyResult<Table> {
+        let table = table::Table::of_batches(&self.log, &keywords::filter(filters)?);
+        Ok(Table::new(table, self.payloads.clone(), self.threads))
     }
 
     fn fields(&self, at: Option<u64>) -> PyResult<Scan> {

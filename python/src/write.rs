@@ -42,20 +42,20 @@ pub fn run<C: Iterator<Item = Result<Chunk, ReadError>> + Send>(
 /// Where to write.
 #[derive(FromPyObject)]
 pub struct Output {
-    path: PathBuf,
+    pub path: PathBuf,
     /// What the log reads, if that has a path.
     input: Option<PathBuf>,
     force: bool,
 }
 
 impl Output {
-    fn create(&self) -> PyResult<OutputFile> {
+    pub fn create(&self) -> PyResult<OutputFile> {
         let inputs: Vec<&Path> = self.input.as_deref().into_iter().collect();
         OutputFile::create(&self.path, &inputs, self.force).map_err(output_error)
     }
 }
 
-fn output_error(error: OutputError) -> PyErr {
+pub fn output_error(error: OutputError) -> PyErr {
     match error {
         OutputError::Io(path, cause) => os_error(path, cause),
         OutputError::Exists(_) => {

@@ -8,6 +8,7 @@ mod convert;
 mod diff;
 mod epochs;
 mod explain;
+mod export;
 mod inspect;
 mod offsets;
 mod records;
@@ -45,6 +46,7 @@ pub(crate) enum Command {
     Batches(batches::Batches),
     Records(records::Records),
     Requests(requests::Requests),
+    Export(export::Export),
     Bytes(bytes::Bytes),
     Explain(explain::Explain),
     Reframe(reframe::Reframe),
@@ -64,6 +66,7 @@ impl Command {
             Self::Batches(command) => command.run(console),
             Self::Records(command) => command.run(console),
             Self::Requests(command) => command.run(console),
+            Self::Export(command) => command.run(console),
             Self::Bytes(command) => command.run(console),
             Self::Explain(command) => command.run(console),
             Self::Reframe(command) => command.run(console),

@@ -4,6 +4,7 @@ mod capture;
 mod folder;
 mod lone;
 mod naming;
+mod polled;
 mod sets;
 
 use std::io::{self, Read};
@@ -13,6 +14,7 @@ use bytes::Bytes;
 
 pub use lone::{SNIFFED_SIZE, is_payload};
 pub use naming::{files_beside, is_brokers_file, is_live_folder, is_segment_file};
+pub use polled::{Polled, PolledRecord};
 
 use crate::finding::{Code, Finding};
 use crate::partition::{Directory, Stretch};

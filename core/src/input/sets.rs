@@ -28,6 +28,11 @@ impl Log {
         self.sets.is_some()
     }
 
+    /// Whether its records travelled in calls, so that each has an [`Origin::call`](crate::source::Origin).
+    pub fn has_calls(&self) -> bool {
+        self.is_capture()
+    }
+
     pub(super) fn set_pieces(&self, filter: &Filter) -> Option<Stream<Piece>> {
         let (read, input) = (self.sets.clone()?, self.segments.first()?.clone());
         let (filter, options) = (filter.clone(), self.options);

@@ -46,7 +46,7 @@ fn fields(name: &str, depth: usize, lines: &mut Lines<'_>) -> &'static Struct {
         fields.push(field(&line[depth..], fields.len(), depth, lines).expect(line));
     }
     let names = fields.iter().map(|field| Name::new(field.name)).collect();
-    let record = RecordType { name: Name::new(name), fields: names, is_dense: false };
+    let record = RecordType::new(name, names, false);
     Box::leak(Box::new(Struct { fields, record }))
 }
 

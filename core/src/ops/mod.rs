@@ -5,6 +5,7 @@ pub mod build;
 pub mod bytes;
 pub mod compat;
 pub mod convert;
+pub mod csv;
 pub mod diff;
 pub mod epochs;
 pub mod explain;

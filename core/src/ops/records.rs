@@ -60,7 +60,7 @@ impl Job for RecordLines {
             let key = write_payload(json, reader.as_mut(), Payload::of(&record, Part::Key));
             let value = write_payload(json, reader.as_mut(), Payload::of(&record, Part::Value));
             json.raw(",\"headers\":")
-                .array(record.headers.clone(), |json, header| self.write_header(json, header));
+                .array(record.headers.clone(), |json, header| write_header(json, header, self.raw));
             // Nothing else on such a line would tell `build` that its headers are not base64.
             let looks_raw =
                 [key, value].iter().all(|it| matches!(it, Ok(None | Some(Format::Base64))));
@@ -90,23 +90,21 @@ pub(super) fn write_call(json: &mut Json<'_>, origin: &Origin) {
     }
 }
 
-impl RecordLines {
-    fn write_header(&self, json: &mut Json<'_>, header: Header<'_>) {
-        json.raw("[").lossy_string(header.name).raw(",");
-        if self.raw {
-            json.nullable(header.value, Json::base64).raw("]");
-            return;
-        }
-        let start = json.0.len();
-        // A header has no format field to tell these from text.
-        if let Some(format @ (Format::Base64 | Format::MessagePack | Format::Cbor)) =
-            decode_header(header, &mut JsonSink::new(json.0))
-        {
-            json.0.splice(start..start, format!("{{\"{}\":", format.name()).into_bytes());
-            json.raw("}");
-        }
-        json.raw("]");
+pub(super) fn write_header(json: &mut Json<'_>, header: Header<'_>, is_raw: bool) {
+    json.raw("[").lossy_string(header.name).raw(",");
+    if is_raw {
+        json.nullable(header.value, Json::base64).raw("]");
+        return;
     }
+    let start = json.0.len();
+    // A header has no format field to tell these from text.
+    if let Some(format @ (Format::Base64 | Format::MessagePack | Format::Cbor)) =
+        decode_header(header, &mut JsonSink::new(json.0))
+    {
+        json.0.splice(start..start, format!("{{\"{}\":", format.name()).into_bytes());
+        json.raw("}");
+    }
+    json.raw("]");
 }
 
 /// Writes the fields of one part; without a reader, in base64. Returns the format or the fault.

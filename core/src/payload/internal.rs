@@ -13,10 +13,8 @@ use crate::schema::{Name, RecordType, Sink, Value};
 use crate::text::Count;
 
 /// What goes around a key's or a value's own fields.
-static ENVELOPE: LazyLock<RecordType> = LazyLock::new(|| RecordType {
-    name: Name::new("KafkaRecord"),
-    fields: ["type", "version", "data"].map(Name::new).into(),
-    is_dense: false,
+static ENVELOPE: LazyLock<RecordType> = LazyLock::new(|| {
+    RecordType::new("KafkaRecord", ["type", "version", "data"].map(Name::new).into(), false)
 });
 
 /// The payloads that stayed bytes, by topic, part and reason: their number and range of offsets.
@@ -93,6 +91,25 @@ impl Reader<'_> {
             }
         };
         Some(Outcome::new(Framing::None, Some(format), None))
+    }
+
+    /// [`Reader::decode`], but one of Kafka's own records comes as JSON. It has no plan to tell a
+    /// table its types, so they are inferred.
+    #[cfg(feature = "table")]
+    #[inline]
+    pub(crate) fn decode_for_table(
+        &mut self,
+        payload: Payload<'_>,
+        sink: &mut impl Sink,
+    ) -> Result<Outcome, Box<super::Problem>> {
+        let Some(bytes) = payload.bytes.filter(|_| self.kafkas_topic(payload).is_some()) else {
+            return self.decode(payload, sink);
+        };
+        let mut json = Vec::new();
+        let outcome = self.decode(payload, &mut crate::schema::JsonSink::new(&mut json))?;
+        let json = str::from_utf8(&json).ok().filter(|_| outcome.format == Some(Format::Kafka));
+        plain::emit(sink, json.map_or(Value::Bytes(bytes), Value::Json), bytes.len());
+        Ok(outcome)
     }
 
     fn emit(&self, located: Located, part: Part, bytes: &[u8], sink: &mut impl Sink) {

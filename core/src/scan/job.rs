@@ -59,6 +59,14 @@ pub struct Step<T> {
     pub progress: u64,
 }
 
+impl<T> Step<T> {
+    /// The same step with another output.
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Step<U> {
+        let Self { output, finding, origin, progress } = self;
+        Step { output: change(output), finding, origin, progress }
+    }
+}
+
 /// Works through `piece` up to its first finding, and returns what is left of it.
 pub(super) fn work<J: Job>(
     mut piece: Piece,

@@ -20,12 +20,14 @@
 mod avro;
 mod definition;
 mod error;
-mod json;
+pub(crate) mod json;
 mod plan;
 mod protobuf;
 mod set;
+#[cfg(feature = "table")]
+pub(crate) mod shape;
 mod sink;
-mod value;
+pub(crate) mod value;
 
 pub use avro::Container;
 pub use definition::{Definition, Format, Guid, Reference};

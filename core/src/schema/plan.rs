@@ -138,6 +138,26 @@ impl Plan {
         }
     }
 
+    /// The types of the values that it gives. Those of JSON are only what its schema declares.
+    #[cfg(feature = "table")]
+    pub(crate) fn shape(&self, options: Options) -> super::shape::Shape {
+        match &*self.0 {
+            Engine::Avro(program) => program.shape(options),
+            Engine::Protobuf(root) => root.shape(),
+            Engine::Json(document) => document.shape(),
+        }
+    }
+
+    /// Among plans that are alive, equal only for those of one shape.
+    #[cfg(feature = "table")]
+    #[inline]
+    pub(crate) fn identity(&self) -> usize {
+        match &*self.0 {
+            Engine::Avro(program) => program.identity(),
+            _ => Arc::as_ptr(&self.0).addr(),
+        }
+    }
+
     /// Decodes one value from the start of `bytes` into `sink`. After an error the sink is as it
     /// was before.
     pub fn decode<S: Sink>(
@@ -146,6 +166,9 @@ impl Plan {
         options: Options,
         sink: &mut S,
     ) -> Result<Decoded, DecodeError> {
+        if !sink.wants(self) {
+            return Ok(Decoded { consumed: bytes.len(), ..Decoded::default() });
+        }
         whole_or_nothing(sink, |sink| {
             let decoded = match &*self.0 {
                 Engine::Avro(program) => program.decode(bytes, options, sink),

@@ -1,89 +1,73 @@
-//! The columns of a run of records while they are being filled.
+//! All the columns of a run of rows while they are being filled.
 
-use std::iter::repeat_n;
-use std::sync::Arc;
+use super::column::Column;
+use super::tree::{Kind, ROOT, Tree};
+use crate::schema::Value;
 
-use arrow_array::builder::{LargeBinaryBuilder, TimestampMillisecondBuilder};
-use arrow_array::{Array, ArrayRef, Int32Array, Int64Array, LargeStringArray, RecordBatch};
-
-use super::headers::{HeaderColumn, HeaderSizes};
-use super::{TIME_ZONE, raw_schema};
-use crate::record::Record;
-use crate::source::Origin;
-
-/// How much each buffer of a run of rows holds.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Sizes {
-    rows: usize,
-    key_bytes: usize,
-    value_bytes: usize,
-    headers: HeaderSizes,
-}
-
-/// Enough room that a slightly larger step moves no buffer.
-pub(super) fn with_margin(size: usize) -> usize {
-    size + size / 8
-}
+/// How much each buffer of a run of rows holds. Runs resemble each other, so one sizes the next.
+#[derive(Clone, Debug, Default)]
+pub struct Sizes(Vec<(usize, usize)>);
 
 #[derive(Debug)]
 pub(super) struct Columns {
-    offsets: Vec<i64>,
-    timestamps: TimestampMillisecondBuilder,
-    keys: LargeBinaryBuilder,
-    values: LargeBinaryBuilder,
-    headers: HeaderColumn,
+    /// One for each node of the tree.
+    pub all: Vec<Column>,
+    pub rows: usize,
 }
 
 impl Columns {
-    pub fn expecting(sizes: &Sizes) -> Self {
-        let rows = with_margin(sizes.rows);
-        Self {
-            offsets: Vec::with_capacity(rows),
-            timestamps: TimestampMillisecondBuilder::with_capacity(rows),
-            keys: LargeBinaryBuilder::with_capacity(rows, with_margin(sizes.key_bytes)),
-            values: LargeBinaryBuilder::with_capacity(rows, with_margin(sizes.value_bytes)),
-            headers: HeaderColumn::expecting(rows, &sizes.headers),
+    pub fn new(tree: &Tree, sizes: &Sizes) -> Self {
+        let size = |index: usize| sizes.0.get(index).copied().unwrap_or_default();
+        let all = tree.nodes.iter().enumerate().map(|(at, node)| Column::new(node.kind, size(at)));
+        Self { all: all.collect(), rows: 0 }
+    }
+
+    pub fn measure(&self, sizes: &mut Sizes) {
+        sizes.0.clear();
+        sizes.0.extend(self.all.iter().map(|column| (column.len(), column.bytes.len())));
+    }
+
+    /// Takes a value of the column's own type, or a number of milliseconds for a timestamp.
+    #[inline(always)]
+    pub fn set(&mut self, node: usize, row: usize, value: Value<'_>) {
+        let column = &mut self.all[node];
+        if column.kind != Kind::Skip && !column.put(row, value) {
+            column.convert(row, value);
         }
     }
 
-    pub fn sizes(&self) -> Sizes {
-        Sizes {
-            rows: self.offsets.len(),
-            key_bytes: self.keys.values_slice().len(),
-            value_bytes: self.values.values_slice().len(),
-            headers: self.headers.sizes(),
+    /// Takes back all of a node from `row` on.
+    pub fn truncate(&mut self, tree: &Tree, node: usize, row: usize) {
+        self.all[node].truncate(row);
+        let row = self.all[node].child_rows(row);
+        tree.nodes[node].children.iter().for_each(|&child| self.truncate(tree, child, row));
+    }
+
+    pub fn append(&mut self, tree: &Tree, other: &Self) {
+        for &child in &tree.nodes[ROOT].children {
+            self.append_node(tree, child, self.rows, other);
+        }
+        self.rows += other.rows;
+    }
+
+    fn append_node(&mut self, tree: &Tree, node: usize, row: usize, other: &Self) {
+        if other.all[node].len() > 0 {
+            let child_row = self.all[node].child_rows(row);
+            self.all[node].append(row, &other.all[node]);
+            for &child in &tree.nodes[node].children {
+                self.append_node(tree, child, child_row, other);
+            }
         }
     }
 
-    #[inline]
-    pub fn push(&mut self, record: Record<'_>) {
-        self.offsets.push(record.offset);
-        self.timestamps.append_option(Some(record.timestamp).filter(|&time| time != -1));
-        self.keys.append_option(record.key);
-        self.values.append_option(record.value);
-        self.headers.push(record.headers);
-    }
-
-    pub fn finish(mut self, origin: &Origin) -> RecordBatch {
-        let rows = self.offsets.len();
-        let topics = match &origin.topic {
-            Some(topic) => LargeStringArray::from_iter_values(repeat_n(topic, rows)),
-            None => LargeStringArray::new_null(rows),
-        };
-        let partitions = match origin.partition {
-            Some(partition) => Int32Array::from_value(partition, rows),
-            None => Int32Array::new_null(rows),
-        };
-        let mut columns: Vec<ArrayRef> = vec![
-            Arc::new(topics),
-            Arc::new(partitions),
-            Arc::new(Int64Array::from(self.offsets)),
-            Arc::new(self.timestamps.finish().with_timezone(TIME_ZONE)),
-            Arc::new(self.keys.finish()),
-            Arc::new(self.values.finish()),
-            Arc::new(self.headers.finish()),
-        ];
-        columns.iter_mut().for_each(Array::shrink_to_fit);
-        RecordBatch::try_new(raw_schema(), columns).expect("the columns follow the schema")
+    /// About the bytes that the finished arrays of a node take, in which nulls take room too.
+    pub fn weight(&self, tree: &Tree, node: usize, rows: usize) -> usize {
+        let column = &self.all[node];
+        let children = tree.nodes[node].children.iter();
+        let below = children.map(|&child| self.weight(tree, child, column.child_rows(rows)));
+        match column.kind {
+            Kind::Skip => 0,
+            _ => rows * size_of::<i64>() + column.bytes.len() + below.sum::<usize>(),
+        }
     }
 }

@@ -1,86 +1,193 @@
-//! Records as Arrow columns.
+//! Records as Arrow columns. `docs/tables.md` lists the columns and their types.
 //!
-//! | Column | Type | Null when |
-//! |---|---|---|
-//! | `topic` | large string | no folder names it |
-//! | `partition` | int32 | likewise |
-//! | `offset` | int64 | never |
-//! | `timestamp` | timestamp in ms, UTC | the record has none, which Kafka stores as -1 |
-//! | `key`, `value` | large binary | it is null |
-//! | `headers` | large list of `key`, a large string, and `value`, large binary | never |
+//! ```text
+//! Draft: census of ids and JSON -> shapes, merged -> Arrow schema
+//! Table: plan -> sink -> columns of a step, on any thread -> joined into chunks -> arrays
+//! ```
 //!
-//! The names are those of Spark's Kafka source. The types are the large ones, so that a column over
-//! 2 GiB can still be sorted, joined or made into one array.
+//! ```
+//! use recordscope_core::input::Log;
+//! use recordscope_core::scan::Sequential;
+//! use recordscope_core::table::{Draft, TableOptions};
+//!
+//! # let segment = include_bytes!("../../../tests/data/batches/segment-v2-zstd.log").to_vec();
+//! let log = Log::from_bytes(Default::default(), segment);
+//! let mut draft = Draft::new(&log, &Default::default(), &Default::default(), TableOptions::default())?;
+//! while draft.advance(&Sequential)?.is_some() {}
+//! let mut rows = 0;
+//! for step in draft.table()?.read(&Sequential) {
+//!     rows += step?.output.rows.map_or(0, |chunk| chunk.num_rows());
+//! }
+//! assert_eq!(rows, 10);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod arrays;
+mod census;
+mod column;
 mod columns;
-mod headers;
+mod convert;
+mod draft;
+mod fields;
+mod json;
+mod latest;
+mod layout;
+mod raw;
+mod records;
+mod reports;
+mod sink;
+mod text;
+mod tree;
+mod types;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use arrow_array::RecordBatch;
-use arrow_schema::{DataType, Field, Schema, SchemaRef, TimeUnit};
+use arrow_schema::{Fields, SchemaRef};
 
-use crate::record::{Batch, Records};
-use crate::scan::{Job, Scope};
-use crate::source::Origin;
-use columns::Columns;
+use crate::input::Log;
+use crate::payload::Decoding;
+use crate::scan::{Executor, Filter, Job, Step, Stream};
+use census::Census;
 pub use columns::Sizes;
+pub use draft::{Draft, TableOptions};
+use latest::{Chosen, Latest};
+pub use layout::{Chunk, Rows};
+use layout::{Joiner, Layout};
+pub use raw::{RawRows, raw_schema};
+use records::RecordRows;
+pub use reports::of_json_lines;
+use reports::{BatchRows, batch_fields};
+pub use text::TextFormat;
 
-const TIME_ZONE: &str = "UTC";
+/// The columns or the schema that were asked for cannot be had. Names in it are not yet escaped.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct TableError(String);
 
-/// The schema of what [`RawRows`] makes.
-pub fn raw_schema() -> SchemaRef {
-    static SCHEMA: LazyLock<SchemaRef> = LazyLock::new(|| {
-        let timestamp = DataType::Timestamp(TimeUnit::Millisecond, Some(TIME_ZONE.into()));
-        Arc::new(Schema::new(vec![
-            Field::new("topic", DataType::LargeUtf8, true),
-            Field::new("partition", DataType::Int32, true),
-            Field::new("offset", DataType::Int64, false),
-            Field::new("timestamp", timestamp, true),
-            Field::new("key", DataType::LargeBinary, true),
-            Field::new("value", DataType::LargeBinary, true),
-            Field::new("headers", headers::data_type(), false),
-        ]))
-    });
-    SCHEMA.clone()
+/// Which records a table has.
+#[derive(Clone)]
+struct Selection {
+    log: Log,
+    decoding: Decoding,
+    filter: Filter,
+    latest: Option<Arc<Latest>>,
 }
 
-/// Makes a row of each selected record, and leaves keys and values as bytes.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct RawRows;
-
-/// The rows of one step.
-#[derive(Debug, Default)]
-pub struct Rows(Option<Box<Columns>>);
-
-impl Rows {
-    /// `None` if there are no rows. `origin` is the step's.
-    pub fn finish(self, origin: &Origin) -> Option<RecordBatch> {
-        self.0.map(|columns| columns.finish(origin))
+impl Selection {
+    fn read<J: Job>(&self, job: J, executor: &impl Executor) -> Stream<Step<(J::Output, u64)>> {
+        let job = Chosen { job, latest: self.latest.clone() };
+        self.decoding.read(&self.log, job, &self.filter, executor)
     }
 }
 
-impl Job for RawRows {
-    type Output = Rows;
-    /// Steps resemble each other, so the last one sizes the next one's buffers.
-    type Scratch = Sizes;
+#[derive(Clone)]
+enum Content {
+    Records { is_decoded: bool, censuses: Option<Arc<[Census; 2]>> },
+    Batches,
+}
 
-    fn scope(&self) -> Scope {
-        Scope::Records
+/// Rows with a fixed schema, which can be read any number of times. Cheap to clone.
+#[derive(Clone)]
+pub struct Table {
+    selection: Selection,
+    /// All that can be shown.
+    fields: Fields,
+    content: Content,
+    rows: RecordRows,
+}
+
+impl Table {
+    fn new(
+        selection: Selection,
+        fields: Fields,
+        content: Content,
+        columns: Option<&[String]>,
+    ) -> Result<Self, TableError> {
+        let (decoding, censuses) = match &content {
+            Content::Records { is_decoded: true, censuses } => {
+                (Some(selection.decoding.clone()), censuses.clone())
+            }
+            _ => (None, None),
+        };
+        let layout = Layout::new(&fields, censuses.is_some(), columns)?;
+        Ok(Self { selection, fields, content, rows: RecordRows::new(layout, decoding, censuses) })
     }
 
-    fn visit(
+    /// A row for each batch, with the fields of `batches --json` and `record_count`.
+    pub fn of_batches(log: &Log, filter: &Filter) -> Self {
+        let (log, decoding, filter) = (log.clone(), Decoding::default(), filter.clone());
+        let selection = Selection { log, decoding, filter, latest: None };
+        Self::new(selection, batch_fields(), Content::Batches, None)
+            .expect("our own columns are valid")
+    }
+
+    /// The same rows with only some of its columns. The others are not decoded.
+    pub fn select(&self, columns: &[String]) -> Result<Self, TableError> {
+        Self::new(self.selection.clone(), self.fields.clone(), self.content.clone(), Some(columns))
+    }
+
+    /// Says that only the first `rows` rows will be used, so that a scan may end after them.
+    pub fn stop_soon_after(&mut self, rows: u64) {
+        let Selection { filter, latest, .. } = &mut self.selection;
+        if latest.is_none() {
+            filter.limit = Some(filter.limit.map_or(rows, |limit| limit.min(rows)));
+        }
+    }
+
+    /// Its columns.
+    pub fn schema(&self) -> SchemaRef {
+        self.rows.layout.schema.clone()
+    }
+
+    /// Whether a scan of `other` gives the same rows, if both are of the same records.
+    pub fn has_types_of(&self, other: &Self) -> bool {
+        let plainness = |table: &Self| match &table.content {
+            Content::Records { censuses: Some(both), .. } => {
+                Some(both.each_ref().map(Census::is_plain))
+            }
+            _ => None,
+        };
+        self.fields == other.fields && plainness(self) == plainness(other)
+    }
+
+    /// The rows, in chunks of up to about 65,536.
+    pub fn read(&self, executor: &impl Executor) -> Stream<Step<Chunk>> {
+        Box::new(Joiner::new(self.rows.layout.clone(), self.steps(executor)))
+    }
+
+    /// What comes before the first line of [`Table::read_text`].
+    pub fn header(&self, format: TextFormat) -> Vec<u8> {
+        if format == TextFormat::Csv { text::csv_header(&self.schema()) } else { Vec::new() }
+    }
+
+    /// The rows as lines, and how many there are.
+    pub fn read_text(
         &self,
-        _: &Origin,
-        _: &Batch<'_>,
-        records: Records<'_>,
-        sizes: &mut Sizes,
-        rows: &mut Rows,
-    ) {
-        if !records.is_empty() {
-            let columns = rows.0.get_or_insert_with(|| Box::new(Columns::expecting(sizes)));
-            records.iter().for_each(|record| columns.push(record));
-            *sizes = columns.sizes();
+        format: TextFormat,
+        executor: &impl Executor,
+    ) -> Stream<Step<(Vec<u8>, u64)>> {
+        let layout = self.rows.layout.clone();
+        let write = move |rows: Rows| {
+            let lines =
+                |it: columns::Columns| (text::write_rows(&layout, &it, format), it.rows as u64);
+            rows.columns.map(lines).unwrap_or_default()
+        };
+        Box::new(self.steps(executor).map(move |step| Ok(step?.map(&write))))
+    }
+
+    /// Runs another job over the table's records. Each output comes with their number.
+    pub fn run<J: Job>(&self, job: J, executor: &impl Executor) -> Stream<Step<(J::Output, u64)>> {
+        self.selection.read(job, executor)
+    }
+
+    fn steps(&self, executor: &impl Executor) -> Stream<Step<Rows>> {
+        let Selection { log, filter, .. } = &self.selection;
+        match self.content {
+            Content::Batches => log.read(BatchRows(self.rows.layout.clone()), filter, executor),
+            Content::Records { .. } => {
+                let steps = self.run(self.rows.clone(), executor);
+                Box::new(steps.map(|step| Ok(step?.map(|(rows, _)| rows))))
+            }
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Data and numbers as text that is safe to show.
 
+pub(crate) mod csv;
 mod escape;
 pub(crate) mod json;
 mod time;

@@ -11,6 +11,8 @@ mod input;
 mod logical;
 mod parse;
 mod resolve;
+#[cfg(feature = "table")]
+mod shape;
 mod types;
 
 use std::sync::Arc;
@@ -30,6 +32,8 @@ use types::{Kind, Types};
 #[derive(Clone, Debug)]
 pub(super) struct Program {
     writer: Arc<Types>,
+    /// The types of the values that it gives.
+    reader: Arc<Types>,
     /// The first is the root.
     ops: Arc<[Op]>,
 }
@@ -50,7 +54,19 @@ pub(super) fn compile(schema: Schema<'_>) -> Result<Plan, SchemaError> {
 
 impl Program {
     fn new(types: Types) -> Self {
-        Self { ops: resolve::resolve(&types, &types).into(), writer: Arc::new(types) }
+        let (ops, types) = (resolve::resolve(&types, &types).into(), Arc::new(types));
+        Self { ops, writer: Arc::clone(&types), reader: types }
+    }
+
+    #[cfg(feature = "table")]
+    pub fn shape(&self, options: Options) -> super::shape::Shape {
+        shape::of(self.reader.root(), options, &mut Default::default())
+    }
+
+    #[cfg(feature = "table")]
+    #[inline]
+    pub fn identity(&self) -> usize {
+        Arc::as_ptr(&self.reader).addr()
     }
 
     pub fn full_name(&self) -> Option<&str> {
@@ -65,7 +81,11 @@ impl Program {
         let ops = resolve::resolve(&self.writer, &reader.writer);
         match resolve::certain_failure(&ops) {
             Some(why) => Err(SchemaError::Incompatible(why)),
-            None => Ok(Self { writer: Arc::clone(&self.writer), ops: ops.into() }),
+            None => Ok(Self {
+                writer: Arc::clone(&self.writer),
+                reader: Arc::clone(&reader.reader),
+                ops: ops.into(),
+            }),
         }
     }
 

@@ -199,7 +199,7 @@ impl<'a> Resolver<'a> {
             }
         });
         let fields = wanted.iter().map(|field| Name::new(&field.name)).collect();
-        let reader = RecordType { name: Name::new(reader.name()), fields, is_dense: true };
+        let reader = RecordType::new(reader.name(), fields, true);
         Ok(Record { reader, steps: steps.collect(), defaults })
     }
 }

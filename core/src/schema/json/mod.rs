@@ -1,5 +1,9 @@
 //! JSON payloads, and their validation against a JSON Schema.
 
+#[cfg(feature = "table")]
+pub(crate) mod infer;
+#[cfg(feature = "table")]
+mod shape;
 #[cfg(feature = "json-schema")]
 mod validate;
 
@@ -30,6 +34,11 @@ pub(super) fn compile(schema: Schema<'_>) -> Result<Plan, SchemaError> {
 }
 
 impl Document {
+    #[cfg(feature = "table")]
+    pub fn shape(&self) -> super::shape::Shape {
+        shape::of(&self.schema, &self.schema, &mut Default::default())
+    }
+
     pub fn title(&self) -> Option<&str> {
         self.schema["title"].as_str()
     }

@@ -8,6 +8,8 @@ mod decode;
 mod encode;
 mod link;
 mod scan;
+#[cfg(feature = "table")]
+mod shape;
 mod tree;
 mod types;
 mod wire;
@@ -47,6 +49,11 @@ pub(super) fn compile(schema: Schema<'_>) -> Result<Vec<Plan>, SchemaError> {
 }
 
 impl Root {
+    #[cfg(feature = "table")]
+    pub fn shape(&self) -> super::shape::Shape {
+        shape::of(&self.types, self.message, &mut Default::default())
+    }
+
     pub fn full_name(&self) -> &str {
         self.types.messages[self.message].record.name.as_str()
     }

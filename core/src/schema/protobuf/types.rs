@@ -177,8 +177,7 @@ impl Indexes {
             fields.last().map_or(0, |last| last.number.saturating_add(1).min(DENSE_NUMBERS));
         let index_of = |number| fields.binary_search_by_key(&number, |field| field.number).ok();
         let by_number = (0..dense).map(|number| Some(index_of(number)? as u32)).collect();
-        let record =
-            RecordType { name: Name::new(message.full_name()), fields: names, is_dense: false };
+        let record = RecordType::new(message.full_name(), names, false);
         MessageType { record, fields, by_number, form: form(message) }
     }
 

@@ -6,11 +6,12 @@ mod json;
 use std::any::Any;
 use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub use byte_map::{ByteMap, MappedField};
 pub use json::JsonSink;
 
-use super::Value;
+use super::{Plan, Value};
 use crate::text::json::Json;
 
 /// Receives values as a plan decodes them.
@@ -20,6 +21,12 @@ use crate::text::json::Json;
 /// field or Protobuf map key comes twice. Positions count in the bytes that were given.
 #[allow(unused_variables)]
 pub trait Sink {
+    /// This plan is about to decode a value. With false it reads nothing, and takes the value for sound.
+    #[inline(always)]
+    fn wants(&mut self, plan: &Plan) -> bool {
+        true
+    }
+
     /// A top-level value follows, and then [`Sink::commit`] or [`Sink::roll_back`].
     fn begin(&mut self) {}
     /// The value is whole.
@@ -125,4 +132,14 @@ pub struct RecordType {
     pub fields: Vec<Name>,
     /// Whether every value has all the fields, as in Avro.
     pub is_dense: bool,
+    /// Differs from that of every other, so that a sink can remember what it learnt about this one.
+    #[cfg_attr(not(feature = "table"), expect(dead_code))]
+    pub(crate) id: usize,
+}
+
+impl RecordType {
+    pub(crate) fn new(name: &str, fields: Vec<Name>, is_dense: bool) -> Self {
+        static MADE: AtomicUsize = AtomicUsize::new(0);
+        Self { name: Name::new(name), fields, is_dense, id: MADE.fetch_add(1, Ordering::Relaxed) }
+    }
 }

@@ -1,7 +1,7 @@
 //! Values without parts, and their one text form, written and read.
 
-pub(super) mod calendar;
-pub(super) mod decimal;
+pub(crate) mod calendar;
+pub(crate) mod decimal;
 
 use super::error::Decoding;
 use super::{DecodeError, Name};
@@ -167,7 +167,7 @@ pub(super) fn parse_base64(text: &str) -> Option<Vec<u8>> {
 
 const UUID_HYPHENS: [usize; 4] = [8, 13, 18, 23];
 
-pub(super) fn uuid_text(bytes: [u8; 16]) -> [u8; 36] {
+pub(crate) fn uuid_text(bytes: [u8; 16]) -> [u8; 36] {
     let mut text = [b'-'; 36];
     let nibbles = bytes.into_iter().flat_map(|byte| [byte >> 4, byte & 15]);
     for (at, nibble) in (0..36).filter(|at| !UUID_HYPHENS.contains(at)).zip(nibbles) {

@@ -1,0 +1,128 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use recordscope_core::finding::FindingList;
+use recordscope_core::payload::Decoding;
+use recordscope_core::table::TableOptions;
+use recordscope_core::text::{Count, Size};
+use recordscope_native::{self as native, ExportFormat};
+use serde_json::json;
+
+use crate::args::{FilterArgs, InputArgs, is_dash};
+use crate::console::Console;
+use crate::decoding::{DecodeArgs, check_registries};
+use crate::destination::Destination;
+use crate::failure::Failure;
+
+/// Write the records as a table: Parquet, Arrow, JSON Lines or CSV
+#[derive(Args, Debug)]
+#[command(
+    after_help = "Examples:\n  recordscope export orders-0 --schemas schemas/ -o orders.parquet\n  recordscope export users-0 --latest-per-key --columns 'key,value.*' -o users.csv"
+)]
+pub(crate) struct Export {
+    /// The file to write, which appears whole or not at all; - for standard output
+    #[arg(short, long, value_name = "OUT.{parquet,arrow,jsonl,csv}")]
+    output: PathBuf,
+
+    /// The format [default: by the extension of OUT]
+    #[arg(long, value_name = "parquet|arrow|jsonl|csv")]
+    format: Option<ExportFormat>,
+
+    /// Only these columns; value.NAME is a field of the value, and value.* each field
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    columns: Option<Vec<String>>,
+
+    /// Only the last record of each key, unless it is a tombstone: a compacted topic's state
+    #[arg(long)]
+    latest_per_key: bool,
+
+    /// Keep keys and values as bytes
+    #[arg(long)]
+    raw: bool,
+
+    /// Include transaction markers and other control records
+    #[arg(long)]
+    control: bool,
+
+    /// Replace that file if it exists, unless it is the input
+    #[arg(long)]
+    force: bool,
+
+    /// Print the report as one JSON object
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    input: InputArgs,
+
+    #[command(flatten)]
+    filter: FilterArgs,
+
+    #[command(flatten)]
+    decode: DecodeArgs,
+}
+
+fn usage(error: impl ToString) -> Failure {
+    Failure::Usage(error.to_string())
+}
+
+impl Export {
+    pub fn run(mut self, console: &mut Console) -> Result<(), Failure> {
+        console.json = self.json;
+        let format =
+            self.format.or_else(|| ExportFormat::of_path(&self.output)).ok_or_else(|| {
+                usage(
+                    "end the output's name with .parquet, .arrow, .jsonl or .csv, or give --format",
+                )
+            })?;
+        let is_shown = is_dash(&self.output) && console.look.width.is_some();
+        if is_shown && !matches!(format, ExportFormat::Text(_)) {
+            return Err(usage(
+                "that format is binary, and standard output is a terminal; name a file after -o",
+            ));
+        }
+        let log = self.input.open()?;
+        let decoding = match self.decode.is_given() {
+            true => self.decode.load(&mut self.filter.place, Some(&log), console)?,
+            false => Decoding::default(),
+        };
+        let (mut filter, mut options) =
+            (self.filter.filter(&log, console), TableOptions::default());
+        filter.control = self.control;
+        (options.raw, options.latest_per_key) = (self.raw, self.latest_per_key);
+        options.columns = self.columns.take();
+        let mut export =
+            native::Export::new(&log, &decoding, &filter, options, format, self.input.threads())
+                .map_err(usage)?;
+
+        let mut destination = Destination::unchecked(&self.output, self.input.path(), self.force)?;
+        let (mut findings, mut size) = (FindingList::default(), 0);
+        console.expect(export.total());
+        for step in &mut export {
+            let step = step.map_err(usage)?;
+            destination.write(&step.bytes, console)?;
+            size += step.bytes.len() as u64;
+            findings.extend(step.finding);
+            console.progress(step.progress);
+        }
+        check_registries(&decoding)?;
+        let (name, findings) = (destination.name.clone(), findings.to_vec());
+        if !destination.keep_unless(false)? {
+            findings.iter().for_each(|finding| console.finding(finding));
+            return Ok(());
+        }
+        let report = json!({"records": export.records, "size": size, "findings": findings});
+        console.report(&report, &findings, |page| {
+            let mut written = format!("{name}: {}, {}.", Count(export.records, "record"), Size(size));
+            if export.faults > 0 {
+                written += &format!(
+                    " {} did not decode; the columns `error` and `undecoded_value` have the cause and the bytes.",
+                    Count(export.faults, "record")
+                );
+            }
+            let is_clean = findings.is_empty() && export.faults == 0;
+            page.verdict(if is_clean { page.look.good() } else { page.look.warning() }, "Wrote", &written);
+            page.findings(&findings);
+        })
+    }
+}

@@ -1,0 +1,98 @@
+//! Records as CSV (RFC 4180), in which no cell is a spreadsheet's formula.
+
+use super::records::write_header;
+use crate::finding::Code;
+use crate::payload::{Cache, Decoding, Format, Part, Payload, Reader};
+use crate::record::{Batch, Records};
+use crate::scan::{Job, Scope};
+use crate::schema::JsonSink;
+use crate::source::Origin;
+use crate::text::Timestamp;
+use crate::text::csv::Csv;
+use crate::text::json::Json;
+
+/// Writes a line for each record. Run it with [`Decoding::read`] if it has schemas.
+///
+/// Text is written as it is, and any other decoded value as JSON. What does not decode is written
+/// in base64, with the format `error`.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RecordCsv {
+    /// Whether keys, values and header values are all base64.
+    pub raw: bool,
+    /// How they are decoded otherwise.
+    pub decoding: Decoding,
+    /// Whether `api`, `api_version` and `client_id` follow; see [`Log::has_calls`](crate::input::Log::has_calls).
+    pub with_calls: bool,
+}
+
+impl RecordCsv {
+    /// The first line, which names the columns.
+    pub fn header(&self) -> String {
+        let calls = if self.with_calls { ",api,api_version,client_id" } else { "" };
+        format!(
+            "topic,partition,offset,timestamp,key,key_format,key_schema_id,\
+             value,value_format,value_schema_id,headers,error{calls}\r\n"
+        )
+    }
+}
+
+impl Job for RecordCsv {
+    type Output = Vec<u8>;
+    /// The JSON of one cell, and the schemas in use.
+    type Scratch = (Vec<u8>, Cache);
+
+    fn scope(&self) -> Scope {
+        Scope::Records
+    }
+
+    fn visit(
+        &self,
+        origin: &Origin,
+        batch: &Batch<'_>,
+        records: Records<'_>,
+        (json, cache): &mut Self::Scratch,
+        out: &mut Vec<u8>,
+    ) {
+        let is_decoded = !self.raw && !batch.header.control;
+        let mut reader = is_decoded.then(|| self.decoding.reader(cache, Some(origin)));
+        let csv = &mut Csv(out);
+        for record in records.iter() {
+            csv.optional_text(origin.topic.as_deref()).number(origin.partition);
+            csv.number((!origin.lacks_offsets).then_some(record.offset));
+            csv.number(Some(Timestamp(record.timestamp)).filter(|time| time.0 != -1));
+            let [key, value] = [Part::Key, Part::Value]
+                .map(|part| write_payload(csv, reader.as_mut(), Payload::of(&record, part), json));
+            json.clear();
+            Json(json).array(record.headers, |json, header| write_header(json, header, self.raw));
+            csv.json(json).optional_text(value.or(key).map(Code::name));
+            if self.with_calls {
+                let call = origin.call.as_deref();
+                csv.optional_text(call.map(|call| call.api))
+                    .number(call.map(|call| call.api_version));
+                csv.optional_text(call.and_then(|call| call.client_id.as_deref()));
+            }
+            csv.end_line();
+        }
+    }
+}
+
+/// Writes the three cells of one part; without a reader, in base64. Returns its fault.
+fn write_payload(
+    csv: &mut Csv<'_>,
+    reader: Option<&mut Reader<'_>>,
+    payload: Payload<'_>,
+    json: &mut Vec<u8>,
+) -> Option<Code> {
+    json.clear();
+    let outcome = reader.map(|reader| reader.decode(payload, &mut JsonSink::new(json)));
+    if let Some(Ok(outcome)) = outcome {
+        csv.json(json).optional_text(outcome.format.map(Format::name)).number(outcome.schema_id);
+        return None;
+    }
+    let cause = outcome.and_then(Result::err).map(|problem| problem.cause);
+    let format = if cause.is_some() { "error" } else { Format::Base64.name() };
+    Json(json).nullable(payload.bytes, Json::base64);
+    csv.json(json).optional_text(payload.bytes.map(|_| format)).optional_text(None);
+    cause
+}

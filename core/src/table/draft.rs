@@ -1,0 +1,153 @@
+//! The passes that come before a table's first row: for the latest records, and for the types.
+
+use std::sync::Arc;
+
+use arrow_schema::{DataType, Fields, SchemaRef};
+
+use super::census::{Census, TakeCensus};
+use super::fields::{Extent, PAYLOADS, SCHEMA_IDS};
+use super::latest::{Last, Latest, ListKeys};
+use super::layout::Layout;
+use super::records::parts_behind;
+use super::{Content, Selection, Table, TableError, types};
+use crate::input::Log;
+use crate::payload::Decoding;
+use crate::scan::{Executor, Filter, Step, Stream};
+use crate::source::ReadError;
+
+/// Which table to make of the records.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct TableOptions {
+    /// Keep keys and values binary.
+    pub raw: bool,
+    /// Only these columns, in this order. `value.id` is a field, and `value.*` each field.
+    pub columns: Option<Vec<String>>,
+    /// The columns and their types, so that they need not be learnt from the data.
+    pub schema: Option<SchemaRef>,
+    /// Of the selected records only the last of each key in each partition, unless it is a
+    /// tombstone. This holds every key in memory.
+    pub latest_per_key: bool,
+}
+
+type Keys = Vec<(Box<[u8]>, Last)>;
+
+enum Pass {
+    Unstarted,
+    Keys(Stream<Step<Keys>>, Latest),
+    Types(Stream<Step<([Census; 2], u64)>>),
+    Done,
+}
+
+/// A table whose schema is being worked out. Call [`Draft::advance`] until it gives `None`.
+pub struct Draft {
+    selection: Selection,
+    options: TableOptions,
+    extent: Extent,
+    /// Whether the types of keys and of values are to be learnt.
+    wanted: [bool; 2],
+    pass: Pass,
+    censuses: [Census; 2],
+    has_sample: bool,
+}
+
+impl Draft {
+    /// Reads nothing yet, but refuses columns and a schema that no data could make right.
+    pub fn new(
+        log: &Log,
+        decoding: &Decoding,
+        filter: &Filter,
+        options: TableOptions,
+    ) -> Result<Self, TableError> {
+        let (is_decoded, has_sets) = (!options.raw, log.has_record_sets());
+        let extent = Extent { is_decoded, has_sets, has_calls: log.has_calls() };
+        let columns = options.columns.clone().unwrap_or_else(|| vec!["*".into()]);
+        let learns = is_decoded && options.schema.is_none();
+        let wanted = [0, 1].map(|part| learns && columns.iter().any(|it| parts_behind(it)[part]));
+        let (log, decoding, filter) = (log.clone(), decoding.clone(), filter.clone());
+        let selection = Selection { log, decoding, filter, latest: None };
+        let (pass, censuses) = (Pass::Unstarted, Default::default());
+        let draft = Self { selection, options, extent, wanted, pass, censuses, has_sample: false };
+        let mut known = columns;
+        known.retain(|path| {
+            !(learns && PAYLOADS.iter().any(|it| path.starts_with(&format!("{it}."))))
+        });
+        Layout::new(&draft.fields()?, false, Some(&known))?;
+        Ok(draft)
+    }
+
+    /// How often it reads the input, which the table then reads again.
+    pub fn passes(&self) -> u64 {
+        u64::from(self.options.latest_per_key) + u64::from(self.wanted.contains(&true))
+    }
+
+    /// Does a bounded amount of work. The table's own scan meets each finding again.
+    pub fn advance(&mut self, executor: &impl Executor) -> Result<Option<Step<()>>, ReadError> {
+        loop {
+            match &mut self.pass {
+                Pass::Unstarted if self.options.latest_per_key => {
+                    let Selection { log, filter, .. } = &self.selection;
+                    self.pass = Pass::Keys(log.read(ListKeys, filter, executor), Latest::default());
+                    continue;
+                }
+                Pass::Unstarted => {}
+                Pass::Keys(steps, latest) => match steps.next().transpose()? {
+                    Some(Step { output, finding, origin, progress }) => {
+                        latest.add(&origin, output);
+                        return Ok(Some(Step { output: (), finding, origin, progress }));
+                    }
+                    None => self.selection.latest = Some(Arc::new(std::mem::take(latest))),
+                },
+                Pass::Types(steps) => {
+                    let Some(step) = steps.next().transpose()? else {
+                        self.pass = Pass::Done;
+                        continue;
+                    };
+                    return Ok(Some(step.map(|(later, count)| {
+                        self.censuses.iter_mut().zip(later).for_each(|(own, later)| own.add(later));
+                        self.has_sample |= count > 0;
+                    })));
+                }
+                Pass::Done => return Ok(None),
+            }
+            let job = TakeCensus { decoding: self.selection.decoding.clone(), wanted: self.wanted };
+            self.pass = match self.wanted.contains(&true) {
+                true => Pass::Types(self.selection.read(job, executor)),
+                false => Pass::Done,
+            };
+        }
+    }
+
+    /// Whether [`Draft::table`] is worth a try before the end. If no [`Chunk`](super::Chunk) of
+    /// that table is surprising, it is the very table that the whole pass would give.
+    pub fn has_sample(&self) -> bool {
+        self.has_sample
+    }
+
+    /// The table, for the records that have been seen so far.
+    pub fn table(&self) -> Result<Table, TableError> {
+        let given = self.options.schema.as_ref();
+        let names = given.map(|it| Vec::from_iter(it.fields().iter().map(|it| it.name().clone())));
+        let censuses = given.is_none().then(|| Arc::new(self.censuses.clone()));
+        let content = Content::Records { is_decoded: self.extent.is_decoded, censuses };
+        let columns = self.options.columns.clone().or(names);
+        Table::new(self.selection.clone(), self.fields()?, content, columns.as_deref())
+    }
+
+    fn fields(&self) -> Result<Fields, TableError> {
+        if let Some(given) = &self.options.schema {
+            return self.extent.adopt(given);
+        }
+        let mut fields = self.extent.fields();
+        for (part, census) in self.censuses.iter().enumerate().filter(|it| self.wanted[it.0]) {
+            for field in &mut fields {
+                if field.name() == PAYLOADS[part] {
+                    *field = census.column(PAYLOADS[part], self.selection.decoding.shown());
+                } else if field.name() == SCHEMA_IDS[part] && census.has_guids {
+                    *field = types::field(SCHEMA_IDS[part], DataType::LargeUtf8);
+                }
+            }
+        }
+        Ok(fields.into())
+    }
+}

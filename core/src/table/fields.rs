@@ -1,0 +1,83 @@
+//! The columns of a table of records. The first seven are named as in Spark's Kafka source.
+
+use std::sync::Arc;
+
+use arrow_schema::{DataType, Field, FieldRef, Fields, Schema};
+
+use super::TableError;
+use super::tree::{Kind, ROOT, Tree};
+use super::types::{self, field};
+
+/// For keys and for values.
+pub(super) const PAYLOADS: [&str; 2] = ["key", "value"];
+pub(super) const SCHEMA_IDS: [&str; 2] = ["key_schema_id", "value_schema_id"];
+pub(super) const UNDECODED: [&str; 2] = ["undecoded_key", "undecoded_value"];
+
+/// A list and not a map, because names may repeat and their order counts.
+fn headers() -> FieldRef {
+    let name = Field::new("key", DataType::LargeUtf8, false).into();
+    let header = DataType::Struct(vec![name, field("value", DataType::LargeBinary)].into());
+    let list = DataType::LargeList(Field::new_list_field(header, false).into());
+    Arc::new(Field::new("headers", list, false))
+}
+
+/// What the input and the user's choices decide about the columns.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Extent {
+    pub is_decoded: bool,
+    /// Whether records may lack an offset.
+    pub has_sets: bool,
+    pub has_calls: bool,
+}
+
+impl Extent {
+    /// With binary keys and values, and ids that are numbers.
+    pub fn fields(self) -> Vec<FieldRef> {
+        let mut fields = vec![
+            field("topic", DataType::LargeUtf8),
+            field("partition", DataType::Int32),
+            Field::new("offset", DataType::Int64, self.has_sets).into(),
+            field("timestamp", types::timestamp(3, true)),
+        ];
+        fields.extend(PAYLOADS.map(|name| field(name, DataType::LargeBinary)));
+        fields.push(headers());
+        if self.has_calls {
+            fields.push(field("api", DataType::LargeUtf8));
+            fields.push(field("api_version", DataType::Int16));
+            fields.push(field("client_id", DataType::LargeUtf8));
+        }
+        if self.is_decoded {
+            fields.extend(SCHEMA_IDS.map(|name| field(name, DataType::Int64)));
+            fields.extend(["error", "error_message"].map(|name| field(name, DataType::LargeUtf8)));
+            fields.extend(UNDECODED.map(|name| field(name, DataType::LargeBinary)));
+        }
+        fields
+    }
+
+    /// Our fields, with the types of those that `given` has too.
+    pub fn adopt(self, given: &Schema) -> Result<Fields, TableError> {
+        let mut fields = Self { has_calls: true, ..self }.fields();
+        let kinds =
+            |field: &FieldRef| Ok(Tree::new(&vec![field.clone()].into(), false)?.kinds(ROOT + 1));
+        for theirs in given.fields() {
+            let name = theirs.name().as_str();
+            let Some(ours) = fields.iter_mut().find(|ours| ours.name() == name) else {
+                return Err(TableError(format!(
+                    "the schema has `{name}`, which is no column of records; a payload's fields go in a struct named `key` or `value`"
+                )));
+            };
+            if ours == theirs {
+                continue;
+            }
+            let found: Vec<Kind> = kinds(theirs)?;
+            let is_free = self.is_decoded && PAYLOADS.contains(&name)
+                || SCHEMA_IDS.contains(&name) && matches!(found[..], [Kind::Text]);
+            if !is_free && found != kinds(ours)? {
+                let (wanted, found) = (ours.data_type(), theirs.data_type());
+                return Err(TableError(format!("`{name}` is {wanted}, and cannot be {found}")));
+            }
+            *ours = types::nullable(theirs).into();
+        }
+        Ok(fields.into())
+    }
+}

@@ -1,0 +1,164 @@
+//! Which columns a table shows, and the rows of a scan joined into chunks of a useful size.
+
+use std::io;
+use std::sync::Arc;
+
+use arrow_array::{RecordBatch, RecordBatchOptions};
+use arrow_schema::{ArrowError, Fields, Schema, SchemaRef};
+
+use super::TableError;
+use super::arrays::{Arrays, NullArrays};
+use super::columns::{Columns, Sizes};
+use super::tree::{ROOT, Tree};
+use crate::scan::{Step, Stream};
+use crate::source::{Origin, ReadError};
+
+/// A chunk ends once it has this many rows, or takes this many bytes.
+const CHUNK_ROWS: usize = 1 << 16;
+const CHUNK_WEIGHT: usize = 32 << 20;
+
+#[derive(Debug)]
+pub(super) struct Layout {
+    pub tree: Tree,
+    pub schema: SchemaRef,
+    /// The node of each column of `schema`.
+    pub shown: Vec<usize>,
+}
+
+impl Layout {
+    /// `columns` are paths such as `offset`, `value.id` or `value.*`; by default all of `fields`.
+    pub fn new(
+        fields: &Fields,
+        is_strict: bool,
+        columns: Option<&[String]>,
+    ) -> Result<Self, TableError> {
+        let tree = Tree::new(fields, is_strict)?;
+        let mut shown = Vec::new();
+        for path in columns.unwrap_or(&["*".to_owned()]) {
+            for node in select(&tree, path)? {
+                if !shown.contains(&node) {
+                    shown.push(node);
+                }
+            }
+        }
+        let named = shown.iter().map(|&node| &tree.nodes[node]);
+        let fields = named.map(|node| (*node.field).clone().with_name(&node.path));
+        Ok(Self { schema: Arc::new(Schema::new(Vec::from_iter(fields))), tree, shown })
+    }
+
+    pub fn finish(
+        &self,
+        columns: Columns,
+        nulls: &mut NullArrays,
+    ) -> Result<RecordBatch, ArrowError> {
+        let (rows, mut arrays) = (columns.rows, Arrays::new(&self.tree, columns, nulls));
+        let arrays = self.shown.iter().map(|&node| arrays.get(node, rows));
+        let options = RecordBatchOptions::new().with_row_count(Some(rows));
+        RecordBatch::try_new_with_options(
+            self.schema.clone(),
+            arrays.collect::<Result<_, _>>()?,
+            &options,
+        )
+    }
+}
+
+fn select(tree: &Tree, path: &str) -> Result<Vec<usize>, TableError> {
+    let mut all = vec![ROOT];
+    tree.selectable(ROOT, &mut all);
+    let find = |path: &str| all[1..].iter().copied().find(|&node| tree.nodes[node].path == path);
+    if let Some(node) = find(path) {
+        return Ok(vec![node]);
+    }
+    if let Some(parent) =
+        if path == "*" { Some(ROOT) } else { path.strip_suffix(".*").and_then(find) }
+    {
+        let fields = tree.nodes[parent].children.iter().filter(|node| all.contains(node));
+        let fields = Vec::from_iter(fields.copied());
+        return Ok(if fields.is_empty() { vec![parent] } else { fields });
+    }
+    let nearest = path.rmatch_indices('.').find_map(|(at, _)| find(&path[..at])).unwrap_or(ROOT);
+    let fields = tree.nodes[nearest].children.iter().filter(|node| all.contains(node));
+    let names = Vec::from_iter(fields.map(|&node| tree.nodes[node].path.as_str()));
+    Err(TableError(match names[..] {
+        [] => format!("there is no column `{path}`: `{}` has no fields", tree.nodes[nearest].path),
+        _ => format!("there is no column `{path}`; there are {}", names.join(", ")),
+    }))
+}
+
+/// The rows of one step.
+#[derive(Debug, Default)]
+pub struct Rows {
+    pub(super) columns: Option<Columns>,
+    pub(super) faults: u64,
+    pub(super) is_surprising: bool,
+}
+
+/// What a step of [`Table::read`](super::Table::read) gives.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Chunk {
+    /// Rows of this step and those before it. Most steps have none.
+    pub rows: Option<RecordBatch>,
+    /// The records of this step that have an `error`.
+    pub faults: u64,
+    /// Whether this step had a payload that would have changed the schema, had it been known.
+    pub is_surprising: bool,
+}
+
+/// Steps are small so that they stay in a core's cache, and Arrow's users want large arrays.
+pub(super) struct Joiner {
+    layout: Arc<Layout>,
+    steps: Stream<Step<Rows>>,
+    joined: Option<Columns>,
+    sizes: Sizes,
+    nulls: NullArrays,
+    last: Option<(Arc<Origin>, u64)>,
+}
+
+impl Joiner {
+    pub fn new(layout: Arc<Layout>, steps: Stream<Step<Rows>>) -> Self {
+        let (sizes, nulls) = Default::default();
+        Self { layout, steps, joined: None, sizes, nulls, last: None }
+    }
+
+    fn join(&mut self, step: Step<Rows>) -> Result<Step<Chunk>, ReadError> {
+        let Step { output: Rows { columns, faults, is_surprising }, finding, origin, progress } =
+            step;
+        self.last = Some((origin.clone(), progress));
+        let (tree, mut rows) = (&self.layout.tree, None);
+        if let Some(columns) = columns {
+            let joined = self.joined.get_or_insert_with(|| Columns::new(tree, &self.sizes));
+            joined.append(tree, &columns);
+            if joined.rows >= CHUNK_ROWS || joined.weight(tree, ROOT, joined.rows) >= CHUNK_WEIGHT {
+                joined.measure(&mut self.sizes);
+                rows = self.flush()?;
+            }
+        }
+        Ok(Step { output: Chunk { rows, faults, is_surprising }, finding, origin, progress })
+    }
+
+    fn flush(&mut self) -> Result<Option<RecordBatch>, ReadError> {
+        let rows = self.joined.take().map(|columns| self.layout.finish(columns, &mut self.nulls));
+        let cause = |error| io::Error::new(io::ErrorKind::InvalidInput, error);
+        rows.transpose().map_err(|error| ReadError { file: None, cause: cause(error) })
+    }
+}
+
+impl Iterator for Joiner {
+    type Item = Result<Step<Chunk>, ReadError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if let Some(step) = self.steps.next() {
+            return Some(step.inspect_err(|_| self.last = None).and_then(|step| self.join(step)));
+        }
+        self.steps = Box::new(std::iter::empty());
+        let (origin, progress) = self.last.take()?;
+        let step = |rows| Step {
+            output: Chunk { rows, ..Chunk::default() },
+            finding: None,
+            origin,
+            progress,
+        };
+        Some(self.flush().map(step))
+    }
+}

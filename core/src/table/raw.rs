@@ -1,0 +1,60 @@
+//! A job for hosts that want undecoded rows step by step, without a [`Table`](super::Table).
+
+use std::sync::LazyLock;
+
+use arrow_array::RecordBatch;
+use arrow_schema::SchemaRef;
+
+use super::columns::Sizes;
+use super::fields::Extent;
+use super::layout::{Layout, Rows};
+use super::records::RecordRows;
+use crate::record::{Batch, Records};
+use crate::scan::{Job, Scope};
+use crate::source::Origin;
+
+static RAW: LazyLock<RecordRows> = LazyLock::new(|| {
+    let layout = Layout::new(&Extent::default().fields().into(), false, None);
+    RecordRows::new(layout.expect("our own columns are valid"), None, None)
+});
+
+/// The schema of what [`RawRows`] makes.
+pub fn raw_schema() -> SchemaRef {
+    RAW.layout.schema.clone()
+}
+
+/// Makes a row of each selected record, and leaves keys and values as bytes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RawRows;
+
+impl Rows {
+    /// What [`RawRows`] made; `None` if there are no rows.
+    pub fn finish(self, _: &Origin) -> Option<RecordBatch> {
+        let rows = RAW.layout.finish(self.columns?, &mut Default::default());
+        Some(rows.expect("the columns follow the schema"))
+    }
+}
+
+impl Job for RawRows {
+    type Output = Rows;
+    type Scratch = Sizes;
+
+    fn scope(&self) -> Scope {
+        Scope::Records
+    }
+
+    fn visit(
+        &self,
+        origin: &Origin,
+        _: &Batch<'_>,
+        records: Records<'_>,
+        sizes: &mut Sizes,
+        rows: &mut Rows,
+    ) {
+        if !records.is_empty() {
+            // Its schema has no place for a record without an offset.
+            RAW.add_plain(&Origin { lacks_offsets: false, ..origin.clone() }, records, sizes, rows);
+            rows.columns.iter().for_each(|columns| columns.measure(sizes));
+        }
+    }
+}

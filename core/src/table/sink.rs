@@ -1,0 +1,356 @@
+//! The sink that puts decoded values straight into columns.
+//!
+//! It goes by the columns' types and names alone, so any version of a schema can fill them. A value
+//! that does not fit leaves a null, and the rest of its record is kept.
+
+use std::ops::Range;
+
+use super::columns::Columns;
+use super::tree::{Kind, SKIP, Tree, UNKNOWN};
+use crate::limits::MAX_COUNTED_ITEMS;
+use crate::schema::json::infer::OBJECT_NAME;
+use crate::schema::{JsonSink, Name, Plan, RecordType, Sink, Value};
+
+/// A record, list or map that is being filled.
+#[derive(Clone, Copy, Default)]
+struct Open {
+    node: usize,
+    row: usize,
+    /// For a record, where its fields start in [`Memory::fields`]; for a list or map, the next row
+    /// of its children; for a JSON object, the field that is likely to come next.
+    next: usize,
+}
+
+/// What one thread keeps from payload to payload.
+#[derive(Default)]
+pub(super) struct Memory {
+    outer: Vec<Open>,
+    /// For each node, the record types that it has met: the id, the struct or other node that
+    /// takes it, and where its fields start in `fields`.
+    records: Vec<Vec<(usize, usize, usize)>>,
+    /// The node of each field.
+    fields: Vec<usize>,
+    /// The identity and the name of the last plan, which is kept so that the identity is its own.
+    plan: Option<(usize, Plan)>,
+}
+
+pub(super) struct Filler<'a> {
+    pub tree: &'a Tree,
+    pub columns: &'a mut Columns,
+    memory: &'a mut Memory,
+    /// The node and row of the whole payload.
+    start: (usize, usize),
+    /// Where the next value goes.
+    pub node: usize,
+    pub row: usize,
+    open: Open,
+    /// How deep we are in a value that is skipped, or that goes to `text_node` as JSON.
+    diverted: usize,
+    text_node: Option<usize>,
+    /// The identity of the payload's plan, if it has one.
+    pub plan: Option<usize>,
+    /// The first node that could not take its value, or the struct that lacks a field.
+    pub misfit: Option<usize>,
+}
+
+impl<'a> Filler<'a> {
+    pub fn new(tree: &'a Tree, columns: &'a mut Columns, memory: &'a mut Memory) -> Self {
+        if memory.records.len() != tree.nodes.len() || memory.fields.len() > 64 * MAX_COUNTED_ITEMS
+        {
+            *memory = Memory { records: vec![Vec::new(); tree.nodes.len()], ..Memory::default() };
+        }
+        let (start, open) = ((SKIP, 0), Open::default());
+        let (text_node, plan, misfit) = (None, None, None);
+        Self {
+            tree,
+            columns,
+            memory,
+            start,
+            node: SKIP,
+            row: 0,
+            open,
+            diverted: 0,
+            text_node,
+            plan,
+            misfit,
+        }
+    }
+
+    /// Says where the next payload goes.
+    #[inline]
+    pub fn aim(&mut self, node: usize, row: usize) {
+        (self.start, self.node, self.row) = ((node, row), node, row);
+        (self.plan, self.misfit) = (None, None);
+    }
+
+    #[inline(always)]
+    pub fn kind(&self) -> Kind {
+        self.columns.all[self.node].kind
+    }
+
+    pub fn is_writing_text(&self) -> bool {
+        self.diverted > 0 && self.text_node.is_some()
+    }
+
+    #[cold]
+    pub fn refuse(&mut self) {
+        self.misfit.get_or_insert(if self.node == UNKNOWN { self.open.node } else { self.node });
+    }
+
+    /// A value that the column does not take as it is.
+    #[inline(never)]
+    pub fn place(&mut self, value: Value<'_>, may_convert: bool) {
+        if self.diverted > 0 {
+            return self.as_text(|json| json.value(value, 0..0));
+        }
+        let (tree, row, all) = (self.tree, self.row, &mut self.columns.all);
+        let takers = match all[self.node].kind {
+            _ if matches!(value, Value::Null) => return,
+            Kind::Skip => return,
+            Kind::Union => &tree.nodes[self.node].children[..],
+            _ => std::slice::from_ref(&self.node),
+        };
+        let is_taken = takers.iter().any(|&node| all[node].put(row, value))
+            || takers.iter().any(|&node| {
+                let column = &mut all[node];
+                if column.kind != Kind::Json {
+                    return may_convert && column.convert(row, value);
+                }
+                value.write_json(&mut column.bytes);
+                column.push_bytes(row, &[]);
+                true
+            });
+        match is_taken {
+            true if all[self.node].kind == Kind::Union => all[self.node].push(row, 0),
+            true => {}
+            false => self.refuse(),
+        }
+    }
+
+    /// The node that takes a value with parts: this one, or a branch if it is a union.
+    fn taker(&self, name: Option<&str>, kind: Kind) -> usize {
+        let (tree, own) = (self.tree, &self.tree.nodes[self.node]);
+        if own.kind != Kind::Union {
+            return self.node;
+        }
+        let of_kind = |kind| {
+            let mut branches = own.children.iter().copied();
+            branches.rfind(|&it| tree.nodes[it].kind == kind && kind != Kind::Struct)
+        };
+        let named = name.and_then(|name| tree.child(self.node, name));
+        named.or_else(|| of_kind(kind)).or_else(|| of_kind(Kind::Json)).unwrap_or(self.node)
+    }
+
+    /// Goes into a branch of the union, if that is where the next value goes.
+    #[inline(always)]
+    fn go_to(&mut self, taker: usize) {
+        if taker != self.node {
+            self.columns.all[self.node].push(self.row, 0);
+            self.node = taker;
+        }
+    }
+
+    /// The same for a JSON value that starts with this byte.
+    pub fn go_to_branch_for(&mut self, first: Option<u8>) {
+        let plan = self.memory.plan.as_ref().filter(|_| self.plan.is_some());
+        let title =
+            plan.and_then(|(_, plan)| plan.full_name()).filter(|_| self.node == self.start.0);
+        let taker = match first {
+            Some(b'{') => self.taker(Some(title.unwrap_or(OBJECT_NAME)), Kind::Map),
+            Some(b'[') => self.taker(None, Kind::List),
+            _ => self.node,
+        };
+        self.go_to(taker);
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, next: usize) {
+        self.memory.outer.push(self.open);
+        self.open = Open { node: self.node, row: self.row, next };
+    }
+
+    #[inline(always)]
+    fn leave(&mut self, end: impl FnOnce(&mut JsonSink<'_>)) {
+        if self.diverted > 0 {
+            return self.end_diverted(end);
+        }
+        // A struct's word means nothing, and a list's or map's is where it ends.
+        self.columns.all[self.open.node].push(self.open.row, self.open.next as i64);
+        self.open = self.memory.outer.pop().unwrap_or_default();
+    }
+
+    /// Begins a value with parts that has no typed column.
+    #[inline(never)]
+    fn divert(&mut self, begin: impl FnOnce(&mut JsonSink<'_>)) {
+        if self.diverted == 0 {
+            let kind = self.kind();
+            let is_text = kind == Kind::Json || kind == Kind::Text && !self.tree.is_strict;
+            if !is_text && kind != Kind::Skip {
+                self.refuse();
+            }
+            (self.text_node, self.node) = (is_text.then_some(self.node), SKIP);
+        }
+        self.diverted += 1;
+        self.as_text(begin);
+    }
+
+    #[inline(never)]
+    fn end_diverted(&mut self, end: impl FnOnce(&mut JsonSink<'_>)) {
+        self.as_text(end);
+        self.diverted -= 1;
+        if let Some(node) = self.text_node.filter(|_| self.diverted == 0) {
+            self.as_text(|json| json.commit());
+            self.columns.all[node].push_bytes(self.row, &[]);
+        }
+    }
+
+    #[inline(never)]
+    fn as_text(&mut self, write: impl FnOnce(&mut JsonSink<'_>)) {
+        if let Some(node) = self.text_node {
+            write(&mut JsonSink::new(&mut self.columns.all[node].bytes));
+        }
+    }
+
+    #[cold]
+    fn learn(&mut self, record: &RecordType) -> (usize, usize, usize) {
+        let taker = self.taker(Some(record.name.as_str()), Kind::Struct);
+        let learnt = (record.id, taker, self.memory.fields.len());
+        if self.tree.nodes[taker].kind == Kind::Struct {
+            let node_of = |name: &Name| self.tree.child(taker, name.as_str()).unwrap_or(UNKNOWN);
+            self.memory.fields.extend(record.fields.iter().map(node_of));
+        }
+        let known = &mut self.memory.records[self.node];
+        // An Avro file brings types of its own with every payload.
+        known.truncate(255);
+        known.push(learnt);
+        learnt
+    }
+}
+
+impl Sink for Filler<'_> {
+    #[inline]
+    fn wants(&mut self, plan: &Plan) -> bool {
+        let identity = plan.identity();
+        if self.memory.plan.as_ref().is_none_or(|(last, _)| *last != identity) {
+            self.memory.plan = Some((identity, plan.clone()));
+        }
+        self.plan = Some(identity);
+        true
+    }
+
+    fn roll_back(&mut self) {
+        let (node, row) = self.start;
+        self.columns.truncate(self.tree, node, row);
+        self.memory.outer.clear();
+        self.diverted = 0;
+        self.aim(node, row);
+    }
+
+    #[inline(always)]
+    fn value(&mut self, value: Value<'_>, _: Range<usize>) {
+        match value {
+            Value::Null if self.diverted == 0 => {}
+            Value::Json(text) => self.document(text),
+            _ if self.columns.all[self.node].put(self.row, value) => {}
+            _ => self.place(value, true),
+        }
+    }
+
+    #[inline(always)]
+    fn text(&mut self, bytes: &[u8], _: Range<usize>) -> bool {
+        let column = &mut self.columns.all[self.node];
+        if matches!(column.kind, Kind::Text) && bytes.is_ascii() {
+            column.push_bytes(self.row, bytes);
+            return true;
+        }
+        simdutf8::basic::from_utf8(bytes).map(|text| self.place(Value::Text(text), true)).is_ok()
+    }
+
+    #[inline]
+    fn begin_record(&mut self, record: &RecordType) {
+        let known = self.memory.records[self.node].iter().find(|known| known.0 == record.id);
+        let (_, taker, fields) = known.copied().unwrap_or_else(|| self.learn(record));
+        self.go_to(taker);
+        match self.kind() {
+            Kind::Struct => self.enter(fields),
+            _ => self.divert(|json| json.begin_record(record)),
+        }
+    }
+
+    #[inline(always)]
+    fn field(&mut self, index: usize, name: &Name) {
+        if self.diverted > 0 {
+            return self.as_text(|json| json.field(index, name));
+        }
+        (self.node, self.row) = (self.memory.fields[self.open.next + index], self.open.row);
+    }
+
+    #[inline]
+    fn end_record(&mut self) {
+        self.leave(|json| json.end_record());
+    }
+
+    #[inline]
+    fn begin_list(&mut self) {
+        if matches!(self.kind(), Kind::Union) {
+            self.go_to(self.taker(None, Kind::List));
+        }
+        match self.kind() {
+            Kind::List => self.enter(self.columns.all[self.node].end() as usize),
+            _ => self.divert(|json| json.begin_list()),
+        }
+    }
+
+    #[inline]
+    fn item(&mut self) {
+        if self.diverted == 0 {
+            // A node's first child comes right after it.
+            (self.node, self.row) = (self.open.node + 1, self.open.next);
+            self.open.next += 1;
+        }
+    }
+
+    #[inline]
+    fn end_list(&mut self) {
+        self.leave(|json| json.end_list());
+    }
+
+    fn begin_map(&mut self) {
+        self.go_to(self.taker(None, Kind::Map));
+        match self.kind() {
+            Kind::Map | Kind::Struct => self.enter(self.columns.all[self.node].end() as usize),
+            _ => self.divert(|json| json.begin_map()),
+        }
+    }
+
+    fn key(&mut self, key: &str, span: Range<usize>) {
+        if self.diverted > 0 {
+            return self.as_text(|json| json.key(key, span));
+        }
+        let (tree, own) = (self.tree, &self.tree.nodes[self.open.node]);
+        if own.kind == Kind::Map {
+            (self.node, self.row) = (own.children[0], self.open.next);
+            let (keys, key) = (&mut self.columns.all[self.node], Value::Text(key));
+            if keys.put(self.row, key) || keys.convert(self.row, key) {
+                (self.node, self.open.next) = (own.children[1], self.row + 1);
+            } else {
+                self.refuse();
+                self.node = SKIP;
+            }
+            return;
+        }
+        let likely = own.children.get(self.open.next);
+        let is_likely = likely.is_some_and(|&node| tree.nodes[node].field.name() == key);
+        let place = if is_likely { Some(self.open.next) } else { own.by_name.get(key).copied() };
+        (self.node, self.row) = (place.map_or(UNKNOWN, |at| own.children[at]), self.open.row);
+        self.open.next = place.map_or(0, |place| place + 1);
+        // Of a key that comes twice, the last counts.
+        if self.columns.all[self.node].len() > self.row {
+            self.columns.truncate(tree, self.node, self.row);
+        }
+    }
+
+    fn end_map(&mut self) {
+        self.leave(|json| json.end_map());
+    }
+}

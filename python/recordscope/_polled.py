@@ -1,0 +1,141 @@
+"""Payloads that came from elsewhere: a client's messages, or a column."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, repeat
+from typing import TYPE_CHECKING, Any
+
+from . import _log, _native, _schemas
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from ._log import Log
+    from ._schemas import Choices, Headers, SchemaSource, _Part
+    from ._table import ArrowSchema, Table
+
+# What librdkafka's event for the end of a partition has as its error code.
+_PARTITION_EOF = -191
+
+
+def from_messages(
+    messages: Iterable[Any] | Mapping[Any, Iterable[Any]],
+    *,
+    schemas: SchemaSource = None,
+    threads: int | None = None,
+    **choices: Unpack[Choices],
+) -> Log:
+    """Opens what confluent-kafka, kafka-python or aiokafka polled, as a log like any other.
+
+        rs.from_messages(consumer.consume(10_000, timeout=1), schemas=url).to_polars()
+
+    messages: a list of them, or the dict that `poll()` and `getmany()` return. They are copied,
+        and keep their order. `None` and the event for the end of a partition are left out.
+
+    The other keywords are those of `open`. Give the consumer no deserializer.
+    """
+    if isinstance(messages, Mapping):
+        messages = chain.from_iterable(messages.values())
+    elif hasattr(messages, "offset"):
+        messages = [messages]
+    polled = _native.Polled(filter(None, map(_fields, messages)))
+    return _log.open(polled, schemas=schemas, threads=threads, **choices)
+
+
+def _fields(message: Any) -> tuple[Any, ...] | None:
+    if message is None:
+        return None
+    if not hasattr(message, "offset"):
+        raise TypeError(
+            f"{type(message).__name__} is no message; decode_column takes bytes"
+        )
+    if not callable(message.offset):
+        place = message.topic, message.partition, message.offset, message.timestamp
+        key, value, headers = message.key, message.value, message.headers
+    elif (error := message.error()) is None:
+        has_time, time = message.timestamp()
+        place = message.topic(), message.partition(), message.offset(), time if has_time else None
+        key, value, headers = message.key(), message.value(), message.headers()
+    elif error.code() == _PARTITION_EOF:
+        return None
+    else:
+        raise ValueError(f"the consumer gave an error instead of a message: {error.str()}")
+    return *place, _as_bytes(key), _as_bytes(value), _schemas.header_list(headers)
+
+
+def _as_bytes(payload: Any) -> bytes | None:
+    return payload.encode() if isinstance(payload, str) else _schemas.plain_bytes(payload)
+
+
+def decode_column(
+    values: Any,
+    *,
+    schemas: SchemaSource = None,
+    topic: str | None = None,
+    part: _Part = "value",
+    headers: Iterable[Headers] | None = None,
+    schema: ArrowSchema | None = None,
+    threads: int | None = None,
+    **choices: Unpack[Choices],
+) -> Table:
+    """Decodes payloads into a table with one row for each, in order.
+
+        rs.decode_column(dump["value"], schemas="schemas/").to_arrow()["value"]
+
+    values: a binary column of pyarrow, Polars or pandas, or a list of bytes and `None`.
+    topic, part: where they are from, which leads to the subjects.
+    headers: those of each payload's record, for ids that are in a header.
+    schema: that of an earlier result, so that all pieces of a large column get the same types.
+
+    The columns are `value`, `value_schema_id`, `error`, `error_message` and `undecoded_value`,
+    or the same for `key`. The other keywords are those of `Schemas`.
+    """
+    if isinstance(values, str | bytes | bytearray | memoryview):
+        raise TypeError("give a column or a list of payloads; for one payload, use decode")
+    loaded = _schemas.for_log(schemas, choices, part=part)
+    table = _as_table(values) if headers is None else None
+    if table is None:
+        polled = _native.Polled(_records(values, part, headers))
+    else:
+        polled = _native.Polled.of_column(table, part)
+    log = _log.open(polled, schemas=loaded, topic=topic, threads=threads)
+    columns = [part, f"{part}_schema_id", "error", "error_message", f"undecoded_{part}"]
+    return log.table(columns=columns if schema is None else None, schema=schema)
+
+
+def _as_table(values: Any) -> object:
+    """A table of that one column, if its payloads are in Arrow's memory already."""
+    if hasattr(values, "columns"):
+        raise TypeError('give one column of the table, such as table["value"]')
+    library = type(values).__module__.partition(".")[0]
+    if library == "pyarrow":
+        return sys.modules["pyarrow"].table([values], names=["payload"])
+    if library == "polars" or hasattr(getattr(values, "dtype", None), "pyarrow_dtype"):
+        return values.to_frame("payload")
+    return None
+
+
+def _records(values: Any, part: str, headers: Any) -> Iterator[tuple[Any, ...]]:
+    lists = repeat(None) if headers is None else _items(headers)
+    pairs = zip(_items(values), lists, strict=headers is not None)
+    for offset, (value, own) in enumerate(pairs):
+        both = (_as_bytes(value), None) if part == "key" else (None, _as_bytes(value))
+        yield None, None, offset, None, *both, _header_list(own)
+
+
+def _header_list(headers: Any) -> list[tuple[str, bytes | None]]:
+    """Also from the structs of `key` and `value` that our tables and Spark's have."""
+    if headers is not None and not isinstance(headers, Mapping):
+        headers = [(it["key"], it["value"]) if isinstance(it, Mapping) else it for it in headers]
+    return _schemas.header_list(headers)
+
+
+def _items(column: Any) -> Iterable[Any]:
+    if hasattr(column, "isna"):
+        return (None if gone else it for it, gone in zip(column, column.isna(), strict=True))
+    for method in "to_pylist", "to_list":
+        if hasattr(column, method):
+            return list(getattr(column, method)())
+    return iter(column)

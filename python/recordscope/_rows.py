@@ -1,0 +1,49 @@
+"""The rows of a report, as a list that is a table too."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from . import _native
+from ._frames import Tabular
+
+_Row = TypeVar("_Row", bound=Mapping[str, Any])
+
+# By the first word of an annotation.
+_EXAMPLES = {"str": "", "Literal": "", "int": 0, "float": 0.5, "bool": False}
+
+
+class Rows(list[_Row], Tabular):
+    """A list of dicts that pyarrow, pandas, Polars and DuckDB take as a table.
+
+        log.findings.to_pandas()
+
+    kind: the class of the rows. Its annotations give the columns, also where there is no row.
+    times: the columns that hold milliseconds since 1970.
+    """
+
+    __module__ = "recordscope"
+
+    def __init__(
+        self, rows: Iterable[_Row] = (), kind: type[_Row] | None = None, times: Sequence[str] = ()
+    ) -> None:
+        super().__init__(rows)
+        self._kind = kind
+        self._times = times
+
+    def _collect(self) -> _native.Rows:
+        annotations = getattr(self._kind, "__annotations__", {})
+        example = {name: _example(annotation) for name, annotation in annotations.items()}
+        lines = "\n".join(json.dumps(dict(row), allow_nan=False) for row in self)
+        return _native.Rows(lines, json.dumps(example), list(self._times))
+
+
+def _example(annotation: object) -> object:
+    text = annotation.__name__ if isinstance(annotation, type) else str(annotation)
+    choices = [choice for choice in text.split(" | ") if choice != "None"]
+    if len(choices) != 1:
+        return None
+    first, _, rest = choices[0].partition("[")
+    return [_example(rest[:-1])] if first == "list" else _EXAMPLES.get(first)

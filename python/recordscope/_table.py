@@ -1,0 +1,134 @@
+"""A table that is read when it is asked for, any number of times."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING, Any, Protocol, cast
+
+from . import _errors, _filters, _native
+from ._filters import Filters
+from ._frames import Tabular, library
+
+if TYPE_CHECKING:
+    import polars
+
+    from ._errors import _OnError
+
+
+class ArrowSchema(Protocol):
+    def __arrow_c_schema__(self) -> object: ...
+
+
+class TableOptions(Filters, total=False):
+    """Which table to make. `Log.table` describes them."""
+
+    columns: Sequence[str] | None
+    schema: ArrowSchema | None
+    decode: bool
+    latest_per_key: bool
+
+
+def query(engine: _native.Log, options: TableOptions) -> _native.Query:
+    _filters.check_names(options, TableOptions.__annotations__)
+    filters: dict[str, Any] = dict(options)
+    columns = filters.pop("columns", None)
+    if columns is not None:
+        columns = [columns] if isinstance(columns, str) else list(columns)
+    flags = bool(filters.pop("decode", True)), bool(filters.pop("latest_per_key", False))
+    wishes = columns, filters.pop("schema", None), *flags
+    return engine.query(_filters.prepare(filters), wishes)
+
+
+def handler(on_error: _OnError) -> Callable[[str], None]:
+    """Warns once of each finding, though several passes meet it."""
+    handle = _errors.handler(on_error)
+    seen: set[int] = set()
+
+    def handle_once(finding: str) -> None:
+        if hash(finding) not in seen:
+            handle(finding)
+            seen.add(hash(finding))
+
+    return handle if on_error == "skip" else handle_once
+
+
+class Table(Tabular):
+    """Rows that are read from their log each time they are asked for. `Log.table` makes one.
+
+    It is an Arrow stream, so DuckDB, pyarrow and others read it in constant memory:
+
+        orders = log.table(columns=["timestamp", "value.*"], since="2h ago")
+        duckdb.sql('select sum("value.quantity") from orders')
+    """
+
+    __module__ = "recordscope"
+
+    def __init__(self, source: _native.Query | _native.Table, on_error: _OnError) -> None:
+        self._source = source
+        self._on_finding = handler(on_error)
+
+    def __repr__(self) -> str:
+        return "<recordscope.Table; to_arrow(), to_pandas() or to_polars() reads it>"
+
+    def __arrow_c_schema__(self) -> object:
+        return self._settled().empty().__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self._settled().stream(self._on_finding)
+
+    def scan_polars(self) -> polars.LazyFrame:
+        """A Polars LazyFrame. Only the columns and the first rows that a query uses are decoded.
+
+        log.scan_polars().select("offset", "value").head(100).collect()
+        """
+        polars = library("polars", "polars")
+
+        def frames(
+            columns: list[str] | None, predicate: Any, limit: int | None, _: int | None
+        ) -> Iterator[Any]:
+            table = self._settled().narrowed(columns, limit)
+            for rows, finding in table.scan():
+                table.check_registries()
+                frame = polars.DataFrame(rows)
+                if limit is not None:
+                    frame = frame.head(limit)
+                    limit -= frame.height
+                yield frame if predicate is None else frame.filter(predicate)
+                if limit == 0:
+                    return
+                if finding:
+                    self._on_finding(finding)
+
+        def schema() -> Any:
+            return polars.DataFrame(self._settled().empty()).schema
+
+        register = library("polars.io.plugins", "polars").register_io_source
+        return cast("polars.LazyFrame", register(frames, schema=schema))
+
+    def _settled(self) -> _native.Table:
+        source = self._source
+        if isinstance(source, _native.Query):
+            source = self._source = source.settle(self._on_finding)
+        return source
+
+    def _collect(self) -> _native.Rows:
+        return self._source.collect(self._on_finding)
+
+
+class Batches(chain[_native.Batch], Tabular):
+    """An iterator of batches that is also a table of them, however far it has been iterated."""
+
+    _table: Table
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self._table.__arrow_c_stream__()
+
+    def _collect(self) -> _native.Rows:
+        return self._table._collect()
+
+
+def batches(lists: Iterator[list[_native.Batch]], table: Table) -> Batches:
+    both = cast(Batches, Batches.from_iterable(lists))
+    both._table = table
+    return both

@@ -1,0 +1,113 @@
+//! A client's messages, or a column of payloads, copied into a log.
+
+use arrow_array::Array;
+use arrow_array::cast::AsArray;
+use arrow_schema::DataType;
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
+use recordscope_core::input::{self, PolledRecord};
+use recordscope_core::payload::Part;
+use recordscope_core::record::Header;
+use recordscope_core::text::Count;
+
+use crate::arrow::{import_stream, value_error};
+use crate::payloads;
+
+/// The records that are packed at once. A topic's first ones tell what its payloads should be.
+const AT_ONCE: usize = 2048;
+
+type Bytes = Option<PyBackedBytes>;
+/// Topic, partition, offset, timestamp, key, value and headers.
+type Message = (
+    Option<PyBackedStr>,
+    Option<i32>,
+    Option<i64>,
+    Option<i64>,
+    Bytes,
+    Bytes,
+    Vec<(PyBackedStr, Bytes)>,
+);
+
+/// A source for `Log`.
+#[pyclass(frozen, module = "recordscope._native")]
+pub struct Polled {
+    pub log: input::Log,
+    count: u64,
+}
+
+#[pymethods]
+impl Polled {
+    #[new]
+    fn new(messages: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let (mut polled, mut count, mut rest) = (input::Polled::default(), 0, messages.try_iter()?);
+        loop {
+            let taken = rest.by_ref().take(AT_ONCE).map(|message| message?.extract::<Message>());
+            let taken = taken.collect::<PyResult<Vec<_>>>()?;
+            if taken.is_empty() {
+                return Ok(Self { log: polled.into_log(), count });
+            }
+            count += taken.len() as u64;
+            polled.extend(&Vec::from_iter(taken.iter().map(borrow))).map_err(value_error)?;
+            messages.py().check_signals()?;
+        }
+    }
+
+    /// The first column of an Arrow table, as the keys or values of records numbered from 0.
+    #[staticmethod]
+    fn of_column(table: &Bound<'_, PyAny>, part: &str) -> PyResult<Self> {
+        let (part, mut polled, mut count) = (payloads::part(part)?, input::Polled::default(), 0);
+        for chunk in import_stream(table)? {
+            let chunk = chunk.map_err(value_error)?;
+            let Some(column) = chunk.columns().first() else { continue };
+            for payloads in bytes_of(column)?.chunks(AT_ONCE) {
+                let records = (count..).zip(payloads).map(|(offset, &payload)| {
+                    let mut record = PolledRecord::default();
+                    record.offset = Some(offset);
+                    *(if part == Part::Key { &mut record.key } else { &mut record.value }) =
+                        payload;
+                    record
+                });
+                polled.extend(&Vec::from_iter(records)).map_err(value_error)?;
+                count += payloads.len() as i64;
+                table.py().check_signals()?;
+            }
+        }
+        Ok(Self { log: polled.into_log(), count: count as u64 })
+    }
+
+    fn __repr__(&self) -> String {
+        Count(self.count, "message").to_string()
+    }
+}
+
+fn borrow(
+    (topic, partition, offset, timestamp, key, value, headers): &Message,
+) -> PolledRecord<'_> {
+    let mut record = PolledRecord::default();
+    (record.topic, record.partition) = (topic.as_deref(), *partition);
+    (record.offset, record.timestamp) = (*offset, *timestamp);
+    (record.key, record.value) = (key.as_deref(), value.as_deref());
+    let headers = headers.iter();
+    record.headers = headers
+        .map(|(name, value)| Header { name: name.as_bytes(), value: value.as_deref() })
+        .collect();
+    record
+}
+
+fn bytes_of(column: &dyn Array) -> PyResult<Vec<Option<&[u8]>>> {
+    fn bytes(text: Option<&str>) -> Option<&[u8]> {
+        text.map(str::as_bytes)
+    }
+    Ok(match column.data_type() {
+        DataType::Null => vec![None; column.len()],
+        DataType::Binary => column.as_binary::<i32>().iter().collect(),
+        DataType::LargeBinary => column.as_binary::<i64>().iter().collect(),
+        DataType::BinaryView => column.as_binary_view().iter().collect(),
+        DataType::FixedSizeBinary(_) => column.as_fixed_size_binary().iter().collect(),
+        DataType::Utf8 => column.as_string::<i32>().iter().map(bytes).collect(),
+        DataType::LargeUtf8 => column.as_string::<i64>().iter().map(bytes).collect(),
+        DataType::Utf8View => column.as_string_view().iter().map(bytes).collect(),
+        other => return Err(PyTypeError::new_err(format!("payloads are binary, not {other}"))),
+    })
+}
