@@ -23,6 +23,11 @@ impl Table {
         Self { rounds }
     }
 
+    /// The same table, for work that is too slow for more rounds.
+    pub fn at_most(&self, rounds: usize) -> Self {
+        Self { rounds: self.rounds.min(rounds) }
+    }
+
     /// The best seconds of each. They take turns, so that a busy moment hits all alike.
     pub fn race<const N: usize>(&self, mut works: [&mut dyn FnMut(); N]) -> [f64; N] {
         let mut best = [f64::INFINITY; N];

@@ -12,7 +12,7 @@ use crate::measure::{Table, Target};
 use crate::{Data, floor};
 
 /// With this first argument the benchmark is the command line, and reports its peak memory at the end.
-const AS_COMMAND_LINE: &str = "--as-command-line";
+pub(crate) const AS_COMMAND_LINE: &str = "--as-command-line";
 const LARGE_SEGMENT: u64 = 2 << 30;
 const MOST_MIB: f64 = 64.0;
 
@@ -24,7 +24,7 @@ pub(crate) fn run_as_command_line() -> Option<ExitCode> {
 }
 
 /// Returns the peak resident MiB, where the system tells it.
-fn command_line(input: impl AsRef<OsStr>, args: &[&str]) -> Result<Option<f64>> {
+pub(crate) fn command_line(input: impl AsRef<OsStr>, args: &[&str]) -> Result<Option<f64>> {
     let output = Command::new(std::env::current_exe()?)
         .arg(AS_COMMAND_LINE)
         .args(args)

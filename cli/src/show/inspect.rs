@@ -202,9 +202,18 @@ fn draw_largest(page: &mut Page, report: &Report) {
             escape(record.file.as_deref().unwrap_or_default()).into(),
         ]
     });
-    let columns = [("SIZE", Right), ("OFFSET", Right), ("KEY", Left), ("FILE", Left)];
+    let is_capture = report.kind == Kind::Capture;
+    let columns = [
+        ("SIZE", Right),
+        ("OFFSET", Right),
+        ("KEY", Left),
+        (if is_capture { "PARTITION" } else { "FILE" }, Left),
+    ];
     page.heading("Largest records");
-    page.table(&columns[..if report.files > 1 { 4 } else { 3 }], &rows.collect::<Vec<_>>());
+    page.table(
+        &columns[..if report.files > 1 || is_capture { 4 } else { 3 }],
+        &rows.collect::<Vec<_>>(),
+    );
 }
 
 fn draw_busiest<T: Display>(page: &mut Page, title: &str, column: &str, busiest: &[Busiest<T>]) {

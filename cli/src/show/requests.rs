@@ -7,7 +7,7 @@ use recordscope_core::text::{Timestamp, escape};
 
 use super::Look;
 
-pub(crate) const TITLES: &str = "   FRAME  TIME                        LATENCY  API                    CLIENT                FROM                   ERRORS, SUBJECT";
+pub(crate) const TITLES: &str = "   FRAME  TIME                        LATENCY  API                      CLIENT                FROM                   ERRORS, SUBJECT";
 
 pub(crate) fn row(look: Look, call: &Request) -> String {
     let (faint, accent, error) = (look.faint(), look.accent(), look.error());
@@ -22,7 +22,7 @@ pub(crate) fn row(look: Look, call: &Request) -> String {
     let client = escape(call.client_id.as_deref().unwrap_or("(null)"));
     let from = call.connection.as_deref().and_then(|ends| ends.split(' ').next()).unwrap_or("-");
     let mut line = format!(
-        "{frame:>8}  {faint}{time:24}{faint:#}  {latency:>9}  {accent}{api:21}{accent:#}  {client:20}  {faint}{from:21}{faint:#}"
+        "{frame:>8}  {faint}{time:24}{faint:#}  {latency:>9}  {accent}{api:23}{accent:#}  {client:20}  {faint}{from:21}{faint:#}"
     );
     let mut errors = BTreeMap::<&str, u64>::new();
     call.errors.iter().for_each(|it| *errors.entry(&it.name).or_default() += 1);

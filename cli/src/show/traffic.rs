@@ -28,7 +28,7 @@ pub(super) fn draw_verdict(page: &mut Page, name: &str, report: &Report, traffic
     let errors = report.findings.iter().filter(|finding| finding.is_error()).count() as u64;
     let warnings = report.findings.len() as u64 - errors;
     let failures = traffic.clients.iter().flat_map(|client| client.errors.values()).sum();
-    let counts = [(errors, "error"), (warnings, "warning"), (failures, "error code")];
+    let counts = [(errors, "error"), (warnings, "warning"), (failures, "broker error")];
     let trouble: Vec<_> = counts
         .iter()
         .filter(|it| it.0 > 0)

@@ -105,7 +105,7 @@ pub struct CodecUse {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct LargeRecord {
-    /// Its segment.
+    /// Its segment; in a capture, its topic and partition.
     pub file: Option<String>,
     /// Its offset; -1 if that is not known.
     pub offset: i64,

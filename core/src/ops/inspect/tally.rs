@@ -225,7 +225,12 @@ pub(super) struct Totals {
 
 impl Totals {
     pub fn add(&mut self, mut sample: Sample, origin: &Origin) {
-        sample.sums.largest.iter_mut().for_each(|record| record.file = origin.file.clone());
+        let place = origin.topic.as_ref().zip(origin.partition).filter(|_| origin.call.is_some());
+        let file =
+            || place.map(|(topic, number)| format!("{topic}-{number}")).or(origin.file.clone());
+        sample.sums.largest.iter_mut().for_each(|record| record.file = file());
+        // A capture has a record once for each time that it was sent.
+        sample.sums.largest.retain(|record| place.is_none() || !self.sums.largest.contains(record));
         if origin.lacks_offsets {
             (sample.sums.offsets, sample.sums.batch_offsets) = Default::default();
             sample.sums.largest.iter_mut().for_each(|record| record.offset = -1);

@@ -18,6 +18,8 @@ use crate::text::list_some;
 
 /// The pairs of an API and a version, or the error codes, that are told apart for one client.
 const MAX_KINDS: usize = 256;
+/// A step of every join, and no failure.
+const MEMBER_ID_REQUIRED: i16 = 79;
 
 /// The calls in a capture.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -153,7 +155,7 @@ impl TrafficTally {
             }
         }
         for part in call.answered() {
-            if part.error != 0
+            if ![0, MEMBER_ID_REQUIRED].contains(&part.error)
                 && (client.errors.len() < MAX_KINDS || client.errors.contains_key(&part.error))
             {
                 *client.errors.entry(part.error).or_default() += 1;
@@ -200,7 +202,7 @@ impl TrafficTally {
         let magic = magic_of_fetch(version as u8);
         let newest =
             self.offered.get(&Api::FETCH).map_or(2, |&it| magic_of_fetch(it.clamp(0, 4) as u8));
-        let lost = if magic == 0 { "headers and timestamps" } else { "headers" };
+        let lost = if magic == 0 { "headers or timestamps" } else { "headers" };
         (newest > magic).then(|| {
             Finding::warning(
                 Code::DownConverted,
