@@ -4,6 +4,7 @@
 //! goes wrong here, the answer is the segment's first byte, and the scan reports what is real.
 
 use std::num::NonZeroU64;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::SegmentFiles;
@@ -102,31 +103,53 @@ impl Seeker {
         proven().unwrap_or(0)
     }
 
-    /// The highest timestamp of a closed segment, as its time index has it.
-    pub fn claimed_max_timestamp(&self) -> Option<i64> {
+    /// The last entry of a closed segment's time index, which has its highest timestamp.
+    pub fn claimed_max(&self) -> Option<TimeEntry> {
         let file = self.times.as_ref()?.open_seekable().ok()?;
         let index = self.index::<TimeEntry>(&file)?;
         // A broker adds the last entry as it trims the padding.
         let entry = index.last().ok()?.filter(|_| index.used_size() == file.size())?;
-        (entry.timestamp > 0 && entry.offset >= self.base).then_some(entry.timestamp)
+        (entry.timestamp > 0 && entry.offset >= self.base).then_some(entry)
     }
 
-    /// The same, unless one of the segment's last batches is later. That is where an index that was
-    /// cut short or left behind shows. At most `headers` of them are read.
-    pub fn max_timestamp(&self, headers: usize) -> Option<i64> {
-        let claimed = self.claimed_max_timestamp()?;
+    /// That timestamp, unless the log contradicts it within about `headers` batches. The last ones
+    /// come first, as an index that was cut short or left behind shows there.
+    pub fn max_timestamp(&self, mut headers: usize) -> Option<i64> {
+        let claim = self.claimed_max()?;
         let last = self.offsets.as_ref().and_then(|file| self.index(file)?.last().ok()?);
-        let start = last.map_or(Some(0), |it: OffsetEntry| u64::try_from(it.position).ok())?;
-        let (mut seen, mut end) = (0, start);
-        for head in self.heads(start).take(headers) {
-            if head.max_timestamp > claimed {
+        let tail = last.map_or(Some(0), |it: OffsetEntry| u64::try_from(it.position).ok())?;
+        let first_offset = self.check_claim(claim, tail..self.log.size(), &mut headers)?;
+        // Without an entry to start from, the first few batches say nothing about the last.
+        if headers == 0 {
+            return last.map(|_| claim.timestamp);
+        }
+        if claim.offset < first_offset {
+            self.check_claim(claim, self.before_offset(claim.offset)..tail, &mut headers)?;
+        }
+        Some(claim.timestamp)
+    }
+
+    /// The first offset in `span`, if its batches fit `claim` for as long as `headers` last.
+    fn check_claim(&self, claim: TimeEntry, span: Range<u64>, headers: &mut usize) -> Option<i64> {
+        let mut head = self.head(span.start)?;
+        let first_offset = head.frame.offset;
+        let mut is_ahead = claim.offset >= first_offset;
+        loop {
+            let is_named = is_ahead && head.frame.last_offset >= claim.offset;
+            if head.max_timestamp > claim.timestamp
+                || is_named && head.max_timestamp < claim.timestamp
+            {
                 return None;
             }
-            (seen, end) = (seen + 1, head.end());
+            (is_ahead, *headers) = (is_ahead && !is_named, headers.saturating_sub(1));
+            if head.end() >= span.end {
+                return (!is_ahead).then_some(first_offset);
+            }
+            if *headers == 0 {
+                return Some(first_offset);
+            }
+            head = self.head(head.end())?;
         }
-        // Without an entry to start from, the first few batches say nothing about the last.
-        let has_looked = seen == headers && last.is_some() || seen > 0 && end == self.log.size();
-        has_looked.then_some(claimed)
     }
 
     fn index<'a, E: Entry>(&self, file: &'a Arc<dyn ReadAt>) -> Option<Index<'a, E>> {

@@ -60,7 +60,7 @@ impl Partition {
 
     /// The highest timestamp in the time indexes of closed segments. Nothing has checked it.
     pub fn claimed_max_timestamp(&self) -> Option<i64> {
-        self.segments.iter().filter_map(|it| Seeker::open(it)?.claimed_max_timestamp()).max()
+        self.segments.iter().filter_map(|it| Some(Seeker::open(it)?.claimed_max()?.timestamp)).max()
     }
 
     /// Where records from `time` on may start in a segment, and its highest timestamp if known.
