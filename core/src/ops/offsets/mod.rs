@@ -26,7 +26,9 @@ pub fn parse_moment(text: &str, now: i64) -> Result<i64, String> {
         "earliest" => Ok(EARLIEST),
         "max-timestamp" => Ok(MAX_TIMESTAMP),
         "earliest-local" => Ok(EARLIEST_LOCAL),
+        // Only a number can be one of the above; a date before 1970 is simply early.
         time => parse_time(time, now)
+            .map(|parsed| time.parse().unwrap_or(parsed.max(0)))
             .map_err(|problem| format!("{problem}, or earliest, latest or max-timestamp")),
     }
 }
