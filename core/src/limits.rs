@@ -71,6 +71,9 @@ pub(crate) const MAX_JSON_DEPTH: usize = 100;
 /// The distinct keys, producers or header names that a summary counts exactly.
 pub(crate) const MAX_COUNTED_ITEMS: usize = 4096;
 
+/// The stretches in the strip of a shape, and its bars over time.
+pub(crate) const MAX_SHAPE_PARTS: usize = 512;
+
 /// How deep a decoded value may nest. Google's Protobuf parsers stop at the same depth.
 pub const MAX_VALUE_DEPTH: usize = 100;
 

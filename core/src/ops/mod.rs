@@ -14,4 +14,5 @@ pub mod offsets;
 pub mod records;
 pub mod reframe;
 pub mod requests;
+pub mod shape;
 pub mod transactions;

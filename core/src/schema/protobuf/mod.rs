@@ -33,6 +33,9 @@ pub(super) struct Root {
 }
 
 pub(super) fn compile(schema: Schema<'_>) -> Result<Vec<Plan>, SchemaError> {
+    if !cfg!(feature = "protobuf") {
+        return Err(SchemaError::NotBuiltIn("protobuf"));
+    }
     let linked = link::link(schema)?;
     let types = Arc::new(Types::new(&linked.pool));
     let mut sorted = Vec::from_iter(linked.messages.iter().map(|(name, _)| name));

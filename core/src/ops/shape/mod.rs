@@ -1,0 +1,161 @@
+//! What an input looks like from afar: its codecs, epochs, transactions and damage from end to end,
+//! its records over time, their sizes and their schema ids.
+
+mod histogram;
+mod sample;
+mod strip;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+pub use histogram::Bar;
+pub use strip::Stretch;
+
+use crate::input::Log;
+use crate::limits::MAX_PAYLOAD_GROUPS;
+use crate::payload::{Part, SchemaId};
+use crate::scan::{Executor, Filter, Step, Stream};
+use crate::source::ReadError;
+use histogram::Timeline;
+use sample::{Sample, Sampler};
+use strip::Strip;
+
+/// The shape of the selected records. Its size does not depend on the input's.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Shape {
+    /// The batches and the damage, in order.
+    pub strip: Vec<Stretch>,
+    /// The records by timestamp, in bars of one width. Empty bars are left out.
+    pub times: Vec<Bar>,
+    /// The data records by the bytes of their key, value and headers, in bars that double in width.
+    pub sizes: Vec<Bar>,
+    /// The ids that frames name, keys before values.
+    pub schema_ids: Vec<SchemaUse>,
+}
+
+/// The keys or values that name one schema.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct SchemaUse {
+    /// Keys or values.
+    pub part: Part,
+    /// `None` stands for all further ids, where there are too many to tell apart.
+    pub schema_id: Option<SchemaId>,
+    /// How many there are.
+    pub records: u64,
+    /// The offset of the first.
+    pub first_offset: i64,
+}
+
+/// The batches that one step read. With these, a reader finds any row again without a scan.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Block {
+    /// Their segment.
+    pub file: Option<String>,
+    /// The position of the first one there.
+    pub start: u64,
+    /// How many they are.
+    pub batches: u64,
+    /// Their selected records.
+    pub records: u64,
+    /// The highest offset among those.
+    pub last_offset: Option<i64>,
+    /// The latest timestamp among those.
+    pub max_timestamp: Option<i64>,
+}
+
+/// What one step of [`Shaping`] did.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Advance {
+    /// The bytes scanned so far.
+    pub progress: u64,
+    /// What it read, if the filter selected anything there.
+    pub block: Option<Block>,
+}
+
+/// A scan that takes an input's shape in bounded memory.
+pub struct Shaping {
+    steps: Stream<Step<Sample>>,
+    strip: Strip,
+    times: Timeline,
+    sizes: BTreeMap<u32, u64>,
+    schema_ids: Vec<SchemaUse>,
+}
+
+impl Shaping {
+    /// Starts on the records that `filter` selects, control records included.
+    pub fn new(log: &Log, filter: &Filter, executor: &impl Executor) -> Self {
+        Self {
+            steps: log.read(Sampler, &Filter { control: true, ..filter.clone() }, executor),
+            strip: Strip::default(),
+            times: Timeline::default(),
+            sizes: BTreeMap::new(),
+            schema_ids: Vec::new(),
+        }
+    }
+
+    /// The shape of what has been read so far.
+    pub fn report(&self) -> Shape {
+        let (keys, values): (Vec<_>, Vec<_>) =
+            self.schema_ids.iter().cloned().partition(|used| used.part == Part::Key);
+        Shape {
+            strip: self.strip.stretches().to_vec(),
+            times: self.times.bars(),
+            sizes: self.sizes.iter().map(|(&bits, &records)| Bar::of_bits(bits, records)).collect(),
+            schema_ids: [keys, values].concat(),
+        }
+    }
+
+    /// Reads the rest, and gives the shape of the whole.
+    pub fn finish(mut self) -> Result<Shape, ReadError> {
+        self.try_for_each(|advance| advance.map(drop))?;
+        Ok(self.report())
+    }
+
+    fn take(&mut self, step: Step<Sample>) -> Advance {
+        let Step { output: sample, origin, finding, progress, .. } = step;
+        let block = sample.batches.first().map(|first| Block {
+            file: origin.file.clone(),
+            start: first.start,
+            batches: sample.batches.len() as u64,
+            records: sample.batches.iter().map(|batch| batch.records).sum(),
+            last_offset: sample.last_offset,
+            max_timestamp: sample.times.iter().map(|&(time, _)| time).max(),
+        });
+        sample.batches.into_iter().for_each(|batch| self.strip.add(batch, &origin));
+        if let Some(damage) = finding.as_ref().and_then(Stretch::of_damage) {
+            self.strip.add(damage, &origin);
+        }
+        sample.times.into_iter().for_each(|(time, records)| self.times.add(time, records));
+        for (bits, records) in (0..).zip(sample.sizes).filter(|&(_, records)| records > 0) {
+            *self.sizes.entry(bits).or_default() += records;
+        }
+        sample.schema_ids.into_iter().for_each(|run| self.add_schema_use(run));
+        Advance { progress, block }
+    }
+
+    fn add_schema_use(&mut self, mut run: SchemaUse) {
+        let find = |all: &[SchemaUse], run: &SchemaUse| {
+            all.iter().position(|used| (used.part, used.schema_id) == (run.part, run.schema_id))
+        };
+        if self.schema_ids.len() >= MAX_PAYLOAD_GROUPS && find(&self.schema_ids, &run).is_none() {
+            run.schema_id = None;
+        }
+        match find(&self.schema_ids, &run) {
+            Some(index) => self.schema_ids[index].records += run.records,
+            None => self.schema_ids.push(run),
+        }
+    }
+}
+
+impl Iterator for Shaping {
+    type Item = Result<Advance, ReadError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        Some(self.steps.next()?.map(|step| self.take(step)))
+    }
+}
