@@ -1,4 +1,4 @@
-import { engine, withPlainCounts } from "./engine.js";
+import { fullEngine, withPlainCounts } from "./engine.js";
 import { RefusalError } from "./errors.js";
 import {
   type Bytes,
@@ -64,7 +64,7 @@ export function build(
   const checkedItems = checkItems(iterable(items, "items"));
   try {
     return collect((onChunk) => {
-      const refusal: Finding | null = engine().build(checkedItems, checked, onChunk);
+      const refusal: Finding | null = fullEngine("build").build(checkedItems, checked, onChunk);
       if (refusal) throw new RefusalError(withPlainCounts(refusal));
     });
   } finally {

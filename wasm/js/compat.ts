@@ -1,6 +1,7 @@
 import type { Lost } from "./convert.js";
-import { engine, withPlainCounts } from "./engine.js";
-import { type Data, READ_CHECKS, type ReadOptions, toInput } from "./input.js";
+import { fullEngine, withPlainCounts } from "./engine.js";
+import { type Data, READ_CHECKS, type ReadOptions } from "./input.js";
+import { inputOf, type Log } from "./log.js";
 import { type Check, checkOptions, count, int64, integer, object, string } from "./options.js";
 import type { Finding, Magic } from "./types.js";
 
@@ -66,17 +67,17 @@ const topicConfig: Check<[string, string][]> = (given, option) =>
 
 /** What a client gets when it fetches this data from a broker. */
 export function compat(
-  data: Data,
+  data: Data | Log,
   options: CompatOptions & { broker: string } & ({ client: string } | { fetchVersion: number }),
 ): CompatAnswer;
 /** Without a broker or without a client: the matrix over all of them. */
 export function compat(
-  data: Data,
+  data: Data | Log,
   options?: CompatOptions &
     ({ broker?: undefined } | { client?: undefined; fetchVersion?: undefined }),
 ): CompatMatrix;
-export function compat(data: Data, options?: CompatOptions): CompatAnswer | CompatMatrix;
-export function compat(data: Data, options?: CompatOptions): CompatAnswer | CompatMatrix {
+export function compat(data: Data | Log, options?: CompatOptions): CompatAnswer | CompatMatrix;
+export function compat(data: Data | Log, options?: CompatOptions): CompatAnswer | CompatMatrix {
   const checked = checkOptions(options, {
     broker: string,
     client: string,
@@ -89,5 +90,5 @@ export function compat(data: Data, options?: CompatOptions): CompatAnswer | Comp
   if (checked.client !== undefined && checked.fetchVersion !== undefined) {
     throw new TypeError("give `client` or `fetchVersion`, not both");
   }
-  return withPlainCounts(engine().compat(toInput(data, checked), checked));
+  return withPlainCounts(fullEngine("compat").compat(inputOf(data, checked), checked));
 }

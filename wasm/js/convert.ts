@@ -1,8 +1,8 @@
-import { engine, withPlainCounts } from "./engine.js";
+import { fullEngine, withPlainCounts } from "./engine.js";
 import { RefusalError } from "./errors.js";
 import { FILTER_CHECKS, type Filters } from "./filters.js";
-import { type Data, toInput } from "./input.js";
-import { SCAN_CHECKS, type ScanOptions } from "./log.js";
+import type { Data } from "./input.js";
+import { inputOf, type Log, SCAN_CHECKS, type ScanOptions } from "./log.js";
 import {
   boolean,
   callback,
@@ -14,10 +14,10 @@ import {
   string,
   time,
 } from "./options.js";
-import { collect } from "./output.js";
+import { collect, type OutputOptions } from "./output.js";
 import type { Compression, Finding, Magic } from "./types.js";
 
-interface RewriteOptions extends ScanOptions {
+interface RewriteOptions extends ScanOptions, OutputOptions {
   /** Told what was written and what was lost, unless the call throws. */
   onReport?: (report: ConvertReport) => void;
 }
@@ -69,10 +69,10 @@ export interface Lost {
   records_before_fetch_offset: number;
 }
 
-const REWRITE_CHECKS = { ...SCAN_CHECKS, onReport: callback };
+const REWRITE_CHECKS = { ...SCAN_CHECKS, onReport: callback, onChunk: callback };
 
 /** Converts to another magic or codec, as a broker does. Throws a `RefusalError` where it cannot. */
-export function convert(data: Data, options: ConvertOptions): Uint8Array<ArrayBuffer> {
+export function convert(data: Data | Log, options: ConvertOptions): Uint8Array<ArrayBuffer> {
   const checked = checkOptions(options, {
     magic,
     fetchOffset: int64,
@@ -87,16 +87,16 @@ export function convert(data: Data, options: ConvertOptions): Uint8Array<ArrayBu
 }
 
 /** A valid segment with only the selected records, which keep their offsets. */
-export function cut(data: Data, options?: CutOptions): Uint8Array<ArrayBuffer> {
+export function cut(data: Data | Log, options?: CutOptions): Uint8Array<ArrayBuffer> {
   const checked = checkOptions(options, { ...FILTER_CHECKS, redact: boolean, ...REWRITE_CHECKS });
   return rewrite(data, checked, checked, { redact: checked.redact });
 }
 
-function rewrite(data: Data, options: RewriteOptions, filters: object, changes: object) {
+function rewrite(data: Data | Log, options: RewriteOptions, filters: object, changes: object) {
   const settings = { ...changes, skipDamage: options.onError === "skip" };
   return collect((onChunk) => {
-    const report: ConvertReport = engine().convert(
-      toInput(data, options),
+    const report: ConvertReport = fullEngine("convert").convert(
+      inputOf(data, options),
       filters,
       settings,
       onChunk,
@@ -104,5 +104,5 @@ function rewrite(data: Data, options: RewriteOptions, filters: object, changes: 
     withPlainCounts(report);
     if (report.refused) throw new RefusalError(report.findings.at(-1) as Finding);
     options.onReport?.(report);
-  });
+  }, options.onChunk);
 }

@@ -1,7 +1,7 @@
 /** The options of everything that decodes. */
 
 import type { Decoder } from "../generated/engine.js";
-import { canValidate } from "./engine.js";
+import { fullEngine } from "./engine.js";
 import {
   boolean,
   type Check,
@@ -53,8 +53,8 @@ export const schemaId: Check<string> = (value, name) =>
     : wrongType(name, "a whole number or a string", value);
 
 const validate: Check<boolean> = (value, name) => {
-  if (!boolean(value, name) || canValidate()) return value === true;
-  throw new TypeError(`\`${name}\` needs recordscope/engine.wasm, but the small engine is loaded`);
+  if (boolean(value, name)) fullEngine(name);
+  return value === true;
 };
 
 /** @internal */

@@ -4,7 +4,7 @@ import instantiate, * as full from "../generated/engine.js";
 import * as small from "../generated/engine_small.js";
 import { narrowed } from "./json.js";
 
-/** Both engines have the same functions, but each has its own glue. */
+/** The small engine has only some of the functions, and each has its own glue. */
 let bindings: typeof full | undefined;
 let loading: Promise<void> | undefined;
 
@@ -49,8 +49,11 @@ export function engine(): typeof full {
 }
 
 /** @internal */
-export function canValidate(): boolean {
-  return engine() === full;
+export function fullEngine(feature: string): typeof full {
+  if (engine() === full) return full;
+  throw new TypeError(
+    `\`${feature}\` needs recordscope/engine.wasm, but the small engine is loaded`,
+  );
 }
 
 const EXACT_FIELD =

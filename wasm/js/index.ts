@@ -6,9 +6,16 @@ export { init, initSync } from "./engine.js";
 export { DataError, RefusalError } from "./errors.js";
 export type { Filters } from "./filters.js";
 export type { Data, ReadOptions } from "./input.js";
-export { type Log, type OpenOptions, open, type ScanOptions } from "./log.js";
+export { type Log, type OpenOptions, open, type ScanOptions, type Watched } from "./log.js";
 export type * from "./payload-types.js";
 export { decode, explain } from "./payloads.js";
 export * from "./reframe.js";
-export { type RegistrySchema, type SchemaFile, type SchemaSource, Schemas } from "./schemas.js";
+export {
+  type RegistrySchema,
+  type SchemaFile,
+  type SchemaInfo,
+  type SchemaSource,
+  Schemas,
+} from "./schemas.js";
+export type * from "./shape.js";
 export type * from "./types.js";

@@ -3,15 +3,21 @@ import { engine, withPlainCounts } from "./engine.js";
 import { fieldsOf } from "./fields.js";
 import { FILTER_CHECKS, type Filters } from "./filters.js";
 import { type Data, type Input, READ_CHECKS, type ReadOptions, toInput } from "./input.js";
-import { callback, checkOptions, count, oneOf } from "./options.js";
+import { callback, checkOptions, count, oneOf, translating } from "./options.js";
 import type { DecodedRecord } from "./payload-types.js";
 import { decodedRecordsOf, recordsOf } from "./records.js";
 import { itemsOfScan } from "./scan.js";
+import { type Block, parseBlock, parseShape, type Shape } from "./shape.js";
 import type { Batch, BatchHeader, Field, Finding, LogRecord, OnError, Report } from "./types.js";
 
 export interface ScanOptions extends ReadOptions {
   /** What iteration does at damage: throw a `DataError` (the default), or go on past it. */
   onError?: OnError;
+}
+
+export interface Watched<Answer> {
+  /** Told the answer so far and the bytes read: after the first step, then a few times a second. */
+  onPartial?: (answer: Answer, bytes: number) => void;
 }
 
 export interface OpenOptions extends ScanOptions, DecodeOptions {}
@@ -25,6 +31,11 @@ export function open(data: Data, options?: OpenOptions): Log {
   const checked = checkOptions(options, { ...SCAN_CHECKS, ...DECODE_CHECKS });
   const input = { ...toInput(data, checked), topic: checked.topic, partition: checked.partition };
   return new Log(input, checked.onError ?? "throw", Setup.forLog(checked));
+}
+
+/** @internal The input of a function that takes data or an opened log. */
+export function inputOf(source: Data | Log, options: ReadOptions): Input {
+  return source instanceof Log ? source.with({}).input : toInput(source, options);
 }
 
 /** An opened input. Each call reads it afresh, in memory that depends on its largest batch. */
@@ -83,10 +94,28 @@ export class Log {
   }
 
   /** What the input is, and what is wrong with it. `onProgress` is told the bytes read so far. */
-  inspect(options?: Filters & { onProgress?: (bytes: number) => void }): Report {
-    const checks = { ...FILTER_CHECKS, onProgress: callback };
-    const { onProgress, ...filters } = checkOptions(options, checks);
-    return withPlainCounts(engine().inspect(this.#input, filters, onProgress));
+  inspect(options?: Filters & Watched<Report> & { onProgress?: (bytes: number) => void }): Report {
+    const checks = { ...FILTER_CHECKS, onProgress: callback, onPartial: callback };
+    const { onProgress, onPartial, ...filters } = checkOptions(options, checks);
+    const watcher = translating(onPartial, withPlainCounts);
+    return withPlainCounts(engine().inspect(this.#input, filters, onProgress, watcher));
+  }
+
+  /** Codecs, epochs, transactions and damage from end to end; times, sizes and schema ids. */
+  shape(options?: Filters & Watched<Shape> & { onBlock?: (block: Block) => void }): Shape {
+    const checks = { ...FILTER_CHECKS, onBlock: callback, onPartial: callback };
+    const { onBlock, onPartial, ...filters } = checkOptions(options, checks);
+    const watchers = [
+      translating(onBlock, parseBlock),
+      translating(onPartial, parseShape),
+    ] as const;
+    return parseShape(engine().shape(this.#input, filters, ...watchers));
+  }
+
+  /** One segment from a position on: that of a `Block`, a `Stretch`, a batch or a finding. */
+  from(place: { file?: string | null; start: number }): Log {
+    const input = { ...this.#input, start: count(place.start, "place.start") };
+    return new Log(input, this.#onError, this.#setup);
   }
 
   /** Every field, or those of the batch that holds the byte `at`. Damage is shown, not thrown. */

@@ -59,6 +59,14 @@ export const string: Check<string> = (value, name) =>
 export const callback: Check<(...args: unknown[]) => void> = (value, name) =>
   typeof value === "function" ? (value as () => void) : wrongType(name, "a function", value);
 
+/** A callback for the engine, which hands the user's one its first argument in the package's form. */
+export function translating<Raw>(
+  listener: ((...args: unknown[]) => void) | undefined,
+  translate: (raw: Raw) => unknown,
+) {
+  return listener && ((raw: Raw, ...rest: unknown[]) => listener(translate(raw), ...rest));
+}
+
 export const count: Check<number> = (value, name) => {
   const number = typeof value === "bigint" ? Number(value) : (value as number);
   return Number.isSafeInteger(number) && number >= 0

@@ -9,8 +9,8 @@ import { engine, withPlainCounts } from "./engine.js";
 import { DataError } from "./errors.js";
 import { FILTER_CHECKS, type Filters } from "./filters.js";
 import { parseExactly } from "./json.js";
-import { Log } from "./log.js";
-import { asBytes, checkOptions, wrongType } from "./options.js";
+import { Log, type Watched } from "./log.js";
+import { asBytes, callback, checkOptions, translating, wrongType } from "./options.js";
 import type { Explanation, Payload, TopicExplanation } from "./payload-types.js";
 import type { Finding, Value } from "./types.js";
 
@@ -29,7 +29,10 @@ export function decode(payload: Payload | null, options?: PayloadOptions): Value
 }
 
 /** Groups a log's records by framing, schema and cause, and finds the poison pills. */
-export function explain(log: Log, options?: DecodeOptions & Filters): TopicExplanation;
+export function explain(
+  log: Log,
+  options?: DecodeOptions & Filters & Watched<TopicExplanation>,
+): TopicExplanation;
 /** What one key or value is, why a consumer fails on it, and the fix. */
 export function explain(payload: Payload | null, options?: PayloadOptions): Explanation;
 /** What an error message or a stack trace means, or the name or number of one of Kafka's errors. */
@@ -46,10 +49,14 @@ export function explain(source: unknown, options?: unknown): Explanation | Topic
 }
 
 function explainLog(log: Log, options: unknown): TopicExplanation {
-  const checked = checkOptions(options, { ...DECODE_CHECKS, ...FILTER_CHECKS });
+  const checks = { ...DECODE_CHECKS, ...FILTER_CHECKS, onPartial: callback };
+  const { onPartial, ...checked } = checkOptions(options, checks);
+  const watcher = translating(onPartial, withPlainCounts);
   const { headers: _filter, ...choices } = checked;
   const { input, setup } = log.with(choices);
-  return withPlainCounts(setup.use((decoder) => engine().explain_log(input, decoder, checked)));
+  return withPlainCounts(
+    setup.use((decoder) => engine().explain_log(input, decoder, checked, watcher)),
+  );
 }
 
 function bytesOrNull(value: unknown, name: string, wanted: string): Uint8Array | null {

@@ -6,7 +6,7 @@ import {
   Setup,
   schemaId,
 } from "./decoding.js";
-import { engine, withPlainCounts } from "./engine.js";
+import { fullEngine, withPlainCounts } from "./engine.js";
 import { RefusalError } from "./errors.js";
 import { Log, SCAN_CHECKS } from "./log.js";
 import {
@@ -20,11 +20,11 @@ import {
   string,
   wrongType,
 } from "./options.js";
-import { collect } from "./output.js";
+import { collect, type OutputOptions } from "./output.js";
 import type { Framing, Payload, SchemaId } from "./payload-types.js";
 import type { Finding, Header, OnError } from "./types.js";
 
-export interface ReframeOptions {
+export interface ReframeOptions extends OutputOptions {
   to: Framing;
   /** The schema and the new id; in a log, of the records that lack a usable one. */
   schemaId?: SchemaId;
@@ -57,7 +57,7 @@ export interface ReframeReport {
   findings: Finding[];
 }
 
-type OnChunk = (chunk: Uint8Array) => void;
+type OnChunk = (chunk: Uint8Array<ArrayBuffer>) => void;
 type RawReport = Omit<ReframeReport, "headers"> & { headers: [name: string, base64: string][] };
 
 const idMap: Check<string[][]> = (given, name) =>
@@ -73,6 +73,7 @@ const CHECKS = {
   longIds: boolean,
   zlib: boolean,
   onReport: callback,
+  onChunk: callback,
 } satisfies Record<keyof ReframeOptions, Check<unknown>>;
 
 /** Reframes every record, and returns a segment. Those that cannot be repaired stay as they were. */
@@ -96,7 +97,7 @@ export function reframe(source: unknown, options: ReframeOptions): Uint8Array<Ar
     const headers = raw.headers.map(([name, value]): Header => [name, fromBase64(value)]);
     options.onReport?.({ ...raw, headers });
     if (raw.refused) throw new RefusalError(raw.findings.at(-1) as Finding);
-  });
+  }, options.onChunk);
 }
 
 function reframeLog(log: Log, options: unknown, onChunk: OnChunk): RawReport {
@@ -104,7 +105,7 @@ function reframeLog(log: Log, options: unknown, onChunk: OnChunk): RawReport {
   const checked = checkOptions(options, checks);
   const { input, onError, setup } = log.with(checked);
   return setup.use((decoder) =>
-    engine().reframe_log(input, decoder, { onError, ...checked }, onChunk),
+    fullEngine("reframe").reframe_log(input, decoder, { onError, ...checked }, onChunk),
   );
 }
 
@@ -113,7 +114,7 @@ function reframePayload(payload: unknown, options: unknown, onChunk: OnChunk): R
   const bytes = asBytes(payload) ?? wrongType("source", wanted, payload);
   const checked = checkOptions(options, { ...CHECKS, ...PAYLOAD_CHECKS });
   return Setup.forPayload(checked).use((decoder) =>
-    engine().reframe_payload(bytes, decoder, checked, onChunk),
+    fullEngine("reframe").reframe_payload(bytes, decoder, checked, onChunk),
   );
 }
 

@@ -26,6 +26,21 @@ export interface SchemaFile {
   text: string;
 }
 
+/** One schema of a set. */
+export interface SchemaInfo {
+  id: number | bigint | null;
+  /** The stated one, or else the one that Confluent's registry would give it. */
+  guid: string;
+  subject: string | null;
+  version: number | null;
+  file: string | null;
+  format: "avro" | "protobuf" | "json";
+  /** The full name of its record or first message. */
+  name: string | null;
+  /** Why it does not compile. */
+  error: string | null;
+}
+
 /** A string is the text of a schema or of a registry's answer. Bytes are a segment of `_schemas`. */
 export type SchemaSource = RegistrySchema | SchemaFile | string | Data | readonly SchemaSource[];
 
@@ -44,6 +59,11 @@ export class Schemas {
   add(source: SchemaSource): this {
     this.#add(source, "schemas");
     return this;
+  }
+
+  /** What it holds, in the order of adding. This compiles every schema. */
+  list(): SchemaInfo[] {
+    return parseExactly(this.set.list());
   }
 
   /** The ids that were met and not found since the last `add`, for you to fetch. */

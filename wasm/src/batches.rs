@@ -20,7 +20,7 @@ pub fn batches(input: Input, filters: JsValue) -> JsResult<Scan> {
 struct Headers;
 
 #[derive(Serialize)]
-struct Header {
+pub(crate) struct Header {
     position: f64,
     size: u32,
     magic: u8,
@@ -57,8 +57,14 @@ impl Job for Headers {
         (): &mut (),
         out: &mut Vec<Header>,
     ) {
+        out.push(Header::of(batch));
+    }
+}
+
+impl Header {
+    pub(crate) fn of(batch: &Batch<'_>) -> Self {
         let header = &batch.header;
-        out.push(Header {
+        Self {
             position: batch.position as f64,
             size: batch.bytes.len() as u32,
             magic: header.magic,
@@ -77,6 +83,6 @@ impl Job for Headers {
             crc: header.crc,
             crc_valid: batch.crc_valid,
             record_count: header.record_count,
-        });
+        }
     }
 }

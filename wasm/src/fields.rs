@@ -1,6 +1,8 @@
 //! The annotated bytes.
 
-use recordscope_core::ops::bytes::{Annotation, Field, FieldValue, annotate_decoded};
+use recordscope_core::ops::bytes::{
+    Annotation, Field, FieldValue, annotate_decoded, annotate_payload,
+};
 use recordscope_core::scan::Filter;
 use serde::Serialize;
 use serde_bytes::Bytes;
@@ -9,7 +11,7 @@ use wasm_bindgen::prelude::*;
 use crate::input::Input;
 use crate::scan::Scan;
 use crate::schemas::Decoder;
-use crate::to_js;
+use crate::{JsResult, to_js};
 
 /// Each step's output is null, or `Annotation` of `../js/fields.ts`.
 #[wasm_bindgen]
@@ -17,6 +19,12 @@ pub fn fields(input: Input, decoder: &Decoder, at: Option<f64>) -> Scan {
     let at = at.map(|at| at as u64);
     let steps = annotate_decoded(&input.into_log(), &Filter::default(), at, &decoder.decoding);
     Scan::new(steps, |annotation| to_js(&annotation.as_ref().map(JsAnnotation::from)))
+}
+
+/// The `Annotation` of a lone key or value.
+#[wasm_bindgen]
+pub fn payload_fields(bytes: &[u8], decoder: &Decoder) -> JsResult<JsValue> {
+    to_js(&JsAnnotation::from(&annotate_payload(&decoder.decoding, decoder.payload(Some(bytes)))))
 }
 
 #[derive(Serialize)]

@@ -1,11 +1,12 @@
 //! The filters of `../js/filters.ts`.
 
 use recordscope_core::scan::{Filter, HeaderFilter, Pattern};
+use recordscope_core::text::parse_time;
 use serde::Deserialize;
 use serde_bytes::ByteBuf;
-use wasm_bindgen::JsValue;
+use wasm_bindgen::prelude::*;
 
-use crate::{JsResult, from_js};
+use crate::{JsResult, from_js, misuse};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -20,6 +21,12 @@ struct Given {
     control: Option<bool>,
     limit: Option<u64>,
     tail: Option<u64>,
+}
+
+/// Epoch milliseconds from text, as `--since` reads it.
+#[wasm_bindgen]
+pub fn read_time(text: &str, now: i64) -> JsResult<i64> {
+    parse_time(text, now).map_err(misuse)
 }
 
 pub fn parse(filters: JsValue) -> JsResult<Filter> {

@@ -4,22 +4,27 @@
 //! Nothing but schemas and running scans live in wasm memory, so an opened log needs no closing.
 
 mod batches;
+#[cfg(feature = "full")]
 mod build;
+#[cfg(feature = "full")]
 mod compat;
+#[cfg(feature = "full")]
 mod convert;
 mod fields;
 mod filter;
 mod input;
 mod payloads;
 mod records;
+#[cfg(feature = "full")]
 mod reframe;
 mod scan;
 mod schemas;
+mod shape;
 mod summary;
+mod watch;
 
 use std::str::FromStr;
 
-use js_sys::{Function, Uint8Array};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_wasm_bindgen::Serializer;
@@ -60,9 +65,10 @@ fn by_name<T: FromStr<Err = String>>(name: Option<String>) -> JsResult<Option<T>
 }
 
 /// Moves finished output to JavaScript.
-fn emit(output: &mut Vec<u8>, on_chunk: &Function) -> JsResult<()> {
+#[cfg(feature = "full")]
+fn emit(output: &mut Vec<u8>, on_chunk: &js_sys::Function) -> JsResult<()> {
     if !output.is_empty() {
-        on_chunk.call1(&JsValue::UNDEFINED, &Uint8Array::from(&output[..]))?;
+        on_chunk.call1(&JsValue::UNDEFINED, &js_sys::Uint8Array::from(&output[..]))?;
         output.clear();
     }
     Ok(())

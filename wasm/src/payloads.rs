@@ -14,6 +14,7 @@ use wasm_bindgen::prelude::*;
 use crate::input::Input;
 use crate::scan::Scan;
 use crate::schemas::Decoder;
+use crate::watch::Watcher;
 use crate::{JsResult, error, filter, to_js, to_json};
 
 #[derive(Serialize)]
@@ -72,10 +73,30 @@ pub fn explain_message(text: &str) -> JsResult<String> {
     to_json(&explain::message(text))
 }
 
+/// `log`, `payload` or `message`, from the first bytes of an input.
+#[wasm_bindgen]
+pub fn kind_of(bytes: &[u8], name: Option<String>) -> String {
+    match recordscope_core::text::as_text(bytes) {
+        _ if !recordscope_core::input::is_payload(bytes, name.as_deref()) => "log",
+        Some(text) if explain::is_message(text) => "message",
+        _ => "payload",
+    }
+    .into()
+}
+
 /// The explanation of the records that `filters` select.
 #[wasm_bindgen]
-pub fn explain_log(input: Input, decoder: &Decoder, filters: JsValue) -> JsResult<JsValue> {
+pub fn explain_log(
+    input: Input,
+    decoder: &Decoder,
+    filters: JsValue,
+    on_partial: Option<js_sys::Function>,
+) -> JsResult<JsValue> {
     let filter = filter::parse(filters)?;
-    let survey = Survey::new(&input.into_log(), &decoder.decoding, &filter, &Sequential);
-    to_js(&survey.finish().map_err(error)?)
+    let mut survey = Survey::new(&input.into_log(), &decoder.decoding, &filter, &Sequential);
+    let mut watcher = Watcher::new(on_partial);
+    while let Some(scanned) = survey.next().transpose().map_err(error)? {
+        watcher.offer(scanned, &|| to_js(&survey.report()))?;
+    }
+    to_js(&survey.report())
 }

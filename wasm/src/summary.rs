@@ -9,16 +9,23 @@ use recordscope_core::source::Origin;
 use wasm_bindgen::prelude::*;
 
 use crate::input::Input;
+use crate::watch::Watcher;
 use crate::{JsResult, error, filter, to_js};
 
 /// The report of `inspect`. `on_progress` is told the bytes scanned so far.
 #[wasm_bindgen]
-pub fn inspect(input: Input, filters: JsValue, on_progress: Option<Function>) -> JsResult<JsValue> {
+pub fn inspect(
+    input: Input,
+    filters: JsValue,
+    on_progress: Option<Function>,
+    on_partial: Option<Function>,
+) -> JsResult<JsValue> {
     let mut inspection = Inspection::new(&input.into_log(), &filter::parse(filters)?, &Sequential);
-    for progress in &mut inspection {
-        let scanned = progress.map_err(error)? as f64;
+    let mut watcher = Watcher::new(on_partial);
+    while let Some(scanned) = inspection.next().transpose().map_err(error)? {
+        watcher.offer(scanned, &|| to_js(&inspection.report()))?;
         if let Some(on_progress) = &on_progress {
-            on_progress.call1(&JsValue::UNDEFINED, &scanned.into())?;
+            on_progress.call1(&JsValue::UNDEFINED, &(scanned as f64).into())?;
         }
     }
     to_js(&inspection.report())

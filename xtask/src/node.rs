@@ -17,12 +17,12 @@ pub fn script(sh: &Shell, name: &str) -> Result<()> {
 }
 
 /// Builds the npm package in `wasm/`, and whatever it needs.
-pub fn build_package(sh: &Shell) -> Result<()> {
+pub fn build_package(sh: &Shell, profile: wasm::Profile) -> Result<()> {
     stamp::unless_fresh(sh, "node_modules/.stamp", sh.read_file("package-lock.json")?, || {
         say("Installing the npm packages");
         Ok(npm(sh)?.arg("ci").run()?)
     })?;
-    wasm::build(sh)?;
+    wasm::build(sh, profile)?;
     say("Building the npm package");
     sh.remove_path("wasm/dist")?;
     script(sh, "build:package")

@@ -34,7 +34,7 @@ pub fn run(sh: &Shell, names: &[String]) -> Result<()> {
     for part in PARTS.iter().filter(wanted) {
         let start = Instant::now();
         if part.needs_npm_package && !package_is_built {
-            node::build_package(sh)?;
+            node::build_package(sh, wasm::Profile::Test)?;
             package_is_built = true;
         }
         (part.check)(sh).with_context(|| format!("`cargo xtask test {}` failed", part.name))?;

@@ -12,18 +12,29 @@ const TARGET: &str = "wasm32-unknown-unknown";
 const CONDA_RUST: &str = "1.96";
 const GLUE_DIR: &str = "wasm/generated";
 
-/// The package of the engine without the JSON Schema validator. The other has the same source.
+/// The package of the engine that only reads. The other has the same source.
 pub const SMALL: &str = "recordscope-wasm";
 /// Each engine's package, and its name in `wasm/generated/`.
 const ENGINES: [(&str, &str); 2] = [(SMALL, "engine_small"), ("recordscope-wasm-full", "engine")];
 
+/// What the engines are built for.
+#[derive(Clone, Copy)]
+pub enum Profile {
+    /// Small and fast, after minutes of optimising.
+    Shipped,
+    /// Incremental, with overflow checks and the names of functions.
+    Test,
+}
+
 /// Builds the engines and writes them, with their glue, to `wasm/generated/`.
-pub fn build(sh: &Shell) -> Result<()> {
+pub fn build(sh: &Shell, profile: Profile) -> Result<()> {
+    let is_shipped = matches!(profile, Profile::Shipped);
+    let profile = if is_shipped { "wasm" } else { "wasm-test" };
     say("Building the WebAssembly engines");
     // One at a time, or cargo would give both the features of either.
     for (package, name) in ENGINES {
-        cargo(sh, "build", package)?.arg("--profile=wasm").run()?;
-        let file = format!("wasm/{}.wasm", package.replace('-', "_"));
+        cargo(sh, "build", package)?.args(["--profile", profile]).run()?;
+        let file = format!("{profile}/{}.wasm", package.replace('-', "_"));
         let module = target_dir(sh).join(TARGET).join(file);
         let glue = sh.current_dir().join(GLUE_DIR);
         let stamp = glue.join(format!(".{name}.stamp"));
@@ -33,6 +44,8 @@ pub fn build(sh: &Shell) -> Result<()> {
                 .out_name(name)
                 .web(true)?
                 .typescript(true)
+                .remove_name_section(is_shipped)
+                .remove_producers_section(true)
                 .omit_default_module_path(true)
                 .generate(&glue)
         })?;

@@ -1,0 +1,63 @@
+/** `recordscope/browse`: what a viewer such as the inspector needs, beyond the main API. */
+
+import { PAYLOAD_CHECKS, type PayloadOptions, Setup } from "./decoding.js";
+import { engine } from "./engine.js";
+import { fieldsOf } from "./fields.js";
+import { FILTER_CHECKS, type Filters } from "./filters.js";
+import type { Log } from "./log.js";
+import { checkOptions, count, string } from "./options.js";
+import { itemsOfScan } from "./scan.js";
+import type { BatchHeader, Field } from "./types.js";
+
+/** The selected records of one batch. Laid out by `../src/shape.rs`. */
+export interface BatchRows {
+  file: string | null;
+  header: BatchHeader;
+  /** Three for each: its offset, its timestamp, and the bytes of its key, value and headers. */
+  numbers: BigInt64Array;
+  /** Their lines of `records --json`, as text, in which nothing is rounded or reordered. */
+  lines: string;
+}
+
+/**
+ * The batches that `log.shape(filters)` counts, passing over damage. Only those that hold one of
+ * the selected records from `first` to before `end` are decoded, and have `lines`.
+ */
+export function rows(
+  log: Log,
+  filters: Filters,
+  first: number,
+  end: number,
+): IterableIterator<BatchRows> {
+  const checked = { ...checkOptions(filters, FILTER_CHECKS), control: true };
+  const range = [count(first, "first"), count(end, "end")] as const;
+  const { input, setup } = log.with({});
+  const start = () => setup.use((decoder) => engine().rows(input, decoder, checked, ...range));
+  const widened = (batches: (Omit<BatchRows, "numbers"> & { numbers: Uint8Array })[]) =>
+    batches.map((batch) => ({ ...batch, numbers: new BigInt64Array(batch.numbers.buffer) }));
+  return itemsOfScan(start, widened, "skip");
+}
+
+/** The text of `records --json`, piece by piece, passing over damage. */
+export function jsonLines(log: Log, filters?: Filters): IterableIterator<string> {
+  const checked = checkOptions(filters, FILTER_CHECKS);
+  const { input, setup } = log.with({});
+  const start = () => setup.use((decoder) => engine().decoded(input, decoder, checked));
+  return itemsOfScan(start, (text: string) => [text], "skip");
+}
+
+/** Like `log.bytes()`, for one key or value. */
+export function payloadFields(payload: Uint8Array, options?: PayloadOptions): Field[] {
+  const setup = Setup.forPayload(checkOptions(options, PAYLOAD_CHECKS));
+  return fieldsOf(setup.use((decoder) => engine().payload_fields(payload, decoder)));
+}
+
+/** Epoch milliseconds from the same, from ISO 8601, or from a distance such as `2h ago`. */
+export function parseTime(text: string): bigint {
+  return engine().read_time(string(text, "text"), BigInt(Date.now()));
+}
+
+/** What an input is, from its first 16 MiB. */
+export function kindOf(head: Uint8Array, name?: string): "log" | "payload" | "message" {
+  return engine().kind_of(head, name) as "log" | "payload" | "message";
+}
