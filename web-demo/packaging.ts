@@ -21,23 +21,13 @@ function withPolicy(html: string, allow: { script: string; style: string; connec
   return replaceOnce(html, POLICY_SLOT, tag);
 }
 
-/** Static files that work under any path, and may load only each other. */
+/** Static files that work under any path. They run only each other, and may ask a registry. */
 export function sitePolicy(): Plugin {
   return {
     name: "site-policy",
     apply: "build",
     transformIndexHtml: (html) =>
-      withPolicy(html, { script: "'self'", style: "'self'", connect: "'self'" }),
-  };
-}
-
-/** The page loads the small engine, but Vite also emits the one that the unused `init` names. */
-export function withoutFullEngine(): Plugin {
-  return {
-    name: "without-full-engine",
-    generateBundle(_options, bundle) {
-      for (const name of Object.keys(bundle)) if (name.includes("/engine_bg-")) delete bundle[name];
-    },
+      withPolicy(html, { script: "'self'", style: "'self'", connect: "'self' http: https:" }),
   };
 }
 

@@ -1,20 +1,6 @@
-/** The files that come with the page: the engine and the samples. */
+/** The files that come with the page, and those that it gives to the user. */
 
-const sampleUrls = import.meta.glob<string>("../../samples/*.log", {
-  query: "?url",
-  import: "default",
-  eager: true,
-});
-
-export interface Sample {
-  name: string;
-  load(): Promise<File>;
-}
-
-export const samples: Sample[] = Object.entries(sampleUrls).map(([path, url]) => {
-  const name = path.slice(path.lastIndexOf("/") + 1);
-  return { name, load: async () => new File([await loadAsset(url)], name) };
-});
+import { fromBase64 } from "./format.ts";
 
 export async function loadAsset(url: string): Promise<Uint8Array<ArrayBuffer>> {
   // The offline page forbids all connections, and a fetch of a data: URL counts as one.
@@ -24,9 +10,16 @@ export async function loadAsset(url: string): Promise<Uint8Array<ArrayBuffer>> {
   return new Uint8Array(await response.arrayBuffer());
 }
 
-function fromBase64(text: string): Uint8Array<ArrayBuffer> {
-  const binary = atob(text);
-  const bytes = new Uint8Array(binary.length);
-  for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
-  return bytes;
+/** Long enough for the browser to have started the download. */
+const LINK_LIFE_MS = 60_000;
+
+export function download(data: Blob, name: string): void {
+  const href = URL.createObjectURL(data);
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), LINK_LIFE_MS);
+}
+
+/** `orders.log` and `-v0.log` give `orders-v0.log`. */
+export function outputName(input: string, ending: string): string {
+  return input.replace(/(\.tar)?\.\w{1,6}$/, "").replace(/[\s/]+/g, "-") + ending;
 }

@@ -1,8 +1,11 @@
 import { render } from "preact";
 import { App } from "./views/App.tsx";
 import "./styles/base.css";
-import "./styles/shell.css";
-import "./styles/panes.css";
+import "./styles/controls.css";
+import "./styles/start.css";
+import "./styles/workspace.css";
+import "./styles/tables.css";
+import "./styles/charts.css";
 
 const root = document.getElementById("app");
 if (root) render(<App />, root);

@@ -1,0 +1,71 @@
+/** The incidents on the start screen. Their files are those of `samples/`. */
+
+import { loadAsset } from "../assets.ts";
+import { type Entry, type Settings, type Source, schemaItemsOf, sourceOf } from "./source.ts";
+
+const ROOT = "../../../samples/";
+const URLS = import.meta.glob<string>(["../../../samples/**", "!**/*.md"], {
+  query: "?url",
+  import: "default",
+  eager: true,
+});
+
+/** Where the inspector starts. */
+export interface Start {
+  tab?: string;
+  broker?: string;
+  client?: string;
+}
+
+export interface Sample {
+  title: string;
+  story: string;
+  /** A file or a folder in `samples/`. */
+  path: string;
+  schemas?: string;
+  topic?: string;
+  start?: Start;
+}
+
+export const SAMPLES: Sample[] = [
+  {
+    title: "The header incident",
+    story: "A producer adds one header, and an old consumer stops for ever.",
+    path: "header-incident.log",
+    start: { tab: "Compatibility", broker: "0.11.0.0", client: "0.8.2.2" },
+  },
+  {
+    title: "Poison pills",
+    story: "Seven values in an Avro topic that its consumer cannot read.",
+    path: "poison-pills.log",
+    schemas: "schemas",
+    topic: "deliveries",
+  },
+  {
+    title: "A damaged segment",
+    story: "One 4 KiB page of a zstd segment was zeroed on disk.",
+    path: "damaged.log",
+  },
+  {
+    title: "Transactions",
+    story: "Interleaved transactions, some committed and some aborted.",
+    path: "transactions.log",
+  },
+];
+
+export async function loadSample(sample: Sample): Promise<{ source: Source; settings: Settings }> {
+  const [entries, schemas] = await Promise.all([load(sample.path), load(sample.schemas)]);
+  const settings = { schemas: await schemaItemsOf(schemas), topic: sample.topic };
+  return { source: sourceOf(entries), settings };
+}
+
+function load(place: string | undefined): Promise<Entry[]> {
+  const files = Object.entries(URLS).map(([path, url]) => ({ path: path.slice(ROOT.length), url }));
+  const chosen = files.filter(({ path }) => path === place || path.startsWith(`${place}/`));
+  return Promise.all(
+    chosen.map(async ({ path, url }) => ({
+      path,
+      data: new File([await loadAsset(url)], path.slice(path.lastIndexOf("/") + 1)),
+    })),
+  );
+}

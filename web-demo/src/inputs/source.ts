@@ -1,0 +1,70 @@
+/** What the user gives: the data, and how to decode it. Both cross to the workers. */
+
+import type { DecodeOptions } from "recordscope";
+
+export interface Entry {
+  /** With the names of the folders that were dropped, joined by `/`. */
+  path: string;
+  data: File;
+}
+
+export interface Source {
+  name: string;
+  entries: Entry[];
+}
+
+/** A schema's text, or the segments of `_schemas`. */
+export type SchemaItem = { name: string; text: string } | { name: string; segments: Blob };
+
+export interface Settings
+  extends Pick<DecodeOptions, "topic" | "part" | "expect" | "messageType" | "validate"> {
+  schemas: SchemaItem[];
+  keySchema?: string;
+  valueSchema?: string;
+}
+
+export const NO_SETTINGS: Settings = { schemas: [] };
+
+const SCHEMAS_SEGMENT = /(^|\/)_schemas(-0\/\d+)?\.log$/;
+
+export function sourceOf(entries: Entry[]): Source {
+  const roots = [...new Set(entries.map(({ path }) => path.split("/")[0]))];
+  return { name: roots.length > 2 ? `${roots.length} items` : roots.join(" and "), entries };
+}
+
+export function fileSource(data: File): Source {
+  return sourceOf([{ path: data.name, data }]);
+}
+
+export function pastedSource(text: string): Source {
+  return fileSource(new File([text], "Pasted text"));
+}
+
+export function sizeOf(source: Source): number {
+  return source.entries.reduce((sum, { data }) => sum + data.size, 0);
+}
+
+/** Whether a dropped file can only be meant as schemas. */
+export function isSchemaFile({ path }: Entry): boolean {
+  return /\.(avsc|proto)$/.test(path) || /(^|\/)\d+\.json$/.test(path);
+}
+
+export function isSchemasSegment({ path }: Entry): boolean {
+  return SCHEMAS_SEGMENT.test(path);
+}
+
+/** Reads files as schemas. Segments are joined in order, and a folder's other files are left out. */
+export async function schemaItemsOf(entries: Entry[]): Promise<SchemaItem[]> {
+  const sorted = entries.toSorted((a, b) => (a.path < b.path ? -1 : 1));
+  const segments = sorted.filter(({ path }) => path.endsWith(".log"));
+  const isText = ({ path }: Entry) =>
+    /\.(avsc|proto|json)$/.test(path) || (!path.includes("/") && segments.length === 0);
+  // Imports are written from inside the folder.
+  const read = async ({ path, data }: Entry) => ({
+    name: path.slice(path.indexOf("/") + 1),
+    text: await data.text(),
+  });
+  const items: SchemaItem[] = await Promise.all(sorted.filter(isText).map(read));
+  const name = segments[0]?.path;
+  return name ? [...items, { name, segments: new Blob(segments.map((it) => it.data)) }] : items;
+}

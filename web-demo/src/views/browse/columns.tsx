@@ -1,0 +1,145 @@
+/** How records and batches are shown in a table. */
+
+import type { Report } from "recordscope";
+import { count, formatTitle, range, size, time, visible } from "../../format.ts";
+import { Badge, Data } from "../../widgets/Data.tsx";
+import type { Column } from "../../widgets/Table.tsx";
+import type { BatchRow, PartRow, RecordRow } from "../../worker/rows.ts";
+
+const TIME_WIDTH = "23ch";
+
+const digits = (number: bigint | number | null | undefined, least: number) =>
+  Math.max(least, `${number ?? ""}`.length);
+
+/** A column that the input has nothing for is left out. */
+export function recordColumns(report: Report | undefined): (Column<RecordRow> | false)[] {
+  const hasPartitions = report !== undefined && !["batches", "partition"].includes(report.kind);
+  const hasKeys = !report || report.null_keys + report.control_records < report.records;
+  return [
+    hasPartitions && {
+      title: "Partition",
+      width: "minmax(10ch, 1fr)",
+      cell: (row) => row.partition,
+    },
+    {
+      title: "Offset",
+      width: `${digits(report?.last_offset, 6)}ch`,
+      class: "right",
+      cell: offsetOf,
+    },
+    { title: "Time (UTC)", width: TIME_WIDTH, class: "muted", cell: (row) => time(row.timestamp) },
+    hasKeys && {
+      title: "Key",
+      width: "minmax(9ch, 1fr)",
+      cell: (row) => !row.control && <Part part={row.key} />,
+    },
+    { title: "Value", width: "4fr", cell: contentOf },
+    Boolean(report?.records_with_headers) && {
+      title: "Headers",
+      width: "minmax(8ch, 1fr)",
+      cell: headersOf,
+    },
+    { title: "Size", width: "9ch", class: "right muted", cell: (row) => size(row.size) },
+  ];
+}
+
+export function recordClass(row: RecordRow): string | undefined {
+  return row.key.problem || row.value.problem ? "bad" : undefined;
+}
+
+export function offsetOf(row: RecordRow) {
+  return row.offset === null ? <span class="data-null">none</span> : `${row.offset}`;
+}
+
+export function contentOf({ control, value }: RecordRow) {
+  if (!control) return <Part part={value} />;
+  return (
+    <>
+      <Badge tone={control === "abort" ? "warning" : control === "commit" ? "good" : "plain"}>
+        {visible(control)}
+      </Badge>
+      <span class="muted">{value.text}</span>
+    </>
+  );
+}
+
+export function headersOf(row: RecordRow) {
+  return row.headers.map(([name, value], index) => (
+    <span key={index}>
+      <span class="muted">{`${index > 0 ? ", " : ""}${name}=`}</span>
+      <Data shown={value} />
+    </span>
+  ));
+}
+
+function Part({ part }: { part: PartRow }) {
+  return (
+    <>
+      <PartBadge part={part} />
+      <Data shown={part} />
+    </>
+  );
+}
+
+export function PartBadge({ part: { problem, schemaId, format } }: { part: PartRow }) {
+  if (problem) return <Badge tone="error">{problem.cause}</Badge>;
+  if (schemaId === null) return null;
+  const id = schemaId.length > 20 ? `${schemaId.slice(0, 8)}…` : schemaId;
+  return format === "base64" ? (
+    <Badge tone="warning">needs schema {id}</Badge>
+  ) : (
+    <Badge>
+      {formatTitle(format ?? "")} {id}
+    </Badge>
+  );
+}
+
+export function batchColumns(report: Report | undefined): (Column<BatchRow> | false)[] {
+  const offsets = `${2 * digits(report?.last_offset, 3) + 1}ch`;
+  return [
+    (report?.files ?? 1) > 1 && {
+      title: "Segment",
+      width: "minmax(10ch, 1.5fr)",
+      class: "muted",
+      cell: segmentOf,
+    },
+    {
+      title: "Position",
+      width: `${digits(report?.size, 8)}ch`,
+      class: "right muted",
+      cell: (row) => row.position,
+    },
+    { title: "Offsets", width: offsets, cell: (row) => range(row.base_offset, row.last_offset) },
+    { title: "Records", width: "7ch", class: "right", cell: (row) => count(row.record_count) },
+    { title: "Size", width: "9ch", class: "right", cell: (row) => size(row.size) },
+    { title: "Format", width: "9ch", cell: (row) => `v${row.magic} ${row.compression}` },
+    {
+      title: "Epoch",
+      width: "5ch",
+      class: "right",
+      cell: (row) => row.partition_leader_epoch >= 0 && row.partition_leader_epoch,
+    },
+    {
+      title: "Latest time (UTC)",
+      width: `minmax(0, ${TIME_WIDTH})`,
+      class: "muted",
+      cell: (row) => time(row.max_timestamp),
+    },
+    { title: "Producer", width: "minmax(12ch, 2fr)", cell: producerOf },
+  ];
+}
+
+function segmentOf({ file }: BatchRow): string {
+  return visible(file ?? "").replace(/0+(?=\d+\.log$)/, "");
+}
+
+function producerOf(row: BatchRow) {
+  return (
+    <>
+      {row.producer_id >= 0n && `${row.producer_id}/${row.producer_epoch} `}
+      {row.control ? <Badge>control</Badge> : row.transactional && <Badge>transactional</Badge>}
+      {row.timestamp_type === "log_append" && <Badge>log append time</Badge>}
+      {row.delete_horizon !== null && <Badge>delete horizon</Badge>}
+    </>
+  );
+}

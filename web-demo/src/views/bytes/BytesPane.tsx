@@ -1,0 +1,134 @@
+import { useMemo, useState } from "preact/hooks";
+import { useAnswer } from "../../engine/useAnswer.ts";
+import { plural, range } from "../../format.ts";
+import { toJson } from "../../json.ts";
+import { Failure } from "../../widgets/Status.tsx";
+import { Tabs } from "../../widgets/Tabs.tsx";
+import type { FieldMap, FieldNode } from "../../worker/fields.ts";
+import type { Place, RecordDetail } from "../../worker/rows.ts";
+import { FieldTree } from "./FieldTree.tsx";
+import { HexView } from "./HexView.tsx";
+import { RecordPane } from "./RecordPane.tsx";
+
+const REGIONS = ["Stored", "Decompressed"] as const;
+
+/** A batch or damaged span, and perhaps one of its records. No place stands for a lone payload. */
+export interface Target {
+  place: Place | null;
+  record?: RecordDetail;
+  /** Where a finding's bytes end. */
+  end?: number;
+}
+
+/** A field, and the byte of it that the cursor is on. */
+interface Choice {
+  node: number;
+  cursor?: number;
+}
+
+/** The fields and the bytes, linked both ways. */
+export function BytesPane({ target }: { target: Target | undefined }) {
+  const answer = useAnswer("fields", target?.place, { decodes: true });
+  const map = answer.value;
+  const [side, setSide] = useState<"Record" | "Fields">("Record");
+  const isCurrent = map && target && toJson(map.place) === toJson(target.place);
+  const index = isCurrent ? target.record?.indexInBatch : undefined;
+  const initial = useMemo(() => ({ node: map ? firstNode(map, index) : 0 }), [map, index]);
+  // A choice made here holds until the target changes.
+  const [made, setMade] = useState<{ over: Choice; choice: Choice }>();
+  const choice: Choice = made?.over === initial ? made.choice : initial;
+  const node = map?.nodes[choice.node];
+  const region = node && map.regions[node.region];
+
+  if (!map || !node || !region || answer.error) {
+    return (
+      <section class="bytes-pane is-empty" aria-label="Annotated bytes">
+        <Failure of={answer} />
+        {!target && <p class="note">Select a record, a batch or a finding to see its bytes.</p>}
+      </section>
+    );
+  }
+
+  const choose = (choice: Choice) => setMade({ over: initial, choice });
+  const chooseByte = (region: number, cursor: number) => {
+    const node = leafAt(map.nodes, region, cursor);
+    if (node < 0) return;
+    choose({ node, cursor });
+    setSide("Fields");
+  };
+  const record = target?.record;
+  const shownSide = record ? side : "Fields";
+  return (
+    <section class="bytes-pane" aria-label="Annotated bytes">
+      <div class="pane">
+        <header>
+          <Tabs<typeof side>
+            class="switch"
+            label="Detail"
+            tabs={record ? ["Record", "Fields"] : ["Fields"]}
+            current={shownSide}
+            onChange={setSide}
+          />
+          <span class="muted">
+            {map.place && `${target?.end === undefined ? "Batch" : "Bytes"} at ${map.place.start}`}
+          </span>
+        </header>
+        {record && shownSide === "Record" ? (
+          <RecordPane record={record} />
+        ) : (
+          <FieldTree
+            nodes={map.nodes}
+            selected={choice.node}
+            onSelect={(node) => choose({ node })}
+          />
+        )}
+      </div>
+      <div class="pane">
+        <header>
+          {map.regions.length > 1 && (
+            <Tabs
+              class="switch"
+              label="Form"
+              tabs={REGIONS}
+              current={REGIONS[node.region] ?? "Stored"}
+              onChange={(name) =>
+                chooseByte(REGIONS.indexOf(name), map.regions[REGIONS.indexOf(name)]?.start ?? 0)
+              }
+            />
+          )}
+          <output class="mono muted">
+            {pathOf(map.nodes, node)} · {plural(node.end - node.start, "byte")} at{" "}
+            {range(node.start, Math.max(node.start, node.end - 1))}
+          </output>
+        </header>
+        <HexView
+          region={region}
+          leaves={map.nodes}
+          marked={node}
+          cursor={choice.cursor}
+          onCursor={(cursor) => chooseByte(node.region, cursor)}
+        />
+      </div>
+    </section>
+  );
+}
+
+function firstNode({ nodes }: FieldMap, record: number | undefined): number {
+  return Math.max(
+    0,
+    nodes.findIndex((node) => node.depth === 0 && node.name === `records[${record}]`),
+  );
+}
+
+function leafAt(nodes: FieldNode[], region: number, at: number): number {
+  return nodes.findIndex(
+    (node) => node.value && node.region === region && node.start <= at && at < node.end,
+  );
+}
+
+function pathOf(nodes: FieldNode[], node: FieldNode): string {
+  const parent = nodes[node.parent];
+  return parent
+    ? `${pathOf(nodes, parent)}${node.name.startsWith("[") ? "" : "."}${node.name}`
+    : node.name;
+}

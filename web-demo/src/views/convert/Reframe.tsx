@@ -1,0 +1,130 @@
+import { useEffect, useState } from "preact/hooks";
+import type { Framing, ReframeOptions, ReframeReport } from "recordscope";
+import { outputName } from "../../assets.ts";
+import { useAnswer, useSession } from "../../engine/useAnswer.ts";
+import { count, FRAMING_TITLES, hex, toBase64, visible } from "../../format.ts";
+import { Button, Choice, CopyButton, Form, TextField } from "../../widgets/controls.tsx";
+import { Command, Facts } from "../../widgets/Data.tsx";
+import { Findings, type OnShow } from "../verdict/Findings.tsx";
+import { Section } from "../Workspace.tsx";
+import { Output } from "./Output.tsx";
+
+const TARGETS: Framing[] = ["confluent", "confluent-header", "apicurio", "glue", "none"];
+const SHOWN_BYTES = 4096;
+
+/** Adds, strips or changes the framing of a lone payload, or of every record. */
+export function Reframe({ isLone, onShow }: { isLone?: boolean; onShow?: OnShow }) {
+  const { engine } = useSession();
+  const [form, setForm] = useState({ to: "confluent" as Framing, id: "", map: "" });
+  const [asked, setAsked] = useState<typeof form>();
+  const answer = useAnswer("repair", asked === form ? optionsOf(form) : undefined, {
+    isScan: true,
+    decodes: true,
+  });
+  const { report, data, refusal } = answer.value ?? {};
+  return (
+    <Section
+      title="Reframe"
+      note="Gives payloads the frame and the schema id that their consumer expects. Each is checked by decoding it."
+    >
+      <Form class="form" onSubmit={() => setAsked(form)}>
+        <Choice
+          label="Write"
+          value={form.to}
+          options={TARGETS.map((it) => [it, FRAMING_TITLES[it]] as const)}
+          onChange={(to) => setForm({ ...form, to })}
+        />
+        <TextField
+          label={isLone ? "Schema id" : "Schema id, where one is missing"}
+          placeholder="Find it"
+          value={form.id}
+          onInput={(id) => setForm({ ...form, id })}
+        />
+        <TextField
+          label="Change ids"
+          placeholder="7=107, 8=108"
+          value={form.map}
+          onInput={(map) => setForm({ ...form, map })}
+        />
+        <Button class={data ? "" : "primary"}>Reframe</Button>
+      </Form>
+      {report && !refusal && !isLone && <Counts report={report} />}
+      {data && isLone && <Repaired data={data} headers={report?.headers ?? []} />}
+      <Output
+        answer={answer}
+        name={outputName(engine.source.name, isLone ? "-reframed.bin" : "-reframed.log")}
+      />
+      {report?.registrations.map(({ command }) => (
+        <div key={command}>
+          <p class="muted">This schema has no id yet. To register it:</p>
+          <Command text={command} />
+        </div>
+      ))}
+      <Findings
+        findings={report?.findings.slice(0, refusal ? -1 : undefined) ?? []}
+        onShow={onShow}
+      />
+    </Section>
+  );
+}
+
+function optionsOf({ to, id, map }: { to: Framing; id: string; map: string }): ReframeOptions {
+  const pairs = map
+    .replace(/\s*=\s*/g, "=")
+    .split(/[\s,]+/)
+    .filter(Boolean)
+    .map((pair) => pair.split("="));
+  return {
+    to,
+    schemaId: id.trim() || undefined,
+    map: Object.fromEntries(pairs.map(([from, to = ""]) => [from, to])),
+  };
+}
+
+function Counts({ report }: { report: ReframeReport }) {
+  return (
+    <Facts
+      class="figures"
+      facts={[
+        ["Changed", count(report.changed)],
+        ["Already right", count(report.unchanged)],
+        ["Beyond repair, kept", count(report.unrepaired)],
+        ["Not checked, for want of a schema", report.unchecked > 0 && count(report.unchecked)],
+      ]}
+    />
+  );
+}
+
+function Repaired({ data, headers }: { data: Blob; headers: ReframeReport["headers"] }) {
+  const [bytes, setBytes] = useState(new Uint8Array());
+  useEffect(
+    () =>
+      void data
+        .slice(0, SHOWN_BYTES)
+        .arrayBuffer()
+        .then((head) => setBytes(new Uint8Array(head))),
+    [data],
+  );
+  const isWhole = bytes.length === data.size;
+  return (
+    <>
+      <pre class="card data-binary">{hex(bytes) + (isWhole ? "" : " …")}</pre>
+      <Facts
+        facts={headers.map(([name, value]) => [
+          `Header ${visible(name)}`,
+          <code key={name}>{hex(value ?? new Uint8Array())}</code>,
+        ])}
+      />
+      {isWhole && (
+        <div class="actions">
+          <CopyButton text={hex(bytes)} label="Copy as hex">
+            Copy as hex
+          </CopyButton>
+          <CopyButton text={toBase64(bytes)} label="Copy as base64">
+            Copy as base64
+          </CopyButton>
+        </div>
+      )}
+    </>
+  );
+}

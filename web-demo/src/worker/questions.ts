@@ -1,0 +1,15 @@
+/** All that the page can ask. Each takes the opened input, arguments, and a way to tell progress. */
+
+export { fields } from "./fields.ts";
+export { batches, locate, record, records } from "./rows.ts";
+export {
+  checkSchemas,
+  identify,
+  index,
+  inspect,
+  listSchemas,
+  lone,
+  parseTime,
+  survey,
+} from "./surveys.ts";
+export { compare, compatibility, convertAll, exportRecords, matrix, repair } from "./writing.ts";

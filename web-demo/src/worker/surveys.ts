@@ -1,0 +1,114 @@
+/** Questions about the whole input. */
+
+import {
+  type Block,
+  type Explanation,
+  explain,
+  type Filters,
+  type Report,
+  type SchemaId,
+  Schemas,
+  type Shape,
+  type TopicExplanation,
+} from "recordscope";
+import { parseTime as readTime } from "recordscope/browse";
+import { describeError } from "../format.ts";
+import { type SchemaItem, sizeOf } from "../inputs/source.ts";
+import { toJson } from "../json.ts";
+import { type Opened, schemaSourceOf, type Tell } from "./opened.ts";
+import { DETAIL_LENGTH, type Shown, showBytes, showJson } from "./shown.ts";
+
+export function identify(opened: Opened) {
+  return { kind: opened.kind, size: sizeOf(opened.source) };
+}
+
+export type Identity = ReturnType<typeof identify>;
+
+export function inspect({ log }: Opened, filters: Filters, tell: Tell<Report>): Report {
+  return log.inspect({ ...filters, onPartial: tell });
+}
+
+/** A block, with the numbers of its first rows in both tables. */
+export interface PlacedBlock extends Block {
+  firstRecord: number;
+  firstBatch: number;
+}
+
+/** What the tables need to find any row. Each answer has only the blocks that are new. */
+export interface RowIndex {
+  shape: Shape;
+  blocks: PlacedBlock[];
+  records: number;
+  batches: number;
+}
+
+export function index(
+  { log }: Pick<Opened, "log">,
+  filters: Filters,
+  tell: Tell<RowIndex>,
+): RowIndex {
+  const blocks: PlacedBlock[] = [];
+  let [records, batches] = [0, 0];
+  const answer = (shape: Shape) => ({ shape, blocks: blocks.splice(0), records, batches });
+  function onBlock(block: Block) {
+    blocks.push({ ...block, firstRecord: records, firstBatch: batches });
+    records += block.records;
+    batches += block.batches;
+  }
+  return answer(log.shape({ ...filters, onBlock, onPartial: (it, at) => tell(answer(it), at) }));
+}
+
+export interface Survey extends TopicExplanation {
+  wanted: SchemaId[];
+}
+
+/** The kinds of keys and values, and the poison pills among them. */
+export function survey({ log, schemas }: Opened, filters: Filters, tell: Tell<Survey>): Survey {
+  const answer = (report: TopicExplanation) => ({ ...report, wanted: schemas.wanted });
+  return answer(explain(log, { ...filters, onPartial: (it, at) => tell(answer(it), at) }));
+}
+
+export interface Lone {
+  explanation: Omit<Explanation, "value">;
+  size: number;
+  value: Shown;
+  wanted: SchemaId[];
+}
+
+/** About one key or value, or an error message. */
+export function lone(opened: Opened): Lone {
+  const { payload } = opened;
+  const { value, ...explanation } =
+    opened.kind === "message"
+      ? explain(new TextDecoder().decode(payload))
+      : explain(payload, opened.options);
+  const isBinary = explanation.format === "base64" || value === null;
+  const shown = isBinary
+    ? showBytes(payload, DETAIL_LENGTH)
+    : showJson(toJson(value), DETAIL_LENGTH);
+  return { explanation, size: payload.length, value: shown, wanted: opened.schemas.wanted };
+}
+
+export function listSchemas({ schemas }: Opened) {
+  return { schemas: schemas.list(), findings: schemas.findings };
+}
+
+/** For each item, why it cannot be read as schemas. */
+export function checkSchemas(_: Opened, items: SchemaItem[]): (string | undefined)[] {
+  const schemas = new Schemas();
+  return items.map((item) => {
+    try {
+      schemas.add(schemaSourceOf(item));
+      return undefined;
+    } catch (error) {
+      if (!(error instanceof TypeError)) throw error;
+      return "segments" in item
+        ? `${item.name} is not a segment of _schemas.`
+        : describeError(error);
+    }
+  });
+}
+
+export function parseTime(_: Opened, text: string): bigint {
+  return readTime(text);
+}

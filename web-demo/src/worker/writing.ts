@@ -1,0 +1,131 @@
+/** Questions about conversion and repair, and the files that come of them. */
+
+import {
+  type CompatAnswer,
+  type CompatMatrix,
+  type CompatOptions,
+  type ConvertOptions,
+  type ConvertReport,
+  compat,
+  convert,
+  cut,
+  type Filters,
+  type Finding,
+  open,
+  type ReframeOptions,
+  type ReframeReport,
+  RefusalError,
+  reframe,
+} from "recordscope";
+import { jsonLines } from "recordscope/browse";
+import type { Opened, Tell } from "./opened.ts";
+import { type RecordRow, recordRows } from "./rows.ts";
+import { index } from "./surveys.ts";
+
+export const COMPARED_RECORDS = 200;
+/** Output moves to the browser's store, which may be on disk, in parts of this size. */
+const PART_SIZE = 8 << 20;
+
+export interface Written<Report> {
+  data?: Blob;
+  report?: Report;
+  /** Why nothing was written. */
+  refusal?: Finding;
+}
+
+interface Sink<Report> {
+  onChunk(chunk: Uint8Array<ArrayBuffer> | string): void;
+  onReport(report: Report): void;
+}
+
+/** Gathers what `work` writes. `tell` is told the bytes written so far. */
+export function written<Report>(
+  work: (sink: Sink<Report>) => void,
+  tell?: Tell<undefined>,
+): Written<Report> {
+  const [parts, chunks]: [Blob[], BlobPart[]] = [[], []];
+  let [size, stored] = [0, 0];
+  let report: Report | undefined;
+  try {
+    work({
+      onChunk(chunk) {
+        chunks.push(chunk);
+        size += chunk.length;
+        if (size - stored < PART_SIZE) return;
+        parts.push(new Blob(chunks.splice(0)));
+        stored = size;
+        tell?.(undefined, size);
+      },
+      onReport(given) {
+        report = given;
+      },
+    });
+  } catch (error) {
+    if (error instanceof RefusalError) return { report, refusal: error.finding };
+    throw error;
+  }
+  return { data: new Blob([...parts, ...chunks]), report };
+}
+
+export function matrix({ log }: Opened, options: Pick<CompatOptions, "topicConfig">): CompatMatrix {
+  return compat(log, options);
+}
+
+export function compatibility({ log }: Opened, options: CompatOptions): CompatAnswer {
+  return compat(log, options) as CompatAnswer;
+}
+
+export interface Side {
+  size: number;
+  magics: number[];
+  rows: RecordRow[];
+}
+
+/** Some records as they are stored, and as they are after a conversion. */
+export function compare(opened: Opened, args: { filters: Filters; options: ConvertOptions }) {
+  const filters = { ...args.filters, control: true, limit: COMPARED_RECORDS };
+  const before = cut(opened.log, { ...filters, onError: "skip" });
+  const result = written<ConvertReport>((sink) => convert(before, { ...args.options, ...sink }));
+  const side = (data: Uint8Array | Blob, size: number): Side => {
+    const log = open(data, { ...opened.options, onError: "skip" });
+    const { blocks, records } = index({ log }, {}, () => {});
+    const magics = [...new Set(Array.from(log.batches(), (batch) => batch.magic))];
+    return { size, magics, rows: recordRows(log, { blocks, filters: {}, first: 0, end: records }) };
+  };
+  const after = result.data && side(result.data, result.data.size);
+  return {
+    report: result.report,
+    refusal: result.refusal,
+    before: side(before, before.length),
+    after,
+  };
+}
+
+export function convertAll({ log }: Opened, options: ConvertOptions, tell: Tell<undefined>) {
+  return written<ConvertReport>(
+    (sink) => convert(log, { ...options, ...sink, onError: "skip" }),
+    tell,
+  );
+}
+
+export function repair(opened: Opened, options: ReframeOptions, tell: Tell<undefined>) {
+  return written<ReframeReport>((sink) => {
+    if (opened.kind === "payload")
+      reframe(opened.payload, { ...opened.options, ...options, ...sink });
+    else reframe(opened.log, { ...options, ...sink });
+  }, tell);
+}
+
+export interface Export {
+  format: "jsonl" | "csv" | "log";
+  filters: Filters;
+  redact: boolean;
+}
+
+export function exportRecords({ log }: Opened, args: Export, tell: Tell<undefined>) {
+  const { format, filters, redact } = args;
+  return written<ConvertReport>((sink) => {
+    if (format === "log") cut(log, { ...filters, ...sink, redact, control: true, onError: "skip" });
+    else for (const text of jsonLines(log, filters)) sink.onChunk(text);
+  }, tell);
+}
