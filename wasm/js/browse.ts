@@ -17,6 +17,8 @@ export interface BatchRows {
   numbers: BigInt64Array;
   /** Their lines of `records --json`, as text, in which nothing is rounded or reordered. */
   lines: string;
+  /** The batch itself, with `lines`, where no position leads back to it, as in a capture. */
+  bytes: Uint8Array | null;
 }
 
 /**

@@ -113,8 +113,8 @@ export class Log {
   }
 
   /** One segment from a position on: that of a `Block`, a `Stretch`, a batch or a finding. */
-  from(place: { file?: string | null; start: number }): Log {
-    const input = { ...this.#input, start: count(place.start, "place.start") };
+  from(place: { file?: string | null; start: number | null }): Log {
+    const input = { ...this.#input, start: count(place.start ?? 0, "place.start") };
     return new Log(input, this.#onError, this.#setup);
   }
 

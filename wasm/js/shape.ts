@@ -51,7 +51,8 @@ export interface SchemaUse {
 /** A run of selected batches, from which `log.from(block)` reads on without a scan. */
 export interface Block {
   file: string | null;
-  start: number;
+  /** Null in a capture or an envelope, which can be read only from its start. */
+  start: number | null;
   batches: number;
   records: number;
   last_offset: bigint | null;

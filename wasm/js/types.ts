@@ -91,6 +91,8 @@ export interface Field {
   value: Value | Uint8Array;
   /** What the value means, where the number alone does not say. */
   meaning: string | null;
+  /** A secret that was not asked for. Its bytes are zeros. */
+  hidden?: true;
   /** The position of its batch. */
   batch: number;
   decompressed_start?: number;

@@ -46,6 +46,8 @@ struct JsField<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     json: Option<&'a str>,
     meaning: Option<&'a str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    hidden: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     decompressed_start: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -86,6 +88,7 @@ impl<'a> From<&'a Field> for JsField<'a> {
                 _ => None,
             },
             meaning: field.meaning.as_deref(),
+            hidden: field.value == FieldValue::Hidden,
             decompressed_start: field.decompressed.as_ref().map(|span| span.start as f64),
             decompressed_end: field.decompressed.as_ref().map(|span| span.end as f64),
         }

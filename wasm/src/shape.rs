@@ -48,15 +48,16 @@ pub fn rows(
 ) -> JsResult<Scan> {
     let mut lines = RecordLines::default();
     lines.decoding = decoder.decoding.clone();
-    let job = Rows { lines, wanted: first as u64..end as u64 };
-    let steps =
-        decoder.decoding.read(&input.into_log(), job, &filter::parse(filters)?, &Sequential);
+    let log = input.into_log();
+    let job = Rows { lines, wanted: first as u64..end as u64, copies: log.has_record_sets() };
+    let steps = decoder.decoding.read(&log, job, &filter::parse(filters)?, &Sequential);
     Ok(Scan::new(steps, |batches| to_js(&batches)))
 }
 
 struct Rows {
     lines: RecordLines,
     wanted: std::ops::Range<u64>,
+    copies: bool,
 }
 
 #[derive(Serialize)]
@@ -67,6 +68,8 @@ struct BatchRows {
     numbers: ByteBuf,
     /// Their lines of `records --json`, or nothing if none is wanted.
     lines: String,
+    /// The batch itself, with `lines`, where no position in the input leads back to it.
+    bytes: Option<ByteBuf>,
 }
 
 impl Job for Rows {
@@ -97,6 +100,7 @@ impl Job for Rows {
             file: origin.file.clone(),
             header: Header::of(batch),
             numbers: ByteBuf::from(Vec::from_iter(numbers.flat_map(i64::to_le_bytes))),
+            bytes: (self.copies && !lines.is_empty()).then(|| ByteBuf::from(batch.bytes)),
             lines: String::from_utf8_lossy(&lines).into(),
         });
     }

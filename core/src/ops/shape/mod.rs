@@ -55,8 +55,8 @@ pub struct SchemaUse {
 pub struct Block {
     /// Their segment.
     pub file: Option<String>,
-    /// The position of the first one there.
-    pub start: u64,
+    /// The position of the first one there; `None` for record sets, where no scan can start.
+    pub start: Option<u64>,
     /// How many they are.
     pub batches: u64,
     /// Their selected records.
@@ -80,6 +80,7 @@ pub struct Advance {
 /// A scan that takes an input's shape in bounded memory.
 pub struct Shaping {
     steps: Stream<Step<Sample>>,
+    has_record_sets: bool,
     strip: Strip,
     times: Timeline,
     sizes: BTreeMap<u32, u64>,
@@ -91,6 +92,7 @@ impl Shaping {
     pub fn new(log: &Log, filter: &Filter, executor: &impl Executor) -> Self {
         Self {
             steps: log.read(Sampler, &Filter { control: true, ..filter.clone() }, executor),
+            has_record_sets: log.has_record_sets(),
             strip: Strip::default(),
             times: Timeline::default(),
             sizes: BTreeMap::new(),
@@ -120,7 +122,7 @@ impl Shaping {
         let Step { output: sample, origin, finding, progress, .. } = step;
         let block = sample.batches.first().map(|first| Block {
             file: origin.file.clone(),
-            start: first.start,
+            start: Some(first.start).filter(|_| !self.has_record_sets),
             batches: sample.batches.len() as u64,
             records: sample.batches.iter().map(|batch| batch.records).sum(),
             last_offset: sample.last_offset,
