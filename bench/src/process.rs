@@ -58,7 +58,7 @@ pub(crate) fn cores(data: &Data, table: &Table) -> Result<()> {
 
 pub(crate) fn memory(data: &Data, table: &Table) -> Result<()> {
     let path = data.folder.join("large.log");
-    write_large_segment(&data.bytes(Compression::None)?, File::create(&path)?)?;
+    write_large_segment(&data.bytes(Compression::None)?, File::create(&path)?, LARGE_SEGMENT)?;
     let commands: [&[&str]; 4] = [
         &["batches", "--json"],
         &["records", "--json"],
@@ -79,7 +79,7 @@ pub(crate) fn memory(data: &Data, table: &Table) -> Result<()> {
 }
 
 /// Repeats the batches, with offsets that go on rising.
-fn write_large_segment(segment: &[u8], file: File) -> Result<()> {
+pub(crate) fn write_large_segment(segment: &[u8], file: File, least: u64) -> Result<()> {
     let batches: Vec<_> = floor::batches(segment).collect();
     let (mut file, mut size, mut offset) = (BufWriter::new(file), 0, 0i64);
     for batch in batches.iter().cycle() {
@@ -87,7 +87,7 @@ fn write_large_segment(segment: &[u8], file: File) -> Result<()> {
         file.write_all(&batch[8..])?;
         offset += i64::from(i32::from_be_bytes(batch[57..61].try_into()?));
         size += batch.len() as u64;
-        if size >= LARGE_SEGMENT {
+        if size >= least {
             break;
         }
     }

@@ -124,7 +124,7 @@ export function encoding(it: {
 }): string {
   if (it.format === null) return "null";
   const frame = it.framing && it.framing !== "none" ? ` with ${FRAMING_TITLES[it.framing]}` : "";
-  return `${formatTitle(it.format)}${frame}${it.schema_id === null ? "" : `, schema ${it.schema_id}`}`;
+  return `${formatTitle(it.format)}${frame}${it.schema_id === null ? "" : `, schema\u00a0${it.schema_id}`}`;
 }
 
 export function describeError(error: unknown): string {

@@ -101,5 +101,5 @@ function blockOf(goal: Goal, blocks: PlacedBlock[]): PlacedBlock | undefined {
     return candidates.find((it) => it.last_offset !== null && it.last_offset >= goal.offset);
   }
   const inFile = blocks.filter((it) => it.file === goal.place.file);
-  return inFile.findLast((it) => it.start <= goal.place.start) ?? inFile[0];
+  return inFile.findLast((it) => (it.start ?? Infinity) <= goal.place.start) ?? inFile[0];
 }

@@ -34,15 +34,19 @@ export function VirtualList({ role = "listbox", count, selected, onSelect, ...pr
   const end = Math.min(count, Math.ceil((top + height) / ROW_HEIGHT));
   useEffect(() => props.onRange?.(start, end), [start, end, props.onRange]);
 
+  // After a key or a click it scrolls as little as it can; after a jump it shows what follows.
+  const isStep = useRef(false);
   useLayoutEffect(() => {
     if (selected === undefined || height === 0) return;
     const at = selected * ROW_HEIGHT;
-    const isFar = at < top - 2 * ROW_HEIGHT || at > top + height + ROW_HEIGHT;
+    const isFar = !isStep.current && (at < top || at + ROW_HEIGHT > top + height);
+    isStep.current = false;
     if (isFar) moveTo(at - Math.floor(height / ROW_HEIGHT / 4) * ROW_HEIGHT);
     else moveTo(Math.max(Math.min(top, at), at + ROW_HEIGHT - height));
   }, [selected, height === 0]);
 
   function onKeyDown(event: KeyboardEvent) {
+    isStep.current = true;
     props.onKeyDown?.(event);
     const page = Math.max(1, Math.floor(height / ROW_HEIGHT) - 1);
     const row = selected ?? start - 1;
@@ -72,6 +76,12 @@ export function VirtualList({ role = "listbox", count, selected, onSelect, ...pr
       aria-label={props.label}
       aria-activedescendant={isDrawn ? `${id}-${selected}` : undefined}
       onKeyDown={onKeyDown}
+      onPointerDown={() => {
+        isStep.current = true;
+      }}
+      onBlur={() => {
+        isStep.current = false;
+      }}
       onScroll={onScroll}
       onWheel={onWheel}
     >

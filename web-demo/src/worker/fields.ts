@@ -5,8 +5,8 @@ import { payloadFields } from "recordscope/browse";
 import { visible } from "../format.ts";
 import { toJson } from "../json.ts";
 import type { Opened } from "./opened.ts";
-import type { Place } from "./rows.ts";
-import { type Shown, showBytes, showJson } from "./shown.ts";
+import { logAt, type Place } from "./rows.ts";
+import { type Shown, showBytes, showJson, showText } from "./shown.ts";
 
 const VALUE_LENGTH = 120;
 /** A name with its first index, or a further index. */
@@ -42,12 +42,17 @@ export interface FieldMap {
 }
 
 export function fields(opened: Opened, place: Place | null): FieldMap {
-  const all = place
-    ? [...opened.log.from(place).bytes({ at: place.start })]
+  const found = place && logAt(opened, place);
+  const all = found
+    ? [...found.log.bytes({ at: found.at })]
     : payloadFields(opened.payload, opened.options);
+  return { place, ...mapOf(all) };
+}
+
+export function mapOf(all: Field[]): Omit<FieldMap, "place"> {
   const parts = [all.filter((it) => !isInner(it)), all.filter(isInner)];
   const regions = parts.filter((part) => part.length > 0).map(regionOf);
-  return { place, regions, nodes: treeOf(all) };
+  return { regions, nodes: treeOf(all) };
 }
 
 const isInner = (field: Field) => field.decompressed_start !== undefined;
@@ -86,7 +91,11 @@ function treeOf(fields: Field[]): FieldNode[] {
   return nodes;
 }
 
-function showValue({ value }: Field): Shown {
+function showValue({ value, hidden, path }: Field): Shown {
+  if (hidden) return { kind: "null", text: "a secret, hidden", isCut: false };
+  // Only inside a decoded key or value can text be mistaken for a number.
+  if (typeof value === "string" && !/(key|value)[.[]/.test(path))
+    return showText(value, VALUE_LENGTH);
   return value instanceof Uint8Array
     ? showBytes(value, VALUE_LENGTH)
     : showJson(toJson(value), VALUE_LENGTH);

@@ -1,17 +1,17 @@
 /** The rows of the tables. None is kept: they are read again from the blocks of the index. */
 
-import type { BatchHeader, Filters, Log } from "recordscope";
+import { type BatchHeader, type Filters, type Log, open } from "recordscope";
 import { type BatchRows, rows } from "recordscope/browse";
-import { visible } from "../format.ts";
-import { membersOf, partsOf } from "../json.ts";
 import type { Opened } from "./opened.ts";
-import { CELL_LENGTH, DETAIL_LENGTH, NULL, type Shown, showJson, showMember } from "./shown.ts";
+import { type RecordRow, recordRow } from "./record.ts";
+import { CELL_LENGTH, DETAIL_LENGTH } from "./shown.ts";
 import type { PlacedBlock } from "./surveys.ts";
 
 /** A batch or a damaged span. */
 export interface Place {
   file: string | null;
   start: number;
+  within?: Window;
 }
 
 /** The rows from `first` to before `end`, and the blocks that hold them. */
@@ -22,31 +22,8 @@ export interface Window {
   end: number;
 }
 
-export interface PartRow extends Shown {
-  format: string | null;
-  schemaId: string | null;
-  /** Why a consumer fails on it. `text` is then what it holds after all. */
-  problem?: { cause: string; message: string };
-  /** A guess at data whose schema is not at hand, or the fields that its schema lacks. */
-  extra?: { title: string; shown: Shown };
-}
-
-export interface RecordRow {
-  /** Such as `orders-0`. */
-  partition: string;
-  offset: bigint | null;
-  timestamp: bigint;
-  size: number;
-  key: PartRow;
-  value: PartRow;
-  headers: [name: string, value: Shown][];
-  /** The type of a control record. */
-  control: string | undefined;
-  place: Place;
-}
-
 export interface BatchRow extends BatchHeader {
-  file: string | null;
+  place: Place;
 }
 
 interface PlacedBatch extends BatchRows {
@@ -55,33 +32,61 @@ interface PlacedBatch extends BatchRows {
   row: number;
 }
 
-/** The batches of a block. Those with a record from `first` to before `end` are decoded. */
-function* walk(log: Log, block: PlacedBlock, filters: Filters, first = 0, end = 0) {
-  const [from, to] = [first, end].map((row) => Math.max(0, row - block.firstRecord));
-  let [firstRecord, row] = [block.firstRecord, block.firstBatch];
-  for (const batch of rows(log.from(block), filters, from ?? 0, to ?? 0)) {
-    const records = batch.numbers.length / 3;
-    yield { ...batch, firstRecord, records, row } satisfies PlacedBatch;
-    firstRecord += records;
-    // The next selected batch may be gigabytes away.
-    if (++row === block.firstBatch + block.batches) return;
+/** The batches of some blocks. Those with a record from `first` to before `end` are decoded. */
+function* walk(log: Log, { blocks, filters, first, end }: Window): Iterable<PlacedBatch> {
+  const last = blocks.at(-1);
+  // Where no scan can start at a block, one scan goes from the start through all of them.
+  const runs =
+    last?.start === null
+      ? [{ ...last, firstRecord: 0, firstBatch: 0, batches: last.firstBatch + last.batches }]
+      : blocks;
+  for (const run of runs) {
+    const [from = 0, to = 0] = [first, end].map((row) => Math.max(0, row - run.firstRecord));
+    let [firstRecord, row] = [run.firstRecord, run.firstBatch];
+    for (const batch of rows(run.start === null ? log : log.from(run), filters, from, to)) {
+      const records = batch.numbers.length / 3;
+      yield { ...batch, firstRecord, records, row };
+      firstRecord += records;
+      // The next selected batch may be gigabytes away.
+      if (++row === run.firstBatch + run.batches) break;
+    }
   }
 }
 
-export function batches({ log }: Opened, { blocks, filters, first, end }: Window) {
-  const all = blocks.flatMap((block) => [...walk(log, block, filters)]);
-  const wanted = all.filter(({ row }) => first <= row && row < end);
-  return { first, rows: wanted.map(({ header, file }): BatchRow => ({ ...header, file })) };
+/** A batch that no position leads back to is found again by its first row. */
+function placeOf(batch: PlacedBatch, window: Window): Place {
+  const place = { file: batch.file, start: batch.header.position };
+  const [first, blocks] = [batch.firstRecord, window.blocks];
+  const block = blocks.findLast((it) => it.firstBatch <= batch.row);
+  if (block?.start !== null) return place;
+  return { ...place, within: { blocks: [block], filters: window.filters, first, end: first + 1 } };
 }
 
-function* linesOf(log: Log, { blocks, filters, first, end }: Window) {
-  for (const block of blocks) {
-    for (const batch of walk(log, block, filters, first, end)) {
-      if (batch.firstRecord >= end) return;
-      for (const [index, line] of batch.lines.split("\n").entries()) {
-        const row = batch.firstRecord + index;
-        if (line && first <= row && row < end) yield { line, batch, index };
-      }
+/** A log that starts at a place, and the place's position in it. */
+export function logAt(opened: Opened, place: Place): { log: Log; at: number } {
+  if (!place.within) return { log: opened.log.from(place), at: place.start };
+  for (const { bytes } of walk(opened.log, place.within)) {
+    if (bytes) return { log: open(bytes, { ...opened.options, onError: "skip" }), at: 0 };
+  }
+  throw new Error("This batch has no record.");
+}
+
+export function batches({ log }: Opened, window: Window) {
+  const wanted: BatchRow[] = [];
+  for (const batch of walk(log, { ...window, first: 0, end: 0 })) {
+    if (batch.row >= window.end) break;
+    if (batch.row >= window.first) wanted.push({ ...batch.header, place: placeOf(batch, window) });
+  }
+  return { first: window.first, rows: wanted };
+}
+
+function* linesOf(log: Log, window: Window) {
+  for (const batch of walk(log, window)) {
+    for (const [index, line] of batch.lines.split("\n").entries()) {
+      const row = batch.firstRecord + index;
+      if (!line || row < window.first) continue;
+      yield { line, batch, index, place: placeOf(batch, window) };
+      if (row + 1 === window.end) return;
     }
   }
 }
@@ -91,73 +96,25 @@ export function records({ log }: Opened, window: Window) {
 }
 
 export function recordRows(log: Log, window: Window): RecordRow[] {
-  return Array.from(linesOf(log, window), (it) =>
-    recordRow(it.line, it.batch, it.index, CELL_LENGTH),
+  return Array.from(linesOf(log, window), ({ line, batch, index }) =>
+    recordRow(line, batch.numbers.subarray(3 * index), CELL_LENGTH),
   );
 }
 
 /** One record in full, with its number among all those of its batch. */
-export function record({ log }: Opened, window: Window) {
-  for (const { line, batch, index } of linesOf(log, window)) {
-    const row = recordRow(line, batch, index, DETAIL_LENGTH);
-    if (batch.records === batch.header.record_count) return { ...row, line, indexInBatch: index };
-    const [whole] = rows(log.from(row.place), {}, 0, 0);
-    const at = whole?.numbers.findIndex((number, at) => at % 3 === 0 && number === row.offset);
-    return { ...row, line, indexInBatch: at === undefined || at < 0 ? index : at / 3 };
-  }
-  return undefined;
+export function record(opened: Opened, window: Window) {
+  const [found] = linesOf(opened.log, window);
+  if (!found) return undefined;
+  const { line, batch, index, place } = found;
+  const numbers = batch.numbers.subarray(3 * index);
+  const [whole] =
+    batch.records < batch.header.record_count ? rows(logAt(opened, place).log, {}, 0, 0) : [];
+  const at = whole?.numbers.findIndex((number, at) => at % 3 === 0 && number === numbers[0]) ?? -1;
+  const indexInBatch = at < 0 ? index : at / 3;
+  return { ...recordRow(line, numbers, DETAIL_LENGTH), line, place, indexInBatch };
 }
 
 export type RecordDetail = NonNullable<ReturnType<typeof record>>;
-
-function recordRow(line: string, batch: PlacedBatch, index: number, limit: number): RecordRow {
-  const members = membersOf(line);
-  const read = (name: string) => JSON.parse(members.get(name) ?? "null");
-  const [offset = 0n, timestamp = -1n, size = 0n] = batch.numbers.subarray(3 * index);
-  const control = members.get("control");
-  const value = partOf(members, "value", limit);
-  return {
-    partition: visible([read("topic"), read("partition")].filter((it) => it !== null).join("-")),
-    offset: members.get("offset") === "null" ? null : offset,
-    timestamp,
-    size: Number(size),
-    key: partOf(members, "key", limit),
-    value: control ? { ...value, ...showJson(control, limit), format: null } : value,
-    headers: partsOf(members.get("headers") ?? "[]")
-      .slice(0, limit / 16)
-      .map((header) => headerOf(header, limit)),
-    control: read("control")?.type,
-    place: { file: batch.file, start: batch.header.position },
-  };
-}
-
-function partOf(members: Map<string, string>, part: "key" | "value", limit: number): PartRow {
-  const format = JSON.parse(members.get(`${part}_format`) ?? "null");
-  const id = members.get(`${part}_schema_id`) ?? "null";
-  const schemaId = id === "null" ? null : id.replaceAll('"', "");
-  const failure = members.get(`${part}_problem`);
-  if (failure) {
-    const fields = membersOf(failure);
-    const [value = "null", base64 = "null"] = [fields.get("value"), fields.get("base64")];
-    const { cause, message } = JSON.parse(failure);
-    const bytes = base64 === "null" ? NULL : showMember(base64, "base64", limit);
-    const shown = value === "null" ? bytes : showJson(value, limit);
-    return { ...shown, format: null, schemaId, problem: { cause, message: visible(message) } };
-  }
-  const outline = members.get(`${part}_outline`);
-  const json = outline ?? members.get(`${part}_unknown_fields`);
-  const title = outline ? "A guess, without its schema" : "Fields that its schema lacks";
-  const extra = json ? { title, shown: showJson(json, limit) } : undefined;
-  return { ...showMember(members.get(part) ?? "null", format, limit), format, schemaId, extra };
-}
-
-function headerOf(json: string, limit: number): [string, Shown] {
-  const [name = '""', value = "null"] = partsOf(json);
-  const base64 = value.startsWith("{") && membersOf(value).get("base64");
-  const format = value === "null" ? null : value.startsWith('"') ? "text" : "json";
-  const shown = base64 ? showMember(base64, "base64", limit) : showMember(value, format, limit);
-  return [visible(JSON.parse(name).slice(0, limit)), shown];
-}
 
 /** The first row at or after one of these. */
 export type Goal =
@@ -173,8 +130,8 @@ export function locate(
   args: { block: PlacedBlock; filters: Filters; goal: Goal },
 ) {
   const { block, filters, goal } = args;
-  for (const batch of walk(log, block, filters)) {
-    const index = indexOf(goal, batch);
+  for (const batch of walk(log, { blocks: [block], filters, first: 0, end: 0 })) {
+    const index = batch.row < block.firstBatch ? -1 : indexOf(goal, batch);
     if (index >= 0) return { Records: batch.firstRecord + index, Batches: batch.row };
   }
   return { Records: block.firstRecord + block.records, Batches: block.firstBatch + block.batches };

@@ -29,6 +29,10 @@ export function showBytes(bytes: Uint8Array, limit: number): Shown {
   return show("binary", hex(bytes.subarray(0, limit / 3 + 2)), limit);
 }
 
+export function showText(text: string, limit: number): Shown {
+  return show("text", text, limit);
+}
+
 export function showJson(json: string, limit: number): Shown {
   return show("json", json, limit);
 }

@@ -45,17 +45,31 @@ export interface RowIndex {
 export function index(
   { log }: Pick<Opened, "log">,
   filters: Filters,
-  tell: Tell<RowIndex>,
+  tell?: Tell<RowIndex>,
 ): RowIndex {
   const blocks: PlacedBlock[] = [];
   let [records, batches] = [0, 0];
   const answer = (shape: Shape) => ({ shape, blocks: blocks.splice(0), records, batches });
   function onBlock(block: Block) {
-    blocks.push({ ...block, firstRecord: records, firstBatch: batches });
+    const last = blocks.at(-1);
+    if (last && block.start === null && last.records < JOINED_RECORDS) join(last, block);
+    else blocks.push({ ...block, firstRecord: records, firstBatch: batches });
     records += block.records;
     batches += block.batches;
   }
-  return answer(log.shape({ ...filters, onBlock, onPartial: (it, at) => tell(answer(it), at) }));
+  const onPartial = (shape: Shape, bytes: number) => tell?.(answer(shape), bytes);
+  return answer(log.shape({ ...filters, onBlock, onPartial }));
+}
+
+/** A capture has a block for each call, and none of them is a place to start reading. */
+const JOINED_RECORDS = 10_000;
+
+function join(block: Block, next: Block): void {
+  block.records += next.records;
+  block.batches += next.batches;
+  for (const name of ["last_offset", "max_timestamp"] as const) {
+    if ((next[name] ?? -1n) > (block[name] ?? -1n)) block[name] = next[name];
+  }
 }
 
 export interface Survey extends TopicExplanation {

@@ -19,7 +19,8 @@ import {
 } from "recordscope";
 import { jsonLines } from "recordscope/browse";
 import type { Opened, Tell } from "./opened.ts";
-import { type RecordRow, recordRows } from "./rows.ts";
+import type { RecordRow } from "./record.ts";
+import { recordRows } from "./rows.ts";
 import { index } from "./surveys.ts";
 
 export const COMPARED_RECORDS = 200;
@@ -88,7 +89,7 @@ export function compare(opened: Opened, args: { filters: Filters; options: Conve
   const result = written<ConvertReport>((sink) => convert(before, { ...args.options, ...sink }));
   const side = (data: Uint8Array | Blob, size: number): Side => {
     const log = open(data, { ...opened.options, onError: "skip" });
-    const { blocks, records } = index({ log }, {}, () => {});
+    const { blocks, records } = index({ log }, {});
     const magics = [...new Set(Array.from(log.batches(), (batch) => batch.magic))];
     return { size, magics, rows: recordRows(log, { blocks, filters: {}, first: 0, end: records }) };
   };

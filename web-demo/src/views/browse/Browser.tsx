@@ -33,7 +33,7 @@ export function Browser({ identity, browsing, whole, report }: Props) {
       ? selection
       : record.value
         ? { place: record.value.place, record: record.value }
-        : batch && { place: { file: batch.file, start: batch.position } };
+        : batch && { place: batch.place };
   return (
     <>
       <Toolbar browsing={browsing} identity={identity} />
@@ -67,7 +67,13 @@ export function Browser({ identity, browsing, whole, report }: Props) {
             columns={batchColumns(report)}
           />
         )}
-        <BytesPane target={target} />
+        {record.error ? (
+          <div>
+            <Failure of={record} />
+          </div>
+        ) : (
+          <BytesPane target={target} />
+        )}
       </Split>
     </>
   );

@@ -4,7 +4,8 @@ import type { Report } from "recordscope";
 import { count, formatTitle, range, size, time, visible } from "../../format.ts";
 import { Badge, Data } from "../../widgets/Data.tsx";
 import type { Column } from "../../widgets/Table.tsx";
-import type { BatchRow, PartRow, RecordRow } from "../../worker/rows.ts";
+import type { PartRow, RecordRow } from "../../worker/record.ts";
+import type { BatchRow } from "../../worker/rows.ts";
 
 const TIME_WIDTH = "23ch";
 
@@ -129,7 +130,7 @@ export function batchColumns(report: Report | undefined): (Column<BatchRow> | fa
   ];
 }
 
-function segmentOf({ file }: BatchRow): string {
+function segmentOf({ place: { file } }: BatchRow): string {
   return visible(file ?? "").replace(/0+(?=\d+\.log$)/, "");
 }
 

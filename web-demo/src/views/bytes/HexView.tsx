@@ -5,7 +5,7 @@ import { VirtualList } from "../../widgets/VirtualList.tsx";
 import type { FieldNode, Region } from "../../worker/fields.ts";
 
 /** The pixels that 16 bytes take, without their position. */
-const WIDE = 470;
+const WIDE = 495;
 const DIGIT_WIDTH = 7.3;
 const TINTS = 3;
 

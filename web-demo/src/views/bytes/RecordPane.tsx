@@ -1,7 +1,8 @@
 import { formatTitle, size, time } from "../../format.ts";
 import { CopyButton } from "../../widgets/controls.tsx";
 import { Data, Prose } from "../../widgets/Data.tsx";
-import type { PartRow, RecordDetail } from "../../worker/rows.ts";
+import type { PartRow } from "../../worker/record.ts";
+import type { RecordDetail } from "../../worker/rows.ts";
 import { PartBadge } from "../browse/columns.tsx";
 
 /** One record in full. */

@@ -5,7 +5,7 @@ import { useAnswer, useSession } from "../../engine/useAnswer.ts";
 import { plural, size, time } from "../../format.ts";
 import { Button, Choice, TextField } from "../../widgets/controls.tsx";
 import { Alert, Failure } from "../../widgets/Status.tsx";
-import type { RecordRow } from "../../worker/rows.ts";
+import type { RecordRow } from "../../worker/record.ts";
 import type { Side } from "../../worker/writing.ts";
 import { contentOf, headersOf, offsetOf } from "../browse/columns.tsx";
 import { Findings } from "../verdict/Findings.tsx";
@@ -86,7 +86,7 @@ export function Convert({ filters }: { filters: Filters }) {
         </output>
       )}
       <Failure of={comparison} />
-      {comparison.state === "running" && <p class="muted">Converting…</p>}
+      {comparison.state === "running" && <p class="muted loading">Converting…</p>}
       {!whole.value?.refusal && <Findings findings={refusal ? [refusal] : []} />}
       {before && after && report && (
         <Section

@@ -1,0 +1,85 @@
+/** Schemas by paste, by drop and from a registry. */
+
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { createServer } from "node:http";
+import { test } from "node:test";
+import { dataPath, readData } from "../../js/corpus.js";
+import { repoPath } from "../harness.js";
+import { Inspector, inMemory, offlineUrl, sees, site } from "../inspector.js";
+
+const registered = (id) => JSON.parse(readData(`framing/registry/${id}.json`));
+
+test("a wanted id is asked for by number, and a pasted schema takes it", async (t) => {
+  const ui = await Inspector.on(t, repoPath("samples/poison-pills.log"));
+  await sees(ui.selected("Records"), "needs schema 7");
+  await sees(ui.verdict(), /Schemas 7, 100777 are wanted/);
+  await ui.press("Add schemas");
+  assert.equal(await ui.field("Its id, if it has one").inputValue(), "7");
+  await ui.field("Schema text").fill('{"type": ');
+  await ui.press("Add schema");
+  await sees(ui.page.getByRole("alert"), "cannot read schemas");
+  await ui.field("Schema text").fill(registered(7).schema);
+  await ui.press("Add schema");
+  await sees(ui.table("Schemas at hand"), /^7example.nursery.DeliveryAvro/);
+  await ui.tab("Records");
+  await sees(ui.selected("Records"), /Avro 7\{"parcel": "seedling"/);
+});
+
+test("a dropped segment of _schemas decodes a topic, offline too", async (t) => {
+  const ui = await Inspector.on(t, dataPath("framing/topics/orders.log"), offlineUrl);
+  await ui.tab("Schemas");
+  assert.equal(await ui.field("Registry URL").count(), 0);
+  await ui.drop([inMemory("0.log", readData("framing/topics/_schemas.log"))], ".fill");
+  await sees(ui.table("Schemas at hand"), "orders-value");
+  await ui.tab("Records");
+  await sees(ui.selected("Records"), /"shop": "tunnel-2".*"quantity": 124/);
+});
+
+/** Answers for ids and versions from the test data, and lists what it was asked. */
+async function startRegistry(t) {
+  const registry = { paths: [], allowed: undefined };
+  const [reference] = registered(34).references;
+  const server = createServer((request, response) => {
+    registry.paths.push(request.url);
+    const id = request.url.match(/^\/schemas\/ids\/(\d+)$/)?.[1];
+    const isReference = decodeURIComponent(request.url).startsWith(
+      `/subjects/${reference.subject}/`,
+    );
+    const found = isReference
+      ? [31, 32, 33, 35, 36].map(registered).find((it) => it.subject === reference.subject)
+      : id &&
+        existsSync(dataPath(`framing/registry/${id}.json`)) && { ...registered(id), id: undefined };
+    response.writeHead(
+      found ? 200 : 404,
+      registry.allowed ? { "Access-Control-Allow-Origin": registry.allowed } : {},
+    );
+    response.end(JSON.stringify(found || { error_code: 40403 }));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close().closeAllConnections());
+  return Object.assign(registry, { url: `http://127.0.0.1:${server.address().port}` });
+}
+
+test("a registry is asked only on request, and its CORS refusal is explained", async (t) => {
+  const registry = await startRegistry(t);
+  const { origin } = new URL(site.url);
+  const ui = await Inspector.on(t, dataPath("framing/topics/shipments.log"));
+  await ui.press("Add schemas");
+  await ui.field("Registry URL").fill(registry.url);
+  assert.deepEqual(registry.paths, []);
+  await ui.press("Fetch");
+  await sees(ui.region("Fetch from a registry"), `access.control.allow.origin=${origin}`);
+
+  registry.allowed = origin;
+  await ui.press("Fetch");
+  await sees(ui.page.getByRole("status"), "Fetched");
+  await ui.tab("Records");
+  await sees(ui.selected("Records"), /Protobuf 34\{"shipment_id": "seedling"/);
+  assert.ok(registry.paths.every((path) => /^\/(schemas\/ids|subjects)\//.test(path)));
+  const others = ui.trouble
+    .splice(0)
+    .filter((it) => !it.includes(registry.url) && !it.includes("Failed to load"));
+  assert.deepEqual(others, []);
+});

@@ -1,0 +1,112 @@
+/** The built inspector, and the ways in which a user finds things in it. */
+
+import { readFileSync } from "node:fs";
+import { after } from "node:test";
+import { pathToFileURL } from "node:url";
+import { segmentOf } from "../js/kafkajs.js";
+import { launch, repoPath, serve, visit } from "./harness.js";
+
+export const site = await serve(repoPath("web-demo/dist/site"));
+export const offlineUrl = pathToFileURL(repoPath("web-demo/dist/offline/recordscope.html")).href;
+export const browser = await launch();
+after(() => Promise.all([browser.close(), site.close()]));
+
+export const inMemory = (name, bytes) => ({ name, mimeType: "", buffer: Buffer.from(bytes) });
+export const sees = (locator, hasText) => locator.filter({ hasText }).first().waitFor();
+
+export class Inspector {
+  static async visit(t, url = site.url) {
+    return Object.assign(new Inspector(), await visit(t, browser, url));
+  }
+
+  /** With files or a folder opened by the picker. */
+  static async on(t, files, url) {
+    const ui = await Inspector.visit(t, url);
+    await ui.pick(files);
+    return ui;
+  }
+
+  static async onSample(t, title, url) {
+    const ui = await Inspector.visit(t, url);
+    await ui.press(new RegExp(`^${title}`));
+    return ui;
+  }
+
+  verdict = () => this.region("Verdict");
+  region = (name) => this.page.getByRole("region", { name, exact: true });
+  list = (name) => this.page.getByRole("listbox", { name, exact: true });
+  rows = (name) => this.list(name).getByRole("option");
+  selected = (name) => this.list(name).getByRole("option", { selected: true });
+  fields = (options) => this.page.getByRole("treeitem", options);
+  table = (name) => this.page.getByRole("table", { name }).getByRole("row");
+  field = (name) => this.page.getByLabel(name, { exact: true });
+  press = (name) => this.page.getByRole("button", { name, exact: true }).first().click();
+  tab = (name) => this.page.getByRole("tab", { name: new RegExp(`^${name}`) }).click();
+  marked = async (column = "text") =>
+    (await this.page.locator(`.hex-${column} .marked`).allTextContents()).join("");
+
+  pick(files, within = this.page) {
+    const inputs = files.folder ? "[webkitdirectory]" : ":not([webkitdirectory])";
+    return within
+      .locator(`input[type=file]${inputs}`)
+      .first()
+      .setInputFiles(files.folder ?? files);
+  }
+
+  async enter(label, text) {
+    await this.field(label).fill(text);
+    await this.field(label).press("Enter");
+  }
+
+  /** Drops files, given as `{name, buffer}`, on an element. */
+  drop(files, selector = "body") {
+    const given = files.map(({ name, buffer }) => [name, [...buffer]]);
+    return this.page.locator(selector).evaluate((target, given) => {
+      const dataTransfer = new DataTransfer();
+      for (const [name, bytes] of given)
+        dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+      target.dispatchEvent(
+        new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }),
+      );
+    }, given);
+  }
+
+  /** Pastes with no field in focus. */
+  paste(text) {
+    return this.page.evaluate((text) => {
+      const clipboardData = new DataTransfer();
+      clipboardData.setData("text", text);
+      document.body.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+    }, text);
+  }
+
+  /** The bytes of the file that `action` downloads. */
+  async downloaded(action) {
+    const [download] = await Promise.all([this.page.waitForEvent("download"), action()]);
+    return readFileSync(await download.path());
+  }
+
+  /** From now on the page hears only the first step of each scan, as if the input were endless. */
+  holdScans() {
+    return this.page.evaluate(() => {
+      window.Worker = class extends Worker {
+        constructor(...args) {
+          super(...args);
+          let isHeld = false;
+          this.addEventListener("message", (event) => {
+            if (isHeld) event.stopImmediatePropagation();
+            isHeld ||= "partial" in event.data;
+          });
+        }
+      };
+    });
+  }
+}
+
+/** Batches of 500 records, whose values are `n0` to `n499` again and again. */
+export async function longSegment(records) {
+  const batch = await segmentOf(Array.from({ length: 500 }, (_, n) => ({ value: `n${n}` })));
+  const data = Buffer.concat(Array.from({ length: records / 500 }, () => batch));
+  for (let n = 0; n < records / 500; n++) data.writeBigInt64BE(BigInt(500 * n), n * batch.length);
+  return inMemory("long.log", data);
+}
