@@ -88,6 +88,11 @@ impl InputArgs {
         log
     }
 
+    /// Another input, read the same way.
+    pub fn with_path(&self, path: &Path) -> Self {
+        Self { path: path.into(), ..self.clone() }
+    }
+
     pub fn threads(&self) -> Threads {
         Threads::new(self.threads)
     }

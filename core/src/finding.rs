@@ -151,6 +151,10 @@ codes! {
     ClientCannotRead = "client-cannot-read",
     /// A batch is larger than an old client's fetch.
     FetchTooSmall = "fetch-too-small",
+    /// A group's commit lies outside its partition's log.
+    CommitOutOfRange = "commit-out-of-range",
+    /// The input has no groups, or not the one that was asked for.
+    GroupNotFound = "group-not-found",
     /// A version or setting was not taken as it may have been meant.
     Assumption = "assumption",
     /// A capture holds no call of Kafka's.

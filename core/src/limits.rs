@@ -74,6 +74,9 @@ pub(crate) const MAX_COUNTED_ITEMS: usize = 4096;
 /// The stretches in the strip of a shape, and its bars over time.
 pub(crate) const MAX_SHAPE_PARTS: usize = 512;
 
+/// The events of groups that wait to be taken. It is more than one step of a scan gives.
+pub(crate) const MAX_HELD_EVENTS: usize = 250_000;
+
 /// How deep a decoded value may nest. Google's Protobuf parsers stop at the same depth.
 pub const MAX_VALUE_DEPTH: usize = 100;
 

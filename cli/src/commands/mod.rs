@@ -9,6 +9,7 @@ mod diff;
 mod epochs;
 mod explain;
 mod export;
+mod groups;
 mod inspect;
 mod offsets;
 mod records;
@@ -54,6 +55,7 @@ pub(crate) enum Command {
     Transactions(transactions::Transactions),
     Epochs(epochs::Epochs),
     Diff(diff::Diff),
+    Groups(groups::Groups),
     Build(build::Build),
     Convert(convert::Convert),
     Compat(compat::Compat),
@@ -74,6 +76,7 @@ impl Command {
             Self::Transactions(command) => command.run(console),
             Self::Epochs(command) => command.run(console),
             Self::Diff(command) => command.run(console),
+            Self::Groups(command) => command.run(console),
             Self::Build(command) => command.run(console),
             Self::Convert(command) => command.run(console),
             Self::Compat(command) => command.run(console),

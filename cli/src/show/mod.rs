@@ -3,6 +3,7 @@
 pub(crate) mod batches;
 pub(crate) mod compat;
 pub(crate) mod explain;
+pub(crate) mod groups;
 pub(crate) mod hex;
 pub(crate) mod inspect;
 mod look;

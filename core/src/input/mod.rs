@@ -13,6 +13,7 @@ use std::sync::{Arc, Mutex};
 use bytes::Bytes;
 
 pub use lone::{SNIFFED_SIZE, is_payload};
+pub(crate) use naming::is_offset_file;
 pub use naming::{files_beside, is_brokers_file, is_live_folder, is_segment_file};
 pub use polled::{Polled, PolledRecord};
 

@@ -13,9 +13,14 @@ pub fn is_segment_file(name: &str) -> bool {
     name.ends_with(".log")
 }
 
-/// Whether a file is named like one that a broker keeps.
+/// Whether a file is named like one that a broker keeps, or that a client keeps in its stead.
 pub fn is_brokers_file(path: &str) -> bool {
-    FileName::parse(path).is_some()
+    FileName::parse(path).is_some() || is_offset_file(path)
+}
+
+/// Whether librdkafka keeps a consumer's offset in a file of this name.
+pub(crate) fn is_offset_file(path: &str) -> bool {
+    path.ends_with(".offset")
 }
 
 /// The files in a folder's parent that are about it: the checkpoints, if it is a partition's.

@@ -9,6 +9,7 @@ pub mod csv;
 pub mod diff;
 pub mod epochs;
 pub mod explain;
+pub mod groups;
 pub mod inspect;
 pub mod offsets;
 pub mod records;

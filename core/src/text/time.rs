@@ -20,6 +20,25 @@ impl fmt::Display for Timestamp {
     }
 }
 
+/// Shows milliseconds in their two largest units: `250ms`, `45s`, `1h 20m`.
+#[derive(Clone, Copy, Debug)]
+pub struct Elapsed(pub i64);
+
+impl fmt::Display for Elapsed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const UNITS: [(&str, i64); 5] =
+            [("d", 86_400_000), ("h", 3_600_000), ("m", 60_000), ("s", 1000), ("ms", 1)];
+        let Some(pair) = UNITS.windows(2).find(|pair| self.0 >= pair[0].1) else {
+            return f.pad(&format!("{}ms", self.0));
+        };
+        let ((name, size), (small_name, small_size)) = (pair[0], pair[1]);
+        match (self.0 / size, self.0 % size / small_size) {
+            (large, 0) => f.pad(&format!("{large}{name}")),
+            (large, small) => f.pad(&format!("{large}{name} {small}{small_name}")),
+        }
+    }
+}
+
 /// Reads epoch milliseconds, an ISO 8601 date or time (UTC unless it has an offset), or a distance
 /// from `now` such as `2h ago`.
 pub fn parse_time(text: &str, now: i64) -> Result<i64, String> {

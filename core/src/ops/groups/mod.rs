@@ -1,0 +1,307 @@
+//! Where is each group, how far behind is it, and how did it get there?
+//!
+//! ```text
+//! __consumer_offsets, __share_group_state -> ledger -> positions -> one pass over each partition
+//! ```
+
+mod backlog;
+mod entries;
+mod history;
+mod holdings;
+mod ledger;
+mod membership;
+mod names;
+mod offset_file;
+mod positions;
+mod remarks;
+mod report;
+
+use std::collections::{BTreeMap, HashSet, VecDeque};
+
+pub use history::{Change, Event, Outcome};
+pub use report::{Group, Member, Position, Protocol, Report, Reset, ResetReason, Rewind, State};
+
+use crate::finding::{Code, Finding, FindingList};
+use crate::input::{Log, is_offset_file};
+use crate::internal::Topic;
+use crate::limits::MAX_LISTED_FINDINGS;
+use crate::partition::Bounds;
+use crate::scan::{Executor, Filter, Step, Stream};
+use crate::source::{File, ReadError};
+use backlog::{Backlog, Run};
+use entries::{Entry, ReadEntries, ReadTopicNames, TopicId};
+use history::History;
+use holdings::Holdings;
+use ledger::{Account, Ledger, Place};
+use positions::Line;
+
+/// What to find out. The default is every group, with its records counted and no history.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Only these groups.
+    pub groups: Vec<String>,
+    /// Only this topic. Each of `groups` then has a line for all its partitions, committed or not.
+    pub topic: Option<String>,
+    /// Reads only the end of each partition, so there is no lag in records or in time.
+    pub quick: bool,
+    /// Keeps every commit and rebalance.
+    pub history: bool,
+}
+
+enum Task {
+    Replay(Topic, Place),
+    ReplayUnnamed(Log),
+    FindNames,
+    ReadNames(Log),
+    List,
+    Measure(Place, Vec<Line>),
+}
+
+enum Scan {
+    Entries { steps: Stream<Step<Vec<Entry>>>, name: String },
+    Names(Stream<Step<Vec<(TopicId, String)>>>),
+    Backlog { steps: Stream<Step<Vec<Run>>>, backlog: Backlog, bounds: Bounds, lines: Vec<Line> },
+}
+
+/// The work of answering. Each item is the number of bytes scanned so far.
+pub struct Survey<E> {
+    executor: E,
+    options: Options,
+    holdings: Holdings,
+    offset_files: Vec<File>,
+    tasks: VecDeque<Task>,
+    scan: Option<Scan>,
+    ledger: Ledger,
+    groups: Vec<Group>,
+    lines: Vec<Line>,
+    stale: Vec<Place>,
+    findings: FindingList,
+    /// The end of a partition is read twice, and a checkpoint serves many partitions.
+    reported: HashSet<(Code, Option<String>, Option<u64>)>,
+    /// By the scans that are over, and by the current one.
+    scanned: (u64, u64),
+}
+
+impl<E: Executor> Survey<E> {
+    /// `inputs` are log directories of one cluster, parts of them, or librdkafka's offset files.
+    pub fn new(inputs: &[Log], options: Options, executor: E) -> Self {
+        let holdings = Holdings::new(inputs);
+        let files = inputs.iter().flat_map(Log::files);
+        let offset_files: Vec<File> =
+            files.filter(|file| is_offset_file(file.path())).cloned().collect();
+        let replay = |topic| holdings.places_of(topic).map(move |place| Task::Replay(topic, place));
+        let mut tasks: VecDeque<Task> = replay(Topic::ConsumerOffsets).collect();
+        tasks.extend(holdings.unnamed.iter().cloned().map(Task::ReplayUnnamed));
+        tasks.extend(replay(Topic::ShareGroupState));
+        let mut findings = FindingList::default();
+        findings
+            .extend((tasks.is_empty() && offset_files.is_empty()).then(remarks::nothing_to_read));
+        tasks.extend([Task::FindNames, Task::List]);
+        Self {
+            executor,
+            ledger: Ledger::new(History::new(options.history, options.topic.clone())),
+            options,
+            holdings,
+            offset_files,
+            tasks,
+            scan: None,
+            groups: Vec::new(),
+            lines: Vec::new(),
+            stale: Vec::new(),
+            findings,
+            reported: HashSet::new(),
+            scanned: (0, 0),
+        }
+    }
+
+    /// The events since the last call, for a caller that cannot hold them all.
+    pub fn take_history(&mut self) -> Vec<Event> {
+        self.ledger.history.take()
+    }
+
+    /// Does the rest of the work, and answers.
+    pub fn finish(mut self) -> Result<Report, ReadError> {
+        self.try_for_each(|progress| progress.map(drop))?;
+        let key = |line: &Position| (line.group.clone(), line.topic.clone(), line.partition);
+        self.lines.sort_by_cached_key(|line| key(&line.position));
+        self.groups.sort_by(|a, b| a.group.cmp(&b.group));
+        self.findings.extend(remarks::stale(&self.stale));
+        self.findings.extend(self.ledger.history.overflow());
+        self.findings.extend(self.lines.iter().filter_map(Line::finding));
+        let mut report = Report {
+            summary: String::new(),
+            groups: self.groups,
+            offsets: self.lines.into_iter().map(|line| line.position).collect(),
+            history: self.ledger.history.take(),
+            findings: self.findings.to_vec(),
+        };
+        report.summary = remarks::summary(&report);
+        Ok(report)
+    }
+
+    fn start(&mut self, task: Task) -> Result<(), ReadError> {
+        match task {
+            Task::Replay(topic, place) => {
+                if let Some((log, _)) = self.holdings.best(&place)? {
+                    self.replay(topic, &log.clone(), format!("{}-{}", place.0, place.1));
+                }
+            }
+            Task::ReplayUnnamed(log) => {
+                let name = "an input that is taken for __consumer_offsets";
+                self.replay(Topic::ConsumerOffsets, &log, name.into());
+            }
+            Task::FindNames => {
+                if self.ledger.lacks_names() {
+                    self.holdings.name_topics(&mut self.ledger.names);
+                }
+                if self.ledger.lacks_names() {
+                    let logs = self.holdings.metadata()?.into_iter();
+                    logs.rev().for_each(|log| self.tasks.push_front(Task::ReadNames(log)));
+                }
+            }
+            Task::ReadNames(log) => {
+                let steps = log.read(ReadTopicNames, &Filter::default(), &self.executor);
+                self.scan = Some(Scan::Names(steps));
+            }
+            Task::List => self.list()?,
+            Task::Measure(place, lines) => self.measure(place, lines)?,
+        }
+        Ok(())
+    }
+
+    /// To the log's end, not the high watermark: so does the broker that takes the groups over.
+    fn replay(&mut self, topic: Topic, log: &Log, name: String) {
+        let job = ReadEntries { topic, groups: self.options.groups.clone() };
+        let steps = log.read(job, &Filter { control: true, ..Filter::default() }, &self.executor);
+        self.scan = Some(Scan::Entries { steps, name });
+    }
+
+    fn list(&mut self) -> Result<(), ReadError> {
+        let Options { groups: asked, topic, .. } = &self.options;
+        let is_asked = |(name, _): &&Place| !asked.is_empty() && Some(name) == topic.as_ref();
+        let more: Vec<Place> = self.holdings.places().filter(is_asked).cloned().collect();
+        let is_held = |place: &Place| self.holdings.holds(place);
+        let mut lines = Vec::new();
+        for (id, account) in self.ledger.accounts.iter().filter(|(_, it)| !it.is_gone()) {
+            let (group, own) = positions::describe(id, account, &self.ledger.names, &more);
+            self.groups.push(group);
+            lines.extend(own);
+        }
+        let mut local = HashSet::new();
+        for file in &self.offset_files {
+            let position = offset_file::read(file, is_held, &mut self.findings)?;
+            let position = position.filter(|it| asked.is_empty() || asked.contains(&it.group));
+            local.extend(position.as_ref().map(|position| position.group.clone()));
+            lines.extend(position.map(Line::from));
+        }
+        let in_files = |group| Group { group, protocol: Protocol::File, ..Group::default() };
+        self.groups.extend(local.into_iter().map(in_files));
+        for id in asked.iter().filter(|&id| self.groups.iter().all(|group| &group.group != id)) {
+            self.findings.push(remarks::not_found(id, is_held));
+            lines.extend(positions::describe(id, &Account::default(), &self.ledger.names, &more).1);
+        }
+
+        let mut by_place: BTreeMap<Place, Vec<Line>> = BTreeMap::new();
+        for line in lines {
+            let place = (line.position.topic.clone(), line.position.partition);
+            if topic.as_ref().is_none_or(|topic| *topic == place.0) {
+                by_place.entry(place).or_default().push(line);
+            }
+        }
+        self.tasks.extend(by_place.into_iter().map(|(place, lines)| Task::Measure(place, lines)));
+        Ok(())
+    }
+
+    fn measure(&mut self, place: Place, lines: Vec<Line>) -> Result<(), ReadError> {
+        let Some((log, mut bounds)) = self.holdings.best(&place)? else {
+            self.lines.extend(lines);
+            return Ok(());
+        };
+        let findings = std::mem::take(&mut bounds.findings);
+        self.stale.extend(bounds.staleness().map(|_| place));
+        let starts = lines.iter().filter_map(|line| line.counts_from(&bounds));
+        let backlog = Backlog::new(starts, bounds.high_watermark);
+        match backlog.start().filter(|_| !self.options.quick) {
+            Some(start) => {
+                // Markers past the high watermark still say which records were aborted.
+                let filter =
+                    Filter { from_offset: Some(start), control: true, ..Filter::default() };
+                let steps =
+                    log.read(backlog.job(log.options.batch_size_limit()), &filter, &self.executor);
+                self.scan = Some(Scan::Backlog { steps, backlog, bounds, lines });
+            }
+            None => self.add_lines(lines, &bounds, &backlog),
+        }
+        findings.into_iter().for_each(|finding| self.report(finding));
+        Ok(())
+    }
+
+    fn add_lines(&mut self, mut lines: Vec<Line>, bounds: &Bounds, backlog: &Backlog) {
+        let backlog = Some(backlog).filter(|_| !self.options.quick);
+        lines.iter_mut().for_each(|line| line.measure(bounds, backlog));
+        self.lines.extend(lines);
+    }
+
+    fn report(&mut self, finding: Finding) {
+        let key = (finding.code, finding.file.clone(), finding.start);
+        if !self.reported.contains(&key) {
+            self.reported.extend((self.reported.len() < MAX_LISTED_FINDINGS).then_some(key));
+            self.findings.push(finding);
+        }
+    }
+
+    fn next_output<T>(&mut self, steps: &mut Stream<Step<T>>) -> Result<Option<T>, ReadError> {
+        let (before, current) = self.scanned;
+        let Some(step) = steps.next().transpose()? else {
+            self.scanned = (before + current, 0);
+            return Ok(None);
+        };
+        self.scanned = (before, current.max(step.progress));
+        step.finding.into_iter().for_each(|finding| self.report(finding));
+        Ok(Some(step.output))
+    }
+
+    /// Takes one step of `scan`, and returns it unless it is over.
+    fn advance(&mut self, mut scan: Scan) -> Result<Option<Scan>, ReadError> {
+        match &mut scan {
+            Scan::Entries { steps, name } => {
+                let Some(entries) = self.next_output(steps)? else {
+                    self.findings.extend(self.ledger.end_partition(name));
+                    return Ok(None);
+                };
+                entries.into_iter().for_each(|entry| self.ledger.apply(entry));
+            }
+            Scan::Names(steps) => {
+                let Some(names) = self.next_output(steps)? else { return Ok(None) };
+                names.into_iter().for_each(|(id, name)| self.ledger.names.learn(id, &name));
+            }
+            Scan::Backlog { steps, backlog, bounds, lines } => {
+                let Some(runs) = self.next_output(steps)? else {
+                    self.add_lines(std::mem::take(lines), bounds, backlog);
+                    return Ok(None);
+                };
+                runs.into_iter().for_each(|run| backlog.add(run));
+            }
+        }
+        Ok(Some(scan))
+    }
+}
+
+impl<E: Executor> Iterator for Survey<E> {
+    type Item = Result<u64, ReadError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let done = match self.scan.take() {
+            Some(scan) => self.advance(scan).map(|rest| self.scan = rest),
+            None => {
+                let task = self.tasks.pop_front()?;
+                self.start(task)
+            }
+        };
+        if done.is_err() {
+            self.tasks.clear();
+        }
+        Some(done.map(|()| self.scanned.0 + self.scanned.1))
+    }
+}
