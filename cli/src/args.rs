@@ -145,14 +145,8 @@ pub(crate) struct FilterArgs {
     #[arg(long, value_name = "PATTERN", allow_hyphen_values = true)]
     grep: Option<String>,
 
-    /// With read_committed, no aborted record, and none from the last stable offset on
-    /// [default: read_uncommitted]
-    #[arg(long, value_name = "LEVEL")]
-    isolation: Option<Isolation>,
-
-    /// Also the records before a partition's log start offset that are still in its segments
-    #[arg(long)]
-    include_deleted: bool,
+    #[command(flatten)]
+    view: ViewArgs,
 
     /// Stop after N
     #[arg(long, value_name = "N")]
@@ -181,12 +175,31 @@ impl FilterArgs {
         filter.headers = self.header.clone();
         filter.grep = self.grep.as_deref().map(Pattern::new);
         (filter.limit, filter.tail) = (self.limit, self.tail);
-        filter.isolation = self.isolation.unwrap_or_default();
-        filter.include_deleted = self.include_deleted;
+        self.view.apply(&mut filter);
 
         let times = [self.since, self.until].into_iter().flatten();
         times.filter_map(doubt_milliseconds).for_each(|doubt| console.note(&doubt));
         filter
+    }
+}
+
+/// Which of the stored records count as being in the log.
+#[derive(Args, Debug)]
+pub(crate) struct ViewArgs {
+    /// With read_committed, no aborted record, and none from the last stable offset on
+    /// [default: read_uncommitted]
+    #[arg(long, value_name = "LEVEL")]
+    isolation: Option<Isolation>,
+
+    /// Also the records before a partition's log start offset that are still in its segments
+    #[arg(long)]
+    include_deleted: bool,
+}
+
+impl ViewArgs {
+    pub fn apply(&self, filter: &mut Filter) {
+        filter.isolation = self.isolation.unwrap_or_default();
+        filter.include_deleted = self.include_deleted;
     }
 }
 

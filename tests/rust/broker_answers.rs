@@ -48,7 +48,8 @@ fn lookups_by_time() {
             ["offset", "found_timestamp", "leader_epoch"].map(|field| number(&line, field)),
             "{folder}: {line}"
         );
-        assert!(answer.findings.iter().all(|it| it.code.name() == "lookup-misses" || number(&line, "timestamp") < 1 << 40), "{answer:?}");
+        let is_about_the_question = |code: &&str| matches!(*code, "lookup-misses" | "assumption");
+        assert!(codes(&answer.findings).iter().all(is_about_the_question), "{answer:?}");
     }
 }
 

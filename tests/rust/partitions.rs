@@ -176,3 +176,43 @@ fn a_lookup_that_a_broker_misses_names_the_record() {
         (&json!(-1), &json!(2))
     );
 }
+
+#[test]
+fn the_log_ends_before_a_damaged_batch_that_the_index_points_to() {
+    let scratch = Scratch::new();
+    let large = |first| Write { value_size: 5000, ..Write::new(first..first + 1, Plain) };
+    let mut folder = Folder::new([[0, 1, 2].map(large)]);
+    *folder.0.get_mut(&name(0, "log")).unwrap().last_mut().unwrap() ^= 1;
+    let ran = run(&["offsets", &folder.save(&scratch, "broker"), "--time", "latest", "--json"]);
+    assert_eq!((&ran.json()["offset"], ran.codes()), (&json!(2), vec![json!("crc-mismatch")]));
+}
+
+#[test]
+fn damage_says_when_it_may_have_taken_a_marker() {
+    let writes = [(0, InTransaction(7)), (1, Abort(7)), (2, Plain)];
+    let mut batches = writes.map(|(at, role)| Write::new(at..at + 1, role).bytes());
+    *batches[1].last_mut().unwrap() ^= 1;
+    let (offsets, findings) = read_log(&in_memory(&batches.concat()), &committed());
+    assert_eq!((offsets, codes(&findings)), (vec![], vec!["open-transaction", "crc-mismatch"]));
+    assert!(findings[1].message.contains("If its marker is lost"));
+}
+
+#[test]
+fn a_segment_that_starts_with_a_marker_has_no_sequence_gap() {
+    let writes = [Write::new(9..10, Commit(1)), Write::new(10..12, Idempotent(1, 17))];
+    let ran =
+        run_with(&["transactions", "-", "--json"], &writes.map(|it| it.bytes()).concat()).ok();
+    assert_eq!(ran.json()["findings"], json!([]));
+}
+
+#[test]
+fn a_conversion_can_leave_out_aborted_records() {
+    let (scratch, payments) = (Scratch::new(), data("logdir/broker-1/payments-1"));
+    let (out, isolation) = (scratch.path("out.log"), "--isolation=read_committed");
+    assert_eq!(run(&["convert", &payments, "--magic", "1", isolation, "-o", &out]).status, 0);
+    let offsets = |args: &[&str]| {
+        column(&run(&[&["records", "--raw"], args].concat()).ok().lines(), "offset")
+    };
+    assert_eq!(offsets(&[&out]), offsets(&[&payments, isolation]));
+    assert!(offsets(&[&out]).len() < offsets(&[&payments]).len());
+}

@@ -2,7 +2,7 @@ use clap::Args;
 use recordscope_core::ops::reframe::{self, ReframeOptions, Reframing};
 use recordscope_core::payload::{Framing, SchemaId};
 
-use crate::args::{InputArgs, PlaceArgs};
+use crate::args::{InputArgs, PlaceArgs, ViewArgs};
 use crate::console::Console;
 use crate::decoding::{DecodeArgs, Input, check_registries};
 use crate::destination::OutputArgs;
@@ -51,6 +51,9 @@ pub(crate) struct Reframe {
     place: PlaceArgs,
 
     #[command(flatten)]
+    view: ViewArgs,
+
+    #[command(flatten)]
     input: InputArgs,
 
     #[command(flatten)]
@@ -80,7 +83,8 @@ impl Reframe {
                 report
             }
             Input::Log(log) => {
-                let filter = self.place.filter(log, console);
+                let mut filter = self.place.filter(log, console);
+                self.view.apply(&mut filter);
                 let mut reframing =
                     Reframing::new(log, &decoding, &filter, options, &self.input.threads());
                 destination.take_all(&mut reframing, log.size(&filter), console)?;

@@ -31,9 +31,10 @@ pub(crate) fn draw_epochs(page: &mut Page, report: &EpochReport, is_answer: bool
 }
 
 pub(crate) fn draw_diff(page: &mut Page, report: &DiffReport) {
+    let calm = if report.findings.is_empty() { page.look.good() } else { page.look.warning() };
     let (style, word) = match report.relation {
-        Relation::Same => (page.look.good(), "Same:"),
-        Relation::Behind => (page.look.good(), "Behind:"),
+        Relation::Same => (calm, "Same:"),
+        Relation::Behind => (calm, "Behind:"),
         Relation::Ahead => (page.look.warning(), "Ahead:"),
         _ => (page.look.error(), "Diverged:"),
     };

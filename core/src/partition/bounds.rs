@@ -6,7 +6,7 @@ use super::seek::Seeker;
 use super::{EpochCheckpoint, Partition, Place};
 use crate::finding::{Code, Finding, FindingList};
 use crate::log::FileKind;
-use crate::record::Decoder;
+use crate::record::{Decoder, Frame};
 use crate::scan::ReadOptions;
 use crate::source::ReadError;
 
@@ -52,21 +52,24 @@ pub(super) fn stale_high_watermark(first: i64, last: Option<i64>) -> Finding {
     Finding::warning(Code::StaleHighWatermark, message, fix).offsets(Some(first), last)
 }
 
+/// What the end of the last segment holds.
+#[derive(Default)]
+struct End {
+    /// The first offset, of a file that is taken by itself.
+    first: Option<i64>,
+    last: Option<Frame>,
+    findings: FindingList,
+}
+
 impl Partition {
     /// Reads the last segment from its last index entry on.
     pub fn bounds(self: &Arc<Self>, options: ReadOptions) -> Result<Bounds, ReadError> {
-        let mut findings = FindingList::default();
-        findings.extend(self.findings.iter().cloned());
-        let (mut first, mut last) = (None, None);
-        for piece in self.walk(self.before_offset(i64::MAX)..Place::END, options) {
-            let (_, piece) = piece?;
-            if let Some(batch) = piece.batch_at(0).filter(|_| self.is_lone && first.is_none()) {
-                let limit = options.batch_size_limit();
-                first = Decoder::default().open(batch, limit).ok().map(|(it, _)| it.base_offset);
-            }
-            last = piece.frames().last().map(|(_, frame)| frame).or(last);
-            findings.extend(piece.finding);
+        let start = self.before_offset(i64::MAX);
+        let mut end = self.read_end(start, options)?;
+        if end.last.is_none() && start.position > 0 {
+            end = self.read_end(Place { position: 0, ..start }, options)?;
         }
+        let End { first, last, mut findings } = end;
         let base = self.segments.first().and_then(|segment| segment.base_offset);
         let last_base = self.segments.last().and_then(|segment| segment.base_offset);
         let stored_start = base.into_iter().chain(first).min().unwrap_or(0).max(0);
@@ -98,6 +101,22 @@ impl Partition {
             last_epoch: last.map(|frame| frame.leader_epoch).filter(|&epoch| epoch >= 0),
             findings: findings.to_vec(),
         })
+    }
+
+    fn read_end(self: &Arc<Self>, start: Place, options: ReadOptions) -> Result<End, ReadError> {
+        let mut end = End::default();
+        end.findings.extend(self.findings.iter().cloned());
+        for piece in self.walk(start..Place::END, options) {
+            let (_, piece) = piece?;
+            if let Some(batch) = piece.batch_at(0).filter(|_| self.is_lone && end.first.is_none()) {
+                let limit = options.batch_size_limit();
+                end.first =
+                    Decoder::default().open(batch, limit).ok().map(|(it, _)| it.base_offset);
+            }
+            end.last = piece.frames().last().map(|(_, frame)| frame).or(end.last);
+            end.findings.extend(piece.finding);
+        }
+        Ok(end)
     }
 
     /// A broker cuts `leader-epoch-checkpoint` to the log start, which shows where a folder was

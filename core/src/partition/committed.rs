@@ -85,8 +85,8 @@ impl Committed {
     /// Does a bounded amount of work, and returns whether there was any.
     fn advance(&mut self) -> Result<bool, ReadError> {
         if let Some(next) = self.lead_in.as_mut().and_then(Iterator::next) {
-            let (segment, piece) = next?;
-            self.enter(segment, &piece).forget_aborted();
+            let (segment, mut piece) = next?;
+            self.enter(segment, &mut piece).forget_aborted();
             return Ok(true);
         }
         self.lead_in = None;
@@ -109,16 +109,20 @@ impl Committed {
     }
 
     /// Also queues an empty piece, so that whoever is waiting sees progress and can cancel.
-    fn enter(&mut self, segment: usize, piece: &Piece) -> &mut Ledger {
+    fn enter(&mut self, segment: usize, piece: &mut Piece) -> &mut Ledger {
         self.ready.push_back(Piece::empty(piece.origin.clone(), piece.progress));
         let ledger = self.ledgers.entry(key(&piece.origin)).or_default();
         ledger.enter(segment, piece, &mut self.decoder);
+        let damage = piece.finding.as_mut().filter(|finding| finding.is_error());
+        if let Some(damage) = damage.filter(|_| ledger.oldest_open().is_some()) {
+            damage.message += " A transaction is open there. If its marker is lost, its records take the outcome of the producer's next one.";
+        }
         ledger
     }
 
-    fn hold(&mut self, segment: usize, piece: Piece) -> Result<(), ReadError> {
+    fn hold(&mut self, segment: usize, mut piece: Piece) -> Result<(), ReadError> {
         let end = end_of(segment, &piece);
-        if self.enter(segment, &piece).seen == end {
+        if self.enter(segment, &mut piece).seen == end {
             self.scout = None;
         }
         self.waiting_size += piece.batches.len() + size_of::<Piece>();
@@ -138,11 +142,11 @@ impl Committed {
         let Some((partition, options)) = &self.partition else { return Ok(()) };
         let seen = self.ledgers.values().next().map_or(Place::START, |ledger| ledger.seen);
         let scout = self.scout.get_or_insert_with(|| partition.walk(seen..Place::END, *options));
-        let Some((segment, piece)) = scout.next().transpose()? else {
+        let Some((segment, mut piece)) = scout.next().transpose()? else {
             self.has_scout_finished = true;
             return Ok(());
         };
-        self.enter(segment, &piece);
+        self.enter(segment, &mut piece);
         // A marker may have been lost there, and nobody else will come by to say so.
         let is_unseen =
             self.pieces.is_none() && piece.finding.as_ref().is_some_and(Finding::is_error);
@@ -229,7 +233,7 @@ fn describe_stop(ledger: &Ledger, origin: &Origin) -> Option<Finding> {
             let message = format!(
                 "Records from offset {offset} on are held back: a transaction of producer {producer} starts there, and has no marker {before}."
             );
-            let fix = "`recordscope transactions PARTITION` says how to end it. Without --isolation, they are shown.";
+            let fix = "Without --isolation, they are shown. For one segment, give its partition's folder, as the marker may be in a later one. `recordscope transactions PARTITION` says how to end a transaction.";
             Finding::warning(Code::OpenTransaction, message, fix).offsets(Some(offset), None)
         }
         None => stale_high_watermark(ledger.unreplicated?.1, None),

@@ -24,7 +24,7 @@ impl fmt::Display for Count {
         let Self(count, noun) = *self;
         let ending = match count {
             1 => "",
-            _ if noun.ends_with("ch") => "es",
+            _ if noun.ends_with("ch") && !noun.ends_with("epoch") => "es",
             _ => "s",
         };
         f.pad(&format!("{} {noun}{ending}", Grouped(count)))

@@ -111,7 +111,11 @@ impl Diff {
             findings: Vec::new(),
         };
         report.summary = summarise(&report);
-        report.findings = judge(&report).chain(self.findings.to_vec()).collect();
+        let findings = self.findings.to_vec();
+        if findings.iter().any(Finding::is_error) {
+            report.summary += " There is damage too, and only what is intact was compared.";
+        }
+        report.findings = judge(&report).chain(findings).collect();
         Ok(report)
     }
 }

@@ -87,10 +87,12 @@ pub fn offsets_before(
             "The first is {}. Any others are where segments start.",
             bounds.describe_high_watermark()
         ),
+        _ if count > partition.segments.len() => {
+            "That time is yet to come, so the list starts at the end, as for latest.".into()
+        }
         time => format!(
-            "Segments start there, up to the last one that was no longer written to after {}{}. The records' own timestamps play no part.",
-            Timestamp(time),
-            if count > partition.segments.len() { ", and the first is the end" } else { "" }
+            "Segments start there. The first is the newest whose file was last written by {}; the records' timestamps play no part.",
+            Timestamp(time)
         ),
     };
     Ok(OffsetsBefore {

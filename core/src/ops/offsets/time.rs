@@ -92,7 +92,13 @@ impl OffsetLookup {
             EARLIEST | EARLIEST_LOCAL => {
                 let hit = untimed(log_start, epochs().epoch_at(log_start));
                 self.findings.extend(self.partition.doubt_log_start(&self.bounds));
-                (Some(hit), "This is the log start offset.".into())
+                let summary = match self.partition.is_lone {
+                    true => {
+                        "This is where the file starts. Its partition's log may start elsewhere."
+                    }
+                    false => "This is the log start offset.",
+                };
+                (Some(hit), summary.into())
             }
             LATEST => {
                 let hit = untimed(limit, epochs().latest().max(self.bounds.last_epoch));

@@ -74,7 +74,8 @@ impl Tracked {
             let fix = "Consumers may get these records twice. A broker lets that through only once it has forgotten the producer: check producer.id.expiration.ms, and for an unclean leader election.";
             return Some(Finding::warning(Code::DuplicateSequence, message, fix));
         }
-        (self.last_offset >= missing_before).then(|| {
+        // After nothing but a marker, its earlier batches may lie before the input.
+        (self.last_offset >= missing_before.max(0)).then(|| {
             state.sequence_gaps += 1;
             let message = format!(
                 "Producer {id} skips sequence numbers: this batch starts at {first}, and {expected} was next. No offsets are missing there, so compaction is not the cause."
