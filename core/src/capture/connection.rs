@@ -78,9 +78,15 @@ impl Connection {
             }
         }
         let mut side = Side { conversation: &mut self.conversation, index: sender, shared };
-        let framer = &mut self.framers[sender];
+        let (flow, framer) = (&mut self.flows[sender], &mut self.framers[sender]);
+        if !tcp.payload().is_empty() && flow.rewind(sequence) {
+            *framer = Framer::default();
+        }
         let take = &mut |run: Run<'_>, stamp| framer.push(run, stamp, &mut side);
-        self.flows[sender].push(tcp.payload(), segment.cut, stamp, take);
+        flow.push(tcp.payload(), segment.cut, stamp, take);
+        if matches!(framer, Framer::InStep(_)) {
+            flow.settle();
+        }
     }
 
     pub fn give_up(&mut self, ticket: Ticket, shared: &mut Shared) {

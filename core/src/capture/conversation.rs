@@ -73,6 +73,12 @@ impl Side<'_> {
         pairing.call_awaiting(response).filter(|_| *client != self.index)
     }
 
+    /// Whether what may be a request is one, though its body cannot be checked.
+    fn is_surely_header(&self, request: &[u8]) -> bool {
+        sniff::is_named(request) == Some(true)
+            && (self.conversation.client.is_some() || !sniff::may_be_response(request))
+    }
+
     /// Whether `head` can start the message that follows another.
     pub fn may_follow(&self, head: &[u8]) -> bool {
         let Some(size) = message_size(head).filter(|&size| size <= self.shared.max_message_size)
@@ -111,7 +117,7 @@ impl Side<'_> {
             && sniff::may_be_request(message)
             && sniff::call_of(message)
                 .and_then(|call| sniff::fits(message, Direction::Request, call))
-                .unwrap_or(starts_packet && is_named);
+                .unwrap_or(starts_packet && self.is_surely_header(message));
         if is_request {
             self.conversation.set_client(self.index);
             return true;
@@ -131,7 +137,7 @@ impl Side<'_> {
     /// The same for the start of a packet, where the rest of the message is lost.
     pub fn recognise_start(&mut self, start: &[u8]) -> bool {
         let is_request = self.may_send(Direction::Request)
-            && sniff::is_named(start) == Some(true)
+            && self.is_surely_header(start)
             && sniff::may_be_request(start);
         if is_request {
             self.conversation.set_client(self.index);

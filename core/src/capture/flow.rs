@@ -9,6 +9,8 @@ use crate::limits::MAX_REORDERED_SIZE;
 const PATIENCE: (usize, i64) = (32, 1_000_000_000);
 /// What a held segment weighs besides its bytes.
 const OVERHEAD: usize = 128;
+/// How many segments are kept, and how far back they may reach, while the start is not settled.
+const OPENING: (usize, i64) = (16, 256 << 10);
 
 /// The packet that some bytes came in.
 #[derive(Clone, Copy, Debug, Default)]
@@ -57,6 +59,10 @@ pub(super) struct Flow {
     /// Segments after a hole, by their position.
     held: BTreeMap<u64, Held>,
     held_size: usize,
+    /// Without a handshake, the first segment in the capture may have overtaken others. Until
+    /// something has been made of the segments, they are kept, to be handed on again after those.
+    opening: Vec<Held>,
+    is_settled: bool,
 }
 
 struct Held {
@@ -72,6 +78,35 @@ impl Flow {
 
     pub fn start_at(&mut self, sequence: u32) {
         self.first = Some(sequence);
+        self.settle();
+    }
+
+    /// Fixes where the stream starts.
+    pub fn settle(&mut self) {
+        (self.is_settled, self.opening) = (true, Vec::new());
+    }
+
+    /// Starts again at `sequence`, if that is before the start and the start is not settled.
+    pub fn rewind(&mut self, sequence: u32) -> bool {
+        let is_earlier = |position: i64| (-OPENING.1..0).contains(&position);
+        if self.is_settled || !self.position_of(sequence).is_some_and(is_earlier) {
+            return false;
+        }
+        let opening = std::mem::take(&mut self.opening);
+        *self = Self { first: Some(sequence), ..Self::default() };
+        for Held { bytes, cut, stamp } in &opening {
+            self.hold(stamp.sequence.wrapping_sub(sequence).into(), bytes, *cut, *stamp);
+        }
+        self.opening = opening;
+        true
+    }
+
+    fn hold(&mut self, start: u64, bytes: &[u8], cut: usize, stamp: Stamp) {
+        if self.held.get(&start).is_none_or(|held| held.bytes.len() < bytes.len()) {
+            let replaced = self.held.insert(start, Held { bytes: bytes.into(), cut, stamp });
+            self.held_size += bytes.len() + OVERHEAD;
+            self.held_size -= replaced.map_or(0, |held| held.bytes.len() + OVERHEAD);
+        }
     }
 
     /// Sequence numbers wrap around, so this is the position nearest to the current one.
@@ -97,14 +132,18 @@ impl Flow {
             self.first.get_or_insert(stamp.sequence);
         }
         let Some(start) = self.position_of(stamp.sequence) else { return };
+        if !self.is_settled && length > 0 && start >= 0 {
+            self.opening.push(Held { bytes: bytes.into(), cut, stamp });
+            if cut > 0 || self.opening.len() > OPENING.0 {
+                self.settle();
+            }
+        }
         if start <= self.position as i64 {
             self.hand_on(start, bytes, cut, stamp, take);
         } else if length == 0 {
             self.sent = (start as u64, stamp);
-        } else if self.held.get(&(start as u64)).is_none_or(|held| held.bytes.len() < bytes.len()) {
-            let replaced = self.held.insert(start as u64, Held { bytes: bytes.into(), cut, stamp });
-            self.held_size += bytes.len() + OVERHEAD;
-            self.held_size -= replaced.map_or(0, |held| held.bytes.len() + OVERHEAD);
+        } else {
+            self.hold(start as u64, bytes, cut, stamp);
         }
         while let Some((&start, held)) = self.held.first_key_value() {
             let has_waited = self.held_size > MAX_REORDERED_SIZE / 4

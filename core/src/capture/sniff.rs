@@ -44,6 +44,13 @@ pub(super) fn is_named(request: &[u8]) -> Option<bool> {
     int16(request, CLIENT_ID_AT).map(|length| length > 0)
 }
 
+/// An early response can pass for the header of a Produce: its correlation id for the version, its
+/// count of topics for the correlation id, and the first topic for the client id.
+pub(super) fn may_be_response(request: &[u8]) -> bool {
+    int16(request, SIZE_FIELD) == Some(Api::PRODUCE)
+        && int32(request, 8).is_some_and(|count| (1..=16).contains(&count))
+}
+
 /// Whether the body fills the message exactly; `None` if its layout is unknown.
 pub(super) fn fits(
     message: &[u8],

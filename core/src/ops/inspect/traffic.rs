@@ -125,7 +125,9 @@ impl TrafficTally {
 
     fn add_call(&mut self, call: &Exchange) {
         let totals = &mut self.totals;
-        for time in call.messages().map(|message| message.stamp.milliseconds()) {
+        for message in call.messages() {
+            let time = message.stamp.milliseconds();
+            totals.packets = totals.packets.max(message.stamp.frame);
             totals.first_time = Some(totals.first_time.map_or(time, |first| first.min(time)));
             totals.last_time = totals.last_time.max(Some(time));
         }
