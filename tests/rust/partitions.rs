@@ -216,3 +216,11 @@ fn a_conversion_can_leave_out_aborted_records() {
     assert_eq!(offsets(&[&out]), offsets(&[&payments, isolation]));
     assert!(offsets(&[&out]).len() < offsets(&[&payments]).len());
 }
+
+#[test]
+fn the_lowest_possible_offset_is_only_damage() {
+    let mut batches = [0, 1, 2, 3].map(|at| Write::new(at..at + 1, Plain).bytes());
+    batches[2][..8].copy_from_slice(&i64::MIN.to_be_bytes());
+    let ran = run_with(&["transactions", "-", "--json"], &batches.concat());
+    assert_eq!((ran.status, &ran.json()["log_end_offset"]), (1, &json!(4)));
+}

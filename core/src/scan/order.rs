@@ -100,7 +100,8 @@ impl Order {
         }
         let Some(next) = next.filter(|next| !next.may_be_unassigned()) else { return false };
         let offsets = frame.last_offset.saturating_sub(frame.offset).saturating_add(1);
-        let room = self.last_offset.map(|previous| next.offset.saturating_sub(previous) - 1);
+        let room =
+            self.last_offset.map(|previous| next.offset.saturating_sub(previous).saturating_sub(1));
         let is_too_high = next.offset <= frame.last_offset;
         match (self.last_offset, room) {
             (Some(previous), Some(room)) if frame.offset <= previous => room >= offsets,
