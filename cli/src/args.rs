@@ -5,33 +5,27 @@ use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use clap::{Args, ValueEnum};
-use recordscope_core::input::Log;
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use recordscope_core::input::{Form, Log};
+use recordscope_core::open::{Input, OpenOptions};
 use recordscope_core::ops::requests::is_api;
 use recordscope_core::scan::{Filter, HeaderFilter, Isolation, Pattern};
 use recordscope_core::text::{doubt_milliseconds, escape, parse_size, parse_time};
-use recordscope_native::{Opener, Threads};
+use recordscope_native::{Opener, Threads, open_options};
 
 use crate::console::Console;
 use crate::failure::Failure;
 
-#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
-pub(crate) enum InputKind {
-    /// Record batches, as in a segment
-    Batches,
-    /// The raw bytes of one key or value
-    Payload,
-}
-
 #[derive(Args, Clone, Debug)]
 pub(crate) struct InputArgs {
-    /// A segment, a folder of segments, or - for standard input
+    /// A segment, a folder, an archive, a capture, pasted bytes, a tool's JSON, or - for standard input
     #[arg(value_name = "INPUT")]
     path: PathBuf,
 
-    /// Read the input as this kind, whatever it looks like
-    #[arg(long = "as", value_name = "KIND", help_heading = "Reading")]
-    pub kind: Option<InputKind>,
+    /// Read the input as this kind, whatever it looks like; several layers as in hex,payload
+    #[arg(long = "as", value_name = "KIND", value_delimiter = ',', value_parser = kinds(), help_heading = "Reading")]
+    pub kinds: Vec<Form>,
 
     /// Read batches with a wrong checksum too, with a warning
     #[arg(long, help_heading = "Reading")]
@@ -55,37 +49,52 @@ pub(crate) fn is_dash(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+fn kinds() -> impl TypedValueParser<Value = Form> {
+    PossibleValuesParser::new(Form::ALL.iter().map(|form| form.name())).try_map(|name| name.parse())
+}
+
 fn parse_rate(text: &str) -> Result<u64, String> {
     parse_size(text.strip_suffix("/s").unwrap_or(text))
 }
 
 impl InputArgs {
+    /// For a question about records. Says on standard error what form the input has.
     pub fn open(&self) -> Result<Log, Failure> {
-        if self.kind == Some(InputKind::Payload) {
+        if self.kinds.contains(&Form::Payload) {
             return Err(Failure::Usage(
                 "a lone payload has no batches; use explain, bytes or reframe".into(),
             ));
         }
-        if self.is_stdin() {
-            return Ok(self.open_stream(io::stdin()));
-        }
-        Ok(self.with_options(self.opener().open(&self.path)?))
+        let input = self.open_with(&self.options())?;
+        self.note_form(input.form());
+        Ok(input.into_log())
     }
 
-    pub fn open_stream(&self, stream: impl io::Read + Send + 'static) -> Log {
-        self.with_options(self.opener().open_stream(stream))
+    pub fn open_with(&self, options: &OpenOptions) -> Result<Input, Failure> {
+        let opener = Opener::with_max_read_rate(self.max_read_rate.and_then(NonZeroU64::new));
+        let mut options = options.clone();
+        let bar = crate::console::unpacking_bar(&mut options);
+        let input = match self.is_stdin() {
+            true => opener.open_input_stream(io::stdin(), &options).map_err(Failure::from),
+            false => opener.open_input(&self.path, &options).map_err(Failure::from),
+        };
+        bar.finish_and_clear();
+        input
     }
 
-    fn opener(&self) -> Opener {
-        Opener::with_max_read_rate(self.max_read_rate.and_then(NonZeroU64::new))
-    }
-
-    fn with_options(&self, mut log: Log) -> Log {
-        log.options.ignore_crc = self.ignore_crc;
+    pub fn options(&self) -> OpenOptions {
+        let mut options = open_options();
+        (options.kinds, options.read.ignore_crc) = (self.kinds.clone(), self.ignore_crc);
         if let Some(size) = self.max_batch_size {
-            log.options.max_batch_size = usize::try_from(size).unwrap_or(usize::MAX);
+            options.read.max_batch_size = usize::try_from(size).unwrap_or(usize::MAX);
         }
-        log
+        options
+    }
+
+    pub fn note_form(&self, form: &[Form]) {
+        if let Some(form) = Form::describe(form) {
+            Console::new().note(&format!("{} is read as {form}.", self.name()));
+        }
     }
 
     /// Another input, read the same way.

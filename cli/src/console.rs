@@ -1,11 +1,13 @@
 //! Standard output for data; standard error for findings, notes and progress; and the exit status.
 
 use std::io::{self, IsTerminal, Write};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressStyle};
 use recordscope_core::finding::Finding;
+use recordscope_core::open::OpenOptions;
 use recordscope_core::scan::{Step, Stream};
 use recordscope_core::source::{Origin, ReadError};
 use recordscope_core::text::escape;
@@ -185,6 +187,19 @@ impl Console {
 /// There is nowhere to report that standard error is closed.
 fn print_aside(page: &Page) {
     let _ = anstream::stderr().write_all(page.text().as_bytes());
+}
+
+/// Shows on a terminal how far an archive has been unpacked, if that takes long.
+pub(crate) fn unpacking_bar(options: &mut OpenOptions) -> ProgressBar {
+    let (bar, start) = (progress_bar(None), Instant::now());
+    let shown = bar.clone();
+    options.on_progress = Some(Arc::new(move |done| {
+        if start.elapsed() > PATIENCE && !shown.is_finished() {
+            shown.set_position(done);
+        }
+        Ok(())
+    }));
+    bar
 }
 
 fn progress_bar(total: Option<u64>) -> ProgressBar {

@@ -1,18 +1,16 @@
 //! The flags of commands that decode, and their input: a log or a lone payload.
 
-use std::io::{self, Read};
 use std::path::PathBuf;
 
 use clap::Args;
-use recordscope_core::input::{Log, SNIFFED_SIZE, is_payload};
-use recordscope_core::limits::MAX_PAYLOAD_SIZE;
+use recordscope_core::input::Log;
+use recordscope_core::open::{Input, Lone, OpenOptions};
 use recordscope_core::payload::{Consumer, DecodeOptions, Decoding, Part, Payload, SchemaId};
 use recordscope_core::record::Header;
 use recordscope_core::scan::Filter;
-use recordscope_core::text::Size;
 use recordscope_native::SchemaSources;
 
-use crate::args::{InputArgs, InputKind, PlaceArgs, is_dash};
+use crate::args::PlaceArgs;
 use crate::console::Console;
 use crate::failure::Failure;
 
@@ -93,20 +91,37 @@ impl DecodeArgs {
         log: Option<&Log>,
         console: &mut Console,
     ) -> Result<Decoding, Failure> {
+        self.adapt(&self.load_schemas(console)?, place, log)
+    }
+
+    /// Opens a log or a lone payload. The schemas come first: they settle how a text is read.
+    pub fn open(
+        &self,
+        mut options: OpenOptions,
+        open: impl FnOnce(&OpenOptions) -> Result<Input, Failure>,
+        place: &mut PlaceArgs,
+        console: &mut Console,
+    ) -> Result<(Input, Decoding), Failure> {
+        options.decoding = self.load_schemas(console)?;
+        let input = open(&options)?;
+        if let Input::Payload(lone) = &input
+            && let Some(origin) = lone.origin()
+        {
+            place.topic = place.topic.take().or(origin.topic.clone());
+            place.partition = place.partition.or(origin.partition);
+        }
+        let decoding = self.adapt(&options.decoding, place, input.log())?;
+        Ok((input, decoding))
+    }
+
+    fn load_schemas(&self, console: &mut Console) -> Result<Decoding, Failure> {
         let (mut sources, mut options) = (SchemaSources::default(), DecodeOptions::default());
         sources.places = self.schemas.clone();
         (sources.key_schema, sources.value_schema) =
             (self.key_schema.clone(), self.value_schema.clone());
-        if log.is_none_or(|log| {
-            !log.has_record_sets()
-                && log.origins(&Filter::default()).all(|origin| origin.topic.is_none())
-        }) {
-            (options.topic, options.partition) = (place.topic.take(), place.partition.take());
-        }
         (options.message_type, options.reader_schema_id) =
             (self.message_type.clone(), self.reader_schema_id);
-        (options.expect, options.part) =
-            (self.expect, if log.is_some() { self.part } else { Some(self.part()) });
+        (options.expect, options.part) = (self.expect, Some(self.part()));
         (options.validate, options.debezium_times) = (self.validate, self.debezium_times);
         options.show_secrets = self.show_secrets;
         let (decoding, findings) =
@@ -115,64 +130,40 @@ impl DecodeArgs {
         Ok(decoding)
     }
 
+    fn adapt(
+        &self,
+        decoding: &Decoding,
+        place: &mut PlaceArgs,
+        log: Option<&Log>,
+    ) -> Result<Decoding, Failure> {
+        let mut options = decoding.options().clone();
+        if log.is_none_or(|log| {
+            !log.has_record_sets()
+                && log.origins(&Filter::default()).all(|origin| origin.topic.is_none())
+        }) {
+            (options.topic, options.partition) = (place.topic.take(), place.partition.take());
+        }
+        if log.is_some() {
+            options.part = self.part;
+        }
+        decoding.with_options(options).map_err(|error| Failure::Usage(error.to_string()))
+    }
+
     fn part(&self) -> Part {
         let is_key = self.key_schema.is_some() && self.value_schema.is_none();
         self.part.unwrap_or(if is_key { Part::Key } else { Part::Value })
     }
 
-    pub fn payload<'a>(&'a self, bytes: &'a [u8]) -> Payload<'a> {
+    pub fn payload<'a>(&'a self, lone: &'a Lone) -> Payload<'a> {
         let headers = self
             .with_header
             .iter()
             .map(|(name, value)| Header { name: name.as_bytes(), value: Some(value) });
-        Payload::new(self.part(), Some(bytes), headers)
+        lone.payload(self.part(), headers)
     }
 }
 
 /// A registry that gave no answer is an input that cannot be read.
 pub(crate) fn check_registries(decoding: &Decoding) -> Result<(), Failure> {
     decoding.failure().map_or(Ok(()), |failure| Err(Failure::Usage(failure)))
-}
-
-pub(crate) enum Input {
-    Log(Log),
-    Payload(Vec<u8>),
-}
-
-impl Input {
-    pub fn log(&self) -> Option<&Log> {
-        if let Self::Log(log) = self { Some(log) } else { None }
-    }
-}
-
-impl InputArgs {
-    /// Tells a payload from a log by its content, unless `--as` says which it is.
-    pub fn open_either(&self) -> Result<Input, Failure> {
-        let (path, is_named) = (self.path(), self.kind == Some(InputKind::Payload));
-        let metadata = std::fs::metadata(path).ok().filter(|_| !is_dash(path));
-        let is_large =
-            metadata.as_ref().is_some_and(|it| it.is_dir() || it.len() >= SNIFFED_SIZE as u64);
-        if !is_named && (self.kind.is_some() || is_large) {
-            return self.open().map(Input::Log);
-        }
-        let unreadable = |cause| Failure::Usage(format!("cannot read {}: {cause}", self.name()));
-        let mut stream: Box<dyn Read + Send> = match is_dash(path) {
-            true => Box::new(io::stdin()),
-            false => Box::new(std::fs::File::open(path).map_err(unreadable)?),
-        };
-        let (mut start, limit) =
-            (Vec::new(), if is_named { MAX_PAYLOAD_SIZE + 1 } else { SNIFFED_SIZE });
-        stream.by_ref().take(limit as u64).read_to_end(&mut start).map_err(unreadable)?;
-        if start.len() > MAX_PAYLOAD_SIZE {
-            return Err(Failure::Usage(format!(
-                "a payload may have at most {}",
-                Size(MAX_PAYLOAD_SIZE as u64)
-            )));
-        }
-        Ok(match metadata {
-            _ if is_named || is_payload(&start, path.to_str()) => Input::Payload(start),
-            Some(metadata) if metadata.is_file() => Input::Log(self.open()?),
-            _ => Input::Log(self.open_stream(io::Cursor::new(start).chain(stream))),
-        })
-    }
 }

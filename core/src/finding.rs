@@ -109,6 +109,16 @@ codes! {
     UnknownVersion = "unknown-version",
     /// A checkpoint, a snapshot or another small file of a broker cannot be read.
     BadFile = "bad-file",
+    /// Pasted bytes are not all there.
+    PasteCutShort = "paste-cut-short",
+    /// A line break has been added after some bytes.
+    TrailingNewline = "trailing-newline",
+    /// A carriage return has been put before each line feed.
+    AddedCarriageReturns = "added-carriage-returns",
+    /// A record that a tool printed cannot be read.
+    BadEnvelope = "bad-envelope",
+    /// A compressed file or an archive is cut short or damaged.
+    BadArchive = "bad-archive",
     /// Headers cannot be written below magic 2.
     HeadersUnsupported = "headers-unsupported",
     /// zstd cannot be written below magic 2, or read by a client before 2.1.

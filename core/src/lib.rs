@@ -43,6 +43,7 @@
 //! | [`payload`] | framings; what a key or value is, and why a consumer fails on it |
 //! | [`internal`] | the records of Kafka's own topics, and of `_schemas` |
 //! | [`ops`] | one module for each thing that a user asks |
+//! | [`open`] | the one way in: what an input is, through pasted text, envelopes and archives |
 //! | `table` | records as Arrow columns; behind the feature of that name |
 
 #[cfg(not(any(feature = "portable", feature = "accelerated")))]
@@ -56,6 +57,7 @@ pub mod internal;
 mod layout;
 pub mod limits;
 mod log;
+pub mod open;
 pub mod ops;
 mod partition;
 pub mod payload;

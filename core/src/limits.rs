@@ -108,6 +108,27 @@ pub(crate) const MAX_MERGED_BATCH_SIZE: usize = 1_000_000;
 /// A payload that is compressed by itself may grow to this size.
 pub const MAX_PAYLOAD_SIZE: usize = 64 << 20;
 
+/// Pasted text is held in memory, several times over. Envelopes stream, and have no such limit.
+pub(crate) const MAX_PASTE_SIZE: usize = 32 << 20;
+
+/// The runs of one text that are weighed as its bytes: the longest.
+pub(crate) const MAX_PASTE_CANDIDATES: usize = 16;
+
+/// The layers around an input, such as base64 around gzip around tar.
+pub(crate) const MAX_LAYERS: usize = 8;
+
+/// The memory for the names of an archive's files and the places of their holes.
+pub(crate) const MAX_ARCHIVE_LISTING: u64 = 256 << 20;
+
+/// One long name, extended header or list of holes in a tar archive.
+pub(crate) const MAX_ARCHIVE_HEADER: usize = 1 << 20;
+
+/// The size that a sparse file in a tar archive may claim. No file of a broker's reaches 4 GiB.
+pub(crate) const MAX_SPARSE_SIZE: u64 = 64 << 30;
+
+/// What is unpacked into memory, zeros aside, where the host has no temporary file.
+pub(crate) const MAX_UNPACKED_IN_MEMORY: u64 = 1 << 30;
+
 /// After this many ids that no registry has, no more are asked for.
 pub(crate) const MAX_MISSING_SCHEMAS: usize = 1000;
 

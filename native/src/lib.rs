@@ -10,7 +10,7 @@ mod threads;
 mod throttle;
 
 pub use export::{Export, ExportError, ExportFormat, ExportStep};
-pub use open::{OpenError, Opener};
+pub use open::{OpenError, Opener, open_options};
 pub use output::{OutputError, OutputFile};
 pub use schemas::{SchemaSourceError, SchemaSources};
 pub use threads::Threads;

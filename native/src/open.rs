@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
-use recordscope_core::input::{Log, files_beside, is_brokers_file, is_segment_file};
-use recordscope_core::source::{self, Origin, ReadAt, Source};
+use recordscope_core::input::{Log, files_beside, is_segment_file};
+use recordscope_core::open::{Given, Input, OpenOptions, open};
+use recordscope_core::source::{self, Origin, ReadAt, ReadError, Source};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::throttle::Throttle;
@@ -31,6 +32,13 @@ impl OpenError {
     }
 }
 
+/// The default options, and a nameless temporary file for the contents of an archive.
+pub fn open_options() -> OpenOptions {
+    let mut options = OpenOptions::default();
+    options.spool = Some(Arc::new(|| Ok(Box::new(tempfile::tempfile()?))));
+    options
+}
+
 /// Opens inputs. They are only ever read.
 #[derive(Clone, Debug, Default)]
 pub struct Opener {
@@ -43,38 +51,46 @@ impl Opener {
         Self { throttle: Throttle::new(rate) }
     }
 
-    /// Opens a segment, or a folder with all that is below it.
+    /// Opens a file or a folder in any form, for a question about its records.
     pub fn open(&self, path: &Path) -> Result<Log, OpenError> {
+        self.open_input(path, &open_options()).map(Input::into_log)
+    }
+
+    /// Opens a file or a folder, and tells what it is.
+    pub fn open_input(&self, path: &Path, options: &OpenOptions) -> Result<Input, OpenError> {
         let metadata = fs::metadata(path).map_err(OpenError::at(path))?;
-        if metadata.is_dir() {
-            return self.open_folder(path);
-        }
-        let file = File::open(path).map_err(OpenError::at(path))?;
-        if !metadata.is_file() {
-            return Ok(self.open_stream(file));
-        }
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into();
-        let log = Log::from_file(
-            self.file(name, absolute(path), &metadata),
-            folder_name(path).as_deref(),
-        );
-        Ok(log.or_capture(&first_bytes(&mut &file)))
+        let given = if metadata.is_dir() {
+            self.list_folder(path)?
+        } else {
+            let file = File::open(path).map_err(OpenError::at(path))?;
+            let name = path.file_name().unwrap_or_default().to_string_lossy().into();
+            match metadata.is_file() {
+                true => Given::File(self.file(name, absolute(path), &metadata), folder_name(path)),
+                false => Given::stream(self.throttled(file)),
+            }
+        };
+        open(given, options).map_err(|error| OpenError::at(path)(error.cause))
     }
 
-    /// Opens something that can be read only once, such as standard input.
-    pub fn open_stream(&self, mut stream: impl Read + Send + 'static) -> Log {
-        let start = first_bytes(&mut stream);
-        self.open_rest(io::Cursor::new(start.clone()).chain(stream)).or_capture(&start)
+    /// Opens batches that can be read only once. [`Opener::open_input_stream`] takes any form.
+    pub fn open_stream(&self, stream: impl Read + Send + 'static) -> Log {
+        Log::from_stream(Origin::default(), self.throttled(stream))
     }
 
-    fn open_rest(&self, stream: impl Read + Send + 'static) -> Log {
-        Log::from_stream(
-            Origin::default(),
-            ThrottledStream { stream, throttle: self.throttle.clone() },
-        )
+    /// Opens something that can be read only once, such as standard input, and tells what it is.
+    pub fn open_input_stream(
+        &self,
+        stream: impl Read + Send + 'static,
+        options: &OpenOptions,
+    ) -> Result<Input, ReadError> {
+        open(Given::stream(self.throttled(stream)), options)
     }
 
-    fn open_folder(&self, root: &Path) -> Result<Log, OpenError> {
+    fn throttled<R>(&self, stream: R) -> ThrottledStream<R> {
+        ThrottledStream { stream, throttle: self.throttle.clone() }
+    }
+
+    fn list_folder(&self, root: &Path) -> Result<Given, OpenError> {
         let absolute = absolute(root);
         // `lost+found` belongs to the file system, and only root may look into it.
         let is_wanted = |entry: &DirEntry| entry.depth() == 0 || entry.file_name() != "lost+found";
@@ -94,10 +110,6 @@ impl Opener {
                 files.push(self.file(parts.join("/"), absolute.join(within), &metadata));
             }
         }
-        if !files.iter().any(|file| is_brokers_file(file.path())) {
-            let problem = "the folder holds no .log file; give a partition's folder, or the one that log.dirs names";
-            return Err(OpenError::at(root)(io::Error::new(io::ErrorKind::NotFound, problem)));
-        }
         let name = absolute.file_name().map(OsStr::to_string_lossy);
         for checkpoint in name.iter().flat_map(|name| files_beside(name)) {
             let path = absolute.with_file_name(checkpoint);
@@ -105,7 +117,7 @@ impl Opener {
                 files.push(self.file(format!("../{checkpoint}"), path, &metadata));
             }
         }
-        Ok(Log::from_files(name.as_deref(), files))
+        Ok(Given::Folder(name.map(Into::into), files))
     }
 
     /// `path` is absolute, because the working directory may change before a later scan.
@@ -130,13 +142,6 @@ fn is_harmless(error: &walkdir::Error) -> bool {
         |path: &Path| path.is_symlink() && is_segment_file(&path.to_string_lossy());
     error.io_error().is_some_and(|cause| cause.kind() == io::ErrorKind::NotFound)
         && !error.path().is_some_and(is_segment_link)
-}
-
-/// An error comes again when the input is read.
-fn first_bytes(stream: &mut impl Read) -> Vec<u8> {
-    let mut start = Vec::new();
-    let _ = stream.take(12).read_to_end(&mut start);
-    start
 }
 
 fn absolute(path: &Path) -> PathBuf {

@@ -9,6 +9,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBytes, PyDict};
 use recordscope_core::input;
+use recordscope_core::open::{Given, Input, open};
 use recordscope_core::ops::batches::CollectBatches;
 use recordscope_core::ops::bytes::{Annotation, annotate};
 use recordscope_core::ops::compat::CompatCheck;
@@ -18,9 +19,9 @@ use recordscope_core::ops::inspect::Inspection;
 use recordscope_core::ops::records::CollectRecords;
 use recordscope_core::ops::reframe::Reframing;
 use recordscope_core::scan::{Filter, Job, Step};
-use recordscope_core::source::{Origin, ReadError};
+use recordscope_core::source::ReadError;
 use recordscope_core::table;
-use recordscope_native::{Opener, Threads};
+use recordscope_native::{Opener, Threads, open_options};
 
 use crate::batch::GatherBatches;
 use crate::errors::{os_error, read_error, to_json};
@@ -73,22 +74,25 @@ impl Log {
         mut threads: Option<NonZeroUsize>,
         payloads: &Payloads,
     ) -> PyResult<Self> {
-        let mut log = if let Ok(bytes) = source.cast::<PyBytes>() {
-            let bytes = Bytes::from_owner(PyBackedBytes::from(bytes.clone()));
-            input::Log::from_bytes(Origin::default(), bytes)
+        let (py, mut options) = (source.py(), open_options());
+        options.read.ignore_crc = ignore_crc;
+        options.read.max_batch_size = max_batch_size.unwrap_or(options.read.max_batch_size);
+        let open_given = |given| py.detach(|| open(given, &options)).map_err(read_error);
+        let input = if let Ok(bytes) = source.cast::<PyBytes>() {
+            open_given(Given::bytes(Bytes::from_owner(PyBackedBytes::from(bytes.clone()))))?
         } else if let Ok(polled) = source.cast::<Polled>() {
-            polled.get().log.clone()
+            Input::Log(polled.get().log.clone())
         } else if source.is_callable() {
             // No other thread may call into Python: it could outlive the interpreter.
             threads = Some(NonZeroUsize::MIN);
-            input::Log::from_segment(source::segment(source.unbind()))
+            open_given(Given::Segment(source::segment(source.unbind())))?
         } else {
             let path: PathBuf = source.extract()?;
-            let opened = source.py().detach(|| Opener::default().open(&path));
+            let opened = py.detach(|| Opener::default().open_input(&path, &options));
             opened.map_err(|error| os_error(error.path, error.cause))?
         };
-        log.options.ignore_crc = ignore_crc;
-        log.options.max_batch_size = max_batch_size.unwrap_or(log.options.max_batch_size);
+        let mut log = input.into_log();
+        log.options = options.read;
         Ok(Self { log, threads: Threads::new(threads), payloads: payloads.clone() })
     }
 

@@ -1,13 +1,13 @@
 use clap::Args;
 use recordscope_core::input::Log;
+use recordscope_core::open::Input;
 use recordscope_core::ops::bytes::{Annotation, annotate_decoded, annotate_payload};
-use recordscope_core::ops::explain;
 use recordscope_core::payload::Decoding;
 use recordscope_core::source::Origin;
 
 use crate::args::{InputArgs, PlaceArgs};
 use crate::console::Console;
-use crate::decoding::{DecodeArgs, Input, check_registries};
+use crate::decoding::{DecodeArgs, check_registries};
 use crate::failure::Failure;
 use crate::show::{Listing, hex};
 
@@ -46,22 +46,22 @@ fn parse_position(text: &str) -> Result<u64, std::num::ParseIntError> {
 impl Bytes {
     pub fn run(mut self, console: &mut Console) -> Result<(), Failure> {
         console.json = self.json;
-        let input = self.input.open_either()?;
-        let decoding = self.decode.load(&mut self.place, input.log(), console)?;
+        let mut options = self.input.options();
+        options.prefers_payload = true;
+        let open = |options: &_| self.input.open_with(options);
+        let (input, decoding) = self.decode.open(options, open, &mut self.place, console)?;
+        self.input.note_form(input.form());
         match input {
             Input::Log(log) => self.annotate_log(&log, &decoding, console)?,
-            Input::Payload(bytes) => {
-                let payload = self.decode.payload(&bytes);
+            Input::Payload(lone) => {
+                let payload = self.decode.payload(&lone);
                 let mut listing = Listing::new(hex::TITLES, false);
                 listing.write(
                     console,
                     &self.render(&annotate_payload(&decoding, payload), None, console),
                     &Origin::default(),
                 )?;
-                explain::payload(&decoding, payload)
-                    .findings
-                    .iter()
-                    .for_each(|it| console.finding(it));
+                lone.explain(&decoding, payload).findings.iter().for_each(|it| console.finding(it));
             }
         }
         check_registries(&decoding)

@@ -1,11 +1,10 @@
 use clap::Args;
-use recordscope_core::ops::explain::{self, Survey};
-use recordscope_core::payload::{Decoding, Payload};
-use recordscope_core::text::as_text;
+use recordscope_core::open::{Given, Input, open};
+use recordscope_core::ops::explain::{self, Explanation, Survey};
 
-use crate::args::{FilterArgs, InputArgs, InputKind, is_dash};
+use crate::args::{FilterArgs, InputArgs, is_dash};
 use crate::console::Console;
-use crate::decoding::{DecodeArgs, Input, check_registries};
+use crate::decoding::{DecodeArgs, check_registries};
 use crate::failure::Failure;
 use crate::show;
 
@@ -13,6 +12,7 @@ const EXAMPLES: &str = "\
 Examples:
   recordscope explain value.bin --schemas http://localhost:8081 --topic orders --expect avro
   recordscope explain /var/lib/kafka/orders-0            find the poison pills
+  recordscope explain --text 'AAAAAAcIZmVybg=='          or hex, b'..', [0, 0, 7], a line of kcat -J
   recordscope explain --text 'Unknown magic byte!'       or an error's name or number";
 
 /// Say why a consumer fails on a payload or a topic, or what an error message means
@@ -20,7 +20,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 #[command(mut_arg("path", |arg| arg.required(false).default_value("-").hide_default_value(true).allow_negative_numbers(true).help("A key or value, a segment or folder, a file with a stack trace, or - for standard input")))]
 pub(crate) struct Explain {
-    /// An error message or stack trace, or the name or number of one of Kafka's error codes
+    /// Pasted bytes, an error message or stack trace, or the name or number of one of Kafka's error codes
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, conflicts_with = "path")]
     text: Option<String>,
 
@@ -41,27 +41,37 @@ pub(crate) struct Explain {
 impl Explain {
     pub fn run(mut self, console: &mut Console) -> Result<(), Failure> {
         console.json = self.json;
-        if let Some(text) = self.text.as_deref().or(self.message_in_place_of_file()) {
-            return explain_message(text, console);
+        let text = self.text.clone().or(self.message_in_place_of_file().map(Into::into));
+        if text.is_none()
+            && is_dash(self.input.path())
+            && std::io::IsTerminal::is_terminal(&std::io::stdin())
+        {
+            console.note(
+                "Reading standard input: paste bytes or an error message, then press Ctrl-D.",
+            );
         }
-        if is_dash(self.input.path()) && std::io::IsTerminal::is_terminal(&std::io::stdin()) {
-            console.note("Reading standard input: paste an error message, then press Ctrl-D.");
-        }
-        let input = self.input.open_either()?;
-        let decoding = self.decode.load(&mut self.filter.place, input.log(), console)?;
+        let mut options = self.input.options();
+        options.prefers_payload = true;
+        let open = |options: &_| match text.clone() {
+            Some(text) => Ok(open(Given::bytes(text), options)?),
+            None => self.input.open_with(options),
+        };
+        let (input, decoding) = self.decode.open(options, open, &mut self.filter.place, console)?;
+        let name = if text.is_some() { "the text".into() } else { self.input.name() };
         match input {
-            Input::Payload(bytes) => {
-                let may_be_message =
-                    self.input.kind != Some(InputKind::Payload) && !self.decode.is_given();
-                if let Some(text) =
-                    as_text(&bytes).filter(|text| may_be_message && explain::is_message(text))
-                {
+            Input::Payload(lone) => {
+                // Flags for decoding say that a file is data, and --text says the opposite.
+                let is_message = |own: &&str| match (text.is_some(), self.decode.is_given()) {
+                    (true, false) => true,
+                    (false, true) => false,
+                    _ => explain::is_message(own),
+                };
+                if let Some(text) = lone.text().filter(is_message) {
                     return explain_message(text, console);
                 }
                 explain_payload(
-                    &decoding,
-                    self.decode.payload(&bytes),
-                    &self.input.name(),
+                    &lone.explain(&decoding, self.decode.payload(&lone)),
+                    &name,
                     console,
                 )?;
             }
@@ -72,7 +82,8 @@ impl Explain {
                 check_registries(&decoding)?;
                 let report = survey.report();
                 console.report(&report, &report.findings, |page| {
-                    show::topic::draw(page, &self.input.name(), &report)
+                    show::topic::draw(page, &name, &report);
+                    show::form(page, &report.form);
                 })?;
             }
         }
@@ -87,14 +98,11 @@ impl Explain {
 }
 
 pub(super) fn explain_payload(
-    decoding: &Decoding,
-    payload: Payload<'_>,
+    report: &Explanation,
     name: &str,
     console: &mut Console,
 ) -> Result<(), Failure> {
-    let report = explain::payload(decoding, payload);
-    console
-        .report(&report, &report.findings, |page| show::explain::draw_payload(page, name, &report))
+    console.report(report, &report.findings, |page| show::explain::draw_payload(page, name, report))
 }
 
 fn explain_message(text: &str, console: &mut Console) -> Result<(), Failure> {

@@ -1,13 +1,13 @@
 use clap::Args;
+use recordscope_core::open::Input;
 use recordscope_core::ops::inspect::Inspection;
+use recordscope_core::payload::{Decoding, Part};
 
 use super::explain::explain_payload;
 use crate::args::{FilterArgs, InputArgs};
 use crate::console::Console;
-use crate::decoding::Input;
 use crate::failure::Failure;
 use crate::show;
-use recordscope_core::payload::{Decoding, Part, Payload};
 
 /// Say what the input is and what is wrong with it
 #[derive(Args, Debug)]
@@ -27,22 +27,12 @@ pub(crate) struct Inspect {
 impl Inspect {
     pub fn run(self, console: &mut Console) -> Result<(), Failure> {
         console.json = self.json;
-        let may_be_payload = self.input.kind.is_some() || self.input.path().is_file();
-        let log = match may_be_payload.then(|| self.input.open_either()).transpose()? {
-            Some(Input::Log(log)) => log,
-            Some(Input::Payload(bytes)) => {
-                let payload = Payload::new(Part::Value, Some(&bytes), []);
-                if self.input.kind.is_some() || payload.is_framed() {
-                    return explain_payload(
-                        &Decoding::default(),
-                        payload,
-                        &self.input.name(),
-                        console,
-                    );
-                }
-                self.input.open()?
+        let log = match self.input.open_with(&self.input.options())? {
+            Input::Payload(lone) if lone.is_certain() => {
+                let report = lone.explain(&Decoding::default(), lone.payload(Part::Value, []));
+                return explain_payload(&report, &self.input.name(), console);
             }
-            None => self.input.open()?,
+            input => input.into_log(),
         };
         let filter = self.filter.filter(&log, console);
         let mut inspection = Inspection::new(&log, &filter, &self.input.threads());
@@ -53,6 +43,9 @@ impl Inspect {
         } else {
             format!("the selection from {}", self.input.name())
         };
-        console.report(&report, &report.findings, |page| show::inspect::draw(page, &name, &report))
+        console.report(&report, &report.findings, |page| {
+            show::inspect::draw(page, &name, &report);
+            show::form(page, &report.form);
+        })
     }
 }

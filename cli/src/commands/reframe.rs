@@ -1,10 +1,11 @@
 use clap::Args;
-use recordscope_core::ops::reframe::{self, ReframeOptions, Reframing};
+use recordscope_core::open::Input;
+use recordscope_core::ops::reframe::{ReframeOptions, Reframing};
 use recordscope_core::payload::{Framing, SchemaId};
 
 use crate::args::{InputArgs, PlaceArgs, ViewArgs};
 use crate::console::Console;
-use crate::decoding::{DecodeArgs, Input, check_registries};
+use crate::decoding::{DecodeArgs, check_registries};
 use crate::destination::OutputArgs;
 use crate::failure::Failure;
 use crate::show;
@@ -72,13 +73,14 @@ impl Reframe {
         (options.schema_id, options.map) = (self.schema_id, self.map.iter().copied().collect());
         (options.long_ids, options.zlib, options.skip_damage) =
             (self.long_ids, self.zlib, self.skip_damage);
-        let input = self.input.open_either()?;
-        let decoding = self.decode.load(&mut self.place, input.log(), console)?;
+        let open = |options: &_| self.input.open_with(options);
+        let (input, decoding) =
+            self.decode.open(self.input.options(), open, &mut self.place, console)?;
+        self.input.note_form(input.form());
         let mut destination = self.output.create(self.input.path(), console)?;
         let report = match &input {
-            Input::Payload(bytes) => {
-                let (bytes, report) =
-                    reframe::payload(&decoding, self.decode.payload(bytes), &options);
+            Input::Payload(lone) => {
+                let (bytes, report) = lone.reframe(&decoding, self.decode.payload(lone), &options);
                 destination.write(&bytes.unwrap_or_default(), console)?;
                 report
             }

@@ -1,6 +1,7 @@
 //! The reports of `explain` on a payload and on an error message.
 
 use recordscope_core::finding::Code;
+use recordscope_core::input::Form;
 use recordscope_core::ops::explain::{Explanation, KnownError, SchemaName};
 use recordscope_core::payload::{Format, Framing, SchemaId};
 use recordscope_core::text::{escape, preview};
@@ -69,6 +70,14 @@ pub(crate) fn draw_payload(page: &mut Page, name: &str, report: &Explanation) {
     page.facts(
         &facts.into_iter().filter_map(|(label, fact)| Some((label, fact?))).collect::<Vec<_>>(),
     );
+    super::form(page, &report.form);
+    if matches!(report.form[..], [Form::Base64 | Form::Hex, ..]) {
+        page.paragraph(0, "If the record holds this very text, add --as payload.");
+    }
+    if !report.errors.is_empty() {
+        page.heading("The message around the bytes");
+        draw_message(page, report);
+    }
 }
 
 fn schema_name(schema: &SchemaName) -> String {

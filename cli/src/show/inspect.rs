@@ -34,7 +34,9 @@ pub(crate) fn draw(page: &mut Page, name: &str, report: &Report) {
     }
     page.heading("Contents");
     page.facts(&contents(report));
-    draw_codecs(page, report);
+    if report.kind != Kind::Envelope {
+        draw_codecs(page, report);
+    }
     draw_largest(page, report);
     draw_busiest(page, "Busiest keys", "KEY", &report.busiest_keys);
     draw_busiest(page, "Busiest producers", "PRODUCER ID", &report.busiest_producers);
@@ -48,11 +50,16 @@ fn draw_verdict(page: &mut Page, name: &str, report: &Report) {
     } else {
         ""
     };
-    let holds =
-        format!("{} in {}", Count(report.records, "record"), Count(report.batches, "batch"));
+    let holds = match report.kind {
+        Kind::Envelope => Count(report.records, "record").to_string(),
+        _ => format!("{} in {}", Count(report.records, "record"), Count(report.batches, "batch")),
+    };
     let look = page.look;
     match (report.kind, errors, warnings) {
         (Kind::Unknown, ..) => page.verdict(look.error(), "Not Kafka data:", name),
+        (Kind::Envelope, 0, 0) => {
+            page.verdict(look.good(), "Readable:", &format!("{name} holds {holds}."))
+        }
         (_, 0, 0) if report.size == 0 => {
             page.verdict(look.good(), "Empty:", &format!("{name} holds no batch."))
         }
@@ -76,7 +83,7 @@ fn draw_verdict(page: &mut Page, name: &str, report: &Report) {
 
 fn contents(report: &Report) -> Vec<(&'static str, String)> {
     let size = match report.kind {
-        Kind::Batches => Size(report.size).to_string(),
+        Kind::Batches | Kind::Envelope => Size(report.size).to_string(),
         Kind::Capture => {
             let size = Size(report.codecs.iter().map(|used| used.size).sum());
             format!("{size} in {}, produced or fetched", Count(report.batches, "batch"))
@@ -96,7 +103,7 @@ fn contents(report: &Report) -> Vec<(&'static str, String)> {
         .map(|(count, kind)| format!("{} {kind}", Grouped(*count)))
         .collect();
     // Offsets and epochs of different partitions have nothing to do with each other.
-    let is_one_log = !matches!(report.kind, Kind::Folder | Kind::Capture);
+    let is_one_log = !matches!(report.kind, Kind::Folder | Kind::Capture | Kind::Envelope);
     let facts = [
         ("Size", Some(size)),
         (

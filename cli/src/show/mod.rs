@@ -17,8 +17,18 @@ pub(crate) mod topic;
 mod traffic;
 pub(crate) mod transactions;
 
+use recordscope_core::input::Form;
+
 pub(crate) use look::Look;
 pub(crate) use page::{Align, Listing, Page};
+
+/// Says what was taken off the input, after a report on it.
+pub(crate) fn form(page: &mut Page, form: &[Form]) {
+    if let Some(form) = Form::describe(form) {
+        page.line("");
+        page.paragraph(0, &format!("The input is read as {form}."));
+    }
+}
 
 /// `first` alone if it equals `last`, else both with `between` them.
 pub(crate) fn range<T: std::fmt::Display>(first: T, between: &str, last: T) -> String {

@@ -18,6 +18,7 @@ use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
 
+pub(crate) use backend::zstd_reader;
 pub(crate) use lz4::has_legacy_checksum;
 use output::Output;
 

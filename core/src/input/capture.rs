@@ -11,14 +11,6 @@ impl Log {
         Self { is_capture: true, ..Self::from_sets(input, watching(|_| {})) }
     }
 
-    /// The same input as a capture, if `start`, its first bytes, are those of one.
-    pub fn or_capture(self, start: &[u8]) -> Self {
-        match &self.segments[..] {
-            [input] if capture::is_capture(start) => Self::from_capture(input.clone()),
-            _ => self,
-        }
-    }
-
     /// Whether it was made by [`Log::from_capture`].
     pub fn is_capture(&self) -> bool {
         self.is_capture

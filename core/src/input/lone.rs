@@ -21,11 +21,7 @@ pub fn is_payload(bytes: &[u8], file: Option<&str>) -> bool {
     let is_named_as_log = file
         .is_some_and(|name| BROKERS_ENDINGS.iter().any(|ending| name.ends_with(ending)))
         && !is_text;
-    if bytes.len() >= SNIFFED_SIZE
-        || is_named_as_log
-        || starts_like_batch(bytes)
-        || crate::capture::is_capture(bytes)
-    {
+    if bytes.len() >= SNIFFED_SIZE || is_named_as_log || starts_like_batch(bytes) {
         return false;
     }
     let log = Log::from_bytes(Origin::default(), bytes.to_vec());
@@ -34,7 +30,7 @@ pub fn is_payload(bytes: &[u8], file: Option<&str>) -> bool {
 }
 
 /// A small id and Avro's nulls look like an offset and a length, so more of the header must fit.
-fn starts_like_batch(bytes: &[u8]) -> bool {
+pub(crate) fn starts_like_batch(bytes: &[u8]) -> bool {
     let Some(frame) = Frame::peek(bytes).filter(|frame| (0..1 << 48).contains(&frame.offset))
     else {
         return false;

@@ -2,16 +2,20 @@
 
 mod capture;
 mod folder;
+mod form;
 mod lone;
 mod naming;
 mod polled;
 mod sets;
 
-use std::io::{self, Read};
-use std::sync::{Arc, Mutex};
+use std::io::Read;
+use std::sync::Arc;
 
 use bytes::Bytes;
 
+pub use form::Form;
+pub(crate) use form::Wrapping;
+pub(crate) use lone::starts_like_batch;
 pub use lone::{SNIFFED_SIZE, is_payload};
 pub(crate) use naming::is_offset_file;
 pub use naming::{files_beside, is_brokers_file, is_live_folder, is_segment_file};
@@ -33,6 +37,7 @@ pub struct Log {
     /// Reads the one segment as something else than batches.
     sets: Option<sets::SetReader>,
     is_capture: bool,
+    wrapping: Arc<Wrapping>,
     /// How it is read.
     pub options: ReadOptions,
 }
@@ -40,10 +45,7 @@ pub struct Log {
 impl Log {
     /// Batches in memory.
     pub fn from_bytes(origin: Origin, bytes: impl Into<Bytes>) -> Self {
-        let bytes = bytes.into();
-        Self::from_segment(Segment::new(origin, Some(bytes.len() as u64), move || {
-            Ok(Source::Memory(bytes.clone()))
-        }))
+        Self::from_segment(Segment::of_bytes(origin, bytes.into()))
     }
 
     /// Batches in a file, or anything else that can be read at any position.
@@ -56,15 +58,7 @@ impl Log {
 
     /// Batches in a stream. A second scan is an error.
     pub fn from_stream(origin: Origin, stream: impl Read + Send + 'static) -> Self {
-        let unread = Mutex::new(Some(Source::Stream(Box::new(stream))));
-        Self::from_segment(Segment::new(origin, None, move || {
-            let source = unread.lock().ok().and_then(|mut unread| unread.take());
-            source.ok_or_else(|| {
-                io::Error::other(
-                    "a stream can be read only once; save it to a file to read it again",
-                )
-            })
-        }))
+        Self::from_segment(Segment::of_stream(origin, stream))
     }
 
     /// One segment.
@@ -76,6 +70,7 @@ impl Log {
             stretch: None,
             sets: None,
             is_capture: false,
+            wrapping: Arc::default(),
             options: ReadOptions::default(),
         }
     }
@@ -92,6 +87,7 @@ impl Log {
             stretch: None,
             sets: None,
             is_capture: false,
+            wrapping: Arc::default(),
             options: ReadOptions::default(),
         }
     }
@@ -144,10 +140,10 @@ impl Log {
 
     /// `scope` says what the filter's `tail` counts, so that what comes before can be skipped.
     pub(crate) fn pieces_for(&self, filter: &Filter, scope: Option<Scope>) -> Stream<scan::Piece> {
-        match self.set_pieces(filter) {
+        self.with_wrapping_findings(match self.set_pieces(filter) {
             Some(pieces) => Self::isolated(pieces, filter),
             None => self.segment_pieces(filter, scope),
-        }
+        })
     }
 
     fn selected<'a>(&'a self, filter: &'a Filter) -> impl Iterator<Item = &'a Segment> {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::copying;
 use super::guess::guess;
 use super::search::{Claim, Damage};
 use crate::finding::{Code, Finding};
@@ -40,7 +41,10 @@ pub(super) fn diagnose(damage: &Damage, around: &Surroundings<'_>) -> Vec<Findin
     let torn = torn.filter(|_| !damage.only_length_is_wrong);
     let span = damage.start..torn.map_or(damage.end, |claim| claim.end);
     let mut finding = cause(damage, around, &span);
-    if finding.code != Code::NotKafkaData {
+    if let Some(copied) = copying::name(&damage.evidence, damage.start == 0, around.is_at_end) {
+        finding = Finding { kafka: finding.kafka, ..copied };
+    }
+    if !matches!(finding.code, Code::NotKafkaData | Code::TrailingNewline) {
         let (first, last) = lost_offsets(damage, around, &span);
         finding = finding.offsets(first, last);
     }

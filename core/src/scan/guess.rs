@@ -10,9 +10,11 @@ pub(super) struct Guess {
     pub fix: Option<&'static str>,
 }
 
-const UNPACK: Option<&str> = Some("Unpack it, and give recordscope the segment or folder inside.");
-const DECODE: Option<&str> =
-    Some("Turn it back into bytes first, with `xxd -r -p` or `base64 -d`.");
+const UNPACK: Option<&str> =
+    Some("If a segment or a broker's folder is inside, unpack it and give recordscope that.");
+const DECODE: Option<&str> = Some(
+    "If it stands for batches, say how with --as, or turn it into bytes with `xxd -r -p` or `base64 -d`.",
+);
 const USE_LOG_FILE: Option<&str> = Some("The records are in the .log files beside it.");
 
 /// A signature, its position, and what it stands for.
@@ -72,11 +74,34 @@ pub(super) fn guess(start: &[u8], file: Option<&str>) -> Option<Guess> {
         known.map(|&(_, _, what, fix)| (what, fix))
     };
     let (what, fix) = by_name()
+        .or_else(|| is_redpandas(start, file).then_some(REDPANDA))
         .or_else(by_signature)
         .or_else(|| by_codec(start))
         .or_else(|| by_text(start))
         .or_else(|| by_framing(start, file))?;
     Some(Guess { what, fix })
+}
+
+const REDPANDA: (&str, Option<&str>) = (
+    "one of Redpanda's own segment files, which have another format than Kafka's",
+    Some(
+        "Read the topic from the broker with kcat or `rpk topic consume`, and give recordscope their output.",
+    ),
+);
+
+/// It is named `BASE-TERM-vN.log`, and starts with a little-endian CRC-32C of the next 57 bytes.
+fn is_redpandas(start: &[u8], file: Option<&str>) -> bool {
+    let name =
+        file.and_then(|file| file.rsplit('/').next()?.split_once(".log")).unwrap_or_default().0;
+    let numbers =
+        name.split_once("-v").and_then(|(rest, version)| Some((rest.split_once('-')?, version)));
+    let is_named = numbers.is_some_and(|((base, term), version)| {
+        [base, term, version].iter().all(|it| it.parse::<u64>().is_ok())
+    });
+    is_named
+        || start
+            .get(..61)
+            .is_some_and(|header| header[..4] == crc32c::crc32c(&header[4..]).to_le_bytes())
 }
 
 type Found = Option<(&'static str, Option<&'static str>)>;

@@ -6,6 +6,7 @@
 //! ```
 
 mod candidate;
+mod copying;
 mod diagnose;
 mod executor;
 mod filter;
@@ -23,6 +24,7 @@ mod zeros;
 
 use std::sync::Arc;
 
+pub(crate) use copying::without_added_returns;
 pub use executor::{Executor, Sequential, Stream};
 pub use filter::{Filter, HeaderFilter, Isolation, Pattern};
 pub(crate) use job::fault_finding;

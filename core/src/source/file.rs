@@ -60,6 +60,10 @@ impl File {
         split_path(&self.path).0
     }
 
+    pub(crate) fn renamed(&self, path: &str) -> Self {
+        Self { path: path.into(), ..self.clone() }
+    }
+
     pub(crate) fn name(&self) -> &str {
         split_path(&self.path).1
     }

@@ -5,7 +5,7 @@ mod file;
 mod window;
 
 use std::io::{self, Read};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 
@@ -78,6 +78,27 @@ impl Segment {
         open: impl Fn() -> io::Result<Source> + Send + Sync + 'static,
     ) -> Self {
         Self { origin: Arc::new(origin), size, open: Arc::new(open) }
+    }
+
+    pub(crate) fn of_bytes(origin: impl Into<Arc<Origin>>, bytes: Bytes) -> Self {
+        let size = Some(bytes.len() as u64);
+        Self {
+            origin: origin.into(),
+            size,
+            open: Arc::new(move || Ok(Source::Memory(bytes.clone()))),
+        }
+    }
+
+    pub(crate) fn of_stream(origin: Origin, stream: impl Read + Send + 'static) -> Self {
+        let unread = Mutex::new(Some(Source::Stream(Box::new(stream))));
+        Self::new(origin, None, move || {
+            let source = unread.lock().ok().and_then(|mut unread| unread.take());
+            source.ok_or_else(|| {
+                io::Error::other(
+                    "a stream can be read only once; save it to a file to read it again",
+                )
+            })
+        })
     }
 }
 

@@ -1,8 +1,10 @@
 //! Blocks through libdeflate, liblz4 and libzstd. `portable.rs` has the same functions.
 
+use std::io::{self, BufRead, ErrorKind, Read};
+
 use libdeflater::{CompressionLvl, Compressor, DecompressionError, Decompressor};
 use zstd_safe::zstd_sys::ZSTD_ErrorCode;
-use zstd_safe::{CCtx, DCtx};
+use zstd_safe::{CCtx, DCtx, InBuffer, OutBuffer};
 
 use super::{CodecError, Output, append_with};
 
@@ -81,4 +83,42 @@ pub(super) fn decompress_lz4_block(block: &[u8], room: &mut [u8]) -> Option<usiz
 
 pub(super) fn compress_lz4_block(block: &[u8], room: &mut [u8]) -> Option<usize> {
     lz4::block::compress_to_buffer(block, None, false, room).ok()
+}
+
+/// Decompresses a whole file of frames, in the memory of their window.
+pub(crate) fn zstd_reader(input: impl BufRead + Send) -> impl Read + Send {
+    ZstdReader { input, decoder: DCtx::create(), is_between_frames: true }
+}
+
+struct ZstdReader<R> {
+    input: R,
+    decoder: DCtx<'static>,
+    is_between_frames: bool,
+}
+
+impl<R: BufRead> Read for ZstdReader<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while !buffer.is_empty() {
+            let available = self.input.fill_buf()?;
+            let is_at_end = available.is_empty();
+            if is_at_end && self.is_between_frames {
+                break;
+            }
+            let (mut input, mut output) =
+                (InBuffer::around(available), OutBuffer::around(&mut *buffer));
+            let wanted = self.decoder.decompress_stream(&mut output, &mut input);
+            let wanted = wanted.map_err(|code| {
+                io::Error::new(ErrorKind::InvalidData, zstd_safe::get_error_name(code))
+            })?;
+            let (taken, written) = (input.pos(), output.pos());
+            self.input.consume(taken);
+            self.is_between_frames = wanted == 0;
+            if written > 0 {
+                return Ok(written);
+            } else if is_at_end && !self.is_between_frames {
+                return Err(ErrorKind::UnexpectedEof.into());
+            }
+        }
+        Ok(0)
+    }
 }

@@ -1,9 +1,9 @@
 //! Blocks through pure Rust libraries. `accelerated.rs` has the same functions.
 
-use std::io::Write;
+use std::io::{BufRead, Read, Write};
 
 use structured_zstd::decoding::errors::FrameDecoderError;
-use structured_zstd::decoding::{ContentChecksum, FrameDecoder};
+use structured_zstd::decoding::{ContentChecksum, FrameDecoder, StreamingDecoder};
 use structured_zstd::encoding::{CompressionLevel, compress_slice_to_vec};
 
 use super::{CodecError, Output};
@@ -60,4 +60,11 @@ pub(super) fn decompress_lz4_block(block: &[u8], room: &mut [u8]) -> Option<usiz
 
 pub(super) fn compress_lz4_block(block: &[u8], room: &mut [u8]) -> Option<usize> {
     lz4_flex::block::compress_into(block, room).ok()
+}
+
+/// Decompresses a whole file of frames, in the memory of their window.
+pub(crate) fn zstd_reader(input: impl BufRead + Send) -> impl Read + Send {
+    let mut decoder = StreamingDecoder::new(input);
+    decoder.decoder_mut().set_content_checksum(ContentChecksum::Verify);
+    decoder
 }

@@ -13,6 +13,7 @@ pub use message::{KnownError, is_message, message};
 pub use topic::{Group, Skip, Survey, TopicExplanation};
 
 use crate::finding::{Code, Finding};
+use crate::input::Form;
 use crate::payload::diagnose::{Diagnosis, Effort, Reading};
 use crate::payload::{
     Cache, Content, Decoding, Format, Frame, Framing, Outline, Payload, SchemaId,
@@ -71,6 +72,8 @@ impl From<&Content> for SchemaName {
 pub struct Explanation {
     /// Which of the two it is about.
     pub kind: Kind,
+    /// The layers that were taken off the input, outermost first.
+    pub form: Vec<Form>,
     /// How the payload names its schema.
     pub framing: Option<Framing>,
     /// How its data is encoded.

@@ -8,7 +8,7 @@ use super::classify::{Advice, Class, Classify, Run};
 use super::ranges::Ranges;
 use super::{Kind, skip_command};
 use crate::finding::{Code, Finding, FindingList};
-use crate::input::Log;
+use crate::input::{Form, Log};
 use crate::limits::MAX_PAYLOAD_GROUPS;
 use crate::payload::{Decoding, Format, Framing, Part, SchemaId};
 use crate::scan::{Executor, Filter, Job, Step, Stream};
@@ -67,6 +67,8 @@ pub struct Skip {
 pub struct TopicExplanation {
     /// Always [`Kind::Topic`].
     pub kind: Kind,
+    /// The layers that were taken off the input, outermost first.
+    pub form: Vec<Form>,
     /// The framing of most values.
     pub framing: Option<Framing>,
     /// Their format.
@@ -173,6 +175,7 @@ impl Class {
 pub struct Survey {
     steps: Stream<Step<<Classify as Job>::Output>>,
     decoding: Decoding,
+    form: Vec<Form>,
     partitions: BTreeMap<(String, Option<i32>), Partition>,
     records: u64,
     findings: FindingList,
@@ -185,6 +188,7 @@ impl Survey {
         Self {
             steps,
             decoding: decoding.clone(),
+            form: log.form().into(),
             partitions: BTreeMap::new(),
             records: 0,
             findings: FindingList::default(),
@@ -242,6 +246,7 @@ impl Survey {
         let usual = values.max_by_key(|group| group.count);
         TopicExplanation {
             kind: Kind::Topic,
+            form: self.form.clone(),
             framing: usual.map(|group| group.framing),
             format: usual.and_then(|group| group.format),
             schema_id: usual.and_then(|group| group.schema_id),

@@ -14,7 +14,7 @@ pub use report::{Busiest, CodecUse, Kind, LargeRecord, Report};
 pub use traffic::{ApiUse, Client, Traffic};
 
 use crate::finding::{Code, FindingList};
-use crate::input::Log;
+use crate::input::{Form, Log};
 use crate::scan::{Executor, Filter, Step, Stream};
 use crate::source::ReadError;
 use tally::{Sample, Sampler, Totals};
@@ -24,6 +24,7 @@ use traffic::TrafficTally;
 pub struct Inspection {
     steps: Stream<Step<Sample>>,
     kind: Kind,
+    form: Vec<Form>,
     files: u64,
     size: u64,
     totals: Totals,
@@ -45,6 +46,7 @@ impl Inspection {
         places.dedup();
         let kind = match places[..] {
             _ if log.is_capture() => Kind::Capture,
+            _ if log.form().last().is_some_and(|form| form.is_envelope()) => Kind::Envelope,
             _ if !log.is_folder() => Kind::Batches,
             [(Some(_), _)] => Kind::Partition,
             _ => Kind::Folder,
@@ -60,6 +62,7 @@ impl Inspection {
         Self {
             steps,
             kind,
+            form: log.form().into(),
             files,
             size: 0,
             totals: Totals::default(),
@@ -82,6 +85,7 @@ impl Inspection {
             && findings.iter().any(|finding| finding.code == Code::NotKafkaData);
         let kind = if is_foreign { Kind::Unknown } else { self.kind };
         Report {
+            form: self.form.clone(),
             traffic: traffic.map(|tally| tally.report()),
             partitions: self.partitions.clone(),
             leftovers: self.leftovers.clone(),

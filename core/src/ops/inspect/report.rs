@@ -6,6 +6,7 @@ use super::PartitionSummary;
 use super::Traffic;
 use crate::codec::Compression;
 use crate::finding::Finding;
+use crate::input::Form;
 
 /// What an input is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -20,6 +21,8 @@ pub enum Kind {
     Folder,
     /// A pcap or pcapng file.
     Capture,
+    /// Records as a tool printed them. Each counts as a batch.
+    Envelope,
     /// Not Kafka data.
     Unknown,
 }
@@ -30,6 +33,8 @@ pub enum Kind {
 pub struct Report {
     /// What the input is.
     pub kind: Kind,
+    /// The layers that were taken off the input, outermost first.
+    pub form: Vec<Form>,
     /// The number of batches.
     pub batches: u64,
     /// The number of records, control records included.

@@ -259,6 +259,7 @@ impl Totals {
         let busy_keys = self.keys.top(LISTED).filter(|key| key.records > key.missed.max(1));
         Report {
             kind,
+            form: Vec::new(),
             batches: codecs.iter().map(|codec| codec.batches).sum(),
             records: codecs.iter().map(|codec| codec.records).sum(),
             first_offset,

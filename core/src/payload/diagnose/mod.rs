@@ -5,6 +5,7 @@
 
 mod broken;
 mod container;
+mod copied;
 mod reading;
 mod sound;
 mod text;
@@ -74,7 +75,10 @@ impl Case<'_> {
         }
         match (&frame, sound) {
             (Some(frame), Some(sound)) => self.doubt(frame, sound, &mut readings),
-            (Some(frame), None) => self.broken(frame, &mut readings),
+            (Some(frame), None) => {
+                readings.extend((!is_in_header).then(|| self.copied()).flatten());
+                self.broken(frame, &mut readings);
+            }
             (None, _) => {}
         }
         if !is_in_header || readings.is_empty() {

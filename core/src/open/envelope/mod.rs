@@ -1,0 +1,70 @@
+//! Records as other tools print them, with their topic, partition, offset, key and headers.
+//!
+//! Each becomes a batch of its own, since nothing says how they were batched. So every question
+//! that can be asked of a log can be asked of them, and they stream.
+
+mod json;
+mod kcat;
+mod own;
+mod reader;
+mod tools;
+
+use std::ops::Range;
+
+use json::{Next, Raw};
+
+use super::head::Head;
+use super::paste::is_textual;
+use crate::input::{Form, Log};
+use crate::ops::build::NewRecord;
+use crate::source::{ReadError, Segment};
+
+/// The objects, such as a logger's own, that may come before the first record.
+const MAX_OTHER_OBJECTS: usize = 4;
+
+struct Entry {
+    topic: Option<String>,
+    partition: Option<i32>,
+    record: NewRecord,
+}
+
+/// The spans of the whole objects in `bytes`, with `None` for each that is broken.
+fn objects(bytes: &[u8]) -> impl Iterator<Item = Option<Range<usize>>> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let (span, is_whole) = match json::next_object(&bytes[at..]) {
+            Next::Object(span) => (span, true),
+            Next::Broken(span) => (span, false),
+            _ => return None,
+        };
+        let span = at + span.start..at + span.end;
+        at = span.end;
+        Some(is_whole.then_some(span))
+    })
+}
+
+/// The envelope that the first records in `start` have.
+pub(super) fn recognise(start: &[u8]) -> Option<Form> {
+    if kcat::is_dump(start) {
+        return Some(Form::KcatDump);
+    }
+    is_textual(&start[..start.len().min(512)]).then_some(())?;
+    objects(start).take(MAX_OTHER_OBJECTS + 1).flatten().find_map(|span| {
+        let before = start[..span.start].trim_ascii_end();
+        let object =
+            Raw(&start[span.clone()]).object().filter(|_| is_textual(&start[..span.end]))?;
+        tools::form_of(&object, before.ends_with(b"[") || before.ends_with(b","))
+    })
+}
+
+/// `start` is the beginning of `input`.
+pub(super) fn read(form: Form, start: &[u8], input: Segment) -> Log {
+    // A REST Proxy's reply does not say whether its strings are base64.
+    let mut sample = objects(start).flatten().filter_map(|span| Raw(&start[span]).object());
+    let is_binary = form == Form::RestProxy && sample.all(|object| tools::is_binary(&object));
+    Log::from_sets(input, move |input, _, options| {
+        let head = Head::of(input)
+            .map_err(|cause| ReadError { file: input.origin.file.clone(), cause })?;
+        Ok(Box::new(reader::Reader::new(form, is_binary, head, input.origin.clone(), options)))
+    })
+}

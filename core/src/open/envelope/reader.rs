@@ -1,0 +1,274 @@
+//! Turns the envelopes of a stream into record sets, in bounded memory.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+
+use memchr::memmem;
+
+use super::json::{self, Raw};
+use super::{Entry, kcat, own, tools};
+use crate::finding::{Code, Finding};
+use crate::input::Form;
+use crate::open::head::Head;
+use crate::ops::build::{Assembler, BuildOptions};
+use crate::scan::{Found, Numbering, ReadOptions, RecordSet};
+use crate::source::{Origin, ReadError};
+use crate::text::{Size, as_text};
+
+const LOSSLESS: &str = "Dump the records straight into a file, with `kcat -C -e -f 'kcat %t %p %o %T %K %S\\n%k%s\\n%h\\n.\\n'`.";
+
+/// A topic, a partition, and whether the offsets are known.
+type Place = (Option<String>, Option<i32>, bool);
+
+pub(super) struct Reader {
+    form: Form,
+    is_binary: bool,
+    head: Head,
+    origin: Arc<Origin>,
+    limit: usize,
+    /// Where in the input `head` starts.
+    position: u64,
+    /// The batches that have been made of records in a row with one place.
+    set: Option<(Place, Vec<u8>)>,
+    /// The bytes of the sets before that one.
+    written: u64,
+    /// The findings that are given only once.
+    reported: Vec<Code>,
+    has_seen_any: bool,
+    has_ended: bool,
+    ready: VecDeque<Found>,
+}
+
+impl Iterator for Reader {
+    type Item = Result<Found, ReadError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.ready.is_empty() && !self.has_ended {
+            if let Err(cause) = self.head.grow() {
+                self.has_ended = true;
+                return Some(Err(ReadError { file: self.origin.file.clone(), cause }));
+            }
+            self.take_block();
+        }
+        self.ready.pop_front().map(Ok)
+    }
+}
+
+impl Reader {
+    pub fn new(
+        form: Form,
+        is_binary: bool,
+        head: Head,
+        origin: Arc<Origin>,
+        options: ReadOptions,
+    ) -> Self {
+        Self {
+            form,
+            is_binary,
+            head,
+            origin,
+            limit: options.batch_size_limit(),
+            position: 0,
+            set: None,
+            written: 0,
+            reported: Vec::new(),
+            has_seen_any: false,
+            has_ended: false,
+            ready: VecDeque::new(),
+        }
+    }
+
+    fn take_block(&mut self) {
+        let (mut bytes, mut at) = (std::mem::take(&mut self.head.bytes), 0);
+        self.has_ended = self.head.is_whole;
+        while at < bytes.len() {
+            let rest = &bytes[at..];
+            let taken = if self.form == Form::KcatDump {
+                self.take_dumped(rest)
+            } else {
+                self.take_json(rest)
+            };
+            let Some(taken) = taken else { break };
+            (at, self.position) = (at + taken, self.position + taken as u64);
+        }
+        bytes.drain(..at);
+        if bytes.len() > self.limit {
+            let message = format!(
+                "A record takes more than {}, and the rest is not read.",
+                Size(self.limit as u64)
+            );
+            self.report(
+                Finding::error(Code::BatchTooLarge, message, crate::record::RAISE_LIMIT),
+                0..bytes.len(),
+            );
+            self.has_ended = true;
+        } else if self.has_ended && !self.has_seen_any {
+            let message = format!("It holds no record in the form of {}.", self.form.title());
+            self.report(
+                Finding::error(
+                    Code::NotKafkaData,
+                    message,
+                    "Leave out --as to have its form recognised.",
+                ),
+                0..0,
+            );
+        }
+        self.head.bytes = bytes;
+        self.flush();
+        self.ready.push_back(Found::Progress(self.position));
+    }
+
+    /// Returns how many bytes it took; `None` if it needs more.
+    fn take_dumped(&mut self, bytes: &[u8]) -> Option<usize> {
+        match kcat::next(bytes, self.has_ended) {
+            kcat::Next::Record(entry, length) => {
+                self.add(*entry, 0..length);
+                Some(length)
+            }
+            kcat::Next::Broken(length) => {
+                let has_returns = memmem::find(&bytes[..length], b"\r\n.\r\n").is_some();
+                let problem = match has_returns {
+                    true => "has carriage returns added, as by a terminal or `docker run -t`",
+                    false => {
+                        "is cut short, or its key and value do not have the sizes that its first line gives"
+                    }
+                };
+                self.refuse(problem, 0..length);
+                Some(length)
+            }
+            kcat::Next::Open => None,
+        }
+    }
+
+    fn take_json(&mut self, bytes: &[u8]) -> Option<usize> {
+        let (span, is_whole) = match json::next_object(bytes) {
+            json::Next::Object(span) => (span, true),
+            json::Next::Broken(span) => (span, false),
+            json::Next::Open(start) if self.has_ended => (start..bytes.len(), false),
+            json::Next::Open(0) => return None,
+            json::Next::Open(start) => (start..start, false),
+            json::Next::Nothing => (bytes.len()..bytes.len(), false),
+        };
+        if memmem::find(&bytes[..span.start], b"\"offset\":").is_some() {
+            self.refuse("lacks its start", 0..span.start);
+        }
+        match Raw(&bytes[span.clone()]).object().filter(|_| is_whole) {
+            Some(object) => self.take_object(&object, span.clone()),
+            None if span.is_empty() => {}
+            None => self.refuse("is cut short, or is not JSON", span.clone()),
+        }
+        Some(span.end)
+    }
+
+    fn take_object(&mut self, object: &json::Object<'_>, span: Range<usize>) {
+        let names = ["offset", "base_offset", "key", "value", "payload", "records"];
+        if !names.iter().any(|name| object.has(&[name])) {
+            return;
+        }
+        if self.form != Form::RecordscopeJson {
+            self.has_seen_any = true;
+            return match tools::read(self.form, object, self.is_binary) {
+                Ok(entries) => entries.into_iter().for_each(|entry| self.add(entry, span.clone())),
+                Err(problem) => self.refuse(problem, span),
+            };
+        }
+        let (line, was_decoded) = own::line(object);
+        if was_decoded {
+            let message = "Keys or values in it were decoded, and are read as JSON: their bytes are not here.";
+            self.report_once(
+                Finding::warning(
+                    Code::Assumption,
+                    message,
+                    "List the records with `records --raw --json`.",
+                ),
+                span.clone(),
+            );
+        }
+        let partition = object.integer("partition").and_then(|it| it.try_into().ok());
+        let has_offset = object.get("offset").or(object.get("base_offset")).is_some();
+        self.write((object.text("topic"), partition, has_offset), span, |assembler, out| {
+            assembler.push_line(&line, out)
+        });
+    }
+
+    fn add(&mut self, Entry { topic, partition, record }: Entry, span: Range<usize>) {
+        let is_mangled = |bytes: &Vec<u8>| {
+            memmem::find(bytes, "\u{fffd}".as_bytes()).is_some()
+                && str::from_utf8(bytes).is_ok()
+                && as_text(bytes).is_none()
+        };
+        if matches!(self.form, Form::KcatJson | Form::Rpk)
+            && record.key.iter().chain(&record.value).any(is_mangled)
+        {
+            let message = "Binary keys or values have passed through a string, first in this record: \
+                their bytes that are not UTF-8 have become ef bf bd. rpk's JSON does that, as do jq and terminals.";
+            let finding = Finding::error(Code::Utf8Mangled, message, LOSSLESS)
+                .offsets(record.offset, record.offset);
+            self.report_once(finding, span.clone());
+        }
+        self.write((topic, partition, record.offset.is_some()), span, |assembler, out| {
+            assembler.push_record(record, out)
+        });
+    }
+
+    fn write(
+        &mut self,
+        place: Place,
+        span: Range<usize>,
+        push: impl FnOnce(&mut Assembler, &mut Vec<u8>) -> Result<(), Box<Finding>>,
+    ) {
+        self.has_seen_any = true;
+        let (mut assembler, mut batch) = (Assembler::new(BuildOptions::new(-1)), Vec::new());
+        if let Err(mut refusal) =
+            push(&mut assembler, &mut batch).and_then(|()| assembler.finish(&mut batch))
+        {
+            refusal.message = refusal.message.trim_start_matches("Line 1: ").into();
+            return self.report(*refusal, span);
+        }
+        if self.set.as_ref().is_some_and(|(own, _)| *own != place) {
+            self.flush();
+        }
+        self.set.get_or_insert((place, Vec::new())).1.extend(batch);
+    }
+
+    fn flush(&mut self) {
+        let Some(((topic, partition, has_offsets), batches)) = self.set.take() else { return };
+        let origin = Origin { topic, partition, ..Origin::clone(&self.origin) };
+        let (position, numbering) =
+            (self.written, if has_offsets { Numbering::Stored } else { Numbering::Unknown });
+        self.written += batches.len() as u64;
+        self.ready.push_back(Found::Set(RecordSet::new(
+            origin,
+            position,
+            batches.into(),
+            numbering,
+        )));
+    }
+
+    fn refuse(&mut self, problem: &str, span: Range<usize>) {
+        self.has_seen_any = true;
+        self.report(
+            Finding::error(
+                Code::BadEnvelope,
+                format!("A record is left out: it {problem}."),
+                LOSSLESS,
+            ),
+            span,
+        );
+    }
+
+    fn report_once(&mut self, finding: Finding, span: Range<usize>) {
+        if !self.reported.contains(&finding.code) {
+            self.reported.push(finding.code);
+            self.report(finding, span);
+        }
+    }
+
+    /// `span` counts from the bytes that are being taken.
+    fn report(&mut self, finding: Finding, span: Range<usize>) {
+        self.flush();
+        let span = self.position + span.start as u64..self.position + span.end as u64;
+        self.ready.push_back(Found::Finding(finding.in_file(self.origin.file.clone()).at(span)));
+    }
+}
