@@ -9,7 +9,9 @@ use super::evidence::{signature, starts_with_intact_batch};
 use super::head::Head;
 use super::paste::{self, Doubt};
 use super::{Given, Input, Lone, OpenOptions, envelope, invalid};
-use crate::input::{Form, Log, SNIFFED_SIZE, Wrapping, is_brokers_file, is_payload, starts_like_batch};
+use crate::input::{
+    Form, Log, SNIFFED_SIZE, Wrapping, is_brokers_file, is_payload, starts_like_batch,
+};
 use crate::limits::{MAX_LAYERS, MAX_PASTE_SIZE, MAX_PAYLOAD_SIZE};
 use crate::log::{FileKind, FileName};
 use crate::record::Frame;
@@ -230,9 +232,8 @@ impl<'a> Peeler<'a> {
             return Err(invalid(format!("it is a folder, and not {}", form.title())));
         }
         let files = container::with_segments_unpacked(files, &self.store, &mut self.wrapping)?;
-        if !files.iter().any(|file| {
-            is_brokers_file(file.path()) && !file.path().starts_with("../")
-        }) {
+        if !files.iter().any(|file| is_brokers_file(file.path()) && !file.path().starts_with("../"))
+        {
             let problem = "the folder holds no .log file; give a partition's folder, or the one that log.dirs names";
             return Err(io::Error::new(io::ErrorKind::NotFound, problem));
         }
