@@ -42,6 +42,10 @@ fn context(line: &Value, schemas: &str) -> Vec<String> {
     );
     flags.extend(line.get("reader_schema_id").map(|id| format!("--reader-schema-id={id}")));
     flags.extend(line["consumer"].as_str().map(|consumer| format!("--expect={consumer}")));
+    // Such text would otherwise be taken for pasted bytes.
+    if line["cause"] == "base64-text" || line["cause"] == "hex-text" {
+        flags.push("--as=payload".into());
+    }
     if let Some(file) = line["schema_file"].as_str() {
         flags.push(format!(
             "--{}-schema={}",
