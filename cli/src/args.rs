@@ -14,6 +14,7 @@ use recordscope_core::scan::{Filter, HeaderFilter, Isolation, Pattern};
 use recordscope_core::text::{doubt_milliseconds, escape, parse_size, parse_time};
 use recordscope_native::{Opener, Threads, open_options};
 
+use crate::api_hint::ApiHint;
 use crate::console::Console;
 use crate::failure::Failure;
 
@@ -42,6 +43,9 @@ pub(crate) struct InputArgs {
     /// Read at most this much a second, such as 50MiB
     #[arg(long, value_name = "SIZE", value_parser = parse_rate, help_heading = "Reading")]
     max_read_rate: Option<u64>,
+
+    #[command(flatten)]
+    hint: ApiHint,
 }
 
 /// Whether a path stands for standard input or output.
@@ -84,6 +88,7 @@ impl InputArgs {
 
     pub fn options(&self) -> OpenOptions {
         let mut options = open_options();
+        (options.api, options.api_version) = (self.hint.api.clone(), self.hint.version);
         (options.kinds, options.read.ignore_crc) = (self.kinds.clone(), self.ignore_crc);
         if let Some(size) = self.max_batch_size {
             options.read.max_batch_size = usize::try_from(size).unwrap_or(usize::MAX);
@@ -277,7 +282,7 @@ pub(crate) struct PlaceArgs {
     #[arg(long, value_name = "N")]
     pub partition: Option<i32>,
 
-    /// In a capture, only the calls of this API, such as produce or fetch
+    /// In a capture, only the calls of this API, such as produce or fetch; for a lone response, its API
     #[arg(long, value_name = "NAME", value_parser = parse_api)]
     pub api: Option<String>,
 

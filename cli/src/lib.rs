@@ -1,5 +1,6 @@
 //! The command line, as a library so that the Python package's script can be the same program.
 
+mod api_hint;
 mod args;
 mod commands;
 mod console;

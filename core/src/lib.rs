@@ -40,8 +40,8 @@
 //! | `protocol` | Kafka's requests, responses and error codes |
 //! | [`capture`] | packets, TCP streams, and the calls in them |
 //! | [`input`] | an opened input |
-//! | [`payload`] | framings; what a key or value is, and why a consumer fails on it |
 //! | [`internal`] | the records of Kafka's own topics, and of `_schemas` |
+//! | [`payload`] | framings; what a key or value is, and why a consumer fails on it |
 //! | [`ops`] | one module for each thing that a user asks |
 //! | [`open`] | the one way in: what an input is, through pasted text, envelopes and archives |
 //! | `table` | records as Arrow columns; behind the feature of that name |

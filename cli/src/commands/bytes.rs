@@ -1,7 +1,9 @@
 use clap::Args;
 use recordscope_core::input::Log;
 use recordscope_core::open::Input;
-use recordscope_core::ops::bytes::{Annotation, annotate_decoded, annotate_payload};
+use recordscope_core::ops::bytes::{
+    Annotation, annotate_decoded, annotate_frame, annotate_payload,
+};
 use recordscope_core::payload::Decoding;
 use recordscope_core::source::Origin;
 
@@ -14,12 +16,16 @@ use crate::show::{Listing, hex};
 /// Show what each byte means
 #[derive(Args, Debug)]
 #[command(
-    after_help = "Examples:\n  recordscope bytes 00000000000000000000.log --at 4096\n  recordscope bytes value.bin --schemas schemas/"
+    after_help = "Examples:\n  recordscope bytes 00000000000000000000.log --at 4096\n  recordscope bytes value.bin --schemas schemas/\n  recordscope bytes kafka.pcap --frame 12"
 )]
 pub(crate) struct Bytes {
     /// Only the batch, or the damaged span, that holds this byte; decimal, or hex after 0x
     #[arg(long, value_name = "POSITION", value_parser = parse_position)]
     at: Option<u64>,
+
+    /// In a capture, the requests and responses that this packet completes, as `requests` numbers it
+    #[arg(long, value_name = "N")]
+    frame: Option<u64>,
 
     /// Show all the bytes of long fields
     #[arg(long)]
@@ -89,7 +95,15 @@ impl Bytes {
             ));
         }
         let mut listing = Listing::new(hex::TITLES, log.is_folder());
-        let steps = annotate_decoded(log, &filter, self.at, decoding);
+        let steps = match self.frame {
+            Some(frame) => annotate_frame(log, frame, self.at, decoding),
+            None if log.is_capture() && self.at.is_some() => {
+                return Err(Failure::Usage(
+                    "in a capture, --at is a position in one message; give --frame too".into(),
+                ));
+            }
+            None => annotate_decoded(log, &filter, self.at, decoding),
+        };
         console.follow(steps, log.size(&filter), |console, annotation, origin| {
             let Some(annotation) = annotation else { return Ok(()) };
             let file = origin.file.as_deref().filter(|_| log.is_folder());

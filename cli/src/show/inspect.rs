@@ -15,6 +15,7 @@ const SHOWN_FINDINGS: usize = 10;
 pub(crate) fn draw(page: &mut Page, name: &str, report: &Report) {
     match &report.traffic {
         Some(traffic) => super::traffic::draw_verdict(page, name, report, traffic),
+        None if !report.messages.is_empty() => super::messages::draw_verdict(page, name, report),
         None => draw_verdict(page, name, report),
     }
     page.findings(&report.findings[..report.findings.len().min(SHOWN_FINDINGS)]);
@@ -29,6 +30,7 @@ pub(crate) fn draw(page: &mut Page, name: &str, report: &Report) {
         super::traffic::draw_clients(page, report, traffic);
     }
     draw_partitions(page, report);
+    super::messages::draw_list(page, &report.messages);
     if report.batches == 0 {
         return;
     }
@@ -83,7 +85,9 @@ fn draw_verdict(page: &mut Page, name: &str, report: &Report) {
 
 fn contents(report: &Report) -> Vec<(&'static str, String)> {
     let size = match report.kind {
-        Kind::Batches | Kind::Envelope => Size(report.size).to_string(),
+        Kind::Batches | Kind::Envelope | Kind::Request | Kind::Response => {
+            Size(report.size).to_string()
+        }
         Kind::Capture => {
             let size = Size(report.codecs.iter().map(|used| used.size).sum());
             format!("{size} in {}, produced or fetched", Count(report.batches, "batch"))
@@ -103,7 +107,8 @@ fn contents(report: &Report) -> Vec<(&'static str, String)> {
         .map(|(count, kind)| format!("{} {kind}", Grouped(*count)))
         .collect();
     // Offsets and epochs of different partitions have nothing to do with each other.
-    let is_one_log = !matches!(report.kind, Kind::Folder | Kind::Capture | Kind::Envelope);
+    let is_one_log = !matches!(report.kind, Kind::Folder | Kind::Capture | Kind::Envelope)
+        && report.messages.is_empty();
     let facts = [
         ("Size", Some(size)),
         (

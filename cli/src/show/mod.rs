@@ -7,6 +7,7 @@ pub(crate) mod groups;
 pub(crate) mod hex;
 pub(crate) mod inspect;
 mod look;
+mod messages;
 pub(crate) mod offsets;
 mod page;
 pub(crate) mod records;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::SIZE_FIELD;
 use crate::layout::{Field, Role, Scalar, Visitor, uuid_text};
 use crate::limits::MAX_PARTITIONS_IN_MESSAGE;
-use crate::protocol::{Api, Direction, RequestHeader, ResponseHeader};
+use crate::protocol::{self, Api, Direction, RequestHeader, ResponseHeader};
 use crate::wire::Malformed;
 
 /// What a message says about one partition, or about a topic or the whole call.
@@ -90,25 +90,20 @@ impl Body {
             Direction::Request => RequestHeader::read(frame).map(|header| header.body_at),
             Direction::Response => ResponseHeader::read(frame, key, version).map(|it| it.body_at),
         };
-        let mut reader = Reader {
-            body: Self::default(),
-            key,
-            holes,
-            open: vec![Part::default()],
-            is_blind: false,
-        };
+        let mut reader = Reader::new(key, holes);
         reader.body.end = body_at.and_then(|at| {
             reader.touch(0..SIZE_FIELD + at);
             let version = api.body_version(direction, version, &frame[at..]).min(api.versions.last);
             layout.walk(message, SIZE_FIELD + at, version, &mut reader)
         });
-        while !reader.open.is_empty() {
-            reader.close();
-        }
-        if reader.body.parts.len() > MAX_PARTITIONS_IN_MESSAGE {
-            reader.body.end = Err(Malformed::new("number of partitions", SIZE_FIELD));
-        }
-        reader.body
+        reader.finish()
+    }
+
+    /// The same for a message outside a capture, which may lack its size and its header.
+    pub fn of_lone(message: &protocol::Message) -> Self {
+        let mut reader = Reader::new(message.api_key, &[]);
+        reader.body.end = message.walk(&mut reader).map(|end| end.unwrap_or(message.bytes.len()));
+        reader.finish()
     }
 
     pub fn has_records(&self) -> bool {
@@ -127,7 +122,21 @@ struct Reader<'h> {
     is_blind: bool,
 }
 
-impl Reader<'_> {
+impl<'h> Reader<'h> {
+    fn new(key: i16, holes: &'h [Range<usize>]) -> Self {
+        Self { body: Body::default(), key, holes, open: vec![Part::default()], is_blind: false }
+    }
+
+    fn finish(mut self) -> Body {
+        while !self.open.is_empty() {
+            self.close();
+        }
+        if self.body.parts.len() > MAX_PARTITIONS_IN_MESSAGE {
+            self.body.end = Err(Malformed::new("number of partitions", SIZE_FIELD));
+        }
+        self.body
+    }
+
     /// Returns whether the field there can be believed.
     fn touch(&mut self, span: Range<usize>) -> bool {
         while self.holes.first().is_some_and(|hole| hole.end <= span.start) {

@@ -28,17 +28,27 @@ pub(crate) struct Message {
     holes: Vec<Range<usize>>,
     /// The packet that completed it.
     pub stamp: Stamp,
+    /// Where it starts in an input that is no capture. Then it has no stamp.
+    pub position: Option<u64>,
     pub body: Body,
 }
 
 impl Message {
     pub(super) fn new(bytes: Vec<u8>, size: usize, holes: Vec<Range<usize>>, stamp: Stamp) -> Self {
         let is_whole = bytes.len() == size && holes.is_empty();
-        Self { bytes: bytes.into(), size, is_whole, holes, stamp, body: Body::default() }
+        Self {
+            bytes: bytes.into(),
+            size,
+            is_whole,
+            holes,
+            stamp,
+            position: None,
+            body: Body::default(),
+        }
     }
 
     /// The bytes before the first that is lost.
-    pub(super) fn intact(&self) -> &[u8] {
+    pub fn intact(&self) -> &[u8] {
         &self.bytes[..self.holes.first().map_or(self.bytes.len(), |hole| hole.start)]
     }
 
@@ -123,6 +133,11 @@ impl Exchange {
         self.request.iter().chain(&self.response)
     }
 
+    /// Whether it comes from an input that is no capture.
+    pub fn is_lone(&self) -> bool {
+        self.messages().any(|message| message.position.is_some())
+    }
+
     pub fn asked(&self) -> &[Part] {
         self.request.as_ref().map_or(&[], |request| &request.body.parts)
     }
@@ -156,6 +171,7 @@ impl Exchange {
     /// From the request's last packet to the response's, in milliseconds, to the microsecond.
     pub fn latency_ms(&self) -> Option<f64> {
         let (request, response) = self.request.as_ref().zip(self.response.as_ref())?;
+        request.position.is_none().then_some(())?;
         let nanoseconds = response.stamp.time.saturating_sub(request.stamp.time);
         Some((nanoseconds as f64 / 1000.0).round() / 1000.0)
     }

@@ -16,6 +16,7 @@ mod flow;
 mod framer;
 mod ledger;
 mod link;
+mod lone;
 mod pairing;
 mod reader;
 mod search;
@@ -30,7 +31,8 @@ pub(crate) use body::{Part, Place};
 pub(crate) use events::events;
 pub(crate) use exchange::{Exchange, Message};
 pub use file::is_capture;
-pub(crate) use sets::record_sets;
+pub(crate) use lone::lone_calls;
+pub(crate) use sets::{record_sets, sets_of};
 
 use crate::finding::Finding;
 use crate::limits::{DEFAULT_MAX_BATCH_SIZE, MAX_PARTITIONS_IN_MESSAGE};

@@ -19,7 +19,10 @@ pub(crate) fn record_sets(events: Stream<Event>, file: Option<String>) -> Stream
     }))
 }
 
-fn sets_of(exchange: &Exchange, file: &Option<String>) -> impl Iterator<Item = RecordSet> {
+pub(crate) fn sets_of(
+    exchange: &Exchange,
+    file: &Option<String>,
+) -> impl Iterator<Item = RecordSet> {
     let (api, message) = match exchange.api_key {
         Api::PRODUCE => ("produce", exchange.request.as_ref()),
         Api::FETCH => ("fetch", exchange.response.as_ref()),
@@ -39,15 +42,16 @@ fn sets_of(exchange: &Exchange, file: &Option<String>) -> impl Iterator<Item = R
     let parts = message.into_iter().flat_map(|it| it.body.parts.iter().map(move |part| (it, part)));
     parts.filter_map(move |(message, part)| {
         let span = part.records.clone()?;
+        let is_captured = message.position.is_none();
         let call = Call {
             api,
             api_version: exchange.api_version,
             client_id: exchange.client_id.clone(),
-            correlation_id: Some(exchange.correlation_id),
+            correlation_id: Some(exchange.correlation_id).filter(|&id| is_captured || id != -1),
             topic_id: part.topic_id.map(uuid_text),
-            connection: Some(exchange.peers.name.clone()),
-            frame: Some(message.stamp.frame),
-            time: Some(message.stamp.milliseconds()),
+            connection: is_captured.then(|| exchange.peers.name.clone()),
+            frame: is_captured.then_some(message.stamp.frame),
+            time: is_captured.then(|| message.stamp.milliseconds()),
         };
         let origin = Origin {
             file: file.clone(),
@@ -56,7 +60,12 @@ fn sets_of(exchange: &Exchange, file: &Option<String>) -> impl Iterator<Item = R
             call: Some(Box::new(call)),
             ..Origin::default()
         };
-        let set = RecordSet::new(origin, span.start as u64, message.slice(&span), numbering(part));
+        let set = RecordSet::new(
+            origin,
+            message.position.unwrap_or(0) + span.start as u64,
+            message.slice(&span),
+            numbering(part),
+        );
         Some(RecordSet { has_holes: !message.is_whole, ..set })
     })
 }

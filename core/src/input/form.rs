@@ -43,6 +43,8 @@ forms! {
     Batches = "batches": "record batches",
     Payload = "payload": "the raw bytes of one key or value",
     Capture = "capture": "a packet capture",
+    Request = "request": "a request",
+    Response = "response": "a response",
     Hex = "hex": "hex",
     SwappedHex = "swapped-hex": "hex with each pair of bytes swapped",
     Dump = "dump": "a hex dump",

@@ -4,6 +4,7 @@ mod capture;
 mod folder;
 mod form;
 mod lone;
+mod messages;
 mod naming;
 mod polled;
 mod sets;
@@ -17,6 +18,7 @@ pub use form::Form;
 pub(crate) use form::Wrapping;
 pub(crate) use lone::starts_like_batch;
 pub use lone::{SNIFFED_SIZE, is_payload};
+pub(crate) use messages::Messages;
 pub(crate) use naming::is_offset_file;
 pub use naming::{files_beside, is_brokers_file, is_live_folder, is_segment_file};
 pub use polled::{Polled, PolledRecord};
@@ -37,6 +39,7 @@ pub struct Log {
     /// Reads the one segment as something else than batches.
     sets: Option<sets::SetReader>,
     is_capture: bool,
+    messages: Option<Arc<Messages>>,
     wrapping: Arc<Wrapping>,
     /// How it is read.
     pub options: ReadOptions,
@@ -70,6 +73,7 @@ impl Log {
             stretch: None,
             sets: None,
             is_capture: false,
+            messages: None,
             wrapping: Arc::default(),
             options: ReadOptions::default(),
         }
@@ -87,6 +91,7 @@ impl Log {
             stretch: None,
             sets: None,
             is_capture: false,
+            messages: None,
             wrapping: Arc::default(),
             options: ReadOptions::default(),
         }

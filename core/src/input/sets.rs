@@ -30,7 +30,7 @@ impl Log {
 
     /// Whether its records travelled in calls, so that each has an [`Origin::call`](crate::source::Origin).
     pub fn has_calls(&self) -> bool {
-        self.is_capture()
+        self.is_capture() || self.messages().is_some()
     }
 
     pub(super) fn set_pieces(&self, filter: &Filter) -> Option<Stream<Piece>> {

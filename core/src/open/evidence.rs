@@ -37,6 +37,9 @@ impl Evidence {
         {
             return Self::Certain;
         }
+        if super::messages::is_message(bytes) {
+            return Self::Certain;
+        }
         if as_text(bytes).is_some() {
             return if bytes.len() >= 4 { Self::Plausible } else { Self::None };
         }

@@ -8,7 +8,7 @@ use super::container::{self, Contents, Store};
 use super::evidence::{signature, starts_with_intact_batch};
 use super::head::Head;
 use super::paste::{self, Doubt};
-use super::{Given, Input, Lone, OpenOptions, envelope, invalid};
+use super::{Given, Input, Lone, OpenOptions, envelope, invalid, messages};
 use crate::input::{
     Form, Log, SNIFFED_SIZE, Wrapping, is_brokers_file, is_payload, starts_like_batch,
 };
@@ -85,9 +85,10 @@ impl<'a> Peeler<'a> {
         }
     }
 
-    /// What the user says the next layer is. An encoding of text is not worth naming.
+    /// What the user says the next layer is. An encoding of text is not worth naming, and
+    /// a direction is about the innermost bytes.
     fn wanted(&self) -> Option<Form> {
-        let is_named = |form: &&Form| **form != Form::Utf16;
+        let is_named = |form: &&Form| !matches!(form, Form::Utf16 | Form::Request | Form::Response);
         self.options
             .kinds
             .iter()
@@ -122,6 +123,7 @@ impl<'a> Peeler<'a> {
         match form {
             Some(Form::Payload) => head.fill(MAX_PAYLOAD_SIZE + 1)?,
             Some(Form::Gzip | Form::Zstd) => head.fill(USUAL_SIZE)?,
+            None if messages::direction(self.options).is_some() => head.fill(MAX_PAYLOAD_SIZE)?,
             Some(Form::RestProxy) => head.fill(USUAL_SIZE)?,
             Some(form) if form.is_pasted() => head.fill(MAX_PASTE_SIZE)?,
             Some(form) if form.is_envelope() && wanted.is_some() => head.fill(Frame::PEEK)?,
@@ -194,6 +196,9 @@ impl<'a> Peeler<'a> {
                 "it does not hold {}; leave out --as to have its form recognised",
                 form.title()
             )));
+        }
+        if let Some(log) = messages::read(&bytes, &item.segment.origin, self.options)? {
+            return Ok(self.log(log));
         }
         // The name of a text says nothing about the bytes in it.
         let name = Some(item.name()).filter(|_| !is_inner);

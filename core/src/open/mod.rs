@@ -16,6 +16,7 @@ mod evidence;
 mod head;
 mod layers;
 mod lone;
+mod messages;
 mod paste;
 
 use std::io::{self, Read};
@@ -60,6 +61,10 @@ impl Given {
 pub struct OpenOptions {
     /// What the outermost layers are, whatever they look like. The rest are recognised.
     pub kinds: Vec<Form>,
+    /// The API of a lone response, which does not name it, such as `fetch`.
+    pub api: Option<String>,
+    /// Its version.
+    pub api_version: Option<i16>,
     /// How a log is read.
     pub read: ReadOptions,
     /// Its schemas settle between the readings of a text.

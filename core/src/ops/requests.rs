@@ -26,7 +26,7 @@ pub struct Request {
     pub api: String,
     /// The version of that API.
     pub api_version: i16,
-    /// The number that pairs it with its response.
+    /// The number that pairs it with its response; -1 for a lone body, which has none.
     pub correlation_id: i32,
     /// The name that the client gives itself.
     pub client_id: Option<Arc<str>>,
@@ -107,7 +107,7 @@ pub(crate) fn error_name(code: i16) -> String {
 /// `topic`, `partition`, `api`, `client_id`, `limit` and `tail` apply.
 pub fn requests(log: &Log, filter: &Filter, options: RequestOptions) -> Stream<Step<Vec<Request>>> {
     let origin = Arc::new(log.origins(&Filter::default()).next().cloned().unwrap_or_default());
-    let Some(mut events) = log.calls(Purpose::Requests) else {
+    let Some(mut events) = log.calls(Purpose::Requests).or_else(|| log.lone_calls()) else {
         let finding = Finding::error(
             Code::NoKafkaTraffic,
             "This is not a packet capture, so it has no requests.",
@@ -121,7 +121,8 @@ pub fn requests(log: &Log, filter: &Filter, options: RequestOptions) -> Stream<S
         let (mut output, mut finding) = (Vec::new(), None);
         match (left > 0).then(|| events.next())? {
             Some(Ok(Event::Exchange(call))) => {
-                let is_selected = call.request.is_some() && selects(&filter, options, &call);
+                let is_selected =
+                    (call.request.is_some() || call.is_lone()) && selects(&filter, options, &call);
                 output.extend(is_selected.then(|| Request::of(&call)));
                 if let Some(length) = filter.tail {
                     tail.extend(output.pop());
@@ -170,7 +171,7 @@ impl Request {
             topic: part.topic.clone(),
             partition: part.partition,
         });
-        Self {
+        let listed = Self {
             time: request.map(|request| request.stamp.milliseconds()),
             connection: Some(call.peers.name.clone()),
             api: call.api_name(),
@@ -188,6 +189,12 @@ impl Request {
             acks: request.and_then(|request| request.body.acks),
             group: request.and_then(|request| request.body.group.as_deref().map(String::from)),
             partitions: partitions(call),
+        };
+        match call.is_lone() {
+            true => {
+                Self { time: None, connection: None, frame: None, response_frame: None, ..listed }
+            }
+            false => listed,
         }
     }
 

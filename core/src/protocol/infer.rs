@@ -158,7 +158,9 @@ fn rank(message: &Message, hint: Hint, is_framed: bool) -> Option<Rank> {
         || has_telling_header
         || is_exact && (signs.is_telling() || has_true_size && is_framed || hint.is_given());
     let is_named = hint.api_key.is_some() || names_itself && hint.is_given();
-    let is_sound = !signs.is_odd;
+    // A response with a small correlation id and then zeros passes for a Produce of nothing.
+    let is_empty_produce = names_itself && message.api_key == Api::PRODUCE && signs.explained == 0;
+    let is_sound = !signs.is_odd && !is_empty_produce;
     (is_likely && (is_sound || has_telling_header) || is_named).then_some(Rank {
         is_sound,
         is_exact,

@@ -8,7 +8,7 @@
 
 use bytes::Bytes;
 
-use super::{Api, Direction, KafkaError, header};
+use super::{Api, Direction, KafkaError, RequestHeader, header};
 use crate::finding::{Code, Finding};
 use crate::layout::{Layout, Mapped, Role, Visitor};
 use crate::text::Count;
@@ -52,7 +52,7 @@ impl Message {
     }
 
     /// The bytes from the header on, if there is one.
-    pub fn frame(&self) -> Option<&[u8]> {
+    fn frame(&self) -> Option<&[u8]> {
         self.bytes.get(self.header_at()?..)
     }
 
@@ -62,6 +62,21 @@ impl Message {
             Start::Header => Some(0),
             Start::Body => None,
         }
+    }
+
+    /// Its size as sent, with the size field, as far as that can be told.
+    pub fn size(&self) -> usize {
+        let declared = declared_size(&self.bytes).filter(|_| self.start == Start::Size);
+        declared.unwrap_or(SIZE_BYTES + self.bytes.len())
+    }
+
+    pub fn is_cut_short(&self) -> bool {
+        self.start == Start::Size && self.size() > self.bytes.len()
+    }
+
+    pub fn client_id(&self) -> Option<String> {
+        let frame = self.frame().filter(|_| self.direction == Direction::Request)?;
+        Some(String::from_utf8_lossy(RequestHeader::read(frame).ok()?.client_id?).into())
     }
 
     pub fn correlation_id(&self) -> Option<i32> {
@@ -125,8 +140,8 @@ impl Message {
     pub fn finding(&self) -> Option<Finding> {
         let (name, version, size) = (self.name(), self.version, self.bytes.len());
         let from = |at: usize| self.position + at as u64..self.position + size as u64;
-        let declared = declared_size(&self.bytes).filter(|_| self.start == Start::Size);
-        if let Some(declared) = declared.filter(|&declared| declared > size) {
+        if self.is_cut_short() {
+            let declared = self.size();
             let lacking = Count((declared - size) as u64, "byte");
             let message =
                 format!("The {name} is cut short: it lacks the last {lacking} of {declared}.");

@@ -1,7 +1,9 @@
 //! The annotated hex view: every field of a batch, with its place and meaning.
 
 mod field;
+mod frame;
 mod map;
+mod message;
 mod payload;
 
 use std::io;
@@ -9,6 +11,7 @@ use std::io;
 use bytes::Bytes;
 
 pub use field::{Field, FieldValue};
+pub use frame::annotate_frame;
 pub(crate) use map::FieldPath;
 pub use payload::annotate_payload;
 
@@ -19,7 +22,9 @@ use crate::record::Decoder;
 use crate::scan::{Executor, Filter, Piece, ReadOptions, Sequential, Step, Stream, fault_finding};
 use crate::source::ReadError;
 
-/// One batch or one damaged span, field by field.
+type Annotated = Stream<Step<Option<Annotation>>>;
+
+/// One batch, one damaged span or one part of a message, field by field.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Annotation {
@@ -63,12 +68,22 @@ pub fn annotate_decoded(
     at: Option<u64>,
     decoding: &Decoding,
 ) -> Stream<Step<Option<Annotation>>> {
-    let (options, decoding) = (log.options, decoding.clone());
+    if let Some(messages) = log.messages() {
+        let size = messages.bytes.len() as u64;
+        return match at.filter(|&at| at >= size) {
+            Some(at) => Box::new(std::iter::once(Err(no_such_byte(size, at)))),
+            None => only_holding(message::Annotator::new(log, decoding).messages(messages), at),
+        };
+    }
     let pieces = decoding.pieces(log, &Filter { include_deleted: true, ..places.clone() }, None);
     let pieces = match at {
         Some(at) => only_at(pieces, at),
         None => pieces,
     };
+    annotate_pieces(pieces, log.options, decoding.clone())
+}
+
+fn annotate_pieces(pieces: Stream<Piece>, options: ReadOptions, decoding: Decoding) -> Annotated {
     Sequential.map(pieces, move |piece, (decoder, cache): &mut (Decoder, Cache)| {
         let (mut step, rest) = annotate_first(piece, &options, decoder);
         if let Some(annotation) = &mut step.output {
@@ -108,6 +123,21 @@ fn annotate_first(
     (step, (!piece.batches.is_empty()).then_some(piece))
 }
 
+fn no_such_byte(size: u64, at: u64) -> ReadError {
+    let problem = format!("it has {size} bytes, so there is no byte {at}");
+    ReadError { file: None, cause: io::Error::new(io::ErrorKind::InvalidInput, problem) }
+}
+
+/// Drops the annotations that do not hold `at`, if it is given.
+fn only_holding(steps: Annotated, at: Option<u64>) -> Annotated {
+    let Some(at) = at else { return steps };
+    let holds =
+        move |it: &Annotation| (it.position..it.position + it.bytes.len() as u64).contains(&at);
+    Box::new(
+        steps.map(move |step| step.map(|step| Step { output: step.output.filter(holds), ..step })),
+    )
+}
+
 /// Empties every piece but for the batch or finding that holds `at`, and stops after that.
 fn only_at(mut pieces: Stream<Piece>, at: u64) -> Stream<Piece> {
     let holds = move |finding: &Finding| {
@@ -117,11 +147,7 @@ fn only_at(mut pieces: Stream<Piece>, at: u64) -> Stream<Piece> {
     Box::new(std::iter::from_fn(move || {
         let Some(next) = (!is_done).then(|| pieces.next())? else {
             is_done = true;
-            let problem = format!("it has {size} bytes, so there is no byte {at}");
-            return Some(Err(ReadError {
-                file: None,
-                cause: io::Error::new(io::ErrorKind::InvalidInput, problem),
-            }));
+            return Some(Err(no_such_byte(size, at)));
         };
         is_done = next.is_err();
         Some(next.map(|mut piece| {

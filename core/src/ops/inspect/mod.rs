@@ -1,6 +1,7 @@
 //! What is this input, and what is wrong with it?
 
 mod frequent;
+mod messages;
 mod partitions;
 mod report;
 mod stuck;
@@ -9,12 +10,14 @@ mod traffic;
 
 use std::sync::{Arc, Mutex};
 
+pub use messages::MessageSummary;
 pub use partitions::PartitionSummary;
 pub use report::{Busiest, CodecUse, Kind, LargeRecord, Report};
 pub use traffic::{ApiUse, Client, Traffic};
 
 use crate::finding::{Code, FindingList};
 use crate::input::{Form, Log};
+use crate::protocol::Direction;
 use crate::scan::{Executor, Filter, Step, Stream};
 use crate::source::ReadError;
 use tally::{Sample, Sampler, Totals};
@@ -30,6 +33,7 @@ pub struct Inspection {
     totals: Totals,
     /// For a capture. The scan adds its calls as it passes them.
     traffic: Option<Arc<Mutex<TrafficTally>>>,
+    messages: Vec<MessageSummary>,
     findings: FindingList,
     /// The partitions whose bounds are yet to be read.
     unlisted: std::vec::IntoIter<Log>,
@@ -44,7 +48,11 @@ impl Inspection {
             log.origins(filter).map(|origin| (&origin.topic, origin.partition)).collect();
         let files = places.len() as u64;
         places.dedup();
+        let messages = log.messages().map_or(&[][..], |messages| &messages.list);
+        let direction = messages.first().map(|first| first.message.direction);
         let kind = match places[..] {
+            _ if direction == Some(Direction::Request) => Kind::Request,
+            _ if direction == Some(Direction::Response) => Kind::Response,
             _ if log.is_capture() => Kind::Capture,
             _ if log.form().last().is_some_and(|form| form.is_envelope()) => Kind::Envelope,
             _ if !log.is_folder() => Kind::Batches,
@@ -67,6 +75,7 @@ impl Inspection {
             size: 0,
             totals: Totals::default(),
             traffic,
+            messages: messages.iter().map(MessageSummary::of).collect(),
             findings: FindingList::default(),
             unlisted: if directory.is_some() { log.partitions(filter) } else { Vec::new() }
                 .into_iter(),
@@ -87,6 +96,7 @@ impl Inspection {
         Report {
             form: self.form.clone(),
             traffic: traffic.map(|tally| tally.report()),
+            messages: self.messages.clone(),
             partitions: self.partitions.clone(),
             leftovers: self.leftovers.clone(),
             ..self.totals.report(kind, self.files, self.size, findings)

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::PartitionSummary;
-use super::Traffic;
+use super::{MessageSummary, Traffic};
 use crate::codec::Compression;
 use crate::finding::Finding;
 use crate::input::Form;
@@ -21,6 +21,10 @@ pub enum Kind {
     Folder,
     /// A pcap or pcapng file.
     Capture,
+    /// A request, and perhaps more messages after it.
+    Request,
+    /// A response, likewise.
+    Response,
     /// Records as a tool printed them. Each counts as a batch.
     Envelope,
     /// Not Kafka data.
@@ -76,6 +80,9 @@ pub struct Report {
     /// The clients and their calls; only for a capture.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub traffic: Option<Traffic>,
+    /// The requests and responses; only for an input that is nothing else.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub messages: Vec<MessageSummary>,
     /// The partitions in a folder. Left out of JSON if there are none.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub partitions: Vec<PartitionSummary>,

@@ -284,6 +284,7 @@ impl Totals {
                 .map(|producer| busiest(producer, producer.label))
                 .collect(),
             traffic: None,
+            messages: Vec::new(),
             partitions: Vec::new(),
             leftovers: Vec::new(),
             findings,
