@@ -210,7 +210,7 @@ fn the_user_has_the_last_word() {
 
 #[test]
 fn ambiguous_text_is_settled_by_what_parses_or_else_refused() {
-    for (text, other) in [("deadbeefcafe0123", "base64"), ("48 65 78 21 33", "decimal")] {
+    for (text, other) in [("deadbeefcafe0123", "base64"), ("48 65 78 41 33", "decimal")] {
         let ran = run(&["explain", "--text", text]);
         assert!(
             ran.status == 2 && ran.stderr.contains(&format!("--as hex or --as {other}")),

@@ -384,7 +384,7 @@ fn a_wrapper_comes_off_without_a_schema() {
     let scratch = Scratch::new();
     let ran = run_on(
         base64(DELIVERY).as_bytes(),
-        &["reframe", "--to=confluent", "-o", &scratch.path("out")],
+        &["reframe", "--to=confluent", "--as=payload", "-o", &scratch.path("out")],
         &[],
     );
     assert_eq!(
