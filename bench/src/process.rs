@@ -33,10 +33,14 @@ pub(crate) fn command_line(input: impl AsRef<OsStr>, args: &[&str]) -> Result<Op
         .output()?;
     let status = String::from_utf8(output.stderr)?;
     ensure!(output.status.success(), "{args:?} failed: {status}");
+    Ok(peak_mib(&status))
+}
+
+pub(crate) fn peak_mib(status: &str) -> Option<f64> {
     let peak = status.lines().find_map(|line| {
         line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse::<f64>().ok()
     });
-    Ok(peak.map(|kib| kib / 1024.0))
+    peak.map(|kib| kib / 1024.0)
 }
 
 pub(crate) fn cores(data: &Data, table: &Table) -> Result<()> {

@@ -90,7 +90,7 @@ impl Console {
         findings: &[Finding],
         draw: impl FnOnce(&mut Page),
     ) -> Page {
-        self.has_seen_error |= findings.iter().any(Finding::is_error);
+        self.heed(findings);
         let mut page = Page::new(look);
         if self.json {
             page.json(report)
@@ -138,6 +138,16 @@ impl Console {
             page.finding(finding)
         };
         print_aside(&page);
+    }
+
+    /// Lets findings that are printed some other way decide the exit status.
+    pub fn heed(&mut self, findings: &[Finding]) {
+        self.has_seen_error |= findings.iter().any(Finding::is_error);
+    }
+
+    /// Prints to standard error as it is.
+    pub fn write_aside(&self, text: &str) {
+        let _ = io::stderr().write_all(text.as_bytes());
     }
 
     /// Tells a person something that is not about the data.

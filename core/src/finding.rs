@@ -119,6 +119,26 @@ codes! {
     BadEnvelope = "bad-envelope",
     /// A compressed file or an archive is cut short or damaged.
     BadArchive = "bad-archive",
+    /// An index disagrees with its segment, or with itself.
+    BadIndex = "bad-index",
+    /// A file or folder has a name that does not fit its place or its contents.
+    BadFileName = "bad-file-name",
+    /// A file that a broker keeps is not there.
+    MissingFile = "missing-file",
+    /// A file or folder is left from work that did not finish.
+    LeftoverFile = "leftover-file",
+    /// An offset checkpoint is past the end of its partition's log.
+    CheckpointMismatch = "checkpoint-mismatch",
+    /// `meta.properties` disagrees with another, or with the configured id.
+    MetaPropertiesMismatch = "meta-properties-mismatch",
+    /// One topic has two ids.
+    TopicIdMismatch = "topic-id-mismatch",
+    /// Two log directories of a node hold one partition.
+    DuplicatePartition = "duplicate-partition",
+    /// A process holds a log directory's lock.
+    DirectoryLocked = "directory-locked",
+    /// After a salvage, a transaction may not end as it did.
+    TransactionInDoubt = "transaction-in-doubt",
     /// Headers cannot be written below magic 2.
     HeadersUnsupported = "headers-unsupported",
     /// zstd cannot be written below magic 2, or read by a client before 2.1.

@@ -4,13 +4,17 @@ mod export;
 mod open;
 mod output;
 mod registry;
+mod salvage;
 mod schemas;
 mod staging;
+mod survey;
 mod threads;
 mod throttle;
 
 pub use export::{Export, ExportError, ExportFormat, ExportStep};
 pub use open::{OpenError, Opener, open_options};
 pub use output::{OutputError, OutputFile};
+pub use salvage::SalvageOutput;
 pub use schemas::{SchemaSourceError, SchemaSources};
+pub use survey::survey;
 pub use threads::Threads;

@@ -72,6 +72,16 @@ impl Opener {
         open(given, options).map_err(|error| OpenError::at(path)(error.cause))
     }
 
+    /// Opens a file as bytes, whatever it holds.
+    pub fn open_seekable(&self, path: &Path) -> io::Result<Arc<dyn ReadAt>> {
+        // Asked first, because opening a pipe can block.
+        if !fs::metadata(path)?.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        let (file, throttle) = (File::open(path)?, self.throttle.clone());
+        Ok(Arc::new(SegmentFile { size: file.metadata()?.len(), file, throttle }))
+    }
+
     /// Opens batches that can be read only once. [`Opener::open_input_stream`] takes any form.
     pub fn open_stream(&self, stream: impl Read + Send + 'static) -> Log {
         Log::from_stream(Origin::default(), self.throttled(stream))

@@ -68,6 +68,54 @@ fn errors_are_known_in_each_clients_spelling() {
 }
 
 #[test]
+fn errors_of_brokers_and_groups_are_known() {
+    for (text, cause) in [
+        (
+            "java.io.IOException: Malformed line in checkpoint file [/data/cleaner-offset-checkpoint]: ",
+            "bad-checkpoint",
+        ),
+        (
+            "Failed to acquire lock on file .lock in /data. A Kafka instance in another process",
+            "directory-locked",
+        ),
+        (
+            "Configured broker.id 2 doesn't match stored broker.id Some(1) in meta.properties.",
+            "node-id-mismatch",
+        ),
+        (
+            "Stored node id 1 doesn't match previous id 2 in /data/meta.properties",
+            "node-id-mismatch",
+        ),
+        (
+            "Invalid cluster.id in: /data/meta.properties. Expected a, but read b",
+            "cluster-id-mismatch",
+        ),
+        (
+            "The Cluster ID a doesn't match stored clusterId Some(b) in meta.properties.",
+            "cluster-id-mismatch",
+        ),
+        (
+            "Tried to assign topic ID a to log for topic partition t-0,but log already contained topic ID b",
+            "topic-id-mismatch",
+        ),
+        (
+            "Found directory /data/lost+found, 'lost+found' is not in the form of topic-partition",
+            "foreign-folder",
+        ),
+        (
+            "The leader epoch in the request is older than the epoch on the broker.",
+            "FENCED_LEADER_EPOCH",
+        ),
+        ("Broker had a stale broker epoch (12), retrying.", "STALE_BROKER_EPOCH"),
+        ("This server does not host this topic-partition.", "UNKNOWN_TOPIC_OR_PARTITION"),
+        ("The group is rebalancing, so a rejoin is needed.", "REBALANCE_IN_PROGRESS"),
+        ("Commit cannot be completed since the group has already rebalanced", "removed-from-group"),
+    ] {
+        assert_eq!(explained(text)["cause"], cause, "{text}");
+    }
+}
+
+#[test]
 fn an_impossible_id_is_a_clue() {
     let report = explained("Error retrieving Avro value schema for id 117440512");
     assert_eq!(report["errors"][0]["usual_causes"][0], "Id 117440512 is 7 written little-endian.");

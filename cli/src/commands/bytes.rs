@@ -4,6 +4,7 @@ use recordscope_core::open::Input;
 use recordscope_core::ops::bytes::{
     Annotation, annotate_decoded, annotate_frame, annotate_payload,
 };
+use recordscope_core::ops::file::BrokerFile;
 use recordscope_core::payload::Decoding;
 use recordscope_core::source::Origin;
 
@@ -88,6 +89,18 @@ impl Bytes {
         decoding: &Decoding,
         console: &mut Console,
     ) -> Result<(), Failure> {
+        if let Some(file) = BrokerFile::of(log).filter(|_| self.input.kinds.is_empty()) {
+            let mut listing = Listing::new(hex::TITLES, false);
+            for annotation in file.annotate(self.at)? {
+                listing.write(
+                    console,
+                    &self.render(&annotation, None, console),
+                    &Origin::default(),
+                )?;
+            }
+            file.report()?.findings.iter().for_each(|finding| console.finding(finding));
+            return Ok(());
+        }
         let filter = self.place.filter(log, console);
         if self.at.is_some() && log.origins(&filter).count() > 1 {
             return Err(Failure::Usage(

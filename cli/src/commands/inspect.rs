@@ -1,5 +1,6 @@
 use clap::Args;
 use recordscope_core::open::Input;
+use recordscope_core::ops::file::BrokerFile;
 use recordscope_core::ops::inspect::Inspection;
 use recordscope_core::payload::{Decoding, Part};
 
@@ -34,6 +35,11 @@ impl Inspect {
             }
             input => input.into_log(),
         };
+        if let Some(file) = BrokerFile::of(&log).filter(|_| self.input.kinds.is_empty()) {
+            let (report, name) = (file.report()?, self.input.name());
+            return console
+                .report(&report, &report.findings, |page| show::file::draw(page, &name, &report));
+        }
         let filter = self.filter.filter(&log, console);
         let mut inspection = Inspection::new(&log, &filter, &self.input.threads());
         console.wait_for(&mut inspection, log.size(&filter))?;

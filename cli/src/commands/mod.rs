@@ -6,6 +6,7 @@ mod bytes;
 mod compat;
 mod convert;
 mod diff;
+mod dump_log;
 mod epochs;
 mod explain;
 mod export;
@@ -15,7 +16,9 @@ mod offsets;
 mod records;
 mod reframe;
 mod requests;
+mod salvage;
 mod transactions;
+mod verify;
 
 use clap::{Parser, Subcommand};
 
@@ -59,6 +62,9 @@ pub(crate) enum Command {
     Build(build::Build),
     Convert(convert::Convert),
     Compat(compat::Compat),
+    Verify(verify::Verify),
+    Salvage(salvage::Salvage),
+    DumpLog(dump_log::DumpLog),
 }
 
 impl Command {
@@ -80,6 +86,9 @@ impl Command {
             Self::Build(command) => command.run(console),
             Self::Convert(command) => command.run(console),
             Self::Compat(command) => command.run(console),
+            Self::Verify(command) => command.run(console),
+            Self::Salvage(command) => command.run(console),
+            Self::DumpLog(command) => command.run(console),
         }
     }
 }

@@ -26,6 +26,9 @@ pub(crate) fn draw(page: &mut Page, name: &str, report: &Report) {
         page.line("");
         page.paragraph(0, "If it is one record's key or value, or an error message, `recordscope explain` reads it.");
     }
+    if report.kind == Kind::MetadataSnapshot {
+        page.paragraph(0, "It is a KRaft snapshot of the cluster's metadata. `recordscope records` shows its entries.");
+    }
     if let Some(traffic) = &report.traffic {
         super::traffic::draw_clients(page, report, traffic);
     }

@@ -3,6 +3,7 @@
 pub(crate) mod batches;
 pub(crate) mod compat;
 pub(crate) mod explain;
+pub(crate) mod file;
 pub(crate) mod groups;
 pub(crate) mod hex;
 pub(crate) mod inspect;
@@ -14,9 +15,11 @@ pub(crate) mod records;
 pub(crate) mod reframe;
 pub(crate) mod replicas;
 pub(crate) mod requests;
+pub(crate) mod salvage;
 pub(crate) mod topic;
 mod traffic;
 pub(crate) mod transactions;
+pub(crate) mod verify;
 
 use recordscope_core::input::Form;
 

@@ -14,11 +14,14 @@ use std::marker::PhantomData;
 
 use serde::Serialize;
 
+use super::FileKind;
+use crate::limits::MAX_HELD_SIZE;
 use crate::source::{ReadAt, read_exactly};
 use crate::wire::{Cursor, Malformed, Observer};
 
 /// One entry of an index.
 pub(crate) trait Entry: Copy {
+    const KIND: FileKind;
     const SIZE: usize;
 
     fn read(cursor: &mut Cursor<'_, '_, impl Observer>, base: i64) -> Result<Self, Malformed>;
@@ -28,6 +31,12 @@ pub(crate) trait Entry: Copy {
 
     /// What the entries are sorted by.
     fn key(&self) -> i64;
+
+    /// Whether a broker could have written it for a segment that starts at `base`.
+    fn is_possible(&self, base: i64) -> bool;
+
+    /// Whether a broker could have written it after `previous`.
+    fn follows(&self, previous: &Self) -> bool;
 
     fn from_bytes(bytes: &[u8], base: i64) -> Option<Self> {
         Self::read(&mut Cursor::new(bytes, 0, &mut ()), base).ok()
@@ -42,6 +51,7 @@ pub(crate) struct OffsetEntry {
 }
 
 impl Entry for OffsetEntry {
+    const KIND: FileKind = FileKind::OffsetIndex;
     const SIZE: usize = 8;
 
     fn read(cursor: &mut Cursor<'_, '_, impl Observer>, base: i64) -> Result<Self, Malformed> {
@@ -57,6 +67,14 @@ impl Entry for OffsetEntry {
     fn key(&self) -> i64 {
         self.offset
     }
+
+    fn is_possible(&self, base: i64) -> bool {
+        self.offset >= base && self.position >= 0
+    }
+
+    fn follows(&self, previous: &Self) -> bool {
+        self.offset > previous.offset && self.position > previous.position
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -66,6 +84,7 @@ pub(crate) struct TimeEntry {
 }
 
 impl Entry for TimeEntry {
+    const KIND: FileKind = FileKind::TimeIndex;
     const SIZE: usize = 12;
 
     fn read(cursor: &mut Cursor<'_, '_, impl Observer>, base: i64) -> Result<Self, Malformed> {
@@ -81,13 +100,25 @@ impl Entry for TimeEntry {
     fn key(&self) -> i64 {
         self.timestamp
     }
+
+    fn is_possible(&self, base: i64) -> bool {
+        self.offset >= base && self.timestamp >= 0
+    }
+
+    fn follows(&self, previous: &Self) -> bool {
+        self.timestamp > previous.timestamp && self.offset >= previous.offset
+    }
 }
 
 /// Every whole entry before the padding.
 pub(crate) fn read_entries<E: Entry>(bytes: &[u8], base: i64) -> Vec<E> {
-    let slots = bytes.chunks_exact(E::SIZE);
-    let used = slots.clone().rposition(|slot| !is_padding(slot)).map_or(0, |last| last + 1);
-    slots.take(used).filter_map(|slot| E::from_bytes(slot, base)).collect()
+    let slots = bytes.chunks_exact(E::SIZE).take(used_slots::<E>(bytes));
+    slots.filter_map(|slot| E::from_bytes(slot, base)).collect()
+}
+
+/// The number of those entries.
+pub(crate) fn used_slots<E: Entry>(bytes: &[u8]) -> usize {
+    bytes.chunks_exact(E::SIZE).rposition(|slot| !is_padding(slot)).map_or(0, |last| last + 1)
 }
 
 fn is_padding(slot: &[u8]) -> bool {
@@ -129,6 +160,16 @@ impl<'a, E: Entry> Index<'a, E> {
         let is_before = |slot| Ok(self.get(slot)?.is_none_or(|entry| is_before(&entry)));
         let slot = bisect(0, self.length, is_before)?.checked_sub(1);
         slot.map_or(Ok(None), |slot| self.get(slot))
+    }
+
+    /// Every entry, without reading the padding.
+    pub fn entries(&self) -> io::Result<Vec<E>> {
+        if self.used_size() > MAX_HELD_SIZE as u64 {
+            return Err(io::Error::other("it is far larger than any index"));
+        }
+        let mut bytes = vec![0; self.used_size() as usize];
+        read_exactly(self.file, 0, &mut bytes)?;
+        Ok(read_entries(&bytes, self.base))
     }
 
     /// The bytes before the padding.

@@ -25,13 +25,22 @@ pub(crate) struct MetaProperties {
     pub directory_id: Option<String>,
 }
 
+fn id_key(version: i32) -> &'static str {
+    if version == 0 { "broker.id" } else { "node.id" }
+}
+
 impl MetaProperties {
+    /// What the file calls the node's id.
+    pub fn id_key(&self) -> &'static str {
+        id_key(self.version)
+    }
+
     pub fn read(bytes: &[u8]) -> Result<Self, FileError> {
         let version = property(bytes, "version", "`version=0` or `version=1`", |text| {
             text.trim_ascii().parse().ok().filter(|version| matches!(version, 0 | 1))
         })?
         .unwrap_or(0);
-        let id_key = if version == 0 { "broker.id" } else { "node.id" };
+        let id_key = id_key(version);
         let node_id =
             property(bytes, id_key, &format!("`{id_key}=NUMBER`"), |text| text.parse().ok())?;
         let cluster_id = property(bytes, "cluster.id", "", |text| Some(text.to_owned()))?;

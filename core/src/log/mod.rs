@@ -3,6 +3,7 @@
 mod checkpoint;
 mod error;
 mod index;
+mod index_check;
 mod meta_properties;
 mod names;
 mod partition_metadata;
@@ -16,11 +17,14 @@ pub(crate) use checkpoint::{
     write_epoch_checkpoint,
 };
 pub(crate) use error::FileError;
-pub(crate) use index::{Entry, Index, OffsetEntry, TimeEntry, read_entries};
+pub(crate) use index::{Entry, Index, OffsetEntry, TimeEntry, read_entries, used_slots};
+pub(crate) use index_check::{bad_index, check_index, in_active_index};
 pub(crate) use meta_properties::MetaProperties;
 pub(crate) use names::{FileKind, FileName, FolderName};
 pub(crate) use partition_metadata::read_topic_id;
-pub(crate) use producer_snapshot::{ProducerEntry, ProducerSnapshot, read_producer_snapshot};
+pub(crate) use producer_snapshot::{
+    ProducerEntry, ProducerSnapshot, empty_producer_snapshot, read_producer_snapshot,
+};
 pub(crate) use quorum_state::QuorumState;
 pub(crate) use text_lines::lines;
 pub(crate) use transaction_index::AbortedEntry;

@@ -63,6 +63,10 @@ impl FileKind {
         format!("{offset:020}{}", self.name())
     }
 
+    pub fn is_offset_checkpoint(self) -> bool {
+        (Self::CleanerOffsets..=Self::HighWatermarks).contains(&self)
+    }
+
     pub fn is_named_by_offset(self) -> bool {
         self <= Self::MetadataSnapshot
     }

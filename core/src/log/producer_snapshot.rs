@@ -70,6 +70,12 @@ impl ProducerSnapshot {
     }
 }
 
+/// The snapshot of a log that has seen no producer.
+pub(crate) fn empty_producer_snapshot() -> Vec<u8> {
+    let count = 0i32.to_be_bytes();
+    [&VERSION.to_be_bytes()[..], &Crc::Castagnoli.of(&count).to_be_bytes(), &count].concat()
+}
+
 pub(crate) fn read_producer_snapshot(bytes: &[u8]) -> Result<Vec<ProducerEntry>, FileError> {
     let snapshot = ProducerSnapshot::read(&mut Cursor::new(bytes, 0, &mut ())).map_err(|bad| {
         let problem = format!("the field {} at byte {} is cut short or wrong", bad.field, bad.at);

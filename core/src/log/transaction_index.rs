@@ -11,7 +11,7 @@
 
 use serde::Serialize;
 
-use super::Entry;
+use super::{Entry, FileKind};
 use crate::wire::{Cursor, Malformed, Observer};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -24,6 +24,7 @@ pub(crate) struct AbortedEntry {
 }
 
 impl Entry for AbortedEntry {
+    const KIND: FileKind = FileKind::TransactionIndex;
     const SIZE: usize = 34;
 
     fn read(cursor: &mut Cursor<'_, '_, impl Observer>, _base: i64) -> Result<Self, Malformed> {
@@ -45,5 +46,15 @@ impl Entry for AbortedEntry {
 
     fn key(&self) -> i64 {
         self.last_offset
+    }
+
+    fn is_possible(&self, base: i64) -> bool {
+        self.version == 0
+            && self.last_offset >= base
+            && (0..=self.last_offset).contains(&self.first_offset)
+    }
+
+    fn follows(&self, previous: &Self) -> bool {
+        self.last_offset > previous.last_offset
     }
 }

@@ -18,12 +18,18 @@ pub(crate) struct EpochRun {
 impl EpochRun {
     /// Adds the batches of `piece` that have an epoch.
     pub fn extend(runs: &mut Vec<Self>, piece: &Piece) {
-        for (_, frame) in piece.frames().filter(|(_, it)| it.leader_epoch >= 0 && it.offset >= 0) {
-            let (epoch, first, last) = (frame.leader_epoch, frame.offset, frame.last_offset);
-            match runs.last_mut().filter(|run| run.epoch == epoch) {
-                Some(run) => run.last = last,
-                None => runs.push(Self { epoch, first, last }),
-            }
+        for (_, frame) in piece.frames() {
+            Self::add(runs, frame.leader_epoch, frame.offset, frame.last_offset);
+        }
+    }
+
+    /// Adds one batch, if it has an epoch.
+    #[inline]
+    pub fn add(runs: &mut Vec<Self>, epoch: i32, first: i64, last: i64) {
+        match runs.last_mut().filter(|run| run.epoch == epoch) {
+            _ if epoch < 0 || first < 0 => {}
+            Some(run) => run.last = last,
+            None => runs.push(Self { epoch, first, last }),
         }
     }
 }

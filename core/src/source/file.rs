@@ -108,7 +108,7 @@ pub(crate) fn split_path(path: &str) -> (&str, &str) {
     path.rsplit_once('/').unwrap_or(("", path))
 }
 
-fn read_whole(source: Source) -> io::Result<Bytes> {
+pub(crate) fn read_whole(source: Source) -> io::Result<Bytes> {
     let limit = MAX_HELD_SIZE as u64;
     let too_large = || {
         io::Error::other(format!("it would have to be held in memory, and is over {}", Size(limit)))

@@ -11,7 +11,7 @@ use bytes::Bytes;
 
 pub use call::Call;
 pub use file::File;
-pub(crate) use file::split_path;
+pub(crate) use file::{read_whole, split_path};
 pub(crate) use window::{Window, read_exactly};
 
 /// Bytes that can be read at any position, such as a file.

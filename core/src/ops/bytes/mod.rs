@@ -1,6 +1,7 @@
 //! The annotated hex view: every field of a batch, with its place and meaning.
 
 mod field;
+mod file;
 mod frame;
 mod map;
 mod message;
@@ -11,6 +12,7 @@ use std::io;
 use bytes::Bytes;
 
 pub use field::{Field, FieldValue};
+pub(crate) use file::annotate_file;
 pub use frame::annotate_frame;
 pub(crate) use map::FieldPath;
 pub use payload::annotate_payload;

@@ -3,6 +3,7 @@
 use regex::bytes::RegexBuilder;
 use serde::Serialize;
 
+use super::broker_messages::{BROKER_MESSAGES, ERROR_SENTENCES};
 use super::known_messages::{KNOWN_MESSAGES, KnownMessage};
 use super::{Explanation, Kind, skip_command};
 use crate::finding::{Code, Finding};
@@ -34,13 +35,16 @@ pub fn message(text: &str) -> Explanation {
     let place = stuck_at(text);
     let mut errors: Vec<_> = KNOWN_MESSAGES
         .iter()
+        .chain(BROKER_MESSAGES)
         .filter(|known| known.phrases.iter().any(|phrase| lower.contains(phrase)))
         .enumerate()
         // The general wrapper adds nothing to its own cause.
         .filter(|(index, known)| *index == 0 || known.name != "deserializer-failed")
         .map(|(_, known)| describe(known, text, place))
         .collect();
-    for error in kafka_errors(text) {
+    let sentences = ERROR_SENTENCES.iter().filter(|(sentence, _)| lower.contains(sentence));
+    let by_sentence = sentences.filter_map(|&(_, code)| KafkaError::from_code(code));
+    for error in kafka_errors(text).into_iter().chain(by_sentence) {
         if errors.iter().all(|known| known.error_code != Some(error.code)) {
             errors.push(error.into());
         }

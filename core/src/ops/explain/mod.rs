@@ -1,5 +1,6 @@
 //! What is this payload, this topic or this error message, and why does a consumer fail on it?
 
+mod broker_messages;
 mod classify;
 mod known_messages;
 mod message;

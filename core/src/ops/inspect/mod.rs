@@ -17,9 +17,10 @@ pub use traffic::{ApiUse, Client, Traffic};
 
 use crate::finding::{Code, FindingList};
 use crate::input::{Form, Log};
+use crate::log::{FileKind, FileName};
 use crate::protocol::Direction;
 use crate::scan::{Executor, Filter, Step, Stream};
-use crate::source::ReadError;
+use crate::source::{File, ReadError};
 use tally::{Sample, Sampler, Totals};
 use traffic::TrafficTally;
 
@@ -50,11 +51,15 @@ impl Inspection {
         places.dedup();
         let messages = log.messages().map_or(&[][..], |messages| &messages.list);
         let direction = messages.first().map(|first| first.message.direction);
+        let is_snapshot = |file: &File| {
+            FileName::parse(file.name()).is_some_and(|name| name.kind == FileKind::MetadataSnapshot)
+        };
         let kind = match places[..] {
             _ if direction == Some(Direction::Request) => Kind::Request,
             _ if direction == Some(Direction::Response) => Kind::Response,
             _ if log.is_capture() => Kind::Capture,
             _ if log.form().last().is_some_and(|form| form.is_envelope()) => Kind::Envelope,
+            _ if !log.is_folder() && log.files().iter().any(is_snapshot) => Kind::MetadataSnapshot,
             _ if !log.is_folder() => Kind::Batches,
             [(Some(_), _)] => Kind::Partition,
             _ => Kind::Folder,
@@ -90,7 +95,7 @@ impl Inspection {
         let mut findings = self.findings.clone();
         findings.extend(traffic.iter().flat_map(|tally| tally.findings()));
         let findings = findings.to_vec();
-        let is_foreign = self.kind == Kind::Batches
+        let is_foreign = matches!(self.kind, Kind::Batches | Kind::MetadataSnapshot)
             && findings.iter().any(|finding| finding.code == Code::NotKafkaData);
         let kind = if is_foreign { Kind::Unknown } else { self.kind };
         Report {

@@ -27,6 +27,8 @@ pub enum Kind {
     Response,
     /// Records as a tool printed them. Each counts as a batch.
     Envelope,
+    /// A KRaft snapshot: batches that hold the whole of a cluster's metadata.
+    MetadataSnapshot,
     /// Not Kafka data.
     Unknown,
 }

@@ -1,0 +1,50 @@
+//! The report of `inspect` on an index, a checkpoint or another small file of a broker.
+
+use recordscope_core::ops::file::FileReport;
+use recordscope_core::text::Grouped;
+
+use super::{Align, Page};
+
+/// Of a longer list, this many from each end are shown.
+const SHOWN_AT_EACH_END: usize = 25;
+
+pub(crate) fn draw(page: &mut Page, name: &str, report: &FileReport) {
+    let (look, count) = (page.look, report.entries.count());
+    let (style, word) = match report.findings.first() {
+        None => (look.good(), "Readable:"),
+        Some(finding) if report.entries.count() > 0 && !finding.is_error() => {
+            (look.warning(), "Readable:")
+        }
+        Some(_) => (look.error(), "Damaged:"),
+    };
+    let entries = match count {
+        _ if count == 0 && !report.findings.is_empty() => String::new(),
+        0 => " with no entries".into(),
+        1 => " with 1 entry".into(),
+        _ => format!(" with {} entries", Grouped(count as u64)),
+    };
+    page.verdict(style, word, &format!("{name} is {}{entries}.", report.title));
+    page.paragraph(0, &report.description);
+    page.findings(&report.findings);
+
+    let is_shown = |&index: &usize| index < SHOWN_AT_EACH_END || index + SHOWN_AT_EACH_END >= count;
+    let rows: Vec<_> = (0..count).filter(is_shown).map(|index| report.entries.row(index)).collect();
+    let Some(first) = rows.first() else { return };
+    page.line("");
+    let titles: Vec<_> =
+        first.iter().map(|(name, _)| name.replace('_', " ").to_uppercase()).collect();
+    let align = |(_, value): &(_, String)| {
+        if value.parse::<i64>().is_ok() { Align::Right } else { Align::Left }
+    };
+    let columns: Vec<_> = titles.iter().map(String::as_str).zip(first.iter().map(align)).collect();
+    let mut cells: Vec<Vec<_>> =
+        rows.iter().map(|row| row.iter().map(|(_, value)| value.clone()).collect()).collect();
+    let is_cut = cells.len() < count;
+    if is_cut {
+        cells.insert(SHOWN_AT_EACH_END, vec!["…".into(); columns.len()]);
+    }
+    page.table(&columns, &cells);
+    if is_cut {
+        page.line("\n--json lists every entry.");
+    }
+}

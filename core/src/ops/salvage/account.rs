@@ -1,0 +1,62 @@
+//! Which offsets are kept and which are lost.
+
+/// Damage since the last batch that was kept, as far as its offsets can be told.
+#[derive(Clone, Copy)]
+struct Loss {
+    first: Option<i64>,
+    last: Option<i64>,
+    /// False for zeros or foreign bytes, which may have taken nothing's place.
+    held_batch: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Account {
+    pub kept: Vec<[i64; 2]>,
+    pub lost: Vec<[i64; 2]>,
+    pub may_have_lost_more: bool,
+    pending: Option<Loss>,
+}
+
+impl Account {
+    pub fn last_kept(&self) -> Option<i64> {
+        self.kept.last().map(|[_, last]| *last)
+    }
+
+    pub fn lose(&mut self, first: Option<i64>, last: Option<i64>, held_batch: bool) {
+        let earlier = self.pending.unwrap_or(Loss { first, last, held_batch });
+        self.pending =
+            Some(Loss { first: earlier.first, last, held_batch: held_batch || earlier.held_batch });
+    }
+
+    /// Returns whether offsets were lost just before these.
+    pub fn keep(&mut self, first: i64, last: i64) -> bool {
+        let follows_loss = self.settle(Some(first));
+        extend(&mut self.kept, first, last);
+        follows_loss
+    }
+
+    /// Ends the damage at `next`, the first offset after it, and returns whether it cost any.
+    pub fn settle(&mut self, next: Option<i64>) -> bool {
+        let Some(loss) = self.pending.take() else { return false };
+        let lowest = self.last_kept().map(|last| last.saturating_add(1));
+        let highest = next.map(|next| next.saturating_sub(1));
+        let first = loss.first.max(lowest);
+        let last = loss.last.into_iter().chain(highest).min();
+        let range = match (first, last) {
+            (Some(first), Some(last)) => Some([first, last]),
+            (known, None) | (None, known) => {
+                self.may_have_lost_more |= loss.held_batch;
+                known.filter(|_| loss.held_batch).map(|offset| [offset, offset])
+            }
+        };
+        let range = range.filter(|&[first, last]| (0..=last).contains(&first));
+        range.inspect(|&[first, last]| extend(&mut self.lost, first, last)).is_some()
+    }
+}
+
+fn extend(ranges: &mut Vec<[i64; 2]>, first: i64, last: i64) {
+    match ranges.last_mut() {
+        Some([_, end]) if end.checked_add(1) == Some(first) => *end = last,
+        _ => ranges.push([first, last]),
+    }
+}

@@ -1,0 +1,180 @@
+//! Writes a segment or a partition anew, with every intact batch and rebuilt indexes.
+//!
+//! Batches are copied byte for byte. A broker's own recovery stops at the first damage; this goes on.
+
+mod account;
+mod companions;
+mod report;
+mod sieve;
+mod transactions;
+mod writer;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+pub use report::{Recovery, Report};
+
+use crate::finding::{Code, Finding};
+use crate::input::Log;
+use crate::partition::{Partition, Place};
+use crate::scan::{Filter, Piece, ReadOptions, Stream};
+use crate::source::ReadError;
+use companions::Copy;
+use sieve::Sieve;
+use writer::Writer;
+
+/// What to write.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SalvageOptions {
+    /// Write one segment of this name, and not a partition's folder. It gets indexes only if the
+    /// name is a broker's, such as `00000000000000000362.log`.
+    pub segment_name: Option<String>,
+    /// The topic's `index.interval.bytes`.
+    pub index_interval: u64,
+}
+
+impl Default for SalvageOptions {
+    fn default() -> Self {
+        Self { segment_name: None, index_interval: 4096 }
+    }
+}
+
+/// The next bytes of one output file. A file's chunks come in a row, and even an empty file has one.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Chunk {
+    /// The file's name.
+    pub file: Arc<str>,
+    /// What to append to it.
+    pub bytes: Bytes,
+}
+
+/// The result of a bounded amount of work.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Salvaged {
+    /// What to write; often nothing.
+    pub chunks: Vec<Chunk>,
+    /// The bytes of the input that have been read.
+    pub progress: u64,
+}
+
+/// A salvage in progress. Unless its report [is refused](Report::refused), keep all its chunks.
+pub struct Salvage {
+    /// The input, if it is read file by file, which passes over what is wrong with an archive.
+    walked: Option<Log>,
+    partition: Arc<Partition>,
+    /// Each with the number of its segment. `None` once they are used up.
+    pieces: Option<Stream<(usize, Piece)>>,
+    unfinished: Option<(usize, Piece)>,
+    sieve: Sieve,
+    writer: Writer,
+    copies: VecDeque<Copy>,
+    progress: u64,
+    is_refused: bool,
+}
+
+impl Salvage {
+    /// Nothing is read until the first step is asked for.
+    pub fn new(log: &Log, options: SalvageOptions) -> Self {
+        // A broker would cut the log at a batch with a wrong checksum.
+        let mut log = log.clone();
+        log.options = ReadOptions { ignore_crc: false, ..log.options };
+        let (partition, pieces): (_, Option<Stream<_>>) = match log.directory() {
+            None => {
+                let pieces = log.pieces(&Filter::default()).map(|piece| piece.map(|it| (0, it)));
+                (
+                    Arc::new(Partition { is_lone: true, ..Partition::default() }),
+                    Some(Box::new(pieces)),
+                )
+            }
+            Some(directory) => match &directory.partitions[..] {
+                [one] => {
+                    (one.clone(), Some(Box::new(one.walk(Place::START..Place::END, log.options))))
+                }
+                _ => (Arc::default(), None),
+            },
+        };
+        let mut sieve = Sieve::new(partition.clone(), log.options);
+        if pieces.is_none() {
+            sieve.findings.push(Finding::error(
+                Code::SeveralPartitions,
+                "The input is not one partition or one segment.",
+                "Give one partition's folder. `recordscope verify` says which are damaged.",
+            ));
+        }
+        Self {
+            is_refused: pieces.is_none(),
+            writer: Writer::new(options),
+            walked: log.directory().is_some().then_some(log),
+            partition,
+            pieces,
+            unfinished: None,
+            sieve,
+            copies: VecDeque::new(),
+            progress: 0,
+        }
+    }
+
+    /// What was kept and lost. It is complete once there are no more steps.
+    pub fn report(&self) -> Report {
+        Report { files: self.writer.files.clone(), refused: self.is_refused, ..self.sieve.report() }
+    }
+
+    /// Returns whether there was anything to do.
+    fn advance(&mut self) -> Result<bool, ReadError> {
+        if let Some(pieces) = &mut self.pieces {
+            match self.unfinished.take().map(Ok).or_else(|| pieces.next()).transpose()? {
+                Some((number, piece)) => {
+                    self.progress = self.progress.max(piece.progress);
+                    let rest = self.sieve.sift(number, piece, &mut self.writer);
+                    self.unfinished = rest.map(|rest| (number, rest));
+                }
+                None => self.conclude()?,
+            }
+            return Ok(true);
+        }
+        let Some(copy) = self.copies.front_mut() else { return Ok(false) };
+        if copy.advance(&mut self.writer)? {
+            self.copies.pop_front();
+        }
+        Ok(true)
+    }
+
+    fn conclude(&mut self) -> Result<(), ReadError> {
+        self.pieces = None;
+        self.sieve.conclude(&mut self.writer);
+        self.sieve.findings.extend(self.walked.iter().flat_map(Log::wrapping_findings));
+        let report = self.sieve.report();
+        self.is_refused = report.batches == 0 && report.findings.iter().any(Finding::is_error);
+        if !self.is_refused && self.writer.writes_folder() {
+            self.copies = companions::write(
+                &self.partition,
+                &report,
+                &mut self.writer,
+                &mut self.sieve.findings,
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl Iterator for Salvage {
+    type Item = Result<Salvaged, ReadError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        match self.advance() {
+            Ok(has_worked) => has_worked.then(|| {
+                Ok(Salvaged { chunks: self.writer.take_chunks(), progress: self.progress })
+            }),
+            Err(error) => {
+                (self.pieces, self.is_refused) = (None, true);
+                self.copies.clear();
+                Some(Err(error))
+            }
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! Whether the partitions of each topic agree on its id, with each other and with KRaft's log.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::finding::{Code, Finding};
+use crate::text::list_some;
+
+#[derive(Default)]
+pub(super) struct TopicIds {
+    /// For each topic and id, the `partition.metadata` files that say so.
+    stored: BTreeMap<String, BTreeMap<String, Vec<String>>>,
+    /// The latest id of each name in the cluster's metadata.
+    assigned: HashMap<String, String>,
+}
+
+impl TopicIds {
+    pub fn add(&mut self, topic: &str, id: String, path: String) {
+        self.stored.entry(topic.into()).or_default().entry(id).or_default().push(path);
+    }
+
+    pub fn extend_from_metadata(&mut self, topics: Vec<(String, String)>) {
+        self.assigned.extend(topics);
+    }
+
+    /// Without the metadata, the id in most files is taken to be right.
+    pub fn compare(self) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for (topic, ids) in &self.stored {
+            let commonest = ids.iter().max_by_key(|(_, paths)| paths.len());
+            let (expected, source) = match (self.assigned.get(topic), commonest) {
+                (Some(id), _) => (id, "the cluster's metadata".into()),
+                (None, Some((id, paths))) => (id, list_some(paths.iter())),
+                (None, None) => continue,
+            };
+            for (id, paths) in ids.iter().filter(|(id, _)| *id != expected) {
+                let message = format!(
+                    "It gives {topic} the topic id {id}, which is {expected} in {source}. One is of another topic of that name."
+                );
+                let fix = "Look up the id with `kafka-topics --describe`. With the broker down, move a stale folder out of the log directory; if its records are this topic's, correct the id in the file.";
+                let finding = Finding::error(Code::TopicIdMismatch, message, fix).kafka(
+                    "A KRaft broker discards the partition or sets it aside as stray. With ZooKeeper it fails with INCONSISTENT_TOPIC_ID.",
+                );
+                findings
+                    .extend(paths.iter().map(|path| finding.clone().in_file(Some(path.clone()))));
+            }
+        }
+        findings
+    }
+}
