@@ -48,9 +48,7 @@ def _fields(message: Any) -> tuple[Any, ...] | None:
     if message is None:
         return None
     if not hasattr(message, "offset"):
-        raise TypeError(
-            f"{type(message).__name__} is no message; decode_column takes bytes"
-        )
+        raise TypeError(f"{type(message).__name__} is no message; decode_column takes bytes")
     if not callable(message.offset):
         place = message.topic, message.partition, message.offset, message.timestamp
         key, value, headers = message.key, message.value, message.headers
@@ -138,4 +136,4 @@ def _items(column: Any) -> Iterable[Any]:
     for method in "to_pylist", "to_list":
         if hasattr(column, method):
             return list(getattr(column, method)())
-    return iter(column)
+    return list(column)

@@ -16,7 +16,7 @@ _EXAMPLES = {"str": "", "Literal": "", "int": 0, "float": 0.5, "bool": False}
 
 
 class Rows(list[_Row], Tabular):
-    """A list of dicts that pyarrow, pandas, Polars and DuckDB take as a table.
+    """A list of dicts that is a table too.
 
         log.findings.to_pandas()
 

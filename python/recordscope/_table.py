@@ -82,7 +82,7 @@ class Table(Tabular):
 
         log.scan_polars().select("offset", "value").head(100).collect()
         """
-        polars = library("polars", "polars")
+        frame_of = library("polars", "polars").DataFrame
 
         def frames(
             columns: list[str] | None, predicate: Any, limit: int | None, _: int | None
@@ -90,7 +90,7 @@ class Table(Tabular):
             table = self._settled().narrowed(columns, limit)
             for rows, finding in table.scan():
                 table.check_registries()
-                frame = polars.DataFrame(rows)
+                frame = frame_of(rows)
                 if limit is not None:
                     frame = frame.head(limit)
                     limit -= frame.height
@@ -101,7 +101,7 @@ class Table(Tabular):
                     self._on_finding(finding)
 
         def schema() -> Any:
-            return polars.DataFrame(self._settled().empty()).schema
+            return frame_of(self._settled().empty()).schema
 
         register = library("polars.io.plugins", "polars").register_io_source
         return cast("polars.LazyFrame", register(frames, schema=schema))

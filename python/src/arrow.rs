@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use arrow_array::ffi::FFI_ArrowSchema;
-use arrow_array::ffi_stream::{ArrowArrayStreamReader, FFI_ArrowArrayStream};
+use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use arrow_array::{RecordBatch, RecordBatchIterator};
 use arrow_schema::{ArrowError, Schema, SchemaRef};
 use pyo3::exceptions::{PyTypeError, PyValueError};
@@ -50,10 +50,10 @@ pub fn import_schema(object: &Bound<'_, PyAny>) -> PyResult<SchemaRef> {
 }
 
 #[expect(unsafe_code, reason = "a capsule holds a C pointer")]
-pub fn import_stream(object: &Bound<'_, PyAny>) -> PyResult<ArrowArrayStreamReader> {
+pub fn import_stream(object: &Bound<'_, PyAny>) -> PyResult<RecordBatchStreamReader> {
     let capsule = object.call_method0("__arrow_c_stream__")?.cast_into::<PyCapsule>()?;
     let pointer = capsule.pointer_checked(Some(c"arrow_array_stream"))?;
     // SAFETY: by the protocol, a capsule of this name holds an ArrowArrayStream, which a consumer
     // moves out and marks as released. `from_raw` does both.
-    unsafe { ArrowArrayStreamReader::from_raw(pointer.as_ptr().cast()) }.map_err(value_error)
+    unsafe { RecordBatchStreamReader::from_raw(pointer.as_ptr().cast()) }.map_err(value_error)
 }

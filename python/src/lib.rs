@@ -24,6 +24,11 @@ use std::io::{self, Write};
 
 use pyo3::prelude::*;
 
+/// With glibc, a table spends a third of its time in page faults. This one uses huge pages.
+#[cfg(target_os = "linux")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Runs the command line, and returns its exit status.
 #[pyfunction]
 fn run_cli(py: Python<'_>, args: Vec<OsString>) -> u8 {

@@ -16,6 +16,8 @@ use crate::payloads::Payloads;
 use crate::scan::{Gather, Scan, work_in_turns};
 use crate::write::{Output, output_error};
 
+const _: () = assert!(align_of::<Query>() <= 16 && align_of::<Table>() <= 16);
+
 /// Hands a finding to the function that decides whether it raises.
 fn report(on_finding: &Py<PyAny>, finding: Option<&Finding>) -> PyResult<()> {
     let Some(json) = finding.map(to_json).transpose()? else { return Ok(()) };
@@ -31,7 +33,8 @@ pub struct Wishes<'py>(Option<Vec<String>>, Option<Bound<'py, PyAny>>, bool, boo
 pub struct Query {
     log: Log,
     payloads: Payloads,
-    filter: Filter,
+    /// Boxed, because it needs a stricter alignment than Python's objects have.
+    filter: Box<Filter>,
     options: TableOptions,
     threads: Threads,
 }
@@ -47,7 +50,7 @@ impl Query {
         let mut options = TableOptions::default();
         (options.columns, options.raw, options.latest_per_key) = (columns, !decode, latest_per_key);
         options.schema = schema.as_ref().map(import_schema).transpose()?;
-        let query = Self { log, payloads, filter, options, threads };
+        let query = Self { log, payloads, filter: filter.into(), options, threads };
         query.draft().map(|_| query)
     }
 
@@ -146,14 +149,15 @@ impl Query {
 /// A table whose schema is fixed. Each scan reads the input anew.
 #[pyclass(frozen, module = "recordscope._native")]
 pub struct Table {
-    table: table::Table,
+    /// Boxed like the filter that it holds.
+    table: Box<table::Table>,
     payloads: Payloads,
     threads: Threads,
 }
 
 impl Table {
     pub fn new(table: table::Table, payloads: Payloads, threads: Threads) -> Self {
-        Self { table, payloads, threads }
+        Self { table: table.into(), payloads, threads }
     }
 }
 
@@ -161,7 +165,8 @@ impl Table {
 impl Table {
     /// Only `columns`, and perhaps no more than `limit` rows.
     fn narrowed(&self, columns: Option<Vec<String>>, limit: Option<u64>) -> PyResult<Self> {
-        let table = columns.map_or(Ok(self.table.clone()), |columns| self.table.select(&columns));
+        let table =
+            columns.map_or(Ok((*self.table).clone()), |columns| self.table.select(&columns));
         let mut table = table.map_err(value_error)?;
         limit.into_iter().for_each(|limit| table.stop_soon_after(limit));
         Ok(Self::new(table, self.payloads.clone(), self.threads))

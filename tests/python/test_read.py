@@ -52,11 +52,6 @@ def test_a_header_name_that_is_not_utf8_is_replaced():
     assert corpus.table_lines(log.to_arrow(decode=False)) == corpus.record_lines(log.records())
 
 
-def test_to_arrow_says_that_it_cannot_decode():
-    with pytest.raises(NotImplementedError, match="decode=False"):
-        rs.open(SEGMENT).to_arrow()
-
-
 def test_a_folder_names_topics_and_partitions(tmp_path):
     for folder in "orders-0", "orders-1", "users-0":
         (tmp_path / folder).mkdir()

@@ -91,11 +91,28 @@ impl Export {
         filter.control = self.control;
         (options.raw, options.latest_per_key) = (self.raw, self.latest_per_key);
         options.columns = self.columns.take();
-        let mut export =
-            native::Export::new(&log, &decoding, &filter, options, format, self.input.threads())
-                .map_err(usage)?;
+        let begin = |log| {
+            native::Export::new(
+                log,
+                &decoding,
+                &filter,
+                options.clone(),
+                format,
+                self.input.threads(),
+            )
+            .map_err(usage)
+        };
+        let (mut export, path) = (begin(&log)?, self.input.path());
+        let mut destination = Destination::unchecked(&self.output, path, self.force)?;
+        let copy;
+        if export.rereads() && (is_dash(path) || !path.is_file() && !path.is_dir()) {
+            let failure = |cause| {
+                usage(format!("cannot copy {} to a temporary file: {cause}", self.input.name()))
+            };
+            copy = native::spool(&log).map_err(failure)?;
+            export = begin(&copy)?;
+        }
 
-        let mut destination = Destination::unchecked(&self.output, self.input.path(), self.force)?;
         let (mut findings, mut size) = (FindingList::default(), 0);
         console.expect(export.total());
         for step in &mut export {

@@ -9,7 +9,7 @@ mod naming;
 mod polled;
 mod sets;
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -95,6 +95,19 @@ impl Log {
             wrapping: Arc::default(),
             options: ReadOptions::default(),
         }
+    }
+
+    /// The same log; if it is one stream, read from where `store` puts all of that.
+    pub fn stored_by<F: ReadAt + 'static>(
+        &self,
+        store: impl FnOnce(&mut dyn Read) -> io::Result<F>,
+    ) -> io::Result<Self> {
+        let [Segment { origin, size: None, open }] = &self.segments[..] else {
+            return Ok(self.clone());
+        };
+        let Source::Stream(mut stream) = open()? else { return Ok(self.clone()) };
+        let segments = Self::from_seekable(Origin::clone(origin), store(&mut stream)?).segments;
+        Ok(Self { segments, directory: None, ..self.clone() })
     }
 
     /// Whether it was made by [`Log::from_folder`].

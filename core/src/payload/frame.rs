@@ -101,6 +101,12 @@ impl<'a> Payload<'a> {
         self.frame()?.id
     }
 
+    #[cfg(feature = "table")]
+    #[inline]
+    pub(super) fn has_id_in_headers(&self) -> bool {
+        self.confluent_id.or(self.apicurio_id).is_some()
+    }
+
     /// Whether it starts with a frame that is likely to be one.
     pub fn is_framed(&self) -> bool {
         self.frame().is_some_and(|frame| frame.has_likely_id())

@@ -33,6 +33,8 @@ mod outline;
 mod plain;
 mod prefix;
 mod reader;
+#[cfg(feature = "table")]
+mod run;
 mod topic;
 pub(crate) mod write;
 
@@ -47,4 +49,6 @@ pub use names::{Consumer, Format, Framing, Part, SchemaId};
 pub use outline::Outline;
 pub use plain::decode_header;
 pub use reader::{Cache, Outcome, Problem, Reader};
+#[cfg(feature = "table")]
+pub(crate) use run::Run;
 pub(crate) use topic::Expectation;

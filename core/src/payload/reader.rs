@@ -159,6 +159,12 @@ impl<'a> Reader<'a> {
         Diagnosis::of(self.decoding, self.expectation(payload.part), payload, effort)
     }
 
+    /// The schema that a frame names, if an earlier payload had that frame.
+    #[cfg(feature = "table")]
+    pub(super) fn cached_schema(&self, frame: &Frame<'_>) -> Option<&Known> {
+        self.cache.schemas.get(&(frame.id, frame.fingerprint))?.as_deref()
+    }
+
     pub(crate) fn expectation(&self, part: Part) -> &Expectation {
         &self.topic[part as usize]
     }

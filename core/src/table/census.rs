@@ -7,7 +7,7 @@ use arrow_schema::{DataType, FieldRef};
 
 use super::column::{in_units, rescale};
 use super::types::{self, DECIMAL_DIGITS, Extremes, Typing, depends_on_values};
-use crate::payload::{Cache, Decoding, Format, Part, Payload, SchemaId};
+use crate::payload::{Cache, Decoding, Format, Part, Run, SchemaId};
 use crate::record::{Batch, Records};
 use crate::scan::{Job, Scope};
 use crate::schema::json::infer::infer;
@@ -168,10 +168,11 @@ impl Job for TakeCensus {
                 field: String::new(),
                 extremes: Vec::new(),
             };
+            let mut run = Run::new(&mut reader, part, records);
             for record in records.iter() {
+                let Some(bytes) = [record.key, record.value][part as usize] else { continue };
                 counter.plan = None;
-                let Ok(outcome) = reader.decode_for_table(Payload::of(&record, part), &mut counter)
-                else {
+                let Ok((outcome, _)) = run.decode(&record, bytes, &mut counter) else {
                     continue;
                 };
                 counter.census.has_guids |= matches!(outcome.schema_id, Some(SchemaId::Guid(_)));

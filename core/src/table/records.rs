@@ -9,7 +9,7 @@ use super::layout::{Layout, Rows};
 use super::sink::{Filler, Memory};
 use super::tree::{Kind, ROOT, SKIP, Tree};
 use crate::finding::Code;
-use crate::payload::{Cache, Decoding, Outcome, Part, Payload, Reader, SchemaId};
+use crate::payload::{Cache, Decoding, Outcome, Part, Reader, Run, SchemaId};
 use crate::record::{Batch, Record, Records};
 use crate::scan::{Job, Scope};
 use crate::schema::Value;
@@ -130,13 +130,12 @@ impl RecordRows {
         if is_binary {
             add_bytes(filler.columns, node, part as usize, first, records);
         }
-        let mut is_surprising = false;
+        let (mut run, mut is_surprising) = (Run::new(reader, part, records), false);
         for (row, record) in (first..).zip(records.iter()) {
-            let payload = Payload::of(&record, part);
-            let Some(bytes) = payload.bytes else { continue };
+            let Some(bytes) = [record.key, record.value][part as usize] else { continue };
             filler.aim(if is_binary { SKIP } else { node }, row);
-            let is_whole = match reader.decode_for_table(payload, filler) {
-                Ok(Outcome { format, schema_id, has_unknown_fields, .. }) => {
+            let is_whole = match run.decode(&record, bytes, filler) {
+                Ok((Outcome { format, schema_id, has_unknown_fields, .. }, is_repeat)) => {
                     match schema_id {
                         Some(SchemaId::Number(id)) => {
                             filler.columns.set(ids, row, Value::Integer(id as i64));
@@ -148,7 +147,8 @@ impl RecordRows {
                         None => {}
                     }
                     is_surprising |= census.zip(format).is_some_and(|(census, format)| {
-                        filler.misfit.is_some() || !census.expects(filler.plan, format)
+                        filler.misfit.is_some()
+                            || !is_repeat && !census.expects(filler.plan, format)
                     });
                     if let Some(node) = filler.misfit {
                         faults.push((row, Code::ColumnMisfit, misfit(filler.tree, node)));

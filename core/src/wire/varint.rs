@@ -17,6 +17,18 @@ pub(crate) fn read_unsigned<const MAX_BYTES: usize>(
         return Some((u64::from(first & 0x7f) | u64::from(second) << 7, at + 2));
     }
     std::hint::cold_path();
+    // Up to eight bytes at once, as in ids and timestamps.
+    if let Some(&bytes) = bytes[at..].first_chunk() {
+        let word = u64::from_le_bytes(bytes);
+        let ends = !word & 0x8080_8080_8080_8080;
+        let size = ends.trailing_zeros() as usize / 8 + 1;
+        if size <= MAX_BYTES.min(8) {
+            let word = word & (ends ^ (ends - 1));
+            let word = word & 0x007f_007f_007f_007f | (word & 0x7f00_7f00_7f00_7f00) >> 1;
+            let word = word & 0x0000_3fff_0000_3fff | (word & 0x3fff_0000_3fff_0000) >> 2;
+            return Some((word & 0x0fff_ffff | (word & 0x0fff_ffff_0000_0000) >> 4, at + size));
+        }
+    }
     let mut value = 0;
     for index in 0..MAX_BYTES {
         let byte = *bytes.get(at + index)?;
@@ -73,6 +85,9 @@ mod tests {
             write(&mut bytes, value);
             let (read, end) = read_unsigned::<10>(&bytes, 0).unwrap();
             assert_eq!((unzigzag(read), end, size(value)), (value, bytes.len(), bytes.len()));
+            bytes.extend([0x85, 1, 0xff, 0, 0xff, 0xff, 0xff]);
+            assert_eq!(read_unsigned::<10>(&bytes, 0), Some((read, end)));
+            assert_eq!(read_unsigned::<5>(&bytes, 0), (end <= 5).then_some((read, end)));
         }
     }
 }

@@ -1,0 +1,33 @@
+//! Makes a pipe readable more than once.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::sync::{Mutex, PoisonError};
+
+use recordscope_core::input::Log;
+use recordscope_core::source::ReadAt;
+
+/// The same log, with a stream copied to a temporary file that has no name.
+pub fn spool(log: &Log) -> io::Result<Log> {
+    log.stored_by(|stream| {
+        let mut file = tempfile::tempfile()?;
+        Ok(Spooled { size: io::copy(stream, &mut file)?, file: file.into() })
+    })
+}
+
+struct Spooled {
+    file: Mutex<File>,
+    size: u64,
+}
+
+impl ReadAt for Spooled {
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    fn read_at(&self, position: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        file.seek(SeekFrom::Start(position))?;
+        file.read(buffer)
+    }
+}
