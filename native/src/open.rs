@@ -82,6 +82,27 @@ impl Opener {
         Ok(Arc::new(SegmentFile { size: file.metadata()?.len(), file, throttle }))
     }
 
+    /// Opens some of the files below `root` as one folder. Those that are gone are left out.
+    pub fn open_files(
+        &self,
+        root: &Path,
+        paths: &[String],
+        options: &OpenOptions,
+    ) -> Result<Input, OpenError> {
+        let root = absolute(root);
+        let mut files = Vec::new();
+        for within in paths {
+            let path = root.join(within);
+            match fs::metadata(&path) {
+                Ok(metadata) => files.push(self.file(within.clone(), path, &metadata)),
+                Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
+                Err(cause) => return Err(OpenError { path, cause }),
+            }
+        }
+        let name = root.file_name().map(|name| name.to_string_lossy().into());
+        open(Given::Folder(name, files), options).map_err(|error| OpenError::at(&root)(error.cause))
+    }
+
     /// Opens batches that can be read only once. [`Opener::open_input_stream`] takes any form.
     pub fn open_stream(&self, stream: impl Read + Send + 'static) -> Log {
         Log::from_stream(Origin::default(), self.throttled(stream))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime, timedelta, timezone
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 _MILLISECOND = timedelta(milliseconds=1)
@@ -19,6 +19,10 @@ class Filters(TypedDict, total=False):
     until: int | str | datetime | None
     topic: str | None
     partition: int | None
+    isolation: Literal["read_uncommitted", "read_committed"] | None
+    include_deleted: bool
+    api: Literal["produce", "fetch", "share_fetch"] | None
+    client_id: str | None
     key: bytes | str | None
     header: str | Iterable[str] | Mapping[str, bytes | str | None] | None
     grep: str | None

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal
 
 from . import _errors, _filters, _native, _schemas, _sources, _table
+from ._listing import Listing
 from ._reports import Field, Finding, Report, load, load_field, load_findings
 from ._rows import Rows
 from ._table import Batches, Table, TableOptions
@@ -55,6 +56,9 @@ class Log:
             since, until: epoch milliseconds, a datetime, or text such as "2024-06-10T08:00"
                 or "2h ago"; UTC unless it has a zone
             topic, partition
+            isolation: "read_committed" leaves out aborted and undecided records
+            include_deleted: True adds those before the log start offset
+            api, client_id: of the call that carried the record, in a capture
             key: the exact key
             header: "NAME" or "NAME=VALUE", a list of those, or {name: value or None}
             grep: text or a regular expression, in the key, the value or a header
@@ -195,9 +199,10 @@ def open(
     ignore_crc: bool = False,
     max_batch_size: int | None = None,
     threads: int | None = None,
+    storage_options: Mapping[str, Any] | None = None,
     **choices: Unpack[Choices],
 ) -> Log:
-    """Opens a segment, a folder of segments, bytes or a binary file object. Reads nothing yet.
+    """Opens a path, a URL, a glob, bytes or a binary file object, and looks only at its start.
 
     schemas: what `record.decode()` uses: a `Schemas`, or its places. Its keywords work here too.
     topic: the topic, where no folder names it. It leads to the subjects.
@@ -205,15 +210,17 @@ def open(
         silently reads all that is intact; `log.findings` tells what was not.
     ignore_crc: read a batch whose checksum is wrong.
     max_batch_size: the most bytes that one batch may take, stored or decompressed; 256 MiB.
-    threads: one for each core, unless given. A file object is read by the calling thread.
+    threads: one for each core, unless given. A URL or a file object is read by the calling thread.
+    storage_options: for the fsspec file system of a URL, such as `{"endpoint_url": ...}` for S3.
     """
     for option, value in ("max_batch_size", max_batch_size), ("threads", threads):
         if value is not None and value < 1:
             raise ValueError(f"{option} must be at least 1")
-    prepared = _sources.prepare(source)
+    prepared = _sources.prepare(source, storage_options)
     loaded = _schemas.for_log(schemas, choices, topic=topic)
     engine = _native.Log(prepared, ignore_crc, max_batch_size, threads, loaded._engine)
-    shown = source if callable(prepared) else prepared
+    shown = prepared.shown if isinstance(prepared, Listing) else prepared
+    shown = source if callable(shown) else shown
     name = f"{len(shown):,} bytes" if isinstance(shown, bytes) else repr(shown)
     return Log(engine, name, _sources.path_of(source), on_error, loaded)
 

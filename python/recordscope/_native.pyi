@@ -3,6 +3,7 @@ from typing import Any, TypeAlias, final
 
 from typing_extensions import Self
 
+from ._listing import Listing
 from ._schemas import Headers, Payload, Place, SchemaId, SchemaSource, _Consumer, _Part
 
 __all__ = [
@@ -146,12 +147,16 @@ class Payloads:
 class Log:
     def __new__(
         cls,
-        source: bytes | str | Callable[[int, int], bytes] | Polled,
+        source: bytes | str | Callable[[int, int], bytes] | Polled | Listing,
         ignore_crc: bool,
         max_batch_size: int | None,
         threads: int | None,
         payloads: Payloads,
     ) -> Self: ...
+    def splits(
+        self, filters: dict[str, Any], size: int, may_walk: bool
+    ) -> list[tuple[str, int, int]]: ...
+    def slice(self, file: str, start: int, end: int) -> Log | None: ...
     def batches(self, filters: dict[str, Any], on_finding: Callable[[str], None]) -> Scan: ...
     def records(self, filters: dict[str, Any]) -> Scan: ...
     def query(self, filters: dict[str, Any], wishes: tuple[Any, ...]) -> Query: ...
@@ -183,6 +188,8 @@ def decode(
     validate: bool | None = None,
     debezium_times: bool | None = None,
 ) -> Any: ...
+def files_beside(folder: str) -> list[str]: ...
+def time(value: int | str) -> int: ...
 def explain_message(text: str) -> str: ...
 def build(
     items: Iterator[Record | Batch | str], options: dict[str, Any]

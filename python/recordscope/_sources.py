@@ -7,9 +7,10 @@ import os
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Protocol
 
+from ._listing import Listing, is_pattern, is_url, list_local, list_url
 from ._native import Polled
 
 
@@ -17,7 +18,7 @@ class Readable(Protocol):
     def read(self, size: int, /) -> bytes | None: ...
 
 
-Source = str | os.PathLike[str] | bytes | bytearray | memoryview | Readable | Polled
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview | Readable | Polled | Listing
 ReadAt = Callable[[int, int], bytes]
 
 
@@ -27,11 +28,17 @@ class Output(NamedTuple):
     force: bool
 
 
-def prepare(source: Any) -> bytes | str | ReadAt | Polled:
-    """Immutable bytes, a path, or a function that reads at a position."""
+def prepare(
+    source: Any, storage_options: Mapping[str, Any] | None = None
+) -> bytes | str | ReadAt | Polled | Listing:
+    """Immutable bytes, a path, a list of files, or a function that reads at a position."""
+    if isinstance(source, str) and is_url(source):
+        return _prepare_url(source, storage_options or {})
+    if storage_options:
+        raise TypeError("storage_options are for a URL, such as s3://bucket/orders-0")
     if isinstance(source, str | os.PathLike):
         return _prepare_path(os.fsdecode(source))
-    if isinstance(source, bytes | Polled):
+    if isinstance(source, bytes | Polled | Listing):
         return source
     if isinstance(source, mmap.mmap):
         return lambda position, size: source[position : position + size]
@@ -52,9 +59,16 @@ def path_of(source: Any) -> str | None:
     return os.path.abspath(path) if isinstance(path, str | os.PathLike) else None
 
 
-def _prepare_path(path: str) -> str | ReadAt:
+def _prepare_url(url: str, storage_options: Mapping[str, Any]) -> Listing | ReadAt:
+    found = list_url(url, storage_options)
+    return found if isinstance(found, Listing) else _Spooled(found)
+
+
+def _prepare_path(path: str) -> str | ReadAt | Listing:
     if os.path.isfile(path) or os.path.isdir(path):
         return path
+    if is_pattern(path) and not os.path.lexists(path):
+        return list_local(path)
     pipe = open(path, "rb")  # noqa: SIM115
     spooled = _Spooled(pipe)
     weakref.finalize(spooled, pipe.close)

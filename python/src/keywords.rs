@@ -26,6 +26,10 @@ pub fn filter(keywords: &Keywords<'_>) -> PyResult<Filter> {
             "until" => filter.until = Some(time(value)?),
             "topic" => filter.topic = value.extract()?,
             "partition" => filter.partition = value.extract()?,
+            "isolation" => filter.isolation = parsed(value)?,
+            "include_deleted" => filter.include_deleted = value.extract()?,
+            "api" => filter.api = value.extract()?,
+            "client_id" => filter.client_id = value.extract()?,
             "key" => filter.key = value.extract()?,
             "header" => {
                 for item in value.try_iter()? {
@@ -177,7 +181,9 @@ fn now() -> i64 {
 }
 
 /// Epoch milliseconds, or text.
-fn time(value: &Bound<'_, PyAny>) -> PyResult<i64> {
+/// Milliseconds since 1970, from those or from text such as `2h ago`.
+#[pyfunction]
+pub fn time(value: &Bound<'_, PyAny>) -> PyResult<i64> {
     let Ok(text) = value.cast::<PyString>() else { return value.extract() };
     parse_time(text.to_str()?, now()).map_err(PyValueError::new_err)
 }

@@ -9,6 +9,7 @@ mod build;
 mod decode;
 mod errors;
 mod keywords;
+mod listing;
 mod log;
 mod objects;
 mod payloads;
@@ -47,6 +48,8 @@ mod _native {
         batch::Batch,
         build::build,
         decode::decode,
+        keywords::time,
+        listing::files_beside,
         log::Log,
         payloads::{Payloads, explain_message},
         polled::Polled,

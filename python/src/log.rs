@@ -1,13 +1,13 @@
 //! An opened input, and the scans that can be run over it.
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
 use bytes::Bytes;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use pyo3::types::{PyBytes, PyDict};
+use pyo3::types::{PyBytes, PyDict, PyTuple};
 use recordscope_core::input;
 use recordscope_core::open::{Given, Input, open};
 use recordscope_core::ops::batches::CollectBatches;
@@ -26,6 +26,7 @@ use recordscope_native::{Opener, Threads, open_options};
 use crate::batch::GatherBatches;
 use crate::errors::{os_error, read_error, to_json};
 use crate::keywords;
+use crate::listing::Listing;
 use crate::payloads::Payloads;
 use crate::polled::Polled;
 use crate::record::GatherRecords;
@@ -65,7 +66,7 @@ impl Log {
 
 #[pymethods]
 impl Log {
-    /// `source` is `bytes`, a path, or a function that reads at a position.
+    /// `source` is `bytes`, a path, a listing, or a function that reads at a position.
     #[new]
     fn new(
         source: Bound<'_, PyAny>,
@@ -82,6 +83,11 @@ impl Log {
             open_given(Given::bytes(Bytes::from_owner(PyBackedBytes::from(bytes.clone()))))?
         } else if let Ok(polled) = source.cast::<Polled>() {
             Input::Log(polled.get().log.clone())
+        } else if source.is_instance_of::<PyTuple>() {
+            let listing: Listing = source.extract()?;
+            // As below.
+            threads = if listing.is_remote() { Some(NonZeroUsize::MIN) } else { threads };
+            py.detach(|| listing.open(&options))?
         } else if source.is_callable() {
             // No other thread may call into Python: it could outlive the interpreter.
             threads = Some(NonZeroUsize::MIN);
@@ -94,6 +100,24 @@ impl Log {
         let mut log = input.into_log();
         log.options = options.read;
         Ok(Self { log, threads: Threads::new(threads), payloads: payloads.clone() })
+    }
+
+    /// Files and their spans of bytes; none if it has to be read from its start.
+    fn splits(
+        &self,
+        filters: &Bound<'_, PyDict>,
+        size: NonZeroU64,
+        may_walk: bool,
+    ) -> PyResult<Vec<(String, u64, u64)>> {
+        let (filter, is_plain) = (keywords::filter(filters)?, self.log.form().is_empty());
+        let split = || if is_plain { self.log.splits(&filter, size, may_walk) } else { Vec::new() };
+        let splits = filters.py().detach(split).into_iter();
+        Ok(splits.map(|(file, bytes)| (file, bytes.start, bytes.end)).collect())
+    }
+
+    fn slice(&self, file: &str, start: u64, end: u64) -> Option<Self> {
+        let log = self.log.slice(file, start..end)?;
+        Some(Self { log, threads: self.threads, payloads: self.payloads.clone() })
     }
 
     fn batches(&self, filters: &Bound<'_, PyDict>, on_finding: Py<PyAny>) -> PyResult<Scan> {

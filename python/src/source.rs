@@ -23,21 +23,20 @@ struct Reader {
     position: u64,
 }
 
-impl Reader {
-    fn fill(&mut self, py: Python<'_>, buffer: &mut [u8]) -> PyResult<usize> {
-        let block = self.read_at.bind(py).call1((self.position, buffer.len()))?;
-        let block: &[u8] = block.extract()?;
-        let room = buffer.get_mut(..block.len()).ok_or_else(|| {
-            PyValueError::new_err("the file object's read() returned more than it was asked for")
-        })?;
-        room.copy_from_slice(block);
-        self.position += block.len() as u64;
-        Ok(block.len())
+impl Read for Reader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let arguments = (self.position, buffer.len());
+        let read = Python::attach(|py| fill(buffer, &self.read_at.bind(py).call1(arguments)?));
+        read.inspect(|&read| self.position += read as u64).map_err(io::Error::other)
     }
 }
 
-impl Read for Reader {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        Python::attach(|py| self.fill(py, buffer)).map_err(io::Error::other)
-    }
+/// Copies the `bytes` that a Python function has read, and returns their length.
+pub fn fill(buffer: &mut [u8], block: &Bound<'_, PyAny>) -> PyResult<usize> {
+    let block: &[u8] = block.extract()?;
+    let room = buffer.get_mut(..block.len()).ok_or_else(|| {
+        PyValueError::new_err("the file object's read() returned more than it was asked for")
+    })?;
+    room.copy_from_slice(block);
+    Ok(block.len())
 }

@@ -215,7 +215,7 @@ proptest! {
     fn slices_together_give_the_committed_records(model in models(), size in 20_000..200_000u64) {
         let (log, mut filter) = (model.log(), Filter::default());
         filter.isolation = ReadCommitted;
-        let splits = log.splits(&filter, NonZeroU64::new(size).unwrap());
+        let splits = log.splits(&filter, NonZeroU64::new(size).unwrap(), size % 2 == 0);
         let slices = splits.into_iter().map(|(file, bytes)| log.slice(&file, bytes).unwrap());
         let offsets: Vec<_> = slices.flat_map(|slice| read_log(&slice, &filter).0).collect();
         prop_assert_eq!(offsets, model.read(&filter));

@@ -71,12 +71,18 @@ impl Log {
     }
 
     /// Arguments for [`Log::slice`] that together give every batch once: one for each segment,
-    /// and one for about every `size` bytes of those that have an index.
-    pub fn splits(&self, filter: &Filter, size: NonZeroU64) -> Vec<(String, Range<u64>)> {
+    /// and one for about every `size` bytes of it. A segment without an index is cut only if it
+    /// `may_walk`, which reads the header of every batch.
+    pub fn splits(
+        &self,
+        filter: &Filter,
+        size: NonZeroU64,
+        may_walk: bool,
+    ) -> Vec<(String, Range<u64>)> {
         let mut splits = Vec::new();
         for Stretch { partition, .. } in self.stretches(filter).unwrap_or_default() {
             for files in &partition.segments {
-                let cuts = files.cuts(size);
+                let cuts = files.cuts(size, may_walk);
                 splits.extend(cuts.windows(2).map(|cut| (files.log.path().into(), cut[0]..cut[1])));
             }
         }

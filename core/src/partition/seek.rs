@@ -30,13 +30,18 @@ impl Head {
 }
 
 impl SegmentFiles {
-    /// 0, the position of a batch about every `size` bytes, and `u64::MAX`.
-    pub fn cuts(&self, size: NonZeroU64) -> Vec<u64> {
-        let seeker = (self.log.size() > size.get()).then(|| Seeker::open(self)).flatten();
+    /// 0, the position of a batch about every `size` bytes, and `u64::MAX`. Where no index tells,
+    /// it goes from header to header if it `may_walk`.
+    pub fn cuts(&self, size: NonZeroU64, may_walk: bool) -> Vec<u64> {
+        let seeker = (self.log.size() > size.get()).then(|| Seeker::of_log(self)).flatten();
         let mut cuts = vec![0];
         if let Some(seeker) = seeker {
             let wanted = (1..self.log.size().div_ceil(size.get())).map(|count| count * size.get());
             cuts.extend(wanted.map(|position| seeker.before_position(position)));
+            if may_walk && cuts.iter().all(|&cut| cut == 0) {
+                let crosses = |head: &Head| head.position / size < head.end() / size;
+                cuts.extend(seeker.heads(0).filter(crosses).map(|head| head.position));
+            }
         }
         cuts.push(u64::MAX);
         cuts.sort_unstable();
@@ -56,8 +61,13 @@ pub(super) struct Seeker {
 impl Seeker {
     /// `None` where there is nothing to seek by.
     pub fn open(segment: &SegmentFiles) -> Option<Self> {
-        let base = segment.base_offset?;
         segment.offset_index.as_ref().or(segment.time_index.as_ref())?;
+        Self::of_log(segment)
+    }
+
+    fn of_log(segment: &SegmentFiles) -> Option<Self> {
+        // Only a segment that is named by its base offset has indexes.
+        let base = segment.base_offset.unwrap_or(0);
         let log: Arc<dyn ReadAt> = match segment.log.open().ok()? {
             Source::Seekable(file) => file,
             Source::Memory(bytes) => Arc::new(bytes),

@@ -130,8 +130,11 @@ impl Draft {
         let names = given.map(|it| Vec::from_iter(it.fields().iter().map(|it| it.name().clone())));
         let censuses = given.is_none().then(|| Arc::new(self.censuses.clone()));
         let content = Content::Records { is_decoded: self.extent.is_decoded, censuses };
-        let columns = self.options.columns.clone().or(names);
-        Table::new(self.selection.clone(), self.fields()?, content, columns.as_deref())
+        let fields = self.fields()?;
+        let asked = self.options.columns.clone().or(names).unwrap_or_else(|| vec!["*".into()]);
+        let expand = |name: String| if name == "*" { Extent::usual(&fields) } else { vec![name] };
+        let columns = Vec::from_iter(asked.into_iter().flat_map(expand));
+        Table::new(self.selection.clone(), fields, content, Some(&columns))
     }
 
     fn fields(&self) -> Result<Fields, TableError> {

@@ -12,6 +12,9 @@ use super::types::{self, field};
 pub(super) const PAYLOADS: [&str; 2] = ["key", "value"];
 pub(super) const SCHEMA_IDS: [&str; 2] = ["key_schema_id", "value_schema_id"];
 pub(super) const UNDECODED: [&str; 2] = ["undecoded_key", "undecoded_value"];
+pub(super) const RAW: [&str; 2] = ["raw_key", "raw_value"];
+/// The columns that `*` leaves out.
+pub(super) const ON_REQUEST: [&str; 3] = ["timestamp_type", RAW[0], RAW[1]];
 
 /// A list and not a map, because names may repeat and their order counts.
 fn headers() -> FieldRef {
@@ -51,7 +54,15 @@ impl Extent {
             fields.extend(["error", "error_message"].map(|name| field(name, DataType::LargeUtf8)));
             fields.extend(UNDECODED.map(|name| field(name, DataType::LargeBinary)));
         }
+        fields.push(field("timestamp_type", DataType::LargeUtf8));
+        fields.extend(RAW.map(|name| field(name, DataType::LargeBinary)));
         fields
+    }
+
+    /// The names of the columns that a table has unless others are asked for.
+    pub fn usual(fields: &[FieldRef]) -> Vec<String> {
+        let names = fields.iter().map(|field| field.name().clone());
+        names.filter(|name| !ON_REQUEST.contains(&name.as_str())).collect()
     }
 
     /// Our fields, with the types of those that `given` has too.

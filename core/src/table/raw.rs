@@ -14,7 +14,8 @@ use crate::scan::{Job, Scope};
 use crate::source::Origin;
 
 static RAW: LazyLock<RecordRows> = LazyLock::new(|| {
-    let layout = Layout::new(&Extent::default().fields().into(), false, None);
+    let fields = Extent::default().fields();
+    let layout = Layout::new(&fields.clone().into(), false, Some(&Extent::usual(&fields)));
     RecordRows::new(layout.expect("our own columns are valid"), None, None)
 });
 
@@ -46,14 +47,15 @@ impl Job for RawRows {
     fn visit(
         &self,
         origin: &Origin,
-        _: &Batch<'_>,
+        batch: &Batch<'_>,
         records: Records<'_>,
         sizes: &mut Sizes,
         rows: &mut Rows,
     ) {
         if !records.is_empty() {
             // Its schema has no place for a record without an offset.
-            RAW.add_plain(&Origin { lacks_offsets: false, ..origin.clone() }, records, sizes, rows);
+            let origin = Origin { lacks_offsets: false, ..origin.clone() };
+            RAW.add_plain(&origin, batch, records, sizes, rows);
             rows.columns.iter().for_each(|columns| columns.measure(sizes));
         }
     }

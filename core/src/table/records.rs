@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::census::Census;
 use super::columns::{Columns, Sizes};
-use super::fields::{PAYLOADS, SCHEMA_IDS, UNDECODED};
+use super::fields::{PAYLOADS, RAW, SCHEMA_IDS, UNDECODED};
 use super::layout::{Layout, Rows};
 use super::sink::{Filler, Memory};
 use super::tree::{Kind, ROOT, SKIP, Tree};
@@ -70,6 +70,7 @@ impl RecordRows {
     pub fn add_plain(
         &self,
         origin: &Origin,
+        batch: &Batch<'_>,
         records: Records<'_>,
         sizes: &Sizes,
         rows: &mut Rows,
@@ -81,6 +82,7 @@ impl RecordRows {
         let constants = [
             ("topic", origin.topic.as_deref().map(Value::Text)),
             ("partition", origin.partition.map(|it| Value::Integer(it.into()))),
+            ("timestamp_type", Some(Value::Text(batch.header.timestamp_type.name()))),
             ("api", call.map(|call| Value::Text(call.api))),
             ("api_version", call.map(|call| Value::Integer(call.api_version.into()))),
             ("client_id", call.and_then(|call| call.client_id.as_deref()).map(Value::Text)),
@@ -103,7 +105,8 @@ impl RecordRows {
         if let Some(node) = self.node("headers") {
             add_headers(columns, node, (first..).zip(records.iter()));
         }
-        for (part, name) in PAYLOADS.into_iter().enumerate().filter(|_| self.decoding.is_none()) {
+        let undecoded = PAYLOADS.into_iter().enumerate().filter(|_| self.decoding.is_none());
+        for (part, name) in undecoded.chain(RAW.into_iter().enumerate()) {
             if let Some(node) = self.node(name) {
                 add_bytes(columns, node, part, first, records);
             }
@@ -202,7 +205,7 @@ impl Job for RecordRows {
         if records.is_empty() {
             return;
         }
-        let first = self.add_plain(origin, records, sizes, rows);
+        let first = self.add_plain(origin, batch, records, sizes, rows);
         let Some(columns) = &mut rows.columns else { return };
         match &self.decoding {
             Some(_) if batch.header.control => {

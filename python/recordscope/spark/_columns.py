@@ -1,0 +1,58 @@
+"""Our table's columns under the names and in the types that Spark has."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pyarrow as pa  # type: ignore[import-untyped,unused-ignore]
+import pyarrow.compute as pc  # type: ignore[import-untyped,unused-ignore]
+
+# Spark's name, and ours. The first seven are those of its Kafka source, in its order.
+KAFKA = {
+    "key": "raw_key",
+    "value": "raw_value",
+    **{name: name for name in ("topic", "partition", "offset", "timestamp")},
+    "timestampType": "timestamp_type",
+}
+HEADERS = {"headers": "headers"}
+DECODED = {
+    "decoded_key": "key",
+    "decoded_value": "value",
+    **{name: name for name in ("key_schema_id", "value_schema_id", "error", "error_message")},
+}
+OURS = KAFKA | HEADERS | DECODED
+
+# In the order of the numbers that Kafka gives them, from -1.
+_TIMESTAMP_TYPES = pa.array(["none", "create", "log_append"], pa.large_string())
+_WIDER = {
+    pa.large_string(): pa.string(),
+    pa.large_binary(): pa.binary(),
+    pa.uint8(): pa.int16(),
+    pa.uint16(): pa.int32(),
+    pa.uint32(): pa.int64(),
+    pa.uint64(): pa.decimal128(20, 0),
+}
+
+
+def for_spark(rows: Any, names: list[str]) -> Any:
+    """A record batch of ours as Spark's columns `names`."""
+    columns = [rows[OURS[name]] for name in names]
+    if "timestampType" in names:
+        numbers = pc.index_in(columns[at := names.index("timestampType")], _TIMESTAMP_TYPES)
+        columns[at] = pc.subtract(numbers, pa.scalar(1, pa.int32()))
+    # Not safe, because Spark's times end at microseconds.
+    return pa.record_batch([it.cast(_nearest(it.type), safe=False) for it in columns], names)
+
+
+def _nearest(kind: Any) -> Any:
+    if pa.types.is_struct(kind):
+        return pa.struct([(part.name, _nearest(part.type)) for part in kind])
+    if pa.types.is_map(kind):
+        return pa.map_(_nearest(kind.key_type), _nearest(kind.item_type))
+    if pa.types.is_large_list(kind):
+        return pa.list_(_nearest(kind.value_type))
+    if pa.types.is_timestamp(kind):
+        return pa.timestamp("us", kind.tz)
+    if pa.types.is_duration(kind):
+        return pa.duration("us")
+    return pa.string() if pa.types.is_time(kind) else _WIDER.get(kind, kind)

@@ -1,0 +1,90 @@
+"""Spark's options, which are all text, as the keywords of `open` and `Log.table`."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from .. import _native
+from .._listing import is_url
+
+
+def _flag(text: str) -> bool:
+    if text.lower() not in ("true", "false"):
+        raise ValueError("it is true or false")
+    return text.lower() == "true"
+
+
+def _positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError("it must be at least 1")
+    return int(text)
+
+
+def _place(text: str) -> str:
+    """Executors have another working directory."""
+    return text if is_url(text) else os.path.abspath(text)
+
+
+_Readers = dict[str, Callable[[str], Any]]
+_OWN: _Readers = {
+    "path": str,
+    "include_headers": _flag,
+    "decode": _flag,
+    "split_size": _positive,
+    "sample_size": _positive,
+    "storage_options": json.loads,
+}
+_OPENING: _Readers = {
+    "schemas": lambda text: [_place(place.strip()) for place in text.split(",")],
+    **dict.fromkeys(("key_schema", "value_schema"), _place),
+    **dict.fromkeys(("message_type", "expect", "on_error"), str),
+    **dict.fromkeys(("validate", "debezium_times", "ignore_crc"), _flag),
+    "reader_schema_id": lambda text: int(text) if text.isdigit() else text,
+    "max_batch_size": _positive,
+}
+_FILTERS: _Readers = {
+    **dict.fromkeys(("from_offset", "to_offset", "partition"), int),
+    # Read once, so that "2h ago" is the same time in every task.
+    **dict.fromkeys(("since", "until"), _native.time),
+    **dict.fromkeys(("topic", "isolation", "api", "client_id", "key", "header", "grep"), str),
+    "include_deleted": _flag,
+}
+# Spark ignores case, and its own options have no underscores: `includeHeaders`.
+_NAMES = {name.replace("_", ""): name for name in (*_OWN, *_OPENING, *_FILTERS)}
+_NAMES["kafka.isolation.level"] = "isolation"
+
+
+@dataclass
+class Options:
+    path: str = ""
+    include_headers: bool = False
+    decode: bool = False
+    split_size: int = 128 << 20
+    sample_size: int | None = None
+    storage_options: dict[str, Any] = field(default_factory=dict)
+    opening: dict[str, Any] = field(default_factory=dict)
+    filters: dict[str, Any] = field(default_factory=dict)
+
+
+def read_options(given: Mapping[str, str]) -> Options:
+    options = Options()
+    for spelling, text in given.items():
+        name = _NAMES.get(spelling.lower().replace("_", ""))
+        if name is None:
+            known = ", ".join((*_OWN, *_OPENING, *_FILTERS))
+            raise ValueError(f"there is no option {spelling!r}; there are {known}")
+        try:
+            value = (_OWN | _OPENING | _FILTERS)[name](text)
+        except ValueError as error:
+            raise ValueError(f"option {name!r}: {error}") from None
+        if name in _OWN:
+            setattr(options, name, value)
+        else:
+            (options.filters if name in _FILTERS else options.opening)[name] = value
+    if not options.path:
+        raise ValueError("give load() one path, URL or glob")
+    return options

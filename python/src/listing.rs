@@ -1,0 +1,83 @@
+//! Files that Python has listed: the matches of a glob, or the objects under a URL.
+
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use recordscope_core::input;
+use recordscope_core::open::{Given, Input, OpenOptions, open};
+use recordscope_core::source::{File, ReadAt, Source};
+use recordscope_native::Opener;
+
+use crate::errors::{os_error, read_error};
+use crate::source::fill;
+
+/// `recordscope._listing.Listing`.
+#[derive(FromPyObject)]
+pub struct Listing {
+    root: String,
+    /// Each one's path below `root`, its size, and when it was last written.
+    files: Vec<(String, u64, Option<i64>)>,
+    is_folder: bool,
+    /// `read(path, position, size)`; `None` for files of this machine.
+    read: Option<Py<PyAny>>,
+}
+
+impl Listing {
+    pub fn is_remote(&self) -> bool {
+        self.read.is_some()
+    }
+
+    pub fn open(self, options: &OpenOptions) -> PyResult<Input> {
+        let Some(read) = self.read.map(Arc::new) else {
+            let paths = Vec::from_iter(self.files.into_iter().map(|file| file.0));
+            let (opener, root) = (Opener::default(), PathBuf::from(self.root));
+            let opened = match &paths[..] {
+                [path] if !self.is_folder => opener.open_input(&root.join(path), options),
+                _ => opener.open_files(&root, &paths, options),
+            };
+            return opened.map_err(|error| os_error(error.path, error.cause));
+        };
+        let mut files = Vec::from_iter(self.files.into_iter().map(|(path, size, modified)| {
+            let object = Arc::new(Object { path: path.clone(), size, read: read.clone() });
+            File::new(path, size, modified, move || Ok(Source::Seekable(object.clone())))
+        }));
+        let name = self.root.rsplit('/').next().map(String::from);
+        let given = match files.pop_if(|_| !self.is_folder) {
+            Some(file) => Given::File(file, name),
+            None => Given::Folder(name, files),
+        };
+        open(given, options).map_err(read_error)
+    }
+}
+
+struct Object {
+    path: String,
+    size: u64,
+    read: Arc<Py<PyAny>>,
+}
+
+impl ReadAt for Object {
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    fn read_at(&self, position: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        let arguments = (&self.path, position, buffer.len());
+        Python::attach(|py| {
+            let read = self.read.bind(py).call1(arguments).and_then(|block| fill(buffer, &block));
+            read.map_err(|raised| match io::Error::from(raised) {
+                // The core would try again for ever.
+                error if error.kind() == ErrorKind::Interrupted => io::Error::other(error),
+                error => error,
+            })
+        })
+    }
+}
+
+/// The names of the files in a folder's parent that are about it.
+#[pyfunction]
+pub fn files_beside(folder: &str) -> Vec<&'static str> {
+    input::files_beside(folder).collect()
+}
