@@ -1,11 +1,13 @@
 /** `recordscope/browse`: what a viewer such as the inspector needs, beyond the main API. */
 
 import { PAYLOAD_CHECKS, type PayloadOptions, Setup } from "./decoding.js";
-import { engine } from "./engine.js";
+import { engine, fullEngine } from "./engine.js";
 import { fieldsOf } from "./fields.js";
 import { FILTER_CHECKS, type Filters } from "./filters.js";
+import { parseExactly } from "./json.js";
 import type { Log } from "./log.js";
 import { checkOptions, count, string } from "./options.js";
+import type { Explanation } from "./payload-types.js";
 import { itemsOfScan } from "./scan.js";
 import type { BatchHeader, Field } from "./types.js";
 
@@ -56,10 +58,18 @@ export function payloadFields(payload: Uint8Array, options?: PayloadOptions): Fi
 
 /** Epoch milliseconds from the same, from ISO 8601, or from a distance such as `2h ago`. */
 export function parseTime(text: string): bigint {
-  return engine().read_time(string(text, "text"), BigInt(Date.now()));
+  return fullEngine("parseTime").read_time(string(text, "text"), BigInt(Date.now()));
 }
 
-/** What an input is, from its first 16 MiB. */
-export function kindOf(head: Uint8Array, name?: string): "log" | "payload" | "message" {
-  return engine().kind_of(head, name) as "log" | "payload" | "message";
+/** The bytes of an input that is a lone payload or a message, without the layers around them. */
+export function payloadOf(log: Log): Uint8Array | undefined {
+  return log.with({}).input.held?.payload();
+}
+
+/** Explains an input that is a lone payload, and the damage that copying has done to it. */
+export function explainLone(log: Log, options?: PayloadOptions): Explanation {
+  const setup = Setup.forPayload(checkOptions(options, PAYLOAD_CHECKS));
+  const { held } = log.with({}).input;
+  if (!held) throw new TypeError("it is not a payload");
+  return parseExactly(setup.use((decoder) => held.explain(decoder)));
 }

@@ -57,7 +57,7 @@ export function fullEngine(feature: string): typeof full {
 }
 
 const EXACT_FIELD =
-  /^(id|producer_id|((first|last|first_failing|cause|resume)_)?offset|\w+_timestamp)$/;
+  /^(\d+|(producer_)?id|(?!records_)\w*(offset|timestamp)|from|(truncate_)?to|earliest|latest|high_watermark|first_difference)$/;
 
 /** Keeps offsets, their ranges, timestamps and ids exact, and makes counts, sizes and positions plain numbers. */
 export function withPlainCounts<T>(value: T, isAllCounts = false): T {
@@ -67,7 +67,7 @@ export function withPlainCounts<T>(value: T, isAllCounts = false): T {
     // `headers` counts by header name, and a header may be called anything.
     if (typeof field === "bigint") {
       if (isAllCounts || !EXACT_FIELD.test(name)) fields[name] = narrowed(field);
-    } else if (name !== "ranges") withPlainCounts(field, name === "headers");
+    } else withPlainCounts(field, name === "headers");
   }
   return value;
 }

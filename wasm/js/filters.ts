@@ -7,6 +7,9 @@ export interface Filters {
   /** A date, or milliseconds since 1970. Records without a timestamp never match. */
   since?: Date | bigint | number;
   until?: Date | bigint | number;
+  /** In a capture: an API such as `"Fetch"`, and the name that a client gives itself. */
+  api?: string;
+  clientId?: string;
   /** The exact key. A string stands for its UTF-8 bytes. */
   key?: string | Uint8Array;
   /** Headers that a record must have, each with its exact value, or `true` for any. */
@@ -32,6 +35,8 @@ export const FILTER_CHECKS = {
   toOffset: int64,
   since: time,
   until: time,
+  api: string,
+  clientId: string,
   key: bytes,
   headers,
   grep: string,

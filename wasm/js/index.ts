@@ -1,7 +1,11 @@
 export { type BuildOptions, build, type NewBatch, type NewRecord } from "./build.js";
+export type * from "./capture.js";
 export * from "./compat.js";
 export * from "./convert.js";
+export { csv } from "./csv.js";
 export type { DecodeOptions, PayloadOptions } from "./decoding.js";
+export * from "./directory.js";
+export type * from "./directory-types.js";
 export { init, initSync } from "./engine.js";
 export { DataError, RefusalError } from "./errors.js";
 export type { Filters } from "./filters.js";
@@ -9,6 +13,7 @@ export type { Data, ReadOptions } from "./input.js";
 export { type Log, type OpenOptions, open, type ScanOptions, type Watched } from "./log.js";
 export type * from "./payload-types.js";
 export { decode, explain } from "./payloads.js";
+export type { FolderFile, Identity } from "./recognise.js";
 export * from "./reframe.js";
 export {
   type RegistrySchema,

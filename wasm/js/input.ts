@@ -1,8 +1,9 @@
 /** Where the engine gets its bytes. It asks for a block at a time, so an input can be of any size. */
 
+import type { Held } from "../generated/engine.js";
 import { asBytes, boolean, type Check, count, string, wrongType } from "./options.js";
 
-/** Batches, as in a log segment. A `File` or `Blob` can be read only inside a worker. */
+/** The contents of one file. A `File` or `Blob` can be read only inside a worker. */
 export type Data = Uint8Array | ArrayBuffer | Blob;
 
 export interface ReadOptions {
@@ -28,17 +29,27 @@ export interface Input {
   name: string | undefined;
   topic?: string;
   partition?: number;
+  /** When its file was last written. */
+  modified?: number;
+  /** The one segment of a folder that `start` is in. */
+  file?: string | null;
   start: number;
   end: number;
   maxBatchSize: number | undefined;
   ignoreCrc: boolean;
   /** Copies some of the bytes at `position`, and returns how many. */
   read(position: number, into: Uint8Array): number;
+  /** Anything but plain batches is read from here instead. */
+  held?: Held;
+  copyHeld(): Held | undefined;
 }
 
 /** Each read of a Blob is a round trip to another process, so blocks grow while a scan goes on. */
 const FIRST_BLOCK = 512 << 10;
-const LARGEST_BLOCK = 16 << 20;
+const LARGEST_BLOCK = 4 << 20;
+/** Of a folder's many files, only those that were read last keep their block. */
+const KEPT_BLOCKS = 6;
+const keepers = new Set<{ start: number; block: Uint8Array }>();
 
 declare const FileReaderSync:
   | (new () => { readAsArrayBuffer(blob: Blob): ArrayBuffer })
@@ -59,6 +70,9 @@ export function toInput(data: Data, options: ReadOptions): Input {
       const bytes = from(position).subarray(0, into.length);
       into.set(bytes);
       return bytes.length;
+    },
+    copyHeld() {
+      return this.held?.copy();
     },
   };
 }
@@ -83,17 +97,21 @@ function blobSource(blob: Blob & { name?: string }): Source {
     );
   }
   const reader = new FileReaderSync();
-  let start = 0;
-  let block = new Uint8Array();
+  const kept = { start: 0, block: new Uint8Array() };
   function from(position: number): Uint8Array {
+    const { start, block } = kept;
     if (position < start || position >= start + block.length) {
       const isNearby = Math.abs(position - start - block.length) < block.length;
       const length = isNearby ? Math.min(2 * block.length, LARGEST_BLOCK) : 0;
       const slice = blob.slice(position, position + Math.max(length, FIRST_BLOCK));
-      block = new Uint8Array(reader.readAsArrayBuffer(slice));
-      start = position;
+      kept.block = new Uint8Array(reader.readAsArrayBuffer(slice));
+      kept.start = position;
+      keepers.delete(kept);
+      const [oldest] = keepers.add(kept);
+      if (oldest && keepers.size > KEPT_BLOCKS && keepers.delete(oldest))
+        oldest.block = new Uint8Array();
     }
-    return block.subarray(position - start);
+    return kept.block.subarray(position - kept.start);
   }
   return { size: blob.size, name: blob.name, from };
 }

@@ -56,6 +56,10 @@ export const boolean: Check<boolean> = (value, name) =>
 export const string: Check<string> = (value, name) =>
   typeof value === "string" ? value : wrongType(name, "a string", value);
 
+/** One or several. */
+export const strings: Check<string[]> = (given, name) =>
+  [given].flat().map((it) => string(it, name));
+
 export const callback: Check<(...args: unknown[]) => void> = (value, name) =>
   typeof value === "function" ? (value as () => void) : wrongType(name, "a function", value);
 

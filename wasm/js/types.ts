@@ -1,5 +1,8 @@
 /** What reading returns. Fields are named as in the command line's JSON. */
 
+import type { Traffic } from "./capture.js";
+import type { PartitionSummary } from "./directory-types.js";
+
 export type OnError = "throw" | "skip";
 export type Magic = 0 | 1 | 2;
 export type Compression = "none" | "gzip" | "snappy" | "lz4" | "zstd";
@@ -35,6 +38,8 @@ export interface Control {
 
 /** The values that Kafka's Java client reports. Fields that a magic lacks are -1 or false. */
 export interface BatchHeader {
+  /** Its segment; only in a folder. */
+  file?: string;
   position: number;
   size: number;
   magic: Magic;
@@ -125,6 +130,12 @@ export interface Report {
   largest_records: { file: string | null; offset: bigint; size: number; key: string | null }[];
   busiest_keys: Busiest<string>[];
   busiest_producers: Busiest<bigint>[];
+  /** Only for a capture. */
+  traffic?: Traffic;
+  /** Only for a folder that has some. */
+  partitions?: PartitionSummary[];
+  /** The folders that are on their way out or in, and are not read. */
+  leftovers?: string[];
   findings: Finding[];
 }
 

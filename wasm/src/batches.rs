@@ -13,11 +13,16 @@ use crate::{JsResult, filter, to_js};
 /// Each step's output is an array of `BatchHeader` of `../js/types.ts`.
 #[wasm_bindgen]
 pub fn batches(input: Input, filters: JsValue) -> JsResult<Scan> {
-    let steps = input.into_log().read(Headers, &filter::parse(filters)?, &Sequential);
+    let log = input.into_log();
+    let job = Headers { names_files: log.is_folder(), copies: log.has_record_sets() };
+    let steps = log.read(job, &filter::parse(filters)?, &Sequential);
     Ok(Scan::new(steps, |headers| to_js(&headers)))
 }
 
-struct Headers;
+struct Headers {
+    names_files: bool,
+    copies: bool,
+}
 
 #[derive(Serialize)]
 pub(crate) struct Header {
@@ -39,6 +44,12 @@ pub(crate) struct Header {
     crc: u32,
     crc_valid: bool,
     record_count: u32,
+    /// Its segment, in a folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<String>,
+    /// The batch itself, where no position in the input leads back to it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    bytes: Option<serde_bytes::ByteBuf>,
 }
 
 impl Job for Headers {
@@ -51,13 +62,17 @@ impl Job for Headers {
 
     fn visit(
         &self,
-        _: &Origin,
+        origin: &Origin,
         batch: &Batch<'_>,
         _: Records<'_>,
         (): &mut (),
         out: &mut Vec<Header>,
     ) {
-        out.push(Header::of(batch));
+        out.push(Header {
+            file: self.names_files.then(|| origin.file.clone()).flatten(),
+            bytes: self.copies.then(|| serde_bytes::ByteBuf::from(batch.bytes)),
+            ..Header::of(batch)
+        });
     }
 }
 
@@ -83,6 +98,8 @@ impl Header {
             crc: header.crc,
             crc_valid: batch.crc_valid,
             record_count: header.record_count,
+            file: None,
+            bytes: None,
         }
     }
 }

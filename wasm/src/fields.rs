@@ -21,6 +21,16 @@ pub fn fields(input: Input, decoder: &Decoder, at: Option<f64>) -> Scan {
     Scan::new(steps, |annotation| to_js(&annotation.as_ref().map(JsAnnotation::from)))
 }
 
+/// Like [`fields`], for the messages that one packet of a capture completes.
+#[cfg(feature = "full")]
+#[wasm_bindgen]
+pub fn frame_fields(input: Input, decoder: &Decoder, frame: f64, at: Option<f64>) -> Scan {
+    use recordscope_core::ops::bytes::annotate_frame;
+    let (frame, at) = (frame as u64, at.map(|at| at as u64));
+    let steps = annotate_frame(&input.into_log(), frame, at, &decoder.decoding);
+    Scan::new(steps, |annotation| to_js(&annotation.as_ref().map(JsAnnotation::from)))
+}
+
 /// The `Annotation` of a lone key or value.
 #[wasm_bindgen]
 pub fn payload_fields(bytes: &[u8], decoder: &Decoder) -> JsResult<JsValue> {

@@ -1,12 +1,11 @@
 //! The filters of `../js/filters.ts`.
 
 use recordscope_core::scan::{Filter, HeaderFilter, Pattern};
-use recordscope_core::text::parse_time;
 use serde::Deserialize;
 use serde_bytes::ByteBuf;
 use wasm_bindgen::prelude::*;
 
-use crate::{JsResult, from_js, misuse};
+use crate::{JsResult, from_js};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -15,6 +14,8 @@ struct Given {
     to_offset: Option<i64>,
     since: Option<i64>,
     until: Option<i64>,
+    api: Option<String>,
+    client_id: Option<String>,
     key: Option<ByteBuf>,
     headers: Option<Vec<(String, Option<ByteBuf>)>>,
     grep: Option<String>,
@@ -24,9 +25,10 @@ struct Given {
 }
 
 /// Epoch milliseconds from text, as `--since` reads it.
+#[cfg(feature = "full")]
 #[wasm_bindgen]
 pub fn read_time(text: &str, now: i64) -> JsResult<i64> {
-    parse_time(text, now).map_err(misuse)
+    recordscope_core::text::parse_time(text, now).map_err(crate::misuse)
 }
 
 pub fn parse(filters: JsValue) -> JsResult<Filter> {
@@ -40,6 +42,7 @@ pub fn parse(filters: JsValue) -> JsResult<Filter> {
     filter.to_offset = given.to_offset;
     filter.since = given.since;
     filter.until = given.until;
+    (filter.api, filter.client_id) = (given.api, given.client_id);
     filter.key = given.key.map(ByteBuf::into_vec);
     filter.headers = headers.collect();
     filter.grep = given.grep.as_deref().map(Pattern::new);

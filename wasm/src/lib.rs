@@ -1,18 +1,26 @@
 //! The engine inside the npm package. `../js` is its only caller: it checks the arguments, and
 //! builds the objects that users see.
 //!
-//! Nothing but schemas and running scans live in wasm memory, so an opened log needs no closing.
+//! Of plain batches nothing but running scans lives in wasm memory. Schemas and other inputs do, until
+//! the garbage collector frees them, so an opened log needs no closing.
 
 mod batches;
 #[cfg(feature = "full")]
 mod build;
 #[cfg(feature = "full")]
+mod capture;
+#[cfg(feature = "full")]
 mod compat;
 #[cfg(feature = "full")]
 mod convert;
+#[cfg(feature = "full")]
+mod csv;
+#[cfg(feature = "full")]
+mod directory;
 mod fields;
 mod filter;
 mod input;
+mod open;
 mod payloads;
 mod records;
 #[cfg(feature = "full")]

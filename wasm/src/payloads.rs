@@ -73,17 +73,6 @@ pub fn explain_message(text: &str) -> JsResult<String> {
     to_json(&explain::message(text))
 }
 
-/// `log`, `payload` or `message`, from the first bytes of an input.
-#[wasm_bindgen]
-pub fn kind_of(bytes: &[u8], name: Option<String>) -> String {
-    match recordscope_core::text::as_text(bytes) {
-        _ if !recordscope_core::input::is_payload(bytes, name.as_deref()) => "log",
-        Some(text) if explain::is_message(text) => "message",
-        _ => "payload",
-    }
-    .into()
-}
-
 /// The explanation of the records that `filters` select.
 #[wasm_bindgen]
 pub fn explain_log(

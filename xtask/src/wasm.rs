@@ -16,24 +16,29 @@ const GLUE_DIR: &str = "wasm/generated";
 pub const SMALL: &str = "recordscope-wasm";
 /// Each engine's package, and its name in `wasm/generated/`.
 const ENGINES: [(&str, &str); 2] = [(SMALL, "engine_small"), ("recordscope-wasm-full", "engine")];
+/// The first verdict waits for the small engine's download, so there the core too is made small.
+const SMALL_CORE: &str = "--config=profile.wasm.package.recordscope-core.opt-level='s'";
 
 /// What the engines are built for.
 #[derive(Clone, Copy)]
 pub enum Profile {
     /// Small and fast, after minutes of optimising.
     Shipped,
-    /// Incremental, with overflow checks and the names of functions.
+    /// Incremental, with overflow checks.
     Test,
 }
 
 /// Builds the engines and writes them, with their glue, to `wasm/generated/`.
 pub fn build(sh: &Shell, profile: Profile) -> Result<()> {
-    let is_shipped = matches!(profile, Profile::Shipped);
-    let profile = if is_shipped { "wasm" } else { "wasm-test" };
+    let profile = match profile {
+        Profile::Shipped => "wasm",
+        Profile::Test => "wasm-test",
+    };
     say("Building the WebAssembly engines");
     // One at a time, or cargo would give both the features of either.
     for (package, name) in ENGINES {
-        cargo(sh, "build", package)?.args(["--profile", profile]).run()?;
+        let config = (package == SMALL).then_some(SMALL_CORE);
+        cargo(sh, "build", package)?.args(["--profile", profile]).args(config).run()?;
         let file = format!("{profile}/{}.wasm", package.replace('-', "_"));
         let module = target_dir(sh).join(TARGET).join(file);
         let glue = sh.current_dir().join(GLUE_DIR);
@@ -44,7 +49,7 @@ pub fn build(sh: &Shell, profile: Profile) -> Result<()> {
                 .out_name(name)
                 .web(true)?
                 .typescript(true)
-                .remove_name_section(is_shipped)
+                .remove_name_section(true)
                 .remove_producers_section(true)
                 .omit_default_module_path(true)
                 .generate(&glue)

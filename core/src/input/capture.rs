@@ -13,7 +13,7 @@ impl Log {
 
     /// Whether it was made by [`Log::from_capture`].
     pub fn is_capture(&self) -> bool {
-        self.is_capture
+        cfg!(feature = "complete") && self.is_capture
     }
 
     /// The calls of a capture; `None` for any other input.

@@ -31,8 +31,9 @@ export class Engine {
 
   async ask<N extends Name>(name: N, args: Args<N>, options: AskOptions = {}): Promise<Result<N>> {
     const question = { name, args, settings: options.settings };
-    // Only the full engine compiles every kind of schema.
-    this.#needsFull ||= Boolean(options.settings?.schemas.length);
+    // Only the full engine compiles every kind of schema, and searches quickly.
+    const isSearch = name === "index" && "grep" in (args as object);
+    this.#needsFull ||= isSearch || Boolean(options.settings?.schemas.length);
     const run = () =>
       options.onPartial ? this.#scan(question, options) : this.#read(question, options);
     let outcome = await run();

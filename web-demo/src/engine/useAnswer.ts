@@ -11,6 +11,8 @@ export interface Session {
   engine: Engine;
   settings: Settings;
   setSettings(change: (settings: Settings) => Settings): void;
+  /** Opens the input again, as a form such as `hex`. */
+  readAs(form: string): void;
 }
 
 export const SessionContext = createContext<Session>(undefined as never);

@@ -24,15 +24,14 @@ export function rowCount(index: RowIndex | undefined, list: List): number {
 
 export type Browsing = ReturnType<typeof useBrowsing>;
 
-/** `scope` holds for everything, such as one partition of a directory; `whole` is its index. */
-export function useBrowsing(scope: Filters, whole: Answer<RowIndex>) {
-  const [query, setQuery] = useState<Filters>({});
+/** `whole` is the index without filters. */
+export function useBrowsing(whole: Answer<RowIndex>) {
+  const [filters, setFilters] = useState<Filters>({});
   const [list, setList] = useState<List>("Records");
   const [selection, select] = useState<Selection | undefined>({ row: 0 });
   const [goal, setGoal] = useState<Goal>();
   const [miss, setMiss] = useState<Goal>();
-  const isFiltered = Object.keys(query).length > 0;
-  const filters = { ...scope, ...query };
+  const isFiltered = Object.keys(filters).length > 0;
   const found = useIndex(isFiltered ? filters : undefined);
   const index = isFiltered ? found : whole;
 
@@ -49,8 +48,6 @@ export function useBrowsing(scope: Filters, whole: Answer<RowIndex>) {
   }, [located.state, located.value, isMissed]);
 
   return {
-    scope,
-    query,
     filters,
     isFiltered,
     index,
@@ -67,7 +64,7 @@ export function useBrowsing(scope: Filters, whole: Answer<RowIndex>) {
       select(next);
     },
     search(next: Filters) {
-      setQuery(next);
+      setFilters(next);
       setMiss(undefined);
       select({ row: 0 });
     },

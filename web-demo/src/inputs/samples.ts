@@ -47,6 +47,16 @@ export const SAMPLES: Sample[] = [
     path: "damaged.log",
   },
   {
+    title: "Diverged replicas",
+    story: "After an unclean election, two brokers disagree about one partition.",
+    path: "diverged-replicas",
+  },
+  {
+    title: "A capture",
+    story: "An old client on the wire, which cannot fetch a zstd topic.",
+    path: "old-client.pcap",
+  },
+  {
     title: "Transactions",
     story: "Interleaved transactions, some committed and some aborted.",
     path: "transactions.log",

@@ -10,7 +10,9 @@ const PREFIX = "#share=";
 const TEXT_SETTINGS = ["topic", "part", "expect", "messageType", "keySchema", "valueSchema"];
 
 export function canShare(source: Source): boolean {
-  return source.entries.length === 1 && sizeOf(source) <= MAX_SHARED_SIZE;
+  return (
+    source.entries.every(({ path }) => path === source.name) && sizeOf(source) <= MAX_SHARED_SIZE
+  );
 }
 
 export async function linkTo(source: Source, settings: Settings): Promise<string> {
@@ -19,6 +21,7 @@ export async function linkTo(source: Source, settings: Settings): Promise<string
     JSON.stringify({
       ...settings,
       name: source.name,
+      as: source.as,
       data: toBase64(new Uint8Array(bytes)),
       schemas: settings.schemas.filter((item) => "text" in item),
     }),
@@ -44,7 +47,10 @@ export async function fromLink(fragment: string): Promise<{ source: Source; sett
       text: `${item.text}`,
     }));
     return {
-      source: fileSource(new File([fromBase64(shared.data)], `${shared.name}`)),
+      source: {
+        ...fileSource(new File([fromBase64(shared.data)], `${shared.name}`)),
+        as: shared.as,
+      },
       settings: { ...Object.fromEntries(texts.map((name) => [name, shared[name]])), schemas },
     };
   } catch {

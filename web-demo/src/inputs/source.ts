@@ -11,6 +11,10 @@ export interface Entry {
 export interface Source {
   name: string;
   entries: Entry[];
+  /** What it is, where the user has had to say. */
+  as?: string;
+  /** Only this partition of it. */
+  folder?: string;
 }
 
 /** A schema's text, or the segments of `_schemas`. */
@@ -44,13 +48,17 @@ export function sizeOf(source: Source): number {
   return source.entries.reduce((sum, { data }) => sum + data.size, 0);
 }
 
-/** Whether a dropped file can only be meant as schemas. */
-export function isSchemaFile({ path }: Entry): boolean {
-  return /\.(avsc|proto)$/.test(path) || /(^|\/)\d+\.json$/.test(path);
-}
-
-export function isSchemasSegment({ path }: Entry): boolean {
-  return SCHEMAS_SEGMENT.test(path);
+/** Sorts dropped files into data and schemas. A directory's own `_schemas` partition is both. */
+export function sortOut(entries: Entry[], isOpen: boolean): { data: Entry[]; schemas: Entry[] } {
+  const isText = ({ path }: Entry) => /\.(avsc|proto)$|(^|\/)\d+\.json$/.test(path);
+  const isOfTopic = ({ path }: Entry) => /^_schemas(-0\/|\.log$)/.test(path);
+  const rest = entries.filter((entry) => !isText(entry) && !isOfTopic(entry));
+  if (rest.length === 0 && !isOpen)
+    return { data: entries.filter(isOfTopic), schemas: entries.filter(isText) };
+  return {
+    data: rest,
+    schemas: entries.filter((it) => isText(it) || SCHEMAS_SEGMENT.test(it.path)),
+  };
 }
 
 /** Reads files as schemas. Segments are joined in order, and a folder's other files are left out. */

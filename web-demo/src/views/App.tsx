@@ -7,13 +7,13 @@ import { loadSample, type Sample, type Start } from "../inputs/samples.ts";
 import { canShare, fromLink, isShared } from "../inputs/share.ts";
 import {
   type Entry,
-  isSchemaFile,
   NO_SETTINGS,
   pastedSource,
   type Settings,
   type Source,
   schemaItemsOf,
   sizeOf,
+  sortOut,
   sourceOf,
 } from "../inputs/source.ts";
 import { Button } from "../widgets/controls.tsx";
@@ -33,7 +33,10 @@ export function App() {
   const [error, setError] = useState<string>();
   const [isSharing, setSharing] = useState(false);
   const engine = opened?.engine;
-  const session = useMemo(() => engine && { engine, settings, setSettings }, [engine, settings]);
+  const session = useMemo(() => {
+    const readAs = (as: string) => engine && open({ ...engine.source, as }, settings);
+    return engine && { engine, settings, setSettings, readAs };
+  }, [engine, settings]);
   const fail = (error: unknown) => setError(describeError(error));
   useEffect(() => () => engine?.close(), [engine]);
   // A failure here shows when the engine is first needed, and loads again.
@@ -51,8 +54,7 @@ export function App() {
   }
 
   async function take(entries: Entry[]) {
-    const data = entries.filter((entry) => !isSchemaFile(entry));
-    const schemas = entries.filter(isSchemaFile);
+    const { data, schemas } = sortOut(entries, engine !== undefined);
     if (entries.length === 0) throw new Error("There is no file in what was dropped.");
     const target = data.length > 0 ? open(sourceOf(data)) : engine;
     if (!target) throw new Error("These are schemas. Open the data first, or drop both together.");

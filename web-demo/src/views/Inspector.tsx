@@ -1,5 +1,9 @@
-import { useAnswer } from "../engine/useAnswer.ts";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { Engine } from "../engine/engine.ts";
+import { SessionContext, useAnswer, useSession } from "../engine/useAnswer.ts";
+import { visible } from "../format.ts";
 import type { Start } from "../inputs/samples.ts";
+import { Button } from "../widgets/controls.tsx";
 import { Failure, Headline } from "../widgets/Status.tsx";
 import { LogView } from "./LogView.tsx";
 import { MessageView } from "./MessageView.tsx";
@@ -7,21 +11,71 @@ import { PayloadView } from "./PayloadView.tsx";
 
 /** Finds out what the input is, and shows the views for that. */
 export function Inspector({ start }: { start: Start }) {
-  const identity = useAnswer("identify", null);
-  if (!identity.value) {
+  const { readAs } = useSession();
+  // Schemas can settle how a text is to be read.
+  const answer = useAnswer("identify", null, { decodes: true });
+  const [folder, setFolder] = useState<string>();
+  const identity = answer.value;
+  if (!identity) {
+    const readings = Array.from(
+      answer.error?.matchAll(/--as ([\w-]+)/g) ?? [],
+      (match) => match[1] ?? "",
+    );
+    const title =
+      readings.length > 1 ? "This can be read in several ways" : "This cannot be opened";
     return (
       <main class="page">
-        <div class="narrow">
+        <section class="narrow" aria-label="Verdict">
           <Headline
-            tone={identity.error ? "error" : "busy"}
-            title={identity.error ? "This cannot be opened" : "Opening…"}
-          />
-          <Failure of={identity} />
-        </div>
+            tone={answer.error ? "warning" : "busy"}
+            title={answer.error ? title : "Opening…"}
+          >
+            {readings.length > 1 &&
+              "No one reading of the text stands out as Kafka’s data. Choose one."}
+          </Headline>
+          {readings.length <= 1 && <Failure of={answer} />}
+          <div class="actions">
+            {readings.map((kind) => (
+              <Button key={kind} onClick={() => readAs(kind)}>
+                {kind === "payload" ? "The text is itself the value" : `Read it as ${kind}`}
+              </Button>
+            ))}
+          </div>
+        </section>
       </main>
     );
   }
-  if (identity.value.kind === "message") return <MessageView />;
-  if (identity.value.kind === "payload") return <PayloadView identity={identity.value} />;
-  return <LogView identity={identity.value} start={start} />;
+  if (identity.kind === "message") return <MessageView />;
+  if (identity.kind === "payload") return <PayloadView identity={identity} />;
+  return (
+    <>
+      {/* The folder's scans go on, and its place is kept. */}
+      <div class="fill" hidden={folder !== undefined}>
+        <LogView identity={identity} start={start} onPartition={setFolder} />
+      </div>
+      {folder !== undefined && <OnePartition folder={folder} onBack={() => setFolder(undefined)} />}
+    </>
+  );
+}
+
+function OnePartition({ folder, onBack }: { folder: string; onBack(): void }) {
+  const outer = useSession();
+  const engine = useMemo(
+    () => new Engine({ ...outer.engine.source, name: folder, folder }),
+    [outer.engine, folder],
+  );
+  useEffect(() => () => engine.close(), [engine]);
+  const session = useMemo(() => ({ ...outer, engine }), [outer, engine]);
+  return (
+    <SessionContext.Provider value={session}>
+      <nav class="crumbs" aria-label="Place">
+        <Button class="link" onClick={onBack}>
+          All partitions
+        </Button>
+        <span class="muted">/</span>
+        <strong>{visible(folder)}</strong>
+      </nav>
+      <Inspector start={{}} />
+    </SessionContext.Provider>
+  );
 }

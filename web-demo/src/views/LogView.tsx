@@ -1,81 +1,133 @@
 import { useState } from "preact/hooks";
-import type { Filters, Finding } from "recordscope";
+import type { Finding } from "recordscope";
 import { useAnswer, useSession } from "../engine/useAnswer.ts";
-import { useBrowsing, useIndex } from "../engine/useBrowsing.ts";
+import { useBrowsing } from "../engine/useBrowsing.ts";
+import { useScans } from "../engine/useScans.ts";
 import { count } from "../format.ts";
 import type { Start } from "../inputs/samples.ts";
-import { Badge } from "../widgets/Data.tsx";
+import type { RequestQuery } from "../worker/capture.ts";
 import type { Goal } from "../worker/rows.ts";
 import type { Identity } from "../worker/surveys.ts";
 import { Browser } from "./browse/Browser.tsx";
+import { BytesPane } from "./bytes/BytesPane.tsx";
+import { Connections } from "./capture/Connections.tsx";
+import { Requests } from "./capture/Requests.tsx";
 import { Compatibility } from "./convert/Compatibility.tsx";
 import { Convert } from "./convert/Convert.tsx";
 import { Reframe } from "./convert/Reframe.tsx";
-import { SchemasView } from "./schemas/SchemasView.tsx";
+import { Salvage } from "./convert/Salvage.tsx";
+import { Groups } from "./directory/Groups.tsx";
+import { Partitions } from "./directory/Partitions.tsx";
+import { Replicas, useComparing } from "./directory/Replicas.tsx";
+import { SchemasView, schemasNote } from "./schemas/SchemasView.tsx";
 import { ShapeView } from "./shape/ShapeView.tsx";
+import { bytesOf } from "./verdict/Findings.tsx";
 import { LogVerdict } from "./verdict/LogVerdict.tsx";
 import { Page, Workspace } from "./Workspace.tsx";
 
-const TABS = ["Records", "Batches", "Shape", "Schemas", "Compatibility", "Convert", "Repair"];
+const BROWSING = ["Records", "Batches", "Shape", "Schemas"];
+const WRITING = ["Compatibility", "Convert", "Repair"];
 
-/** Anything that holds batches. */
-export function LogView({ identity, start }: { identity: Identity; start: Start }) {
+function tabsOf({ kind, hasTwins }: Identity): string[] {
+  if (kind === "capture") return ["Requests", "Connections", ...BROWSING];
+  if (kind === "calls") return ["Message", ...BROWSING];
+  if (kind === "records") return [...BROWSING, ...WRITING];
+  if (kind !== "folder") return [...BROWSING, ...WRITING, "Replicas"];
+  return hasTwins
+    ? ["Replicas", "Partitions", ...BROWSING]
+    : ["Partitions", "Groups", ...BROWSING, "Replicas"];
+}
+
+interface Props {
+  identity: Identity;
+  start: Start;
+  /** Looks into one partition of a folder. */
+  onPartition(folder: string): void;
+}
+
+/** Anything that holds records. */
+export function LogView({ identity, start, onPartition }: Props) {
   const { settings } = useSession();
-  const [tab, setTab] = useState(start.tab ?? "Records");
-  const scope: Filters = {};
-  const whole = useIndex(scope);
-  const report = useAnswer("inspect", scope, { isScan: true });
-  // Two scans at a time leave the first records and the verdict the most of a small machine.
-  const survey = useAnswer("survey", whole.state === "done" ? scope : undefined, {
-    isScan: true,
-    decodes: true,
-  });
-  const browsing = useBrowsing(scope, whole);
+  const tabs = tabsOf(identity);
+  const [tab, setTab] = useState(start.tab ?? tabs[0] ?? "");
+  const [hasSeenGroups, setSeenGroups] = useState(false);
+  const [query, setQuery] = useState<RequestQuery>({});
+  const scans = useScans(identity);
+  const { whole, survey, findings } = scans;
+  const report = scans.report.value;
+  const browsing = useBrowsing(whole);
+  const comparing = useComparing(identity.hasTwins);
+  const groups = useAnswer("groups", hasSeenGroups ? null : undefined, { isScan: true });
   const wanted = survey.value?.wanted ?? [];
 
   function onTab(next: string) {
     if (next === "Records" || next === "Batches") browsing.switchTo(next);
+    if (next === "Groups") setSeenGroups(true);
     setTab(next);
   }
 
   function go(goal: Goal) {
     browsing.search({});
-    browsing.go(goal);
     onTab("Records");
+    browsing.go(goal);
   }
 
-  function show({ file, start, end, first_offset }: Finding) {
-    if (start !== null && end !== null && start < end) {
-      if (tab !== "Batches") onTab("Records");
-      browsing.select({ place: { file, start }, end });
-    } else if (first_offset !== null) go({ offset: first_offset, folder: file ?? undefined });
+  /** How to show what a finding is about, if there is a way. */
+  function wayTo(finding: Finding) {
+    const { file, first_offset: offset } = finding;
+    const bytes = bytesOf(finding, identity);
+    if (bytes) {
+      const show = () => {
+        if (tab !== "Batches") onTab("Records");
+        browsing.select(bytes.selection);
+      };
+      return { title: bytes.title, show };
+    }
+    if (offset === null || identity.kind === "capture") return undefined;
+    const folder = file?.includes("/") ? file.slice(0, file.lastIndexOf("/")) : (file ?? undefined);
+    return { title: `Show offset ${offset}`, show: () => go({ offset, folder }) };
+  }
+
+  function onConnection(connection: string) {
+    setQuery({ connection });
+    setTab("Requests");
   }
 
   const notes = {
     Records: whole.value && count(whole.value.records),
     Batches: whole.value && count(whole.value.batches),
-    Schemas:
-      wanted.length > 0 ? (
-        <Badge tone="warning">{wanted.length} wanted</Badge>
-      ) : (
-        settings.schemas.length || undefined
-      ),
+    Partitions: report?.partitions && count(report.partitions.length),
+    Requests: report?.traffic && count(report.traffic.requests),
+    Connections: report?.traffic && count(report.traffic.connections),
+    Schemas: schemasNote(wanted, settings),
   };
-  const verdict = <LogVerdict {...{ identity, report, survey, whole, onTab }} onShow={show} />;
+  const replicas = identity.hasTwins ? comparing.answer : undefined;
+  const verdict = (
+    <LogVerdict {...{ identity, scans, replicas, wayTo }} onTab={onTab} tabs={tabs} />
+  );
+  const isDamaged = scans.report.value?.findings.some((finding) => finding.severity === "error");
+  const salvage = identity.kind !== "records" && <Salvage key="salvage" identity={identity} />;
+  const repairs = [salvage, <Reframe key="reframe" wayTo={wayTo} />];
   return (
-    <Workspace verdict={verdict} tabs={TABS} notes={notes} tab={tab} onTab={onTab}>
+    <Workspace verdict={verdict} tabs={tabs} notes={notes} tab={tab} onTab={onTab}>
       {(tab === "Records" || tab === "Batches") && (
-        <Browser browsing={browsing} whole={whole} report={report.value} identity={identity} />
+        <Browser {...{ browsing, whole, report, identity }} />
       )}
-      {tab === "Shape" && <ShapeView {...{ identity, whole, survey, go }} report={report.value} />}
+      {tab === "Message" && <BytesPane target={{ place: null }} />}
+      {tab === "Shape" && <ShapeView {...{ identity, whole, survey, report, go }} />}
       {tab === "Schemas" && <SchemasView wanted={wanted} />}
-      {tab === "Compatibility" && <Compatibility start={start} onShow={show} />}
-      {tab === "Convert" && <Convert filters={scope} />}
-      {tab === "Repair" && (
-        <Page>
-          <Reframe onShow={show} />
-        </Page>
+      {tab === "Compatibility" && <Compatibility start={start} wayTo={wayTo} />}
+      {tab === "Convert" && <Convert />}
+      {tab === "Repair" && <Page>{isDamaged ? repairs : repairs.toReversed()}</Page>}
+      {tab === "Partitions" && (
+        <Partitions report={report} findings={findings} onOpen={onPartition} />
       )}
+      {tab === "Groups" && <Groups answer={groups} go={go} />}
+      {tab === "Replicas" && <Replicas {...comparing} />}
+      {tab === "Requests" && (
+        <Requests traffic={report?.traffic} query={query} onQuery={setQuery} />
+      )}
+      {tab === "Connections" && <Connections traffic={report?.traffic} onOpen={onConnection} />}
     </Workspace>
   );
 }

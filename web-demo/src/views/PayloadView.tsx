@@ -3,14 +3,14 @@ import type { SchemaName } from "recordscope";
 import { useAnswer, useSession } from "../engine/useAnswer.ts";
 import { encoding, plural, visible } from "../format.ts";
 import { toJson } from "../json.ts";
-import { Badge, Data, Facts } from "../widgets/Data.tsx";
+import { Command, Data, type Fact, Facts, Prose } from "../widgets/Data.tsx";
 import { Split } from "../widgets/Split.tsx";
 import { Failure, Headline } from "../widgets/Status.tsx";
 import { DETAIL_LENGTH, showJson } from "../worker/shown.ts";
 import type { Identity, Lone } from "../worker/surveys.ts";
 import { BytesPane } from "./bytes/BytesPane.tsx";
 import { Reframe } from "./convert/Reframe.tsx";
-import { SchemasView } from "./schemas/SchemasView.tsx";
+import { SchemasView, schemasNote } from "./schemas/SchemasView.tsx";
 import { Findings } from "./verdict/Findings.tsx";
 import { WantedSchemas } from "./verdict/WantedSchemas.tsx";
 import { Page, Section, Workspace } from "./Workspace.tsx";
@@ -32,22 +32,11 @@ export function PayloadView({ identity }: { identity: Identity }) {
       )}
     </>
   );
-  const notes = {
-    Schemas:
-      wanted.length > 0 ? (
-        <Badge tone="warning">{wanted.length} wanted</Badge>
-      ) : (
-        settings.schemas.length || undefined
-      ),
-  };
+  const notes = { Schemas: schemasNote(wanted, settings) };
+  // A new frame would hide that bytes are missing.
+  const tabs = ["Value", "Schemas", ...(lone?.explanation.cause === "truncated" ? [] : ["Repair"])];
   return (
-    <Workspace
-      verdict={verdict}
-      tabs={["Value", "Schemas", "Repair"]}
-      notes={notes}
-      tab={tab}
-      onTab={setTab}
-    >
+    <Workspace verdict={verdict} tabs={tabs} notes={notes} tab={tab} onTab={setTab}>
       {tab === "Value" && (
         <Split>
           <Page>{lone && <Decoded lone={lone} />}</Page>
@@ -66,6 +55,7 @@ export function PayloadView({ identity }: { identity: Identity }) {
 
 function PayloadVerdict({
   lone,
+  identity,
   onSchemas,
 }: {
   lone: Lone;
@@ -74,6 +64,7 @@ function PayloadVerdict({
 }) {
   const { explanation: it } = lone;
   const [first] = it.findings;
+  const isWords = it.format === "text" && identity.form.length === 0;
   const [tone, title] =
     it.cause && first?.severity === "error"
       ? (["error", "Unreadable"] as const)
@@ -81,16 +72,24 @@ function PayloadVerdict({
         ? (["warning", "Not for a registry’s deserializer"] as const)
         : first?.code === "schema-needed"
           ? (["warning", "Needs its schema"] as const)
-          : (["good", "Readable"] as const);
+          : isWords
+            ? (["plain", "Plain text"] as const)
+            : (["good", "Readable"] as const);
   return (
     <>
       <Headline tone={tone} title={title}>
         One payload of {plural(lone.size, "byte")}: {encoding(it)}.
+        {isWords && " No encoded bytes and no known error message were found in it."}
       </Headline>
       <WantedSchemas ids={lone.wanted} onAdd={onSchemas} />
       <Findings findings={it.findings} />
       <Facts
         facts={[
+          ["Read from", identity.form_title],
+          ...it.errors.map(
+            ({ name, meaning }): Fact => ["Its error", <Prose key={name} text={meaning} />],
+          ),
+          ["To skip it", it.skip_command && <Command key="skip" text={it.skip_command} />],
           ["Schema", it.schema && schemaName(it.schema)],
           ["Message", it.message_indexes && `[${it.message_indexes.join(", ")}]`],
           ["Also fits", it.other_schemas.slice(0, SHOWN_SCHEMAS).map(schemaName).join("; ")],

@@ -9,13 +9,11 @@ interface Props {
   notes?: Partial<Record<string, ComponentChildren>>;
   tab: string;
   onTab(tab: string): void;
-  /** At the end of the row of tabs. */
-  tools?: ComponentChildren;
   children: ComponentChildren;
 }
 
 /** The verdict at the side, where it stays in sight, and one view beside it. */
-export function Workspace({ verdict, tabs, notes, tab, onTab, tools, children }: Props) {
+export function Workspace({ verdict, tabs, notes, tab, onTab, children }: Props) {
   const [isOpen, setOpen] = useState(true);
   return (
     <main class="workspace">
@@ -31,7 +29,6 @@ export function Workspace({ verdict, tabs, notes, tab, onTab, tools, children }:
             onClick={() => setOpen(!isOpen)}
           />
           <Tabs label="Views" tabs={tabs} notes={notes} current={tab} onChange={onTab} />
-          {tools}
         </nav>
         <div class="view" role="tabpanel" aria-label={tab}>
           {children}

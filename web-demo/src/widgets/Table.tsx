@@ -18,6 +18,8 @@ interface Props<Row> {
   rowClass?(row: Row): string | undefined;
   selected: number | undefined;
   onSelect(index: number): void;
+  /** A click or Enter leads elsewhere. */
+  onOpen?(index: number): void;
   onRange?(start: number, end: number): void;
   /** Shown in place of rows. */
   children?: ComponentChildren;

@@ -12,6 +12,7 @@ interface Props {
   count: number;
   selected: number | undefined;
   onSelect(index: number): void;
+  onOpen?(index: number): void;
   /** Told which rows are drawn; `end` is exclusive. Must be memoised. */
   onRange?(start: number, end: number): void;
   /** Sees each key first, and may prevent its default. */
@@ -48,6 +49,7 @@ export function VirtualList({ role = "listbox", count, selected, onSelect, ...pr
   function onKeyDown(event: KeyboardEvent) {
     isStep.current = true;
     props.onKeyDown?.(event);
+    if (event.key === "Enter" && selected !== undefined) props.onOpen?.(selected);
     const page = Math.max(1, Math.floor(height / ROW_HEIGHT) - 1);
     const row = selected ?? start - 1;
     const moves = {
@@ -98,7 +100,10 @@ export function VirtualList({ role = "listbox", count, selected, onSelect, ...pr
               aria-posinset={role === "tree" ? undefined : index + 1}
               aria-setsize={role === "tree" ? undefined : count}
               style={{ top: `${index * ROW_HEIGHT - top}px` }}
-              onClick={(event) => event.defaultPrevented || onSelect(index)}
+              onClick={() => {
+                onSelect(index);
+                props.onOpen?.(index);
+              }}
               {...props.rowProps?.(index)}
             >
               {props.children(index)}

@@ -73,6 +73,31 @@ export function TextField({ label, value = "", onChange, onInput, ...props }: Te
   );
 }
 
+/** Narrows a list as the user types. */
+export function SearchBox({
+  label,
+  value,
+  onInput,
+}: {
+  label: string;
+  value: string;
+  onInput(value: string): void;
+}) {
+  return (
+    <div class="box search">
+      <Icon name="search" />
+      <input
+        type="search"
+        aria-label={label}
+        placeholder={label}
+        spellcheck={false}
+        value={value}
+        onInput={({ currentTarget }) => onInput(currentTarget.value)}
+      />
+    </div>
+  );
+}
+
 interface ChoiceProps<Value> {
   label: string;
   value: Value;

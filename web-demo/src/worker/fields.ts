@@ -16,6 +16,7 @@ const STEP = /[^.[]+(?:\[\d+\])?|\[[^\]]*\]?/g;
 export interface Region {
   start: number;
   bytes: Uint8Array;
+  isDecompressed: boolean;
 }
 
 export interface FieldNode {
@@ -25,7 +26,6 @@ export interface FieldNode {
   parent: number;
   /** The index after its last descendant. */
   after: number;
-  /** 0 in the stored bytes, 1 in the decompressed ones. */
   region: number;
   start: number;
   end: number;
@@ -41,42 +41,77 @@ export interface FieldMap {
   nodes: FieldNode[];
 }
 
-export function fields(opened: Opened, place: Place | null): FieldMap {
-  const found = place && logAt(opened, place);
-  const all = found
-    ? [...found.log.bytes({ at: found.at })]
-    : payloadFields(opened.payload, opened.options);
-  return { place, ...mapOf(all) };
+/** A field, with its path in the tree and its place in a region. */
+interface Leaf {
+  field: Field;
+  path: string;
+  region: number;
+  start: number;
+  end: number;
 }
 
-export function mapOf(all: Field[]): Omit<FieldMap, "place"> {
-  const parts = [all.filter((it) => !isInner(it)), all.filter(isInner)];
-  const regions = parts.filter((part) => part.length > 0).map(regionOf);
-  return { regions, nodes: treeOf(all) };
+export function fields(opened: Opened, place: Place | null): FieldMap {
+  const leaves = leavesOf(fieldsAt(opened, place));
+  const members: Leaf[][] = [];
+  for (const leaf of leaves) {
+    members[leaf.region] ??= [];
+    members[leaf.region]?.push(leaf);
+  }
+  return { place, regions: members.map(regionOf), nodes: treeOf(leaves) };
+}
+
+function fieldsAt(opened: Opened, place: Place | null): Field[] {
+  const { log, payload, options } = opened;
+  if (!place) return payload ? payloadFields(payload, options) : [...log.bytes()];
+  if (place.frame) return [...log.bytes({ frame: place.frame })];
+  const found = logAt(opened, place);
+  return [...found.log.bytes({ at: found.at })];
+}
+
+/** A packet may complete several messages, and a message may carry several batches. */
+function leavesOf(fields: Field[]): Leaf[] {
+  const runs: Field[][] = [];
+  for (const [index, field] of fields.entries()) {
+    const isNew =
+      field.batch !== fields[index - 1]?.batch ||
+      (field.start === 0 && index > 0 && !isInner(field));
+    if (isNew) runs.push([]);
+    runs.at(-1)?.push(field);
+  }
+  let [regions, stored, batches] = [0, 0, 0];
+  return runs.flatMap((run, number) => {
+    if (number === 0 || run[0]?.start === 0) stored = regions++;
+    const inner = run.some(isInner) ? regions++ : stored;
+    const isBatch = /^(base_)?offset$/.test(run[0]?.path ?? "");
+    const prefix = isBatch && runs.length > 1 ? `batches[${batches++}].` : "";
+    const headerSize = isBatch ? run.findIndex((it) => /^(records|compressed)/.test(it.path)) : 0;
+    return run.map((field, index) => ({
+      field,
+      path: prefix + (index < headerSize ? "header." : "") + field.path,
+      region: isInner(field) ? inner : stored,
+      start: field.decompressed_start ?? field.start,
+      end: field.decompressed_end ?? field.end,
+    }));
+  });
 }
 
 const isInner = (field: Field) => field.decompressed_start !== undefined;
-const startOf = (field: Field) => field.decompressed_start ?? field.start;
-const endOf = (field: Field) => field.decompressed_end ?? field.end;
 
-function regionOf(fields: Field[]): Region {
-  const start = fields.reduce((least, field) => Math.min(least, startOf(field)), Infinity);
-  const end = fields.reduce((most, field) => Math.max(most, endOf(field)), start);
+function regionOf(leaves: Leaf[]): Region {
+  const start = leaves.reduce((least, leaf) => Math.min(least, leaf.start), Infinity);
+  const end = leaves.reduce((most, leaf) => Math.max(most, leaf.end), start);
   const bytes = new Uint8Array(end - start);
-  for (const field of fields) bytes.set(field.bytes, startOf(field) - start);
-  return { start, bytes };
+  for (const leaf of leaves) bytes.set(leaf.field.bytes, leaf.start - start);
+  return { start, bytes, isDecompressed: leaves.some((leaf) => isInner(leaf.field)) };
 }
 
-function treeOf(fields: Field[]): FieldNode[] {
+function treeOf(leaves: Leaf[]): FieldNode[] {
   const nodes: FieldNode[] = [];
   const open: number[] = [];
-  const headerSize = fields.findIndex((field) => /^(records|compressed)/.test(field.path));
-  for (const [index, field] of fields.entries()) {
-    const path = index < headerSize ? `header.${field.path}` : field.path;
+  for (const { field, path, region, start, end } of leaves) {
     const names = (path.match(STEP) ?? [path]).map((name) => visible(name.slice(0, VALUE_LENGTH)));
-    const [region, start, end] = [Number(isInner(field)), startOf(field), endOf(field)];
     const isShared = (at: number, depth: number) =>
-      depth < names.length - 1 && nodes[at]?.name === names[depth] && nodes[at]?.region === region;
+      depth < names.length - 1 && nodes[at]?.name === names[depth];
     const parting = open.findIndex((at, depth) => !isShared(at, depth));
     if (parting >= 0) open.length = parting;
     for (const name of names.slice(open.length)) {
@@ -84,7 +119,10 @@ function treeOf(fields: Field[]): FieldNode[] {
       open.push(nodes.length);
       nodes.push({ name, depth: open.length - 1, parent, after: 0, region, start, end });
     }
-    for (const at of open) Object.assign(nodes[at] as FieldNode, { end, after: nodes.length });
+    for (const node of open.map((at) => nodes[at] as FieldNode)) {
+      node.after = nodes.length;
+      if (node.region === region) node.end = end;
+    }
     const meaning = field.meaning === null ? undefined : visible(field.meaning);
     Object.assign(nodes[open.pop() as number] as FieldNode, { value: showValue(field), meaning });
   }

@@ -1,13 +1,11 @@
 /** The input inside a worker. Each part is made on first use. */
 
 import { type DecodeOptions, type Log, open, type SchemaSource, Schemas } from "recordscope";
-import { kindOf } from "recordscope/browse";
+import { payloadOf } from "recordscope/browse";
 import { NO_SETTINGS, type SchemaItem, type Settings, type Source } from "../inputs/source.ts";
 
 /** Tells the page the answer so far, and the bytes that have been read. */
 export type Tell<Answer> = (partial: Answer, bytes: number) => void;
-
-declare const FileReaderSync: new () => { readAsArrayBuffer(blob: Blob): ArrayBuffer };
 
 export function schemaSourceOf(item: SchemaItem): SchemaSource {
   return "segments" in item ? item.segments : item;
@@ -34,19 +32,21 @@ export class Opened {
   }
 
   get log(): Log {
-    this.#log ??= open(this.#file, { ...this.options, onError: "skip" });
+    this.#log ??= this.#open();
     return this.#log;
   }
 
-  get kind() {
-    return this.#file.size > 1 << 20 ? "log" : kindOf(this.payload, this.#file.name);
+  /** Undefined unless the input is one payload or a message. */
+  get payload(): Uint8Array | undefined {
+    return payloadOf(this.log);
   }
 
-  get payload(): Uint8Array {
-    return new Uint8Array(new FileReaderSync().readAsArrayBuffer(this.#file));
-  }
-
-  get #file(): File {
-    return this.source.entries[0]?.data as File;
+  #open(): Log {
+    const { entries, as, folder } = this.source;
+    const [first, second] = entries;
+    const data = first && !second && !first.path.includes("/") ? first.data : entries;
+    const whole = open(data, { ...this.options, as, onError: "skip" });
+    if (folder === undefined) return whole;
+    return whole.partitions().find((log) => log.identity.folder === folder) ?? whole;
   }
 }

@@ -1,5 +1,7 @@
 /** All that the page can ask. Each takes the opened input, arguments, and a way to tell progress. */
 
+export { connections, requests } from "./capture.ts";
+export { groupHistory, groups, replicas, salvage, verify } from "./directory.ts";
 export { fields } from "./fields.ts";
 export { batches, locate, record, records } from "./rows.ts";
 export {

@@ -12,6 +12,8 @@ export interface Place {
   file: string | null;
   start: number;
   within?: Window;
+  /** In a capture, the packet that completes a request or a response. */
+  frame?: number;
 }
 
 /** The rows from `first` to before `end`, and the blocks that hold them. */

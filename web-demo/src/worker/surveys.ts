@@ -11,21 +11,25 @@ import {
   type Shape,
   type TopicExplanation,
 } from "recordscope";
-import { parseTime as readTime } from "recordscope/browse";
+import { explainLone, parseTime as readTime } from "recordscope/browse";
 import { describeError } from "../format.ts";
-import { type SchemaItem, sizeOf } from "../inputs/source.ts";
+import type { SchemaItem } from "../inputs/source.ts";
 import { toJson } from "../json.ts";
+import { twins } from "./directory.ts";
 import { type Opened, schemaSourceOf, type Tell } from "./opened.ts";
 import { DETAIL_LENGTH, type Shown, showBytes, showJson } from "./shown.ts";
 
-export function identify(opened: Opened) {
-  return { kind: opened.kind, size: sizeOf(opened.source) };
+export function identify({ log }: Opened) {
+  const { identity } = log;
+  const isFolder = identity.kind === "folder" || identity.kind === "partition";
+  const hasTwins = isFolder && twins(log.partitions()).length > 0;
+  return { ...identity, kind: hasTwins ? "folder" : identity.kind, hasTwins };
 }
 
 export type Identity = ReturnType<typeof identify>;
 
-export function inspect({ log }: Opened, filters: Filters, tell: Tell<Report>): Report {
-  return log.inspect({ ...filters, onPartial: tell });
+export function inspect({ log }: Opened, _: null, tell: Tell<Report>): Report {
+  return log.inspect({ onPartial: tell });
 }
 
 /** A block, with the numbers of its first rows in both tables. */
@@ -77,9 +81,9 @@ export interface Survey extends TopicExplanation {
 }
 
 /** The kinds of keys and values, and the poison pills among them. */
-export function survey({ log, schemas }: Opened, filters: Filters, tell: Tell<Survey>): Survey {
+export function survey({ log, schemas }: Opened, _: null, tell: Tell<Survey>): Survey {
   const answer = (report: TopicExplanation) => ({ ...report, wanted: schemas.wanted });
-  return answer(explain(log, { ...filters, onPartial: (it, at) => tell(answer(it), at) }));
+  return answer(explain(log, { onPartial: (it, at) => tell(answer(it), at) }));
 }
 
 export interface Lone {
@@ -91,11 +95,11 @@ export interface Lone {
 
 /** About one key or value, or an error message. */
 export function lone(opened: Opened): Lone {
-  const { payload } = opened;
+  const { log, payload = new Uint8Array() } = opened;
   const { value, ...explanation } =
-    opened.kind === "message"
+    log.identity.kind === "message"
       ? explain(new TextDecoder().decode(payload))
-      : explain(payload, opened.options);
+      : explainLone(log, opened.options);
   const isBinary = explanation.format === "base64" || value === null;
   const shown = isBinary
     ? showBytes(payload, DETAIL_LENGTH)

@@ -8,6 +8,7 @@ import {
   type ConvertReport,
   compat,
   convert,
+  csv,
   cut,
   type Filters,
   type Finding,
@@ -23,7 +24,7 @@ import type { RecordRow } from "./record.ts";
 import { recordRows } from "./rows.ts";
 import { index } from "./surveys.ts";
 
-export const COMPARED_RECORDS = 200;
+const COMPARED_RECORDS = 200;
 /** Output moves to the browser's store, which may be on disk, in parts of this size. */
 const PART_SIZE = 8 << 20;
 
@@ -39,24 +40,42 @@ interface Sink<Report> {
   onReport(report: Report): void;
 }
 
+/** Output on its way to the browser's store. `onPart` is told its size now and again. */
+export class Gathering {
+  readonly #parts: Blob[] = [];
+  readonly #chunks: BlobPart[] = [];
+  readonly #onPart: (size: number) => void;
+  #size = 0;
+
+  constructor(onPart: (size: number) => void) {
+    this.#onPart = onPart;
+  }
+
+  add(chunk: Uint8Array<ArrayBuffer> | string): this {
+    this.#chunks.push(chunk);
+    this.#size += chunk.length;
+    if (this.#size >= (this.#parts.length + 1) * PART_SIZE) {
+      this.#parts.push(new Blob(this.#chunks.splice(0)));
+      this.#onPart(this.#size);
+    }
+    return this;
+  }
+
+  get blob(): Blob {
+    return new Blob([...this.#parts, ...this.#chunks]);
+  }
+}
+
 /** Gathers what `work` writes. `tell` is told the bytes written so far. */
-export function written<Report>(
+function written<Report>(
   work: (sink: Sink<Report>) => void,
   tell?: Tell<undefined>,
 ): Written<Report> {
-  const [parts, chunks]: [Blob[], BlobPart[]] = [[], []];
-  let [size, stored] = [0, 0];
+  const output = new Gathering((size) => tell?.(undefined, size));
   let report: Report | undefined;
   try {
     work({
-      onChunk(chunk) {
-        chunks.push(chunk);
-        size += chunk.length;
-        if (size - stored < PART_SIZE) return;
-        parts.push(new Blob(chunks.splice(0)));
-        stored = size;
-        tell?.(undefined, size);
-      },
+      onChunk: (chunk) => output.add(chunk),
       onReport(given) {
         report = given;
       },
@@ -65,7 +84,7 @@ export function written<Report>(
     if (error instanceof RefusalError) return { report, refusal: error.finding };
     throw error;
   }
-  return { data: new Blob([...parts, ...chunks]), report };
+  return { data: output.blob, report };
 }
 
 export function matrix({ log }: Opened, options: Pick<CompatOptions, "topicConfig">): CompatMatrix {
@@ -111,8 +130,7 @@ export function convertAll({ log }: Opened, options: ConvertOptions, tell: Tell<
 
 export function repair(opened: Opened, options: ReframeOptions, tell: Tell<undefined>) {
   return written<ReframeReport>((sink) => {
-    if (opened.kind === "payload")
-      reframe(opened.payload, { ...opened.options, ...options, ...sink });
+    if (opened.payload) reframe(opened.payload, { ...opened.options, ...options, ...sink });
     else reframe(opened.log, { ...options, ...sink });
   }, tell);
 }
@@ -127,6 +145,6 @@ export function exportRecords({ log }: Opened, args: Export, tell: Tell<undefine
   const { format, filters, redact } = args;
   return written<ConvertReport>((sink) => {
     if (format === "log") cut(log, { ...filters, ...sink, redact, control: true, onError: "skip" });
-    else for (const text of jsonLines(log, filters)) sink.onChunk(text);
+    else for (const text of (format === "csv" ? csv : jsonLines)(log, filters)) sink.onChunk(text);
   }, tell);
 }

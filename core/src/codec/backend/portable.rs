@@ -50,6 +50,10 @@ impl Backend {
     }
 
     pub fn zstd(&mut self, input: &[u8], out: &mut Vec<u8>) {
+        // Reading writes only old wrappers, which cannot have zstd.
+        if !cfg!(feature = "complete") {
+            unimplemented!("writing zstd needs the feature `complete`");
+        }
         out.extend_from_slice(&compress_slice_to_vec(input, CompressionLevel::Default));
     }
 }

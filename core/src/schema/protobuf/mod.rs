@@ -33,8 +33,8 @@ pub(super) struct Root {
 }
 
 pub(super) fn compile(schema: Schema<'_>) -> Result<Vec<Plan>, SchemaError> {
-    if !cfg!(feature = "protobuf") {
-        return Err(SchemaError::NotBuiltIn("protobuf"));
+    if !cfg!(feature = "complete") {
+        return Err(SchemaError::NotBuiltIn("complete"));
     }
     let linked = link::link(schema)?;
     let types = Arc::new(Types::new(&linked.pool));

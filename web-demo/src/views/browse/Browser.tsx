@@ -7,6 +7,7 @@ import { Failure } from "../../widgets/Status.tsx";
 import { type Column, Table } from "../../widgets/Table.tsx";
 import type { Identity, RowIndex } from "../../worker/surveys.ts";
 import { BytesPane, type Target } from "../bytes/BytesPane.tsx";
+import { RecordPane } from "../bytes/RecordPane.tsx";
 import { Strip } from "../shape/Strip.tsx";
 import { batchColumns, recordClass, recordColumns } from "./columns.tsx";
 import { Toolbar } from "./Toolbar.tsx";
@@ -32,7 +33,11 @@ export function Browser({ identity, browsing, whole, report }: Props) {
     selection && "place" in selection
       ? selection
       : record.value
-        ? { place: record.value.place, record: record.value }
+        ? {
+            place: record.value.place,
+            record: record.value.indexInBatch,
+            summary: ["Record", <RecordPane key="record" record={record.value} />],
+          }
         : batch && { place: batch.place };
   return (
     <>
@@ -40,7 +45,7 @@ export function Browser({ identity, browsing, whole, report }: Props) {
       <Strip
         isCompact
         whole={whole}
-        size={identity.size}
+        size={identity.size ?? 0}
         marked={target?.place ?? undefined}
         onChoose={({ file, start, size, batches }) =>
           batches > 0
@@ -55,7 +60,7 @@ export function Browser({ identity, browsing, whole, report }: Props) {
             name="records"
             browsing={browsing}
             row={row}
-            columns={recordColumns(report)}
+            columns={recordColumns(identity, report)}
             rowClass={recordClass}
           />
         ) : (

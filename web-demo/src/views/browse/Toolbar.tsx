@@ -25,7 +25,7 @@ type Draft = Partial<Record<(typeof FIELDS)[number][0] | "grep", string>>;
 /** Search, filters, the jump and export. `/` and `g` reach the two boxes from anywhere. */
 export function Toolbar({ browsing, identity }: { browsing: Browsing; identity: Identity }) {
   const { engine } = useSession();
-  const { query, index, list, isFiltered, miss, waiting } = browsing;
+  const { filters: query, index, list, isFiltered, miss, waiting } = browsing;
   const [draft, setDraft] = useState<Draft>({});
   const [hasFilters, setHasFilters] = useState(false);
   const [isExporting, setExporting] = useState(false);
@@ -103,7 +103,7 @@ export function Toolbar({ browsing, identity }: { browsing: Browsing; identity: 
           <Button class="link" onClick={() => browsing.search({})}>
             Show all
           </Button>
-          <Status of={index} doing="Searching" total={identity.size} />
+          <Status of={index} doing="Searching" total={identity.size ?? undefined} />
         </div>
       )}
       {miss && (
@@ -123,7 +123,9 @@ function useShortcut(key: string) {
   const input = useRef<HTMLInputElement>(null);
   useEffect(() => {
     function onKey(event: KeyboardEvent) {
-      const isTyping = (event.target as Element).closest("input, textarea, select, dialog");
+      const isTyping =
+        (event.target as Element).closest("input, textarea, select, dialog") ||
+        !input.current?.offsetParent;
       if (event.key !== key || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
       event.preventDefault();
       input.current?.focus();

@@ -7,14 +7,19 @@ import type { Column } from "../../widgets/Table.tsx";
 import type { PartRow, RecordRow } from "../../worker/record.ts";
 import type { BatchRow } from "../../worker/rows.ts";
 
+import type { Identity } from "../../worker/surveys.ts";
+
 const TIME_WIDTH = "23ch";
 
 const digits = (number: bigint | number | null | undefined, least: number) =>
   Math.max(least, `${number ?? ""}`.length);
 
 /** A column that the input has nothing for is left out. */
-export function recordColumns(report: Report | undefined): (Column<RecordRow> | false)[] {
-  const hasPartitions = report !== undefined && !["batches", "partition"].includes(report.kind);
+export function recordColumns(
+  { kind }: Identity,
+  report: Report | undefined,
+): (Column<RecordRow> | false)[] {
+  const hasPartitions = kind !== "batches" && kind !== "partition";
   const hasKeys = !report || report.null_keys + report.control_records < report.records;
   return [
     hasPartitions && {

@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { useAnswer } from "../../engine/useAnswer.ts";
 import { plural, range } from "../../format.ts";
@@ -5,17 +6,19 @@ import { toJson } from "../../json.ts";
 import { Failure } from "../../widgets/Status.tsx";
 import { Tabs } from "../../widgets/Tabs.tsx";
 import type { FieldMap, FieldNode } from "../../worker/fields.ts";
-import type { Place, RecordDetail } from "../../worker/rows.ts";
+import type { Place } from "../../worker/rows.ts";
 import { FieldTree } from "./FieldTree.tsx";
 import { HexView } from "./HexView.tsx";
-import { RecordPane } from "./RecordPane.tsx";
 
 const REGIONS = ["Stored", "Decompressed"] as const;
 
-/** A batch or damaged span, and perhaps one of its records. No place stands for a lone payload. */
+/** A batch or damaged span, and perhaps one of its records. No place stands for all the input. */
 export interface Target {
   place: Place | null;
-  record?: RecordDetail;
+  /** The number of a record in the batch. */
+  record?: number;
+  /** The name and the contents of a tab beside the fields. */
+  summary?: [string, ComponentChildren];
   /** Where a finding's bytes end. */
   end?: number;
 }
@@ -30,9 +33,9 @@ interface Choice {
 export function BytesPane({ target }: { target: Target | undefined }) {
   const answer = useAnswer("fields", target?.place, { decodes: true });
   const map = answer.value;
-  const [side, setSide] = useState<"Record" | "Fields">("Record");
+  const [wantsFields, setWantsFields] = useState(false);
   const isCurrent = map && target && toJson(map.place) === toJson(target.place);
-  const index = isCurrent ? target.record?.indexInBatch : undefined;
+  const index = isCurrent ? target.record : undefined;
   const initial = useMemo(() => ({ node: map ? firstNode(map, index) : 0 }), [map, index]);
   // A choice made here holds until the target changes.
   const [made, setMade] = useState<{ over: Choice; choice: Choice }>();
@@ -44,6 +47,7 @@ export function BytesPane({ target }: { target: Target | undefined }) {
     return (
       <section class="bytes-pane is-empty" aria-label="Annotated bytes">
         <Failure of={answer} />
+        {target?.summary?.[1]}
         {!target && <p class="note">Select a record, a batch or a finding to see its bytes.</p>}
       </section>
     );
@@ -54,45 +58,49 @@ export function BytesPane({ target }: { target: Target | undefined }) {
     const node = leafAt(map.nodes, region, cursor);
     if (node < 0) return;
     choose({ node, cursor });
-    setSide("Fields");
+    setWantsFields(true);
   };
-  const record = target?.record;
-  const shownSide = record ? side : "Fields";
+  const form = region.isDecompressed ? "Decompressed" : "Stored";
+  const other = region.isDecompressed
+    ? map.regions.slice(0, node.region).findLast((it) => !it.isDecompressed)
+    : map.regions.slice(node.region).find((it) => it.isDecompressed);
+  const [title, summary] = target?.summary ?? [];
+  const side = title && !wantsFields ? title : "Fields";
   return (
     <section class="bytes-pane" aria-label="Annotated bytes">
       <div class="pane">
         <header>
-          <Tabs<typeof side>
+          <Tabs
             class="switch"
             label="Detail"
-            tabs={record ? ["Record", "Fields"] : ["Fields"]}
-            current={shownSide}
-            onChange={setSide}
+            tabs={title ? [title, "Fields"] : ["Fields"]}
+            current={side}
+            onChange={(side) => setWantsFields(side === "Fields")}
           />
           <span class="muted">
-            {map.place && `${target?.end === undefined ? "Batch" : "Bytes"} at ${map.place.start}`}
+            {map.place && whereabouts(map.place, target?.end !== undefined)}
           </span>
         </header>
-        {record && shownSide === "Record" ? (
-          <RecordPane record={record} />
-        ) : (
+        {side === "Fields" ? (
           <FieldTree
             nodes={map.nodes}
             selected={choice.node}
             onSelect={(node) => choose({ node })}
           />
+        ) : (
+          summary
         )}
       </div>
       <div class="pane">
         <header>
-          {map.regions.length > 1 && (
+          {other && (
             <Tabs
               class="switch"
               label="Form"
               tabs={REGIONS}
-              current={REGIONS[node.region] ?? "Stored"}
+              current={form}
               onChange={(name) =>
-                chooseByte(REGIONS.indexOf(name), map.regions[REGIONS.indexOf(name)]?.start ?? 0)
+                name !== form && chooseByte(map.regions.indexOf(other), other.start)
               }
             />
           )}
@@ -111,6 +119,11 @@ export function BytesPane({ target }: { target: Target | undefined }) {
       </div>
     </section>
   );
+}
+
+function whereabouts({ start, frame, within }: Place, isSpan: boolean): string {
+  if (frame) return `Frame ${frame}`;
+  return within ? "Its batch" : `${isSpan ? "Bytes" : "Batch"} at ${start}`;
 }
 
 function firstNode({ nodes }: FieldMap, record: number | undefined): number {

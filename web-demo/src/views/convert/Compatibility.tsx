@@ -6,7 +6,7 @@ import type { Start } from "../../inputs/samples.ts";
 import { Choice, TextField } from "../../widgets/controls.tsx";
 import { Facts, Prose } from "../../widgets/Data.tsx";
 import { Headline, Status } from "../../widgets/Status.tsx";
-import { Findings, type OnShow } from "../verdict/Findings.tsx";
+import { Findings, type WayTo } from "../verdict/Findings.tsx";
 import { Page, Section } from "../Workspace.tsx";
 import { describeGrowth, describeLosses } from "./losses.ts";
 
@@ -18,7 +18,7 @@ const CONFIGS = {
 };
 
 /** What each client gets from each broker. */
-export function Compatibility({ start, onShow }: { start: Start; onShow: OnShow }) {
+export function Compatibility({ start, wayTo }: { start: Start; wayTo: WayTo }) {
   const [{ broker, client }, setPair] = useState(start);
   const [topicConfig, setConfig] = useState<Record<string, string>>({});
   const matrix = useAnswer("matrix", { topicConfig }, { isScan: true });
@@ -55,7 +55,7 @@ export function Compatibility({ start, onShow }: { start: Start; onShow: OnShow 
         ))}
       </div>
       <Status of={single} doing="Checking this pair" />
-      {single.value && <Single answer={single.value} onShow={onShow} />}
+      {single.value && <Single answer={single.value} wayTo={wayTo} />}
       <Section
         title="What each client gets from each broker"
         note="Choose a cell for the errors, the losses and the ways out."
@@ -121,7 +121,7 @@ function outcomeOf(cell: Cell): string {
     : cell.outcome;
 }
 
-function Single({ answer, onShow }: { answer: CompatAnswer; onShow: OnShow }) {
+function Single({ answer, wayTo }: { answer: CompatAnswer; wayTo: WayTo }) {
   const { failure, converted_size, lost, findings, first_failing_offset: stuck } = answer;
   const who = `On broker ${answer.broker}, a ${answer.client} consumer (Fetch ${answer.fetch_version})`;
   const code = failure?.error_name
@@ -178,7 +178,7 @@ function Single({ answer, onShow }: { answer: CompatAnswer; onShow: OnShow }) {
           ["Lost", lost && describeLosses(lost)],
         ]}
       />
-      <Findings findings={findings.slice(failure ? 1 : 0)} onShow={onShow} />
+      <Findings findings={findings.slice(failure ? 1 : 0)} wayTo={wayTo} />
     </section>
   );
 }

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { ConvertOptions, Filters } from "recordscope";
+import type { ConvertOptions } from "recordscope";
 import { outputName } from "../../assets.ts";
 import { useAnswer, useSession } from "../../engine/useAnswer.ts";
 import { plural, size, time } from "../../format.ts";
@@ -32,18 +32,14 @@ const HEADERS = [
 ] as const;
 
 /** A conversion, before and after side by side. */
-export function Convert({ filters }: { filters: Filters }) {
+export function Convert() {
   const { engine } = useSession();
   const [options, setOptions] = useState<ConvertOptions>({ magic: 1 });
   const [from, setFrom] = useState("");
   const [asked, setAsked] = useState<ConvertOptions>();
   const isOffset = /^\d{0,18}$/.test(from);
-  const window = { ...filters, fromOffset: from && isOffset ? BigInt(from) : undefined };
-  const comparison = useAnswer(
-    "compare",
-    { filters: window, options },
-    { isScan: true, decodes: true },
-  );
+  const filters = { fromOffset: from && isOffset ? BigInt(from) : undefined };
+  const comparison = useAnswer("compare", { filters, options }, { isScan: true, decodes: true });
   const whole = useAnswer("convertAll", asked === options ? asked : undefined, { isScan: true });
   const { before, after, report, refusal } = comparison.value ?? {};
   return (

@@ -5,7 +5,7 @@ import { useAnswer, useSession } from "../../engine/useAnswer.ts";
 import { count, FRAMING_TITLES, hex, toBase64, visible } from "../../format.ts";
 import { Button, Choice, CopyButton, Form, TextField } from "../../widgets/controls.tsx";
 import { Command, Facts } from "../../widgets/Data.tsx";
-import { Findings, type OnShow } from "../verdict/Findings.tsx";
+import { Findings, type WayTo } from "../verdict/Findings.tsx";
 import { Section } from "../Workspace.tsx";
 import { Output } from "./Output.tsx";
 
@@ -13,7 +13,7 @@ const TARGETS: Framing[] = ["confluent", "confluent-header", "apicurio", "glue",
 const SHOWN_BYTES = 4096;
 
 /** Adds, strips or changes the framing of a lone payload, or of every record. */
-export function Reframe({ isLone, onShow }: { isLone?: boolean; onShow?: OnShow }) {
+export function Reframe({ isLone, wayTo }: { isLone?: boolean; wayTo?: WayTo }) {
   const { engine } = useSession();
   const [form, setForm] = useState({ to: "confluent" as Framing, id: "", map: "" });
   const [asked, setAsked] = useState<typeof form>();
@@ -62,7 +62,7 @@ export function Reframe({ isLone, onShow }: { isLone?: boolean; onShow?: OnShow 
       ))}
       <Findings
         findings={report?.findings.slice(0, refusal ? -1 : undefined) ?? []}
-        onShow={onShow}
+        wayTo={wayTo}
       />
     </Section>
   );

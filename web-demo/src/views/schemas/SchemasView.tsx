@@ -2,12 +2,12 @@ import { useState } from "preact/hooks";
 import type { SchemaId, SchemaInfo } from "recordscope";
 import { useAnswer, useSession } from "../../engine/useAnswer.ts";
 import { count, describeError, formatTitle, visible } from "../../format.ts";
-import { droppedEntries } from "../../inputs/files.ts";
 import { type Entry, type SchemaItem, type Settings, schemaItemsOf } from "../../inputs/source.ts";
 import { Button, Check, Choice, Form, TextField } from "../../widgets/controls.tsx";
 import { Badge, Grid, Prose } from "../../widgets/Data.tsx";
 import { Picker } from "../../widgets/Picker.tsx";
 import { Alert, Failure } from "../../widgets/Status.tsx";
+import { DropArea } from "../start/DropArea.tsx";
 import { Findings } from "../verdict/Findings.tsx";
 import { Page, Section } from "../Workspace.tsx";
 import { addSchemas } from "./adding.ts";
@@ -15,6 +15,15 @@ import { Registry } from "./Registry.tsx";
 
 const SHOWN_SCHEMAS = 300;
 const SHOWN_WANTED = 30;
+
+/** What the tab says after its name. */
+export function schemasNote(wanted: SchemaId[], { schemas }: Settings) {
+  return wanted.length > 0 ? (
+    <Badge tone="warning">{wanted.length} wanted</Badge>
+  ) : (
+    schemas.length > 0 && "✓"
+  );
+}
 
 export function SchemasView({ wanted, isLone }: { wanted: SchemaId[]; isLone?: boolean }) {
   const session = useSession();
@@ -37,15 +46,9 @@ export function SchemasView({ wanted, isLone }: { wanted: SchemaId[]; isLone?: b
     }
   }
   const addFiles = (entries: Entry[]) => add(schemaItemsOf(entries));
-  function onDrop(event: DragEvent) {
-    if (!event.dataTransfer?.types.includes("Files")) return;
-    event.preventDefault();
-    if (event.type === "drop") add(droppedEntries(event.dataTransfer).then(schemaItemsOf));
-  }
 
   return (
-    // biome-ignore lint/a11y/noStaticElementInteractions: the buttons inside do what a drop does
-    <div class="fill" onDragOver={onDrop} onDrop={onDrop}>
+    <DropArea onDrop={(entries) => add(entries.then(schemaItemsOf))}>
       <Page>
         {wanted.length > 0 && (
           <Section title="Wanted" note="The data names these ids, and no schema here has them.">
@@ -132,7 +135,7 @@ export function SchemasView({ wanted, isLone }: { wanted: SchemaId[]; isLone?: b
           </Section>
         )}
       </Page>
-    </div>
+    </DropArea>
   );
 }
 

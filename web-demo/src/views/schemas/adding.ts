@@ -5,7 +5,7 @@ const NAMED_PROBLEMS = 3;
 
 /** Adds those that can be read, in place of any of the same name. Throws about the others. */
 export async function addSchemas(
-  { engine, setSettings }: Omit<Session, "settings">,
+  { engine, setSettings }: Pick<Session, "engine" | "setSettings">,
   items: SchemaItem[],
 ) {
   if (items.length === 0)

@@ -33,7 +33,7 @@ export function ShapeView({ identity, whole, survey, report, go }: Props) {
       <Section title="From end to end" note="Click a place to see its records.">
         <Strip
           whole={whole}
-          size={identity.size}
+          size={identity.size ?? 0}
           onChoose={({ file, start }) => go({ place: { file, start } })}
         />
       </Section>

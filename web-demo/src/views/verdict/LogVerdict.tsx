@@ -1,77 +1,88 @@
-import type { Finding, Report } from "recordscope";
-import type { Answer } from "../../engine/useAnswer.ts";
+import type { Report } from "recordscope";
+import type { Answer, Progress } from "../../engine/useAnswer.ts";
+import type { Scans } from "../../engine/useScans.ts";
 import { count, encoding, plural, range, size, time } from "../../format.ts";
 import { Button } from "../../widgets/controls.tsx";
 import { Command, type Fact, Facts, type Tone } from "../../widgets/Data.tsx";
-import { Failure, Headline, Status } from "../../widgets/Status.tsx";
-import type { Identity, RowIndex, Survey } from "../../worker/surveys.ts";
-import { Findings, type OnShow } from "./Findings.tsx";
+import { Headline, Status } from "../../widgets/Status.tsx";
+import type { Replicas } from "../../worker/directory.ts";
+import type { Identity } from "../../worker/surveys.ts";
+import { relationTitle } from "../directory/Replicas.tsx";
+import { Findings, type WayTo } from "./Findings.tsx";
 import { WantedSchemas } from "./WantedSchemas.tsx";
 
 const SHOWN_SKIPS = 10;
-const KINDS: Record<string, string> = {
-  batches: "Record batches",
-  partition: "A partition",
-  folder: "A folder of segments",
-};
 
 interface Props {
   identity: Identity;
-  report: Answer<Report>;
-  whole: Answer<RowIndex>;
-  survey: Answer<Survey>;
-  onShow: OnShow;
+  scans: Scans;
+  /** Where the input holds a partition twice. */
+  replicas: Answer<Replicas[]> | undefined;
+  wayTo: WayTo;
+  tabs: string[];
   onTab(tab: string): void;
 }
 
 /** What the input is, what is wrong with it, and what to do. It fills in as the scans go. */
-export function LogVerdict({ identity, report, whole, survey, onShow, onTab }: Props) {
-  const scans = [report, whole, survey];
-  const pills = survey.value?.groups.filter((group) => group.cause) ?? [];
-  const isPill = (finding: Finding) =>
-    finding.start === null && pills.some((it) => it.cause === finding.code);
-  const findings = [
-    ...(report.value?.findings ?? []),
-    ...(survey.value?.findings.filter(isPill) ?? []),
-  ];
-  const pillCount = pills.reduce((sum, group) => sum + group.count, 0);
-  const stop = () => {
-    for (const scan of scans) scan.stop();
+export function LogVerdict({ identity, scans, replicas, wayTo, tabs, onTab }: Props) {
+  const [report, survey] = [scans.report.value, scans.survey.value];
+  const stages: Scans["stages"] = replicas
+    ? [...scans.stages, ["Comparing", replicas]]
+    : scans.stages;
+  const [doing, current] =
+    stages.find(([, it]) => it.state === "failed") ??
+    stages.find(([, it]) => it.state !== "done") ??
+    [];
+  const all: Progress | undefined = current && {
+    ...current,
+    state: current.state === "idle" ? "running" : current.state,
+    stop() {
+      for (const [, scan] of stages) scan.stop();
+    },
+    retry() {
+      for (const [, scan] of stages) if (["stopped", "failed"].includes(scan.state)) scan.retry();
+    },
   };
-  const retry = () => {
-    for (const scan of scans) if (scan.state === "stopped" || scan.state === "failed") scan.retry();
-  };
-  const failed = scans.find((scan) => scan.state === "failed");
-  const current = scans.find((scan) => scan.state !== "done");
-  const [tone, title] = headline(report.value, pillCount, (failed ?? current)?.state ?? "done");
-  const withHeaders = report.value?.records_with_headers ?? 0;
-  const skips = survey.value?.skips ?? [];
+  const diffs = replicas?.value?.map((pair) => pair.report) ?? [];
+  const diverged = diffs.filter((it) => it.relation === "diverged");
+  const [tone, title] = diverged[0]
+    ? ([
+        "error",
+        diffs.length > 1
+          ? `${count(diverged.length)} of ${diffs.length} partitions diverged`
+          : relationTitle(diverged[0]),
+      ] as const)
+    : headline(identity, scans, all?.state ?? "done");
+  const withHeaders = report?.records_with_headers ?? 0;
   return (
     <>
       <Headline tone={tone} title={title}>
-        {report.value && report.value.batches > 0 && summary(report.value, survey.value)}
+        {report && report.kind !== "unknown" && summary(identity, report)}
+        {survey?.format && identity.kind !== "folder" && ` Most values are ${encoding(survey)}.`}
       </Headline>
-      {failed ? (
-        <Failure of={{ ...failed, retry }} />
-      ) : (
-        current && (
-          <Status
-            of={{ ...current, stop, retry }}
-            doing={current === survey ? "Checking keys and values" : "Reading"}
-            total={identity.size}
-          />
-        )
+      {all && <Status of={all} doing={doing ?? ""} total={identity.size ?? undefined} />}
+      {report && (
+        <Facts facts={[["Read from", identity.form_title], ...factsOf(identity, report)]} />
       )}
-      {report.value && <Facts facts={factsOf(report.value)} />}
-      <WantedSchemas ids={survey.value?.wanted ?? []} onAdd={() => onTab("Schemas")} />
-      <Findings findings={findings} onShow={onShow} />
-      {skips.length > 0 && (
+      <Findings
+        findings={[...diverged.flatMap((it) => it.findings), ...scans.findings]}
+        wayTo={wayTo}
+      />
+      <WantedSchemas ids={survey?.wanted ?? []} onAdd={() => onTab("Schemas")} />
+      {scans.errors > 0 &&
+        report &&
+        report.batches > 0 &&
+        tabs.includes("Replicas") &&
+        tabs.includes("Repair") && (
+          <Button onClick={() => onTab("Repair")}>Salvage what is intact…</Button>
+        )}
+      {survey && survey.skips.length > 0 && (
         <details class="hint">
           <summary>Move a stuck group past the pills</summary>
           <p>
             Stop its consumers, then run the line for where it is stuck. It loses those records.
           </p>
-          {skips.slice(0, SHOWN_SKIPS).map((skip) => (
+          {survey.skips.slice(0, SHOWN_SKIPS).map((skip) => (
             <div key={skip.command}>
               <span class="muted">Stuck at {range(skip.first_offset, skip.last_offset)}</span>
               <Command text={skip.command} />
@@ -79,7 +90,7 @@ export function LogVerdict({ identity, report, whole, survey, onShow, onTab }: P
           ))}
         </details>
       )}
-      {withHeaders > 0 && (
+      {withHeaders > 0 && tabs.includes("Compatibility") && (
         <div class="hint">
           <p>
             <strong>{plural(withHeaders, "record has", "records have")} headers.</strong> A consumer
@@ -95,49 +106,69 @@ export function LogVerdict({ identity, report, whole, survey, onShow, onTab }: P
 }
 
 function headline(
-  report: Report | undefined,
-  pills: number,
-  state: Answer<Report>["state"],
+  { kind }: Identity,
+  scans: Scans,
+  state: Progress["state"],
 ): [Tone | "busy", string] {
-  const findings = report?.findings ?? [];
-  const errors = findings.filter((finding) => finding.severity === "error").length;
+  const { errors, pills, findings } = scans;
+  const report = scans.report.value;
   const soFar = state === "done" ? "" : " so far";
+  const [bad, usable, fault] =
+    kind === "capture" ? ["Trouble", "No error", "trouble"] : ["Damaged", "Readable", "damage"];
   if (report?.kind === "unknown") return ["error", "Not Kafka data"];
-  if (errors > 0) return ["error", `Damaged: ${plural(errors, "error")}${soFar}`];
+  if (errors > 0) return ["error", `${bad}: ${plural(errors, "error")}${soFar}`];
   if (pills > 0) return ["error", `${plural(pills, "poison pill")}${soFar}`];
   if (findings.length > 0)
-    return ["warning", `Readable, with ${plural(findings.length, "warning")}${soFar}`];
-  if (state === "done") return ["good", report?.size === 0 ? "Empty" : "No damage found"];
+    return ["warning", `${usable}, with ${plural(findings.length, "warning")}${soFar}`];
+  if (state === "done") return ["good", report?.size === 0 ? "Empty" : `No ${fault} found`];
   if (state === "failed") return ["warning", "Not read to the end"];
-  if (state === "stopped") return ["plain", "No damage in the part that was read"];
-  return ["busy", report ? "No damage so far" : "Reading…"];
+  if (state === "stopped") return ["plain", `No ${fault} in the part that was read`];
+  return ["busy", report ? `No ${fault} so far` : "Reading…"];
 }
 
-function summary(report: Report, survey: Survey | undefined): string {
-  const contents = `${plural(report.records, "record")} in ${plural(report.batches, "batch", "batches")}`;
-  const usual = survey?.format ? ` Most values are ${encoding(survey)}.` : "";
-  return `${KINDS[report.kind] ?? "Kafka data"}: ${contents}.${usual}`;
+function summary({ kind, topic, partition }: Identity, report: Report): string {
+  const records = plural(report.records, "record");
+  const contents = `${records} in ${plural(report.batches, "batch", "batches")}`;
+  const { traffic, partitions = [] } = report;
+  if (traffic)
+    return `A capture: ${plural(traffic.requests, "request")} on ${plural(traffic.connections, "connection")}, which carry ${records}.`;
+  if (kind === "calls") return `A ${report.kind} of Kafka’s protocol, which carries ${records}.`;
+  if (kind === "records") return `${records}.`;
+  if (kind === "partition") return `The partition ${topic}-${partition}: ${contents}.`;
+  if (kind === "folder")
+    return `A folder of ${partitions.length > 0 ? plural(partitions.length, "partition") : "segments"}: ${contents}.`;
+  return `Record batches: ${contents}.`;
 }
 
-function factsOf(report: Report): Fact[] {
-  const { first_offset, last_offset, min_leader_epoch, max_leader_epoch, codecs } = report;
+function factsOf({ kind }: Identity, report: Report): Fact[] {
+  const { first_offset, last_offset, min_leader_epoch, max_leader_epoch, codecs, traffic } = report;
+  const utc = (at: bigint | number | null) =>
+    at !== null && `${time(at).replace(/\.\d+$/, "")} UTC`;
+  if (traffic) {
+    return [
+      ["From", utc(traffic.first_time)],
+      ["To", utc(traffic.last_time)],
+      ["Packets", count(traffic.packets)],
+      ["Clients", count(traffic.clients.length)],
+    ];
+  }
   if (report.batches === 0) return [];
   const distinct = (values: unknown[]) => [...new Set(values)].join(", ");
   const sum = (field: "size" | "uncompressed_size") =>
     codecs.reduce((total, codec) => total + codec[field], 0);
   const names = distinct(codecs.map((codec) => codec.compression));
   const ratio = (sum("uncompressed_size") / sum("size")).toFixed(1);
-  const utc = (at: bigint | null) => at !== null && `${time(at).replace(/\.\d+$/, "")} UTC`;
+  const [isOne, isStored] = [kind !== "folder", kind !== "records"];
   return [
-    ["Offsets", first_offset !== null && range(first_offset, last_offset ?? "?")],
+    ["Offsets", isOne && first_offset !== null && range(first_offset, last_offset ?? "?")],
     ["Earliest", utc(report.min_timestamp)],
     ["Latest", utc(report.max_timestamp)],
-    ["Segments", report.files > 1 && `${count(report.files)}, ${size(report.size)}`],
-    ["Magic", distinct(codecs.map((codec) => codec.magic))],
-    ["Compression", names === "none" ? names : `${names} (${ratio}×)`],
+    ["Segments", report.files > 1 && `${count(report.files)} (${size(report.size)})`],
+    ["Magic", isStored && distinct(codecs.map((codec) => codec.magic))],
+    ["Compression", isStored && (names === "none" ? names : `${names} (${ratio}×)`)],
     [
-      "Leader epochs",
-      min_leader_epoch !== null && range(min_leader_epoch, max_leader_epoch ?? "?"),
+      "Epochs",
+      isOne && min_leader_epoch !== null && range(min_leader_epoch, max_leader_epoch ?? "?"),
     ],
     [
       "Transactional",

@@ -1,0 +1,48 @@
+/** The scans that start when an input is opened, and what they have found so far. */
+
+import type { Finding } from "recordscope";
+import type { Identity } from "../worker/surveys.ts";
+import { type Progress, useAnswer } from "./useAnswer.ts";
+import { useIndex } from "./useBrowsing.ts";
+
+export type Scans = ReturnType<typeof useScans>;
+
+export function useScans({ kind, hasTwins }: Identity) {
+  // Two at a time leave the first records and the verdict the most of a small machine.
+  const whole = useIndex({});
+  const report = useAnswer("inspect", null, { isScan: true });
+  const survey = useAnswer("survey", whole.state === "done" ? null : undefined, {
+    isScan: true,
+    decodes: true,
+  });
+  // Two brokers' directories rightly disagree, so they are not checked as one.
+  const hasFiles = (kind === "partition" || kind === "folder") && !hasTwins;
+  const verified = useAnswer("verify", hasFiles && report.state === "done" ? null : undefined, {
+    isScan: true,
+  });
+
+  const pills = survey.value?.groups.filter((group) => group.cause) ?? [];
+  const isPill = (it: Finding) => it.start === null && pills.some(({ cause }) => cause === it.code);
+  const keyOf = (it: Finding) => `${it.code} ${it.file} ${it.start ?? it.message}`;
+  const all = [report, verified].flatMap((scan) => scan.value?.findings ?? []);
+  const damage = [...new Map(all.map((finding) => [keyOf(finding), finding])).values()];
+  const findings = [...damage, ...(survey.value?.findings.filter(isPill) ?? [])];
+  const stages: [doing: string, scan: Progress][] = [
+    ["Reading", report],
+    ["Reading", whole],
+    ["Checking keys and values", survey],
+  ];
+  if (hasFiles) stages.push(["Checking indexes and checkpoints", verified]);
+  return {
+    whole,
+    report,
+    survey,
+    stages,
+    /** Errors first. */
+    findings: findings.sort(
+      (a, b) => Number(a.severity > b.severity) - Number(a.severity < b.severity),
+    ),
+    errors: damage.filter((finding) => finding.severity === "error").length,
+    pills: pills.reduce((sum, group) => sum + group.count, 0),
+  };
+}

@@ -1,0 +1,109 @@
+/** Questions about a broker's files: their checks, the groups, two replicas, and salvage. */
+
+import {
+  type DiffReport,
+  diff,
+  type Log,
+  type SalvageReport,
+  salvage as salvageLog,
+} from "recordscope";
+import { rows } from "recordscope/browse";
+import type { Source } from "../inputs/source.ts";
+import { Opened, type Tell } from "./opened.ts";
+import { type RecordRow, recordRow } from "./record.ts";
+import { CELL_LENGTH } from "./shown.ts";
+import { tarOf } from "./tar.ts";
+import { Gathering, type Written } from "./writing.ts";
+
+/** The records that are shown before the replicas part, and in all. */
+const [SHARED_ROWS, SHOWN_ROWS] = [3n, 14];
+
+export function verify({ log }: Opened, _: null, tell: Tell<ReturnType<Log["verify"]>>) {
+  return log.verify({ onPartial: tell });
+}
+
+export function groups({ log }: Opened, _: null) {
+  return log.groups();
+}
+
+export function groupHistory({ log }: Opened, group: string) {
+  return log.groups({ groups: [group], history: true, quick: true }).history;
+}
+
+export interface Replicas {
+  report: DiffReport;
+  /** The leader's, then the follower's. */
+  names: string[];
+  /** The same, from just before they part. */
+  rows: (RecordRow & { epoch: number })[][];
+}
+
+const nameOf = ({ identity: { topic, partition } }: Log) => `${topic}-${partition}`;
+
+/** The partitions that are there more than once, with the first copy of each. */
+export function twins(partitions: Log[]): [Log, Log][] {
+  const firsts = new Map<string, Log>();
+  return partitions.flatMap((log): [Log, Log][] => {
+    const first = log.identity.topic === null ? undefined : firsts.get(nameOf(log));
+    firsts.set(nameOf(log), first ?? log);
+    return first ? [[first, log]] : [];
+  });
+}
+
+/** Compares with `other`, or else within the input. The one with the later epoch is the leader. */
+export function replicas(opened: Opened, args: { other?: Source; isSwapped: boolean }): Replicas[] {
+  const own = opened.log.partitions();
+  const others = args.other ? new Opened(args.other, opened.settings).log.partitions() : [];
+  const [only, otherOnly] = [own, others].map((logs) => (logs.length === 1 ? logs[0] : undefined));
+  const pairs = only && otherOnly ? [[only, otherOnly] as const] : twins([...own, ...others]);
+  const label = (log: Log) =>
+    log.identity.folder || (own.includes(log) ? opened.source : args.other)?.name || "";
+  return pairs.map(([one, other]) => {
+    const guess = diff(one, other);
+    const isReversed =
+      (guess.follower.leader_epoch ?? -1) > (guess.leader.leader_epoch ?? -1) !== args.isSwapped;
+    const logs = isReversed ? [other, one] : [one, other];
+    const report = isReversed ? diff(other, one) : guess;
+    const ends = [report.leader.log_end_offset, report.follower.log_end_offset];
+    const parting = report.first_difference ?? ends.reduce((a, b) => (a < b ? a : b));
+    return {
+      report,
+      names: logs.map(label),
+      rows: logs.map((log) => rowsFrom(log, parting - SHARED_ROWS)),
+    };
+  });
+}
+
+function rowsFrom(log: Log, fromOffset: bigint) {
+  const batches = [...rows(log, { fromOffset, limit: SHOWN_ROWS }, 0, SHOWN_ROWS)];
+  return batches.flatMap(({ lines, numbers, header }) =>
+    lines
+      .split("\n")
+      .filter(Boolean)
+      .map((line, index) => ({
+        ...recordRow(line, numbers.subarray(3 * index), CELL_LENGTH),
+        epoch: header.partition_leader_epoch,
+      })),
+  );
+}
+
+/** One segment as it is, or a partition's folder in a tar archive. */
+export function salvage(
+  { log }: Opened,
+  folder: string | null,
+  tell: Tell<undefined>,
+): Written<SalvageReport> {
+  const files = new Map<string, Gathering>();
+  let size = 0;
+  const report = salvageLog(log, {
+    segmentName: folder === null ? "salvaged.log" : undefined,
+    onChunk(chunk, name) {
+      const file = files.get(name) ?? new Gathering(() => tell(undefined, size));
+      size += chunk.length;
+      files.set(name, file.add(chunk));
+    },
+  });
+  if (report.refused) return { refusal: report.findings.at(-1) };
+  const blobs = Array.from(files, ([name, file]) => [`${folder}/${name}`, file.blob] as const);
+  return { report, data: folder === null ? blobs[0]?.[1] : tarOf(blobs) };
+}
