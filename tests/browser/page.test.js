@@ -1,6 +1,7 @@
 /** The inspector's flows. They share one browser, which takes seconds to start. */
 
 import "./flows/starting.js";
+import "./flows/inputs.js";
 import "./flows/browsing.js";
 import "./flows/bytes.js";
 import "./flows/schemas.js";

@@ -23,13 +23,6 @@ test("the engine must be loaded first", () => {
   assert.equal(open(data).inspect().batches, 4);
 });
 
-test("the small engine compiles .proto text, but refuses to validate", () => {
-  const schemas = { name: "7.proto", text: 'syntax = "proto3"; message Pot { int32 cm = 1; }' };
-  const payload = new Uint8Array([0, 0, 0, 0, 7, 0, 8, 9]);
-  assert.deepEqual(decode(payload, { schemas }), { cm: 9 });
-  assert.throws(() => decode(payload, { schemas, validate: true }), /the small engine is loaded/);
-});
-
 const slips = [
   [() => open("orders.log"), /`data` must be a Uint8Array.*not "orders.log"/],
   [() => open(), /`data` must be/],

@@ -1,10 +1,10 @@
 /** Loads the WebAssembly engine, and translates what it returns. */
 
 import instantiate, * as full from "../generated/engine.js";
-import * as small from "../generated/engine_small.js";
+import * as reader from "../generated/engine_reader.js";
 import { narrowed } from "./json.js";
 
-/** The small engine has only some of the functions, and each has its own glue. */
+/** The reading engine has only some of the functions, and each has its own glue. */
 let bindings: typeof full | undefined;
 let loading: Promise<void> | undefined;
 
@@ -17,12 +17,12 @@ export function init(): Promise<void> {
   return loading;
 }
 
-/** Like {@link init}, from the contents of `recordscope/engine.wasm` or `engine-small.wasm`. */
+/** Like {@link init}, from the contents of `recordscope/engine.wasm` or `engine-reader.wasm`. */
 export function initSync(wasm: BufferSource | WebAssembly.Module): void {
   if (bindings) return;
   const module = wasm instanceof WebAssembly.Module ? wasm : new WebAssembly.Module(wasm);
-  const isSmall = WebAssembly.Module.imports(module).some((it) => it.module.includes("_small"));
-  const glue = isSmall ? (small as unknown as typeof full) : full;
+  const isReader = WebAssembly.Module.imports(module).some((it) => it.module.includes("_reader"));
+  const glue = isReader ? (reader as unknown as typeof full) : full;
   glue.initSync({ module });
   bindings = glue;
 }
@@ -52,7 +52,7 @@ export function engine(): typeof full {
 export function fullEngine(feature: string): typeof full {
   if (engine() === full) return full;
   throw new TypeError(
-    `\`${feature}\` needs recordscope/engine.wasm, but the small engine is loaded`,
+    `\`${feature}\` needs recordscope/engine.wasm, but the reading engine is loaded`,
   );
 }
 

@@ -48,7 +48,7 @@ fn rust(sh: &Shell) -> Result<()> {
     say("Linting Rust");
     cmd!(sh, "cargo fmt --all --check").run()?;
     cmd!(sh, "cargo clippy --workspace --all-targets -- -D warnings").run()?;
-    wasm::cargo(sh, "clippy", wasm::SMALL)?.args(["--", "-D", "warnings"]).run()?;
+    wasm::cargo(sh, "clippy", wasm::READER)?.args(["--", "-D", "warnings"]).run()?;
     say("Testing Rust");
     cmd!(sh, "cargo test --quiet --workspace").run()?;
     // A workspace build turns on the C codecs everywhere; alone, the core has the portable ones.

@@ -13,10 +13,10 @@ const CONDA_RUST: &str = "1.96";
 const GLUE_DIR: &str = "wasm/generated";
 
 /// The package of the engine that only reads. The other has the same source.
-pub const SMALL: &str = "recordscope-wasm";
+pub const READER: &str = "recordscope-wasm";
 /// Each engine's package, and its name in `wasm/generated/`.
-const ENGINES: [(&str, &str); 2] = [(SMALL, "engine_small"), ("recordscope-wasm-full", "engine")];
-/// The first verdict waits for the small engine's download, so there the core too is made small.
+const ENGINES: [(&str, &str); 2] = [(READER, "engine_reader"), ("recordscope-wasm-full", "engine")];
+/// The first verdict waits for the reading engine's download, so there the core too is made small.
 const SMALL_CORE: &str = "--config=profile.wasm.package.recordscope-core.opt-level='s'";
 
 /// What the engines are built for.
@@ -37,7 +37,7 @@ pub fn build(sh: &Shell, profile: Profile) -> Result<()> {
     say("Building the WebAssembly engines");
     // One at a time, or cargo would give both the features of either.
     for (package, name) in ENGINES {
-        let config = (package == SMALL).then_some(SMALL_CORE);
+        let config = (package == READER).then_some(SMALL_CORE);
         cargo(sh, "build", package)?.args(["--profile", profile]).args(config).run()?;
         let file = format!("{profile}/{}.wasm", package.replace('-', "_"));
         let module = target_dir(sh).join(TARGET).join(file);

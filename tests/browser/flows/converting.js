@@ -82,6 +82,10 @@ test("the selection is exported in each format", async (t) => {
       [38, 8],
     ],
   );
+  assert.match(
+    `${await exported(1)}`,
+    /^topic,partition,offset,.*\ndeliveries,,37,.*\ndeliveries,,38,.*\n$/s,
+  );
   const messages = await consume(await exported(2));
   assert.deepEqual(
     messages.map((it) => `${it.offset} ${it.key}`),

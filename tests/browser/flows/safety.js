@@ -8,10 +8,10 @@ import { segmentOf } from "../../js/kafkajs.js";
 import { Inspector, inMemory, offlineUrl, sees, site } from "../inspector.js";
 
 /** Shows each view of the open input, and calls `look` once its work is done. */
-export async function tour(ui, look) {
+async function tour(ui, look, most = Infinity) {
   const tabs = ui.page.getByRole("tablist", { name: "Views" }).getByRole("tab");
   await ui.verdict().getByRole("heading").first().waitFor();
-  for (const tab of (await tabs.count()) > 0 ? await tabs.all() : [undefined]) {
+  for (const tab of (await tabs.count()) > 0 ? (await tabs.all()).slice(0, most) : [undefined]) {
     await tab?.click();
     await ui.page.waitForFunction(() => !document.querySelector("progress, .loading, .icon-busy"));
     await look((await tab?.textContent()) ?? "the only view");
@@ -88,7 +88,7 @@ test("a failure in the engine is shown, and a new worker takes over", async (t) 
 });
 
 /** The serious violations of axe-core, and whatever is too wide for the window. */
-export async function faultsOf(page) {
+async function faultsOf(page) {
   if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
   return page.evaluate(async () => {
     const { violations } = await axe.run({ resultTypes: ["violations"] });
@@ -114,6 +114,15 @@ for (const colorScheme of ["light", "dark"]) {
     await sees(ui.verdict(), /7 poison pills(?! so far)/);
     await ui.tab("Fields");
     await tour(ui, check);
+    for (const title of ["Diverged replicas", "A capture"]) {
+      await ui.press("Close");
+      await ui.press(new RegExp(`^${title}`));
+      await sees(ui.verdict(), /requests|Diverged/);
+      await tour(ui, check, 2);
+    }
+    await ui.pick({ folder: dataPath("logdir/broker-1") });
+    await sees(ui.verdict(), /A folder of \d+ partitions/);
+    await tour(ui, check, 2);
     await ui.paste("Unknown magic byte!");
     await sees(ui.verdict(), "unknown-magic-byte");
     await ui.press("Share");

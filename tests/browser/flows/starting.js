@@ -10,6 +10,8 @@ const VERDICTS = {
   "The header incident": /No damage found.*1 record has headers/,
   "Poison pills": /7 poison pills.*plain-json.*offset 51/,
   "A damaged segment": /Damaged: 1 error.*crc-mismatch.*offsets 716–726/,
+  "Diverged replicas": /Diverged at offset 36/,
+  "A capture": /A capture: 38 requests/,
 };
 
 for (const [form, url] of Object.entries({ site: site.url, offline: offlineUrl })) {
@@ -50,7 +52,7 @@ test("the first records and the verdict come while the scan goes on", async (t) 
   await sees(ui.verdict(), /in the part that was read.*Stopped after/);
 });
 
-test("the first verdict needs only the small engine, and converting loads the full one", async (t) => {
+test("the first verdict needs only the reading engine, and converting loads the full one", async (t) => {
   const ui = await Inspector.on(t, dataPath("batches/segment-v2-none.log"));
   const engines = () =>
     ui.page.evaluate(

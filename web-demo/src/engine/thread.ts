@@ -1,7 +1,7 @@
 /** The page's end of one worker. */
 
 import fullUrl from "recordscope/engine.wasm?url";
-import smallUrl from "recordscope/engine-small.wasm?url";
+import readerUrl from "recordscope/engine-reader.wasm?url";
 import { loadAsset } from "../assets.ts";
 import type { Settings, Source } from "../inputs/source.ts";
 import type { Reply, Request } from "../worker/main.ts";
@@ -13,7 +13,7 @@ const modules = new Map<string, Promise<WebAssembly.Module>>();
 
 /** Each engine is compiled once, for all workers. The offline page has only the full one. */
 export function loadEngine(isFull: boolean): Promise<WebAssembly.Module> {
-  const url = IS_OFFLINE || isFull ? fullUrl : smallUrl;
+  const url = IS_OFFLINE || isFull ? fullUrl : readerUrl;
   const module = modules.get(url) ?? loadAsset(url).then(WebAssembly.compile);
   modules.set(url, module);
   module.catch(() => modules.delete(url));

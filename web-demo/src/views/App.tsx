@@ -99,7 +99,10 @@ export function App() {
                 Share
               </Button>
             )}
-            <Picker onPick={onFiles}>Open</Picker>
+            <Picker onPick={onFiles}>Open files</Picker>
+            <Picker isFolder onPick={onFiles}>
+              Open a folder
+            </Picker>
             <Button icon="close" onClick={() => open(undefined)}>
               Close
             </Button>

@@ -64,8 +64,8 @@ export function replicas(opened: Opened, args: { other?: Source; isSwapped: bool
       (guess.follower.leader_epoch ?? -1) > (guess.leader.leader_epoch ?? -1) !== args.isSwapped;
     const logs = isReversed ? [other, one] : [one, other];
     const report = isReversed ? diff(other, one) : guess;
-    const ends = [report.leader.log_end_offset, report.follower.log_end_offset];
-    const parting = report.first_difference ?? ends.reduce((a, b) => (a < b ? a : b));
+    const shorter = report.relation === "ahead" ? report.leader : report.follower;
+    const parting = report.first_difference ?? shorter.log_end_offset;
     return {
       report,
       names: logs.map(label),

@@ -1,0 +1,144 @@
+/** Pasted bytes, folders, archives, replicas and captures. */
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { test } from "node:test";
+import { dataPath, expectedBatches, readData, readLines } from "../../js/corpus.js";
+import { consume } from "../../js/kafkajs.js";
+import { repoPath } from "../harness.js";
+import { Inspector, inMemory, offlineUrl, sees } from "../inspector.js";
+
+const BROKER = dataPath("logdir/broker-1");
+
+test("pasted bytes are recognised, as a payload or as batches", async (t) => {
+  const ui = await Inspector.visit(t);
+  const value = Buffer.concat([
+    Buffer.of(0, 0, 0, 0, 7),
+    readFileSync(repoPath("samples/unframed-value.bin")),
+  ]);
+  await ui.field("Paste bytes in any form, or an error message").fill(value.toString("hex"));
+  await ui.press("Inspect");
+  await sees(ui.verdict(), /Needs its schema.*Schema 7 is wanted.*Read fromhex/);
+  await ui.drop([inMemory("7.json", readFileSync(repoPath("samples/schemas/7.json")))]);
+  await sees(ui.region("Decoded value"), '"parcel"');
+  await ui.fields().filter({ hasText: "(schema_id)" }).click();
+  assert.equal(await ui.marked("bytes"), "00000007");
+
+  await ui.paste(readData("batches/segment-v2-lz4.log").toString("base64"));
+  await sees(ui.verdict(), /No damage found.*Read frombase64/);
+  await sees(ui.selected("Records"), expectedBatches("batches/segment-v2-lz4.log")[0].base_offset);
+});
+
+test("a directory shows its partitions and the lag that Kafka's tools gave", async (t) => {
+  const ui = await Inspector.on(t, { folder: BROKER });
+  await sees(ui.verdict(), /A folder of \d+ partitions/);
+  await ui.tab("Groups");
+  await ui.field("Filter by group or topic").fill("annotated");
+  const { offsets } = readLines("logdir/expected/groups.jsonl").find(
+    (it) => it.group === "annotated",
+  );
+  for (const { topic, partition, offset, log_end_offset, lag } of offsets) {
+    await sees(ui.rows("Groups"), `annotated${topic}-${partition}${offset}${log_end_offset}${lag}`);
+  }
+  await ui.list("Groups").getByText("events-0").click();
+  await ui.press("Show its next record");
+  await sees(ui.selected("Records"), /^events-017\d{4}-/);
+
+  await ui.tab("Partitions");
+  await ui.list("Partitions").getByText("events-0").click();
+  await sees(ui.verdict(), /The partition events-0.*Offsets0–341/);
+  await ui.list("Records").press("End");
+  await sees(ui.region("Selected record"), "events-0 · offset 341");
+  await ui.press("All partitions");
+  await sees(ui.selected("Partitions"), "events-0");
+});
+
+test("an archive opens as the folder in it, offline too", async (t) => {
+  const archive = execFileSync("tar", ["-czC", BROKER, "events-0"]);
+  const ui = await Inspector.visit(t, offlineUrl);
+  await ui.drop([inMemory("events.tar.gz", archive)]);
+  await sees(ui.verdict(), /The partition events-0.*a tar archive inside a gzip file/);
+  await ui.enter("Go to an offset or a time", "230");
+  await sees(ui.region("Selected record"), "events-0 · offset 230");
+});
+
+test("two replicas show where they part, as the real follower found", async (t) => {
+  const [{ truncated_to }] = readLines("replicas/diverged/expected/truncation.jsonl");
+  const ui = await Inspector.on(t, { folder: dataPath("replicas/diverged/broker-1/clicks-0") });
+  await ui.tab("Replicas");
+  await ui.pick(
+    { folder: dataPath("replicas/diverged/broker-2/clicks-0") },
+    ui.page.getByRole("tabpanel"),
+  );
+  await sees(ui.region("Comparison"), `It truncates to ${truncated_to},`);
+
+  await ui.press("Close");
+  await ui.press(/^Diverged replicas/);
+  await sees(ui.region("Comparison"), /Diverged at offset 36.*Leader broker-2.*Follower broker-1/);
+  const valuesAt = async (offset) => {
+    const row = ui.table("Both replicas").filter({
+      has: ui.page
+        .getByRole("cell")
+        .first()
+        .filter({ hasText: new RegExp(`^${offset}$`) }),
+    });
+    const cells = await row.getByRole("cell").allTextContents();
+    return new Set([cells[3], cells[6]]).size;
+  };
+  assert.deepEqual([await valuesAt(35), await valuesAt(36)], [1, 2]);
+});
+
+test("a capture shows its connections, requests, records and their bytes", async (t) => {
+  const calls = readLines("captures/expected/zstd-old-client.exchanges.jsonl");
+  const records = readLines("captures/expected/zstd-old-client.expected.jsonl");
+  const ui = await Inspector.on(t, dataPath("captures/zstd-old-client.pcap"));
+  await sees(ui.page.getByRole("status"), `${calls.length} requests`);
+  await ui.tab("Connections");
+  const port = calls[1].client_port;
+  await ui
+    .rows("Connections")
+    .filter({ hasText: `:${port} ` })
+    .click();
+  await sees(
+    ui.page.getByRole("status"),
+    `${calls.filter((it) => it.client_port === port).length} requests`,
+  );
+  await ui.field("Only with errors").check();
+  await sees(ui.selected("Requests"), /Fetch v\d.*UNSUPPORTED_COMPRESSION_TYPE/);
+  await ui.region("Selected call").getByRole("button").last().click();
+  await ui.tab("Fields");
+  await sees(ui.fields(), /error_code76/);
+
+  await ui.tab("Records");
+  await sees(ui.page.getByRole("tab"), `Records ${records.length}`);
+  await ui.list("Records").press("End");
+  await sees(ui.region("Selected record"), `offset ${records.at(-1).offset}`);
+  await sees(ui.page.getByRole("status"), /^records\[\d+\]/);
+});
+
+test("salvage writes a partition's intact batches into an archive that tar reads", async (t) => {
+  const scratch = mkdtempSync(join(tmpdir(), "recordscope-"));
+  t.after(() => rmSync(scratch, { recursive: true }));
+  const [folder, name] = [join(scratch, "events-0"), "00000000000000000100.log"];
+  const batches = expectedBatches("batches/segment-v2-gzip.log");
+  const data = readData("batches/segment-v2-gzip.log");
+  data[Number(batches[1].position) + 70] ^= 1;
+  cpSync(join(BROKER, "events-0/partition.metadata"), join(folder, "partition.metadata"));
+  writeFileSync(join(folder, name), data);
+
+  const ui = await Inspector.on(t, { folder });
+  await ui.press("Salvage what is intact…");
+  await ui.press("Salvage");
+  await sees(ui.region("Salvage"), `LostOffsets ${batches[1].base_offset}`);
+  const input = await ui.downloaded(() => ui.press("Download events-0-salvaged.tar"));
+  assert.match(`${execFileSync("tar", ["-t"], { input })}`, /events-0\/\d+\.timeindex/);
+  const messages = await consume(execFileSync("tar", ["-xO", `events-0/${name}`], { input }));
+  const intact = batches.toSpliced(1, 1).flatMap((batch) => batch.records);
+  assert.deepEqual(
+    messages.map((it) => it.offset),
+    intact.map((it) => it.offset),
+  );
+});
