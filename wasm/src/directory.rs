@@ -15,7 +15,11 @@ use crate::{JsResult, error, from_js, to_js};
 
 /// The report of `verify`.
 #[wasm_bindgen]
-pub fn verify(input: Input, node_id: Option<i32>, on_partial: Option<Function>) -> JsResult<JsValue> {
+pub fn verify(
+    input: Input,
+    node_id: Option<i32>,
+    on_partial: Option<Function>,
+) -> JsResult<JsValue> {
     let mut options = VerifyOptions::default();
     options.node_id = node_id;
     let subject = Subject::new(input.name().unwrap_or_default(), input.into_log());
@@ -55,7 +59,11 @@ pub fn diff(leader: Input, follower: Input) -> JsResult<JsValue> {
 
 /// The report of `salvage`. `on_chunk` is given bytes, and the name of the file to append them to.
 #[wasm_bindgen]
-pub fn salvage(input: Input, segment_name: Option<String>, on_chunk: &Function) -> JsResult<JsValue> {
+pub fn salvage(
+    input: Input,
+    segment_name: Option<String>,
+    on_chunk: &Function,
+) -> JsResult<JsValue> {
     let mut options = SalvageOptions::default();
     options.segment_name = segment_name;
     let mut salvage = Salvage::new(&input.into_log(), options);

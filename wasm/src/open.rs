@@ -47,7 +47,9 @@ pub fn open(
     options.read = input.read_options();
     options.decoding = decoder.decoding.clone();
     let given = match files {
-        Some(files) => Given::Folder(input.name(), files.into_iter().map(Input::into_file).collect()),
+        Some(files) => {
+            Given::Folder(input.name(), files.into_iter().map(Input::into_file).collect())
+        }
         None => Given::Segment(input.into_segment()),
     };
     match open::open(given, &options) {
