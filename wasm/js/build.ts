@@ -128,6 +128,7 @@ const BATCH_CHECKS = {
   control: boolean,
   delete_horizon: nullable(time),
   position: ignored,
+  file: ignored,
   size: ignored,
   crc: ignored,
   crc_valid: ignored,
