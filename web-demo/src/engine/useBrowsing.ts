@@ -22,6 +22,10 @@ export function rowCount(index: RowIndex | undefined, list: List): number {
   return (list === "Records" ? index?.records : index?.batches) ?? 0;
 }
 
+export function folderOf(file: string | null | undefined): string | undefined {
+  return file?.match(/(.*)\//)?.[1];
+}
+
 export type Browsing = ReturnType<typeof useBrowsing>;
 
 /** `whole` is the index without filters. */

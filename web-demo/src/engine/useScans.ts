@@ -7,7 +7,8 @@ import { useIndex } from "./useBrowsing.ts";
 
 export type Scans = ReturnType<typeof useScans>;
 
-export function useScans({ kind, hasTwins }: Identity) {
+/** `known` is what the checks of a whole folder have found in this partition of it. */
+export function useScans({ kind, hasTwins }: Identity, known: Finding[] | undefined) {
   // Two at a time leave the first records and the verdict the most of a small machine.
   const whole = useIndex({});
   const report = useAnswer("inspect", null, { isScan: true });
@@ -16,7 +17,7 @@ export function useScans({ kind, hasTwins }: Identity) {
     decodes: true,
   });
   // Two brokers' directories rightly disagree, so they are not checked as one.
-  const hasFiles = (kind === "partition" || kind === "folder") && !hasTwins;
+  const hasFiles = (kind === "partition" || kind === "folder") && !hasTwins && !known;
   const verified = useAnswer("verify", hasFiles && report.state === "done" ? null : undefined, {
     isScan: true,
   });
@@ -24,7 +25,7 @@ export function useScans({ kind, hasTwins }: Identity) {
   const pills = survey.value?.groups.filter((group) => group.cause) ?? [];
   const isPill = (it: Finding) => it.start === null && pills.some(({ cause }) => cause === it.code);
   const keyOf = (it: Finding) => `${it.code} ${it.file} ${it.start ?? it.message}`;
-  const all = [report, verified].flatMap((scan) => scan.value?.findings ?? []);
+  const all = [report.value?.findings, verified.value?.findings, known].flatMap((it) => it ?? []);
   const damage = [...new Map(all.map((finding) => [keyOf(finding), finding])).values()];
   const findings = [...damage, ...(survey.value?.findings.filter(isPill) ?? [])];
   const stages: [doing: string, scan: Progress][] = [
@@ -38,6 +39,7 @@ export function useScans({ kind, hasTwins }: Identity) {
     report,
     survey,
     stages,
+    damageIn: (folder: string) => damage.filter(({ file }) => `${file}/`.startsWith(`${folder}/`)),
     /** Errors first. */
     findings: findings.sort(
       (a, b) => Number(a.severity > b.severity) - Number(a.severity < b.severity),

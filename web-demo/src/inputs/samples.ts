@@ -53,7 +53,7 @@ export const SAMPLES: Sample[] = [
   },
   {
     title: "A capture",
-    story: "An old client on the wire, which cannot fetch a zstd topic.",
+    story: "Old clients on the wire, stuck on a topic that has zstd.",
     path: "old-client.pcap",
   },
   {

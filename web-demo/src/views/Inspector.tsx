@@ -1,4 +1,5 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
+import type { Finding } from "recordscope";
 import { Engine } from "../engine/engine.ts";
 import { SessionContext, useAnswer, useSession } from "../engine/useAnswer.ts";
 import { visible } from "../format.ts";
@@ -10,11 +11,11 @@ import { MessageView } from "./MessageView.tsx";
 import { PayloadView } from "./PayloadView.tsx";
 
 /** Finds out what the input is, and shows the views for that. */
-export function Inspector({ start }: { start: Start }) {
+export function Inspector({ start, known }: { start: Start; known?: Finding[] }) {
   const { readAs } = useSession();
   // Schemas can settle how a text is to be read.
   const answer = useAnswer("identify", null, { decodes: true });
-  const [folder, setFolder] = useState<string>();
+  const [inside, setInside] = useState<{ folder: string; known: Finding[] }>();
   const identity = answer.value;
   if (!identity) {
     const readings = Array.from(
@@ -50,15 +51,28 @@ export function Inspector({ start }: { start: Start }) {
   return (
     <>
       {/* The folder's scans go on, and its place is kept. */}
-      <div class="fill" hidden={folder !== undefined}>
-        <LogView identity={identity} start={start} onPartition={setFolder} />
+      <div class="fill" hidden={inside !== undefined}>
+        <LogView
+          identity={identity}
+          start={start}
+          known={known}
+          onPartition={(folder, known) => setInside({ folder, known })}
+        />
       </div>
-      {folder !== undefined && <OnePartition folder={folder} onBack={() => setFolder(undefined)} />}
+      {inside && <OnePartition {...inside} onBack={() => setInside(undefined)} />}
     </>
   );
 }
 
-function OnePartition({ folder, onBack }: { folder: string; onBack(): void }) {
+function OnePartition({
+  folder,
+  known,
+  onBack,
+}: {
+  folder: string;
+  known: Finding[];
+  onBack(): void;
+}) {
   const outer = useSession();
   const engine = useMemo(
     () => new Engine({ ...outer.engine.source, name: folder, folder }),
@@ -75,7 +89,7 @@ function OnePartition({ folder, onBack }: { folder: string; onBack(): void }) {
         <span class="muted">/</span>
         <strong>{visible(folder)}</strong>
       </nav>
-      <Inspector start={{}} />
+      <Inspector start={{}} known={known} />
     </SessionContext.Provider>
   );
 }

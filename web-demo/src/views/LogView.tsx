@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Finding } from "recordscope";
 import { useAnswer, useSession } from "../engine/useAnswer.ts";
-import { useBrowsing } from "../engine/useBrowsing.ts";
+import { folderOf, useBrowsing } from "../engine/useBrowsing.ts";
 import { useScans } from "../engine/useScans.ts";
 import { count } from "../format.ts";
 import type { Start } from "../inputs/samples.ts";
@@ -41,18 +41,19 @@ function tabsOf({ kind, hasTwins }: Identity): string[] {
 interface Props {
   identity: Identity;
   start: Start;
+  known: Finding[] | undefined;
   /** Looks into one partition of a folder. */
-  onPartition(folder: string): void;
+  onPartition(folder: string, known: Finding[]): void;
 }
 
 /** Anything that holds records. */
-export function LogView({ identity, start, onPartition }: Props) {
+export function LogView({ identity, start, known, onPartition }: Props) {
   const { settings } = useSession();
   const tabs = tabsOf(identity);
   const [tab, setTab] = useState(start.tab ?? tabs[0] ?? "");
   const [hasSeenGroups, setSeenGroups] = useState(false);
   const [query, setQuery] = useState<RequestQuery>({});
-  const scans = useScans(identity);
+  const scans = useScans(identity, known);
   const { whole, survey, findings } = scans;
   const report = scans.report.value;
   const browsing = useBrowsing(whole);
@@ -84,7 +85,8 @@ export function LogView({ identity, start, onPartition }: Props) {
       return { title: bytes.title, show };
     }
     if (offset === null || identity.kind === "capture") return undefined;
-    const folder = file?.includes("/") ? file.slice(0, file.lastIndexOf("/")) : (file ?? undefined);
+    // A finding about records names their partition in place of a file.
+    const folder = file?.endsWith(".log") ? folderOf(file) : (file ?? undefined);
     return { title: `Show offset ${offset}`, show: () => go({ offset, folder }) };
   }
 
@@ -120,7 +122,11 @@ export function LogView({ identity, start, onPartition }: Props) {
       {tab === "Convert" && <Convert />}
       {tab === "Repair" && <Page>{isDamaged ? repairs : repairs.toReversed()}</Page>}
       {tab === "Partitions" && (
-        <Partitions report={report} findings={findings} onOpen={onPartition} />
+        <Partitions
+          report={report}
+          findings={findings}
+          onOpen={(folder) => onPartition(folder, scans.damageIn(folder))}
+        />
       )}
       {tab === "Groups" && <Groups answer={groups} go={go} />}
       {tab === "Replicas" && <Replicas {...comparing} />}

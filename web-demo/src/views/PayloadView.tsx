@@ -82,7 +82,11 @@ function PayloadVerdict({
         {isWords && " No encoded bytes and no known error message were found in it."}
       </Headline>
       <WantedSchemas ids={lone.wanted} onAdd={onSchemas} />
-      <Findings findings={it.findings} />
+      <Findings
+        findings={it.findings.filter(
+          ({ code }) => code !== "schema-needed" || lone.wanted.length === 0,
+        )}
+      />
       <Facts
         facts={[
           ["Read from", identity.form_title],

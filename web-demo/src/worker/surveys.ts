@@ -82,8 +82,17 @@ export interface Survey extends TopicExplanation {
 
 /** The kinds of keys and values, and the poison pills among them. */
 export function survey({ log, schemas }: Opened, _: null, tell: Tell<Survey>): Survey {
-  const answer = (report: TopicExplanation) => ({ ...report, wanted: schemas.wanted });
+  const answer = (report: TopicExplanation) => ({
+    ...report,
+    wanted: wantedBy(report.groups, schemas),
+  });
   return answer(explain(log, { onPartial: (it, at) => tell(answer(it), at) }));
+}
+
+/** Any bytes that start with a zero get an id looked up, but only a likely one is worth asking for. */
+function wantedBy(payloads: { schema_id: SchemaId | null }[], schemas: Schemas): SchemaId[] {
+  const named = new Set(payloads.map((it) => `${it.schema_id}`));
+  return schemas.wanted.filter((id) => named.has(`${id}`));
 }
 
 export interface Lone {
@@ -104,7 +113,12 @@ export function lone(opened: Opened): Lone {
   const shown = isBinary
     ? showBytes(payload, DETAIL_LENGTH)
     : showJson(toJson(value), DETAIL_LENGTH);
-  return { explanation, size: payload.length, value: shown, wanted: opened.schemas.wanted };
+  return {
+    explanation,
+    size: payload.length,
+    value: shown,
+    wanted: wantedBy([explanation], opened.schemas),
+  };
 }
 
 export function listSchemas({ schemas }: Opened) {

@@ -1,7 +1,7 @@
 import { useCallback, useState } from "preact/hooks";
 import type { Report } from "recordscope";
 import { type Answer, useAnswer } from "../../engine/useAnswer.ts";
-import { type Browsing, rowCount } from "../../engine/useBrowsing.ts";
+import { type Browsing, folderOf, rowCount } from "../../engine/useBrowsing.ts";
 import { Split } from "../../widgets/Split.tsx";
 import { Failure } from "../../widgets/Status.tsx";
 import { type Column, Table } from "../../widgets/Table.tsx";
@@ -41,7 +41,7 @@ export function Browser({ identity, browsing, whole, report }: Props) {
         : batch && { place: batch.place };
   return (
     <>
-      <Toolbar browsing={browsing} identity={identity} />
+      <Toolbar browsing={browsing} identity={identity} folder={folderOf(target?.place?.file)} />
       <Strip
         isCompact
         whole={whole}

@@ -17,13 +17,20 @@ const FIELDS = [
   ["since", "Since (UTC)", "2h ago"],
   ["until", "Until (UTC)", "2024-06-10 08:00"],
   ["key", "Key is", ""],
-  ["header", "Has header", "name or name=value"],
+  ["header", "Has header", "name=value"],
 ] as const;
 
 type Draft = Partial<Record<(typeof FIELDS)[number][0] | "grep", string>>;
 
+interface Props {
+  browsing: Browsing;
+  identity: Identity;
+  /** That of the selected row. An offset to go to is meant in its partition. */
+  folder: string | undefined;
+}
+
 /** Search, filters, the jump and export. `/` and `g` reach the two boxes from anywhere. */
-export function Toolbar({ browsing, identity }: { browsing: Browsing; identity: Identity }) {
+export function Toolbar({ browsing, identity, folder }: Props) {
   const { engine } = useSession();
   const { filters: query, index, list, isFiltered, miss, waiting } = browsing;
   const [draft, setDraft] = useState<Draft>({});
@@ -64,7 +71,9 @@ export function Toolbar({ browsing, identity }: { browsing: Browsing; identity: 
         </Button>
         <Form
           class="box jump"
-          onSubmit={() => attempt(goalOf(jumpBox.current?.value.trim() ?? "", engine), browsing.go)}
+          onSubmit={() =>
+            attempt(goalOf(jumpBox.current?.value.trim() ?? "", folder, engine), browsing.go)
+          }
         >
           <input
             ref={jumpBox}
@@ -137,15 +146,15 @@ function useShortcut(key: string) {
   return input;
 }
 
-export function offsetFrom(text: string): bigint {
+function offsetFrom(text: string): bigint {
   const digits = text.trim().replace(/[,_]/g, "");
   if (/^\d+$/.test(digits) && BigInt(digits) < 2n ** 63n) return BigInt(digits);
   throw new Error(`\`${text}\` is not an offset.`);
 }
 
 /** A bare number is an offset; `@` before it makes it epoch milliseconds. */
-async function goalOf(text: string, engine: Engine): Promise<Goal> {
-  if (/^[\d,_]*$/.test(text)) return { offset: offsetFrom(text || "0") };
+async function goalOf(text: string, folder: string | undefined, engine: Engine): Promise<Goal> {
+  if (/^[\d,_]*$/.test(text)) return { offset: offsetFrom(text || "0"), folder };
   return { time: await engine.ask("parseTime", text.replace(/^@/, "")) };
 }
 

@@ -11,7 +11,7 @@ import type { Identity } from "../../worker/surveys.ts";
 
 const TIME_WIDTH = "23ch";
 
-const digits = (number: bigint | number | null | undefined, least: number) =>
+export const digits = (number: bigint | number | null | undefined, least: number) =>
   Math.max(least, `${number ?? ""}`.length);
 
 /** A column that the input has nothing for is left out. */
@@ -24,7 +24,7 @@ export function recordColumns(
   return [
     hasPartitions && {
       title: "Partition",
-      width: "minmax(10ch, 1fr)",
+      width: "minmax(12ch, 1.6fr)",
       cell: (row) => row.partition,
     },
     {
@@ -64,7 +64,9 @@ export function contentOf({ control, value }: RecordRow) {
       <Badge tone={control === "abort" ? "warning" : control === "commit" ? "good" : "plain"}>
         {visible(control)}
       </Badge>
-      <span class="muted">{value.text}</span>
+      <span class="muted">
+        {value.text.replace(/^{"type":"\w+",|["{}]/g, "").replace(/[:,]/g, "$& ")}
+      </span>
     </>
   );
 }
@@ -116,12 +118,12 @@ export function batchColumns(report: Report | undefined): (Column<BatchRow> | fa
       cell: (row) => row.position,
     },
     { title: "Offsets", width: offsets, cell: (row) => range(row.base_offset, row.last_offset) },
-    { title: "Records", width: "7ch", class: "right", cell: (row) => count(row.record_count) },
+    { title: "Records", width: "8ch", class: "right", cell: (row) => count(row.record_count) },
     { title: "Size", width: "9ch", class: "right", cell: (row) => size(row.size) },
     { title: "Format", width: "9ch", cell: (row) => `v${row.magic} ${row.compression}` },
     {
       title: "Epoch",
-      width: "5ch",
+      width: "6ch",
       class: "right",
       cell: (row) => row.partition_leader_epoch >= 0 && row.partition_leader_epoch,
     },

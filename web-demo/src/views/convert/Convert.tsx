@@ -7,16 +7,16 @@ import { Button, Choice, TextField } from "../../widgets/controls.tsx";
 import { Alert, Failure } from "../../widgets/Status.tsx";
 import type { RecordRow } from "../../worker/record.ts";
 import type { Side } from "../../worker/writing.ts";
-import { contentOf, headersOf, offsetOf } from "../browse/columns.tsx";
+import { contentOf, digits, headersOf, offsetOf } from "../browse/columns.tsx";
 import { Findings } from "../verdict/Findings.tsx";
 import { Page, Section } from "../Workspace.tsx";
 import { describeGrowth, describeLosses } from "./losses.ts";
 import { Output } from "./Output.tsx";
 
 const MAGICS = [
-  [0, "Magic 0 (clients up to 0.9)"],
-  [1, "Magic 1 (0.10 clients)"],
-  [2, "Magic 2 (0.11 and later)"],
+  [0, "Magic 0, to 0.9"],
+  [1, "Magic 1, 0.10"],
+  [2, "Magic 2, 0.11+"],
 ] as const;
 const CODECS = [
   [undefined, "As it is"],
@@ -119,7 +119,11 @@ function SideBySide({ before, after }: { before: Side; after: Side }) {
     );
   };
   return (
-    <table class="grid sides mono" aria-label="Before and after">
+    <table
+      class="grid sides mono"
+      aria-label="Before and after"
+      style={{ "--digits": digits(before.rows.at(-1)?.offset, 6) }}
+    >
       <colgroup>
         {["offset", "time", "headers", "value", "time", "headers", "value"].map((name, index) => (
           <col key={index} class={`col-${name}`} />

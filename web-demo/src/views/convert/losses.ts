@@ -1,13 +1,19 @@
 import type { Lost } from "recordscope";
 import { plural, visible } from "../../format.ts";
 
+const NAMED_HEADERS = 4;
+
+type Count = [count: number, one: string, many?: string];
+
 /** What a conversion drops, as one phrase. */
 export function describeLosses(lost: Lost): string {
-  const counts: [number, string, string?][] = [
-    ...Object.entries(lost.headers).map(([name, count]): [number, string] => [
-      count,
-      `${visible(name)} header`,
-    ]),
+  const headers = Object.entries(lost.headers);
+  const all = headers.reduce((sum, [, count]) => sum + count, 0);
+  const named = headers.map(
+    ([name, count]): Count => [count, `${visible(name.slice(0, 40))} header`],
+  );
+  const counts: Count[] = [
+    ...(named.length > NAMED_HEADERS ? [[all, "header"] as Count] : named),
     [lost.timestamps, "timestamp"],
     [lost.producer_ids, "producer id"],
     [lost.markers, "transaction marker"],

@@ -29,7 +29,11 @@ export function Groups({ answer, go }: { answer: Answer<GroupsReport>; go(goal: 
           <SearchBox label="Filter by group or topic" value={text} onInput={setText} />
           <Status of={answer} doing="Reading the commits" />
         </div>
-        {report && <output>{visible(report.summary)}</output>}
+        {report && (
+          <output>
+            <Prose text={report.summary} />
+          </output>
+        )}
       </div>
       <Split>
         <RowTable

@@ -33,7 +33,8 @@ export function Partitions({ report, findings, onOpen }: Props) {
         </div>
         {report?.leftovers && (
           <p class="muted">
-            Not read, as a broker would not: {visible(report.leftovers.slice(0, 5).join(", "))}
+            Left out, as a broker would not load them:{" "}
+            {visible(report.leftovers.slice(0, 5).join(", "))}
           </p>
         )}
       </div>
@@ -59,7 +60,7 @@ export function Partitions({ report, findings, onOpen }: Props) {
           },
           {
             title: "High watermark",
-            width: "minmax(14ch, 1fr)",
+            width: "minmax(16ch, 1fr)",
             class: "right",
             cell: (it) => `${it.high_watermark ?? "–"}`,
           },

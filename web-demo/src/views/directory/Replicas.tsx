@@ -8,7 +8,7 @@ import { Facts, Prose } from "../../widgets/Data.tsx";
 import { Picker } from "../../widgets/Picker.tsx";
 import { Headline, Status } from "../../widgets/Status.tsx";
 import type { Replicas as Pair } from "../../worker/directory.ts";
-import { contentOf } from "../browse/columns.tsx";
+import { contentOf, digits } from "../browse/columns.tsx";
 import { DropArea } from "../start/DropArea.tsx";
 import { Findings } from "../verdict/Findings.tsx";
 import { Page, Section } from "../Workspace.tsx";
@@ -17,6 +17,8 @@ const ROLES = ["Leader", "Follower"];
 
 export interface Comparing {
   answer: Answer<Pair[]>;
+  /** The verdict is then about the input alone, and does not have the findings. */
+  isWithOther: boolean;
   compareWith(entries: Entry[]): void;
   swap(): void;
 }
@@ -33,6 +35,7 @@ export function useComparing(hasTwins: boolean): Comparing {
       isScan: true,
       decodes: true,
     }),
+    isWithOther: args.other !== undefined,
     compareWith: (entries) =>
       setArgs({ other: sourceOf(entries), isSwapped: false, count: args.count + 1 }),
     swap: () => setArgs({ ...args, isSwapped: !args.isSwapped }),
@@ -45,7 +48,7 @@ export function relationTitle({ relation, first_difference }: DiffReport): strin
 }
 
 /** Where two replicas part. */
-export function Replicas({ answer, compareWith, swap }: Comparing) {
+export function Replicas({ answer, isWithOther, compareWith, swap }: Comparing) {
   const [chosen, choose] = useState<number>();
   const pairs = answer.value ?? [];
   const index =
@@ -70,11 +73,14 @@ export function Replicas({ answer, compareWith, swap }: Comparing) {
                 <Choice label="Partition" value={index} options={titles} onChange={choose} />
               )}
               <Button onClick={swap}>Swap leader and follower</Button>
-              <span class="muted">
+              <span class="check muted">
                 At first, the one with the later epoch is taken as the leader.
               </span>
             </div>
-            <Comparison pair={pair} />
+            <Comparison
+              pair={pair}
+              showsFindings={isWithOther || pair.report.relation !== "diverged"}
+            />
           </>
         )}
         {answer.value?.length === 0 && <p role="alert">The two have no partition in common.</p>}
@@ -94,7 +100,7 @@ export function Replicas({ answer, compareWith, swap }: Comparing) {
   );
 }
 
-function Comparison({ pair }: { pair: Pair }) {
+function Comparison({ pair, showsFindings }: { pair: Pair; showsFindings: boolean }) {
   const { report } = pair;
   const { lost, by_high_watermark: old } = report;
   const records = (it: DiffReport["lost"]) =>
@@ -130,7 +136,7 @@ function Comparison({ pair }: { pair: Pair }) {
       >
         <Parting pair={pair} />
       </Section>
-      <Findings findings={report.findings} />
+      {showsFindings && <Findings findings={report.findings} />}
     </>
   );
 }
@@ -186,7 +192,11 @@ function Parting({ pair: { rows, report } }: { pair: Pair }) {
   );
   const shown = offsets.slice(0, Math.max(...rows.map((side) => side.length)));
   return (
-    <table class="grid sides mono" aria-label="Both replicas">
+    <table
+      class="grid sides mono"
+      aria-label="Both replicas"
+      style={{ "--digits": digits(shown.at(-1), 6) }}
+    >
       <colgroup>
         {["offset", "epoch", "headers", "value", "epoch", "headers", "value"].map((name, index) => (
           <col key={index} class={`col-${name}`} />

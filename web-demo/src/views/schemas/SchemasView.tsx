@@ -20,9 +20,9 @@ const SHOWN_WANTED = 30;
 export function schemasNote(wanted: SchemaId[], { schemas }: Settings) {
   return wanted.length > 0 ? (
     <Badge tone="warning">{wanted.length} wanted</Badge>
-  ) : (
-    schemas.length > 0 && "✓"
-  );
+  ) : schemas.length > 0 ? (
+    "✓"
+  ) : undefined;
 }
 
 export function SchemasView({ wanted, isLone }: { wanted: SchemaId[]; isLone?: boolean }) {

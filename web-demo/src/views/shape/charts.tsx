@@ -70,7 +70,7 @@ export function TimeChart({ bars, onChoose }: { bars: Bar[]; onChoose(time: bigi
   const at = (index: number) => start + BigInt(index) * width;
   const label = (index: number) => time(at(index)).replace(/\.000$/, "");
   const outside = total(bars) - total(kept);
-  const note = `${duration(Number(width))} a column${outside > 0 ? `; ${plural(outside, "record")} far outside` : ""}`;
+  const note = `Each column is ${duration(Number(width))}${outside > 0 ? `; ${plural(outside, "record")} far outside` : ""}`;
   return (
     <Columns
       label="Records over time"

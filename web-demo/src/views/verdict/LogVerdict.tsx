@@ -97,7 +97,7 @@ export function LogVerdict({ identity, scans, replicas, wayTo, tabs, onTab }: Pr
             older than 0.11 loses them or stops at the first, depending on the broker.
           </p>
           <Button class="link" onClick={() => onTab("Compatibility")}>
-            See which clients can read this
+            See who can read this
           </Button>
         </div>
       )}
@@ -114,12 +114,14 @@ function headline(
   const report = scans.report.value;
   const soFar = state === "done" ? "" : " so far";
   const [bad, usable, fault] =
-    kind === "capture" ? ["Trouble", "No error", "trouble"] : ["Damaged", "Readable", "damage"];
+    kind === "capture"
+      ? ["Trouble", "Trouble:", "trouble"]
+      : ["Damaged", "Readable, with", "damage"];
   if (report?.kind === "unknown") return ["error", "Not Kafka data"];
   if (errors > 0) return ["error", `${bad}: ${plural(errors, "error")}${soFar}`];
   if (pills > 0) return ["error", `${plural(pills, "poison pill")}${soFar}`];
   if (findings.length > 0)
-    return ["warning", `${usable}, with ${plural(findings.length, "warning")}${soFar}`];
+    return ["warning", `${usable} ${plural(findings.length, "warning")}${soFar}`];
   if (state === "done") return ["good", report?.size === 0 ? "Empty" : `No ${fault} found`];
   if (state === "failed") return ["warning", "Not read to the end"];
   if (state === "stopped") return ["plain", `No ${fault} in the part that was read`];
@@ -132,7 +134,7 @@ function summary({ kind, topic, partition }: Identity, report: Report): string {
   const { traffic, partitions = [] } = report;
   if (traffic)
     return `A capture: ${plural(traffic.requests, "request")} on ${plural(traffic.connections, "connection")}, which carry ${records}.`;
-  if (kind === "calls") return `A ${report.kind} of Kafka’s protocol, which carries ${records}.`;
+  if (kind === "calls") return `A ${report.kind} of Kafka’s protocol, with ${records}.`;
   if (kind === "records") return `${records}.`;
   if (kind === "partition") return `The partition ${topic}-${partition}: ${contents}.`;
   if (kind === "folder")
@@ -142,12 +144,11 @@ function summary({ kind, topic, partition }: Identity, report: Report): string {
 
 function factsOf({ kind }: Identity, report: Report): Fact[] {
   const { first_offset, last_offset, min_leader_epoch, max_leader_epoch, codecs, traffic } = report;
-  const utc = (at: bigint | number | null) =>
-    at !== null && `${time(at).replace(/\.\d+$/, "")} UTC`;
+  const utc = (at: bigint | number | null) => at !== null && time(at).replace(/\.\d+$/, "");
   if (traffic) {
     return [
-      ["From", utc(traffic.first_time)],
-      ["To", utc(traffic.last_time)],
+      ["From (UTC)", utc(traffic.first_time)],
+      ["To (UTC)", utc(traffic.last_time)],
       ["Packets", count(traffic.packets)],
       ["Clients", count(traffic.clients.length)],
     ];
@@ -161,8 +162,8 @@ function factsOf({ kind }: Identity, report: Report): Fact[] {
   const [isOne, isStored] = [kind !== "folder", kind !== "records"];
   return [
     ["Offsets", isOne && first_offset !== null && range(first_offset, last_offset ?? "?")],
-    ["Earliest", utc(report.min_timestamp)],
-    ["Latest", utc(report.max_timestamp)],
+    ["From (UTC)", utc(report.min_timestamp)],
+    ["To (UTC)", utc(report.max_timestamp)],
     ["Segments", report.files > 1 && `${count(report.files)} (${size(report.size)})`],
     ["Magic", isStored && distinct(codecs.map((codec) => codec.magic))],
     ["Compression", isStored && (names === "none" ? names : `${names} (${ratio}×)`)],
