@@ -20,7 +20,7 @@ class Server:
             "key": "dummy",
             "secret": "dummy",
             "endpoint_url": f"http://127.0.0.1:{self._server.server_port}",
-            "client_kwargs": {"region_name": "us-east-1"},
+            "client_kwargs": {"region_name": "eu-west-1"},
         }
         self.system = s3fs.S3FileSystem(skip_instance_cache=True, **self.options)
         return self

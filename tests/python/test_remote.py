@@ -30,7 +30,7 @@ def test_a_bucket_reads_as_the_directory_does(s3):
     log = rs.open("s3://logs/broker-1", storage_options=s3.options)
     assert log.to_arrow(decode=False).equals(rs.open(BROKER).to_arrow(decode=False))
     assert offsets(log, topic="payments", isolation="read_committed") == consumed("payments", "read_committed")
-    assert duckdb.sql("select count(*) from log where topic = 'events'").fetchone() == (len(consumed("events")),)
+    assert duckdb.sql("select count(*) from log where topic = 'events'").fetchall() == [(len(consumed("events")),)]
 
 
 @pytest.mark.parametrize("path", ["trimmed-0", "trimmed-0/", "trim*", "trimmed-?/*.log", "trimmed-0/*"])
