@@ -23,17 +23,27 @@ def offsets(log, **filters):
 
 def consumed(topic, isolation="read_uncommitted"):
     lines = (it for it in CONSUMED if (it["topic"], it["isolation"]) == (topic, isolation))
-    return [offset for line in sorted(lines, key=lambda it: it["partition"]) for offset in line["offsets"]]
+    return [
+        offset
+        for line in sorted(lines, key=lambda it: it["partition"])
+        for offset in line["offsets"]
+    ]
 
 
 def test_a_bucket_reads_as_the_directory_does(s3):
     log = rs.open("s3://logs/broker-1", storage_options=s3.options)
     assert log.to_arrow(decode=False).equals(rs.open(BROKER).to_arrow(decode=False))
-    assert offsets(log, topic="payments", isolation="read_committed") == consumed("payments", "read_committed")
-    assert duckdb.sql("select count(*) from log where topic = 'events'").fetchall() == [(len(consumed("events")),)]
+    assert offsets(log, topic="payments", isolation="read_committed") == consumed(
+        "payments", "read_committed"
+    )
+    assert duckdb.sql("select count(*) from log where topic = 'events'").fetchall() == [
+        (len(consumed("events")),)
+    ]
 
 
-@pytest.mark.parametrize("path", ["trimmed-0", "trimmed-0/", "trim*", "trimmed-?/*.log", "trimmed-0/*"])
+@pytest.mark.parametrize(
+    "path", ["trimmed-0", "trimmed-0/", "trim*", "trimmed-?/*.log", "trimmed-0/*"]
+)
 def test_a_partition_honours_the_checkpoint_beside_it(s3, path):
     remote = rs.open(f"s3://logs/broker-1/{path}", storage_options=s3.options)
     for log in remote, rs.open(f"{BROKER}/{path}"):

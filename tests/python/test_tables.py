@@ -320,3 +320,11 @@ def test_text_exports_with_columns_have_the_tables_values(tmp_path):
     assert lines == [
         {f"value.{name}": it.get(name) for name in ("crates", "origin")} for it in values
     ]
+
+
+def test_the_bytes_can_stand_beside_what_they_decode_to():
+    log = rs.open(DATA / "framing/topics/orders.log", schemas=DATA / "framing/registry")
+    table = log.to_arrow(columns=["*", "raw_value", "timestamp_type"])
+    assert table.drop_columns(["raw_value", "timestamp_type"]).equals(log.to_arrow())
+    assert table["raw_value"].to_pylist() == [record.value for record in log.records()]
+    assert set(table["timestamp_type"].to_pylist()) == {"create"}
