@@ -3,7 +3,6 @@
 use std::io;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -12,7 +11,7 @@ use recordscope_core::open::{Input, OpenOptions};
 use recordscope_core::ops::requests::is_api;
 use recordscope_core::scan::{Filter, HeaderFilter, Isolation, Pattern};
 use recordscope_core::text::{doubt_milliseconds, escape, parse_size, parse_time};
-use recordscope_native::{Opener, Threads, open_options};
+use recordscope_native::{Opener, Threads, now, open_options};
 
 use crate::api_hint::ApiHint;
 use crate::console::Console;
@@ -169,10 +168,6 @@ pub(crate) struct FilterArgs {
     /// Only the last N
     #[arg(long, value_name = "N")]
     tail: Option<u64>,
-}
-
-pub(crate) fn now() -> i64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_millis() as i64)
 }
 
 pub(crate) fn parse_time_from_now(text: &str) -> Result<i64, String> {

@@ -1,5 +1,6 @@
 //! What only a process can do for `recordscope-core`: files, folders, threads and registries.
 
+mod clock;
 mod export;
 mod open;
 mod output;
@@ -12,6 +13,7 @@ mod survey;
 mod threads;
 mod throttle;
 
+pub use clock::now;
 pub use export::{Export, ExportError, ExportFormat, ExportStep};
 pub use open::{OpenError, Opener, open_options};
 pub use output::{OutputError, OutputFile};

@@ -6,13 +6,32 @@ for record in rs.open("orders-0").records(tail=10):
     print(record.offset, record.key, record.value)
 """
 
+from ._answers import (
+    DiffReport,
+    Epoch,
+    FileReport,
+    Group,
+    GroupEvent,
+    GroupOffset,
+    OffsetAnswer,
+    OffsetsBefore,
+    ReportRows,
+    Request,
+    SalvageReport,
+    Transaction,
+    TransactionReport,
+)
 from ._build import build
+from ._capture import requests
 from ._compat import compat
 from ._convert import convert, cut
+from ._directory import groups, salvage, verify
+from ._dump_log import Dump, dump_log
 from ._errors import DataError, DataWarning, Error, RefusalError
 from ._log import Log, export, inspect, open
 from ._native import VERSION as _VERSION
 from ._native import Batch, Record, decode
+from ._partition import diff, epochs, offsets, transactions
 from ._polled import decode_column, from_messages
 from ._repair import explain, reframe
 from ._reports import (
@@ -27,6 +46,7 @@ from ._reports import (
 )
 from ._rows import Rows
 from ._schemas import Schemas
+from ._sources import Pasted
 from ._table import Table
 
 __version__: str = _VERSION
@@ -36,19 +56,34 @@ __all__ = [
     "ConvertReport",
     "DataError",
     "DataWarning",
+    "DiffReport",
+    "Dump",
+    "Epoch",
     "Error",
     "Explanation",
     "Field",
+    "FileReport",
     "Finding",
+    "Group",
+    "GroupEvent",
+    "GroupOffset",
     "Log",
     "Matrix",
+    "OffsetAnswer",
+    "OffsetsBefore",
+    "Pasted",
     "Record",
     "ReframeReport",
     "RefusalError",
     "Report",
+    "ReportRows",
+    "Request",
     "Rows",
+    "SalvageReport",
     "Schemas",
     "Table",
+    "Transaction",
+    "TransactionReport",
     "Verdict",
     "build",
     "compat",
@@ -56,10 +91,19 @@ __all__ = [
     "cut",
     "decode",
     "decode_column",
+    "diff",
+    "dump_log",
+    "epochs",
     "explain",
     "export",
     "from_messages",
+    "groups",
     "inspect",
+    "offsets",
     "open",
     "reframe",
+    "requests",
+    "salvage",
+    "transactions",
+    "verify",
 ]

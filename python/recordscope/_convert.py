@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, overload
 
 from . import _errors, _filters
-from ._filters import Filters
+from ._filters import Filters, View
 from ._log import Log, as_log
 from ._reports import ConvertReport, load
 from ._sources import Output, Source
@@ -27,7 +27,7 @@ class _Writing(TypedDict, total=False):
     on_report: Callable[[ConvertReport], object] | None
 
 
-class _Changes(_Writing, total=False):
+class _Changes(_Writing, View, total=False):
     magic: int | None
     compression: str | None
     fetch_offset: int | None
@@ -57,6 +57,7 @@ def convert(
     fetch_offset: going down, leave out earlier records; compressed batches stay whole.
     headers: below magic 2, "drop" them (the default) or "refuse".
     assign_offsets_from, log_append_time, leader_epoch: what a broker sets on append.
+    topic, partition, api, client_id, isolation, include_deleted: as in `Log.records`.
     on_error: "skip" leaves damaged batches out, instead of refusing.
     on_report: is called with the report of what was lost.
     output: write this file in constant memory, and return the report instead of the bytes.
@@ -65,7 +66,8 @@ def convert(
     _filters.check_names(options, _Changes.__annotations__)
     writing, changes = _split(options)
     changes["log_append_time"] = _filters.plain_time(changes.get("log_append_time"))
-    return _rewrite(as_log(source), {"control": True}, changes, output, **writing)
+    filters = _filters.take(changes) | {"control": True}
+    return _rewrite(as_log(source), filters, changes, output, **writing)
 
 
 @overload

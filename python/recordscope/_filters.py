@@ -10,19 +10,24 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 _MILLISECOND = timedelta(milliseconds=1)
 
 
-class Filters(TypedDict, total=False):
+class View(TypedDict, total=False):
+    """The filters that leave whole batches, which is all that `convert` and `reframe` take."""
+
+    topic: str | None
+    partition: int | None
+    api: str | None
+    client_id: str | None
+    isolation: Literal["read_uncommitted", "read_committed"] | None
+    include_deleted: bool
+
+
+class Filters(View, total=False):
     """Conditions that must all hold. `Log.records` describes them."""
 
     from_offset: int | None
     to_offset: int | None
     since: int | str | datetime | None
     until: int | str | datetime | None
-    topic: str | None
-    partition: int | None
-    isolation: Literal["read_uncommitted", "read_committed"] | None
-    include_deleted: bool
-    api: Literal["produce", "fetch", "share_fetch"] | None
-    client_id: str | None
     key: bytes | str | None
     header: str | Iterable[str] | Mapping[str, bytes | str | None] | None
     grep: str | None
@@ -43,11 +48,15 @@ def prepare(filters: Mapping[str, Any]) -> dict[str, Any]:
     return {name: _prepare(name, value) for name, value in filters.items() if value is not None}
 
 
+def take(options: dict[str, Any]) -> dict[str, Any]:
+    """Takes the filters out of `options`, and prepares them."""
+    return prepare({name: options.pop(name, None) for name in Filters.__annotations__})
+
+
 def _prepare(name: str, value: Any) -> Any:
     match name, value:
         case "since", datetime():
-            # Rounded up, so that no earlier record is selected.
-            return -(-_since_epoch(value) // _MILLISECOND)
+            return first_millisecond(value)
         case "until", _:
             return plain_time(value)
         case "key", _:
@@ -57,6 +66,11 @@ def _prepare(name: str, value: Any) -> Any:
         case "header", Mapping():
             return [(_as_bytes(key), _as_bytes(wanted)) for key, wanted in value.items()]
     return value
+
+
+def first_millisecond(time: datetime) -> int:
+    """Rounded up, so that no earlier record is selected."""
+    return -(-_since_epoch(time) // _MILLISECOND)
 
 
 def plain_time(time: Any) -> Any:

@@ -8,9 +8,20 @@ from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal
 
-from . import _errors, _filters, _native, _schemas, _sources, _table
+from . import (
+    _capture,
+    _directory,
+    _errors,
+    _filters,
+    _native,
+    _partition,
+    _schemas,
+    _sources,
+    _table,
+)
+from ._answers import FileReport
 from ._listing import Listing
-from ._reports import Field, Finding, Report, load, load_field, load_findings
+from ._reports import Explanation, Field, Finding, Report, load, load_field, load_findings
 from ._rows import Rows
 from ._table import Batches, Table, TableOptions
 
@@ -25,6 +36,8 @@ if TYPE_CHECKING:
     from ._native import Record
     from ._schemas import Choices, Schemas, SchemaSource
     from ._sources import Source
+
+_INSPECTED = {kind.__name__: kind for kind in (Report, FileReport, Explanation)}
 
 
 class Log:
@@ -156,22 +169,39 @@ class Log:
         """All that is wrong with the input, as of the last full scan. Runs one if none has run."""
         return Rows(self.inspect().findings if self._findings is None else self._findings, Finding)
 
-    def inspect(self, **filters: Unpack[Filters]) -> Report:
-        """What is this, and what is wrong with it? Damage is reported, never raised."""
-        report = load(Report, self._engine.inspect(selected := _filters.prepare(filters)))
+    def inspect(self, **filters: Unpack[Filters]) -> Report | Any:
+        """What is this, and what is wrong with it? Damage is reported, never raised.
+
+        An index or another small file of a broker's gives a `FileReport`, and a lone payload an
+        `Explanation`.
+        """
+        kind, text = self._engine.inspect(selected := _filters.prepare(filters))
+        report = load(_INSPECTED[kind], text)
         if not selected:
-            self._findings = list(report.findings)
+            self._findings = list(report["findings"])
         return report
 
-    def bytes(self, at: int | None = None) -> Iterator[Field]:
+    def bytes(self, at: int | None = None, *, frame: int | None = None) -> Iterator[Field]:
         """Every field of every batch, or of the one that holds the byte `at`.
+
+        frame: in a capture, the fields of the messages that this packet completes.
 
         Damaged spans are shown as far as they can be read, and raise nothing.
         """
-        if at is not None and at < 0:
-            raise ValueError("at cannot be negative")
-        scan = self._engine.fields(at)
+        for option, value in ("at", at), ("frame", frame):
+            if value is not None and value < 0:
+                raise ValueError(f"{option} cannot be negative")
+        scan = _native.fields(self._engine, at, frame)
         return (load_field(line) for lines, _ in scan for line in lines.splitlines())
+
+    requests = _capture.requests
+    offsets = _partition.offsets
+    epochs = _partition.epochs
+    transactions = _partition.transactions
+    diff = _partition.diff
+    groups = _directory.groups
+    verify = _directory.verify
+    salvage = _directory.salvage
 
     def _policy(self, on_error: _OnError | None) -> _OnError:
         return self._on_error if on_error is None else _errors.checked(on_error)
@@ -196,30 +226,41 @@ def open(
     schemas: SchemaSource = None,
     topic: str | None = None,
     on_error: _OnError = "raise",
+    as_: str | None = None,
+    api: str | None = None,
+    api_version: int | None = None,
     ignore_crc: bool = False,
     max_batch_size: int | None = None,
     threads: int | None = None,
     storage_options: Mapping[str, Any] | None = None,
+    max_read_rate: int | None = None,
     **choices: Unpack[Choices],
 ) -> Log:
-    """Opens a path, a URL, a glob, bytes or a binary file object, and looks only at its start.
+    """Opens a path, a URL, a glob, bytes, a binary file object or `Pasted` text.
+
+    It may hold a segment, a folder, an archive, a capture, a request or response, a tool's JSON,
+    or a hex dump of one of those. Only its start is read now.
 
     schemas: what `record.decode()` uses: a `Schemas`, or its places. Its keywords work here too.
     topic: the topic, where no folder names it. It leads to the subjects.
     on_error: "raise" raises `DataError` at damage, and warns of a cut-off last batch. "skip"
         silently reads all that is intact; `log.findings` tells what was not.
+    as_: what it is, whatever it looks like: "batches", "payload", "hex", "hex,payload" and so on.
+    api, api_version: those of a lone response, which names neither; by default inferred.
     ignore_crc: read a batch whose checksum is wrong.
     max_batch_size: the most bytes that one batch may take, stored or decompressed; 256 MiB.
     threads: one for each core, unless given. A URL or a file object is read by the calling thread.
     storage_options: for the fsspec file system of a URL, such as `{"endpoint_url": ...}` for S3.
+    max_read_rate: read at most so many bytes a second from a path, to spare a live broker.
     """
     for option, value in ("max_batch_size", max_batch_size), ("threads", threads):
         if value is not None and value < 1:
             raise ValueError(f"{option} must be at least 1")
     prepared = _sources.prepare(source, storage_options)
     loaded = _schemas.for_log(schemas, choices, topic=topic)
-    engine = _native.Log(prepared, ignore_crc, max_batch_size, threads, loaded._engine)
-    shown = prepared.shown if isinstance(prepared, Listing) else prepared
+    opening = {"as_": as_, "api": api, "api_version": api_version, "max_read_rate": max_read_rate}
+    engine = _native.Log(prepared, ignore_crc, max_batch_size, threads, loaded._engine, opening)
+    shown: object = prepared.shown if isinstance(prepared, Listing) else prepared
     shown = source if callable(shown) else shown
     name = f"{len(shown):,} bytes" if isinstance(shown, bytes) else repr(shown)
     return Log(engine, name, _sources.path_of(source), on_error, loaded)
@@ -229,7 +270,7 @@ def as_log(source: Log | Source) -> Log:
     return source if isinstance(source, Log) else open(source)
 
 
-def inspect(source: Log | Source, **filters: Unpack[Filters]) -> Report:
+def inspect(source: Log | Source, **filters: Unpack[Filters]) -> Report | Any:
     """Short for `open(source).inspect()`."""
     return as_log(source).inspect(**filters)
 

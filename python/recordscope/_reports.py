@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import base64
 import json
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
+
+from ._rows import Rows, declared
 
 _A = TypeVar("_A", bound="Answer")
 
@@ -13,6 +16,8 @@ class Answer(dict[str, Any]):
     """A dict whose items are attributes too."""
 
     __slots__ = ()
+    # The fields that a table shows as times.
+    _TIMES: ClassVar[tuple[str, ...]] = ()
 
     if not TYPE_CHECKING:  # so that a type checker still catches a misspelt attribute
 
@@ -55,11 +60,31 @@ class Finding(Answer):
         return f"{self.code}{where}: {self.message} {self.fix}"
 
 
+class PartitionSummary(Answer):
+    """One partition in a folder. Its high watermark is from a checkpoint, which may be stale."""
+
+    __slots__ = ()
+    topic: str | None
+    partition: int | None
+    folder: str
+    log_start_offset: int
+    high_watermark: int | None
+    log_end_offset: int
+    segments: int
+    size: int
+    leftovers: list[str]
+
+
 class Report(Answer):
-    """What an input is, and what is wrong with it. Its counts include control records."""
+    """What an input is, and what is wrong with it. Its counts include control records.
+
+    `form` has the layers that were taken off, such as `["gzip", "tar"]`. Only a capture has
+    `traffic`, a lone request or response `messages`, and a folder `partitions` and `leftovers`.
+    """
 
     __slots__ = ()
     kind: str
+    form: list[str]
     batches: int
     records: int
     first_offset: int | None
@@ -79,7 +104,11 @@ class Report(Answer):
     largest_records: list[Any]
     busiest_keys: list[Any]
     busiest_producers: list[Any]
-    findings: list[Finding]
+    traffic: Any
+    messages: Rows[Answer]
+    partitions: Rows[PartitionSummary]
+    leftovers: list[str]
+    findings: Rows[Finding]
 
 
 class Field(Answer):
@@ -104,7 +133,7 @@ class ConvertReport(Answer):
     output_size: int
     refused: bool
     lost: Any
-    findings: list[Finding]
+    findings: Rows[Finding]
 
 
 class Verdict(Answer):
@@ -118,7 +147,7 @@ class Verdict(Answer):
     client: str | None
     fetch_version: int
     failure: Any
-    findings: list[Finding]
+    findings: Rows[Finding]
     size: int
     converted_size: int | None
     lost: Any
@@ -130,7 +159,7 @@ class Matrix(Answer):
     __slots__ = ()
     matrix: list[Any]
     header_names: list[str]
-    findings: list[Finding]
+    findings: Rows[Finding]
 
 
 class Explanation(Answer):
@@ -141,12 +170,13 @@ class Explanation(Answer):
 
     __slots__ = ()
     kind: Literal["payload", "message", "topic"]
+    form: list[str]
     framing: str | None
     format: str | None
     schema_id: int | str | None
     cause: str | None
     other_causes: list[str]
-    findings: list[Finding]
+    findings: Rows[Finding]
     value: Any
     message_indexes: list[int] | None
     message_type: str | None
@@ -175,7 +205,7 @@ class ReframeReport(Answer):
     schema_id: int | str | None
     headers: list[tuple[str, bytes]]
     registrations: list[Any]
-    findings: list[Finding]
+    findings: Rows[Finding]
 
 
 # The keys in these are data, not fields.
@@ -194,11 +224,30 @@ def _nested(name: str, value: Any) -> Any:
     return value
 
 
+@cache
+def _lists(kind: type) -> dict[str, tuple[bool, type[Answer]]]:
+    """The fields that are declared as lists of answers: whether as a table, and of which."""
+    found = {name: declared(kind, it) for name, it in kind.__annotations__.items()}
+    return {
+        name: (first == "Rows", item)
+        for name, (first, item) in found.items()
+        if isinstance(item, type) and issubclass(item, Answer)
+    }
+
+
 def _fill(kind: type[_A], fields: dict[str, Any]) -> _A:
-    return kind({name: _nested(name, value) for name, value in fields.items()})
+    lists = _lists(kind)
+    for name, value in fields.items():
+        if name in lists:
+            is_table, item = lists[name]
+            items = [_fill(item, each) for each in value]
+            fields[name] = Rows(items, item, item._TIMES) if is_table else items
+        elif isinstance(value, list | dict):
+            fields[name] = _nested(name, value)
+    return kind(fields)
 
 
-def load(kind: type[_A], text: str) -> _A:
+def load(kind: type[_A], text: str | bytes) -> _A:
     return _fill(kind, json.loads(text))
 
 
@@ -208,6 +257,6 @@ def load_findings(text: str) -> list[Finding]:
 
 def load_field(line: bytes) -> Field:
     field = Field(json.loads(line))
-    if isinstance(field["value"], dict):
+    if isinstance(field["value"], dict) and field["value"].keys() == {"base64"}:
         field["value"] = base64.b64decode(field["value"]["base64"])
     return field

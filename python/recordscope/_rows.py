@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -34,16 +35,29 @@ class Rows(list[_Row], Tabular):
         self._times = times
 
     def _collect(self) -> _native.Rows:
-        annotations = getattr(self._kind, "__annotations__", {})
-        example = {name: _example(annotation) for name, annotation in annotations.items()}
+        example = _example_row(self._kind) if self._kind else {}
         lines = "\n".join(json.dumps(dict(row), allow_nan=False) for row in self)
         return _native.Rows(lines, json.dumps(example), list(self._times))
 
 
-def _example(annotation: object) -> object:
+def declared(kind: type, annotation: object) -> tuple[str, Any]:
+    """The first word of an annotation in `kind`, and the class or the text in its brackets."""
     text = annotation.__name__ if isinstance(annotation, type) else str(annotation)
     choices = [choice for choice in text.split(" | ") if choice != "None"]
     if len(choices) != 1:
-        return None
+        return "", None
     first, _, rest = choices[0].partition("[")
-    return [_example(rest[:-1])] if first == "list" else _EXAMPLES.get(first)
+    found = getattr(sys.modules.get(kind.__module__), rest[:-1], None)
+    return first, found if isinstance(found, type) and issubclass(found, dict) else rest[:-1]
+
+
+def _example_row(kind: type) -> dict[str, object]:
+    annotations = getattr(kind, "__annotations__", {}).items()
+    return {name: _example(kind, it) for name, it in annotations if not name.startswith("_")}
+
+
+def _example(kind: type, annotation: object) -> object:
+    first, item = declared(kind, annotation)
+    if first not in ("list", "Rows"):
+        return _EXAMPLES.get(first)
+    return [_example_row(item) if isinstance(item, type) else _example(kind, item)]

@@ -10,6 +10,7 @@ from uuid import UUID
 
 from . import _filters, _native
 from ._reports import Finding, load_findings
+from ._sources import Pasted
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -34,6 +35,7 @@ class Choices(TypedDict, total=False):
     expect: _Consumer | None
     validate: bool
     debezium_times: bool
+    show_secrets: bool
 
 
 class Schemas:
@@ -46,6 +48,7 @@ class Schemas:
     expect: the consumer's deserializer; what it cannot read is an error.
     validate: check JSON against its JSON Schema.
     debezium_times: show Debezium's dates and times as such, and not as numbers.
+    show_secrets: show SASL credentials, delegation tokens and sensitive settings.
     """
 
     __module__ = "recordscope"
@@ -126,13 +129,17 @@ def for_payload(schemas: SchemaSource, choices: Mapping[str, Any], **context: An
     return _loaded(schemas, given)._variant(given)
 
 
+def is_text(payload: object) -> bool:
+    return isinstance(payload, str | Pasted)
+
+
 def plain_bytes(payload: Payload) -> bytes | None:
     if payload is None or isinstance(payload, bytes):
         return payload
     try:
         return memoryview(payload).tobytes()
     except TypeError:
-        raise TypeError(f"a payload is bytes or None, not {type(payload).__name__}") from None
+        raise TypeError(f"a payload is bytes, text or None, not {type(payload).__name__}") from None
 
 
 def header_list(headers: Headers) -> list[tuple[str, bytes | None]]:

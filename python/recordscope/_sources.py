@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import mmap
 import os
 import tempfile
@@ -13,12 +14,36 @@ from typing import Any, NamedTuple, Protocol
 from ._listing import Listing, is_pattern, is_url, list_local, list_url
 from ._native import Polled
 
+# A batch of magic 2 is longer in hex.
+_LONGEST_LIKELY_PATH = 120
+
 
 class Readable(Protocol):
     def read(self, size: int, /) -> bytes | None: ...
 
 
-Source = str | os.PathLike[str] | bytes | bytearray | memoryview | Readable | Polled | Listing
+class Pasted:
+    """Text that holds bytes or records, for where a `str` would be a path.
+
+        rs.open(rs.Pasted("00000000: 0000 0000 0000 0064 ..."))
+
+    It may be hex, a dump, base64, a list or a literal, or the output of kcat or rpk.
+    """
+
+    __module__ = "recordscope"
+
+    def __init__(self, text: str) -> None:
+        if not isinstance(text, str):
+            raise TypeError(f"pasted text is a str, not {type(text).__name__}")
+        self.text = text
+
+    def __repr__(self) -> str:
+        return f"<recordscope.Pasted of {len(self.text):,} characters>"
+
+
+Source = (
+    str | os.PathLike[str] | bytes | bytearray | memoryview | Readable | Polled | Listing | Pasted
+)
 ReadAt = Callable[[int, int], bytes]
 
 
@@ -40,6 +65,8 @@ def prepare(
         return _prepare_path(os.fsdecode(source))
     if isinstance(source, bytes | Polled | Listing):
         return source
+    if isinstance(source, Pasted):
+        return source.text.encode(errors="surrogateescape")
     if isinstance(source, mmap.mmap):
         return lambda position, size: source[position : position + size]
     if hasattr(source, "read"):
@@ -69,6 +96,9 @@ def _prepare_path(path: str) -> str | ReadAt | Listing:
         return path
     if is_pattern(path) and not os.path.lexists(path):
         return list_local(path)
+    if ("\n" in path or len(path) > _LONGEST_LIKELY_PATH) and not os.path.exists(path):
+        advice = "No such file; if this is pasted text, give recordscope.Pasted(text)"
+        raise FileNotFoundError(errno.ENOENT, advice, path)
     pipe = open(path, "rb")  # noqa: SIM115
     spooled = _Spooled(pipe)
     weakref.finalize(spooled, pipe.close)

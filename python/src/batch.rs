@@ -7,7 +7,7 @@ use pyo3::types::PyList;
 use recordscope_core::ops::batches::OwnedBatch;
 use recordscope_core::record::{BatchSettings, Decoder};
 use recordscope_core::scan::{ReadOptions, Step};
-use recordscope_core::source::Origin;
+use recordscope_core::source::{Call, Origin};
 
 use crate::errors::to_json;
 use crate::payloads::Payloads;
@@ -37,10 +37,14 @@ impl Batch {
     pub fn settings(&self) -> BatchSettings {
         let header = &self.batch.header;
         let mut settings = BatchSettings::like(header, header.magic);
-        settings.base_offset = Some(header.base_offset);
-        settings.last_offset = Some(header.last_offset);
+        settings.base_offset = self.offsets_known().then_some(header.base_offset);
+        settings.last_offset = self.offsets_known().then_some(header.last_offset);
         settings.max_timestamp = Some(header.max_timestamp);
         settings
+    }
+
+    fn call(&self) -> Option<&Call> {
+        self.origin.call.as_deref()
     }
 
     pub fn open(&self, py: Python<'_>) -> PyResult<Arc<Shared>> {
@@ -69,13 +73,13 @@ impl Batch {
         self.origin.file.as_deref()
     }
 
-    /// The topic, if the name of the segment's folder tells it.
+    /// The topic, if the input or the name of its folder tells it.
     #[getter]
     fn topic(&self) -> Option<&str> {
         self.origin.topic.as_deref()
     }
 
-    /// The partition, if the name of the segment's folder tells it.
+    /// The partition, if the input or the name of its folder tells it.
     #[getter]
     fn partition(&self) -> Option<i32> {
         self.origin.partition
@@ -181,6 +185,60 @@ impl Batch {
     #[getter]
     fn crc_valid(&self) -> bool {
         self.batch.crc_valid
+    }
+
+    /// False where the input does not tell the offsets, so that these are the producer's own.
+    #[getter]
+    fn offsets_known(&self) -> bool {
+        !self.origin.lacks_offsets
+    }
+
+    /// In a capture or a lone message: `produce`, `fetch` or `share_fetch`.
+    #[getter]
+    fn api(&self) -> Option<&'static str> {
+        Some(self.call()?.api)
+    }
+
+    /// The version of that API.
+    #[getter]
+    fn api_version(&self) -> Option<i16> {
+        Some(self.call()?.api_version)
+    }
+
+    /// The name that the client of that call gave itself.
+    #[getter]
+    fn client_id(&self) -> Option<&str> {
+        self.call()?.client_id.as_deref()
+    }
+
+    /// The number that pairs that call's request with its response.
+    #[getter]
+    fn correlation_id(&self) -> Option<i32> {
+        self.call()?.correlation_id
+    }
+
+    /// The topic's id, where that call has one.
+    #[getter]
+    fn topic_id(&self) -> Option<&str> {
+        self.call()?.topic_id.as_deref()
+    }
+
+    /// In a capture, the addresses of the client and the broker.
+    #[getter]
+    fn connection(&self) -> Option<&str> {
+        self.call()?.connection.as_deref()
+    }
+
+    /// The packet that completed its message, numbered from 1 as in Wireshark.
+    #[getter]
+    fn frame(&self) -> Option<u64> {
+        self.call()?.frame
+    }
+
+    /// When that packet was captured, in milliseconds since 1970.
+    #[getter]
+    fn time(&self) -> Option<i64> {
+        self.call()?.time
     }
 
     /// The number of its records, known without decompressing them.

@@ -13,6 +13,8 @@ type Object<'py> = Bound<'py, PyAny>;
 
 /// The value in one key or value, as `records --json` shows it, or raises `DataError`.
 ///
+/// payload: bytes or `None`; or text, such as hex, base64 or a line of `kcat -J`.
+/// as_: what that text is, as in `open`.
 /// schemas: a `Schemas`, or its places. Places are loaded again in every call.
 /// topic, part, headers: those of the payload's record; an id may be in a header.
 /// native: give `datetime`, `Decimal`, `UUID`, `bytes` and `int` where JSON has strings.
@@ -22,7 +24,7 @@ type Object<'py> = Bound<'py, PyAny>;
 #[pyo3(signature = (
     payload, *, schemas = None, topic = None, part = "value", headers = None, native = false,
     key_schema = None, value_schema = None, message_type = None, reader_schema_id = None,
-    expect = None, validate = None, debezium_times = None
+    expect = None, validate = None, debezium_times = None, show_secrets = None, as_ = None
 ))]
 #[expect(clippy::too_many_arguments, reason = "with `**choices`, every call would build a dict")]
 pub fn decode<'py>(
@@ -39,6 +41,8 @@ pub fn decode<'py>(
     expect: Option<&Object<'py>>,
     validate: Option<&Object<'py>>,
     debezium_times: Option<&Object<'py>>,
+    show_secrets: Option<&Object<'py>>,
+    as_: Option<&str>,
 ) -> PyResult<Object<'py>> {
     static HELPERS: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
     let py = payload.py();
@@ -53,8 +57,22 @@ pub fn decode<'py>(
         ("expect", expect),
         ("validate", validate),
         ("debezium_times", debezium_times),
+        ("show_secrets", show_secrets),
     ];
     let mut choices = choices.into_iter().filter(|(_, value)| value.is_some()).peekable();
+    let copy;
+    let bytes = match payload.extract() {
+        Ok(bytes) if as_.is_none() => bytes,
+        _ if as_.is_some() || helpers.call_method1("is_text", (payload,))?.is_truthy()? => {
+            let context = (schemas, topic, part, headers);
+            let arguments = (payload, as_, context, choices.into_py_dict(py)?, native);
+            return py.import("recordscope._repair")?.call_method1("decode_text", arguments);
+        }
+        _ => {
+            copy = helpers.call_method1("plain_bytes", (payload,))?;
+            copy.extract()?
+        }
+    };
     let ready = schemas.filter(|_| choices.peek().is_none());
     let engine = match ready.and_then(|schemas| schemas.getattr(intern!(py, "_engine")).ok()) {
         Some(engine) => engine,
@@ -66,14 +84,6 @@ pub fn decode<'py>(
             .or_else(|_| helpers.call_method1("header_list", (headers,))?.extract())
     };
     let headers = headers.map(plain_headers).transpose()?;
-    let copy;
-    let bytes = match payload.extract() {
-        Ok(bytes) => bytes,
-        Err(_) => {
-            copy = helpers.call_method1("plain_bytes", (payload,))?;
-            copy.extract()?
-        }
-    };
     let mut origin = Origin::default();
     origin.topic = topic;
     let place = Place { origin: &origin, offset: None };

@@ -20,14 +20,30 @@ pub fn os_error(path: PathBuf, cause: io::Error) -> PyErr {
     }
 }
 
-/// What a file object raised comes out as it went in.
+/// Text that can be read in two ways, or is not what it is said to be, is a `ValueError`.
+pub fn open_error(file: Option<PathBuf>, cause: io::Error) -> PyErr {
+    if cause.kind() != ErrorKind::InvalidData {
+        return host_error(file, cause);
+    }
+    let name = file.unwrap_or_else(|| "the input".into());
+    PyValueError::new_err(format!("cannot read {}: {cause}", name.display()))
+}
+
 pub fn read_error(error: ReadError) -> PyErr {
-    match (error.cause.downcast::<PyErr>(), error.file) {
+    host_error(error.file.map(Into::into), error.cause)
+}
+
+/// What a file object raised comes out as it went in.
+fn host_error(file: Option<PathBuf>, cause: io::Error) -> PyErr {
+    match (cause.downcast::<PyErr>(), file) {
         (Ok(raised), _) => raised,
-        (Err(cause), Some(file)) => os_error(file.into(), cause),
-        (Err(cause), None) if cause.kind() == ErrorKind::InvalidInput => {
-            PyValueError::new_err(format!("cannot read the input: {cause}"))
+        (Err(cause), file)
+            if cause.kind() == ErrorKind::InvalidInput && cause.raw_os_error().is_none() =>
+        {
+            let name = file.unwrap_or_else(|| "the input".into());
+            PyValueError::new_err(format!("cannot read {}: {cause}", name.display()))
         }
+        (Err(cause), Some(file)) => os_error(file, cause),
         (Err(cause), None) => cause.into(),
     }
 }

@@ -1,19 +1,24 @@
 //! Keyword arguments as the core's options.
 
+use std::num::NonZeroU64;
 use std::str::FromStr;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
+use recordscope_core::open::OpenOptions;
 use recordscope_core::ops::build::BuildOptions;
 use recordscope_core::ops::compat::{Client, Question};
 use recordscope_core::ops::convert::ConvertOptions;
+use recordscope_core::ops::dump_log::{DecoderFlags, DumpOptions};
+use recordscope_core::ops::offsets::{check_max, parse_moment};
 use recordscope_core::ops::reframe::ReframeOptions;
+use recordscope_core::ops::{groups, requests};
 use recordscope_core::payload::{DecodeOptions, Framing, SchemaId};
+use recordscope_core::scan::Isolation;
 use recordscope_core::scan::{Filter, HeaderFilter, Pattern};
 use recordscope_core::text::parse_time;
-use recordscope_native::SchemaSources;
+use recordscope_native::{Opener, SchemaSources, now};
 
 type Keywords<'py> = Bound<'py, PyDict>;
 
@@ -28,7 +33,7 @@ pub fn filter(keywords: &Keywords<'_>) -> PyResult<Filter> {
             "partition" => filter.partition = value.extract()?,
             "isolation" => filter.isolation = parsed(value)?,
             "include_deleted" => filter.include_deleted = value.extract()?,
-            "api" => filter.api = value.extract()?,
+            "api" => filter.api = Some(api_name(value)?),
             "client_id" => filter.client_id = value.extract()?,
             "key" => filter.key = value.extract()?,
             "header" => {
@@ -109,6 +114,7 @@ pub fn decoding(
             "expect" => options.expect = Some(parsed(value)?),
             "validate" => options.validate = value.extract()?,
             "debezium_times" => options.debezium_times = value.extract()?,
+            "show_secrets" => options.show_secrets = value.extract()?,
             "topic" => options.topic = value.extract()?,
             "part" => options.part = Some(parsed(value)?),
             _ => return Err(unknown()),
@@ -135,6 +141,97 @@ pub fn reframe_options(keywords: &Keywords<'_>) -> PyResult<ReframeOptions> {
         }
         Ok(())
     })
+}
+
+/// How to read an input, and what it is said to be.
+pub fn opening(keywords: &Keywords<'_>, options: OpenOptions) -> PyResult<(Opener, OpenOptions)> {
+    read(keywords, (Opener::default(), options), |(opener, options), name, value| {
+        match name {
+            "as_" => {
+                let kinds = value.extract::<&str>()?.split(',').map(|kind| kind.trim().parse());
+                options.kinds =
+                    kinds.collect::<Result<_, String>>().map_err(PyValueError::new_err)?;
+            }
+            "api" => options.api = Some(api_name(value)?),
+            "api_version" => options.api_version = Some(at_least(0, value)?.try_into()?),
+            "max_read_rate" => {
+                let rate = NonZeroU64::new(at_least(1, value)?.unsigned_abs());
+                *opener = Opener::with_max_read_rate(rate);
+            }
+            "prefers_payload" => options.prefers_payload = value.extract()?,
+            _ => return Err(unknown()),
+        }
+        Ok(())
+    })
+}
+
+fn api_name(value: &Bound<'_, PyAny>) -> PyResult<String> {
+    let problem = "Kafka has no such API; write a name such as produce, fetch or offset-commit";
+    let name = Some(value.extract::<String>()?).filter(|name| requests::is_api(name));
+    name.ok_or_else(|| PyValueError::new_err(problem))
+}
+
+/// What `offsets` is asked.
+#[derive(Clone, Copy, Default)]
+pub struct Lookup {
+    pub time: i64,
+    pub isolation: Isolation,
+    pub max: Option<usize>,
+}
+
+pub fn lookup(keywords: &Keywords<'_>) -> PyResult<Lookup> {
+    read(keywords, Lookup::default(), |lookup, name, value| {
+        match name {
+            "time" | "before" => {
+                lookup.time = match value.cast::<PyString>() {
+                    Ok(text) => {
+                        parse_moment(text.to_str()?, now()).map_err(PyValueError::new_err)?
+                    }
+                    Err(_) => value.extract()?,
+                }
+            }
+            "isolation" => lookup.isolation = parsed(value)?,
+            "max" => lookup.max = Some(check_max(value.extract()?).map_err(PyValueError::new_err)?),
+            _ => return Err(unknown()),
+        }
+        Ok(())
+    })
+}
+
+pub fn group_options(keywords: &Keywords<'_>) -> PyResult<groups::Options> {
+    read(keywords, groups::Options::default(), |options, name, value| {
+        match name {
+            "group" => options.groups = value.extract()?,
+            "topic" => options.topic = value.extract()?,
+            "quick" => options.quick = value.extract()?,
+            "history" => options.history = value.extract()?,
+            _ => return Err(unknown()),
+        }
+        Ok(())
+    })
+}
+
+pub fn dump_options(keywords: &Keywords<'_>) -> PyResult<DumpOptions> {
+    let defaults = (DumpOptions::default(), DecoderFlags::default());
+    let (mut options, flags) = read(keywords, defaults, |(options, flags), name, value| {
+        match name {
+            "deep_iteration" => options.deep_iteration = value.extract()?,
+            "skip_record_metadata" => options.skip_record_metadata = value.extract()?,
+            "max_bytes" => options.max_bytes = value.extract()?,
+            "verify_index_only" => options.verify_index_only = value.extract()?,
+            "index_sanity_check" => options.index_sanity_check = value.extract()?,
+            "print_data_log" => flags.print_data_log = value.extract()?,
+            "offsets_decoder" => flags.offsets_decoder = value.extract()?,
+            "transaction_log_decoder" => flags.transaction_log_decoder = value.extract()?,
+            "cluster_metadata_decoder" => flags.cluster_metadata_decoder = value.extract()?,
+            "key_decoder_class" => flags.key_decoder_class = Some(parsed(value)?),
+            "value_decoder_class" => flags.value_decoder_class = Some(parsed(value)?),
+            _ => return Err(unknown()),
+        }
+        Ok(())
+    })?;
+    options.decoders = flags.choose();
+    Ok(options)
 }
 
 /// A number, a `UUID`, or the text of either.
@@ -176,11 +273,6 @@ fn at_least(least: i64, value: &Bound<'_, PyAny>) -> PyResult<i64> {
     number.ok_or_else(|| PyValueError::new_err(format!("it must be at least {least}")))
 }
 
-fn now() -> i64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as i64
-}
-
-/// Epoch milliseconds, or text.
 /// Milliseconds since 1970, from those or from text such as `2h ago`.
 #[pyfunction]
 pub fn time(value: &Bound<'_, PyAny>) -> PyResult<i64> {

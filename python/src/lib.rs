@@ -7,11 +7,15 @@ mod arrow;
 mod batch;
 mod build;
 mod decode;
+mod directory;
 mod errors;
 mod keywords;
+mod lines;
 mod listing;
 mod log;
+mod lone;
 mod objects;
+mod partition;
 mod payloads;
 mod polled;
 mod record;
@@ -48,9 +52,13 @@ mod _native {
         batch::Batch,
         build::build,
         decode::decode,
+        directory::{groups, salvage, verify},
         keywords::time,
+        lines::{Parts, calls, dump_log, fields},
         listing::files_beside,
         log::Log,
+        lone::Lone,
+        partition::Partitions,
         payloads::{Payloads, explain_message},
         polled::Polled,
         record::Record,

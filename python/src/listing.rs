@@ -10,7 +10,7 @@ use recordscope_core::open::{Given, Input, OpenOptions, open};
 use recordscope_core::source::{File, ReadAt, Source};
 use recordscope_native::Opener;
 
-use crate::errors::{os_error, read_error};
+use crate::errors::open_error;
 use crate::source::fill;
 
 /// `recordscope._listing.Listing`.
@@ -29,15 +29,15 @@ impl Listing {
         self.read.is_some()
     }
 
-    pub fn open(self, options: &OpenOptions) -> PyResult<Input> {
+    pub fn open(self, opener: &Opener, options: &OpenOptions) -> PyResult<Input> {
         let Some(read) = self.read.map(Arc::new) else {
             let paths = Vec::from_iter(self.files.into_iter().map(|file| file.0));
-            let (opener, root) = (Opener::default(), PathBuf::from(self.root));
+            let root = PathBuf::from(self.root);
             let opened = match &paths[..] {
                 [path] if !self.is_folder => opener.open_input(&root.join(path), options),
                 _ => opener.open_files(&root, &paths, options),
             };
-            return opened.map_err(|error| os_error(error.path, error.cause));
+            return opened.map_err(|error| open_error(Some(error.path), error.cause));
         };
         let mut files = Vec::from_iter(self.files.into_iter().map(|(path, size, modified)| {
             let object = Arc::new(Object { path: path.clone(), size, read: read.clone() });
@@ -48,7 +48,7 @@ impl Listing {
             Some(file) => Given::File(file, name),
             None => Given::Folder(name, files),
         };
-        open(given, options).map_err(read_error)
+        open(given, options).map_err(|error| open_error(error.file.map(Into::into), error.cause))
     }
 }
 

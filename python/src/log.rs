@@ -2,35 +2,37 @@
 
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use bytes::Bytes;
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBytes, PyDict, PyTuple};
 use recordscope_core::input;
-use recordscope_core::open::{Given, Input, open};
+use recordscope_core::open::{self, Given, Input, open};
 use recordscope_core::ops::batches::CollectBatches;
-use recordscope_core::ops::bytes::{Annotation, annotate};
 use recordscope_core::ops::compat::CompatCheck;
 use recordscope_core::ops::convert::Conversion;
 use recordscope_core::ops::explain::Survey;
+use recordscope_core::ops::file::BrokerFile;
 use recordscope_core::ops::inspect::Inspection;
 use recordscope_core::ops::records::CollectRecords;
 use recordscope_core::ops::reframe::Reframing;
-use recordscope_core::scan::{Filter, Job, Step};
+use recordscope_core::payload::Part;
+use recordscope_core::scan::{Filter, Job};
 use recordscope_core::source::ReadError;
 use recordscope_core::table;
-use recordscope_native::{Opener, Threads, open_options};
+use recordscope_native::{Threads, open_options};
 
 use crate::batch::GatherBatches;
-use crate::errors::{os_error, read_error, to_json};
+use crate::errors::{open_error, read_error, to_json};
 use crate::keywords;
 use crate::listing::Listing;
+use crate::lone::Lone;
 use crate::payloads::Payloads;
 use crate::polled::Polled;
 use crate::record::GatherRecords;
-use crate::scan::{Gather, Scan, work_in_turns};
+use crate::scan::{Gather, Scan, interruption, work_in_turns};
 use crate::source;
 use crate::table::{Query, Table, Wishes};
 use crate::write::{self, Output};
@@ -38,9 +40,13 @@ use crate::write::{self, Output};
 /// The engine behind `recordscope.Log`.
 #[pyclass(frozen, module = "recordscope._native")]
 pub struct Log {
-    log: input::Log,
-    threads: Threads,
-    payloads: Payloads,
+    pub log: input::Log,
+    /// The same input as a payload, if it is one.
+    pub lone: Option<open::Lone>,
+    /// Whether the user has said what it is.
+    is_named: bool,
+    pub threads: Threads,
+    pub payloads: Payloads,
 }
 
 impl Log {
@@ -55,12 +61,17 @@ impl Log {
     }
 
     /// Where the input names no topic, `topic` says what it is, and selects nothing.
-    fn of_topic(&self, topic: Option<String>) -> Filter {
-        let mut filter = Filter::default();
-        if self.log.origins(&filter).any(|origin| origin.topic.is_some()) {
-            filter.topic = topic;
+    fn of_topic(&self, filters: &Bound<'_, PyDict>) -> PyResult<Filter> {
+        let (mut filter, everything) = (keywords::filter(filters)?, Filter::default());
+        let mut origins = self.log.origins(&everything);
+        if !self.log.has_record_sets() && origins.all(|origin| origin.topic.is_none()) {
+            (filter.topic, filter.partition) = (None, None);
         }
-        filter
+        Ok(filter)
+    }
+
+    pub fn broker_file(&self) -> Option<BrokerFile> {
+        BrokerFile::of(&self.log).filter(|_| !self.is_named)
     }
 }
 
@@ -74,11 +85,18 @@ impl Log {
         max_batch_size: Option<usize>,
         mut threads: Option<NonZeroUsize>,
         payloads: &Payloads,
+        opening: &Bound<'_, PyDict>,
     ) -> PyResult<Self> {
-        let (py, mut options) = (source.py(), open_options());
+        let (py, (opener, mut options)) =
+            (source.py(), keywords::opening(opening, open_options())?);
+        options.on_progress = Some(Arc::new(interruption()));
+        options.decoding = payloads.decoding().clone();
         options.read.ignore_crc = ignore_crc;
         options.read.max_batch_size = max_batch_size.unwrap_or(options.read.max_batch_size);
-        let open_given = |given| py.detach(|| open(given, &options)).map_err(read_error);
+        let open_given = |given| {
+            py.detach(|| open(given, &options))
+                .map_err(|error| open_error(error.file.map(Into::into), error.cause))
+        };
         let input = if let Ok(bytes) = source.cast::<PyBytes>() {
             open_given(Given::bytes(Bytes::from_owner(PyBackedBytes::from(bytes.clone()))))?
         } else if let Ok(polled) = source.cast::<Polled>() {
@@ -87,19 +105,20 @@ impl Log {
             let listing: Listing = source.extract()?;
             // As below.
             threads = if listing.is_remote() { Some(NonZeroUsize::MIN) } else { threads };
-            py.detach(|| listing.open(&options))?
+            py.detach(|| listing.open(&opener, &options))?
         } else if source.is_callable() {
             // No other thread may call into Python: it could outlive the interpreter.
             threads = Some(NonZeroUsize::MIN);
             open_given(Given::Segment(source::segment(source.unbind())))?
         } else {
             let path: PathBuf = source.extract()?;
-            let opened = py.detach(|| Opener::default().open_input(&path, &options));
-            opened.map_err(|error| os_error(error.path, error.cause))?
+            let opened = py.detach(|| opener.open_input(&path, &options));
+            opened.map_err(|error| open_error(Some(error.path), error.cause))?
         };
-        let mut log = input.into_log();
+        let lone = if let Input::Payload(lone) = &input { Some(lone.clone()) } else { None };
+        let (mut log, is_named) = (input.into_log(), !options.kinds.is_empty());
         log.options = options.read;
-        Ok(Self { log, threads: Threads::new(threads), payloads: payloads.clone() })
+        Ok(Self { log, lone, is_named, threads: Threads::new(threads), payloads: payloads.clone() })
     }
 
     /// Files and their spans of bytes; none if it has to be read from its start.
@@ -117,7 +136,7 @@ impl Log {
 
     fn slice(&self, file: &str, start: u64, end: u64) -> Option<Self> {
         let log = self.log.slice(file, start..end)?;
-        Some(Self { log, threads: self.threads, payloads: self.payloads.clone() })
+        Some(Self { log, lone: None, payloads: self.payloads.clone(), ..*self })
     }
 
     fn batches(&self, filters: &Bound<'_, PyDict>, on_finding: Py<PyAny>) -> PyResult<Scan> {
@@ -142,20 +161,30 @@ impl Log {
         Ok(Table::new(table, self.payloads.clone(), self.threads))
     }
 
-    fn fields(&self, at: Option<u64>) -> PyResult<Scan> {
-        if at.is_some() && self.log.origins(&Filter::default()).count() > 1 {
-            return Err(PyValueError::new_err(
-                "at is a position in one segment; open that file instead of its folder",
-            ));
-        }
-        let gather = FieldLines { lines: Vec::new(), with_file: self.log.is_folder() };
-        Ok(Scan::new(annotate(&self.log, at), gather))
+    /// The input as one key or value, if it is that.
+    fn lone(&self) -> Option<Lone> {
+        self.lone.clone().map(Lone)
     }
 
-    fn inspect(&self, py: Python<'_>, filters: &Bound<'_, PyDict>) -> PyResult<String> {
-        let mut inspection = Inspection::new(&self.log, &keywords::filter(filters)?, &self.threads);
+    /// The name of the answer's class, and its JSON.
+    fn inspect(
+        &self,
+        py: Python<'_>,
+        filters: &Bound<'_, PyDict>,
+    ) -> PyResult<(&'static str, String)> {
+        let filter = keywords::filter(filters)?;
+        if let Some(lone) = self.lone.as_ref().filter(|lone| lone.is_certain()) {
+            let explain = || lone.explain(self.payloads.decoding(), lone.payload(Part::Value, []));
+            let explanation = py.detach(explain);
+            self.payloads.check_registries()?;
+            return Ok(("Explanation", to_json(&explanation)?));
+        }
+        if let Some(file) = self.broker_file() {
+            return Ok(("FileReport", to_json(&py.detach(|| file.report()).map_err(read_error)?)?));
+        }
+        let mut inspection = Inspection::new(&self.log, &filter, &self.threads);
         finish(py, &mut inspection)?;
-        to_json(&inspection.report())
+        Ok(("Report", to_json(&inspection.report())?))
     }
 
     fn compat(&self, py: Python<'_>, question: &Bound<'_, PyDict>) -> PyResult<String> {
@@ -181,9 +210,9 @@ impl Log {
         &self,
         py: Python<'_>,
         payloads: &Payloads,
-        topic: Option<String>,
+        filters: &Bound<'_, PyDict>,
     ) -> PyResult<String> {
-        let (decoding, filter) = (payloads.decoding(), self.of_topic(topic));
+        let (decoding, filter) = (payloads.decoding(), self.of_topic(filters)?);
         let mut survey = Survey::new(&self.log, decoding, &filter, &self.threads);
         finish(py, &mut survey)?;
         payloads.check_registries()?;
@@ -193,11 +222,11 @@ impl Log {
     fn reframe(
         &self,
         payloads: &Payloads,
-        topic: Option<String>,
+        filters: &Bound<'_, PyDict>,
         options: &Bound<'_, PyDict>,
         output: Option<Output>,
     ) -> PyResult<(Vec<u8>, String)> {
-        let (decoding, filter, py) = (payloads.decoding(), self.of_topic(topic), options.py());
+        let (decoding, filter, py) = (payloads.decoding(), self.of_topic(filters)?, options.py());
         let options = keywords::reframe_options(options)?;
         let mut reframing = Reframing::new(&self.log, decoding, &filter, options, &self.threads);
         let is_good =
@@ -207,32 +236,9 @@ impl Log {
     }
 }
 
-fn finish(
+pub fn finish(
     py: Python<'_>,
     mut progress: impl Iterator<Item = Result<u64, ReadError>> + Send,
 ) -> PyResult<()> {
     work_in_turns(py, || Ok(progress.next().transpose().map_err(read_error)?.is_some()))
-}
-
-/// The lines of `bytes --json`.
-struct FieldLines {
-    lines: Vec<u8>,
-    with_file: bool,
-}
-
-impl Gather for FieldLines {
-    type Output = Option<Annotation>;
-    type Gathered = Vec<u8>;
-
-    fn add(&mut self, step: Step<Self::Output>) -> bool {
-        if let Some(annotation) = step.output {
-            let file = step.origin.file.as_deref().filter(|_| self.with_file);
-            annotation.write_json_lines(file, &mut self.lines);
-        }
-        !self.lines.is_empty()
-    }
-
-    fn take(&mut self) -> Vec<u8> {
-        std::mem::take(&mut self.lines)
-    }
 }

@@ -132,10 +132,12 @@ pub fn lone<'a>(
     part: &str,
     headers: &'a Option<Headers>,
 ) -> PyResult<Payload<'a>> {
+    Ok(Payload::new(self::part(part)?, bytes, borrowed(headers)))
+}
+
+pub fn borrowed(headers: &Option<Headers>) -> impl Iterator<Item = Header<'_>> {
     let headers = headers.iter().flatten();
-    let headers =
-        headers.map(|(name, value)| Header { name: name.as_bytes(), value: value.as_deref() });
-    Ok(Payload::new(self::part(part)?, bytes, headers))
+    headers.map(|(name, value)| Header { name: name.as_bytes(), value: value.as_deref() })
 }
 
 #[pymethods]

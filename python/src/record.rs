@@ -9,7 +9,7 @@ use pyo3::types::{PyBytes, PyList, PyString};
 use recordscope_core::payload::Payload;
 use recordscope_core::record::{self as core, BatchHeader, Header, OwnedRecords};
 use recordscope_core::scan::Step;
-use recordscope_core::source::Origin;
+use recordscope_core::source::{Call, Origin};
 
 use crate::payloads::{self, Payloads, Place};
 use crate::scan::Gather;
@@ -69,10 +69,14 @@ impl Record {
         &self.batch.header
     }
 
+    fn call(&self) -> Option<&Call> {
+        self.batch.origin.call.as_deref()
+    }
+
     fn identity(&self) -> impl Eq + Hash {
         let record = self.view();
         let headers: Vec<_> = record.headers.map(|header| (header.name, header.value)).collect();
-        let place = (self.topic(), self.partition(), record.offset);
+        let place = (self.topic(), self.partition(), self.offset());
         (place, record.timestamp, record.key, record.value, headers)
     }
 }
@@ -91,22 +95,22 @@ impl Hash for Record {
 
 #[pymethods]
 impl Record {
-    /// The topic, if the name of the segment's folder tells it.
+    /// The topic, if the input or the name of its folder tells it.
     #[getter]
     fn topic(&self) -> Option<&str> {
         self.batch.origin.topic.as_deref()
     }
 
-    /// The partition, if the name of the segment's folder tells it.
+    /// The partition, if the input or the name of its folder tells it.
     #[getter]
     fn partition(&self) -> Option<i32> {
         self.batch.origin.partition
     }
 
-    /// The absolute offset.
+    /// The absolute offset; `None` where the input does not tell it, as for a produce with acks=0.
     #[getter]
-    fn offset(&self) -> i64 {
-        self.view().offset
+    pub fn offset(&self) -> Option<i64> {
+        (!self.batch.origin.lacks_offsets).then(|| self.view().offset)
     }
 
     /// Milliseconds since 1970; -1 for none.
@@ -150,6 +154,54 @@ impl Record {
         PyList::new(py, pairs)
     }
 
+    /// In a capture or a lone message: `produce`, `fetch` or `share_fetch`.
+    #[getter]
+    fn api(&self) -> Option<&'static str> {
+        Some(self.call()?.api)
+    }
+
+    /// The version of that API.
+    #[getter]
+    fn api_version(&self) -> Option<i16> {
+        Some(self.call()?.api_version)
+    }
+
+    /// The name that the client of that call gave itself.
+    #[getter]
+    fn client_id(&self) -> Option<&str> {
+        self.call()?.client_id.as_deref()
+    }
+
+    /// The number that pairs that call's request with its response.
+    #[getter]
+    fn correlation_id(&self) -> Option<i32> {
+        self.call()?.correlation_id
+    }
+
+    /// The topic's id, where that call has one.
+    #[getter]
+    fn topic_id(&self) -> Option<&str> {
+        self.call()?.topic_id.as_deref()
+    }
+
+    /// In a capture, the addresses of the client and the broker.
+    #[getter]
+    fn connection(&self) -> Option<&str> {
+        self.call()?.connection.as_deref()
+    }
+
+    /// The packet that completed its message, numbered from 1 as in Wireshark.
+    #[getter]
+    fn frame(&self) -> Option<u64> {
+        self.call()?.frame
+    }
+
+    /// When that packet was captured, in milliseconds since 1970.
+    #[getter]
+    fn time(&self) -> Option<i64> {
+        self.call()?.time
+    }
+
     /// The value or the key, decoded with the schemas given to `open`; see `recordscope.decode`.
     #[pyo3(signature = (part = "value", *, native = false))]
     fn decode<'py>(
@@ -163,14 +215,16 @@ impl Record {
         if self.control() {
             return payload.bytes.into_bound_py_any(py);
         }
-        let place = Place { origin: &self.batch.origin, offset: Some(record.offset) };
+        let place = Place { origin: &self.batch.origin, offset: self.offset() };
         self.batch.payloads.to_object(py, payload, place, native)
     }
 
     fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
         let record = self.view();
         let place = match self.topic().zip(self.partition()) {
-            Some((topic, partition)) => format!("topic='{topic}', partition={partition}, "),
+            Some((topic, partition)) => {
+                format!("topic={}, partition={partition}, ", PyString::new(py, topic).repr()?)
+            }
             None => String::new(),
         };
         let headers = record.headers.map(|header| {
@@ -178,7 +232,7 @@ impl Record {
         });
         Ok(format!(
             "Record({place}offset={}, timestamp={}, key={}, value={}, headers=[{}])",
-            record.offset,
+            self.offset().map_or("None".into(), |offset| offset.to_string()),
             record.timestamp,
             shortened(py, record.key)?,
             shortened(py, record.value)?,

@@ -2,6 +2,7 @@
 
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -34,6 +35,20 @@ pub fn work_in_turns(
     }
     // A caller in C, such as `list`, would not look between two short scans.
     py.check_signals()
+}
+
+/// Lets Ctrl-C stop work that cannot be done in turns, such as unpacking an archive.
+pub fn interruption() -> impl Fn(u64) -> io::Result<()> + Send + Sync {
+    let (caller, last_look) = (thread::current().id(), Mutex::new(Instant::now()));
+    move |_| {
+        let mut last_look = last_look.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        if thread::current().id() != caller || last_look.elapsed() < TURN {
+            return Ok(());
+        }
+        *last_look = Instant::now();
+        drop(last_look);
+        Python::attach(|py| py.check_signals()).map_err(io::Error::other)
+    }
 }
 
 /// Turns the output of steps into something for Python.

@@ -44,8 +44,8 @@ pub fn run<C: Iterator<Item = Result<Chunk, ReadError>> + Send>(
 pub struct Output {
     pub path: PathBuf,
     /// What the log reads, if that has a path.
-    input: Option<PathBuf>,
-    force: bool,
+    pub input: Option<PathBuf>,
+    pub force: bool,
 }
 
 impl Output {

@@ -104,3 +104,60 @@ def test_all_front_ends_explain_alike(kind, tmp_path):
         in_python = rs.explain(data if kind == "payload" else rs.open(data), **context)
         assert in_python == in_node, file
         assert ask_cli("explain", data, options, None) == in_node, file
+
+
+BROKER = "logdir/broker-1"
+# The command, its inputs in tests/data, and its flags.
+OPERATOR_CASES = [
+    ("inspect", ["captures/errors.pcap"], {}),
+    ("inspect", [BROKER], {}),
+    ("inspect", [f"{BROKER}/events-0/00000000000000000107.timeindex"], {}),
+    ("inspect", ["../../samples/unframed-value.bin"], {}),
+    ("bytes", ["captures/errors.pcap"], {"frame": 30}),
+    ("bytes", [f"{BROKER}/events-0/00000000000000000107.snapshot"], {}),
+    ("requests", ["captures/errors.pcap"], {}),
+    ("requests", ["captures/errors.pcap"], {"errors": True, "api": "produce"}),
+    ("verify", [BROKER], {"node_id": 7}),
+    ("verify", ["damaged/v2-none.flip-payload.log"], {}),
+    ("offsets", [f"{BROKER}/payments-0"], {"time": "latest", "isolation": "read_committed"}),
+    ("offsets", [BROKER], {"time": "max-timestamp", "topic": "events"}),
+    ("offsets", ["legacy/0.8.2.2/plain-0"], {"before": "latest", "max": 3}),
+    ("epochs", [BROKER], {}),
+    ("epochs", [f"{BROKER}/payments-0"], {"end_of": 1}),
+    ("transactions", [f"{BROKER}/payments-0"], {}),
+    ("diff", ["replicas/diverged/broker-2", "replicas/diverged/broker-1"], {}),
+    ("groups", [BROKER], {}),
+    ("groups", [BROKER], {"history": True}),
+    ("groups", ["kafka4/broker-1"], {"members": True}),
+    ("groups", ["kafka4/broker-1", "kafka4/librdkafka"], {"quick": True}),
+]
+
+
+def operator_lines(command, inputs, options):
+    """Python's answer, as the lines of `--json`."""
+    paths = [corpus.DATA / path for path in inputs]
+    if command == "bytes":
+        return list(rs.open(*paths).bytes(**options))
+    answer = getattr(rs, command)(*paths, **options)
+    return answer if isinstance(answer, list) else [answer]
+
+
+@pytest.mark.parametrize(("command", "inputs", "options"), OPERATOR_CASES, ids=str)
+def test_python_answers_an_operator_as_the_command_line_does(command, inputs, options):
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    flags = [flag.removesuffix("=True") for flag in flags]
+    paths = [corpus.DATA / path for path in inputs]
+    result = corpus.run(corpus.CLI, command, *paths, "--json", *flags)
+    assert result.stdout, result.stderr
+    assert operator_lines(command, inputs, options) == parse(result.stdout)
+
+
+def test_python_salvages_as_the_command_line_does(tmp_path):
+    source, folders = corpus.DATA / "damaged/v2-none.flip-payload.log", ("python", "cli")
+    report = rs.salvage(source, f"{tmp_path}/python/")
+    result = corpus.run(corpus.CLI, "salvage", source, "--json", "-o", f"{tmp_path}/cli/")
+    assert [report] == parse(result.stdout)
+    ours, theirs = (
+        [(tmp_path / it / name).read_bytes() for name in report.files] for it in folders
+    )
+    assert ours == theirs

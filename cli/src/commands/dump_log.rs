@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use clap::Args;
-use recordscope_core::ops::dump_log::{DecoderClass, Decoders, Dump, DumpOptions};
+use recordscope_core::ops::dump_log::{DecoderClass, DecoderFlags, Decoders, Dump, DumpOptions};
 use recordscope_native::Opener;
 
 use crate::console::Console;
@@ -93,14 +93,12 @@ impl DumpLog {
     }
 
     fn decoders(&self) -> Option<Decoders> {
-        let (key, value) = (self.key_decoder_class, self.value_decoder_class);
-        let classes = Decoders::Classes(key.unwrap_or_default(), value.unwrap_or_default());
-        let choices = [
-            (self.offsets_decoder, Decoders::Offsets),
-            (self.transaction_log_decoder, Decoders::TransactionLog),
-            (self.cluster_metadata_decoder, Decoders::ClusterMetadata),
-            (self.print_data_log || key.or(value).is_some(), classes),
-        ];
-        choices.into_iter().find_map(|(is_chosen, decoders)| is_chosen.then_some(decoders))
+        let mut flags = DecoderFlags::default();
+        (flags.offsets_decoder, flags.print_data_log) = (self.offsets_decoder, self.print_data_log);
+        flags.transaction_log_decoder = self.transaction_log_decoder;
+        flags.cluster_metadata_decoder = self.cluster_metadata_decoder;
+        flags.key_decoder_class = self.key_decoder_class;
+        flags.value_decoder_class = self.value_decoder_class;
+        flags.choose()
     }
 }

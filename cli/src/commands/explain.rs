@@ -60,13 +60,7 @@ impl Explain {
         let name = if text.is_some() { "the text".into() } else { self.input.name() };
         match input {
             Input::Payload(lone) => {
-                // Flags for decoding say that a file is data, and --text says the opposite.
-                let is_message = |own: &&str| match (text.is_some(), self.decode.is_given()) {
-                    (true, false) => true,
-                    (false, true) => false,
-                    _ => explain::is_message(own),
-                };
-                if let Some(text) = lone.text().filter(is_message) {
+                if let Some(text) = lone.message(text.is_some(), self.decode.is_given()) {
                     return explain_message(text, console);
                 }
                 explain_payload(

@@ -1,8 +1,9 @@
 use clap::{ArgGroup, Args};
 use recordscope_core::ops::offsets::{OffsetLookup, check_max, offsets_before, parse_moment};
 use recordscope_core::scan::{Filter, Isolation};
+use recordscope_native::now;
 
-use crate::args::{PartitionArgs, now};
+use crate::args::PartitionArgs;
 use crate::console::Console;
 use crate::failure::Failure;
 use crate::show;

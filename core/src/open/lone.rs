@@ -97,6 +97,16 @@ impl Lone {
         as_text(&self.bytes).filter(|_| is_plain)
     }
 
+    /// The input as an error message, if it is one rather than a payload. That it was typed, and
+    /// not read from a file, speaks for that; options for decoding say that it `is_data`.
+    pub fn message(&self, is_typed: bool, is_data: bool) -> Option<&str> {
+        self.text().filter(|text| match (is_typed, is_data) {
+            (true, false) => true,
+            (false, true) => false,
+            _ => explain::is_message(text),
+        })
+    }
+
     /// Reframes `payload`, which [`Lone::payload`] made, unless some of its bytes are missing.
     pub fn reframe(
         &self,

@@ -115,10 +115,10 @@ impl Table {
 
     /// A row for each batch, with the fields of `batches --json` and `record_count`.
     pub fn of_batches(log: &Log, filter: &Filter) -> Self {
+        let fields = batch_fields(log);
         let (log, decoding, filter) = (log.clone(), Decoding::default(), filter.clone());
         let selection = Selection { log, decoding, filter, latest: None };
-        Self::new(selection, batch_fields(), Content::Batches, None)
-            .expect("our own columns are valid")
+        Self::new(selection, fields, Content::Batches, None).expect("our own columns are valid")
     }
 
     /// The same rows with only some of its columns. The others are not decoded.

@@ -12,6 +12,7 @@ use super::layout::{Layout, Rows};
 use super::sink::{Filler, Memory};
 use super::tree::{ROOT, SKIP};
 use super::types::{self, Typing, field};
+use crate::input::Log;
 use crate::ops::batches::BatchLines;
 use crate::record::{Batch, Records};
 use crate::scan::{Job, Scope};
@@ -55,9 +56,9 @@ fn add_line(layout: &Layout, columns: &mut Columns, memory: &mut Memory, line: &
 }
 
 /// The fields of `batches --json`, and `record_count`.
-pub(super) fn batch_fields() -> Fields {
+pub(super) fn batch_fields(log: &Log) -> Fields {
     use DataType::{Boolean, Int8, Int16, Int32, Int64, LargeUtf8, UInt32};
-    let fields = [
+    let mut fields = vec![
         ("file", LargeUtf8),
         ("topic", LargeUtf8),
         ("partition", Int32),
@@ -80,6 +81,15 @@ pub(super) fn batch_fields() -> Fields {
         ("crc", UInt32),
         ("crc_valid", Boolean),
     ];
+    if log.has_record_sets() {
+        fields.push(("offsets_known", Boolean));
+    }
+    if log.has_calls() {
+        fields.extend([("api", LargeUtf8), ("api_version", Int16), ("client_id", LargeUtf8)]);
+        fields.extend([("correlation_id", Int32), ("topic_id", LargeUtf8)]);
+        fields.extend([("connection", LargeUtf8), ("frame", Int64)]);
+        fields.push(("time", types::timestamp(3, true)));
+    }
     fields.into_iter().map(|(name, data_type)| field(name, data_type)).collect()
 }
 
@@ -110,6 +120,10 @@ impl Job for BatchRows {
         let (row, node) = (columns.rows, |name| tree.child(ROOT, name).unwrap_or(SKIP));
         add_line(&self.0, columns, memory, &String::from_utf8_lossy(line));
         columns.set(node("record_count"), row, Value::Integer(batch.header.record_count.into()));
+        if !origin.lacks_offsets {
+            // The line has it only where it is false.
+            columns.set(node("offsets_known"), row, Value::Boolean(true));
+        }
         if batch.header.max_timestamp == -1 {
             columns.truncate(tree, node("max_timestamp"), row);
         }

@@ -36,6 +36,39 @@ pub enum Decoders {
     ClusterMetadata,
 }
 
+/// The tool's flags that ask for keys and values.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct DecoderFlags {
+    /// `--offsets-decoder`
+    pub offsets_decoder: bool,
+    /// `--transaction-log-decoder`
+    pub transaction_log_decoder: bool,
+    /// `--cluster-metadata-decoder`
+    pub cluster_metadata_decoder: bool,
+    /// `--print-data-log`
+    pub print_data_log: bool,
+    /// `--key-decoder-class`
+    pub key_decoder_class: Option<DecoderClass>,
+    /// `--value-decoder-class`
+    pub value_decoder_class: Option<DecoderClass>,
+}
+
+impl DecoderFlags {
+    /// Of several, the one that wins in the tool.
+    pub fn choose(self) -> Option<Decoders> {
+        let (key, value) = (self.key_decoder_class, self.value_decoder_class);
+        let classes = Decoders::Classes(key.unwrap_or_default(), value.unwrap_or_default());
+        let choices = [
+            (self.offsets_decoder, Decoders::Offsets),
+            (self.transaction_log_decoder, Decoders::TransactionLog),
+            (self.cluster_metadata_decoder, Decoders::ClusterMetadata),
+            (self.print_data_log || key.or(value).is_some(), classes),
+        ];
+        choices.into_iter().find_map(|(is_chosen, decoders)| is_chosen.then_some(decoders))
+    }
+}
+
 /// One of the decoder classes that come with Kafka, parsed from its name. The default prints text.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DecoderClass {

@@ -14,7 +14,7 @@ use std::fmt::Write;
 use std::io;
 use std::sync::Arc;
 
-pub use decoder::{DecoderClass, Decoders};
+pub use decoder::{DecoderClass, DecoderFlags, Decoders};
 
 use crate::finding::Finding;
 use crate::log::{FileKind, FileName};

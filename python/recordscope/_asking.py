@@ -1,0 +1,30 @@
+"""What the questions share that are both functions and methods of a log."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from . import _errors
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from ._errors import _OnError
+    from ._log import Log
+    from ._reports import Finding
+    from ._sources import Source
+
+
+def opened(source: Log | Source, **options: Any) -> Log:
+    """`options` are those of `open`, and apply only if it is not open yet."""
+    # Not at the top, since `Log` takes its methods from the modules that import this one.
+    from ._log import Log, open
+
+    return source if isinstance(source, Log) else open(source, **options)
+
+
+def heed(findings: Iterable[Finding], log: Log, on_error: _OnError | None) -> None:
+    """Raises at damage, since rows may then be missing."""
+    if log._policy(on_error) == "raise":
+        for finding in findings:
+            _errors.raise_or_warn(finding)
