@@ -33,6 +33,7 @@ from ._native import VERSION as _VERSION
 from ._native import Batch, Record, decode
 from ._partition import diff, epochs, offsets, transactions
 from ._polled import decode_column, from_messages
+from ._progress import show_progress
 from ._repair import explain, reframe
 from ._reports import (
     ConvertReport,
@@ -104,6 +105,7 @@ __all__ = [
     "reframe",
     "requests",
     "salvage",
+    "show_progress",
     "transactions",
     "verify",
 ]

@@ -15,6 +15,7 @@ from . import (
     _filters,
     _native,
     _partition,
+    _plot,
     _schemas,
     _sources,
     _table,
@@ -57,6 +58,11 @@ class Log:
 
     def __repr__(self) -> str:
         return f"<recordscope.Log of {self._name}>"
+
+    def _repr_html_(self) -> str:
+        from ._display import logs
+
+        return logs.log(self)
 
     def records(
         self, *, on_error: _OnError | None = None, **filters: Unpack[Filters]
@@ -194,6 +200,7 @@ class Log:
         scan = _native.fields(self._engine, at, frame)
         return (load_field(line) for lines, _ in scan for line in lines.splitlines())
 
+    plot = _plot.plot
     requests = _capture.requests
     offsets = _partition.offsets
     epochs = _partition.epochs

@@ -34,6 +34,11 @@ class Answer(dict[str, Any]):
         fields = ", ".join(f"{name}={value!r}" for name, value in self.items())
         return f"{type(self).__name__}({fields})"
 
+    def _repr_html_(self) -> str:
+        from ._display import answers
+
+        return answers.answer(self)
+
 
 class Finding(Answer):
     """One thing that is wrong or worth knowing: where it is, what it means and what to do."""

@@ -34,6 +34,11 @@ class Rows(list[_Row], Tabular):
         self._kind = kind
         self._times = times
 
+    def _repr_html_(self) -> str:
+        from ._display import answers
+
+        return answers.rows(self, self._kind)
+
     def _collect(self) -> _native.Rows:
         example = _example_row(self._kind) if self._kind else {}
         lines = "\n".join(json.dumps(dict(row), allow_nan=False) for row in self)

@@ -71,6 +71,11 @@ class Table(Tabular):
     def __repr__(self) -> str:
         return "<recordscope.Table; to_arrow(), to_pandas() or to_polars() reads it>"
 
+    def _repr_html_(self) -> str:
+        from ._display import logs
+
+        return logs.table(self._source)
+
     def __arrow_c_schema__(self) -> object:
         return self._settled().empty().__arrow_c_schema__()
 
@@ -120,6 +125,9 @@ class Batches(chain[_native.Batch], Tabular):
     """An iterator of batches that is also a table of them, however far it has been iterated."""
 
     _table: Table
+
+    def _repr_html_(self) -> str:
+        return self._table._repr_html_()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._table.__arrow_c_stream__()

@@ -9,7 +9,9 @@ use recordscope_core::record::{BatchSettings, Decoder};
 use recordscope_core::scan::{ReadOptions, Step};
 use recordscope_core::source::{Call, Origin};
 
+use crate::display::{self, Stored};
 use crate::errors::to_json;
+use crate::kept::Kept;
 use crate::payloads::Payloads;
 use crate::record::Shared;
 use crate::scan::Gather;
@@ -59,8 +61,10 @@ impl Batch {
         if let Some(finding) = finding {
             on_finding.call1(py, (to_json(&finding)?,))?;
         }
-        let records =
-            Shared::new(self.origin.clone(), self.batch.header, records, payloads.clone());
+        let OwnedBatch { header, position, .. } = self.batch;
+        let kept =
+            Kept { header, records, position, start: self.batch.bytes.clone(), size: self.size() };
+        let records = Shared::new(self.origin.clone(), kept, *options, payloads.clone());
         Ok(self.records.get_or_init(|| records).clone())
     }
 }
@@ -251,6 +255,17 @@ impl Batch {
     #[getter]
     fn records<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
         PyList::new(py, self.open(py)?.records())
+    }
+
+    fn _byte_map(&self, py: Python<'_>) -> PyResult<String> {
+        let Context { options, payloads, .. } = self.context.as_ref();
+        let (position, bytes) = (self.batch.position, self.batch.bytes.clone());
+        let stored = Stored { origin: &self.origin, position, bytes, options: *options };
+        py.detach(|| stored.byte_map(payloads.decoding(), None))
+    }
+
+    fn _repr_html_(this: &Bound<'_, Self>) -> PyResult<String> {
+        display::html(this.as_any(), "batch")
     }
 
     fn __repr__(&self) -> String {

@@ -8,11 +8,13 @@ use pyo3::types::PyDict;
 use recordscope_core::ops::groups::Survey;
 use recordscope_core::ops::salvage::{Salvage, SalvageOptions};
 use recordscope_core::ops::verify::{Subject, Verification, VerifyOptions};
+use recordscope_core::scan::Filter;
 use recordscope_native::{SalvageOutput, survey};
 
 use crate::errors::{read_error, to_json};
 use crate::keywords;
 use crate::log::{Log, finish};
+use crate::progress::Progress;
 use crate::scan::work_in_turns;
 use crate::write::{Output, output_error};
 
@@ -38,7 +40,7 @@ pub fn groups(
         history.extend(events.filter(|event| !only_rewinds || event.change.is_rewind()));
         done
     });
-    finish(py, steps)?;
+    finish(py, &Progress::new(None), steps)?;
     let mut report = py.detach(|| survey.finish()).map_err(read_error)?;
     report.history = history;
     to_json(&report)
@@ -62,13 +64,14 @@ pub fn verify(
         });
         Verification::new(&Vec::from_iter(subjects), options, &threads)
     });
+    let progress = Progress::new(verification.size());
     let steps = verification.by_ref().map(|checked| {
         checked.map(|checked| {
             findings.extend(checked.findings);
             checked.progress
         })
     });
-    finish(py, steps)?;
+    finish(py, &progress, steps)?;
     let mut report = verification.report();
     // It lists only the first ones.
     report.findings = findings;
@@ -89,10 +92,12 @@ pub fn salvage(
     options.segment_name = files.segment_name().map(Into::into);
     options.index_interval = index_interval.unwrap_or(options.index_interval);
     let mut salvage = py.detach(|| Salvage::new(log, options));
-    work_in_turns(py, || {
+    let progress = Progress::new(log.size(&Filter::default()));
+    work_in_turns(py, &progress, || {
         let Some(salvaged) = salvage.next().transpose().map_err(read_error)? else {
             return Ok(false);
         };
+        progress.set(salvaged.progress);
         salvaged.chunks.iter().try_for_each(|chunk| files.write(chunk)).map_err(output_error)?;
         Ok(true)
     })?;

@@ -85,7 +85,12 @@ pub fn fields(
         }
         (None, _) => annotate_decoded(log, &everything, at, decoding),
     };
-    Scan::new(steps, FieldLines { lines: Vec::new(), with_file: log.is_folder() }).into_py_any(py)
+    Scan::new(
+        steps,
+        FieldLines { lines: Vec::new(), with_file: log.is_folder() },
+        log.size(&everything),
+    )
+    .into_py_any(py)
 }
 
 struct FieldLines {
@@ -121,7 +126,7 @@ pub fn calls(
     let (filter, mut options) = (keywords::filter(filters)?, RequestOptions::default());
     (options.errors_only, options.min_latency_ms) = (errors, slower_than);
     let steps = filters.py().detach(|| requests::requests(&log.log, &filter, options));
-    Ok(Scan::new(steps, RequestLines(Vec::new())))
+    Ok(Scan::new(steps, RequestLines(Vec::new()), log.log.size(&filter)))
 }
 
 struct RequestLines(Vec<u8>);

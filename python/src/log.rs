@@ -16,8 +16,8 @@ use recordscope_core::ops::convert::Conversion;
 use recordscope_core::ops::explain::Survey;
 use recordscope_core::ops::file::BrokerFile;
 use recordscope_core::ops::inspect::Inspection;
-use recordscope_core::ops::records::CollectRecords;
 use recordscope_core::ops::reframe::Reframing;
+use recordscope_core::ops::shape::Shaping;
 use recordscope_core::payload::Part;
 use recordscope_core::scan::{Filter, Job};
 use recordscope_core::source::ReadError;
@@ -26,11 +26,13 @@ use recordscope_native::{Threads, open_options};
 
 use crate::batch::GatherBatches;
 use crate::errors::{open_error, read_error, to_json};
+use crate::kept::KeepRecords;
 use crate::keywords;
 use crate::listing::Listing;
 use crate::lone::Lone;
 use crate::payloads::Payloads;
 use crate::polled::Polled;
+use crate::progress::Progress;
 use crate::record::GatherRecords;
 use crate::scan::{Gather, Scan, interruption, work_in_turns};
 use crate::source;
@@ -57,7 +59,15 @@ impl Log {
         gather: impl Gather<Output = J::Output>,
     ) -> PyResult<Scan> {
         let (filter, decoding) = (keywords::filter(filters)?, self.payloads.decoding());
-        Ok(Scan::new(decoding.read(&self.log, job, &filter, &self.threads), gather))
+        Ok(Scan::new(
+            decoding.read(&self.log, job, &filter, &self.threads),
+            gather,
+            self.log.size(&filter),
+        ))
+    }
+
+    fn progress(&self, filter: &Filter) -> Progress {
+        Progress::new(self.log.size(filter))
     }
 
     /// Where the input names no topic, `topic` says what it is, and selects nothing.
@@ -148,7 +158,7 @@ impl Log {
     }
 
     fn records(&self, filters: &Bound<'_, PyDict>) -> PyResult<Scan> {
-        self.scan(CollectRecords, filters, GatherRecords::new(self.payloads.clone()))
+        self.scan(KeepRecords, filters, GatherRecords::new(self.log.options, self.payloads.clone()))
     }
 
     fn query(&self, filters: &Bound<'_, PyDict>, wishes: Wishes<'_>) -> PyResult<Query> {
@@ -157,8 +167,25 @@ impl Log {
     }
 
     fn batch_table(&self, filters: &Bound<'_, PyDict>) -> PyResult<Table> {
-        let table = table::Table::of_batches(&self.log, &keywords::filter(filters)?);
-        Ok(Table::new(table, self.payloads.clone(), self.threads))
+        let filter = keywords::filter(filters)?;
+        let table = table::Table::of_batches(&self.log, &filter);
+        Ok(Table::new(table, self.payloads.clone(), self.threads, self.log.size(&filter)))
+    }
+
+    /// What is known without a scan: the bytes, the segments, the layers in words, and whether it
+    /// is a capture.
+    fn outline(&self) -> (Option<u64>, usize, Option<String>, bool) {
+        let (log, everything) = (&self.log, Filter::default());
+        let form = input::Form::describe(log.form());
+        (log.size(&everything), log.origins(&everything).count(), form, log.is_capture())
+    }
+
+    fn shape(&self, py: Python<'_>, filters: &Bound<'_, PyDict>) -> PyResult<String> {
+        let filter = keywords::filter(filters)?;
+        let mut shaping = Shaping::new(&self.log, &filter, &self.threads);
+        let steps = shaping.by_ref().map(|step| step.map(|step| step.progress));
+        finish(py, &self.progress(&filter), steps)?;
+        to_json(&shaping.report())
     }
 
     /// The input as one key or value, if it is that.
@@ -183,13 +210,13 @@ impl Log {
             return Ok(("FileReport", to_json(&py.detach(|| file.report()).map_err(read_error)?)?));
         }
         let mut inspection = Inspection::new(&self.log, &filter, &self.threads);
-        finish(py, &mut inspection)?;
+        finish(py, &self.progress(&filter), &mut inspection)?;
         Ok(("Report", to_json(&inspection.report())?))
     }
 
     fn compat(&self, py: Python<'_>, question: &Bound<'_, PyDict>) -> PyResult<String> {
         let mut check = CompatCheck::new(&self.log, keywords::question(question)?, &self.threads);
-        finish(py, &mut check)?;
+        finish(py, &self.progress(&Filter::default()), &mut check)?;
         to_json(&check.answer())
     }
 
@@ -202,7 +229,9 @@ impl Log {
         let (filter, py) = (keywords::filter(filters)?, filters.py());
         let options = keywords::convert_options(options)?;
         let mut conversion = Conversion::cut(&self.log, &filter, options, &self.threads);
-        let bytes = write::run(py, &mut conversion, output, |done| Ok(done.refusal().is_none()))?;
+        let bytes = write::run(py, &self.progress(&filter), &mut conversion, output, |done| {
+            Ok(done.refusal().is_none())
+        })?;
         Ok((bytes, to_json(&conversion.report())?))
     }
 
@@ -214,7 +243,7 @@ impl Log {
     ) -> PyResult<String> {
         let (decoding, filter) = (payloads.decoding(), self.of_topic(filters)?);
         let mut survey = Survey::new(&self.log, decoding, &filter, &self.threads);
-        finish(py, &mut survey)?;
+        finish(py, &self.progress(&filter), &mut survey)?;
         payloads.check_registries()?;
         to_json(&py.detach(move || survey.report()))
     }
@@ -231,14 +260,21 @@ impl Log {
         let mut reframing = Reframing::new(&self.log, decoding, &filter, options, &self.threads);
         let is_good =
             |done: &Reframing| payloads.check_registries().map(|()| !done.report().refused);
-        let bytes = write::run(py, &mut reframing, output, is_good)?;
+        let bytes = write::run(py, &self.progress(&filter), &mut reframing, output, is_good)?;
         Ok((bytes, to_json(&reframing.report())?))
     }
 }
 
+/// Runs one pass, whose steps say how many bytes have been read.
 pub fn finish(
     py: Python<'_>,
-    mut progress: impl Iterator<Item = Result<u64, ReadError>> + Send,
+    progress: &Progress,
+    mut steps: impl Iterator<Item = Result<u64, ReadError>> + Send,
 ) -> PyResult<()> {
-    work_in_turns(py, || Ok(progress.next().transpose().map_err(read_error)?.is_some()))
+    work_in_turns(py, progress, || {
+        let done = steps.next().transpose().map_err(read_error)?;
+        Ok(done.map(|done| progress.set(done)).is_some())
+    })?;
+    progress.end_pass();
+    Ok(())
 }

@@ -8,11 +8,13 @@ use recordscope_core::ops::diff::{Diff, pair_replicas};
 use recordscope_core::ops::epochs::EpochCheck;
 use recordscope_core::ops::offsets::{OffsetLookup, offsets_before};
 use recordscope_core::ops::transactions::TransactionScan;
+use recordscope_core::scan::Filter;
 use recordscope_native::{Threads, now};
 
 use crate::errors::{read_error, to_json};
 use crate::keywords;
 use crate::log::{Log, finish};
+use crate::progress::Progress;
 
 /// At least one partition of a log. Each question gives the JSON of one answer for each.
 #[pyclass(frozen, module = "recordscope._native")]
@@ -28,6 +30,10 @@ impl Partitions {
     fn each(&self, answer: impl Fn(&input::Log) -> PyResult<String>) -> PyResult<Vec<String>> {
         self.logs.iter().map(answer).collect()
     }
+}
+
+fn progress_over<'a>(logs: impl IntoIterator<Item = &'a input::Log>) -> Progress {
+    Progress::new(logs.into_iter().map(|log| log.size(&Filter::default())).sum())
 }
 
 #[pymethods]
@@ -48,10 +54,11 @@ impl Partitions {
 
     fn offsets_at(&self, question: &Bound<'_, PyDict>) -> PyResult<Vec<String>> {
         let (py, asked) = (question.py(), keywords::lookup(question)?);
+        let progress = progress_over(&self.logs);
         self.each(|log| {
             let lookup = py.detach(|| OffsetLookup::new(log, asked.time, asked.isolation));
             let mut lookup = lookup.map_err(read_error)?;
-            finish(py, &mut lookup)?;
+            finish(py, &progress, &mut lookup)?;
             to_json(&py.detach(|| lookup.finish()).map_err(read_error)?)
         })
     }
@@ -66,17 +73,19 @@ impl Partitions {
     }
 
     fn epochs(&self, py: Python<'_>, end_of: Option<i32>) -> PyResult<Vec<String>> {
+        let progress = progress_over(&self.logs);
         self.each(|log| {
             let mut check = py.detach(|| EpochCheck::new(log, end_of)).map_err(read_error)?;
-            finish(py, &mut check)?;
+            finish(py, &progress, &mut check)?;
             to_json(&py.detach(|| check.finish()).map_err(read_error)?)
         })
     }
 
     fn transactions(&self, py: Python<'_>) -> PyResult<Vec<String>> {
+        let progress = progress_over(&self.logs);
         self.each(|log| {
             let mut scan = py.detach(|| TransactionScan::new(log)).map_err(read_error)?;
-            finish(py, &mut scan)?;
+            finish(py, &progress, &mut scan)?;
             to_json(&py.detach(|| scan.finish()).map_err(read_error)?)
         })
     }
@@ -86,10 +95,12 @@ impl Partitions {
         if pairs.is_empty() {
             return Err(PyValueError::new_err("the two have no partition in common"));
         }
+        let progress =
+            progress_over(pairs.iter().flat_map(|(leader, follower)| [leader, follower]));
         let compare = |(leader, follower): &(input::Log, input::Log)| {
             let diff = py.detach(|| Diff::new(leader, follower, &self.threads));
             let mut diff = diff.map_err(read_error)?;
-            finish(py, &mut diff)?;
+            finish(py, &progress, &mut diff)?;
             to_json(&py.detach(|| diff.finish()).map_err(read_error)?)
         };
         pairs.iter().map(compare).collect()

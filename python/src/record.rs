@@ -7,10 +7,12 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList, PyString};
 use recordscope_core::payload::Payload;
-use recordscope_core::record::{self as core, BatchHeader, Header, OwnedRecords};
-use recordscope_core::scan::Step;
+use recordscope_core::record::{self as core, BatchHeader, Header};
+use recordscope_core::scan::{ReadOptions, Step};
 use recordscope_core::source::{Call, Origin};
 
+use crate::display::{self, Stored};
+use crate::kept::Kept;
 use crate::payloads::{self, Payloads, Place};
 use crate::scan::Gather;
 
@@ -20,8 +22,8 @@ const SHOWN: usize = 60;
 /// What the records of one batch share.
 pub struct Shared {
     origin: Arc<Origin>,
-    header: BatchHeader,
-    records: OwnedRecords,
+    kept: Kept,
+    options: ReadOptions,
     payloads: Payloads,
     /// The header names of the first record. The others mostly have the same.
     names: OnceLock<Vec<Py<PyString>>>,
@@ -30,19 +32,20 @@ pub struct Shared {
 impl Shared {
     pub fn new(
         origin: Arc<Origin>,
-        header: BatchHeader,
-        records: OwnedRecords,
+        kept: Kept,
+        options: ReadOptions,
         payloads: Payloads,
     ) -> Arc<Self> {
-        Arc::new(Self { origin, header, records, payloads, names: OnceLock::new() })
+        Arc::new(Self { origin, kept, options, payloads, names: OnceLock::new() })
     }
 
     pub fn records(self: Arc<Self>) -> impl ExactSizeIterator<Item = Record> + Send + Sync {
-        (0..self.records.view().len()).map(move |index| Record { batch: self.clone(), index })
+        (0..self.kept.records.view().len()).map(move |index| Record { batch: self.clone(), index })
     }
 
     fn usual_names(&self, py: Python<'_>) -> impl Iterator<Item = (&[u8], &Py<PyString>)> {
-        let headers = || self.records.view().get(0).into_iter().flat_map(|first| first.headers);
+        let headers =
+            || self.kept.records.view().get(0).into_iter().flat_map(|first| first.headers);
         let names =
             self.names.get_or_init(|| headers().map(|header| name(py, &header).unbind()).collect());
         headers().map(|header| header.name).zip(names)
@@ -62,11 +65,11 @@ pub struct Record {
 
 impl Record {
     pub fn view(&self) -> core::Record<'_> {
-        self.batch.records.view().get(self.index).expect("the index is one of the batch's")
+        self.batch.kept.records.view().get(self.index).expect("the index is one of the batch's")
     }
 
     pub fn batch_header(&self) -> &BatchHeader {
-        &self.batch.header
+        &self.batch.kept.header
     }
 
     fn call(&self) -> Option<&Call> {
@@ -122,13 +125,13 @@ impl Record {
     /// The format of its batch: 0, 1 or 2.
     #[getter]
     fn magic(&self) -> u8 {
-        self.batch.header.magic
+        self.batch.kept.header.magic
     }
 
     /// Whether it is a control record, such as a transaction marker.
     #[getter]
     fn control(&self) -> bool {
-        self.batch.header.control
+        self.batch.kept.header.control
     }
 
     /// The key. `None` is null, which differs from empty.
@@ -219,6 +222,17 @@ impl Record {
         self.batch.payloads.to_object(py, payload, place, native)
     }
 
+    fn _byte_map(&self, py: Python<'_>) -> PyResult<String> {
+        let Shared { origin, kept, options, payloads, .. } = self.batch.as_ref();
+        let stored =
+            Stored { origin, position: kept.position, bytes: kept.bytes(), options: *options };
+        py.detach(|| stored.byte_map(payloads.decoding(), Some(self.view().offset)))
+    }
+
+    fn _repr_html_(this: &Bound<'_, Self>) -> PyResult<String> {
+        display::html(this.as_any(), "record")
+    }
+
     fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
         let record = self.view();
         let place = match self.topic().zip(self.partition()) {
@@ -263,21 +277,20 @@ impl Records {
     }
 }
 
-pub struct GatherRecords(Vec<Arc<Shared>>, Payloads);
+pub struct GatherRecords(Vec<Arc<Shared>>, ReadOptions, Payloads);
 
 impl GatherRecords {
-    pub fn new(payloads: Payloads) -> Self {
-        Self(Vec::new(), payloads)
+    pub fn new(options: ReadOptions, payloads: Payloads) -> Self {
+        Self(Vec::new(), options, payloads)
     }
 }
 
 impl Gather for GatherRecords {
-    type Output = Vec<(BatchHeader, OwnedRecords)>;
+    type Output = Vec<Kept>;
     type Gathered = Records;
 
     fn add(&mut self, step: Step<Self::Output>) -> bool {
-        let share =
-            |(header, records)| Shared::new(step.origin.clone(), header, records, self.1.clone());
+        let share = |kept| Shared::new(step.origin.clone(), kept, self.1, self.2.clone());
         self.0.extend(step.output.into_iter().map(share));
         !self.0.is_empty()
     }

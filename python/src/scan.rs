@@ -11,14 +11,16 @@ use recordscope_core::scan::{Step, Stream};
 use recordscope_core::source::ReadError;
 
 use crate::errors::{read_error, to_json};
+use crate::progress::Progress;
 
 /// How long work goes on between two looks for Ctrl-C. Each look may wait for another thread to
 /// give up the GIL, which takes 5 ms.
 const TURN: Duration = Duration::from_millis(50);
 
-/// Calls `work` without the GIL until it returns false or Ctrl-C is pressed.
+/// Calls `work` without the GIL until it returns false or Ctrl-C is pressed, and shows `progress`.
 pub fn work_in_turns(
     py: Python<'_>,
+    progress: &Progress,
     mut work: impl FnMut() -> PyResult<bool> + Send,
 ) -> PyResult<()> {
     let mut turn = || {
@@ -30,8 +32,10 @@ pub fn work_in_turns(
         }
         PyResult::Ok(false)
     };
+    progress.show(py)?;
     while py.detach(&mut turn)? {
         py.check_signals()?;
+        progress.show(py)?;
     }
     // A caller in C, such as `list`, would not look between two short scans.
     py.check_signals()
@@ -69,7 +73,12 @@ pub trait Gather: Send + 'static {
 type Item = (Py<PyAny>, Option<String>);
 
 trait Advance: Send {
-    fn advance(&mut self, py: Python<'_>, findings: &mut FindingList) -> PyResult<Option<Item>>;
+    fn advance(
+        &mut self,
+        py: Python<'_>,
+        findings: &mut FindingList,
+        progress: &Progress,
+    ) -> PyResult<Option<Item>>;
 }
 
 struct Steps<G: Gather> {
@@ -80,23 +89,33 @@ struct Steps<G: Gather> {
 
 impl<G: Gather> Steps<G> {
     /// Returns whether to go on.
-    fn step(&mut self, finding: &mut Option<Finding>) -> Result<bool, ReadError> {
+    fn step(
+        &mut self,
+        finding: &mut Option<Finding>,
+        progress: &Progress,
+    ) -> Result<bool, ReadError> {
         let Some(mut step) = self.steps.as_mut().and_then(Iterator::next).transpose()? else {
             self.steps = None;
             return Ok(false);
         };
+        progress.set(step.progress);
         *finding = step.finding.take();
         Ok(!self.gather.add(step) && finding.is_none())
     }
 }
 
 impl<G: Gather> Advance for Steps<G> {
-    fn advance(&mut self, py: Python<'_>, findings: &mut FindingList) -> PyResult<Option<Item>> {
+    fn advance(
+        &mut self,
+        py: Python<'_>,
+        findings: &mut FindingList,
+        progress: &Progress,
+    ) -> PyResult<Option<Item>> {
         if self.steps.is_none() {
             return Ok(None);
         }
         let mut finding = None;
-        work_in_turns(py, || self.step(&mut finding).map_err(read_error))?;
+        work_in_turns(py, progress, || self.step(&mut finding, progress).map_err(read_error))?;
         let json = finding.as_ref().map(to_json).transpose()?;
         findings.extend(finding);
         Ok(Some((self.gather.take().into_py_any(py)?, json)))
@@ -109,12 +128,18 @@ pub struct Scan {
     /// Never locked: it makes the class `Sync`, and pyo3 sees to it that one thread has `&mut`.
     steps: Mutex<Box<dyn Advance>>,
     findings: FindingList,
+    progress: Progress,
 }
 
 impl Scan {
-    pub fn new<G: Gather>(steps: Stream<Step<G::Output>>, gather: G) -> Self {
+    /// `size` is the bytes that the steps pass over.
+    pub fn new<G: Gather>(steps: Stream<Step<G::Output>>, gather: G, size: Option<u64>) -> Self {
         let steps = Box::new(Steps { steps: Some(steps), gather });
-        Self { steps: Mutex::new(steps), findings: FindingList::default() }
+        Self {
+            steps: Mutex::new(steps),
+            findings: FindingList::default(),
+            progress: Progress::new(size),
+        }
     }
 }
 
@@ -126,7 +151,11 @@ impl Scan {
 
     fn __next__(&mut self, py: Python<'_>) -> PyResult<Option<Item>> {
         let steps = self.steps.get_mut().unwrap_or_else(|poisoned| poisoned.into_inner());
-        steps.advance(py, &mut self.findings)
+        let item = steps.advance(py, &mut self.findings, &self.progress);
+        if !matches!(item, Ok(Some(_))) {
+            self.progress.hide();
+        }
+        item
     }
 
     /// The findings so far, as JSON.

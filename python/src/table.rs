@@ -1,5 +1,7 @@
 //! Tables: one that is asked for, one whose schema is fixed, and rows in memory.
 
+use std::thread;
+
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use pyo3::prelude::*;
@@ -11,8 +13,10 @@ use recordscope_core::table::{self, Chunk, Draft, TableOptions};
 use recordscope_native::{Export, ExportError, ExportFormat, Threads};
 
 use crate::arrow::{import_schema, schema_capsule, stream_capsule, value_error};
+use crate::display::{self, Glance};
 use crate::errors::{read_error, to_json};
 use crate::payloads::Payloads;
+use crate::progress::Progress;
 use crate::scan::{Gather, Scan, work_in_turns};
 use crate::write::{Output, output_error};
 
@@ -54,6 +58,10 @@ impl Query {
         query.draft().map(|_| query)
     }
 
+    fn size(&self) -> Option<u64> {
+        self.log.size(&self.filter)
+    }
+
     fn draft(&self) -> PyResult<Draft> {
         let (decoding, options) = (self.payloads.decoding(), self.options.clone());
         Draft::new(&self.log, decoding, &self.filter, options).map_err(value_error)
@@ -67,10 +75,12 @@ impl Query {
         on_finding: &Py<PyAny>,
         is_enough: fn(&Draft) -> bool,
     ) -> PyResult<()> {
-        work_in_turns(py, || {
+        let progress = Progress::new(self.size());
+        work_in_turns(py, &progress, || {
             let Some(step) = draft.advance(&self.threads).map_err(read_error)? else {
                 return Ok(false);
             };
+            progress.set(step.progress);
             report(on_finding, step.finding.as_ref())?;
             Ok(!is_enough(draft))
         })?;
@@ -93,7 +103,16 @@ impl Query {
     /// Fixes the schema, which takes a pass over the input unless it was given.
     fn settle(&self, py: Python<'_>, on_finding: Py<PyAny>) -> PyResult<Table> {
         let table = self.finish(py, self.draft()?, &on_finding)?;
-        Ok(Table::new(table, self.payloads.clone(), self.threads))
+        Ok(Table::new(table, self.payloads.clone(), self.threads, self.size()))
+    }
+
+    /// `None` where that would take a whole pass, or use up a stream.
+    fn glance(&self, py: Python<'_>) -> PyResult<Option<Glance>> {
+        if self.size().is_none() {
+            return Ok(None);
+        }
+        let (draft, needs_all) = (self.draft()?, self.options.latest_per_key);
+        py.detach(|| display::guess(draft, needs_all)?.map(display::glance).transpose())
     }
 
     /// All the rows. Most topics are all like their start, so that pass waits until one is not.
@@ -105,7 +124,7 @@ impl Query {
             Err(_) => (self.finish(py, draft, &on_finding)?, None),
         };
         let (mut steps, mut rows) = (table.read(&self.threads), Rows::of(&table));
-        while rows.fill(py, &mut steps, &on_finding, draft.is_some())? {
+        while rows.fill(py, &mut steps, self.size(), &on_finding, draft.is_some())? {
             let Some(draft) = draft.take() else { break };
             let settled = self.finish(py, draft, &on_finding)?;
             if !settled.has_types_of(&table) {
@@ -132,12 +151,14 @@ impl Query {
         let (decoding, options) = (self.payloads.decoding(), self.options.clone());
         let export = Export::new(&self.log, decoding, &self.filter, options, format, self.threads);
         let (mut export, mut file) = (export.map_err(value_error)?, py.detach(|| output.create())?);
-        work_in_turns(py, || {
+        let progress = Progress::new(export.total());
+        work_in_turns(py, &progress, || {
             let step = export.next().transpose().map_err(|error| match error {
                 ExportError::Read(error) => read_error(error),
                 other => value_error(other),
             });
             let Some(step) = step? else { return Ok(false) };
+            progress.set(step.progress);
             report(&on_finding, step.finding.as_ref())?;
             file.write(&step.bytes).map_err(output_error).map(|()| true)
         })?;
@@ -153,11 +174,18 @@ pub struct Table {
     table: Box<table::Table>,
     payloads: Payloads,
     threads: Threads,
+    /// The bytes that a scan passes over.
+    size: Option<u64>,
 }
 
 impl Table {
-    pub fn new(table: table::Table, payloads: Payloads, threads: Threads) -> Self {
-        Self { table: table.into(), payloads, threads }
+    pub fn new(
+        table: table::Table,
+        payloads: Payloads,
+        threads: Threads,
+        size: Option<u64>,
+    ) -> Self {
+        Self { table: table.into(), payloads, threads, size }
     }
 }
 
@@ -169,7 +197,12 @@ impl Table {
             columns.map_or(Ok((*self.table).clone()), |columns| self.table.select(&columns));
         let mut table = table.map_err(value_error)?;
         limit.into_iter().for_each(|limit| table.stop_soon_after(limit));
-        Ok(Self::new(table, self.payloads.clone(), self.threads))
+        Ok(Self::new(table, self.payloads.clone(), self.threads, self.size))
+    }
+
+    /// `None` where that would use up a stream.
+    fn glance(&self, py: Python<'_>) -> PyResult<Option<Glance>> {
+        self.size.map(|_| py.detach(|| display::glance((*self.table).clone()))).transpose()
     }
 
     fn empty(&self) -> Rows {
@@ -178,7 +211,7 @@ impl Table {
 
     /// Yields a chunk at a time.
     fn scan(&self) -> Scan {
-        Scan::new(self.table.read(&self.threads), self.empty())
+        Scan::new(self.table.read(&self.threads), self.empty(), self.size)
     }
 
     fn check_registries(&self) -> PyResult<()> {
@@ -187,7 +220,7 @@ impl Table {
 
     fn collect(&self, py: Python<'_>, on_finding: Py<PyAny>) -> PyResult<Rows> {
         let mut rows = self.empty();
-        rows.fill(py, &mut self.table.read(&self.threads), &on_finding, false)?;
+        rows.fill(py, &mut self.table.read(&self.threads), self.size, &on_finding, false)?;
         self.payloads.check_registries().map(|()| rows)
     }
 
@@ -198,15 +231,31 @@ impl Table {
         on_finding: Py<PyAny>,
     ) -> PyResult<Bound<'py, PyCapsule>> {
         let (mut steps, payloads) = (self.table.read(&self.threads), self.payloads.clone());
+        let (progress, asker) = (Progress::new(self.size), thread::current().id());
         stream_capsule(py, self.table.schema(), move || {
-            for step in &mut steps {
-                let step = step.map_err(|error| error.to_string())?;
-                report(&on_finding, step.finding.as_ref()).map_err(|error| error.to_string())?;
-                if step.output.rows.is_some() {
-                    return payloads.decoding().failure().map_or(Ok(step.output.rows), Err);
-                }
+            let mut rows = None;
+            let mut step = || {
+                let Some(step) = steps.next().transpose().map_err(read_error)? else {
+                    return Ok(false);
+                };
+                progress.set(step.progress);
+                report(&on_finding, step.finding.as_ref())?;
+                rows = step.output.rows;
+                PyResult::Ok(rows.is_none())
+            };
+            // A consumer's own threads get no signals, and it may hold the GIL while it waits for them.
+            let is_asker = thread::current().id() == asker;
+            let attached =
+                is_asker.then(|| Python::try_attach(|py| work_in_turns(py, &progress, &mut step)));
+            let result = attached.flatten().unwrap_or_else(|| {
+                while step()? {}
+                Ok(())
+            });
+            if rows.is_none() {
+                progress.hide();
             }
-            Ok(None)
+            result.map_err(|error| error.to_string())?;
+            payloads.decoding().failure().map_or(Ok(rows), Err)
         })
     }
 }
@@ -228,15 +277,17 @@ impl Rows {
         &mut self,
         py: Python<'_>,
         steps: &mut Stream<Step<Chunk>>,
+        size: Option<u64>,
         on_finding: &Py<PyAny>,
         stops_at_surprise: bool,
     ) -> PyResult<bool> {
-        let mut has_stopped = false;
-        work_in_turns(py, || {
+        let (mut has_stopped, progress) = (false, Progress::new(size));
+        work_in_turns(py, &progress, || {
             let Some(step) = steps.next().transpose().map_err(read_error)? else {
                 return Ok(false);
             };
             report(on_finding, step.finding.as_ref())?;
+            progress.set(step.progress);
             has_stopped = stops_at_surprise && step.output.is_surprising;
             self.chunks.extend(step.output.rows);
             Ok(!has_stopped)

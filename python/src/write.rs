@@ -10,21 +10,24 @@ use recordscope_core::source::ReadError;
 use recordscope_native::{OutputError, OutputFile};
 
 use crate::errors::{os_error, read_error};
+use crate::progress::Progress;
 use crate::scan::work_in_turns;
 
 /// Returns the bytes, unless they went to `output`. That is kept only if the result `is_good`.
 pub fn run<C: Iterator<Item = Result<Chunk, ReadError>> + Send>(
     py: Python<'_>,
+    progress: &Progress,
     chunks: &mut C,
     output: Option<Output>,
     is_good: impl FnOnce(&C) -> PyResult<bool>,
 ) -> PyResult<Vec<u8>> {
     let mut file = py.detach(|| output.map(|output| output.create()).transpose())?;
     let mut bytes = Vec::new();
-    work_in_turns(py, || {
+    work_in_turns(py, progress, || {
         let Some(chunk) = chunks.next().transpose().map_err(read_error)? else {
             return Ok(false);
         };
+        progress.set(chunk.progress);
         match &mut file {
             Some(file) => file.write(&chunk.bytes).map_err(output_error)?,
             None => bytes.extend_from_slice(&chunk.bytes),

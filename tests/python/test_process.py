@@ -53,20 +53,36 @@ def test_other_threads_run_while_the_core_works(work):
 
 
 @posix
-@pytest.mark.parametrize("call", ["inspect()", "records(key='absent').__next__()"])
+@pytest.mark.parametrize(
+    "call",
+    [
+        "log.inspect()",
+        "next(log.records(key='absent'))",
+        "log.to_arrow(key='absent')",
+        "log.to_arrow(key='absent', decode=False)",
+        "log.table(key='absent').__arrow_c_schema__()",
+        "pyarrow.table(log.table(key='absent', decode=False))",
+        "log.export(sys.argv[1] + '/out/rows.parquet', key='absent')",
+        "log.export(sys.argv[1] + '/out/rows.csv', key='absent')",
+        "log.verify()",
+    ],
+)
 def test_ctrl_c_stops_long_work(call, tmp_path):
     # A million batches, which would take far longer than `run` waits.
     (tmp_path / "0.log").write_bytes(slow_data(1000))
     for number in range(1, 1000):
         (tmp_path / f"{number}.log").symlink_to("0.log")
+    (tmp_path / "out").mkdir()
     program = f"""
-import signal, sys, recordscope
+import signal, sys, pyarrow, recordscope
 log = recordscope.open(sys.argv[1], on_error="skip")
 signal.signal(signal.SIGALRM, signal.default_int_handler)
 signal.setitimer(signal.ITIMER_REAL, 0.2)
-log.{call}
+{call}
 """
-    assert corpus.run([sys.executable, "-c", program], tmp_path).stderr.endswith(b"Interrupt\n")
+    errors = corpus.run([sys.executable, "-c", program], tmp_path).stderr
+    assert b"KeyboardInterrupt" in errors.splitlines()[-1]
+    assert not list((tmp_path / "out").iterdir())
 
 
 @pytest.mark.parametrize(

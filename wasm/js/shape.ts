@@ -12,6 +12,8 @@ export interface Shape {
   times: Bar[];
   /** The data records by the bytes of their key, value and headers, in bars that double in width. */
   sizes: Bar[];
+  /** The records by codec, in the order that the codecs are met. */
+  codecs: [string, number][];
   schema_ids: SchemaUse[];
 }
 

@@ -12,6 +12,7 @@ use serde::Serialize;
 pub use histogram::Bar;
 pub use strip::Stretch;
 
+use crate::codec::Compression;
 use crate::input::Log;
 use crate::limits::MAX_PAYLOAD_GROUPS;
 use crate::payload::{Part, SchemaId};
@@ -31,6 +32,8 @@ pub struct Shape {
     pub times: Vec<Bar>,
     /// The data records by the bytes of their key, value and headers, in bars that double in width.
     pub sizes: Vec<Bar>,
+    /// The records by codec, in the order that the codecs are met.
+    pub codecs: Vec<(Compression, u64)>,
     /// The ids that frames name, keys before values.
     pub schema_ids: Vec<SchemaUse>,
 }
@@ -84,6 +87,7 @@ pub struct Shaping {
     strip: Strip,
     times: Timeline,
     sizes: BTreeMap<u32, u64>,
+    codecs: Vec<(Compression, u64)>,
     schema_ids: Vec<SchemaUse>,
 }
 
@@ -96,6 +100,7 @@ impl Shaping {
             strip: Strip::default(),
             times: Timeline::default(),
             sizes: BTreeMap::new(),
+            codecs: Vec::new(),
             schema_ids: Vec::new(),
         }
     }
@@ -108,6 +113,7 @@ impl Shaping {
             strip: self.strip.stretches().to_vec(),
             times: self.times.bars(),
             sizes: self.sizes.iter().map(|(&bits, &records)| Bar::of_bits(bits, records)).collect(),
+            codecs: self.codecs.clone(),
             schema_ids: [keys, values].concat(),
         }
     }
@@ -128,7 +134,10 @@ impl Shaping {
             last_offset: sample.last_offset,
             max_timestamp: sample.times.iter().map(|&(time, _)| time).max(),
         });
-        sample.batches.into_iter().for_each(|batch| self.strip.add(batch, &origin));
+        for batch in sample.batches {
+            batch.codecs.iter().for_each(|&codec| self.add_codec_use(codec, batch.records));
+            self.strip.add(batch, &origin);
+        }
         if let Some(damage) = finding.as_ref().and_then(Stretch::of_damage) {
             self.strip.add(damage, &origin);
         }
@@ -138,6 +147,13 @@ impl Shaping {
         }
         sample.schema_ids.into_iter().for_each(|run| self.add_schema_use(run));
         Advance { progress, block }
+    }
+
+    fn add_codec_use(&mut self, codec: Compression, records: u64) {
+        match self.codecs.iter_mut().find(|(known, _)| *known == codec) {
+            Some((_, sum)) => *sum += records,
+            None => self.codecs.push((codec, records)),
+        }
     }
 
     fn add_schema_use(&mut self, mut run: SchemaUse) {
