@@ -11,7 +11,7 @@ from typing import Any
 
 import pyarrow as pa  # type: ignore[import-untyped,unused-ignore]
 from pyspark.sql.datasource import DataSource, DataSourceReader, InputPartition
-from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
+from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
 from .. import _filters, _log
@@ -77,17 +77,19 @@ class RecordscopeDataSource(DataSource):
         return from_arrow_schema(columns, prefer_timestamp_ntz=True)
 
     def reader(self, schema: StructType) -> DataSourceReader:
-        for name in schema.fieldNames():
-            if name not in self._plan.names:
-                known = ", ".join(self._plan.names)
-                raise ValueError(f"there is no column {name!r}; with these options: {known}")
-        return _Reader(self._plan, schema)
+        """A schema that the user gives may leave columns out, but not change them."""
+        ours = [column.simpleString() for column in self.schema()]
+        for column in schema:
+            if column.simpleString() not in ours:
+                known = ", ".join(ours)
+                raise ValueError(f"there is no column {column.simpleString()}; there are {known}")
+        return _Reader(self._plan, schema.fieldNames())
 
 
 class _Reader(DataSourceReader):
-    def __init__(self, plan: _Plan, schema: StructType) -> None:
+    def __init__(self, plan: _Plan, names: list[str]) -> None:
         self._plan = plan
-        self._schema = to_arrow_schema(schema)
+        self._names = names
 
     def partitions(self) -> list[_Split]:
         options, listing = self._plan.options, self._plan.listing
@@ -97,15 +99,14 @@ class _Reader(DataSourceReader):
 
     def read(self, partition: InputPartition) -> Iterator[Any]:
         assert isinstance(partition, _Split)
-        names = self._schema.names
         table = self._log_of(partition).table(
             schema=self._plan.types,
-            columns=[_columns.OURS[name] for name in names],
+            columns=[_columns.OURS[name] for name in self._names],
             decode=self._plan.decodes,
             **self._plan.options.filters,
         )
         for rows in pa.RecordBatchReader.from_stream(table):
-            yield _columns.for_spark(rows, names).cast(self._schema)
+            yield _columns.for_spark(rows, self._names)
 
     def _log_of(self, split: _Split) -> _log.Log:
         listing = self._plan.listing
