@@ -63,7 +63,7 @@ export function parseTime(text: string): bigint {
 
 /** The bytes of an input that is a lone payload or a message, without the layers around them. */
 export function payloadOf(log: Log): Uint8Array | undefined {
-  return log.with({}).input.held?.payload();
+  return log.payload;
 }
 
 /** Explains an input that is a lone payload, and the damage that copying has done to it. */

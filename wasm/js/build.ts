@@ -20,11 +20,12 @@ import {
   time,
 } from "./options.js";
 import { collect } from "./output.js";
-import type { BatchHeader, Compression, Finding, Magic } from "./types.js";
+import type { BatchHeader, Compression, Finding, Magic, Place } from "./types.js";
 
-export interface NewRecord {
+/** Where it was read, it may say so; that is not written. */
+export interface NewRecord extends Partial<Place> {
   /** By default the one after the record before, starting at 0. */
-  offset?: bigint | number;
+  offset?: bigint | number | null;
   timestamp?: Date | bigint | number;
   key?: Bytes | null;
   value?: Bytes | null;
@@ -36,7 +37,7 @@ export interface NewRecord {
 }
 
 /** `position`, `size`, `crc`, `crc_valid` and `record_count` are worked out again. */
-export type NewBatch = { records: Iterable<NewRecord> } & {
+export type NewBatch = { records: Iterable<NewRecord>; offsets_known?: false } & Partial<Place> & {
   [Name in keyof BatchHeader]?:
     | BatchHeader[Name]
     | (bigint extends BatchHeader[Name] ? number : never);
@@ -97,14 +98,28 @@ const control: Check<unknown> = (given, name) => {
   return checkFields({ producer_id, producer_epoch, coordinator_epoch }, checks, name);
 };
 
+const PLACE_CHECKS = {
+  topic: ignored,
+  partition: ignored,
+  api: ignored,
+  api_version: ignored,
+  client_id: ignored,
+  correlation_id: ignored,
+  topic_id: ignored,
+  connection: ignored,
+  frame: ignored,
+  time: ignored,
+} satisfies Record<keyof Place, Check<unknown>>;
+
 const RECORD_CHECKS = {
-  offset: int64,
+  offset: nullable(int64),
   timestamp: time,
   key: nullableBytes,
   value: nullableBytes,
   headers: headerList,
   marker: oneOf("commit", "abort"),
   control,
+  ...PLACE_CHECKS,
 } satisfies Record<keyof NewRecord, Check<unknown>>;
 
 const records: Check<unknown> = (given, name) =>
@@ -133,4 +148,6 @@ const BATCH_CHECKS = {
   crc: ignored,
   crc_valid: ignored,
   record_count: ignored,
+  offsets_known: ignored,
+  ...PLACE_CHECKS,
 } satisfies Record<keyof NewBatch, Check<unknown>>;

@@ -45,6 +45,22 @@ export interface CallPartition {
   records_size: number;
 }
 
+/** A request or a response by itself. */
+export interface Message {
+  start: number;
+  end: number;
+  starts_with: "size" | "header" | "body";
+  direction: "request" | "response";
+  api: string;
+  /** The lowest and the highest that it can be: a response does not say. */
+  api_version: number;
+  max_api_version: number;
+  correlation_id: number | null;
+  client_id: string | null;
+  /** The names of a response's errors. */
+  errors: string[];
+}
+
 export interface Traffic {
   packets: number;
   connections: number;

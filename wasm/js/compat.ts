@@ -1,11 +1,11 @@
 import type { Lost } from "./convert.js";
 import { fullEngine, withPlainCounts } from "./engine.js";
-import { type Data, READ_CHECKS, type ReadOptions } from "./input.js";
+import { RECOGNISE_CHECKS, type RecogniseOptions, type Source } from "./recognise.js";
 import { inputOf, type Log } from "./log.js";
 import { type Check, checkOptions, count, int64, integer, object, string } from "./options.js";
 import type { Finding, Magic } from "./types.js";
 
-export interface CompatOptions extends ReadOptions {
+export interface CompatOptions extends RecogniseOptions {
   /** The broker's release, from `"0.8"` to `"4.x"`. The patch number matters. */
   broker?: string;
   /** The Kafka release that the consumer is from. */
@@ -67,17 +67,17 @@ const topicConfig: Check<[string, string][]> = (given, option) =>
 
 /** What a client gets when it fetches this data from a broker. */
 export function compat(
-  data: Data | Log,
+  data: Source | Log,
   options: CompatOptions & { broker: string } & ({ client: string } | { fetchVersion: number }),
 ): CompatAnswer;
 /** Without a broker or without a client: the matrix over all of them. */
 export function compat(
-  data: Data | Log,
+  data: Source | Log,
   options?: CompatOptions &
     ({ broker?: undefined } | { client?: undefined; fetchVersion?: undefined }),
 ): CompatMatrix;
-export function compat(data: Data | Log, options?: CompatOptions): CompatAnswer | CompatMatrix;
-export function compat(data: Data | Log, options?: CompatOptions): CompatAnswer | CompatMatrix {
+export function compat(data: Source | Log, options?: CompatOptions): CompatAnswer | CompatMatrix;
+export function compat(data: Source | Log, options?: CompatOptions): CompatAnswer | CompatMatrix {
   const checked = checkOptions(options, {
     broker: string,
     client: string,
@@ -85,7 +85,7 @@ export function compat(data: Data | Log, options?: CompatOptions): CompatAnswer 
     topicConfig,
     fetchOffset: int64,
     maxBytes: count,
-    ...READ_CHECKS,
+    ...RECOGNISE_CHECKS,
   });
   if (checked.client !== undefined && checked.fetchVersion !== undefined) {
     throw new TypeError("give `client` or `fetchVersion`, not both");

@@ -1,7 +1,6 @@
 import { fullEngine, withPlainCounts } from "./engine.js";
 import { RefusalError } from "./errors.js";
-import { FILTER_CHECKS, type Filters } from "./filters.js";
-import type { Data } from "./input.js";
+import { FILTER_CHECKS, type Filters, VIEW_CHECKS, type View } from "./filters.js";
 import { inputOf, type Log, SCAN_CHECKS, type ScanOptions } from "./log.js";
 import {
   boolean,
@@ -15,6 +14,7 @@ import {
   time,
 } from "./options.js";
 import { collect, type OutputOptions } from "./output.js";
+import type { Source } from "./recognise.js";
 import type { Compression, Finding, Magic } from "./types.js";
 
 interface RewriteOptions extends ScanOptions, OutputOptions {
@@ -22,7 +22,7 @@ interface RewriteOptions extends ScanOptions, OutputOptions {
   onReport?: (report: ConvertReport) => void;
 }
 
-export interface ConvertOptions extends RewriteOptions {
+export interface ConvertOptions extends RewriteOptions, View {
   /** As on a broker, magic 1 leaves magic 0 as it is; magic 2 converts everything. */
   magic?: Magic;
   /** Going down, leave out the records before this offset, but only from uncompressed batches. */
@@ -72,7 +72,7 @@ export interface Lost {
 const REWRITE_CHECKS = { ...SCAN_CHECKS, onReport: callback, onChunk: callback };
 
 /** Converts to another magic or codec, as a broker does. Throws a `RefusalError` where it cannot. */
-export function convert(data: Data | Log, options: ConvertOptions): Uint8Array<ArrayBuffer> {
+export function convert(data: Source | Log, options: ConvertOptions): Uint8Array<ArrayBuffer> {
   const checked = checkOptions(options, {
     magic,
     fetchOffset: int64,
@@ -81,18 +81,21 @@ export function convert(data: Data | Log, options: ConvertOptions): Uint8Array<A
     assignOffsetsFrom: offset,
     logAppendTime: time,
     leaderEpoch: integer(-1, 2 ** 31 - 1),
+    ...VIEW_CHECKS,
     ...REWRITE_CHECKS,
   });
-  return rewrite(data, checked, { control: true }, checked);
+  const { topic, partition, isolation, includeDeleted } = checked;
+  const filters = { topic, partition, isolation, includeDeleted, control: true };
+  return rewrite(data, checked, filters, checked);
 }
 
 /** A valid segment with only the selected records, which keep their offsets. */
-export function cut(data: Data | Log, options?: CutOptions): Uint8Array<ArrayBuffer> {
+export function cut(data: Source | Log, options?: CutOptions): Uint8Array<ArrayBuffer> {
   const checked = checkOptions(options, { ...FILTER_CHECKS, redact: boolean, ...REWRITE_CHECKS });
   return rewrite(data, checked, checked, { redact: checked.redact });
 }
 
-function rewrite(data: Data | Log, options: RewriteOptions, filters: object, changes: object) {
+function rewrite(data: Source | Log, options: RewriteOptions, filters: object, changes: object) {
   const settings = { ...changes, skipDamage: options.onError === "skip" };
   return collect((onChunk) => {
     const report: ConvertReport = fullEngine("convert").convert(

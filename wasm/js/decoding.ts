@@ -3,6 +3,7 @@
 import type { Decoder } from "../generated/engine.js";
 import { fullEngine } from "./engine.js";
 import {
+  asBytes,
   boolean,
   type Check,
   type Checked,
@@ -11,6 +12,7 @@ import {
   type NewHeaders,
   oneOf,
   string,
+  strings,
   wrongType,
 } from "./options.js";
 import type { Part, SchemaId } from "./payload-types.js";
@@ -19,9 +21,9 @@ import { type SchemaSource, Schemas } from "./schemas.js";
 export interface DecodeOptions {
   /** Anything but a `Schemas` is compiled again in every call. */
   schemas?: Schemas | SchemaSource;
-  /** It leads to the subjects, and so to what the data should be. */
+  /** It leads to the subjects, and so to what the data should be. Among several topics, it selects. */
   topic?: string;
-  /** Only for records and suggested commands to name. */
+  /** For records and suggested commands to name. Among several partitions, it selects. */
   partition?: number;
   /** The `name` or id, among `schemas`, of the schema for keys with no id or an unknown one. */
   keySchema?: string | number | bigint;
@@ -39,9 +41,13 @@ export interface DecodeOptions {
   validate?: boolean;
   /** Show Debezium's dates and times as such, and not as numbers. */
   debeziumTimes?: boolean;
+  /** Show SASL credentials, delegation tokens and sensitive settings. */
+  showSecrets?: boolean;
 }
 
 export interface PayloadOptions extends DecodeOptions {
+  /** For pasted text: what its outermost layers are, such as `"hex"`. */
+  as?: string | readonly string[];
   /** Those of the payload's record, which may hold its id. */
   headers?: NewHeaders;
 }
@@ -70,13 +76,23 @@ export const DECODE_CHECKS = {
   part: oneOf("key", "value"),
   validate,
   debeziumTimes: boolean,
+  showSecrets: boolean,
 } satisfies Record<keyof DecodeOptions, Check<unknown>>;
 
 /** @internal */
-export const PAYLOAD_CHECKS = { ...DECODE_CHECKS, headers: headerList };
+export const PAYLOAD_CHECKS = { ...DECODE_CHECKS, headers: headerList, as: strings };
 
 /** @internal */
 export type Choices = Checked<typeof PAYLOAD_CHECKS>;
+
+/** @internal A payload that is not text, and so has no layers to take off. */
+export function ownBytes(payload: unknown, choices: Choices, name: string): Uint8Array | null {
+  if (choices.as?.some((form) => form !== "payload")) {
+    throw new TypeError("bytes are always the key or value itself; give pasted text as a string");
+  }
+  if (payload === null) return null;
+  return asBytes(payload) ?? wrongType(name, "a payload's bytes or pasted text", payload);
+}
 
 /** @internal Checked options, from which the engine's decoder is made for each call. */
 export class Setup {
@@ -102,6 +118,10 @@ export class Setup {
 
   with(changes: Choices): Setup {
     return new Setup({ ...this.#choices, ...changes });
+  }
+
+  withDefaults(defaults: Choices): Setup {
+    return new Setup({ ...defaults, ...this.#choices });
   }
 
   use<T>(work: (decoder: Decoder) => T): T {

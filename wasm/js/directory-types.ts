@@ -1,5 +1,6 @@
 /** What is said about a broker's files. Fields are named as in the command line's JSON. */
 
+import type { Watched } from "./log.js";
 import type { Finding } from "./types.js";
 
 export interface PartitionSummary {
@@ -15,6 +16,11 @@ export interface PartitionSummary {
   size: number;
   /** The files in it that a broker would not load. */
   leftovers: string[];
+}
+
+export interface VerifyOptions extends Watched<VerifyReport> {
+  /** The `node.id` or `broker.id` in the broker's configuration. */
+  nodeId?: number;
 }
 
 export interface VerifyReport {

@@ -57,7 +57,7 @@ export function fullEngine(feature: string): typeof full {
 }
 
 const EXACT_FIELD =
-  /^(\d+|(producer_)?id|(?!records_)\w*(offset|timestamp)|from|(truncate_)?to|earliest|latest|high_watermark|first_difference)$/;
+  /^(\d+|(producer_)?id|(?!records_)\w*(offset|timestamp)|from|(truncate_)?to|earliest|latest|high_watermark|first_difference|fallback|held_back_by)$/;
 
 /** Keeps offsets, their ranges, timestamps and ids exact, and makes counts, sizes and positions plain numbers. */
 export function withPlainCounts<T>(value: T, isAllCounts = false): T {

@@ -1,7 +1,23 @@
-import { boolean, bytes, type Check, count, int64, object, string, time } from "./options.js";
+import { boolean, bytes, type Check, count, int64, integer, object, oneOf, string, time } from "./options.js";
+
+/** `read_committed` leaves out aborted records, and all from the last stable offset on. */
+export type Isolation = "read_uncommitted" | "read_committed";
+
+/** Selects within a folder, an archive or a capture. */
+export interface PartitionChoice {
+  topic?: string;
+  partition?: number;
+}
+
+/** Which records count at all. */
+export interface View extends PartitionChoice {
+  isolation?: Isolation;
+  /** Also a partition's records from before its log start offset. */
+  includeDeleted?: boolean;
+}
 
 /** Conditions that must all hold. Bounds are inclusive. */
-export interface Filters {
+export interface Filters extends View {
   fromOffset?: bigint | number;
   toOffset?: bigint | number;
   /** A date, or milliseconds since 1970. Records without a timestamp never match. */
@@ -30,7 +46,16 @@ const headers: Check<[string, Uint8Array | null][]> = (given, option) =>
     value === true ? null : bytes(value, `${option}.${name}`),
   ]);
 
+export const PARTITION_CHECKS = { topic: string, partition: integer(0, 2 ** 31 - 1) };
+
+export const VIEW_CHECKS = {
+  ...PARTITION_CHECKS,
+  isolation: oneOf("read_uncommitted", "read_committed"),
+  includeDeleted: boolean,
+} satisfies Record<keyof View, Check<unknown>>;
+
 export const FILTER_CHECKS = {
+  ...VIEW_CHECKS,
   fromOffset: int64,
   toOffset: int64,
   since: time,

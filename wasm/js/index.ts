@@ -6,14 +6,16 @@ export { csv } from "./csv.js";
 export type { DecodeOptions, PayloadOptions } from "./decoding.js";
 export * from "./directory.js";
 export type * from "./directory-types.js";
+export * from "./dump-log.js";
 export { init, initSync } from "./engine.js";
 export { DataError, RefusalError } from "./errors.js";
-export type { Filters } from "./filters.js";
-export type { Data, ReadOptions } from "./input.js";
+export type { Filters, Isolation, PartitionChoice, View } from "./filters.js";
+export type { Data, LazyData, ReadOptions } from "./input.js";
 export { type Log, type OpenOptions, open, type ScanOptions, type Watched } from "./log.js";
+export type * from "./partition-types.js";
 export type * from "./payload-types.js";
 export { decode, explain } from "./payloads.js";
-export type { FolderFile, Identity } from "./recognise.js";
+export type { FolderFile, Identity, RecogniseOptions, Source } from "./recognise.js";
 export * from "./reframe.js";
 export {
   type RegistrySchema,

@@ -4,7 +4,16 @@ import type { Held } from "../generated/engine.js";
 import { asBytes, boolean, type Check, count, string, wrongType } from "./options.js";
 
 /** The contents of one file. A `File` or `Blob` can be read only inside a worker. */
-export type Data = Uint8Array | ArrayBuffer | Blob;
+export type Data = Uint8Array | ArrayBuffer | Blob | LazyData;
+
+/** Bytes that are fetched only when they are needed, such as those of a file on disk. */
+export interface LazyData {
+  readonly size: number;
+  /** Copies bytes at `position` to the start of `into`, and returns how many: 0 only at the end. */
+  read(position: number, into: Uint8Array): number;
+  /** Asked before each scan, since a running broker deletes files. */
+  exists?(): boolean;
+}
 
 export interface ReadOptions {
   /** What findings call the input. A `File` brings its own. */
@@ -27,6 +36,8 @@ export const READ_CHECKS = {
 /** What `../src/input.rs` reads. */
 export interface Input {
   name: string | undefined;
+  /** The name of the folder that a lone file lies in. */
+  folder?: string;
   topic?: string;
   partition?: number;
   /** When its file was last written. */
@@ -39,6 +50,7 @@ export interface Input {
   ignoreCrc: boolean;
   /** Copies some of the bytes at `position`, and returns how many. */
   read(position: number, into: Uint8Array): number;
+  exists(): boolean;
   /** Anything but plain batches is read from here instead. */
   held?: Held;
   copyHeld(): Held | undefined;
@@ -56,41 +68,45 @@ declare const FileReaderSync:
   | undefined;
 
 export function toInput(data: Data, options: ReadOptions): Input {
-  const { size, name, from } = data instanceof Blob ? blobSource(data) : memorySource(data);
+  const source = sourceOf(data);
+  const { size } = source;
   const start = options.startPosition ?? 0;
   if (start > size)
     throw new RangeError(`\`startPosition\` is ${start}, but there are ${size} bytes`);
   return {
-    name: options.name ?? name,
+    name: options.name ?? (data instanceof Blob ? (data as File).name : undefined),
     start,
     end: size,
     maxBatchSize: options.maxBatchSize,
     ignoreCrc: options.ignoreCrc ?? false,
-    read(position, into) {
-      const bytes = from(position).subarray(0, into.length);
-      into.set(bytes);
-      return bytes.length;
-    },
+    read: (position, into) => source.read(position, into),
+    exists: () => source.exists?.() ?? true,
     copyHeld() {
       return this.held?.copy();
     },
   };
 }
 
-interface Source {
-  size: number;
-  name?: string;
-  /** Some of the bytes from `position` on. */
-  from(position: number): Uint8Array;
+function sourceOf(data: unknown): LazyData {
+  if (data instanceof Blob) return blobSource(data);
+  const bytes = asBytes(data);
+  if (bytes) return copying(bytes.length, (position) => bytes.subarray(position));
+  const lazy = data as LazyData | null | undefined;
+  if (typeof lazy?.read === "function" && Number.isSafeInteger(lazy.size)) return lazy;
+  return wrongType("data", "bytes, a Blob, pasted text or a list of files", data);
 }
 
-function memorySource(data: unknown): Source {
-  const wanted = "a Uint8Array, an ArrayBuffer or a Blob (read a file by its path first)";
-  const bytes = asBytes(data) ?? wrongType("data", wanted, data);
-  return { size: bytes.length, from: (position) => bytes.subarray(position) };
+/** `from` gives some of the bytes from a position on. */
+function copying(size: number, from: (position: number) => Uint8Array): LazyData {
+  function read(position: number, into: Uint8Array): number {
+    const bytes = from(position).subarray(0, into.length);
+    into.set(bytes);
+    return bytes.length;
+  }
+  return { size, read };
 }
 
-function blobSource(blob: Blob & { name?: string }): Source {
+function blobSource(blob: Blob): LazyData {
   if (typeof FileReaderSync === "undefined") {
     throw new TypeError(
       "a File or Blob can be read only inside a worker; here, pass `await blob.arrayBuffer()`",
@@ -113,5 +129,5 @@ function blobSource(blob: Blob & { name?: string }): Source {
     }
     return kept.block.subarray(position - kept.start);
   }
-  return { size: blob.size, name: blob.name, from };
+  return copying(blob.size, from);
 }

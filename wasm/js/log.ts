@@ -1,24 +1,25 @@
-import type { Held } from "../generated/engine.js";
+import type { Decoder, Held } from "../generated/engine.js";
+import { batchesOf, type Listed } from "./batches.js";
 import type { Request, RequestOptions } from "./capture.js";
 import { type Choices, DECODE_CHECKS, type DecodeOptions, Setup } from "./decoding.js";
-import type { GroupsOptions, GroupsReport, VerifyReport } from "./directory-types.js";
+import type { GroupsOptions, GroupsReport, VerifyOptions, VerifyReport } from "./directory-types.js";
 import { engine, fullEngine, withPlainCounts } from "./engine.js";
 import { fieldsOf } from "./fields.js";
-import { FILTER_CHECKS, type Filters } from "./filters.js";
-import { type Data, type Input, READ_CHECKS, toInput } from "./input.js";
-import {
-  boolean,
-  callback,
-  checkOptions,
-  count,
-  integer,
-  oneOf,
-  string,
-  strings,
-  translating,
-} from "./options.js";
+import { FILTER_CHECKS, type Filters, PARTITION_CHECKS, type PartitionChoice } from "./filters.js";
+import { type Input, toInput } from "./input.js";
+import { boolean, callback, checkOptions, count, oneOf, translating } from "./options.js";
+import type {
+  EpochReport,
+  EpochsOptions,
+  OffsetAnswer,
+  OffsetsBefore,
+  OffsetsBeforeOptions,
+  OffsetsOptions,
+  TransactionReport,
+} from "./partition-types.js";
 import type { DecodedRecord } from "./payload-types.js";
-import { type FolderFile, type Identity, type RecogniseOptions, recognise } from "./recognise.js";
+import { epochsOf, groupsOf, offsetsOf, transactionsOf, verifyAll } from "./questions.js";
+import { type Identity, RECOGNISE_CHECKS, type RecogniseOptions, recognise, type Source } from "./recognise.js";
 import { decodedRecordsOf, recordsOf } from "./records.js";
 import { itemsOfScan } from "./scan.js";
 import { type Block, parseBlock, parseShape, type Shape } from "./shape.js";
@@ -37,13 +38,13 @@ export interface Watched<Answer> {
 export interface OpenOptions extends ScanOptions, DecodeOptions {}
 
 /** @internal */
-export const SCAN_CHECKS = { ...READ_CHECKS, as: strings, onError: oneOf("throw", "skip") };
+export const SCAN_CHECKS = { ...RECOGNISE_CHECKS, onError: oneOf("throw", "skip") };
 
 /**
  * Opens anything: batches, pasted text, an archive, a capture, or the files of a folder. It reads
  * only enough to tell which, and nothing needs closing.
  */
-export function open(data: Data | readonly FolderFile[], options?: OpenOptions): Log {
+export function open(data: Source, options?: OpenOptions): Log {
   engine();
   const checked = checkOptions(options, { ...SCAN_CHECKS, ...DECODE_CHECKS });
   const setup = Setup.forLog(checked);
@@ -51,7 +52,7 @@ export function open(data: Data | readonly FolderFile[], options?: OpenOptions):
 }
 
 /** @internal The input of a function that takes data or an opened log. */
-export function inputOf(source: Data | Log, options: RecogniseOptions): Input {
+export function inputOf(source: Source | Log, options: RecogniseOptions): Input {
   return source instanceof Log ? source.with({}).input : recognise(source, options);
 }
 
@@ -83,12 +84,18 @@ export class Log {
     return held?.identity() ?? { kind: "batches", ...plain };
   }
 
+  /** The bytes of a lone key or value, without the layers around them. Else undefined. */
+  get payload(): Uint8Array | undefined {
+    return this.#input.held?.payload();
+  }
+
   /** One log for each partition of a folder. Anything else gives itself. */
-  partitions(): Log[] {
-    if (!this.#input.held) return [this];
+  partitions(choice?: PartitionChoice): Log[] {
+    const { topic, partition, held } = this.with(checkOptions(choice, PARTITION_CHECKS)).input;
+    if (!held) return [this];
     fullEngine("partitions");
-    const logOf = (held: Held) => new Log({ ...this.#input, held }, this.#onError, this.#setup);
-    return this.#input.held.partitions().map(logOf);
+    const logOf = (held: Held) => new Log({ ...this.#input, topic, partition, held }, this.#onError, this.#setup);
+    return held.partitions({ topic, partition }).map(logOf);
   }
 
   /** The records that `filters` select, in order. */
@@ -108,24 +115,18 @@ export class Log {
   batches(filters?: Filters): IterableIterator<Batch> {
     const checked = checkOptions(filters, FILTER_CHECKS);
     const start = () => engine().batches(this.#input, checked);
-    const read = (
-      { file, position, size, record_count, last_offset }: BatchHeader,
-      bytes?: Uint8Array,
-    ) => {
-      if (bytes) return [...this.#records(toInput(bytes, {}), { control: true })];
+    const read = ({ file, position, size, record_count, last_offset }: BatchHeader) => {
       const input = { ...this.#input, file, start: position, end: position + size };
       // What the engine holds has no end to set.
       const bounds = input.held && { limit: record_count, toOffset: last_offset };
-      return [...this.#records(input, { control: true, ...bounds })];
+      return this.#records(input, { control: true, includeDeleted: true, ...bounds });
     };
-    const batchesOf = (headers: (BatchHeader & { bytes?: Uint8Array })[]) =>
-      headers.map(({ bytes, ...header }) => LazyBatch.of(header, () => read(header, bytes)));
-    return itemsOfScan(start, batchesOf, this.#onError);
+    return itemsOfScan(start, (listed: Listed[]) => batchesOf(listed, read), this.#onError);
   }
 
   /** Everything that is wrong with the input. The first use checks all of it. */
   get findings(): Finding[] {
-    this.#findings ??= withPlainCounts<Finding[]>(engine().findings(this.#input));
+    this.#findings ??= this.#fileReport()?.findings ?? withPlainCounts<Finding[]>(engine().findings(this.#input));
     return this.#findings;
   }
 
@@ -134,7 +135,7 @@ export class Log {
     const checks = { ...FILTER_CHECKS, onProgress: callback, onPartial: callback };
     const { onProgress, onPartial, ...filters } = checkOptions(options, checks);
     const watcher = translating(onPartial, withPlainCounts);
-    return withPlainCounts(engine().inspect(this.#input, filters, onProgress, watcher));
+    return this.#fileReport() ?? withPlainCounts(engine().inspect(this.#input, filters, onProgress, watcher));
   }
 
   /** Codecs, epochs, transactions and damage from end to end; times, sizes and schema ids. */
@@ -148,23 +149,32 @@ export class Log {
     return parseShape(engine().shape(this.#input, filters, ...watchers));
   }
 
-  /** Checks batches, indexes, epochs and checkpoints. `nodeId` is the broker's configured one. */
-  verify(options?: { nodeId?: number } & Watched<VerifyReport>): VerifyReport {
-    const checks = { nodeId: integer(0, 2 ** 31 - 1), onPartial: callback };
-    const { nodeId, onPartial } = checkOptions(options, checks);
-    const watcher = translating(onPartial, withPlainCounts);
-    return withPlainCounts(fullEngine("verify").verify(this.#input, nodeId, watcher));
+  /** Checks batches, indexes, epochs and checkpoints, and says what would stop a broker. */
+  verify(options?: VerifyOptions): VerifyReport {
+    return verifyAll([this.#input], options);
   }
 
   /** The consumer groups of a broker's directory, with their commits and lag. */
   groups(options?: GroupsOptions): GroupsReport {
-    const checked = checkOptions(options, {
-      groups: strings,
-      topic: string,
-      quick: boolean,
-      history: boolean,
-    });
-    return withPlainCounts(fullEngine("groups").groups(this.#input, checked));
+    return groupsOf([this.#input], options);
+  }
+
+  /** The first offset at or after a time, as a broker answers ListOffsets. */
+  offsets(options: OffsetsOptions): OffsetAnswer;
+  /** The answer of the old `getOffsetsBefore`, which goes by the segments' modification times. */
+  offsets(options: OffsetsBeforeOptions): OffsetsBefore;
+  offsets(options: unknown): OffsetAnswer | OffsetsBefore {
+    return offsetsOf(this.#input, options);
+  }
+
+  /** A partition's leader epochs, with their checkpoint checked against the batches. */
+  epochs(options?: EpochsOptions): EpochReport {
+    return epochsOf(this.#input, options);
+  }
+
+  /** A partition's transactions and producers, and what holds `read_committed` consumers back. */
+  transactions(choice?: PartitionChoice): TransactionReport {
+    return transactionsOf(this.#input, choice);
   }
 
   /** The requests in a capture, each with what its response says. */
@@ -196,35 +206,29 @@ export class Log {
     if (at !== undefined && !this.#input.held && (at < start || at >= end)) {
       throw new RangeError(`\`at\` is ${at}, but the bytes run from ${start} to before ${end}`);
     }
-    const scan = () =>
-      this.#setup.use((decoder) =>
-        frame === undefined
-          ? engine().fields(this.#input, decoder, at)
-          : fullEngine("frame").frame_fields(this.#input, decoder, frame, at),
-      );
-    return itemsOfScan(scan, fieldsOf, "skip");
+    const { held } = this.#input;
+    const { kind } = this.identity;
+    if (held && (kind === "payload" || kind === "message")) {
+      return fieldsOf(this.#setup.use((decoder) => engine().lone_fields(held, decoder))).values();
+    }
+    const scan = (decoder: Decoder) => {
+      if (held && kind === "file") return fullEngine("bytes").file_fields(held, at);
+      return frame === undefined
+        ? engine().fields(this.#input, decoder, at)
+        : fullEngine("frame").frame_fields(this.#input, decoder, frame, at);
+    };
+    return itemsOfScan(() => this.#setup.use(scan), fieldsOf, "skip");
+  }
+
+  /** It has every field of a segment's report, so that callers need not tell the two apart. */
+  #fileReport(): Report | undefined {
+    const { held } = this.#input;
+    if (!held || this.identity.kind !== "file") return undefined;
+    const empty = engine().inspect(toInput(new Uint8Array(), {}), {}, undefined, undefined);
+    return withPlainCounts({ ...empty, form: this.identity.form, ...held.file_report() });
   }
 
   #records(input: Input, filters: object): IterableIterator<LogRecord> {
     return itemsOfScan(() => engine().records(input, filters), recordsOf, this.#onError);
-  }
-}
-
-/** A header's fields, and `records` read on first use. */
-class LazyBatch {
-  readonly #read: () => LogRecord[];
-  #records: LogRecord[] | undefined;
-
-  static of(header: BatchHeader, read: () => LogRecord[]): Batch {
-    return Object.assign(new LazyBatch(read), header);
-  }
-
-  private constructor(read: () => LogRecord[]) {
-    this.#read = read;
-  }
-
-  get records(): LogRecord[] {
-    this.#records ??= this.#read();
-    return this.#records;
   }
 }

@@ -1,9 +1,9 @@
 /** What decoding and explaining return. Fields are named as in the command line's JSON. */
 
-import type { Control, Finding, Magic, Value } from "./types.js";
+import type { Control, Finding, Magic, Place, Value } from "./types.js";
 
-/** One key or value. */
-export type Payload = Uint8Array | ArrayBuffer;
+/** One key or value: its own bytes, or text such as hex, base64 or a line of `kcat -J`. */
+export type Payload = Uint8Array | ArrayBuffer | string;
 export type Part = "key" | "value";
 /** A registry's number (a `bigint` only beyond 2^53), or a GUID or UUID. */
 export type SchemaId = number | bigint | string;
@@ -33,10 +33,9 @@ export type Format =
   | "base64";
 
 /** A line of `records --json`. A format is null for a null key or value. */
-export interface DecodedRecord {
-  topic: string | null;
-  partition: number | null;
-  offset: bigint;
+export interface DecodedRecord extends Place {
+  /** Null where it is not known. */
+  offset: bigint | null;
   timestamp: bigint;
   magic: Magic;
   key: Value;
@@ -82,6 +81,8 @@ export interface Outline {
 }
 
 interface Diagnosis {
+  /** The layers that were taken off, outermost first. */
+  form: string[];
   framing: Framing | null;
   format: Format | null;
   schema_id: SchemaId | null;

@@ -1,6 +1,7 @@
 import {
   DECODE_CHECKS,
   type DecodeOptions,
+  ownBytes,
   PAYLOAD_CHECKS,
   type PayloadOptions,
   Setup,
@@ -10,22 +11,27 @@ import { DataError } from "./errors.js";
 import { FILTER_CHECKS, type Filters } from "./filters.js";
 import { parseExactly } from "./json.js";
 import { Log, type Watched } from "./log.js";
-import { asBytes, callback, checkOptions, translating, wrongType } from "./options.js";
+import { callback, checkOptions, translating } from "./options.js";
 import type { Explanation, Payload, TopicExplanation } from "./payload-types.js";
+import { withLone } from "./recognise.js";
 import type { Finding, Value } from "./types.js";
 
 const NOWHERE = { file: null, start: null, end: null, first_offset: null, last_offset: null };
 
+/** With any of these, text in which no bytes are found is a payload unless it is a known message. */
+const DATA_OPTIONS = ["schemas", "keySchema", "valueSchema", "expect", "part", "headers"];
+
 /** The value in one key or value, or a `DataError`. Bytes in no known format come back as they are. */
 export function decode(payload: Payload | null, options?: PayloadOptions): Value | Uint8Array {
-  const bytes = bytesOrNull(payload, "payload", "a Uint8Array, an ArrayBuffer or null");
-  const setup = Setup.forPayload(checkOptions(options, PAYLOAD_CHECKS));
-  const result: string | undefined | Pick<Finding, "code" | "message" | "fix"> = setup.use(
-    (decoder) => engine().decode(bytes, decoder),
-  );
+  const checked = checkOptions(options, PAYLOAD_CHECKS);
+  const setup = Setup.forPayload(checked);
+  const result: string | Uint8Array | Pick<Finding, "code" | "message" | "fix"> =
+    typeof payload === "string"
+      ? withLone(payload, checked, setup, (lone, decoder) => lone.decode(decoder))
+      : setup.use((decoder) => engine().decode(ownBytes(payload, checked, "payload"), decoder));
   if (typeof result === "string") return parseExactly(result);
-  if (result === undefined) return bytes;
-  throw new DataError({ ...result, severity: "error", ...NOWHERE, kafka: null });
+  if (result instanceof Uint8Array) return result;
+  throw new DataError({ severity: "error", ...NOWHERE, kafka: null, ...withPlainCounts(result) });
 }
 
 /** Groups a log's records by framing, schema and cause, and finds the poison pills. */
@@ -33,19 +39,25 @@ export function explain(
   log: Log,
   options?: DecodeOptions & Filters & Watched<TopicExplanation>,
 ): TopicExplanation;
-/** What one key or value is, why a consumer fails on it, and the fix. */
-export function explain(payload: Payload | null, options?: PayloadOptions): Explanation;
-/** What an error message or a stack trace means, or the name or number of one of Kafka's errors. */
-export function explain(message: string | number): Explanation;
+/**
+ * What one key or value is, why a consumer fails on it, and the fix. Text may also be an error
+ * message, a stack trace, or the name or number of one of Kafka's errors.
+ */
+export function explain(payload: Payload | number | null, options?: PayloadOptions): Explanation;
 export function explain(source: unknown, options?: unknown): Explanation | TopicExplanation {
   if (source instanceof Log) return explainLog(source, options);
-  if (typeof source === "string" || typeof source === "number") {
-    if (options === undefined) return parseExactly(engine().explain_message(`${source}`));
-    throw new TypeError("an error message takes no options; give a payload as a Uint8Array");
+  const checked = checkOptions(options, PAYLOAD_CHECKS);
+  if (typeof source === "number") return parseExactly(engine().explain_message(`${source}`));
+  const setup = Setup.forPayload(checked);
+  if (typeof source !== "string") {
+    const bytes = ownBytes(source, checked, "source");
+    return parseExactly(setup.use((decoder) => engine().explain_payload(bytes, decoder)));
   }
-  const bytes = bytesOrNull(source, "source", "a payload's bytes, an opened log or a message");
-  const setup = Setup.forPayload(checkOptions(options, PAYLOAD_CHECKS));
-  return parseExactly(setup.use((decoder) => engine().explain_payload(bytes, decoder)));
+  const isData = DATA_OPTIONS.some((name) => name in checked);
+  return withLone(source, checked, setup, (lone, decoder) => {
+    const message = lone.message(isData);
+    return parseExactly(message === undefined ? lone.explain(decoder) : engine().explain_message(message));
+  });
 }
 
 function explainLog(log: Log, options: unknown): TopicExplanation {
@@ -59,6 +71,3 @@ function explainLog(log: Log, options: unknown): TopicExplanation {
   );
 }
 
-function bytesOrNull(value: unknown, name: string, wanted: string): Uint8Array | null {
-  return value === null ? null : (asBytes(value) ?? wrongType(name, wanted, value));
-}

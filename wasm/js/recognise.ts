@@ -1,9 +1,13 @@
 /** Tells what an input is, and takes off the layers around it. */
 
+import type { Decoder, Held } from "../generated/engine.js";
 import { Setup } from "./decoding.js";
 import { engine, fullEngine } from "./engine.js";
-import { type Data, type Input, type ReadOptions, toInput } from "./input.js";
-import { object, string } from "./options.js";
+import { type Data, type Input, READ_CHECKS, type ReadOptions, toInput } from "./input.js";
+import { type Check, integer, object, string, strings, time } from "./options.js";
+
+/** Whatever can be opened. A string is pasted text, and a list is the files of a folder. */
+export type Source = Data | string | FolderFile | readonly FolderFile[];
 
 /** A file of a folder. */
 export interface FolderFile {
@@ -11,16 +15,20 @@ export interface FolderFile {
   path: string;
   data: Data;
   /** When it was last written, in milliseconds since 1970. A `File` brings its own. */
-  modified?: number;
+  modified?: Date | bigint | number;
 }
 
 /** What an input is, as far as its first bytes or the names of its files tell. */
 export interface Identity {
-  /** `calls` are requests or responses outside a capture; `records`, the output of a client. */
+  /**
+   * `calls` are requests or responses outside a capture; `records`, the output of a client; `file`,
+   * an index, a checkpoint or another of a broker's small files.
+   */
   kind:
     | "batches"
     | "partition"
     | "folder"
+    | "file"
     | "capture"
     | "calls"
     | "records"
@@ -42,38 +50,108 @@ export interface Identity {
 export interface RecogniseOptions extends ReadOptions {
   /** What the outermost layers are, whatever they look like, such as `"hex"` or `"batches"`. */
   as?: string | readonly string[];
+  /** The API of a lone response, which does not name it, such as `"fetch"`. */
+  api?: string;
+  /** Its version. By default it is inferred. */
+  apiVersion?: number;
 }
 
 /** @internal */
+export const RECOGNISE_CHECKS = {
+  ...READ_CHECKS,
+  as: strings,
+  api: string,
+  apiVersion: integer(0, 2 ** 15 - 1),
+} satisfies Record<keyof RecogniseOptions, Check<unknown>>;
+
+const PATH = /^[\w.:/\\~-]+$/;
+
+/** @internal */
 export function recognise(
-  source: Data | readonly FolderFile[],
+  source: Source,
   options: RecogniseOptions & Pick<Input, "topic" | "partition">,
   setup = new Setup({}),
 ): Input {
-  const isFolder = Array.isArray(source) && source.length > 0 && typeof source[0] === "object";
-  const { name, files } = isFolder ? folderOf(source) : { name: options.name, files: undefined };
   const { topic, partition, startPosition } = options;
-  const data = files ? new Uint8Array() : (source as Data);
-  const input = { ...toInput(data, { ...options, name }), topic, partition };
+  const { whole, files } = partsOf(source, options);
+  const input = { ...whole, topic, partition };
   if (startPosition !== undefined) return input;
-  const named = [options.as ?? []].flat();
-  const held = setup.use((decoder) => engine().open(input, files, named, decoder));
-  if (!held) fullEngine("an archive, a folder or a capture");
-  const identity: Identity = held?.identity();
-  if (identity.kind !== "batches" || identity.form.length > 0) return { ...input, held };
-  held?.free();
-  return input;
+  const held = setup.use((decoder) => engine().open(input, files, hintsOf(options), decoder));
+  if (!held) fullEngine("an archive, a capture or a broker's files");
+  const { kind, form, ...place }: Identity = held?.identity();
+  if (kind === "batches" && form.length === 0 && place.topic === (topic ?? null)) {
+    held?.free();
+    return input;
+  }
+  const isText = typeof source === "string" && form.length === 0 && options.as === undefined;
+  if (isText && PATH.test(source)) {
+    throw new TypeError(
+      `a string is pasted text, and ${JSON.stringify(source)} holds no bytes; for a path, pass fromDisk(path) of "recordscope/node"`,
+    );
+  }
+  return { ...input, held };
 }
 
-function folderOf(given: readonly FolderFile[]): { name: string | undefined; files: Input[] } {
-  const paths = given.map((file, index) =>
-    string(object(file, `data[${index}]`).path, `data[${index}].path`),
-  );
-  const root = paths[0]?.split("/")[0];
-  const name = paths.every((path) => path.startsWith(`${root}/`)) ? root : undefined;
-  const files = given.map(({ path, data, modified }) => ({
-    ...toInput(data, { name: name ? path.slice(name.length + 1) : path }),
-    modified: modified ?? (data as Partial<File>).lastModified,
-  }));
-  return { name, files };
+/** @internal Opens pasted text for `work`. Throws unless it is one key or value, or a message. */
+export function withLone<T>(
+  text: string,
+  options: Pick<RecogniseOptions, "as">,
+  setup: Setup,
+  work: (lone: Held, decoder: Decoder) => T,
+): T {
+  const hints = { ...hintsOf(options), prefersPayload: true };
+  const { whole } = partsOf(text, {});
+  const held = setup.use((decoder) => engine().open(whole, undefined, hints, decoder));
+  if (!held) fullEngine("an envelope, an archive or a capture");
+  try {
+    const { kind, topic, partition }: Identity = held?.identity();
+    if (!held || (kind !== "payload" && kind !== "message")) {
+      throw new TypeError("the text holds records, and not one key or value; pass `open(text)`");
+    }
+    const place = { topic: topic ?? undefined, partition: partition ?? undefined };
+    return setup.withDefaults(place).use((decoder) => work(held, decoder));
+  } finally {
+    held?.free();
+  }
+}
+
+function hintsOf({ as = [], api, apiVersion }: RecogniseOptions) {
+  return { kinds: [as].flat(), api, apiVersion };
+}
+
+function partsOf(source: Source, options: ReadOptions): { whole: Input; files?: Input[] } {
+  if (typeof source === "string") return { whole: toInput(new TextEncoder().encode(source), options) };
+  if (isFile(source)) {
+    const [name, folder] = string(source.path, "data.path").split("/").reverse();
+    return { whole: { ...fileInput(source, { name, ...options }, "data"), folder } };
+  }
+  if (!Array.isArray(source) || typeof source[0] !== "object") {
+    return { whole: fileInput({ data: source as Data }, options, "data") };
+  }
+  const files = filesOf(source, "data");
+  const root = files[0]?.name?.split("/")[0];
+  const name = files.every((file) => file.name?.startsWith(`${root}/`)) ? root : undefined;
+  if (name !== undefined) for (const file of files) file.name = file.name?.slice(name.length + 1);
+  return { whole: toInput(new Uint8Array(), { ...options, name }), files };
+}
+
+function isFile(source: unknown): source is FolderFile {
+  return typeof source === "object" && source !== null && "path" in source && "data" in source;
+}
+
+/** @internal Each is named by its whole path. */
+export function filesOf(given: readonly FolderFile[], list: string): Input[] {
+  return given.map((file, index) => {
+    const place = `${list}[${index}]`;
+    return fileInput(file, { name: string(object(file, place).path, `${place}.path`) }, place);
+  });
+}
+
+function fileInput(file: Omit<FolderFile, "path">, options: ReadOptions, place: string): Input {
+  const input = toInput(file.data, options);
+  const given = file.modified ?? (file.data as Partial<File>).lastModified;
+  // A file system's times have fractions of a millisecond.
+  const whole = typeof given === "number" ? Math.floor(given) : given;
+  if (whole !== undefined) input.modified = Number(time(whole, `${place}.modified`));
+  return input;
 }

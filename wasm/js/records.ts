@@ -1,7 +1,7 @@
 import { withPlainCounts } from "./engine.js";
 import { parseExactly } from "./json.js";
 import type { DecodedRecord } from "./payload-types.js";
-import type { Control, Header, LogRecord } from "./types.js";
+import type { Control, Header, LogRecord, Place } from "./types.js";
 
 /** Laid out by `../src/records.rs`. */
 export type Page = [
@@ -10,7 +10,20 @@ export type Page = [
   spans: Int32Array,
   names: string[],
   controls: [index: number, control: Control][],
+  place: (Place & { offsets_known?: false }) | null,
 ];
+
+export function recordsOf(page: Page): Iterable<LogRecord> {
+  const place = page[5];
+  return place ? placed(bareRecordsOf(page), place) : bareRecordsOf(page);
+}
+
+function* placed(records: Iterable<LogRecord>, { offsets_known, ...place }: NonNullable<Page[5]>) {
+  for (const record of records) {
+    if (offsets_known === false) record.offset = null;
+    yield Object.assign(record, place);
+  }
+}
 
 /**
  * The hot loop of `records()`. Keys and values are views of the page's bytes.
@@ -18,7 +31,7 @@ export type Page = [
  * Each record is made only when asked for. A whole page of them can survive a minor collection,
  * after which V8 allocates all later ones in the old generation, at a third of the speed.
  */
-export function* recordsOf([
+function* bareRecordsOf([
   { buffer },
   numbers,
   spans,
@@ -52,7 +65,7 @@ export function* decodedRecordsOf(lines: string): Iterable<DecodedRecord> {
   for (let start = 0; start < lines.length; ) {
     const end = lines.indexOf("\n", start);
     const record = parseExactly<DecodedRecord>(lines.slice(start, end));
-    record.offset = BigInt(record.offset);
+    if (record.offset !== null) record.offset = BigInt(record.offset);
     record.timestamp = BigInt(record.timestamp);
     if (record.control) record.control.producer_id = BigInt(record.control.producer_id);
     start = end + 1;

@@ -1,6 +1,7 @@
 import {
   DECODE_CHECKS,
   type DecodeOptions,
+  ownBytes,
   PAYLOAD_CHECKS,
   type PayloadOptions,
   Setup,
@@ -8,9 +9,9 @@ import {
 } from "./decoding.js";
 import { fullEngine, withPlainCounts } from "./engine.js";
 import { RefusalError } from "./errors.js";
+import { VIEW_CHECKS, type View } from "./filters.js";
 import { Log, SCAN_CHECKS } from "./log.js";
 import {
-  asBytes,
   boolean,
   type Check,
   callback,
@@ -22,6 +23,7 @@ import {
 } from "./options.js";
 import { collect, type OutputOptions } from "./output.js";
 import type { Framing, Payload, SchemaId } from "./payload-types.js";
+import { withLone } from "./recognise.js";
 import type { Finding, Header, OnError } from "./types.js";
 
 export interface ReframeOptions extends OutputOptions {
@@ -79,7 +81,7 @@ const CHECKS = {
 /** Reframes every record, and returns a segment. Those that cannot be repaired stay as they were. */
 export function reframe(
   log: Log,
-  options: ReframeOptions & DecodeOptions & { onError?: OnError },
+  options: ReframeOptions & DecodeOptions & View & { onError?: OnError },
 ): Uint8Array<ArrayBuffer>;
 /** Adds, strips or changes the framing of one key or value, or throws a `RefusalError`. */
 export function reframe(
@@ -96,12 +98,12 @@ export function reframe(source: unknown, options: ReframeOptions): Uint8Array<Ar
     );
     const headers = raw.headers.map(([name, value]): Header => [name, fromBase64(value)]);
     options.onReport?.({ ...raw, headers });
-    if (raw.refused) throw new RefusalError(raw.findings.at(-1) as Finding);
+    if (raw.refused) throw new RefusalError(raw.findings.findLast((it) => it.severity === "error") ?? (raw.findings.at(-1) as Finding));
   }, options.onChunk);
 }
 
 function reframeLog(log: Log, options: unknown, onChunk: OnChunk): RawReport {
-  const checks = { ...CHECKS, ...DECODE_CHECKS, onError: SCAN_CHECKS.onError };
+  const checks = { ...CHECKS, ...DECODE_CHECKS, ...VIEW_CHECKS, onError: SCAN_CHECKS.onError };
   const checked = checkOptions(options, checks);
   const { input, onError, setup } = log.with(checked);
   return setup.use((decoder) =>
@@ -110,12 +112,15 @@ function reframeLog(log: Log, options: unknown, onChunk: OnChunk): RawReport {
 }
 
 function reframePayload(payload: unknown, options: unknown, onChunk: OnChunk): RawReport {
-  const wanted = "a payload's bytes or an opened log";
-  const bytes = asBytes(payload) ?? wrongType("source", wanted, payload);
   const checked = checkOptions(options, { ...CHECKS, ...PAYLOAD_CHECKS });
-  return Setup.forPayload(checked).use((decoder) =>
-    fullEngine("reframe").reframe_payload(bytes, decoder, checked, onChunk),
-  );
+  const [engine, setup] = [fullEngine("reframe"), Setup.forPayload(checked)];
+  if (typeof payload === "string") {
+    return withLone(payload, checked, setup, (lone, decoder) =>
+      engine.reframe_lone(lone, decoder, checked, onChunk),
+    );
+  }
+  const bytes = ownBytes(payload, checked, "source") ?? wrongType("source", "a payload", payload);
+  return setup.use((decoder) => engine.reframe_payload(bytes, decoder, checked, onChunk));
 }
 
 function fromBase64(text: string): Uint8Array {

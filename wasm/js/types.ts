@@ -1,6 +1,6 @@
 /** What reading returns. Fields are named as in the command line's JSON. */
 
-import type { Traffic } from "./capture.js";
+import type { Message, Traffic } from "./capture.js";
 import type { PartitionSummary } from "./directory-types.js";
 
 export type OnError = "throw" | "skip";
@@ -14,9 +14,28 @@ export type Value = null | boolean | number | bigint | string | Value[] | { [nam
 /** Names may repeat within a record. */
 export type Header = [name: string, value: Uint8Array | null];
 
-/** Its bytes are views of a buffer shared with its neighbours: `slice()` what you keep for long. */
-export interface LogRecord {
-  offset: bigint;
+/** Where a record or a batch is from. */
+export interface Place {
+  topic: string | null;
+  partition: number | null;
+  /** From here on, only for what a request or a response carried. */
+  api?: "produce" | "fetch" | "share_fetch";
+  api_version?: number;
+  client_id?: string | null;
+  correlation_id?: number | null;
+  topic_id?: string | null;
+  /** From here on, only in a capture. */
+  connection?: string | null;
+  /** The packet that completed its message, numbered from 1 as in Wireshark. */
+  frame?: number;
+  /** When that packet was captured, in milliseconds since 1970. */
+  time?: number | null;
+}
+
+/** It has a place unless the input is one segment. Its bytes are views of a buffer shared with its neighbours: `slice()` what you keep for long. */
+export interface LogRecord extends Partial<Place> {
+  /** Null where it is not known, as for a produced record whose response was not captured. */
+  offset: bigint | null;
   /** Milliseconds since 1970; -1 for none. */
   timestamp: bigint;
   key: Uint8Array | null;
@@ -63,7 +82,9 @@ export interface BatchHeader {
 }
 
 /** Below magic 2, each top-level message counts as a batch. */
-export interface Batch extends BatchHeader {
+export interface Batch extends BatchHeader, Partial<Place> {
+  /** Says that its offsets only count from 0, and its records have none. */
+  offsets_known?: false;
   /** All its records, whatever the filters. Magic 2 is decompressed only when this is read. */
   readonly records: LogRecord[];
 }
@@ -108,8 +129,10 @@ export interface Field {
 
 /** A summary of the intact batches of an input, and its findings. */
 export interface Report {
-  /** `batches`, or `unknown` for what is not Kafka data. */
+  /** Such as `batches`, `partition`, `capture` or `time-index`; `unknown` if it is not Kafka data. */
   kind: string;
+  /** The layers that were taken off, outermost first. */
+  form: string[];
   batches: number;
   /** Control records included. */
   records: number;
@@ -132,6 +155,12 @@ export interface Report {
   busiest_producers: Busiest<bigint>[];
   /** Only for a capture. */
   traffic?: Traffic;
+  /** Only for requests and responses outside a capture. */
+  messages?: Message[];
+  /** Only for a broker's small file: what it is in words, what it is for, and what it holds. */
+  title?: string;
+  description?: string;
+  entries?: Record<string, Value>[];
   /** Only for a folder that has some. */
   partitions?: PartitionSummary[];
   /** The folders that are on their way out or in, and are not read. */

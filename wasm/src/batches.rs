@@ -1,5 +1,6 @@
 //! Batch headers. JavaScript reads a batch's records, when asked, with a scan of that batch alone.
 
+use js_sys::Array;
 use recordscope_core::record::{Batch, Records};
 use recordscope_core::scan::{Job, Scope, Sequential};
 use recordscope_core::source::Origin;
@@ -7,21 +8,38 @@ use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
 use crate::input::Input;
+use crate::place::Place;
+use crate::records::{Page, Pages};
 use crate::scan::Scan;
-use crate::{JsResult, filter, to_js};
+use crate::{JsResult, to_js};
 
-/// Each step's output is an array of `BatchHeader` of `../js/types.ts`.
+/// Each step's output is an array of `Listed` of `../js/batches.ts`.
 #[wasm_bindgen]
 pub fn batches(input: Input, filters: JsValue) -> JsResult<Scan> {
-    let log = input.into_log();
-    let job = Headers { names_files: log.is_folder(), copies: log.has_record_sets() };
-    let steps = log.read(job, &filter::parse(filters)?, &Sequential);
-    Ok(Scan::new(steps, |headers| to_js(&headers)))
+    let (log, filter) = input.into_selection(filters)?;
+    let job = Headers { names_files: log.is_folder(), with_records: log.has_record_sets() };
+    Ok(Scan::new(log.read(job, &filter, &Sequential), |listed| {
+        listed.into_iter().map(Listed::into_js).collect::<JsResult<Array>>().map(Into::into)
+    }))
 }
 
 struct Headers {
     names_files: bool,
-    copies: bool,
+    /// For batches that no position in the input leads back to.
+    with_records: bool,
+}
+
+struct Listed {
+    header: Header,
+    place: Option<Place>,
+    page: Option<Page>,
+}
+
+impl Listed {
+    fn into_js(self) -> JsResult<JsValue> {
+        let page = self.page.map_or(Ok(JsValue::NULL), Page::into_js)?;
+        Ok(Array::of3(&to_js(&self.header)?, &to_js(&self.place)?, &page).into())
+    }
 }
 
 #[derive(Serialize)]
@@ -47,32 +65,32 @@ pub(crate) struct Header {
     /// Its segment, in a folder.
     #[serde(skip_serializing_if = "Option::is_none")]
     file: Option<String>,
-    /// The batch itself, where no position in the input leads back to it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    bytes: Option<serde_bytes::ByteBuf>,
 }
 
 impl Job for Headers {
-    type Output = Vec<Header>;
+    type Output = Vec<Listed>;
     type Scratch = ();
 
     fn scope(&self) -> Scope {
-        Scope::Headers
+        if self.with_records { Scope::Batches } else { Scope::Headers }
     }
 
     fn visit(
         &self,
         origin: &Origin,
         batch: &Batch<'_>,
-        _: Records<'_>,
+        records: Records<'_>,
         (): &mut (),
-        out: &mut Vec<Header>,
+        out: &mut Vec<Listed>,
     ) {
-        out.push(Header {
-            file: self.names_files.then(|| origin.file.clone()).flatten(),
-            bytes: self.copies.then(|| serde_bytes::ByteBuf::from(batch.bytes)),
-            ..Header::of(batch)
+        let file = self.names_files.then(|| origin.file.clone()).flatten();
+        let page = self.with_records.then(|| {
+            let mut page = Page::default();
+            Pages { with_place: true }.visit(origin, batch, records, &mut (), &mut page);
+            page
         });
+        let place = (self.names_files || self.with_records).then(|| Place::of(origin));
+        out.push(Listed { header: Header { file, ..Header::of(batch) }, place, page });
     }
 }
 
@@ -99,7 +117,6 @@ impl Header {
             crc_valid: batch.crc_valid,
             record_count: header.record_count,
             file: None,
-            bytes: None,
         }
     }
 }

@@ -5,7 +5,7 @@ use wasm_bindgen::prelude::*;
 
 use crate::input::Input;
 use crate::scan::Scan;
-use crate::{JsResult, filter, to_js};
+use crate::{JsResult, to_js};
 
 /// Each step's output is an array of `Request` of `../js/capture.ts`.
 #[wasm_bindgen]
@@ -17,6 +17,7 @@ pub fn requests(
 ) -> JsResult<Scan> {
     let mut options = RequestOptions::default();
     (options.errors_only, options.min_latency_ms) = (errors_only, min_latency_ms);
-    let steps = requests::requests(&input.into_log(), &filter::parse(filters)?, options);
+    let (log, filter) = input.into_selection(filters)?;
+    let steps = requests::requests(&log, &filter, options);
     Ok(Scan::new(steps, |requests| to_js(&requests)))
 }

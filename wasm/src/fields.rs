@@ -3,22 +3,37 @@
 use recordscope_core::ops::bytes::{
     Annotation, Field, FieldValue, annotate_decoded, annotate_payload,
 };
-use recordscope_core::scan::Filter;
 use serde::Serialize;
 use serde_bytes::Bytes;
 use wasm_bindgen::prelude::*;
 
 use crate::input::Input;
+use crate::open::Held;
 use crate::scan::Scan;
 use crate::schemas::Decoder;
 use crate::{JsResult, to_js};
 
 /// Each step's output is null, or `Annotation` of `../js/fields.ts`.
 #[wasm_bindgen]
-pub fn fields(input: Input, decoder: &Decoder, at: Option<f64>) -> Scan {
-    let at = at.map(|at| at as u64);
-    let steps = annotate_decoded(&input.into_log(), &Filter::default(), at, &decoder.decoding);
-    Scan::new(steps, |annotation| to_js(&annotation.as_ref().map(JsAnnotation::from)))
+pub fn fields(input: Input, decoder: &Decoder, at: Option<f64>) -> JsResult<Scan> {
+    let (log, filter) = input.into_selection(js_sys::Object::new().into())?;
+    let steps = annotate_decoded(&log, &filter, at.map(|at| at as u64), &decoder.decoding);
+    Ok(Scan::new(steps, |annotation| to_js(&annotation.as_ref().map(JsAnnotation::from))))
+}
+
+/// Like [`fields`], for an index, a checkpoint or another of a broker's small files.
+#[cfg(feature = "full")]
+#[wasm_bindgen]
+pub fn file_fields(held: &Held, at: Option<f64>) -> JsResult<Scan> {
+    let parts = held.broker_file()?.annotate(at.map(|at| at as u64)).map_err(crate::error)?;
+    Ok(Scan::of(parts.map(|part| Ok((to_js(&JsAnnotation::from(&part))?, None)))))
+}
+
+/// The `Annotation` of a key or value that was pasted, or came in an envelope.
+#[wasm_bindgen]
+pub fn lone_fields(held: &Held, decoder: &Decoder) -> JsResult<JsValue> {
+    let payload = decoder.payload_of(held.lone()?);
+    to_js(&JsAnnotation::from(&annotate_payload(&decoder.decoding, payload)))
 }
 
 /// Like [`fields`], for the messages that one packet of a capture completes.

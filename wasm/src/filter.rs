@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_bytes::ByteBuf;
 use wasm_bindgen::prelude::*;
 
-use crate::{JsResult, from_js};
+use crate::{JsResult, by_name, from_js};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -14,6 +14,10 @@ struct Given {
     to_offset: Option<i64>,
     since: Option<i64>,
     until: Option<i64>,
+    topic: Option<String>,
+    partition: Option<i32>,
+    isolation: Option<String>,
+    include_deleted: Option<bool>,
     api: Option<String>,
     client_id: Option<String>,
     key: Option<ByteBuf>,
@@ -42,6 +46,9 @@ pub fn parse(filters: JsValue) -> JsResult<Filter> {
     filter.to_offset = given.to_offset;
     filter.since = given.since;
     filter.until = given.until;
+    (filter.topic, filter.partition) = (given.topic, given.partition);
+    filter.isolation = by_name(given.isolation)?.unwrap_or_default();
+    filter.include_deleted = given.include_deleted.unwrap_or_default();
     (filter.api, filter.client_id) = (given.api, given.client_id);
     filter.key = given.key.map(ByteBuf::into_vec);
     filter.headers = headers.collect();

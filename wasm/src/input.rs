@@ -4,11 +4,13 @@ use std::io;
 use std::sync::Arc;
 
 use recordscope_core::input::Log;
-use recordscope_core::scan::ReadOptions;
+use recordscope_core::scan::{Filter, ReadOptions};
 use recordscope_core::source::{File, Origin, ReadAt, Segment, Source};
 use wasm_bindgen::prelude::*;
 
 use crate::open::Held;
+use crate::place::Place;
+use crate::{JsResult, filter};
 
 #[wasm_bindgen]
 extern "C" {
@@ -17,6 +19,8 @@ extern "C" {
 
     #[wasm_bindgen(method, getter)]
     pub(crate) fn name(this: &Input) -> Option<String>;
+    #[wasm_bindgen(method, getter)]
+    pub(crate) fn folder(this: &Input) -> Option<String>;
     #[wasm_bindgen(method, getter)]
     fn topic(this: &Input) -> Option<String>;
     #[wasm_bindgen(method, getter)]
@@ -35,6 +39,8 @@ extern "C" {
     fn ignore_crc(this: &Input) -> bool;
     #[wasm_bindgen(method, catch)]
     fn read(this: &Input, position: f64, into: &mut [u8]) -> Result<usize, js_sys::Error>;
+    #[wasm_bindgen(method)]
+    fn exists(this: &Input) -> bool;
     #[wasm_bindgen(method, js_name = copyHeld)]
     fn copy_held(this: &Input) -> Option<Held>;
 }
@@ -44,6 +50,10 @@ impl Input {
         let (options, file) = (self.read_options(), self.file());
         let mut log = match self.copy_held() {
             Some(held) => held.log,
+            None if cfg!(feature = "full") && self.is_file() => {
+                let folder = self.folder();
+                Log::from_file(self.into_file(), folder.as_deref())
+            }
             None => Log::from_segment(self.into_segment()),
         };
         match file.filter(|_| cfg!(feature = "full") && log.is_folder()) {
@@ -57,6 +67,26 @@ impl Input {
         }
     }
 
+    /// Where the log names topics, the input's own topic and partition select among them.
+    pub(crate) fn into_selection(self, filters: JsValue) -> JsResult<(Log, Filter)> {
+        let mut filter = filter::parse(filters)?;
+        let (topic, partition, log) = (self.topic(), self.partition(), self.into_log());
+        if Place::varies_in(&log) {
+            filter.topic = filter.topic.or(topic);
+            filter.partition = filter.partition.or(partition);
+        } else {
+            // Here they only say where the data is from.
+            filter.topic.take_if(|it| Some(&*it) == topic.as_ref());
+            filter.partition.take_if(|it| Some(*it) == partition);
+        }
+        Ok((log, filter))
+    }
+
+    /// Whether its name, folder and time are all that is known of where it is from.
+    pub(crate) fn is_file(&self) -> bool {
+        self.name().is_some() && self.topic().is_none() && self.partition().is_none()
+    }
+
     pub(crate) fn read_options(&self) -> ReadOptions {
         let mut options = ReadOptions::default();
         (options.start_position, options.ignore_crc) = (self.start() as u64, self.ignore_crc());
@@ -67,9 +97,10 @@ impl Input {
     }
 
     pub(crate) fn into_segment(self) -> Segment {
-        let mut origin = Origin::default();
-        (origin.file, origin.topic, origin.partition) =
-            (self.name(), self.topic(), self.partition());
+        let named = self.name().map(|name| Origin::new(name, self.folder().as_deref()));
+        let mut origin = named.unwrap_or_default();
+        origin.topic = self.topic().or(origin.topic);
+        origin.partition = self.partition().or(origin.partition);
         Segment::new(origin, Some(self.size()), self.opener())
     }
 
@@ -80,7 +111,10 @@ impl Input {
 
     fn opener(self) -> impl Fn() -> io::Result<Source> + Send + Sync {
         let input = Arc::new(self);
-        move || Ok(Source::Seekable(input.clone()))
+        move || match input.exists() {
+            true => Ok(Source::Seekable(input.clone())),
+            false => Err(io::ErrorKind::NotFound.into()),
+        }
     }
 }
 

@@ -17,11 +17,16 @@ mod convert;
 mod csv;
 #[cfg(feature = "full")]
 mod directory;
+#[cfg(feature = "full")]
+mod dump_log;
 mod fields;
 mod filter;
 mod input;
 mod open;
+#[cfg(feature = "full")]
+mod partition;
 mod payloads;
+mod place;
 mod records;
 #[cfg(feature = "full")]
 mod reframe;

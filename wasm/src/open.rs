@@ -2,16 +2,20 @@
 
 use std::io::ErrorKind;
 
-use recordscope_core::input::{Form, Log};
+use recordscope_core::finding::Finding;
+use recordscope_core::input::{Form, Log, is_brokers_file, is_segment_file};
 use recordscope_core::open::{self, Given, Lone, OpenOptions};
 use recordscope_core::ops::explain;
+#[cfg(feature = "full")]
+use recordscope_core::ops::file::BrokerFile;
 use recordscope_core::scan::Filter;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
 
 use crate::input::Input;
+use crate::payloads::decode_payload;
 use crate::schemas::Decoder;
-use crate::{JsResult, error, misuse, to_js, to_json};
+use crate::{JsResult, error, from_js, misuse, to_js, to_json};
 
 /// An opened input. The garbage collector frees it.
 #[wasm_bindgen]
@@ -19,6 +23,18 @@ use crate::{JsResult, error, misuse, to_js, to_json};
 pub struct Held {
     pub(crate) log: Log,
     lone: Option<Lone>,
+    /// Whether the caller has said what it is, so that its name says nothing.
+    #[cfg_attr(not(feature = "full"), expect(dead_code))]
+    is_named: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Hints {
+    kinds: Vec<String>,
+    api: Option<String>,
+    api_version: Option<i16>,
+    prefers_payload: Option<bool>,
 }
 
 /// `Identity` of `../js/recognise.ts`.
@@ -39,10 +55,18 @@ struct Identity<'a> {
 pub fn open(
     input: Input,
     files: Option<Vec<Input>>,
-    kinds: Vec<String>,
+    hints: JsValue,
     decoder: &Decoder,
 ) -> JsResult<Option<Held>> {
+    let Hints { kinds, api, api_version, prefers_payload } = from_js(hints)?;
+    let is_named = !kinds.is_empty();
+    let is_by_name = |name: String| is_brokers_file(&name) && !is_segment_file(&name);
+    if !cfg!(feature = "full") && !is_named && input.name().is_some_and(is_by_name) {
+        return Ok(None);
+    }
     let mut options = OpenOptions::default();
+    (options.api, options.api_version) = (api, api_version);
+    options.prefers_payload = prefers_payload.unwrap_or_default();
     options.kinds = kinds.iter().map(|it| it.parse().map_err(misuse)).collect::<JsResult<_>>()?;
     options.read = input.read_options();
     options.decoding = decoder.decoding.clone();
@@ -50,12 +74,16 @@ pub fn open(
         Some(files) => {
             Given::Folder(input.name(), files.into_iter().map(Input::into_file).collect())
         }
+        None if cfg!(feature = "full") && (input.is_file() || input.name().is_some_and(is_by_name)) => {
+            let folder = input.folder();
+            Given::File(input.into_file(), folder)
+        }
         None => Given::Segment(input.into_segment()),
     };
     match open::open(given, &options) {
         Ok(opened) => {
             let lone = if let open::Input::Payload(it) = &opened { Some(it.clone()) } else { None };
-            Ok(Some(Held { log: opened.into_log(), lone }))
+            Ok(Some(Held { log: opened.into_log(), lone, is_named }))
         }
         Err(it) if !cfg!(feature = "full") && it.cause.kind() == ErrorKind::Unsupported => Ok(None),
         Err(problem) => Err(error(problem)),
@@ -76,9 +104,12 @@ impl Held {
         let only = first.filter(|first| {
             log.origins(&all).all(|it| (&it.topic, it.partition) == (&first.topic, first.partition))
         });
+        let only = self.lone.as_ref().and_then(Lone::origin).or(only);
         let kind = match &self.lone {
             Some(lone) if lone.text().is_some_and(explain::is_message) => "message",
             Some(_) => "payload",
+            #[cfg(feature = "full")]
+            None if !self.is_named && BrokerFile::of(log).is_some() => "file",
             None if log.is_capture() => "capture",
             None if log.has_calls() => "calls",
             None if log.has_record_sets() => "records",
@@ -104,17 +135,55 @@ impl Held {
 
     /// The explanation of a lone payload, as JSON, with the damage that copying it has done.
     pub fn explain(&self, decoder: &Decoder) -> JsResult<String> {
-        let lone = self.lone.as_ref().ok_or_else(|| misuse("it is not a payload".into()))?;
-        to_json(&lone.explain(&decoder.decoding, decoder.payload(Some(lone.bytes()))))
+        let lone = self.lone()?;
+        to_json(&lone.explain(&decoder.decoding, decoder.payload_of(lone)))
+    }
+
+    /// The error message that it is, if it is one. `is_data` says that options for decoding are given.
+    pub fn message(&self, is_data: bool) -> Option<String> {
+        let text = self.lone.as_ref()?.text()?;
+        (!is_data || explain::is_message(text)).then(|| text.into())
+    }
+
+    /// As `decode` of the bytes, or the `Finding` that some of them are missing.
+    pub fn decode(&self, decoder: &Decoder) -> JsResult<JsValue> {
+        let lone = self.lone()?;
+        match lone.findings().into_iter().find(Finding::is_error) {
+            Some(damage) => to_js(&damage),
+            None => decode_payload(decoder.payload_of(lone), decoder),
+        }
+    }
+}
+
+impl Held {
+    pub(crate) fn lone(&self) -> JsResult<&Lone> {
+        self.lone.as_ref().ok_or_else(|| misuse("it is not a payload".into()))
+    }
+
+    #[cfg(feature = "full")]
+    pub(crate) fn broker_file(&self) -> JsResult<BrokerFile> {
+        BrokerFile::of(&self.log).ok_or_else(|| misuse("it is not a broker's file".into()))
     }
 }
 
 #[cfg(feature = "full")]
 #[wasm_bindgen]
 impl Held {
-    /// One for each partition of a folder.
-    pub fn partitions(&self) -> Vec<Self> {
-        let logs = self.log.partitions(&Filter::default());
-        logs.into_iter().map(|log| Self { log, lone: None }).collect()
+    /// One for each partition of a folder that `filters` select.
+    pub fn partitions(&self, filters: JsValue) -> JsResult<Vec<Self>> {
+        let logs = self.log.partitions(&crate::filter::parse(filters)?);
+        Ok(logs.into_iter().map(|log| Self { log, ..self.clone() }).collect())
     }
+
+    /// The report of an index, a checkpoint or another of a broker's small files.
+    pub fn file_report(&self) -> JsResult<JsValue> {
+        to_js(&self.broker_file()?.report().map_err(error)?)
+    }
+}
+
+/// The names of the files in a folder's parent that are about it.
+#[cfg(feature = "full")]
+#[wasm_bindgen]
+pub fn files_beside(folder: &str) -> Vec<String> {
+    recordscope_core::input::files_beside(folder).map(Into::into).collect()
 }

@@ -4,7 +4,7 @@
 use recordscope_core::finding::Code;
 use recordscope_core::ops::explain::{self, Survey};
 use recordscope_core::ops::records::RecordLines;
-use recordscope_core::payload::{Cache, Format, Framing};
+use recordscope_core::payload::{Cache, Format, Framing, Payload};
 use recordscope_core::scan::Sequential;
 use recordscope_core::schema::JsonSink;
 use recordscope_core::text::escape;
@@ -15,7 +15,7 @@ use crate::input::Input;
 use crate::scan::Scan;
 use crate::schemas::Decoder;
 use crate::watch::Watcher;
-use crate::{JsResult, error, filter, to_js, to_json};
+use crate::{JsResult, error, to_js, to_json};
 
 #[derive(Serialize)]
 struct Undecodable {
@@ -24,15 +24,21 @@ struct Undecodable {
     fix: String,
 }
 
-/// The value as JSON, `undefined` for bytes in no known format, or an `Undecodable`.
+/// The value as JSON, the bytes if they are in no known format, or an `Undecodable`.
 #[wasm_bindgen]
 pub fn decode(bytes: Option<Vec<u8>>, decoder: &Decoder) -> JsResult<JsValue> {
+    decode_payload(decoder.payload(bytes.as_deref()), decoder)
+}
+
+pub(crate) fn decode_payload(payload: Payload<'_>, decoder: &Decoder) -> JsResult<JsValue> {
     let (mut cache, mut json) = (Cache::default(), Vec::new());
-    let (payload, sink) = (decoder.payload(bytes.as_deref()), &mut JsonSink::new(&mut json));
+    let sink = &mut JsonSink::new(&mut json);
     let (code, message, fix) = match decoder.decoding.reader(&mut cache, None).decode(payload, sink)
     {
         Ok(outcome) if outcome.format != Some(Format::Base64) => return to_text(json),
-        Ok(outcome) if outcome.framing == Framing::None => return Ok(JsValue::UNDEFINED),
+        Ok(outcome) if outcome.framing == Framing::None => {
+            return to_js(&payload.bytes.map(serde_bytes::Bytes::new));
+        }
         Ok(outcome) => {
             let id = outcome.schema_id.map_or(String::new(), |id| format!(" {id}"));
             let fix = "Add it to `schemas`; explain() outlines the data without it.";
@@ -56,8 +62,8 @@ fn to_text(json: Vec<u8>) -> JsResult<JsValue> {
 pub fn decoded(input: Input, decoder: &Decoder, filters: JsValue) -> JsResult<Scan> {
     let mut job = RecordLines::default();
     job.decoding = decoder.decoding.clone();
-    let steps =
-        decoder.decoding.read(&input.into_log(), job, &filter::parse(filters)?, &Sequential);
+    let (log, filter) = input.into_selection(filters)?;
+    let steps = decoder.decoding.read(&log, job, &filter, &Sequential);
     Ok(Scan::new(steps, to_text))
 }
 
@@ -81,8 +87,8 @@ pub fn explain_log(
     filters: JsValue,
     on_partial: Option<js_sys::Function>,
 ) -> JsResult<JsValue> {
-    let filter = filter::parse(filters)?;
-    let mut survey = Survey::new(&input.into_log(), &decoder.decoding, &filter, &Sequential);
+    let (log, filter) = input.into_selection(filters)?;
+    let mut survey = Survey::new(&log, &decoder.decoding, &filter, &Sequential);
     let mut watcher = Watcher::new(on_partial);
     while let Some(scanned) = survey.next().transpose().map_err(error)? {
         watcher.offer(scanned, &|| to_js(&survey.report()))?;

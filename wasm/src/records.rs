@@ -12,23 +12,27 @@ use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
 use crate::input::Input;
+use crate::place::Place;
 use crate::scan::Scan;
-use crate::{JsResult, filter, to_js};
+use crate::{JsResult, to_js};
 
 /// How many of a page's latest header names are searched before a name is listed again.
 const RECENT_NAMES: usize = 16;
 
-/// Each step's output is `[bytes, numbers, spans, names, controls]`.
+/// Each step's output is `[bytes, numbers, spans, names, controls, place]`.
 #[wasm_bindgen]
 pub fn records(input: Input, filters: JsValue) -> JsResult<Scan> {
-    let steps = input.into_log().read(Pages, &filter::parse(filters)?, &Sequential);
+    let (log, filter) = input.into_selection(filters)?;
+    let steps = log.read(Pages { with_place: Place::varies_in(&log) }, &filter, &Sequential);
     Ok(Scan::new(steps, Page::into_js))
 }
 
-struct Pages;
+pub(crate) struct Pages {
+    pub with_place: bool,
+}
 
 #[derive(Default)]
-struct Page {
+pub(crate) struct Page {
     bytes: Vec<u8>,
     /// Each record's offset and timestamp.
     numbers: Vec<i64>,
@@ -38,6 +42,8 @@ struct Page {
     names: Vec<Vec<u8>>,
     /// What the control records say, by their index in the page.
     controls: Vec<(u32, JsControl)>,
+    /// That of all its records, since a step has one origin.
+    place: Option<Place>,
 }
 
 #[derive(Serialize)]
@@ -67,12 +73,15 @@ impl Job for Pages {
 
     fn visit(
         &self,
-        _: &Origin,
+        origin: &Origin,
         batch: &Batch<'_>,
         records: Records<'_>,
         (): &mut (),
         page: &mut Page,
     ) {
+        if self.with_place {
+            page.place.get_or_insert_with(|| Place::of(origin));
+        }
         let (body, base) = (records.body(), page.bytes.len());
         let place = |span: Span| [(base as i32).wrapping_add_unsigned(span.start), span.length];
         if batch.header.control {
@@ -106,7 +115,7 @@ impl Page {
         })
     }
 
-    fn into_js(self) -> JsResult<JsValue> {
+    pub(crate) fn into_js(self) -> JsResult<JsValue> {
         let names: Vec<_> = self.names.iter().map(|name| String::from_utf8_lossy(name)).collect();
         let parts = js_sys::Array::of5(
             &Uint8Array::from(&self.bytes[..]),
@@ -115,6 +124,7 @@ impl Page {
             &to_js(&names)?,
             &to_js(&self.controls)?,
         );
+        parts.push(&to_js(&self.place)?);
         Ok(parts.into())
     }
 }

@@ -2,11 +2,12 @@
 
 use js_sys::Function;
 use recordscope_core::ops::reframe::{self, ReframeOptions, Reframing};
-use recordscope_core::scan::{Filter, Sequential};
+use recordscope_core::scan::Sequential;
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
 use crate::input::Input;
+use crate::open::Held;
 use crate::schemas::Decoder;
 use crate::{JsResult, by_name, emit, error, from_js, misuse, to_js};
 
@@ -35,6 +36,20 @@ pub fn reframe_payload(
     to_js(&report)
 }
 
+/// The same for one that was pasted, or came in an envelope.
+#[wasm_bindgen]
+pub fn reframe_lone(
+    held: &Held,
+    decoder: &Decoder,
+    options: JsValue,
+    on_chunk: &Function,
+) -> JsResult<JsValue> {
+    let (lone, options) = (held.lone()?, parse(options)?);
+    let (output, report) = lone.reframe(&decoder.decoding, decoder.payload_of(lone), &options);
+    emit(&mut output.unwrap_or_default(), on_chunk)?;
+    to_js(&report)
+}
+
 /// Writes a whole log to `on_chunk`, and returns the report.
 #[wasm_bindgen]
 pub fn reframe_log(
@@ -43,7 +58,7 @@ pub fn reframe_log(
     options: JsValue,
     on_chunk: &Function,
 ) -> JsResult<JsValue> {
-    let (log, filter, options) = (input.into_log(), Filter::default(), parse(options)?);
+    let ((log, filter), options) = (input.into_selection(options.clone())?, parse(options)?);
     let mut reframing = Reframing::new(&log, &decoder.decoding, &filter, options, &Sequential);
     for chunk in &mut reframing {
         emit(&mut chunk.map_err(error)?.bytes, on_chunk)?;

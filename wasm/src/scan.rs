@@ -23,9 +23,19 @@ impl Scan {
         steps: Stream<Step<T>>,
         translate: fn(T) -> JsResult<JsValue>,
     ) -> Self {
-        Self(Box::new(steps.map(move |step| {
+        Self::of(steps.map(move |step| {
             let step = step.map_err(error)?;
-            to_js(&JsStep { output: translate(step.output)?, finding: step.finding })
+            Ok((translate(step.output)?, step.finding))
+        }))
+    }
+
+    /// Each step is an output and what was wrong after it.
+    pub(crate) fn of(
+        steps: impl Iterator<Item = JsResult<(JsValue, Option<Finding>)>> + 'static,
+    ) -> Self {
+        Self(Box::new(steps.map(|step| {
+            let (output, finding) = step?;
+            to_js(&JsStep { output, finding })
         })))
     }
 }

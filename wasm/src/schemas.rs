@@ -1,6 +1,7 @@
 //! A set of schemas, and the choices of one call that decodes with it.
 
 use recordscope_core::internal::schemas::replay;
+use recordscope_core::open::Lone;
 use recordscope_core::payload::{DecodeOptions, Decoding, Part, Payload, read_schema_file};
 use recordscope_core::record::Header;
 use recordscope_core::schema::{Definition, SchemaKey, Schemas};
@@ -41,6 +42,7 @@ struct Given {
     expect: Option<String>,
     validate: Option<bool>,
     debezium_times: Option<bool>,
+    show_secrets: Option<bool>,
     headers: Option<Vec<(ByteBuf, Option<ByteBuf>)>>,
 }
 
@@ -105,6 +107,7 @@ impl SchemaSet {
         options.expect = by_name(given.expect)?;
         options.validate = given.validate.unwrap_or_default();
         options.debezium_times = given.debezium_times.unwrap_or_default();
+        options.show_secrets = given.show_secrets.unwrap_or_default();
         let part = options.part.unwrap_or(Part::Value);
         let decoding = self.compiled()?.0.with_options(options);
         let decoding = decoding.map_err(|problem| misuse(problem.to_string()))?;
@@ -144,10 +147,17 @@ impl SchemaSet {
 impl Decoder {
     /// A lone key or value, with the headers that were given.
     pub(crate) fn payload<'a>(&'a self, bytes: Option<&'a [u8]>) -> Payload<'a> {
-        let headers = self
-            .headers
+        Payload::new(self.part, bytes, self.headers())
+    }
+
+    /// The same for one that was pasted, or came in an envelope.
+    pub(crate) fn payload_of<'a>(&'a self, lone: &'a Lone) -> Payload<'a> {
+        lone.payload(self.part, self.headers())
+    }
+
+    fn headers(&self) -> impl Iterator<Item = Header<'_>> {
+        self.headers
             .iter()
-            .map(|(name, value)| Header { name, value: value.as_ref().map(|value| &value[..]) });
-        Payload::new(self.part, bytes, headers)
+            .map(|(name, value)| Header { name, value: value.as_ref().map(|value| &value[..]) })
     }
 }

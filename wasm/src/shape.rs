@@ -15,7 +15,7 @@ use crate::input::Input;
 use crate::scan::Scan;
 use crate::schemas::Decoder;
 use crate::watch::Watcher;
-use crate::{JsResult, error, filter, to_js, to_json};
+use crate::{JsResult, error, to_js, to_json};
 
 /// The shape, as JSON. `on_block` is given each block, as JSON.
 #[wasm_bindgen]
@@ -25,7 +25,8 @@ pub fn shape(
     on_block: Option<Function>,
     on_partial: Option<Function>,
 ) -> JsResult<String> {
-    let mut shaping = Shaping::new(&input.into_log(), &filter::parse(filters)?, &Sequential);
+    let (log, filter) = input.into_selection(filters)?;
+    let mut shaping = Shaping::new(&log, &filter, &Sequential);
     let mut watcher = Watcher::new(on_partial);
     while let Some(advance) = shaping.next().transpose().map_err(error)? {
         if let Some((on_block, block)) = on_block.as_ref().zip(advance.block) {
@@ -48,9 +49,9 @@ pub fn rows(
 ) -> JsResult<Scan> {
     let mut lines = RecordLines::default();
     lines.decoding = decoder.decoding.clone();
-    let log = input.into_log();
+    let (log, filter) = input.into_selection(filters)?;
     let job = Rows { lines, wanted: first as u64..end as u64, copies: log.has_record_sets() };
-    let steps = decoder.decoding.read(&log, job, &filter::parse(filters)?, &Sequential);
+    let steps = decoder.decoding.read(&log, job, &filter, &Sequential);
     Ok(Scan::new(steps, |batches| to_js(&batches)))
 }
 

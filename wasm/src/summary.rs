@@ -4,13 +4,13 @@ use js_sys::Function;
 use recordscope_core::finding::FindingList;
 use recordscope_core::ops::inspect::Inspection;
 use recordscope_core::record::{Batch, Records};
-use recordscope_core::scan::{Filter, Job, Scope, Sequential};
+use recordscope_core::scan::{Job, Scope, Sequential};
 use recordscope_core::source::Origin;
 use wasm_bindgen::prelude::*;
 
 use crate::input::Input;
 use crate::watch::Watcher;
-use crate::{JsResult, error, filter, to_js};
+use crate::{JsResult, error, to_js};
 
 /// The report of `inspect`. `on_progress` is told the bytes scanned so far.
 #[wasm_bindgen]
@@ -20,7 +20,8 @@ pub fn inspect(
     on_progress: Option<Function>,
     on_partial: Option<Function>,
 ) -> JsResult<JsValue> {
-    let mut inspection = Inspection::new(&input.into_log(), &filter::parse(filters)?, &Sequential);
+    let (log, filter) = input.into_selection(filters)?;
+    let mut inspection = Inspection::new(&log, &filter, &Sequential);
     let mut watcher = Watcher::new(on_partial);
     while let Some(scanned) = inspection.next().transpose().map_err(error)? {
         watcher.offer(scanned, &|| to_js(&inspection.report()))?;
@@ -35,7 +36,8 @@ pub fn inspect(
 #[wasm_bindgen]
 pub fn findings(input: Input) -> JsResult<JsValue> {
     let mut findings = FindingList::default();
-    for step in input.into_log().read(Check, &Filter::default(), &Sequential) {
+    let (log, filter) = input.into_selection(js_sys::Object::new().into())?;
+    for step in log.read(Check, &filter, &Sequential) {
         findings.extend(step.map_err(error)?.finding);
     }
     to_js(&findings.to_vec())

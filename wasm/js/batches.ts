@@ -1,0 +1,27 @@
+import { type Page, recordsOf } from "./records.js";
+import type { Batch, BatchHeader, LogRecord, Place } from "./types.js";
+
+/** Laid out by `../src/batches.rs`. It has a page if no position in the input leads back to it. */
+export type Listed = [header: BatchHeader, place: Place | null, page: Page | null];
+
+/** `read` scans one batch again, for its records. */
+export function batchesOf(listed: Listed[], read: (header: BatchHeader) => Iterable<LogRecord>): Batch[] {
+  return listed.map(([header, place, page]) =>
+    Object.assign(new LazyBatch(() => (page ? recordsOf(page) : read(header))), header, place),
+  );
+}
+
+/** Has `records`, which it reads on first use. */
+class LazyBatch {
+  readonly #read: () => Iterable<LogRecord>;
+  #records: LogRecord[] | undefined;
+
+  constructor(read: () => Iterable<LogRecord>) {
+    this.#read = read;
+  }
+
+  get records(): LogRecord[] {
+    this.#records ??= [...this.#read()];
+    return this.#records;
+  }
+}

@@ -1,0 +1,60 @@
+/** Files on disk, for Node. This is apart from the rest so that no bundler meets `node:fs`. */
+
+import { closeSync, existsSync, lstatSync, openSync, readdirSync, readSync, type Stats, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { fullEngine } from "./engine.js";
+import { string } from "./options.js";
+import type { FolderFile } from "./recognise.js";
+
+/**
+ * A file, or all the files of a folder, for `open` and the others. It only lists them: bytes are
+ * read when they are needed, and no file stays open.
+ */
+export function fromDisk(path: string | URL): FolderFile | FolderFile[] {
+  const root = resolve(path instanceof URL ? fileURLToPath(path) : string(path, "path"));
+  const [name, parent, stats] = [basename(root), dirname(root), statSync(root)];
+  if (stats.isFile()) return fileAt(root, `${basename(parent)}/${name}`, stats);
+  if (!stats.isDirectory()) throw new TypeError(`${root} is not a file or a folder; pass its bytes`);
+  const files = [...filesIn(root, name)];
+  if (files.length === 0) throw new Error(`${root} holds no file`);
+  for (const checkpoint of fullEngine("fromDisk").files_beside(name)) {
+    const found = statSync(join(parent, checkpoint), { throwIfNoEntry: false });
+    if (found?.isFile()) files.push(fileAt(join(parent, checkpoint), `${name}/../${checkpoint}`, found));
+  }
+  return files;
+}
+
+function* filesIn(folder: string, shown: string): Iterable<FolderFile> {
+  // `lost+found` belongs to the file system, and only root may look into it.
+  for (const name of namesIn(folder).filter((name) => name !== "lost+found")) {
+    const path = join(folder, name);
+    // A running broker deletes files at any time. A link to a segment that leads nowhere is an error.
+    const isSegmentLink =
+      name.endsWith(".log") && lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
+    const stats = isSegmentLink ? statSync(path) : statSync(path, { throwIfNoEntry: false });
+    if (stats?.isDirectory()) yield* filesIn(path, `${shown}/${name}`);
+    else if (stats?.isFile()) yield fileAt(path, `${shown}/${name}`, stats);
+  }
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder).sort();
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ENOENT") return [];
+    throw error;
+  }
+}
+
+function fileAt(path: string, shown: string, { size, mtimeMs }: Stats): FolderFile {
+  function read(position: number, into: Uint8Array): number {
+    const descriptor = openSync(path, "r");
+    try {
+      return readSync(descriptor, into, 0, into.length, position);
+    } finally {
+      closeSync(descriptor);
+    }
+  }
+  return { path: shown, data: { size, read, exists: () => existsSync(path) }, modified: mtimeMs };
+}
