@@ -23,3 +23,7 @@ export const goodFiles = readLines("batches/index.jsonl").map((entry) => entry.f
 function lines(name) {
   return readData(name).toString().split("\n").filter(Boolean);
 }
+
+/** Some fields of an object, with each `bigint` as a number, as the recorded answers have them. */
+export const pick = (object, names) =>
+  names.map((name) => (typeof object[name] === "bigint" ? Number(object[name]) : object[name]));

@@ -13,7 +13,7 @@ const PROGRAM = `
 import { init, open } from "recordscope";
 await init();
 const log = open(new Uint8Array([${readData("batches/segment-v2-zstd.log").join()}]));
-const offsets: bigint[] = [...log.records({ tail: 2 })].map((record) => record.offset);
+const offsets: (bigint | null)[] = [...log.records({ tail: 2 })].map((record) => record.offset);
 console.log(offsets.join());
 `;
 

@@ -2,6 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import * as rs from "recordscope";
+import { plain } from "./parity-json.js";
 
 const commands = {
   inspect: (data) => rs.open(data).inspect(),
@@ -27,12 +28,6 @@ const commands = {
     }
   },
 };
-
-// JSON.stringify cannot write a bigint as a number, so it goes in a wrapper.
-function plain(_, value) {
-  if (typeof value === "bigint") return { bigint: `${value}` };
-  return value instanceof Uint8Array ? { base64: Buffer.from(value).toString("base64") } : value;
-}
 
 await rs.init();
 for (const [command, file, options] of JSON.parse(readFileSync(0, "utf8"))) {

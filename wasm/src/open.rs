@@ -74,7 +74,9 @@ pub fn open(
         Some(files) => {
             Given::Folder(input.name(), files.into_iter().map(Input::into_file).collect())
         }
-        None if cfg!(feature = "full") && (input.is_file() || input.name().is_some_and(is_by_name)) => {
+        None if cfg!(feature = "full")
+            && (input.is_file() || input.name().is_some_and(is_by_name)) =>
+        {
             let folder = input.folder();
             Given::File(input.into_file(), folder)
         }
@@ -141,8 +143,7 @@ impl Held {
 
     /// The error message that it is, if it is one. `is_data` says that options for decoding are given.
     pub fn message(&self, is_data: bool) -> Option<String> {
-        let text = self.lone.as_ref()?.text()?;
-        (!is_data || explain::is_message(text)).then(|| text.into())
+        self.lone.as_ref()?.message(true, is_data).map(Into::into)
     }
 
     /// As `decode` of the bytes, or the `Finding` that some of them are missing.
