@@ -86,7 +86,10 @@ test("groups joins several inputs", () => {
   const options = { groups: "local/reader-2" };
   assert.equal(local.groups(options).offsets[0].lag, null);
   const [line] = groups([broker, local], options).offsets;
-  assert.equal(line.lag, Number(broker.offsets({ topic: "events", partition: 1, time: -1 }).offset - line.offset));
+  assert.equal(
+    line.lag,
+    Number(broker.offsets({ topic: "events", partition: 1, time: -1 }).offset - line.offset),
+  );
 });
 
 test("verify names directories that belong to another node", () => {
@@ -148,7 +151,8 @@ test("dumpLog stops where the tool does, and names a file that it was not given"
 });
 
 test("sensitive settings are hidden unless asked for", () => {
-  const text = (options) => [...csv(opened("kafka4/broker-1/__cluster_metadata-0", options))].join();
+  const text = (options) =>
+    [...csv(opened("kafka4/broker-1/__cluster_metadata-0", options))].join();
   assert.doesNotMatch(text({}), /dummy-/);
   assert.match(text({ showSecrets: true }), /dummy-key-password/);
 });

@@ -53,7 +53,7 @@ test("`as` says what a text is", () => {
 
 test("a print that was cut short is never decoded or repaired", () => {
   const text = inspect(Buffer.concat([payload.subarray(0, 5), Buffer.alloc(60, 65)]));
-  const isCut = (error) => error.finding.code === "truncated";
+  const isCut = (error) => error.finding.code === "paste-cut-short";
   assert.equal(explain(text).cause, "truncated");
   assert.throws(() => decode(text, { schemas }), isCut);
   assert.throws(() => reframe(text, { to: "none" }), isCut);
@@ -66,7 +66,15 @@ test("text without bytes is an error message, unless options say that it is data
 });
 
 const line = (offset, value) =>
-  JSON.stringify({ topic: "plants", partition: 2, offset, ts: 5, broker: 1, key: "k", payload: value });
+  JSON.stringify({
+    topic: "plants",
+    partition: 2,
+    offset,
+    ts: 5,
+    broker: 1,
+    key: "k",
+    payload: value,
+  });
 
 test("an envelope with one record is a payload, with its topic and key", () => {
   assert.equal(decode(line(9, `${payload}`), { schemas }), "fern");

@@ -5,7 +5,10 @@ import type { Batch, BatchHeader, LogRecord, Place } from "./types.js";
 export type Listed = [header: BatchHeader, place: Place | null, page: Page | null];
 
 /** `read` scans one batch again, for its records. */
-export function batchesOf(listed: Listed[], read: (header: BatchHeader) => Iterable<LogRecord>): Batch[] {
+export function batchesOf(
+  listed: Listed[],
+  read: (header: BatchHeader) => Iterable<LogRecord>,
+): Batch[] {
   return listed.map(([header, place, page]) =>
     Object.assign(new LazyBatch(() => (page ? recordsOf(page) : read(header))), header, place),
   );

@@ -38,10 +38,10 @@ export interface NewRecord extends Partial<Place> {
 
 /** `position`, `size`, `crc`, `crc_valid` and `record_count` are worked out again. */
 export type NewBatch = { records: Iterable<NewRecord>; offsets_known?: false } & Partial<Place> & {
-  [Name in keyof BatchHeader]?:
-    | BatchHeader[Name]
-    | (bigint extends BatchHeader[Name] ? number : never);
-};
+    [Name in keyof BatchHeader]?:
+      | BatchHeader[Name]
+      | (bigint extends BatchHeader[Name] ? number : never);
+  };
 
 export interface BuildOptions {
   /** By default what each batch says, else 2. */

@@ -1,8 +1,8 @@
 import type { Lost } from "./convert.js";
 import { fullEngine, withPlainCounts } from "./engine.js";
-import { RECOGNISE_CHECKS, type RecogniseOptions, type Source } from "./recognise.js";
 import { inputOf, type Log } from "./log.js";
 import { type Check, checkOptions, count, int64, integer, object, string } from "./options.js";
+import { RECOGNISE_CHECKS, type RecogniseOptions, type Source } from "./recognise.js";
 import type { Finding, Magic } from "./types.js";
 
 export interface CompatOptions extends RecogniseOptions {

@@ -1,6 +1,13 @@
 /** Questions about several inputs at once, and what is intact written out. */
 
-import type { DiffReport, GroupsOptions, GroupsReport, SalvageReport, VerifyOptions, VerifyReport } from "./directory-types.js";
+import type {
+  DiffReport,
+  GroupsOptions,
+  GroupsReport,
+  SalvageReport,
+  VerifyOptions,
+  VerifyReport,
+} from "./directory-types.js";
 import { fullEngine, withPlainCounts } from "./engine.js";
 import { PARTITION_CHECKS, type PartitionChoice } from "./filters.js";
 import type { Input } from "./input.js";
@@ -26,9 +33,15 @@ function inputsOf(logs: readonly Log[]): Input[] {
 }
 
 /** Whether two replicas of one partition agree, and what the follower will cut off. */
-export function diff(leader: Log | Source, follower: Log | Source, choice?: PartitionChoice): DiffReport {
+export function diff(
+  leader: Log | Source,
+  follower: Log | Source,
+  choice?: PartitionChoice,
+): DiffReport {
   const place = checkOptions(choice, PARTITION_CHECKS);
-  return withPlainCounts(fullEngine("diff").diff(inputOf(leader, {}), inputOf(follower, {}), place));
+  return withPlainCounts(
+    fullEngine("diff").diff(inputOf(leader, {}), inputOf(follower, {}), place),
+  );
 }
 
 export interface SalvageOptions {
@@ -48,5 +61,7 @@ export function salvage(source: Log | Source, options: SalvageOptions): SalvageR
     onChunk: callback,
   });
   const taker = callback(onChunk, "options.onChunk");
-  return withPlainCounts(fullEngine("salvage").salvage(inputOf(source, {}), segmentName, indexInterval, taker));
+  return withPlainCounts(
+    fullEngine("salvage").salvage(inputOf(source, {}), segmentName, indexInterval, taker),
+  );
 }

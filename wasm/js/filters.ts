@@ -1,4 +1,15 @@
-import { boolean, bytes, type Check, count, int64, integer, object, oneOf, string, time } from "./options.js";
+import {
+  boolean,
+  bytes,
+  type Check,
+  count,
+  int64,
+  integer,
+  object,
+  oneOf,
+  string,
+  time,
+} from "./options.js";
 
 /** `read_committed` leaves out aborted records, and all from the last stable offset on. */
 export type Isolation = "read_uncommitted" | "read_committed";

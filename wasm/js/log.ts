@@ -2,7 +2,12 @@ import type { Decoder, Held } from "../generated/engine.js";
 import { batchesOf, type Listed } from "./batches.js";
 import type { Request, RequestOptions } from "./capture.js";
 import { type Choices, DECODE_CHECKS, type DecodeOptions, Setup } from "./decoding.js";
-import type { GroupsOptions, GroupsReport, VerifyOptions, VerifyReport } from "./directory-types.js";
+import type {
+  GroupsOptions,
+  GroupsReport,
+  VerifyOptions,
+  VerifyReport,
+} from "./directory-types.js";
 import { engine, fullEngine, withPlainCounts } from "./engine.js";
 import { fieldsOf } from "./fields.js";
 import { FILTER_CHECKS, type Filters, PARTITION_CHECKS, type PartitionChoice } from "./filters.js";
@@ -19,7 +24,13 @@ import type {
 } from "./partition-types.js";
 import type { DecodedRecord } from "./payload-types.js";
 import { epochsOf, groupsOf, offsetsOf, transactionsOf, verifyAll } from "./questions.js";
-import { type Identity, RECOGNISE_CHECKS, type RecogniseOptions, recognise, type Source } from "./recognise.js";
+import {
+  type Identity,
+  RECOGNISE_CHECKS,
+  type RecogniseOptions,
+  recognise,
+  type Source,
+} from "./recognise.js";
 import { decodedRecordsOf, recordsOf } from "./records.js";
 import { itemsOfScan } from "./scan.js";
 import { type Block, parseBlock, parseShape, type Shape } from "./shape.js";
@@ -94,7 +105,8 @@ export class Log {
     const { topic, partition, held } = this.with(checkOptions(choice, PARTITION_CHECKS)).input;
     if (!held) return [this];
     fullEngine("partitions");
-    const logOf = (held: Held) => new Log({ ...this.#input, topic, partition, held }, this.#onError, this.#setup);
+    const logOf = (held: Held) =>
+      new Log({ ...this.#input, topic, partition, held }, this.#onError, this.#setup);
     return held.partitions({ topic, partition }).map(logOf);
   }
 
@@ -126,7 +138,8 @@ export class Log {
 
   /** Everything that is wrong with the input. The first use checks all of it. */
   get findings(): Finding[] {
-    this.#findings ??= this.#fileReport()?.findings ?? withPlainCounts<Finding[]>(engine().findings(this.#input));
+    this.#findings ??=
+      this.#fileReport()?.findings ?? withPlainCounts<Finding[]>(engine().findings(this.#input));
     return this.#findings;
   }
 
@@ -135,7 +148,10 @@ export class Log {
     const checks = { ...FILTER_CHECKS, onProgress: callback, onPartial: callback };
     const { onProgress, onPartial, ...filters } = checkOptions(options, checks);
     const watcher = translating(onPartial, withPlainCounts);
-    return this.#fileReport() ?? withPlainCounts(engine().inspect(this.#input, filters, onProgress, watcher));
+    return (
+      this.#fileReport() ??
+      withPlainCounts(engine().inspect(this.#input, filters, onProgress, watcher))
+    );
   }
 
   /** Codecs, epochs, transactions and damage from end to end; times, sizes and schema ids. */

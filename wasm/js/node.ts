@@ -1,6 +1,15 @@
 /** Files on disk, for Node. This is apart from the rest so that no bundler meets `node:fs`. */
 
-import { closeSync, existsSync, lstatSync, openSync, readdirSync, readSync, type Stats, statSync } from "node:fs";
+import {
+  closeSync,
+  existsSync,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readSync,
+  type Stats,
+  statSync,
+} from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { fullEngine } from "./engine.js";
@@ -15,12 +24,14 @@ export function fromDisk(path: string | URL): FolderFile | FolderFile[] {
   const root = resolve(path instanceof URL ? fileURLToPath(path) : string(path, "path"));
   const [name, parent, stats] = [basename(root), dirname(root), statSync(root)];
   if (stats.isFile()) return fileAt(root, `${basename(parent)}/${name}`, stats);
-  if (!stats.isDirectory()) throw new TypeError(`${root} is not a file or a folder; pass its bytes`);
+  if (!stats.isDirectory())
+    throw new TypeError(`${root} is not a file or a folder; pass its bytes`);
   const files = [...filesIn(root, name)];
   if (files.length === 0) throw new Error(`${root} holds no file`);
   for (const checkpoint of fullEngine("fromDisk").files_beside(name)) {
     const found = statSync(join(parent, checkpoint), { throwIfNoEntry: false });
-    if (found?.isFile()) files.push(fileAt(join(parent, checkpoint), `${name}/../${checkpoint}`, found));
+    if (found?.isFile())
+      files.push(fileAt(join(parent, checkpoint), `${name}/../${checkpoint}`, found));
   }
   return files;
 }

@@ -56,7 +56,9 @@ export function explain(source: unknown, options?: unknown): Explanation | Topic
   const isData = DATA_OPTIONS.some((name) => name in checked);
   return withLone(source, checked, setup, (lone, decoder) => {
     const message = lone.message(isData);
-    return parseExactly(message === undefined ? lone.explain(decoder) : engine().explain_message(message));
+    return parseExactly(
+      message === undefined ? lone.explain(decoder) : engine().explain_message(message),
+    );
   });
 }
 
@@ -70,4 +72,3 @@ function explainLog(log: Log, options: unknown): TopicExplanation {
     setup.use((decoder) => engine().explain_log(input, decoder, checked, watcher)),
   );
 }
-

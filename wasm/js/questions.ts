@@ -4,8 +4,25 @@ import type { GroupsReport, VerifyReport } from "./directory-types.js";
 import { fullEngine, withPlainCounts } from "./engine.js";
 import { PARTITION_CHECKS, VIEW_CHECKS } from "./filters.js";
 import type { Input } from "./input.js";
-import { boolean, type Check, callback, checkOptions, int64, integer, object, string, strings, time, translating } from "./options.js";
-import type { EpochReport, OffsetAnswer, OffsetsBefore, TransactionReport } from "./partition-types.js";
+import {
+  boolean,
+  type Check,
+  callback,
+  checkOptions,
+  int64,
+  integer,
+  object,
+  string,
+  strings,
+  time,
+  translating,
+} from "./options.js";
+import type {
+  EpochReport,
+  OffsetAnswer,
+  OffsetsBefore,
+  TransactionReport,
+} from "./partition-types.js";
 
 const now = () => BigInt(Date.now());
 

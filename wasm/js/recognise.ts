@@ -76,11 +76,10 @@ export function recognise(
   const { whole, files } = partsOf(source, options);
   const input = { ...whole, topic, partition };
   if (startPosition !== undefined) return input;
-  const held = setup.use((decoder) => engine().open(input, files, hintsOf(options), decoder));
-  if (!held) fullEngine("an archive, a capture or a broker's files");
-  const { kind, form, ...place }: Identity = held?.identity();
+  const held = hold(input, files, hintsOf(options), setup);
+  const { kind, form, ...place }: Identity = held.identity();
   if (kind === "batches" && form.length === 0 && place.topic === (topic ?? null)) {
-    held?.free();
+    held.free();
     return input;
   }
   const isText = typeof source === "string" && form.length === 0 && options.as === undefined;
@@ -101,18 +100,24 @@ export function withLone<T>(
 ): T {
   const hints = { ...hintsOf(options), prefersPayload: true };
   const { whole } = partsOf(text, {});
-  const held = setup.use((decoder) => engine().open(whole, undefined, hints, decoder));
-  if (!held) fullEngine("an envelope, an archive or a capture");
+  const held = hold(whole, undefined, hints, setup);
   try {
-    const { kind, topic, partition }: Identity = held?.identity();
-    if (!held || (kind !== "payload" && kind !== "message")) {
+    const { kind, topic, partition }: Identity = held.identity();
+    if (kind !== "payload" && kind !== "message") {
       throw new TypeError("the text holds records, and not one key or value; pass `open(text)`");
     }
     const place = { topic: topic ?? undefined, partition: partition ?? undefined };
     return setup.withDefaults(place).use((decoder) => work(held, decoder));
   } finally {
-    held?.free();
+    held.free();
   }
+}
+
+function hold(input: Input, files: Input[] | undefined, hints: object, setup: Setup): Held {
+  const held = setup.use((decoder) => engine().open(input, files, hints, decoder));
+  // Only the reading engine declines an input, and there this throws.
+  if (!held) fullEngine("an archive, an envelope, a capture or a broker's files");
+  return held as Held;
 }
 
 function hintsOf({ as = [], api, apiVersion }: RecogniseOptions) {
@@ -120,7 +125,8 @@ function hintsOf({ as = [], api, apiVersion }: RecogniseOptions) {
 }
 
 function partsOf(source: Source, options: ReadOptions): { whole: Input; files?: Input[] } {
-  if (typeof source === "string") return { whole: toInput(new TextEncoder().encode(source), options) };
+  if (typeof source === "string")
+    return { whole: toInput(new TextEncoder().encode(source), options) };
   if (isFile(source)) {
     const [name, folder] = string(source.path, "data.path").split("/").reverse();
     return { whole: { ...fileInput(source, { name, ...options }, "data"), folder } };

@@ -31,13 +31,7 @@ function* placed(records: Iterable<LogRecord>, { offsets_known, ...place }: NonN
  * Each record is made only when asked for. A whole page of them can survive a minor collection,
  * after which V8 allocates all later ones in the old generation, at a third of the speed.
  */
-function* bareRecordsOf([
-  { buffer },
-  numbers,
-  spans,
-  names,
-  controls,
-]: Page): Iterable<LogRecord> {
+function* bareRecordsOf([{ buffer }, numbers, spans, names, controls]: Page): Iterable<LogRecord> {
   const controlAt = controls.length > 0 ? new Map(withPlainCounts(controls)) : undefined;
   for (let i = 0, at = 0; at < spans.length; i++) {
     const key = view(buffer, spans, at);

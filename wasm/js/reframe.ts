@@ -98,7 +98,10 @@ export function reframe(source: unknown, options: ReframeOptions): Uint8Array<Ar
     );
     const headers = raw.headers.map(([name, value]): Header => [name, fromBase64(value)]);
     options.onReport?.({ ...raw, headers });
-    if (raw.refused) throw new RefusalError(raw.findings.findLast((it) => it.severity === "error") ?? (raw.findings.at(-1) as Finding));
+    if (raw.refused)
+      throw new RefusalError(
+        raw.findings.findLast((it) => it.severity === "error") ?? (raw.findings.at(-1) as Finding),
+      );
   }, options.onChunk);
 }
 
