@@ -150,7 +150,7 @@ test("convert, reframe and build write only what is committed, if asked", () => 
   const committed = offsetsOf(log.records({ isolation }));
   assert.ok(committed.length < offsetsOf(log.records()).length);
   const outputs = [
-    convert(log, { magic: 1, isolation }),
+    convert(log, { compression: "none", isolation }),
     reframe(log, { to: "none", isolation }),
     build(log.records({ isolation })),
   ];

@@ -33,7 +33,7 @@ export const READ_CHECKS = {
   startPosition: count,
 } satisfies Record<keyof ReadOptions, Check<unknown>>;
 
-/** What `../src/input.rs` reads. */
+/** @internal What `../src/input.rs` reads. */
 export interface Input {
   name: string | undefined;
   /** The name of the folder that a lone file lies in. */
@@ -67,6 +67,7 @@ declare const FileReaderSync:
   | (new () => { readAsArrayBuffer(blob: Blob): ArrayBuffer })
   | undefined;
 
+/** @internal */
 export function toInput(data: Data, options: ReadOptions): Input {
   const source = sourceOf(data);
   const { size } = source;
