@@ -62,6 +62,8 @@ def dump_log(
     _filters.check_names(flags, _Flags.__annotations__)
     paths = [files] if isinstance(files, str | os.PathLike) else files
     joined = ",".join(os.fspath(path) for path in paths)
+    if not joined:
+        raise ValueError("give at least one file")
     raises = _errors.checked(on_error) == "raise"
     text, errors, findings = io.StringIO(newline=""), "", Rows([], Finding)
     for output, aside in _native.dump_log(joined, dict(flags)):

@@ -13,8 +13,8 @@ from ._reports import Finding, load
 if TYPE_CHECKING:
     _OnError = Literal["raise", "skip"]
 
-# Normal at the end of a fetch or a live segment, but a record may have been there.
-_MAY_HIDE_RECORDS = {"truncated-batch", "unreadable-bytes"}
+# No damage, as at the end of a fetch or with a newer Kafka, but a record may have been there.
+_MAY_HIDE_RECORDS = {"truncated-batch", "unreadable-bytes", "unknown-version"}
 
 
 class Error(Exception):

@@ -27,9 +27,11 @@ __all__ = [
     "dump_log",
     "explain_message",
     "fields",
+    "files_beside",
     "groups",
     "run_cli",
     "salvage",
+    "time",
     "verify",
 ]
 

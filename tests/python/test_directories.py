@@ -172,6 +172,11 @@ def test_lag_needs_the_directory_that_holds_the_partition(tmp_path):
     assert [row.lag for row in together] == [299, 77, 59]
 
 
+def test_groups_warn_of_records_that_they_leave_out():
+    with pytest.warns(rs.DataWarning, match="unknown-version"):
+        assert rs.groups(corpus.SEGMENT) == []
+
+
 def test_members_history_and_rewinds_are_tables():
     expected = corpus.read_lines("logdir/expected/groups.jsonl")
     sizes = {group["group"]: len(group["members"]) for group in expected if group["members"]}
