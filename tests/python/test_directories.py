@@ -297,6 +297,23 @@ def test_secrets_are_hidden_unless_asked_for():
     assert "dummy-" in decoded(show_secrets=True)
 
 
+def test_each_class_declares_the_fields_that_it_has(tmp_path):
+    groups, transactions = rs.groups(LOGDIR), rs.transactions(PAYMENTS)
+    (call, *_), epochs = (
+        rs.requests(DATA / "captures/errors.pcap", errors=True),
+        rs.epochs(PAYMENTS),
+    )
+    for answer in (
+        *(groups[0], groups.report, groups.report.groups[0], epochs[0], epochs.report),
+        *(transactions, transactions.transactions[0], transactions.producers[0]),
+        *(call, call.errors[0], call.partitions[0], rs.inspect(PAYMENTS).partitions[0]),
+        *(rs.offsets(PAYMENTS, time=0), rs.offsets(PAYMENTS, before=0)),
+        *(rs.diff(PAYMENTS, PAYMENTS), rs.verify(PAYMENTS).report),
+        *(rs.salvage(PAYMENTS, tmp_path), rs.inspect(LOGDIR / "meta.properties")),
+    ):
+        assert answer.keys() == type(answer).__annotations__.keys(), type(answer)
+
+
 def test_answers_survive_pickling():
     rows = pickle.loads(pickle.dumps(original := rs.groups(LOGDIR)))
     assert (rows, rows.report, rows.to_arrow()) == (original, original.report, original.to_arrow())

@@ -99,7 +99,8 @@ def test_a_report_is_a_dict_with_attributes():
     assert report.codecs[0].compression == "none"
     assert isinstance(report.findings[0], rs.Finding)
     assert json.loads(json.dumps(report)) == report == pickle.loads(pickle.dumps(report))
-    assert report.keys() == rs.Report.__annotations__.keys()
+    of_other_kinds = {"traffic", "messages", "partitions", "leftovers"}
+    assert report.keys() == rs.Report.__annotations__.keys() - of_other_kinds
     assert report.findings[0].keys() == rs.Finding.__annotations__.keys()
     assert not hasattr(report, "misspelt")
 
