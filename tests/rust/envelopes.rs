@@ -96,7 +96,7 @@ fn each_tools_json_gives_its_records() {
         "key": "aw==", "value": "dmFsdWU=", "headers": [{"h": [120]}]}]}});
     let rpk = json!({"topic": "orders", "key": "k", "value": "value", "headers": [{"key": "h", "value": "x"}],
         "timestamp": 1, "partition": 2, "offset": 15});
-    let kcat = json!({"topic": "orders", "partition": 2, "offset": 15, "headers": {"h": "x"}, "key": "k", "payload": "value"});
+    let kcat = json!({"topic": "orders", "partition": 2.0, "offset": "15", "headers": {"h": "x"}, "key": "k", "payload": "value"});
     let bridge = json!([{"topic": "orders", "key": "aw==", "value": "dmFsdWU=", "partition": 2, "offset": 15,
         "headers": [{"key": "h", "value": "eA=="}], "timestamp": 1}]);
     for (envelope, form) in

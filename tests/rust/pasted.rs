@@ -95,7 +95,7 @@ fn hex(bytes: &[u8], between: &str) -> String {
     Vec::from_iter(bytes.iter().map(|byte| format!("{byte:02x}"))).join(between)
 }
 
-/// The bytes, the form and the findings; of a log, its bytes as `convert` copies them.
+/// The bytes, or the offsets of a log; the form; and the number of findings.
 fn opened(text: impl AsRef<[u8]>) -> Result<(Vec<u8>, Vec<Form>, usize), String> {
     match open(Given::bytes(text.as_ref().to_vec()), &OpenOptions::default())
         .map_err(|error| error.to_string())?
@@ -280,9 +280,7 @@ fn an_error_message_with_bytes_is_explained_along_with_them() {
     ])
     .json();
     assert_eq!(plain["kind"], "message");
-    let record = format!(
-        "ConsumerRecord(offset=3, key=b'\\x00\\x00\\x00\\x00\\x09a', value=b'{{\"id\": 1}}')"
-    );
+    let record = r#"ConsumerRecord(offset=3, key=b'\x00\x00\x00\x00\x09a', value=b'{"id": 1}')"#;
     assert_eq!(opened(record).unwrap().0, b"{\"id\": 1}");
 }
 
@@ -357,6 +355,21 @@ fn damage_from_copying_is_named() {
     ] {
         assert_eq!(explain(&bytes, &[]).json()["cause"], cause);
     }
+}
+
+#[test]
+fn wiresharks_dump_of_a_whole_packet_is_a_capture() {
+    let capture = data("kafka4/captures/transactions.pcap");
+    let lines = run(&["records", &capture, "--api", "produce", "--raw"]).lines();
+    let of_frame = lines.iter().filter(|line| line["frame"] == lines[0]["frame"]);
+    let command =
+        format!("tshark -r '{capture}' -x -Y frame.number=={} 2>/dev/null", lines[0]["frame"]);
+    let Some(dump) = print(&command, b"") else { return };
+    let pasted = run_with(&["records", "-", "--raw"], dump.as_bytes()).lines();
+    assert_eq!(
+        column(&pasted, "value"),
+        Vec::from_iter(of_frame.map(|line| line["value"].clone()))
+    );
 }
 
 #[test]

@@ -17,6 +17,7 @@ mod framer;
 mod ledger;
 mod link;
 mod lone;
+mod lone_packet;
 mod pairing;
 mod reader;
 mod search;
@@ -32,6 +33,7 @@ pub(crate) use events::events;
 pub(crate) use exchange::{Exchange, Message};
 pub use file::is_capture;
 pub(crate) use lone::lone_calls;
+pub(crate) use lone_packet::{capture_of, lone_packet};
 pub(crate) use sets::{record_sets, sets_of};
 
 use crate::finding::Finding;

@@ -33,6 +33,7 @@ impl Evidence {
             matches!(signature(bytes), Some(Form::Capture | Form::Tar | Form::Zip));
         if starts_with_intact_batch(bytes)
             || is_whole_format
+            || crate::capture::lone_packet(bytes).is_some()
             || envelope::recognise(bytes).is_some()
         {
             return Self::Certain;

@@ -9,6 +9,7 @@ use super::evidence::{signature, starts_with_intact_batch};
 use super::head::Head;
 use super::paste::{self, Doubt};
 use super::{Given, Input, Lone, OpenOptions, envelope, invalid, messages};
+use crate::capture::{capture_of, lone_packet};
 use crate::input::{
     Form, Log, SNIFFED_SIZE, Wrapping, is_brokers_file, is_payload, starts_like_batch,
 };
@@ -204,6 +205,9 @@ impl<'a> Peeler<'a> {
         }
         if let Some(log) = messages::read(&bytes, &item.segment.origin, self.options)? {
             return Ok(self.log(log));
+        }
+        if let Some(packet) = lone_packet(&bytes) {
+            return Ok(self.log(Log::from_capture(item.holding(capture_of(packet)).segment)));
         }
         // The name of a text says nothing about the bytes in it.
         let name = Some(item.name()).filter(|_| !is_inner);

@@ -103,9 +103,10 @@ impl<'a> Raw<'a> {
         String::from_utf8(self.string()?).ok()
     }
 
-    /// It may be in quotes, as tools write numbers that JavaScript would round.
+    /// It may be in quotes, or end in `.0`, after a pass through another tool.
     pub fn integer(self) -> Option<i64> {
-        str::from_utf8(self.0).ok()?.trim_matches('"').parse().ok()
+        let text = str::from_utf8(self.0).ok()?.trim_matches('"');
+        text.strip_suffix(".0").unwrap_or(text).parse().ok()
     }
 
     /// A string's bytes, or any other value as JSON.

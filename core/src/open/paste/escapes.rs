@@ -128,9 +128,9 @@ fn unquoted(text: &str, line: Range<usize>, found: &mut Candidates) {
         let is_cut = bare.ends_with("...") || bare.ends_with('…');
         let candidate = candidate(line.start + start..line.end, bare, false, is_cut);
         // One escape is PostgreSQL's hex, or a path on Windows.
-        if let Some(mut candidate) =
-            candidate.filter(|_| bare.replace("\\\\", "\\").matches('\\').count() > 1)
-        {
+        let is_code = |after: &&str| after.starts_with(['x', 'u', '0', '1', '2', '3']);
+        let escapes = bare.split('\\').skip(1).filter(is_code).count();
+        if let Some(mut candidate) = candidate.filter(|_| escapes > 1) {
             candidate.needs = candidate.needs.max(least);
             candidate.cut = is_cut.then(|| "The print ends in \"...\".".into());
             found.offer(candidate);

@@ -25,6 +25,8 @@ use crate::text::Count;
 
 /// How many layers of text inside text are looked through for evidence.
 const LOOK_AHEAD: u8 = 2;
+/// So much other text, as in a whole log file, has some list of numbers in it by chance.
+const LONG_CONTEXT: usize = 16 << 10;
 
 struct Candidate {
     span: Range<usize>,
@@ -137,7 +139,11 @@ impl Search<'_> {
         }
         let floor = noise::least_evidence(text);
         let judged: Vec<_> = found.0.iter().filter_map(|it| self.judge(it)).collect();
-        let counts = |it: &&Judged<'_>| it.evidence >= it.candidate.needs.max(floor);
+        let counts = |it: &&Judged<'_>| {
+            let is_aside = text.len().saturating_sub(it.candidate.span.len()) > LONG_CONTEXT;
+            let least = if is_aside { Evidence::Plausible } else { Evidence::None };
+            it.evidence >= it.candidate.needs.max(floor).max(least)
+        };
         let rank = |it: &&Judged<'_>| {
             let span = &it.candidate.span;
             let is_value = !noise::label(text, span.start).eq_ignore_ascii_case("key");

@@ -105,6 +105,8 @@ pub(super) fn for_each(text: &str, mut visit: impl FnMut(&[Number], u8)) {
             ![next, separator].iter().any(|it| b":-".contains(it))
                 || number.is_some_and(|it| it.len() <= 2)
         });
+        let ends_date = next == Some(LINE_BREAK) && b":-".contains(&separator) && run.len() <= 3;
+        let next = next.filter(|_| !ends_date);
         match next {
             Some(next) if next == separator || next == LINE_BREAK => {}
             Some(next) if separator == LINE_BREAK && (run.len() == 1 || next == b' ') => {
