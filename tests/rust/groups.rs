@@ -259,8 +259,13 @@ fn history_has_rewinds_transactions_and_rebalances() {
         history("deleted", &["event"]),
         json!([["commit"], ["offset-deleted"], ["group-deleted"]])
     );
-    for group in ["classic-left", "modern-left", "share-left"] {
-        let events = history(group, &["event", "members", "joined", "left"]);
+    // Compaction has removed the first generation of this one.
+    assert_eq!(history("classic-left", &["generation"]), json!([[null], [2]]));
+    for (broker, group) in
+        [("logdir", "finished"), ("kafka4", "modern-left"), ("kafka4", "share-left")]
+    {
+        let events = groups(&[&directory(broker), "--history", "--group", group]).ok().lines();
+        let events = table(&events, &["event", "members", "joined", "left"]);
         let rebalances: Vec<_> = items(&events).iter().filter(|it| it[0] == "rebalance").collect();
         let (first, last) = (rebalances[0], rebalances[rebalances.len() - 1]);
         assert_eq!((&first[1], &last[1], items(&first[2]).len()), (&json!(1), &json!(0), 1));
@@ -396,6 +401,23 @@ fn damage_is_reported_once_and_the_rest_is_answered() {
     let ran = run(&["groups", "--json", &directory, "--group", "behind"]);
     assert_eq!((ran.status, ran.lines().len()), (1, 3));
     assert_eq!(column(&ran.findings(), "code"), ["crc-mismatch", "crc-mismatch"]);
+}
+
+#[test]
+fn a_topic_keeps_only_its_groups() {
+    let directory = directory("kafka4");
+    let readers = groups(&[&directory, "--topic", "jobs", "--members"]).ok().lines();
+    assert_eq!(column(&readers, "group"), ["share-active", "share-left"]);
+    let ran = groups(&[&directory, "--topic", "misspelt"]);
+    assert_eq!(ran.stdout, "");
+    assert_eq!(column(&ran.findings(), "code"), ["group-not-found"]);
+}
+
+#[test]
+fn the_summary_says_when_groups_may_be_elsewhere() {
+    let says_so = |path: &str| run(&["groups", path]).stdout.contains("may have more groups");
+    assert!(says_so(&format!("{}/__consumer_offsets-1", directory("kafka4"))));
+    assert!(!says_so(&directory("kafka4")));
 }
 
 #[test]

@@ -102,12 +102,18 @@ fn resets(page: &mut Page, lines: &[Position]) {
 fn notes(page: &mut Page, lines: &[Position]) {
     let mut notes = Vec::new();
     for line in lines {
-        let place = format!("{} in {}-{}", name(&line.group), name(&line.topic), line.partition);
+        let (group, place) =
+            (name(&line.group), format!("{}-{}", name(&line.topic), line.partition));
         notes.extend(line.last_rewind.map(|rewind| {
             let time = or_dash(rewind.timestamp.map(Timestamp));
-            format!("{place} went back from {} to {} at {time}.", rewind.from, rewind.to)
+            format!(
+                "`{group}` went back from {} to {} in {place} at {time}.",
+                rewind.from, rewind.to
+            )
         }));
-        let pending = |offset| format!("{place} has committed {offset} in an open transaction.");
+        let pending = |offset| {
+            format!("`{group}` has committed {offset} for {place} in an open transaction.")
+        };
         notes.extend(line.pending_offset.map(pending));
     }
     if !notes.is_empty() {
@@ -118,7 +124,10 @@ fn notes(page: &mut Page, lines: &[Position]) {
 
 pub(crate) fn members(page: &mut Page, report: &Report) {
     verdict(page, report);
-    for group in &report.groups {
+    // The groups without members share one table, so that they do not bury the others.
+    let (idle, active): (Vec<_>, Vec<_>) =
+        report.groups.iter().partition(|group| group.members.is_empty());
+    for group in active {
         page.heading(&name(&group.group));
         page.line(&format!("  {}", escape(&traits(group))));
         let rows = group.members.iter().map(|member| {
@@ -145,9 +154,12 @@ pub(crate) fn members(page: &mut Page, report: &Report) {
             ("Rebalance", Right),
             ("Partitions", Left),
         ];
-        if !group.members.is_empty() {
-            page.table(&columns, &rows.collect::<Vec<_>>());
-        }
+        page.table(&columns, &rows.collect::<Vec<_>>());
+    }
+    if !idle.is_empty() {
+        let row = |group: &&Group| vec![name(&group.group), escape(&traits(group)).into()];
+        page.heading("Without members");
+        page.table(&[("Group", Left), ("State", Left)], &idle.iter().map(row).collect::<Vec<_>>());
     }
 }
 

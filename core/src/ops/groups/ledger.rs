@@ -177,17 +177,26 @@ impl Ledger {
         shares.insert((id, partition), commit);
     }
 
-    /// Closes the partition that was being replayed, which is called `name`.
-    pub fn end_partition(&mut self, name: &str) -> Option<Finding> {
+    /// Closes the partition that was being replayed, whose `name` is unknown outside its folder.
+    pub fn end_partition(&mut self, name: Option<&str>) -> Option<Finding> {
         while let Some(&producer) = self.transactions.keys().next() {
             self.end_transaction(producer, Outcome::Open);
         }
         let (why, first, last, count) = self.unreadable.take()?;
+        let (name, fix) = match name {
+            Some(name) => (
+                name,
+                "`recordscope records` shows their bytes. A newer recordscope may know them.",
+            ),
+            None => (
+                "an input that is taken for __consumer_offsets",
+                "If this is another topic, give the broker's whole log directory instead.",
+            ),
+        };
         let message = format!(
             "The answer leaves out {} of {name}. The first cannot be decoded: {why}.",
             Count(count, "record")
         );
-        let fix = "`recordscope records` shows their bytes. A newer recordscope may know them.";
         Some(Finding::warning(Code::UnknownVersion, message, fix).offsets(Some(first), Some(last)))
     }
 

@@ -41,7 +41,7 @@ use positions::Line;
 pub struct Options {
     /// Only these groups.
     pub groups: Vec<String>,
-    /// Only this topic. Each of `groups` then has a line for all its partitions, committed or not.
+    /// Only this topic and its groups. Each of `groups` then has a line for all its partitions, committed or not.
     pub topic: Option<String>,
     /// Reads only the end of each partition, so there is no lag in records or in time.
     pub quick: bool,
@@ -59,7 +59,7 @@ enum Task {
 }
 
 enum Scan {
-    Entries { steps: Stream<Step<Vec<Entry>>>, name: String },
+    Entries { steps: Stream<Step<Vec<Entry>>>, name: Option<String> },
     Names(Stream<Step<Vec<(TopicId, String)>>>),
     Backlog { steps: Stream<Step<Vec<Run>>>, backlog: Backlog, bounds: Bounds, lines: Vec<Line> },
 }
@@ -137,6 +137,9 @@ impl<E: Executor> Survey<E> {
             findings: self.findings.to_vec(),
         };
         report.summary = remarks::summary(&report);
+        if self.options.groups.is_empty() {
+            report.summary.extend(remarks::gaps(self.holdings.places_of(Topic::ConsumerOffsets)));
+        }
         Ok(report)
     }
 
@@ -144,13 +147,10 @@ impl<E: Executor> Survey<E> {
         match task {
             Task::Replay(topic, place) => {
                 if let Some((log, _)) = self.holdings.best(&place)? {
-                    self.replay(topic, &log.clone(), format!("{}-{}", place.0, place.1));
+                    self.replay(topic, &log.clone(), Some(format!("{}-{}", place.0, place.1)));
                 }
             }
-            Task::ReplayUnnamed(log) => {
-                let name = "an input that is taken for __consumer_offsets";
-                self.replay(Topic::ConsumerOffsets, &log, name.into());
-            }
+            Task::ReplayUnnamed(log) => self.replay(Topic::ConsumerOffsets, &log, None),
             Task::FindNames => {
                 if self.ledger.lacks_names() {
                     self.holdings.name_topics(&mut self.ledger.names);
@@ -171,7 +171,7 @@ impl<E: Executor> Survey<E> {
     }
 
     /// To the log's end, not the high watermark: so does the broker that takes the groups over.
-    fn replay(&mut self, topic: Topic, log: &Log, name: String) {
+    fn replay(&mut self, topic: Topic, log: &Log, name: Option<String>) {
         let job = ReadEntries { topic, groups: self.options.groups.clone() };
         let steps = log.read(job, &Filter { control: true, ..Filter::default() }, &self.executor);
         self.scan = Some(Scan::Entries { steps, name });
@@ -208,6 +208,12 @@ impl<E: Executor> Survey<E> {
             if topic.as_ref().is_none_or(|topic| *topic == place.0) {
                 by_place.entry(place).or_default().push(line);
             }
+        }
+        if let Some(topic) = topic.as_ref().filter(|_| asked.is_empty()) {
+            let readers: HashSet<_> =
+                by_place.values().flatten().map(|line| &line.position.group).collect();
+            self.groups.retain(|group| readers.contains(&group.group));
+            self.findings.extend(readers.is_empty().then(|| remarks::topic_not_found(topic)));
         }
         self.tasks.extend(by_place.into_iter().map(|(place, lines)| Task::Measure(place, lines)));
         Ok(())
@@ -267,7 +273,7 @@ impl<E: Executor> Survey<E> {
         match &mut scan {
             Scan::Entries { steps, name } => {
                 let Some(entries) = self.next_output(steps)? else {
-                    self.findings.extend(self.ledger.end_partition(name));
+                    self.findings.extend(self.ledger.end_partition(name.as_deref()));
                     return Ok(None);
                 };
                 entries.into_iter().for_each(|entry| self.ledger.apply(entry));

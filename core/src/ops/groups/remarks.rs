@@ -12,11 +12,13 @@ pub(super) fn summary(report: &Report) -> String {
     let count =
         |is: fn(&Position) -> bool| report.offsets.iter().filter(|it| is(it)).count() as u64;
     let active = report.groups.iter().filter(|group| !group.members.is_empty()).count() as u64;
-    let mut summary = format!(
-        "{}, {} with members.",
-        Count(report.groups.len() as u64, "group"),
-        Grouped(active)
-    );
+    let groups = Count(report.groups.len() as u64, "group");
+    let mut summary = match (report.groups.len(), active) {
+        (0, _) => "None found.".into(),
+        (_, 0) => format!("{groups}, with no members."),
+        (1, _) => format!("{groups}, with members."),
+        _ => format!("{groups}, {} with members.", Grouped(active)),
+    };
     let lags = report.offsets.iter().filter_map(|it| Some((it.lag.filter(|&lag| lag > 0)?, it)));
     if let Some((lag, Position { group, topic, partition, .. })) = lags.max_by_key(|(lag, _)| *lag)
     {
@@ -29,10 +31,29 @@ pub(super) fn summary(report: &Report) -> String {
     }
     let elsewhere = count(|it| it.log_end_offset.is_none());
     if elsewhere > 0 {
-        let lines = Count(elsewhere, "line");
-        summary += &format!(" No lag for {lines}: give the other brokers' directories too.");
+        let (elsewhere, all) = (Grouped(elsewhere), Grouped(report.offsets.len() as u64));
+        summary += &format!(
+            " The lag is unknown for {elsewhere} of {all}, whose partitions are not here: give the directories that hold them too."
+        );
     }
     summary
+}
+
+/// Only a gap in their numbers shows that partitions of `__consumer_offsets` are missing.
+pub(super) fn gaps(held: impl Iterator<Item = Place>) -> Option<String> {
+    let numbers: Vec<_> = held.map(|(_, partition)| partition).collect();
+    let (count, least) = (numbers.len() as u64, u64::try_from(*numbers.iter().max()?).ok()? + 1);
+    (count < least).then(|| {
+        format!(" Other brokers may have more groups: __consumer_offsets has at least {least} partitions, and the input has {count} of them.")
+    })
+}
+
+pub(super) fn topic_not_found(topic: &str) -> Finding {
+    Finding::warning(
+        Code::GroupNotFound,
+        format!("No group in the input has committed or been assigned a partition of `{topic}`."),
+        "Check the topic's name, and give the other brokers' directories too.",
+    )
 }
 
 pub(super) fn nothing_to_read() -> Finding {
