@@ -9,12 +9,12 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const PYTHON: &str =
-    "python3 -c 'import sys,base64,json,pprint; d=sys.stdin.buffer.read(); print(CODE)'";
-const NODE: &str = "node -e 'require(\"buffer\").INSPECT_MAX_BYTES=1e6; d=require(\"fs\").readFileSync(0); console.log(CODE)'";
+const PYTHON: &str = "python3 -c 'import sys,base64,json,pprint; d=sys.stdin.buffer.read(); CODE'";
+const NODE: &str =
+    "node -e 'require(\"buffer\").INSPECT_MAX_BYTES=1e6; d=require(\"fs\").readFileSync(0); CODE'";
 
-/// A shell command that prints its input, and the outermost form of that.
-fn printers() -> Vec<(String, Form)> {
+/// What each installed tool prints for the bytes: its command or code, the outermost form, the text.
+fn printouts(bytes: &[u8]) -> Vec<(&'static str, Form, String)> {
     use Form::*;
     let dumps = [
         "xxd",
@@ -73,11 +73,19 @@ fn printers() -> Vec<(String, Form)> {
         ("JSON.stringify(d)", Decimal),
         ("JSON.stringify(d.toString(\"latin1\"))", Escaped),
     ];
-    let script =
-        |shell: &'static str| move |(code, form): (&str, Form)| (shell.replace("CODE", code), form);
-    let plain =
-        dumps.map(|it| (it, Dump)).into_iter().chain(others).map(|(it, form)| (it.into(), form));
-    plain.chain(python.map(script(PYTHON))).chain(node.map(script(NODE))).collect()
+    let commands = dumps.map(|it| (it, Dump)).into_iter().chain(others);
+    let mut all: Vec<_> =
+        commands.filter_map(|(it, form)| Some((it, form, print(it, bytes)?))).collect();
+    // An interpreter is slow to start, so it prints all its forms in one run.
+    for (shell, show, forms) in [(PYTHON, "print", &python[..]), (NODE, "console.log", &node)] {
+        let code = forms.iter().map(|(code, _)| format!("{show}({code}); {show}(\"(next)\"); "));
+        let command = shell.replace("CODE", &code.collect::<String>());
+        let Some(printed) = print(&command, bytes) else { continue };
+        let texts: Vec<_> = printed.split_terminator("(next)\n").collect();
+        assert_eq!(texts.len(), forms.len(), "{printed}");
+        all.extend(forms.iter().zip(texts).map(|(&(code, form), text)| (code, form, text.into())));
+    }
+    all
 }
 
 /// `None` if the tool is not installed.
@@ -148,12 +156,9 @@ fn every_form_in_every_surrounding_gives_the_bytes() {
     let every_byte = [payload(), Vec::from_iter(0..=255), vec![0; 70], b"ab 12".into()].concat();
     let samples = [payload(), every_byte, [batch(0..3), batch(3..5)].concat()];
     let mut wrong = Vec::new();
-    for (command, form) in printers() {
-        for (number, bytes) in samples.iter().enumerate() {
-            let (Some(text), (expected, ..)) = (print(&command, bytes), opened(bytes).unwrap())
-            else {
-                continue;
-            };
+    for (number, bytes) in samples.iter().enumerate() {
+        let (expected, ..) = opened(bytes).unwrap();
+        for (command, form, text) in printouts(bytes) {
             for (name, text) in surroundings(&text) {
                 let found = opened(&text).map(|(bytes, forms, findings)| {
                     (bytes == expected, forms.contains(&form), findings)
