@@ -52,14 +52,6 @@ impl Value {
         values.iter().find(|(index, _)| *index == field.index).map(|(_, value)| value)
     }
 
-    pub fn is_null(&self) -> bool {
-        matches!(self, Self::Null)
-    }
-
-    pub fn bool(&self) -> bool {
-        matches!(self, Self::Bool(true))
-    }
-
     pub fn as_int(&self) -> Option<i64> {
         if let Self::Int(number) = self { Some(*number) } else { None }
     }
@@ -70,10 +62,6 @@ impl Value {
 
     pub fn text(&self) -> Option<&str> {
         if let Self::Text(text) = self { Some(text) } else { None }
-    }
-
-    pub fn bytes(&self) -> Option<&[u8]> {
-        if let Self::Bytes(bytes) = self { Some(bytes) } else { None }
     }
 
     pub fn uuid(&self) -> Option<[u8; 16]> {

@@ -11,8 +11,6 @@ use crate::source::{File, Origin, split_path};
 
 /// A partition's folder, a log directory, or any folder with some of those in it.
 pub(crate) struct Directory {
-    /// The folder's own name.
-    pub name: Option<String>,
     /// Everything in it, by folder and name. A path that starts with `../` lies beside it.
     pub files: Vec<File>,
     /// By topic, partition and path, without the folders that are on their way out or in.
@@ -56,13 +54,13 @@ impl Directory {
             let path = one.segments.first().map(|segment| segment.origin.file.clone());
             (one.topic.clone(), one.partition, path)
         });
-        Self { name: name.map(Into::into), files, partitions }
+        Self { files, partitions }
     }
 
     /// One file, taken by itself.
     pub fn of_file(file: File, origin: Arc<Origin>) -> Self {
         let partitions = vec![Arc::new(Partition::lone(file.clone(), origin))];
-        Self { name: None, files: vec![file], partitions }
+        Self { files: vec![file], partitions }
     }
 
     /// The files in folders that are on their way out or in.

@@ -8,10 +8,9 @@ use std::sync::{Arc, PoisonError};
 
 use super::{Decoding, Known, Part, Payload, SchemaId};
 use crate::input::Log;
-use crate::record::{BatchHeader, Decoder};
+use crate::record::Decoder;
 use crate::scan::{self, Executor, Filter, Job, Piece, Scope, Step, Stream};
 use crate::source::Origin;
-use crate::wire::Cursor;
 
 /// The records at the start of a topic that are looked at.
 const SAMPLE_SIZE: usize = 1000;
@@ -162,12 +161,10 @@ fn sample(piece: &Piece, limit: usize) -> Option<[Sample; 2]> {
     let (mut at, mut seen) = (0, 0);
     while let Some(batch) = piece.batch_at(at).filter(|_| seen < SAMPLE_SIZE) {
         at += batch.len();
-        let mut unobserved = ();
-        let mut cursor = Cursor::new(batch, 0, &mut unobserved);
-        let Some(mut header) = BatchHeader::read(&mut cursor).ok().filter(|it| !it.control) else {
+        let Ok((header, decoded)) = decoder.open(batch, limit) else { break };
+        if header.control {
             continue;
-        };
-        let Ok(decoded) = decoder.decode(batch, cursor, &mut header, limit) else { break };
+        }
         for record in decoded.records().iter().take(SAMPLE_SIZE) {
             seen += 1;
             samples[0].add(Payload::of(&record, Part::Key));

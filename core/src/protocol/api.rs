@@ -48,7 +48,6 @@ impl Api {
     pub const CONTROLLED_SHUTDOWN: i16 = 7;
     pub const SASL_HANDSHAKE: i16 = 17;
     pub const API_VERSIONS: i16 = 18;
-    pub const SASL_AUTHENTICATE: i16 = 36;
     pub const SHARE_FETCH: i16 = 78;
 
     fn parse(line: &'static str) -> Option<Self> {

@@ -8,8 +8,8 @@ use arrow_schema::{DataType, Fields};
 
 use super::TableError;
 use super::columns::{Columns, Sizes};
+use super::filler::{Filler, Memory};
 use super::layout::{Layout, Rows};
-use super::sink::{Filler, Memory};
 use super::tree::{ROOT, SKIP};
 use super::types::{self, Typing, field};
 use crate::input::Log;

@@ -68,19 +68,10 @@ pub(super) fn describe(
     spot: Option<&Spot>,
     pairing: &Pairing,
     facts: &Facts,
-) -> (Failure, Finding) {
-    if let Some(damage) = facts.damage.as_ref().filter(|_| obstacle == Obstacle::Damage) {
-        let failure = Failure::new(
-            damage.kafka.as_deref().unwrap_or("It cannot read these bytes."),
-            &[&damage.fix],
-        );
-        let resume_offset = damage.last_offset.and_then(|last| last.checked_add(1));
-        return (
-            Failure { cause_offset: damage.first_offset, resume_offset, ..failure },
-            damage.clone(),
-        );
-    }
-    let (code, message, mut failure) = wording(obstacle, spot, pairing, facts);
+) -> Option<(Failure, Finding)> {
+    let Some((code, message, mut failure)) = wording(obstacle, spot, pairing, facts) else {
+        return facts.damage.as_ref().map(describe_damage);
+    };
     let is_one_batch = matches!(
         obstacle,
         Obstacle::Headers
@@ -99,22 +90,33 @@ pub(super) fn describe(
         finding =
             finding.offsets(Some(spot.first_offset), failure.cause_offset.and(Some(spot.cause.1)));
     }
-    (failure, finding)
+    Some((failure, finding))
 }
 
+fn describe_damage(damage: &Finding) -> (Failure, Finding) {
+    let effect = damage.kafka.as_deref().unwrap_or("It cannot read these bytes.");
+    let failure = Failure {
+        cause_offset: damage.first_offset,
+        resume_offset: damage.last_offset.and_then(|last| last.checked_add(1)),
+        ..Failure::new(effect, &[&damage.fix])
+    };
+    (failure, damage.clone())
+}
+
+/// `None` for damage, which has a finding of its own.
 fn wording(
     obstacle: Obstacle,
     spot: Option<&Spot>,
     pairing: &Pairing,
     facts: &Facts,
-) -> (Code, String, Failure) {
+) -> Option<(Code, String, Failure)> {
     const TO_0_11: &str = "Upgrade the consumer to 0.11 or later, which needs no conversion.";
     const TO_2_1: &str = "Upgrade the consumer to 2.1 or later, which reads zstd.";
     const OTHER_CODEC: &str = "Or have producers use another codec; `recordscope convert --compression` rewrites a copy of what is stored.";
     let (broker, fetch) = (pairing.broker, pairing.fetch());
     let magic = magic_of_fetch(fetch);
     let compression_error = |failure: Failure| failure.answered(76, "UNSUPPORTED_COMPRESSION_TYPE");
-    match obstacle {
+    Some(match obstacle {
         Obstacle::Headers => {
             let names = list_some(facts.header_names.iter());
             let stop = format!("Or stop adding the headers ({names}), and move the consumer past the records that have them.");
@@ -128,8 +130,8 @@ fn wording(
             let failure = failure.logged(format!("ERROR Error when handling request … java.lang.IllegalArgumentException: {error}"));
             (Code::HeadersUnsupported, message, failure.answered(-1, "UNKNOWN_SERVER_ERROR"))
         }
-        Obstacle::Damage => unreachable!("damage has its own finding"),
- Obstacle::FetchRemoved => (
+        Obstacle::Damage => return None,
+        Obstacle::FetchRemoved => (
             Code::FetchVersionUnsupported,
             format!("Kafka 4.0 removed Fetch 0 to 3, so broker {broker} does not serve Fetch {fetch} at all."),
             Failure::new(
@@ -191,7 +193,7 @@ fn wording(
             too_large_for_fetch(spot, pairing.max_bytes.unwrap_or_default()),
             Failure::new("It gets no error, only the unconverted start of the batch, and reports a message that is too large.", &[RAISE_FETCH_SIZE]),
         ),
-    }
+    })
 }
 
 pub(super) const RAISE_FETCH_SIZE: &str = "Raise the consumer's max.partition.fetch.bytes (fetch.message.max.bytes in the Scala consumer).";

@@ -127,7 +127,7 @@ impl CompatCheck {
         let facts = &self.survey.facts;
         let obstacle = pairing.first_obstacle(facts);
         let (failure, finding) = obstacle
-            .map(|(obstacle, spot)| failure::describe(obstacle, spot, pairing, facts))
+            .and_then(|(obstacle, spot)| failure::describe(obstacle, spot, pairing, facts))
             .unzip();
         let converted_to =
             pairing.target_magic().filter(|&magic| facts.first_above(magic).is_some());

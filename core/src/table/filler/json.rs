@@ -7,10 +7,10 @@ use serde::de::{
 };
 use serde_json::value::RawValue;
 
-use super::sink::Filler;
-use super::tree::Kind;
+use super::Filler;
 use crate::schema::json::infer::{is_exact_as_double, may_be_rounded};
 use crate::schema::{Sink, Value};
+use crate::table::tree::Kind;
 
 impl Filler<'_> {
     /// Takes a whole payload of valid JSON.

@@ -1,0 +1,135 @@
+//! Follows a plan's values, records, lists and maps through the columns.
+
+use std::ops::Range;
+
+use super::Filler;
+use crate::schema::{Name, Plan, RecordType, Sink, Value};
+use crate::table::tree::{Kind, SKIP, UNKNOWN};
+
+impl Sink for Filler<'_> {
+    #[inline]
+    fn wants(&mut self, plan: &Plan) -> bool {
+        let identity = plan.identity();
+        if self.memory.plan.as_ref().is_none_or(|(last, _)| *last != identity) {
+            self.memory.plan = Some((identity, plan.clone()));
+        }
+        self.plan = Some(identity);
+        true
+    }
+
+    fn roll_back(&mut self) {
+        let (node, row) = self.start;
+        self.columns.truncate(self.tree, node, row);
+        self.memory.outer.clear();
+        self.diverted = 0;
+        self.aim(node, row);
+    }
+
+    #[inline(always)]
+    fn value(&mut self, value: Value<'_>, _: Range<usize>) {
+        match value {
+            Value::Null if self.diverted == 0 => {}
+            Value::Json(text) => self.document(text),
+            _ if self.columns.all[self.node].put(self.row, value) => {}
+            _ => self.place(value, true),
+        }
+    }
+
+    #[inline(always)]
+    fn text(&mut self, bytes: &[u8], _: Range<usize>) -> bool {
+        let column = &mut self.columns.all[self.node];
+        if matches!(column.kind, Kind::Text) && bytes.is_ascii() {
+            column.push_bytes(self.row, bytes);
+            return true;
+        }
+        simdutf8::basic::from_utf8(bytes).map(|text| self.place(Value::Text(text), true)).is_ok()
+    }
+
+    #[inline]
+    fn begin_record(&mut self, record: &RecordType) {
+        let known = self.memory.records[self.node].iter().find(|known| known.0 == record.id);
+        let (_, taker, fields) = known.copied().unwrap_or_else(|| self.learn(record));
+        self.go_to(taker);
+        match self.kind() {
+            Kind::Struct => self.enter(fields),
+            _ => self.divert(|json| json.begin_record(record)),
+        }
+    }
+
+    #[inline(always)]
+    fn field(&mut self, index: usize, name: &Name) {
+        if self.diverted > 0 {
+            return self.as_text(|json| json.field(index, name));
+        }
+        (self.node, self.row) = (self.memory.fields[self.open.next + index], self.open.row);
+    }
+
+    #[inline]
+    fn end_record(&mut self) {
+        self.leave(|json| json.end_record());
+    }
+
+    #[inline]
+    fn begin_list(&mut self) {
+        if matches!(self.kind(), Kind::Union) {
+            self.go_to(self.taker(None, Kind::List));
+        }
+        match self.kind() {
+            Kind::List => self.enter(self.columns.all[self.node].end() as usize),
+            _ => self.divert(|json| json.begin_list()),
+        }
+    }
+
+    #[inline]
+    fn item(&mut self) {
+        if self.diverted == 0 {
+            // A node's first child comes right after it.
+            (self.node, self.row) = (self.open.node + 1, self.open.next);
+            self.open.next += 1;
+        }
+    }
+
+    #[inline]
+    fn end_list(&mut self) {
+        self.leave(|json| json.end_list());
+    }
+
+    fn begin_map(&mut self) {
+        self.go_to(self.taker(None, Kind::Map));
+        match self.kind() {
+            Kind::Map | Kind::Struct => self.enter(self.columns.all[self.node].end() as usize),
+            _ => self.divert(|json| json.begin_map()),
+        }
+    }
+
+    fn key(&mut self, key: &str, span: Range<usize>) {
+        if self.diverted > 0 {
+            return self.as_text(|json| json.key(key, span));
+        }
+        let (tree, own) = (self.tree, &self.tree.nodes[self.open.node]);
+        if own.kind == Kind::Map {
+            (self.node, self.row) = (own.children[0], self.open.next);
+            let (keys, key) = (&mut self.columns.all[self.node], Value::Text(key));
+            if keys.put(self.row, key) || keys.convert(self.row, key) {
+                (self.node, self.open.next) = (own.children[1], self.row + 1);
+            } else {
+                self.refuse();
+                self.node = SKIP;
+            }
+            return;
+        }
+        let likely = own.children.get(self.open.next);
+        let is_likely = likely.is_some_and(|&node| tree.nodes[node].field.name() == key);
+        let place = if is_likely { Some(self.open.next) } else { own.by_name.get(key).copied() };
+        (self.node, self.row) = (place.map_or(UNKNOWN, |at| own.children[at]), self.open.row);
+        self.open.next = place.map_or(0, |place| place + 1);
+        // Of a key that comes twice, the last counts.
+        if self.columns.all[self.node].len() > self.row {
+            self.columns.truncate(tree, self.node, self.row);
+        }
+    }
+
+    fn end_map(&mut self) {
+        self.leave(|json| json.end_map());
+    }
+}
