@@ -3,6 +3,8 @@
 use clap::{Arg, ArgMatches, Args, Command, Error, FromArgMatches, value_parser};
 
 /// `--api-version`, and the `--api` that some commands have among their filters.
+///
+/// The filters take their value away when they are parsed, so a command's input must come first.
 #[derive(Clone, Debug)]
 pub(crate) struct ApiHint {
     pub api: Option<String>,

@@ -228,6 +228,15 @@ fn the_answer_to_an_unknown_version_of_api_versions_is_in_version_0() {
 }
 
 #[test]
+fn a_named_api_is_believed_whatever_the_values() {
+    // A throttle time and an error code that no broker sends.
+    let response = b"\0\0\0\x0a\0\0\0\x07\xff\0\0\0\x12\x34";
+    let named = ["--as", "response", "--api", "heartbeat", "--api-version", "1"];
+    let fields = on(response, &[&["bytes"][..], &named].concat()).ok().lines();
+    assert_eq!(column(&fields, "path"), ["(size)", "correlationId", "throttleTimeMs", "errorCode"]);
+}
+
+#[test]
 fn other_projects_fetch_responses_are_read() {
     let Ok(kafkajs) = fs::read_dir(format!("{PUBLIC}/kafkajs")) else {
         return eprintln!("skipped: there is no {PUBLIC}");

@@ -37,10 +37,10 @@ pub(crate) struct Bytes {
     json: bool,
 
     #[command(flatten)]
-    place: PlaceArgs,
+    input: InputArgs,
 
     #[command(flatten)]
-    input: InputArgs,
+    place: PlaceArgs,
 
     #[command(flatten)]
     decode: DecodeArgs,

@@ -49,13 +49,13 @@ pub(crate) struct Reframe {
     output: OutputArgs,
 
     #[command(flatten)]
+    input: InputArgs,
+
+    #[command(flatten)]
     place: PlaceArgs,
 
     #[command(flatten)]
     view: ViewArgs,
-
-    #[command(flatten)]
-    input: InputArgs,
 
     #[command(flatten)]
     decode: DecodeArgs,

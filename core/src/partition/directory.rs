@@ -32,7 +32,8 @@ impl Directory {
             let place = own_name.and_then(FolderName::parse);
             let (mut partition, loose) = gather(folder, place, files);
             let is_partition = !partition.segments.is_empty()
-                || place.is_some() && partition.file(FileKind::PartitionMetadata).is_some();
+                || place.is_some() && partition.file(FileKind::PartitionMetadata).is_some()
+                || place.is_some() && partition.files(FileKind::MetadataSnapshot).next().is_some();
             if is_partition {
                 // The checkpoints are about the partition that has taken a deleted one's name.
                 if place.is_some_and(|place| matches!(place.leftover, None | Some("-future"))) {

@@ -160,7 +160,9 @@ fn rank(message: &Message, hint: Hint, is_framed: bool) -> Option<Rank> {
     let is_named = hint.api_key.is_some() || names_itself && hint.is_given();
     // A response with a small correlation id and then zeros passes for a Produce of nothing.
     let is_empty_produce = names_itself && message.api_key == Api::PRODUCE && signs.explained == 0;
-    let is_sound = !signs.is_odd && !is_empty_produce;
+    // Odd values are no argument against a named layout that fits to the byte.
+    let is_vouched_for = is_exact && hint.api_key.is_some() && hint.version.is_some();
+    let is_sound = is_vouched_for || !signs.is_odd && !is_empty_produce;
     (is_likely && (is_sound || has_telling_header) || is_named).then_some(Rank {
         is_sound,
         is_exact,

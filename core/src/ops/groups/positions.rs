@@ -114,9 +114,9 @@ impl Line {
     pub fn finding(&self) -> Option<Finding> {
         let Position { group, topic, partition, offset, reset, .. } = &self.position;
         let (offset, reset) = offset.zip(reset.as_ref())?;
-        let message =
-            format!("Group `{group}` is out of range in {topic}-{partition}. {}", reset.message);
-        let fix = "Stop its consumers, and choose the offset with `kafka-consumer-groups --reset-offsets`.";
+        let who = if group.is_empty() { "A consumer".into() } else { format!("Group `{group}`") };
+        let message = format!("{who} is out of range in {topic}-{partition}. {}", reset.message);
+        let fix = "Stop its consumers, and choose the offset with `kafka-consumer-groups --reset-offsets`, or in the .offset file if it keeps one.";
         let finding = Finding::warning(Code::CommitOutOfRange, message, fix);
         Some(match reset.reason {
             ResetReason::BeforeStart => finding.offsets(Some(offset), Some(reset.earliest - 1)),

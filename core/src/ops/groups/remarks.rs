@@ -23,7 +23,8 @@ pub(super) fn summary(report: &Report) -> String {
     if let Some((lag, Position { group, topic, partition, .. })) = lags.max_by_key(|(lag, _)| *lag)
     {
         let lag = Grouped(lag as u64);
-        summary += &format!(" The largest lag is {lag}, of `{group}` in {topic}-{partition}.");
+        let whose = if group.is_empty() { String::new() } else { format!(" of `{group}`") };
+        summary += &format!(" The largest lag is {lag},{whose} in {topic}-{partition}.");
     }
     let out_of_range = count(|it| it.offset.is_some() && it.reset.is_some());
     if out_of_range > 0 {
