@@ -21,6 +21,8 @@ APIS = (
     *("LeaveGroup", "DescribeGroups", "ListGroups", "DeleteGroups"),
 )
 CASES = 8
+# Kafka has renamed this since the version that kafka-python follows.
+RENAMED = {("TxnOffsetCommitRequest", "generationId"): "generationIdOrMemberEpoch"}
 HEADER_PATHS = {"requestApiKey", "requestApiVersion", "correlationId", "clientId"}
 
 
@@ -111,5 +113,8 @@ def test_every_version_reads_as_it_was_written(api, direction):
     for version in range(first, last + 1):
         inventors = [Inventor(source, version) for _ in range(CASES)]
         frames = [frame(schema, version, it.struct(schema["fields"])) for it in inventors]
-        expected = [inventor.leaves for inventor in inventors]
+        expected = [
+            {RENAMED.get((schema["name"], path), path): value for path, value in it.leaves.items()}
+            for it in inventors
+        ]
         assert read_back(api, direction, version, frames) == expected, version
