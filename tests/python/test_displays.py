@@ -190,3 +190,10 @@ def test_a_summary_is_the_verdict():
     for rows in groups, replicas, rs.epochs(partition), rs.groups(BROKER, history=True):
         assert len(Shown(rows).rows) == 1 + min(len(rows), 20)
         assert Shown(rows[0]).text
+
+
+def test_a_captured_batch_says_what_its_bytes_are():
+    (batch,) = rs.open(DATA / "captures/java-transactions.pcap").batches(api="produce", tail=1)
+    text = Shown(batch).text
+    assert f"at byte {batch.position} of its message" in text
+    assert "those that the broker assigned" in text

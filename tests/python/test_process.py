@@ -62,27 +62,29 @@ def test_other_threads_run_while_the_core_works(work):
         "log.to_arrow(key='absent', decode=False)",
         "log.table(key='absent').__arrow_c_schema__()",
         "pyarrow.table(log.table(key='absent', decode=False))",
-        "log.export(sys.argv[1] + '/out/rows.parquet', key='absent')",
-        "log.export(sys.argv[1] + '/out/rows.csv', key='absent')",
+        "log.export(sys.argv[2] + '/rows.parquet', key='absent')",
+        "log.export(sys.argv[2] + '/rows.csv', key='absent')",
         "log.verify()",
     ],
 )
-def test_ctrl_c_stops_long_work(call, tmp_path):
+def test_ctrl_c_stops_long_work(call, tmp_path, tmp_path_factory):
     # A million batches, which would take far longer than `run` waits.
     (tmp_path / "0.log").write_bytes(slow_data(1000))
     for number in range(1, 1000):
         (tmp_path / f"{number}.log").symlink_to("0.log")
-    (tmp_path / "out").mkdir()
+    output = tmp_path_factory.mktemp("output")
     program = f"""
 import signal, sys, pyarrow, recordscope
+# What pyarrow imports on first use must not take the signal.
+pyarrow.table(recordscope.open(b""))
 log = recordscope.open(sys.argv[1], on_error="skip")
 signal.signal(signal.SIGALRM, signal.default_int_handler)
 signal.setitimer(signal.ITIMER_REAL, 0.2)
 {call}
 """
-    errors = corpus.run([sys.executable, "-c", program], tmp_path).stderr
+    errors = corpus.run([sys.executable, "-c", program], tmp_path, output).stderr
     assert b"KeyboardInterrupt" in errors.splitlines()[-1]
-    assert not list((tmp_path / "out").iterdir())
+    assert not list(output.iterdir())
 
 
 @pytest.mark.parametrize(

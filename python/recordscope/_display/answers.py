@@ -90,7 +90,7 @@ def finding(found: _Answer) -> Html:
 
 def _body(answer: _Answer, depth: int) -> Html:
     plain: list[tuple[str, str | None]] = []
-    sections = []
+    sections: list[Html] = []
     lasts = {last for first, (last, _) in _RANGES.items() if answer.get(first) is not None}
     for name, value in answer.items():
         if (

@@ -41,7 +41,7 @@ def record(record: Record) -> str:
                 ("Headers", _headers(record)),
             ]
         ),
-        _byte_map(record._byte_map(), is_of_record=True),
+        _byte_map(record),
     )
 
 
@@ -54,6 +54,7 @@ def batch(batch: Batch) -> str:
     offsets = batch.offsets_known and f"at offsets {span(batch.base_offset, batch.last_offset)}"
     about = [f"of {count(batch.record_count, 'record')}", offsets, _partition(batch)]
     stored = f"{values.size(batch.size)} at byte {batch.position}"
+    container = "its message" if batch.api else cut(batch.file or "", 200)
     return page(
         verdict(
             _tone(faults) if batch.crc_valid else "error",
@@ -63,14 +64,14 @@ def batch(batch: Batch) -> str:
         answers.findings(faults),
         facts(
             [
-                ("Stored", f"{stored} of {cut(batch.file, 200)}" if batch.file else stored),
+                ("Stored", f"{stored} of {container}" if container else stored),
                 ("Format", f"magic {batch.magic}, compression {batch.compression}"),
                 ("Checksum", f"{batch.crc}, {'right' if batch.crc_valid else 'wrong'}"),
                 *_named(batch, _CALL + _HEADER + (_PRODUCER if batch.producer_id != -1 else ())),
             ]
         ),
         section("Records", values.table(shown, total=batch.record_count)) if shown else None,
-        _byte_map(batch._byte_map(), is_of_record=False),
+        _byte_map(batch),
     )
 
 
@@ -87,7 +88,11 @@ def _partition(item: Record | Batch) -> str:
 
 def _named(item: Record | Batch, names: tuple[str, ...]) -> list[tuple[str, Html]]:
     pairs = ((name, getattr(item, name)) for name in names)
-    return [(label(name), field(name, value)) for name, value in pairs if value not in (None, -1)]
+    return [
+        (label(name).replace("Api", "API"), field(name, value))
+        for name, value in pairs
+        if value not in (None, -1)
+    ]
 
 
 def _decoded(record: Record, part: Literal["key", "value"]) -> tuple[Any, Mapping[str, Any] | None]:
@@ -128,12 +133,15 @@ def _headers(record: Record) -> Html | None:
     return lines(shown + rest) if headers else None
 
 
-def _byte_map(text: str, is_of_record: bool) -> Html:
-    fields, total = json.loads(text)
-    if is_of_record:
+def _byte_map(item: Record | Batch) -> Html:
+    fields, total = json.loads(item._byte_map())
+    if isinstance(item, Record):
         fields = [{**it, "path": re.sub(f"^{_RECORD}", "", it["path"])} for it in fields]
     heads = [tag("th", "byte", style="number"), *(tag("th", n) for n in ("hex", "field", "value"))]
+    is_renumbered = isinstance(item, Batch) and item.api == "produce" and item.offsets_known
     remarks = [
+        "Positions count from the start of the message." * bool(item.api),
+        "Offsets are those that the broker assigned, not those that were sent." * is_renumbered,
         f"The first {len(fields)} of {total:,} fields; log.bytes() has all."
         * (total > len(fields)),
         "+ marks a position in the decompressed records." * any(f["decompressed"] for f in fields),
