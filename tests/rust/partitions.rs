@@ -59,6 +59,33 @@ fn offsets_are_checked_from_one_segment_to_the_next() {
 }
 
 #[test]
+fn a_closed_segment_that_is_cut_has_lost_records() {
+    let writes = |base: i64| [base, base + 2].map(|at| Write::new(at..at + 2, Plain));
+    for (base, is_error, last) in [(0, true, 3), (4, false, 5)] {
+        let mut folder = Folder::new([0, 4].map(writes));
+        folder.0.get_mut(&name(base, "log")).unwrap().truncate(65);
+        let (_, findings) = read_log(&folder.log(), &Filter::default());
+        assert_eq!(codes(&findings), ["truncated-batch"]);
+        assert_eq!((findings[0].is_error(), findings[0].last_offset), (is_error, Some(last)));
+    }
+}
+
+#[test]
+fn a_lone_segment_that_shrinks_gives_a_finding() {
+    let scratch = Scratch::new();
+    let large = |first| Write { value_size: 100_000, ..Write::new(first..first + 1, Plain) };
+    let bytes: Vec<_> = (0..20).flat_map(|first| large(first).bytes()).collect();
+    let file = scratch.file(&name(0, "log"), bytes);
+    let log = Opener::default().open(Path::new(&file)).unwrap();
+    let mut steps = log.read(CollectRecords, &Filter::default(), &Sequential).map(Result::unwrap);
+    assert!(!steps.next().unwrap().output.is_empty());
+
+    fs::File::options().write(true).open(file).unwrap().set_len(300_000).unwrap();
+    let findings: Vec<_> = steps.filter_map(|step| step.finding).collect();
+    assert_eq!((codes(&findings), findings[0].is_error()), (vec!["file-changed"], true));
+}
+
+#[test]
 fn a_checkpoint_that_cannot_be_used_is_reported() {
     let (scratch, mut folder) = (Scratch::new(), three_segments());
     folder.put("../log-start-offset-checkpoint", "0\n1\norders zero 4\n");

@@ -140,7 +140,7 @@ fn the_epoch_checkpoint_is_checked_against_the_batches() {
     let all = json!([[0, 0, 4], [3, 4, 6], [5, 6, 9]]);
     let one = |code: &str| vec![json!(code)];
     assert_eq!(list(&replica(&[&writes], "0 0\n3 4\n5 6")), (all.clone(), vec![], 0));
-    assert_eq!(list(&replica(&[&writes], "0 0\n3 4")), (all.clone(), one("epoch-mismatch"), 0));
+    assert_eq!(list(&replica(&[&writes], "0 0\n3 4")), (all.clone(), one("epoch-mismatch"), 1));
     assert_eq!(
         list(&replica(&[&writes], "0 0\n3 4\n5 6\n7 20")),
         (all.clone(), one("epoch-mismatch"), 0)

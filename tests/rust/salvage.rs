@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
+use recordscope_core::ops::salvage::{Salvage, SalvageOptions};
+use recordscope_native::Opener;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -127,14 +129,67 @@ fn says_what_recovery_would_cut() {
 
 #[test]
 fn a_wrong_offset_at_a_segments_end_costs_only_its_batch() {
+    for wrong in [69..74, 7..12] {
+        let scratch = Scratch::new();
+        scratch.file(&segment_file("t-0", 0, "log"), [batch(0..5), batch(wrong)].concat());
+        scratch.file(
+            &segment_file("t-0", 10, "log"),
+            [batch(10..15), batch(10..15), batch(15..20)].concat(),
+        );
+        let report = salvage(&scratch.path("t-0"), &scratch.path("out")).json();
+        assert_eq!(
+            (&report["kept"], &report["lost"]),
+            (&json!([[0, 4], [10, 19]]), &json!([[5, 9]]))
+        );
+    }
+}
+
+/// The report on a partition after `harm`, which gets the path of the segment at `base`.
+fn report_after(partition: &str, base: i64, harm: impl FnOnce(&str)) -> Value {
     let scratch = Scratch::new();
-    scratch.file(&segment_file("t-0", 0, "log"), [batch(0..5), batch(69..74)].concat());
-    scratch.file(
-        &segment_file("t-0", 10, "log"),
-        [batch(10..15), batch(10..15), batch(15..20)].concat(),
-    );
-    let report = salvage(&scratch.path("t-0"), &scratch.path("out")).json();
-    assert_eq!((&report["kept"], &report["lost"]), (&json!([[0, 4], [10, 19]]), &json!([[5, 9]])));
+    let input = format!("{}/{partition}", scratch.copy_of("logdir/broker-1", "broker"));
+    harm(&segment_file(&input, base, "log"));
+    salvage(&input, &scratch.path("out")).json()
+}
+
+#[test]
+fn a_missing_segment_is_lost_unless_compaction_explains_it() {
+    let remove = |file: &str| fs::remove_file(file).unwrap();
+    assert_eq!(report_after("events-0", 107, remove)["lost"], json!([[107, 226]]));
+    let report = report_after("events-0", 330, remove);
+    assert_eq!(report["lost"], json!([[330, 341]]));
+    assert_eq!(report["findings"][0]["code"], "missing-offsets");
+    assert_eq!(report_after("balances-0", 72, remove)["lost"], json!([]));
+    let report = report_after("payments-0", 119, |file| edit(file, Vec::clear));
+    assert_eq!(report["lost"], json!([[119, 128]]));
+}
+
+#[test]
+fn a_damaged_header_does_not_decide_what_is_lost() {
+    let last = batches(&segment_file(&data("logdir/broker-1/events-0"), 330, "log")).pop().unwrap();
+    let (at, lost) = (last["position"].as_u64().unwrap() as usize, json!([[338, 341]]));
+    let after = |base, harm: &dyn Fn(&mut Vec<u8>)| {
+        report_after("events-0", base, |file| edit(file, harm))["lost"].take()
+    };
+    // The last offset's distance from the first is at bytes 23 to 26.
+    assert_eq!(after(0, &|bytes| bytes[26] = 0), json!([[0, 1]]));
+    assert_eq!(after(330, &|bytes| bytes[at + 23] ^= 2), lost);
+    assert_eq!(after(330, &|bytes| bytes[at + 4] ^= 2), lost);
+    assert_eq!(after(330, &|bytes| bytes[at..].fill(0)), lost);
+}
+
+#[test]
+fn files_that_can_be_rebuilt_may_vanish_meanwhile() {
+    let scratch = Scratch::new();
+    let input = scratch.copy_of("logdir/broker-1/payments-0", "payments-0");
+    let log = Opener::default().open(Path::new(&input)).unwrap();
+    fs::remove_file(segment_file(&input, 38, "snapshot")).unwrap();
+    fs::remove_file(format!("{input}/leader-epoch-checkpoint")).unwrap();
+    let mut salvage = Salvage::new(&log, SalvageOptions::default());
+    salvage.try_for_each(|step| step.map(drop)).unwrap();
+    let report = salvage.report();
+    assert_eq!(report.kept, [[0, 128]]);
+    assert!(report.files.contains(&"leader-epoch-checkpoint".into()));
 }
 
 #[test]

@@ -123,6 +123,15 @@ fn damage_to_a_segment_is_not_blamed_on_its_indexes() {
 }
 
 #[test]
+fn an_index_past_the_end_does_not_vouch_for_the_records() {
+    let scratch = Scratch::new();
+    let broker = scratch.copy_of(BROKER, "broker");
+    edit(&payments(&broker, 38, "log"), Vec::clear);
+    let finding = verify(&[&broker]).into_iter().find(|it| it["code"] == "bad-index").unwrap();
+    assert!(finding["fix"].as_str().unwrap().contains("may have lost its end"), "{finding}");
+}
+
+#[test]
 fn names_must_fit() {
     let renamed = after(|it| fs::rename(payments(it, 38, "log"), payments(it, 40, "log")).unwrap());
     assert!(renamed.contains(&"error bad-file-name payments-0/40.log".into()), "{renamed:?}");
@@ -140,7 +149,7 @@ fn checkpoints_must_parse_and_fit_the_log() {
         |name: &str, text: &str| after(|it| fs::write(format!("{it}/{name}"), text).unwrap());
     let epochs = "payments-0/leader-epoch-checkpoint";
     assert_eq!(written(epochs, "0\n2\n0 0\n2 50\n"), [format!("error epoch-mismatch {epochs}")]);
-    assert_eq!(written(epochs, "0\n1\n0 0\n"), [format!("warning epoch-mismatch {epochs}")]);
+    assert_eq!(written(epochs, "0\n1\n0 0\n"), [format!("error epoch-mismatch {epochs}")]);
     let (starts, marks) = ("log-start-offset-checkpoint", "replication-offset-checkpoint");
     assert!(
         written(starts, "0\n1\naudit 0 9999\n")

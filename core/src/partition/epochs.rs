@@ -108,7 +108,8 @@ impl Epochs {
     /// Where the table, as its file has it, and the batches disagree. The findings name no file.
     pub fn check(&self, runs: &[EpochRun], log_start: i64, log_end: i64) -> Vec<Finding> {
         let live = runs.iter().filter(|run| run.last >= log_start);
-        let mut findings: Vec<_> = live.filter_map(|run| self.check_run(run, log_start)).collect();
+        let mut findings: Vec<_> =
+            live.filter_map(|run| self.check_run(run, log_start, log_end)).collect();
         if let Some(entry) = self.0.iter().find(|entry| entry.start_offset > log_end) {
             let message = format!(
                 "The checkpoint has epoch {} start at offset {}, and the log ends at {log_end}. The log has lost its end since.",
@@ -121,7 +122,7 @@ impl Epochs {
         findings
     }
 
-    fn check_run(&self, run: &EpochRun, log_start: i64) -> Option<Finding> {
+    fn check_run(&self, run: &EpochRun, log_start: i64, log_end: i64) -> Option<Finding> {
         let first = run.first.max(log_start);
         let wrong =
             [first, run.last].into_iter().find(|&at| self.epoch_at(at) != Some(run.epoch))?;
@@ -134,7 +135,9 @@ impl Epochs {
         let finding = finding.offsets(Some(first), Some(run.last));
         Some(if Some(run.epoch) > self.latest() {
             let kafka = "After an unclean shutdown, the broker adds the epochs of the segments that it recovers. Otherwise they stay missing.";
-            finding.kafka(kafka).downgraded()
+            let finding = finding.kafka(kafka);
+            // A broker writes the entry before the batch, so only what it appended since may lack one.
+            if run.first >= log_end { finding.downgraded() } else { finding }
         } else {
             finding.kafka("Replicas and consumers go by the checkpoint, so they may truncate at the wrong offset, or not at all.")
         })

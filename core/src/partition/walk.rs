@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::seek::{HEAD_SIZE, Seeker};
 use super::{Partition, SegmentFiles};
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Finding, Severity};
 use crate::limits::TIME_LOOKUP_BUDGET;
 use crate::record::{Frame, RESTORE};
 use crate::scan::{self, Piece, ReadOptions, Stream};
@@ -135,6 +135,11 @@ impl Walk {
         &self.partition.segments[self.places.start.segment]
     }
 
+    /// The name of the segment after the current one, which makes that closed.
+    fn next_base(&self) -> Option<i64> {
+        self.partition.segments.get(self.places.start.segment + 1)?.base_offset
+    }
+
     fn enter_segment(&mut self) {
         let Place { segment, position } = self.places.start;
         let (start, max_timestamp) =
@@ -169,6 +174,9 @@ impl Walk {
     fn pass_on(&mut self, mut piece: Piece) {
         let segment = self.places.start.segment;
         let is_past_end = segment == self.places.end.segment && cut(&mut piece, self.places.end);
+        if let Some((finding, next)) = piece.finding.as_mut().zip(self.next_base()) {
+            judge_closed_end(finding, next);
+        }
         let Some(current) = &mut self.current else { return };
         let is_sound = piece.finding.is_none() && !current.follows_finding;
         if piece.finding.is_some() || !piece.batches.is_empty() {
@@ -234,18 +242,33 @@ impl Walk {
             ErrorKind::NotFound if !self.partition.is_lone => {
                 "The segment was deleted or replaced after the folder was listed, so its records are missing."
             }
-            ErrorKind::UnexpectedEof if !self.partition.is_lone => {
+            ErrorKind::UnexpectedEof => {
                 "The segment was truncated while it was being read, so some of its records are missing."
             }
             _ => return Err(error),
         };
-        let next = self.partition.segments.get(self.places.start.segment + 1);
-        let last = next.and_then(|next| next.base_offset).map(|base| base - 1);
+        let last = self.next_base().map(|base| base - 1);
         let finding = Finding::error(Code::FileChanged, message, READ_A_COPY);
         self.report(finding.offsets(self.files().base_offset, last));
         self.last = None;
         Ok(())
     }
+}
+
+/// An end that is normal for an active segment is a loss, up to `next_base`, in a closed one.
+fn judge_closed_end(finding: &mut Finding, next_base: i64) {
+    if !matches!(finding.code, Code::TruncatedBatch | Code::ZeroTail) {
+        return;
+    }
+    if finding.first_offset.is_some_and(|first| first < next_base) {
+        finding.last_offset = Some(next_base - 1);
+    }
+    finding.severity = Severity::Error;
+    finding.message += " The segment is closed, so no write was under way.";
+    finding.fix = format!("{RESTORE} `recordscope salvage` writes the rest without it.");
+    let kafka =
+        "Consumers get stuck here. A broker that recovers this segment deletes all later ones.";
+    finding.kafka = Some(kafka.into());
 }
 
 /// Drops what starts at or after `end`, and returns whether the piece reaches it.

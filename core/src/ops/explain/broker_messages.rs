@@ -5,15 +5,24 @@ use super::known_messages::KnownMessage;
 const VERIFY: Option<&str> = Some("recordscope verify LOG_DIR...");
 const VERIFY_NODE: Option<&str> = Some("recordscope verify LOG_DIR... --node-id ID");
 
-/// The sentences that Kafka gives its error codes, in lower case. Logs often have only these.
+/// The sentences that brokers and clients give the error codes, in lower case. Logs often have only these.
 pub(super) const ERROR_SENTENCES: &[(&str, i16)] = &[
     ("this server does not host this topic-partition", 3),
+    ("topic or partition that does not exist on this broker", 3),
     ("the controller moved to another broker", 11),
+    ("stalecontrollerepochcode", 11),
+    ("from an old controller epoch", 11),
+    ("since its controller epoch", 11),
     ("specified group generation id is not valid", 22),
     ("the coordinator is not aware of this member", 25),
-    ("the group is rebalancing, so a rejoin is needed", 27),
+    ("broker: unknown member", 25),
+    ("group is rebalancing", 27),
+    ("group is already rebalancing", 27),
+    ("group rebalance in progress", 27),
     ("attempted to produce with an old epoch", 47),
     ("leader epoch in the request is older than the epoch on the broker", 74),
+    ("leader epoch is older than broker epoch", 74),
+    ("leader epoch is newer than broker epoch", 75),
     ("leader epoch in the request is newer than the epoch on the broker", 75),
     ("broker epoch has changed", 77),
     ("stale broker epoch", 77),
@@ -36,6 +45,8 @@ pub(super) const BROKER_MESSAGES: &[KnownMessage] = &[
             "unrecognized version of the checkpoint file",
             "unrecognized version of the highwatermark checkpoint file",
             "malformed line in offset checkpoint file",
+            "checkpointfile.read",
+            "checkpointreadbuffer.read",
         ],
         meaning: "The broker cannot parse one of its checkpoint files, such as cleaner-offset-checkpoint. \
                   It takes that log directory offline, and shuts down if it has no other. The records are not affected.",
@@ -80,7 +91,7 @@ pub(super) const BROKER_MESSAGES: &[KnownMessage] = &[
     },
     KnownMessage {
         name: "cluster-id-mismatch",
-        phrases: &["invalid cluster.id in", "match stored clusterid"],
+        phrases: &["invalid cluster.id in", "match stored clusterid", "mismatched cluster ids"],
         meaning: "The cluster.id in a log directory's meta.properties is not that of the cluster, or of the node's other directories.",
         usual_causes: &[
             "ZooKeeper lost its data and made up a new id, or zookeeper.connect names another ensemble or chroot.",
@@ -171,6 +182,30 @@ pub(super) const BROKER_MESSAGES: &[KnownMessage] = &[
         ],
         fix: "Find out what was lost from a copy of the old leader's folder, and seek to the offset at which the logs diverge.",
         command: Some("recordscope diff LEADER FOLLOWER"),
+    },
+    KnownMessage {
+        name: "stale-leader-epoch",
+        phrases: &["since its associated leader epoch", "staleleaderepochcode"],
+        meaning: "A broker ignored the controller's order to lead or follow a partition, as it already has that leader epoch or a later one.",
+        usual_causes: &[
+            "The order was sent twice, as after the controller has moved. That is harmless.",
+            "The topic was deleted and created again, and this broker still has the old partition.",
+            "Two brokers act as controller, after one lost its ZooKeeper session.",
+        ],
+        fix: "Nothing is needed if the partition has a leader. Otherwise compare the broker's epochs with \
+              `kafka-topics --describe`, and restart the broker.",
+        command: Some("recordscope epochs PARTITION"),
+    },
+    KnownMessage {
+        name: "rebalance-failed",
+        phrases: &["consumerrebalancefailedexception", "can't rebalance after"],
+        meaning: "An old consumer, which coordinates through ZooKeeper, could not claim its partitions within rebalance.max.retries, and gave up.",
+        usual_causes: &[
+            "A dead member still owns them, until its ZooKeeper session expires.",
+            "Members start and stop faster than a rebalance takes.",
+        ],
+        fix: "Make rebalance.max.retries times rebalance.backoff.ms longer than zookeeper.session.timeout.ms.",
+        command: None,
     },
     KnownMessage {
         name: "topic-not-in-metadata",

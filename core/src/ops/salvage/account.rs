@@ -14,12 +14,18 @@ pub(super) struct Account {
     pub kept: Vec<[i64; 2]>,
     pub lost: Vec<[i64; 2]>,
     pub may_have_lost_more: bool,
+    /// Whether offsets are missing where nothing is damaged, so that a gap need not be a loss.
+    pub looks_compacted: bool,
     pending: Option<Loss>,
 }
 
 impl Account {
     pub fn last_kept(&self) -> Option<i64> {
         self.kept.last().map(|[_, last]| *last)
+    }
+
+    pub fn follows_damage(&self) -> bool {
+        self.pending.is_some()
     }
 
     pub fn lose(&mut self, first: Option<i64>, last: Option<i64>, held_batch: bool) {
@@ -52,11 +58,24 @@ impl Account {
         let range = range.filter(|&[first, last]| (0..=last).contains(&first));
         range.inspect(|&[first, last]| extend(&mut self.lost, first, last)).is_some()
     }
+
+    /// Adds `tail`, and what no damaged header could tell: without compaction, every gap is a loss.
+    pub fn close(&mut self, tail: Option<[i64; 2]>) {
+        let mut ranges = std::mem::take(&mut self.lost);
+        if !self.looks_compacted {
+            ranges.extend(self.kept.windows(2).map(|pair| [pair[0][1] + 1, pair[1][0] - 1]));
+        }
+        ranges.extend(tail);
+        ranges.sort_unstable();
+        for [first, last] in ranges.into_iter().filter(|[first, last]| first <= last) {
+            extend(&mut self.lost, first, last);
+        }
+    }
 }
 
 fn extend(ranges: &mut Vec<[i64; 2]>, first: i64, last: i64) {
     match ranges.last_mut() {
-        Some([_, end]) if end.checked_add(1) == Some(first) => *end = last,
+        Some([_, end]) if first <= end.saturating_add(1) => *end = last.max(*end),
         _ => ranges.push([first, last]),
     }
 }

@@ -8,7 +8,7 @@ use super::Report;
 use super::writer::Writer;
 use crate::finding::FindingList;
 use crate::log::{self, FileError, FileKind, QuorumState, read_producer_snapshot, read_topic_id};
-use crate::partition::{Epochs, Partition};
+use crate::partition::{EpochCheckpoint, Epochs, Partition};
 use crate::source::{File, ReadError, Window};
 
 const BLOCK: usize = 256 << 10;
@@ -43,8 +43,8 @@ pub(super) fn write(
     writer: &mut Writer,
     findings: &mut FindingList,
 ) -> Result<VecDeque<Copy>, ReadError> {
-    write_epochs(partition, writer)?;
-    write_producer_snapshots(partition, report, writer)?;
+    write_epochs(partition, writer);
+    write_producer_snapshots(partition, report, writer);
     let checks: [(_, fn(&[u8]) -> Option<FileError>); 2] = [
         (FileKind::PartitionMetadata, |bytes| read_topic_id(bytes).err()),
         (FileKind::QuorumState, |bytes| QuorumState::read(bytes).err()),
@@ -61,15 +61,13 @@ pub(super) fn write(
 }
 
 /// The old checkpoint knows epochs without a batch, so it is kept if the batches bear it out.
-fn write_epochs(partition: &Partition, writer: &mut Writer) -> Result<(), ReadError> {
+fn write_epochs(partition: &Partition, writer: &mut Writer) {
     let first_base = writer.bases.first().copied();
     let log_start = partition.checkpoints.log_start.max(first_base).unwrap_or(0);
     let log_end = writer.last_offset.map(|last| last.saturating_add(1));
     let log_end = log_end.max(writer.bases.last().copied()).unwrap_or(0);
 
-    let old = partition.file(FileKind::LeaderEpochs).map(File::read).transpose()?;
-    let mut old =
-        old.and_then(|bytes| log::read_epoch_checkpoint(&bytes).ok()).map(Epochs::from_entries);
+    let mut old = EpochCheckpoint::read(partition).stored;
     old.iter_mut().for_each(|epochs| epochs.truncate_to(log_end.saturating_add(1)));
     let fits = |epochs: &Epochs| epochs.check(&writer.epochs, log_start, log_end).is_empty();
     let epochs = old.filter(fits).unwrap_or_else(|| {
@@ -80,30 +78,25 @@ fn write_epochs(partition: &Partition, writer: &mut Writer) -> Result<(), ReadEr
     });
     writer
         .write(FileKind::LeaderEpochs.name(), log::write_epoch_checkpoint(epochs.entries()).into());
-    Ok(())
 }
 
 /// A broker replays the log from the last snapshot, so only those before any loss are kept.
-fn write_producer_snapshots(
-    partition: &Partition,
-    report: &Report,
-    writer: &mut Writer,
-) -> Result<(), ReadError> {
+fn write_producer_snapshots(partition: &Partition, report: &Report, writer: &mut Writer) {
     let kind = FileKind::ProducerSnapshot;
     let first_lost = report.lost.first().map_or(i64::MAX, |[first, _]| *first);
     let mut has_one = false;
     for (offset, file) in partition.files(kind) {
-        if offset.is_some_and(|it| it <= first_lost && writer.bases.binary_search(&it).is_ok()) {
-            let bytes = file.read()?;
-            if read_producer_snapshot(&bytes).is_ok() {
-                writer.write(file.name(), bytes);
-                has_one = true;
-            }
+        // One that cannot be read, or that a running broker has deleted, only costs a longer replay.
+        if offset.is_some_and(|it| it <= first_lost && writer.bases.binary_search(&it).is_ok())
+            && let Ok(bytes) = file.read()
+            && read_producer_snapshot(&bytes).is_ok()
+        {
+            writer.write(file.name(), bytes);
+            has_one = true;
         }
     }
     // After a clean shutdown, a broker that finds none replays nothing, and forgets open transactions.
     if let Some(&base) = writer.bases.first().filter(|_| !has_one && writer.has_producers) {
         writer.write(&kind.name_at(base), log::empty_producer_snapshot().into());
     }
-    Ok(())
 }

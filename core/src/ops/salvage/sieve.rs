@@ -11,9 +11,13 @@ use crate::record::control::ControlType;
 use crate::record::{BatchHeader, Decoder, Frame, RESTORE};
 use crate::scan::{Piece, ReadOptions, fault_finding};
 use crate::text::{Count, list_some};
+use crate::wire::Cursor;
 
 /// A step ends once it has opened this many bytes of records, however well they compress.
 const STEP_SIZE: usize = 4 << 20;
+
+/// A damaged header that claims this many more offsets than records is not believed.
+const IMPLAUSIBLE_GAP: u64 = 1 << 16;
 
 pub(super) struct Sieve {
     pub findings: FindingList,
@@ -30,12 +34,14 @@ pub(super) struct Sieve {
 
 impl Sieve {
     pub fn new(partition: Arc<Partition>, options: ReadOptions) -> Self {
+        let mut account = Account::default();
+        account.looks_compacted = partition.checkpoints.cleaned_to > Some(0);
         Self {
             findings: FindingList::default(),
             partition,
             options,
             decoder: Decoder::default(),
-            account: Account::default(),
+            account,
             totals: Report::default(),
             doubt: None,
             repeated: 0,
@@ -67,7 +73,7 @@ impl Sieve {
             piece.advance(length);
         }
         if let Some(finding) = piece.finding.take() {
-            self.note(number, finding, &piece.evidence);
+            self.note(number, finding, &piece.evidence, writer);
         }
         None
     }
@@ -113,7 +119,7 @@ impl Sieve {
         match (batch, &finding) {
             (_, Some(finding)) if finding.is_error() => self.lose(number, finding, true),
             (Some((header, control, _)), _) if self.fits(number, piece, &header) => {
-                self.count(&header, length, writer);
+                self.count(number, &header, length, writer);
                 writer.append(number, self.base_of(number), &header, control, bytes);
             }
             _ => {}
@@ -130,14 +136,10 @@ impl Sieve {
             self.account.lose(Some(first), Some(header.last_offset), false);
             return false;
         }
-        // Kept, one wrong offset at a segment's end would make all later segments look repeated.
-        let expected = previous.map(|last| last + 1).max(self.base_of(number));
-        let next =
-            self.base_of(number + 1).filter(|&next| first >= next && Some(first) != expected);
-        let Some(next) = next else { return true };
-        let message = format!(
-            "The batch's offset, {first}, belongs to a later segment: the next starts at {next}."
-        );
+        let expected = self.expected_offset(number);
+        let Some(message) = expected.and_then(|it| self.disprove(number, header, it)) else {
+            return true;
+        };
         let finding = Finding::error(Code::OffsetOutOfOrder, message, RESTORE)
             .in_file(piece.origin.file.clone());
         self.findings.push(finding.at(piece.position..piece.position + 8));
@@ -145,12 +147,36 @@ impl Sieve {
         false
     }
 
-    fn count(&mut self, header: &BatchHeader, size: usize, writer: &Writer) {
+    /// Where the next batch starts if no offsets are missing.
+    fn expected_offset(&self, number: usize) -> Option<i64> {
+        self.account.last_kept().map(|last| last.saturating_add(1)).max(self.base_of(number))
+    }
+
+    /// What shows a wrong offset at a segment's end, where no batch follows to compare it with.
+    fn disprove(&self, number: usize, header: &BatchHeader, expected: i64) -> Option<String> {
         let (first, last) = (header.base_offset, header.last_offset);
-        if self.account.keep(first, last) {
-            self.warn_of_open_transactions(writer);
+        let right_end = expected.checked_add(last.checked_sub(first)?)?.checked_add(1);
+        match self.base_of(number + 1) {
+            _ if first <= expected => None,
+            // Kept, it would make the batches of later segments look repeated.
+            Some(next) => (last >= next).then(|| {
+                format!("The batch's offset, {first}, takes it into a later segment: the next starts at {next}.")
+            }),
+            None => self.partition.checkpoints.high_watermark.filter(|&end| Some(end) == right_end && !self.account.follows_damage()).map(|end| {
+                format!("The batch's offset is {first}, and the high watermark, {end}, shows it to be {expected}.")
+            }),
         }
+    }
+
+    fn count(&mut self, number: usize, header: &BatchHeader, size: usize, writer: &Writer) {
+        let (first, last) = (header.base_offset, header.last_offset);
         let (records, size) = (u64::from(header.record_count), size as u64);
+        let skips = self.expected_offset(number).is_some_and(|expected| first > expected);
+        self.account.looks_compacted |=
+            records <= last.abs_diff(first) || skips && !self.account.follows_damage();
+        if self.account.keep(first, last) {
+            self.warn_of_open_transactions(self.account.lost.last().copied(), writer);
+        }
         let totals = &mut self.totals;
         (totals.batches, totals.records, totals.size) =
             (totals.batches + 1, totals.records + records, totals.size + size);
@@ -161,9 +187,9 @@ impl Sieve {
         }
     }
 
-    fn warn_of_open_transactions(&mut self, writer: &Writer) {
-        let (producers, lost) = (writer.transactions.producers(), self.account.lost.last());
-        let Some(&[first, last]) = lost.filter(|_| !producers.is_empty()) else { return };
+    fn warn_of_open_transactions(&mut self, lost: Option<[i64; 2]>, writer: &Writer) {
+        let producers = writer.transactions.producers();
+        let Some([first, last]) = lost.filter(|_| !producers.is_empty()) else { return };
         let message = format!(
             "Transactions were open at these lost offsets, of the producers {}. If a marker was among them, its transaction now ends with that producer's next marker, or stays open.",
             list_some(producers.iter())
@@ -177,19 +203,21 @@ impl Sieve {
     }
 
     fn lose(&mut self, number: usize, finding: &Finding, held_batch: bool) {
-        // What cut a closed segment short may have taken more than the batch that it tore.
-        let is_cut = finding.code == Code::TruncatedBatch && self.base_of(number + 1).is_some();
         let first = finding.first_offset.or(self.base_of(number));
-        self.account.lose(first, finding.last_offset.filter(|_| !is_cut), held_batch);
+        self.account.lose(first, finding.last_offset, held_batch);
     }
 
     /// Takes in a finding of the scan. Only bytes that it skipped have `evidence`.
-    fn note(&mut self, number: usize, finding: Finding, evidence: &[u8]) {
+    fn note(&mut self, number: usize, mut finding: Finding, evidence: &[u8], writer: &Writer) {
         match finding.code {
             Code::OffsetOutOfOrder | Code::EpochOutOfOrder if finding.is_error() => {
                 self.doubt = Some(finding.clone());
             }
             Code::FileChanged if finding.is_error() => self.lose(number, &finding, true),
+            Code::MissingOffsets if !self.account.looks_compacted => {
+                let missing = finding.first_offset.zip(finding.last_offset);
+                self.warn_of_open_transactions(missing.map(Into::into), writer);
+            }
             Code::OffsetOutOfOrder
             | Code::EpochOutOfOrder
             | Code::MissingOffsets
@@ -197,6 +225,9 @@ impl Sieve {
             // These are about how the input was wrapped, and name no bytes of a segment.
             code if evidence.is_empty() && code != Code::ZeroTail => {}
             code => {
+                if code == Code::CrcMismatch && claims_too_much(evidence, finding.last_offset) {
+                    finding.last_offset = None;
+                }
                 // Foreign bytes may have taken nothing's place, but a zeroed page has.
                 let held_batch = match code {
                     Code::UnreadableBytes => finding.is_error() && evidence.starts_with(&[0; 64]),
@@ -236,14 +267,30 @@ impl Sieve {
         self.findings.push(finding);
     }
 
+    /// The offsets after the last intact batch that the log is known to have had.
+    fn missing_tail(&self, last_base: Option<i64>) -> Option<[i64; 2]> {
+        let checkpoints = self.partition.checkpoints;
+        let explained = last_base.filter(|_| self.account.looks_compacted);
+        let first = self.expected_offset(0).max(explained).max(checkpoints.log_start)?;
+        let end = checkpoints.high_watermark.max(last_base).filter(|&end| end > first)?;
+        Some([first, end - 1])
+    }
+
     pub fn conclude(&mut self, writer: &mut Writer) {
         // An empty last segment is what tells a broker where the log ends.
         let last = self.partition.segments.last().and_then(|segment| segment.base_offset);
         let end = last.filter(|&base| Some(base) > self.account.last_kept());
         let is_after_loss = self.partition.segments.last().is_some_and(|it| it.log.size() == 0);
         if self.account.settle(end.filter(|_| is_after_loss)) {
-            self.warn_of_open_transactions(writer);
+            self.warn_of_open_transactions(self.account.lost.last().copied(), writer);
         }
+        let tail = self.missing_tail(last);
+        if let Some([first, last]) = tail.filter(|_| self.findings.to_vec().is_empty()) {
+            let message = "The batches end early: the high watermark's checkpoint, or the last segment's name, shows that the log had these offsets too.";
+            let finding = Finding::warning(Code::MissingOffsets, message, RESTORE);
+            self.findings.push(finding.offsets(Some(first), Some(last)));
+        }
+        self.account.close(tail);
         if self.repeated > 0 {
             let message = format!(
                 "Left out: {} whose offsets are not above those before.",
@@ -254,4 +301,12 @@ impl Sieve {
         }
         self.findings.extend(writer.finish(end, self.partition.is_lone));
     }
+}
+
+fn claims_too_much(damaged: &[u8], claimed: Option<i64>) -> bool {
+    BatchHeader::read(&mut Cursor::new(damaged, 0, &mut ())).is_ok_and(|header| {
+        let span = header.last_offset.abs_diff(header.base_offset);
+        claimed == Some(header.last_offset)
+            && span >= u64::from(header.record_count) + IMPLAUSIBLE_GAP
+    })
 }

@@ -74,7 +74,8 @@ impl<E: Entry> Entries<E> {
     /// Damage in the segment explains any mismatch, and has its own finding.
     fn close(mut self, is_damaged: bool) -> Option<Finding> {
         if self.peek().is_some() {
-            let finding = bad_index::<E>(Some(self.next), "points past the end of the segment");
+            let mut finding = bad_index::<E>(Some(self.next), "points past the end of the segment");
+            finding.fix = "The segment may have lost its end: compare it with another replica (`recordscope diff`). If it is whole, `recordscope salvage` rebuilds the index.".into();
             // A crash can lose the end of the active segment, whose indexes recovery then rebuilds.
             self.mismatch = Some(if self.site.is_closed { finding } else { finding.downgraded() });
         }

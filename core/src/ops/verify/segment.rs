@@ -3,7 +3,7 @@
 use super::changed;
 use super::indexes::{Aborts, Offsets, Producers, Site, Times};
 use super::seen::SeenBatch;
-use crate::finding::{Code, Finding, Severity};
+use crate::finding::{Code, Finding};
 use crate::log::{FileKind, FileName};
 use crate::partition::{Partition, SegmentFiles};
 use crate::record::RESTORE;
@@ -103,20 +103,13 @@ impl SegmentCheck {
     }
 
     /// Takes note of a finding of the scan, and gives it the severity that its place calls for.
-    pub fn weigh(&mut self, mut finding: Finding) -> Finding {
+    pub fn weigh(&mut self, finding: Finding) -> Finding {
         match finding.code {
             Code::FileChanged => {
                 self.outcome.has_changed = true;
                 return finding.downgraded();
             }
             Code::BadFile => self.outcome.ends_partition = true,
-            Code::TruncatedBatch | Code::ZeroTail if self.next_base.is_some() => {
-                finding.severity = Severity::Error;
-                finding.message += " The segment is closed, so no write was under way.";
-                finding.fix =
-                    format!("{RESTORE} `recordscope salvage` writes the rest without it.");
-                finding.kafka = Some("Consumers get stuck here. A broker that recovers this segment deletes all later ones.".into());
-            }
             Code::OffsetOutOfOrder | Code::EpochOutOfOrder if finding.is_error() => {
                 self.outlier = finding.start;
             }
