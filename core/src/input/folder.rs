@@ -122,7 +122,15 @@ impl Log {
             Some(stretches) => partition::pieces(stretches, filter, scope, self.options),
             None => {
                 let pieces = scan::pieces(self.selected(filter).cloned().collect(), self.options);
-                Self::isolated(pieces, filter)
+                let file = match &self.segments[..] {
+                    [only] if only.size.is_some() => only.origin.clone(),
+                    _ => return Self::isolated(pieces, filter),
+                };
+                let survive = move |error: ReadError| match partition::changed_file(&error, true) {
+                    None => Err(error),
+                    finding => Ok(Piece { finding, ..Piece::empty(file.clone(), 0) }),
+                };
+                Self::isolated(Box::new(pieces.map(move |next| next.or_else(&survive))), filter)
             }
         }
     }

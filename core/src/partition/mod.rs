@@ -6,6 +6,7 @@ mod committed;
 mod directory;
 mod epochs;
 mod ledger;
+mod loss;
 mod seek;
 mod select;
 mod walk;
@@ -18,6 +19,7 @@ pub(crate) use committed::in_stream as committed_in_stream;
 pub(crate) use directory::Directory;
 pub(crate) use epochs::{EpochCheckpoint, EpochRun, Epochs};
 pub(crate) use ledger::{Ledger, Marker, headers};
+pub(crate) use loss::changed_file;
 pub(crate) use select::{Stretch, pieces};
 pub(crate) use walk::{Place, Walk};
 

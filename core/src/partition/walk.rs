@@ -1,19 +1,17 @@
 //! Reads a stretch of a partition, and judges what only shows from one segment to the next.
 
 use std::collections::VecDeque;
-use std::io::ErrorKind;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::loss::{READ_A_COPY, changed_file, judge_closed_end};
 use super::seek::{HEAD_SIZE, Seeker};
 use super::{Partition, SegmentFiles};
-use crate::finding::{Code, Finding, Severity};
+use crate::finding::{Code, Finding};
 use crate::limits::TIME_LOOKUP_BUDGET;
 use crate::record::{Frame, RESTORE};
 use crate::scan::{self, Piece, ReadOptions, Stream};
 use crate::source::{ReadError, Source};
-
-const READ_A_COPY: &str = "A running broker does this. Run the command again, or on a copy.";
 
 /// The position of a batch in a partition.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -238,37 +236,12 @@ impl Walk {
     }
 
     fn survive(&mut self, error: ReadError) -> Result<(), ReadError> {
-        let message = match error.cause.kind() {
-            ErrorKind::NotFound if !self.partition.is_lone => {
-                "The segment was deleted or replaced after the folder was listed, so its records are missing."
-            }
-            ErrorKind::UnexpectedEof => {
-                "The segment was truncated while it was being read, so some of its records are missing."
-            }
-            _ => return Err(error),
-        };
+        let Some(finding) = changed_file(&error, self.partition.is_lone) else { return Err(error) };
         let last = self.next_base().map(|base| base - 1);
-        let finding = Finding::error(Code::FileChanged, message, READ_A_COPY);
         self.report(finding.offsets(self.files().base_offset, last));
         self.last = None;
         Ok(())
     }
-}
-
-/// An end that is normal for an active segment is a loss, up to `next_base`, in a closed one.
-fn judge_closed_end(finding: &mut Finding, next_base: i64) {
-    if !matches!(finding.code, Code::TruncatedBatch | Code::ZeroTail) {
-        return;
-    }
-    if finding.first_offset.is_some_and(|first| first < next_base) {
-        finding.last_offset = Some(next_base - 1);
-    }
-    finding.severity = Severity::Error;
-    finding.message += " The segment is closed, so no write was under way.";
-    finding.fix = format!("{RESTORE} `recordscope salvage` writes the rest without it.");
-    let kafka =
-        "Consumers get stuck here. A broker that recovers this segment deletes all later ones.";
-    finding.kafka = Some(kafka.into());
 }
 
 /// Drops what starts at or after `end`, and returns whether the piece reaches it.

@@ -64,6 +64,9 @@ impl Account {
         let mut ranges = std::mem::take(&mut self.lost);
         if !self.looks_compacted {
             ranges.extend(self.kept.windows(2).map(|pair| [pair[0][1] + 1, pair[1][0] - 1]));
+            let leading = ranges.iter().min().zip(self.kept.first());
+            let leading = leading.map(|(lost, kept)| [lost[0], kept[0] - 1]);
+            ranges.extend(leading);
         }
         ranges.extend(tail);
         ranges.sort_unstable();
