@@ -31,6 +31,7 @@ const slips = [
   [() => open(data).offsets({ time: "soon" }), /TypeError: .*earliest, latest/],
   [() => open(data).offsets({ time: 0, max: 1 }), /`options.max` is unknown/],
   [() => open(data).records({ isolation: "committed" }), /`options.isolation` must be one of/],
+  [() => [...open(data).records({ api: "prodce" })], /TypeError: Kafka has no API called `prodce`/],
   [() => groups(open(data)), /`logs` must be an array/],
   [() => open(), /`data` must be/],
   [() => open(new Blob([data])), /only inside a worker/],

@@ -9,7 +9,7 @@ const each = (log, { topic, partition, ...options }, ask) =>
   log.partitions({ topic, partition }).flatMap((it) => ask(it, options));
 
 const commands = {
-  inspect: ([log]) => [log.payload ? rs.explain(log.payload) : log.inspect()],
+  inspect: ([log]) => [log.inspect()],
   bytes: ([log], options) => Array.from(log.bytes(options), ({ bytes: _, ...field }) => field),
   requests: ([log], { errors, ...filters }) => log.requests({ errorsOnly: errors, ...filters }),
   verify: (logs, options) => rs.verify(logs, options).findings,

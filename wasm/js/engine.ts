@@ -64,10 +64,10 @@ export function withPlainCounts<T>(value: T, isAllCounts = false): T {
   if (typeof value !== "object" || value === null || ArrayBuffer.isView(value)) return value;
   const fields = value as Record<string, unknown>;
   for (const [name, field] of Object.entries(fields)) {
-    // `headers` counts by header name, and a header may be called anything.
+    // `headers` counts by header name, and a header may be called anything. `voters` are nodes.
     if (typeof field === "bigint") {
       if (isAllCounts || !EXACT_FIELD.test(name)) fields[name] = narrowed(field);
-    } else withPlainCounts(field, name === "headers");
+    } else withPlainCounts(field, name === "headers" || name === "voters");
   }
   return value;
 }

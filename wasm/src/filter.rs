@@ -1,11 +1,12 @@
 //! The filters of `../js/filters.ts`.
 
+use recordscope_core::ops::requests::is_api;
 use recordscope_core::scan::{Filter, HeaderFilter, Pattern};
 use serde::Deserialize;
 use serde_bytes::ByteBuf;
 use wasm_bindgen::prelude::*;
 
-use crate::{JsResult, by_name, from_js};
+use crate::{JsResult, by_name, from_js, misuse};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -32,11 +33,16 @@ struct Given {
 #[cfg(feature = "full")]
 #[wasm_bindgen]
 pub fn read_time(text: &str, now: i64) -> JsResult<i64> {
-    recordscope_core::text::parse_time(text, now).map_err(crate::misuse)
+    recordscope_core::text::parse_time(text, now).map_err(misuse)
 }
 
 pub fn parse(filters: JsValue) -> JsResult<Filter> {
     let given: Given = from_js(filters)?;
+    // The table of APIs stays out of the reading engine.
+    if let Some(api) = given.api.as_ref().filter(|api| cfg!(feature = "full") && !is_api(api)) {
+        let fix = "write a name such as produce, fetch or offset-commit";
+        return Err(misuse(format!("Kafka has no API called `{api}`; {fix}")));
+    }
     let headers = given.headers.into_iter().flatten().map(|(name, value)| HeaderFilter {
         name: name.into_bytes(),
         value: value.map(ByteBuf::into_vec),
