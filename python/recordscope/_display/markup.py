@@ -6,7 +6,6 @@ import html
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import cache
 from importlib import resources
 
 # Control and format characters, line separators and halves of a surrogate pair.
@@ -14,6 +13,8 @@ _UNSEEN = {"Cc", "Cf", "Zl", "Zp", "Cs"}
 # Emoji and some scripts need the joiners, which reorder nothing.
 _UNUSUAL = re.compile("[^ -~\u200c\u200d]")
 _SHORT_ESCAPES = {"\n": r"\n", "\r": r"\r", "\t": r"\t"}
+_STYLESHEET = resources.files(__package__).joinpath("style.css").read_text(encoding="utf-8")
+_STYLE = re.sub(r"/\*.*?\*/|\n", "", _STYLESHEET)
 
 
 class Html(str):
@@ -100,10 +101,4 @@ def grid(heads: Sequence[Html], rows: Iterable[Html], style: str = "") -> Html:
 
 def page(*parts: str | None) -> str:
     content = tag("div", *parts, style="rscope tex2jax_ignore mathjax_ignore")
-    return f"<style>{_style()}</style>{content}"
-
-
-@cache
-def _style() -> str:
-    text = resources.files(__package__).joinpath("style.css").read_text(encoding="utf-8")
-    return re.sub(r"/\*.*?\*/|\n", "", text)
+    return f"<style>{_STYLE}</style>{content}"
