@@ -220,11 +220,12 @@ fn nothing_is_written_in_the_input_or_over_other_files() {
         assert_eq!(salvage(&partition, output).status, 2, "{output}");
     }
     assert_eq!(salvage(&segment_file(&partition, 0, "log"), &taken).status, 2);
-    for input in [&data("logdir/broker-1"), &torn] {
+    let cut = scratch.file("cut.log", &batch(0..3)[..70]);
+    for input in [&data("logdir/broker-1"), &torn, &cut] {
         let ran = salvage(input, &scratch.path("new/out"));
         assert_eq!((ran.status, &ran.json()["refused"]), (1, &json!(true)));
     }
-    assert_eq!(scratch.names(), ["broker", "taken", "torn.log"]);
+    assert_eq!(scratch.names(), ["broker", "cut.log", "taken", "torn.log"]);
     assert_eq!(fs::read(taken).unwrap(), b"mine");
     run(&["verify", &broker]).ok();
 }

@@ -150,6 +150,16 @@ impl Salvage {
         self.sieve.findings.extend(self.walked.iter().flat_map(Log::wrapping_findings));
         let report = self.sieve.report();
         self.is_refused = report.batches == 0 && report.findings.iter().any(Finding::is_error);
+        // A cut-off batch is only a warning, but an empty segment is no salvage of it.
+        let is_cut = report.findings.iter().any(|finding| finding.code == Code::TruncatedBatch);
+        if report.batches == 0 && is_cut && !self.is_refused {
+            self.is_refused = true;
+            self.sieve.findings.push(Finding::error(
+                Code::TruncatedBatch,
+                "No batch is whole, so there is nothing to write.",
+                "Copy the file again, or take it from another replica.",
+            ));
+        }
         if !self.is_refused && self.writer.writes_folder() {
             self.copies = companions::write(
                 &self.partition,
