@@ -70,7 +70,7 @@ fn python(sh: &Shell) -> Result<()> {
     venv.module(sh, "ruff").arg("check").run()?;
     venv.module(sh, "ruff").args(["format", "--check"]).run()?;
     venv.module(sh, "mypy").run()?;
-    venv.module(sh, "mypy.stubtest").arg("recordscope").run()?;
+    venv.module(sh, "mypy.stubtest").arg("recordscope._native").run()?;
     say("Testing Python");
     cmd!(sh, "cargo build --package recordscope").run()?;
     let cli = target_dir(sh).join(format!("debug/recordscope{}", std::env::consts::EXE_SUFFIX));
