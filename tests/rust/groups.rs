@@ -259,6 +259,8 @@ fn history_has_rewinds_transactions_and_rebalances() {
         history("deleted", &["event"]),
         json!([["commit"], ["offset-deleted"], ["group-deleted"]])
     );
+    let gone = groups(&[&directory("kafka4"), "--group", "deleted"]).findings();
+    assert!(gone[0]["fix"].as_str().unwrap().contains("--history"), "{gone:?}");
     // Compaction has removed the first generation of this one.
     assert_eq!(history("classic-left", &["generation"]), json!([[null], [2]]));
     for (broker, group) in

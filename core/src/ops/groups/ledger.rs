@@ -43,6 +43,8 @@ pub(super) struct Ledger {
     pub accounts: BTreeMap<String, Account>,
     pub names: TopicNames,
     pub history: History,
+    /// Whether a deleted group leaves an empty account, to tell it from one that never was.
+    keeps_gone: bool,
     /// By producer, in the partition that is being replayed.
     transactions: BTreeMap<i64, BTreeMap<(String, Place), Commit>>,
     /// The first such record of that partition, the last one's offset, and how many there are.
@@ -50,8 +52,8 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
-    pub fn new(history: History) -> Self {
-        Self { history, ..Self::default() }
+    pub fn new(history: History, keeps_gone: bool) -> Self {
+        Self { history, keeps_gone, ..Self::default() }
     }
 
     pub fn apply(&mut self, entry: Entry) {
@@ -80,7 +82,8 @@ impl Ledger {
             }
         }
         // Most clusters see many groups come and go.
-        if self.accounts.get(&group).is_some_and(Account::is_gone)
+        if !self.keeps_gone
+            && self.accounts.get(&group).is_some_and(Account::is_gone)
             && key.name.ends_with("GroupMetadata")
         {
             self.accounts.remove(&group);

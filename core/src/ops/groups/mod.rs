@@ -100,7 +100,10 @@ impl<E: Executor> Survey<E> {
         tasks.extend([Task::FindNames, Task::List]);
         Self {
             executor,
-            ledger: Ledger::new(History::new(options.history, options.topic.clone())),
+            ledger: Ledger::new(
+                History::new(options.history, options.topic.clone()),
+                !options.groups.is_empty(),
+            ),
             options,
             holdings,
             offset_files,
@@ -198,7 +201,11 @@ impl<E: Executor> Survey<E> {
         let in_files = |group| Group { group, protocol: Protocol::File, ..Group::default() };
         self.groups.extend(local.into_iter().map(in_files));
         for id in asked.iter().filter(|&id| self.groups.iter().all(|group| &group.group != id)) {
-            self.findings.push(remarks::not_found(id, is_held));
+            if !self.ledger.accounts.contains_key(id) {
+                self.findings.push(remarks::not_found(id, is_held));
+            } else if !self.options.history {
+                self.findings.push(remarks::gone(id));
+            }
             lines.extend(positions::describe(id, &Account::default(), &self.ledger.names, &more).1);
         }
 

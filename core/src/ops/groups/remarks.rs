@@ -79,6 +79,14 @@ pub(super) fn not_found(group: &str, is_held: impl Fn(&Place) -> bool) -> Findin
     Finding::warning(Code::GroupNotFound, format!("The input has no group `{group}`."), fix)
 }
 
+pub(super) fn gone(group: &str) -> Finding {
+    Finding::warning(
+        Code::GroupNotFound,
+        format!("Nothing is left of the group `{group}`: it has no members and no offsets."),
+        "Its history (--history) shows whether they expired or were deleted, and what it had committed.",
+    )
+}
+
 /// Kafka places a group by Java's hash of its id.
 fn home_of(group: &str) -> i32 {
     let units = group.encode_utf16();
