@@ -72,10 +72,12 @@ pub struct OpenOptions {
     /// Whether an envelope with just one record opens as a payload, and not as a log.
     pub prefers_payload: bool,
     /// Makes a nameless temporary file for the contents of an archive. Without it they go to memory.
-    pub spool: Option<Arc<dyn Fn() -> io::Result<Box<dyn Spool>> + Send + Sync>>,
+    pub spool: Option<Arc<NewSpool>>,
     /// Is told how many bytes of an archive have been unpacked. An error stops the work.
     pub on_progress: Option<Arc<dyn Fn(u64) -> io::Result<()> + Send + Sync>>,
 }
+
+type NewSpool = dyn Fn() -> io::Result<Box<dyn Spool>> + Send + Sync;
 
 /// What an input turned out to be.
 pub enum Input {

@@ -157,13 +157,13 @@ impl EpochCheckpoint {
         let file = partition.file(FileKind::LeaderEpochs);
         let path = file.map(|file| file.path().to_owned());
         let read = file.map(|file| {
-            let bytes = file.read().map_err(|error| super::unreadable(&error))?;
+            let bytes = file.read().map_err(|error| Box::new(super::unreadable(&error)))?;
             read_epoch_checkpoint(&bytes)
-                .map_err(|error| error.finding(FileKind::LeaderEpochs, path.clone()))
+                .map_err(|error| Box::new(error.finding(FileKind::LeaderEpochs, path.clone())))
         });
         match read.transpose() {
             Ok(entries) => Self { stored: entries.map(Epochs::from_entries), finding: None, path },
-            Err(finding) => Self { stored: None, finding: Some(finding), path },
+            Err(finding) => Self { stored: None, finding: Some(*finding), path },
         }
     }
 

@@ -17,9 +17,12 @@ static ENVELOPE: LazyLock<RecordType> = LazyLock::new(|| {
     RecordType::new("KafkaRecord", ["type", "version", "data"].map(Name::new).into(), false)
 });
 
-/// The payloads that stayed bytes, by topic, part and reason: their number and range of offsets.
+/// A number of payloads, and their first and last offsets.
+type Tally = (u64, i64, i64);
+
+/// The payloads that stayed bytes, by topic, part and reason.
 #[derive(Default)]
-pub(super) struct Undecoded(Mutex<BTreeMap<(Topic, Part, String), (u64, i64, i64)>>);
+pub(super) struct Undecoded(Mutex<BTreeMap<(Topic, Part, String), Tally>>);
 
 impl Undecoded {
     fn note(&self, topic: Topic, payload: Payload<'_>, reason: Unreadable) {

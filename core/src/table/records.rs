@@ -49,11 +49,11 @@ impl RecordRows {
     ) -> Self {
         let Layout { tree, shown, .. } = &mut layout;
         let mut kept = shown.clone();
-        for part in 0..2 {
+        for (part, name) in PAYLOADS.into_iter().enumerate() {
             let paths = Vec::from_iter(shown.iter().map(|&node| &tree.nodes[node].path));
-            let is_picked = paths.iter().any(|it| it.split('.').next() == Some(PAYLOADS[part]));
+            let is_picked = paths.iter().any(|it| it.split('.').next() == Some(name));
             if !is_picked && paths.iter().any(|path| parts_behind(path)[part]) {
-                kept.extend(tree.child(ROOT, PAYLOADS[part]));
+                kept.extend(tree.child(ROOT, name));
             }
         }
         tree.prune(ROOT, &kept);

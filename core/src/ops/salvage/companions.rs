@@ -45,7 +45,8 @@ pub(super) fn write(
 ) -> Result<VecDeque<Copy>, ReadError> {
     write_epochs(partition, writer);
     write_producer_snapshots(partition, report, writer);
-    let checks: [(_, fn(&[u8]) -> Option<FileError>); 2] = [
+    type Check = fn(&[u8]) -> Option<FileError>;
+    let checks: [(_, Check); 2] = [
         (FileKind::PartitionMetadata, |bytes| read_topic_id(bytes).err()),
         (FileKind::QuorumState, |bytes| QuorumState::read(bytes).err()),
     ];

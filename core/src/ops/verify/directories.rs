@@ -26,10 +26,8 @@ pub(super) fn read_file<T>(
     parse: impl Fn(&[u8]) -> Result<T, FileError>,
     findings: &mut Vec<Finding>,
 ) -> Option<T> {
-    let parsed = file.read().map_err(|error| unreadable(&error)).and_then(|bytes| {
-        parse(&bytes).map_err(|error| error.finding(kind, Some(file.path().into())))
-    });
-    parsed.map_err(|finding| findings.push(finding)).ok()
+    let bytes = file.read().map_err(|error| findings.push(unreadable(&error))).ok()?;
+    parse(&bytes).map_err(|error| findings.push(error.finding(kind, Some(file.path().into())))).ok()
 }
 
 pub(super) struct LogDirectory {
