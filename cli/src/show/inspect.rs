@@ -150,7 +150,7 @@ fn draw_partitions(page: &mut Page, report: &Report) {
             (.., folder) => escape(folder).into(),
         };
         let leftovers =
-            (!it.leftovers.is_empty()).then(|| Count(it.leftovers.len() as u64, "file"));
+            (!it.leftovers.is_empty()).then_some(Count(it.leftovers.len() as u64, "file"));
         vec![
             name,
             it.log_start_offset.to_string(),
