@@ -152,6 +152,32 @@ fn an_archive_that_is_cut_short_gives_what_it_has_and_says_so() {
 }
 
 #[test]
+fn no_answer_about_a_partition_hides_that_its_archive_is_cut() {
+    let (scratch, folder) = (Scratch::new(), data("kafka4/broker-1"));
+    let script = "tar cf - events-0/*00.log events-0/*24.log";
+    let Some(whole) = pack(&scratch, &folder, script) else { return };
+    let first = std::fs::metadata(format!("{folder}/events-0/{SEGMENT}")).unwrap().len() as usize;
+    // It ends inside the second file's header, so the first segment is sound.
+    let end = 512 + first.next_multiple_of(512) + 100;
+    let cut = scratch.file("cut.tar", &std::fs::read(&whole).unwrap()[..end]);
+    let salvaged = scratch.path("salvaged");
+    for command in [
+        &["offsets", "--time", "latest"][..],
+        &["offsets", "--before", "latest"],
+        &["epochs"],
+        &["transactions"],
+        &["groups"],
+        &["diff", &whole],
+        &["salvage", "-o", &salvaged],
+    ] {
+        let ran = run(&[command, &[cut.as_str()]].concat());
+        let shown = format!("{}{}", ran.stdout, ran.stderr);
+        assert!(ran.status == 1 && shown.contains("bad-archive"), "{ran:?}");
+        assert!(!shown.contains("No offset is lost"), "{ran:?}");
+    }
+}
+
+#[test]
 fn an_archive_of_something_else_lists_it() {
     let scratch = Scratch::new();
     let _ = ["a.txt", "b.txt"].map(|name| scratch.file(name, "hello"));

@@ -99,6 +99,14 @@ fn each_tools_json_gives_its_records() {
     let kcat = json!({"topic": "orders", "partition": 2.0, "offset": "15", "headers": {"h": "x"}, "key": "k", "payload": "value"});
     let bridge = json!([{"topic": "orders", "key": "aw==", "value": "dmFsdWU=", "partition": 2, "offset": 15,
         "headers": [{"key": "h", "value": "eA=="}], "timestamp": 1}]);
+    let printed = format!("START {}", format!("{lambda:#}").replace('"', "'"));
+    for text in [printed, json!({"records": lambda["records"]}).to_string()] {
+        assert_eq!(records(&text, "lambda"), expected, "{text}");
+    }
+    let unnamed = r#"[{"key":"aw==","value":"eA==","partition":1,"offset":4}]"#;
+    assert_eq!(records(unnamed, "rest-proxy"), [json!([null, 1, 4, "aw==", "eA==", []])]);
+    let untimed = r#"{"topic":"t","value":"test","partition":1,"offset":4}"#;
+    assert_eq!(records(untimed, "rpk"), [json!(["t", 1, 4, null, base64(b"test"), []])]);
     for (envelope, form) in
         [(lambda, "lambda"), (rpk, "rpk"), (kcat, "kcat-json"), (bridge, "rest-proxy")]
     {

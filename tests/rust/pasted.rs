@@ -21,6 +21,8 @@ fn printouts(bytes: &[u8]) -> Vec<(&'static str, Form, String)> {
         "xxd -u -g1",
         "xxd -g4 -c 24",
         "xxd -a",
+        "xxd -e",
+        "xxd -b",
         "hexdump -C",
         "hexdump -Cv",
         "hexdump",
@@ -133,6 +135,7 @@ fn surroundings(text: &str) -> Vec<(&'static str, Vec<u8>)> {
         ("a BOM", format!("\u{feff}{text}\n")),
         ("a fence", format!("```text\n{text}\n```\n")),
         ("a title", format!("Payload of orders-0, offset 12\n{text}\n\nThanks\n")),
+        ("a title with a long number", format!("orders-0 at offset 15733908\n{text}\n")),
         ("a date", format!("2024-06-10\n\n{text}\n")),
         (
             "a log prefix",
@@ -200,8 +203,28 @@ fn commands_answer_as_for_the_raw_bytes_and_name_the_form() {
 }
 
 #[test]
+fn short_values_and_values_among_numbers_are_found() {
+    let (framed, stream) = (payload(), hex(&payload(), ""));
+    for (text, bytes) in [
+        ("bad record at offset 42 value=CmhhemVsCA== (skipping)".into(), &b"\x0ahazel\x08"[..]),
+        ("0000000000000043".into(), &0x43_i64.to_be_bytes()),
+        ("000020b6".into(), &0x20b6_i32.to_be_bytes()),
+        (format!("offset 15733908 {stream}"), &framed),
+        (format!("1718000000 {stream}"), &framed),
+        (json!({"msg": "bad record", "payload": base64(&framed)}).to_string(), &framed),
+    ] {
+        assert_eq!(opened(&text).unwrap().0, bytes, "{text}");
+    }
+}
+
+#[test]
 fn the_user_has_the_last_word() {
     let text = base64(&payload());
+    let unnamed = explain(&text, &["--expect", "avro"]).ok().json();
+    assert_eq!(
+        (&unnamed["cause"], &unnamed["other_causes"]),
+        (&Value::Null, &json!(["base64-text"]))
+    );
     assert_eq!(
         explain(&text, &["--as", "payload", "--expect", "avro"]).json()["cause"],
         "base64-text"
@@ -304,6 +327,7 @@ fn a_print_that_is_cut_short_is_named() {
     let mut texts = vec![
         format!("<Buffer {spaced} ... 12 more bytes>"),
         format!("[{spaced} 4..."),
+        "|value               |\n|[00 00 00 00 07 0...|\n".into(),
         format!("{}…", &base64(&bytes)[..27]),
         hex(&bytes, "")[..31].into(),
         "b'\\x00\\x00\\x00\\x00\\x07\\x08fern\\x1...".into(),

@@ -335,7 +335,9 @@ fn a_payload_survives_a_trip_through_every_framing() {
 #[test]
 fn inspect_explains_a_framed_payload_and_points_to_explain_for_others() {
     let scratch = Scratch::new();
-    assert_eq!(run(&[&scratch.file("value", DELIVERY), "--json"]).ok().json()["kind"], "payload");
+    let report = run(&[&scratch.file("value", DELIVERY), "--json"]).ok().json();
+    assert_eq!((&report["kind"], &report["records"]), (&json!("payload"), &json!(0)));
+    assert!(["batches", "first_offset", "last_offset"].iter().all(|it| report.get(it).is_some()));
     assert!(run(&[&scratch.file("other", &DELIVERY[5..])]).stdout.contains("recordscope explain"));
 }
 

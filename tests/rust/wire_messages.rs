@@ -217,6 +217,17 @@ fn credentials_are_shown_only_when_asked_for() {
 }
 
 #[test]
+fn a_request_needs_no_client_id() {
+    let sasl = b"\0\0\0\x1d\0\x24\0\x01\0\0\0\x03\xff\xff\0\0\0\x0f\0ann\0dummy-word";
+    for bytes in [&sasl[..], &sasl[4..], &sasl[..sasl.len() - 2]] {
+        let ran = on(bytes, &["bytes"]);
+        assert!(ran.stdout.contains("[hidden]") && !ran.stdout.contains("dummy"), "{ran:?}");
+    }
+    let heartbeat = b"\0\x0c\0\0\0\0\0\x03\0\x01c\0\x01g\0\0\0\x02\0\x01m";
+    assert_eq!(on(heartbeat, &["inspect"]).ok().json()["messages"][0]["api"], "Heartbeat");
+}
+
+#[test]
 fn the_answer_to_an_unknown_version_of_api_versions_is_in_version_0() {
     let response = b"\0\0\0\x10\0\0\0\x07\0\x23\0\0\0\x01\0\x12\0\0\0\x02";
     let report =

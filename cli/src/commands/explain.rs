@@ -91,11 +91,7 @@ impl Explain {
     }
 }
 
-pub(super) fn explain_payload(
-    report: &Explanation,
-    name: &str,
-    console: &mut Console,
-) -> Result<(), Failure> {
+fn explain_payload(report: &Explanation, name: &str, console: &mut Console) -> Result<(), Failure> {
     console.report(report, &report.findings, |page| show::explain::draw_payload(page, name, report))
 }
 

@@ -1,10 +1,11 @@
 use clap::Args;
 use recordscope_core::open::Input;
+use recordscope_core::ops::explain::Explanation;
 use recordscope_core::ops::file::BrokerFile;
 use recordscope_core::ops::inspect::Inspection;
 use recordscope_core::payload::{Decoding, Part};
+use serde::Serialize;
 
-use super::explain::explain_payload;
 use crate::args::{FilterArgs, InputArgs};
 use crate::console::Console;
 use crate::failure::Failure;
@@ -25,13 +26,33 @@ pub(crate) struct Inspect {
     filter: FilterArgs,
 }
 
+/// An explanation, with the fields that scripts expect of every answer of `inspect`.
+#[derive(Serialize)]
+struct PayloadReport<'a> {
+    #[serde(flatten)]
+    explanation: &'a Explanation,
+    batches: u64,
+    records: u64,
+    first_offset: Option<i64>,
+    last_offset: Option<i64>,
+}
+
 impl Inspect {
     pub fn run(self, console: &mut Console) -> Result<(), Failure> {
         console.json = self.json;
         let log = match self.input.open_with(&self.input.options())? {
             Input::Payload(lone) if lone.is_certain() => {
                 let report = lone.explain(&Decoding::default(), lone.payload(Part::Value, []));
-                return explain_payload(&report, &self.input.name(), console);
+                let answer = PayloadReport {
+                    explanation: &report,
+                    batches: 0,
+                    records: 0,
+                    first_offset: None,
+                    last_offset: None,
+                };
+                return console.report(&answer, &report.findings, |page| {
+                    show::explain::draw_payload(page, &self.input.name(), &report)
+                });
             }
             input => input.into_log(),
         };

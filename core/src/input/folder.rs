@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Log;
-use crate::partition::{self, Directory, Partition, Place, Stretch};
+use crate::partition::{self, Bounds, Directory, Partition, Place, Stretch};
 use crate::scan::{self, Filter, Isolation, Piece, Scope, Stream};
 use crate::source::{File, Origin, ReadError};
 
@@ -111,6 +111,15 @@ impl Log {
             }
             _ => Err(refusal("it is not a segment, a partition's folder or a log directory")),
         }
+    }
+
+    /// That partition and where it ends. A cut archive or paste may hide its true end, so the
+    /// findings start with those.
+    pub(crate) fn bounded_partition(&self) -> Result<(Arc<Partition>, Bounds), ReadError> {
+        let partition = self.partition()?;
+        let mut bounds = partition.bounds(self.options)?;
+        bounds.findings.splice(..0, self.wrapping_findings());
+        Ok((partition, bounds))
     }
 
     /// The pieces of the segments, with the help of the files around them where there are any.

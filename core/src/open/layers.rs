@@ -179,6 +179,9 @@ impl<'a> Peeler<'a> {
         if let Some(text) = paste::from_utf16(&bytes) {
             return self.inside(Form::Utf16)?.peel(item.holding(text));
         }
+        if let Some(json) = envelope::from_python(&bytes).filter(|_| self.wanted().is_none()) {
+            return self.peel(item.holding(json));
+        }
         let (wanted, is_inner) =
             (self.wanted(), self.wrapping.form.iter().any(|form| form.is_pasted()));
         let text = paste::is_textual(&bytes).then(|| paste::to_text(&bytes));

@@ -132,6 +132,15 @@ impl Lone {
             }
             (answer.errors, answer.skip_command) = (message.errors, message.skip_command);
         }
+        let is_all = !self.context.contains(char::is_alphanumeric);
+        if is_all && answer.cause.is_none() && decoding.consumer(payload.part).is_some() {
+            // Where a consumer fails on sound bytes, the record may hold their text instead.
+            answer.other_causes.extend(match self.form() {
+                [Form::Base64, ..] => Some(Code::Base64Text.name()),
+                [Form::Hex, ..] => Some(Code::HexText.name()),
+                _ => None,
+            });
+        }
         let findings = self.findings();
         if findings.iter().any(Finding::is_error) {
             // Whatever else seems wrong may come from the missing bytes.

@@ -57,9 +57,8 @@ impl EpochCheck {
     }
 
     pub(super) fn start(log: &Log, checks_batches: bool) -> Result<Self, ReadError> {
-        let partition = log.partition()?;
-        let (bounds, checkpoint) =
-            (partition.bounds(log.options)?, EpochCheckpoint::read(&partition));
+        let (partition, bounds) = log.bounded_partition()?;
+        let checkpoint = EpochCheckpoint::read(&partition);
         let walk = (checks_batches || !checkpoint.is_current(&bounds)).then(|| {
             partition.walk(partition.before_offset(bounds.log_start)..Place::END, log.options)
         });

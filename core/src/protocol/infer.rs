@@ -154,7 +154,16 @@ fn rank(message: &Message, hint: Hint, is_framed: bool) -> Option<Rank> {
     // Without its size, a Produce header starts as a schema registry's frame does.
     let has_telling_header =
         signs.has_client && is_known && (has_size || message.api_key != Api::PRODUCE);
+    // A client id may be short or missing, and a credential must not be shown as a payload then.
+    let is_plain_request = names_itself
+        && is_known
+        && message.api_key != Api::PRODUCE
+        && match message.may_hold_secret() {
+            true => is_exact || message.is_cut_short(),
+            false => is_exact && signs.explained > 0,
+        };
     let is_likely = signs.has_batch
+        || is_plain_request
         || has_telling_header
         || is_exact && (signs.is_telling() || has_true_size && is_framed || hint.is_given());
     let is_named = hint.api_key.is_some() || names_itself && hint.is_given();

@@ -57,6 +57,14 @@ pub(super) fn recognise(start: &[u8]) -> Option<Form> {
     })
 }
 
+/// A Lambda event as JSON, if it is as Python's `print(event)` logs it. Its strings are names and
+/// base64, so they hold no quotes.
+pub(super) fn from_python(bytes: &[u8]) -> Option<String> {
+    let text = str::from_utf8(bytes).ok().filter(|text| text.contains("'eventSource': '"))?;
+    let json = text.replace('\'', "\"").replace("\": None", "\": null");
+    (recognise(json.as_bytes()) == Some(Form::Lambda)).then_some(json)
+}
+
 /// `start` is the beginning of `input`.
 pub(super) fn read(form: Form, start: &[u8], input: Segment) -> Log {
     // A REST Proxy's reply does not say whether its strings are base64.

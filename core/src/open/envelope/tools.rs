@@ -19,7 +19,7 @@ const OF_CONSUMERS: [&str; 8] =
     ["topic", "partition", "offset", "timestamp", "key", "value", "value_size", "headers"];
 const OF_V3_REQUESTS: [&str; 5] = ["partition_id", "timestamp", "key", "value", "headers"];
 const OF_V3_REPLIES: [&str; 3] = ["topic_name", "partition_id", "offset"];
-const LACKS_FIELDS: &str = "lacks its topic, partition or offset";
+const LACKS_FIELDS: &str = "lacks its partition or offset";
 
 /// `is_listed` says that the object is an item of a list.
 pub(super) fn form_of(object: &Object<'_>, is_listed: bool) -> Option<Form> {
@@ -38,8 +38,14 @@ pub(super) fn form_of(object: &Object<'_>, is_listed: bool) -> Option<Form> {
                     .is_some_and(|it| ["BINARY", "JSON", "STRING"].contains(&it.as_str()))
         })
     };
+    let is_consumed = object.has_only(&OF_CONSUMERS) && object.has(&["value"]);
+    let has_lambdas_records = || {
+        let first = object.get("records")?.object()?.0.first()?.1.items()?.first()?.object()?;
+        Some(first.has(&PLACE) && first.has(&["timestampType"]))
+    };
     Some(match () {
         () if matches!(source.as_deref(), Some("aws:kafka" | "SelfManagedKafka")) => Form::Lambda,
+        () if object.has_only(&["records"]) && has_lambdas_records() == Some(true) => Form::Lambda,
         () if object.has(&["key_format", "value_format", "magic"]) => Form::RecordscopeJson,
         () if object.has(&["base_offset", "crc", "magic"]) => Form::RecordscopeJson,
         () if has_place && object.has(&["key", "payload"]) => Form::KcatJson,
@@ -47,7 +53,10 @@ pub(super) fn form_of(object: &Object<'_>, is_listed: bool) -> Option<Form> {
             Form::Lambda
         }
         () if has_place && object.has_only(&OF_CONSUMERS) && is_rpks => Form::Rpk,
-        () if has_place && object.has_only(&OF_CONSUMERS) && object.has(&["key", "value"]) => {
+        () if has_place && is_consumed && (is_listed || object.has(&["key"])) => Form::RestProxy,
+        () if has_place && is_consumed => Form::Rpk,
+        // A reply about one topic does not name it.
+        () if is_listed && is_consumed && object.has(&["key"]) && has_position(object) => {
             Form::RestProxy
         }
         () if object.has_only(&OF_V3_REQUESTS) && ["key", "value"].iter().any(has_data) => {
@@ -56,6 +65,10 @@ pub(super) fn form_of(object: &Object<'_>, is_listed: bool) -> Option<Form> {
         () if object.has(&OF_V3_REPLIES) && object.has(&["cluster_id"]) => Form::RestProxy,
         () => return None,
     })
+}
+
+fn has_position(object: &Object<'_>) -> bool {
+    object.integer("partition").and(object.integer("offset")).is_some()
 }
 
 /// Whether the key and the value could be those of a REST Proxy's binary format.
@@ -92,7 +105,7 @@ pub(super) fn read(
         _ if object.has(&OF_V3_REPLIES) => {
             Err("is the reply to a produce, which has only the sizes of the key and the value")
         }
-        _ if object.has(&PLACE) => {
+        _ if has_position(object) => {
             let part = if is_binary { base64 } else { plain };
             entry(object, ["value", "timestamp"], part, |raw| pairs(raw, "key", base64)).map(one)
         }
@@ -106,11 +119,10 @@ fn entry(
     part: impl Fn(Raw<'_>) -> Option<Vec<u8>>,
     headers: impl Fn(Raw<'_>) -> Option<Vec<NewHeader>>,
 ) -> Result<Entry, &'static str> {
-    let (topic, partition) =
-        object.text("topic").zip(object.integer("partition")).ok_or(LACKS_FIELDS)?;
+    let partition = object.integer("partition").ok_or(LACKS_FIELDS)?;
     let offset = object.integer("offset").filter(|offset| *offset >= 0).ok_or(LACKS_FIELDS)?;
     let record = NewRecord { offset: Some(offset), ..record(object, names, part, headers)? };
-    Ok(Entry { topic: Some(topic), partition: partition.try_into().ok(), record })
+    Ok(Entry { topic: object.text("topic"), partition: partition.try_into().ok(), record })
 }
 
 fn record(

@@ -100,6 +100,7 @@ fn candidate(text: &str, lines: &[Range<usize>], least: Evidence) -> Option<Cand
         true if is_padded || is_mixed && digits.len() >= 20 => Evidence::None,
         true if is_mixed => Evidence::Plausible,
         false if is_padded && digits.len() >= LEAST_WIDTH => Evidence::None,
+        false if is_padded && noise::is_labelled(text, span.start) => Evidence::None,
         false if is_padded || is_mixed && digits.len() >= 12 => Evidence::Plausible,
         _ => Evidence::Likely,
     };

@@ -57,9 +57,11 @@ fn offer(
     let sample = &rows[..rows.len().min(SAMPLE)];
     let layouts: Vec<_> =
         first.kinds().into_iter().filter_map(|cells| Layout::of(sample, cells)).collect();
-    let most = layouts.iter().map(|layout| layout.agreeing).max();
+    // Only its column of text tells that `xxd -e` has turned its words round.
+    let support = |layout: &Layout| (layout.agreeing, layout.has_text);
+    let most = layouts.iter().map(support).max();
     let (mut readings, mut cut) = (Vec::new(), None);
-    for layout in layouts.iter().filter(|layout| Some(layout.agreeing) == most) {
+    for layout in layouts.iter().filter(|layout| Some(support(layout)) == most) {
         let (bytes, missing) = layout.assemble(rows, *room)?;
         cut = if readings.is_empty() { missing } else { cut };
         readings.push((Form::Dump, bytes));

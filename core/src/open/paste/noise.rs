@@ -8,6 +8,10 @@ use crate::text::json::is_document;
 
 /// How far before and after a span its surroundings are looked at.
 const NEARBY: usize = 120;
+const LABELS: [&str; 7] = ["value", "key", "payload", "bytes", "data", "hex", "buffer"];
+/// Names that JSON loggers give to their own fields.
+const OF_LOGGERS: [&str; 7] =
+    ["level", "log.level", "levelname", "severity", "@timestamp", "logger", "msg"];
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 
 /// Whether bytes could be text in UTF-8 or a Windows code page.
@@ -90,10 +94,10 @@ pub(super) fn least_evidence(text: &str) -> Evidence {
     let is_bytes = start.starts_with("{\"type\":\"Buffer\"")
         || start.starts_with("{\"data\":[") && text.contains("\"Buffer\"")
         || start.starts_with('[') && !text.contains(['"', '{']) && text.matches('[').count() == 1;
-    let is_log_line = ["\"level\"", "\"log.level\"", "\"severity\"", "\"Buffer\""];
+    let has = |name: &&str| text.contains(&format!("\"{name}\""));
     match () {
         () if is_bytes || !is_document(text) => Evidence::None,
-        () if is_log_line.iter().any(|name| text.contains(name)) => Evidence::Likely,
+        () if OF_LOGGERS.iter().chain(&["Buffer"]).any(has) => Evidence::Likely,
         () => Evidence::Certain,
     }
 }
@@ -125,6 +129,12 @@ pub(super) fn has_words_after(text: &str, at: usize) -> bool {
 pub(super) fn label(text: &str, at: usize) -> &str {
     let before = before(text, at).trim_end_matches(|c: char| !c.is_alphanumeric() && c != '\n');
     before.rsplit(|c: char| !c.is_alphanumeric()).next().unwrap_or_default()
+}
+
+/// Whether that word says that bytes follow.
+pub(super) fn is_labelled(text: &str, at: usize) -> bool {
+    let label = label(text, at);
+    LABELS.iter().any(|known| known.eq_ignore_ascii_case(label))
 }
 
 /// Whether there is nothing around a span but punctuation and a code fence.

@@ -12,7 +12,8 @@ const STREAM: usize = 16;
 const INCIDENTAL: usize = 8;
 /// A 64-bit number has at most this many digits.
 const LONGEST_DECIMAL: usize = 20;
-const LABELS: [&str; 7] = ["value", "key", "payload", "bytes", "data", "hex", "buffer"];
+/// Spark's `show` cuts a cell after this many bytes.
+const SHOWN_BY_SPARK: usize = 5;
 
 pub(super) fn find(text: &str, found: &mut Candidates) {
     let text = &runs::without_code(text);
@@ -72,8 +73,7 @@ impl Run<'_> {
         let mut trims = (0..=first).flat_map(|first| (0..=last).map(move |last| (first, last)));
         let whole =
             trims.find_map(|(first, last)| run.without(first, last)?.candidate(Evidence::None));
-        let label = noise::label(text, span.start).to_ascii_lowercase();
-        let is_labelled = LABELS.contains(&label.as_str())
+        let is_labelled = noise::is_labelled(text, span.start)
             || noise::before(text, span.start).trim_end().ends_with(':');
         let needs = if is_labelled { Evidence::Certain } else { Evidence::Likely };
         let shorter = run.without(1, 0).filter(|_| first > 0).and_then(|run| run.candidate(needs));
@@ -89,8 +89,17 @@ impl Run<'_> {
             number.starts_line || previous.len().max(number.len()) >= STREAM
         };
         let first = (1..count).find(is_border).filter(|&at| {
-            digits(&self.numbers[..at]) < INCIDENTAL
-                && noise::has_words_before(self.text, span.start)
+            let (previous, next) = (self.numbers[at - 1], self.numbers[at]);
+            // Such as an offset or a time, which is unlike the bytes after it.
+            let is_unlike = (4..STREAM).contains(&previous.len()) && previous.len() != next.len();
+            let is_time = at == 1
+                && previous.len() > INCIDENTAL
+                && !next.starts_line
+                && previous.digits(self.text).starts_with('1');
+            match noise::has_words_before(self.text, span.start) {
+                true => is_unlike || digits(&self.numbers[..at]) < INCIDENTAL,
+                false => is_unlike && is_time,
+            }
         });
         let last = (1..count).rfind(is_border).filter(|&at| {
             let is_beside = !self.numbers[at].starts_line && !noise::is_all(self.text, &span);
@@ -114,11 +123,19 @@ impl Run<'_> {
         cut = cut.or(is_odd.then(|| "The hex has an odd number of digits.".into()));
         let is_doubtful =
             is_odd || cut.is_some() && size < INCIDENTAL && self.opening() != "<Buffer";
-        let needs = if is_doubtful { Evidence::Likely } else { run.needs(size) };
+        let is_sparks = cut.is_some()
+            && (self.opening(), self.separator) == ("[", b' ')
+            && size >= SHOWN_BY_SPARK
+            && run.all(|digits| digits.len() == 2);
+        let needs = match () {
+            () if is_sparks => Evidence::None,
+            () if is_doubtful => Evidence::Likely,
+            () => run.needs(size),
+        };
         // `od` indents its lines, and its words are swapped.
         let is_indented = noise::before(self.text, span.start).rsplit('\n').next() == Some(" ");
-        let has_default =
-            !is_indented && readings.iter().any(|(form, _)| *form == Form::SwappedHex);
+        let has_default = run.starts_with_zeros()
+            || !is_indented && readings.iter().any(|(form, _)| *form == Form::SwappedHex);
         Some(Candidate { span, readings, has_default, needs: needs.max(least), cut })
     }
 
@@ -145,7 +162,8 @@ impl Run<'_> {
         let is_marked = self.numbers[0].has_prefix;
         let is_list = self.numbers.len() > 1 && self.numbers[0].len() <= 4;
         let is_number = self.digits().len() <= LONGEST_DECIMAL
-            && self.digits().bytes().all(|byte| byte.is_ascii_digit());
+            && self.digits().bytes().all(|byte| byte.is_ascii_digit())
+            && !(is_all && self.starts_with_zeros() && size == size_of::<i64>());
         let label = noise::label(self.text, span.start);
         let is_typed = ["Buffer", "byte", "uint8", "vec", "from"].contains(&label)
             || label == "data" && self.text.contains("Buffer");
@@ -176,6 +194,11 @@ impl Run<'_> {
     fn is_stream(self) -> bool {
         self.separator == LINE_BREAK
             && (self.numbers.len() == 1 || self.numbers[0].len() >= INCIDENTAL)
+    }
+
+    /// Hex of a frame, a size or a small number does that, and base64 all but never.
+    fn starts_with_zeros(self) -> bool {
+        self.is_stream() && self.numbers[0].digits(self.text).starts_with("0000")
     }
 
     fn all(self, test: impl Fn(&str) -> bool) -> bool {

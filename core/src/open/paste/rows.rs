@@ -76,6 +76,9 @@ impl<'a> Row<'a> {
             kinds.push(Cells::Hex { width, is_swapped: is_od });
             kinds.extend((width > 2).then_some(Cells::Hex { width, is_swapped: !is_od }));
         }
+        if self.has_colon && width == 8 {
+            kinds.push(Cells::Numbers { radix: 2, size: 1 });
+        }
         if is_od {
             let size = if width > 4 { 2 } else { 1 };
             kinds.extend([8, 10].map(|radix| Cells::Numbers { radix, size }));
@@ -130,7 +133,11 @@ fn push_cell(cell: &str, cells: Cells, bytes: &mut Vec<u8>) -> Option<()> {
         Cells::Numbers { radix, size } => {
             let is_padded = cell.len() == 3 * size;
             // Octal is always padded with zeros, and decimal bytes never are.
-            let fits = if radix == 8 { is_padded } else { !is_padded || !cell.starts_with('0') };
+            let fits = match radix {
+                2 => cell.len() == 8,
+                8 => is_padded,
+                _ => !is_padded || !cell.starts_with('0'),
+            };
             let limit = 1 << (8 * size);
             let value = i32::from_str_radix(cell, radix)
                 .ok()

@@ -32,9 +32,13 @@ impl Side {
         Self { role, bounds, epochs, steps, batches, next: 0, progress: 0, only_here }
     }
 
-    /// Both replicas name their files alike, so a finding must say whose it is.
     pub fn own(&self, finding: Finding) -> Finding {
-        Finding { message: format!("On the {}: {}", self.role, finding.message), ..finding }
+        Self::of_role(self.role, finding)
+    }
+
+    /// Both replicas name their files alike, so a finding must say whose it is.
+    pub fn of_role(role: &str, finding: Finding) -> Finding {
+        Finding { message: format!("On the {role}: {}", finding.message), ..finding }
     }
 
     fn needs_step(&self) -> bool {

@@ -57,6 +57,9 @@ impl Diff {
             scan::run(pieces, log.options, &filter, CollectRecords, executor)
         });
         let mut findings = FindingList::default();
+        for (role, log) in [("leader", leader), ("follower", follower)] {
+            findings.extend(log.wrapping_findings().into_iter().map(|it| Side::of_role(role, it)));
+        }
         findings.extend(check_identity(&checks[0].partition, &checks[1].partition));
         Ok(Self { checks, unread: Some(unread), comparison: None, rounds: Vec::new(), findings })
     }

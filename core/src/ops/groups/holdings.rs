@@ -22,7 +22,7 @@ impl Holdings {
         let mut holdings = Self { replicas: BTreeMap::new(), unnamed: Vec::new() };
         for input in inputs {
             let logs = input.partitions(&Filter::default());
-            let is_alone = logs.len() == 1;
+            let is_alone = logs.len() == 1 && !input.has_calls();
             for log in logs {
                 // Asking a stream for its partition would use it up.
                 let partition = input.directory().and_then(|_| log.partition().ok());

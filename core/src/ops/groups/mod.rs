@@ -98,7 +98,7 @@ impl<E: Executor> Survey<E> {
         findings
             .extend((tasks.is_empty() && offset_files.is_empty()).then(remarks::nothing_to_read));
         tasks.extend([Task::FindNames, Task::List]);
-        Self {
+        let mut survey = Self {
             executor,
             ledger: Ledger::new(
                 History::new(options.history, options.topic.clone()),
@@ -115,7 +115,10 @@ impl<E: Executor> Survey<E> {
             findings,
             reported: HashSet::new(),
             scanned: (0, 0),
-        }
+        };
+        // What a cut archive lacks is never read, so no scan would tell of it.
+        inputs.iter().flat_map(Log::wrapping_findings).for_each(|it| survey.report(it));
+        survey
     }
 
     /// The events since the last call, for a caller that cannot hold them all.

@@ -45,8 +45,7 @@ pub fn offsets_before(
     max: Option<usize>,
     now: i64,
 ) -> Result<OffsetsBefore, ReadError> {
-    let partition = log.partition()?;
-    let bounds = partition.bounds(log.options)?;
+    let (partition, bounds) = log.bounded_partition()?;
     let mut findings: Vec<_> =
         seconds_warning(time).into_iter().chain(bounds.findings.clone()).collect();
     let mut marks: Vec<_> = (partition.segments.iter())

@@ -48,8 +48,7 @@ pub struct OffsetLookup {
 impl OffsetLookup {
     /// `time` is in milliseconds, or [`EARLIEST`], [`LATEST`] or [`MAX_TIMESTAMP`].
     pub fn new(log: &Log, time: i64, isolation: Isolation) -> Result<Self, ReadError> {
-        let (partition, options) = (log.partition()?, log.options);
-        let bounds = partition.bounds(options)?;
+        let ((partition, bounds), options) = (log.bounded_partition()?, log.options);
         let search = match time {
             0.. => Some(Search::at_or_after(&partition, time, bounds.log_start, options)),
             MAX_TIMESTAMP => Some(Search::highest(&partition, options)),

@@ -49,11 +49,13 @@ impl Sieve {
     }
 
     pub fn report(&self) -> Report {
+        let findings = self.findings.to_vec();
+        let is_cut = |it: &Finding| matches!(it.code, Code::BadArchive | Code::PasteCutShort);
         Report {
             kept: self.account.kept.clone(),
             lost: self.account.lost.clone(),
-            may_have_lost_more: self.account.may_have_lost_more,
-            findings: self.findings.to_vec(),
+            may_have_lost_more: self.account.may_have_lost_more || findings.iter().any(is_cut),
+            findings,
             ..self.totals.clone()
         }
     }

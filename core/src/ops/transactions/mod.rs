@@ -40,8 +40,7 @@ pub struct TransactionScan {
 impl TransactionScan {
     /// Deleted records are read too, since a transaction can start among them.
     pub fn new(log: &Log) -> Result<Self, ReadError> {
-        let partition = log.partition()?;
-        let bounds = partition.bounds(log.options)?;
+        let (partition, bounds) = log.bounded_partition()?;
         let mut producers = Producers::new(partition.topic.as_deref());
         let base = partition.segments.first().and_then(|segment| segment.base_offset);
         if let Some((offset, entries)) = base.and_then(|base| partition.producer_snapshot(base)) {
