@@ -210,6 +210,7 @@ fn short_values_and_values_among_numbers_are_found() {
         ("0000000000000043".into(), &0x43_i64.to_be_bytes()),
         ("000020b6".into(), &0x20b6_i32.to_be_bytes()),
         (format!("offset 15733908 {stream}"), &framed),
+        (json!("00000000: 0000 0000  ....\n00000004: 0702  ..\n").to_string(), b"\0\0\0\0\x07\x02"),
         (format!("1718000000 {stream}"), &framed),
         (json!({"msg": "bad record", "payload": base64(&framed)}).to_string(), &framed),
     ] {

@@ -117,7 +117,7 @@ impl Search<'_> {
         for view in unprefixed.iter().chain([&text]) {
             let spaced = view.replace('\u{a0}', "  ");
             let mut found = Candidates::default();
-            dump::find(&spaced, &mut found)?;
+            dump::find(&noise::with_rows_apart(&spaced), &mut found)?;
             if let Some(pasted) = self.choose(found, &text)? {
                 return Ok(Some(pasted));
             }

@@ -82,6 +82,14 @@ pub(super) fn without_line_prefixes(text: &str) -> Option<String> {
     Some(text.split_inclusive('\n').map(blank).collect())
 }
 
+/// Gives back its lines to a dump inside a JSON string. Positions stay as they are.
+pub(super) fn with_rows_apart(text: &str) -> Cow<'_, str> {
+    match ["\\n0000", "\\n|0000"].iter().any(|row| text.contains(row)) {
+        true => text.replace("\\n", " \n").into(),
+        false => text.into(),
+    }
+}
+
 fn is_number(word: &str) -> bool {
     let digits = word.trim_matches(|c: char| c.is_ascii_punctuation());
     let digits = digits.strip_prefix("0x").unwrap_or(digits);
