@@ -119,10 +119,7 @@ fn unquoted(text: &str, line: Range<usize>, found: &mut Candidates) {
         .map(|mark| content[..first].rfind(mark).map_or(0, |at| at + mark.len()));
     let after_label = labelled.into_iter().max().unwrap_or(0);
     let after_label = first - content[after_label..first].trim_start().len();
-    let is_drive =
-        matches!(content.as_bytes()[..first], [b'A'..=b'Z', b':'] | [.., b' ', b'A'..=b'Z', b':']);
-    let least = if is_drive { Evidence::Likely } else { Evidence::None };
-    for (start, least) in [(after_label, least), (first, Evidence::Likely)] {
+    for (start, least) in [(after_label, Evidence::None), (first, Evidence::Likely)] {
         let bare = content[start..].trim_end_matches(if content[..start].contains('`') {
             "`"
         } else {

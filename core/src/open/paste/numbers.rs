@@ -16,7 +16,7 @@ const LONGEST_DECIMAL: usize = 20;
 const SHOWN_BY_SPARK: usize = 5;
 
 pub(super) fn find(text: &str, found: &mut Candidates) {
-    let text = &runs::without_dates(runs::without_code(text));
+    let text = &runs::without_code(text);
     runs::for_each(text, |numbers, separator| Run { text, numbers, separator }.offer(found));
 }
 

@@ -90,24 +90,6 @@ pub(super) fn without_code(text: &str) -> String {
     text
 }
 
-/// Turns each date into a word, so that it is no part of hex with dashes. Positions stay as they are.
-pub(super) fn without_dates(mut text: String) -> String {
-    const DATE: &[u8] = b"0000-00-00";
-    let is_part = |byte: &u8| byte.is_ascii_digit() || *byte == b'-';
-    let is_date = |start: &usize| {
-        let (before, rest) = text.as_bytes().split_at(*start);
-        let shape = rest.iter().map(|&byte| if byte.is_ascii_digit() { b'0' } else { byte });
-        shape.take(DATE.len()).eq(DATE.iter().copied())
-            && !before.last().is_some_and(|byte| is_part(byte) || byte.is_ascii_alphabetic())
-            && !rest.get(DATE.len()).is_some_and(is_part)
-    };
-    let starts = text.match_indices('-').filter_map(|(at, _)| at.checked_sub(4));
-    for start in Vec::from_iter(starts.filter(is_date)) {
-        text.replace_range(start..start + DATE.len(), &"z".repeat(DATE.len()));
-    }
-    text
-}
-
 /// Shows `visit` each run, and its separator.
 pub(super) fn for_each(text: &str, mut visit: impl FnMut(&[Number], u8)) {
     let (mut run, mut separator) = (Vec::<Number>::new(), LINE_BREAK);
