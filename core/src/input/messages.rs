@@ -110,7 +110,7 @@ impl Log {
 
     /// The messages, if the input is nothing else.
     pub(crate) fn messages(&self) -> Option<&Messages> {
-        self.messages.as_deref()
+        self.messages.as_deref().filter(|_| cfg!(feature = "complete"))
     }
 
     /// Those messages as calls.

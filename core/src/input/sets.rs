@@ -25,7 +25,7 @@ impl Log {
     /// Whether each record names its own topic and partition, as in a capture. Then
     /// [`Log::origins`] gives only the input's name, and each step has the rest.
     pub fn has_record_sets(&self) -> bool {
-        self.sets.is_some()
+        cfg!(feature = "complete") && self.sets.is_some()
     }
 
     /// Whether its records travelled in calls, so that each has an [`Origin::call`](crate::source::Origin).

@@ -207,6 +207,7 @@ impl<'a> Peeler<'a> {
             )));
         }
         if let Some(log) = messages::read(&bytes, &item.segment.origin, self.options)? {
+            only_if_complete()?;
             return Ok(self.log(log));
         }
         if let Some(packet) = lone_packet(&bytes) {

@@ -52,6 +52,9 @@ test("a directory shows its partitions and the lag that Kafka's tools gave", asy
   await sees(ui.verdict(), /The partition events-0.*Offsets0–341/);
   await ui.list("Records").press("End");
   await sees(ui.region("Selected record"), "events-0 · offset 341");
+  await ui.tab("Repair");
+  await ui.press("Salvage");
+  await sees(ui.region("Salvage"), /offsets 0–341LostNothing/);
   await ui.press("All partitions");
   await sees(ui.selected("Partitions"), "events-0");
 });

@@ -83,6 +83,7 @@ impl Salvage {
         // A broker would cut the log at a batch with a wrong checksum.
         let mut log = log.clone();
         log.options = ReadOptions { ignore_crc: false, ..log.options };
+        let chosen = log.partition_path().and_then(|_| log.partition().ok()).map(|one| vec![one]);
         let (partition, pieces): (_, Option<Stream<_>>) = match log.directory() {
             None => {
                 let pieces = log.pieces(&Filter::default()).map(|piece| piece.map(|it| (0, it)));
@@ -91,7 +92,7 @@ impl Salvage {
                     Some(Box::new(pieces)),
                 )
             }
-            Some(directory) => match &directory.partitions[..] {
+            Some(directory) => match chosen.as_deref().unwrap_or(&directory.partitions) {
                 [one] => {
                     (one.clone(), Some(Box::new(one.walk(Place::START..Place::END, log.options))))
                 }
