@@ -1,6 +1,7 @@
 /** The two forms of the page, each with its Content-Security-Policy. */
 
 import { createHash } from "node:crypto";
+import { gzipSync } from "node:zlib";
 import type { Plugin } from "vite";
 
 const POLICY_SLOT = "<!-- content security policy -->";
@@ -43,12 +44,23 @@ export function offlinePage(fileName: string): Plugin {
         delete bundle[file.fileName];
         return file.type === "chunk" ? file.code : Buffer.from(file.source).toString();
       };
-      const source = inline(take(".html"), take(".js"), take(".css"));
+      const source = inline(take(".html"), withEnginePacked(take(".js")), take(".css"));
       const left = Object.keys(bundle);
       if (left.length > 0) this.error(`not inlined: ${left.join(", ")}`);
       this.emitFile({ type: "asset", fileName, source });
     },
   };
+}
+
+/** This makes the file a third of the size. `src/assets.ts` unpacks it. */
+function withEnginePacked(code: string): string {
+  const prefix = "data:application/wasm;base64,";
+  const start = code.indexOf(prefix);
+  if (start < 0) throw new Error("the build has no engine");
+  const rest = code.slice(start + prefix.length);
+  const length = rest.search(/["'`]/);
+  const packed = gzipSync(Buffer.from(rest.slice(0, length), "base64")).toString("base64");
+  return `${code.slice(0, start)}data:application/gzip;base64,${packed}${rest.slice(length)}`;
 }
 
 function inline(html: string, code: string, style: string): string {

@@ -1,6 +1,8 @@
 /** The built inspector, and the ways in which a user finds things in it. */
 
-import { readFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { after } from "node:test";
 import { pathToFileURL } from "node:url";
 import { segmentOf } from "../js/kafkajs.js";
@@ -9,7 +11,11 @@ import { launch, repoPath, serve, visit } from "./harness.js";
 export const site = await serve(repoPath("web-demo/dist/site"));
 export const offlineUrl = pathToFileURL(repoPath("web-demo/dist/offline/recordscope.html")).href;
 export const browser = await launch();
-after(() => Promise.all([browser.close(), site.close()]));
+export const scratch = mkdtempSync(join(tmpdir(), "recordscope-"));
+after(async () => {
+  await Promise.all([browser.close(), site.close()]);
+  rmSync(scratch, { recursive: true });
+});
 
 export const inMemory = (name, bytes) => ({ name, mimeType: "", buffer: Buffer.from(bytes) });
 export const sees = (locator, hasText) => locator.filter({ hasText }).first().waitFor();
@@ -103,10 +109,12 @@ export class Inspector {
   }
 }
 
-/** Batches of 500 records, whose values are `n0` to `n499` again and again. */
+/** The path of batches of 500 records, whose values are `n0` to `n499` again and again. */
 export async function longSegment(records) {
   const batch = await segmentOf(Array.from({ length: 500 }, (_, n) => ({ value: `n${n}` })));
   const data = Buffer.concat(Array.from({ length: records / 500 }, () => batch));
   for (let n = 0; n < records / 500; n++) data.writeBigInt64BE(BigInt(500 * n), n * batch.length);
-  return inMemory("long.log", data);
+  const path = join(scratch, `${records}.log`);
+  writeFileSync(path, data);
+  return path;
 }

@@ -4,10 +4,15 @@ import { fromBase64 } from "./format.ts";
 
 export async function loadAsset(url: string): Promise<Uint8Array<ArrayBuffer>> {
   // The offline page forbids all connections, and a fetch of a data: URL counts as one.
-  if (url.startsWith("data:")) return fromBase64(url.slice(url.indexOf(",") + 1));
-  const response = await fetch(url);
+  const response = url.startsWith("data:") ? inlined(url) : await fetch(url);
   if (!response.ok) throw new Error(`Could not load ${url}: HTTP ${response.status}`);
   return new Uint8Array(await response.arrayBuffer());
+}
+
+function inlined(url: string): Response {
+  const bytes = new Blob([fromBase64(url.slice(url.indexOf(",") + 1))]).stream();
+  const isPacked = url.startsWith("data:application/gzip");
+  return new Response(isPacked ? bytes.pipeThrough(new DecompressionStream("gzip")) : bytes);
 }
 
 /** Long enough for the browser to have started the download. */

@@ -2,14 +2,13 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { dataPath, expectedBatches, readData, readLines } from "../../js/corpus.js";
 import { consume } from "../../js/kafkajs.js";
 import { repoPath } from "../harness.js";
-import { Inspector, inMemory, offlineUrl, sees } from "../inspector.js";
+import { Inspector, inMemory, offlineUrl, scratch, sees } from "../inspector.js";
 
 const BROKER = dataPath("logdir/broker-1");
 
@@ -30,6 +29,27 @@ test("pasted bytes are recognised, as a payload or as batches", async (t) => {
   await ui.paste(readData("batches/segment-v2-lz4.log").toString("base64"));
   await sees(ui.verdict(), /No damage found.*Read frombase64/);
   await sees(ui.selected("Records"), expectedBatches("batches/segment-v2-lz4.log")[0].base_offset);
+});
+
+test("text that can be read in two ways is read as the user says", async (t) => {
+  const ui = await Inspector.visit(t);
+  await ui.paste("48 65 78 41 33");
+  await ui.press("Read it as decimal");
+  await sees(ui.verdict(), "a list of decimal bytes");
+  await ui.page.locator(".hex-bytes .marked").first().waitFor();
+  assert.equal(await ui.marked("bytes"), "30414e2921");
+});
+
+test("a pasted request and a lone checkpoint each get their fields", async (t) => {
+  const ui = await Inspector.visit(t);
+  await ui.paste("00000014 0003 0000 00000007 0006 70792d302e39 00000000");
+  await sees(ui.verdict(), "Metadata request, version 0");
+  await sees(ui.fields(), /clientId.*py-0\.9/);
+
+  await ui.pick(join(BROKER, "replication-offset-checkpoint"));
+  await sees(ui.rows("Entries"), /^events0342$/);
+  await ui.tab("Bytes");
+  await sees(ui.fields(), "version");
 });
 
 test("a directory shows its partitions and the lag that Kafka's tools gave", async (t) => {
@@ -99,6 +119,8 @@ test("a capture shows its connections, requests, records and their bytes", async
   const records = readLines("captures/expected/zstd-old-client.expected.jsonl");
   const ui = await Inspector.on(t, dataPath("captures/zstd-old-client.pcap"));
   await sees(ui.page.getByRole("status"), `${calls.length} requests`);
+  await ui.press("Show frame 130");
+  await sees(ui.selected("Requests"), /^130.*py-0\.10Fetch v2/);
   await ui.tab("Connections");
   const port = calls[1].client_port;
   await ui
@@ -113,7 +135,9 @@ test("a capture shows its connections, requests, records and their bytes", async
   await sees(ui.selected("Requests"), /Fetch v\d.*UNSUPPORTED_COMPRESSION_TYPE/);
   await ui.region("Selected call").getByRole("button").last().click();
   await ui.tab("Fields");
-  await sees(ui.fields(), /error_code76/);
+  await sees(ui.region("Annotated bytes"), "Frame 19");
+  await ui.page.getByRole("tree").press("End");
+  await sees(ui.fields(), /errorCode76/);
 
   await ui.tab("Records");
   await sees(ui.page.getByRole("tab"), `Records ${records.length}`);
@@ -123,8 +147,6 @@ test("a capture shows its connections, requests, records and their bytes", async
 });
 
 test("salvage writes a partition's intact batches into an archive that tar reads", async (t) => {
-  const scratch = mkdtempSync(join(tmpdir(), "recordscope-"));
-  t.after(() => rmSync(scratch, { recursive: true }));
   const [folder, name] = [join(scratch, "events-0"), "00000000000000000100.log"];
   const batches = expectedBatches("batches/segment-v2-gzip.log");
   const data = readData("batches/segment-v2-gzip.log");

@@ -31,7 +31,10 @@ test("a dropped segment of _schemas decodes a topic, offline too", async (t) => 
   const ui = await Inspector.on(t, dataPath("framing/topics/orders.log"), offlineUrl);
   await ui.tab("Schemas");
   assert.equal(await ui.field("Registry URL").count(), 0);
-  await ui.drop([inMemory("0.log", readData("framing/topics/_schemas.log"))], ".fill");
+  await ui.drop(
+    [inMemory("0.log", readData("framing/topics/_schemas.log"))],
+    "[role=tabpanel] .fill",
+  );
   await sees(ui.table("Schemas at hand"), "orders-value");
   await ui.tab("Records");
   await sees(ui.selected("Records"), /"shop": "tunnel-2".*"quantity": 124/);

@@ -6,6 +6,7 @@ import { visible } from "../format.ts";
 import type { Start } from "../inputs/samples.ts";
 import { Button } from "../widgets/controls.tsx";
 import { Failure, Headline } from "../widgets/Status.tsx";
+import { FileView } from "./FileView.tsx";
 import { LogView } from "./LogView.tsx";
 import { MessageView } from "./MessageView.tsx";
 import { PayloadView } from "./PayloadView.tsx";
@@ -46,6 +47,7 @@ export function Inspector({ start, known }: { start: Start; known?: Finding[] })
       </main>
     );
   }
+  if (identity.kind === "file") return <FileView />;
   if (identity.kind === "message") return <MessageView />;
   if (identity.kind === "payload") return <PayloadView identity={identity} />;
   return (

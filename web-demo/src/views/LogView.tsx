@@ -11,7 +11,7 @@ import type { Identity } from "../worker/surveys.ts";
 import { Browser } from "./browse/Browser.tsx";
 import { BytesPane } from "./bytes/BytesPane.tsx";
 import { Connections } from "./capture/Connections.tsx";
-import { Requests } from "./capture/Requests.tsx";
+import { type Calls, Requests } from "./capture/Requests.tsx";
 import { Compatibility } from "./convert/Compatibility.tsx";
 import { Convert } from "./convert/Convert.tsx";
 import { Reframe } from "./convert/Reframe.tsx";
@@ -52,7 +52,7 @@ export function LogView({ identity, start, known, onPartition }: Props) {
   const tabs = tabsOf(identity);
   const [tab, setTab] = useState(start.tab ?? tabs[0] ?? "");
   const [hasSeenGroups, setSeenGroups] = useState(false);
-  const [query, setQuery] = useState<RequestQuery>({});
+  const [calls, setCalls] = useState<Calls>({ query: {} });
   const scans = useScans(identity, known);
   const { whole, survey, findings } = scans;
   const report = scans.report.value;
@@ -84,14 +84,20 @@ export function LogView({ identity, start, known, onPartition }: Props) {
       };
       return { title: bytes.title, show };
     }
-    if (offset === null || identity.kind === "capture") return undefined;
+    if (identity.kind === "capture") {
+      const frame = Number(finding.message.match(/frames? (\d+)/)?.[1]);
+      return frame
+        ? { title: `Show frame ${frame}`, show: () => showRequests({}, frame) }
+        : undefined;
+    }
+    if (offset === null) return undefined;
     // A finding about records names their partition in place of a file.
     const folder = file?.endsWith(".log") ? folderOf(file) : (file ?? undefined);
     return { title: `Show offset ${offset}`, show: () => go({ offset, folder }) };
   }
 
-  function onConnection(connection: string) {
-    setQuery({ connection });
+  function showRequests(query: RequestQuery, frame?: number) {
+    setCalls({ query, frame });
     setTab("Requests");
   }
 
@@ -131,9 +137,14 @@ export function LogView({ identity, start, known, onPartition }: Props) {
       {tab === "Groups" && <Groups answer={groups} go={go} />}
       {tab === "Replicas" && <Replicas {...comparing} />}
       {tab === "Requests" && (
-        <Requests traffic={report?.traffic} query={query} onQuery={setQuery} />
+        <Requests traffic={report?.traffic} calls={calls} onCalls={setCalls} />
       )}
-      {tab === "Connections" && <Connections traffic={report?.traffic} onOpen={onConnection} />}
+      {tab === "Connections" && (
+        <Connections
+          traffic={report?.traffic}
+          onOpen={(connection) => showRequests({ connection })}
+        />
+      )}
     </Workspace>
   );
 }

@@ -87,12 +87,22 @@ function leavesOf(fields: Field[]): Leaf[] {
     const headerSize = isBatch ? run.findIndex((it) => /^(records|compressed)/.test(it.path)) : 0;
     return run.map((field, index) => ({
       field,
-      path: prefix + (index < headerSize ? "header." : "") + field.path,
+      path:
+        prefix +
+        (index < headerSize ? "header." : "") +
+        withoutLoneGroup(field.path, run[index - 1], run[index + 1]),
       region: isInner(field) ? inner : stored,
       start: field.decompressed_start ?? field.start,
       end: field.decompressed_end ?? field.end,
     }));
   });
+}
+
+/** A detail such as `topics.(count)` is no group of its own, if it is all that `topics` has. */
+function withoutLoneGroup(path: string, ...neighbours: (Field | undefined)[]): string {
+  const at = path.lastIndexOf(".(");
+  const isLone = at > 0 && !neighbours.some((it) => it?.path.startsWith(path.slice(0, at + 1)));
+  return isLone && path[at - 1] !== "]" ? `${path.slice(0, at)} ${path.slice(at + 1)}` : path;
 }
 
 const isInner = (field: Field) => field.decompressed_start !== undefined;

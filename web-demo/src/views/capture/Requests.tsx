@@ -20,29 +20,38 @@ const SHOWN_PLACES = 100;
 
 export const latency = (ms: number) => `${ms.toFixed(ms < 100 ? 1 : 0)} ms`;
 
+/** Which calls are listed, and which is selected: a row, or else the one with a frame. */
+export interface Calls {
+  query: RequestQuery;
+  row?: number;
+  frame?: number;
+}
+
 interface Props {
   traffic: Traffic | undefined;
-  query: RequestQuery;
-  onQuery(query: RequestQuery): void;
+  calls: Calls;
+  onCalls(calls: Calls): void;
 }
 
 /** The calls in a capture, and below them the selected one's request or response, field by field. */
-export function Requests({ traffic, query, onQuery }: Props) {
+export function Requests({ traffic, calls: { query, row, frame }, onCalls }: Props) {
   const answer = useAnswer("requests", query, {
     isScan: true,
     merge: (last, next) => last.concat(next),
   });
-  const [selected, select] = useState(0);
   const rows = answer.value ?? [];
   const most = greatest(rows, (it) => it.latency_ms ?? 0);
   const apis = [
     ...new Set(traffic?.clients.flatMap((client) => client.apis.map((it) => it.api))),
   ].sort();
+  const selected =
+    row ??
+    Math.max(
+      0,
+      rows.findIndex((it) => it.frame === frame || it.response_frame === frame),
+    );
   const call = rows[selected];
-  function change(changes: RequestQuery) {
-    onQuery({ ...query, ...changes });
-    select(0);
-  }
+  const change = (changes: RequestQuery) => onCalls({ query: { ...query, ...changes } });
   return (
     <>
       <div class="toolbar">
@@ -84,7 +93,7 @@ export function Requests({ traffic, query, onQuery }: Props) {
           label="Requests"
           rows={rows}
           selected={selected}
-          onSelect={select}
+          onSelect={(row) => onCalls({ query, row })}
           rowClass={(it) => (it.errors.length > 0 ? "bad" : undefined)}
           empty={answer.state === "done" && "No request."}
           columns={[
@@ -117,7 +126,11 @@ export function Requests({ traffic, query, onQuery }: Props) {
             { title: "About", width: "3fr", cell: (it) => [errorsOf(it), placesOf(it, 4)] },
           ]}
         />
-        {call ? <Call call={call} /> : <div />}
+        {call ? (
+          <Call key={frame} call={call} startsWithResponse={frame === call.response_frame} />
+        ) : (
+          <div />
+        )}
       </Split>
     </>
   );
@@ -145,8 +158,8 @@ function placesOf({ group, partitions }: Request, most: number): string {
   );
 }
 
-function Call({ call }: { call: Request }) {
-  const [wantsResponse, setWantsResponse] = useState(false);
+function Call({ call, startsWithResponse }: { call: Request; startsWithResponse: boolean }) {
+  const [wantsResponse, setWantsResponse] = useState(startsWithResponse);
   const frame = (wantsResponse && call.response_frame) || call.frame;
   const message = (isResponse: boolean, at: number | null, bytes: number | null) =>
     at !== null && (

@@ -112,7 +112,8 @@ function headline(
 ): [Tone | "busy", string] {
   const { errors, pills, findings } = scans;
   const report = scans.report.value;
-  const soFar = state === "done" ? "" : " so far";
+  const isCut = findings.some((finding) => finding.code === "more-findings");
+  const soFar = isCut ? " or more" : state === "done" ? "" : " so far";
   const [bad, usable, fault] =
     kind === "capture"
       ? ["Trouble", "Trouble:", "trouble"]
@@ -134,7 +135,12 @@ function summary({ kind, topic, partition }: Identity, report: Report): string {
   const { traffic, partitions = [] } = report;
   if (traffic)
     return `A capture: ${plural(traffic.requests, "request")} on ${plural(traffic.connections, "connection")}, which carry ${records}.`;
-  if (kind === "calls") return `A ${report.kind} of Kafka’s protocol, with ${records}.`;
+  if (kind === "calls") {
+    const [first] = report.messages ?? [];
+    const versions = first && range(first.api_version, first.max_api_version);
+    const errors = first?.errors.length ? ` It says ${first.errors.join(", ")}.` : "";
+    return `Kafka’s protocol: ${first?.api} ${report.kind}, version ${versions}, with ${records}.${errors}`;
+  }
   if (kind === "records") return `${records}.`;
   if (kind === "partition") return `The partition ${topic}-${partition}: ${contents}.`;
   if (kind === "folder")

@@ -1,0 +1,57 @@
+import { useState } from "preact/hooks";
+import { useAnswer } from "../engine/useAnswer.ts";
+import { plural, visible } from "../format.ts";
+import { toJson } from "../json.ts";
+import { Prose } from "../widgets/Data.tsx";
+import { RowTable } from "../widgets/RowTable.tsx";
+import { Failure, Headline } from "../widgets/Status.tsx";
+import { BytesPane } from "./bytes/BytesPane.tsx";
+import { Findings } from "./verdict/Findings.tsx";
+import { Workspace } from "./Workspace.tsx";
+
+/** An index, a checkpoint or another of a broker's small files, by itself. */
+export function FileView() {
+  const [tab, setTab] = useState("Entries");
+  const [selected, select] = useState(0);
+  const answer = useAnswer("inspect", null, { isScan: true });
+  const { title, description = "", entries = [], findings = [] } = answer.value ?? {};
+  const isDamaged = findings.some((finding) => finding.severity === "error");
+  const verdict = (
+    <>
+      <Failure of={answer} />
+      {title && (
+        <Headline
+          tone={isDamaged ? "error" : findings.length > 0 ? "warning" : "good"}
+          title={isDamaged ? "Damaged" : "Readable"}
+        >
+          This is {title}, with {plural(entries.length, "entry", "entries")}.{" "}
+          <Prose text={description} />
+        </Headline>
+      )}
+      <Findings findings={findings} />
+      <p class="muted">Drop the whole folder to have this file checked against the log.</p>
+    </>
+  );
+  const columns = Object.keys(entries[0] ?? {}).map((name) => ({
+    title: name,
+    width: "1fr",
+    cell: (entry: Record<string, unknown>) =>
+      visible(typeof entry[name] === "string" ? entry[name] : toJson(entry[name])),
+  }));
+  return (
+    <Workspace verdict={verdict} tabs={["Entries", "Bytes"]} tab={tab} onTab={setTab}>
+      {tab === "Bytes" ? (
+        <BytesPane target={{ place: null }} />
+      ) : (
+        <RowTable
+          label="Entries"
+          rows={entries}
+          columns={columns}
+          selected={selected}
+          onSelect={select}
+          empty={title && "No entry."}
+        />
+      )}
+    </Workspace>
+  );
+}
