@@ -90,7 +90,7 @@ function leavesOf(fields: Field[]): Leaf[] {
       path:
         prefix +
         (index < headerSize ? "header." : "") +
-        withoutLoneGroup(field.path, run[index - 1], run[index + 1]),
+        withoutLoneGroup(field.path, run.slice(Math.max(0, index - 3), index + 4)),
       region: isInner(field) ? inner : stored,
       start: field.decompressed_start ?? field.start,
       end: field.decompressed_end ?? field.end,
@@ -98,11 +98,16 @@ function leavesOf(fields: Field[]): Leaf[] {
   });
 }
 
-/** A detail such as `topics.(count)` is no group of its own, if it is all that `topics` has. */
-function withoutLoneGroup(path: string, ...neighbours: (Field | undefined)[]): string {
+/** Details such as `depot.(length)` make no group, unless `depot` has fields of its own too. */
+function withoutLoneGroup(path: string, neighbours: Field[]): string {
   const at = path.lastIndexOf(".(");
-  const isLone = at > 0 && !neighbours.some((it) => it?.path.startsWith(path.slice(0, at + 1)));
-  return isLone && path[at - 1] !== "]" ? `${path.slice(0, at)} ${path.slice(at + 1)}` : path;
+  const owner = path.slice(0, at);
+  const isGroup = neighbours.some(
+    (it) => it.path.startsWith(`${owner}.`) && it.path[at + 1] !== "(",
+  );
+  return at < 0 || isGroup || /(\]|key|value)$/.test(owner)
+    ? path
+    : `${owner} ${path.slice(at + 1)}`;
 }
 
 const isInner = (field: Field) => field.decompressed_start !== undefined;
