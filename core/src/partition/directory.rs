@@ -31,9 +31,11 @@ impl Directory {
             let own_name = if folder.is_empty() { name } else { Some(split_path(folder).1) };
             let place = own_name.and_then(FolderName::parse);
             let (mut partition, loose) = gather(folder, place, files);
-            let is_partition = !partition.segments.is_empty()
-                || place.is_some() && partition.file(FileKind::PartitionMetadata).is_some()
-                || place.is_some() && partition.files(FileKind::MetadataSnapshot).next().is_some();
+            // Not `bootstrap.checkpoint`: that lies in a log directory, which may be `broker-1`.
+            let has_snapshot = partition.files(FileKind::MetadataSnapshot).any(|it| it.0.is_some());
+            let has_metadata = partition.file(FileKind::PartitionMetadata).is_some();
+            let is_partition =
+                !partition.segments.is_empty() || place.is_some() && (has_metadata || has_snapshot);
             if is_partition {
                 // The checkpoints are about the partition that has taken a deleted one's name.
                 if place.is_some_and(|place| matches!(place.leftover, None | Some("-future"))) {
