@@ -17,7 +17,7 @@ pub const READER: &str = "recordscope-wasm";
 /// Each engine's package, and its name in `wasm/generated/`.
 const ENGINES: [(&str, &str); 2] = [(READER, "engine_reader"), ("recordscope-wasm-full", "engine")];
 /// The first verdict waits for the reading engine's download, so there the core too is made small.
-const SMALL_CORE: &str = "--config=profile.wasm.package.recordscope-core.opt-level='s'";
+const SMALL_CORE: &str = "--config=profile.wasm.package.recordscope-core.opt-level='z'";
 
 /// What the engines are built for.
 #[derive(Clone, Copy)]

@@ -128,8 +128,10 @@ impl Log {
             || self.stretch.is_some()
             || filter.isolation == Isolation::ReadCommitted;
         match needs_partition.then(|| self.stretches(filter)).flatten() {
-            Some(stretches) => partition::pieces(stretches, filter, scope, self.options),
-            None => {
+            Some(stretches) if cfg!(feature = "complete") => {
+                partition::pieces(stretches, filter, scope, self.options)
+            }
+            _ => {
                 let pieces = scan::pieces(self.selected(filter).cloned().collect(), self.options);
                 let file = match &self.segments[..] {
                     [only] if only.size.is_some() => only.origin.clone(),

@@ -23,6 +23,15 @@ use crate::text::Size;
 /// up to this size may be a payload that its producer compressed.
 const USUAL_SIZE: usize = 1 << 20;
 
+/// Without that feature, whatever follows this is not compiled. After a function and `?` it would be.
+macro_rules! only_if_complete {
+    () => {
+        if !cfg!(feature = "complete") {
+            return Err(io::Error::new(io::ErrorKind::Unsupported, "this build lacks `complete`"));
+        }
+    };
+}
+
 /// One layer, yet to be recognised.
 #[derive(Clone)]
 struct Item {
@@ -138,12 +147,12 @@ impl<'a> Peeler<'a> {
         let whole = is_whole.then(|| start.clone());
         match (form, whole) {
             (Some(Form::Capture), _) => {
-                only_if_complete()?;
+                only_if_complete!();
                 Ok(self.log(Log::from_capture(item.segment)))
             }
             (Some(form @ (Form::Gzip | Form::Zstd)), whole) => self.compressed(form, item, whole),
             (Some(form @ (Form::Tar | Form::Zip)), _) => {
-                only_if_complete()?;
+                only_if_complete!();
                 let mut inner = self.inside(form)?;
                 let files =
                     container::list(form, &item.segment, &inner.store, &mut inner.wrapping)?;
@@ -155,7 +164,7 @@ impl<'a> Peeler<'a> {
                 Size(MAX_PAYLOAD_SIZE as u64)
             ))),
             (Some(form), _) if form.is_envelope() && paste::from_utf16(&start).is_none() => {
-                only_if_complete()?;
+                only_if_complete!();
                 let log = envelope::read(form, &start, item.segment);
                 let (is_wanted, peeler) =
                     (self.options.prefers_payload && is_whole, self.inside(form)?);
@@ -207,7 +216,7 @@ impl<'a> Peeler<'a> {
             )));
         }
         if let Some(log) = messages::read(&bytes, &item.segment.origin, self.options)? {
-            only_if_complete()?;
+            only_if_complete!();
             return Ok(self.log(log));
         }
         if let Some(packet) = lone_packet(&bytes) {
@@ -223,7 +232,7 @@ impl<'a> Peeler<'a> {
     }
 
     fn compressed(self, form: Form, item: Item, whole: Option<Bytes>) -> io::Result<Input> {
-        only_if_complete()?;
+        only_if_complete!();
         let is_meant = self.wanted().is_some() || container::without_ending(item.name()).is_some();
         let mut inner = self.clone().inside(form)?;
         let segment = container::decompressed(form, &item.segment, &mut inner.wrapping);
@@ -247,7 +256,7 @@ impl<'a> Peeler<'a> {
     }
 
     fn folder(mut self, name: Option<String>, files: Vec<File>) -> io::Result<Input> {
-        only_if_complete()?;
+        only_if_complete!();
         if let Some(form) = self.wanted().filter(|form| *form != Form::Batches) {
             return Err(invalid(format!("it is a folder, and not {}", form.title())));
         }
@@ -302,15 +311,6 @@ pub(super) fn recognise(head: &mut Head, size: Option<u64>) -> io::Result<Option
             return Ok(None);
         }
         if head.bytes.len() > limit / 2 { head.fill(limit)? } else { head.grow()? }
-    }
-}
-
-/// Without that feature, the linker drops whatever follows a call of this.
-#[inline(always)]
-fn only_if_complete() -> io::Result<()> {
-    match cfg!(feature = "complete") {
-        true => Ok(()),
-        false => Err(io::Error::new(io::ErrorKind::Unsupported, "this build lacks `complete`")),
     }
 }
 
