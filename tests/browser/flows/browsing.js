@@ -54,7 +54,7 @@ test("a search shows its progress, and cancelling ends its worker and keeps its 
   await ui.holdScans();
   const started = ui.page.waitForEvent("worker");
   await ui.enter("Search", "n77");
-  await sees(ui.page.getByRole("status"), /records match so far/);
+  await sees(ui.page.getByRole("status"), /^[1-9]\d* records match so far/);
   await ui.page.getByRole("progressbar", { name: "Searching" }).waitFor();
   await Promise.all([(await started).waitForEvent("close"), ui.press("Cancel")]);
   await ui.page.getByText(/Stopped after/).waitFor();
