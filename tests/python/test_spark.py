@@ -64,7 +64,8 @@ def test_rows_equal_those_of_one_process(spark):
     for name in expected.column_names:
         assert rows[name].to_pylist() == expected[name].to_pylist(), name
     numbers = {"create": 0, "log_append": 1}
-    types = [numbers[batch.timestamp_type] for batch in log.batches() for _ in batch.records]
+    batches = [batch for batch in log.batches() if not batch.control]
+    types = [numbers[batch.timestamp_type] for batch in batches for _ in batch.records]
     assert rows["timestampType"].to_pylist() == types
     assert set(types) == {0, 1}
     # The driver counts as one.
@@ -89,10 +90,6 @@ def test_a_bucket(spark, s3):
     options = {"storage_options": json.dumps(s3.options), "kafka.isolation.level": "read_committed"}
     rows = load(spark, "s3://logs/broker-1/payments-1", **options).collect()
     assert [row.offset for row in rows] == committed("payments", 1)
-
-
-def json_of(value):
-    return json.loads(json.dumps(value, default=str))
 
 
 @pytest.mark.parametrize("topic", ["orders", "shipments"])
