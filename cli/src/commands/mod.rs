@@ -4,6 +4,7 @@ mod batches;
 mod build;
 mod bytes;
 mod compat;
+mod completions;
 mod convert;
 mod diff;
 mod dump_log;
@@ -65,6 +66,7 @@ pub(crate) enum Command {
     Verify(verify::Verify),
     Salvage(salvage::Salvage),
     DumpLog(dump_log::DumpLog),
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -89,6 +91,7 @@ impl Command {
             Self::Verify(command) => command.run(console),
             Self::Salvage(command) => command.run(console),
             Self::DumpLog(command) => command.run(console),
+            Self::Completions(command) => command.run(console),
         }
     }
 }

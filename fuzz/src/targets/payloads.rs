@@ -1,0 +1,116 @@
+//! Schemas, the payloads that they describe, and the text that people paste.
+
+use std::sync::LazyLock;
+
+use recordscope_core::input::Log;
+use recordscope_core::open::{Given, Input, OpenOptions, open};
+use recordscope_core::ops::build::{Assembler, BuildOptions};
+use recordscope_core::ops::bytes::annotate_payload;
+use recordscope_core::ops::explain;
+use recordscope_core::ops::reframe::{self, ReframeOptions};
+use recordscope_core::payload::{DecodeOptions, Decoding, Framing, Part, Payload};
+use recordscope_core::record::{BatchSettings, Builder};
+use recordscope_core::schema::{Definition, Format, Schemas};
+use serde_json::Value;
+
+use super::{halves, joined};
+use crate::{data, questions};
+
+static REGISTRY: LazyLock<Vec<Definition>> = LazyLock::new(|| {
+    let entries = data::contents("tests/data/framing/registry", &[".json"]);
+    entries.map(|json| serde_json::from_slice(&json).expect("a registry's JSON")).collect()
+});
+static WITH_REGISTRY: LazyLock<Decoding> = LazyLock::new(|| decoding_with(REGISTRY.clone()));
+
+fn decoding_with(definitions: impl IntoIterator<Item = Definition>) -> Decoding {
+    let mut schemas = Schemas::default();
+    for definition in definitions {
+        schemas.add(definition);
+    }
+    Decoding::new(schemas, Vec::new(), DecodeOptions::default()).expect("no schema is named")
+}
+
+fn log_of(value: &[u8]) -> Log {
+    let (mut builder, mut bytes) = (Builder::default(), Vec::new());
+    let mut batch = builder.begin(BatchSettings::new(2), &mut bytes).expect("valid settings");
+    batch.append(0, 0, None, Some(value), []).expect("a valid record");
+    batch.finish().expect("a valid batch");
+    Log::from_bytes(Default::default(), bytes)
+}
+
+fn ask(decoding: &Decoding, value: &[u8]) {
+    let payload = Payload::new(Part::Value, Some(value), []);
+    questions::show::<()>(Ok(explain::payload(decoding, payload)));
+    annotate_payload(decoding, payload);
+    reframe::payload(decoding, payload, &ReframeOptions::new(Framing::Confluent));
+    let log = log_of(value);
+    questions::records(&log, decoding);
+    questions::table(&log, decoding);
+}
+
+/// A schema's text, a zero byte, and a payload whose frame names id 1.
+fn with_schema(format: Format, input: &[u8]) {
+    let Some((text, value)) = halves(input) else { return };
+    let definition = Definition { format, text: text.into(), id: Some(1), ..Default::default() };
+    ask(&decoding_with([definition]), value);
+}
+
+pub(crate) fn avro(input: &[u8]) {
+    with_schema(Format::Avro, input);
+}
+
+pub(crate) fn protobuf(input: &[u8]) {
+    with_schema(Format::Protobuf, input);
+}
+
+/// A payload, with every schema of the test data at hand.
+pub(crate) fn framings(input: &[u8]) {
+    ask(&WITH_REGISTRY, input);
+}
+
+/// Anything that `open` takes, archives and envelopes too; and the lines that `build` takes.
+pub(crate) fn pasted(input: &[u8]) {
+    let (mut options, decoding) = (OpenOptions::default(), Decoding::default());
+    options.read.max_batch_size = questions::MAX_BATCH_SIZE;
+    options.prefers_payload = input.len().is_multiple_of(2);
+    match open(Given::bytes(input.to_vec()), &options) {
+        Ok(Input::Log(log)) => questions::records(&log, &decoding),
+        Ok(Input::Payload(lone)) => {
+            questions::show::<()>(Ok(lone.explain(&decoding, lone.payload(Part::Value, []))));
+            lone.text().map(explain::message);
+        }
+        Err(_) => {}
+    }
+    let (mut assembler, mut built) = (Assembler::new(BuildOptions::new(0)), Vec::new());
+    if input.split(|&byte| byte == b'\n').all(|line| assembler.push_line(line, &mut built).is_ok())
+    {
+        let _ = assembler.finish(&mut built);
+    }
+}
+
+pub(crate) fn framed_seeds() -> Vec<Vec<u8>> {
+    let text = Vec::from_iter(
+        data::contents("tests/data/framing", &["cases.jsonl", "diagnose.jsonl"]).flatten(),
+    );
+    let cases = serde_json::Deserializer::from_slice(&text).into_iter::<Value>().flatten();
+    let payload = |case: Value| base64_simd::STANDARD.decode_to_vec(case["payload"].as_str()?).ok();
+    cases.filter_map(payload).filter(|payload| payload.len() < 2000).collect()
+}
+
+fn seeds_with_schema(format: Format) -> Vec<Vec<u8>> {
+    let seed = |payload: Vec<u8>| {
+        let ([0, id @ ..], body) = payload.split_first_chunk::<5>()? else { return None };
+        let id = Some(u32::from_be_bytes(*id).into());
+        let schema = REGISTRY.iter().find(|schema| (schema.id, schema.format) == (id, format))?;
+        Some(joined(&schema.text, &[&[0, 0, 0, 0, 1], body].concat()))
+    };
+    framed_seeds().into_iter().filter_map(seed).collect()
+}
+
+pub(crate) fn avro_seeds() -> Vec<Vec<u8>> {
+    seeds_with_schema(Format::Avro)
+}
+
+pub(crate) fn protobuf_seeds() -> Vec<Vec<u8>> {
+    seeds_with_schema(Format::Protobuf)
+}

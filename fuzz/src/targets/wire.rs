@@ -1,0 +1,65 @@
+//! Kafka's requests and responses, alone and in packet captures.
+
+use std::collections::BTreeMap;
+
+use recordscope_core::input::{Form, Log};
+use recordscope_core::open::{Given, Input, OpenOptions, open};
+use recordscope_core::ops::bytes::annotate;
+use recordscope_core::ops::requests::{RequestOptions, requests};
+use recordscope_core::payload::Decoding;
+use recordscope_core::scan::Filter;
+
+use crate::{data, questions};
+
+const LARGEST_SEED: usize = 8192;
+
+fn opened(input: &[u8], form: Form) -> Option<Log> {
+    let mut options = OpenOptions::default();
+    options.kinds = vec![form];
+    // The fuzzer cannot find the batches inside to put their checksums right.
+    (options.read.ignore_crc, options.read.max_batch_size) = (true, questions::MAX_BATCH_SIZE);
+    open(Given::bytes(input.to_vec()), &options).ok().map(Input::into_log)
+}
+
+fn ask(log: &Log, choice: usize) {
+    match choice % 4 {
+        0 => questions::overview(log),
+        1 => questions::records(log, &Decoding::default()),
+        2 => questions::bytes(log, &Decoding::default()),
+        _ => requests(log, &Filter::default(), RequestOptions::default())
+            .for_each(|step| questions::show(step.map(|step| step.output))),
+    }
+}
+
+pub(crate) fn protocol(input: &[u8]) {
+    for log in [Form::Request, Form::Response].into_iter().filter_map(|form| opened(input, form)) {
+        (0..4).for_each(|choice| ask(&log, choice));
+    }
+}
+
+/// The first byte chooses the question.
+pub(crate) fn captures(input: &[u8]) {
+    let Some((&choice, bytes)) = input.split_first() else { return };
+    opened(bytes, Form::Capture).inspect(|log| ask(log, choice.into()));
+}
+
+fn all_captures() -> impl Iterator<Item = Vec<u8>> {
+    ["tests/data/captures", "tests/data/kafka4/captures"]
+        .into_iter()
+        .flat_map(|folder| data::contents(folder, &[".pcap", ".pcapng"]))
+}
+
+pub(crate) fn capture_seeds() -> Vec<Vec<u8>> {
+    let seed = |(capture, choice): (Vec<u8>, u8)| {
+        [&[choice], &capture[..capture.len().min(LARGEST_SEED)]].concat()
+    };
+    all_captures().zip(0..).map(seed).collect()
+}
+
+/// One message of each size.
+pub(crate) fn message_seeds() -> Vec<Vec<u8>> {
+    let logs = all_captures().filter_map(|capture| opened(&capture, Form::Capture));
+    let maps = logs.flat_map(|log| annotate(&log, None)).filter_map(|step| step.ok()?.output);
+    let by_size: BTreeMap<_, _> = maps.map(|map| (map.bytes.len(), map.bytes.to_vec())).collect();
+    by_size.into_values().take_while(|message| message.len() < LARGEST_SEED / 4).collect()
+}
