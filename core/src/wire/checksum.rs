@@ -44,47 +44,44 @@ impl Crc {
 /// when every exponent is multiplied by 32. So a stretch of the message can be XORed onto five
 /// later ones and then dropped, and the CRC stays the same. That shrinks any message to its last
 /// 209 words, and only those go through the table.
+///
+/// The loops index arrays of words, since a build for size neither vectorises nor inlines iterators.
 #[cfg(any(test, not(feature = "accelerated")))]
 fn folded_crc32c(bytes: &[u8]) -> u32 {
-    const REACH: usize = 4 * 209;
-    const DISTANCES: [usize; 5] =
-        [4 * (209 - 144), 4 * (209 - 54), 4 * (209 - 39), 4 * (209 - 14), REACH];
-    // No longer than the shortest distance, so that a block depends on earlier blocks only.
-    const BLOCK: usize = 256;
-    const BLOCKS_PER_SHIFT: usize = 16;
+    const REACH: usize = 209;
+    const EXPONENTS: [usize; 5] = [144, 54, 39, 14, 0];
+    const GROUP: usize = 1024;
 
-    if bytes.len() < 2 * REACH {
+    if bytes.len() < 8 * REACH {
         return crc32c::crc32c(bytes);
     }
-    let (head, tail) = bytes.split_at((bytes.len() - REACH) / BLOCK * BLOCK);
-    // What was dropped last: REACH bytes from before the current group of blocks, then the group.
-    let mut dropped = [0u8; REACH + BLOCKS_PER_SHIFT * BLOCK];
-    let mut initial_state = [0xff; 4];
-    for group in head.chunks(BLOCKS_PER_SHIFT * BLOCK) {
-        for (index, block) in group.as_chunks::<BLOCK>().0.iter().enumerate() {
-            let (earlier, later) = dropped[index * BLOCK..][..REACH + BLOCK].split_at_mut(REACH);
-            for at in 0..BLOCK {
-                later[at] = DISTANCES
-                    .iter()
-                    .fold(block[at], |byte, distance| byte ^ earlier[REACH - distance + at]);
-            }
-            later
-                .iter_mut()
-                .zip(std::mem::take(&mut initial_state))
-                .for_each(|(byte, state)| *byte ^= state);
+    let (head, tail) = bytes.split_at((bytes.len() / 4 - REACH) * 4);
+    // What was dropped last: REACH words from before the current group, then the group.
+    let mut dropped = [0u32; REACH + GROUP];
+    // The CRC's initial state, in the one place that reaches the first word and no other.
+    dropped[0] = u32::MAX;
+    let [a, b, c, d, _] = EXPONENTS;
+    for group in head.as_chunks::<4>().0.chunks(GROUP) {
+        let (mut at, length) = (0, group.len().min(GROUP));
+        while at < length {
+            let earlier = dropped[a + at] ^ dropped[b + at] ^ dropped[c + at] ^ dropped[d + at];
+            dropped[REACH + at] = u32::from_le_bytes(group[at]) ^ earlier ^ dropped[at];
+            at += 1;
         }
-        dropped.copy_within(group.len()..group.len() + REACH, 0);
+        dropped.copy_within(length..length + REACH, 0);
     }
-    let mut rest = [0u8; REACH + BLOCK];
-    let rest = &mut rest[..tail.len()];
-    rest.copy_from_slice(tail);
-    for distance in DISTANCES {
-        rest.iter_mut()
-            .zip(&dropped[REACH - distance..REACH])
-            .for_each(|(byte, folded)| *byte ^= folded);
+    let mut rest = [[0; 4]; REACH + 1];
+    rest.as_flattened_mut()[..tail.len()].copy_from_slice(tail);
+    for exponent in EXPONENTS {
+        let mut at = 0;
+        while at < REACH - exponent {
+            let folded = u32::from_le_bytes(rest[at]) ^ dropped[exponent + at];
+            rest[at] = folded.to_le_bytes();
+            at += 1;
+        }
     }
     // The library inverts the state that it is given, and the initial one is already folded in.
-    crc32c::crc32c_append(u32::MAX, rest)
+    crc32c::crc32c_append(u32::MAX, &rest.as_flattened()[..tail.len()])
 }
 
 #[cfg(test)]
