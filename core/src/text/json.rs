@@ -6,8 +6,22 @@ use super::escape::is_active;
 use crate::limits::MAX_JSON_DEPTH;
 
 /// Whether any byte may begin a character that [`is_active`].
-fn may_be_active(byte: u8) -> bool {
+const fn may_be_active(byte: u8) -> bool {
     (byte < 0x20) | (byte == 0x7f) | (byte == 0xc2) | (byte == 0xe2)
+}
+
+/// Whether a byte may begin a character that a string escapes.
+#[inline]
+fn is_special(byte: u8) -> bool {
+    static SPECIAL: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], u8::MAX);
+        loop {
+            table[byte as usize] = may_be_active(byte) | (byte == b'"') | (byte == b'\\');
+            let Some(next) = byte.checked_sub(1) else { break table };
+            byte = next;
+        }
+    };
+    SPECIAL[usize::from(byte)]
 }
 
 /// Appends JSON to a buffer. The caller writes the punctuation.
@@ -67,7 +81,6 @@ impl Json<'_> {
     /// however it is split.
     pub fn string(&mut self, text: &str) -> &mut Self {
         self.raw("\"");
-        let is_special = |byte: u8| may_be_active(byte) | (byte == b'"') | (byte == b'\\');
         let mut rest = text;
         while let Some(at) = rest.bytes().position(is_special) {
             let mut tail = rest[at..].chars();
@@ -86,7 +99,11 @@ impl Json<'_> {
 
     /// Like Java, puts U+FFFD for bytes that are not UTF-8.
     pub fn lossy_string(&mut self, bytes: &[u8]) -> &mut Self {
-        self.string(&String::from_utf8_lossy(bytes))
+        if bytes.iter().any(|&byte| !byte.is_ascii() || is_special(byte)) {
+            return self.string(&String::from_utf8_lossy(bytes));
+        }
+        self.raw("\"").0.extend_from_slice(bytes);
+        self.raw("\"")
     }
 
     /// Copies valid JSON onto one line. Numbers and the order of keys stay as they were written.
@@ -128,8 +145,10 @@ pub(crate) fn is_document(text: &str) -> bool {
 }
 
 pub(crate) fn is_too_deep(json: &str) -> bool {
-    let openings = json.bytes().filter(|byte| byte | 0x20 == b'{').count();
-    if openings <= MAX_JSON_DEPTH {
+    // Counted in bytes, so that a vector holds sixteen counters and not two.
+    let openings_in = |part: &[u8]| part.iter().map(|it| u8::from(it | 0x20 == b'{')).sum::<u8>();
+    let parts = json.as_bytes().chunks(u8::MAX.into());
+    if parts.map(|part| usize::from(openings_in(part))).sum::<usize>() <= MAX_JSON_DEPTH {
         return false;
     }
     let (mut depth, mut in_string) = (0, false);
@@ -160,6 +179,16 @@ mod tests {
         Json(&mut line).string(text);
         assert_eq!(serde_json::from_slice::<String>(&line).unwrap(), text);
         assert!(!String::from_utf8(line).unwrap().contains(is_active));
+    }
+
+    #[test]
+    fn any_byte_reads_back_from_a_lossy_string() {
+        for bytes in (0..=u8::MAX).map(|byte| [b'a', byte]) {
+            let mut line = Vec::new();
+            Json(&mut line).lossy_string(&bytes);
+            let text: String = serde_json::from_slice(&line).unwrap();
+            assert_eq!(text, String::from_utf8_lossy(&bytes));
+        }
     }
 
     #[test]
