@@ -107,6 +107,21 @@ function copying(size: number, from: (position: number) => Uint8Array): LazyData
   return { size, read };
 }
 
+/**
+ * Chromium lets up to a gigabyte of old blocks gather before it collects them, and frees none after
+ * `ArrayBuffer.transfer`. It does free one that is sent to a closed channel. Other browsers may
+ * keep such a message until the scan ends.
+ */
+function release(kept: { block: Uint8Array }): void {
+  if (globalThis.navigator?.userAgent.includes("Chrome/")) {
+    const { port1, port2 } = new MessageChannel();
+    port1.postMessage(null, [kept.block.buffer]);
+    port2.close();
+    port1.close();
+  }
+  kept.block = new Uint8Array();
+}
+
 function blobSource(blob: Blob): LazyData {
   if (typeof FileReaderSync === "undefined") {
     throw new TypeError(
@@ -121,12 +136,12 @@ function blobSource(blob: Blob): LazyData {
       const isNearby = Math.abs(position - start - block.length) < block.length;
       const length = isNearby ? Math.min(2 * block.length, LARGEST_BLOCK) : 0;
       const slice = blob.slice(position, position + Math.max(length, FIRST_BLOCK));
+      release(kept);
       kept.block = new Uint8Array(reader.readAsArrayBuffer(slice));
       kept.start = position;
       keepers.delete(kept);
       const [oldest] = keepers.add(kept);
-      if (oldest && keepers.size > KEPT_BLOCKS && keepers.delete(oldest))
-        oldest.block = new Uint8Array();
+      if (oldest && keepers.size > KEPT_BLOCKS && keepers.delete(oldest)) release(oldest);
     }
     return kept.block.subarray(position - kept.start);
   }
