@@ -7,9 +7,17 @@ export function useSize(element: { current: HTMLElement | null }) {
     const target = element.current;
     if (!target) return;
     const measure = () => setSize({ width: target.clientWidth, height: target.clientHeight });
-    const observer = new ResizeObserver(measure);
+    // The first size fills the element. Doing that for several within one frame makes a long task.
+    let first: number | undefined;
+    const observer = new ResizeObserver(() => {
+      if (first === undefined) first = window.setTimeout(measure);
+      else measure();
+    });
     observer.observe(target);
-    return () => observer.disconnect();
+    return () => {
+      observer.disconnect();
+      clearTimeout(first);
+    };
   }, [element]);
   return size;
 }
