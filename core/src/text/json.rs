@@ -6,22 +6,28 @@ use super::escape::is_active;
 use crate::limits::MAX_JSON_DEPTH;
 
 /// Whether any byte may begin a character that [`is_active`].
-const fn may_be_active(byte: u8) -> bool {
+fn may_be_active(byte: u8) -> bool {
     (byte < 0x20) | (byte == 0x7f) | (byte == 0xc2) | (byte == 0xe2)
 }
 
-/// Whether a byte may begin a character that a string escapes.
-#[inline]
-fn is_special(byte: u8) -> bool {
-    static SPECIAL: [bool; 256] = {
-        let (mut table, mut byte) = ([false; 256], u8::MAX);
-        loop {
-            table[byte as usize] = may_be_active(byte) | (byte == b'"') | (byte == b'\\');
-            let Some(next) = byte.checked_sub(1) else { break table };
-            byte = next;
-        }
+/// Whether the bytes are printable ASCII with nothing to escape. Looks at eight at a time.
+#[inline(always)]
+pub(crate) fn is_plain(bytes: &[u8]) -> bool {
+    const ONES: u64 = u64::from_ne_bytes([1; 8]);
+    // Sets the top bit of some byte if any is too low, too high, a quote or a backslash.
+    let faults = |word: [u8; 8]| {
+        let word = u64::from_ne_bytes(word);
+        let equal_to = |byte: u8| (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES);
+        word | word.wrapping_sub(ONES * 0x20) | equal_to(0x7f) | equal_to(b'"') | equal_to(b'\\')
     };
-    SPECIAL[usize::from(byte)]
+    let found = match (bytes.last_chunk(), bytes.first_chunk(), bytes.last_chunk()) {
+        (Some(&last), ..) => {
+            bytes.as_chunks().0.iter().fold(faults(last), |found, &word| found | faults(word))
+        }
+        (_, Some(&[a, b, c, d]), Some(&[e, f, g, h])) => faults([a, b, c, d, e, f, g, h]),
+        _ => bytes.iter().fold(0, |found, &byte| found | faults([byte; 8])),
+    };
+    found & (ONES * 0x80) == 0
 }
 
 /// Appends JSON to a buffer. The caller writes the punctuation.
@@ -81,6 +87,10 @@ impl Json<'_> {
     /// however it is split.
     pub fn string(&mut self, text: &str) -> &mut Self {
         self.raw("\"");
+        if is_plain(text.as_bytes()) {
+            return self.raw(text).raw("\"");
+        }
+        let is_special = |byte: u8| may_be_active(byte) | (byte == b'"') | (byte == b'\\');
         let mut rest = text;
         while let Some(at) = rest.bytes().position(is_special) {
             let mut tail = rest[at..].chars();
@@ -99,7 +109,7 @@ impl Json<'_> {
 
     /// Like Java, puts U+FFFD for bytes that are not UTF-8.
     pub fn lossy_string(&mut self, bytes: &[u8]) -> &mut Self {
-        if bytes.iter().any(|&byte| !byte.is_ascii() || is_special(byte)) {
+        if !is_plain(bytes) {
             return self.string(&String::from_utf8_lossy(bytes));
         }
         self.raw("\"").0.extend_from_slice(bytes);
@@ -171,6 +181,18 @@ pub(crate) fn is_too_deep(json: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn any_byte_at_any_place_decides_whether_text_is_plain() {
+        for (length, at) in (1..20).flat_map(|length| (0..length).map(move |at| (length, at))) {
+            for byte in 0..=u8::MAX {
+                let mut bytes = vec![b'a'; length];
+                bytes[at] = byte;
+                let expected = (0x20..0x7f).contains(&byte) && !b"\"\\".contains(&byte);
+                assert_eq!(is_plain(&bytes), expected, "{bytes:?}");
+            }
+        }
+    }
 
     #[test]
     fn strings_read_back_and_hold_no_active_character() {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::{Name, RecordType, Sink};
 use crate::schema::Value;
+use crate::text::json::is_plain;
 
 /// Appends each value to a buffer, as JSON on one line.
 ///
@@ -107,42 +108,5 @@ impl Sink for JsonSink<'_> {
     #[inline]
     fn end_map(&mut self) {
         self.close(b'}');
-    }
-}
-
-/// Whether the bytes are printable ASCII with nothing to escape. Looks at eight at a time.
-#[inline(always)]
-fn is_plain(bytes: &[u8]) -> bool {
-    const ONES: u64 = u64::from_ne_bytes([1; 8]);
-    // Sets the top bit of some byte if any is too low, too high, a quote or a backslash.
-    let faults = |word: [u8; 8]| {
-        let word = u64::from_ne_bytes(word);
-        let equal_to = |byte: u8| (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES);
-        word | word.wrapping_sub(ONES * 0x20) | equal_to(0x7f) | equal_to(b'"') | equal_to(b'\\')
-    };
-    let found = match (bytes.last_chunk(), bytes.first_chunk(), bytes.last_chunk()) {
-        (Some(&last), ..) => {
-            bytes.as_chunks().0.iter().fold(faults(last), |found, &word| found | faults(word))
-        }
-        (_, Some(&[a, b, c, d]), Some(&[e, f, g, h])) => faults([a, b, c, d, e, f, g, h]),
-        _ => bytes.iter().fold(0, |found, &byte| found | faults([byte; 8])),
-    };
-    found & (ONES * 0x80) == 0
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn any_byte_at_any_place_decides_whether_text_is_plain() {
-        for (length, at) in (1..20).flat_map(|length| (0..length).map(move |at| (length, at))) {
-            for byte in 0..=u8::MAX {
-                let mut bytes = vec![b'a'; length];
-                bytes[at] = byte;
-                let expected = (0x20..0x7f).contains(&byte) && !b"\"\\".contains(&byte);
-                assert_eq!(is_plain(&bytes), expected, "{bytes:?}");
-            }
-        }
     }
 }
