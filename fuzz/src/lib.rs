@@ -3,7 +3,7 @@
 
 mod data;
 mod questions;
-mod seal;
+pub mod seal;
 mod targets;
 
 use targets::{directories, payloads, segments, wire};

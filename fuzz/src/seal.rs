@@ -10,16 +10,20 @@ pub(crate) fn batch_size(bytes: &[u8]) -> Option<usize> {
     Some(LENGTH.end + length as usize).filter(|size| (SMALLEST..=bytes.len()).contains(size))
 }
 
+/// Sets a batch's checksum to what its bytes give.
+pub fn batch(bytes: &mut [u8]) {
+    let (at, checksum) = match bytes[MAGIC] {
+        2 => (17, crc32c::crc32c(&bytes[21..])),
+        _ => (12, crc32fast::hash(&bytes[MAGIC..])),
+    };
+    bytes[at..at + 4].copy_from_slice(&checksum.to_be_bytes());
+}
+
 /// Seals batches for as long as their lengths lead from one to the next.
-pub(crate) fn all(bytes: &[u8]) -> Vec<u8> {
+pub fn all(bytes: &[u8]) -> Vec<u8> {
     let (mut bytes, mut start) = (bytes.to_vec(), 0);
     while let Some(size) = batch_size(&bytes[start..]) {
-        let batch = &mut bytes[start..start + size];
-        let (at, checksum) = match batch[MAGIC] {
-            2 => (17, crc32c::crc32c(&batch[21..])),
-            _ => (12, crc32fast::hash(&batch[MAGIC..])),
-        };
-        batch[at..at + 4].copy_from_slice(&checksum.to_be_bytes());
+        batch(&mut bytes[start..start + size]);
         start += size;
     }
     bytes
