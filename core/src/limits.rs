@@ -126,6 +126,18 @@ pub(crate) const MAX_ARCHIVE_HEADER: usize = 1 << 20;
 /// The size that a sparse file in a tar archive may claim. No file of a broker's reaches 4 GiB.
 pub(crate) const MAX_SPARSE_SIZE: u64 = 64 << 30;
 
+/// What a compressed file or an archive may grow to, zeros aside, whatever its size.
+pub(crate) const UNCHECKED_GROWTH: u64 = 256 << 20;
+
+/// Beyond that, the bytes that each of its own may grow to. Deflate can reach 1,032.
+pub(crate) const MAX_GROWTH: u64 = 500;
+
+/// The zeros that each of its bytes may grow to. One layer of zstd reaches 32,768.
+pub(crate) const MAX_ZERO_GROWTH: u64 = 40_000;
+
+/// The zeros in a row in such a file: as many as the largest preallocated segment has.
+pub(crate) const MAX_ZERO_RUN: u64 = 2 << 30;
+
 /// What is unpacked into memory, zeros aside, where the host has no temporary file.
 pub(crate) const MAX_UNPACKED_IN_MEMORY: u64 = 1 << 30;
 

@@ -153,9 +153,9 @@ impl<'a> Peeler<'a> {
             (Some(form @ (Form::Gzip | Form::Zstd)), whole) => self.compressed(form, item, whole),
             (Some(form @ (Form::Tar | Form::Zip)), _) => {
                 only_if_complete!();
+                let archive = self.store.counted_if_outermost(&item.segment, &self.wrapping);
                 let mut inner = self.inside(form)?;
-                let files =
-                    container::list(form, &item.segment, &inner.store, &mut inner.wrapping)?;
+                let files = container::list(form, &archive, &inner.store, &mut inner.wrapping)?;
                 inner.archive(files)
             }
             (Some(Form::Payload), Some(bytes)) => Ok(self.payload(item, bytes)),
@@ -235,7 +235,8 @@ impl<'a> Peeler<'a> {
         only_if_complete!();
         let is_meant = self.wanted().is_some() || container::without_ending(item.name()).is_some();
         let mut inner = self.clone().inside(form)?;
-        let segment = container::decompressed(form, &item.segment, &mut inner.wrapping);
+        let packed = self.store.counted_if_outermost(&item.segment, &self.wrapping);
+        let segment = container::decompressed(form, &packed, &self.store, &mut inner.wrapping);
         let mut unpacked = Item { segment, file: None };
         if is_known_by_name(unpacked.name()) {
             let folder = item.file.as_ref().and_then(|(_, folder)| folder.clone());

@@ -1,5 +1,6 @@
 //! Compressed files and archives. No path in an archive is ever written to disk.
 
+mod growth;
 mod store;
 mod stream;
 mod tar;
@@ -142,7 +143,7 @@ fn with_archives_unpacked(
         };
         let (mut form, mut segment) = peek(file.segment(Origin::new(file.path(), None)))?;
         if let Some(codec @ (Form::Gzip | Form::Zstd)) = form {
-            (form, segment) = peek(decompressed(codec, &segment, wrapping))?;
+            (form, segment) = peek(decompressed(codec, &segment, store, wrapping))?;
         }
         let Some(form @ (Form::Tar | Form::Zip)) = form else {
             all.push(file);
@@ -178,9 +179,10 @@ pub(super) fn with_segments_unpacked(
         if without_ending(file.path()).filter(is_wanted).is_none() {
             return Ok(file.clone());
         }
-        match peek(file.segment(Origin::new(file.path(), None)))? {
+        let segment = file.segment(Origin::new(file.path(), None));
+        match peek(store.counted_if_outermost(&segment, wrapping))? {
             (Some(codec @ (Form::Gzip | Form::Zstd)), segment) => {
-                store.file(&decompressed(codec, &segment, wrapping), file.modified())
+                store.file(&decompressed(codec, &segment, store, wrapping), file.modified())
             }
             _ => Ok(file.clone()),
         }

@@ -6,6 +6,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use bytes::Bytes;
 
+use super::growth::Allowance;
+use crate::input::{Form, Wrapping};
 use crate::limits::{MAX_ARCHIVE_LISTING, MAX_UNPACKED_IN_MEMORY};
 use crate::open::head::reader;
 use crate::open::{OpenOptions, invalid};
@@ -14,9 +16,13 @@ use crate::text::Size;
 
 const BLOCK: usize = 256 << 10;
 /// Fewer zeros than this are not worth a hole.
-const HOLE: usize = 4 << 10;
+pub(super) const PAGE: usize = 4 << 10;
 /// A small archive needs no temporary file, which a container may have no place for.
 const BEFORE_SPOOLING: u64 = 4 << 20;
+
+pub(super) fn is_blank(page: &[u8]) -> bool {
+    page == &[0; PAGE][..page.len()]
+}
 
 /// A temporary file. It starts empty.
 pub trait Spool: Read + Write + Seek + Send {}
@@ -115,6 +121,7 @@ pub(in crate::open) struct Store(Arc<Shared>);
 struct Shared {
     options: OpenOptions,
     spooled: OnceLock<Arc<Spooled>>,
+    allowance: Arc<Allowance>,
     kept: AtomicU64,
     listing: AtomicU64,
     unpacked: AtomicU64,
@@ -126,10 +133,25 @@ impl Store {
         Self(Arc::new(Shared {
             options: options.clone(),
             spooled: OnceLock::new(),
+            allowance: Arc::default(),
             kept,
             listing,
             unpacked,
         }))
+    }
+
+    pub(super) fn allowance(&self) -> Arc<Allowance> {
+        self.0.allowance.clone()
+    }
+
+    /// A compressed file or an archive that is about to be opened inside `wrapping`.
+    pub fn counted_if_outermost(&self, packed: &Segment, wrapping: &Wrapping) -> Segment {
+        let is_packing =
+            |form: &Form| matches!(form, Form::Gzip | Form::Zstd | Form::Tar | Form::Zip);
+        match wrapping.form.iter().any(is_packing) {
+            true => packed.clone(),
+            false => self.0.allowance.earned_by(packed),
+        }
     }
 
     /// Accounts for memory that lists files or their holes.
@@ -179,8 +201,8 @@ impl Store {
         loop {
             block.clear();
             let length = stream.take(BLOCK as u64).read_to_end(&mut block)?;
-            let last_page = block.chunks(HOLE).rposition(|page| page != &[0; HOLE][..page.len()]);
-            let data = &block[..last_page.map_or(0, |page| length.min((page + 1) * HOLE))];
+            let last_page = block.chunks(PAGE).rposition(|page| !is_blank(page));
+            let data = &block[..last_page.map_or(0, |page| length.min((page + 1) * PAGE))];
             if !data.is_empty() {
                 let (patch, is_spooled) = self.put(data, kept.size)?;
                 let is_next = |last: &&mut Patch| {

@@ -3,6 +3,8 @@
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::sync::{Arc, OnceLock};
 
+use super::Store;
+use super::growth::Allowance;
 use crate::codec::zstd_reader;
 use crate::finding::Finding;
 use crate::input::{Form, Wrapping};
@@ -22,11 +24,12 @@ pub(in crate::open) fn without_ending(name: &str) -> Option<String> {
 pub(in crate::open) fn decompressed(
     form: Form,
     file: &Segment,
+    store: &Store,
     wrapping: &mut Wrapping,
 ) -> Segment {
     let name = file.origin.file.as_ref().map(|name| without_ending(name).unwrap_or(name.clone()));
     let (origin, file) = (Origin { file: name, ..Origin::clone(&file.origin) }, file.clone());
-    let found = Arc::new(OnceLock::new());
+    let (found, allowance) = (Arc::new(OnceLock::new()), store.allowance());
     wrapping.breaks.push(found.clone());
     Segment::new(origin, None, move || {
         let input = buffered((file.open)()?);
@@ -40,6 +43,7 @@ pub(in crate::open) fn decompressed(
             format!("The {} data", form.name()),
             file.origin.clone(),
             found.clone(),
+            allowance.clone(),
         )))
     })
 }
@@ -73,8 +77,17 @@ pub(super) fn tolerant(
     subject: String,
     origin: Arc<Origin>,
     found: Arc<OnceLock<Finding>>,
+    allowance: Arc<Allowance>,
 ) -> Reader {
-    Box::new(Tolerant { decoder: Some(decoder), subject, origin, found, done: 0 })
+    Box::new(Tolerant {
+        decoder: Some(decoder),
+        subject,
+        origin,
+        found,
+        allowance,
+        done: 0,
+        zeros: 0,
+    })
 }
 
 struct Tolerant {
@@ -82,7 +95,10 @@ struct Tolerant {
     subject: String,
     origin: Arc<Origin>,
     found: Arc<OnceLock<Finding>>,
+    allowance: Arc<Allowance>,
     done: u64,
+    /// Those that it has ended with so far.
+    zeros: u64,
 }
 
 impl Read for Tolerant {
@@ -90,7 +106,7 @@ impl Read for Tolerant {
         let error = match self.decoder.as_mut().map_or(Ok(0), |decoder| decoder.read(buffer)) {
             Ok(read) => {
                 self.done += read as u64;
-                return Ok(read);
+                return self.allowance.spend(&buffer[..read], &mut self.zeros).map(|()| read);
             }
             Err(error) => error,
         };

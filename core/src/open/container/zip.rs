@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use rawzip::time::{UtcDateTime, ZipDateTimeKind};
 use rawzip::{CompressionMethod, ZipLocator};
 
+use super::growth::bomb;
 use super::store::Patchwork;
 use super::{Store, stream, tidy};
 use crate::codec::zstd_reader;
@@ -38,6 +39,7 @@ pub(super) fn list(
         ZipLocator::new().locate_in_reader(Archive(whole.clone()), &mut buffer, whole.size());
     let directory = directory.map_err(|(_, error)| damaged(error))?;
     let (mut entries, mut files) = (directory.entries(&mut buffer), Vec::new());
+    let mut unclaimed = whole.size();
     while let Some(entry) = entries.next_entry().map_err(damaged)? {
         let name = entry.file_path();
         if entry.is_dir() || entry.mode().is_symlink() || name.as_bytes().ends_with(b"\\") {
@@ -53,6 +55,8 @@ pub(super) fn list(
             directory.get_entry(entry.wayfinder()).map_err(damaged)?.compressed_data_range();
         let stored: Arc<dyn ReadAt> =
             Arc::new(Patchwork::slice(&whole, start, end.saturating_sub(start)));
+        unclaimed =
+            unclaimed.checked_sub(stored.size()).ok_or_else(|| bomb("its files overlap"))?;
         let (found, kept, crc) = (Arc::new(OnceLock::new()), OnceLock::new(), entry.crc32());
         wrapping.breaks.push(found.clone());
         let (subject, origin, keeper) =
@@ -69,6 +73,7 @@ pub(super) fn list(
                 subject.clone(),
                 origin.clone(),
                 found.clone(),
+                keeper.allowance(),
             ))?;
             Ok(kept.get_or_init(|| Arc::new(unpacked) as Arc<dyn ReadAt>).clone())
         };
