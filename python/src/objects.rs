@@ -131,6 +131,11 @@ impl<'py> Objects<'py> {
 }
 
 impl Sink for Objects<'_> {
+    #[inline(always)]
+    fn allows_trials(&self) -> bool {
+        true
+    }
+
     fn roll_back(&mut self) {
         *self = Self::new(self.py, self.is_native);
     }

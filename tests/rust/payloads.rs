@@ -431,3 +431,26 @@ fn a_repair_keeps_the_order_of_a_map_and_reads_connects_decimals() {
         assert!(fs::read(scratch.path("out")).unwrap().ends_with(ending), "{json}");
     }
 }
+
+#[test]
+fn apicurio_names_a_message_in_either_part_and_in_every_version() {
+    let scratch = Scratch::new();
+    let text = "syntax = 'proto3'; message First {} message Order { int32 id = 1; }";
+    let entry = json!({"id": 1, "schemaType": "PROTOBUF", "schema": text});
+    let schemas = scratch.file("1.json", entry.to_string());
+    let (bare, named): (&[u8], &[u8]) = (b"\x08\x05", b"\x07\x0a\x05Order\x08\x05");
+    let (order, java_class) = ("T3JkZXI=", "Y29tLmFjbWUuT3JkZXI=");
+    for (part, payload, name, value) in [
+        ("key", bare, "apicurio.protobuf.type.key", order),
+        ("value", bare, "apicurio.value.msgType", java_class),
+        ("value", bare, "apicurio.value.type", order),
+        ("value", named, "apicurio.protobuf.type", order),
+    ] {
+        let id = format!("apicurio.{part}.contentId=AAAAAAAAAAE=");
+        let flags = [id, format!("{name}={value}")].map(|it| format!("--with-header={it}"));
+        let place = ["--as", "payload", "--schemas", &schemas, "--part", part];
+        let report = run_on(payload, &[&["explain"], &place[..]].concat(), &flags).json();
+        let read = (&report["framing"], &report["value"]);
+        assert_eq!(read, (&json!("apicurio-header"), &json!({"id": 5})), "{name}: {report}");
+    }
+}

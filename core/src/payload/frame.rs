@@ -68,6 +68,7 @@ impl<'a> Payload<'a> {
             apicurio_type: None,
             is_apicurio_json: false,
         };
+        let mut java_class = None;
         for Header { name, value } in headers {
             if name == confluent_header(part).as_bytes() {
                 payload.confluent_id = value;
@@ -76,11 +77,14 @@ impl<'a> Payload<'a> {
             match apicurio_header(part, name) {
                 Some(b"globalId" | b"contentId") => payload.apicurio_id = value,
                 Some(b"encoding") => payload.is_apicurio_json = value == Some(b"JSON"),
-                Some(b"msgType" | b"type") => payload.apicurio_type = value,
+                Some(b"type") => payload.apicurio_type = value,
+                Some(b"msgType") => java_class = value,
                 _ => {}
             }
         }
-        payload
+        // As in `com.example.Outer$Alarm`, whose package need not be the schema's.
+        let simple_name = || java_class?.rsplit(|byte| b".$".contains(byte)).next();
+        Self { apicurio_type: payload.apicurio_type.or_else(simple_name), ..payload }
     }
 
     /// One part of a record.
@@ -134,13 +138,17 @@ pub(super) fn confluent_header(part: Part) -> &'static str {
     if part == Part::Key { "__key_schema_id" } else { "__value_schema_id" }
 }
 
-/// What follows `apicurio.PART.` in a header's name.
+/// The header in which Apicurio names a Protobuf message.
+pub(super) fn apicurio_type_header(part: Part) -> &'static str {
+    if part == Part::Key { "apicurio.protobuf.type.key" } else { "apicurio.protobuf.type" }
+}
+
+/// What follows `apicurio.PART.` in a header's name; `type` for the one above.
 #[inline]
 pub(super) fn apicurio_header(part: Part, name: &[u8]) -> Option<&[u8]> {
-    let name = name.strip_prefix(b"apicurio.")?;
-    let owner = name.strip_prefix(part.name().as_bytes());
-    let shared = || name.strip_prefix(b"protobuf").filter(|_| part == Part::Value);
-    owner.or_else(shared)?.strip_prefix(b".")
+    let own = name.strip_prefix(b"apicurio.")?.strip_prefix(part.name().as_bytes());
+    let is_type = || name == apicurio_type_header(part).as_bytes();
+    own.and_then(|own| own.strip_prefix(b".")).or_else(|| is_type().then_some(b"type"))
 }
 
 #[inline]
@@ -214,7 +222,10 @@ impl<'a> Frame<'a> {
 
     /// Only the way it names a Protobuf message tells Apicurio's 4-byte frame from Confluent's.
     pub fn framing_with(&self, prefix: Prefix) -> Framing {
-        if prefix == Prefix::TypeName { Framing::Apicurio } else { self.framing }
+        match (self.framing, prefix) {
+            (Framing::Confluent, Prefix::TypeName) => Framing::Apicurio,
+            (framing, _) => framing,
+        }
     }
 
     /// Whether, with no schema to try, the payload is rather a long than a very short frame.

@@ -99,7 +99,9 @@ impl Layout {
             .decode(schema, shown, |_| Ok(None), &mut NullSink)
             .map(|read| (read.plan, read.start));
         let guess = || match schema.format() {
-            Format::Protobuf => Prefix::forms(frame.framing)[0].choose(frame, plans).ok(),
+            Format::Protobuf => {
+                Prefix::forms(frame.framing).iter().find_map(|form| form.choose(frame, plans).ok())
+            }
             _ => Some((plans.first()?, 0)),
         };
         let Some((plan, start)) = read.ok().or_else(guess) else { return };

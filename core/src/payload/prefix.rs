@@ -35,6 +35,8 @@ impl Prefix {
         match framing {
             Framing::Confluent => &[Self::Zigzag, Self::Unsigned, Self::TypeName],
             Framing::Apicurio => &[Self::TypeName, Self::Zigzag],
+            // With the name from Apicurio 3 on.
+            Framing::ApicurioHeader => &[Self::TypeName, Self::Absent],
             Framing::Glue => &[Self::Sorted],
             _ => &[Self::Absent],
         }
@@ -74,7 +76,7 @@ impl Prefix {
                 (Self::Zigzag.read_indexes(frame.message, take)?.0, 0)
             }
             Self::Absent => {
-                // Apicurio names Java's class, as in `example.Outer$Alarm`.
+                // A user may name Java's class, as in `example.Outer$Alarm`.
                 let name = std::str::from_utf8(frame.message).unwrap_or_default();
                 (take(Message::Name(name.rsplit('$').next().unwrap_or(name))), 0)
             }

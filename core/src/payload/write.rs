@@ -5,7 +5,9 @@ use std::io::Write;
 
 use flate2::write::ZlibEncoder;
 
-use super::frame::{GLUE, GLUE_ZLIB, SINGLE_OBJECT, apicurio_header, confluent_header};
+use super::frame::{
+    GLUE, GLUE_ZLIB, SINGLE_OBJECT, apicurio_header, apicurio_type_header, confluent_header,
+};
 use super::prefix::{Prefix, short_name};
 use super::{Content, Framing, Part, SchemaId};
 use crate::schema::Guid;
@@ -48,7 +50,6 @@ impl Target {
     ) -> Result<Framed, String> {
         let (mut framed, body) = (Framed::default(), data.body(self.framing));
         let out = &mut framed.bytes;
-        let apicurio = |name| format!("apicurio.{}.{name}", part.name());
         match (self.framing, id) {
             (Framing::None, _) => {}
             (Framing::Confluent, Some(id)) => *out = confluent(id, data)?,
@@ -65,11 +66,16 @@ impl Target {
                 data.write_prefix(Prefix::TypeName, out)?;
             }
             (Framing::ApicurioHeader, Some(SchemaId::Number(id))) => {
-                framed.headers.push((apicurio("globalId"), id.to_be_bytes().into()));
+                framed
+                    .headers
+                    .push((format!("apicurio.{}.globalId", part.name()), id.to_be_bytes().into()));
                 if let Data::Known(content) = data
                     && content.plan.message_indexes().is_some()
                 {
-                    framed.headers.push((apicurio("type"), short_name(&content.plan).into()));
+                    framed.headers.push((
+                        apicurio_type_header(part).into(),
+                        short_name(&content.plan).into(),
+                    ));
                 }
             }
             (Framing::Glue, Some(SchemaId::Guid(id))) => return self.glue(id, data),

@@ -1,13 +1,9 @@
 //! A schema as a registry or a file gives it, not yet compiled.
 
-use std::fmt;
-use std::str::FromStr;
-
-use md5::{Digest, Md5};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::SchemaError;
-use super::value::{parse_uuid, uuid_text};
+use super::{Guid, SchemaError, guid};
 
 /// The language of a schema.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
@@ -29,33 +25,6 @@ impl Format {
     }
 }
 
-/// Confluent's identifier of a schema by its content. Shown and parsed as a UUID.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
-#[serde(try_from = "String")]
-pub struct Guid(pub [u8; 16]);
-
-impl fmt::Display for Guid {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&String::from_utf8_lossy(&uuid_text(self.0)))
-    }
-}
-
-impl FromStr for Guid {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        parse_uuid(text).map(Self).ok_or_else(|| format!("`{text}` is not a GUID"))
-    }
-}
-
-impl TryFrom<String> for Guid {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
-
 /// Another registered schema that one depends on.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Reference {
@@ -70,38 +39,68 @@ pub struct Reference {
 /// A schema's text, and the names it goes by. It deserializes from the JSON of a registry's REST
 /// API, and from the value of a `SCHEMA` record of `_schemas`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(from = "Stored")]
 pub struct Definition {
     /// Its language.
-    #[serde(default, rename = "schemaType", deserialize_with = "null_as_default")]
     pub format: Format,
     /// The schema. For Protobuf: `.proto` text, or a `FileDescriptorProto` in base64.
-    #[serde(rename = "schema")]
     pub text: String,
     /// The registered schemas that it depends on directly.
-    #[serde(default, deserialize_with = "null_as_default")]
     pub references: Vec<Reference>,
     /// Its id in a registry.
     pub id: Option<u64>,
-    /// Its GUID, where the source states one.
+    /// Its GUID, where the source states one, or has metadata or rules that change it.
     pub guid: Option<Guid>,
     /// A subject that it is registered under.
     pub subject: Option<String>,
     /// Its version in that subject.
     pub version: Option<i32>,
     /// Whether that version is soft-deleted. It still resolves, but is not the latest.
-    #[serde(default, deserialize_with = "null_as_default")]
     pub deleted: bool,
     /// The path of a plain schema file. Imports are matched against its end.
-    #[serde(skip)]
     pub file: Option<String>,
 }
 
-fn null_as_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>
-where
-    D: serde::Deserializer<'de>,
-    T: Deserialize<'de> + Default,
-{
-    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+/// What a registry writes. Any part may be null.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Stored {
+    schema_type: Option<Format>,
+    schema: String,
+    references: Option<Vec<Reference>>,
+    id: Option<u64>,
+    guid: Option<Guid>,
+    /// The GUID in base64.
+    md5: Option<String>,
+    subject: Option<String>,
+    version: Option<i32>,
+    deleted: Option<bool>,
+    #[serde(default)]
+    metadata: Value,
+    #[serde(default)]
+    rule_set: Value,
+}
+
+impl From<Stored> for Definition {
+    fn from(stored: Stored) -> Self {
+        let Stored { id, subject, version, metadata, rule_set, .. } = stored;
+        let md5 = || base64_simd::STANDARD.decode_to_vec(stored.md5?).ok()?.try_into().ok();
+        let mut definition = Self {
+            format: stored.schema_type.unwrap_or_default(),
+            text: stored.schema,
+            references: stored.references.unwrap_or_default(),
+            id,
+            guid: stored.guid.or_else(|| md5().map(Guid)),
+            subject,
+            version,
+            deleted: stored.deleted.unwrap_or_default(),
+            file: None,
+        };
+        if definition.guid.is_none() && (metadata.is_object() || rule_set.is_object()) {
+            definition.guid = Some(guid::compute(&definition, &metadata, &rule_set));
+        }
+        definition
+    }
 }
 
 impl Definition {
@@ -117,7 +116,7 @@ impl Definition {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let format = match path.rsplit_once('.').map(|(_, extension)| extension) {
             Some("proto") => Format::Protobuf,
-            extension => match serde_json::from_str::<serde_json::Value>(text) {
+            extension => match serde_json::from_str::<Value>(text) {
                 Ok(json) if json["schema"].is_string() => return Self::from_registry_json(text),
                 _ if extension == Some("avsc") => Format::Avro,
                 Ok(json) if looks_like_avro(&json) => Format::Avro,
@@ -132,20 +131,21 @@ impl Definition {
 
     /// The stated GUID, or else the one that a registry gives to this very text.
     pub(super) fn stated_or_computed_guid(&self) -> Guid {
-        self.guid.unwrap_or_else(|| {
-            let mut digest = Md5::new_with_prefix(&self.text);
-            for reference in &self.references {
-                digest.update(&reference.name);
-                digest.update(&reference.subject);
-                digest.update(reference.version.to_be_bytes());
-            }
-            Guid(digest.finalize().into())
-        })
+        self.guid.unwrap_or_else(|| guid::compute(self, &Value::Null, &Value::Null))
+    }
+
+    /// A reference that names no context means the one that the schema's own subject is in.
+    pub(super) fn qualify_references(&mut self) {
+        let named = self.subject.as_deref().and_then(|subject| subject.strip_prefix(":."));
+        let Some((context, _)) = named.and_then(|rest| rest.split_once(':')) else { return };
+        for reference in self.references.iter_mut().filter(|it| !it.subject.starts_with(":.")) {
+            reference.subject = format!(":.{context}:{}", reference.subject);
+        }
     }
 }
 
 /// A JSON Schema is an object or a boolean, and has none of these types.
-fn looks_like_avro(json: &serde_json::Value) -> bool {
+fn looks_like_avro(json: &Value) -> bool {
     let avro_only = ["record", "enum", "fixed", "map", "int", "long", "float", "double", "bytes"];
     json.is_string()
         || json.is_array()

@@ -19,7 +19,9 @@
 
 mod avro;
 mod definition;
+mod dialects;
 mod error;
+mod guid;
 pub(crate) mod json;
 mod plan;
 mod protobuf;
@@ -30,8 +32,9 @@ mod sink;
 pub(crate) mod value;
 
 pub use avro::Container;
-pub use definition::{Definition, Format, Guid, Reference};
+pub use definition::{Definition, Format, Reference};
 pub use error::{DecodeError, DecodeErrorKind, SchemaError, ValueError};
+pub use guid::Guid;
 pub use plan::{Decoded, Message, Options, Plan};
 pub use protobuf::field_tree;
 pub use set::{Schema, SchemaKey, Schemas};

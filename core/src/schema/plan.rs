@@ -169,6 +169,18 @@ impl Plan {
         if !sink.wants(self) {
             return Ok(Decoded { consumed: bytes.len(), ..Decoded::default() });
         }
+        if sink.allows_trials()
+            && let Engine::Protobuf(root) = &*self.0
+        {
+            sink.begin();
+            if let Some(decoded) = root.decode_in_order(bytes, options, sink) {
+                sink.commit();
+                return Ok(decoded);
+            }
+            sink.roll_back();
+            // A sink forgets its plan with the rest.
+            sink.wants(self);
+        }
         whole_or_nothing(sink, |sink| {
             let decoded = match &*self.0 {
                 Engine::Avro(program) => program.decode(bytes, options, sink),

@@ -45,12 +45,13 @@ impl Schemas {
     ///
     /// The same id and text again only add a subject. Where different schemas claim one id, GUID or
     /// version, the first keeps it.
-    pub fn add(&mut self, definition: Definition) -> SchemaKey {
+    pub fn add(&mut self, mut definition: Definition) -> SchemaKey {
         self.forget_failures();
         let same = definition.id.and_then(|id| self.by_id(id));
         let same = same.filter(|known| known.text() == definition.text).map(Schema::key);
         let key = same.unwrap_or(SchemaKey(self.entries.len()));
         let guid = definition.stated_or_computed_guid();
+        definition.qualify_references();
         self.guids.entry(guid).or_insert(key);
         if let Some(id) = definition.id {
             self.ids.entry(id).or_insert(key);

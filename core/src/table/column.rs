@@ -51,7 +51,7 @@ impl Column {
     }
 
     /// Fills up with nulls.
-    #[inline(never)]
+    #[cold]
     pub fn pad(&mut self, rows: usize) {
         if self.len() < rows {
             self.nulls.push(self.len()..rows);
@@ -70,7 +70,10 @@ impl Column {
     pub fn append(&mut self, row: usize, other: &Self) {
         self.pad(row);
         let base = self.end();
-        self.words.extend(other.words[1..].iter().map(|word| word + base));
+        match base {
+            0 => self.words.extend_from_slice(&other.words[1..]),
+            _ => self.words.extend(other.words[1..].iter().map(|word| word + base)),
+        }
         self.bytes.extend_from_slice(&other.bytes);
         self.nulls.extend(other.nulls.iter().map(|run| run.start + row..run.end + row));
     }
@@ -121,7 +124,9 @@ impl Column {
             }
             _ => None,
         };
-        word.map(|word| self.push(row, word)).is_some()
+        let Some(word) = word else { return false };
+        self.push(row, word);
+        true
     }
 
     #[inline(always)]

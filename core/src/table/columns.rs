@@ -8,7 +8,7 @@ use crate::schema::Value;
 #[derive(Clone, Debug, Default)]
 pub struct Sizes(Vec<(usize, usize)>);
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Columns {
     /// One for each node of the tree.
     pub all: Vec<Column>,

@@ -131,7 +131,7 @@ impl RecordRows {
             && filler.tree.nodes[node].kind == Kind::Bytes
             && census.is_none_or(Census::is_plain);
         if is_binary {
-            add_bytes(filler.columns, node, part as usize, first, records);
+            add_bytes(&mut filler.columns, node, part as usize, first, records);
         }
         let (mut run, mut is_surprising) = (Run::new(reader, part, records), false);
         for (row, record) in (first..).zip(records.iter()) {
@@ -145,7 +145,7 @@ impl RecordRows {
                         }
                         Some(id) => {
                             is_surprising |= census.is_some_and(|census| !census.has_guids);
-                            self.add_guid(filler.columns, ids, row, id);
+                            self.add_guid(&mut filler.columns, ids, row, id);
                         }
                         None => {}
                     }
@@ -217,12 +217,13 @@ impl Job for RecordRows {
             }
             Some(decoding) => {
                 let reader = &mut decoding.reader(cache, Some(origin));
-                let (filler, mut faults) =
-                    (&mut Filler::new(&self.layout.tree, columns, memory), Vec::new());
-                for part in [Part::Value, Part::Key] {
-                    rows.is_surprising |=
-                        self.decode(part, reader, filler, (first, records), &mut faults);
-                }
+                let mut faults = Vec::new();
+                Filler::with(&self.layout.tree, columns, memory, |filler| {
+                    for part in [Part::Value, Part::Key] {
+                        rows.is_surprising |=
+                            self.decode(part, reader, filler, (first, records), &mut faults);
+                    }
+                });
                 // Where both parts fail, the value's fault is shown, as in `records`.
                 faults.sort_by_key(|fault| fault.0);
                 faults.dedup_by_key(|fault| fault.0);

@@ -50,9 +50,10 @@ pub fn of_json_lines(
 fn add_line(layout: &Layout, columns: &mut Columns, memory: &mut Memory, line: &str) {
     let row = columns.rows;
     columns.rows += 1;
-    let mut filler = Filler::new(&layout.tree, columns, memory);
-    filler.aim(ROOT, row);
-    filler.document(line);
+    Filler::with(&layout.tree, columns, memory, |filler| {
+        filler.aim(ROOT, row);
+        filler.document(line);
+    });
 }
 
 /// The fields of `batches --json`, and `record_count`.

@@ -136,3 +136,19 @@ fn broken_schemas_say_what_is_wrong() {
         assert!(error.contains(expected), "{error}");
     }
 }
+
+#[test]
+fn a_decimal_alone_has_no_length_in_confluents_frame() {
+    let plan =
+        avro(&json!({"type": "bytes", "logicalType": "decimal", "precision": 9, "scale": 2}));
+    let options = recordscope_core::schema::Options { unprefixed_bytes: true, ..EXACT };
+    assert_eq!(decode(&plan, &[2, 0x39], options), Ok(json!("5.69")));
+    assert_eq!(plan.encode(&json!("123.45"), options), Ok(vec![0x30, 0x39]));
+}
+
+#[test]
+fn a_file_may_have_comments() {
+    let text = r#"/*/ A licence. **/ {"type": "enum", // It's a "list".
+        "name": "E", "symbols": ["A"], "doc": "\" // /* none"}"#;
+    assert_eq!(decode(&crate::compile(&[("a.avsc", text)]).unwrap(), &[0], EXACT), Ok(json!("A")));
+}

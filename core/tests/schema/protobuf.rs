@@ -121,3 +121,67 @@ fn the_field_tree_needs_no_schema() {
     field_tree(&bytes.concat(), &mut JsonSink::new(&mut text)).unwrap();
     assert_eq!(str::from_utf8(&text), Ok(r#"{"1":150,"2":{"1":"hi"},"3":1.5,"4":"/w=="}"#));
 }
+
+#[test]
+fn what_only_a_registry_accepts_is_read() {
+    let plan = proto3(
+        r#"import "confluent/type/variant.proto";
+        message M {
+          int32 userid = 1 [(confluent.field_meta).tags = /* [ */ ["PII]", ["x"]], (a) = "= ["];
+          int32 user_id = 2;
+          enum E { BAD = -1; UNSET = 0; }
+          E e = 3;
+          confluent.type.Variant v = 4;
+        }"#,
+    );
+    let (bytes, value) = ([8, 1, 0x10, 2], json!({"userid": 1, "user_id": 2, "e": "UNSET"}));
+    assert_eq!(decode(&plan, &bytes, EXACT), Ok(value.clone()));
+    assert_eq!(plan.encode(&value, EXACT), Ok(bytes.into()));
+}
+
+#[test]
+fn a_file_that_only_imports_publicly_stands_for_that_file() {
+    let files = [
+        ("a.proto", "syntax = 'proto3'; import public 'b.proto';"),
+        ("b.proto", "syntax = 'proto3'; package p; message B { int32 b = 1; }"),
+    ];
+    assert_eq!(decode(&compile(&files).unwrap(), &[8, 1], EXACT), Ok(json!({"b": 1})));
+}
+
+/// An unknown field at the end keeps a payload from being read in one pass.
+#[test]
+fn one_pass_gives_what_two_give() {
+    let plan = proto3(
+        "import 'google/protobuf/timestamp.proto'; import 'google/protobuf/wrappers.proto';
+         message M { enum E { A = 0; B = 2; } sint32 a = 1; M m = 2; repeated int32 r = 3;
+           oneof o { string s = 4; E e = 5; } map<int32, M> p = 6; repeated M l = 7;
+           google.protobuf.Timestamp t = 8; google.protobuf.BoolValue w = 9; float f = 10; }",
+    );
+    let parts: [&[u8]; 15] = [
+        &[0x08, 3],
+        &[0x0a, 0],
+        &[0x12, 4, 0x08, 1, 0x28, 2],
+        &[0x12, 4, 0x28, 1, 0x08, 1],
+        &[0x18, 1],
+        &[0x1a, 2, 2, 3],
+        &[0x22, 2, 0xc3, 0xa9],
+        &[0x28, 1],
+        &[0x32, 6, 0x08, 1, 0x12, 2, 0x08, 2],
+        &[0x3a, 0],
+        &[0x42, 4, 0x08, 9, 0x10, 1],
+        &[0x42, 6, 0x10, 0xff, 0xff, 0xff, 0xff, 7],
+        &[0x4a, 2, 0x08, 1],
+        &[0x55, 0, 0, 0x80, 0x3f],
+        &[0x62, 1, 0],
+    ];
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..2000 {
+        let times = |part: &&[u8]| part.repeat([0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 2][rng.usize(..11)]);
+        let bytes = Vec::from_iter(parts.iter().flat_map(times));
+        let read = |bytes: &[u8]| {
+            let known = plan.decode(bytes, EXACT, &mut NullSink).unwrap().known_fields;
+            (decode(&plan, bytes, EXACT).unwrap().to_string(), known)
+        };
+        assert_eq!(read(&bytes), read(&[&bytes[..], &[0x78, 0]].concat()), "{bytes:x?}");
+    }
+}

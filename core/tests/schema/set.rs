@@ -71,3 +71,39 @@ fn json_that_ends_early_differs_from_json_that_is_wrong() {
     assert_eq!(failure(b"{\"a\": [1,"), (DecodeErrorKind::CutShort, 9));
     assert_eq!(failure(b"{\n\"a\": ?}"), (DecodeErrorKind::Invalid, 7));
 }
+
+#[test]
+fn a_reference_stays_in_the_context_of_its_schema() {
+    let record = |name, field, kind| {
+        json!({"type": "record", "name": name, "fields": [{"name": field, "type": kind}]})
+            .to_string()
+    };
+    let mut schemas = Schemas::default();
+    let references = json!([{"name": "Money", "subject": "money", "version": 1}]);
+    for (id, subject, schema, references) in [
+        (1, "money", record("Money", "dollars", "long"), json!(null)),
+        (2, ":.eu:money", record("Money", "cents", "long"), json!([])),
+        (3, ":.eu:orders-value", record("Order", "price", "Money"), references),
+    ] {
+        let json = json!({"schema": schema, "id": id, "subject": subject, "version": 1, "references": references});
+        schemas.add(Definition::from_registry_json(&json.to_string()).unwrap());
+    }
+    let plan = schemas.by_id(3).unwrap().plan(Message::First).unwrap();
+    assert_eq!(decode(plan, &[4], EXACT), Ok(json!({"price": {"cents": 2}})));
+}
+
+#[test]
+fn a_guid_covers_metadata_and_rules() {
+    let guid = |json: serde_json::Value| {
+        let mut schemas = Schemas::default();
+        let key = schemas.add(Definition::from_registry_json(&json.to_string()).unwrap());
+        schemas.get(key).guid()
+    };
+    let rule = json!({"disabled": true, "name": "r", "kind": "CONDITION", "params": {"p": "q"}});
+    let metadata = json!({"properties": {"owner": "me"}, "tags": {"a": ["PII"]}});
+    assert_eq!(
+        guid(json!({"schema": "s", "metadata": metadata, "ruleSet": {"domainRules": [rule]}})),
+        guid(json!({"schema": "s\u{1}aPIIownerme\u{1}rCONDITIONpq\u{1}", "metadata": null}))
+    );
+    assert_eq!(guid(json!({"schema": "s", "md5": "AQEBAQEBAQEBAQEBAQEBAQ=="})).0, [1; 16]);
+}

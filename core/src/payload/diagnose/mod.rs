@@ -146,10 +146,14 @@ impl Case<'_> {
     }
 
     fn unrecognised(&self) -> Reading {
-        let evidence = format!(
+        let mut evidence = format!(
             "It starts with the byte {:#04x}, has no known framing, and fits no schema at hand.",
             self.bytes.first().unwrap_or(&0)
         );
+        let named = self.decoding.named(self.part);
+        if let Some(misfit) = named.and_then(|schema| self.bare(self.bytes).fit(schema).err()) {
+            evidence += &format!(" With the one that was named, {misfit}.");
+        }
         Reading::new(Code::UnknownFormat, Proof::Guess, evidence)
     }
 }

@@ -44,7 +44,7 @@ impl<'a, 's, S: Sink> Decoder<'a, 's, S> {
         self.count_if_empty(start, 1)
     }
 
-    /// For the less busy callers, so that [`Self::value`] is inlined in one loop only.
+    /// For the less busy callers, so that [`Self::value`] is inlined in two loops only.
     #[inline(never)]
     fn outlined(&mut self, op: usize) -> Decoding {
         self.value(op)
@@ -88,6 +88,7 @@ impl<'a, 's, S: Sink> Decoder<'a, 's, S> {
                 (_, Err(symbol)) => Err(incompatible(start, &format!("it lacks `{symbol}`"))),
             },
             Op::Record(ref record) => self.record(record),
+            Op::Array(items) => self.array(items),
             _ => self.rarer_value(op),
         }
     }
@@ -96,7 +97,6 @@ impl<'a, 's, S: Sink> Decoder<'a, 's, S> {
     fn rarer_value(&mut self, op: &'a Op) -> Decoding {
         let start = self.input.at;
         let (value, start) = match *op {
-            Op::Array(items) => return self.array(items),
             Op::Map(values) => return self.map(values),
             Op::Bytes => self.sized(None).map(|(bytes, start)| (Value::Bytes(bytes), start))?,
             Op::Fixed(size) => (Value::Bytes(self.input.take(size)?), start),
@@ -163,12 +163,7 @@ impl<'a, 's, S: Sink> Decoder<'a, 's, S> {
     #[inline]
     fn decimal(&mut self, size: Option<usize>, scale: i64) -> Decoding<(Value<'a>, usize)> {
         let (unscaled, start) = self.sized(size)?;
-        if !decimal::is_within_limit(unscaled.len(), scale) {
-            let message =
-                format_args!("a decimal exceeds the limit of {MAX_DECIMAL_DIGITS} digits");
-            return Err(DecodeError::new(DecodeErrorKind::Limit, start, message));
-        }
-        Ok((Value::Decimal { unscaled, scale: scale as i32 }, start))
+        Ok((decimal(unscaled, scale, start)?, start))
     }
 
     #[inline(always)]
@@ -243,12 +238,13 @@ impl<'a, 's, S: Sink> Decoder<'a, 's, S> {
         Ok(())
     }
 
+    #[inline(never)]
     fn array(&mut self, items: usize) -> Decoding {
         self.sink.begin_list();
         let mut index = 0;
         self.blocks(|this| {
             this.sink.item();
-            this.outlined(items).map_err(|error| error.within(Step::Item(index)))?;
+            this.value(items).map_err(|error| error.within(Step::Item(index)))?;
             index += 1;
             Ok(())
         })?;
@@ -289,6 +285,15 @@ impl<'a, 's, S: Sink> Decoder<'a, 's, S> {
             }
         }
     }
+}
+
+#[inline]
+pub fn decimal(unscaled: &[u8], scale: i64, at: usize) -> Decoding<Value<'_>> {
+    if !decimal::is_within_limit(unscaled.len(), scale) {
+        let message = format_args!("a decimal exceeds the limit of {MAX_DECIMAL_DIGITS} digits");
+        return Err(DecodeError::new(DecodeErrorKind::Limit, at, message));
+    }
+    Ok(Value::Decimal { unscaled, scale: scale as i32 })
 }
 
 #[cold]

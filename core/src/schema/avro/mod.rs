@@ -89,11 +89,10 @@ impl Program {
         }
     }
 
-    /// A decimal is not affected: the serializers are given a number, and write it as Avro does.
+    /// The serializers go by the type alone, so this holds for a decimal too.
     #[inline]
     fn is_unprefixed(&self, options: Options) -> bool {
-        let root = self.writer.root();
-        options.unprefixed_bytes && matches!((root.kind(), root.logical()), (Kind::Bytes, None))
+        options.unprefixed_bytes && matches!(self.writer.root().kind(), Kind::Bytes)
     }
 
     #[inline]
@@ -104,7 +103,11 @@ impl Program {
         sink: &mut impl Sink,
     ) -> Decoding<Decoded> {
         if self.is_unprefixed(options) {
-            sink.value(Value::Bytes(bytes), 0..bytes.len());
+            let value = match self.ops[0] {
+                Op::Decimal { scale, .. } => decode::decimal(bytes, scale.into(), 0)?,
+                _ => Value::Bytes(bytes),
+            };
+            sink.value(value, 0..bytes.len());
             return Ok(Decoded { consumed: bytes.len(), ..Decoded::default() });
         }
         let mut decoder = Decoder::new(&self.ops, Input::new(bytes, 0), options, sink);

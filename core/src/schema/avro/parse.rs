@@ -11,6 +11,7 @@ use super::logical::Logical;
 use super::types::{Field, Kind, Named, Types};
 use crate::limits::MAX_SCHEMA_DEPTH;
 use crate::schema::SchemaError;
+use crate::schema::dialects::without_comments;
 
 type Parsing<T> = Result<T, SchemaError>;
 
@@ -27,7 +28,8 @@ pub fn parse(text: &str, others: &[&str]) -> Parsing<Types> {
 }
 
 fn read_json(text: &str) -> Parsing<Json> {
-    serde_json::from_str(text).map_err(SchemaError::invalid)
+    let parse = |text: &str| serde_json::from_str(text);
+    parse(text).or_else(|_| parse(&without_comments(text))).map_err(SchemaError::invalid)
 }
 
 #[derive(Default)]

@@ -12,6 +12,7 @@ pub fn source(path: &str) -> Option<String> {
         ("confluent/type", "decimal") => {
             "message Decimal { bytes value = 1; uint32 precision = 2; int32 scale = 3; }"
         }
+        ("confluent/type", "variant") => "message Variant { bytes metadata = 1; bytes value = 2; }",
         ("google/type", _) => google_type(file)?,
         _ => return None,
     };

@@ -4,11 +4,11 @@ use prost_reflect::DescriptorPool;
 use prost_reflect::prost::Message as _;
 use prost_reflect::prost_types::field_descriptor_proto::Type;
 use prost_reflect::prost_types::{
-    DescriptorProto, EnumDescriptorProto, EnumOptions, FieldDescriptorProto, FieldOptions,
-    FileDescriptorProto, MessageOptions, UninterpretedOption,
+    DescriptorProto, FieldDescriptorProto, FileDescriptorProto, MessageOptions,
 };
 
 use super::builtin;
+use super::tidy::tidy;
 use crate::limits::MAX_SCHEMA_DEPTH;
 use crate::schema::{Reference, Schema, SchemaError};
 
@@ -23,8 +23,6 @@ pub struct Linked {
 
 pub fn link(schema: Schema<'_>) -> Result<Linked, SchemaError> {
     let (file, is_text) = read(schema.text())?;
-    let mut messages = Vec::new();
-    list_messages(file.package(), &file.message_type, &[], Some(&[]), is_text, &mut messages);
     let mut linker = Linker {
         schema,
         references: schema.references(),
@@ -32,6 +30,11 @@ pub fn link(schema: Schema<'_>) -> Result<Linked, SchemaError> {
         importers: Vec::new(),
         missing: None,
     };
+    let wrapped = wrapped_import(&file).and_then(|path| linker.given(path));
+    let wrapped = wrapped.as_deref().map(read).transpose()?;
+    let (own, is_text) = wrapped.as_ref().map_or((&file, is_text), |it| (&it.0, it.1));
+    let mut messages = Vec::new();
+    list_messages(own.package(), &own.message_type, &[], Some(&[]), is_text, &mut messages);
     linker.add(ROOT, file)?;
     if linker.pool.get_file_by_name("google/protobuf/any.proto").is_some() {
         // An `Any` may hold these without importing them. They fail only if already defined.
@@ -40,6 +43,13 @@ pub fn link(schema: Schema<'_>) -> Result<Linked, SchemaError> {
         }
     }
     Ok(Linked { pool: linker.pool, messages })
+}
+
+/// In a file that is nothing but one `import public`, the indexes count in the imported one.
+fn wrapped_import(file: &FileDescriptorProto) -> Option<&str> {
+    let &[index] = &file.public_dependency[..] else { return None };
+    let is_empty = file.message_type.is_empty() && file.enum_type.is_empty();
+    file.dependency.get(index as usize).filter(|_| is_empty).map(String::as_str)
 }
 
 /// Java counts the messages that the registered text declares. The ones that a compiler makes for
@@ -87,6 +97,7 @@ fn read(text: &str) -> Result<(FileDescriptorProto, bool), SchemaError> {
 
 #[cfg(feature = "proto-text")]
 fn parse(text: &str) -> Result<FileDescriptorProto, SchemaError> {
+    let text = &crate::schema::dialects::without_option_lists(text);
     protox_parse::parse(ROOT, text).map_err(|error| {
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or(text);
         SchemaError::Invalid(format!("{error}, on line {}", before.split('\n').count()))
@@ -120,7 +131,7 @@ impl Linker<'_> {
             }
         }
         self.importers.pop();
-        strip_options(&mut file.message_type, &mut file.enum_type, &mut file.extension);
+        tidy(&mut file);
         let file = FileDescriptorProto {
             name: Some(name.into()),
             // Registries accept types that are imported only indirectly.
@@ -159,40 +170,4 @@ impl Linker<'_> {
         let schema = referenced.and_then(|(_, found)| *found);
         Some(schema.or_else(|| self.schema.neighbour(path))?.text().into())
     }
-}
-
-/// Keeps only the options that affect the bytes, so that custom ones need no definition.
-fn strip_options(
-    messages: &mut [DescriptorProto],
-    enums: &mut [EnumDescriptorProto],
-    extensions: &mut Vec<FieldDescriptorProto>,
-) {
-    extensions.retain(|field| !field.extendee().contains("google.protobuf."));
-    extensions.iter_mut().for_each(strip_field_options);
-    for definition in enums {
-        definition.options = Some(EnumOptions { allow_alias: Some(true), ..Default::default() });
-        definition.value.iter_mut().for_each(|value| value.options = None);
-    }
-    for message in messages {
-        let has_key_and_value = message.field.iter().map(|field| field.number()).eq([1, 2]);
-        let map_entry = message.options.take().filter(|_| has_key_and_value);
-        let map_entry = map_entry
-            .and_then(|own| own.map_entry.or(flag(&own.uninterpreted_option, "map_entry")));
-        message.options = Some(MessageOptions { map_entry, ..Default::default() });
-        message.field.iter_mut().for_each(strip_field_options);
-        message.oneof_decl.iter_mut().for_each(|oneof| oneof.options = None);
-        message.extension_range.iter_mut().for_each(|range| range.options = None);
-        strip_options(&mut message.nested_type, &mut message.enum_type, &mut message.extension);
-    }
-}
-
-fn strip_field_options(field: &mut FieldDescriptorProto) {
-    let options = field.options.take().unwrap_or_default();
-    let packed = options.packed.or(flag(&options.uninterpreted_option, "packed"));
-    field.options = packed.map(|_| FieldOptions { packed, ..Default::default() });
-}
-
-fn flag(options: &[UninterpretedOption], name: &str) -> Option<bool> {
-    let is_it = |option: &&UninterpretedOption| matches!(&option.name[..], [part] if part.name_part == name && !part.is_extension);
-    Some(options.iter().find(is_it)?.identifier_value() == "true")
 }

@@ -10,6 +10,7 @@ mod link;
 mod scan;
 #[cfg(feature = "table")]
 mod shape;
+mod tidy;
 mod tree;
 mod types;
 mod wire;
@@ -59,6 +60,16 @@ impl Root {
 
     pub fn full_name(&self) -> &str {
         self.types.messages[self.message].record.name.as_str()
+    }
+
+    #[inline]
+    pub fn decode_in_order(
+        &self,
+        bytes: &[u8],
+        options: Options,
+        sink: &mut impl Sink,
+    ) -> Option<Decoded> {
+        decode::decode_in_order(&self.types, self.message, bytes, options, sink)
     }
 
     #[inline]

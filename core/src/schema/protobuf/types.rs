@@ -6,6 +6,7 @@ use prost_reflect::{
     Cardinality, DescriptorPool, ExtensionDescriptor, FieldDescriptor, MessageDescriptor, Syntax,
 };
 
+use super::tidy::declared_name;
 use super::wire::Wire;
 use crate::schema::{Name, RecordType};
 
@@ -90,11 +91,17 @@ pub struct EnumType {
     pub values: Vec<(i32, Name)>,
     pub default: i32,
     pub is_null: bool,
+    has_aliases: bool,
 }
 
 impl EnumType {
     #[inline]
     pub fn name_of(&self, number: i32) -> Option<&Name> {
+        // Most enums count up from 0.
+        let direct = |index: usize| self.values.get(index).is_some_and(|(own, _)| *own == number);
+        if !self.has_aliases && direct(number as usize) {
+            return Some(&self.values[number as usize].1);
+        }
         let index = self.values.partition_point(|&(own, _)| own < number);
         self.values.get(index).filter(|(own, _)| *own == number).map(|(_, name)| name)
     }
@@ -125,7 +132,8 @@ impl Types {
             let default = values.first().map_or(0, |&(number, _)| number);
             values.sort_by_key(|&(number, _)| number);
             let is_null = own.full_name() == "google.protobuf.NullValue";
-            EnumType { full_name: own.full_name().into(), values, default, is_null }
+            let has_aliases = values.windows(2).any(|pair| pair[0].0 == pair[1].0);
+            EnumType { full_name: own.full_name().into(), values, default, is_null, has_aliases }
         });
         let messages = pool.all_messages().map(|message| indexes.message(&message)).collect();
         Self { messages, enums: enums.collect(), by_name: indexes.messages }
@@ -166,7 +174,9 @@ macro_rules! common_parts {
 
 impl Indexes {
     fn message(&self, message: &MessageDescriptor) -> MessageType {
-        let own = message.fields().map(|field| (Name::new(field.name()), self.field(&field)));
+        let own = message
+            .fields()
+            .map(|field| (Name::new(declared_name(field.name())), self.field(&field)));
         let extensions = message
             .extensions()
             .map(|field| (Name::new(field.json_name()), self.extension(&field)));

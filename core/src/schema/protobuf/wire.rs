@@ -64,13 +64,17 @@ impl Raw {
     /// Tells the sink of the bytes around the value. For most sinks this compiles to nothing.
     #[inline(always)]
     pub fn report(&self, bytes: &[u8], sink: &mut impl Sink) {
-        let end_of_varint = |at| varint::read_unsigned::<10>(bytes, at).map_or(at, |(_, end)| end);
+        #[inline(always)]
+        fn end_of_varint(bytes: &[u8], at: usize) -> usize {
+            let rest = bytes.get(at..).unwrap_or_default().iter().take(10);
+            at + rest.take_while(|&&byte| byte >= 0x80).count() + 1
+        }
         let (tag_at, span) = (self.tag_at as usize, self.span());
-        let (number, tag_end) = (self.number.into(), end_of_varint(tag_at).min(span.start));
+        let (number, tag_end) = (self.number.into(), end_of_varint(bytes, tag_at).min(span.start));
         sink.detail("tag", Value::Integer(number), tag_at..tag_end);
         sink.detail("length", Value::Integer(span.len() as i64), tag_end..span.start);
         if self.wire == Wire::Group {
-            sink.detail("end", Value::Integer(number), span.end..end_of_varint(span.end));
+            sink.detail("end", Value::Integer(number), span.end..end_of_varint(bytes, span.end));
         }
     }
 }
@@ -181,6 +185,71 @@ impl<'a> Reader<'a> {
             }
             self.rest(tag_at, tag, depth)?;
         }
+    }
+}
+
+/// Reads the fields inside one field with the next tag in sight, and names no error.
+pub struct Tags<'a> {
+    bytes: &'a [u8],
+    tag_at: usize,
+    /// 0 at the end.
+    tag: u32,
+    /// After the tag.
+    at: usize,
+}
+
+impl<'a> Tags<'a> {
+    #[inline(always)]
+    pub fn new(bytes: &'a [u8], content: &Raw) -> Option<Self> {
+        let bytes = bytes.get(..content.end as usize)?;
+        let mut tags = Self { bytes, tag_at: 0, tag: 0, at: 0 };
+        tags.move_to(content.start as usize).map(|()| tags)
+    }
+
+    #[inline(always)]
+    fn move_to(&mut self, at: usize) -> Option<()> {
+        let (tag, end) = match at == self.bytes.len() {
+            true => (0, at),
+            false => varint::read_unsigned::<10>(self.bytes, at)?,
+        };
+        (self.tag_at, self.tag, self.at) = (at, tag.try_into().ok()?, end);
+        Some(())
+    }
+
+    #[inline(always)]
+    pub fn is_done(&self) -> bool {
+        self.tag_at == self.bytes.len()
+    }
+
+    #[inline(always)]
+    pub fn number(&self) -> u32 {
+        self.tag >> 3
+    }
+
+    #[inline(always)]
+    pub fn is(&self, wire: Wire) -> bool {
+        self.tag & 7 == wire as u32
+    }
+
+    /// The next field, if it is whole, has this wire type and is no group. Its tag is left out.
+    #[inline(always)]
+    pub fn take(&mut self, wire: Wire) -> Option<Raw> {
+        self.is(wire).then_some(())?;
+        let (at, rest) = (self.at, || self.bytes.get(self.at..));
+        let (bits, start, end) = match wire {
+            Wire::Varint => {
+                varint::read_unsigned::<10>(self.bytes, at).map(|it| (it.0, at, it.1))?
+            }
+            Wire::Sized => {
+                let (length, start) = varint::read_unsigned::<10>(self.bytes, at)?;
+                (0, start, start.checked_add(length.try_into().ok()?)?)
+            }
+            Wire::Fixed64 => (u64::from_le_bytes(*rest()?.first_chunk()?), at, at + 8),
+            Wire::Fixed32 => (u32::from_le_bytes(*rest()?.first_chunk()?).into(), at, at + 4),
+            Wire::Group | Wire::GroupEnd => return None,
+        };
+        self.move_to(end)?;
+        Some(Raw { wire, end: end as u32, ..Raw::absent(start as u32, bits) })
     }
 }
 

@@ -31,6 +31,11 @@ impl<'a> JsonSink<'a> {
 }
 
 impl Sink for JsonSink<'_> {
+    #[inline(always)]
+    fn allows_trials(&self) -> bool {
+        true
+    }
+
     #[inline]
     fn begin(&mut self) {
         self.start = self.out.len();

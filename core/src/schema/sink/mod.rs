@@ -27,6 +27,13 @@ pub trait Sink {
         true
     }
 
+    /// Whether it needs no [`Sink::detail`], and [`Sink::roll_back`] leaves no trace in it. A plan may
+    /// then try a quicker way first.
+    #[inline(always)]
+    fn allows_trials(&self) -> bool {
+        false
+    }
+
     /// A top-level value follows, and then [`Sink::commit`] or [`Sink::roll_back`].
     fn begin(&mut self) {}
     /// The value is whole.
@@ -82,7 +89,12 @@ pub trait Sink {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct NullSink;
 
-impl Sink for NullSink {}
+impl Sink for NullSink {
+    #[inline(always)]
+    fn allows_trials(&self) -> bool {
+        true
+    }
+}
 
 type Cached = Box<dyn Any + Send + Sync>;
 

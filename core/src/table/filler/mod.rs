@@ -6,6 +6,8 @@
 mod json;
 mod sink;
 
+use std::mem::take;
+
 use super::columns::Columns;
 use super::tree::{Kind, SKIP, Tree, UNKNOWN};
 use crate::limits::MAX_COUNTED_ITEMS;
@@ -37,8 +39,9 @@ pub(super) struct Memory {
 
 pub(super) struct Filler<'a> {
     pub tree: &'a Tree,
-    pub columns: &'a mut Columns,
-    memory: &'a mut Memory,
+    /// These two are held, and not borrowed, which saves a load for every value.
+    pub columns: Columns,
+    memory: Memory,
     /// The node and row of the whole payload.
     start: (usize, usize),
     /// Where the next value goes.
@@ -55,10 +58,22 @@ pub(super) struct Filler<'a> {
 }
 
 impl<'a> Filler<'a> {
-    pub fn new(tree: &'a Tree, columns: &'a mut Columns, memory: &'a mut Memory) -> Self {
+    /// Lets `fill` add to `columns`.
+    pub fn with(
+        tree: &'a Tree,
+        columns: &mut Columns,
+        memory: &mut Memory,
+        fill: impl FnOnce(&mut Self),
+    ) {
+        let mut filler = Self::new(tree, take(columns), take(memory));
+        fill(&mut filler);
+        (*columns, *memory) = (filler.columns, filler.memory);
+    }
+
+    fn new(tree: &'a Tree, columns: Columns, mut memory: Memory) -> Self {
         if memory.records.len() != tree.nodes.len() || memory.fields.len() > 64 * MAX_COUNTED_ITEMS
         {
-            *memory = Memory { records: vec![Vec::new(); tree.nodes.len()], ..Memory::default() };
+            memory = Memory { records: vec![Vec::new(); tree.nodes.len()], ..Memory::default() };
         }
         let (start, open) = ((SKIP, 0), Open::default());
         let (text_node, plan, misfit) = (None, None, None);

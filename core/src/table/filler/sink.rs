@@ -7,7 +7,12 @@ use crate::schema::{Name, Plan, RecordType, Sink, Value};
 use crate::table::tree::{Kind, SKIP, UNKNOWN};
 
 impl Sink for Filler<'_> {
-    #[inline]
+    #[inline(always)]
+    fn allows_trials(&self) -> bool {
+        true
+    }
+
+    #[inline(always)]
     fn wants(&mut self, plan: &Plan) -> bool {
         let identity = plan.identity();
         if self.memory.plan.as_ref().is_none_or(|(last, _)| *last != identity) {
@@ -45,7 +50,7 @@ impl Sink for Filler<'_> {
         simdutf8::basic::from_utf8(bytes).map(|text| self.place(Value::Text(text), true)).is_ok()
     }
 
-    #[inline]
+    #[inline(always)]
     fn begin_record(&mut self, record: &RecordType) {
         let known = self.memory.records[self.node].iter().find(|known| known.0 == record.id);
         let (_, taker, fields) = known.copied().unwrap_or_else(|| self.learn(record));
@@ -64,12 +69,12 @@ impl Sink for Filler<'_> {
         (self.node, self.row) = (self.memory.fields[self.open.next + index], self.open.row);
     }
 
-    #[inline]
+    #[inline(always)]
     fn end_record(&mut self) {
         self.leave(|json| json.end_record());
     }
 
-    #[inline]
+    #[inline(always)]
     fn begin_list(&mut self) {
         if matches!(self.kind(), Kind::Union) {
             self.go_to(self.taker(None, Kind::List));
@@ -80,7 +85,7 @@ impl Sink for Filler<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn item(&mut self) {
         if self.diverted == 0 {
             // A node's first child comes right after it.
@@ -89,7 +94,7 @@ impl Sink for Filler<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn end_list(&mut self) {
         self.leave(|json| json.end_list());
     }

@@ -1,5 +1,6 @@
 //! The second pass over a message: gives its fields to a sink, by Protobuf's JSON mapping.
 
+mod in_order;
 mod map;
 mod well_known;
 
@@ -37,7 +38,21 @@ struct Decoder<'a, 's, S> {
     decoded: Decoded,
 }
 
+/// `None` unless one pass will do; the sink must then be rolled back.
 #[inline]
+pub fn decode_in_order(
+    types: &Types,
+    message: usize,
+    bytes: &[u8],
+    options: Options,
+    sink: &mut impl Sink,
+) -> Option<Decoded> {
+    let message = Some(&types.messages[message]).filter(|it| it.form == Form::Plain)?;
+    let mut decoder = Decoder::new(types, bytes, options, sink);
+    decoder.record_in_order(message, wire::whole(bytes).ok()?).map(|()| decoder.decoded)
+}
+
+#[inline(never)]
 pub fn decode(
     types: &Types,
     message: usize,
@@ -45,19 +60,36 @@ pub fn decode(
     options: Options,
     sink: &mut impl Sink,
 ) -> Decoding<Decoded> {
-    let mut entries = SPARE_ENTRIES.take();
-    entries.clear();
-    entries.push(Entry { field: 0, raw: wire::whole(bytes)? });
-    let decoded = Decoded { consumed: bytes.len(), ..Decoded::default() };
-    let mut decoder = Decoder { types, bytes, sink, options, entries, depth: 0, decoded };
-    let result = decoder.message(&types.messages[message], 0..1);
-    if decoder.entries.capacity() <= MAX_KEPT_ENTRIES {
-        SPARE_ENTRIES.set(decoder.entries);
-    }
-    result.map(|()| decoder.decoded)
+    let mut decoder = Decoder::new(types, bytes, options, sink);
+    decoder.borrow_entries();
+    decoder.entries.push(Entry { field: 0, raw: wire::whole(bytes)? });
+    decoder.message(&types.messages[message], 0..1).map(|()| decoder.decoded)
 }
 
-impl<'a, S: Sink> Decoder<'a, '_, S> {
+impl<S> Drop for Decoder<'_, '_, S> {
+    #[inline]
+    fn drop(&mut self) {
+        if (1..=MAX_KEPT_ENTRIES).contains(&self.entries.capacity()) {
+            self.entries.clear();
+            SPARE_ENTRIES.set(std::mem::take(&mut self.entries));
+        }
+    }
+}
+
+impl<'a, 's, S: Sink> Decoder<'a, 's, S> {
+    #[inline]
+    fn new(types: &'a Types, bytes: &'a [u8], options: Options, sink: &'s mut S) -> Self {
+        let decoded = Decoded { consumed: bytes.len(), ..Decoded::default() };
+        Self { types, bytes, sink, options, entries: Vec::new(), depth: 0, decoded }
+    }
+
+    /// Takes the thread's buffer, which most payloads do not need.
+    fn borrow_entries(&mut self) {
+        if self.entries.capacity() == 0 {
+            self.entries = SPARE_ENTRIES.take();
+        }
+    }
+
     /// Lets `read` go over the entries of the message that is made of `parts`.
     #[inline(always)]
     fn inside<T>(
@@ -177,10 +209,14 @@ impl<'a, S: Sink> Decoder<'a, '_, S> {
             let earlier = run.start..run.end - 1;
             self.leftovers(earlier, false);
         }
-        match (self.entries[run].last(), kind) {
-            (Some(entry), _) => entry.raw,
-            (None, Kind::Enum(index)) => Raw::absent(0, self.types.enums[index].default as u64),
-            (None, _) => Raw::absent(0, 0),
+        self.entries[run].last().map_or_else(|| self.default(kind), |entry| entry.raw)
+    }
+
+    #[inline(always)]
+    fn default(&self, kind: Kind) -> Raw {
+        match kind {
+            Kind::Enum(index) => Raw::absent(0, self.types.enums[index].default as u64),
+            _ => Raw::absent(0, 0),
         }
     }
 

@@ -125,8 +125,8 @@ impl<'a, S: Sink> Decoder<'a, '_, S> {
     }
 }
 
-#[inline]
-fn time(form: Form, seconds: i64, nanos: i32) -> Option<Value<'static>> {
+#[inline(always)]
+pub(super) fn time(form: Form, seconds: i64, nanos: i32) -> Option<Value<'static>> {
     if nanos.unsigned_abs() >= 1_000_000_000 {
         return None;
     }

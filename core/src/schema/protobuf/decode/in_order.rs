@@ -1,0 +1,116 @@
+//! One pass over a message whose fields are known and come in order, as serializers write them.
+//!
+//! It gives up on anything else, errors too, and leaves the verdict to the two passes.
+
+use super::well_known::time;
+use super::{Decoder, Run};
+use crate::limits::MAX_VALUE_DEPTH;
+use crate::schema::Sink;
+use crate::schema::protobuf::scan::Entry;
+use crate::schema::protobuf::types::{Field, Form, Kind, MessageType, Shape};
+use crate::schema::protobuf::wire::{Raw, Tags, Wire};
+
+impl<'a, S: Sink> Decoder<'a, '_, S> {
+    /// `message` must be plain.
+    pub(super) fn record_in_order(&mut self, message: &'a MessageType, content: Raw) -> Option<()> {
+        self.depth += 1;
+        // The one level more is for a timestamp.
+        (self.depth < MAX_VALUE_DEPTH).then_some(())?;
+        self.sink.begin_record(&message.record);
+        let (mut tags, mut oneofs_seen, mut count) = (Tags::new(self.bytes, &content)?, 0u64, 0);
+        for (index, (field, name)) in message.fields.iter().zip(&message.record.fields).enumerate()
+        {
+            let is_present = tags.number() == field.number;
+            if !is_present && field.has_presence {
+                continue;
+            }
+            self.sink.field(index, name);
+            if let Some(oneof) = field.oneof {
+                let bit = 1 << (oneof % 64);
+                (oneofs_seen & bit == 0).then(|| oneofs_seen |= bit)?;
+            }
+            match (field.shape, field.kind) {
+                (Shape::Single, kind) if is_present => {
+                    count += 1;
+                    self.single(kind, tags.take(field.wire)?)?;
+                }
+                (Shape::Single, kind) => self.scalar(kind, &self.default(kind)).ok()?,
+                (Shape::Map(_), _) => count += self.gathered(field, &mut tags)?,
+                _ => count += self.list_in_order(field, &mut tags)?,
+            }
+        }
+        tags.is_done().then_some(())?;
+        self.sink.end_record();
+        self.depth -= 1;
+        self.decoded.known_fields += count;
+        Some(())
+    }
+
+    #[inline(always)]
+    fn single(&mut self, kind: Kind, raw: Raw) -> Option<()> {
+        let Kind::Message(message) = kind else {
+            return self.scalar(kind, &raw).ok();
+        };
+        match &self.types.messages[message] {
+            plain if plain.form == Form::Plain => self.record_in_order(plain, raw),
+            MessageType { form: form @ (Form::Timestamp | Form::Duration), .. } => {
+                self.time_in_order(*form, raw)
+            }
+            _ => self.in_two_passes([Some(raw)], |this, run| this.nested(message, run).ok()),
+        }
+    }
+
+    #[inline(always)]
+    fn time_in_order(&mut self, form: Form, content: Raw) -> Option<()> {
+        let mut tags = Tags::new(self.bytes, &content)?;
+        let seconds = if tags.number() == 1 { tags.take(Wire::Varint)?.bits } else { 0 };
+        let nanos = if tags.number() == 2 { tags.take(Wire::Varint)?.bits } else { 0 };
+        let value = time(form, seconds as i64, nanos as i32).filter(|_| tags.is_done())?;
+        self.sink.value(value, content.span());
+        Some(())
+    }
+
+    /// Returns how often the field came.
+    #[inline(never)]
+    fn list_in_order(&mut self, field: &Field, tags: &mut Tags<'_>) -> Option<usize> {
+        self.sink.begin_list();
+        let mut count = 0;
+        while tags.number() == field.number {
+            if field.wire.is_packable() && tags.is(Wire::Sized) {
+                self.packed(field, &tags.take(Wire::Sized)?, &mut 0).ok()?;
+            } else {
+                self.sink.item();
+                self.single(field.kind, tags.take(field.wire)?)?;
+            }
+            count += 1;
+        }
+        self.sink.end_list();
+        Some(count)
+    }
+
+    /// Likewise, for a field that cannot be given to the sink before all of it is seen.
+    #[inline(never)]
+    fn gathered(&mut self, field: &Field, tags: &mut Tags<'_>) -> Option<usize> {
+        let parts =
+            std::iter::from_fn(|| (tags.number() == field.number).then(|| tags.take(field.wire)));
+        self.in_two_passes(parts, |this, run| {
+            this.outlined(field, run.clone()).ok().map(|()| run.len())
+        })
+    }
+
+    #[inline(never)]
+    fn in_two_passes<T>(
+        &mut self,
+        parts: impl IntoIterator<Item = Option<Raw>>,
+        read: impl FnOnce(&mut Self, Run) -> Option<T>,
+    ) -> Option<T> {
+        self.borrow_entries();
+        let first = self.entries.len();
+        for raw in parts {
+            self.entries.push(Entry { field: 0, raw: raw? });
+        }
+        let result = read(self, first..self.entries.len());
+        self.entries.truncate(first);
+        result
+    }
+}
