@@ -24,6 +24,7 @@ const BIG_ENDIAN_SECTION: [u8; 4] = [0x1a, 0x2b, 0x3c, 0x4d];
 const LITTLE_ENDIAN_SECTION: [u8; 4] = [0x4d, 0x3c, 0x2b, 0x1a];
 /// Enough of any block to tell its size.
 const HEAD: usize = 12;
+const OBSOLETE_PACKET: u32 = 2;
 const NANOSECONDS: i64 = 1_000_000_000;
 
 /// Whether these first bytes of an input, 12 or more, are those of a pcap or pcapng file.
@@ -62,6 +63,8 @@ pub(super) enum Next<'a> {
     Packet(Packet<'a>),
     /// A block that holds no packet.
     Other,
+    /// One that Wireshark numbers all the same.
+    Numbered,
     End(Option<Finding>),
 }
 
@@ -108,7 +111,7 @@ impl PacketFile {
         };
         self.position += size as u64;
         let next = self.format.read(block, frame);
-        self.packets += u64::from(matches!(next, Some(Next::Packet(_))));
+        self.packets += u64::from(matches!(next, Some(Next::Packet(_) | Next::Numbered)));
         Ok(next.unwrap_or_else(|| Next::End(Some(unreadable(start, frame)))))
     }
 }
@@ -176,6 +179,7 @@ fn read_pcapng<'a>(
     interfaces: &mut Vec<Interface>,
     frame: u64,
 ) -> Option<Next<'a>> {
+    let number = if is_big_endian { u32::from_be_bytes } else { u32::from_le_bytes };
     let (interface, units, bytes, sent) = match block {
         Block::InterfaceDescription(_) if interfaces.len() >= 16 * MAX_COUNTED_ITEMS => {
             return None;
@@ -196,6 +200,15 @@ fn read_pcapng<'a>(
                 (packet.origlen.min(interface.snap_length) as usize).min(packet.data.len());
             (interface, 0, &packet.data[..stored], packet.origlen)
         }
+        // Like the enhanced one, with half of the interface's number taken by a count of drops.
+        Block::Unknown(block) if number(block.block_type.to_le_bytes()) == OBSOLETE_PACKET => {
+            let (fields, data) = block.data.split_first_chunk::<20>()?;
+            let field = |index: usize| number(fields.as_chunks().0[index]);
+            let interface = if is_big_endian { field(0) >> 16 } else { field(0) & 0xffff };
+            let units = u64::from(field(1)) << 32 | u64::from(field(2));
+            (interfaces.get(interface as usize)?, units, data.get(..field(3) as usize)?, field(4))
+        }
+        Block::Custom(_) | Block::SystemdJournalExport(_) => return Some(Next::Numbered),
         _ => return Some(Next::Other),
     };
     let since_offset = u128::from(units) * NANOSECONDS as u128 / interface.units_per_second;

@@ -16,7 +16,9 @@ use super::file::Packet;
 
 /// The standard's port, which traffic mirroring uses, and Linux's own.
 const VXLAN_PORTS: [u16; 2] = [4789, 8472];
-const VXLAN_HEADER_SIZE: usize = 8;
+const GENEVE_PORT: u16 = 6081;
+/// Of both; Geneve's options follow it.
+const TUNNEL_HEADER_SIZE: usize = 8;
 const MAX_TUNNELS: usize = 3;
 
 pub(super) struct TcpSegment<'a> {
@@ -57,17 +59,28 @@ fn ip_packet(bytes: &[u8], mut type_at: usize, mut payload_at: usize) -> Option<
     }
 }
 
+fn in_tunnel<'a>(udp: &UdpSlice<'a>) -> Option<&'a [u8]> {
+    let (port, bytes) = (udp.destination_port(), udp.payload());
+    let mut start = TUNNEL_HEADER_SIZE;
+    if port == GENEVE_PORT {
+        start += 4 * usize::from(bytes.first()? & 0x3f);
+        // It may hold IP directly, and then has its EtherType.
+        if let Some(ip) = ip_packet(bytes, 2, start) {
+            return Some(ip);
+        }
+    } else if !VXLAN_PORTS.contains(&port) {
+        return None;
+    }
+    ip_packet(bytes.get(start..)?, 12, 14)
+}
+
 fn in_ip(mut bytes: &[u8], cut_from_packet: usize) -> Option<TcpSegment<'_>> {
     for _ in 0..=MAX_TUNNELS {
         let ip = LaxIpSlice::from_slice(bytes).ok()?.0;
         let payload = Some(ip.payload()).filter(|payload| !payload.fragmented)?;
         bytes = match payload.ip_number {
             IpNumber::IPV4 | IpNumber::IPV6 => payload.payload,
-            IpNumber::UDP => {
-                let udp = UdpSlice::from_slice_lax(payload.payload).ok();
-                let udp = udp.filter(|udp| VXLAN_PORTS.contains(&udp.destination_port()))?;
-                ip_packet(udp.payload().get(VXLAN_HEADER_SIZE..)?, 12, 14)?
-            }
+            IpNumber::UDP => in_tunnel(&UdpSlice::from_slice_lax(payload.payload).ok()?)?,
             IpNumber::TCP => {
                 let tcp = TcpSlice::from_slice(payload.payload).ok()?;
                 let declared = match &ip {

@@ -65,7 +65,7 @@ impl Reader {
     fn read_packet(&mut self) -> io::Result<()> {
         let packet = match self.file.next()? {
             Next::Packet(packet) => packet,
-            Next::Other => return Ok(()),
+            Next::Other | Next::Numbered => return Ok(()),
             Next::End(finding) => {
                 self.finish_quiet_since(u64::MAX);
                 let is_unread = finding.is_some() && self.file.packets == 0;

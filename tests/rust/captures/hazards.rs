@@ -21,18 +21,24 @@ const CAPTURES: [&str; 8] = [
     "librdkafka",
     "transactions-old-client",
 ];
-const LINKS: [Link; 8] = [
+const LINKS: [Link; 9] = [
     Link::Ethernet,
     Link::Vlan,
     Link::TwoVlans,
     Link::Vxlan,
+    Link::Geneve,
     Link::Loopback,
     Link::Raw,
     Link::Cooked,
     Link::CookedV2,
 ];
-const CONTAINERS: [Container; 4] =
-    [Container::Pcap, Container::PcapNanoseconds, Container::Pcapng, Container::PcapngNanoseconds];
+const CONTAINERS: [Container; 5] = [
+    Container::Pcap,
+    Container::PcapNanoseconds,
+    Container::Pcapng,
+    Container::PcapngNanoseconds,
+    Container::PcapngObsolete,
+];
 
 const RECORD: [&str; 10] = [
     "api",

@@ -96,6 +96,7 @@ pub enum Link {
     Vlan,
     TwoVlans,
     Vxlan,
+    Geneve,
     Loopback,
     Raw,
     Cooked,
@@ -108,6 +109,8 @@ pub enum Container {
     PcapNanoseconds,
     Pcapng,
     PcapngNanoseconds,
+    /// With the packet block that came before the enhanced one.
+    PcapngObsolete,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -155,16 +158,17 @@ impl Wrapping {
             frame.resize(frame.len().max(60), 0xee);
             frame
         };
+        let tunnel = |port: u16, header: &[u8]| {
+            let inner = [header, &ethernet(&[])].concat();
+            let udp = [50_000, port, 8 + inner.len() as u16, 0].map(u16::to_be_bytes).concat();
+            [&[0; 12][..], &[0x08, 0], &ipv4(17, &[udp, inner].concat())].concat()
+        };
         match self.link {
             Link::Ethernet => ethernet(&[]),
             Link::Vlan => ethernet(&[0x81, 0, 0, 5]),
             Link::TwoVlans => ethernet(&[0x88, 0xa8, 0, 4, 0x81, 0, 0, 5]),
-            Link::Vxlan => {
-                let inner = ethernet(&[]);
-                let udp = [50_000, 4789, 16 + inner.len() as u16, 0].map(u16::to_be_bytes).concat();
-                let outer = ipv4(17, &[&udp[..], &[8, 0, 0, 0, 0, 0, 1, 0], &inner].concat());
-                [&[0; 12][..], &[0x08, 0], &outer].concat()
-            }
+            Link::Vxlan => tunnel(4789, &[8, 0, 0, 0, 0, 0, 1, 0]),
+            Link::Geneve => tunnel(6081, &[1, 0, 0x65, 0x58, 0, 0, 1, 0, 1, 8, 1, 0]),
             Link::Loopback => [&[if self.is_ipv6 { 30 } else { 2 }, 0, 0, 0][..], &ip].concat(),
             Link::Raw => ip.clone(),
             Link::Cooked => [&[0; 14], kind, &ip].concat(),
@@ -191,7 +195,7 @@ impl Wrapping {
 
     pub fn write(&self, segments: &[Tcp]) -> Vec<u8> {
         let link = match self.link {
-            Link::Ethernet | Link::Vlan | Link::TwoVlans | Link::Vxlan => 1,
+            Link::Ethernet | Link::Vlan | Link::TwoVlans | Link::Vxlan | Link::Geneve => 1,
             Link::Loopback => 0,
             Link::Raw => 101,
             Link::Cooked => 113,
@@ -200,7 +204,7 @@ impl Wrapping {
         let (is_ng, is_fine) = match self.container {
             Container::Pcap => (false, false),
             Container::PcapNanoseconds => (false, true),
-            Container::Pcapng => (true, false),
+            Container::Pcapng | Container::PcapngObsolete => (true, false),
             Container::PcapngNanoseconds => (true, true),
         };
         let (snap, scale) = (self.snap_length as u32, if is_fine { 1000 } else { 1 });
@@ -223,7 +227,15 @@ impl Wrapping {
             let (time, sizes) = (segment.microseconds, [stored.len() as u32, packet.len() as u32]);
             file.extend(if is_ng {
                 let units = time * scale;
-                self.block(6, &[1, (units >> 32) as u32, units as u32, sizes[0], sizes[1]], stored)
+                let (kind, interface) = match self.container {
+                    Container::PcapngObsolete => (2, self.pair(1, 9)),
+                    _ => (6, 1),
+                };
+                self.block(
+                    kind,
+                    &[interface, (units >> 32) as u32, units as u32, sizes[0], sizes[1]],
+                    stored,
+                )
             } else {
                 let (seconds, fraction) = (time / 1_000_000, time % 1_000_000 * scale);
                 [&self.words(&[seconds as u32, fraction as u32, sizes[0], sizes[1]]), stored]
