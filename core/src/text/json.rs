@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use super::escape::is_active;
+pub(crate) use super::json_check::is_document;
 use crate::limits::MAX_JSON_DEPTH;
 
 /// Whether any byte may begin a character that [`is_active`].
@@ -147,13 +148,6 @@ pub fn json_line(value: &impl serde::Serialize) -> String {
     String::from_utf8_lossy(&line).into()
 }
 
-/// Whether the text is a JSON object or array. A bare number or word is more likely plain text.
-pub(crate) fn is_document(text: &str) -> bool {
-    text.trim_ascii_start().starts_with(['{', '['])
-        && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
-        && !is_too_deep(text)
-}
-
 pub(crate) fn is_too_deep(json: &str) -> bool {
     // Counted in bytes, so that a vector holds sixteen counters and not two.
     let openings_in = |part: &[u8]| part.iter().map(|it| u8::from(it | 0x20 == b'{')).sum::<u8>();
@@ -218,13 +212,5 @@ mod tests {
         let mut line = Vec::new();
         Json(&mut line).document("{\n\t\"a\":1.10,\r\n\"b\":\"\u{85}\"}\n");
         assert_eq!(line, br#"{"a":1.10,"b":"\u0085"}"#);
-    }
-
-    #[test]
-    fn only_nesting_counts_as_depth() {
-        let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
-        assert!(is_document(&nested(MAX_JSON_DEPTH)));
-        assert!(!is_document(&nested(MAX_JSON_DEPTH + 1)));
-        assert!(is_document(&format!(r#"["\"{}",{}[]]"#, "[".repeat(200), "{},".repeat(200))));
     }
 }

@@ -3,6 +3,7 @@
 pub(crate) mod csv;
 mod escape;
 pub(crate) mod json;
+mod json_check;
 mod time;
 mod units;
 

@@ -1,0 +1,148 @@
+//! Tells whether text is a JSON document, which is asked of every key and value that is listed.
+
+use crate::limits::MAX_JSON_DEPTH;
+
+const _: () = assert!(MAX_JSON_DEPTH < u128::BITS as usize);
+
+/// Whether the text is a JSON object or array. A bare number or word is more likely plain text.
+#[inline]
+pub(crate) fn is_document(text: &str) -> bool {
+    let bytes = skip_space(text.as_bytes());
+    matches!(bytes, [b'{' | b'[', ..]) && skip_document(bytes).is_some_and(<[u8]>::is_empty)
+}
+
+/// Like the others here, returns what follows.
+fn skip_document(mut rest: &[u8]) -> Option<&[u8]> {
+    // After a leading 1, a bit for each open bracket: 1 for an object.
+    let mut open = 1u128;
+    loop {
+        rest = match rest {
+            [b'"', rest @ ..] => skip_string(rest)?,
+            [bracket @ (b'{' | b'['), inside @ ..] => {
+                (open >> MAX_JSON_DEPTH == 0).then_some(())?;
+                match skip_space(inside) {
+                    // Each closing bracket is two codes after its opening one.
+                    [closing, rest @ ..] if *closing == bracket + 2 => rest,
+                    inside => {
+                        open = open << 1 | u128::from(*bracket == b'{');
+                        rest = if *bracket == b'{' { skip_key(inside)? } else { inside };
+                        continue;
+                    }
+                }
+            }
+            [b't', b'r', b'u', b'e', rest @ ..]
+            | [b'f', b'a', b'l', b's', b'e', rest @ ..]
+            | [b'n', b'u', b'l', b'l', rest @ ..] => rest,
+            _ => skip_number(rest)?,
+        };
+        rest = loop {
+            match (skip_space(rest), open & 1 == 1) {
+                (end, _) if open == 1 => return Some(end),
+                ([b',', next @ ..], true) => break skip_key(skip_space(next))?,
+                ([b',', next @ ..], false) => break skip_space(next),
+                ([b'}', next @ ..], true) | ([b']', next @ ..], false) => {
+                    (rest, open) = (next, open >> 1);
+                }
+                _ => return None,
+            }
+        };
+    }
+}
+
+#[inline(always)]
+fn skip_space(mut bytes: &[u8]) -> &[u8] {
+    while let [b' ' | b'\n' | b'\r' | b'\t', rest @ ..] = bytes {
+        bytes = rest;
+    }
+    bytes
+}
+
+#[inline(always)]
+fn skip_key(bytes: &[u8]) -> Option<&[u8]> {
+    let rest = skip_space(skip_string(bytes.strip_prefix(b"\"")?)?);
+    Some(skip_space(rest.strip_prefix(b":")?))
+}
+
+/// From after the opening quote. Looks at eight bytes at a time.
+#[inline(always)]
+fn skip_string(mut bytes: &[u8]) -> Option<&[u8]> {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    loop {
+        while let Some(&word) = bytes.first_chunk() {
+            let word = u64::from_le_bytes(word);
+            let equal_to = |byte: u8| (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES);
+            let marks = equal_to(b'"') | equal_to(b'\\') | word.wrapping_sub(ONES * 0x20);
+            let marks = marks & !word & (ONES * 0x80);
+            if marks != 0 {
+                bytes = &bytes[marks.trailing_zeros() as usize / 8..];
+                break;
+            }
+            bytes = &bytes[8..];
+        }
+        bytes = match bytes {
+            [b'"', rest @ ..] => return Some(rest),
+            [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', rest @ ..] => rest,
+            [b'\\', b'u', rest @ ..] => {
+                let (digits, rest) = rest.split_first_chunk::<4>()?;
+                digits.iter().all(u8::is_ascii_hexdigit).then_some(rest)?
+            }
+            [] | [b'\\' | ..0x20, ..] => return None,
+            [_, rest @ ..] => rest,
+        };
+    }
+}
+
+#[inline(always)]
+fn skip_number(bytes: &[u8]) -> Option<&[u8]> {
+    let mut rest = match bytes.strip_prefix(b"-").unwrap_or(bytes) {
+        [b'0', rest @ ..] => rest,
+        whole => skip_digits(whole)?,
+    };
+    if let [b'.', fraction @ ..] = rest {
+        rest = skip_digits(fraction)?;
+    }
+    match rest {
+        [b'e' | b'E', b'+' | b'-', power @ ..] | [b'e' | b'E', power @ ..] => skip_digits(power),
+        _ => Some(rest),
+    }
+}
+
+/// At least one.
+#[inline(always)]
+fn skip_digits(bytes: &[u8]) -> Option<&[u8]> {
+    let count = bytes.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    (count > 0).then(|| &bytes[count..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_agrees_with_serde_json_on_documents_and_their_mutations() {
+        let sound = r#" {"a long key, é": [1, -0.5e+3, 0, 10E2, true, false, null, {}, [ ]], "\u00e9\n": {"b": "x\"y\\ and more than eight"}} "#;
+        let alphabet = Vec::from_iter("{}[]\",:\\ \n\u{c}\u{1f}\u{7f}é01-+.eEutfn!#".chars());
+        let (mut rng, mut verdicts) = (fastrand::Rng::with_seed(1), [0; 2]);
+        for _ in 0..20_000 {
+            let mut text = Vec::from_iter(sound.chars());
+            for _ in 0..rng.usize(..3) {
+                let at = rng.usize(..text.len());
+                let added = Vec::from_iter(rng.choice(&alphabet).filter(|_| rng.bool()).copied());
+                text.splice(at..at + rng.usize(..2), added);
+            }
+            let text = String::from_iter(text);
+            let expected = serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok();
+            assert_eq!(is_document(&text), expected, "{text}");
+            verdicts[usize::from(expected)] += 1;
+        }
+        assert!(verdicts.iter().all(|&count| count > 2000), "{verdicts:?}");
+    }
+
+    #[test]
+    fn only_nesting_counts_as_depth() {
+        let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
+        assert!(is_document(&nested(MAX_JSON_DEPTH)));
+        assert!(!is_document(&nested(MAX_JSON_DEPTH + 1)));
+        assert!(is_document(&format!(r#"["\"{}",{}[]]"#, "[".repeat(200), "{},".repeat(200))));
+    }
+}
