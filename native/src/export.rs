@@ -157,7 +157,10 @@ impl Export {
     fn advance(&mut self) -> Result<Option<ExportStep>, ExportError> {
         let (bytes, finding, progress) = match &mut self.stage {
             Stage::Drafting(draft) => match draft.advance(&self.threads)? {
-                Some(step) => (Vec::new(), None, step.progress),
+                Some(step) => {
+                    ReadError::if_shrunk(step.finding.as_ref())?;
+                    (Vec::new(), None, step.progress)
+                }
                 None => (self.start()?, None, 0),
             },
             Stage::Text(steps) => {
@@ -181,6 +184,7 @@ impl Export {
         };
         let (before, last) = self.progress;
         self.progress = (before + if progress < last { last } else { 0 }, progress);
+        ReadError::if_shrunk(finding.as_ref())?;
         Ok(Some(ExportStep { bytes, finding, progress: self.progress.0 + progress }))
     }
 

@@ -430,3 +430,27 @@ fn a_directory_without_groups_says_so() {
         ("", vec!["group-not-found".into()])
     );
 }
+
+#[test]
+fn what_lies_in_tiered_storage_is_not_taken_for_lost() {
+    let scratch = Scratch::new();
+    let broker =
+        copy(&scratch, "b", "kafka4", |path| !path.starts_with("trimmed-0/00000000000000000000."));
+    scratch.file("b/log-start-offset-checkpoint", "0\n1\ntrimmed 0 0\n");
+    let position = || {
+        let lines = groups(&[&broker, "--group", "out-of-range", "--topic", "trimmed"]).lines();
+        (lines[0]["log_start_offset"].clone(), lines[0]["reset"].is_null())
+    };
+    scratch.file("b/trimmed-0/leader-epoch-checkpoint", "0\n2\n0 27\n2 45\n");
+    assert_eq!(position(), (json!(27), false), "one checkpoint alone may be stale");
+
+    scratch.file("b/trimmed-0/leader-epoch-checkpoint", "0\n2\n0 0\n2 45\n");
+    assert_eq!(position(), (json!(0), true));
+    for (time, offset) in [("earliest", 0), ("1000000000000", 27)] {
+        let ran = run(&["offsets", &format!("{broker}/trimmed-0"), "--time", time, "--json"]);
+        assert_eq!(
+            (&ran.json()["offset"], ran.codes()),
+            (&json!(offset), vec![json!("assumption")])
+        );
+    }
+}

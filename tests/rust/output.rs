@@ -98,3 +98,87 @@ fn a_dash_is_standard_output() {
         .unwrap();
     assert_eq!(output.stdout, batch(0..3));
 }
+
+#[test]
+fn records_that_are_written_without_their_markers_get_a_warning() {
+    let (scratch, input) = (Scratch::new(), data("logdir/broker-1/payments-0"));
+    let codes = |flags: &[&str]| {
+        let output = scratch.path(&format!("{}.log", flags.len()));
+        run(&[&["records", &input, "--json", "-o", &output], flags].concat()).codes()
+    };
+    assert_eq!((codes(&[]), codes(&["--control"])), (vec!["markers-dropped".into()], vec![]));
+}
+
+#[cfg(unix)]
+#[test]
+fn no_command_leaves_anything_when_the_disk_is_full() {
+    let scratch = Scratch::new();
+    let input = scratch.file("in.log", long_log(30));
+    let lines = scratch.file("in.jsonl", "{\"value\": \"a value\"}\n".repeat(10_000));
+    for (command, input, output) in [
+        ("records", &input, "out.log"),
+        ("export", &input, "out.parquet"),
+        ("export", &input, "out.csv"),
+        ("salvage", &input, "out"),
+        ("build", &lines, "out.log"),
+    ] {
+        let script = r#"trap "" XFSZ; ulimit -f 10; exec "$0" "$1" "$2" -o "$3""#;
+        let args = ["-c", script, BINARY, command, input, &scratch.path(output)];
+        let ran = Ran::of(Command::new("sh").args(args), b"");
+        assert!(ran.status == 2 && ran.stderr.contains("cannot write"), "{command}: {ran:?}");
+        assert_eq!(scratch.names(), ["in.jsonl", "in.log"], "{command}");
+    }
+}
+
+#[test]
+fn an_input_that_shrinks_leaves_no_output() {
+    let scratch = Scratch::new();
+    let log = long_log(300);
+    let children = [
+        ["convert", "--magic=2"],
+        ["records", "--control"],
+        ["export", "--format=csv"],
+        ["salvage", "--json"],
+    ]
+    .map(|[command, flag]| {
+        let (input, output) =
+            (scratch.file(&format!("in/{command}.log"), &log), scratch.path(command));
+        // At this rate the reading takes a minute, unless the file ends early.
+        let args = [command, flag, &input, "-o", &output, "--max-read-rate", "80KiB"];
+        let pipe = std::process::Stdio::piped;
+        (
+            input.clone(),
+            Command::new(BINARY).args(args).stdout(pipe()).stderr(pipe()).spawn().unwrap(),
+        )
+    });
+    std::thread::sleep(std::time::Duration::from_secs(3));
+    for (input, _) in &children {
+        fs::File::options().write(true).open(input).unwrap().set_len(100_000).unwrap();
+    }
+    for (input, child) in children {
+        let output = child.wait_with_output().unwrap();
+        let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(
+            !output.status.success() && printed.contains("while it was being read"),
+            "{input}: {printed}"
+        );
+    }
+    assert_eq!(scratch.names(), ["in"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_segment_that_cannot_be_opened_is_named_and_leaves_no_output() {
+    let scratch = Scratch::new();
+    let folder = scratch.copy_of("logdir/broker-1/payments-0", "payments-0");
+    // Unlike permissions, a link to itself stops root too.
+    let segment = segment_file(&folder, 38, "log");
+    fs::remove_file(&segment)
+        .and_then(|()| std::os::unix::fs::symlink(&segment, &segment))
+        .unwrap();
+    for command in [&["convert", "--magic=2"][..], &["export", "--format=csv"], &["salvage"]] {
+        let ran = run(&[command, &[&folder, "-o", &scratch.path("out")]].concat());
+        assert!(ran.status == 2 && ran.stderr.contains("00038.log"), "{command:?}: {ran:?}");
+    }
+    assert_eq!(scratch.names(), ["payments-0"]);
+}

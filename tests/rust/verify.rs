@@ -139,6 +139,12 @@ fn names_must_fit() {
     let copied =
         after(|it| drop(fs::copy(payments(it, 38, "log"), format!("{it}/payments-0/old.log"))));
     assert_eq!(copied, ["error bad-file-name payments-0/old.log"]);
+    let snapshot = after(|it| {
+        fs::copy(payments(it, 38, "snapshot"), format!("{it}/payments-0/old.snapshot"))
+            .map(drop)
+            .unwrap()
+    });
+    assert_eq!(snapshot, ["error bad-file-name payments-0/old.snapshot"]);
     let folder = after(|it| fs::create_dir(format!("{it}/lost+found")).unwrap());
     assert_eq!(folder, ["error bad-file-name lost+found"]);
 }
@@ -268,4 +274,19 @@ fn many_partitions_need_few_open_files() {
     let mut command = std::process::Command::new("sh");
     let page = Ran::of(command.args(["-c", script, BINARY, &scratch.path("")]), b"").ok().stdout;
     assert!(page.contains("900 in 300 batches"), "{page}");
+}
+
+#[test]
+fn a_kraft_node_needs_topic_ids_that_it_knows_and_a_snapshot_before_its_log() {
+    let without_id =
+        after(|it| fs::remove_file(format!("{it}/events-0/partition.metadata")).unwrap());
+    assert_eq!(without_id, ["error missing-file events-0/partition.metadata"]);
+    let foreign = after(|it| fs::rename(format!("{it}/audit-0"), format!("{it}/other-0")).unwrap());
+    assert_eq!(foreign, ["warning topic-id-mismatch other-0/partition.metadata"]);
+    let without_snapshot = after(|it| {
+        let folder = format!("{it}/__cluster_metadata-0");
+        fs::remove_dir_all(&folder).and_then(|()| fs::create_dir(&folder)).unwrap();
+        fs::write(segment_file(&folder, 68, "log"), batch(68..70)).unwrap();
+    });
+    assert!(without_snapshot.contains(&"error missing-file __cluster_metadata-0".into()));
 }

@@ -18,7 +18,7 @@ Examples:
 /// List the consumer groups' commits, lag and members from brokers' directories
 #[derive(Args, Debug)]
 #[command(after_help = EXAMPLES)]
-#[command(mut_arg("path", |path| path.index(1).value_name("LOGDIR").help("A log directory, a part of one, or librdkafka's .offset files")))]
+#[command(mut_arg("path", |path| path.index(1).value_name("LOG_DIR").help("A log directory, a part of one, or librdkafka's .offset files")))]
 pub(crate) struct Groups {
     /// Only this group; may be repeated
     #[arg(long, value_name = "ID", allow_hyphen_values = true)]
@@ -52,7 +52,7 @@ pub(crate) struct Groups {
     input: InputArgs,
 
     /// More of them, such as the other brokers'
-    #[arg(index = 2, value_name = "LOGDIR")]
+    #[arg(index = 2, value_name = "LOG_DIR")]
     others: Vec<PathBuf>,
 }
 

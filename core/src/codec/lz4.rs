@@ -29,7 +29,9 @@ const INDEPENDENT_BLOCKS: u8 = 0x20;
 const HAS_BLOCK_CHECKSUMS: u8 = 0x10;
 const HAS_CONTENT_SIZE: u8 = 0x08;
 const HAS_CONTENT_CHECKSUM: u8 = 0x04;
+const RESERVED_FLAG: u8 = 0x02;
 const HAS_DICTIONARY_ID: u8 = 0x01;
+const RESERVED_SIZE_BITS: u8 = 0x0f;
 const BLOCKS_OF_64_KIB: u8 = 4 << 4;
 const STORED: u32 = 1 << 31;
 /// One byte can add 255 to a match, and nothing expands more.
@@ -95,6 +97,27 @@ fn header_checksum(header: &[u8], magic: u8) -> u8 {
 /// Whether a frame that was read for magic 0 has the header checksum that magic 0 calls for.
 pub(crate) fn has_legacy_checksum(mut input: &[u8]) -> bool {
     read_header(&mut input, 1).is_err_and(|error| error == CodecError::LegacyLz4Checksum)
+}
+
+/// What a stream that was read has, that Kafka's Java code does not read.
+pub(crate) fn beyond_java(mut input: &[u8]) -> Option<&'static str> {
+    let Some(&[flags, block_descriptor, ..]) = input.strip_prefix(MAGIC) else {
+        return Some("starts with a skippable frame");
+    };
+    if flags & INDEPENDENT_BLOCKS == 0 {
+        return Some("has linked blocks");
+    }
+    if flags & (RESERVED_FLAG | HAS_DICTIONARY_ID) | block_descriptor & RESERVED_SIZE_BITS != 0 {
+        return Some("names a dictionary, or sets a reserved bit");
+    }
+    read_header(&mut input, 0).ok()?;
+    let checksum_size = |flag| if flags & flag != 0 { 4 } else { 0 };
+    while let word @ 1.. = u32::from_le_bytes(take_array(&mut input).ok()?) {
+        take(&mut input, (word & !STORED) as usize + checksum_size(HAS_BLOCK_CHECKSUMS)).ok()?;
+    }
+    take(&mut input, checksum_size(HAS_CONTENT_CHECKSUM)).ok()?;
+    skip_skippable_frames(&mut input).ok()?;
+    input.starts_with(MAGIC).then_some("has several frames")
 }
 
 fn read_content(

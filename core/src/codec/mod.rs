@@ -19,7 +19,7 @@ use std::str::FromStr;
 use serde::{Serialize, Serializer};
 
 pub(crate) use backend::zstd_reader;
-pub(crate) use lz4::has_legacy_checksum;
+pub(crate) use lz4::{beyond_java, has_legacy_checksum};
 use output::Output;
 
 /// The codec of a batch.

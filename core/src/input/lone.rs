@@ -2,6 +2,7 @@
 
 use crate::limits::MAX_PAYLOAD_SIZE;
 use crate::record::Frame;
+use crate::scan::collect::CollectRecords;
 use crate::scan::{Filter, Sequential};
 use crate::source::Origin;
 
@@ -25,7 +26,7 @@ pub fn is_payload(bytes: &[u8], file: Option<&str>) -> bool {
         return false;
     }
     let log = Log::from_bytes(Origin::default(), bytes.to_vec());
-    let mut steps = log.read(crate::ops::records::CollectRecords, &Filter::default(), &Sequential);
+    let mut steps = log.read(CollectRecords, &Filter::default(), &Sequential);
     steps.all(|step| step.is_ok_and(|step| step.output.is_empty()))
 }
 

@@ -13,8 +13,8 @@ use serde::Deserialize;
 
 use crate::finding::{Finding, FindingList};
 use crate::input::Log;
-use crate::ops::records::CollectRecords;
 use crate::record::Record;
+use crate::scan::collect::CollectRecords;
 use crate::scan::{Filter, Sequential};
 use crate::schema::Definition;
 use crate::source::ReadError;

@@ -6,7 +6,9 @@ use super::FileKind;
 use crate::finding::{Code, Finding};
 
 /// Kafka reports the directory as failed before any caller can catch the error.
-const DIRECTORY_FAILS: &str = "The broker takes the log directory offline, and shuts down if it has no other. Where a number is what does not parse, it throws NumberFormatException instead.";
+const DIRECTORY_FAILS: &str = "The broker takes the log directory offline, and shuts down if it has no other. For an entry whose number does not parse, it throws NumberFormatException instead.";
+/// These two are read while the logs are loaded, where that exception is caught.
+const FAILS_OR_FORGETS: &str = "The broker takes the log directory offline, and shuts down if it has no other. For an entry whose number does not parse, it starts as if the file were empty instead.";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct FileError {
@@ -33,11 +35,11 @@ impl FileError {
             ),
             FileKind::RecoveryPoints => (
                 "With the broker down, delete the file. After an unclean shutdown it then checks every segment, which is slow; verify them first, as it cuts a log at the first damage.",
-                DIRECTORY_FAILS,
+                FAILS_OR_FORGETS,
             ),
             FileKind::LogStartOffsets => (
                 "With the broker down, correct the line or delete the file. Without it, records that DeleteRecords hid in a log's first segment can be read again.",
-                DIRECTORY_FAILS,
+                FAILS_OR_FORGETS,
             ),
             FileKind::HighWatermarks => (
                 "With the broker down, delete the file. High watermarks start low and recover as the replicas fetch.",
@@ -57,7 +59,7 @@ impl FileError {
             ),
             _ => (
                 "Restore it, or write it anew with this node's id and the `cluster.id` of another log directory or node.",
-                "A KRaft node does not start.",
+                "The directory goes offline. A KRaft node does not start if it holds the metadata log, or is the only one.",
             ),
         };
         let message = format!("The file cannot be read: {}.", self.problem);

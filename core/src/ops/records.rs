@@ -8,7 +8,8 @@ use crate::payload::{
     Cache, Decoding, Format, Part, Payload, Problem, Reader, SchemaId, decode_header,
 };
 use crate::record::control::{self, ControlType};
-use crate::record::{Batch, BatchHeader, Header, OwnedRecords, Record, Records};
+use crate::record::{Batch, BatchHeader, Header, Record, Records};
+pub use crate::scan::collect::CollectRecords;
 use crate::scan::{Job, Scope};
 use crate::schema::JsonSink;
 use crate::source::Origin;
@@ -221,29 +222,5 @@ impl Observer for ControlFields {
 
     fn leave(&mut self) {
         self.path.leave();
-    }
-}
-
-/// Collects the selected records of each batch.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct CollectRecords;
-
-impl Job for CollectRecords {
-    type Output = Vec<(BatchHeader, OwnedRecords)>;
-    type Scratch = ();
-
-    fn scope(&self) -> Scope {
-        Scope::Records
-    }
-
-    fn visit(
-        &self,
-        _: &Origin,
-        batch: &Batch<'_>,
-        records: Records<'_>,
-        (): &mut (),
-        out: &mut Self::Output,
-    ) {
-        out.push((batch.header, records.into_owned()));
     }
 }

@@ -14,6 +14,8 @@ use crate::source::ReadError;
 #[derive(Clone, Debug)]
 pub(crate) struct Bounds {
     pub log_start: i64,
+    /// Where it starts for a consumer: before `log_start`, if tiered storage has older segments.
+    pub earliest: i64,
     /// False without its checkpoint, when the first segment's start stands in.
     pub knows_log_start: bool,
     /// From its checkpoint, or else the log end.
@@ -32,6 +34,18 @@ impl Bounds {
     pub fn staleness(&self) -> Option<Finding> {
         (self.high_watermark < self.log_end)
             .then(|| stale_high_watermark(self.high_watermark, Some(self.log_end - 1)))
+    }
+
+    /// For an answer that would need the segments in tiered storage.
+    pub fn remoteness(&self) -> Option<Finding> {
+        let Self { earliest, log_start, .. } = *self;
+        (earliest < log_start).then(|| {
+            let message = format!(
+                "The checkpoints have the log start at {earliest}, and the first segment here starts at {log_start}. The records between are taken to be in tiered storage, and are not read."
+            );
+            let fix = "If the topic is not tiered, its first segments are missing from the folder.";
+            Finding::warning(Code::Assumption, message, fix).offsets(Some(earliest), Some(log_start - 1))
+        })
     }
 
     /// Part of a sentence.
@@ -94,6 +108,7 @@ impl Partition {
         let checkpoint = self.checkpoints.high_watermark;
         Ok(Bounds {
             log_start,
+            earliest: self.remote_start(log_start).unwrap_or(log_start),
             knows_log_start: self.checkpoints.has_log_starts,
             high_watermark: checkpoint.unwrap_or(log_end).clamp(log_start, log_end),
             has_checkpoint: checkpoint.is_some(),
@@ -101,6 +116,13 @@ impl Partition {
             last_epoch: last.map(|frame| frame.leader_epoch).filter(|&epoch| epoch >= 0),
             findings: findings.to_vec(),
         })
+    }
+
+    /// Only a tiered partition keeps both checkpoints below its first segment. One alone may be stale.
+    fn remote_start(&self, local_start: i64) -> Option<i64> {
+        let start = self.checkpoints.log_start.filter(|&start| start < local_start)?;
+        let first_epoch = EpochCheckpoint::read(self).stored?.entries().first()?.start_offset;
+        (first_epoch < local_start).then_some(start)
     }
 
     fn read_end(self: &Arc<Self>, start: Place, options: ReadOptions) -> Result<End, ReadError> {

@@ -178,7 +178,7 @@ impl EpochCheckpoint {
         // A leader's epoch starts at the log end until it has a record.
         epochs.truncate_to(bounds.log_end.saturating_add(1));
         epochs.catch_up(runs);
-        epochs.start_at(bounds.log_start);
+        epochs.start_at(bounds.earliest);
         epochs
     }
 

@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 
 use crate::finding::{Code, Finding, Severity};
 use crate::record::RESTORE;
-use crate::source::ReadError;
+use crate::source::{ReadError, SHRANK};
 
 pub(super) const READ_A_COPY: &str =
     "A running broker does this. Run the command again, or on a copy.";
@@ -15,9 +15,7 @@ pub(crate) fn changed_file(error: &ReadError, is_lone: bool) -> Option<Finding> 
         ErrorKind::NotFound if !is_lone => {
             "The segment was deleted or replaced after the folder was listed, so its records are missing."
         }
-        ErrorKind::UnexpectedEof => {
-            "The segment was truncated while it was being read, so some of its records are missing."
-        }
+        ErrorKind::UnexpectedEof => SHRANK,
         _ => return None,
     };
     Some(Finding::error(Code::FileChanged, message, READ_A_COPY).in_file(error.file.clone()))

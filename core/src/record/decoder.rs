@@ -2,7 +2,7 @@
 
 use super::records::Index;
 use super::{BatchHeader, Fault, Record, Records, legacy, v2};
-use crate::codec::{CodecError, Codecs, Compression, has_legacy_checksum};
+use crate::codec::{CodecError, Codecs, Compression, beyond_java, has_legacy_checksum};
 use crate::wire::{Cursor, Observer, Value};
 
 /// The buffers and codec state that reading needs. One for each thread, reused for every batch.
@@ -65,6 +65,7 @@ impl Decoder {
                 let body = if stored.is_empty() {
                     stored
                 } else {
+                    flaw = check_framing(header, stored);
                     decompress(codecs, header, stored, limit)?
                 };
                 cursor.observer.decompressed(at..batch.len(), body);
@@ -87,7 +88,8 @@ impl Decoder {
                     header,
                     index,
                     limit,
-                )?;
+                )?
+                .or_else(|| check_framing(header, stored));
                 if (header.magic, header.compression) == (0, Compression::Lz4)
                     && !has_legacy_checksum(stored)
                 {
@@ -128,6 +130,10 @@ fn decompress<'a>(
             error => Fault::Codec { codec: header.compression, error },
         },
     )
+}
+
+fn check_framing(header: &BatchHeader, stored: &[u8]) -> Option<Fault> {
+    (header.compression == Compression::Lz4).then(|| beyond_java(stored))?.map(Fault::Lz4BeyondJava)
 }
 
 /// A broker numbers records upward within their batch's range, and Kafka's reader relies on that.

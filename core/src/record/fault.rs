@@ -46,6 +46,8 @@ pub(crate) enum Fault {
     },
     EmptyWrapper,
     Lz4ChecksumForMagic0,
+    /// What a valid lz4 stream has that Kafka's Java code does not read.
+    Lz4BeyondJava(&'static str),
     NestedWrapper,
     NotAMessage {
         at: usize,
@@ -96,6 +98,7 @@ impl Fault {
             Self::Lz4ChecksumForMagic0 => finding
                 .downgraded()
                 .kafka("Clients from 0.10 on ignore that checksum; those of 0.8.2 and 0.9 throw."),
+            Self::Lz4BeyondJava(_) => finding.downgraded().kafka(JAVA_CANNOT_READ),
             Self::Jump { .. } => finding.downgraded(),
             Self::RecordOffsets { .. } => finding.downgraded().kafka(SKIPS_SILENTLY),
             _ => finding.kafka(self.kafka()),
@@ -148,7 +151,10 @@ impl Fault {
                 format!("A record's fields end at {}, which is not where its length says.", byte(fields_end)),
             ),
             Self::Lz4ChecksumForMagic0 => (Code::BadCompression, "The batch's lz4 header checksum is not the non-standard one that magic 0 calls for.".into()),
- Self::EmptyWrapper => {
+            Self::Lz4BeyondJava(what) => {
+                (Code::BadCompression, format!("The batch's lz4 stream is valid, but {what}."))
+            }
+            Self::EmptyWrapper => {
                 (Code::BadRecord, "The compressed message holds no messages.".into())
             }
             Self::NestedWrapper => {
@@ -181,7 +187,7 @@ impl Fault {
                 ),
             ),
             Self::Jump { previous } => (Code::OffsetOutOfOrder, format!("The jump from offset {previous} to this batch looks like damage to its offset field, or to the one before.")),
- Self::RecordOffsets { first, last } => (
+            Self::RecordOffsets { first, last } => (
                 Code::OffsetOutOfOrder,
                 format!(
                     "The records' offsets ({first} first, {last} last) do not increase within the range that their batch declares."
@@ -199,6 +205,9 @@ impl Fault {
             }
             Self::Lz4ChecksumForMagic0 => {
                 "Its records are intact. It matters only to consumers older than 0.10."
+            }
+            Self::Lz4BeyondJava(_) => {
+                "Its records are intact. Have the producer write one frame of independent blocks; `recordscope convert INPUT --compression gzip -o OUT.log` repairs a file."
             }
             Self::Jump { .. } => {
                 "Compaction can leave such a gap by chance. Compare with another replica."
@@ -226,6 +235,10 @@ impl Fault {
 
 /// The fix for a batch over the size limit.
 pub(crate) const RAISE_LIMIT: &str = "If a batch of that size is real, raise the limit with --max-batch-size (max_batch_size in Python, maxBatchSize in JavaScript).";
+
+/// What Kafka makes of a stream that only the codec's own library reads.
+pub(crate) const JAVA_CANNOT_READ: &str =
+    "A broker refuses it from a producer, and a Java consumer throws at it or misses records.";
 
 /// What a consumer makes of offsets that go backwards.
 pub(crate) const SKIPS_SILENTLY: &str = "A consumer raises no error: it silently skips every record below the highest offset that it has seen.";

@@ -6,6 +6,7 @@
 //! ```
 
 mod candidate;
+pub(crate) mod collect;
 mod copying;
 mod diagnose;
 mod executor;

@@ -9,6 +9,8 @@ use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 
+use crate::finding::Finding;
+
 pub use call::Call;
 pub use file::File;
 pub(crate) use file::{read_whole, split_path};
@@ -111,4 +113,17 @@ pub struct ReadError {
     pub file: Option<String>,
     /// What the host reported.
     pub cause: io::Error,
+}
+
+pub(crate) const SHRANK: &str =
+    "The segment was truncated while it was being read, so some of its records are missing.";
+
+impl ReadError {
+    /// Fails if the finding says that a segment shrank under the scan. A listing goes on after
+    /// that, but a file that was being written would stop half-way and look whole.
+    pub fn if_shrunk(finding: Option<&Finding>) -> Result<(), Self> {
+        let Some(finding) = finding.filter(|it| it.message == SHRANK) else { return Ok(()) };
+        let problem = "it shrank while it was being read; copy it, and read the copy";
+        Err(Self { file: finding.file.clone(), cause: io::Error::other(problem) })
+    }
 }

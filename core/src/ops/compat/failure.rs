@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::rules::{Obstacle, Pairing};
 use super::survey::{Facts, Spot};
 use super::versions::magic_of_fetch;
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Finding, Severity};
 use crate::text::{Count, list_some};
 
 const RETRIES: &str = "It logs \"Unknown error fetching data\" (the Scala consumer: UnknownException), and retries for ever.";
@@ -100,7 +100,7 @@ fn describe_damage(damage: &Finding) -> (Failure, Finding) {
         resume_offset: damage.last_offset.and_then(|last| last.checked_add(1)),
         ..Failure::new(effect, &[&damage.fix])
     };
-    (failure, damage.clone())
+    (failure, Finding { severity: Severity::Error, ..damage.clone() })
 }
 
 /// `None` for damage, which has a finding of its own.

@@ -16,6 +16,7 @@ pub(crate) use versions::magic_of_fetch;
 use super::convert::{ConvertOptions, Converter};
 use crate::finding::{Code, Finding, FindingList};
 use crate::input::Log;
+use crate::record::JAVA_CANNOT_READ;
 use crate::scan::{Executor, Filter, Step, Stream};
 use crate::source::ReadError;
 use rules::Pairing;
@@ -233,7 +234,8 @@ impl CompatCheck {
             .last_offset
             .zip(self.question.fetch_offset)
             .is_some_and(|(last, from)| last < from);
-        if finding.is_error() && !is_readable && !is_passed {
+        let stops_java = finding.kafka.as_deref() == Some(JAVA_CANNOT_READ);
+        if (finding.is_error() && !is_readable || stops_java) && !is_passed {
             self.survey.facts.add_damage(&finding);
         }
         self.findings.push(finding);

@@ -27,6 +27,7 @@ pub(crate) struct Converted {
     pub records: u64,
     pub input_size: u64,
     pub losses: Losses,
+    pub has_transactions: bool,
     /// Nothing after it is converted.
     pub refusal: Option<Finding>,
 }
@@ -101,6 +102,7 @@ impl Job for Converter {
         out: &mut Converted,
     ) {
         if out.refusal.is_none() {
+            out.has_transactions |= batch.header.transactional;
             out.input_size += batch.bytes.len() as u64;
             out.refusal = self.convert(batch, records, scratch, out).err().map(|refusal| {
                 let first = refusal.first_offset.or(Some(batch.header.base_offset));

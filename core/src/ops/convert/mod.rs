@@ -21,7 +21,7 @@ use crate::finding::{Code, Finding, FindingList};
 use crate::input::Log;
 use crate::record::{BuildError, Frame, TimestampType};
 use crate::scan::{Executor, Filter, Step, Stream};
-use crate::source::ReadError;
+use crate::source::{ReadError, SHRANK};
 
 /// What becomes of headers below magic 2.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -124,6 +124,8 @@ pub struct Conversion {
     refusal: Option<Finding>,
     /// For record sets that keep their offsets, which nothing has put in order: the last one written.
     last_offset: Option<i64>,
+    /// Whether the filter leaves out markers, until that has been said.
+    lacks_markers: bool,
 }
 
 impl Conversion {
@@ -153,6 +155,7 @@ impl Conversion {
             refusal,
             last_offset: (log.has_record_sets() && options.assign_offsets_from.is_none())
                 .then_some(i64::MIN),
+            lacks_markers: !filter.control && options.magic.is_none_or(|magic| magic == 2),
         }
     }
 
@@ -183,9 +186,18 @@ impl Conversion {
         let amounts = [output.batches, output.records, output.input_size, bytes.len() as u64];
         self.totals.iter_mut().zip(amounts).for_each(|(total, amount)| *total += amount);
         self.losses.add(output.losses);
+        if output.has_transactions && std::mem::take(&mut self.lacks_markers) {
+            self.findings.push(Finding::warning(
+                Code::MarkersDropped,
+                "The records of transactions are written without their markers, so those transactions read as open.",
+                "Add --control to keep the markers.",
+            ));
+        }
         self.refusal = output.refusal.or_else(|| self.refuse_disorder(&bytes));
         match finding.filter(|_| self.refusal.is_none()) {
-            Some(damage) if damage.is_error() && !self.options.skip_damage => {
+            Some(damage)
+                if damage.is_error() && !self.options.skip_damage || damage.message == SHRANK =>
+            {
                 self.refusal = Some(damage)
             }
             other => self.findings.extend(other),

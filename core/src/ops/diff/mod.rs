@@ -210,7 +210,7 @@ fn judge(report: &DiffReport) -> impl Iterator<Item = Finding> + use<> {
         span(finding, *different)
     });
     let truncated = truncate_to.filter(|_| lost.records > 0).map(|end| {
-        let fix = format!("To keep them, run this before its broker starts: recordscope records FOLLOWER --from-offset {end} -o lost.log");
+        let fix = format!("To keep them, run this before its broker starts: recordscope records FOLLOWER --from-offset {end} --control -o lost.log");
         span(Finding::warning(Code::FollowerTruncates, format!("The follower will drop {lost}."), fix), *lost)
     });
     let restarts = (follower.log_end_offset < leader.log_start_offset).then(|| {

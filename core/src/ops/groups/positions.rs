@@ -81,24 +81,25 @@ impl Line {
             // The broker moves a share group's start offset itself.
             _ if self.completed.is_some() => None,
             None => Some(ResetReason::NoCommit),
-            Some(offset) if offset < bounds.log_start => Some(ResetReason::BeforeStart),
+            Some(offset) if offset < bounds.earliest => Some(ResetReason::BeforeStart),
             // Between the high watermark and the log end, a fetch only waits.
             Some(offset) if offset > bounds.log_end => Some(ResetReason::AfterEnd),
             Some(_) => None,
         }
     }
 
-    /// The offset from which it needs the records counted.
+    /// The offset from which it needs the records counted, unless some are in tiered storage.
     pub fn counts_from(&self, bounds: &Bounds) -> Option<i64> {
-        let reset = self.reset_reason(bounds).map(|_| bounds.log_start);
-        reset.or(self.position.offset.map(|offset| offset.max(bounds.log_start)))
+        let reset = self.reset_reason(bounds).map(|_| bounds.earliest);
+        let from = reset.or(self.position.offset.map(|offset| offset.max(bounds.earliest)));
+        from.filter(|&from| from >= bounds.log_start)
     }
 
     pub fn measure(&mut self, bounds: &Bounds, backlog: Option<&Backlog>) {
         let (reason, end) = (self.reset_reason(bounds), bounds.high_watermark);
         let left = backlog.zip(self.counts_from(bounds)).map(|(backlog, from)| backlog.after(from));
         let position = &mut self.position;
-        (position.log_start_offset, position.log_end_offset) = (Some(bounds.log_start), Some(end));
+        (position.log_start_offset, position.log_end_offset) = (Some(bounds.earliest), Some(end));
         position.lag = (position.offset)
             .map(|offset| (end - offset).saturating_sub(self.completed.unwrap_or(0)));
         if matches!(reason, None | Some(ResetReason::BeforeStart)) {
@@ -126,7 +127,7 @@ impl Line {
 }
 
 fn reset(reason: ResetReason, offset: Option<i64>, bounds: &Bounds, records: Option<u64>) -> Reset {
-    let (earliest, latest) = (bounds.log_start, bounds.high_watermark);
+    let (earliest, latest) = (bounds.earliest, bounds.high_watermark);
     let offset = offset.unwrap_or(earliest);
     let deleted_offsets = (earliest - offset).max(0);
     let (why, none) = match reason {

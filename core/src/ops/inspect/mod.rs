@@ -117,6 +117,7 @@ impl Inspection {
             let unseen =
                 bounds.findings.iter().filter(|it| it.code == Code::MissingOffsets).cloned();
             self.findings.extend(unseen.chain(partition.doubt_log_start(&bounds)));
+            self.findings.extend(bounds.remoteness());
         }
         Ok(self.size)
     }

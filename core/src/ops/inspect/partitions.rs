@@ -34,7 +34,7 @@ impl PartitionSummary {
             topic: partition.topic.clone(),
             partition: partition.partition,
             folder: partition.folder.clone(),
-            log_start_offset: bounds.log_start,
+            log_start_offset: bounds.earliest,
             high_watermark: bounds.has_checkpoint.then_some(bounds.high_watermark),
             log_end_offset: bounds.log_end,
             segments: partition.segments.len() as u64,

@@ -89,7 +89,8 @@ impl OffsetLookup {
         };
         let (hit, summary) = match self.time {
             EARLIEST | EARLIEST_LOCAL => {
-                let hit = untimed(log_start, epochs().epoch_at(log_start));
+                let start = if self.time == EARLIEST { self.bounds.earliest } else { log_start };
+                let hit = untimed(start, epochs().epoch_at(start));
                 self.findings.extend(self.partition.doubt_log_start(&self.bounds));
                 let summary = match self.partition.is_lone {
                     true => {
@@ -107,6 +108,9 @@ impl OffsetLookup {
             _ => self.judge_hit(limit, &limit_name),
         };
         let hit = hit.unwrap_or(untimed(-1, None));
+        if (0..=log_start).contains(&hit.offset) {
+            self.findings.extend(self.bounds.remoteness());
+        }
         Ok(OffsetAnswer {
             offset: hit.offset,
             timestamp: hit.timestamp,

@@ -130,6 +130,7 @@ impl Salvage {
         if let Some(pieces) = &mut self.pieces {
             match self.unfinished.take().map(Ok).or_else(|| pieces.next()).transpose()? {
                 Some((number, piece)) => {
+                    ReadError::if_shrunk(piece.finding.as_ref())?;
                     self.progress = self.progress.max(piece.progress);
                     let rest = self.sieve.sift(number, piece, &mut self.writer);
                     self.unfinished = rest.map(|rest| (number, rest));

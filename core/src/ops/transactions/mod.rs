@@ -120,7 +120,7 @@ impl TransactionScan {
         Ok(TransactionReport {
             last_stable_offset,
             held_back_by: holder.map(|(_, producer)| producer),
-            log_start_offset: log_start,
+            log_start_offset: self.bounds.earliest,
             high_watermark,
             log_end_offset: log_end,
             topic: self.partition.topic.clone(),

@@ -80,6 +80,10 @@ impl LogDirectory {
         recovery_point
     }
 
+    pub fn is_kraft(&self) -> bool {
+        self.meta.as_ref().is_some_and(|meta| meta.version == 1)
+    }
+
     fn meta_path(&self) -> String {
         join(&self.path, FileKind::MetaProperties.name())
     }

@@ -76,7 +76,7 @@ fn check_folders(
 
 fn check_name(file: &File, partition: &Partition) -> Option<Finding> {
     let name =
-        FileName::parse(file.name()).filter(|name| name.kind <= FileKind::TransactionIndex)?;
+        FileName::parse(file.name()).filter(|name| name.kind <= FileKind::ProducerSnapshot)?;
     let base = name.offset.filter(|&offset| file.name() == name.kind.name_at(offset));
     let has_segment =
         || partition.segments.binary_search_by_key(&base, |it| it.base_offset).is_ok();
@@ -92,6 +92,7 @@ fn check_name(file: &File, partition: &Partition) -> Option<Finding> {
             "Nothing is needed: the broker deletes it when it starts.",
         ),
         (Some(_), _) => return None,
+        (None, FileKind::ProducerSnapshot) if name.offset.is_some() => return None,
         _ if base.is_none() => Finding::error(
             Code::BadFileName,
             "The file is in a partition's folder, and is not named by a base offset in 20 digits.",

@@ -5,6 +5,7 @@
 
 mod directories;
 mod indexes;
+mod kraft;
 mod layout;
 mod partition;
 mod seen;
@@ -78,6 +79,8 @@ struct Unit {
     /// What goes before the paths in its findings.
     prefix: Arc<str>,
     recovery_point: Option<i64>,
+    /// Whether it lies in a KRaft node's log directory.
+    is_kraft: bool,
 }
 
 /// A check of everything in its subjects. Directories count as those of one node.

@@ -8,7 +8,7 @@ use super::seen::{METADATA_TOPIC, Seen};
 use super::segment::SegmentCheck;
 use super::subject::join;
 use super::topic_ids::TopicIds;
-use super::{Report, Unit};
+use super::{Report, Unit, kraft};
 use crate::finding::{Code, Finding};
 use crate::log::{
     FileKind, QuorumState, read_epoch_checkpoint, read_producer_snapshot, read_topic_id,
@@ -46,6 +46,7 @@ impl PartitionCheck {
         {
             topic_ids.add(topic, id, format!("{}{}", unit.prefix, file.path()));
         }
+        findings.extend(kraft::check(&unit));
         for (_, file) in partition.files(FileKind::QuorumState) {
             read_file(file, FileKind::QuorumState, QuorumState::read, &mut findings);
         }

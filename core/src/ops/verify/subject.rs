@@ -69,7 +69,12 @@ impl Subject {
         findings: &mut Vec<Finding>,
         report: &mut Report,
     ) -> Survey {
-        let unit = |partition| Unit { partition, prefix: prefix.clone(), recovery_point: None };
+        let unit = |partition| Unit {
+            partition,
+            prefix: prefix.clone(),
+            recovery_point: None,
+            is_kraft: false,
+        };
         if let Some(file) = BrokerFile::of(&self.log) {
             match file.report() {
                 Ok(report) => findings.extend(report.findings),
@@ -97,7 +102,8 @@ impl Subject {
             if holder.is_none() {
                 findings.extend(partition.findings.iter().cloned());
             }
-            units.push(Unit { recovery_point, ..unit(partition.clone()) });
+            let is_kraft = holder.is_some_and(|index| directories[index].is_kraft());
+            units.push(Unit { recovery_point, is_kraft, ..unit(partition.clone()) });
         }
         Survey { directories, units }
     }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use super::seen::METADATA_TOPIC;
 use crate::finding::{Code, Finding};
 use crate::text::list_some;
 
@@ -32,6 +33,10 @@ impl TopicIds {
                 (None, Some((id, paths))) => (id, list_some(paths.iter())),
                 (None, None) => continue,
             };
+            let is_unknown = !self.assigned.is_empty() && !self.assigned.contains_key(topic);
+            if is_unknown && topic != METADATA_TOPIC {
+                findings.extend(ids.values().flatten().map(|path| unknown(topic, path)));
+            }
             for (id, paths) in ids.iter().filter(|(id, _)| *id != expected) {
                 let message = format!(
                     "It gives {topic} the topic id {id}, which is {expected} in {source}. One is of another topic of that name."
@@ -46,4 +51,13 @@ impl TopicIds {
         }
         findings
     }
+}
+
+/// Only a warning, as this node's copy of the metadata may lag.
+fn unknown(topic: &str, path: &str) -> Finding {
+    let message = format!("The cluster's metadata on this node has no topic {topic}.");
+    let fix = "If the folder comes from another cluster, create the topic first, and put its new id in the file.";
+    Finding::warning(Code::TopicIdMismatch, message, fix)
+        .in_file(Some(path.into()))
+        .kafka("A KRaft broker sets the partition aside as stray, unless the controller has it.")
 }
