@@ -2,6 +2,7 @@
 //! tests replay their seeds and the inputs in `found/`.
 
 mod data;
+pub mod past_limits;
 mod questions;
 pub mod seal;
 mod targets;

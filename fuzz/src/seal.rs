@@ -30,7 +30,7 @@ pub fn all(bytes: &[u8]) -> Vec<u8> {
 }
 
 /// Makes all the bytes one batch.
-pub(crate) fn as_one(bytes: &[u8]) -> Vec<u8> {
+pub fn as_one(bytes: &[u8]) -> Vec<u8> {
     let mut batch = bytes.to_vec();
     if let Some(length) = batch.get_mut(LENGTH) {
         length.copy_from_slice(&((bytes.len() - LENGTH.end) as u32).to_be_bytes());

@@ -49,6 +49,8 @@ class Handler(BaseHTTPRequestHandler):
         mishap = server.mishaps.pop(0) if server.mishaps else None
         if mishap == "hang":
             server.closing.wait()
+        elif isinstance(mishap, bytes):
+            self.wfile.write(mishap)
         elif isinstance(mishap, str):
             self.reply(307, {}, Location=mishap + self.path)
         elif mishap:

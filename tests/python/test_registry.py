@@ -136,6 +136,27 @@ def test_lasting_trouble_costs_three_requests(registry):
     assert (records(registry.url).returncode, len(registry.requests)) == (2, 3)
 
 
+OK = b"HTTP/1.0 200 OK\r\n\r\n"
+USELESS = {
+    "silence": "hang",
+    "no HTTP": b"\x00\x1b[2J\xff" * 9,
+    "a login page": OK + b"<html>",
+    "other JSON": OK + b'{"schema": 5}',
+    "deep JSON": OK + b"[" * 100_000,
+    "half an answer": b"HTTP/1.1 200 OK\r\nContent-Length: 2147483648\r\n\r\n{",
+}
+
+
+@pytest.mark.parametrize("answer", USELESS)
+def test_a_useless_registry_is_named_and_leaves_no_output(registry, answer, tmp_path):
+    registry.mishaps = [USELESS[answer]] * 200
+    output = ("-o", tmp_path / "out.parquet", "--schemas", registry.url)
+    ran = run("export", TOPICS / "orders.log", *output, timeout=0.2)
+    assert (ran.returncode, list(tmp_path.iterdir())) == (2, [])
+    assert f"the registry at {registry.url} " in " ".join(ran.stderr.decode().split())
+    assert b"\x1b" not in ran.stderr
+
+
 def protobuf_class(name):
     pool = descriptor_pool.Default()
     for number in (33, 31, 300):

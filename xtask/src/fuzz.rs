@@ -6,10 +6,6 @@ use xshell::{Shell, cmd};
 use crate::{say, stamp, target_dir};
 
 const CARGO_FUZZ: &str = "cargo-fuzz@^0.13";
-const TARGETS: [&str; 10] = [
-    "batches", "codecs", "avro", "protobuf", "framings", "protocol", "captures", "indexes",
-    "internal", "pasted",
-];
 
 /// Fuzzes the named targets, or all of them, and goes on after a fault.
 pub fn run(sh: &Shell, args: &[String]) -> Result<()> {
@@ -19,8 +15,13 @@ pub fn run(sh: &Shell, args: &[String]) -> Result<()> {
         }
         names => (10, names),
     };
+    // Read as text, since depending on that crate would make every command here build the core.
+    let source = sh.read_file("fuzz/src/lib.rs")?;
+    let lines = source.lines().filter_map(|line| line.trim_start().strip_prefix("target(\""));
+    let targets: Vec<_> = lines.filter_map(|rest| rest.split('"').next()).collect();
+    ensure!(!targets.is_empty(), "fuzz/src/lib.rs lists no target");
     for name in names {
-        ensure!(TARGETS.contains(&&**name), "choose from {}", TARGETS.join(", "));
+        ensure!(targets.contains(&&**name), "choose from {}", targets.join(", "));
     }
     let home = target_dir(sh).join("fuzz");
     stamp::unless_fresh(sh, home.join(".stamp"), CARGO_FUZZ, || {
@@ -29,7 +30,7 @@ pub fn run(sh: &Shell, args: &[String]) -> Result<()> {
     })?;
     let (cargo_fuzz, seconds) = (home.join("bin/cargo-fuzz"), (minutes * 60).to_string());
     let mut failed = Vec::new();
-    for target in TARGETS.iter().filter(|it| names.is_empty() || names.contains(&it.to_string())) {
+    for target in targets.iter().filter(|it| names.is_empty() || names.contains(&it.to_string())) {
         say(&format!("Fuzzing {target}"));
         let corpus = sh.create_dir(home.join("corpus").join(target))?;
         let faults = sh.create_dir(format!("fuzz/found/{target}"))?;

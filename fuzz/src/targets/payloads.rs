@@ -9,11 +9,11 @@ use recordscope_core::ops::bytes::annotate_payload;
 use recordscope_core::ops::explain;
 use recordscope_core::ops::reframe::{self, ReframeOptions};
 use recordscope_core::payload::{DecodeOptions, Decoding, Framing, Part, Payload};
-use recordscope_core::record::{BatchSettings, Builder};
 use recordscope_core::schema::{Definition, Format, Schemas};
 use serde_json::Value;
 
 use super::{halves, joined};
+use crate::past_limits::holding;
 use crate::{data, questions};
 
 static REGISTRY: LazyLock<Vec<Definition>> = LazyLock::new(|| {
@@ -30,20 +30,12 @@ fn decoding_with(definitions: impl IntoIterator<Item = Definition>) -> Decoding 
     Decoding::new(schemas, Vec::new(), DecodeOptions::default()).expect("no schema is named")
 }
 
-fn log_of(value: &[u8]) -> Log {
-    let (mut builder, mut bytes) = (Builder::default(), Vec::new());
-    let mut batch = builder.begin(BatchSettings::new(2), &mut bytes).expect("valid settings");
-    batch.append(0, 0, None, Some(value), []).expect("a valid record");
-    batch.finish().expect("a valid batch");
-    Log::from_bytes(Default::default(), bytes)
-}
-
 fn ask(decoding: &Decoding, value: &[u8]) {
     let payload = Payload::new(Part::Value, Some(value), []);
     questions::show::<()>(Ok(explain::payload(decoding, payload)));
     annotate_payload(decoding, payload);
     reframe::payload(decoding, payload, &ReframeOptions::new(Framing::Confluent));
-    let log = log_of(value);
+    let log = Log::from_bytes(Default::default(), holding(value));
     questions::records(&log, decoding);
     questions::table(&log, decoding);
 }
