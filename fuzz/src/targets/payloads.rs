@@ -9,7 +9,7 @@ use recordscope_core::ops::bytes::annotate_payload;
 use recordscope_core::ops::explain;
 use recordscope_core::ops::reframe::{self, ReframeOptions};
 use recordscope_core::payload::{DecodeOptions, Decoding, Framing, Part, Payload};
-use recordscope_core::schema::{Definition, Format, Schemas};
+use recordscope_core::schema::{Definition, Format, JsonSink, Schemas};
 use serde_json::Value;
 
 use super::{halves, joined};
@@ -53,6 +53,26 @@ pub(crate) fn avro(input: &[u8]) {
 
 pub(crate) fn protobuf(input: &[u8]) {
     with_schema(Format::Protobuf, input);
+    compare_passes(input);
+}
+
+/// An unknown field at the end changes no value, but takes the decoder's two passes and not its one.
+fn compare_passes(input: &[u8]) -> Option<()> {
+    let (text, payload) = halves(input)?;
+    let mut schemas = Schemas::default();
+    let definition =
+        Definition { format: Format::Protobuf, text: text.into(), ..Default::default() };
+    let key = schemas.add(definition);
+    let (plan, body) = (schemas.get(key).plans().ok()?.first()?, payload.get(6..)?);
+    let read = |bytes: &[u8]| {
+        let mut json = Vec::new();
+        let decoded = plan.decode(bytes, Default::default(), &mut JsonSink::new(&mut json)).ok()?;
+        Some((json, decoded.known_fields, decoded.unknown_fields))
+    };
+    let (json, known, unknown) = read(body)?;
+    // No schema may use the number 19,000.
+    assert_eq!(read(&[body, &[0xc0, 0xa3, 0x09, 0]].concat()), Some((json, known, unknown + 1)));
+    Some(())
 }
 
 /// A payload, with every schema of the test data at hand.
