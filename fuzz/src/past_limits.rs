@@ -101,7 +101,7 @@ pub static CASES: &[Case] = &[
         .asked("records input --json"),
     Case::new("Deep Avro schema", deep_json, "schema")
         .asked("explain --text x --value-schema input"),
-    Case::new("64 MiB of near-miss headers", near_misses, "passed over").heavy(),
+    Case::new("64 MiB of near-miss headers", near_misses, "false batch headers").heavy(),
     Case::new("Dump that stands for 4 GiB", long_dump, "stands for more than"),
     Case::new("gzip file of 10 GiB", || gzip_of(b'\xaa', 10 << 10), "archive bomb").heavy(),
     Case::new("gzip file of 10 GiB of zeros", || gzip_of(0, 10 << 10), "archive bomb").heavy(),

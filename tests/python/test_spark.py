@@ -10,8 +10,10 @@ from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 from pyspark.sql.functions import spark_partition_id
 
+import peers
 import recordscope as rs
 from corpus import DATA, read_lines
+from recordscope.spark import RecordscopeDataSource
 
 pytestmark = [
     pytest.mark.skipif(not shutil.which("java"), reason="Spark needs Java 17 or later"),
@@ -126,3 +128,19 @@ def test_damage_fails_the_job_unless_it_is_skipped(spark):
 def test_a_misspelt_option_is_refused(spark):
     with pytest.raises(PySparkException, match="there is no option 'isolaton'"):
         load(spark, BROKER, isolaton="read_committed")
+
+
+def test_a_time_past_sparks_last_is_null_and_does_not_wrap(tmp_path):
+    kind = {"type": "long", "logicalType": "timestamp-millis"}
+    schema = {"type": "record", "name": "R", "fields": [{"name": "until", "type": kind}]}
+    (tmp_path / "1.json").write_text(json.dumps({"id": 1, "schema": json.dumps(schema)}))
+    times = {1: b"\x02", 2**62: b"\xfe" + b"\xff" * 8 + b"\x01"}
+    records = [(time, None, b"\0\0\0\0\1" + value, []) for time, value in times.items()]
+    (tmp_path / "a.log").write_bytes(peers.batch(records))
+    options = {"path": str(tmp_path / "a.log"), "schemas": str(tmp_path / "1.json")}
+    source = RecordscopeDataSource(options)
+    reader = source.reader(source.schema())
+    [rows] = [rows for split in reader.partitions() for rows in reader.read(split)]
+    assert rows["timestamp"].cast("int64").to_pylist() == [1000, None]
+    assert rows["decoded_value"].field("until").cast("int64").to_pylist() == [1000, None]
+    assert rows["error"].to_pylist() == [None, "column-misfit"]

@@ -3,10 +3,12 @@
 A line may be added there. One that goes or changes breaks somebody's program.
 """
 
+import html
 import inspect
 import json
 import os
 import re
+import subprocess
 
 import pytest
 
@@ -112,13 +114,33 @@ def typescript(_):
         yield from (line for line in lines if line.strip() and not line.startswith("import "))
 
 
+def rust(_):
+    """The declarations on rustdoc's pages, without the traits that every type has."""
+    folder = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "doc"
+    command = ["cargo", "doc", "--quiet", "--workspace", "--lib", "--no-deps"]
+    subprocess.run(command, cwd=ROOT, env=os.environ | {"RUSTDOCFLAGS": "-Dwarnings"}, check=True)
+    parts = r'"rust item-decl">(.*?)</pre>|"code-header">((?:pub|impl).*?)</h[34]>'
+    for crate in "recordscope_core", "recordscope_native", "recordscope":
+        listed = (folder / crate / "all.html").read_text(encoding="utf-8")
+        for page, name in sorted(re.findall(r'<li><a href="([^"#]+)">(.*?)</a>', listed)):
+            text = (folder / crate / page).read_text(encoding="utf-8")
+            own = re.split(r'<h2 id="(?:synthetic-impl|blanket-impl|deref-methods)', text)[0]
+            yield f"// {crate}::{name}"
+            for part in map("".join, re.findall(parts, own, re.S)):
+                part = re.sub(r"<summary.*?</summary>", "", part).replace("<div", " <div")
+                line = " ".join(html.unescape(re.sub(r"<[^>]*>", "", part)).split())
+                line = line.replace("( ", "(").replace(", )", ")").replace(" ⓘ", "")
+                if not re.search(r"Structural|TrivialClone|^impl(?!.* for )", line):
+                    yield line
+
+
 def finding_codes(_):
     """Another test holds that page to the core's list."""
     page = (ROOT / "docs/findings.md").read_text(encoding="utf-8")
     return sorted(set(re.findall(r"^\| `([a-z0-9-]+)` \| (?:error|warning)", page, re.M)))
 
 
-@pytest.mark.parametrize("describe", [flags, json_fields, python, typescript, finding_codes])
+@pytest.mark.parametrize("describe", [flags, json_fields, python, typescript, rust, finding_codes])
 def test_the_surface_is_as_recorded(describe, tmp_path):
     recorded = ROOT / f"tests/surface/{describe.__name__}.txt"
     lines = list(describe(tmp_path))

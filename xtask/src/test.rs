@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use xshell::{Shell, cmd};
 
 use crate::python::Venv;
-use crate::{chromium, node, say, target_dir, wasm};
+use crate::{chromium, node, say, stamp, target_dir, wasm};
 
 struct Part {
     name: &'static str,
@@ -14,12 +14,13 @@ struct Part {
     check: fn(&Shell) -> Result<()>,
 }
 
-const PARTS: [Part; 4] = [
+const PARTS: [Part; 5] = [
     Part { name: "rust", needs_npm_package: false, check: rust },
     Part { name: "js", needs_npm_package: true, check: js },
     // The parity test asks all three front ends.
     Part { name: "python", needs_npm_package: true, check: python },
     Part { name: "browser", needs_npm_package: true, check: browser },
+    Part { name: "install", needs_npm_package: false, check: install },
 ];
 
 /// Checks the named parts, or all of them.
@@ -82,4 +83,21 @@ fn browser(sh: &Shell) -> Result<()> {
     node::build_page(sh)?;
     say("Testing in Chromium");
     node::script(sh, "test:browser")
+}
+
+/// Each way to install compiles the product anew, so this waits for a change to what is packed:
+/// to the list of files, or to a manifest. Deleting `target/install` runs it too.
+fn install(sh: &Shell) -> Result<()> {
+    let listed = cmd!(sh, "git ls-files --cached --others --exclude-standard").read()?;
+    let mut files: Vec<_> = listed.lines().collect();
+    files.sort_unstable();
+    let decides = |name: &&&str| {
+        name.ends_with(".toml") || name.ends_with(".lock") || name.starts_with("tests/install/")
+    };
+    let manifests: Vec<_> = files.iter().filter(decides).map(|it| sh.read_file(it).ok()).collect();
+    stamp::unless_fresh(sh, target_dir(sh).join("install/.stamp"), (&files, manifests), || {
+        let venv = Venv::with_group(sh, "dev")?;
+        say("Installing the packages outside the checkout");
+        Ok(venv.module(sh, "pytest").args(["--quiet", "tests/install"]).run()?)
+    })
 }

@@ -24,6 +24,8 @@ OURS = KAFKA | HEADERS | DECODED
 
 # In the order of the numbers that Kafka gives them, from -1.
 _TIMESTAMP_TYPES = pa.array(["none", "create", "log_append"], pa.large_string())
+# About the last that microseconds reach.
+_LAST_MILLISECOND = 9.2e15
 _WIDER = {
     pa.large_string(): pa.string(),
     pa.large_binary(): pa.binary(),
@@ -40,8 +42,30 @@ def for_spark(rows: Any, names: list[str]) -> Any:
     if "timestampType" in names:
         numbers = pc.index_in(columns[at := names.index("timestampType")], _TIMESTAMP_TYPES)
         columns[at] = pc.subtract(numbers, pa.scalar(1, pa.int32()))
+    if "timestamp" in names:
+        milliseconds = columns[at := names.index("timestamp")].cast(pa.int64())
+        fits = pc.less_equal(pc.abs(milliseconds.cast(pa.float64(), safe=False)), _LAST_MILLISECOND)
+        columns[at] = pc.if_else(fits, columns[at], None)
     # Not safe, because Spark's times end at microseconds.
     return pa.record_batch([it.cast(_nearest(it.type), safe=False) for it in columns], names)
+
+
+def without_milliseconds(schema: Any) -> Any:
+    """Has payloads read in microseconds, so that a time past those is a fault and does not wrap."""
+    return pa.schema(_finer(it) if it.name in ("key", "value") else it for it in schema)
+
+
+def _finer(field: Any) -> Any:
+    kind = field.type
+    if pa.types.is_struct(kind):
+        kind = pa.struct([_finer(part) for part in kind])
+    elif pa.types.is_map(kind):
+        kind = pa.map_(kind.key_field, _finer(kind.item_field))
+    elif pa.types.is_large_list(kind):
+        kind = pa.large_list(_finer(kind.value_field))
+    elif pa.types.is_timestamp(kind) and kind.unit == "ms":
+        kind = pa.timestamp("us", kind.tz)
+    return field.with_type(kind)
 
 
 def _nearest(kind: Any) -> Any:

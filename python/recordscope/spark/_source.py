@@ -51,7 +51,7 @@ class _Plan:
             on_error="skip",
             **options.filters,
         )
-        self.decodes, self.types = decodes, pa.schema(table)
+        self.decodes, self.types = decodes, _columns.without_milliseconds(pa.schema(table))
 
     def open(self, listing: Listing) -> _log.Log:
         topic = self.options.filters.get("topic")
