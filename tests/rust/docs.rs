@@ -13,6 +13,12 @@ fn page(name: &str) -> String {
     fs::read_to_string(format!("{ROOT}/{name}")).unwrap()
 }
 
+fn all_pages() -> Vec<String> {
+    let entries = fs::read_dir(format!("{ROOT}/docs")).unwrap();
+    let names = entries.map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
+    names.chain(["README.md".into()]).filter(|it| it.ends_with(".md")).map(|it| page(&it)).collect()
+}
+
 /// The blocks of a page that are fenced as `language`.
 fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
     page.split("```")
@@ -25,14 +31,7 @@ fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
 /// An example may leave lines out, and end a line early with `…`.
 #[test]
 fn each_example_prints_what_it_shows() {
-    let names = fs::read_dir(format!("{ROOT}/docs"))
-        .unwrap()
-        .map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
-    let pages: Vec<_> = names
-        .chain(["README.md".into()])
-        .filter(|name| name.ends_with(".md"))
-        .map(|name| page(&name))
-        .collect();
+    let pages = all_pages();
     let examples: Vec<_> = pages.iter().flat_map(|page| blocks(page, "console")).collect();
     assert!(examples.len() > 5);
     for example in examples {
@@ -50,6 +49,23 @@ fn each_example_prints_what_it_shows() {
             assert!(printed.any(is_it), "`{command}` does not print `{line}`:\n{}", ran.stdout);
         }
     }
+}
+
+/// This reaches the commands that cannot be run, for their placeholders.
+#[test]
+fn each_command_in_the_text_has_only_flags_that_exist() {
+    let (listed, text) = (page("tests/surface/flags.txt"), all_pages().concat());
+    let mut checked = 0;
+    for (command, flags) in listed.lines().filter_map(|line| line.split_once(": ")) {
+        for rest in text.split(&format!("recordscope {command} ")).skip(1) {
+            let words = rest.split(['`', '\n', '|', '#']).next().unwrap().split(' ');
+            for flag in words.filter(|word| word.starts_with("--")) {
+                assert!(flags.split(' ').any(|known| known == flag), "{command} {flag}");
+                checked += 1;
+            }
+        }
+    }
+    assert!(checked > 40, "{checked}");
 }
 
 #[test]

@@ -1,5 +1,8 @@
 //! Kafka's error codes up to 4.4. `errors.tsv` has one a line.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 /// Names that earlier releases, librdkafka or kafka-python use for a code.
 const OTHER_NAMES: &[(&str, i16)] = &[
     ("INVALID_MSG", 2),
@@ -46,11 +49,17 @@ impl KafkaError {
 
     /// Takes `OFFSET_OUT_OF_RANGE`, `OffsetOutOfRangeException` and `OffsetOutOfRangeError` alike.
     pub fn from_name(name: &str) -> Option<Self> {
-        let wanted = stem(name);
-        let is_wanted = |name: &str| !wanted.is_empty() && stem(name) == wanted;
-        Self::all()
-            .find(|error| is_wanted(error.name) || is_wanted(error.exception))
-            .or_else(|| Self::from_code(OTHER_NAMES.iter().find(|(name, _)| is_wanted(name))?.1))
+        // Every word of a pasted log is looked up.
+        static CODES: LazyLock<HashMap<String, i16>> = LazyLock::new(|| {
+            let own =
+                KafkaError::all().flat_map(|it| [(it.name, it.code), (it.exception, it.code)]);
+            let mut codes = HashMap::new();
+            for (name, code) in own.chain(OTHER_NAMES.iter().copied()) {
+                codes.entry(stem(name)).or_insert(code);
+            }
+            codes
+        });
+        Self::from_code(*CODES.get(&Some(stem(name)).filter(|stem| !stem.is_empty())?)?)
     }
 }
 
