@@ -42,6 +42,7 @@ fn printouts(bytes: &[u8]) -> Vec<(&'static str, Form, String)> {
         ("xxd -p", Hex),
         ("xxd -p -u | tr -d '\\n'", Hex),
         ("xxd -i", Hex),
+        ("base64 -w0 | sed 's/+/%2B/g; s,/,%2F,g; s/=/%3d/g'", Base64),
         ("od -An -v -tx1", Hex),
         ("od -An -v -tu1", Decimal),
         ("base64", Base64),
@@ -420,4 +421,19 @@ proptest! {
             prop_assert!(message.contains("ambiguous") || message.contains("dump"), "{}", message);
         }
     }
+}
+
+#[test]
+fn characters_without_addresses_are_read_up_to_a_star() {
+    let read = |bytes: &[u8], title: &str| {
+        let text = format!("{title}{}", print("od -An -c", bytes).unwrap());
+        let Ok(Input::Payload(lone)) = open(Given::bytes(text), &Default::default()) else {
+            panic!("no payload")
+        };
+        lone.bytes().to_vec()
+    };
+    let bytes = b"\0\0\0\0\x07\xfb\xff\x12 377 a value\n\xff\x01\x02\x03\x04 ";
+    assert_eq!([read(bytes, ""), read(bytes, "The value:\n")], [bytes; 2]);
+    let repeated = print("od -An -c", &bytes[..16].repeat(3)).unwrap();
+    assert!(run_with(&["explain", "-"], repeated.as_bytes()).stdout.contains("no addresses"));
 }

@@ -1,4 +1,4 @@
-//! base64: standard or URL-safe, padded or not, on one line or wrapped.
+//! base64: standard or URL-safe, padded or not, percent-encoded or not, on one line or wrapped.
 
 use std::ops::Range;
 
@@ -41,16 +41,35 @@ pub(super) fn find(text: &str, is_wanted: bool, found: &mut Candidates) {
 fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
     let is_digit = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/-_".contains(byte);
     let (bytes, mut at) = (text.as_bytes(), 0);
+    let width = |at: usize, fits: fn(&u8) -> bool| match bytes.get(at..)? {
+        [byte, ..] if fits(byte) => Some(1),
+        rest => from_url(rest).filter(fits).map(|_| 3),
+    };
     std::iter::from_fn(move || {
-        let start = at + bytes[at..].iter().position(is_digit)?;
-        at = start + bytes[start..].iter().take_while(|byte| is_digit(byte)).count();
-        let padding = bytes[at..].iter().take(2).take_while(|&&byte| byte == b'=').count();
+        let start = (at..bytes.len()).find(|&at| width(at, is_digit).is_some())?;
+        at = start;
+        while let Some(width) = width(at, is_digit) {
+            at += width;
+        }
+        let is_padding = |byte: &u8| *byte == b'=';
+        let first = width(at, is_padding).unwrap_or(0);
+        let padding = first + width(at + first, is_padding).unwrap_or(0);
         // In `value=AAAA` it is no padding.
         if !bytes.get(at + padding).is_some_and(is_digit) {
             at += padding;
         }
         Some(start..at)
     })
+}
+
+/// The sign of base64 that `bytes` start with, as a URL writes it.
+fn from_url(bytes: &[u8]) -> Option<u8> {
+    match bytes {
+        [b'%', b'2', b'B' | b'b', ..] => Some(b'+'),
+        [b'%', b'2', b'F' | b'f', ..] => Some(b'/'),
+        [b'%', b'3', b'D' | b'd', ..] => Some(b'='),
+        _ => None,
+    }
 }
 
 fn continues(text: &str, lines: &[Range<usize>], next: &Range<usize>) -> bool {
@@ -85,7 +104,15 @@ fn continues(text: &str, lines: &[Range<usize>], next: &Range<usize>) -> bool {
 
 fn candidate(text: &str, lines: &[Range<usize>], least: Evidence) -> Option<Candidate> {
     let span = lines.first()?.start..lines.last()?.end;
-    let joined: String = lines.iter().map(|line| &text[line.clone()]).collect();
+    let mut joined = String::new();
+    for mut rest in lines.iter().map(|line| &text[line.clone()]) {
+        while let Some(at) = rest.find('%') {
+            joined.push_str(&rest[..at]);
+            joined.push(from_url(&rest.as_bytes()[at..])?.into());
+            rest = &rest[at + 3..];
+        }
+        joined.push_str(rest);
+    }
     let digits = joined.trim_end_matches('=');
     let (bytes, is_complete) = decode(digits)?;
     let cut = noise::ellipsis(text, span.end).filter(|_| digits == joined);

@@ -1,6 +1,6 @@
 //! Dumps with addresses. The addresses confirm how the cells are read, and show what is missing.
 
-use super::rows::{Cells, Row};
+use super::rows::{Cells, Row, character};
 use super::{Candidate, Candidates, Doubt, Evidence, noise};
 use crate::input::Form;
 use crate::limits::MAX_PAYLOAD_SIZE;
@@ -35,6 +35,28 @@ pub(super) fn find(text: &str, found: &mut Candidates) -> Result<(), Doubt> {
         start += line.len() + 1;
     }
     offer(text, &rows, &mut room, found)
+}
+
+/// Rows of `od -An -c`. They have no addresses, so nothing tells how much a `*` hides.
+pub(super) fn find_characters(text: &str, found: &mut Candidates) {
+    let (mut bytes, mut start, mut at, mut has_sign) = (Vec::new(), 0, 0, false);
+    for line in text.split('\n').chain([""]) {
+        let columns = || line.as_bytes().chunks(4);
+        if (1..=64).contains(&line.len()) && columns().all(|it| character(it).is_some()) {
+            bytes.extend(columns().filter_map(character));
+            // Without an escape or a late letter, the columns may as well be numbers.
+            has_sign |= columns().any(|it| it[2] == b'\\' || it[3] > b'f');
+        } else {
+            let bytes = std::mem::take(&mut bytes);
+            if std::mem::take(&mut has_sign) && bytes.len() > 3 {
+                let cut = (line == "*").then(|| "The dump has a `*`, and no addresses.".into());
+                let candidate = Candidate::new(start..at - 1, Form::Dump, bytes, Evidence::None);
+                found.offer(Candidate { cut, ..candidate });
+            }
+            start = at + line.len() + 1;
+        }
+        at += line.len() + 1;
+    }
 }
 
 /// One way to read a dump, and how many of its rows agree with that.

@@ -122,6 +122,7 @@ impl Search<'_> {
                 return Ok(Some(pasted));
             }
             let mut found = Candidates::default();
+            dump::find_characters(view, &mut found);
             escapes::find(view, &mut found);
             numbers::find(&spaced, &mut found);
             base64::find(&spaced, self.form == Some(Form::Base64), &mut found);

@@ -149,7 +149,7 @@ fn push_cell(cell: &str, cells: Cells, bytes: &mut Vec<u8>) -> Option<()> {
     Some(())
 }
 
-fn character(column: &[u8]) -> Option<u8> {
+pub(super) fn character(column: &[u8]) -> Option<u8> {
     match *column {
         [b' ', b' ', b' ', byte] => Some(byte),
         [b' ', b' ', b'\\', b'0'] => Some(0),
