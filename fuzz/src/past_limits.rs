@@ -206,7 +206,7 @@ fn tar_bomb() -> Vec<u8> {
     let mut header = [0; 512];
     header[..5].copy_from_slice(b"0.log");
     header[124..135].copy_from_slice(b"77777777777");
-    (header[148..156].fill(b' '), header[156] = b'0');
+    header[148..157].copy_from_slice(b"        0");
     let sum: u32 = header.iter().map(|&byte| u32::from(byte)).sum();
     header[148..155].copy_from_slice(format!("{sum:06o}\0").as_bytes());
     // A frame of one block that is stored as it is.

@@ -48,7 +48,8 @@ pub fn run(sh: &Shell, names: &[String]) -> Result<()> {
 fn rust(sh: &Shell) -> Result<()> {
     say("Linting Rust");
     cmd!(sh, "cargo fmt --all --check").run()?;
-    cmd!(sh, "cargo clippy --workspace --all-targets -- -D warnings").run()?;
+    let fuzzer = "--features=recordscope-fuzz/libfuzzer-sys";
+    cmd!(sh, "cargo clippy --workspace --all-targets {fuzzer} -- -D warnings").run()?;
     wasm::cargo(sh, "clippy", wasm::READER)?.args(["--", "-D", "warnings"]).run()?;
     say("Testing Rust");
     cmd!(sh, "cargo test --quiet --workspace").run()?;
