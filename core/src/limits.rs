@@ -132,8 +132,8 @@ pub(crate) const UNCHECKED_GROWTH: u64 = 256 << 20;
 /// Beyond that, the bytes that each of its own may grow to. Deflate can reach 1,032.
 pub(crate) const MAX_GROWTH: u64 = 500;
 
-/// The zeros that each of its bytes may grow to. One layer of zstd reaches 32,768.
-pub(crate) const MAX_ZERO_GROWTH: u64 = 40_000;
+/// The zeros that each of its bytes may grow to. Padded indexes are often packed twice.
+pub(crate) const MAX_ZERO_GROWTH: u64 = 1_000_000;
 
 /// The zeros in a row in such a file: as many as the largest preallocated segment has.
 pub(crate) const MAX_ZERO_RUN: u64 = 2 << 30;

@@ -106,6 +106,7 @@ pub static CASES: &[Case] = &[
     Case::new("gzip file of 10 GiB", || gzip_of(b'\xaa', 10 << 10), "archive bomb").heavy(),
     Case::new("gzip file of 10 GiB of zeros", || gzip_of(0, 10 << 10), "archive bomb").heavy(),
     Case::new("zstd file of 100 GiB", || zstd_of(b'\xaa', 100 << 10), "archive bomb").heavy(),
+    Case::new("zstd file of 100 GiB of zeros", || zstd_of(0, 100 << 10), "zeros in a row"),
     Case::new("tar.zst of 8 GiB", tar_bomb, "archive bomb"),
     Case::new("Nine layers of gzip", nested_gzip, "more than 8 layers"),
     Case::new("zip whose files overlap", overlapping_zip, "archive bomb"),

@@ -446,6 +446,7 @@ fn what_lies_in_tiered_storage_is_not_taken_for_lost() {
 
     scratch.file("b/trimmed-0/leader-epoch-checkpoint", "0\n2\n0 0\n2 45\n");
     assert_eq!(position(), (json!(0), true));
+    assert!(groups(&[&broker, "--group", "out-of-range"]).stderr.contains("tiered storage"));
     for (time, offset) in [("earliest", 0), ("1000000000000", 27)] {
         let ran = run(&["offsets", &format!("{broker}/trimmed-0"), "--time", time, "--json"]);
         assert_eq!(

@@ -425,15 +425,22 @@ proptest! {
 
 #[test]
 fn characters_without_addresses_are_read_up_to_a_star() {
-    let read = |bytes: &[u8], title: &str| {
-        let text = format!("{title}{}", print("od -An -c", bytes).unwrap());
+    let read_text = |text: String| {
         let Ok(Input::Payload(lone)) = open(Given::bytes(text), &Default::default()) else {
             panic!("no payload")
         };
         lone.bytes().to_vec()
     };
+    let read =
+        |bytes, title: &str| read_text(title.to_owned() + &print("od -An -c", bytes).unwrap());
     let bytes = b"\0\0\0\0\x07\xfb\xff\x12 377 a value\n\xff\x01\x02\x03\x04 ";
     assert_eq!([read(bytes, ""), read(bytes, "The value:\n")], [bytes; 2]);
-    let repeated = print("od -An -c", &bytes[..16].repeat(3)).unwrap();
-    assert!(run_with(&["explain", "-"], repeated.as_bytes()).stdout.contains("no addresses"));
+    let spaced = b"\0\0\0\0\x07\xfbthe world and \x01";
+    let trimmed = print("od -An -c | sed 's/ *$//; 1s/^ *//'", spaced).unwrap();
+    assert_eq!(read_text(trimmed), spaced);
+    assert_eq!(read_text("value%3DAAAAAAcIZmVybg%3D%3D".into()), b"\0\0\0\0\x07\x08fern");
+    for repeated in [bytes[..16].repeat(3), [&[0xff; 32], &bytes[..]].concat()] {
+        let text = print("od -An -c", &repeated).unwrap();
+        assert!(run_with(&["explain", "-"], text.as_bytes()).stdout.contains("no addresses"));
+    }
 }

@@ -435,7 +435,8 @@ fn a_repair_keeps_the_order_of_a_map_and_reads_connects_decimals() {
 #[test]
 fn apicurio_names_a_message_in_either_part_and_in_every_version() {
     let scratch = Scratch::new();
-    let text = "syntax = 'proto3'; message First {} message Order { int32 id = 1; }";
+    let text = "syntax = 'proto3'; message Item { int32 top = 1; }
+        message Order { int32 id = 1; message Item { int32 id = 1; } }";
     let entry = json!({"id": 1, "schemaType": "PROTOBUF", "schema": text});
     let schemas = scratch.file("1.json", entry.to_string());
     let (bare, named): (&[u8], &[u8]) = (b"\x08\x05", b"\x07\x0a\x05Order\x08\x05");
@@ -443,6 +444,7 @@ fn apicurio_names_a_message_in_either_part_and_in_every_version() {
     for (part, payload, name, value) in [
         ("key", bare, "apicurio.protobuf.type.key", order),
         ("value", bare, "apicurio.value.msgType", java_class),
+        ("value", bare, "apicurio.value.msgType", "T3JkZXIuSXRlbQ=="),
         ("value", bare, "apicurio.value.type", order),
         ("value", named, "apicurio.protobuf.type", order),
     ] {

@@ -82,9 +82,7 @@ impl<'a> Payload<'a> {
                 _ => {}
             }
         }
-        // As in `com.example.Outer$Alarm`, whose package need not be the schema's.
-        let simple_name = || java_class?.rsplit(|byte| b".$".contains(byte)).next();
-        Self { apicurio_type: payload.apicurio_type.or_else(simple_name), ..payload }
+        Self { apicurio_type: payload.apicurio_type.or(java_class), ..payload }
     }
 
     /// One part of a record.

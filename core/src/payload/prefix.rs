@@ -57,7 +57,7 @@ impl Prefix {
     pub fn read<T>(
         self,
         frame: &Frame<'_>,
-        take: impl FnOnce(Message<'_>) -> Option<T>,
+        mut take: impl FnMut(Message<'_>) -> Option<T>,
     ) -> Result<(T, usize), BadPrefix> {
         let data = &frame.data[..];
         let (taken, end) = match self {
@@ -76,9 +76,13 @@ impl Prefix {
                 (Self::Zigzag.read_indexes(frame.message, take)?.0, 0)
             }
             Self::Absent => {
-                // A user may name Java's class, as in `example.Outer$Alarm`.
+                // Apicurio names Java's class, as in `example.Outer$Alarm`, whose package need not
+                // be the schema's.
                 let name = std::str::from_utf8(frame.message).unwrap_or_default();
-                (take(Message::Name(name.rsplit('$').next().unwrap_or(name))), 0)
+                let name = name.rsplit('$').next().unwrap_or(name);
+                let is_class = frame.framing == Framing::ApicurioHeader;
+                let simple_name = name.rsplit_once('.').filter(|_| is_class).map(|it| it.1);
+                (take(Message::Name(name)).or_else(|| take(Message::Name(simple_name?))), 0)
             }
         };
         Ok((taken.ok_or(BadPrefix::NoSuchMessage)?, end))

@@ -137,7 +137,8 @@ impl Definition {
     /// A reference that names no context means the one that the schema's own subject is in.
     pub(super) fn qualify_references(&mut self) {
         let named = self.subject.as_deref().and_then(|subject| subject.strip_prefix(":."));
-        let Some((context, _)) = named.and_then(|rest| rest.split_once(':')) else { return };
+        let context = named.and_then(|rest| Some(rest.split_once(':')?.0));
+        let Some(context) = context.filter(|name| !name.is_empty()) else { return };
         for reference in self.references.iter_mut().filter(|it| !it.subject.starts_with(":.")) {
             reference.subject = format!(":.{context}:{}", reference.subject);
         }

@@ -46,8 +46,10 @@ fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
         rest => from_url(rest).filter(fits).map(|_| 3),
     };
     std::iter::from_fn(move || {
-        let start = (at..bytes.len()).find(|&at| width(at, is_digit).is_some())?;
-        at = start;
+        while width(at, is_digit).is_none() {
+            at += from_url(bytes.get(at..).filter(|rest| !rest.is_empty())?).map_or(1, |_| 3);
+        }
+        let start = at;
         while let Some(width) = width(at, is_digit) {
             at += width;
         }

@@ -39,21 +39,29 @@ pub(super) fn find(text: &str, found: &mut Candidates) -> Result<(), Doubt> {
 
 /// Rows of `od -An -c`. They have no addresses, so nothing tells how much a `*` hides.
 pub(super) fn find_characters(text: &str, found: &mut Candidates) {
-    let (mut bytes, mut start, mut at, mut has_sign) = (Vec::new(), 0, 0, false);
+    const CELLS: usize = 16;
+    let (mut bytes, mut start, mut at) = (Vec::new(), 0, 0);
+    let (mut has_sign, mut follows_star) = (false, false);
     for line in text.split('\n').chain([""]) {
-        let columns = || line.as_bytes().chunks(4);
-        if (1..=64).contains(&line.len()) && columns().all(|it| character(it).is_some()) {
+        // Pasting may trim the spaces before the first cell, and those at the end of a row.
+        let is_first = bytes.is_empty() && line.len() > 4;
+        let indent = if is_first { line.len().next_multiple_of(4) - line.len() } else { 0 };
+        let row = (1..=4 * CELLS).contains(&line.len()).then(|| " ".repeat(indent) + line);
+        let columns = || row.iter().flat_map(|row| row.as_bytes().chunks(4));
+        if row.is_some() && columns().all(|it| character(it).is_some()) {
+            bytes.resize(bytes.len().next_multiple_of(CELLS), b' ');
             bytes.extend(columns().filter_map(character));
             // Without an escape or a late letter, the columns may as well be numbers.
             has_sign |= columns().any(|it| it[2] == b'\\' || it[3] > b'f');
         } else {
             let bytes = std::mem::take(&mut bytes);
             if std::mem::take(&mut has_sign) && bytes.len() > 3 {
-                let cut = (line == "*").then(|| "The dump has a `*`, and no addresses.".into());
+                let is_cut = follows_star || line == "*";
+                let cut = is_cut.then(|| "The dump has a `*`, and no addresses.".into());
                 let candidate = Candidate::new(start..at - 1, Form::Dump, bytes, Evidence::None);
                 found.offer(Candidate { cut, ..candidate });
             }
-            start = at + line.len() + 1;
+            (start, follows_star) = (at + line.len() + 1, line == "*");
         }
         at += line.len() + 1;
     }

@@ -234,7 +234,9 @@ impl CompatCheck {
             .last_offset
             .zip(self.question.fetch_offset)
             .is_some_and(|(last, from)| last < from);
-        let stops_java = finding.kafka.as_deref() == Some(JAVA_CANNOT_READ);
+        // A fetch version stands for a client that is not Java's.
+        let stops_java = !matches!(self.question.client, Some(Client::Fetch(_)))
+            && finding.kafka.as_deref() == Some(JAVA_CANNOT_READ);
         if (finding.is_error() && !is_readable || stops_java) && !is_passed {
             self.survey.facts.add_damage(&finding);
         }

@@ -21,7 +21,7 @@ use crate::finding::{Code, Finding, FindingList};
 use crate::input::Log;
 use crate::record::{BuildError, Frame, TimestampType};
 use crate::scan::{Executor, Filter, Step, Stream};
-use crate::source::{ReadError, SHRANK};
+use crate::source::{ReadError, has_shrunk};
 
 /// What becomes of headers below magic 2.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -196,7 +196,7 @@ impl Conversion {
         self.refusal = output.refusal.or_else(|| self.refuse_disorder(&bytes));
         match finding.filter(|_| self.refusal.is_none()) {
             Some(damage)
-                if damage.is_error() && !self.options.skip_damage || damage.message == SHRANK =>
+                if damage.is_error() && !self.options.skip_damage || has_shrunk(&damage) =>
             {
                 self.refusal = Some(damage)
             }

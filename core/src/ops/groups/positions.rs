@@ -15,11 +15,13 @@ pub(super) struct Line {
     pub position: Position,
     /// In a share group: the records past the start offset that it is done with.
     completed: Option<i64>,
+    /// Where its commit is in range only if tiered storage has the records.
+    remoteness: Option<Finding>,
 }
 
 impl From<Position> for Line {
     fn from(position: Position) -> Self {
-        Self { position, completed: None }
+        Self { position, completed: None, remoteness: None }
     }
 }
 
@@ -69,7 +71,8 @@ pub(super) fn describe(
             ..Position::default()
         };
         let completed = commit.map_or(0, |commit| commit.completed);
-        Line { position, completed: (group.protocol == Protocol::Share).then_some(completed) }
+        let completed = (group.protocol == Protocol::Share).then_some(completed);
+        Line { completed, ..position.into() }
     });
     let lines = lines.collect();
     (group, lines)
@@ -99,6 +102,10 @@ impl Line {
         let (reason, end) = (self.reset_reason(bounds), bounds.high_watermark);
         let left = backlog.zip(self.counts_from(bounds)).map(|(backlog, from)| backlog.after(from));
         let position = &mut self.position;
+        let is_remote =
+            position.offset.is_some_and(|it| (bounds.earliest..bounds.log_start).contains(&it));
+        let folder = || Some(format!("{}-{}", position.topic, position.partition));
+        self.remoteness = bounds.remoteness().filter(|_| is_remote).map(|it| it.in_file(folder()));
         (position.log_start_offset, position.log_end_offset) = (Some(bounds.earliest), Some(end));
         position.lag = (position.offset)
             .map(|offset| (end - offset).saturating_sub(self.completed.unwrap_or(0)));
@@ -114,7 +121,9 @@ impl Line {
 
     pub fn finding(&self) -> Option<Finding> {
         let Position { group, topic, partition, offset, reset, .. } = &self.position;
-        let (offset, reset) = offset.zip(reset.as_ref())?;
+        let Some((offset, reset)) = offset.zip(reset.as_ref()) else {
+            return self.remoteness.clone();
+        };
         let who = if group.is_empty() { "A consumer".into() } else { format!("Group `{group}`") };
         let message = format!("{who} is out of range in {topic}-{partition}. {}", reset.message);
         let fix = "Stop its consumers, and choose the offset with `kafka-consumer-groups --reset-offsets`, or in the .offset file if it keeps one.";
