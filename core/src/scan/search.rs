@@ -15,6 +15,9 @@ const STRIDE: u64 = 4 << 20;
 /// The positions tried per look at the window.
 const BLOCK: usize = 64 << 10;
 
+/// The positions that are ruled out together.
+const LANES: usize = 32;
+
 /// What the damaged bytes claim to be, if they start like a batch.
 #[derive(Clone, Copy)]
 pub(super) struct Claim {
@@ -197,7 +200,14 @@ fn first_candidate(bytes: &[u8], positions: std::ops::Range<usize>) -> (usize, O
     let end = positions.end;
     // A length is never zero, so a batch cannot start in a long run of zeros.
     let zeros = Zeros::leading(&bytes[..bytes.len().min(end + Frame::PREFIX)]);
-    let found = (positions.start.max(zeros.saturating_sub(Frame::PREFIX))..end).find_map(|at| {
+    let start = positions.start.max(zeros.saturating_sub(Frame::PREFIX));
+    // Text and noise seldom have a byte that could be a magic, and a vector finds that out.
+    let may_have_magic = |at: &usize| {
+        let magics = bytes.get(at + Frame::MAGIC_AT..).and_then(<[u8]>::first_chunk::<LANES>);
+        magics.is_none_or(|magics| magics.iter().fold(false, |found, &magic| found | (magic <= 2)))
+    };
+    let stretches = (start..end).step_by(LANES).filter(may_have_magic);
+    let found = stretches.flat_map(|at| at..end.min(at + LANES)).find_map(|at| {
         let frame = Frame::peek_plausible(&bytes[at..])
             .filter(|frame| frame.lengths_agree(&bytes[at..]))?;
         Some((at, Some(frame)))
