@@ -17,8 +17,9 @@ use recordscope_core::ops::shape::Shaping;
 use recordscope_core::ops::transactions::TransactionScan;
 use recordscope_core::ops::verify::{Subject, Verification, VerifyOptions};
 use recordscope_core::payload::Decoding;
+use recordscope_core::record::{BatchSettings, Builder};
 use recordscope_core::scan::{Filter, Isolation, Job, Sequential};
-use recordscope_core::table::{Draft, TableOptions, TextFormat};
+use recordscope_core::table::{Draft, Table, TableOptions, TextFormat};
 use serde::Serialize;
 use serde::de::IgnoredAny;
 
@@ -73,15 +74,37 @@ pub(crate) fn poison_pills(log: &Log, decoding: &Decoding) {
     show(Survey::new(log, decoding, &Filter::default(), &Sequential).finish());
 }
 
-pub(crate) fn table(log: &Log, decoding: &Decoding) {
-    let Ok(mut draft) = Draft::new(log, decoding, &Filter::default(), TableOptions::default())
-    else {
-        return;
-    };
+fn table_of(log: &Log, decoding: &Decoding) -> Option<Table> {
+    let mut draft = Draft::new(log, decoding, &Filter::default(), TableOptions::default()).ok()?;
     while let Ok(Some(_)) = draft.advance(&Sequential) {}
-    if let Ok(table) = draft.table() {
+    draft.table().ok()
+}
+
+pub(crate) fn table(log: &Log, decoding: &Decoding) {
+    if let Some(table) = table_of(log, decoding) {
         drain(table.read(&Sequential));
         drain(table.read_text(TextFormat::Csv, &Sequential));
+    }
+}
+
+/// Values that share a batch are decoded a field at a time, which must change nothing.
+pub(crate) fn table_in_any_batches(values: &[&[u8]], decoding: &Decoding) {
+    let [together, alone] = [values.len(), 1].map(|in_batch| {
+        let (mut builder, mut bytes, mut offsets) = (Builder::default(), Vec::new(), 0..);
+        for values in values.chunks(in_batch) {
+            let mut batch = builder.begin(BatchSettings::new(2), &mut bytes).ok()?;
+            for (&value, offset) in values.iter().zip(&mut offsets) {
+                batch.append(offset, 0, None, Some(value), []).ok()?;
+            }
+            batch.finish().ok()?;
+        }
+        let steps =
+            table_of(&Log::from_bytes(Default::default(), bytes), decoding)?.read(&Sequential);
+        Some(Vec::from_iter(steps.map_while(Result::ok).filter_map(|step| step.output.rows)))
+    });
+    // Larger tables end their chunks at different rows.
+    if together.iter().chain(&alone).all(|chunks| chunks.len() < 2) {
+        assert_eq!(together, alone);
     }
 }
 

@@ -50,5 +50,5 @@ pub use outline::Outline;
 pub use plain::decode_header;
 pub use reader::{Cache, Outcome, Problem, Reader};
 #[cfg(feature = "table")]
-pub(crate) use run::Run;
+pub(crate) use run::{Run, Stretch};
 pub(crate) use topic::Expectation;

@@ -53,7 +53,7 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub(super) fn new(
+    pub(super) const fn new(
         framing: Framing,
         format: Option<Format>,
         schema_id: Option<SchemaId>,

@@ -6,19 +6,46 @@
 use super::prefix::Prefix;
 use super::reader::REPLACEMENT;
 use super::{Format, Framing, Outcome, Part, Payload, Problem, Reader};
-use crate::record::{Record, Records};
-use crate::schema::{NullSink, Options, Plan, Sink};
+use crate::record::{Record, RecordSpans, Records};
+use crate::schema::{self, Cell, ColumnSink, NullSink, Options, Plan, Sink};
 
 /// More frames than this in one batch take the reader's way.
 const MAX_FRAMES: usize = 8;
 /// For fewer records than this, remembering costs more than it saves.
 const MIN_RECORDS: usize = 4;
 
+/// A stretch has at most this many records and bytes, so that it stays in a core's cache.
+const MAX_STRETCH: usize = 256;
+const MAX_STRETCH_SIZE: usize = 128 << 10;
+
+const TEXT: Outcome = Outcome::new(Framing::None, Some(Format::Text), None);
+
 /// A frame that has been decoded, with a Protobuf message's indexes.
 struct Repeat {
     start: Vec<u8>,
     plan: Plan,
     outcome: Outcome,
+}
+
+/// Consecutive payloads with one frame, or with none and plain text, that can be decoded together.
+pub(crate) struct Stretch<'r> {
+    /// How many records it covers. Those with a null have no cell.
+    pub records: usize,
+    /// What follows each frame.
+    pub cells: Vec<Cell>,
+    pub outcome: Outcome,
+    plan: Option<&'r Plan>,
+    options: Options,
+}
+
+impl Stretch<'_> {
+    /// `None` if any payload needs a closer look; the sink must then be rolled back.
+    pub fn decode(&self, body: &[u8], sink: &mut impl ColumnSink, column: usize) -> Option<()> {
+        match self.plan {
+            Some(plan) => plan.decode_by_column((body, &self.cells), self.options, sink, column),
+            None => sink.texts(column, &self.cells, body),
+        }
+    }
 }
 
 pub(crate) struct Run<'r, 'd> {
@@ -59,15 +86,15 @@ impl<'r, 'd> Run<'r, 'd> {
         bytes: &[u8],
         sink: &mut impl Sink,
     ) -> Result<(Outcome, bool), Box<Problem>> {
-        if record.headers.len() == 0 || !Payload::of(record, self.part).has_id_in_headers() {
+        if !self.has_id_in_headers(record) {
             if self.takes_text && is_plain_text(bytes) {
                 sink.begin();
                 sink.text(bytes, 0..bytes.len());
                 sink.commit();
-                return Ok((Outcome::new(Framing::None, Some(Format::Text), None), true));
+                return Ok((TEXT, true));
             }
             if let Some(repeat) = self.repeats.iter().find(|it| starts_with(bytes, &it.start))
-                && !(self.may_be_mangled && REPLACEMENT.find(bytes).is_some())
+                && !self.is_mangled(bytes)
                 && let Ok(decoded) =
                     repeat.plan.decode(&bytes[repeat.start.len()..], self.options, sink)
             {
@@ -79,6 +106,53 @@ impl<'r, 'd> Run<'r, 'd> {
         }
         self.decode_anew(Payload::of(record, self.part), bytes, sink)
             .map(|outcome| (outcome, false))
+    }
+
+    /// The payloads from the record at `first` on that repeat one earlier outcome, if that record's
+    /// does. Their cells are numbered from `first_row`.
+    pub fn stretch(&self, records: Records<'_>, first_row: usize) -> Option<Stretch<'_>> {
+        let (part, body) = (self.part, records.body());
+        let span_of = |spans: &RecordSpans| [spans.key, spans.value][part as usize];
+        let bytes = span_of(records.spans().first()?).of(body)?;
+        let repeat = self.repeats.iter().find(|it| starts_with(bytes, &it.start));
+        let (start, outcome) = match repeat {
+            Some(repeat) if repeat.plan.format() != schema::Format::Json => {
+                (&repeat.start[..], repeat.outcome)
+            }
+            None if self.takes_text => (&[][..], TEXT),
+            _ => return None,
+        };
+        let (mut cells, mut size, mut count) = (Vec::with_capacity(MAX_STRETCH), 0, 0);
+        for spans in records.spans().iter().take(MAX_STRETCH) {
+            let span = span_of(spans);
+            if let Some(bytes) = span.of(body) {
+                size += bytes.len();
+                let is_alike = match repeat {
+                    Some(_) => starts_with(bytes, start) && !self.is_mangled(bytes),
+                    None => is_plain_text(bytes),
+                };
+                let has_id = || records.get(count).is_some_and(|it| self.has_id_in_headers(&it));
+                if !is_alike || size > MAX_STRETCH_SIZE || spans.header_count > 0 && has_id() {
+                    break;
+                }
+                let (start, end) =
+                    (span.start + start.len() as u32, span.start + bytes.len() as u32);
+                cells.push(Cell { row: first_row + count, bits: 0, start, end });
+            }
+            count += 1;
+        }
+        let plan = repeat.map(|it| &it.plan);
+        Some(Stretch { records: count, cells, outcome, plan, options: self.options })
+    }
+
+    #[inline(always)]
+    fn has_id_in_headers(&self, record: &Record<'_>) -> bool {
+        record.headers.len() > 0 && Payload::of(record, self.part).has_id_in_headers()
+    }
+
+    #[inline(always)]
+    fn is_mangled(&self, bytes: &[u8]) -> bool {
+        self.may_be_mangled && REPLACEMENT.find(bytes).is_some()
     }
 
     #[inline(never)]
@@ -122,15 +196,28 @@ impl<'r, 'd> Run<'r, 'd> {
     }
 }
 
-/// Frames are too short to be worth a call of `memcmp`.
+/// Most frames are too short to be worth a call of `memcmp`.
 #[inline(always)]
 fn starts_with(bytes: &[u8], start: &[u8]) -> bool {
-    bytes.len() >= start.len() && start.iter().zip(bytes).all(|(a, b)| a == b)
+    let Some(own) = bytes.get(..start.len()) else { return false };
+    match start.len() {
+        4..=8 => {
+            own.first_chunk::<4>() == start.first_chunk()
+                && own.last_chunk::<4>() == start.last_chunk()
+        }
+        _ => own == start,
+    }
 }
 
 /// Printable ASCII that cannot begin a JSON document. No frame is such text.
 #[inline(always)]
 fn is_plain_text(bytes: &[u8]) -> bool {
+    let is_printable =
+        |bytes: &[u8]| bytes.iter().fold(true, |all, it| all & (0x20..0x7f).contains(it));
+    let (words, rest) = bytes.as_chunks::<8>();
+    let is_rest_printable =
+        bytes.last_chunk::<8>().map_or_else(|| is_printable(rest), |it| is_printable(it));
     !matches!(bytes.first(), Some(b'{' | b'[' | b' '))
-        && bytes.iter().fold(true, |all, byte| all & (0x20..0x7f).contains(byte))
+        && is_rest_printable
+        && words.iter().all(|word| is_printable(word))
 }

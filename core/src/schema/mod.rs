@@ -39,4 +39,6 @@ pub use plan::{Decoded, Message, Options, Plan};
 pub use protobuf::field_tree;
 pub use set::{Schema, SchemaKey, Schemas};
 pub use sink::{ByteMap, JsonSink, MappedField, Name, NullSink, RecordType, Sink};
+#[cfg(feature = "table")]
+pub(crate) use sink::{Cell, ColumnSink};
 pub use value::Value;

@@ -197,6 +197,23 @@ impl Plan {
         })
     }
 
+    /// Decodes the payloads that the cells span into `column`, a field at a time. `None` unless each
+    /// is sound, takes all its bytes and has no unknown fields; the sink must then be rolled back.
+    #[cfg(feature = "table")]
+    pub(crate) fn decode_by_column(
+        &self,
+        payloads: (&[u8], &[super::Cell]),
+        options: Options,
+        sink: &mut impl super::ColumnSink,
+        column: usize,
+    ) -> Option<()> {
+        match &*self.0 {
+            Engine::Avro(program) => program.decode_by_column(payloads, options, sink, column),
+            Engine::Protobuf(root) => root.decode_by_column(payloads, options, sink, column),
+            Engine::Json(_) => None,
+        }
+    }
+
     /// A plan that decodes this plan's bytes into the values of `reader`, and encodes as this one
     /// does. This compiles, so keep the result.
     pub fn read_as(&self, reader: &Plan) -> Result<Plan, SchemaError> {

@@ -14,8 +14,8 @@
 use std::ops::Range;
 
 use super::tree::Kind;
-use crate::schema::Value;
 use crate::schema::value::uuid_text;
+use crate::schema::{Cell, Value};
 
 #[derive(Debug)]
 pub(super) struct Column {
@@ -92,19 +92,52 @@ impl Column {
         self.push(row, self.bytes.len() as i64);
     }
 
+    /// Adds a word for each row from `first` on.
+    #[inline(always)]
+    pub fn extend(&mut self, first: usize, words: impl Iterator<Item = i64>) {
+        self.pad(first);
+        self.words.extend(words);
+    }
+
+    /// [`Column::push`] for each cell.
+    #[inline(always)]
+    pub fn push_all(&mut self, cells: &[Cell], mut word: impl FnMut(&Cell) -> i64) {
+        match cells {
+            [first, .., last] if last.row - first.row + 1 == cells.len() => {
+                self.extend(first.row, cells.iter().map(word));
+            }
+            _ => cells.iter().for_each(|cell| self.push(cell.row, word(cell))),
+        }
+    }
+
+    /// Adds what each cell spans of `source`, and returns all of that.
+    pub fn push_spans(&mut self, cells: &[Cell], source: &[u8]) -> &[u8] {
+        // Copying this many whatever the length is faster than a call that branches on it.
+        const SHORT: usize = 32;
+        let first = self.bytes.len();
+        let mut end = first;
+        self.push_all(cells, |cell| {
+            end += (cell.end - cell.start) as usize;
+            end as i64
+        });
+        self.bytes.resize(end + SHORT, 0);
+        let mut room = &mut self.bytes[first..];
+        for cell in cells {
+            let length = (cell.end - cell.start) as usize;
+            match (source[cell.start as usize..].first_chunk::<SHORT>(), room.first_chunk_mut()) {
+                (Some(from), Some(to)) if length <= SHORT => *to = *from,
+                _ => room[..length].copy_from_slice(&source[cell.span()]),
+            }
+            room = &mut room[length..];
+        }
+        self.bytes.truncate(end);
+        &self.bytes[first..]
+    }
+
     /// Takes a value of the column's own type. False, with nothing taken, for any other.
     #[inline(always)]
     pub fn put(&mut self, row: usize, value: Value<'_>) -> bool {
         let word = match (value, self.kind) {
-            (Value::Boolean(value), Kind::Boolean) => Some(value.into()),
-            (Value::Integer(number) | Value::Int64(number), Kind::Integer { min, max }) => {
-                (min..=max).contains(&number).then_some(number)
-            }
-            (Value::Uint64(number), Kind::Uint64) => Some(number as i64),
-            (Value::Double(number), Kind::Double | Kind::Float) => Some(number.to_bits() as i64),
-            (Value::Float(number), Kind::Double | Kind::Float) => {
-                Some(f64::from(number).to_bits() as i64)
-            }
             (Value::Text(text), Kind::Text) => self.stored(text.as_bytes()),
             (Value::Symbol(name), Kind::Text) => self.stored(name.as_str().as_bytes()),
             (Value::Uuid(bytes), Kind::Text) => self.stored(&uuid_text(bytes)),
@@ -113,26 +146,65 @@ impl Column {
                 let number = rescale(unscaled, i32::from(scale) - from, precision);
                 number.and_then(|number| self.stored(&number.to_le_bytes()))
             }
-            (Value::Date(days), Kind::Date) => Some(days.into()),
-            (Value::Time { nanos, .. }, Kind::Time(digits)) => in_units(0, nanos as i64, digits),
-            (
-                Value::Timestamp { seconds, nanos, is_utc, .. },
-                Kind::Timestamp(digits, has_zone),
-            ) => in_units(seconds, nanos.into(), digits).filter(|_| is_utc == has_zone),
-            (Value::Duration { seconds, nanos }, Kind::Duration(digits)) => {
-                in_units(seconds, nanos.into(), digits)
-            }
-            _ => None,
+            (_, kind) => word_of(value, kind),
         };
         let Some(word) = word else { return false };
         self.push(row, word);
         true
     }
 
+    /// The same for all the cells or none.
+    #[inline(always)]
+    pub fn put_all<'v>(
+        &mut self,
+        cells: &[Cell],
+        value: impl Fn(&Cell) -> Option<Value<'v>>,
+    ) -> bool {
+        let (kind, rows, mut fits) = (self.kind, self.len(), true);
+        if kind.has_ends() {
+            fits = cells.iter().all(|cell| value(cell).is_some_and(|it| self.put(cell.row, it)));
+        } else {
+            self.push_all(cells, |cell| {
+                let word = value(cell).and_then(|value| word_of(value, kind));
+                fits &= word.is_some();
+                word.unwrap_or_default()
+            });
+        }
+        if !fits {
+            self.truncate(rows);
+        }
+        fits
+    }
+
     #[inline(always)]
     fn stored(&mut self, bytes: &[u8]) -> Option<i64> {
         self.bytes.extend_from_slice(bytes);
         Some(self.bytes.len() as i64)
+    }
+}
+
+/// A value as a column without ends holds it, if that column is of its own type.
+#[inline(always)]
+fn word_of(value: Value<'_>, kind: Kind) -> Option<i64> {
+    match (value, kind) {
+        (Value::Boolean(value), Kind::Boolean) => Some(value.into()),
+        (Value::Integer(number) | Value::Int64(number), Kind::Integer { min, max }) => {
+            (min..=max).contains(&number).then_some(number)
+        }
+        (Value::Uint64(number), Kind::Uint64) => Some(number as i64),
+        (Value::Double(number), Kind::Double | Kind::Float) => Some(number.to_bits() as i64),
+        (Value::Float(number), Kind::Double | Kind::Float) => {
+            Some(f64::from(number).to_bits() as i64)
+        }
+        (Value::Date(days), Kind::Date) => Some(days.into()),
+        (Value::Time { nanos, .. }, Kind::Time(digits)) => in_units(0, nanos as i64, digits),
+        (Value::Timestamp { seconds, nanos, is_utc, .. }, Kind::Timestamp(digits, has_zone)) => {
+            in_units(seconds, nanos.into(), digits).filter(|_| is_utc == has_zone)
+        }
+        (Value::Duration { seconds, nanos }, Kind::Duration(digits)) => {
+            in_units(seconds, nanos.into(), digits)
+        }
+        _ => None,
     }
 }
 

@@ -32,6 +32,7 @@ mod fields;
 mod filler;
 mod latest;
 mod layout;
+mod payloads;
 mod raw;
 mod records;
 mod reports;

@@ -1,5 +1,6 @@
 //! Makes a row of each record.
 
+use std::iter::repeat_n;
 use std::sync::Arc;
 
 use super::census::Census;
@@ -7,10 +8,10 @@ use super::columns::{Columns, Sizes};
 use super::fields::{PAYLOADS, RAW, SCHEMA_IDS, UNDECODED};
 use super::filler::{Filler, Memory};
 use super::layout::{Layout, Rows};
-use super::tree::{Kind, ROOT, SKIP, Tree};
-use crate::finding::Code;
-use crate::payload::{Cache, Decoding, Outcome, Part, Reader, Run, SchemaId};
-use crate::record::{Batch, Record, Records};
+use super::payloads::{Fault, Payloads};
+use super::tree::{Kind, ROOT, SKIP};
+use crate::payload::{Cache, Decoding, Part, Reader, Run};
+use crate::record::{Batch, Records};
 use crate::scan::{Job, Scope};
 use crate::schema::Value;
 use crate::source::Origin;
@@ -39,6 +40,8 @@ pub(super) struct Scratch {
     sizes: Sizes,
     cache: Cache,
     memory: Memory,
+    /// For keys and for values, [`Payloads::pause`].
+    pauses: [usize; 2],
 }
 
 impl RecordRows {
@@ -92,18 +95,21 @@ impl RecordRows {
                 (first..columns.rows).for_each(|row| _ = columns.all[node].put(row, value));
             }
         }
-        let spans = || (first..).zip(records.spans());
+        let spans = records.spans();
         if let Some(node) = self.node("offset").filter(|_| !origin.lacks_offsets) {
-            let offsets = &mut columns.all[node];
-            spans().for_each(|(row, record)| offsets.push(row, record.offset));
+            columns.all[node].extend(first, spans.iter().map(|record| record.offset));
         }
         if let Some(node) = self.node("timestamp") {
-            let (times, timed) =
-                (&mut columns.all[node], spans().filter(|it| it.1.timestamp != -1));
-            timed.for_each(|(row, record)| times.push(row, record.timestamp));
+            let mut row = first;
+            for timed in spans.split(|record| record.timestamp == -1) {
+                if !timed.is_empty() {
+                    columns.all[node].extend(row, timed.iter().map(|record| record.timestamp));
+                }
+                row += timed.len() + 1;
+            }
         }
         if let Some(node) = self.node("headers") {
-            add_headers(columns, node, (first..).zip(records.iter()));
+            add_headers(columns, node, first, records);
         }
         let undecoded = PAYLOADS.into_iter().enumerate().filter(|_| self.decoding.is_none());
         for (part, name) in undecoded.chain(RAW.into_iter().enumerate()) {
@@ -114,9 +120,10 @@ impl RecordRows {
         first
     }
 
+    /// Returns whether a payload would have changed the schema, had it been known.
     fn decode(
         &self,
-        part: Part,
+        (part, pause): (Part, &mut usize),
         reader: &mut Reader<'_>,
         filler: &mut Filler<'_>,
         (first, records): (usize, Records<'_>),
@@ -133,58 +140,22 @@ impl RecordRows {
         if is_binary {
             add_bytes(&mut filler.columns, node, part as usize, first, records);
         }
-        let (mut run, mut is_surprising) = (Run::new(reader, part, records), false);
-        for (row, record) in (first..).zip(records.iter()) {
-            let Some(bytes) = [record.key, record.value][part as usize] else { continue };
-            filler.aim(if is_binary { SKIP } else { node }, row);
-            let is_whole = match run.decode(&record, bytes, filler) {
-                Ok((Outcome { format, schema_id, has_unknown_fields, .. }, is_repeat)) => {
-                    match schema_id {
-                        Some(SchemaId::Number(id)) => {
-                            filler.columns.set(ids, row, Value::Integer(id as i64));
-                        }
-                        Some(id) => {
-                            is_surprising |= census.is_some_and(|census| !census.has_guids);
-                            self.add_guid(&mut filler.columns, ids, row, id);
-                        }
-                        None => {}
-                    }
-                    is_surprising |= census.zip(format).is_some_and(|(census, format)| {
-                        filler.misfit.is_some()
-                            || !is_repeat && !census.expects(filler.plan, format)
-                    });
-                    if let Some(node) = filler.misfit {
-                        faults.push((row, Code::ColumnMisfit, misfit(filler.tree, node)));
-                    }
-                    filler.misfit.is_none() && !has_unknown_fields
-                }
-                Err(problem) => {
-                    let whose = if part == Part::Key { "In the key: " } else { "" };
-                    faults.push((row, problem.cause, format!("{whose}{}", problem.message)));
-                    false
-                }
-            };
-            if !is_whole && shows_bytes {
-                filler.columns.set(undecoded, row, Value::Bytes(bytes));
-            }
-        }
-        is_surprising
-    }
-
-    /// A column of numbers gets the number of the schema that has the GUID.
-    fn add_guid(&self, columns: &mut Columns, node: usize, row: usize, guid: SchemaId) {
-        let known = || self.decoding.as_ref()?.schema(guid).ok()??.id();
-        let id = if matches!(columns.all[node].kind, Kind::Integer { .. }) {
-            known()
-        } else {
-            Some(guid)
+        let mut payloads = Payloads {
+            part,
+            decoding: reader.decoding(),
+            census,
+            filler,
+            decoded: if is_binary { SKIP } else { node },
+            ids,
+            undecoded: if shows_bytes { undecoded } else { SKIP },
+            pause,
+            faults,
+            is_surprising: false,
         };
-        id.into_iter().for_each(|id| columns.set(node, row, Value::Text(&id.to_string())));
+        payloads.add_all(&mut Run::new(reader, part, records), first, records);
+        payloads.is_surprising
     }
 }
-
-/// A row, the cause and the evidence.
-type Fault = (usize, Code, String);
 
 impl Job for RecordRows {
     type Output = Rows;
@@ -199,7 +170,7 @@ impl Job for RecordRows {
         origin: &Origin,
         batch: &Batch<'_>,
         records: Records<'_>,
-        Scratch { sizes, cache, memory }: &mut Scratch,
+        Scratch { sizes, cache, memory, pauses }: &mut Scratch,
         rows: &mut Rows,
     ) {
         if records.is_empty() {
@@ -220,6 +191,7 @@ impl Job for RecordRows {
                 let mut faults = Vec::new();
                 Filler::with(&self.layout.tree, columns, memory, |filler| {
                     for part in [Part::Value, Part::Key] {
+                        let part = (part, &mut pauses[part as usize]);
                         rows.is_surprising |=
                             self.decode(part, reader, filler, (first, records), &mut faults);
                     }
@@ -251,13 +223,12 @@ fn add_bytes(columns: &mut Columns, node: usize, part: usize, first: usize, reco
     }
 }
 
-fn add_headers<'r>(
-    columns: &mut Columns,
-    node: usize,
-    records: impl Iterator<Item = (usize, Record<'r>)>,
-) {
+fn add_headers(columns: &mut Columns, node: usize, first: usize, records: Records<'_>) {
     let [lists, structs, names, values, ..] = &mut columns.all[node..] else { return };
-    for (row, record) in records {
+    if records.header_spans().is_empty() {
+        return lists.extend(first, repeat_n(structs.len() as i64, records.len()));
+    }
+    for (row, record) in (first..).zip(records.iter()) {
         for header in record.headers {
             let at = structs.len();
             structs.push(at, 0);
@@ -269,14 +240,5 @@ fn add_headers<'r>(
             header.value.into_iter().for_each(|value| values.push_bytes(at, value));
         }
         lists.push(row, structs.len() as i64);
-    }
-}
-
-fn misfit(tree: &Tree, node: usize) -> String {
-    let (path, data_type) = (&tree.nodes[node].path, tree.nodes[node].field.data_type());
-    match tree.nodes[node].kind {
-        Kind::Struct | Kind::Union => format!("The fields of `{path}` have no place for a value."),
-        Kind::List | Kind::Map => format!("A value for `{path}` has other parts than its column."),
-        _ => format!("A value for `{path}` does not fit its type, {data_type}."),
     }
 }

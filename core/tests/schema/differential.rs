@@ -11,17 +11,17 @@ use serde_json::{Map, Value, json};
 use crate::{EXACT, avro, decode};
 
 /// Draws a value as the peer holds it, and as it should be shown.
-type Draw = Box<dyn Fn(&mut Rng) -> (Peer, Value)>;
+pub type Draw = Box<dyn Fn(&mut Rng) -> (Peer, Value)>;
 
 fn leaf(schema: Value, draw: fn(&mut Rng) -> (Peer, Value)) -> (Value, Draw) {
     (schema, Box::new(draw))
 }
 
-fn integer(rng: &mut Rng) -> i64 {
+pub fn integer(rng: &mut Rng) -> i64 {
     rng.i64(..) >> rng.u8(..64)
 }
 
-fn text(rng: &mut Rng) -> String {
+pub fn text(rng: &mut Rng) -> String {
     let letters = ['a', 'Z', ' ', '"', '\\', '\n', '\0', ',', 'é', '\u{2028}', '苔', '🌱'];
     let letters = &letters[..if rng.bool() { 3 } else { letters.len() }];
     (0..rng.u8(..40)).map(|_| letters[rng.usize(..letters.len())]).collect()
@@ -88,7 +88,7 @@ fn scalar(kind: u8, name: String) -> (Value, Draw) {
     }
 }
 
-fn any(rng: &mut Rng, depth: u8) -> (Value, Draw) {
+pub fn any(rng: &mut Rng, depth: u8) -> (Value, Draw) {
     let kind = rng.u8(if depth == 0 {
         11..22
     } else if depth < 4 {

@@ -8,7 +8,7 @@ use recordscope_core::schema::{
 use crate::corpus::{cases, lines, load};
 use crate::{EXACT, base64, decode};
 
-fn mutate(rng: &mut Rng, bytes: &[u8]) -> Vec<u8> {
+pub fn mutate(rng: &mut Rng, bytes: &[u8]) -> Vec<u8> {
     let mut bytes = bytes.to_vec();
     for _ in 0..rng.u8(1..4) {
         let at = rng.usize(..=bytes.len());

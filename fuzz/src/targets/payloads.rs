@@ -9,7 +9,7 @@ use recordscope_core::ops::bytes::annotate_payload;
 use recordscope_core::ops::explain;
 use recordscope_core::ops::reframe::{self, ReframeOptions};
 use recordscope_core::payload::{DecodeOptions, Decoding, Framing, Part, Payload};
-use recordscope_core::schema::{Definition, Format, JsonSink, Schemas};
+use recordscope_core::schema::{Definition, Format, JsonSink, NullSink, Schemas};
 use serde_json::Value;
 
 use super::{halves, joined};
@@ -44,7 +44,24 @@ fn ask(decoding: &Decoding, value: &[u8]) {
 fn with_schema(format: Format, input: &[u8]) {
     let Some((text, value)) = halves(input) else { return };
     let definition = Definition { format, text: text.into(), id: Some(1), ..Default::default() };
-    ask(&decoding_with([definition]), value);
+    let (decoding, sound) = (decoding_with([definition.clone()]), sound_payload(definition));
+    ask(&decoding, value);
+    // Payloads are decoded together only after a sound one with the same frame.
+    let sound = sound.as_deref().unwrap_or(value);
+    questions::table_in_any_batches(&[[sound; 5], [value; 5]].concat(), &decoding);
+}
+
+/// Zeros are a value of most schemas, if there is the right number of them.
+fn sound_payload(definition: Definition) -> Option<Vec<u8>> {
+    let (mut schemas, zeros) = (Schemas::default(), [0; 256]);
+    let (format, key) = (definition.format, schemas.add(definition));
+    let plan = schemas.get(key).plans().ok()?.first()?;
+    let size = match format {
+        // The index of the first message, and no fields.
+        Format::Protobuf => 1,
+        _ => plan.decode(&zeros, Default::default(), &mut NullSink).ok()?.consumed,
+    };
+    Some([&[0, 0, 0, 0, 1], &zeros[..size]].concat())
 }
 
 pub(crate) fn avro(input: &[u8]) {

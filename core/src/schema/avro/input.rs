@@ -64,6 +64,7 @@ impl<'a> Input<'a> {
         Ok(array)
     }
 
+    #[inline(always)]
     pub fn prefixed(&mut self) -> Decoding<&'a [u8]> {
         let length = self.length()?;
         self.take(length)

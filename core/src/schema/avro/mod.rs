@@ -115,6 +115,19 @@ impl Program {
         Ok(Decoded { consumed: decoder.input.at, ..Decoded::default() })
     }
 
+    #[cfg(feature = "table")]
+    pub fn decode_by_column(
+        &self,
+        (bytes, payloads): (&[u8], &[super::Cell]),
+        options: Options,
+        sink: &mut impl super::ColumnSink,
+        column: usize,
+    ) -> Option<()> {
+        (!self.is_unprefixed(options)).then_some(())?;
+        Decoder::new(&self.ops, Input::new(bytes, 0), options, sink)
+            .root_by_column(column, payloads)
+    }
+
     pub fn encode(
         &self,
         value: &serde_json::Value,

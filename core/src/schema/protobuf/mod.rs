@@ -82,6 +82,17 @@ impl Root {
         decode::decode(&self.types, self.message, bytes, options, sink)
     }
 
+    #[cfg(feature = "table")]
+    pub fn decode_by_column(
+        &self,
+        payloads: (&[u8], &[super::Cell]),
+        options: Options,
+        sink: &mut impl super::ColumnSink,
+        column: usize,
+    ) -> Option<()> {
+        decode::decode_by_column(&self.types, self.message, payloads, options, sink, column)
+    }
+
     pub fn encode(&self, value: &serde_json::Value) -> Result<Vec<u8>, ValueError> {
         encode::encode(&self.types, self.message, value)
     }

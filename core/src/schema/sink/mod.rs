@@ -1,6 +1,8 @@
 //! Where decoded values go.
 
 mod byte_map;
+#[cfg(feature = "table")]
+mod columns;
 mod json;
 
 use std::any::Any;
@@ -9,6 +11,8 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub use byte_map::{ByteMap, MappedField};
+#[cfg(feature = "table")]
+pub(crate) use columns::{Cell, ColumnSink};
 pub use json::JsonSink;
 
 use super::{Plan, Value};

@@ -3,6 +3,7 @@
 //! It goes by the columns' types and names alone, so any version of a schema can fill them. A value
 //! that does not fit leaves a null, and the rest of its record is kept.
 
+mod by_column;
 mod json;
 mod sink;
 
@@ -225,6 +226,14 @@ impl<'a> Filler<'a> {
         if let Some(node) = self.text_node {
             write(&mut JsonSink::new(&mut self.columns.all[node].bytes));
         }
+    }
+
+    /// The node that takes such a record here, and where its fields start in [`Memory::fields`].
+    #[inline(always)]
+    fn taker_of(&mut self, record: &RecordType) -> (usize, usize) {
+        let known = self.memory.records[self.node].iter().find(|known| known.0 == record.id);
+        let (_, taker, fields) = known.copied().unwrap_or_else(|| self.learn(record));
+        (taker, fields)
     }
 
     #[cold]

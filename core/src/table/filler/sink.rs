@@ -52,8 +52,7 @@ impl Sink for Filler<'_> {
 
     #[inline(always)]
     fn begin_record(&mut self, record: &RecordType) {
-        let known = self.memory.records[self.node].iter().find(|known| known.0 == record.id);
-        let (_, taker, fields) = known.copied().unwrap_or_else(|| self.learn(record));
+        let (taker, fields) = self.taker_of(record);
         self.go_to(taker);
         match self.kind() {
             Kind::Struct => self.enter(fields),

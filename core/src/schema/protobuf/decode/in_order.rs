@@ -5,10 +5,19 @@
 use super::well_known::time;
 use super::{Decoder, Run};
 use crate::limits::MAX_VALUE_DEPTH;
-use crate::schema::Sink;
 use crate::schema::protobuf::scan::Entry;
 use crate::schema::protobuf::types::{Field, Form, Kind, MessageType, Shape};
 use crate::schema::protobuf::wire::{Raw, Tags, Wire};
+use crate::schema::{Sink, Value};
+
+/// The timestamp or duration that `content` holds.
+#[inline(always)]
+pub(super) fn time_of(form: Form, bytes: &[u8], content: &Raw) -> Option<Value<'static>> {
+    let mut tags = Tags::new(bytes, content)?;
+    let seconds = if tags.number() == 1 { tags.take(Wire::Varint)?.bits } else { 0 };
+    let nanos = if tags.number() == 2 { tags.take(Wire::Varint)?.bits } else { 0 };
+    time(form, seconds as i64, nanos as i32).filter(|_| tags.is_done())
+}
 
 impl<'a, S: Sink> Decoder<'a, '_, S> {
     /// `message` must be plain.
@@ -35,8 +44,7 @@ impl<'a, S: Sink> Decoder<'a, '_, S> {
                     self.single(kind, tags.take(field.wire)?)?;
                 }
                 (Shape::Single, kind) => self.scalar(kind, &self.default(kind)).ok()?,
-                (Shape::Map(_), _) => count += self.gathered(field, &mut tags)?,
-                _ => count += self.list_in_order(field, &mut tags)?,
+                _ => count += self.repeated(field, &mut tags)?,
             }
         }
         tags.is_done().then_some(())?;
@@ -47,7 +55,7 @@ impl<'a, S: Sink> Decoder<'a, '_, S> {
     }
 
     #[inline(always)]
-    fn single(&mut self, kind: Kind, raw: Raw) -> Option<()> {
+    pub(super) fn single(&mut self, kind: Kind, raw: Raw) -> Option<()> {
         let Kind::Message(message) = kind else {
             return self.scalar(kind, &raw).ok();
         };
@@ -62,15 +70,19 @@ impl<'a, S: Sink> Decoder<'a, '_, S> {
 
     #[inline(always)]
     fn time_in_order(&mut self, form: Form, content: Raw) -> Option<()> {
-        let mut tags = Tags::new(self.bytes, &content)?;
-        let seconds = if tags.number() == 1 { tags.take(Wire::Varint)?.bits } else { 0 };
-        let nanos = if tags.number() == 2 { tags.take(Wire::Varint)?.bits } else { 0 };
-        let value = time(form, seconds as i64, nanos as i32).filter(|_| tags.is_done())?;
-        self.sink.value(value, content.span());
+        self.sink.value(time_of(form, self.bytes, &content)?, content.span());
         Some(())
     }
 
     /// Returns how often the field came.
+    #[inline(always)]
+    pub(super) fn repeated(&mut self, field: &Field, tags: &mut Tags<'_>) -> Option<usize> {
+        match field.shape {
+            Shape::Map(_) => self.gathered(field, tags),
+            _ => self.list_in_order(field, tags),
+        }
+    }
+
     #[inline(never)]
     fn list_in_order(&mut self, field: &Field, tags: &mut Tags<'_>) -> Option<usize> {
         self.sink.begin_list();
@@ -88,7 +100,7 @@ impl<'a, S: Sink> Decoder<'a, '_, S> {
         Some(count)
     }
 
-    /// Likewise, for a field that cannot be given to the sink before all of it is seen.
+    /// For a field that cannot be given to the sink before all of it is seen.
     #[inline(never)]
     fn gathered(&mut self, field: &Field, tags: &mut Tags<'_>) -> Option<usize> {
         let parts =

@@ -1,5 +1,7 @@
 //! The second pass over a message: gives its fields to a sink, by Protobuf's JSON mapping.
 
+#[cfg(feature = "table")]
+mod by_column;
 mod in_order;
 mod map;
 mod well_known;
@@ -50,6 +52,20 @@ pub fn decode_in_order(
     let message = Some(&types.messages[message]).filter(|it| it.form == Form::Plain)?;
     let mut decoder = Decoder::new(types, bytes, options, sink);
     decoder.record_in_order(message, wire::whole(bytes).ok()?).map(|()| decoder.decoded)
+}
+
+#[cfg(feature = "table")]
+pub fn decode_by_column(
+    types: &Types,
+    message: usize,
+    (bytes, payloads): (&[u8], &[crate::schema::Cell]),
+    options: Options,
+    sink: &mut impl crate::schema::ColumnSink,
+    column: usize,
+) -> Option<()> {
+    let mut decoder = Decoder::new(types, bytes, options, sink);
+    decoder.column(Kind::Message(message), column, payloads)?;
+    (decoder.decoded.unknown_fields == 0).then_some(())
 }
 
 #[inline(never)]

@@ -6,6 +6,9 @@
 //! | enum, union | the index of the symbol; the index of the branch, then its value |
 //! | array, map | blocks of a count and that many items, until a count of 0 |
 
+#[cfg(feature = "table")]
+mod by_column;
+
 use super::input::{Input, invalid_number};
 use super::resolve::{Branch, Op, Record};
 use crate::limits::{MAX_DECIMAL_DIGITS, MAX_EMPTY_VALUES, MAX_VALUE_DEPTH};

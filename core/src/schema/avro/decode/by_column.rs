@@ -1,0 +1,230 @@
+//! Decodes many payloads together: the first field of each, then the second, and so on.
+//!
+//! It gives up at any error, and leaves the verdict to decoding them one by one.
+
+use super::Decoder;
+use crate::limits::MAX_EMPTY_VALUES;
+use crate::schema::avro::input::Input;
+use crate::schema::avro::resolve::{Branch, Op, Record};
+use crate::schema::{Cell, ColumnSink, Value};
+
+/// How the values lie that are worth reading in a loop of their own.
+#[derive(Clone, Copy)]
+enum Encoding {
+    Int,
+    Long,
+    OneByte,
+    FourBytes,
+    EightBytes,
+    Prefixed,
+}
+
+impl Encoding {
+    fn of(op: &Op) -> Option<Self> {
+        Some(match op {
+            Op::Int | Op::Temporal { is_long: false, .. } => Self::Int,
+            Op::Long | Op::Temporal { .. } | Op::Enum(_) => Self::Long,
+            Op::Boolean => Self::OneByte,
+            Op::Float => Self::FourBytes,
+            Op::Double => Self::EightBytes,
+            Op::String | Op::Bytes => Self::Prefixed,
+            _ => return None,
+        })
+    }
+
+    #[inline(always)]
+    fn read(self, input: &mut Input<'_>, row: usize) -> Option<Cell> {
+        let number = |bits| Cell { row, bits, start: 0, end: 0 };
+        Some(match self {
+            Self::Int => number(input.integer(false).ok()? as u64),
+            Self::Long => number(input.long().ok()? as u64),
+            Self::OneByte => number(u8::from_le_bytes(input.array().ok()?).into()),
+            Self::FourBytes => number(u32::from_le_bytes(input.array().ok()?).into()),
+            Self::EightBytes => number(u64::from_le_bytes(input.array().ok()?)),
+            Self::Prefixed => {
+                let (length, end) = (input.prefixed().ok()?.len(), input.at);
+                Cell { row, bits: 0, start: (end - length) as u32, end: end as u32 }
+            }
+        })
+    }
+}
+
+/// Reads from what a cell spans, and leaves it spanning the rest.
+#[inline(always)]
+fn advance<T>(
+    bytes: &[u8],
+    rest: &mut Cell,
+    read: impl FnOnce(&mut Input<'_>) -> Option<T>,
+) -> Option<T> {
+    let mut input = Input::new(bytes.get(..rest.end as usize)?, rest.start as usize);
+    let found = read(&mut input)?;
+    rest.start = input.at as u32;
+    Some(found)
+}
+
+fn read_each(bytes: &[u8], rests: &mut [Cell], encoding: Encoding) -> Option<Vec<Cell>> {
+    let mut cells = rests.to_vec();
+    // Each arm has a loop of its own, with no choice left in it.
+    macro_rules! each_as {
+        ($($name:ident),*) => {
+            match encoding {
+                $(Encoding::$name => for (rest, cell) in rests.iter_mut().zip(&mut cells) {
+                    *cell = advance(bytes, rest, |input| Encoding::$name.read(input, cell.row))?;
+                })*
+            }
+        };
+    }
+    each_as!(Int, Long, OneByte, FourBytes, EightBytes, Prefixed);
+    Some(cells)
+}
+
+impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
+    /// Each payload must hold exactly one value.
+    pub fn root_by_column(&mut self, column: usize, payloads: &[Cell]) -> Option<()> {
+        let mut rests = payloads.to_vec();
+        self.column(0, column, &mut rests)?;
+        // The count is of all payloads together, so it can only be too high.
+        let is_within_limit = self.empty_values <= MAX_EMPTY_VALUES;
+        (is_within_limit && rests.iter().all(|rest| rest.start == rest.end)).then_some(())
+    }
+
+    /// Takes one value off the front of each of `rests`.
+    fn column(&mut self, op: usize, column: usize, rests: &mut [Cell]) -> Option<()> {
+        let ops = self.ops;
+        match &ops[op] {
+            _ if rests.is_empty() => Some(()),
+            scalar if let Some(encoding) = Encoding::of(scalar) => {
+                let cells = read_each(self.input.bytes, rests, encoding)?;
+                self.scalars(scalar, column, &cells)
+            }
+            Op::Record(record)
+                if record.is_as_written()
+                    && let Some(columns) = self.sink.records(column, rests, &record.reader) =>
+            {
+                self.fields(record, &columns, rests)
+            }
+            Op::Union(branches) if let Some(present) = only_one_not_null(ops, branches) => {
+                self.optionals(branches, present, column, rests)
+            }
+            Op::Array(item)
+                if let Some(encoding) = Encoding::of(&ops[*item])
+                    && let Some((items, next_row)) = self.sink.items(column) =>
+            {
+                let cells = self.arrays(encoding, (column, next_row), rests)?;
+                self.scalars(&ops[*item], items, &cells)
+            }
+            _ => self.one_by_one(op, column, rests),
+        }
+    }
+
+    fn scalars(&mut self, op: &Op, column: usize, cells: &[Cell]) -> Option<()> {
+        let (sink, bytes) = (&mut *self.sink, self.input.bytes);
+        match *op {
+            Op::String => sink.texts(column, cells, bytes),
+            Op::Bytes => sink.values(column, cells, |it| Some(Value::Bytes(&bytes[it.span()]))),
+            Op::Boolean => sink
+                .values(column, cells, |it| (it.bits < 2).then_some(Value::Boolean(it.bits == 1))),
+            Op::Float => sink.values(column, cells, |it| {
+                Some(Value::Double(f32::from_bits(it.bits as u32).into()))
+            }),
+            Op::Double => {
+                sink.values(column, cells, |it| Some(Value::Double(f64::from_bits(it.bits))))
+            }
+            Op::Enum(ref symbols) => sink.values(column, cells, |it| {
+                symbols.get(usize::try_from(it.bits).ok()?)?.as_ref().ok().map(Value::Symbol)
+            }),
+            Op::Temporal { meaning, is_debezium, .. }
+                if !is_debezium || self.options.debezium_times =>
+            {
+                sink.values(column, cells, |it| Some(meaning.value(it.bits as i64)))
+            }
+            _ => sink.values(column, cells, |it| Some(Value::Integer(it.bits as i64))),
+        }
+    }
+
+    fn fields(&mut self, record: &Record, columns: &[usize], rests: &mut [Cell]) -> Option<()> {
+        self.descend().ok()?;
+        // As if it took no bytes.
+        self.empty_values += record.steps.len();
+        for step in &record.steps {
+            self.column(step.op, columns[*step.target.as_ref().ok()?], rests)?;
+        }
+        self.depth -= 1;
+        Some(())
+    }
+
+    fn optionals(
+        &mut self,
+        branches: &[Branch],
+        present: usize,
+        column: usize,
+        rests: &mut [Cell],
+    ) -> Option<()> {
+        let indexes = read_each(self.input.bytes, rests, Encoding::Long)?;
+        indexes.iter().all(|index| index.bits < branches.len() as u64).then_some(())?;
+        let (mut places, mut count) = (vec![0; rests.len()], 0);
+        for (place, index) in indexes.iter().enumerate() {
+            // Without a branch, because nulls come at random.
+            places[count] = place;
+            count += usize::from(index.bits == present as u64);
+        }
+        if count == rests.len() {
+            return self.column(branches[present].op, column, rests);
+        }
+        let mut chosen = Vec::from_iter(places[..count].iter().map(|&place| rests[place]));
+        self.column(branches[present].op, column, &mut chosen)?;
+        places.into_iter().zip(chosen).for_each(|(place, rest)| rests[place] = rest);
+        Some(())
+    }
+
+    /// Gives the sink the arrays, and returns their items.
+    fn arrays(
+        &mut self,
+        encoding: Encoding,
+        (column, first_row): (usize, usize),
+        rests: &mut [Cell],
+    ) -> Option<Vec<Cell>> {
+        self.descend().ok()?;
+        let mut items = Vec::with_capacity(4 * rests.len());
+        for rest in &mut *rests {
+            advance(self.input.bytes, rest, |input| {
+                while let (count @ 1.., size) = input.block().ok()? {
+                    let first = input.at;
+                    for _ in 0..count {
+                        items.push(encoding.read(input, first_row + items.len())?);
+                    }
+                    size.is_none_or(|size| size == input.at - first).then_some(())?;
+                }
+                Some(())
+            })?;
+            rest.bits = (first_row + items.len()) as u64;
+        }
+        self.sink.lists(column, rests);
+        self.depth -= 1;
+        Some(items)
+    }
+
+    fn one_by_one(&mut self, op: usize, column: usize, rests: &mut [Cell]) -> Option<()> {
+        let bytes = self.input.bytes;
+        for rest in rests {
+            self.sink.go(column, rest.row);
+            self.input = Input::new(bytes.get(..rest.end as usize)?, rest.start as usize);
+            self.outlined(op).ok()?;
+            rest.start = self.input.at as u32;
+        }
+        self.input.bytes = bytes;
+        Some(())
+    }
+}
+
+/// The place of that branch.
+fn only_one_not_null(ops: &[Op], branches: &[Branch]) -> Option<usize> {
+    let mut places = (0..branches.len()).filter(|&at| !matches!(ops[branches[at].op], Op::Null));
+    places.next().filter(|_| places.next().is_none())
+}
+
+impl Record {
+    fn is_as_written(&self) -> bool {
+        self.defaults.is_empty() && self.steps.iter().all(|step| step.target.is_ok())
+    }
+}

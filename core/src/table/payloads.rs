@@ -1,0 +1,130 @@
+//! Decodes the keys or the values of a batch into their columns.
+
+use super::census::Census;
+use super::filler::Filler;
+use super::tree::{Kind, Tree};
+use crate::finding::Code;
+use crate::payload::{Decoding, Outcome, Part, Run, SchemaId, Stretch};
+use crate::record::{Record, Records};
+use crate::schema::{ColumnSink, Sink, Value};
+
+/// Fewer payloads than this are quicker one by one.
+const MIN_STRETCH: usize = 8;
+/// A stretch that fails is decoded twice, and what spoilt it tends to come again. So this many
+/// payloads after it go one by one.
+const PAUSE: usize = 1000;
+
+/// A row, the cause and the evidence.
+pub(super) type Fault = (usize, Code, String);
+
+/// Where the keys or the values go, and what has come up on the way.
+pub(super) struct Payloads<'a, 't> {
+    pub part: Part,
+    pub decoding: &'a Decoding,
+    /// What the types were learnt from, unless they were given.
+    pub census: Option<&'a Census>,
+    pub filler: &'a mut Filler<'t>,
+    /// The nodes for the payloads, for their schemas' ids, and for those that are not decoded whole.
+    pub decoded: usize,
+    pub ids: usize,
+    pub undecoded: usize,
+    /// The payloads that are left of a [`PAUSE`].
+    pub pause: &'a mut usize,
+    pub faults: &'a mut Vec<Fault>,
+    pub is_surprising: bool,
+}
+
+impl Payloads<'_, '_> {
+    pub fn add_all(&mut self, run: &mut Run<'_, '_>, first_row: usize, records: Records<'_>) {
+        let (mut next, mut gap) = (0, 1);
+        while next < records.len() {
+            let (row, rest) = (first_row + next, records.window(next, usize::MAX));
+            let is_worth_a_try = *self.pause == 0 && rest.len() >= MIN_STRETCH;
+            let stretch = is_worth_a_try.then(|| run.stretch(rest, row)).flatten();
+            let count = match stretch.filter(|it| it.cells.len() >= MIN_STRETCH) {
+                Some(stretch) if self.add_stretch(&stretch, row, records.body()) => {
+                    (next, gap) = (next + stretch.records, 1);
+                    continue;
+                }
+                _ => gap.max(*self.pause).min(rest.len()),
+            };
+            for (row, record) in (row..).zip(rest.window(0, count).iter()) {
+                self.add_one(run, row, &record);
+            }
+            // Where frames keep changing, less and less time goes to looking for a stretch.
+            (next, gap, *self.pause) = (next + count, 2 * gap, self.pause.saturating_sub(count));
+        }
+    }
+
+    /// All or nothing.
+    fn add_stretch(&mut self, stretch: &Stretch<'_>, first_row: usize, body: &[u8]) -> bool {
+        self.filler.aim(self.decoded, first_row);
+        if stretch.decode(body, self.filler, self.decoded).is_none() || self.filler.misfit.is_some()
+        {
+            self.filler.roll_back();
+            *self.pause = PAUSE;
+            return false;
+        }
+        match stretch.outcome.schema_id {
+            Some(SchemaId::Number(id)) => {
+                self.filler.values(self.ids, &stretch.cells, |_| Some(Value::Integer(id as i64)));
+            }
+            Some(guid) => stretch.cells.iter().for_each(|cell| self.add_guid(cell.row, guid)),
+            None => {}
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn add_one(&mut self, run: &mut Run<'_, '_>, row: usize, record: &Record<'_>) {
+        let Some(bytes) = [record.key, record.value][self.part as usize] else { return };
+        self.filler.aim(self.decoded, row);
+        let is_whole = match run.decode(record, bytes, self.filler) {
+            Ok((Outcome { format, schema_id, has_unknown_fields, .. }, is_repeat)) => {
+                match schema_id {
+                    Some(SchemaId::Number(id)) => {
+                        self.filler.columns.set(self.ids, row, Value::Integer(id as i64));
+                    }
+                    Some(guid) => self.add_guid(row, guid),
+                    None => {}
+                }
+                let Filler { plan, misfit, tree, .. } = *self.filler;
+                self.is_surprising |= self.census.zip(format).is_some_and(|(census, format)| {
+                    misfit.is_some() || !is_repeat && !census.expects(plan, format)
+                });
+                if let Some(node) = misfit {
+                    self.faults.push((row, Code::ColumnMisfit, describe_misfit(tree, node)));
+                }
+                misfit.is_none() && !has_unknown_fields
+            }
+            Err(problem) => {
+                let whose = if self.part == Part::Key { "In the key: " } else { "" };
+                self.faults.push((row, problem.cause, format!("{whose}{}", problem.message)));
+                false
+            }
+        };
+        if !is_whole {
+            self.filler.columns.set(self.undecoded, row, Value::Bytes(bytes));
+        }
+    }
+
+    /// A column of numbers gets the number of the schema that has the GUID.
+    fn add_guid(&mut self, row: usize, guid: SchemaId) {
+        self.is_surprising |= self.census.is_some_and(|census| !census.has_guids);
+        let (columns, known) =
+            (&mut self.filler.columns, || self.decoding.schema(guid).ok()??.id());
+        let takes_numbers = matches!(columns.all[self.ids].kind, Kind::Integer { .. });
+        if let Some(id) = if takes_numbers { known() } else { Some(guid) } {
+            columns.set(self.ids, row, Value::Text(&id.to_string()));
+        }
+    }
+}
+
+fn describe_misfit(tree: &Tree, node: usize) -> String {
+    let (path, data_type) = (&tree.nodes[node].path, tree.nodes[node].field.data_type());
+    match tree.nodes[node].kind {
+        Kind::Struct | Kind::Union => format!("The fields of `{path}` have no place for a value."),
+        Kind::List | Kind::Map => format!("A value for `{path}` has other parts than its column."),
+        _ => format!("A value for `{path}` does not fit its type, {data_type}."),
+    }
+}
