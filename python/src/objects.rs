@@ -2,11 +2,14 @@
 
 use std::cell::Cell;
 use std::ops::Range;
+use std::sync::Arc;
 
+use jiff::SignedDuration;
+use jiff::civil::DateTime;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyList, PyString};
+use pyo3::types::{IntoPyDict, PyBytes, PyDict, PyList, PyString, PyTzInfo};
 use recordscope_core::schema::{Name, RecordType, Sink, Value};
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -20,8 +23,29 @@ thread_local! {
 
 enum Open<'py> {
     /// With the key that the next value belongs to.
-    Dict(Bound<'py, PyDict>, Option<Bound<'py, PyString>>),
+    Dict(Bound<'py, PyDict>, Key<'py>, Option<Arc<Template>>),
     List(Bound<'py, PyList>),
+}
+
+enum Key<'py> {
+    /// Its place in the [`Template`].
+    Field(usize),
+    Text(Bound<'py, PyString>),
+}
+
+/// What all the dicts of one record type share.
+struct Template {
+    keys: Vec<Py<PyString>>,
+    /// A dict with those keys, if every value has them all. Copying one beats growing one.
+    blank: Option<Py<PyDict>>,
+}
+
+impl Template {
+    fn new(py: Python<'_>, record: &RecordType) -> Self {
+        let keys = Vec::from_iter(record.fields.iter().map(|name| interned(py, name).unbind()));
+        let blank = || keys.iter().map(|key| (key, py.None())).into_py_dict(py).ok();
+        Self { blank: record.is_dense.then(blank).flatten().map(Bound::unbind), keys }
+    }
 }
 
 /// A sink for one value.
@@ -49,8 +73,9 @@ impl<'py> Objects<'py> {
     #[inline(always)]
     fn add(&mut self, object: PyResult<Object<'py>>) {
         let result = object.and_then(|object| match &mut self.innermost {
-            Some(Open::Dict(dict, key)) => {
-                key.take().map_or(Ok(()), |key| dict.set_item(key, object))
+            Some(Open::Dict(dict, Key::Text(key), _)) => dict.set_item(&*key, object),
+            Some(Open::Dict(dict, Key::Field(index), template)) => {
+                template.as_ref().map_or(Ok(()), |it| dict.set_item(&it.keys[*index], object))
             }
             Some(Open::List(list)) => list.append(object),
             None => {
@@ -71,16 +96,16 @@ impl<'py> Objects<'py> {
     #[inline]
     fn close(&mut self) {
         match std::mem::replace(&mut self.innermost, self.outer.pop()) {
-            Some(Open::Dict(dict, _)) => self.add(Ok(dict.into_any())),
+            Some(Open::Dict(dict, ..)) => self.add(Ok(dict.into_any())),
             Some(Open::List(list)) => self.add(Ok(list.into_any())),
             None => {}
         }
     }
 
-    #[inline]
-    fn set_key(&mut self, text: Bound<'py, PyString>) {
-        if let Some(Open::Dict(_, key)) = &mut self.innermost {
-            *key = Some(text);
+    #[inline(always)]
+    fn set_key(&mut self, next: Key<'py>) {
+        if let Some(Open::Dict(_, key, _)) = &mut self.innermost {
+            *key = next;
         }
     }
 
@@ -96,6 +121,12 @@ impl<'py> Objects<'py> {
             Value::Float(number) => return number.into_bound_py_any(py),
             Value::Double(number) => return number.into_bound_py_any(py),
             Value::Bytes(bytes) => return bytes.into_bound_py_any(py),
+            Value::Timestamp { seconds, nanos, is_utc, .. }
+                if let Some(state) = datetime_state(seconds, nanos) =>
+            {
+                let zone = is_utc.then(|| PyTzInfo::utc(py)).transpose()?;
+                return parser(py, Parser::Timestamp)?.call1((PyBytes::new(py, &state), zone));
+            }
             Value::Duration { seconds, nanos } if nanos % 1000 == 0 => {
                 return parser(py, Parser::Duration)?.call1((0, seconds, nanos / 1000));
             }
@@ -113,11 +144,6 @@ impl<'py> Objects<'py> {
     fn by_way_of_text(&self, value: Value<'_>, json: &mut Vec<u8>) -> PyResult<Object<'py>> {
         let (py, reading) = (self.py, self.is_native.then(|| native_reading(value)).flatten());
         reading.map_or(value, |(_, value)| value).write_json(json);
-        if reading.is_some() && json.ends_with(b"Z\"") {
-            // Python 3.10 does not read `Z`.
-            json.truncate(json.len() - 2);
-            json.extend_from_slice(b"+00:00\"");
-        }
         // None of these has anything to escape.
         let [b'"', text @ .., b'"'] = &json[..] else {
             return String::from_utf8_lossy(json).parse::<f64>()?.into_bound_py_any(py);
@@ -162,13 +188,16 @@ impl Sink for Objects<'_> {
 
     #[inline]
     fn begin_record(&mut self, record: &RecordType) {
-        let dict = record.is_dense.then(|| blank(self.py, record)).flatten();
-        self.open(Open::Dict(dict.unwrap_or_else(|| PyDict::new(self.py)), None));
+        let (py, make) = (self.py, || Arc::new(Template::new(self.py, record)));
+        let template = record.name.cached(make).map_or_else(make, Arc::clone);
+        let dict = template.blank.as_ref().and_then(|blank| blank.bind(py).copy().ok());
+        let dict = dict.unwrap_or_else(|| PyDict::new(py));
+        self.open(Open::Dict(dict, Key::Field(0), Some(template)));
     }
 
-    #[inline]
-    fn field(&mut self, _: usize, name: &Name) {
-        self.set_key(interned(self.py, name));
+    #[inline(always)]
+    fn field(&mut self, index: usize, _: &Name) {
+        self.set_key(Key::Field(index));
     }
 
     fn end_record(&mut self) {
@@ -184,11 +213,11 @@ impl Sink for Objects<'_> {
     }
 
     fn begin_map(&mut self) {
-        self.open(Open::Dict(PyDict::new(self.py), None));
+        self.open(Open::Dict(PyDict::new(self.py), Key::Field(0), None));
     }
 
     fn key(&mut self, key: &str, _: Range<usize>) {
-        self.set_key(PyString::new(self.py, key));
+        self.set_key(Key::Text(PyString::new(self.py, key)));
     }
 
     fn end_map(&mut self) {
@@ -200,18 +229,6 @@ impl Sink for Objects<'_> {
 fn interned<'py>(py: Python<'py>, name: &Name) -> Bound<'py, PyString> {
     let make = || PyString::intern(py, name.as_str());
     name.cached(|| make().unbind()).map_or_else(make, |text| text.bind(py).clone())
-}
-
-/// A dict that already has the record's keys, in their order. Copying one beats growing one.
-#[inline]
-fn blank<'py>(py: Python<'py>, record: &RecordType) -> Option<Bound<'py, PyDict>> {
-    let template = record.name.cached(|| {
-        let dict = PyDict::new(py);
-        let filled =
-            record.fields.iter().try_for_each(|name| dict.set_item(interned(py, name), py.None()));
-        filled.ok().map(|()| dict.unbind())
-    });
-    template?.as_ref()?.bind(py).copy().ok()
 }
 
 /// The functions of the standard library that make a value.
@@ -233,7 +250,7 @@ fn parser(py: Python<'_>, kind: Parser) -> PyResult<&Object<'_>> {
         ("uuid", "UUID"),
         ("datetime", "date.fromisoformat"),
         ("datetime", "time.fromisoformat"),
-        ("datetime", "datetime.fromisoformat"),
+        ("datetime", "datetime"),
         ("datetime", "timedelta"),
     ];
     static FOUND: [PyOnceLock<Py<PyAny>>; 7] = [const { PyOnceLock::new() }; 7];
@@ -255,11 +272,18 @@ fn native_reading(value: Value<'_>) -> Option<(Parser, Value<'_>)> {
         Value::Time { nanos, digits } if nanos % 1000 == 0 => {
             (Parser::Time, Value::Time { nanos, digits: digits.min(6) })
         }
-        Value::Timestamp { seconds, nanos, digits, is_utc }
-            if nanos % 1000 == 0 && DAYS.contains(&seconds.div_euclid(86_400)) =>
-        {
-            (Parser::Timestamp, Value::Timestamp { seconds, nanos, digits: digits.min(6), is_utc })
-        }
         _ => return None,
     })
+}
+
+/// The bytes that a `datetime` is pickled as, which its constructor takes faster than numbers or
+/// text. `None` if it cannot hold the time exactly.
+fn datetime_state(seconds: i64, nanos: u32) -> Option<[u8; 10]> {
+    (nanos.is_multiple_of(1000) && DAYS.contains(&seconds.div_euclid(86_400))).then_some(())?;
+    let epoch = const { DateTime::constant(1970, 1, 1, 0, 0, 0, 0) };
+    let time = epoch.checked_add(SignedDuration::from_secs(seconds)).ok()?;
+    let [month, day, hour, minute, second] =
+        [time.month(), time.day(), time.hour(), time.minute(), time.second()].map(|it| it as u8);
+    let ([y0, y1], [_, u0, u1, u2]) = (time.year().to_be_bytes(), (nanos / 1000).to_be_bytes());
+    Some([y0, y1, month, day, hour, minute, second, u0, u1, u2])
 }
