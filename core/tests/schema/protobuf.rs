@@ -185,3 +185,10 @@ fn one_pass_gives_what_two_give() {
         assert_eq!(read(&bytes), read(&[&bytes[..], &[0x78, 0]].concat()), "{bytes:x?}");
     }
 }
+
+#[test]
+fn a_name_that_comes_twice_is_refused_also_beside_its_twin() {
+    let text = r#"syntax = "proto3"; message M { int32 CM = 1; int32 cm = 2; int32 cm = 3; }"#;
+    assert!(compile(&[("m.proto", text)]).is_err());
+    assert!(compile(&[("m.proto", &text.replace("cm = 3", "Cm = 3"))]).is_ok());
+}

@@ -22,14 +22,17 @@ pub fn declared_name(name: &str) -> &str {
 
 /// The library refuses names that differ only in case and underscores, as protoc once did.
 fn rename_twins(fields: &mut [FieldDescriptorProto]) {
-    let (mut declared, mut folded) = (HashSet::new(), HashSet::new());
+    // A name that comes twice is left for the library to refuse.
+    if HashSet::<&str>::from_iter(fields.iter().map(|field| field.name())).len() < fields.len() {
+        return;
+    }
+    let mut folded = HashSet::new();
     for field in fields {
         let name = field.name().to_owned();
-        if !folded.insert(name.to_lowercase().replace('_', "")) && !declared.contains(&name) {
+        if !folded.insert(name.to_lowercase().replace('_', "")) {
             field.name = Some(format!("{name}{TWIN_MARK}{}", field.number()));
             field.json_name = None;
         }
-        declared.insert(name);
     }
 }
 
