@@ -21,8 +21,10 @@ struct Open {
     node: usize,
     row: usize,
     /// For a record, where its fields start in [`Memory::fields`]; for a list or map, the next row
-    /// of its children; for a JSON object, the field that is likely to come next.
+    /// of its children.
     next: usize,
+    /// For a struct that is filled by keys, the field that is likely to come next.
+    likely: usize,
 }
 
 /// What one thread keeps from payload to payload.
@@ -183,7 +185,7 @@ impl<'a> Filler<'a> {
     #[inline(always)]
     fn enter(&mut self, next: usize) {
         self.memory.outer.push(self.open);
-        self.open = Open { node: self.node, row: self.row, next };
+        self.open = Open { node: self.node, row: self.row, next, likely: 0 };
     }
 
     #[inline(always)]

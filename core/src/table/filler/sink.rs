@@ -122,11 +122,11 @@ impl Sink for Filler<'_> {
             }
             return;
         }
-        let likely = own.children.get(self.open.next);
+        let likely = own.children.get(self.open.likely);
         let is_likely = likely.is_some_and(|&node| tree.nodes[node].field.name() == key);
-        let place = if is_likely { Some(self.open.next) } else { own.by_name.get(key).copied() };
+        let place = if is_likely { Some(self.open.likely) } else { own.by_name.get(key).copied() };
         (self.node, self.row) = (place.map_or(UNKNOWN, |at| own.children[at]), self.open.row);
-        self.open.next = place.map_or(0, |place| place + 1);
+        self.open.likely = place.map_or(0, |place| place + 1);
         // Of a key that comes twice, the last counts.
         if self.columns.all[self.node].len() > self.row {
             self.columns.truncate(tree, self.node, self.row);
