@@ -28,6 +28,7 @@ enum Open<'py> {
 }
 
 enum Key<'py> {
+    NoneYet,
     /// Its place in the [`Template`].
     Field(usize),
     Text(Bound<'py, PyString>),
@@ -77,6 +78,7 @@ impl<'py> Objects<'py> {
             Some(Open::Dict(dict, Key::Field(index), template)) => {
                 template.as_ref().map_or(Ok(()), |it| dict.set_item(&it.keys[*index], object))
             }
+            Some(Open::Dict(_, Key::NoneYet, _)) => Ok(()),
             Some(Open::List(list)) => list.append(object),
             None => {
                 self.whole = Some(object);
@@ -114,7 +116,7 @@ impl<'py> Objects<'py> {
     fn typed(&self, value: Value<'_>) -> PyResult<Object<'py>> {
         let py = self.py;
         match value {
-            Value::Json(text) => return parser(py, Parser::Json)?.call1((text,)),
+            Value::Json(text) => return maker(py, Maker::Json)?.call1((text,)),
             _ if !self.is_native => {}
             Value::Int64(number) => return number.into_bound_py_any(py),
             Value::Uint64(number) => return number.into_bound_py_any(py),
@@ -125,10 +127,10 @@ impl<'py> Objects<'py> {
                 if let Some(state) = datetime_state(seconds, nanos) =>
             {
                 let zone = is_utc.then(|| PyTzInfo::utc(py)).transpose()?;
-                return parser(py, Parser::Timestamp)?.call1((PyBytes::new(py, &state), zone));
+                return maker(py, Maker::Timestamp)?.call1((PyBytes::new(py, &state), zone));
             }
             Value::Duration { seconds, nanos } if nanos % 1000 == 0 => {
-                return parser(py, Parser::Duration)?.call1((0, seconds, nanos / 1000));
+                return maker(py, Maker::Duration)?.call1((0, seconds, nanos / 1000));
             }
             _ => {}
         }
@@ -150,7 +152,7 @@ impl<'py> Objects<'py> {
         };
         let text = PyString::from_bytes(py, text)?;
         match reading {
-            Some((kind, _)) => parser(py, kind)?.call1((text,)),
+            Some((kind, _)) => maker(py, kind)?.call1((text,)),
             None => Ok(text.into_any()),
         }
     }
@@ -192,7 +194,7 @@ impl Sink for Objects<'_> {
         let template = record.name.cached(make).map_or_else(make, Arc::clone);
         let dict = template.blank.as_ref().and_then(|blank| blank.bind(py).copy().ok());
         let dict = dict.unwrap_or_else(|| PyDict::new(py));
-        self.open(Open::Dict(dict, Key::Field(0), Some(template)));
+        self.open(Open::Dict(dict, Key::NoneYet, Some(template)));
     }
 
     #[inline(always)]
@@ -213,7 +215,7 @@ impl Sink for Objects<'_> {
     }
 
     fn begin_map(&mut self) {
-        self.open(Open::Dict(PyDict::new(self.py), Key::Field(0), None));
+        self.open(Open::Dict(PyDict::new(self.py), Key::NoneYet, None));
     }
 
     fn key(&mut self, key: &str, _: Range<usize>) {
@@ -233,7 +235,7 @@ fn interned<'py>(py: Python<'py>, name: &Name) -> Bound<'py, PyString> {
 
 /// The functions of the standard library that make a value.
 #[derive(Clone, Copy)]
-enum Parser {
+enum Maker {
     Json,
     Decimal,
     Uuid,
@@ -243,7 +245,7 @@ enum Parser {
     Duration,
 }
 
-fn parser(py: Python<'_>, kind: Parser) -> PyResult<&Object<'_>> {
+fn maker(py: Python<'_>, kind: Maker) -> PyResult<&Object<'_>> {
     const PATHS: [(&str, &str); 7] = [
         ("json", "loads"),
         ("decimal", "Decimal"),
@@ -264,13 +266,13 @@ fn parser(py: Python<'_>, kind: Parser) -> PyResult<&Object<'_>> {
 
 /// What reads the text of a value, and the value in a form that it reads. `None` if Python's type
 /// cannot hold it exactly.
-fn native_reading(value: Value<'_>) -> Option<(Parser, Value<'_>)> {
+fn native_reading(value: Value<'_>) -> Option<(Maker, Value<'_>)> {
     Some(match value {
-        Value::Decimal { .. } => (Parser::Decimal, value),
-        Value::Uuid(_) => (Parser::Uuid, value),
-        Value::Date(days) if DAYS.contains(&days.into()) => (Parser::Date, value),
+        Value::Decimal { .. } => (Maker::Decimal, value),
+        Value::Uuid(_) => (Maker::Uuid, value),
+        Value::Date(days) if DAYS.contains(&days.into()) => (Maker::Date, value),
         Value::Time { nanos, digits } if nanos % 1000 == 0 => {
-            (Parser::Time, Value::Time { nanos, digits: digits.min(6) })
+            (Maker::Time, Value::Time { nanos, digits: digits.min(6) })
         }
         _ => return None,
     })
