@@ -108,8 +108,7 @@ impl<'r, 'd> Run<'r, 'd> {
             .map(|outcome| (outcome, false))
     }
 
-    /// The payloads from the record at `first` on that repeat one earlier outcome, if that record's
-    /// does. Their cells are numbered from `first_row`.
+    /// The leading records whose payloads repeat one earlier outcome, in rows from `first_row` on.
     pub fn stretch(&self, records: Records<'_>, first_row: usize) -> Option<Stretch<'_>> {
         let (part, body) = (self.part, records.body());
         let span_of = |spans: &RecordSpans| [spans.key, spans.value][part as usize];

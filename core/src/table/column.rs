@@ -11,6 +11,7 @@
 //!
 //! Nothing is written for a null. A column that is behind catches up when it next gets a value.
 
+use std::iter::repeat_n;
 use std::ops::Range;
 
 use super::tree::Kind;
@@ -80,6 +81,7 @@ impl Column {
 
     #[inline(always)]
     pub fn push(&mut self, row: usize, word: i64) {
+        debug_assert!(self.len() <= row, "a row gets a second value");
         if self.words.len() <= row {
             self.pad(row);
         }
@@ -95,6 +97,7 @@ impl Column {
     /// Adds a word for each row from `first` on.
     #[inline(always)]
     pub fn extend(&mut self, first: usize, words: impl Iterator<Item = i64>) {
+        debug_assert!(self.len() <= first, "a row gets a second value");
         self.pad(first);
         self.words.extend(words);
     }
@@ -104,9 +107,17 @@ impl Column {
     pub fn push_all(&mut self, cells: &[Cell], mut word: impl FnMut(&Cell) -> i64) {
         match cells {
             [first, .., last] if last.row - first.row + 1 == cells.len() => {
-                self.extend(first.row, cells.iter().map(word));
+                // Unlike `extend`, this loop is inlined, so what `word` adds up stays in registers.
+                self.extend(first.row, repeat_n(0, cells.len()));
+                for (slot, cell) in self.words[first.row + 1..].iter_mut().zip(cells) {
+                    *slot = word(cell);
+                }
             }
-            _ => cells.iter().for_each(|cell| self.push(cell.row, word(cell))),
+            _ => {
+                for cell in cells {
+                    self.push(cell.row, word(cell));
+                }
+            }
         }
     }
 
@@ -126,7 +137,7 @@ impl Column {
             let length = (cell.end - cell.start) as usize;
             match (source[cell.start as usize..].first_chunk::<SHORT>(), room.first_chunk_mut()) {
                 (Some(from), Some(to)) if length <= SHORT => *to = *from,
-                _ => room[..length].copy_from_slice(&source[cell.span()]),
+                _ => copy_exactly(&source[cell.span()], room),
             }
             room = &mut room[length..];
         }
@@ -139,7 +150,15 @@ impl Column {
     pub fn put(&mut self, row: usize, value: Value<'_>) -> bool {
         let word = match (value, self.kind) {
             (Value::Text(text), Kind::Text) => self.stored(text.as_bytes()),
-            (Value::Symbol(name), Kind::Text) => self.stored(name.as_str().as_bytes()),
+            (Value::Symbol(name), Kind::Text) => match name.padded() {
+                Some(padded) => {
+                    let end = self.bytes.len() + name.as_str().len();
+                    self.bytes.extend_from_slice(padded);
+                    self.bytes.truncate(end);
+                    Some(end as i64)
+                }
+                None => self.stored(name.as_str().as_bytes()),
+            },
             (Value::Uuid(bytes), Kind::Text) => self.stored(&uuid_text(bytes)),
             (Value::Bytes(bytes), Kind::Bytes) => self.stored(bytes),
             (Value::Decimal { unscaled, scale: from }, Kind::Decimal { precision, scale }) => {
@@ -158,20 +177,28 @@ impl Column {
     pub fn put_all<'v>(
         &mut self,
         cells: &[Cell],
-        value: impl Fn(&Cell) -> Option<Value<'v>>,
+        value: &impl Fn(&Cell) -> Option<Value<'v>>,
     ) -> bool {
-        let (kind, rows, mut fits) = (self.kind, self.len(), true);
+        let (kind, mut fits) = (self.kind, true);
+        let Some(first) = cells.first() else { return true };
         if kind.has_ends() {
             fits = cells.iter().all(|cell| value(cell).is_some_and(|it| self.put(cell.row, it)));
+        } else if value(first).and_then(|value| word_of(value, kind)).is_none() {
+            return false;
         } else {
-            self.push_all(cells, |cell| {
-                let word = value(cell).and_then(|value| word_of(value, kind));
-                fits &= word.is_some();
-                word.unwrap_or_default()
-            });
+            self.push_all(
+                cells,
+                #[inline(always)]
+                |cell| {
+                    let word = value(cell).and_then(|value| word_of(value, kind));
+                    fits &= word.is_some();
+                    word.unwrap_or_default()
+                },
+            );
         }
         if !fits {
-            self.truncate(rows);
+            // The nulls before it stay, or each try would have to write them again.
+            self.truncate(first.row);
         }
         fits
     }
@@ -181,6 +208,12 @@ impl Column {
         self.bytes.extend_from_slice(bytes);
         Some(self.bytes.len() as i64)
     }
+}
+
+/// Out of line, or the compiler would make one call of `memcpy` of this and the short copy.
+#[inline(never)]
+fn copy_exactly(from: &[u8], to: &mut [u8]) {
+    to[..from.len()].copy_from_slice(from);
 }
 
 /// A value as a column without ends holds it, if that column is of its own type.

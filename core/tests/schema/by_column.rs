@@ -5,7 +5,7 @@ use arrow_schema::SchemaRef;
 use fastrand::Rng;
 use recordscope_core::input::Log;
 use recordscope_core::payload::Decoding;
-use recordscope_core::record::{BatchSettings, Builder};
+use recordscope_core::record::{BatchSettings, Builder, Header};
 use recordscope_core::scan::Sequential;
 use recordscope_core::schema::{Definition, Format, Schemas};
 use recordscope_core::table::{Draft, TableOptions};
@@ -33,7 +33,7 @@ const PLANTS: &str = r#"syntax = "proto3";
       Plant y = 3000;
     }
     message Pot { int32 a = 1; repeated string r = 18; google.protobuf.Timestamp u = 21; }
-    enum Light { SHADE = 0; SUN = 5; }"#;
+    enum Light { SHADE = 0; SUN = 5; BRIGHT_BUT_INDIRECT = 1; }"#;
 const PLANT_FRAME: &[u8] = &[0, 0, 0, 0, 1, 0];
 
 type Payloads = Vec<Option<Vec<u8>>>;
@@ -111,12 +111,12 @@ fn table(
         for (payload, offset) in payloads.iter().zip(&mut offsets) {
             let key = match offset % 23 {
                 11 => None,
-                22 => Some(format!("{{\"pot\": {offset}}}")),
-                _ => Some("fern".repeat(offset as usize % 10)),
+                22 => payload.clone(),
+                _ => Some(b"fern".repeat(offset as usize % 10)),
             };
-            batch
-                .append(offset, 0, key.as_ref().map(String::as_bytes), payload.as_deref(), [])
-                .unwrap();
+            let id = Header { name: b"__value_schema_id", value: Some(&[0, 0, 0, 0, 1]) };
+            let headers = (offset % 31 == 30).then_some(id);
+            batch.append(offset, 0, key.as_deref(), payload.as_deref(), headers).unwrap();
         }
         batch.finish().unwrap();
     }
@@ -224,6 +224,8 @@ fn avro_that_only_a_close_look_refuses() {
     let list = |items| json!({"type": "array", "items": items});
     // Together, these two are `é`.
     assert_eq!(faults(json!("string"), b"\x02a", &[b"\x02\xc3", b"\x02\xa9"]), 2);
+    // A number to the decoder, but what a conversion to a string leaves of one.
+    assert_eq!(faults(json!("long"), &[1], &[b"\xef\xbf\xbd\x01"]), 1);
     assert_eq!(faults(json!("boolean"), &[1], &[&[2]]), 1);
     assert_eq!(faults(json!("int"), &[1], &[&[0x80, 0x80, 0x80, 0x80, 0x20]]), 1);
     assert_eq!(faults(json!(["null", "int"]), &[0], &[&[4]]), 1);
@@ -244,4 +246,23 @@ fn protobuf_that_no_serializer_would_write() {
         assert_eq!(faults_among(&decoding, PLANT_FRAME, b"\x08\x01", &[odd]), 0);
     }
     assert_eq!(faults_among(&decoding, PLANT_FRAME, b"\x08\x01", &[year_10000]), 1);
+}
+
+#[test]
+fn an_any_fills_the_struct_that_it_is_given() {
+    let schema = |held: &str| {
+        let text = format!(
+            r#"syntax = "proto3"; import "google/protobuf/any.proto";
+            message Bed {{ int32 id = 1; {held} held = 2; }} message Pot {{ int32 cm = 1; }}"#
+        );
+        decoding(Format::Protobuf, &[text])
+    };
+    let beds =
+        |held: &[u8]| vec![Some([PLANT_FRAME, &[8, 1, 0x12, held.len() as u8], held].concat()); 20];
+    let mut options = TableOptions::default();
+    options.columns = Some(vec!["value".into()]);
+    let plain = table(&schema("Pot"), &beds(b"\x08\x09"), 20, &options).unwrap();
+    options.schema = Some(plain.0[0].schema());
+    let any = beds(b"\x0a\x04/Pot\x12\x02\x08\x09");
+    assert_eq!(table(&schema("google.protobuf.Any"), &any, 20, &options), Some(plain));
 }

@@ -8,8 +8,9 @@ use super::{RecordType, Sink, Value};
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Cell {
     pub row: usize,
-    /// The value, if it is a number.
+    /// The value, if it is a number; for a list, the row after that of its last item.
     pub bits: u64,
+    /// Where it lies, if it is no number.
     pub start: u32,
     pub end: u32,
 }
@@ -48,6 +49,6 @@ pub(crate) trait ColumnSink: Sink {
     /// The column of a list's items, and its next row. `None` if the lists must come one by one.
     fn items(&self, column: usize) -> Option<(usize, usize)>;
 
-    /// Takes lists. The bits of each cell are the row after that of its last item.
+    /// Takes lists, whose items go to the column that [`Self::items`] names.
     fn lists(&mut self, column: usize, cells: &[Cell]);
 }

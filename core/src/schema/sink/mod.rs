@@ -108,6 +108,8 @@ pub struct Name {
     text: Box<str>,
     /// Quoted and escaped, with a colon after it.
     json_key: Box<[u8]>,
+    #[cfg(feature = "table")]
+    padded: Option<[u8; 16]>,
     cache: OnceLock<Cached>,
 }
 
@@ -115,7 +117,21 @@ impl Name {
     pub(crate) fn new(text: &str) -> Self {
         let mut json_key = Vec::new();
         Json(&mut json_key).string(text).raw(":");
-        Self { text: text.into(), json_key: json_key.into(), cache: OnceLock::new() }
+        Self {
+            text: text.into(),
+            json_key: json_key.into(),
+            #[cfg(feature = "table")]
+            padded: (text.len() <= 16)
+                .then(|| std::array::from_fn(|at| text.as_bytes().get(at).copied().unwrap_or(0))),
+            cache: OnceLock::new(),
+        }
+    }
+
+    /// A short name with zeros after it, which can be copied without a branch on its length.
+    #[cfg(feature = "table")]
+    #[inline(always)]
+    pub(crate) fn padded(&self) -> Option<&[u8; 16]> {
+        self.padded.as_ref()
     }
 
     /// The name.

@@ -8,7 +8,7 @@ use crate::schema::avro::input::Input;
 use crate::schema::avro::resolve::{Branch, Op, Record};
 use crate::schema::{Cell, ColumnSink, Value};
 
-/// How the values lie that are worth reading in a loop of their own.
+/// The encodings that are read in a loop of their own.
 #[derive(Clone, Copy)]
 enum Encoding {
     Int,
@@ -49,27 +49,27 @@ impl Encoding {
     }
 }
 
-/// Reads from what a cell spans, and leaves it spanning the rest.
 #[inline(always)]
-fn advance<T>(
-    bytes: &[u8],
-    rest: &mut Cell,
-    read: impl FnOnce(&mut Input<'_>) -> Option<T>,
-) -> Option<T> {
-    let mut input = Input::new(bytes.get(..rest.end as usize)?, rest.start as usize);
-    let found = read(&mut input)?;
-    rest.start = input.at as u32;
-    Some(found)
+fn input_of<'a>(bytes: &'a [u8], rest: &Cell) -> Option<Input<'a>> {
+    Some(Input::new(bytes.get(..rest.end as usize)?, rest.start as usize))
 }
 
-fn read_each(bytes: &[u8], rests: &mut [Cell], encoding: Encoding) -> Option<Vec<Cell>> {
-    let mut cells = rests.to_vec();
+/// Takes one value off each of `rests`, into `room`.
+fn read_each<'c>(
+    bytes: &[u8],
+    rests: &mut [Cell],
+    encoding: Encoding,
+    room: &'c mut [Cell],
+) -> Option<&'c [Cell]> {
+    let cells = &mut room[..rests.len()];
     // Each arm has a loop of its own, with no choice left in it.
     macro_rules! each_as {
         ($($name:ident),*) => {
             match encoding {
-                $(Encoding::$name => for (rest, cell) in rests.iter_mut().zip(&mut cells) {
-                    *cell = advance(bytes, rest, |input| Encoding::$name.read(input, cell.row))?;
+                $(Encoding::$name => for (rest, cell) in rests.iter_mut().zip(&mut *cells) {
+                    let input = &mut input_of(bytes, rest)?;
+                    *cell = Encoding::$name.read(input, rest.row)?;
+                    rest.start = input.at as u32;
                 })*
             }
         };
@@ -81,36 +81,47 @@ fn read_each(bytes: &[u8], rests: &mut [Cell], encoding: Encoding) -> Option<Vec
 impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
     /// Each payload must hold exactly one value.
     pub fn root_by_column(&mut self, column: usize, payloads: &[Cell]) -> Option<()> {
-        let mut rests = payloads.to_vec();
-        self.column(0, column, &mut rests)?;
+        let (mut rests, mut room) = (payloads.to_vec(), payloads.to_vec());
+        self.column(0, column, &mut rests, &mut room)?;
         // The count is of all payloads together, so it can only be too high.
         let is_within_limit = self.empty_values <= MAX_EMPTY_VALUES;
         (is_within_limit && rests.iter().all(|rest| rest.start == rest.end)).then_some(())
     }
 
-    /// Takes one value off the front of each of `rests`.
-    fn column(&mut self, op: usize, column: usize, rests: &mut [Cell]) -> Option<()> {
+    /// Takes one value off the front of each of `rests`. `room` is for as many cells.
+    fn column(
+        &mut self,
+        op: usize,
+        column: usize,
+        rests: &mut [Cell],
+        room: &mut [Cell],
+    ) -> Option<()> {
         let ops = self.ops;
         match &ops[op] {
             _ if rests.is_empty() => Some(()),
             scalar if let Some(encoding) = Encoding::of(scalar) => {
-                let cells = read_each(self.input.bytes, rests, encoding)?;
-                self.scalars(scalar, column, &cells)
+                let cells = read_each(self.input.bytes, rests, encoding, room)?;
+                self.scalars(scalar, column, cells)
             }
             Op::Record(record)
-                if record.is_as_written()
+                if record.has_only_written_fields()
                     && let Some(columns) = self.sink.records(column, rests, &record.reader) =>
             {
-                self.fields(record, &columns, rests)
+                self.fields(record, &columns, rests, room)
             }
             Op::Union(branches) if let Some(present) = only_one_not_null(ops, branches) => {
-                self.optionals(branches, present, column, rests)
+                self.optionals(branches, present, column, rests, room)
             }
             Op::Array(item)
                 if let Some(encoding) = Encoding::of(&ops[*item])
                     && let Some((items, next_row)) = self.sink.items(column) =>
             {
-                let cells = self.arrays(encoding, (column, next_row), rests)?;
+                let place = (column, next_row);
+                // Texts, the most usual items, get a loop with no choice left in it.
+                let cells = match encoding {
+                    Encoding::Prefixed => self.arrays(Encoding::Prefixed, place, rests),
+                    _ => self.arrays(encoding, place, rests),
+                }?;
                 self.scalars(&ops[*item], items, &cells)
             }
             _ => self.one_by_one(op, column, rests),
@@ -136,18 +147,29 @@ impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
             Op::Temporal { meaning, is_debezium, .. }
                 if !is_debezium || self.options.debezium_times =>
             {
-                sink.values(column, cells, |it| Some(meaning.value(it.bits as i64)))
+                sink.values(
+                    column,
+                    cells,
+                    #[inline(always)]
+                    |it| Some(meaning.value(it.bits as i64)),
+                )
             }
             _ => sink.values(column, cells, |it| Some(Value::Integer(it.bits as i64))),
         }
     }
 
-    fn fields(&mut self, record: &Record, columns: &[usize], rests: &mut [Cell]) -> Option<()> {
+    fn fields(
+        &mut self,
+        record: &Record,
+        columns: &[usize],
+        rests: &mut [Cell],
+        room: &mut [Cell],
+    ) -> Option<()> {
         self.descend().ok()?;
-        // As if it took no bytes.
+        // The most that `count_if_empty` could add for one payload.
         self.empty_values += record.steps.len();
         for step in &record.steps {
-            self.column(step.op, columns[*step.target.as_ref().ok()?], rests)?;
+            self.column(step.op, columns[*step.target.as_ref().ok()?], rests, room)?;
         }
         self.depth -= 1;
         Some(())
@@ -159,8 +181,9 @@ impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
         present: usize,
         column: usize,
         rests: &mut [Cell],
+        room: &mut [Cell],
     ) -> Option<()> {
-        let indexes = read_each(self.input.bytes, rests, Encoding::Long)?;
+        let indexes = read_each(self.input.bytes, rests, Encoding::Long, room)?;
         indexes.iter().all(|index| index.bits < branches.len() as u64).then_some(())?;
         let (mut places, mut count) = (vec![0; rests.len()], 0);
         for (place, index) in indexes.iter().enumerate() {
@@ -169,15 +192,16 @@ impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
             count += usize::from(index.bits == present as u64);
         }
         if count == rests.len() {
-            return self.column(branches[present].op, column, rests);
+            return self.column(branches[present].op, column, rests, room);
         }
         let mut chosen = Vec::from_iter(places[..count].iter().map(|&place| rests[place]));
-        self.column(branches[present].op, column, &mut chosen)?;
+        self.column(branches[present].op, column, &mut chosen, room)?;
         places.into_iter().zip(chosen).for_each(|(place, rest)| rests[place] = rest);
         Some(())
     }
 
     /// Gives the sink the arrays, and returns their items.
+    #[inline(always)]
     fn arrays(
         &mut self,
         encoding: Encoding,
@@ -187,17 +211,15 @@ impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
         self.descend().ok()?;
         let mut items = Vec::with_capacity(4 * rests.len());
         for rest in &mut *rests {
-            advance(self.input.bytes, rest, |input| {
-                while let (count @ 1.., size) = input.block().ok()? {
-                    let first = input.at;
-                    for _ in 0..count {
-                        items.push(encoding.read(input, first_row + items.len())?);
-                    }
-                    size.is_none_or(|size| size == input.at - first).then_some(())?;
+            let input = &mut input_of(self.input.bytes, rest)?;
+            while let (count @ 1.., size) = input.block().ok()? {
+                let first = input.at;
+                for _ in 0..count {
+                    items.push(encoding.read(input, first_row + items.len())?);
                 }
-                Some(())
-            })?;
-            rest.bits = (first_row + items.len()) as u64;
+                size.is_none_or(|size| size == input.at - first).then_some(())?;
+            }
+            (rest.start, rest.bits) = (input.at as u32, (first_row + items.len()) as u64);
         }
         self.sink.lists(column, rests);
         self.depth -= 1;
@@ -208,7 +230,7 @@ impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
         let bytes = self.input.bytes;
         for rest in rests {
             self.sink.go(column, rest.row);
-            self.input = Input::new(bytes.get(..rest.end as usize)?, rest.start as usize);
+            self.input = input_of(bytes, rest)?;
             self.outlined(op).ok()?;
             rest.start = self.input.at as u32;
         }
@@ -217,14 +239,14 @@ impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
     }
 }
 
-/// The place of that branch.
+/// The place of the one branch that is not null, if there is just one.
 fn only_one_not_null(ops: &[Op], branches: &[Branch]) -> Option<usize> {
     let mut places = (0..branches.len()).filter(|&at| !matches!(ops[branches[at].op], Op::Null));
     places.next().filter(|_| places.next().is_none())
 }
 
 impl Record {
-    fn is_as_written(&self) -> bool {
+    fn has_only_written_fields(&self) -> bool {
         self.defaults.is_empty() && self.steps.iter().all(|step| step.target.is_ok())
     }
 }

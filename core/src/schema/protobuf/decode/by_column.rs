@@ -57,7 +57,12 @@ impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
             Kind::Message(index)
                 if let form @ (Form::Timestamp | Form::Duration) = types.messages[index].form =>
             {
-                sink.values(column, cells, |it| time_of(form, bytes, &raw(it)))
+                sink.values(
+                    column,
+                    cells,
+                    #[inline(always)]
+                    |it| time_of(form, bytes, &raw(it)),
+                )
             }
             Kind::Message(index)
                 if let message @ MessageType { form: Form::Plain, .. } = &types.messages[index]
