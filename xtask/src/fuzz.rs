@@ -26,7 +26,7 @@ pub fn run(sh: &Shell, args: &[String]) -> Result<()> {
     let home = target_dir(sh).join("fuzz");
     stamp::unless_fresh(sh, home.join(".stamp"), CARGO_FUZZ, || {
         say("Installing cargo-fuzz");
-        Ok(cmd!(sh, "cargo install --debug --root {home} {CARGO_FUZZ}").run()?)
+        Ok(cmd!(sh, "cargo install --locked --debug --root {home} {CARGO_FUZZ}").run()?)
     })?;
     let (cargo_fuzz, seconds) = (home.join("bin/cargo-fuzz"), (minutes * 60).to_string());
     let mut failed = Vec::new();
