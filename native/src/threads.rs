@@ -67,6 +67,7 @@ impl Executor for Threads {
             state: S::default(),
             left: None,
             unstarted: threads - 1,
+            has_delivered: false,
         })
     }
 }
@@ -147,6 +148,7 @@ struct Results<I, O, S, W> {
     /// What the work left of the input that was delivered last.
     left: Option<I>,
     unstarted: usize,
+    has_delivered: bool,
 }
 
 impl<I, O, S, W> Results<I, O, S, W>
@@ -197,7 +199,10 @@ where
     type Item = Result<O, ReadError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.start_helpers();
+        // A sample or a preview often takes one result, and work ahead of it would be wasted.
+        if std::mem::replace(&mut self.has_delivered, true) {
+            self.start_helpers();
+        }
         let result = match self.left.take() {
             Some(input) => Ok((self.shared.work)(input, &mut self.state)),
             None => self.next_outcome()?.unwrap_or_else(|panic| panic::resume_unwind(panic)),
@@ -219,6 +224,7 @@ impl<I, O, S, W> Drop for Results<I, O, S, W> {
 #[cfg(test)]
 mod tests {
     use std::sync::atomic::{AtomicUsize, Ordering};
+    use std::time::Duration;
 
     use super::*;
 
@@ -246,6 +252,27 @@ mod tests {
             thread::yield_now();
             assert!(taken.load(Ordering::SeqCst) <= delivered.unwrap() + 1 + 4 * AHEAD_PER_THREAD);
         }
+    }
+
+    #[test]
+    fn one_result_takes_one_input() {
+        let taken = Arc::new(AtomicUsize::new(0));
+        let counter = taken.clone();
+        let endless = std::iter::repeat_with(move || Ok(counter.fetch_add(1, Ordering::SeqCst)));
+        let mut results = threads(4).map(Box::new(endless), |number, (): &mut ()| (number, None));
+        assert_eq!(results.next().unwrap().unwrap(), 0);
+        thread::sleep(Duration::from_millis(50));
+        assert_eq!(taken.load(Ordering::SeqCst), 1);
+    }
+
+    #[test]
+    fn helpers_share_the_rest() {
+        let work = |_: u32, (): &mut ()| (thread::current().id(), None);
+        let mut workers = threads(2).map(Box::new((0..10_000).map(Ok)), work);
+        assert!(workers.any(|worker| {
+            thread::sleep(Duration::from_millis(1));
+            worker.unwrap() != thread::current().id()
+        }));
     }
 
     #[test]
