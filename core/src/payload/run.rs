@@ -34,7 +34,8 @@ pub(crate) struct Stretch<'r> {
     /// What follows each frame.
     pub cells: Vec<Cell>,
     pub outcome: Outcome,
-    plan: Option<&'r Plan>,
+    /// `None` for plain text.
+    pub plan: Option<&'r Plan>,
     options: Options,
 }
 

@@ -36,6 +36,7 @@ mod payloads;
 mod raw;
 mod records;
 mod reports;
+mod stretches;
 mod text;
 mod tree;
 mod types;

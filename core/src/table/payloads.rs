@@ -2,17 +2,12 @@
 
 use super::census::Census;
 use super::filler::Filler;
+use super::stretches::Taker;
 use super::tree::{Kind, Tree};
 use crate::finding::Code;
 use crate::payload::{Decoding, Outcome, Part, Run, SchemaId, Stretch};
-use crate::record::{Record, Records};
+use crate::record::Record;
 use crate::schema::{ColumnSink, Sink, Value};
-
-/// Fewer payloads than this are quicker one by one.
-const MIN_STRETCH: usize = 8;
-/// A stretch that fails is decoded twice, and what spoilt it tends to come again. So this many
-/// payloads after it go one by one.
-const PAUSE: usize = 1000;
 
 /// A row, the cause and the evidence.
 pub(super) type Fault = (usize, Code, String);
@@ -28,41 +23,16 @@ pub(super) struct Payloads<'a, 't> {
     pub decoded: usize,
     pub ids: usize,
     pub undecoded: usize,
-    /// The payloads that are left of a [`PAUSE`].
-    pub pause: &'a mut usize,
     pub faults: &'a mut Vec<Fault>,
     pub is_surprising: bool,
 }
 
-impl Payloads<'_, '_> {
-    pub fn add_all(&mut self, run: &mut Run<'_, '_>, first_row: usize, records: Records<'_>) {
-        let (mut next, mut gap) = (0, 1);
-        while next < records.len() {
-            let (row, rest) = (first_row + next, records.window(next, usize::MAX));
-            let is_worth_a_try = *self.pause == 0 && rest.len() >= MIN_STRETCH;
-            let stretch = is_worth_a_try.then(|| run.stretch(rest, row)).flatten();
-            let count = match stretch.filter(|it| it.cells.len() >= MIN_STRETCH) {
-                Some(stretch) if self.add_stretch(&stretch, row, records.body()) => {
-                    (next, gap) = (next + stretch.records, 1);
-                    continue;
-                }
-                _ => gap.max(*self.pause).min(rest.len()),
-            };
-            for (row, record) in (row..).zip(rest.window(0, count).iter()) {
-                self.add_one(run, row, &record);
-            }
-            // Where frames keep changing, less and less time goes to looking for a stretch.
-            (next, gap, *self.pause) = (next + count, 2 * gap, self.pause.saturating_sub(count));
-        }
-    }
-
-    /// All or nothing.
+impl Taker for Payloads<'_, '_> {
     fn add_stretch(&mut self, stretch: &Stretch<'_>, first_row: usize, body: &[u8]) -> bool {
         self.filler.aim(self.decoded, first_row);
         if stretch.decode(body, self.filler, self.decoded).is_none() || self.filler.misfit.is_some()
         {
             self.filler.roll_back();
-            *self.pause = PAUSE;
             return false;
         }
         match stretch.outcome.schema_id {
@@ -107,7 +77,9 @@ impl Payloads<'_, '_> {
             self.filler.columns.set(self.undecoded, row, Value::Bytes(bytes));
         }
     }
+}
 
+impl Payloads<'_, '_> {
     /// A column of numbers gets the number of the schema that has the GUID.
     fn add_guid(&mut self, row: usize, guid: SchemaId) {
         self.is_surprising |= self.census.is_some_and(|census| !census.has_guids);

@@ -9,6 +9,7 @@ use super::fields::{PAYLOADS, RAW, SCHEMA_IDS, UNDECODED};
 use super::filler::{Filler, Memory};
 use super::layout::{Layout, Rows};
 use super::payloads::{Fault, Payloads};
+use super::stretches::Pace;
 use super::tree::{Kind, ROOT, SKIP};
 use crate::payload::{Cache, Decoding, Part, Reader, Run};
 use crate::record::{Batch, Records};
@@ -40,8 +41,7 @@ pub(super) struct Scratch {
     sizes: Sizes,
     cache: Cache,
     memory: Memory,
-    /// For keys and for values, [`Payloads::pause`].
-    pauses: [usize; 2],
+    paces: [Pace; 2],
 }
 
 impl RecordRows {
@@ -123,7 +123,7 @@ impl RecordRows {
     /// Returns whether a payload would have changed the schema, had it been known.
     fn decode(
         &self,
-        (part, pause): (Part, &mut usize),
+        (part, pace): (Part, &mut Pace),
         reader: &mut Reader<'_>,
         filler: &mut Filler<'_>,
         (first, records): (usize, Records<'_>),
@@ -148,11 +148,10 @@ impl RecordRows {
             decoded: if is_binary { SKIP } else { node },
             ids,
             undecoded: if shows_bytes { undecoded } else { SKIP },
-            pause,
             faults,
             is_surprising: false,
         };
-        payloads.add_all(&mut Run::new(reader, part, records), first, records);
+        pace.feed(&mut payloads, &mut Run::new(reader, part, records), first, records);
         payloads.is_surprising
     }
 }
@@ -170,7 +169,7 @@ impl Job for RecordRows {
         origin: &Origin,
         batch: &Batch<'_>,
         records: Records<'_>,
-        Scratch { sizes, cache, memory, pauses }: &mut Scratch,
+        Scratch { sizes, cache, memory, paces }: &mut Scratch,
         rows: &mut Rows,
     ) {
         if records.is_empty() {
@@ -191,7 +190,7 @@ impl Job for RecordRows {
                 let mut faults = Vec::new();
                 Filler::with(&self.layout.tree, columns, memory, |filler| {
                     for part in [Part::Value, Part::Key] {
-                        let part = (part, &mut pauses[part as usize]);
+                        let part = (part, &mut paces[part as usize]);
                         rows.is_surprising |=
                             self.decode(part, reader, filler, (first, records), &mut faults);
                     }

@@ -1,7 +1,7 @@
 //! A table is the same whether its payloads are decoded together or, in batches of one, each alone.
 
 use arrow_array::RecordBatch;
-use arrow_schema::SchemaRef;
+use arrow_schema::{DataType, SchemaRef, TimeUnit};
 use fastrand::Rng;
 use recordscope_core::input::Log;
 use recordscope_core::payload::Decoding;
@@ -246,6 +246,47 @@ fn protobuf_that_no_serializer_would_write() {
         assert_eq!(faults_among(&decoding, PLANT_FRAME, b"\x08\x01", &[odd]), 0);
     }
     assert_eq!(faults_among(&decoding, PLANT_FRAME, b"\x08\x01", &[year_10000]), 1);
+}
+
+/// The type of one column, and the number of faults.
+fn type_of(decoding: &Decoding, payloads: &Payloads, path: &str) -> (DataType, u64) {
+    let mut options = TableOptions::default();
+    options.columns = Some(vec![path.into()]);
+    let (schema, faults) = compare(decoding, payloads, &options).unwrap();
+    (schema.field(0).data_type().clone(), faults)
+}
+
+#[test]
+fn one_extreme_time_decides_the_type_of_its_own_field() {
+    let plan = compile(&[("plants.proto", PLANTS)]).unwrap();
+    let decoding = decoding(Format::Protobuf, &[PLANTS.into()]);
+    let plant = |value: Value| [PLANT_FRAME, &plan.encode(&value, EXACT).unwrap()].concat();
+    let among = |odd: &[Vec<u8>]| {
+        let usual = vec![plant(json!({"u": "2024-01-01T00:00:00Z", "v": "1s"})); 10];
+        Vec::from_iter([&usual, odd, &usual].concat().into_iter().map(Some))
+    };
+    let time = |unit| DataType::Timestamp(unit, Some("UTC".into()));
+    let far = plant(json!({"u": "9000-01-01T00:00:00Z"}));
+    let fine = plant(json!({"u": "2024-01-01T00:00:00.000000001Z"}));
+
+    let one_far = among(std::slice::from_ref(&far));
+    assert_eq!(type_of(&decoding, &one_far, "value.u"), (time(TimeUnit::Microsecond), 0));
+    assert_eq!(type_of(&decoding, &one_far, "value.v").0, DataType::Duration(TimeUnit::Nanosecond));
+    assert_eq!(type_of(&decoding, &among(&[far.clone(), fine]), "value.u").0, DataType::LargeUtf8);
+    // The time is sound, but the payload is cut off after it.
+    let cut = among(&[[far, vec![0xb2, 0x01, 0x09]].concat()]);
+    assert_eq!(type_of(&decoding, &cut, "value.u"), (time(TimeUnit::Nanosecond), 1));
+}
+
+#[test]
+fn a_large_decimal_after_a_record_in_one_list_has_a_place() {
+    let tag = json!({"type": "record", "name": "Tag", "fields": [{"name": "id", "type": "int"}]});
+    let decimal = json!({"type": "bytes", "logicalType": "decimal", "precision": 60, "scale": 0});
+    let field = json!({"name": "f", "type": {"type": "array", "items": [tag, decimal]}});
+    let schema = json!({"type": "record", "name": "R", "fields": [field]});
+    let payload = [&[0, 0, 0, 0, 1, 4, 0, 2, 2, 40][..], &[0x11; 20], &[0]].concat();
+    let decoding = decoding(Format::Avro, &[schema.to_string()]);
+    assert_eq!(type_of(&decoding, &vec![Some(payload); 20], "value.f").1, 0);
 }
 
 #[test]

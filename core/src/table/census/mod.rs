@@ -1,0 +1,124 @@
+//! Finds out what keys and values are, so that a table's schema can be fixed before its first row.
+
+mod take;
+
+use std::collections::BTreeMap;
+
+use arrow_schema::{DataType, FieldRef};
+
+use super::types::{self, Extremes, Typing};
+use crate::payload::Format;
+use crate::schema::shape::{Conflict, Form, Shape};
+use crate::schema::{self, Options, Plan};
+pub(super) use take::TakeCensus;
+
+/// What the keys or the values of some records are.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Census {
+    /// The plans that have decoded a payload, as they came, with what their JSON payloads show.
+    plans: Vec<(Plan, Shape)>,
+    /// The payloads without a plan, by format, and what those that are documents show.
+    plain: BTreeMap<Format, u64>,
+    documents: Shape,
+    extremes: BTreeMap<String, Extremes>,
+    pub has_guids: bool,
+}
+
+fn is_document(format: Format) -> bool {
+    matches!(format, Format::Json | Format::MessagePack | Format::Cbor | Format::Kafka)
+}
+
+impl Census {
+    /// Adds that of the records after these.
+    pub fn add(&mut self, later: Self) {
+        for (plan, shape) in later.plans {
+            match self.place_of(plan.identity()) {
+                Some(place) => self.plans[place].1.merge(shape, Conflict::Json),
+                None => self.plans.push((plan, shape)),
+            }
+        }
+        for (format, count) in later.plain {
+            *self.plain.entry(format).or_default() += count;
+        }
+        self.documents.merge(later.documents, Conflict::Json);
+        later.extremes.into_iter().for_each(|(field, extremes)| self.note(&field, extremes));
+        self.has_guids |= later.has_guids;
+    }
+
+    #[inline]
+    fn place_of(&self, identity: usize) -> Option<usize> {
+        self.plans.iter().position(|(plan, _)| plan.identity() == identity)
+    }
+
+    fn note(&mut self, field: &str, Extremes { is_large, is_fine }: Extremes) {
+        let own = self.extremes.entry(field.into()).or_default();
+        (own.is_large, own.is_fine) = (own.is_large | is_large, own.is_fine | is_fine);
+    }
+
+    /// Whether one more payload of this plan or format leaves the types as they are, if it fits.
+    #[inline]
+    pub fn expects(&self, plan: Option<usize>, format: Format) -> bool {
+        match plan {
+            Some(identity) => self.place_of(identity).is_some(),
+            None => self.plain.len() == 1 && self.plain.contains_key(&format),
+        }
+    }
+
+    /// Whether no schema is in use, so that a binary column holds payloads as they are.
+    pub fn is_plain(&self) -> bool {
+        self.plans.is_empty()
+    }
+
+    pub fn column(&self, name: &str, options: Options) -> FieldRef {
+        let mut shape = Shape::default();
+        for (plan, shown) in &self.plans {
+            let mut own = plan.shape(options);
+            own.merge(shown.clone(), Conflict::Json);
+            let is_json = plan.format() == schema::Format::Json;
+            if is_json
+                && let (Some(title), [Form::Record { names, .. }]) =
+                    (plan.full_name(), &mut own.0[..])
+            {
+                *names = vec![title.into()];
+            }
+            shape.add(own, if is_json { Conflict::Json } else { Conflict::Union });
+        }
+        match self.is_plain() {
+            true => shape = self.one_plain_shape(),
+            false => self.plain.keys().for_each(|&it| shape.add(self.shape_of(it), Conflict::Json)),
+        }
+        match shape.0[..] {
+            [] => types::field(name, DataType::LargeBinary),
+            _ => Typing::new(&self.extremes).column(name, &shape),
+        }
+    }
+
+    /// Arbitrary bytes now and then look like text or a number, so a mix of formats stays binary.
+    fn one_plain_shape(&self) -> Shape {
+        let count = |is_it: fn(Format) -> bool| {
+            self.plain.iter().filter(|(format, _)| is_it(**format)).map(|it| it.1).sum::<u64>()
+        };
+        let all = count(|_| true);
+        match self.plain.first_key_value() {
+            Some((&format, &count)) if count == all => self.shape_of(format),
+            _ if count(is_document) * 2 > all => self.documents.clone(),
+            Some(_) if count(|it| matches!(it, Format::Text | Format::Json)) == all => {
+                Form::Text.into()
+            }
+            _ => Form::Bytes.into(),
+        }
+    }
+
+    fn shape_of(&self, format: Format) -> Shape {
+        Shape::from(match format {
+            _ if is_document(format) => return self.documents.clone(),
+            Format::Text => Form::Text,
+            Format::Int32 => Form::Int32,
+            Format::Int64 => Form::Int64,
+            Format::Float64 => Form::Double,
+            // An Avro file, with a schema of its own.
+            Format::Avro => Form::Json,
+            _ => Form::Bytes,
+        })
+    }
+}
