@@ -73,6 +73,10 @@ codes! {
     EpochOutOfOrder = "epoch-out-of-order",
     /// Offsets are missing between two segments, or on one replica.
     MissingOffsets = "missing-offsets",
+    /// The checkpoints list a partition whose folder is not there.
+    MissingPartition = "missing-partition",
+    /// A copy of a segment or of a partition is not read beside the original.
+    CopyLeftOut = "copy-left-out",
     /// A broker changed a file during the read.
     FileChanged = "file-changed",
     /// An answer rests on a checkpoint that is behind the log.
@@ -93,6 +97,8 @@ codes! {
     ReplicasDiverged = "replicas-diverged",
     /// A follower will drop records.
     FollowerTruncates = "follower-truncates",
+    /// Two logs have no offset in common.
+    NothingCompared = "nothing-compared",
     /// A batch names a codec that does not exist for its magic.
     UnknownCompression = "unknown-compression",
     /// A compressed stream cannot be decompressed.
@@ -139,6 +145,8 @@ codes! {
     DirectoryLocked = "directory-locked",
     /// After a salvage, a transaction may not end as it did.
     TransactionInDoubt = "transaction-in-doubt",
+    /// A transaction's marker is lost, and another file tells its outcome.
+    MarkerLost = "marker-lost",
     /// Headers cannot be written below magic 2.
     HeadersUnsupported = "headers-unsupported",
     /// zstd cannot be written below magic 2, or read by a client before 2.1.
