@@ -34,13 +34,13 @@
 //! | [`codec`] | gzip, snappy, lz4 and zstd as Kafka's clients frame them |
 //! | [`record`] | one batch of magic 0, 1 or 2 |
 //! | [`scan`] | many batches: recovery after damage, filters, sharing out the work |
-//! | `partition` | many segments: bounds, seeking, transactions and leader epochs |
 //! | [`schema`] | a set of schemas; Avro, Protobuf and JSON decoded and encoded |
 //! | `layout` | Kafka's message layouts, declared as data, and their one reader |
+//! | `internal` | the records of Kafka's own topics |
+//! | `partition` | many segments: which offsets they should hold, seeking, transactions and leader epochs |
 //! | `protocol` | Kafka's requests, responses and error codes |
 //! | [`capture`] | packets, TCP streams, and the calls in them |
 //! | [`input`] | an opened input |
-//! | [`internal`] | the records of Kafka's own topics, and of `_schemas` |
 //! | [`payload`] | framings; what a key or value is, and why a consumer fails on it |
 //! | [`ops`] | one module for each thing that a user asks |
 //! | [`open`] | the one way in: what an input is, through pasted text, envelopes and archives |
@@ -53,7 +53,7 @@ pub mod capture;
 pub mod codec;
 pub mod finding;
 pub mod input;
-pub mod internal;
+mod internal;
 mod layout;
 pub mod limits;
 mod log;

@@ -20,6 +20,15 @@ pub(crate) const MAX_HELD_SIZE: usize = 1 << 30;
 /// Under `read_committed`, the bytes that wait for a marker before a second reader goes ahead.
 pub(crate) const MAX_WAITING_SIZE: usize = 8 << 20;
 
+/// After damage, the bytes that wait at most until it is clear which batches are the log's own.
+pub(crate) const MAX_UNCHAINED_SIZE: u64 = 8 << 20;
+
+/// The segments of a partition, from its first on, that are searched for signs of compaction.
+pub(crate) const MAX_SAMPLED_SEGMENTS: usize = 64;
+
+/// The bytes that are searched in each of them.
+pub(crate) const MAX_SAMPLED_SIZE: u64 = 1 << 20;
+
 /// The ended transactions that one report lists. The rest are counted.
 pub(crate) const MAX_LISTED_TRANSACTIONS: usize = 100_000;
 

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
-use recordscope_core::input::{Log, files_beside, is_segment_file};
+use recordscope_core::input::{Log, files_beside, is_neighbour, is_segment_file};
 use recordscope_core::open::{Given, Input, OpenOptions, open};
 use recordscope_core::source::{self, Origin, ReadAt, ReadError, Source};
 use walkdir::{DirEntry, WalkDir};
@@ -65,7 +65,7 @@ impl Opener {
             let file = File::open(path).map_err(OpenError::at(path))?;
             let name = path.file_name().unwrap_or_default().to_string_lossy().into();
             match metadata.is_file() {
-                true => Given::File(self.file(name, absolute(path), &metadata), folder_name(path)),
+                true => Given::File(self.file(name, absolute(path), &metadata), folder_of(path)),
                 false => Given::stream(self.throttled(file)),
             }
         };
@@ -99,8 +99,8 @@ impl Opener {
                 Err(cause) => return Err(OpenError { path, cause }),
             }
         }
-        let name = root.file_name().map(|name| name.to_string_lossy().into());
-        open(Given::Folder(name, files), options).map_err(|error| OpenError::at(&root)(error.cause))
+        open(Given::Folder(Some(with_slashes(&root)), files), options)
+            .map_err(|error| OpenError::at(&root)(error.cause))
     }
 
     /// Opens batches that can be read only once. [`Opener::open_input_stream`] takes any form.
@@ -137,18 +137,19 @@ impl Opener {
             };
             if metadata.is_file() {
                 let within = entry.path().strip_prefix(root).unwrap_or(entry.path());
-                let parts: Vec<_> = within.iter().map(OsStr::to_string_lossy).collect();
-                files.push(self.file(parts.join("/"), absolute.join(within), &metadata));
+                files.push(self.file(with_slashes(within), absolute.join(within), &metadata));
             }
         }
-        let name = absolute.file_name().map(OsStr::to_string_lossy);
-        for checkpoint in name.iter().flat_map(|name| files_beside(name)) {
-            let path = absolute.with_file_name(checkpoint);
-            if let Some(metadata) = fs::metadata(&path).ok().filter(Metadata::is_file) {
-                files.push(self.file(format!("../{checkpoint}"), path, &metadata));
+        let path = with_slashes(&absolute);
+        let checkpoints = Vec::from_iter(files_beside(&path).map(|it| absolute.with_file_name(it)));
+        let parent = absolute.parent().filter(|_| !checkpoints.is_empty());
+        for beside in checkpoints.into_iter().chain(parent.into_iter().flat_map(neighbours_in)) {
+            if let Some(metadata) = fs::metadata(&beside).ok().filter(Metadata::is_file) {
+                let within = parent.and_then(|it| beside.strip_prefix(it).ok()).unwrap_or(&beside);
+                files.push(self.file(format!("../{}", with_slashes(within)), beside, &metadata));
             }
         }
-        Ok(Given::Folder(name.map(Into::into), files))
+        Ok(Given::Folder(Some(path), files))
     }
 
     /// `path` is absolute, because the working directory may change before a later scan.
@@ -181,8 +182,20 @@ fn absolute(path: &Path) -> PathBuf {
     if path.file_name().is_some() { path } else { path.canonicalize().unwrap_or(path) }
 }
 
-fn folder_name(file: &Path) -> Option<String> {
-    Some(absolute(absolute(file).parent()?).file_name()?.to_string_lossy().into())
+fn folder_of(file: &Path) -> Option<String> {
+    Some(with_slashes(&absolute(absolute(file).parent()?)))
+}
+
+fn with_slashes(path: &Path) -> String {
+    Vec::from_iter(path.iter().map(OsStr::to_string_lossy)).join("/")
+}
+
+/// The files of Kafka's own topics that may tell something about a partition in `directory`.
+/// They are only evidence, so what cannot be listed is done without.
+fn neighbours_in(directory: &Path) -> impl Iterator<Item = PathBuf> {
+    let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
+    let folders = entries(directory).filter(|it| is_neighbour(&it.file_name().to_string_lossy()));
+    folders.flat_map(move |folder| entries(&folder.path())).map(|file| file.path())
 }
 
 /// Read by position and never mapped: a live broker truncates its files, which would kill a

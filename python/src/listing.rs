@@ -43,10 +43,9 @@ impl Listing {
             let object = Arc::new(Object { path: path.clone(), size, read: read.clone() });
             File::new(path, size, modified, move || Ok(Source::Seekable(object.clone())))
         }));
-        let name = self.root.rsplit('/').next().map(String::from);
         let given = match files.pop_if(|_| !self.is_folder) {
-            Some(file) => Given::File(file, name),
-            None => Given::Folder(name, files),
+            Some(file) => Given::File(file, Some(self.root)),
+            None => Given::Folder(Some(self.root), files),
         };
         open(given, options).map_err(|error| open_error(error.file.map(Into::into), error.cause))
     }

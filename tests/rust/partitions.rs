@@ -54,7 +54,10 @@ fn offsets_are_checked_from_one_segment_to_the_next() {
     let (_, findings) = read_log(&folder.log(), &Filter::default());
     assert_eq!(codes(&findings), ["missing-offsets"]);
     assert_eq!((findings[0].first_offset, findings[0].last_offset), (Some(3), Some(5)));
+    // The cleaner leaves no index behind.
     folder.checkpoint("cleaner", 6);
+    assert_eq!(read_all(&folder).1, ["missing-offsets"]);
+    folder.0.retain(|path, _| !path.starts_with(&name(3, "")));
     assert_eq!(read_all(&folder).1, [""; 0]);
 }
 

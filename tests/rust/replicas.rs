@@ -89,7 +89,7 @@ fn compare(leader: &Folder, follower: &Folder) -> (Value, Ran) {
 fn rolling_batching_and_compaction_make_no_difference() {
     let whole = replica(&[&[written(0..4, 0, 1), written(4..10, 0, 1)]], "0 0");
     let mut compacted =
-        replica(&[&[written(1..2, 0, 1)], &[written(5..7, 0, 1), written(7..10, 0, 1)]], "0 0");
+        replica(&[&[written(1..2, 0, 1)], &[written(5..7, 0, 1), written(7..10, 0, 1)]], "0 1");
     compacted.checkpoint("cleaner", 5);
     for (report, ran) in [compare(&whole, &compacted), compare(&compacted, &whole)] {
         assert_eq!((verdict(&report), ran.status), (json!(["same", null, null]), 0));

@@ -53,7 +53,13 @@ fn a_healthy_partition_comes_out_as_the_broker_wrote_it() {
         let output = scratch.path(name);
         let report = salvage(&partition, &output).ok().json();
         assert_eq!((&report["lost"], &report["recovery"]), (&json!([]), &Value::Null));
-        assert_eq!(run(&["verify", &output, "--json"]).ok().stdout, "", "{name}");
+        // Away from the cleaner's checkpoint, a gap between two segments is in doubt.
+        let findings = run(&["verify", &output, "--json"]).ok().lines();
+        let is_compacted = ["balances-0", "device-state-0"].contains(&name);
+        assert!(
+            findings.iter().all(|it| is_compacted && it["code"] == "missing-offsets"),
+            "{name}"
+        );
         for file in report["files"].as_array().unwrap().iter().map(|it| it.as_str().unwrap()) {
             let (old, new) = (format!("{partition}/{file}"), format!("{output}/{file}"));
             // A restart or a compaction shifts the entries of the other indexes.

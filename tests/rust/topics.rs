@@ -58,7 +58,7 @@ fn the_schemas_topic_replays_to_the_registrys_state() {
         .open(data("framing/topics/_schemas.log").as_ref())
         .unwrap();
     let mut state = json!({});
-    let mut definitions = recordscope_core::internal::schemas::replay(&log).unwrap().0;
+    let mut definitions = recordscope_core::payload::schemas_topic::replay(&log).unwrap().0;
     definitions.sort_by_key(|definition| definition.version);
     for it in definitions {
         let versions =

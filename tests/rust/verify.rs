@@ -61,7 +61,10 @@ fn what_brokers_wrote_has_no_finding() {
                 && it["code"] == "bad-index"
         };
         let findings = verify(&[&directory]);
-        assert!(findings.iter().all(is_stale), "{directory}: {findings:?}");
+        // Only some of these brokers' partitions were copied.
+        let is_left =
+            |it: &Value| directory.contains("replicas") && it["code"] == "missing-partition";
+        assert!(findings.iter().all(|it| is_stale(it) || is_left(it)), "{directory}: {findings:?}");
     }
     for partition in ["logdir", "legacy"].iter().flat_map(|it| files(it, ".index")).map(folder) {
         assert_eq!(verify(&[&partition]), [] as [Value; 0], "{partition}");
@@ -171,7 +174,8 @@ fn checkpoints_must_parse_and_fit_the_log() {
     let scratch = Scratch::new();
     let broker = scratch.copy_of(BROKER, "broker");
     scratch.file("broker/cleaner-offset-checkpoint", "0\n2\nbalances 0 146\ndevice-st");
-    let [finding] = &verify(&[&broker])[..] else { panic!("not one finding") };
+    let [finding, doubts @ ..] = &verify(&[&broker])[..] else { panic!("no finding") };
+    assert!(doubts.iter().all(|it| it["code"] == "missing-offsets" && it["severity"] == "warning"));
     assert_eq!(finding["file"], "cleaner-offset-checkpoint");
     assert!(finding["message"].as_str().unwrap().contains("line 4 reads `device-st`"));
     assert!(finding["fix"].as_str().unwrap().contains("delete the file"));
@@ -282,7 +286,13 @@ fn a_kraft_node_needs_topic_ids_that_it_knows_and_a_snapshot_before_its_log() {
         after(|it| fs::remove_file(format!("{it}/events-0/partition.metadata")).unwrap());
     assert_eq!(without_id, ["error missing-file events-0/partition.metadata"]);
     let foreign = after(|it| fs::rename(format!("{it}/audit-0"), format!("{it}/other-0")).unwrap());
-    assert_eq!(foreign, ["warning topic-id-mismatch other-0/partition.metadata"]);
+    assert_eq!(
+        foreign,
+        [
+            "warning missing-partition audit-0",
+            "warning topic-id-mismatch other-0/partition.metadata"
+        ]
+    );
     let without_snapshot = after(|it| {
         let folder = format!("{it}/__cluster_metadata-0");
         fs::remove_dir_all(&folder).and_then(|()| fs::create_dir(&folder)).unwrap();

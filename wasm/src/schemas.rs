@@ -1,7 +1,7 @@
 //! A set of schemas, and the choices of one call that decodes with it.
 
-use recordscope_core::internal::schemas::replay;
 use recordscope_core::open::Lone;
+use recordscope_core::payload::schemas_topic::replay;
 use recordscope_core::payload::{DecodeOptions, Decoding, Part, Payload, read_schema_file};
 use recordscope_core::record::Header;
 use recordscope_core::schema::{Definition, SchemaKey, Schemas};

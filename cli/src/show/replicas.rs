@@ -36,6 +36,7 @@ pub(crate) fn draw_diff(page: &mut Page, report: &DiffReport) {
         Relation::Same => (calm, "Same:"),
         Relation::Behind => (calm, "Behind:"),
         Relation::Ahead => (page.look.warning(), "Ahead:"),
+        Relation::Unrelated => (page.look.error(), "Cannot tell:"),
         _ => (page.look.error(), "Diverged:"),
     };
     page.verdict(style, word, &report.summary);

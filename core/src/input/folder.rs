@@ -6,20 +6,24 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Log;
+use crate::finding::{Code, Finding};
+use crate::log::FileName;
 use crate::partition::{self, Bounds, Directory, Partition, Place, Stretch};
-use crate::scan::{self, Filter, Isolation, Piece, Scope, Stream};
+use crate::scan::{self, Expected, Filter, Isolation, Piece, Scope, Stream};
 use crate::source::{File, Origin, ReadError};
+use crate::text::{escape, list_some};
 
 impl Log {
-    /// A folder or an archive, with all its files. `name` is the folder's own, which tells the
-    /// topic and partition of the segments at its top. The checkpoints beside a partition's folder
-    /// have paths that start with `../`.
+    /// A folder or an archive, with all its files. `path` is the folder's own, or its end, which
+    /// tells the topic and partition of the segments at its top. What lies beside a partition's
+    /// folder has paths that start with `../`.
     ///
     /// The offset checkpoints are read at once.
-    pub fn from_files(name: Option<&str>, files: Vec<File>) -> Self {
-        let directory = Directory::new(name, files);
-        let segments = directory.partitions.iter().flat_map(|partition| &partition.segments);
-        let log = Self::from_folder(segments.map(|files| files.segment()).collect());
+    pub fn from_files(path: Option<&str>, files: Vec<File>) -> Self {
+        let directory = Directory::new(path, files);
+        let partitions = directory.replicas.iter().flat_map(|replicas| &replicas.each);
+        let segments = partitions.flat_map(|it| &it.segments).map(|files| files.segment());
+        let log = Self::from_folder(segments.collect());
         Self { directory: Some(Arc::new(directory)), ..log }
     }
 
@@ -39,10 +43,10 @@ impl Log {
         self.directory.as_deref()
     }
 
-    /// One log for each partition that `filter` selects. Where there is no partition, each file
-    /// counts as one.
+    /// One log for each partition that `filter` selects, and each replica of it. Where there is no
+    /// partition, each file counts as one.
     pub fn partitions(&self, filter: &Filter) -> Vec<Self> {
-        match self.stretches(filter).filter(|_| self.is_folder) {
+        match self.replica_stretches(filter).filter(|_| self.is_folder) {
             Some(mut stretches) => {
                 if stretches.iter().any(|it| !it.partition.is_lone) {
                     stretches.retain(|it| !it.partition.is_lone);
@@ -55,9 +59,34 @@ impl Log {
 
     /// The folder of a partition that [`Log::partitions`] gave, or the path of a file by itself.
     pub fn partition_path(&self) -> Option<&str> {
-        let partition = &self.stretch.as_ref()?.partition;
-        let file = partition.segments.first().filter(|_| partition.is_lone);
-        Some(file.map_or(&partition.folder, |file| file.log.path()))
+        Some(self.stretch.as_ref()?.partition.path())
+    }
+
+    /// The refusal for a table or a file that would have to choose between diverged replicas.
+    pub fn refuse_diverged_replicas(&self, filter: &Filter) -> Option<Finding> {
+        let mut findings = self.merged_partitions(filter)?.flat_map(|it| &it.findings);
+        findings.find(|finding| finding.code == Code::ReplicasDiverged).cloned()
+    }
+
+    /// What is missing or left out in a whole folder, apart from its partitions' own findings.
+    pub(crate) fn folder_findings(&self, filter: &Filter) -> Vec<Finding> {
+        let all = self.whole_directory().into_iter().flat_map(|directory| &directory.findings);
+        all.filter(|(origin, _)| filter.selects_origin(origin)).map(|it| it.1.clone()).collect()
+    }
+
+    fn whole_directory(&self) -> Option<&Directory> {
+        self.directory().filter(|_| self.is_folder && self.stretch.is_none())
+    }
+
+    /// The selected partitions of a whole folder, each with every offset once.
+    pub(super) fn merged_partitions(
+        &self,
+        filter: &Filter,
+    ) -> Option<impl Iterator<Item = &Arc<Partition>>> {
+        let replicas = self.whole_directory()?.replicas.iter();
+        Some(
+            replicas.filter(|it| filter.selects_origin(&it.each[0].origin())).map(|it| it.as_one()),
+        )
     }
 
     /// The batches that start within `bytes` of the segment `file`. `bytes.start` must be a
@@ -92,15 +121,15 @@ impl Log {
     /// The one partition that it is. A stream is read into memory, as lookups need several passes.
     pub(crate) fn partition(&self) -> Result<Arc<Partition>, ReadError> {
         let refusal = |problem: &str| ReadError { file: None, cause: io::Error::other(problem) };
-        if let Some(stretches) = self.stretches(&Filter::default()) {
-            let mut whole = stretches.iter().filter(|it| !it.partition.is_lone);
-            if let (Some(only), None) = (whole.next(), whole.next()) {
-                return Ok(only.partition.clone());
+        if let Some(mut stretches) = self.replica_stretches(&Filter::default()) {
+            if stretches.iter().any(|it| !it.partition.is_lone) {
+                stretches.retain(|it| !it.partition.is_lone);
             }
+            let paths = list_some(stretches.iter().map(|it| escape(it.partition.path())));
             return match &stretches[..] {
                 [only] => Ok(only.partition.clone()),
                 [] => Err(refusal("it holds no partition")),
-                _ => Err(refusal("it holds several partitions; choose one by topic and partition")),
+                _ => Err(refusal(&format!("it holds several partitions; choose one of {paths}"))),
             };
         }
         match &self.segments[..] {
@@ -120,6 +149,17 @@ impl Log {
         let mut bounds = partition.bounds(self.options)?;
         bounds.findings.splice(..0, self.wrapping_findings());
         Ok((partition, bounds))
+    }
+
+    /// The pieces of bytes or a stream, taken for one segment of a broker's.
+    pub(crate) fn pieces_as_one_segment(&self) -> Stream<Piece> {
+        let ([segment], false) = (&self.segments[..], self.has_record_sets()) else {
+            return self.pieces(&Filter::default());
+        };
+        let base = segment.origin.file.as_deref().and_then(FileName::base_offset);
+        let pieces =
+            scan::segment_pieces(segment.clone(), Some(Expected::of_lone(base)), self.options);
+        self.with_wrapping_findings(pieces, &Filter::default())
     }
 
     /// The pieces of the segments, with the help of the files around them where there are any.
@@ -154,13 +194,22 @@ impl Log {
         }
     }
 
-    /// `None` for what cannot be read twice, or is not made of segments.
+    /// What a scan reads. `None` for what cannot be read twice, or is not made of segments.
     fn stretches(&self, filter: &Filter) -> Option<Vec<Stretch>> {
+        match self.merged_partitions(filter) {
+            Some(merged) => Some(merged.cloned().map(Stretch::whole).collect()),
+            None => self.replica_stretches(filter),
+        }
+    }
+
+    /// The same with each replica by itself.
+    fn replica_stretches(&self, filter: &Filter) -> Option<Vec<Stretch>> {
         let mut stretches = match (&self.stretch, self.directory(), &self.segments[..]) {
             _ if self.has_record_sets() => return None,
             (Some(stretch), ..) => vec![stretch.clone()],
             (_, Some(directory), _) if self.is_folder => {
-                directory.partitions.iter().cloned().map(Stretch::whole).collect()
+                let each = directory.replicas.iter().flat_map(|replicas| &replicas.each);
+                each.cloned().map(Stretch::whole).collect()
             }
             (_, _, [segment]) if segment.size.is_some() => {
                 let listed = self.files().first().filter(|file| Some(file.size()) == segment.size);

@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 
 use super::Log;
 use crate::finding::Finding;
-use crate::scan::{Piece, Stream};
+use crate::scan::{Filter, Piece, Stream};
 
 macro_rules! forms {
     ($($variant:ident = $name:literal: $title:literal,)*) => {
@@ -133,14 +133,18 @@ impl Log {
     }
 
     /// Puts the findings of opening before `pieces`, and those of decompressing after them.
-    pub(super) fn with_wrapping_findings(&self, mut pieces: Stream<Piece>) -> Stream<Piece> {
+    pub(super) fn with_wrapping_findings(
+        &self,
+        mut pieces: Stream<Piece>,
+        filter: &Filter,
+    ) -> Stream<Piece> {
         let wrapping = self.wrapping.clone();
-        if wrapping.findings.is_empty() && wrapping.breaks.is_empty() {
+        let first = [wrapping.findings.clone(), self.folder_findings(filter)].concat();
+        if first.is_empty() && wrapping.breaks.is_empty() {
             return pieces;
         }
         let origin = self.segments.first().map(|first| first.origin.clone()).unwrap_or_default();
-        let (mut waiting, mut progress, mut has_ended) =
-            (wrapping.findings.clone().into_iter(), 0, false);
+        let (mut waiting, mut progress, mut has_ended) = (first.into_iter(), 0, false);
         Box::new(std::iter::from_fn(move || {
             if waiting.len() == 0 && !has_ended {
                 if let Some(piece) = pieces.next() {

@@ -14,6 +14,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
+pub use crate::partition::is_neighbour;
 pub use form::Form;
 pub(crate) use form::Wrapping;
 pub(crate) use lone::starts_like_batch;
@@ -122,7 +123,10 @@ impl Log {
 
     /// The bytes that a scan with `filter` passes over; `None` for a stream.
     pub fn size(&self, filter: &Filter) -> Option<u64> {
-        self.selected(filter).map(|segment| segment.size).sum()
+        match self.merged_partitions(filter) {
+            Some(partitions) => Some(partitions.map(|partition| partition.size()).sum()),
+            None => self.selected(filter).map(|segment| segment.size).sum(),
+        }
     }
 
     /// Runs `job` over what `filter` selects. Nothing is read until the first step is asked for.
@@ -139,17 +143,12 @@ impl Log {
     pub(crate) fn refuse_several_partitions(&self, filter: &Filter) -> Option<Finding> {
         let mut places = self.origins(filter).map(|origin| (&origin.topic, origin.partition));
         let first = places.next()?;
-        (places.any(|place| place != first) || self.has_sets_of_several_partitions(filter)).then(
-            || {
-                let fix =
-                    "Give one partition's folder, or choose one with --topic and --partition.";
-                Finding::error(
-                    Code::SeveralPartitions,
-                    "The input has several partitions, and a segment can hold only one.",
-                    fix,
-                )
-            },
-        )
+        if places.any(|place| place != first) || self.has_sets_of_several_partitions(filter) {
+            let message = "The input has several partitions, and a segment can hold only one.";
+            let fix = "Give one partition's folder, or choose one with --topic and --partition.";
+            return Some(Finding::error(Code::SeveralPartitions, message, fix));
+        }
+        self.refuse_diverged_replicas(filter)
     }
 
     pub(crate) fn pieces(&self, filter: &Filter) -> Stream<scan::Piece> {
@@ -158,10 +157,11 @@ impl Log {
 
     /// `scope` says what the filter's `tail` counts, so that what comes before can be skipped.
     pub(crate) fn pieces_for(&self, filter: &Filter, scope: Option<Scope>) -> Stream<scan::Piece> {
-        self.with_wrapping_findings(match self.set_pieces(filter) {
+        let pieces = match self.set_pieces(filter) {
             Some(pieces) => Self::isolated(pieces, filter),
             None => self.segment_pieces(filter, scope),
-        })
+        };
+        self.with_wrapping_findings(pieces, filter)
     }
 
     fn selected<'a>(&'a self, filter: &'a Filter) -> impl Iterator<Item = &'a Segment> {

@@ -1,6 +1,5 @@
-//! The records of Kafka's and the schema registry's own topics.
+//! The records of Kafka's own topics.
 
 mod kafka;
-pub mod schemas;
 
 pub(crate) use kafka::{Located, Message, Topic, Unreadable};

@@ -10,6 +10,9 @@ const DIRECTORY_FAILS: &str = "The broker takes the log directory offline, and s
 /// These two are read while the logs are loaded, where that exception is caught.
 const FAILS_OR_FORGETS: &str = "The broker takes the log directory offline, and shuts down if it has no other. For an entry whose number does not parse, it starts as if the file were empty instead.";
 
+/// Batches in tiered storage have epochs that the local ones do not show.
+pub(crate) const RESTORE_EPOCHS: &str = "With the broker down, copy leader-epoch-checkpoint from another replica that is in sync. If the topic is not tiered, `recordscope salvage PARTITION -o OUT` also rebuilds it. On a tiered topic never rebuild or delete it: the broker would delete the remote segments of the epochs that it lacks.";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct FileError {
     span: Range<usize>,
@@ -42,15 +45,12 @@ impl FileError {
                 FAILS_OR_FORGETS,
             ),
             FileKind::HighWatermarks => (
-                "With the broker down, delete the file. High watermarks start low and recover as the replicas fetch.",
+                "With the broker down, correct the line. If you delete the file, a follower without leader epochs (magic 0 or 1) drops its whole log and copies it again, so first check that other brokers lead its partitions and are in sync.",
                 DIRECTORY_FAILS,
             ),
-            FileKind::LeaderEpochs => (
-                "`recordscope salvage PARTITION -o OUT` rebuilds it from the batches. With the broker down, copy it from OUT.",
-                DIRECTORY_FAILS,
-            ),
+            FileKind::LeaderEpochs => (RESTORE_EPOCHS, DIRECTORY_FAILS),
             FileKind::PartitionMetadata => (
-                "With the broker down, copy it from another partition of the topic or another replica. Do not just delete it: a KRaft broker discards a partition without one.",
+                "With the broker down, copy it from another partition of the topic or another replica. Do not just delete it: a KRaft broker sets a partition without one aside.",
                 "The broker fails to load the partition, and does not start or takes the log directory offline.",
             ),
             FileKind::QuorumState => (
@@ -58,7 +58,7 @@ impl FileError {
                 "The node does not start.",
             ),
             _ => (
-                "Restore it, or write it anew with this node's id and the `cluster.id` of another log directory or node.",
+                "Restore it, or copy it from another log directory or node, set this node's id, and take out the directory.id line. On a controller without controller.quorum.voters, put back the directory.id that the quorum has for it. If its partitions then have no leader, restart the broker once more.",
                 "The directory goes offline. A KRaft node does not start if it holds the metadata log, or is the only one.",
             ),
         };

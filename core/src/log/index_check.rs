@@ -19,7 +19,7 @@ pub(crate) fn bad_index<E: Entry>(slot: Option<usize>, problem: &str) -> Finding
     let subject =
         slot.map_or("The index".into(), |slot| format!("Entry {} of the index", slot + 1));
     let fix = format!(
-        "The records are not affected. With the broker down, delete {rebuilt_without}, and the broker rebuilds that segment's indexes when it starts; or use `recordscope salvage`."
+        "The records are not affected. If `recordscope verify` finds no damage in the segment, delete {rebuilt_without} with the broker down, and the broker rebuilds the indexes. Otherwise use `recordscope salvage`."
     );
     let finding = Finding::error(Code::BadIndex, format!("{subject} {problem}."), fix).kafka(kafka);
     match slot.map(|slot| (slot * E::SIZE) as u64) {

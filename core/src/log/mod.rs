@@ -4,6 +4,7 @@ mod checkpoint;
 mod error;
 mod index;
 mod index_check;
+mod lost_offsets;
 mod meta_properties;
 mod names;
 mod partition_metadata;
@@ -16,9 +17,10 @@ pub(crate) use checkpoint::{
     EpochEntry, OffsetCheckpointEntry, read_epoch_checkpoint, read_offset_checkpoint,
     write_epoch_checkpoint,
 };
-pub(crate) use error::FileError;
+pub(crate) use error::{FileError, RESTORE_EPOCHS};
 pub(crate) use index::{Entry, Index, OffsetEntry, TimeEntry, read_entries, used_slots};
 pub(crate) use index_check::{bad_index, check_index, in_active_index};
+pub(crate) use lost_offsets::{read_lost_offsets, write_lost_offsets};
 pub(crate) use meta_properties::MetaProperties;
 pub(crate) use names::{FileKind, FileName, FolderName};
 pub(crate) use partition_metadata::read_topic_id;

@@ -39,7 +39,7 @@ pub enum Given {
     Segment(Segment),
     /// A file, and the name of the folder that it lies in.
     File(File, Option<String>),
-    /// A folder's own name and all its files, as [`Log::from_files`] takes them.
+    /// A folder's own path, or its end, and all its files, as [`Log::from_files`] takes them.
     Folder(Option<String>, Vec<File>),
 }
 

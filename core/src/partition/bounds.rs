@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::account::Earlier;
 use super::seek::Seeker;
 use super::{EpochCheckpoint, Partition, Place};
 use crate::finding::{Code, Finding, FindingList};
@@ -25,7 +26,7 @@ pub(crate) struct Bounds {
     pub log_end: i64,
     /// The leader epoch of that batch, if it is in the last segment and has one.
     pub last_epoch: Option<i32>,
-    /// What is wrong with the checkpoints, and with the end of the last segment.
+    /// What is wrong with the checkpoints, and with either end of the log.
     pub findings: Vec<Finding>,
 }
 
@@ -43,7 +44,7 @@ impl Bounds {
             let message = format!(
                 "The checkpoints have the log start at {earliest}, and the first segment here starts at {log_start}. The records between are taken to be in tiered storage, and are not read."
             );
-            let fix = "If the topic is not tiered, its first segments are missing from the folder.";
+            let fix = "A broker's answer may be among them.";
             Finding::warning(Code::Assumption, message, fix).offsets(Some(earliest), Some(log_start - 1))
         })
     }
@@ -105,10 +106,12 @@ impl Partition {
                 finding.in_file(file).kafka("The broker deletes all the segments when it starts."),
             );
         }
+        self.missing_start().into_iter().for_each(|finding| findings.push_new(finding));
+        let remote_start = self.earlier_start().filter(|it| it.1 != Earlier::Missing);
         let checkpoint = self.checkpoints.high_watermark;
         Ok(Bounds {
             log_start,
-            earliest: self.remote_start(log_start).unwrap_or(log_start),
+            earliest: remote_start.map_or(log_start, |(start, _)| start),
             knows_log_start: self.checkpoints.has_log_starts,
             high_watermark: checkpoint.unwrap_or(log_end).clamp(log_start, log_end),
             has_checkpoint: checkpoint.is_some(),
@@ -116,13 +119,6 @@ impl Partition {
             last_epoch: last.map(|frame| frame.leader_epoch).filter(|&epoch| epoch >= 0),
             findings: findings.to_vec(),
         })
-    }
-
-    /// Only a tiered partition keeps both checkpoints below its first segment. One alone may be stale.
-    fn remote_start(&self, local_start: i64) -> Option<i64> {
-        let start = self.checkpoints.log_start.filter(|&start| start < local_start)?;
-        let first_epoch = EpochCheckpoint::read(self).stored?.entries().first()?.start_offset;
-        (first_epoch < local_start).then_some(start)
     }
 
     fn read_end(self: &Arc<Self>, start: Place, options: ReadOptions) -> Result<End, ReadError> {

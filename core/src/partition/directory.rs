@@ -1,69 +1,74 @@
-//! Sorts the files of a folder into partitions, and sets aside what a broker would not load.
+//! Sorts the folders of an input into partitions, their replicas, and copies of either.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use super::{Checkpoints, Partition, SegmentFiles, base_offset_of, unreadable};
-use crate::finding::Finding;
-use crate::log::{FileKind, FileName, FolderName, read_offset_checkpoint};
-use crate::scan::ReadOptions;
+use super::checkpoints::CheckpointFiles;
+use super::copies::{Copies, Replicas, left_out};
+use super::folder::gather;
+use super::neighbours::Neighbours;
+use super::{Partition, is_neighbour};
+use crate::finding::{Code, Finding};
+use crate::log::{FileKind, FolderName};
 use crate::source::{File, Origin, split_path};
+
+/// How the names of our own unfinished outputs start.
+const UNFINISHED_OUTPUT: &str = ".recordscope-";
 
 /// A partition's folder, a log directory, or any folder with some of those in it.
 pub(crate) struct Directory {
     /// Everything in it, by folder and name. A path that starts with `../` lies beside it.
     pub files: Vec<File>,
-    /// By topic, partition and path, without the folders that are on their way out or in.
+    /// As a broker would load them, by topic, partition and path. Copies are not among them, nor
+    /// the folders that are on their way out or in.
     pub partitions: Vec<Arc<Partition>>,
+    /// The same for reading: one entry for each topic and partition.
+    pub replicas: Vec<Replicas>,
+    /// What is missing or left out, and belongs to none of them.
+    pub findings: Vec<(Origin, Finding)>,
 }
 
+type Folders<'a> = BTreeMap<&'a str, &'a [File]>;
+
 impl Directory {
-    /// Reads the checkpoints, and no segment unless a swap was interrupted.
-    pub fn new(name: Option<&str>, mut files: Vec<File>) -> Self {
+    /// `path` is that of the folder itself, or at least its end. This reads the checkpoints, and
+    /// no segment unless there are copies or a swap was interrupted.
+    pub fn new(path: Option<&str>, mut files: Vec<File>) -> Self {
         files.sort_by(|a, b| (a.folder(), a.name()).cmp(&(b.folder(), b.name())));
-        let folders: BTreeMap<&str, &[File]> = files
+        let mut findings = debris_findings(path, &files);
+        let is_real = |file: &&File| debris(file).is_none();
+        let real: Vec<_> = files.iter().filter(is_real).cloned().collect();
+        let folders: Folders<'_> = real
             .chunk_by(|a, b| a.folder() == b.folder())
             .map(|files| (files[0].folder(), files))
             .collect();
-        let mut log_directories = HashMap::new();
-        let mut partitions = Vec::new();
+        let (mut log_directories, mut copies) = (BTreeMap::new(), Copies::default());
         for (&folder, files) in folders.iter().filter(|(folder, _)| is_live(folder)) {
-            let own_name = if folder.is_empty() { name } else { Some(split_path(folder).1) };
-            let place = own_name.and_then(FolderName::parse);
+            let whole = [path.unwrap_or_default(), folder].join("/");
+            let place = FolderName::of_path(&whole);
             let (mut partition, loose) = gather(folder, place, files);
-            // Not `bootstrap.checkpoint`: that lies in a log directory, which may be `broker-1`.
-            let has_snapshot = partition.files(FileKind::MetadataSnapshot).any(|it| it.0.is_some());
-            let has_metadata = partition.file(FileKind::PartitionMetadata).is_some();
-            let is_partition =
-                !partition.segments.is_empty() || place.is_some() && (has_metadata || has_snapshot);
-            if is_partition {
-                // The checkpoints are about the partition that has taken a deleted one's name.
-                if place.is_some_and(|place| matches!(place.leftover, None | Some("-future"))) {
-                    let parent = if folder.is_empty() { ".." } else { split_path(folder).0 };
-                    let beside = folders.get(parent).copied().unwrap_or_default();
-                    log_directories
-                        .entry(parent)
-                        .or_insert_with(|| CheckpointFiles::read(beside))
-                        .apply(&mut partition);
-                }
-                partitions.push(Arc::new(partition));
+            // The checkpoints are about the partition that has taken a deleted one's name.
+            if place.is_some_and(|place| matches!(place.leftover, None | Some("-future"))) {
+                let parent = if folder.is_empty() { ".." } else { split_path(folder).0 };
+                let (checkpoints, neighbours) = log_directories
+                    .entry(parent)
+                    .or_insert_with(|| read_log_directory(&folders, parent));
+                checkpoints.apply(&mut partition);
+                partition.neighbours = neighbours.clone();
             }
-            partitions.extend(loose.into_iter().map(|file| {
-                let origin = Origin { file: Some(file.path().into()), ..Origin::default() };
-                Arc::new(Partition::lone(file, Arc::new(origin)))
-            }));
+            copies.add(partition, loose);
         }
-        partitions.sort_by_cached_key(|one| {
-            let path = one.segments.first().map(|segment| segment.origin.file.clone());
-            (one.topic.clone(), one.partition, path)
-        });
-        Self { files, partitions }
+        findings.extend(missing_partitions(&folders, &copies));
+        let (partitions, replicas) = copies.sort_out(&mut findings);
+        files.retain(|file| !file.folder().starts_with("../"));
+        Self { files, partitions, replicas, findings }
     }
 
     /// One file, taken by itself.
     pub fn of_file(file: File, origin: Arc<Origin>) -> Self {
-        let partitions = vec![Arc::new(Partition::lone(file.clone(), origin))];
-        Self { files: vec![file], partitions }
+        let partition = Arc::new(Partition::lone(file.clone(), origin));
+        let replicas = vec![Replicas::new(vec![partition.clone()])];
+        Self { files: vec![file], partitions: vec![partition], replicas, findings: Vec::new() }
     }
 
     /// The files in folders that are on their way out or in.
@@ -74,121 +79,79 @@ impl Directory {
 
 fn is_live(folder: &str) -> bool {
     let is_leftover = |name| FolderName::parse(name).is_some_and(|name| name.leftover.is_some());
-    folder != ".." && !folder.split('/').any(is_leftover)
+    !folder.split('/').any(|name| name == ".." || is_leftover(name))
 }
 
-/// The partition in a folder, and the `.log` files there that no broker named.
-fn gather(folder: &str, place: Option<FolderName<'_>>, files: &[File]) -> (Partition, Vec<File>) {
-    let mut partition = Partition {
-        folder: folder.into(),
-        topic: place.map(|place| place.topic.into()),
-        partition: place.map(|place| place.partition),
-        ..Partition::default()
+/// For a file that only looks like a broker's: the file or folder to name, and what it is.
+fn debris(file: &File) -> Option<(&str, &'static str)> {
+    let path = file.path();
+    if let Some(name) = path.split('/').find(|name| name.starts_with(UNFINISHED_OUTPUT)) {
+        let end = path.find(name)? + name.len();
+        return Some((&path[..end], "an output that recordscope did not finish"));
+    }
+    file.name().starts_with("._").then_some((path, "the attributes that macOS keeps for a file"))
+}
+
+/// One finding for each unfinished output, and for the attributes of the first segment in a folder.
+fn debris_findings(top: Option<&str>, files: &[File]) -> Vec<(Origin, Finding)> {
+    let segments = files.iter().filter(|file| file.name().ends_with(FileKind::Log.name()));
+    let found: Vec<_> = segments.filter_map(|file| Some((file.folder(), debris(file)?))).collect();
+    let describe = |group: &[(&str, (&str, &str))]| {
+        let (_, (path, what)) = group[0];
+        let more = group.iter().filter(|(_, (other, _))| *other != path).count();
+        let others = if more > 0 { format!(" So are {more} more like it.") } else { String::new() };
+        let message = format!("It holds {what}, and is left out.{others}");
+        let within = [top.unwrap_or_default(), split_path(path).0].join("/");
+        let place = FolderName::of_path(&within);
+        (origin_of(place.map(|it| (it.topic, it.partition))), left_out(path, message))
     };
-    let (mut loose, mut swaps) = (Vec::new(), Vec::new());
-    let mut first_cleaned = i64::MAX;
-    let mut indexes = HashMap::new();
-    for file in files {
-        let Some(name) = FileName::parse(file.name()) else { continue };
-        match (name.kind, base_offset_of(file), name.leftover) {
-            (FileKind::Log, None, None) => loose.push(file.clone()),
-            (FileKind::Log, Some(_), None) => partition.segments.push(segment(&partition, file)),
-            (FileKind::Log, Some(_), Some(".swap")) => swaps.push(segment(&partition, file)),
-            (FileKind::OffsetIndex | FileKind::TimeIndex, Some(base), None) => {
-                indexes.insert((base, name.kind == FileKind::TimeIndex), file);
-            }
-            (_, _, None) => partition.others.push(file.clone()),
-            (_, base, Some(ending)) => {
-                if let (Some(base), ".cleaned") = (base, ending) {
-                    first_cleaned = first_cleaned.min(base);
-                }
-                partition.leftovers.push(file.clone());
-            }
-        }
-    }
-    for segment in &mut partition.segments {
-        let index = |is_time| indexes.get(&(segment.base_offset?, is_time)).copied().cloned();
-        (segment.offset_index, segment.time_index) = (index(false), index(true));
-    }
-    let unfinished = swaps.extract_if(.., |swap| swap.base_offset >= Some(first_cleaned));
-    partition.leftovers.extend(unfinished.map(|swap| swap.log));
-    finish_swap(&mut partition, swaps);
-    (partition, loose)
+    found.chunk_by(|a, b| a.0 == b.0).map(describe).collect()
 }
 
-fn segment(partition: &Partition, log: &File) -> SegmentFiles {
-    let origin = Origin { file: Some(log.path().into()), ..partition.origin() };
-    SegmentFiles {
-        base_offset: base_offset_of(log),
-        origin: Arc::new(origin),
-        log: log.clone(),
-        offset_index: None,
-        time_index: None,
-    }
+fn origin_of(place: Option<(&str, i32)>) -> Origin {
+    let (topic, partition) = place.map(|(topic, partition)| (topic.into(), partition)).unzip();
+    Origin { topic, partition, ..Origin::default() }
 }
 
-/// A `.swap` is a finished piece of compaction, which replaces the segments that it covers.
-fn finish_swap(partition: &mut Partition, swaps: Vec<SegmentFiles>) {
-    let (Some(first), Some(last)) = (swaps.first(), swaps.last()) else { return };
-    let alone = Arc::new(Partition::lone(last.log.clone(), last.origin.clone()));
-    let (Some(start), Ok(bounds)) = (first.base_offset, alone.bounds(ReadOptions::default()))
-    else {
-        return partition.leftovers.extend(swaps.into_iter().map(|swap| swap.log));
-    };
-    let replaced = partition.segments.extract_if(.., |old| {
-        old.base_offset.is_some_and(|base| (start..bounds.log_end).contains(&base))
-            || old.base_offset == last.base_offset
+fn read_log_directory(folders: &Folders<'_>, path: &str) -> (CheckpointFiles, Arc<Neighbours>) {
+    let start = if path.is_empty() { String::new() } else { format!("{path}/") };
+    // Only the names of Kafka's own topics start like this.
+    let own = format!("{start}__");
+    let within = folders.range(own.as_str()..).take_while(|(folder, _)| folder.starts_with(&own));
+    let neighbours = within.filter(|(folder, _)| is_neighbour(&folder[start.len()..]));
+    let partitions =
+        neighbours.map(|(folder, files)| gather(folder, FolderName::of_path(folder), files).0);
+    let checkpoints = CheckpointFiles::read(folders.get(path).copied().unwrap_or_default());
+    (checkpoints, Arc::new(Neighbours::new(partitions)))
+}
+
+/// Only `meta.properties` shows that a whole log directory is here, and not a choice from it.
+fn missing_partitions(folders: &Folders<'_>, present: &Copies) -> Vec<(Origin, Finding)> {
+    let present: HashSet<_> = present.folders().collect();
+    let moving = folders.keys().filter_map(|folder| {
+        let (parent, name) = split_path(folder);
+        let name = FolderName::parse(name).filter(|name| name.leftover.is_some())?;
+        Some((parent, name.topic, name.partition))
     });
-    partition.leftovers.extend(replaced.map(|old| old.log));
-    partition.segments.extend(swaps);
-    partition.segments.sort_by_key(|segment| segment.base_offset);
-}
-
-type Offsets = HashMap<(String, i32), i64>;
-
-/// The offset checkpoints of one log directory.
-#[derive(Default)]
-struct CheckpointFiles {
-    log_starts: Option<Offsets>,
-    high_watermarks: Option<Offsets>,
-    cleaned: Option<Offsets>,
-    findings: Vec<Finding>,
-}
-
-impl CheckpointFiles {
-    fn read(files: &[File]) -> Self {
-        let mut findings = Vec::new();
-        let mut read = |kind: FileKind, consequence: Option<&str>| {
-            let file = files.iter().find(|file| file.name() == kind.name())?;
-            let mut finding = match file.read().map(|bytes| read_offset_checkpoint(&bytes)) {
-                Ok(Ok(entries)) => {
-                    let entries = entries.into_iter().filter(|entry| entry.offset >= 0);
-                    return Some(entries.map(|it| ((it.topic, it.partition), it.offset)).collect());
-                }
-                Ok(Err(error)) => error.finding(kind, None),
-                Err(error) => unreadable(&error),
-            };
-            finding.message = format!("{} {}", finding.message, consequence?);
-            findings.push(finding.in_file(Some(file.path().into())).downgraded());
-            None
-        };
-        Self {
-            log_starts: read(FileKind::LogStartOffsets, Some("So deleted records may be shown.")),
-            high_watermarks: read(FileKind::HighWatermarks, Some("So the log end stands in.")),
-            cleaned: read(FileKind::CleanerOffsets, None),
-            findings,
+    let moving: HashSet<_> = moving.collect();
+    let is_whole =
+        |files: &[File]| files.iter().any(|it| it.name() == FileKind::MetaProperties.name());
+    let mut findings = Vec::new();
+    for (&path, files) in folders.iter().filter(|(path, files)| is_live(path) && is_whole(files)) {
+        for ((topic, partition), high_watermark) in CheckpointFiles::read(files).partitions() {
+            let folder = format!("{path}/{topic}-{partition}").trim_start_matches('/').to_owned();
+            if present.contains(&*folder) || moving.contains(&(path, topic, *partition)) {
+                continue;
+            }
+            let message = format!(
+                "The checkpoints list {topic}-{partition}, with its high watermark at {high_watermark}, and its folder is missing or empty."
+            );
+            let fix = "Unless it was deleted or moved just before the copy, or not copied, take it from another replica or a backup.";
+            let finding =
+                Finding::warning(Code::MissingPartition, message, fix).in_file(Some(folder));
+            let kafka = "If the partition is still assigned to it, the broker starts it anew with an empty log.";
+            findings.push((origin_of(Some((topic, *partition))), finding.kafka(kafka)));
         }
     }
-
-    fn apply(&self, partition: &mut Partition) {
-        let Some(key) = partition.topic.clone().zip(partition.partition) else { return };
-        let offset = |offsets: &Option<Offsets>| offsets.as_ref()?.get(&key).copied();
-        partition.checkpoints = Checkpoints {
-            log_start: offset(&self.log_starts),
-            has_log_starts: self.log_starts.is_some(),
-            high_watermark: offset(&self.high_watermarks),
-            cleaned_to: offset(&self.cleaned).or(self.cleaned.as_ref().map(|_| 0)),
-        };
-        partition.findings = self.findings.clone();
-    }
+    findings
 }

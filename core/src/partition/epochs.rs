@@ -2,10 +2,8 @@
 
 use super::{Bounds, Partition};
 use crate::finding::{Code, Finding};
-use crate::log::{EpochEntry, FileKind, read_epoch_checkpoint};
+use crate::log::{EpochEntry, FileKind, RESTORE_EPOCHS, read_epoch_checkpoint};
 use crate::scan::Piece;
-
-const REBUILD: &str = "`recordscope salvage PARTITION -o OUT` rebuilds the checkpoint from the batches. With the broker down, copy it from OUT.";
 
 /// Batches in a row that have one leader epoch, and the offsets from their first to their last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -131,7 +129,7 @@ impl Epochs {
             "The batches have leader epoch {}, and the checkpoint has {listed} at offset {wrong}.",
             run.epoch
         );
-        let finding = Finding::error(Code::EpochMismatch, message, REBUILD);
+        let finding = Finding::error(Code::EpochMismatch, message, RESTORE_EPOCHS);
         let finding = finding.offsets(Some(first), Some(run.last));
         Some(if Some(run.epoch) > self.latest() {
             let kafka = "After an unclean shutdown, the broker adds the epochs of the segments that it recovers. Otherwise they stay missing.";

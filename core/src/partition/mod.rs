@@ -1,30 +1,45 @@
 //! A partition as a broker loads it: which files count, where its log starts and ends, and how to
 //! get to an offset or a time without reading what comes before.
 
+mod account;
 mod bounds;
+mod checkpoints;
 mod committed;
+mod compaction;
+mod copies;
 mod directory;
 mod epochs;
+mod extent;
+mod folder;
 mod ledger;
 mod loss;
+mod neighbours;
 mod seek;
 mod select;
 mod walk;
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
+pub(crate) use account::REFETCH_METADATA;
 pub(crate) use bounds::Bounds;
 use bounds::stale_high_watermark;
+use checkpoints::Checkpoints;
 pub(crate) use committed::in_stream as committed_in_stream;
+pub(crate) use compaction::CompactionSigns;
 pub(crate) use directory::Directory;
 pub(crate) use epochs::{EpochCheckpoint, EpochRun, Epochs};
 pub(crate) use ledger::{Ledger, Marker, headers};
 pub(crate) use loss::changed_file;
+use neighbours::Neighbours;
+pub use neighbours::is_neighbour;
 pub(crate) use select::{Stretch, pieces};
 pub(crate) use walk::{Place, Walk};
 
 use crate::finding::{Code, Finding};
-use crate::log::{FileKind, FileName};
+use crate::log::{FileKind, FileName, read_topic_id};
+use crate::record::Frame;
 use crate::source::{File, Origin, ReadError, Segment};
 
 /// A segment and its indexes.
@@ -36,23 +51,21 @@ pub(crate) struct SegmentFiles {
     pub log: File,
     pub offset_index: Option<File>,
     pub time_index: Option<File>,
+    /// The numbers of the earlier segments that may hold some of its offsets too.
+    overlapped_by: Range<usize>,
+    /// Its first and last intact batch, once they have been looked for.
+    ends: Arc<[OnceLock<Option<Frame>>; 2]>,
 }
 
 impl SegmentFiles {
+    fn new(log: File, origin: Arc<Origin>, base_offset: Option<i64>) -> Self {
+        let (offset_index, time_index, ends) = (None, None, Arc::default());
+        Self { base_offset, origin, log, offset_index, time_index, overlapped_by: 0..0, ends }
+    }
+
     pub fn segment(&self) -> Segment {
         self.log.segment(self.origin.clone())
     }
-}
-
-/// What the checkpoints of its log directory say about a partition.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Checkpoints {
-    pub log_start: Option<i64>,
-    /// Whether that file was read. It lists only the logs that start within a segment.
-    pub has_log_starts: bool,
-    pub high_watermark: Option<i64>,
-    /// Compaction has gone up to here: 0 if it never ran, and `None` without the file.
-    pub cleaned_to: Option<i64>,
 }
 
 /// The files of one partition. A segment that is in none stands for one by itself.
@@ -64,6 +77,10 @@ pub(crate) struct Partition {
     pub partition: Option<i32>,
     /// Whether it is one file, taken by itself.
     pub is_lone: bool,
+    /// Whether that file is taken for one segment of a broker's, whatever its name.
+    pub is_one_segment: bool,
+    /// Whether an offset may be in several segments, as in tiered storage or a mix of copies.
+    pub has_overlaps: bool,
     /// The live ones, by base offset.
     pub segments: Vec<SegmentFiles>,
     /// Its other live files, by name.
@@ -71,21 +88,55 @@ pub(crate) struct Partition {
     /// What a broker deletes when it starts.
     pub leftovers: Vec<File>,
     pub checkpoints: Checkpoints,
-    /// Why a checkpoint could not be used.
+    /// Why a checkpoint could not be used, and which copies of it there are.
     pub findings: Vec<Finding>,
+    /// The base offsets of the indexes whose segment is gone.
+    orphans: BTreeSet<i64>,
+    /// The notes that `salvage` left, each with its segment's base offset.
+    known_losses: Vec<(i64, File)>,
+    /// From the name of a folder in tiered storage.
+    named_topic_id: Option<String>,
+    neighbours: Arc<Neighbours>,
+    shows_compaction: OnceLock<bool>,
 }
 
 impl Partition {
     pub fn lone(log: File, origin: Arc<Origin>) -> Self {
         let (topic, partition) = (origin.topic.clone(), origin.partition);
-        let base_offset = base_offset_of(&log);
-        let segment =
-            SegmentFiles { base_offset, origin, log, offset_index: None, time_index: None };
+        let base_offset = FileName::base_offset(log.name());
+        let segment = SegmentFiles::new(log, origin, base_offset);
         Self { topic, partition, is_lone: true, segments: vec![segment], ..Self::default() }
     }
 
     pub fn origin(&self) -> Origin {
         Origin { topic: self.topic.clone(), partition: self.partition, ..Origin::default() }
+    }
+
+    /// Stands for whatever a scan delivers.
+    pub fn without_files() -> Self {
+        Self { is_lone: true, ..Self::default() }
+    }
+
+    /// `TOPIC-PARTITION`, if its folder tells that.
+    pub fn name(&self) -> Option<String> {
+        Some(format!("{}-{}", self.topic.as_ref()?, self.partition?))
+    }
+
+    /// Whether it is a folder that a broker could load.
+    pub fn is_brokers(&self) -> bool {
+        !self.is_lone && self.topic.is_some() && self.named_topic_id.is_none()
+    }
+
+    /// Its folder, or its one file.
+    pub fn path(&self) -> &str {
+        let file = self.segments.first().filter(|_| self.is_lone);
+        file.map_or(&self.folder, |file| file.log.path())
+    }
+
+    /// A `partition.metadata` that cannot be read is `verify`'s to report.
+    pub fn topic_id(&self) -> Option<String> {
+        let stored = || read_topic_id(&self.file(FileKind::PartitionMetadata)?.read().ok()?).ok();
+        self.named_topic_id.clone().or_else(stored)
     }
 
     /// The bytes of its live segments.
@@ -104,13 +155,6 @@ impl Partition {
     pub fn file(&self, kind: FileKind) -> Option<&File> {
         self.files(kind).next().map(|(_, file)| file)
     }
-}
-
-/// Only for a name that a broker could have given.
-fn base_offset_of(file: &File) -> Option<i64> {
-    let (digits, _) = file.name().split_once('.')?;
-    let is_brokers = digits.len() == 20 && digits.bytes().all(|byte| byte.is_ascii_digit());
-    digits.parse().ok().filter(|_| is_brokers)
 }
 
 fn unreadable(error: &ReadError) -> Finding {

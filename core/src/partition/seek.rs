@@ -85,6 +85,31 @@ impl Seeker {
         self.head(0).map(|head| head.frame)
     }
 
+    /// The last entry of its offset index, which nothing has checked.
+    pub fn last_entry(&self) -> Option<OffsetEntry> {
+        self.entry_before(i32::MAX as u64)
+    }
+
+    /// The last one at or before `position`, likewise.
+    pub fn entry_before(&self, position: u64) -> Option<OffsetEntry> {
+        let index = self.index::<OffsetEntry>(self.offsets.as_ref()?)?;
+        let entry = index.last_where(|entry| entry.position <= position as i64).ok()?;
+        entry.filter(|entry| entry.is_possible(self.base))
+    }
+
+    /// The highest offset in its indexes, likewise.
+    pub fn last_indexed_offset(&self) -> Option<i64> {
+        let times = self.times.as_ref().and_then(|file| file.open_seekable().ok());
+        let timed = times.and_then(|file| self.index::<TimeEntry>(&file)?.last().ok()?);
+        self.last_entry().map(|it| it.offset).max(timed.map(|it| it.offset))
+    }
+
+    /// Whether its offset index has no padding, which a broker keeps for as long as it appends.
+    pub fn is_trimmed(&self) -> bool {
+        let index = |file| Some((self.index::<OffsetEntry>(file)?.used_size(), file.size()));
+        self.offsets.as_ref().and_then(index).is_some_and(|(used, size)| used == size)
+    }
+
     /// A batch's position, such that every record before it has a lower offset.
     pub fn before_offset(&self, offset: i64) -> u64 {
         self.last_proven(|entry| entry.offset <= offset, offset).unwrap_or(0)

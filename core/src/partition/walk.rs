@@ -1,4 +1,4 @@
-//! Reads a stretch of a partition, and judges what only shows from one segment to the next.
+//! Reads a stretch of a partition, and holds its batches against the account of what it should have.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::loss::{READ_A_COPY, changed_file, judge_closed_end};
 use super::seek::{HEAD_SIZE, Seeker};
-use super::{Partition, SegmentFiles};
+use super::{Partition, REFETCH_METADATA, SegmentFiles};
 use crate::finding::{Code, Finding};
 use crate::limits::TIME_LOOKUP_BUDGET;
 use crate::record::{Frame, RESTORE};
@@ -30,7 +30,15 @@ impl Partition {
     /// A place before which every record has a lower offset.
     pub fn before_offset(&self, offset: i64) -> Place {
         let later = self.segments.partition_point(|it| it.base_offset.is_none_or(|b| b <= offset));
-        let segment = later.saturating_sub(1);
+        let mut segment = later.saturating_sub(1);
+        if let Some(earlier) = self.segments.get(segment).map(|it| it.overlapped_by.start..later)
+            && self.has_overlaps
+        {
+            // The first that reaches the offset, or else the one that comes closest.
+            let reach =
+                |&it: &usize| self.segments[it].last_frame().map(|it| it.last_offset.min(offset));
+            segment = earlier.rev().max_by_key(reach).unwrap_or(segment);
+        }
         let files = self.segments.get(segment).filter(|it| it.base_offset < Some(offset));
         let seeker = files.and_then(Seeker::open);
         Place { segment, position: seeker.map_or(0, |seeker| seeker.before_offset(offset)) }
@@ -92,7 +100,9 @@ impl Partition {
             options,
             since: None,
             current: None,
-            last: None,
+            highest: None,
+            skipped: None,
+            has_begun: false,
             ready: VecDeque::new(),
         }
     }
@@ -106,8 +116,11 @@ pub(crate) struct Walk {
     since: Option<i64>,
     bytes_before: u64,
     current: Option<Current>,
-    /// The batches that came last, if nothing was wrong with them or left out after them.
-    last: Option<Piece>,
+    /// The highest offset so far.
+    highest: Option<i64>,
+    /// The segment just before, if it was left out for its timestamps.
+    skipped: Option<usize>,
+    has_begun: bool,
     ready: VecDeque<(usize, Piece)>,
 }
 
@@ -115,7 +128,11 @@ pub(crate) struct Walk {
 struct Current {
     pieces: Stream<Piece>,
     max_timestamp: Option<i64>,
-    is_at_start: bool,
+    /// The last batch of the earlier segments, if this one may hold it too.
+    overlap: Option<Frame>,
+    /// The offset that should come next, unless damage or a seek hides that.
+    next_offset: Option<i64>,
+    has_batches: bool,
     follows_finding: bool,
 }
 
@@ -124,9 +141,13 @@ impl Walk {
     pub fn skip_before(&mut self, time: i64) {
         self.since = Some(time);
         if self.current.as_ref().and_then(|it| it.max_timestamp).is_some_and(|max| max < time) {
-            self.last = None;
-            self.leave_segment();
+            self.skip_segment();
         }
+    }
+
+    /// For a start that was found by time: the segments before it may have been lost, and not early.
+    pub fn look_back(&mut self) {
+        self.skipped = self.places.start.segment.checked_sub(1);
     }
 
     fn files(&self) -> &SegmentFiles {
@@ -135,25 +156,49 @@ impl Walk {
 
     /// The name of the segment after the current one, which makes that closed.
     fn next_base(&self) -> Option<i64> {
-        self.partition.segments.get(self.places.start.segment + 1)?.base_offset
+        let next = self.partition.segments.get(self.places.start.segment + 1);
+        next.filter(|_| !self.partition.has_overlaps)?.base_offset
     }
 
     fn enter_segment(&mut self) {
         let Place { segment, position } = self.places.start;
         let (start, max_timestamp) =
             self.since.map_or((Some(0), None), |time| self.partition.before_time(segment, time));
-        let start = start.map(|start| start.max(position));
-        if start != Some(0) {
-            self.last = None;
+        let Some(mut start_position) = start.map(|start| start.max(position)) else {
+            return self.skip_segment();
+        };
+        // Records that are not skipped may have been just before this segment.
+        if let Some(skipped) = self.skipped.take().filter(|_| start_position == 0) {
+            let last = self.partition.segments[skipped].last_frame();
+            let next = last.map(|last| last.last_offset.saturating_add(1));
+            let gap = next.and_then(|next| self.partition.judge_gap_after(skipped, next));
+            gap.into_iter().for_each(|finding| self.report(finding));
         }
-        let Some(start_position) = start else { return self.leave_segment() };
-        let options = ReadOptions { start_position, ..self.options };
+        let base = self.files().base_offset;
+        let overlap = self.partition.overlap(segment).filter(|it| Some(it.last_offset) >= base);
+        let mut next_offset = base.filter(|_| start_position == 0);
+        if let Some(overlap) = overlap {
+            let seeker = Seeker::open(self.files());
+            let repeated = seeker.map_or(0, |it| it.before_offset(overlap.last_offset));
+            next_offset = Some(overlap.last_offset + 1).filter(|_| start_position <= repeated);
+            start_position = start_position.max(repeated);
+            self.highest = self.highest.max(Some(overlap.last_offset));
+        }
+        let (options, expected) =
+            (ReadOptions { start_position, ..self.options }, self.partition.expected(segment));
         self.current = Some(Current {
-            pieces: scan::pieces(vec![self.files().segment()], options),
+            pieces: scan::segment_pieces(self.files().segment(), expected, options),
             max_timestamp,
-            is_at_start: start_position == 0,
+            overlap,
+            next_offset,
+            has_batches: start_position > 0,
             follows_finding: false,
         });
+    }
+
+    fn skip_segment(&mut self) {
+        self.skipped = Some(self.places.start.segment);
+        self.leave_segment();
     }
 
     fn leave_segment(&mut self) {
@@ -163,9 +208,14 @@ impl Walk {
     }
 
     fn report(&mut self, finding: Finding) {
-        let origin = self.files().origin.clone();
-        let finding = Some(finding.in_file(origin.file.clone()));
-        let piece = Piece { finding, ..Piece::empty(origin, self.bytes_before) };
+        let files = self.partition.segments.get(self.places.start.segment);
+        let origin =
+            files.map_or_else(|| Arc::new(self.partition.origin()), |it| it.origin.clone());
+        let file = finding.file.clone().or_else(|| origin.file.clone());
+        let piece = Piece {
+            finding: Some(finding.in_file(file)),
+            ..Piece::empty(origin, self.bytes_before)
+        };
         self.ready.push_back((self.places.start.segment, piece));
     }
 
@@ -175,51 +225,136 @@ impl Walk {
         if let Some((finding, next)) = piece.finding.as_mut().zip(self.next_base()) {
             judge_closed_end(finding, next);
         }
-        let Some(current) = &mut self.current else { return };
-        let is_sound = piece.finding.is_none() && !current.follows_finding;
-        if piece.finding.is_some() || !piece.batches.is_empty() {
-            current.follows_finding = piece.finding.is_some();
-            let is_first = std::mem::take(&mut current.is_at_start) && is_sound;
-            let before = std::mem::replace(&mut self.last, is_sound.then(|| piece.clone()));
-            let first = Frame::peek(&piece.batches).filter(|_| is_first && !self.partition.is_lone);
-            if let Some(finding) = first.and_then(|first| self.judge_start(&first, before)) {
-                self.report(finding);
-            }
+        let damage = piece.finding.as_mut().filter(|finding| finding.is_error());
+        if let Some(damage) = damage.filter(|_| self.partition.is_metadata_log()) {
+            damage.fix = REFETCH_METADATA.into();
         }
         piece.progress += self.bytes_before;
+        self.leave_out_overlap(&mut piece);
+        if !self.partition.is_lone {
+            self.follow_offsets(&mut piece);
+        }
         self.ready.push_back((segment, piece));
         if is_past_end {
             self.leave_segment();
         }
     }
 
-    /// Compares a segment's first batch with its name, and with the segment before.
-    fn judge_start(&self, first: &Frame, before: Option<Piece>) -> Option<Finding> {
-        let base = self.files().base_offset?;
-        let previous = before.and_then(|piece| Some(piece.frames().last()?.1.last_offset));
-        let span = 0..first.size() as u64;
-        if let Some(previous) = previous.filter(|&previous| first.offset <= previous) {
+    /// Drops what an earlier segment has given already.
+    fn leave_out_overlap(&mut self, piece: &mut Piece) {
+        let Some(last) = self.current.as_ref().and_then(|it| it.overlap) else { return };
+        piece.finding.take_if(|it| it.last_offset.is_some_and(|it| it <= last.last_offset));
+        let holder = piece.frames().find(|(_, frame)| frame.last_offset >= last.last_offset);
+        let Some((at, holder)) = holder else { return piece.advance(piece.batches.len()) };
+        piece.advance(at);
+        let is_twin = holder.last_offset == last.last_offset && holder.crc == last.crc;
+        let differs = !is_twin && holder.offset <= last.last_offset;
+        if differs && !self.partition.may_be_compacted() {
             let message = format!(
-                "The segment starts at offset {}, and the one before it already reaches {previous}.",
-                first.offset
+                "This segment and an earlier one hold different records at offset {}, as after an unclean leader election.",
+                last.last_offset
             );
-            let fix = format!("One of the two does not belong here. {RESTORE}");
-            let finding = Finding::error(Code::OffsetOutOfOrder, message, fix).at(span);
-            return Some(finding.offsets(Some(first.offset), Some(previous)));
+            let fix = "`recordscope diff` compares the two files. Leave out the one with the lower leader epoch.";
+            let finding = Finding::error(Code::ReplicasDiverged, message, fix);
+            self.report(finding.offsets(holder.first_offset(), Some(last.last_offset)));
         }
-        let missing = previous?.checked_add(1).filter(|&next| next < base.min(first.offset))?;
-        let cause = match self.partition.checkpoints.cleaned_to {
-            Some(cleaned_to) if cleaned_to >= base => return None,
-            Some(_) => "No compaction is recorded there, so a segment may have been lost or cut.",
-            None => {
-                "That is normal if the topic is compacted; otherwise a segment was lost or cut."
+        if holder.last_offset == last.last_offset {
+            piece.advance(holder.size());
+        }
+        self.current.iter_mut().for_each(|current| current.overlap = None);
+    }
+
+    /// Reports the gaps before and among the batches of `piece`, and passes on what precedes each.
+    fn follow_offsets(&mut self, piece: &mut Piece) {
+        let Some(current) = &mut self.current else { return };
+        if let Some(finding) = &piece.finding {
+            current.follows_finding = true;
+            // Bytes that took no offsets' place, and findings about the next batch, hide no gap.
+            if !piece.evidence.is_empty() && finding.code != Code::ZeroTail || finding.is_error() {
+                let lost = finding.last_offset.filter(|_| !piece.evidence.is_empty());
+                current.next_offset = lost.map(|last| last.saturating_add(1));
             }
+        }
+        let Some(first) = piece.frame_at(0) else { return };
+        let is_after_finding = std::mem::take(&mut current.follows_finding);
+        let is_first = !std::mem::replace(&mut current.has_batches, true);
+        let mut next = current.next_offset.filter(|_| !is_after_finding);
+        let misplaced = is_first.then(|| self.judge_first_batch(&first, piece.position)).flatten();
+        if let Some(finding) = misplaced {
+            self.report(finding);
+            next = None;
+        }
+        let mut at = 0;
+        while let Some(frame) = piece.frame_at(at) {
+            let is_gap = |next: &i64| frame.offset > *next && !frame.is_wrapper();
+            let gap = next
+                .filter(is_gap)
+                .and_then(|it| self.partition.judge_gap_within(it, frame.offset - 1));
+            if let Some(finding) = gap {
+                let before = Piece { batches: piece.batches.slice(..at), ..piece.clone() };
+                self.ready.push_back((self.places.start.segment, before));
+                piece.advance(std::mem::take(&mut at));
+                piece.previous_offset = None;
+                self.report(finding);
+            }
+            (next, at) = (Some(frame.last_offset.saturating_add(1)), at + frame.size());
+        }
+        self.highest = self.highest.max(next.map(|next| next - 1));
+        self.current.iter_mut().for_each(|current| current.next_offset = next);
+    }
+
+    /// Compares a segment's first batch with the next segment's name, and with the segments before.
+    fn judge_first_batch(&self, first: &Frame, position: u64) -> Option<Finding> {
+        let start = first.offset;
+        let (message, last) = match (self.highest, self.next_base()) {
+            _ if self.partition.has_overlaps => return None,
+            (Some(last), _) if start <= last => (
+                format!(
+                    "The segment starts at offset {start}, and one before it already reaches {last}."
+                ),
+                last,
+            ),
+            (_, Some(next)) if start >= next => (
+                format!(
+                    "The segment starts at offset {start}, and the next one is named for {next}."
+                ),
+                first.last_offset,
+            ),
+            _ => return None,
         };
-        let message = format!("Offsets are missing before this segment. {cause}");
-        let fix = "Compare with another replica: recordscope diff LEADER FOLLOWER.";
-        let finding = Finding::warning(Code::MissingOffsets, message, fix);
-        let finding = finding.kafka("Consumers skip them without an error.");
-        Some(finding.offsets(Some(missing), Some(base - 1)))
+        let fix = format!(
+            "Segments were renamed or have changed places, or one does not belong here. `recordscope salvage` puts them in order. {RESTORE}"
+        );
+        let finding = Finding::error(Code::OffsetOutOfOrder, message, fix);
+        Some(finding.at(position..position + first.size() as u64).offsets(Some(start), Some(last)))
+    }
+
+    fn judge_log_start(&mut self) {
+        let finding = match self.partition.segments.is_empty() {
+            true => self.partition.judge_end(0, false),
+            false if self.places.start == Place::START && !self.places.is_empty() => {
+                self.partition.missing_start()
+            }
+            false => None,
+        };
+        finding.into_iter().for_each(|finding| self.report(finding));
+    }
+
+    /// Compares the end of the current segment with the next one's name, or with the checkpoints.
+    fn judge_segment_end(&mut self) {
+        let (Some(current), segment) = (&self.current, self.places.start.segment) else { return };
+        let reached = self.highest.map(|highest| highest.saturating_add(1));
+        let finding = if segment + 1 < self.partition.segments.len() {
+            let next = current.next_offset.map(|next| next.max(reached.unwrap_or(0)));
+            next.and_then(|next| self.partition.judge_gap_after(segment, next))
+        } else {
+            // After a seek into damage, nothing shows where the intact batches end.
+            let is_known = self.places.start.position == 0 || reached.is_some();
+            let end = reached.max(self.files().base_offset).filter(|_| is_known);
+            let is_damaged = current.follows_finding && current.next_offset != end;
+            end.and_then(|end| self.partition.judge_end(end, is_damaged))
+        };
+        finding.into_iter().for_each(|finding| self.report(finding));
     }
 
     /// A broker appends only to its last segment, and rolls it only after that.
@@ -228,9 +363,9 @@ impl Walk {
         let is_last = self.places.start.segment + 1 == self.partition.segments.len();
         if is_last
             && !self.partition.is_lone
-            && matches!(log.open(), Ok(Source::Seekable(file)) if file.size() != log.size())
+            && matches!(log.open(), Ok(Source::Seekable(file)) if file.size() > log.size())
         {
-            let message = "The segment has changed size since the folder was listed, so newer records and segments may be missing.";
+            let message = "The segment has grown since the folder was listed, so newer records and segments may be missing.";
             self.report(Finding::warning(Code::FileChanged, message, READ_A_COPY));
         }
     }
@@ -239,7 +374,6 @@ impl Walk {
         let Some(finding) = changed_file(&error, self.partition.is_lone) else { return Err(error) };
         let last = self.next_base().map(|base| base - 1);
         self.report(finding.offsets(self.files().base_offset, last));
-        self.last = None;
         Ok(())
     }
 }
@@ -261,6 +395,10 @@ impl Iterator for Walk {
     fn next(&mut self) -> Option<Self::Item> {
         while self.ready.is_empty() {
             let Some(current) = &mut self.current else {
+                if !std::mem::replace(&mut self.has_begun, true) {
+                    self.judge_log_start();
+                    continue;
+                }
                 if self.places.is_empty()
                     || self.places.start.segment >= self.partition.segments.len()
                 {
@@ -281,6 +419,7 @@ impl Iterator for Walk {
                 }
                 None => {
                     self.check_for_appends();
+                    self.judge_segment_end();
                     self.leave_segment();
                 }
             }

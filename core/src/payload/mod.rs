@@ -35,6 +35,7 @@ mod prefix;
 mod reader;
 #[cfg(feature = "table")]
 mod run;
+pub mod schemas_topic;
 mod topic;
 pub(crate) mod write;
 

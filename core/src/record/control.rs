@@ -54,6 +54,11 @@ impl ControlType {
         matches!(self, Self::ABORT | Self::COMMIT)
     }
 
+    /// Whether only KRaft's log and its snapshots have it.
+    pub fn is_krafts(self) -> bool {
+        (2..NAMES.len()).contains(&(self.0 as usize))
+    }
+
     /// Whether `value` has exactly this type's layout. Kafka 2.7 and 2.8 used others.
     pub fn describes(self, value: &[u8]) -> bool {
         let mut unobserved = ();

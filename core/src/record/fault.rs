@@ -8,6 +8,9 @@ use crate::wire::Malformed;
 /// The fix for bytes that changed after they were written.
 pub(crate) const RESTORE: &str = "Take these offsets from another replica or a backup, and check the disk or the copy that these bytes came through.";
 
+/// For damage at which a broker's recovery would cut the log.
+pub(crate) const SALVAGE_FIRST: &str = "Do not restart the broker before you have copied the partition or run `recordscope salvage`: after a crash, its recovery deletes everything from here on. Take these offsets from another replica or a backup, and check the disk or the copy that these bytes came through.";
+
 const WRITER_AT_FAULT: &str = "The batch's checksum is right, so it was written like this: find the client or tool that wrote it. \
     To get a consumer past it, move its group to the offset after the batch.";
 

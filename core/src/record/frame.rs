@@ -146,6 +146,14 @@ impl Frame {
         (!self.is_wrapper()).then_some(self.offset)
     }
 
+    /// Whether offsets lie between `last` and this batch. A wrapper hides its first offset, but
+    /// holds fewer messages than bytes.
+    #[inline]
+    pub fn skips_offsets_after(&self, last: i64) -> bool {
+        let most = if self.is_wrapper() { self.size() as i64 } else { 1 };
+        self.offset.saturating_sub(last) > most
+    }
+
     /// Producers send 0 or -1, and leave the numbering to the broker.
     #[inline(always)]
     pub fn may_be_unassigned(&self) -> bool {

@@ -15,7 +15,9 @@ mod write;
 
 pub use crate::wire::Span;
 pub use decoder::Decoder;
-pub(crate) use fault::{Fault, JAVA_CANNOT_READ, RAISE_LIMIT, RESTORE, SKIPS_SILENTLY};
+pub(crate) use fault::{
+    Fault, JAVA_CANNOT_READ, RAISE_LIMIT, RESTORE, SALVAGE_FIRST, SKIPS_SILENTLY,
+};
 pub(crate) use frame::Frame;
 pub use header::{BatchHeader, TimestampType};
 pub use records::{Header, HeaderSpans, Headers, OwnedRecords, Record, RecordSpans, Records};

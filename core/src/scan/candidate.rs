@@ -1,17 +1,17 @@
-//! Decides whether an intact batch that was found after damage is the log's own.
+//! Decides whether an intact batch that was found after damage is part of the damaged one.
 //!
-//! A right checksum does not prove that. A record's value can hold whole batches, and a codec
-//! stores what it cannot compress as it is, so a wrapper's inner messages can lie in plain sight.
+//! A record's value can hold whole batches, and a codec stores what it cannot compress as it is,
+//! so a wrapper's inner messages can lie in plain sight. Whether the offsets of any other batch
+//! fit the log is for `chain` to say.
 
 use std::io;
 
+use super::chain::CONVINCING_SIZE;
 use super::probe::Probe;
 use super::search::{Claim, Damage};
 use crate::record::Frame;
 use crate::wire::varint;
 
-/// A chain of batches this long is the log's own.
-const CONVINCING_CHAIN: u64 = 2 << 20;
 /// The longest length prefix that a value can have.
 pub(super) const LOOK_BEHIND: u64 = 5;
 /// What follows the last inner message of a wrapper: lz4's end mark, or gzip's trailer.
@@ -49,17 +49,16 @@ impl Candidate<'_> {
         } else if let Some(claim) = enclosing {
             self.disproves(probe, &claim)?
         } else {
-            // Offsets that go back are those of another file that was joined on, or relative ones.
-            let may_be_relative = frame.magic == 1 && !frame.is_wrapper();
+            // The inner messages of magic 1 count from 0, and take more than their offsets to tell.
+            let may_be_inner = frame.magic == 1 && !frame.is_wrapper();
             let is_stray = self
                 .damage
                 .previous_offset
                 .is_some_and(|previous| !is_within_a_segment(previous, frame.offset))
                 && !reaches_the_end
                 && probe.plausible_frame(run.end)?.is_none();
-            self.is_ahead() && !is_stray
-                || reaches_the_end && !may_be_relative
-                || run.end - position >= CONVINCING_CHAIN
+            let is_relative = may_be_inner && frame.offset == 0 && !self.is_ahead();
+            !is_stray && !is_relative || run.end - position >= CONVINCING_SIZE
         };
         if is_own {
             return Ok(None);
@@ -135,14 +134,15 @@ impl Candidate<'_> {
         }
         let chain = self.follow(probe, |last, next| next.offset > last)?;
         let goes_far = chain.end >= claim.end
-            || !claim.ends_on_boundary && chain.end - position >= CONVINCING_CHAIN;
+            || !claim.ends_on_boundary && chain.end - position >= CONVINCING_SIZE;
         let is_followed_by_nothing = probe.head(chain.end)?.bytes().iter().all(|&byte| byte == 0);
         let is_in_a_record =
             claim.frame.has_record_at(&self.damage.evidence, position - self.damage.start);
         let is_last = !claim.ends_on_boundary
             && (probe.window.ends_at(chain.end)
                 || (is_followed_by_nothing || chain.is_cut) && !is_in_a_record);
-        Ok(self.is_ahead() && (goes_far || is_last))
+        // No value reaches past its batch, whatever the offsets in it.
+        Ok(chain.end > claim.end || self.is_ahead() && (goes_far || is_last))
     }
 
     /// Hops from header to header while each `fits` the last offset before it.
@@ -155,7 +155,7 @@ impl Candidate<'_> {
             is_cut: false,
         };
         let mut head = probe.head(chain.end)?;
-        while chain.end - start < CONVINCING_CHAIN && probe.pay_for_peek(start) {
+        while chain.end - start < CONVINCING_SIZE && probe.pay_for_peek(start) {
             let next = Frame::peek_plausible(head.bytes());
             let Some(next) = next.filter(|next| {
                 fits(chain.last_offset, next) && next.size() <= probe.max_batch_size

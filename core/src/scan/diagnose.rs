@@ -6,7 +6,7 @@ use super::copying;
 use super::guess::guess;
 use super::search::{Claim, Damage};
 use crate::finding::{Code, Finding};
-use crate::record::{Frame, RAISE_LIMIT, RESTORE};
+use crate::record::{Frame, RAISE_LIMIT, SALVAGE_FIRST};
 use crate::text::{Count, Size};
 
 /// Fewer zeros than this in a row can be part of any batch.
@@ -163,7 +163,7 @@ fn cut_short(frame: &Frame, present: u64) -> Finding {
         "The batch declares {}, but the next intact batch starts after {present}: part of it is missing, or its header is damaged.",
         Count(frame.size() as u64, "byte")
     );
-    Finding::error(Code::BadLength, message, RESTORE).kafka(RECOVERY_CUTS)
+    Finding::error(Code::BadLength, message, SALVAGE_FIRST).kafka(RECOVERY_CUTS)
 }
 
 fn wrong_length(frame: &Frame, size: u64, start: u64) -> Finding {
@@ -212,7 +212,7 @@ pub(super) fn crc_mismatch(stored: u32, computed: Option<u32>) -> Finding {
     let kafka = format!(
         "A consumer throws \"Record is corrupt (stored crc = {stored}, computed crc = {computed})\" on every poll. {RECOVERY_CUTS}"
     );
-    Finding::error(Code::CrcMismatch, message, RESTORE).kafka(kafka)
+    Finding::error(Code::CrcMismatch, message, SALVAGE_FIRST).kafka(kafka)
 }
 
 fn wrong_checksum(claim: &Claim, damage: &Damage, span: &Range<u64>) -> Finding {
@@ -247,9 +247,7 @@ fn unreadable(frame: Option<&Frame>, damage: &Damage, around: &Surroundings<'_>)
         .map_or(String::new(), |guess| format!(" The start looks like {}.", guess.what));
     let message =
         format!("No batch can be read from the {size} {place}.{looks}{}", zeroed_part(damage));
-    let fix = format!(
-        "If a script or a copy added these bytes, remove them. If offsets are missing: {RESTORE}"
-    );
+    let fix = format!("If a script or a copy added these bytes, remove them. {SALVAGE_FIRST}");
     let finding = Finding::error(Code::UnreadableBytes, message, fix);
     match frame {
         None if around.is_at_end => finding.downgraded().kafka("Kafka ignores so few bytes."),

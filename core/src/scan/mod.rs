@@ -6,6 +6,7 @@
 //! ```
 
 mod candidate;
+mod chain;
 pub(crate) mod collect;
 mod copying;
 mod diagnose;
@@ -17,20 +18,25 @@ mod order;
 mod piece;
 mod probe;
 mod renumber;
+mod runs;
 mod scanner;
 mod search;
+mod segments;
 mod sets;
 mod trim;
 mod zeros;
 
 use std::sync::Arc;
 
+pub(crate) use chain::Expected;
 pub(crate) use copying::without_added_returns;
 pub use executor::{Executor, Sequential, Stream};
 pub use filter::{Filter, HeaderFilter, Isolation, Pattern};
 pub(crate) use job::fault_finding;
 pub use job::{Job, Scope, Step};
-pub(crate) use piece::{Piece, pieces};
+pub(crate) use piece::Piece;
+pub(crate) use runs::{Run, Standing};
+pub(crate) use segments::{pieces, segment_pieces};
 pub(crate) use sets::{Found, Numbering, RecordSet, set_pieces};
 
 use crate::limits::{DEFAULT_MAX_BATCH_SIZE, LARGEST_BATCH_SIZE};

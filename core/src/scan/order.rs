@@ -25,6 +25,8 @@ pub(super) fn is_suspicious_step(previous: i64, offset: i64) -> bool {
 pub(super) struct Order {
     pub last_offset: Option<i64>,
     leader_epoch: Option<i32>,
+    /// Whether the last batch was of magic 2 and had an offset that no producer sends.
+    is_numbered: bool,
     has_restarted: bool,
 }
 
@@ -55,7 +57,13 @@ impl Order {
     }
 
     #[inline]
+    pub fn is_gap(&self, frame: &Frame) -> bool {
+        self.last_offset.is_some_and(|last| frame.skips_offsets_after(last))
+    }
+
+    #[inline]
     pub fn accept(&mut self, frame: &Frame) {
+        self.is_numbered = frame.magic == 2 && frame.offset > 0;
         self.last_offset = (frame.offset >= 0).then_some(frame.last_offset);
         if frame.leader_epoch >= 0 {
             self.leader_epoch = Some(frame.leader_epoch);
@@ -94,7 +102,7 @@ impl Order {
         finding.map(stored_offsets)
     }
 
-    fn is_offset_outlier(&self, frame: &Frame, Following { next, later }: Following) -> bool {
+    pub fn is_offset_outlier(&self, frame: &Frame, Following { next, later }: Following) -> bool {
         if frame.offset < -1 {
             return true;
         }
@@ -137,9 +145,10 @@ impl Order {
     }
 
     fn restart(&mut self, frame: &Frame, previous: i64) -> Option<Finding> {
+        let was_numbered = self.is_numbered;
         self.leader_epoch = None;
         self.accept(frame);
-        if !frame.may_be_unassigned() {
+        if was_numbered || !frame.may_be_unassigned() {
             let message = format!("Offsets go back from {previous} to {}.", frame.offset);
             let fix = "If files were joined, read them one by one. Otherwise an offset field is damaged, or batches were written twice: compare with another replica.";
             return Some(

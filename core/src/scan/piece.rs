@@ -4,11 +4,9 @@ use std::sync::Arc;
 
 use bytes::{Buf, Bytes};
 
-use super::scanner::Scanner;
-use super::{ReadOptions, Stream};
 use crate::finding::Finding;
 use crate::record::Frame;
-use crate::source::{Origin, ReadError, Segment};
+use crate::source::Origin;
 
 #[derive(Clone)]
 pub(crate) struct Piece {
@@ -57,11 +55,15 @@ impl Piece {
         rest.get(..Frame::peek(rest)?.size())
     }
 
+    pub fn frame_at(&self, at: usize) -> Option<Frame> {
+        Frame::peek(self.batches.get(at..)?)
+    }
+
     /// The frame of each batch, and how far into the piece it starts.
     pub fn frames(&self) -> impl Iterator<Item = (usize, Frame)> {
         let mut next = 0;
         std::iter::from_fn(move || {
-            let (at, frame) = (next, Frame::peek(self.batches.get(next..)?)?);
+            let (at, frame) = (next, self.frame_at(next)?);
             next += frame.size();
             Some((at, frame))
         })
@@ -70,49 +72,5 @@ impl Piece {
     pub fn advance(&mut self, bytes: usize) {
         self.batches.advance(bytes);
         self.position += bytes as u64;
-    }
-}
-
-/// The pieces of all `segments`, each of which is opened when its turn comes.
-pub(crate) fn pieces(segments: Vec<Segment>, options: ReadOptions) -> Stream<Piece> {
-    Box::new(Pieces { segments: segments.into_iter(), options, scanner: None, progress: 0 })
-}
-
-struct Pieces {
-    segments: std::vec::IntoIter<Segment>,
-    options: ReadOptions,
-    scanner: Option<Scanner>,
-    progress: u64,
-}
-
-impl Pieces {
-    fn try_next(&mut self) -> Result<Option<Piece>, ReadError> {
-        let failure = |origin: &Origin, cause| ReadError { file: origin.file.clone(), cause };
-        loop {
-            if let Some(scanner) = &mut self.scanner {
-                if let Some(piece) =
-                    scanner.next_piece().map_err(|cause| failure(scanner.origin(), cause))?
-                {
-                    return Ok(Some(piece));
-                }
-                self.progress = scanner.progress();
-                self.scanner = None;
-            }
-            let Some(segment) = self.segments.next() else { return Ok(None) };
-            let source = (segment.open)().map_err(|cause| failure(&segment.origin, cause))?;
-            self.scanner = Some(Scanner::new(source, segment.origin, &self.options, self.progress));
-        }
-    }
-}
-
-impl Iterator for Pieces {
-    type Item = Result<Piece, ReadError>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        let next = self.try_next();
-        if next.is_err() {
-            (self.scanner, self.segments) = (None, Vec::new().into_iter());
-        }
-        next.transpose()
     }
 }

@@ -3,18 +3,18 @@
 //! This is the only part of reading that must run in order. It verifies checksums and decompresses
 //! nothing, so it is cheap, and the pieces are the same however many threads then take them.
 
-use std::collections::VecDeque;
 use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
 
+use super::chain::Chain;
 use super::diagnose::{Surroundings, crc_mismatch, diagnose};
 use super::order::{Following, Order};
 use super::probe::{Probe, Prospect};
 use super::search::{Damage, Search};
-use super::{Piece, ReadOptions};
+use super::{Expected, Piece, ReadOptions};
 use crate::finding::Finding;
 use crate::record::{Decoder, Frame};
 use crate::source::{Origin, Source, Window};
@@ -40,7 +40,8 @@ pub(super) struct Scanner {
     /// The last offset of the damaged batch just before, which the order does not trust.
     lost_through: Option<i64>,
     search: Option<Search>,
-    ready: VecDeque<Piece>,
+    chain: Chain,
+    has_ended: bool,
     /// Only to learn the first offset of a wrapper that follows damage.
     decoder: Decoder,
 }
@@ -61,9 +62,15 @@ impl Scanner {
             order: Order::default(),
             lost_through: None,
             search: None,
-            ready: VecDeque::new(),
+            chain: Chain::default(),
+            has_ended: false,
             decoder: Decoder::default(),
         }
+    }
+
+    pub fn expecting(mut self, expected: Option<Expected>) -> Self {
+        self.chain.expected = expected;
+        self
     }
 
     pub fn origin(&self) -> &Origin {
@@ -78,16 +85,28 @@ impl Scanner {
 
     /// Each call does a bounded amount of work, so a long search gives empty pieces.
     pub fn next_piece(&mut self) -> io::Result<Option<Piece>> {
-        if self.ready.is_empty() && self.search.is_none() {
+        let mut piece = self.chain.pop();
+        if piece.is_none() && !self.has_ended {
+            self.advance()?;
+            piece = self.chain.pop().or_else(|| (!self.has_ended).then(|| self.empty()));
+        }
+        Ok(piece.map(|piece| Piece { progress: self.progress(), ..piece }))
+    }
+
+    fn advance(&mut self) -> io::Result<()> {
+        if self.search.is_none() {
             self.probe.window.release(self.position);
             if self.probe.window.view(self.position, Frame::PEEK)?.is_empty() {
-                return Ok(None);
+                self.has_ended = true;
+                self.chain.finish(self.position);
+                return Ok(());
             }
             let (start, previous_offset) = (self.position, self.order.last_offset);
-            self.pass_ordinary_batches()?;
-            if self.position > start {
+            if let (last @ Some(_), has_gap) = self.pass_ordinary_batches()? {
                 self.lost_through = None;
-                return Ok(Some(Piece { previous_offset, ..self.batches(start..self.position) }));
+                let piece = Piece { previous_offset, ..self.batches(start..self.position) };
+                self.chain.push(piece, last, has_gap);
+                return Ok(());
             }
             self.take_unusual_batch()?;
         }
@@ -97,12 +116,13 @@ impl Scanner {
                 false => self.search = Some(search),
             }
         }
-        Ok(Some(self.ready.pop_front().unwrap_or_else(|| self.empty())))
+        Ok(())
     }
 
     /// Moves past intact batches that are in order, until the piece is full or the window is used up.
-    fn pass_ordinary_batches(&mut self) -> io::Result<()> {
-        let mut weight = 0;
+    /// Returns the last of them, and whether they skip offsets.
+    fn pass_ordinary_batches(&mut self) -> io::Result<(Option<Frame>, bool)> {
+        let (mut weight, mut last, mut has_gap) = (0, None, false);
         let mut upcoming = Frame::peek(self.probe.window.buffered(self.position));
         while let Some(frame) = upcoming.filter(|_| weight < PIECE_WEIGHT) {
             let end = self.position + frame.size() as u64;
@@ -120,10 +140,11 @@ impl Scanner {
                 break;
             }
             weight += weight_of(&frame);
+            has_gap |= self.order.is_gap(&frame);
             self.order.accept(&frame);
-            self.position = end;
+            (self.position, last) = (end, Some(frame));
         }
-        Ok(())
+        Ok((last, has_gap))
     }
 
     /// Handles a batch that is out of order or not intact, or bytes that are no batch.
@@ -135,15 +156,18 @@ impl Scanner {
             let computed = self.probe.checksum(start, &frame, Prospect::Likely)?;
             if computed == Some(frame.crc) {
                 let following = self.following(span.end)?;
+                if self.order.is_offset_outlier(&frame, following) {
+                    self.chain.outliers.push(start);
+                }
                 let finding = self.order.judge(&frame, following);
-                return self.deliver(span, finding, true);
+                return self.deliver(frame, finding, true);
             }
             if self.ignore_crc && computed.is_some() && self.probe.is_boundary(span.end, &frame)? {
                 let mut finding = crc_mismatch(frame.crc, computed)
                     .downgraded()
                     .offsets(frame.first_offset(), Some(frame.last_offset));
                 finding.message += " It is read all the same, so its records may be wrong.";
-                return self.deliver(span, Some(finding), false);
+                return self.deliver(frame, Some(finding), false);
             }
         }
         let previous_offset = self.lost_through.or(self.order.last_offset);
@@ -161,16 +185,17 @@ impl Scanner {
     /// Queues one batch after its finding, so that a reader that stops at errors never sees it.
     fn deliver(
         &mut self,
-        span: Range<u64>,
+        frame: Frame,
         finding: Option<Finding>,
         crc_valid: bool,
     ) -> io::Result<()> {
+        let span = self.position..self.position + frame.size() as u64;
         self.probe.window.view(span.start, (span.end - span.start) as usize)?;
         (self.position, self.lost_through) = (span.end, None);
         if let Some(finding) = finding {
             self.queue_finding(finding.at(span.clone()), Bytes::new());
         }
-        self.ready.push_back(Piece { crc_valid, ..self.batches(span) });
+        self.chain.push(Piece { crc_valid, ..self.batches(span) }, Some(frame), true);
         Ok(())
     }
 
@@ -215,7 +240,7 @@ impl Scanner {
 
     fn queue_finding(&mut self, finding: Finding, evidence: Bytes) {
         let finding = Some(finding.in_file(self.origin.file.clone()));
-        self.ready.push_back(Piece { finding, evidence, ..self.empty() });
+        self.chain.push(Piece { finding, evidence, ..self.empty() }, None, false);
     }
 
     fn empty(&self) -> Piece {

@@ -27,7 +27,7 @@ const ARCHIVE_ENDINGS: [&str; 6] = [".tar", ".tar.gz", ".tgz", ".tar.zst", ".tzs
 
 /// What an archive stands for.
 pub(super) enum Contents {
-    /// The folder that holds all its files, and that folder's name.
+    /// The folder that holds all its files, and that folder's path.
     Folder(Option<String>, Vec<File>),
     /// Its only file of interest, and the name of the folder that this lies in.
     File(File, Option<String>),
@@ -72,8 +72,7 @@ pub(super) fn contents(
         files = with_archives_unpacked(files, store, wrapping, wrapping.form.len())?;
         files = with_segments_unpacked(files, store, wrapping)?;
     }
-    let has_partition =
-        |file: &File| Origin::new(file.name(), file.folder().rsplit('/').next()).topic.is_some();
+    let has_partition = |file: &File| Origin::new(file.name(), Some(file.folder())).topic.is_some();
     let is_folder = match &files[..] {
         [only] => is_segment_file(only.name()) && has_partition(only),
         _ => files.iter().any(|file| is_brokers_file(file.path())),
@@ -123,8 +122,8 @@ fn from_top(files: Vec<File>) -> Contents {
         top.truncate(top.rfind('/').unwrap_or(0));
     }
     let skipped = if top.is_empty() { 0 } else { top.len() + 1 };
-    let name = top.rsplit('/').next().filter(|name| !name.is_empty()).map(Into::into);
-    Contents::Folder(name, files.iter().map(|file| file.renamed(&file.path()[skipped..])).collect())
+    let path = (!top.is_empty()).then(|| top.clone());
+    Contents::Folder(path, files.iter().map(|file| file.renamed(&file.path()[skipped..])).collect())
 }
 
 /// Puts a folder in the place of each archive among `files`.

@@ -23,13 +23,24 @@ pub(super) struct Side {
     /// The number of the next record in the first batch.
     next: usize,
     progress: u64,
+    pub has_records: bool,
     pub only_here: Affected,
 }
 
 impl Side {
     pub fn new(role: &'static str, bounds: Bounds, epochs: Epochs, steps: Steps) -> Self {
         let (steps, batches, only_here) = (Some(steps), VecDeque::new(), Affected::default());
-        Self { role, bounds, epochs, steps, batches, next: 0, progress: 0, only_here }
+        Self {
+            role,
+            bounds,
+            epochs,
+            steps,
+            batches,
+            next: 0,
+            progress: 0,
+            has_records: false,
+            only_here,
+        }
     }
 
     pub fn own(&self, finding: Finding) -> Finding {
@@ -51,6 +62,7 @@ impl Side {
             return Ok(());
         };
         self.batches.extend(step.output.into_iter().filter(|(_, it)| !it.view().is_empty()));
+        self.has_records |= !self.batches.is_empty();
         self.progress = step.progress;
         findings.extend(step.finding.map(|finding| self.own(finding)));
         Ok(())
@@ -92,6 +104,7 @@ enum Match {
 
 #[derive(Default)]
 pub(super) struct Tally {
+    pub equal: u64,
     pub different: Affected,
     pub lost: Affected,
     pub above_watermark: Affected,
@@ -151,7 +164,8 @@ impl Comparison {
             }
             Match::Absent if order.is_lt() => self.leader.only_here.add(offset),
             Match::Absent => self.follower.only_here.add(offset),
-            Match::Equal | Match::OutOfRange => {}
+            Match::Equal => tally.equal += 1,
+            Match::OutOfRange => {}
         }
         if order.is_ge() && !is_control {
             if self.truncate_to.is_some_and(|end| offset >= end) {

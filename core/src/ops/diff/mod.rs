@@ -13,12 +13,13 @@ use super::epochs::EpochCheck;
 use super::records::CollectRecords;
 use crate::finding::{Code, Finding, FindingList};
 use crate::input::Log;
-use crate::log::{FileKind, read_topic_id};
 use crate::partition::{self, Partition, Stretch};
 use crate::scan::{self, Executor, Filter};
 use crate::source::ReadError;
 use crate::text::Count;
 use compare::{Comparison, Side, Steps, Tally};
+
+const STAYS: &str = "Between replicas, the leader epochs do not show this, so it stays, and consumers get other records when the leader changes.";
 
 /// Matches what [`Log::partitions`] gave for two inputs, by topic and partition. One on each side
 /// is a pair whatever their names.
@@ -42,8 +43,18 @@ pub struct Diff {
     checks: [EpochCheck; 2],
     unread: Option<[Steps; 2]>,
     comparison: Option<Comparison>,
+    kinship: Kinship,
     rounds: Vec<Round>,
     findings: FindingList,
+}
+
+/// Whether two logs are replicas of one partition.
+#[derive(Clone, Copy, PartialEq)]
+enum Kinship {
+    Replicas,
+    /// Other partitions of one topic, or topics with other ids, as a mirror has.
+    Strangers,
+    Unknown,
 }
 
 impl Diff {
@@ -60,8 +71,10 @@ impl Diff {
         for (role, log) in [("leader", leader), ("follower", follower)] {
             findings.extend(log.wrapping_findings().into_iter().map(|it| Side::of_role(role, it)));
         }
-        findings.extend(check_identity(&checks[0].partition, &checks[1].partition));
-        Ok(Self { checks, unread: Some(unread), comparison: None, rounds: Vec::new(), findings })
+        let (kinship, finding) = check_identity(&checks[0].partition, &checks[1].partition);
+        findings.extend(finding);
+        let (unread, rounds) = (Some(unread), Vec::new());
+        Ok(Self { checks, unread, comparison: None, kinship, rounds, findings })
     }
 
     fn begin(&mut self, [leader, follower]: [Steps; 2]) {
@@ -72,10 +85,16 @@ impl Diff {
         };
         let leader = side("leader", &self.checks[0], leader);
         let follower = side("follower", &self.checks[1], follower);
-        let (rounds, truncate_to) = truncation::truncate(
-            (&leader.epochs, &leader.bounds),
-            (&follower.epochs, &follower.bounds),
-        );
+        // Only a replica follows, and a file that holds no batch is nobody's log.
+        let is_log = |it: &Side| it.bounds.findings.iter().all(|it| it.code != Code::NotKafkaData);
+        let follows = self.kinship != Kinship::Strangers && is_log(&leader) && is_log(&follower);
+        let (rounds, truncate_to) = match follows {
+            true => truncation::truncate(
+                (&leader.epochs, &leader.bounds),
+                (&follower.epochs, &follower.bounds),
+            ),
+            false => Default::default(),
+        };
         self.rounds = rounds;
         self.comparison =
             Some(Comparison { leader, follower, truncate_to, tally: Tally::default() });
@@ -86,8 +105,13 @@ impl Diff {
         self.try_for_each(|progress| progress.map(drop))?;
         let Comparison { leader, follower, truncate_to, tally } =
             self.comparison.expect("the scan starts the comparison before it ends");
+        let findings = self.findings.to_vec();
+        let is_damaged = findings.iter().any(Finding::is_error);
+        let are_empty = !leader.has_records && !follower.has_records && !is_damaged;
         let relation = match follower.bounds.log_end.cmp(&leader.bounds.log_end) {
             _ if tally.different.records > 0 => Relation::Diverged,
+            Ordering::Equal if are_empty => Relation::Same,
+            _ if tally.equal == 0 => Relation::Unrelated,
             Ordering::Equal => Relation::Same,
             Ordering::Less => Relation::Behind,
             Ordering::Greater => Relation::Ahead,
@@ -114,11 +138,20 @@ impl Diff {
             findings: Vec::new(),
         };
         report.summary = summarise(&report);
-        let findings = self.findings.to_vec();
-        if findings.iter().any(Finding::is_error) {
+        if is_damaged && relation != Relation::Unrelated {
             report.summary += " There is damage too, and only what is intact was compared.";
         }
-        report.findings = judge(&report).chain(findings).collect();
+        // Where one replica has what the other lacks, that says more than the gap alone.
+        let is_told = |it: &Finding| {
+            let overlaps = |only: Affected| {
+                only.first_offset <= it.last_offset && it.first_offset <= only.last_offset
+            };
+            it.code == Code::MissingOffsets
+                && !it.is_error()
+                && [report.leader.only_here, report.follower.only_here].into_iter().any(overlaps)
+        };
+        let findings: Vec<_> = findings.into_iter().filter(|finding| !is_told(finding)).collect();
+        report.findings = judge(&report, self.kinship).chain(findings).collect();
         Ok(report)
     }
 }
@@ -147,27 +180,25 @@ fn replica(side: &Side) -> Replica {
     }
 }
 
-fn check_identity(leader: &Partition, follower: &Partition) -> Option<Finding> {
-    let name = |it: &Partition| Some(format!("{}-{}", it.topic.as_ref()?, it.partition?));
-    let id =
-        |it: &Partition| read_topic_id(&it.file(FileKind::PartitionMetadata)?.read().ok()?).ok();
-    let differ = |pair: &(String, String)| pair.0 != pair.1;
-    let (message, fix) = match name(leader).zip(name(follower)).filter(differ) {
-        Some((a, b)) => (
+fn check_identity(leader: &Partition, follower: &Partition) -> (Kinship, Option<Finding>) {
+    let names = leader.name().zip(follower.name()).filter(|(a, b)| a != b);
+    let (kinship, message, fix) = match (names, leader.topic_id().zip(follower.topic_id())) {
+        (_, Some((a, b))) if a != b => (
+            Kinship::Strangers,
+            format!("The leader has the topic id {a}, and the follower has {b}."),
+            "One is a mirror, or is from a topic that was deleted and created again. Neither follows the other.",
+        ),
+        // A copy may have any name, such as `broker-1`.
+        (Some((a, b)), _) => (
+            if leader.topic == follower.topic { Kinship::Strangers } else { Kinship::Unknown },
             format!("The leader is {a}, and the follower is {b}."),
             "Give two replicas of one partition.",
         ),
-        None => {
-            let (a, b) = id(leader).zip(id(follower)).filter(differ)?;
-            let fix = "One is from a topic that was deleted and created again, or from another cluster. A broker discards such a replica, and does not truncate it.";
-            (format!("The leader has the topic id {a}, and the follower has {b}."), fix)
-        }
+        (None, Some(_)) => return (Kinship::Replicas, None),
+        (None, None) => return (Kinship::Unknown, None),
     };
-    Some(Finding::warning(
-        Code::Assumption,
-        format!("{message} They are compared as replicas all the same."),
-        fix,
-    ))
+    let message = format!("{message} They are compared offset by offset all the same.");
+    (kinship, Some(Finding::warning(Code::Assumption, message, fix)))
 }
 
 fn summarise(report: &DiffReport) -> String {
@@ -176,6 +207,9 @@ fn summarise(report: &DiffReport) -> String {
     let standing = match (report.relation, report.first_difference) {
         (_, Some(offset)) => {
             format!("The replicas hold different records from offset {offset} on.")
+        }
+        (Relation::Unrelated, _) => {
+            "Nothing was compared, as the two have no record's offset in common.".into()
         }
         (Relation::Behind, _) => format!(
             "The follower ends at {ours}, {distance} before the leader, and agrees with it."
@@ -189,12 +223,12 @@ fn summarise(report: &DiffReport) -> String {
         Some(end) => {
             format!("{standing} The follower will truncate to {end}, and lose {}.", report.lost)
         }
-        None if report.relation == Relation::Same => standing,
+        None if matches!(report.relation, Relation::Same | Relation::Unrelated) => standing,
         None => format!("{standing} The follower will not truncate."),
     }
 }
 
-fn judge(report: &DiffReport) -> impl Iterator<Item = Finding> + use<> {
+fn judge(report: &DiffReport, kinship: Kinship) -> impl Iterator<Item = Finding> + use<> {
     let span = |finding: Finding, it: Affected| finding.offsets(it.first_offset, it.last_offset);
     let DiffReport { leader, follower, different, truncate_to, lost, .. } = report;
     let diverged = report.first_difference.map(|first| {
@@ -202,10 +236,16 @@ fn judge(report: &DiffReport) -> impl Iterator<Item = Finding> + use<> {
         let finding = if truncate_to.is_some_and(|end| end <= first) {
             let fix = "This follows an unclean leader election, or a crash that lost unflushed data. The follower repairs it by truncating.";
             Finding::error(Code::ReplicasDiverged, message, fix)
-        } else {
-            let fix = "Decide which is right. With the other's broker down, move its partition folder away, so that it copies the log anew.";
+        } else if kinship == Kinship::Strangers {
+            let fix = "A mirror numbers its records by itself, so this need not be a fault. Keep both.";
             Finding::error(Code::ReplicasDiverged, message, fix)
-                .kafka("The leader epochs do not show this, so it stays, and consumers get other records when the leader changes.")
+        } else if kinship == Kinship::Unknown {
+            let fix = "Nothing shows that they are replicas of one partition, and a mirror numbers its records by itself. Keep both, and compare their whole folders, which have the topic ids.";
+            Finding::error(Code::ReplicasDiverged, message, fix).kafka(STAYS)
+        } else {
+            let fix = "Decide which is right. Stop the other's broker, and check that the right one is now the leader. Then move the other's folder out of the log directory, and it copies the log anew.";
+            Finding::error(Code::ReplicasDiverged, message, fix)
+                .kafka(STAYS)
         };
         span(finding, *different)
     });
@@ -213,18 +253,37 @@ fn judge(report: &DiffReport) -> impl Iterator<Item = Finding> + use<> {
         let fix = format!("To keep them, run this before its broker starts: recordscope records FOLLOWER --from-offset {end} --control -o lost.log");
         span(Finding::warning(Code::FollowerTruncates, format!("The follower will drop {lost}."), fix), *lost)
     });
-    let restarts = (follower.log_end_offset < leader.log_start_offset).then(|| {
+    let unrelated = (report.relation == Relation::Unrelated).then(|| {
+        let [theirs, ours] = [leader, follower].map(|it| match it.log_end_offset - 1 {
+            last if last < it.log_start_offset => "no records".into(),
+            last => format!("offsets {} to {last}", it.log_start_offset),
+        });
+        let message =
+            format!("Nothing was compared: the leader has {theirs}, and the follower has {ours}.");
+        Finding::error(
+            Code::NothingCompared,
+            message,
+            "Give two replicas of one partition, or segments that share offsets.",
+        )
+    });
+    let is_left_behind =
+        kinship == Kinship::Replicas && follower.log_end_offset < leader.log_start_offset;
+    let restarts = is_left_behind.then(|| {
         let message = format!(
-            "The follower ends before the leader's log starts, at {}, so they have no offsets to compare.",
+            "The follower ends before the leader's log starts, at {}.",
             leader.log_start_offset
         );
-        Finding::warning(Code::FollowerTruncates, message, "Copy the follower first if its records are still needed.")
-            .kafka("The follower deletes its whole log, and starts again at the leader's log start.")
+        Finding::warning(
+            Code::FollowerTruncates,
+            message,
+            "Copy the follower first if its records are still needed.",
+        )
+        .kafka("The follower deletes its whole log, and starts again at the leader's log start.")
     });
     let absent = [("follower", leader.only_here), ("leader", follower.only_here)].map(|(role, absent)| {
         let message = format!("The {role} lacks {absent} that the other replica has.");
         let fix = "That is normal if the topic is compacted, as each replica compacts by itself. Otherwise it has lost them.";
         (absent.records > 0).then(|| span(Finding::warning(Code::MissingOffsets, message, fix), absent))
     });
-    [diverged, truncated, restarts].into_iter().chain(absent).flatten()
+    [diverged, unrelated, truncated, restarts].into_iter().chain(absent).flatten()
 }

@@ -20,6 +20,8 @@ pub enum Relation {
     Ahead,
     /// They have different records at one offset.
     Diverged,
+    /// They have no record's offset in common, so nothing could be compared.
+    Unrelated,
 }
 
 /// Some records, and the offsets that they lie between.

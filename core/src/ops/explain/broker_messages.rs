@@ -97,7 +97,7 @@ pub(super) const BROKER_MESSAGES: &[KnownMessage] = &[
             "ZooKeeper lost its data and made up a new id, or zookeeper.connect names another ensemble or chroot.",
             "A directory was formatted with another id, as when a container makes a random one at each start.",
         ],
-        fix: "Point the node at its own cluster, or format the new directory with the stored id. Deleting \
+        fix: "Point the node at its own cluster, or empty the new directory and format it with the stored id. Deleting \
               meta.properties hides the mistake, and the broker may then discard its partitions.",
         command: VERIFY,
     },
@@ -109,7 +109,7 @@ pub(super) const BROKER_MESSAGES: &[KnownMessage] = &[
             "The volume is not mounted, or log.dirs names the wrong folder.",
             "The directory is new, and was never formatted.",
         ],
-        fix: "Check the mount first. For a new directory, run `kafka-storage.sh format --ignore-formatted` with the cluster's id.",
+        fix: "Check the mount first. For a new directory, run `kafka-storage.sh format --config server.properties --cluster-id ID --ignore-formatted`. On a controller without controller.quorum.voters, add `--no-initial-controllers`.",
         command: VERIFY,
     },
     KnownMessage {
@@ -121,7 +121,7 @@ pub(super) const BROKER_MESSAGES: &[KnownMessage] = &[
             "The folder was restored from a backup or another cluster.",
             "A tool for ZooKeeper from before Kafka 2.8 rewrote the topic, which gave it a new id.",
         ],
-        fix: "With the broker down, move a stale folder out of the log directory. If its records are the topic's, correct the id in partition.metadata.",
+        fix: "With the broker down, move a stale folder out of the log directory. If its records are the topic's, correct the id in partition.metadata; if the broker has renamed the folder to -stray, put it back in place of the new one.",
         command: VERIFY,
     },
     KnownMessage {
@@ -192,8 +192,8 @@ pub(super) const BROKER_MESSAGES: &[KnownMessage] = &[
             "The topic was deleted and created again, and this broker still has the old partition.",
             "Two brokers act as controller, after one lost its ZooKeeper session.",
         ],
-        fix: "Nothing is needed if the partition has a leader. Otherwise compare the broker's epochs with \
-              `kafka-topics --describe`, and restart the broker.",
+        fix: "Nothing is needed if the partition has a leader. Otherwise compare the broker's last epoch with leader_epoch \
+              in ZooKeeper's /brokers/topics/TOPIC/partitions/N/state, and restart the broker.",
         command: Some("recordscope epochs PARTITION"),
     },
     KnownMessage {
@@ -216,7 +216,7 @@ pub(super) const BROKER_MESSAGES: &[KnownMessage] = &[
             "The record names a partition that the topic does not have.",
             "No broker can be reached: the address, the listener or the security protocol is wrong.",
         ],
-        fix: "Run `kafka-topics --describe` from the producer's host, with its settings.",
+        fix: "Run `kafka-topics --bootstrap-server HOST:PORT --describe` from the producer's host, with its settings.",
         command: None,
     },
     KnownMessage {

@@ -6,7 +6,7 @@ use super::ledger::Place;
 use super::names::TopicNames;
 use crate::input::{Log, is_offset_file};
 use crate::internal::Topic;
-use crate::log::{FileKind, read_topic_id};
+use crate::log::FileKind;
 use crate::partition::Bounds;
 use crate::scan::Filter;
 use crate::source::{Origin, ReadError};
@@ -64,14 +64,11 @@ impl Holdings {
         Ok(best)
     }
 
-    /// A `partition.metadata` that cannot be read is `verify`'s to report.
     pub fn name_topics(&self, names: &mut TopicNames) {
         let replicas: Vec<_> = self.replicas.iter().collect();
         for topic in replicas.chunk_by(|(a, _), (b, _)| a.0 == b.0) {
-            let id = topic.iter().flat_map(|(_, logs)| *logs).find_map(|log| {
-                let bytes = log.partition().ok()?.file(FileKind::PartitionMetadata)?.read().ok()?;
-                read_topic_id(&bytes).ok()
-            });
+            let mut logs = topic.iter().flat_map(|(_, logs)| *logs);
+            let id = logs.find_map(|log| log.partition().ok()?.topic_id());
             id.into_iter().for_each(|id| names.learn_text(id, &topic[0].0.0));
         }
     }

@@ -126,7 +126,7 @@ impl Line {
         };
         let who = if group.is_empty() { "A consumer".into() } else { format!("Group `{group}`") };
         let message = format!("{who} is out of range in {topic}-{partition}. {}", reset.message);
-        let fix = "Stop its consumers, and choose the offset with `kafka-consumer-groups --reset-offsets`, or in the .offset file if it keeps one.";
+        let fix = "Stop its consumers, and choose the offset with `kafka-consumer-groups --bootstrap-server HOST:PORT --group GROUP --topic TOPIC:PARTITION --reset-offsets --to-offset OFFSET --execute`, or in the .offset file if it keeps one.";
         let finding = Finding::warning(Code::CommitOutOfRange, message, fix);
         Some(match reset.reason {
             ResetReason::BeforeStart => finding.offsets(Some(offset), Some(reset.earliest - 1)),

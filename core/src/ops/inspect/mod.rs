@@ -113,11 +113,10 @@ impl Inspection {
         if !partition.is_lone {
             let bounds = partition.bounds(log.options)?;
             self.partitions.push(PartitionSummary::new(&partition, &bounds));
-            // The scan itself comes upon any damage.
-            let unseen =
-                bounds.findings.iter().filter(|it| it.code == Code::MissingOffsets).cloned();
-            self.findings.extend(unseen.chain(partition.doubt_log_start(&bounds)));
-            self.findings.extend(bounds.remoteness());
+            // The scan itself comes upon any damage, but reads only one of several replicas.
+            let missing = bounds.findings.iter().filter(|it| it.code == Code::MissingOffsets);
+            let unseen = missing.cloned().chain(partition.doubt_log_start(&bounds));
+            unseen.for_each(|finding| self.findings.push_new(finding));
         }
         Ok(self.size)
     }
@@ -138,7 +137,10 @@ impl Iterator for Inspection {
         }
         Some(self.steps.next()?.map(|step| {
             self.totals.add(step.output, &step.origin);
-            self.findings.extend(step.finding);
+            match step.finding {
+                Some(it) if it.code == Code::MissingOffsets => self.findings.push_new(it),
+                other => self.findings.extend(other),
+            }
             self.size = self.size.max(step.progress);
             self.size
         }))

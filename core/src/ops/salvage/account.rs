@@ -14,8 +14,6 @@ pub(super) struct Account {
     pub kept: Vec<[i64; 2]>,
     pub lost: Vec<[i64; 2]>,
     pub may_have_lost_more: bool,
-    /// Whether offsets are missing where nothing is damaged, so that a gap need not be a loss.
-    pub looks_compacted: bool,
     pending: Option<Loss>,
 }
 
@@ -59,16 +57,15 @@ impl Account {
         range.inspect(|&[first, last]| extend(&mut self.lost, first, last)).is_some()
     }
 
-    /// Adds `tail`, and what no damaged header could tell: without compaction, every gap is a loss.
-    pub fn close(&mut self, tail: Option<[i64; 2]>) {
+    /// Adds what is `known` to be lost, and each gap from `start` on, if none can be compaction's.
+    pub fn close(&mut self, known: Vec<[i64; 2]>, start: Option<i64>, is_compacted: bool) {
         let mut ranges = std::mem::take(&mut self.lost);
-        if !self.looks_compacted {
+        if !is_compacted {
+            let start = start.or(ranges.iter().min().map(|lost| lost[0]));
+            ranges.extend(start.zip(self.kept.first()).map(|(start, kept)| [start, kept[0] - 1]));
             ranges.extend(self.kept.windows(2).map(|pair| [pair[0][1] + 1, pair[1][0] - 1]));
-            let leading = ranges.iter().min().zip(self.kept.first());
-            let leading = leading.map(|(lost, kept)| [lost[0], kept[0] - 1]);
-            ranges.extend(leading);
         }
-        ranges.extend(tail);
+        ranges.extend(known);
         ranges.sort_unstable();
         for [first, last] in ranges.into_iter().filter(|[first, last]| first <= last) {
             extend(&mut self.lost, first, last);

@@ -6,9 +6,12 @@ use bytes::Bytes;
 
 use super::Report;
 use super::writer::Writer;
-use crate::finding::FindingList;
-use crate::log::{self, FileError, FileKind, QuorumState, read_producer_snapshot, read_topic_id};
-use crate::partition::{EpochCheckpoint, Epochs, Partition};
+use crate::finding::{Code, Finding, FindingList};
+use crate::log::{
+    self, EpochEntry, FileError, FileKind, FileName, QuorumState, RESTORE_EPOCHS,
+    read_producer_snapshot, read_topic_id,
+};
+use crate::partition::{EpochCheckpoint, Partition};
 use crate::source::{File, ReadError, Window};
 
 const BLOCK: usize = 256 << 10;
@@ -43,7 +46,7 @@ pub(super) fn write(
     writer: &mut Writer,
     findings: &mut FindingList,
 ) -> Result<VecDeque<Copy>, ReadError> {
-    write_epochs(partition, writer);
+    findings.extend(write_epochs(partition, writer)?);
     write_producer_snapshots(partition, report, writer);
     type Check = fn(&[u8]) -> Option<FileError>;
     let checks: [(_, Check); 2] = [
@@ -61,24 +64,51 @@ pub(super) fn write(
     Ok(snapshots.map(|(_, file)| Copy { file: file.clone(), window: None, position: 0 }).collect())
 }
 
+/// A gap after a segment looks like a lost one, so a note says that it is known.
+pub(super) fn write_lost_offsets(report: &Report, writer: &mut Writer) {
+    let lasts = writer.bases.iter().skip(1).map(|next| Some(next - 1)).chain([None]);
+    let gaps: Vec<_> = writer.bases.iter().zip(&writer.ends).zip(lasts).collect();
+    let is_lost = |first: i64, last: Option<i64>| {
+        let lost = &report.lost[report.lost.partition_point(|[_, last]| *last < first)..];
+        lost.first().is_some_and(|[from, _]| last.is_none_or(|last| first.max(*from) <= last))
+    };
+    let notes = gaps.into_iter().filter(|&((_, &first), last)| is_lost(first, last));
+    let notes = notes.map(|((&base, &first), last)| (base, log::write_lost_offsets(first, last)));
+    for (base, note) in notes.collect::<Vec<_>>() {
+        writer.write(&FileName::lost_offsets_at(base), note.into());
+    }
+}
+
 /// The old checkpoint knows epochs without a batch, so it is kept if the batches bear it out.
-fn write_epochs(partition: &Partition, writer: &mut Writer) {
+/// Its entries before the first batch always are: they may stand for segments in tiered storage.
+fn write_epochs(partition: &Partition, writer: &mut Writer) -> Result<Option<Finding>, ReadError> {
+    let kind = FileKind::LeaderEpochs;
     let first_base = writer.bases.first().copied();
     let log_start = partition.checkpoints.log_start.max(first_base).unwrap_or(0);
-    let log_end = writer.last_offset.map(|last| last.saturating_add(1));
-    let log_end = log_end.max(writer.bases.last().copied()).unwrap_or(0);
+    let log_end = writer.ends.last().copied().unwrap_or(0);
 
-    let mut old = EpochCheckpoint::read(partition).stored;
-    old.iter_mut().for_each(|epochs| epochs.truncate_to(log_end.saturating_add(1)));
-    let fits = |epochs: &Epochs| epochs.check(&writer.epochs, log_start, log_end).is_empty();
-    let epochs = old.filter(fits).unwrap_or_else(|| {
-        let mut epochs = Epochs::default();
-        epochs.catch_up(&writer.epochs);
-        epochs.start_at(log_start);
-        epochs
-    });
-    writer
-        .write(FileKind::LeaderEpochs.name(), log::write_epoch_checkpoint(epochs.entries()).into());
+    let mut epochs = EpochCheckpoint::read(partition).stored.unwrap_or_default();
+    epochs.truncate_to(log_end.saturating_add(1));
+    let first_listed = epochs.entries().first().map(|entry| entry.start_offset);
+    let has_earlier = first_listed.is_some_and(|start| start < log_start);
+    if !epochs.check(&writer.epochs, log_start, log_end).is_empty() || first_listed.is_none() {
+        epochs.truncate_to(log_start);
+        let live = writer.epochs.iter().filter(|run| run.last >= log_start);
+        live.for_each(|run| {
+            epochs.assign(EpochEntry { epoch: run.epoch, start_offset: run.first.max(log_start) })
+        });
+    }
+    let keeps_earlier = epochs.entries().first().map(|entry| entry.start_offset) == first_listed;
+    let is_whole = has_earlier && keeps_earlier;
+    if is_whole || !has_earlier && !partition.may_be_tiered() {
+        writer.write(kind.name(), log::write_epoch_checkpoint(epochs.entries()).into());
+        return Ok(None);
+    }
+    if let Some(file) = partition.file(kind) {
+        writer.write(kind.name(), file.read()?);
+    }
+    let message = "Earlier segments may be in tiered storage, and nothing here gives their leader epochs. So leader-epoch-checkpoint is not rebuilt: do not start the broker without a sound one.";
+    Ok(Some(Finding::error(Code::EpochMismatch, message, RESTORE_EPOCHS)))
 }
 
 /// A broker replays the log from the last snapshot, so only those before any loss are kept.

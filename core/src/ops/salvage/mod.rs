@@ -18,9 +18,11 @@ pub use report::{Recovery, Report};
 
 use crate::finding::{Code, Finding};
 use crate::input::Log;
-use crate::partition::{Partition, Place};
+use crate::log::FileName;
+use crate::partition::{Partition, Place, SegmentFiles};
 use crate::scan::{Filter, Piece, ReadOptions, Stream};
 use crate::source::ReadError;
+use crate::text::{escape, list_some};
 use companions::Copy;
 use sieve::Sieve;
 use writer::Writer;
@@ -83,30 +85,25 @@ impl Salvage {
         // A broker would cut the log at a batch with a wrong checksum.
         let mut log = log.clone();
         log.options = ReadOptions { ignore_crc: false, ..log.options };
-        let chosen = log.partition_path().and_then(|_| log.partition().ok()).map(|one| vec![one]);
-        let (partition, pieces): (_, Option<Stream<_>>) = match log.directory() {
-            None => {
-                let pieces = log.pieces(&Filter::default()).map(|piece| piece.map(|it| (0, it)));
-                (
-                    Arc::new(Partition { is_lone: true, ..Partition::default() }),
-                    Some(Box::new(pieces)),
-                )
-            }
-            Some(directory) => match chosen.as_deref().unwrap_or(&directory.partitions) {
-                [one] => {
-                    (one.clone(), Some(Box::new(one.walk(Place::START..Place::END, log.options))))
-                }
-                _ => (Arc::default(), None),
-            },
+        let partition = match log.directory() {
+            None => Ok(Arc::new(Partition::without_files())),
+            Some(_) => only_partition(&log),
         };
+        let (partition, refusal) = match partition {
+            Ok(partition) => (partition, None),
+            Err(refusal) => (Arc::default(), Some(*refusal)),
+        };
+        let (partition, renamed) = as_written(partition);
+        let pieces = refusal.is_none().then(|| -> Stream<_> {
+            match log.directory() {
+                None => Box::new(log.pieces_as_one_segment().map(|piece| piece.map(|it| (0, it)))),
+                Some(_) => Box::new(partition.walk(Place::START..Place::END, log.options)),
+            }
+        });
         let mut sieve = Sieve::new(partition.clone(), log.options);
-        if pieces.is_none() {
-            sieve.findings.push(Finding::error(
-                Code::SeveralPartitions,
-                "The input is not one partition or one segment.",
-                "Give one partition's folder. `recordscope verify` says which are damaged.",
-            ));
-        }
+        let copies = partition.findings.iter().filter(|it| it.code == Code::CopyLeftOut).cloned();
+        sieve.findings.extend(log.folder_findings(&Filter::default()).into_iter().chain(copies));
+        sieve.findings.extend(refusal.into_iter().chain(renamed));
         Self {
             is_refused: pieces.is_none(),
             writer: Writer::new(options),
@@ -162,6 +159,13 @@ impl Salvage {
                 "Copy the file again, or take it from another replica.",
             ));
         }
+        if let Some(refusal) = self.sieve.refuse_hole_in_metadata().filter(|_| !self.is_refused) {
+            self.is_refused = true;
+            self.sieve.findings.push(refusal);
+        }
+        if !self.is_refused {
+            companions::write_lost_offsets(&report, &mut self.writer);
+        }
         if !self.is_refused && self.writer.writes_folder() {
             self.copies = companions::write(
                 &self.partition,
@@ -172,6 +176,36 @@ impl Salvage {
         }
         Ok(())
     }
+}
+
+fn only_partition(log: &Log) -> Result<Arc<Partition>, Box<Finding>> {
+    let partitions = log.partitions(&Filter::default());
+    if let [only] = &partitions[..]
+        && let Ok(partition) = only.partition()
+    {
+        return Ok(partition);
+    }
+    let paths =
+        list_some(partitions.iter().map(|it| escape(it.partition_path().unwrap_or_default())));
+    let message = format!("The input is not one partition or one segment, but holds {paths}.");
+    let fix = "Give one partition's folder. `recordscope verify` says which are damaged.";
+    Err(Box::new(Finding::error(Code::SeveralPartitions, message, fix)))
+}
+
+/// The output's offsets must rise, whatever the input's files are called.
+fn as_written(partition: Arc<Partition>) -> (Arc<Partition>, Option<Finding>) {
+    let Some(ordered) = partition.in_offset_order() else {
+        let mut partition = Arc::unwrap_or_clone(partition);
+        partition.is_one_segment = partition.is_lone;
+        return (Arc::new(partition), None);
+    };
+    let is_renamed = |it: &&SegmentFiles| FileName::base_offset(it.log.name()) != it.base_offset;
+    let renamed: Vec<_> = ordered.segments.iter().filter(is_renamed).collect();
+    let names = list_some(renamed.iter().map(|it| it.log.name()));
+    let message = format!("These segments are not named for the offsets that they hold: {names}.");
+    let finding =
+        Finding::error(Code::BadFileName, message, "They are written under their right names.");
+    (Arc::new(ordered), Some(finding))
 }
 
 impl Iterator for Salvage {

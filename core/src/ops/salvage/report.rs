@@ -12,7 +12,7 @@ pub struct Report {
     pub kept: Vec<[i64; 2]>,
     /// Likewise for what was damaged. In a compacted log, some of these had no record.
     pub lost: Vec<[i64; 2]>,
-    /// Whether damage at either end of the input may have held more offsets than `lost` has.
+    /// Whether more may be lost than `lost` has: at either end, or where compaction hides it.
     pub may_have_lost_more: bool,
     /// The number of batches written.
     pub batches: u64,
@@ -24,7 +24,8 @@ pub struct Report {
     pub recovery: Option<Recovery>,
     /// The names of the files, in the order of writing.
     pub files: Vec<String>,
-    /// Whether there is nothing to write: no batch is intact, or the input is not one partition.
+    /// Whether there is nothing to write: no batch is intact, the input is not one partition, or
+    /// it is KRaft's log with a hole.
     pub refused: bool,
     /// What is wrong with the input.
     pub findings: Vec<Finding>,

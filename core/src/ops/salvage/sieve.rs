@@ -6,9 +6,9 @@ use super::account::Account;
 use super::writer::Writer;
 use super::{Recovery, Report};
 use crate::finding::{Code, Finding, FindingList};
-use crate::partition::Partition;
+use crate::partition::{CompactionSigns, Partition, REFETCH_METADATA};
 use crate::record::control::ControlType;
-use crate::record::{BatchHeader, Decoder, Frame, RESTORE};
+use crate::record::{BatchHeader, Decoder, Frame};
 use crate::scan::{Piece, ReadOptions, fault_finding};
 use crate::text::{Count, list_some};
 use crate::wire::Cursor;
@@ -26,7 +26,12 @@ pub(super) struct Sieve {
     decoder: Decoder,
     account: Account,
     totals: Report,
-    /// The finding about the offset or epoch of the batch that comes next.
+    signs: CompactionSigns,
+    /// Whether it has seen a control record that only KRaft's log has.
+    is_metadata_log: bool,
+    /// The gaps that the scan has found, which are losses unless the log is compacted.
+    has_doubtful_gap: bool,
+    /// The finding about the epoch of the batch that comes next.
     doubt: Option<Finding>,
     /// The intact batches whose offsets had been used already.
     repeated: u64,
@@ -34,14 +39,15 @@ pub(super) struct Sieve {
 
 impl Sieve {
     pub fn new(partition: Arc<Partition>, options: ReadOptions) -> Self {
-        let mut account = Account::default();
-        account.looks_compacted = partition.checkpoints.cleaned_to > Some(0);
         Self {
             findings: FindingList::default(),
+            is_metadata_log: partition.is_metadata_log(),
             partition,
             options,
             decoder: Decoder::default(),
-            account,
+            account: Account::default(),
+            signs: CompactionSigns::default(),
+            has_doubtful_gap: false,
             totals: Report::default(),
             doubt: None,
             repeated: 0,
@@ -89,13 +95,7 @@ impl Sieve {
         writer: &mut Writer,
     ) -> usize {
         let bytes = &piece.batches[..length];
-        // Where a finding has the batch's own offset, it is the order that is wrong, not the field.
-        let stored = Frame::peek(bytes).map(|frame| frame.offset);
-        let doubt = self
-            .doubt
-            .take()
-            .filter(|it| it.code == Code::EpochOutOfOrder || it.first_offset != stored);
-        if let Some(doubt) = doubt {
+        if let Some(doubt) = self.doubt.take() {
             self.lose(number, &doubt, true);
             return length;
         }
@@ -120,7 +120,8 @@ impl Sieve {
         });
         match (batch, &finding) {
             (_, Some(finding)) if finding.is_error() => self.lose(number, finding, true),
-            (Some((header, control, _)), _) if self.fits(number, piece, &header) => {
+            (Some((header, control, _)), _) if self.fits(&header) => {
+                self.is_metadata_log |= control.is_some_and(ControlType::is_krafts);
                 self.count(number, &header, length, writer);
                 writer.append(number, self.base_of(number), &header, control, bytes);
             }
@@ -131,22 +132,14 @@ impl Sieve {
     }
 
     /// Offsets must rise, or no broker could load the result.
-    fn fits(&mut self, number: usize, piece: &Piece, header: &BatchHeader) -> bool {
-        let (first, previous) = (header.base_offset, self.account.last_kept());
-        if first < 0 || Some(first) <= previous {
+    fn fits(&mut self, header: &BatchHeader) -> bool {
+        let first = header.base_offset;
+        let fits = first >= 0 && Some(first) > self.account.last_kept();
+        if !fits {
             self.repeated += 1;
             self.account.lose(Some(first), Some(header.last_offset), false);
-            return false;
         }
-        let expected = self.expected_offset(number);
-        let Some(message) = expected.and_then(|it| self.disprove(number, header, it)) else {
-            return true;
-        };
-        let finding = Finding::error(Code::OffsetOutOfOrder, message, RESTORE)
-            .in_file(piece.origin.file.clone());
-        self.findings.push(finding.at(piece.position..piece.position + 8));
-        self.account.lose(expected, None, true);
-        false
+        fits
     }
 
     /// Where the next batch starts if no offsets are missing.
@@ -154,28 +147,12 @@ impl Sieve {
         self.account.last_kept().map(|last| last.saturating_add(1)).max(self.base_of(number))
     }
 
-    /// What shows a wrong offset at a segment's end, where no batch follows to compare it with.
-    fn disprove(&self, number: usize, header: &BatchHeader, expected: i64) -> Option<String> {
-        let (first, last) = (header.base_offset, header.last_offset);
-        let right_end = expected.checked_add(last.checked_sub(first)?)?.checked_add(1);
-        match self.base_of(number + 1) {
-            _ if first <= expected => None,
-            // Kept, it would make the batches of later segments look repeated.
-            Some(next) => (last >= next).then(|| {
-                format!("The batch's offset, {first}, takes it into a later segment: the next starts at {next}.")
-            }),
-            None => self.partition.checkpoints.high_watermark.filter(|&end| Some(end) == right_end && !self.account.follows_damage()).map(|end| {
-                format!("The batch's offset is {first}, and the high watermark, {end}, shows it to be {expected}.")
-            }),
-        }
-    }
-
     fn count(&mut self, number: usize, header: &BatchHeader, size: usize, writer: &Writer) {
         let (first, last) = (header.base_offset, header.last_offset);
         let (records, size) = (u64::from(header.record_count), size as u64);
-        let skips = self.expected_offset(number).is_some_and(|expected| first > expected);
-        self.account.looks_compacted |=
-            records <= last.abs_diff(first) || skips && !self.account.follows_damage();
+        let starts_segment = Some(first) == self.base_of(number);
+        let is_adjacent = !starts_segment && !self.account.follows_damage();
+        self.signs.observe(header, self.expected_offset(number).filter(|_| is_adjacent));
         if self.account.keep(first, last) {
             self.warn_of_open_transactions(self.account.lost.last().copied(), writer);
         }
@@ -212,18 +189,18 @@ impl Sieve {
     /// Takes in a finding of the scan. Only bytes that it skipped have `evidence`.
     fn note(&mut self, number: usize, mut finding: Finding, evidence: &[u8], writer: &Writer) {
         match finding.code {
-            Code::OffsetOutOfOrder | Code::EpochOutOfOrder if finding.is_error() => {
-                self.doubt = Some(finding.clone());
+            Code::EpochOutOfOrder if finding.is_error() => self.doubt = Some(finding.clone()),
+            Code::OffsetOutOfOrder if !evidence.is_empty() => {
+                self.lose(number, &finding, finding.last_offset.is_some());
             }
             Code::FileChanged if finding.is_error() => self.lose(number, &finding, true),
-            Code::MissingOffsets if !self.account.looks_compacted => {
+            Code::MissingOffsets => {
+                self.has_doubtful_gap = true;
+                self.account.may_have_lost_more |= finding.last_offset.is_none();
                 let missing = finding.first_offset.zip(finding.last_offset);
                 self.warn_of_open_transactions(missing.map(Into::into), writer);
             }
-            Code::OffsetOutOfOrder
-            | Code::EpochOutOfOrder
-            | Code::MissingOffsets
-            | Code::FileChanged => {}
+            Code::OffsetOutOfOrder | Code::EpochOutOfOrder | Code::FileChanged => {}
             // These are about how the input was wrapped, and name no bytes of a segment.
             code if evidence.is_empty() && code != Code::ZeroTail => {}
             code => {
@@ -269,10 +246,25 @@ impl Sieve {
         self.findings.push(finding);
     }
 
+    fn is_compacted(&self) -> bool {
+        !self.is_metadata_log && (self.signs.show_compaction() || self.partition.may_be_compacted())
+    }
+
+    /// A node replays KRaft's log without looking for gaps, and never fetches them again.
+    pub fn refuse_hole_in_metadata(&self) -> Option<Finding> {
+        let last_base = self.partition.segments.last().and_then(|segment| segment.base_offset);
+        let end = self.account.last_kept().max(last_base);
+        let hole = self.account.lost.iter().find(|[first, _]| Some(*first) < end);
+        let [first, last] = *hole.filter(|_| self.is_metadata_log)?;
+        let message = "This is KRaft's log, and without these offsets a node would skip their changes to the cluster, or stop at a later record. So nothing is written.";
+        let finding = Finding::error(Code::MissingOffsets, message, REFETCH_METADATA);
+        Some(finding.offsets(Some(first), Some(last)))
+    }
+
     /// The offsets after the last intact batch that the log is known to have had.
     fn missing_tail(&self, last_base: Option<i64>) -> Option<[i64; 2]> {
         let checkpoints = self.partition.checkpoints;
-        let explained = last_base.filter(|_| self.account.looks_compacted);
+        let explained = last_base.filter(|_| self.is_compacted());
         let first = self.expected_offset(0).max(explained).max(checkpoints.log_start)?;
         let end = checkpoints.high_watermark.max(last_base).filter(|&end| end > first)?;
         Some([first, end - 1])
@@ -286,13 +278,13 @@ impl Sieve {
         if self.account.settle(end.filter(|_| is_after_loss)) {
             self.warn_of_open_transactions(self.account.lost.last().copied(), writer);
         }
-        let tail = self.missing_tail(last);
-        if let Some([first, last]) = tail.filter(|_| self.findings.to_vec().is_empty()) {
-            let message = "The batches end early: the high watermark's checkpoint, or the last segment's name, shows that the log had these offsets too.";
-            let finding = Finding::warning(Code::MissingOffsets, message, RESTORE);
-            self.findings.push(finding.offsets(Some(first), Some(last)));
-        }
-        self.account.close(tail);
+        let known = self.partition.lost_start().into_iter().chain(self.missing_tail(last));
+        let (is_compacted, start) = (self.is_compacted(), self.base_of(0));
+        // A segment by itself may have any name.
+        let start = start.filter(|_| !self.partition.is_lone);
+        self.account.close(known.collect(), start, is_compacted);
+        self.account.may_have_lost_more |= self.has_doubtful_gap && is_compacted
+            || self.partition.missing_start().is_some() && self.partition.lost_start().is_none();
         if self.repeated > 0 {
             let message = format!(
                 "Left out: {} whose offsets are not above those before.",

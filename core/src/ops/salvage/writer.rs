@@ -19,6 +19,8 @@ pub(super) struct Writer {
     pub files: Vec<String>,
     /// The base offsets of the segments.
     pub bases: Vec<i64>,
+    /// One past the last offset in each of them.
+    pub ends: Vec<i64>,
     pub epochs: Vec<EpochRun>,
     pub transactions: OpenTransactions,
     pub has_producers: bool,
@@ -94,6 +96,7 @@ impl Writer {
         Self {
             files: Vec::new(),
             bases: Vec::new(),
+            ends: Vec::new(),
             epochs: Vec::new(),
             transactions: OpenTransactions::default(),
             has_producers: false,
@@ -149,6 +152,10 @@ impl Writer {
         );
         self.has_producers |= header.producer_id >= 0;
         self.last_offset = Some(header.last_offset);
+        self.ends
+            .last_mut()
+            .into_iter()
+            .for_each(|end| *end = header.last_offset.saturating_add(1));
     }
 
     fn begin(&mut self, source: usize, base: i64) {
@@ -156,6 +163,7 @@ impl Writer {
         let name = self.options.segment_name.clone().unwrap_or_else(|| FileKind::Log.name_at(base));
         let base = brokers_base(&name);
         self.bases.extend(base);
+        self.ends.extend(base);
         self.write(&name, Bytes::new());
         let indexes = base.map(Indexes::new);
         self.segment =
@@ -222,5 +230,5 @@ impl Writer {
 }
 
 fn brokers_base(name: &str) -> Option<i64> {
-    FileName::parse(name)?.offset.filter(|&base| FileKind::Log.name_at(base) == name)
+    FileName::base_offset(name).filter(|&base| FileKind::Log.name_at(base) == name)
 }

@@ -112,7 +112,7 @@ impl TransactionScan {
         let last_stable_offset = holder.map_or(high_watermark, |(first, _)| first.max(log_start));
 
         let mut notes = FindingList::default();
-        notes.extend(open.iter().map(describe_open).chain(self.bounds.staleness()));
+        notes.extend(open.iter().map(|it| self.describe_open(it)).chain(self.bounds.staleness()));
         notes.extend(self.describe_unlisted());
         let summary = self.summarise(open.len() as u64, last_stable_offset, holder);
         let mut transactions: Vec<_> = self.ended.into_iter().chain(open).collect();
@@ -132,13 +132,34 @@ impl TransactionScan {
         })
     }
 
-    fn abort_command(&self, open: &Transaction) -> String {
+    /// A call of `kafka-transactions.sh` about this partition.
+    fn command(&self, subcommand: &str) -> String {
         let topic = self.partition.topic.as_deref().unwrap_or("TOPIC");
         let partition = self.partition.partition.map_or("PARTITION".into(), |it| it.to_string());
         format!(
-            "kafka-transactions.sh --bootstrap-server HOST:PORT abort --topic {topic} --partition {partition} --start-offset {}",
-            open.first_offset
+            "kafka-transactions.sh --bootstrap-server HOST:PORT {subcommand} --topic {topic} --partition {partition}"
         )
+    }
+
+    fn abort_command(&self, open: &Transaction) -> String {
+        format!("{} --start-offset {}", self.command("abort"), open.first_offset)
+    }
+
+    fn describe_open(&self, open: &Transaction) -> Finding {
+        let message = format!(
+            "Producer {} has a transaction open since offset {}, and last wrote at {}.",
+            open.producer_id,
+            open.first_offset,
+            Timestamp(open.last_timestamp)
+        );
+        let fix = format!(
+            "Its coordinator aborts it when its timeout is over. If it is still open after 15 minutes, run `{}`. Only if that lists it, run: {}",
+            self.command("find-hanging"),
+            open.abort_command.as_deref().unwrap_or_default()
+        );
+        Finding::warning(Code::OpenTransaction, message, fix)
+            .offsets(Some(open.first_offset), Some(open.last_offset))
+            .kafka("Until it ends, read_committed consumers and compaction get no further than its first offset.")
     }
 
     fn summarise(&self, open: u64, stable: i64, holder: Option<(i64, i64)>) -> String {
@@ -173,22 +194,6 @@ impl TransactionScan {
             Finding::warning(Code::MoreFindings, message, fix)
         })
     }
-}
-
-fn describe_open(open: &Transaction) -> Finding {
-    let message = format!(
-        "Producer {} has a transaction open since offset {}, and last wrote at {}.",
-        open.producer_id,
-        open.first_offset,
-        Timestamp(open.last_timestamp)
-    );
-    let fix = format!(
-        "Its coordinator aborts it when its timeout is over. If `kafka-transactions.sh find-hanging` lists it, run: {}",
-        open.abort_command.as_deref().unwrap_or_default()
-    );
-    Finding::warning(Code::OpenTransaction, message, fix)
-        .offsets(Some(open.first_offset), Some(open.last_offset))
-        .kafka("Until it ends, read_committed consumers and compaction get no further than its first offset.")
 }
 
 impl Iterator for TransactionScan {

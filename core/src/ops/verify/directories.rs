@@ -204,7 +204,7 @@ fn check_other_ids(directories: &[LogDirectory], findings: &mut Vec<Finding>) {
         {
             findings.push(directory.mismatch(
                 format!("It has cluster.id {id}, and {path} has {expected}."),
-                "Take the other cluster's directory out of log.dirs. If it is new and empty, format it again with this cluster's id.",
+                "Take the other cluster's directory out of log.dirs. If it holds no data, empty it, and format it with this cluster's id.",
             ));
         }
         if let Some(id) = directory.directory_id()
@@ -212,11 +212,11 @@ fn check_other_ids(directories: &[LogDirectory], findings: &mut Vec<Finding>) {
         {
             findings.push(directory.mismatch(
                 format!("It has directory.id {id}, and so has {}.", other.meta_path()),
-                "One is a copy of the other. Remove the directory.id line from the copy, and the broker gives it a new one.",
+                "One is a copy of the other. Move the folders that both have out of the copy, and remove its directory.id line: the broker gives it a new one. If its partitions then have no leader, restart it once more.",
             ));
         }
         if is_kraft && !directory.has_meta_file {
-            let fix = "Check that the right volume is mounted. Restore the file, or run `kafka-storage.sh format --ignore-formatted` with the cluster's id.";
+            let fix = "Check that the right volume is mounted. Restore the file, or run `kafka-storage.sh format --config server.properties --cluster-id ID --ignore-formatted`. On a controller without controller.quorum.voters, add `--no-initial-controllers`; if its metadata directory is the one, then remove it from the quorum and add it again. If its partitions then have no leader, restart the node once more.";
             let finding =
                 Finding::error(Code::MissingFile, "The log directory has no meta.properties.", fix);
             findings.push(

@@ -23,7 +23,7 @@ pub(super) fn check(
     for path in log_directories {
         check_folders(subject, directory, path, findings);
     }
-    for partition in directory.partitions.iter().filter(|it| !it.is_lone && it.topic.is_some()) {
+    for partition in directory.partitions.iter().filter(|it| it.is_brokers()) {
         report.leftovers += partition.leftovers.len() as u64;
         let files = files_in(&directory.files, &partition.folder);
         findings.extend(files.iter().filter_map(|file| check_name(file, partition)));

@@ -11,7 +11,8 @@ use super::topic_ids::TopicIds;
 use super::{Report, Unit, kraft};
 use crate::finding::{Code, Finding};
 use crate::log::{
-    FileKind, QuorumState, read_epoch_checkpoint, read_producer_snapshot, read_topic_id,
+    FileKind, QuorumState, RESTORE_EPOCHS, read_epoch_checkpoint, read_producer_snapshot,
+    read_topic_id,
 };
 use crate::partition::{EpochRun, Epochs};
 use crate::record::RESTORE;
@@ -30,8 +31,8 @@ pub(super) struct PartitionCheck {
     /// Whether the log's true end is unknown: it changed, or its end cannot be read.
     is_end_in_doubt: bool,
     has_changed: bool,
-    /// Whether records are missing within segments, which explains those missing between them.
-    looks_compacted: bool,
+    /// Whether the scan has reported an error for offsets that are missing at the end.
+    has_lost_end: bool,
     /// Those of its small files, which go out with the first step.
     early_findings: Vec<Finding>,
 }
@@ -63,7 +64,7 @@ impl PartitionCheck {
             log_end: 0,
             is_end_in_doubt: false,
             has_changed: false,
-            looks_compacted: false,
+            has_lost_end: false,
             early_findings: findings,
         }
     }
@@ -77,7 +78,7 @@ impl PartitionCheck {
         let partition = &self.unit.partition;
         match partition.segments.get(self.number) {
             Some(files) => Arc::ptr_eq(&files.origin, &step.origin),
-            None => partition.is_lone,
+            None => partition.is_lone || *step.origin == partition.origin(),
         }
     }
 
@@ -97,18 +98,20 @@ impl PartitionCheck {
                     header.base_offset,
                     header.last_offset,
                 );
-                let span = header.last_offset.abs_diff(header.base_offset);
-                let follows_gap = batch.position > 0 && header.base_offset > self.log_end;
-                self.looks_compacted |= u64::from(header.record_count) <= span || follows_gap;
-                self.log_end = header.last_offset.saturating_add(1);
+                self.log_end = self.log_end.max(header.last_offset.saturating_add(1));
             }
         }
         if let Some(finding) = step.finding {
             // What cannot be read may have ended any transaction.
             self.producers.clear();
-            let has_no_checkpoint = self.unit.partition.checkpoints.cleaned_to.is_none();
-            if !(finding.code == Code::MissingOffsets && self.looks_compacted && has_no_checkpoint)
-            {
+            let high_watermark = self.unit.partition.checkpoints.high_watermark;
+            let is_lost_end = finding.code == Code::MissingOffsets
+                && self.number + 1 >= self.unit.partition.segments.len()
+                && finding.first_offset >= Some(self.log_end)
+                && finding.last_offset.is_some_and(|last| Some(last + 1) == high_watermark);
+            self.has_lost_end |= is_lost_end && finding.is_error();
+            // Where that is only a doubt, `check_end` names each checkpoint that is ahead.
+            if !is_lost_end || finding.is_error() {
                 findings.push(segment.weigh(finding));
             }
         }
@@ -144,10 +147,10 @@ impl PartitionCheck {
         let (partition, kind) = (&self.unit.partition, FileKind::LeaderEpochs);
         let path = Some(join(&partition.folder, kind.name()));
         let Some(file) = partition.file(kind) else {
-            if !self.epochs.is_empty() && partition.topic.is_some() {
+            if !self.epochs.is_empty() && partition.topic.is_some() && !partition.has_overlaps {
                 let message = "The file is missing, and the batches have leader epochs.";
-                let fix = "`recordscope salvage PARTITION -o OUT` rebuilds it. With the broker down, copy it from OUT.";
-                let finding = Finding::warning(Code::MissingFile, message, fix).in_file(path);
+                let finding =
+                    Finding::warning(Code::MissingFile, message, RESTORE_EPOCHS).in_file(path);
                 findings.push(finding.kafka(
                     "The broker knows no earlier epochs, so replicas can diverge unnoticed.",
                 ));
@@ -194,7 +197,7 @@ impl PartitionCheck {
             checkpoints.log_start,
             "The broker deletes all segments of the partition when it starts.",
         );
-        if !self.is_end_in_doubt {
+        if !self.is_end_in_doubt && !self.has_lost_end {
             let lowers = "The broker lowers it to the log end.";
             check(FileKind::RecoveryPoints, "recovery point", self.unit.recovery_point, lowers);
             check(FileKind::HighWatermarks, "high watermark", checkpoints.high_watermark, lowers);

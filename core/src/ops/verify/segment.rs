@@ -34,9 +34,10 @@ pub(super) struct Outcome {
 impl SegmentCheck {
     pub fn new(partition: &Partition, number: usize) -> Self {
         let files = partition.segments.get(number);
-        let next_base = partition.segments.get(number + 1).and_then(|next| next.base_offset);
-        let is_indexed =
-            |files: &&SegmentFiles| !partition.is_lone && files.log.name().ends_with(".log");
+        let is_brokers = !partition.is_lone && !partition.has_overlaps;
+        let next = partition.segments.get(number + 1).filter(|_| is_brokers);
+        let next_base = next.and_then(|next| next.base_offset);
+        let is_indexed = |files: &&SegmentFiles| is_brokers && files.log.name().ends_with(".log");
         let indexes = files.filter(is_indexed).and_then(|files| {
             let base = files.base_offset?;
             let name = FileKind::TransactionIndex.name_at(base);
@@ -109,6 +110,8 @@ impl SegmentCheck {
                 self.outcome.has_changed = true;
                 return finding.downgraded();
             }
+            // These name no bytes, and leave the indexes to be checked.
+            Code::MissingOffsets => return finding,
             Code::BadFile => self.outcome.ends_partition = true,
             Code::OffsetOutOfOrder | Code::EpochOutOfOrder if finding.is_error() => {
                 self.outlier = finding.start;
@@ -146,7 +149,7 @@ impl SegmentCheck {
         if kind == Some(FileKind::MetadataSnapshot) {
             let is_whole = self.last_control == Some(ControlType::SNAPSHOT_FOOTER);
             let message = "The KRaft snapshot does not end with its footer, so it is incomplete.";
-            let fix = "With the node down, copy a snapshot from another node of the cluster.";
+            let fix = "With the node down, move this file out of the folder. If no other snapshot reaches the log's start, copy the latest .checkpoint file from another node, under the same name.";
             return (!is_whole).then(|| Finding::error(Code::BadFile, message, fix));
         }
         let (last, next) = (self.last_offset?, self.next_base?);

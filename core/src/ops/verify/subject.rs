@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::directories::{LogDirectory, marks_log_directory};
 use super::seen::METADATA_TOPIC;
 use super::{Report, Unit, layout, walk};
-use crate::finding::Finding;
+use crate::finding::{Code, Finding};
 use crate::input::Log;
 use crate::log::{FileKind, FileName};
 use crate::ops::file::BrokerFile;
@@ -83,14 +83,21 @@ impl Subject {
             return Survey::default();
         }
         let Some(directory) = self.log.directory() else {
-            // Without segments, it stands for whatever the scan delivers.
-            let partition = Partition { is_lone: true, ..Partition::default() };
+            let partition = Partition::without_files();
             return Survey { units: vec![unit(Arc::new(partition))], ..Survey::default() };
         };
         let paths = self.log_directories();
         let mut directories: Vec<_> =
             paths.iter().map(|path| LogDirectory::read(self, path, prefix, findings)).collect();
         layout::check(self, directory, &paths, findings, report);
+        let copies = directory.replicas.iter().flat_map(|it| &it.each).flat_map(|it| &it.findings);
+        let copies = copies.filter(|finding| finding.code == Code::CopyLeftOut);
+        for finding in directory.findings.iter().map(|(_, finding)| finding).chain(copies) {
+            // A name that stops the broker has been reported as that.
+            if findings.iter().all(|other| other.file != finding.file) {
+                findings.push(finding.clone());
+            }
+        }
 
         // Snapshots come first, as the log after them has the last word on a topic's id.
         let snapshots = directory.files.iter().filter(|_| self.log.is_folder());

@@ -41,7 +41,7 @@ impl TopicIds {
                 let message = format!(
                     "It gives {topic} the topic id {id}, which is {expected} in {source}. One is of another topic of that name."
                 );
-                let fix = "Look up the id with `kafka-topics --describe`. With the broker down, move a stale folder out of the log directory; if its records are this topic's, correct the id in the file.";
+                let fix = "Look up the id with `kafka-topics --bootstrap-server HOST:PORT --describe`. With the broker down, move a stale folder out of the log directory; if its records are this topic's, correct the id in the file, and undo any renaming to -stray.";
                 let finding = Finding::error(Code::TopicIdMismatch, message, fix).kafka(
                     "A KRaft broker discards the partition or sets it aside as stray. With ZooKeeper it fails with INCONSISTENT_TOPIC_ID.",
                 );

@@ -1,0 +1,240 @@
+//! Which offsets a partition should hold, and what it means when some are not there.
+//!
+//! | Gap | Error | Warning | Nothing |
+//! |---|---|---|---|
+//! | Between segments | Compaction is ruled out | It is neither ruled out nor recorded | The cleaner's checkpoint has passed it |
+//! | Within a segment | In KRaft's log | Otherwise | The log is known or seen to be compacted |
+//! | Before the first segment | | The leader epochs or an index start earlier | Tiering is recorded |
+//! | After the last | The high watermark is later, and the last segment is empty or closed | A checkpoint, an index or a snapshot is later | |
+//!
+//! A segment by itself promises no offsets.
+
+use super::seek::Seeker;
+use super::{EpochCheckpoint, Partition, SegmentFiles};
+use crate::finding::{Code, Finding, Severity};
+use crate::internal::Topic;
+use crate::log::{FileKind, read_lost_offsets};
+use crate::record::RESTORE;
+
+const COMPARE: &str = "Compare with another replica: recordscope diff LEADER FOLLOWER.";
+const SKIPPED: &str = "Consumers skip them without an error.";
+const SALVAGED: &str = "They were lost before this log was salvaged.";
+
+/// What to do about KRaft's log, which must not be salvaged.
+pub(crate) const REFETCH_METADATA: &str = "With the node down, move the folder out of the log directory, and let the node copy it from the leader. On a controller, do so only while the others have a leader and are caught up.";
+
+/// What became of the offsets before the first segment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Earlier {
+    Tiered,
+    /// The checkpoints look the same for a tiered log, and for one that has lost a segment.
+    Unknown,
+    Missing,
+}
+
+fn missing(severity: Severity, message: String, first: i64, last: Option<i64>) -> Finding {
+    let fix = if severity == Severity::Error { RESTORE } else { COMPARE };
+    let finding = Finding::warning(Code::MissingOffsets, message, fix).kafka(SKIPPED);
+    Finding { severity, ..finding.offsets(Some(first), last) }
+}
+
+impl Partition {
+    pub fn is_metadata_log(&self) -> bool {
+        self.topic.as_deref() == Some(Topic::ClusterMetadata.name())
+    }
+
+    /// The part of a gap that has not been deleted anyway.
+    fn live_part(&self, first: i64, last: i64) -> Option<i64> {
+        let first = first.max(self.checkpoints.log_start.unwrap_or(0));
+        (first <= last && !self.is_lone).then_some(first)
+    }
+
+    /// For a gap between two intact batches of one segment. A compacted log has very many.
+    pub(super) fn judge_gap_within(&self, first: i64, last: i64) -> Option<Finding> {
+        let first = self.live_part(first, last)?;
+        if !self.is_metadata_log() && self.may_be_compacted() {
+            return None;
+        }
+        let message = "Offsets are missing between intact batches. Compaction or a salvage leaves such a gap; otherwise bytes were cut out, or an offset field is damaged.";
+        Some(
+            self.hole_in_metadata(first, last)
+                .unwrap_or_else(|| missing(Severity::Warning, message.into(), first, Some(last))),
+        )
+    }
+
+    /// For the offsets from `first` on, after segment `number` and before the next.
+    pub(super) fn judge_gap_after(&self, number: usize, first: i64) -> Option<Finding> {
+        let (files, next) = (&self.segments[number], self.segments.get(number + 1)?);
+        let last = next.base_offset?.checked_sub(1)?;
+        let first = self.live_part(first, last)?;
+        let witness = || self.witness(files, first, last);
+        let (severity, cause) = if let Some(hole) = self.hole_in_metadata(first, last) {
+            return Some(hole.in_file(next.origin.file.clone()));
+        } else if self.was_salvaged(first, last) {
+            (Severity::Warning, SALVAGED.into())
+        } else if self.is_cleaned_at(last) {
+            (Severity::Warning, format!("The log is compacted there, but {}.", witness()?))
+        } else if let Some(reason) = self.rules_out_compaction() {
+            (Severity::Error, format!("A segment was lost or cut: {reason}."))
+        } else if let Some(witness) = witness() {
+            (Severity::Warning, format!("A segment was probably lost or cut: {witness}."))
+        } else {
+            let cause = "That is normal if the log was compacted there, which cannot be told from these files. Otherwise a segment was lost or cut.";
+            (Severity::Warning, cause.into())
+        };
+        let message = format!("Offsets are missing before this segment. {cause}");
+        Some(missing(severity, message, first, Some(last)).in_file(next.origin.file.clone()))
+    }
+
+    /// Part of a sentence. A new follower copies a compacted log, and has no entry for it yet.
+    fn rules_out_compaction(&self) -> Option<&'static str> {
+        if self.may_be_compacted() {
+            None
+        } else if self.is_set_to_compact() == Some(false) {
+            Some("the topic's cleanup.policy is delete")
+        } else {
+            let reason =
+                "the cleaner's checkpoint omits the partition, and its segments show no compaction";
+            self.checkpoints.has_cleaner_offsets.then_some(reason)
+        }
+    }
+
+    fn hole_in_metadata(&self, first: i64, last: i64) -> Option<Finding> {
+        let message = "KRaft's log lacks these offsets, and it is never compacted.";
+        let kafka = "A node that replays the log skips the lost changes. It then disagrees with the others, or stops at a record that needs one of them.";
+        let finding = Finding::error(Code::MissingOffsets, message, REFETCH_METADATA).kafka(kafka);
+        self.is_metadata_log().then(|| finding.offsets(Some(first), Some(last)))
+    }
+
+    /// An index that shows batches from `first` to `last`, after those of `files`. Part of a sentence.
+    fn witness(&self, files: &SegmentFiles, first: i64, last: i64) -> Option<String> {
+        if let Some(base) = self.orphans.range(first..=last).next() {
+            return Some(format!(
+                "an index of {} is there without it",
+                FileKind::Log.name_at(*base)
+            ));
+        }
+        let indexed = Seeker::open(files)?.last_indexed_offset();
+        let indexed = indexed.filter(|offset| (first..=last).contains(offset))?;
+        Some(format!("an index of {} reaches offset {indexed}", files.log.name()))
+    }
+
+    /// Whether `salvage` has noted the loss.
+    fn was_salvaged(&self, first: i64, last: i64) -> bool {
+        let mut notes = self.known_losses.iter().rev().filter(|(base, _)| *base <= first);
+        let noted = notes.next().and_then(|(_, file)| read_lost_offsets(&file.read().ok()?));
+        noted.is_some_and(|(from, to)| {
+            to.map_or(self.live_part(from, last) == Some(first), |to| from <= first && last <= to)
+        })
+    }
+
+    /// Where the log starts, if that is before its first segment.
+    pub(super) fn earlier_start(&self) -> Option<(i64, Earlier)> {
+        let base = self.segments.first()?.base_offset.filter(|&base| base > 0 && !self.is_lone)?;
+        let listed = self.checkpoints.log_start;
+        if listed >= Some(base) {
+            return None;
+        }
+        if let Some(&orphan) = self.orphans.first().filter(|&&orphan| orphan < base) {
+            return Some((orphan.max(listed.unwrap_or(0)), Earlier::Missing));
+        }
+        // Retention moves the first epoch at once, and the log start's checkpoint a minute later.
+        let epoch = EpochCheckpoint::read(self).stored?.entries().first()?.start_offset;
+        if epoch >= base {
+            return None;
+        }
+        let is_tiered = || Some(self.neighbours.settings(self.topic.as_deref()?)?.is_tiered);
+        Some(match listed {
+            // Any other log is listed only while it starts after its first segment does.
+            Some(0) => (0, Earlier::Tiered),
+            _ if is_tiered() == Some(true) => (listed.unwrap_or(epoch), Earlier::Tiered),
+            Some(start) if is_tiered().is_none() => (start, Earlier::Unknown),
+            _ => (epoch.max(listed.unwrap_or(0)), Earlier::Missing),
+        })
+    }
+
+    /// The offsets there, if the checkpoints rule out tiered storage.
+    pub fn lost_start(&self) -> Option<[i64; 2]> {
+        let is_lost =
+            |it: &(i64, Earlier)| it.1 == Earlier::Missing && self.checkpoints.has_log_starts;
+        Some([self.earlier_start().filter(is_lost)?.0, self.segments.first()?.base_offset? - 1])
+    }
+
+    /// Whether earlier segments may be in tiered storage, even if the leader epochs are unreadable.
+    pub fn may_be_tiered(&self) -> bool {
+        let base = self.segments.first().and_then(|segment| segment.base_offset);
+        let is_set = || self.topic.as_deref().and_then(|topic| self.neighbours.settings(topic));
+        self.checkpoints.log_start.is_some_and(|start| Some(start) < base)
+            || base > Some(0) && is_set().is_some_and(|settings| settings.is_tiered)
+    }
+
+    /// The finding for a log that starts before its first segment, unless tiering explains it.
+    pub fn missing_start(&self) -> Option<Finding> {
+        let (start, earlier) = self.earlier_start().filter(|it| it.1 != Earlier::Tiered)?;
+        let files = self.segments.first()?;
+        let base = files.base_offset?;
+        let cause = match earlier {
+            Earlier::Missing if self.checkpoints.has_log_starts => {
+                "Its first segments were removed or not copied, and not by retention."
+            }
+            _ => {
+                "If the topic is tiered, the offsets between are in remote storage. Otherwise its first segments were removed or not copied."
+            }
+        };
+        let message = format!(
+            "The partition's other files have the log start at {start}, and its first segment starts at {base}. {cause}"
+        );
+        let finding = missing(Severity::Warning, message, start, Some(base - 1));
+        let kafka = "Unless the topic is tiered, the log starts at this segment.";
+        Some(finding.in_file(files.origin.file.clone()).kafka(kafka))
+    }
+
+    /// For a log whose batches end before `end`. Damage at its end has a finding of its own.
+    pub(super) fn judge_end(&self, end: i64, is_damaged: bool) -> Option<Finding> {
+        let last = self.segments.last();
+        let end = self.live_part(end, i64::MAX)?;
+        let is_empty = last.is_none_or(|last| last.log.size() == 0);
+        let has_later = self.orphans.range(end..).next().is_some();
+        let is_closed =
+            || has_later || last.and_then(Seeker::open).is_some_and(|it| it.is_trimmed());
+        let (severity, cause, until) = match self.checkpoints.high_watermark.filter(|&it| it > end)
+        {
+            Some(mark) if self.was_salvaged(end, mark - 1) => {
+                (Severity::Warning, SALVAGED.into(), Some(mark))
+            }
+            Some(mark) if is_empty || is_closed() => {
+                let state = if is_empty { "is empty or gone" } else { "is closed" };
+                let cause = format!(
+                    "The high watermark's checkpoint is at {mark}, and the last segment {state}, so the end of the log is lost."
+                );
+                (Severity::Error, cause, Some(mark))
+            }
+            _ if is_damaged => return None,
+            Some(mark) => {
+                let cause = format!(
+                    "The high watermark's checkpoint is at {mark}. That is normal in a copy of a running broker, if it was copied later; otherwise the end of the log is lost."
+                );
+                (Severity::Warning, cause, Some(mark))
+            }
+            None => (Severity::Warning, self.later_file(end, is_empty || is_closed())?, None),
+        };
+        let message = format!("The log ends before offset {end}. {cause}");
+        let finding = missing(severity, message, end, until.map(|until| until - 1));
+        let file = last.map_or_else(|| Some(self.path().into()), |last| last.origin.file.clone());
+        let kafka = "The broker lowers the high watermark. As the leader, it gives these offsets to new records.";
+        Some(finding.in_file(file).kafka(kafka))
+    }
+
+    /// A sentence on a file that shows offsets from `end` on. Truncation leaves old entries in the
+    /// index of an active segment, so that counts only if it `is_settled`.
+    fn later_file(&self, end: i64, is_settled: bool) -> Option<String> {
+        let indexed = self.segments.last().filter(|_| is_settled);
+        let witness =
+            indexed.and_then(|files| self.witness(files, end, i64::MAX)).or_else(|| {
+                let (_, snapshot) =
+                    self.files(FileKind::ProducerSnapshot).rfind(|it| it.0 > Some(end))?;
+                Some(format!("{} is from a later offset", snapshot.name()))
+            })?;
+        Some(format!("Its end is probably lost or was not copied: {witness}."))
+    }
+}

@@ -1,0 +1,286 @@
+//! Holds the answers about a disk against what really happened to it.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::num::NonZeroU64;
+use std::sync::Arc;
+
+use recordscope_core::finding::{Code, Finding};
+use recordscope_core::input::Log;
+use recordscope_core::ops::convert::{Conversion, ConvertOptions};
+use recordscope_core::ops::inspect::Inspection;
+use recordscope_core::ops::records::CollectRecords;
+use recordscope_core::ops::salvage::{Report, Salvage, SalvageOptions};
+use recordscope_core::ops::verify::{Subject, Verification, VerifyOptions};
+use recordscope_core::scan::{Filter, Sequential};
+
+use super::disk::{Batch, Content, Disk};
+use super::harm::Dice;
+use crate::support::*;
+
+type Checked<T = ()> = Result<T, String>;
+
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)*) => {
+        if !$condition {
+            return Err(format!($($message)*));
+        }
+    };
+}
+
+/// The cases in which the files do not show the truth. `docs/formats.md` lists their kinds.
+#[derive(Debug, Default)]
+pub struct Doubts {
+    /// Whole batches are gone where nothing says that they were there.
+    traceless_loss: usize,
+    /// An intact batch has offsets that the log has lost, so it may well be the log's own.
+    fitting_stranger: usize,
+}
+
+impl Doubts {
+    pub fn total(&self) -> usize {
+        self.traceless_loss + self.fitting_stranger
+    }
+}
+
+/// A record's offset, and its batch's checksum, which covers all else.
+type Row = (i64, u32);
+
+struct Answer {
+    rows: Vec<Row>,
+    findings: Vec<Finding>,
+}
+
+fn read(log: &Log, filter: &Filter) -> Answer {
+    let mut answer = Answer { rows: Vec::new(), findings: Vec::new() };
+    for step in log.read(CollectRecords, filter, &Sequential).map(Result::unwrap) {
+        for (header, records) in &step.output {
+            answer.rows.extend(records.view().iter().map(|record| (record.offset, header.crc)));
+        }
+        answer.findings.extend(step.finding);
+    }
+    answer
+}
+
+fn rows_of(batch: &Batch) -> impl Iterator<Item = Row> {
+    let at = if batch.bytes[16] == 2 { 17 } else { 12 };
+    let crc = u32::from_be_bytes(batch.bytes[at..at + 4].try_into().unwrap());
+    batch.offsets.iter().map(move |&offset| (offset, crc))
+}
+
+/// Whether one of the findings tells that records are missing or out of place.
+fn is_told(findings: &[Finding]) -> bool {
+    findings.iter().any(|it| !matches!(it.code, Code::CopyLeftOut | Code::Assumption))
+}
+
+/// What should be there.
+struct Truth<'a> {
+    disk: &'a Disk,
+    all: HashSet<Row>,
+    intact: Vec<&'static Batch>,
+    log_start: i64,
+    has_traceless_loss: bool,
+    has_fitting_stranger: bool,
+}
+
+impl Truth<'_> {
+    /// A read of `offsets`: every intact record, none that is foreign, and a finding for the rest.
+    fn judge(
+        &mut self,
+        what: &str,
+        answer: &Answer,
+        offsets: std::ops::RangeInclusive<i64>,
+    ) -> Checked {
+        let Answer { rows, findings } = answer;
+        let (got, told) = (HashSet::<Row>::from_iter(rows.clone()), codes(findings));
+        ensure!(
+            got.len() == rows.len() || findings.iter().any(Finding::is_error),
+            "{what} doubles rows: {told:?}"
+        );
+        let is_wanted = |row: &Row| offsets.contains(&row.0) && row.0 >= self.log_start;
+        let mut intact = self.intact.iter().flat_map(|it| rows_of(it)).filter(is_wanted);
+        let dropped = intact.find(|row| !got.contains(row));
+        ensure!(dropped.is_none(), "{what} drops the intact record {dropped:?}: {told:?}");
+        let missing: BTreeSet<_> = self.all.difference(&got).filter(|it| is_wanted(it)).collect();
+        let is_traceless = || missing.iter().all(|row| self.leaves_no_trace(row.0));
+        if !missing.is_empty() && !is_told(findings) {
+            ensure!(is_traceless(), "{what} lacks {:?} in silence: {told:?}", missing.first());
+            self.has_traceless_loss = true;
+        }
+        for row in got.difference(&self.all) {
+            let holds = |it: &&Batch| (it.first..=it.last).contains(&row.0);
+            ensure!(
+                !self.intact.iter().any(holds),
+                "{what} has the foreign record {row:?}: {told:?}"
+            );
+            self.has_fitting_stranger = true;
+        }
+        Ok(())
+    }
+
+    fn leaves_no_trace(&self, offset: i64) -> bool {
+        let (victim, files) = (self.disk.victim, &self.disk.files);
+        let is_first = self.intact.first().is_none_or(|it| offset < it.first);
+        let is_last = self.intact.last().is_none_or(|it| offset > it.last);
+        let has_epochs = files.get(&self.disk.path("leader-epoch-checkpoint")).is_some_and(|it| {
+            let text = String::from_utf8_lossy(&it.bytes);
+            let first = text.lines().nth(2).and_then(|line| line.split(' ').nth(1)?.parse().ok());
+            first.is_some_and(|first: i64| first <= offset)
+        });
+        let marks = "replication-offset-checkpoint";
+        let has_watermark = victim.high_watermark > Some(offset)
+            && files.get(marks).is_some_and(|it| Arc::ptr_eq(it, &victim.files[marks]));
+        match (is_first, is_last) {
+            (_, true) if has_watermark => victim.is_compacted && !self.is_end_gone(),
+            (true, _) if has_epochs => victim.is_compacted || is_last,
+            (false, false) => victim.is_compacted,
+            _ => true,
+        }
+    }
+
+    fn is_end_gone(&self) -> bool {
+        let last = self.disk.victim.batches.last().unwrap();
+        self.intact.last().is_none_or(|it| it.last < last.last)
+    }
+}
+
+pub fn check(disk: &Disk, is_healthy: bool, dice: &mut Dice, doubts: &mut Doubts) -> Checked {
+    let victim = disk.victim;
+    let has_checkpoints = disk.files.contains_key("log-start-offset-checkpoint");
+    let mut truth = Truth {
+        disk,
+        all: victim.batches.iter().flat_map(rows_of).collect(),
+        intact: disk.intact(),
+        log_start: if has_checkpoints { victim.log_start } else { 0 },
+        has_traceless_loss: false,
+        has_fitting_stranger: false,
+    };
+    if !disk.files.keys().any(|path| path.starts_with(&disk.path("0"))) {
+        return Ok(());
+    }
+    let (log, mut everything) = (disk.folder(), Filter::default());
+    everything.control = true;
+    let whole = read(&log, &everything);
+    truth.judge("a read", &whole, 0..=i64::MAX)?;
+    let has_error = whole.findings.iter().any(Finding::is_error);
+    ensure!(!is_healthy || !has_error, "a false alarm: {:?}", whole.findings);
+
+    check_parts(&mut truth, &log, &everything, &whole, dice)?;
+    check_reports(&log, &everything, &whole, is_healthy)?;
+    check_salvage(&mut truth, &log, is_healthy)?;
+    doubts.traceless_loss += usize::from(truth.has_traceless_loss);
+    doubts.fitting_stranger += usize::from(truth.has_fitting_stranger);
+    Ok(())
+}
+
+/// The same partition through its log directory, in splits, and from one offset to another.
+fn check_parts(
+    truth: &mut Truth,
+    log: &Log,
+    all: &Filter,
+    whole: &Answer,
+    dice: &mut Dice,
+) -> Checked {
+    let (topic, _) = truth.disk.victim.name.rsplit_once('-').unwrap();
+    let mut filter = all.clone();
+    filter.topic = Some(topic.into());
+    let through = read(&truth.disk.directory(), &filter);
+    ensure!(through.rows == whole.rows, "the log directory gives other rows");
+    ensure!(codes(&through.findings) == codes(&whole.findings), "it gives other findings");
+
+    let mut split = Answer { rows: Vec::new(), findings: Vec::new() };
+    for (file, bytes) in log.splits(all, NonZeroU64::new(3000).unwrap(), true) {
+        let Answer { rows, findings } = read(&log.slice(&file, bytes).unwrap(), all);
+        split.rows.extend(rows);
+        split.findings.extend(findings);
+    }
+    if !log.splits(all, NonZeroU64::MAX, false).is_empty() {
+        truth.judge("the splits", &split, 0..=i64::MAX)?;
+    }
+
+    // A seek goes by the segments' names, so it finds nothing in one that has another's.
+    if truth.disk.history.iter().all(|it| !it.contains("swapped")) {
+        let end = truth.disk.victim.batches.last().unwrap().last as usize + 1;
+        let (a, b) = (dice.below(end) as i64, dice.below(end) as i64);
+        let mut filter = all.clone();
+        (filter.from_offset, filter.to_offset) = (Some(a.min(b)), Some(a.max(b)));
+        truth.judge(&format!("offsets {a} and {b}"), &read(log, &filter), a.min(b)..=a.max(b))?;
+    }
+    Ok(())
+}
+
+/// No other command knows less than a read does.
+fn check_reports(log: &Log, all: &Filter, whole: &Answer, is_healthy: bool) -> Checked {
+    let has_error = whole.findings.iter().any(Finding::is_error);
+    let inspected = Inspection::new(log, all, &Sequential).finish().unwrap();
+    ensure!(inspected.records == whole.rows.len() as u64, "inspect counts other records");
+    let mut conversion = Conversion::new(log, ConvertOptions::default(), &Sequential);
+    conversion.try_for_each(|chunk| chunk.map(drop)).unwrap();
+    let converted = conversion.report();
+    ensure!(converted.refused == has_error, "convert: {:?}", converted.findings);
+    let reports =
+        [("inspect", inspected.findings), ("verify", verify(log)), ("convert", converted.findings)];
+    for (command, findings) in reports {
+        let is_error = findings.iter().any(Finding::is_error);
+        ensure!(is_error || !has_error, "{command} misses an error: {:?}", whole.findings);
+        ensure!(
+            is_told(&findings) || !is_told(&whole.findings),
+            "{command} is silent: {:?}",
+            whole.findings
+        );
+        ensure!(!is_healthy || !is_error, "{command} gives a false alarm: {findings:?}");
+    }
+    Ok(())
+}
+
+fn verify(log: &Log) -> Vec<Finding> {
+    let subjects = [Subject::new("input", log.clone())];
+    Verification::new(&subjects, VerifyOptions::default(), &Sequential).finish().unwrap().findings
+}
+
+fn salvage(log: &Log) -> (Report, BTreeMap<String, Vec<u8>>) {
+    let (mut salvage, mut files) = (Salvage::new(log, SalvageOptions::default()), BTreeMap::new());
+    for chunk in salvage.by_ref().flat_map(|step| step.unwrap().chunks) {
+        files.entry(chunk.file.to_string()).or_insert_with(Vec::new).extend(chunk.bytes);
+    }
+    (salvage.report(), files)
+}
+
+fn check_salvage(truth: &mut Truth, log: &Log, is_healthy: bool) -> Checked {
+    let (report, files) = salvage(log);
+    let told = codes(&report.findings);
+    ensure!(!report.refused || truth.intact.is_empty(), "salvage refuses: {told:?}");
+    if report.refused {
+        return Ok(());
+    }
+    let segments = files.iter().filter(|(name, _)| name.ends_with(".log"));
+    let written: Vec<_> = segments.flat_map(|(_, bytes)| batches_of(bytes)).collect();
+    let kept: HashSet<_> = written.iter().map(|(bytes, ..)| &bytes[..]).collect();
+    let dropped = truth.intact.iter().find(|it| !kept.contains(&it.bytes[..])).map(|it| it.first);
+    ensure!(dropped.is_none(), "salvage drops the intact batch {dropped:?}: {told:?}");
+
+    let is_in =
+        |ranges: &[[i64; 2]], offset| ranges.iter().any(|it| (it[0]..=it[1]).contains(&offset));
+    let unlisted = (truth.all.iter().map(|row| row.0))
+        .filter(|&it| it >= truth.log_start && !is_in(&report.kept, it) && !is_in(&report.lost, it))
+        .find(|&offset| !truth.leaves_no_trace(offset));
+    ensure!(
+        unlisted.is_none() || report.may_have_lost_more || truth.has_fitting_stranger,
+        "salvage does not list {unlisted:?}: {:?}",
+        report.lost
+    );
+    let is_ahead = truth.disk.history.iter().any(|it| it.contains("newer"));
+    ensure!(!is_healthy || is_ahead || report.lost.is_empty(), "salvage loses {:?}", report.lost);
+
+    let mut mended = truth.disk.clone();
+    mended.files.retain(|path, _| !path.starts_with(&truth.disk.path("")));
+    for (name, bytes) in files {
+        mended.files.insert(truth.disk.path(&name), Arc::new(Content::foreign(bytes)));
+    }
+    let errors = Vec::from_iter(verify(&mended.folder()).into_iter().filter(Finding::is_error));
+    ensure!(errors.is_empty(), "the salvaged partition has errors: {errors:?}");
+    let mut filter = Filter::default();
+    filter.control = true;
+    let mut answer = read(&mended.folder(), &filter);
+    answer.findings.extend(report.findings);
+    truth.judge("the salvaged partition", &answer, 0..=i64::MAX)
+}
