@@ -175,6 +175,11 @@ pub(crate) fn parse_time_from_now(text: &str) -> Result<i64, String> {
 }
 
 impl FilterArgs {
+    /// `None` leaves it to the command.
+    pub fn isolation(&self) -> Option<Isolation> {
+        self.view.isolation
+    }
+
     /// Also points out the flags that cannot be meant as they were typed.
     pub fn filter(&self, log: &Log, console: &Console) -> Filter {
         let mut filter = self.place.filter(log, console);
@@ -195,8 +200,9 @@ impl FilterArgs {
 /// Which of the stored records count as being in the log.
 #[derive(Args, Debug)]
 pub(crate) struct ViewArgs {
-    /// With read_committed, no aborted record, and none from the last stable offset on
-    /// [default: read_uncommitted]
+    /// read_uncommitted keeps every record; skip_aborted all but those proven aborted;
+    /// read_committed also none from the last stable offset on
+    /// [default: read_uncommitted; for export, skip_aborted]
     #[arg(long, value_name = "LEVEL")]
     isolation: Option<Isolation>,
 

@@ -79,9 +79,19 @@ impl DecodeArgs {
         has_schemas || self.expect.is_some() || self.part.is_some() || !self.with_header.is_empty()
     }
 
-    /// Whether a flag bears on the records of Kafka's own topics.
-    pub fn is_about_kafkas_topics(&self, place: &PlaceArgs) -> bool {
-        self.show_secrets || place.topic.as_ref().is_some_and(|topic| topic.starts_with("__"))
+    /// For a command that lists a log's records. Without a flag that bears on decoding, be it only
+    /// on that of Kafka's own topics, `--topic` stays a filter.
+    pub fn load_for_listing(
+        &self,
+        place: &mut PlaceArgs,
+        log: &Log,
+        console: &mut Console,
+    ) -> Result<Decoding, Failure> {
+        let is_kafkas = place.topic.as_ref().is_some_and(|topic| topic.starts_with("__"));
+        match self.is_given() || self.show_secrets || is_kafkas {
+            true => self.load(place, Some(log), console),
+            false => Ok(Decoding::default()),
+        }
     }
 
     /// Where the input names no topic, `--topic` and `--partition` move from the filter to here.

@@ -87,6 +87,8 @@ codes! {
     ModificationTimes = "modification-times",
     /// A transaction has no marker.
     OpenTransaction = "open-transaction",
+    /// The records of aborted transactions are left out.
+    AbortedLeftOut = "aborted-left-out",
     /// A producer skips sequence numbers.
     SequenceGap = "sequence-gap",
     /// A producer repeats sequence numbers.
@@ -143,7 +145,7 @@ codes! {
     DuplicatePartition = "duplicate-partition",
     /// A process holds a log directory's lock.
     DirectoryLocked = "directory-locked",
-    /// After a salvage, a transaction may not end as it did.
+    /// A transaction's marker may be lost, and nothing tells its outcome.
     TransactionInDoubt = "transaction-in-doubt",
     /// A transaction's marker is lost, and another file tells its outcome.
     MarkerLost = "marker-lost",

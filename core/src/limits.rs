@@ -17,8 +17,11 @@ pub(crate) const WASTED_CHECKSUM_RATIO: u64 = 8;
 /// a transaction in it is open.
 pub(crate) const MAX_HELD_SIZE: usize = 1 << 30;
 
-/// Under `read_committed`, the bytes that wait for a marker before a second reader goes ahead.
+/// The bytes that wait for a marker before a second reader goes ahead.
 pub(crate) const MAX_WAITING_SIZE: usize = 8 << 20;
+
+/// The same in a stream, before a transaction is taken as open. `read_committed` waits longer.
+pub(crate) const MAX_WAITING_IN_STREAM: usize = 64 << 20;
 
 /// The ended transactions that one report lists. The rest are counted.
 pub(crate) const MAX_LISTED_TRANSACTIONS: usize = 100_000;

@@ -14,10 +14,11 @@ use recordscope_core::finding::Finding;
 use recordscope_core::input::Log;
 use recordscope_core::ops::csv::RecordCsv;
 use recordscope_core::ops::records::RecordLines;
-use recordscope_core::payload::Decoding;
-use recordscope_core::scan::{Filter, Step, Stream};
-use recordscope_core::source::ReadError;
-use recordscope_core::table::{Chunk, Draft, TableError, TableOptions, TextFormat};
+use recordscope_core::payload::{Cache, Decoding};
+use recordscope_core::record::{Batch, Records};
+use recordscope_core::scan::{Filter, Isolation, Job, Scope, Step, Stream};
+use recordscope_core::source::{Origin, ReadError};
+use recordscope_core::table::{Chunk, Draft, Lines, Table, TableError, TableOptions, TextFormat};
 
 use crate::Threads;
 
@@ -90,7 +91,7 @@ pub struct ExportStep {
 
 enum Stage {
     Drafting(Box<Draft>),
-    Text(Stream<Step<(Vec<u8>, u64)>>),
+    Text(Stream<Step<Lines>>),
     Binary(Stream<Step<Chunk>>, Encoder),
     Done,
 }
@@ -110,11 +111,18 @@ pub struct Export {
     progress: (u64, u64),
     /// The rows so far.
     pub records: u64,
-    /// Those of them with an `error`; counted for Parquet and Arrow only.
+    /// Those of them with an `error`.
     pub faults: u64,
+    /// The records of aborted transactions that have been left out so far.
+    pub aborted: u64,
 }
 
 impl Export {
+    /// The isolation for a user who names none: that of a table, but a raw export keeps everything.
+    pub fn default_isolation(options: &TableOptions) -> Isolation {
+        if options.raw { Isolation::ReadUncommitted } else { options.default_isolation() }
+    }
+
     /// Reads nothing yet.
     pub fn new(
         log: &Log,
@@ -141,6 +149,7 @@ impl Export {
             progress: (0, 0),
             records: 0,
             faults: 0,
+            aborted: 0,
         })
     }
 
@@ -165,13 +174,22 @@ impl Export {
             },
             Stage::Text(steps) => {
                 let Some(step) = steps.next().transpose()? else { return Ok(None) };
-                self.records += step.output.1;
-                (step.output.0, step.finding, step.progress)
+                self.records += step.output.rows;
+                self.faults += step.output.faults;
+                self.aborted += step.uncommitted.aborted;
+                (step.output.bytes, step.finding, step.progress)
             }
             Stage::Binary(steps, encoder) => match steps.next().transpose()? {
-                Some(Step { output: Chunk { rows, faults, .. }, finding, progress, .. }) => {
+                Some(Step {
+                    output: Chunk { rows, faults, .. },
+                    finding,
+                    progress,
+                    uncommitted,
+                    ..
+                }) => {
                     self.records += rows.as_ref().map_or(0, |rows| rows.num_rows() as u64);
                     self.faults += faults;
+                    self.aborted += uncommitted.aborted;
                     (rows.map_or(Ok(Vec::new()), |rows| encoder.write(&rows))?, finding, progress)
                 }
                 None => {
@@ -194,17 +212,17 @@ impl Export {
         let (table, threads) = (draft.table()?, &self.threads);
         let (header, steps) = match (self.format, self.listing.take()) {
             (ExportFormat::Text(format), None) => {
-                (table.header(format), table.read_text(format, threads))
+                (table.header(format), table.read_lines(format, threads))
             }
             (ExportFormat::Text(TextFormat::Csv), Some((raw, decoding))) => {
                 let mut csv = RecordCsv::default();
                 (csv.raw, csv.decoding, csv.with_calls) = (raw, decoding, self.has_calls);
-                (csv.header().into_bytes(), table.run(csv, threads))
+                (csv.header().into_bytes(), Listing::Csv(csv).read(&table, threads))
             }
             (ExportFormat::Text(_), Some((raw, decoding))) => {
                 let mut lines = RecordLines::default();
                 (lines.raw, lines.decoding) = (raw, decoding);
-                (Vec::new(), table.run(lines, threads))
+                (Vec::new(), Listing::JsonLines(lines).read(&table, threads))
             }
             (format, _) => {
                 self.stage =
@@ -226,6 +244,52 @@ impl Iterator for Export {
             self.stage = Stage::Done;
         }
         step
+    }
+}
+
+/// Whole records as text, and the number of those that did not decode.
+enum Listing {
+    Csv(RecordCsv),
+    JsonLines(RecordLines),
+}
+
+impl Listing {
+    fn read(self, table: &Table, threads: &Threads) -> Stream<Step<Lines>> {
+        let counted = |(mut lines, rows): (Lines, u64)| {
+            lines.rows = rows;
+            lines
+        };
+        Box::new(table.run(self, threads).map(move |step| Ok(step?.map(counted))))
+    }
+}
+
+impl Job for Listing {
+    type Output = Lines;
+    type Scratch = (Vec<u8>, Cache);
+
+    fn scope(&self) -> Scope {
+        Scope::Records
+    }
+
+    fn needs_outcomes(&self) -> bool {
+        match self {
+            Self::Csv(job) => job.needs_outcomes(),
+            Self::JsonLines(job) => job.needs_outcomes(),
+        }
+    }
+
+    fn visit(
+        &self,
+        origin: &Origin,
+        batch: &Batch<'_>,
+        records: Records<'_>,
+        scratch: &mut Self::Scratch,
+        out: &mut Lines,
+    ) {
+        out.faults += match self {
+            Self::Csv(job) => job.write(origin, batch, records, scratch, &mut out.bytes),
+            Self::JsonLines(job) => job.write(origin, batch, records, scratch, &mut out.bytes),
+        };
     }
 }
 

@@ -79,6 +79,8 @@ def cut(
 ) -> bytes | ConvertReport:
     """A valid segment with only the records that the filters of `Log.records` select.
 
+    The markers of their transactions come with them, so that aborted records stay aborted.
+
     `redact=True` fills keys, values and header values with zeros, and keeps their sizes.
     `on_error`, `on_report`, `output` and `force` are as in `convert`.
     """

@@ -17,7 +17,7 @@ class View(TypedDict, total=False):
     partition: int | None
     api: str | None
     client_id: str | None
-    isolation: Literal["read_uncommitted", "read_committed"] | None
+    isolation: Literal["read_uncommitted", "read_committed", "skip_aborted"] | None
     include_deleted: bool
 
 

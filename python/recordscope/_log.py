@@ -75,7 +75,8 @@ class Log:
             since, until: epoch milliseconds, a datetime, or text such as "2024-06-10T08:00"
                 or "2h ago"; UTC unless it has a zone
             topic, partition
-            isolation: "read_committed" leaves out aborted and undecided records
+            isolation: "skip_aborted" leaves out records that are proven aborted, and
+                "read_committed" undecided ones too; see `Record.transaction`
             include_deleted: True adds those before the log start offset
             api, client_id: of the call that carried the record, in a capture
             key: the exact key
@@ -108,8 +109,10 @@ class Log:
         schema: the columns and their types, such as those of an earlier table. Without it, a
             stream first looks at all schema ids and all JSON.
         decode: False keeps keys and values binary.
-        latest_per_key: of the selected records, only the last of each key in each partition,
-            unless it is a tombstone.
+        latest_per_key: of the selected records, only the last plain or committed one of each key
+            in each partition, unless it is a tombstone.
+        isolation: by default "skip_aborted", which warns of the records that it leaves out; but
+            "read_uncommitted" where the column "transaction" is named.
 
         The other keywords are the filters of `records`. A payload that does not decode raises
         nothing: its row has the cause in `error` and the bytes in `undecoded_value`.
@@ -165,7 +168,8 @@ class Log:
             log.export("orders.parquet", since="2h ago")
 
         The file appears whole or not at all, and `force` replaces one that exists. Its extension
-        gives the format. The other keywords are those of `table`.
+        gives the format. The other keywords are those of `table`, but `decode=False` keeps
+        aborted records too, like `export --raw`.
         """
         target = _sources.Output(os.fspath(output), self._path, bool(force))
         return _table.query(self._engine, options).export(target, format, self._handler(on_error))

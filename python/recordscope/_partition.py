@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from ._log import Log
     from ._sources import Source
 
-    _Isolation = Literal["read_uncommitted", "read_committed"]
+    _Isolation = Literal["read_uncommitted", "read_committed", "skip_aborted"]
 
 _A = TypeVar("_A", bound=Answer)
 _Time = int | str | datetime

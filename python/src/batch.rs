@@ -61,9 +61,15 @@ impl Batch {
         if let Some(finding) = finding {
             on_finding.call1(py, (to_json(&finding)?,))?;
         }
-        let OwnedBatch { header, position, .. } = self.batch;
-        let kept =
-            Kept { header, records, position, start: self.batch.bytes.clone(), size: self.size() };
+        let OwnedBatch { header, position, transaction, .. } = self.batch;
+        let kept = Kept {
+            header,
+            records,
+            position,
+            transaction,
+            start: self.batch.bytes.clone(),
+            size: self.size(),
+        };
         let records = Shared::new(self.origin.clone(), kept, *options, payloads.clone());
         Ok(self.records.get_or_init(|| records).clone())
     }

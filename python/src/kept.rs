@@ -1,7 +1,7 @@
 //! What a scan keeps of each batch, so that its records outlive it.
 
 use bytes::Bytes;
-use recordscope_core::record::{Batch, BatchHeader, OwnedRecords, Records};
+use recordscope_core::record::{Batch, BatchHeader, OwnedRecords, Records, Transaction};
 use recordscope_core::scan::{Job, Scope};
 use recordscope_core::source::Origin;
 
@@ -10,6 +10,7 @@ pub struct Kept {
     pub header: BatchHeader,
     pub records: OwnedRecords,
     pub position: u64,
+    pub transaction: Option<Transaction>,
     /// The stored batch. If this is less than `size`, the rest is the body of `records`.
     pub start: Bytes,
     pub size: usize,
@@ -37,6 +38,10 @@ impl Job for KeepRecords {
         Scope::Records
     }
 
+    fn needs_outcomes(&self) -> bool {
+        true
+    }
+
     fn visit(
         &self,
         _: &Origin,
@@ -45,10 +50,10 @@ impl Job for KeepRecords {
         (): &mut (),
         out: &mut Vec<Kept>,
     ) {
-        let (Batch { header, position, bytes, .. }, body) = (*batch, records.body());
+        let (Batch { header, position, bytes, transaction, .. }, body) = (*batch, records.body());
         let is_inside = bytes.as_ptr_range().end == body.as_ptr_range().end;
         let start = &bytes[..bytes.len().saturating_sub(if is_inside { body.len() } else { 0 })];
         let (records, start) = (records.into_owned(), Bytes::copy_from_slice(start));
-        out.push(Kept { header, records, position, start, size: bytes.len() });
+        out.push(Kept { header, records, position, transaction, start, size: bytes.len() });
     }
 }

@@ -162,8 +162,9 @@ impl Log {
     }
 
     fn query(&self, filters: &Bound<'_, PyDict>, wishes: Wishes<'_>) -> PyResult<Query> {
-        let filter = keywords::filter(filters)?;
-        Query::new(self.log.clone(), self.payloads.clone(), filter, wishes, self.threads)
+        let (filter, has_isolation) = (keywords::filter(filters)?, filters.contains("isolation")?);
+        let (log, payloads) = (self.log.clone(), self.payloads.clone());
+        Query::new(log, payloads, filter, has_isolation, wishes, self.threads)
     }
 
     fn batch_table(&self, filters: &Bound<'_, PyDict>) -> PyResult<Table> {

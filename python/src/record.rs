@@ -7,7 +7,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList, PyString};
 use recordscope_core::payload::Payload;
-use recordscope_core::record::{self as core, BatchHeader, Header};
+use recordscope_core::record::{self as core, BatchHeader, Header, Transaction};
 use recordscope_core::scan::{ReadOptions, Step};
 use recordscope_core::source::{Call, Origin};
 
@@ -134,6 +134,12 @@ impl Record {
         self.batch.kept.header.control
     }
 
+    /// `committed`, `aborted` or `open`; `None` outside a transaction, and for a marker.
+    #[getter]
+    fn transaction(&self) -> Option<&'static str> {
+        self.batch.kept.transaction.map(Transaction::name)
+    }
+
     /// The key. `None` is null, which differs from empty.
     #[getter]
     fn key(&self) -> Option<&[u8]> {
@@ -173,6 +179,12 @@ impl Record {
     #[getter]
     fn client_id(&self) -> Option<&str> {
         self.call()?.client_id.as_deref()
+    }
+
+    /// The error with which the broker refused that produce, such as `NOT_LEADER_OR_FOLLOWER`.
+    #[getter]
+    fn refused(&self) -> Option<&'static str> {
+        self.batch.origin.refusal()
     }
 
     /// The number that pairs that call's request with its response.
@@ -244,8 +256,13 @@ impl Record {
         let headers = record.headers.map(|header| {
             Ok(format!("({}, {})", name(py, &header).repr()?, shortened(py, header.value)?))
         });
+        let mark = match (self.refused(), self.batch.kept.transaction) {
+            (Some(error), _) => format!(", refused='{error}'"),
+            (None, None | Some(Transaction::Committed)) => String::new(),
+            (None, Some(outcome)) => format!(", transaction='{}'", outcome.name()),
+        };
         Ok(format!(
-            "Record({place}offset={}, timestamp={}, key={}, value={}, headers=[{}])",
+            "Record({place}offset={}, timestamp={}, key={}, value={}, headers=[{}]{mark})",
             self.offset().map_or("None".into(), |offset| offset.to_string()),
             record.timestamp,
             shortened(py, record.key)?,

@@ -39,6 +39,8 @@ pub struct Query {
     payloads: Payloads,
     /// Boxed, because it needs a stricter alignment than Python's objects have.
     filter: Box<Filter>,
+    /// Whether the user has named the filter's isolation.
+    has_isolation: bool,
     options: TableOptions,
     threads: Threads,
 }
@@ -47,14 +49,18 @@ impl Query {
     pub fn new(
         log: Log,
         payloads: Payloads,
-        filter: Filter,
+        mut filter: Filter,
+        has_isolation: bool,
         Wishes(columns, schema, decode, latest_per_key): Wishes<'_>,
         threads: Threads,
     ) -> PyResult<Self> {
         let mut options = TableOptions::default();
         (options.columns, options.raw, options.latest_per_key) = (columns, !decode, latest_per_key);
         options.schema = schema.as_ref().map(import_schema).transpose()?;
-        let query = Self { log, payloads, filter: filter.into(), options, threads };
+        if !has_isolation {
+            filter.isolation = options.default_isolation();
+        }
+        let query = Self { log, payloads, filter: filter.into(), has_isolation, options, threads };
         query.draft().map(|_| query)
     }
 
@@ -149,7 +155,11 @@ impl Query {
         };
         let format = format.map_or_else(by_name, str::parse).map_err(value_error)?;
         let (decoding, options) = (self.payloads.decoding(), self.options.clone());
-        let export = Export::new(&self.log, decoding, &self.filter, options, format, self.threads);
+        let mut filter = Filter::clone(&self.filter);
+        if !self.has_isolation {
+            filter.isolation = Export::default_isolation(&options);
+        }
+        let export = Export::new(&self.log, decoding, &filter, options, format, self.threads);
         let (mut export, mut file) = (export.map_err(value_error)?, py.detach(|| output.create())?);
         let progress = Progress::new(export.total());
         work_in_turns(py, &progress, || {

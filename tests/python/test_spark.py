@@ -88,6 +88,16 @@ def test_transactions_that_span_tasks(spark):
     assert len({row.task for row in rows}) > len(list(BROKER.glob("payments-0/*.log")))
 
 
+@pytest.mark.filterwarnings("ignore::recordscope.DataWarning")
+@pytest.mark.parametrize("isolation", [None, "skip_aborted"])
+def test_aborted_records_are_left_out_only_on_request(spark, isolation):
+    options = {"isolation": isolation} if isolation else {}
+    rows = load(spark, BROKER / "payments-0", split_size=1000, **options).select("offset").collect()
+    records = rs.open(BROKER / "payments-0").records()
+    kept = [it.offset for it in records if not (isolation and it.transaction == "aborted")]
+    assert [row.offset for row in rows] == kept
+
+
 def test_a_bucket(spark, s3):
     options = {"storage_options": json.dumps(s3.options), "kafka.isolation.level": "read_committed"}
     rows = load(spark, "s3://logs/broker-1/payments-1", **options).collect()

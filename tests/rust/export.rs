@@ -113,3 +113,30 @@ fn wrong_usage_writes_nothing() {
     }
     assert!(scratch.names().is_empty());
 }
+
+#[test]
+fn kafkas_own_topics_are_exported_as_they_are_listed() {
+    let scratch = Scratch::new();
+    let segments = files("logdir/broker-1/__consumer_offsets-0", ".log");
+    let copy = scratch.file("copy.log", std::fs::read(segments.last().unwrap()).unwrap());
+    let flags = ["--topic", "__consumer_offsets", "--isolation", "read_uncommitted"];
+    let listed = run(&[&["records", &copy, "--json"], &flags[..]].concat()).ok().lines();
+    assert_eq!(listed[0]["key_format"], "kafka");
+    let args = [&["-o", "-", "--format", "jsonl"], &flags[..]].concat();
+    assert_eq!(export(&[copy], &args).ok().lines(), listed);
+}
+
+#[test]
+fn every_format_counts_the_records_that_did_not_decode() {
+    let (scratch, input) = (Scratch::new(), topic("deliveries"));
+    let listed = run(&["records", &input[0], &input[1], &input[2], "--json"]).lines();
+    let faults = listed.iter().filter(|line| !line["error"].is_null()).count();
+    assert!(faults > 0);
+    for name in ["out.parquet", "out.csv", "out.jsonl"] {
+        for columns in [&[][..], &["--columns", "offset,value"]] {
+            let out = scratch.path(name);
+            let ran = export(&input, &[&["-o", &out, "--force", "--json"], columns].concat());
+            assert_eq!(ran.json()["undecoded_records"], faults, "{name} {columns:?}");
+        }
+    }
+}

@@ -170,9 +170,14 @@ fn secrets_are_shown_only_when_asked_for() {
         let scratch = Scratch::new();
         let path = segment(&scratch, "__cluster_metadata", &pairs, codec);
         let copy = scratch.file("copy.log", std::fs::read(&path).unwrap());
-        for command in
-            [&["records"][..], &["records", "--json"], &["bytes", "--full"], &["bytes", "--json"]]
-        {
+        let export = ["export", "-o", "-", "--format", "jsonl"];
+        for command in [
+            &["records"][..],
+            &["records", "--json"],
+            &export,
+            &["bytes", "--full"],
+            &["bytes", "--json"],
+        ] {
             let hidden = run(&[command, &[path.as_str()]].concat()).stdout;
             assert!(
                 hidden.contains("604800000") && hidden.contains("[hidden") && !leaks(&hidden),

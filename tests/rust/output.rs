@@ -99,16 +99,6 @@ fn a_dash_is_standard_output() {
     assert_eq!(output.stdout, batch(0..3));
 }
 
-#[test]
-fn records_that_are_written_without_their_markers_get_a_warning() {
-    let (scratch, input) = (Scratch::new(), data("logdir/broker-1/payments-0"));
-    let codes = |flags: &[&str]| {
-        let output = scratch.path(&format!("{}.log", flags.len()));
-        run(&[&["records", &input, "--json", "-o", &output], flags].concat()).codes()
-    };
-    assert_eq!((codes(&[]), codes(&["--control"])), (vec!["markers-dropped".into()], vec![]));
-}
-
 #[cfg(unix)]
 #[test]
 fn no_command_leaves_anything_when_the_disk_is_full() {

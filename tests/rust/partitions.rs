@@ -215,13 +215,12 @@ fn the_log_ends_before_a_damaged_batch_that_the_index_points_to() {
 }
 
 #[test]
-fn damage_says_when_it_may_have_taken_a_marker() {
+fn damage_that_may_have_taken_a_marker_is_reported_after_the_stop() {
     let writes = [(0, InTransaction(7)), (1, Abort(7)), (2, Plain)];
     let mut batches = writes.map(|(at, role)| Write::new(at..at + 1, role).bytes());
     *batches[1].last_mut().unwrap() ^= 1;
     let (offsets, findings) = read_log(&in_memory(&batches.concat()), &committed());
     assert_eq!((offsets, codes(&findings)), (vec![], vec!["open-transaction", "crc-mismatch"]));
-    assert!(findings[1].message.contains("If its marker is lost"));
 }
 
 #[test]

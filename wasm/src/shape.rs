@@ -82,6 +82,10 @@ impl Job for Rows {
         Scope::Records
     }
 
+    fn needs_outcomes(&self) -> bool {
+        self.lines.needs_outcomes()
+    }
+
     fn visit(
         &self,
         origin: &Origin,

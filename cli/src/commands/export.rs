@@ -2,7 +2,6 @@ use std::path::PathBuf;
 
 use clap::Args;
 use recordscope_core::finding::FindingList;
-use recordscope_core::payload::Decoding;
 use recordscope_core::table::TableOptions;
 use recordscope_core::text::{Count, Size};
 use recordscope_native::{self as native, ExportFormat};
@@ -15,6 +14,9 @@ use crate::destination::Destination;
 use crate::failure::Failure;
 
 /// Write the records as a table: Parquet, Arrow, JSON Lines or CSV
+///
+/// The records of aborted transactions are left out and counted, unless --columns names
+/// `transaction`, or --raw or --isolation is given.
 #[derive(Args, Debug)]
 #[command(
     after_help = "Examples:\n  recordscope export orders-0 --schemas schemas/ -o orders.parquet\n  recordscope export users-0 --latest-per-key --columns 'key,value.*' -o users.csv"
@@ -32,7 +34,7 @@ pub(crate) struct Export {
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     columns: Option<Vec<String>>,
 
-    /// Only the last record of each key, unless it is a tombstone: a compacted topic's state
+    /// Only the last plain or committed record of each key, unless it is a tombstone: a compacted topic's state
     #[arg(long)]
     latest_per_key: bool,
 
@@ -82,15 +84,14 @@ impl Export {
             ));
         }
         let log = self.input.open()?;
-        let decoding = match self.decode.is_given() {
-            true => self.decode.load(&mut self.filter.place, Some(&log), console)?,
-            false => Decoding::default(),
-        };
+        let decoding = self.decode.load_for_listing(&mut self.filter.place, &log, console)?;
         let (mut filter, mut options) =
             (self.filter.filter(&log, console), TableOptions::default());
         filter.control = self.control;
         (options.raw, options.latest_per_key) = (self.raw, self.latest_per_key);
         options.columns = self.columns.take();
+        filter.isolation =
+            self.filter.isolation().unwrap_or_else(|| native::Export::default_isolation(&options));
         let begin = |log| {
             native::Export::new(
                 log,
@@ -128,17 +129,29 @@ impl Export {
             findings.iter().for_each(|finding| console.finding(finding));
             return Ok(());
         }
-        let report = json!({"records": export.records, "size": size, "findings": findings});
+        let report = json!({
+            "records": export.records,
+            "size": size,
+            "aborted_records": export.aborted,
+            "undecoded_records": export.faults,
+            "findings": findings,
+        });
         console.report(&report, &findings, |page| {
-            let mut written = format!("{name}: {}, {}.", Count(export.records, "record"), Size(size));
+            let mut written =
+                format!("{name}: {}, {}.", Count(export.records, "record"), Size(size));
             if export.faults > 0 {
-                written += &format!(
-                    " {} did not decode; the columns `error` and `undecoded_value` have the cause and the bytes.",
-                    Count(export.faults, "record")
-                );
+                let place = match format {
+                    ExportFormat::Text(_) => "`error` has the cause",
+                    _ => "the columns `error` and `undecoded_value` have the cause and the bytes",
+                };
+                written += &format!(" {} did not decode; {place}.", Count(export.faults, "record"));
             }
             let is_clean = findings.is_empty() && export.faults == 0;
-            page.verdict(if is_clean { page.look.good() } else { page.look.warning() }, "Wrote", &written);
+            page.verdict(
+                if is_clean { page.look.good() } else { page.look.warning() },
+                "Wrote",
+                &written,
+            );
             page.findings(&findings);
         })
     }

@@ -11,7 +11,6 @@ use crate::destination::Destination;
 use crate::failure::Failure;
 use crate::show::Listing;
 use crate::show::records::{RecordRows, TITLES};
-use recordscope_core::payload::Decoding;
 
 /// List the records
 #[derive(Args, Debug)]
@@ -31,7 +30,8 @@ pub(crate) struct Records {
     #[arg(long)]
     control: bool,
 
-    /// Write the selected records to this file, as a valid segment, instead of listing them
+    /// Write the selected records to this file, as a valid segment with the markers of their
+    /// transactions, instead of listing them
     #[arg(short, long, value_name = "OUT.log", conflicts_with = "raw")]
     output: Option<PathBuf>,
 
@@ -57,12 +57,7 @@ impl Records {
     pub fn run(mut self, console: &mut Console) -> Result<(), Failure> {
         console.json = self.json || self.raw;
         let log = self.input.open()?;
-        let decoding = match self.decode.is_given()
-            || self.decode.is_about_kafkas_topics(&self.filter.place)
-        {
-            true => self.decode.load(&mut self.filter.place, Some(&log), console)?,
-            false => Decoding::default(),
-        };
+        let decoding = self.decode.load_for_listing(&mut self.filter.place, &log, console)?;
         let (mut filter, threads) = (self.filter.filter(&log, console), self.input.threads());
         filter.control = self.control;
         if let Some(path) = &self.output {

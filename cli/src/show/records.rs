@@ -7,7 +7,7 @@ use recordscope_core::ops::records::Control;
 use recordscope_core::payload::{
     Cache, Decoding, Format, Framing, Part, Payload, Reader, decode_header,
 };
-use recordscope_core::record::{Batch, BatchHeader, Header, Record, Records};
+use recordscope_core::record::{Batch, BatchHeader, Header, Record, Records, Transaction};
 use recordscope_core::scan::{Job, Scope};
 use recordscope_core::schema::JsonSink;
 use recordscope_core::source::Origin;
@@ -33,6 +33,10 @@ impl Job for RecordRows {
         Scope::Records
     }
 
+    fn needs_outcomes(&self) -> bool {
+        true
+    }
+
     fn visit(
         &self,
         origin: &Origin,
@@ -42,12 +46,17 @@ impl Job for RecordRows {
         out: &mut Vec<u8>,
     ) {
         let mut cells = Cells { look: self.0, reader: self.1.reader(cache, Some(origin)), json };
+        let mark = match (origin.refusal(), batch.transaction) {
+            (Some(error), _) => Some(format!("refused: {error}")),
+            (None, None | Some(Transaction::Committed)) => None,
+            (None, Some(outcome)) => Some(outcome.name().into()),
+        };
         for record in records.iter() {
             let _ = match origin.lacks_offsets {
                 true => write!(out, "{:>10}", "-"),
                 false => write!(out, "{:>10}", record.offset),
             };
-            let _ = self.write(out, &batch.header, record, &mut cells);
+            let _ = self.write(out, &batch.header, record, mark.as_deref(), &mut cells);
         }
     }
 }
@@ -58,6 +67,7 @@ impl RecordRows {
         out: &mut Vec<u8>,
         batch: &BatchHeader,
         record: Record<'_>,
+        mark: Option<&str>,
         cells: &mut Cells<'_>,
     ) -> io::Result<()> {
         let (faint, accent) = (self.0.faint(), self.0.accent());
@@ -68,6 +78,10 @@ impl RecordRows {
         write!(out, "{accent}")?;
         let width = cells.write_payload(out, Payload::of(&record, Part::Key), record.key)?;
         write!(out, "{accent:#}{:1$}  ", "", KEY_WIDTH.saturating_sub(width))?;
+        if let Some(mark) = mark {
+            let style = self.0.warning();
+            write!(out, "{style}[{mark}]{style:#} ")?;
+        }
         cells.write_payload(out, Payload::of(&record, Part::Value), record.value)?;
         for header in record.headers {
             write!(out, "  {faint}{}={faint:#}", preview(header.name, SHOWN_ON_TERMINAL))?;

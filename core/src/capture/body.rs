@@ -48,6 +48,9 @@ pub(crate) struct Body {
     pub parts: Vec<Part>,
     pub acks: Option<i16>,
     pub is_read_committed: bool,
+    /// The producer of an EndTxn, and whether it commits.
+    pub producer_id: Option<i64>,
+    pub is_commit: Option<bool>,
     pub group: Option<Box<str>>,
     /// The client's name and version, from ApiVersions.
     pub software: [Option<Box<str>>; 2],
@@ -63,6 +66,8 @@ impl Default for Body {
             parts: Vec::new(),
             acks: None,
             is_read_committed: false,
+            producer_id: None,
+            is_commit: None,
             group: None,
             software: [None, None],
             offered: Vec::new(),
@@ -170,6 +175,7 @@ impl<'h> Reader<'h> {
             "highWatermark" => part.high_watermark = Some(number),
             "lastStableOffset" => part.last_stable_offset = Some(number),
             "acks" => body.acks = Some(number as i16),
+            "producerId" => body.producer_id = Some(number),
             "isolationLevel" => body.is_read_committed = number == 1,
             "apiKey" => body.offered.push((number as i16, -1)),
             "maxVersion" => {
@@ -198,6 +204,9 @@ impl Visitor<'_> for Reader<'_> {
             (Role::Partition, Scalar::Int(index)) => part.partition = Some(index as i32),
             (Role::Error, Scalar::Int(code)) if part.error == 0 => part.error = code as i16,
             (Role::Plain, Scalar::Int(number)) => self.number(field.name, number),
+            (Role::Plain, Scalar::Bool(is_commit)) if field.name == "committed" => {
+                self.body.is_commit = Some(is_commit);
+            }
             (Role::Plain, Scalar::Text(text)) => {
                 let slot = match field.name {
                     "groupId" => &mut self.body.group,

@@ -5,18 +5,30 @@ use std::collections::BTreeMap;
 use super::exchange::Exchange;
 use super::{Event, Part};
 use crate::layout::uuid_text;
-use crate::protocol::Api;
+use crate::protocol::{Api, KafkaError};
 use crate::scan::{Found, Numbering, RecordSet, Stream};
 use crate::source::{Call, Origin};
 
 /// Positions in a set count from the start of its message.
 pub(crate) fn record_sets(events: Stream<Event>, file: Option<String>) -> Stream<Found> {
     Box::new(events.flat_map(move |event| match event {
-        Ok(Event::Exchange(call)) => sets_of(&call, &file).map(|set| Ok(Found::Set(set))).collect(),
+        Ok(Event::Exchange(call)) => {
+            sets_of(&call, &file).map(Found::Set).chain(ended_by(&call)).map(Ok).collect()
+        }
         Ok(Event::Finding(finding)) => vec![Ok(Found::Finding(finding))],
         Ok(Event::Progress { bytes, .. }) => vec![Ok(Found::Progress(bytes))],
         Err(error) => vec![Err(error)],
     }))
+}
+
+/// A producer never sees its markers, but an EndTxn that the coordinator accepts settles them.
+fn ended_by(exchange: &Exchange) -> Option<Found> {
+    let (request, response) = (&exchange.request.as_ref()?.body, &exchange.response.as_ref()?);
+    let is_accepted = exchange.api_key == Api::END_TXN
+        && response.is_whole
+        && response.body.end.is_ok()
+        && exchange.answered().iter().all(|part| part.error == 0);
+    is_accepted.then_some(Found::EndedTransaction(request.producer_id?, request.is_commit?))
 }
 
 pub(crate) fn sets_of(
@@ -33,6 +45,9 @@ pub(crate) fn sets_of(
     let accepted = exchange.answered().iter().filter(|part| is_produce && part.error == 0);
     let base_offsets: BTreeMap<_, _> =
         accepted.filter_map(|part| Some((part.place(), part.offset?))).collect();
+    let refused = exchange.answered().iter().filter(|part| is_produce && part.error != 0);
+    let name = |code| KafkaError::from_code(code).map_or("UNKNOWN_SERVER_ERROR", |it| it.name);
+    let refusals: BTreeMap<_, _> = refused.map(|part| (part.place(), name(part.error))).collect();
     let numbering = move |part: &Part| match is_produce {
         true => {
             base_offsets.get(&part.place()).map_or(Numbering::Unknown, |&at| Numbering::From(at))
@@ -52,6 +67,7 @@ pub(crate) fn sets_of(
             connection: is_captured.then(|| exchange.peers.name.clone()),
             frame: is_captured.then_some(message.stamp.frame),
             time: is_captured.then(|| message.stamp.milliseconds()),
+            refusal: refusals.get(&part.place()).copied(),
         };
         let origin = Origin {
             file: file.clone(),

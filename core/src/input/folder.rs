@@ -135,22 +135,29 @@ impl Log {
                 let pieces = scan::pieces(self.selected(filter).cloned().collect(), self.options);
                 let file = match &self.segments[..] {
                     [only] if only.size.is_some() => only.origin.clone(),
-                    _ => return Self::isolated(pieces, filter),
+                    _ => return self.isolated(pieces, filter),
                 };
                 let survive = move |error: ReadError| match partition::changed_file(&error, true) {
                     None => Err(error),
                     finding => Ok(Piece { finding, ..Piece::empty(file.clone(), 0) }),
                 };
-                Self::isolated(Box::new(pieces.map(move |next| next.or_else(&survive))), filter)
+                self.isolated(Box::new(pieces.map(move |next| next.or_else(&survive))), filter)
             }
         }
     }
 
-    /// Applies the filter's isolation to pieces that have no partition to look ahead in.
-    pub(super) fn isolated(pieces: Stream<Piece>, filter: &Filter) -> Stream<Piece> {
-        match filter.isolation {
-            Isolation::ReadUncommitted => pieces,
-            Isolation::ReadCommitted => partition::committed_in_stream(pieces, filter.to_offset),
+    /// Looks up the outcomes for pieces that were read without their partition. One file can
+    /// still be read ahead in.
+    pub(super) fn isolated(&self, pieces: Stream<Piece>, filter: &Filter) -> Stream<Piece> {
+        if !filter.needs_outcomes() {
+            return pieces;
+        }
+        match self.stretches(filter).as_deref() {
+            Some([Stretch { partition, places }]) if cfg!(feature = "complete") => {
+                let pieces = Box::new(pieces.map(|next| next.map(|piece| (0, piece))));
+                partition::mark_in_partition(pieces, partition, places.start, filter, self.options)
+            }
+            _ => partition::mark_in_stream(pieces, filter, self.has_record_sets()),
         }
     }
 

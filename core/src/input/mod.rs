@@ -132,6 +132,7 @@ impl Log {
         filter: &Filter,
         executor: &impl Executor,
     ) -> Stream<Step<J::Output>> {
+        let filter = &filter.for_job(&job);
         scan::run(self.pieces_for(filter, Some(job.scope())), self.options, filter, job, executor)
     }
 
@@ -159,7 +160,7 @@ impl Log {
     /// `scope` says what the filter's `tail` counts, so that what comes before can be skipped.
     pub(crate) fn pieces_for(&self, filter: &Filter, scope: Option<Scope>) -> Stream<scan::Piece> {
         self.with_wrapping_findings(match self.set_pieces(filter) {
-            Some(pieces) => Self::isolated(pieces, filter),
+            Some(pieces) => self.isolated(pieces, filter),
             None => self.segment_pieces(filter, scope),
         })
     }

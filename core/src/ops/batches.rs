@@ -3,7 +3,9 @@
 use bytes::Bytes;
 
 use crate::finding::Finding;
-use crate::record::{Batch, BatchHeader, Decoder, Fault, OwnedRecords, Record, Records};
+use crate::record::{
+    Batch, BatchHeader, Decoder, Fault, OwnedRecords, Record, Records, Transaction,
+};
 use crate::scan::{Job, ReadOptions, Scope, fault_finding};
 use crate::source::Origin;
 use crate::text::json::Json;
@@ -101,6 +103,8 @@ pub struct OwnedBatch {
     pub header: BatchHeader,
     /// False only where checksums are being ignored.
     pub crc_valid: bool,
+    /// How its transaction ended; `None` if it is in none or is a marker.
+    pub transaction: Option<Transaction>,
 }
 
 impl Job for CollectBatches {
@@ -111,6 +115,10 @@ impl Job for CollectBatches {
         Scope::Headers
     }
 
+    fn needs_outcomes(&self) -> bool {
+        true
+    }
+
     fn visit(
         &self,
         _: &Origin,
@@ -119,12 +127,13 @@ impl Job for CollectBatches {
         (): &mut (),
         out: &mut Vec<OwnedBatch>,
     ) {
-        let Batch { position, header, crc_valid, .. } = *batch;
+        let Batch { position, header, crc_valid, transaction, .. } = *batch;
         out.push(OwnedBatch {
             position,
             bytes: Bytes::copy_from_slice(batch.bytes),
             header,
             crc_valid,
+            transaction,
         });
     }
 }

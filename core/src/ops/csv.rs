@@ -51,9 +51,24 @@ impl Job for RecordCsv {
         origin: &Origin,
         batch: &Batch<'_>,
         records: Records<'_>,
-        (json, cache): &mut Self::Scratch,
+        scratch: &mut Self::Scratch,
         out: &mut Vec<u8>,
     ) {
+        self.write(origin, batch, records, scratch, out);
+    }
+}
+
+impl RecordCsv {
+    /// Does what [`Job::visit`] does, and returns how many of the records did not decode.
+    pub fn write(
+        &self,
+        origin: &Origin,
+        batch: &Batch<'_>,
+        records: Records<'_>,
+        (json, cache): &mut (Vec<u8>, Cache),
+        out: &mut Vec<u8>,
+    ) -> u64 {
+        let mut faults = 0;
         let is_decoded = !self.raw && !batch.header.control;
         let mut reader = is_decoded.then(|| self.decoding.reader(cache, Some(origin)));
         let csv = &mut Csv(out);
@@ -73,7 +88,9 @@ impl Job for RecordCsv {
                 csv.optional_text(call.and_then(|call| call.client_id.as_deref()));
             }
             csv.end_line();
+            faults += u64::from(value.or(key).is_some());
         }
+        faults
     }
 }
 

@@ -8,7 +8,7 @@ use crate::payload::{
     Cache, Decoding, Format, Part, Payload, Problem, Reader, SchemaId, decode_header,
 };
 use crate::record::control::{self, ControlType};
-use crate::record::{Batch, BatchHeader, Header, Record, Records};
+use crate::record::{Batch, BatchHeader, Header, Record, Records, Transaction};
 pub use crate::scan::collect::CollectRecords;
 use crate::scan::{Job, Scope};
 use crate::schema::JsonSink;
@@ -36,18 +36,40 @@ impl Job for RecordLines {
         Scope::Records
     }
 
+    fn needs_outcomes(&self) -> bool {
+        true
+    }
+
     fn visit(
         &self,
         origin: &Origin,
         batch: &Batch<'_>,
         records: Records<'_>,
-        (start, cache): &mut Self::Scratch,
+        scratch: &mut Self::Scratch,
         out: &mut Vec<u8>,
     ) {
+        self.write(origin, batch, records, scratch, out);
+    }
+}
+
+impl RecordLines {
+    /// Does what [`Job::visit`] does, and returns how many of the records did not decode.
+    pub fn write(
+        &self,
+        origin: &Origin,
+        batch: &Batch<'_>,
+        records: Records<'_>,
+        (start, cache): &mut (Vec<u8>, Cache),
+        out: &mut Vec<u8>,
+    ) -> u64 {
+        let mut faults = 0;
         start.clear();
         Json(start).raw("{\"topic\":").nullable(origin.topic.as_deref(), Json::string);
         Json(start).raw(",\"partition\":").nullable(origin.partition, Json::integer);
         write_call(&mut Json(start), origin);
+        if origin.call.is_some() {
+            Json(start).raw(",\"refused\":").nullable(origin.refusal(), Json::string);
+        }
         Json(start).raw(",\"offset\":");
         let is_decoded = !self.raw && !batch.header.control;
         let mut reader = is_decoded.then(|| self.decoding.reader(cache, Some(origin)));
@@ -71,10 +93,13 @@ impl Job for RecordLines {
             if batch.header.control {
                 write_control(json, &batch.header, &record);
             }
-            json.raw(",\"error\":")
-                .nullable(value.and(key).err().map(Code::name), Json::string)
-                .raw("}\n");
+            json.raw(",\"transaction\":")
+                .nullable(batch.transaction.map(Transaction::name), Json::string);
+            let fault = value.and(key).err();
+            json.raw(",\"error\":").nullable(fault.map(Code::name), Json::string).raw("}\n");
+            faults += u64::from(fault.is_some());
         }
+        faults
     }
 }
 

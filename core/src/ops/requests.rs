@@ -148,7 +148,7 @@ fn step(
     finding: Option<Finding>,
     progress: u64,
 ) -> Step<Vec<Request>> {
-    Step { output, finding, origin: origin.clone(), progress }
+    Step::new(output, finding, origin.clone(), progress)
 }
 
 fn selects(filter: &Filter, options: RequestOptions, call: &Exchange) -> bool {

@@ -1,12 +1,15 @@
 //! A partition as a broker loads it: which files count, where its log starts and ends, and how to
 //! get to an offset or a time without reading what comes before.
 
+mod ahead;
 mod bounds;
-mod committed;
 mod directory;
+mod ending;
 mod epochs;
 mod ledger;
 mod loss;
+mod lost_marker;
+mod outcomes;
 mod seek;
 mod select;
 mod walk;
@@ -15,11 +18,11 @@ use std::sync::Arc;
 
 pub(crate) use bounds::Bounds;
 use bounds::stale_high_watermark;
-pub(crate) use committed::in_stream as committed_in_stream;
 pub(crate) use directory::Directory;
 pub(crate) use epochs::{EpochCheckpoint, EpochRun, Epochs};
 pub(crate) use ledger::{Ledger, Marker, headers};
 pub(crate) use loss::changed_file;
+pub(crate) use outcomes::{in_partition as mark_in_partition, in_stream as mark_in_stream};
 pub(crate) use select::{Stretch, pieces};
 pub(crate) use walk::{Place, Walk};
 

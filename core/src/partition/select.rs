@@ -4,7 +4,7 @@ use std::iter;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Partition, Place, committed};
+use super::{Partition, Place, outcomes};
 use crate::record::{Batch, Records};
 use crate::scan::{
     self, Filter, Isolation, Job, Piece, ReadOptions, Scope, Sequential, Step, Stream,
@@ -45,7 +45,7 @@ impl Stretch {
             let segment = partition.segments.partition_point(|it| it.base_offset <= Some(offset));
             end = end.min(Place { segment, position: 0 });
         }
-        // Any segment may hold a marker, so once that reading has begun it can leave none out.
+        // Any segment may hold back all later ones, so once that reading has begun it skips none.
         let is_committed = filter.isolation == Isolation::ReadCommitted;
         if let Some(time) = filter.since.filter(|_| is_committed) {
             start = partition.skip_to_time(start, time);
@@ -65,14 +65,8 @@ impl Stretch {
             let log_start = log_start.filter(|&start| piece.previous_offset < Some(start));
             Ok((segment, Piece { log_start, ..piece }))
         });
-        if is_committed {
-            return committed::in_partition(
-                Box::new(pieces),
-                &partition,
-                start,
-                to_offset,
-                options,
-            );
+        if filter.needs_outcomes() {
+            return outcomes::in_partition(Box::new(pieces), &partition, start, filter, options);
         }
         Box::new(pieces.map(|next| next.map(|(_, piece)| piece)))
     }

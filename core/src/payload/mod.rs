@@ -41,6 +41,8 @@ pub(crate) mod write;
 pub(crate) use catalog::Known;
 pub use catalog::{Registry, Wanted};
 pub use decoding::{DecodeOptions, Decoding, SetupError};
+#[cfg(feature = "table")]
+pub(crate) use diagnose::Effort;
 pub use files::{is_schema_file, read_schema_file};
 pub(crate) use fit::{Content, Fit};
 pub use frame::Payload;

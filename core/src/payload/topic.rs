@@ -54,6 +54,7 @@ impl Decoding {
         filter: &Filter,
         executor: &impl Executor,
     ) -> Stream<Step<J::Output>> {
+        let filter = &filter.for_job(&job);
         let mut steps = scan::run(
             self.pieces(log, filter, Some(job.scope())),
             log.options,
@@ -73,7 +74,7 @@ impl Decoding {
             let finding =
                 warnings.get_or_insert_with(|| decoding.0.undecoded.take().into_iter()).next();
             let (origin, progress) = last.clone()?;
-            Some(Ok(Step { output: Default::default(), finding: Some(finding?), origin, progress }))
+            Some(Ok(Step::new(Default::default(), Some(finding?), origin, progress)))
         }))
     }
 

@@ -48,6 +48,7 @@ impl Api {
     pub const CONTROLLED_SHUTDOWN: i16 = 7;
     pub const SASL_HANDSHAKE: i16 = 17;
     pub const API_VERSIONS: i16 = 18;
+    pub const END_TXN: i16 = 26;
     pub const SHARE_FETCH: i16 = 78;
 
     fn parse(line: &'static str) -> Option<Self> {

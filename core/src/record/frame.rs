@@ -71,6 +71,13 @@ impl Frame {
         })
     }
 
+    /// Whether the batch that starts `bytes` is a transaction's data or marker.
+    #[inline]
+    pub fn is_transactional(&self, bytes: &[u8]) -> bool {
+        self.magic == 2
+            && u16::from_be_bytes(field(bytes, v2::ATTRIBUTES_AT)) & v2::TRANSACTIONAL != 0
+    }
+
     /// Like [`Frame::peek`], but only if the header is one that a real writer could have written.
     /// Random bytes almost never pass.
     #[inline]

@@ -10,6 +10,7 @@ mod frame;
 mod header;
 mod legacy;
 mod records;
+mod transaction;
 mod v2;
 mod write;
 
@@ -19,6 +20,7 @@ pub(crate) use fault::{Fault, JAVA_CANNOT_READ, RAISE_LIMIT, RESTORE, SKIPS_SILE
 pub(crate) use frame::Frame;
 pub use header::{BatchHeader, TimestampType};
 pub use records::{Header, HeaderSpans, Headers, OwnedRecords, Record, RecordSpans, Records};
+pub use transaction::Transaction;
 
 pub use write::{BatchSettings, BuildError, Builder, OpenBatch};
 
@@ -34,6 +36,11 @@ pub struct Batch<'a> {
     pub header: BatchHeader,
     /// False only where checksums are being ignored.
     pub crc_valid: bool,
+    /// How its transaction ended. `None` if it is in none or is a marker, and for a job that does
+    /// not ask; see [`Job::needs_outcomes`](crate::scan::Job::needs_outcomes).
+    pub transaction: Option<Transaction>,
+    /// The batch of that transaction's marker, for a scan that keeps those.
+    pub(crate) marker: Option<&'a bytes::Bytes>,
 }
 
 impl Batch<'_> {

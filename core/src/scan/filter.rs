@@ -6,7 +6,8 @@ use std::str::FromStr;
 use memchr::memmem::Finder;
 use regex::bytes::{Regex, RegexBuilder};
 
-use crate::record::{BatchHeader, Record};
+use super::{Job, Marks};
+use crate::record::{BatchHeader, Record, Transaction};
 use crate::source::Origin;
 
 /// Conditions that must all hold. Bounds are inclusive. The default selects every data record.
@@ -45,9 +46,11 @@ pub struct Filter {
     pub limit: Option<u64>,
     /// Only the last this many.
     pub tail: Option<u64>,
+    /// What the job needs to know of transactions, whatever the isolation.
+    pub(crate) marks: Marks,
 }
 
-/// A consumer's `isolation.level`.
+/// A consumer's `isolation.level`, or one between the two.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Isolation {
     /// Every record.
@@ -55,6 +58,21 @@ pub enum Isolation {
     ReadUncommitted,
     /// No aborted record, and nothing from the last stable offset on.
     ReadCommitted,
+    /// Every record that is not proven aborted, with warnings that count those left out and those
+    /// still open. The high watermark plays no part.
+    SkipAborted,
+}
+
+impl Isolation {
+    /// Whether it leaves out a batch of `origin` with this outcome.
+    #[inline]
+    pub(super) fn hides(self, origin: &Origin, transaction: Option<Transaction>) -> bool {
+        match self {
+            Self::ReadUncommitted => false,
+            Self::ReadCommitted => !Transaction::is_committed_write(transaction, origin),
+            Self::SkipAborted => transaction == Some(Transaction::Aborted),
+        }
+    }
 }
 
 impl FromStr for Isolation {
@@ -64,8 +82,9 @@ impl FromStr for Isolation {
         match name.to_ascii_lowercase().replace('-', "_").as_str() {
             "read_uncommitted" => Ok(Self::ReadUncommitted),
             "read_committed" => Ok(Self::ReadCommitted),
+            "skip_aborted" => Ok(Self::SkipAborted),
             _ => Err(format!(
-                "`{name}` is not an isolation level; use read_committed or read_uncommitted"
+                "`{name}` is not an isolation level; use read_committed, read_uncommitted or skip_aborted"
             )),
         }
     }
@@ -130,6 +149,22 @@ impl Filter {
             && !self.tests_records()
             && self.isolation == Isolation::ReadUncommitted
             && self.limit.or(self.tail).is_none()
+    }
+
+    /// The same selection, with what `job` needs to know of transactions.
+    pub(crate) fn for_job(&self, job: &impl Job) -> Self {
+        let wanted = if job.needs_outcomes() { Marks::Outcomes } else { Marks::None };
+        Self { marks: self.marks.max(wanted), ..self.clone() }
+    }
+
+    /// Whether the outcomes of transactions must be looked up.
+    pub(crate) fn needs_outcomes(&self) -> bool {
+        self.isolation != Isolation::ReadUncommitted || self.marks != Marks::None
+    }
+
+    /// Whether it selects every marker that follows a selected record.
+    pub(crate) fn selects_markers(&self) -> bool {
+        self.control && !self.tests_records() && self.limit.or(self.tail).is_none()
     }
 
     /// Whether a segment's topic and partition are the ones asked for.

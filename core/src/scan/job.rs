@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::order::is_suspicious_step;
-use super::{Filter, Piece, ReadOptions};
+use super::{Filter, Piece, ReadOptions, Uncommitted};
 use crate::finding::Finding;
-use crate::record::{Batch, BatchHeader, Decoder, Fault, Frame, Records};
+use crate::record::{Batch, BatchHeader, Decoder, Fault, Frame, Records, Transaction};
 use crate::source::Origin;
 use crate::wire::Cursor;
 
@@ -34,6 +34,12 @@ pub trait Job: Send + Sync + 'static {
     /// What it wants to see.
     fn scope(&self) -> Scope;
 
+    /// Whether it reads [`Batch::transaction`]. Batches then wait for their markers, which may
+    /// take reading ahead of the selection.
+    fn needs_outcomes(&self) -> bool {
+        false
+    }
+
     /// Adds one intact batch to `output`.
     fn visit(
         &self,
@@ -57,13 +63,24 @@ pub struct Step<T> {
     pub origin: Arc<Origin>,
     /// The bytes of the whole input that have been scanned.
     pub progress: u64,
+    /// The records of this step that were not committed.
+    pub uncommitted: Uncommitted,
 }
 
 impl<T> Step<T> {
+    pub(crate) fn new(
+        output: T,
+        finding: Option<Finding>,
+        origin: Arc<Origin>,
+        progress: u64,
+    ) -> Self {
+        Self { output, finding, origin, progress, uncommitted: Uncommitted::default() }
+    }
+
     /// The same step with another output.
     pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Step<U> {
-        let Self { output, finding, origin, progress } = self;
-        Step { output: change(output), finding, origin, progress }
+        let Self { output, finding, origin, progress, uncommitted } = self;
+        Step { output: change(output), finding, origin, progress, uncommitted }
     }
 }
 
@@ -88,19 +105,32 @@ pub(super) fn work<J: Job>(
         previous_offset: piece.previous_offset,
     };
     let (mut at, mut opened, mut finding) = (0, 0, None);
+    let mut uncommitted = Uncommitted::default();
+    uncommitted.aborted = std::mem::take(&mut piece.aborted);
     while finding.is_none() && opened < STEP_SIZE && selection.take > 0 {
         let Some(bytes) = piece.batch_at(at) else { break };
         let position = piece.position + at as u64;
-        let result = selection.visit(bytes, decoder, |header, records| {
-            opened += records.body().len();
-            job.visit(
-                &piece.origin,
-                &Batch { position, bytes, header, crc_valid: piece.crc_valid },
-                records,
-                scratch,
-                &mut output,
-            );
-        });
+        let mark = piece.mark_at(position);
+        let transaction = mark.map(|mark| mark.transaction);
+        let result = if filter.isolation.hides(&piece.origin, transaction) {
+            if transaction == Some(Transaction::Aborted) && selection.skip == 0 {
+                let (count, size) = selection.count_hidden(bytes, decoder);
+                (uncommitted.aborted, opened) = (uncommitted.aborted + count, opened + size);
+            }
+            Ok(())
+        } else {
+            selection.visit(bytes, decoder, |header, records| {
+                opened += records.body().len();
+                if transaction == Some(Transaction::Open) {
+                    let first = records.get(0).map_or(header.base_offset, |record| record.offset);
+                    let count = count_records(job.scope(), &header, &records);
+                    uncommitted.add_open(count, first, &header);
+                }
+                let (crc_valid, marker) = (piece.crc_valid, mark.and_then(|it| it.marker.as_ref()));
+                let batch = Batch { position, bytes, header, crc_valid, transaction, marker };
+                job.visit(&piece.origin, &batch, records, scratch, &mut output);
+            })
+        };
         finding = result.err().map(|fault| {
             fault_finding(fault, &piece.origin, position, bytes, selection.previous_offset, options)
         });
@@ -115,8 +145,13 @@ pub(super) fn work<J: Job>(
     if piece.batches.is_empty() && (finding.is_none() || finding == piece.finding) {
         finding = piece.finding.take();
     }
-    let step = Step { output, finding, origin: piece.origin.clone(), progress: piece.progress };
+    let (origin, progress) = (piece.origin.clone(), piece.progress);
+    let step = Step { output, finding, origin, progress, uncommitted };
     (step, (!piece.batches.is_empty() || piece.finding.is_some()).then_some(piece))
+}
+
+fn count_records(scope: Scope, header: &BatchHeader, records: &Records<'_>) -> u64 {
+    if scope == Scope::Headers { header.record_count.into() } else { records.len() as u64 }
 }
 
 struct Selection<'a> {
@@ -176,6 +211,21 @@ impl Selection<'_> {
             }
         }
         flaw.map_or(Ok(()), Err)
+    }
+
+    /// The records that the filter would select of a batch that is left out, and the bytes that
+    /// were opened to tell. Its faults concern no output.
+    fn count_hidden(&self, bytes: &[u8], decoder: &mut Decoder) -> (u64, usize) {
+        let scope = if self.filter.tests_records() { Scope::Records } else { Scope::Headers };
+        let mut counted = (0, 0);
+        let _ = Self { scope, skip: 0, take: u64::MAX, ..*self }.visit(
+            bytes,
+            decoder,
+            |header, records| {
+                counted = (count_records(scope, &header, &records), records.body().len());
+            },
+        );
+        counted
     }
 
     /// The scanner cannot see a wrapper's first offset, so that part of the order is checked here.

@@ -20,6 +20,7 @@ mod renumber;
 mod scanner;
 mod search;
 mod sets;
+mod transactions;
 mod trim;
 mod zeros;
 
@@ -32,6 +33,8 @@ pub(crate) use job::fault_finding;
 pub use job::{Job, Scope, Step};
 pub(crate) use piece::{Piece, pieces};
 pub(crate) use sets::{Found, Numbering, RecordSet, set_pieces};
+pub use transactions::Uncommitted;
+pub(crate) use transactions::{Mark, Marks};
 
 use crate::limits::{DEFAULT_MAX_BATCH_SIZE, LARGEST_BATCH_SIZE};
 
@@ -72,5 +75,8 @@ pub(crate) fn run<J: Job>(
     if filter.limit.is_some() || filter.tail.is_some() {
         pieces = trim::trim(pieces, options, &filter, job.scope(), executor);
     }
-    executor.map(pieces, move |piece, state| job::work(piece, &job, &filter, &options, state))
+    let warns = filter.isolation == Isolation::SkipAborted;
+    let steps =
+        executor.map(pieces, move |piece, state| job::work(piece, &job, &filter, &options, state));
+    if warns { transactions::with_warnings(steps) } else { steps }
 }

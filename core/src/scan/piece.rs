@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytes::{Buf, Bytes};
 
 use super::scanner::Scanner;
-use super::{ReadOptions, Stream};
+use super::{Mark, ReadOptions, Stream};
 use crate::finding::Finding;
 use crate::record::Frame;
 use crate::source::{Origin, ReadError, Segment};
@@ -25,6 +25,12 @@ pub(crate) struct Piece {
     /// Of what the filter selects here, leave out this many, then stop after `take`.
     pub skip: u64,
     pub take: u64,
+    /// The outcomes of the batches that are in transactions, by position, if they were looked up.
+    pub marks: Option<Arc<[Mark]>>,
+    /// Selected records of aborted transactions that were counted, and are no longer in `batches`.
+    pub aborted: u64,
+    /// In a capture: this producer has just ended its transaction, and whether with a commit.
+    pub ended_transaction: Option<(i64, bool)>,
     pub finding: Option<Finding>,
     /// The first bytes of the finding's span, if they are not a batch.
     pub evidence: Bytes,
@@ -44,6 +50,9 @@ impl Piece {
             log_start: None,
             skip: 0,
             take: u64::MAX,
+            marks: None,
+            aborted: 0,
+            ended_transaction: None,
             finding: None,
             evidence,
             progress,
@@ -65,6 +74,17 @@ impl Piece {
             next += frame.size();
             Some((at, frame))
         })
+    }
+
+    pub fn has_transactions(&self) -> bool {
+        self.frames().any(|(at, frame)| frame.is_transactional(&self.batches[at..]))
+    }
+
+    /// The outcome of the batch at `position`.
+    #[inline]
+    pub fn mark_at(&self, position: u64) -> Option<&Mark> {
+        let marks = self.marks.as_deref()?;
+        marks.get(marks.binary_search_by_key(&position, |mark| mark.position).ok()?)
     }
 
     pub fn advance(&mut self, bytes: usize) {

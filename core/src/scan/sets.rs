@@ -11,9 +11,9 @@ use bytes::Bytes;
 
 use super::renumber::Renumberer;
 use super::scanner::{PIECE_WEIGHT, Scanner, weight_of};
-use super::{Filter, Piece, ReadOptions, Stream};
+use super::{Filter, Mark, Piece, ReadOptions, Stream};
 use crate::finding::{Code, Finding};
-use crate::record::Frame;
+use crate::record::{Frame, Transaction};
 use crate::source::{Origin, Source};
 
 /// Where a set's offsets come from.
@@ -37,11 +37,13 @@ pub(crate) struct RecordSet {
     pub numbering: Numbering,
     /// Zeros stand in for bytes that were lost, and that has been reported.
     pub has_holes: bool,
+    /// The outcome of all its records, where a listing states that.
+    pub transaction: Option<Transaction>,
 }
 
 impl RecordSet {
     pub fn new(origin: Origin, position: u64, bytes: Bytes, numbering: Numbering) -> Self {
-        Self { origin, position, bytes, numbering, has_holes: false }
+        Self { origin, position, bytes, numbering, has_holes: false, transaction: None }
     }
 }
 
@@ -49,6 +51,8 @@ impl RecordSet {
 pub(crate) enum Found {
     Set(RecordSet),
     Finding(Finding),
+    /// A producer has ended its transaction, and whether with a commit.
+    EndedTransaction(i64, bool),
     /// The bytes of the input that have been read. Keeps the work for one item bounded.
     Progress(u64),
 }
@@ -68,11 +72,22 @@ pub(crate) fn set_pieces(
                 Ok(Found::Set(mut set)) => {
                     set.origin.lacks_offsets = set.numbering == Numbering::Unknown;
                     if filter.selects_set(&set.origin) {
+                        let stated = set.transaction;
                         cutter.cut(set);
+                        if let Some(transaction) = stated {
+                            cutter.ready.iter_mut().for_each(|piece| mark_all(piece, transaction));
+                        }
                     }
                     continue;
                 }
                 Ok(Found::Finding(finding)) => Some(finding),
+                Ok(Found::EndedTransaction(producer, is_commit)) => {
+                    let empty = Piece::empty(whole.clone(), cutter.progress);
+                    return Some(Ok(Piece {
+                        ended_transaction: Some((producer, is_commit)),
+                        ..empty
+                    }));
+                }
                 Ok(Found::Progress(progress)) => {
                     cutter.progress = progress;
                     None
@@ -179,6 +194,11 @@ impl Cutter {
             None => self.ready.push_back(piece),
         }
     }
+}
+
+fn mark_all(piece: &mut Piece, transaction: Transaction) {
+    let mark = |(at, _)| Mark { position: piece.position + at as u64, transaction, marker: None };
+    piece.marks = Some(piece.frames().map(mark).collect());
 }
 
 fn code_of(piece: &Piece) -> Option<Code> {

@@ -21,7 +21,16 @@ pub(super) fn trim(
     let counter = Counter(scope);
     let mut counted = executor.map(pieces, move |piece: Piece, state| {
         let (step, rest) = job::work(piece.clone(), &counter, &filter, &options, state);
-        (step.output.narrow(Piece { finding: step.finding, ..piece }), rest)
+        let (mut tally, aborted) = (step.output, step.uncommitted.aborted);
+        let mut piece = Piece { finding: step.finding, ..piece };
+        if tally.count == 0 {
+            piece.aborted = aborted;
+        } else if aborted > 0 {
+            // Which of them count depends on where the limit or the tail falls.
+            let length = piece.batches.len() - rest.as_ref().map_or(0, |it| it.batches.len());
+            tally.span = Some(piece.position..piece.position + length as u64);
+        }
+        (tally.narrow(piece), rest)
     });
     if let Some(wanted) = tail {
         counted = Box::new(Tail {
@@ -97,7 +106,7 @@ struct Tail {
 
 impl Tail {
     fn without_batches(piece: Piece) -> (Piece, u64) {
-        (Piece { batches: Bytes::new(), ..piece }, 0)
+        (Piece { batches: Bytes::new(), aborted: 0, ..piece }, 0)
     }
 
     fn keep(&mut self, mut piece: Piece, count: u64) -> (Piece, u64) {
@@ -107,6 +116,19 @@ impl Tail {
         self.kept.push_back((piece, count));
         self.kept_count += count;
         (progress, 0)
+    }
+
+    /// Of a piece that selects nothing, only the count of aborted records is held back.
+    fn pass(&mut self, piece: Piece) -> (Piece, u64) {
+        match self.kept.back_mut() {
+            _ if piece.aborted == 0 => {}
+            Some((last, 0)) => last.aborted += piece.aborted,
+            _ => {
+                let empty = Piece::empty(piece.origin.clone(), piece.progress);
+                self.kept.push_back((Piece { aborted: piece.aborted, ..empty }, 0));
+            }
+        }
+        Self::without_batches(piece)
     }
 
     fn pop(&mut self) -> Option<(Piece, u64)> {
@@ -119,12 +141,13 @@ impl Iterator for Tail {
 
     fn next(&mut self) -> Option<Self::Item> {
         let surplus = self.kept_count.saturating_sub(self.wanted);
-        if self.kept.front().is_some_and(|&(_, count)| count <= surplus) {
+        let is_full = self.kept_count >= self.wanted;
+        if self.kept.front().is_some_and(|&(_, count)| is_full && count <= surplus) {
             return self.pop().map(|(piece, _)| Ok(Self::without_batches(piece)));
         }
         if !self.is_complete {
             match self.counted.next() {
-                Some(Ok((piece, 0))) => return Some(Ok(Self::without_batches(piece))),
+                Some(Ok((piece, 0))) => return Some(Ok(self.pass(piece))),
                 Some(Ok((piece, count))) => return Some(Ok(self.keep(piece, count))),
                 Some(Err(error)) => {
                     self.kept.clear();

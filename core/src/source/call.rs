@@ -22,4 +22,6 @@ pub struct Call {
     pub frame: Option<u64>,
     /// When that packet was captured, in milliseconds since 1970.
     pub time: Option<i64>,
+    /// The error that the broker answered a produce of these records with.
+    pub refusal: Option<&'static str>,
 }

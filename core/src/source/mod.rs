@@ -64,6 +64,13 @@ pub struct Origin {
     pub lacks_offsets: bool,
 }
 
+impl Origin {
+    /// The error with which a broker refused the records, such as `NOT_LEADER_OR_FOLLOWER`.
+    pub fn refusal(&self) -> Option<&'static str> {
+        self.call.as_ref()?.refusal
+    }
+}
+
 /// A run of batches that can be opened when its turn comes, so that few files are open at once.
 #[derive(Clone)]
 pub struct Segment {

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use arrow_schema::{DataType, Fields, SchemaRef};
 
 use super::census::{Census, TakeCensus};
-use super::fields::{Extent, PAYLOADS, SCHEMA_IDS};
-use super::latest::{Last, Latest, ListKeys};
+use super::fields::{Extent, PAYLOADS, SCHEMA_IDS, TRANSACTION};
+use super::latest::{Keys, LastByKey, ListKeys};
 use super::layout::Layout;
 use super::records::parts_behind;
 use super::{Content, Selection, Table, TableError, types};
 use crate::input::Log;
 use crate::payload::Decoding;
-use crate::scan::{Executor, Filter, Step, Stream};
+use crate::scan::{Executor, Filter, Isolation, Step, Stream};
 use crate::source::ReadError;
 
 /// Which table to make of the records.
@@ -25,16 +25,27 @@ pub struct TableOptions {
     pub columns: Option<Vec<String>>,
     /// The columns and their types, so that they need not be learnt from the data.
     pub schema: Option<SchemaRef>,
-    /// Of the selected records only the last of each key in each partition, unless it is a
-    /// tombstone. This holds every key in memory.
+    /// Of the selected plain and committed records only the last of each key in each partition,
+    /// unless it is a tombstone. Keys with a schema are compared decoded, and all are held in memory.
     pub latest_per_key: bool,
 }
 
-type Keys = Vec<(Box<[u8]>, Last)>;
+impl TableOptions {
+    /// The isolation for a user who names none: aborted records are left out, unless the column
+    /// `transaction` is there to tell them from the others.
+    pub fn default_isolation(&self) -> Isolation {
+        let is_named = match (&self.columns, &self.schema) {
+            (Some(columns), _) if columns.iter().any(|it| it == TRANSACTION) => true,
+            (None, Some(schema)) => schema.field_with_name(TRANSACTION).is_ok(),
+            _ => false,
+        };
+        if is_named { Isolation::ReadUncommitted } else { Isolation::SkipAborted }
+    }
+}
 
 enum Pass {
     Unstarted,
-    Keys(Stream<Step<Keys>>, Latest),
+    Keys(Stream<Step<Keys>>, LastByKey),
     Types(Stream<Step<([Census; 2], u64)>>),
     Done,
 }
@@ -86,17 +97,18 @@ impl Draft {
         loop {
             match &mut self.pass {
                 Pass::Unstarted if self.options.latest_per_key => {
-                    let Selection { log, filter, .. } = &self.selection;
-                    self.pass = Pass::Keys(log.read(ListKeys, filter, executor), Latest::default());
+                    let Selection { log, decoding, filter, .. } = &self.selection;
+                    let steps = decoding.read(log, ListKeys(decoding.clone()), filter, executor);
+                    self.pass = Pass::Keys(steps, LastByKey::default());
                     continue;
                 }
                 Pass::Unstarted => {}
                 Pass::Keys(steps, latest) => match steps.next().transpose()? {
-                    Some(Step { output, finding, origin, progress }) => {
-                        latest.add(&origin, output);
-                        return Ok(Some(Step { output: (), finding, origin, progress }));
+                    Some(step) => {
+                        let origin = step.origin.clone();
+                        return Ok(Some(step.map(|keys| latest.add(&origin, keys))));
                     }
-                    None => self.selection.latest = Some(Arc::new(std::mem::take(latest))),
+                    None => self.selection.latest = Some(Arc::new(std::mem::take(latest).finish())),
                 },
                 Pass::Types(steps) => {
                     let Some(step) = steps.next().transpose()? else {

@@ -13,8 +13,9 @@ pub(super) const PAYLOADS: [&str; 2] = ["key", "value"];
 pub(super) const SCHEMA_IDS: [&str; 2] = ["key_schema_id", "value_schema_id"];
 pub(super) const UNDECODED: [&str; 2] = ["undecoded_key", "undecoded_value"];
 pub(super) const RAW: [&str; 2] = ["raw_key", "raw_value"];
+pub(super) const TRANSACTION: &str = "transaction";
 /// The columns that `*` leaves out.
-pub(super) const ON_REQUEST: [&str; 3] = ["timestamp_type", RAW[0], RAW[1]];
+pub(super) const ON_REQUEST: [&str; 5] = ["timestamp_type", RAW[0], RAW[1], TRANSACTION, "refused"];
 
 /// A list and not a map, because names may repeat and their order counts.
 fn headers() -> FieldRef {
@@ -48,6 +49,7 @@ impl Extent {
             fields.push(field("api", DataType::LargeUtf8));
             fields.push(field("api_version", DataType::Int16));
             fields.push(field("client_id", DataType::LargeUtf8));
+            fields.push(field("refused", DataType::LargeUtf8));
         }
         if self.is_decoded {
             fields.extend(SCHEMA_IDS.map(|name| field(name, DataType::Int64)));
@@ -56,6 +58,7 @@ impl Extent {
         }
         fields.push(field("timestamp_type", DataType::LargeUtf8));
         fields.extend(RAW.map(|name| field(name, DataType::LargeBinary)));
+        fields.push(field(TRANSACTION, DataType::LargeUtf8));
         fields
     }
 

@@ -1,16 +1,18 @@
 //! The last record of each key: what is left of a topic once it is fully compacted.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use twox_hash::XxHash3_64;
 
-use crate::record::{Batch, Records};
+use super::key::Identities;
+use crate::payload::{Cache, Decoding, Part, Payload};
+use crate::record::{Batch, Record, Records, Transaction};
 use crate::scan::{Job, Scope};
 use crate::source::Origin;
 
 /// Tells a record from all others of its partition, also where offsets repeat or are unknown.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Place {
     source: u64,
     position: u64,
@@ -24,6 +26,12 @@ impl Place {
         let file = origin.file.as_deref().unwrap_or_default().as_bytes();
         let source = XxHash3_64::oneshot_with_seed(frame, file);
         Self { source, position: batch.position, offset: 0 }
+    }
+
+    /// One packet can complete two calls, whose records then differ in nothing else.
+    fn at(self, record: &Record<'_>) -> Self {
+        let source = XxHash3_64::oneshot_with_seed(self.source, record.key.unwrap_or_default());
+        Self { source, offset: record.offset, ..self }
     }
 }
 
@@ -41,11 +49,25 @@ pub(super) struct Last {
     is_tombstone: bool,
 }
 
-#[derive(Debug, Default)]
-pub(super) struct Latest(HashMap<Partition, HashMap<Box<[u8]>, Last>>);
+/// Records by the identity of their keys.
+pub(super) type Keys = Vec<(Box<[u8]>, Last)>;
 
-impl Latest {
-    pub fn add(&mut self, origin: &Origin, keys: Vec<(Box<[u8]>, Last)>) {
+/// The records that are their key's last, and no tombstone.
+#[derive(Debug)]
+pub(super) struct Latest(HashMap<Partition, HashSet<Place>>);
+
+#[derive(Debug, Default)]
+pub(super) struct LastByKey(HashMap<Partition, HashMap<Box<[u8]>, Last>>);
+
+impl LastByKey {
+    pub fn finish(self) -> Latest {
+        let live = |keys: HashMap<_, Last>| {
+            keys.into_values().filter(|last| !last.is_tombstone).map(|last| last.place).collect()
+        };
+        Latest(self.0.into_iter().map(|(partition, keys)| (partition, live(keys))).collect())
+    }
+
+    pub fn add(&mut self, origin: &Origin, keys: Keys) {
         let known = self.0.entry(partition_of(origin)).or_default();
         for (key, new) in keys {
             let old = known.entry(key).or_insert(new);
@@ -57,15 +79,19 @@ impl Latest {
     }
 }
 
-/// Lists the records that have a key.
-pub(super) struct ListKeys;
+/// Lists the plain and committed records that have a key.
+pub(super) struct ListKeys(pub Decoding);
 
 impl Job for ListKeys {
-    type Output = Vec<(Box<[u8]>, Last)>;
-    type Scratch = ();
+    type Output = Keys;
+    type Scratch = (Cache, Identities);
 
     fn scope(&self) -> Scope {
         Scope::Records
+    }
+
+    fn needs_outcomes(&self) -> bool {
+        true
     }
 
     fn visit(
@@ -73,16 +99,18 @@ impl Job for ListKeys {
         origin: &Origin,
         batch: &Batch<'_>,
         records: Records<'_>,
-        (): &mut (),
-        keys: &mut Self::Output,
+        (cache, identities): &mut Self::Scratch,
+        keys: &mut Keys,
     ) {
+        if batch.header.control || !Transaction::is_committed_write(batch.transaction, origin) {
+            return;
+        }
+        let mut reader = self.0.has_schemas().then(|| self.0.reader(cache, Some(origin)));
         let (place, has_offset) = (Place::of(origin, batch), !origin.lacks_offsets);
-        keys.extend(records.iter().filter(|_| !batch.header.control).filter_map(|record| {
-            let place = Place { offset: record.offset, ..place };
-            Some((
-                record.key?.into(),
-                Last { place, has_offset, is_tombstone: record.value.is_none() },
-            ))
+        keys.extend(records.iter().filter_map(|record| {
+            let key = identities.of(Payload::of(&record, Part::Key), reader.as_mut())?;
+            let (place, is_tombstone) = (place.at(&record), record.value.is_none());
+            Some((key, Last { place, has_offset, is_tombstone }))
         }));
     }
 }
@@ -101,6 +129,10 @@ impl<J: Job> Job for Chosen<J> {
         self.job.scope()
     }
 
+    fn needs_outcomes(&self) -> bool {
+        self.job.needs_outcomes()
+    }
+
     fn visit(
         &self,
         origin: &Origin,
@@ -114,15 +146,10 @@ impl<J: Job> Job for Chosen<J> {
             self.job.visit(origin, batch, records, scratch, output);
         };
         let Some(latest) = &self.latest else { return show(records) };
-        let Some(keys) = latest.0.get(&partition_of(origin)) else { return };
+        let Some(places) = latest.0.get(&partition_of(origin)) else { return };
         let (place, mut first) = (Place::of(origin, batch), 0);
         for (index, record) in records.iter().map(Some).chain([None]).enumerate() {
-            let is_kept = record.is_some_and(|record| {
-                let place = Place { offset: record.offset, ..place };
-                let last = record.key.and_then(|key| keys.get(key));
-                last.is_some_and(|last| last.place == place && !last.is_tombstone)
-            });
-            if !is_kept {
+            if !record.is_some_and(|record| places.contains(&place.at(&record))) {
                 if first < index {
                     show(records.window(first, index - first));
                 }

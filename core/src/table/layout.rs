@@ -121,10 +121,9 @@ impl Joiner {
         Self { layout, steps, joined: None, sizes, nulls, last: None }
     }
 
-    fn join(&mut self, step: Step<Rows>) -> Result<Step<Chunk>, ReadError> {
-        let Step { output: Rows { columns, faults, is_surprising }, finding, origin, progress } =
-            step;
-        self.last = Some((origin.clone(), progress));
+    fn join(&mut self, mut step: Step<Rows>) -> Result<Step<Chunk>, ReadError> {
+        let Rows { columns, faults, is_surprising } = std::mem::take(&mut step.output);
+        self.last = Some((step.origin.clone(), step.progress));
         let (tree, mut rows) = (&self.layout.tree, None);
         if let Some(columns) = columns {
             let joined = self.joined.get_or_insert_with(|| Columns::new(tree, &self.sizes));
@@ -134,7 +133,7 @@ impl Joiner {
                 rows = self.flush()?;
             }
         }
-        Ok(Step { output: Chunk { rows, faults, is_surprising }, finding, origin, progress })
+        Ok(step.map(|_| Chunk { rows, faults, is_surprising }))
     }
 
     fn flush(&mut self) -> Result<Option<RecordBatch>, ReadError> {
@@ -153,12 +152,7 @@ impl Iterator for Joiner {
         }
         self.steps = Box::new(std::iter::empty());
         let (origin, progress) = self.last.take()?;
-        let step = |rows| Step {
-            output: Chunk { rows, ..Chunk::default() },
-            finding: None,
-            origin,
-            progress,
-        };
+        let step = |rows| Step::new(Chunk { rows, ..Chunk::default() }, None, origin, progress);
         Some(self.flush().map(step))
     }
 }

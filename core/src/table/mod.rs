@@ -30,6 +30,7 @@ mod convert;
 mod draft;
 mod fields;
 mod filler;
+mod key;
 mod latest;
 mod layout;
 mod payloads;
@@ -58,7 +59,7 @@ pub use raw::{RawRows, raw_schema};
 use records::RecordRows;
 pub use reports::of_json_lines;
 use reports::{BatchRows, batch_fields};
-pub use text::TextFormat;
+pub use text::{Lines, TextFormat};
 
 /// The columns or the schema that were asked for cannot be had. Names in it are not yet escaped.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -167,11 +168,20 @@ impl Table {
         format: TextFormat,
         executor: &impl Executor,
     ) -> Stream<Step<(Vec<u8>, u64)>> {
+        let steps = self.read_lines(format, executor);
+        Box::new(steps.map(|step| Ok(step?.map(|lines| (lines.bytes, lines.rows)))))
+    }
+
+    /// The same, and how many of them have an `error`.
+    pub fn read_lines(&self, format: TextFormat, executor: &impl Executor) -> Stream<Step<Lines>> {
         let layout = self.rows.layout.clone();
-        let write = move |rows: Rows| {
-            let lines =
-                |it: columns::Columns| (text::write_rows(&layout, &it, format), it.rows as u64);
-            rows.columns.map(lines).unwrap_or_default()
+        let write = move |Rows { columns, faults, .. }| {
+            let lines = |it: columns::Columns| Lines {
+                bytes: text::write_rows(&layout, &it, format),
+                rows: it.rows as u64,
+                faults,
+            };
+            columns.map(lines).unwrap_or_default()
         };
         Box::new(self.steps(executor).map(move |step| Ok(step?.map(&write))))
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::census::Census;
 use super::columns::{Columns, Sizes};
-use super::fields::{PAYLOADS, RAW, SCHEMA_IDS, UNDECODED};
+use super::fields::{PAYLOADS, RAW, SCHEMA_IDS, TRANSACTION, UNDECODED};
 use super::filler::{Filler, Memory};
 use super::layout::{Layout, Rows};
 use super::payloads::{Fault, Payloads};
@@ -89,6 +89,8 @@ impl RecordRows {
             ("api", call.map(|call| Value::Text(call.api))),
             ("api_version", call.map(|call| Value::Integer(call.api_version.into()))),
             ("client_id", call.and_then(|call| call.client_id.as_deref()).map(Value::Text)),
+            ("refused", origin.refusal().map(Value::Text)),
+            (TRANSACTION, batch.transaction.map(|it| Value::Text(it.name()))),
         ];
         for (name, value) in constants {
             if let Some((value, node)) = value.and_then(|value| Some((value, self.node(name)?))) {
@@ -162,6 +164,10 @@ impl Job for RecordRows {
 
     fn scope(&self) -> Scope {
         Scope::Records
+    }
+
+    fn needs_outcomes(&self) -> bool {
+        self.node(TRANSACTION).is_some()
     }
 
     fn visit(

@@ -20,6 +20,18 @@ pub enum TextFormat {
     Csv,
 }
 
+/// Some rows as text.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Lines {
+    /// Whole lines.
+    pub bytes: Vec<u8>,
+    /// How many there are.
+    pub rows: u64,
+    /// Those of them whose key or value did not decode.
+    pub faults: u64,
+}
+
 pub(super) fn csv_header(schema: &Schema) -> Vec<u8> {
     let mut line = Vec::new();
     schema

@@ -71,7 +71,8 @@ class Options:
 
 
 def read_options(given: Mapping[str, str]) -> Options:
-    options = Options()
+    # As in Spark's own Kafka source, and unlike a table.
+    options = Options(filters={"isolation": "read_uncommitted"})
     for spelling, text in given.items():
         name = _NAMES.get(spelling.lower().replace("_", ""))
         if name is None:

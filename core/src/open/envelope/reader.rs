@@ -12,14 +12,15 @@ use crate::finding::{Code, Finding};
 use crate::input::Form;
 use crate::open::head::Head;
 use crate::ops::build::{Assembler, BuildOptions};
+use crate::record::Transaction;
 use crate::scan::{Found, Numbering, ReadOptions, RecordSet};
 use crate::source::{Origin, ReadError};
 use crate::text::{Size, as_text};
 
 const LOSSLESS: &str = "Dump the records straight into a file, with `kcat -C -e -f 'kcat %t %p %o %T %K %S\\n%k%s\\n%h\\n.\\n'`.";
 
-/// A topic, a partition, and whether the offsets are known.
-type Place = (Option<String>, Option<i32>, bool);
+/// A topic, a partition, whether the offsets are known, and the outcome of the transaction.
+type Place = (Option<String>, Option<i32>, bool, Option<Transaction>);
 
 pub(super) struct Reader {
     form: Form,
@@ -187,9 +188,12 @@ impl Reader {
         }
         let partition = object.integer("partition").and_then(|it| it.try_into().ok());
         let has_offset = object.get("offset").or(object.get("base_offset")).is_some();
-        self.write((object.text("topic"), partition, has_offset), span, |assembler, out| {
-            assembler.push_line(&line, out)
-        });
+        let transaction = object.text("transaction").and_then(|name| name.parse().ok());
+        self.write(
+            (object.text("topic"), partition, has_offset, transaction),
+            span,
+            |assembler, out| assembler.push_line(&line, out),
+        );
     }
 
     fn add(&mut self, Entry { topic, partition, record }: Entry, span: Range<usize>) {
@@ -207,7 +211,7 @@ impl Reader {
                 .offsets(record.offset, record.offset);
             self.report_once(finding, span.clone());
         }
-        self.write((topic, partition, record.offset.is_some()), span, |assembler, out| {
+        self.write((topic, partition, record.offset.is_some(), None), span, |assembler, out| {
             assembler.push_record(record, out)
         });
     }
@@ -233,17 +237,15 @@ impl Reader {
     }
 
     fn flush(&mut self) {
-        let Some(((topic, partition, has_offsets), batches)) = self.set.take() else { return };
+        let Some(((topic, partition, has_offsets, transaction), batches)) = self.set.take() else {
+            return;
+        };
         let origin = Origin { topic, partition, ..Origin::clone(&self.origin) };
         let (position, numbering) =
             (self.written, if has_offsets { Numbering::Stored } else { Numbering::Unknown });
         self.written += batches.len() as u64;
-        self.ready.push_back(Found::Set(RecordSet::new(
-            origin,
-            position,
-            batches.into(),
-            numbering,
-        )));
+        let set = RecordSet::new(origin, position, batches.into(), numbering);
+        self.ready.push_back(Found::Set(RecordSet { transaction, ..set }));
     }
 
     fn refuse(&mut self, problem: &str, span: Range<usize>) {

@@ -133,7 +133,7 @@ impl Annotator {
     ) -> Step<Option<Annotation>> {
         let finding = finding.map(|finding| finding.in_file(self.origin.file.clone()));
         let progress = output.as_ref().map_or(0, |annotation| annotation.position);
-        Step { output, finding, origin: self.origin.clone(), progress }
+        Step::new(output, finding, self.origin.clone(), progress)
     }
 }
 

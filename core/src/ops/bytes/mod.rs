@@ -121,7 +121,7 @@ fn annotate_first(
             finding,
         )
     };
-    let step = Step { output, finding, origin: piece.origin.clone(), progress: piece.progress };
+    let step = Step::new(output, finding, piece.origin.clone(), piece.progress);
     (step, (!piece.batches.is_empty()).then_some(piece))
 }
 

@@ -72,7 +72,7 @@ pub(super) fn finish_drafts(
         None => {
             let ((origin, progress), mut output) = (last.take()?, Converted::default());
             arranger.close(&mut output);
-            Some(Ok(Step { output, finding: None, origin, progress }))
+            Some(Ok(Step::new(output, None, origin, progress)))
         }
     });
     executor.map(Box::new(arranged), |mut step: Step<Converted>, scratch| {

@@ -1,5 +1,7 @@
 //! Converts one batch, by the rules of Kafka's `RecordsUtil.downConvert` and `LogValidator`.
 
+use bytes::Bytes;
+
 use super::arrange::Draft;
 use super::losses::Losses;
 use super::{ConvertOptions, HeaderPolicy};
@@ -7,6 +9,7 @@ use crate::codec::Compression;
 use crate::finding::{Code, Finding};
 use crate::record::{
     Batch, BatchHeader, BatchSettings, BuildError, Builder, Header, OpenBatch, Record, Records,
+    Transaction,
 };
 use crate::scan::{Job, Scope};
 use crate::source::Origin;
@@ -27,7 +30,10 @@ pub(crate) struct Converted {
     pub records: u64,
     pub input_size: u64,
     pub losses: Losses,
-    pub has_transactions: bool,
+    /// The markers of the transactions of these batches, if the scan keeps them.
+    pub markers: Vec<Bytes>,
+    /// Whether a batch's outcome needs a marker that is not among them.
+    pub lacks_marker: bool,
     /// Nothing after it is converted.
     pub refusal: Option<Finding>,
 }
@@ -102,7 +108,14 @@ impl Job for Converter {
         out: &mut Converted,
     ) {
         if out.refusal.is_none() {
-            out.has_transactions |= batch.header.transactional;
+            out.markers.extend(batch.marker.cloned());
+            // Without a marker, a transaction's batch reads as open, and a listed record as plain.
+            let as_written = match batch.header.transactional {
+                true => Transaction::Open,
+                false => Transaction::Committed,
+            };
+            out.lacks_marker |=
+                batch.marker.is_none() && batch.transaction.is_some_and(|it| it != as_written);
             out.input_size += batch.bytes.len() as u64;
             out.refusal = self.convert(batch, records, scratch, out).err().map(|refusal| {
                 let first = refusal.first_offset.or(Some(batch.header.base_offset));

@@ -7,7 +7,9 @@
 mod arrange;
 mod batch;
 mod losses;
+mod markers;
 
+use std::iter::Fuse;
 use std::str::FromStr;
 
 use serde::Serialize;
@@ -15,12 +17,13 @@ use serde::Serialize;
 pub(crate) use batch::{Converted, Converter, Part};
 pub(crate) use losses::LossLedger;
 pub use losses::Lost;
+use markers::OwedMarkers;
 
 use crate::codec::Compression;
 use crate::finding::{Code, Finding, FindingList};
 use crate::input::Log;
 use crate::record::{BuildError, Frame, TimestampType};
-use crate::scan::{Executor, Filter, Step, Stream};
+use crate::scan::{Executor, Filter, Marks, Step, Stream};
 use crate::source::{ReadError, has_shrunk};
 
 /// What becomes of headers below magic 2.
@@ -77,6 +80,13 @@ impl ConvertOptions {
         stamped.or(self.assign_offsets_from.map(|_| TimestampType::Create))
     }
 
+    /// Whether a marker is written as it is stored.
+    fn copies_markers(&self) -> bool {
+        self.magic.is_none_or(|magic| magic == 2)
+            && self.assign_offsets_from.or(self.log_append_time).is_none()
+            && self.leader_epoch.is_none()
+    }
+
     /// Whether plain messages are gathered into batches.
     fn merges_messages(&self) -> bool {
         self.magic == Some(2) || self.compression.is_some_and(|codec| codec != Compression::None)
@@ -115,7 +125,7 @@ pub struct Chunk {
 
 /// A conversion in progress. Take its chunks, then keep them only if [`Conversion::refusal`] is `None`.
 pub struct Conversion {
-    steps: Stream<Step<Converted>>,
+    steps: Fuse<Stream<Step<Converted>>>,
     options: ConvertOptions,
     /// Batches, records, input size and output size.
     totals: [u64; 4],
@@ -124,8 +134,10 @@ pub struct Conversion {
     refusal: Option<Finding>,
     /// For record sets that keep their offsets, which nothing has put in order: the last one written.
     last_offset: Option<i64>,
-    /// Whether the filter leaves out markers, until that has been said.
-    lacks_markers: bool,
+    markers: OwedMarkers,
+    /// Whether the output can have markers, until it has been said that one is missing.
+    warns_of_markers: bool,
+    progress: u64,
 }
 
 impl Conversion {
@@ -134,20 +146,27 @@ impl Conversion {
         Self::cut(log, &Filter { control: true, ..Filter::default() }, options, executor)
     }
 
-    /// Converts only the records that `filter` selects. They keep their offsets.
+    /// Converts only the records that `filter` selects. They keep their offsets, and the markers
+    /// of their transactions come with them.
     pub fn cut(
         log: &Log,
         filter: &Filter,
         options: ConvertOptions,
         executor: &impl Executor,
     ) -> Self {
-        let mut steps = log.read(Converter(options), filter, executor);
+        let has_markers = options.magic.is_none_or(|magic| magic == 2);
+        let marks = match has_markers && !filter.selects_markers() {
+            true if options.copies_markers() => Marks::WithMarkers,
+            true => Marks::Outcomes,
+            false => Marks::None,
+        };
+        let mut steps = log.read(Converter(options), &Filter { marks, ..filter.clone() }, executor);
         if options.merges_messages() || options.assign_offsets_from.is_some() {
             steps = arrange::finish_drafts(steps, options.assign_offsets_from, executor);
         }
         let refusal = refuse_options(&options).or_else(|| log.refuse_several_partitions(filter));
         Self {
-            steps,
+            steps: steps.fuse(),
             options,
             totals: [0; 4],
             losses: LossLedger::default(),
@@ -155,7 +174,9 @@ impl Conversion {
             refusal,
             last_offset: (log.has_record_sets() && options.assign_offsets_from.is_none())
                 .then_some(i64::MIN),
-            lacks_markers: !filter.control && options.magic.is_none_or(|magic| magic == 2),
+            markers: OwedMarkers::default(),
+            warns_of_markers: marks != Marks::None,
+            progress: 0,
         }
     }
 
@@ -183,14 +204,18 @@ impl Conversion {
                 if bytes.is_empty() { bytes = encoded } else { bytes.extend_from_slice(&encoded) }
             }
         }
-        let amounts = [output.batches, output.records, output.input_size, bytes.len() as u64];
-        self.totals.iter_mut().zip(amounts).for_each(|(total, amount)| *total += amount);
+        self.markers.add(output.markers);
+        let (bytes, markers) = self.markers.merge_into(bytes);
+        let (batches, records) = (output.batches + markers, output.records + markers);
+        self.count([batches, records, output.input_size, bytes.len() as u64]);
+        self.progress = progress;
         self.losses.add(output.losses);
-        if output.has_transactions && std::mem::take(&mut self.lacks_markers) {
+        let is_in_doubt = finding.as_ref().is_some_and(|it| it.code == Code::TransactionInDoubt);
+        if (output.lacks_marker || is_in_doubt) && std::mem::take(&mut self.warns_of_markers) {
             self.findings.push(Finding::warning(
                 Code::MarkersDropped,
-                "The records of transactions are written without their markers, so those transactions read as open.",
-                "Add --control to keep the markers.",
+                "The records of a transaction are written without its marker, so the output does not tell its outcome, or gives it that of a later one.",
+                "To leave out aborted records, give --isolation skip_aborted.",
             ));
         }
         self.refusal = output.refusal.or_else(|| self.refuse_disorder(&bytes));
@@ -203,6 +228,17 @@ impl Conversion {
             other => self.findings.extend(other),
         }
         Chunk { bytes, progress }
+    }
+
+    fn count(&mut self, amounts: [u64; 4]) {
+        self.totals.iter_mut().zip(amounts).for_each(|(total, amount)| *total += amount);
+    }
+
+    /// The markers that come after the last selected record.
+    fn last_markers(&mut self) -> Option<Chunk> {
+        let (bytes, markers) = self.markers.take();
+        self.count([markers, markers, 0, bytes.len() as u64]);
+        (markers > 0).then_some(Chunk { bytes, progress: self.progress })
     }
 
     fn refuse_disorder(&mut self, mut batches: &[u8]) -> Option<Finding> {
@@ -228,8 +264,10 @@ impl Iterator for Conversion {
     type Item = Result<Chunk, ReadError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let step = self.refusal.is_none().then(|| self.steps.next())??;
-        Some(step.map(|step| self.take(step)))
+        match self.refusal.is_none().then(|| self.steps.next())? {
+            Some(step) => Some(step.map(|step| self.take(step))),
+            None => self.last_markers().map(Ok),
+        }
     }
 }
 

@@ -70,6 +70,7 @@ impl OffsetLookup {
     pub fn finish(mut self) -> Result<OffsetAnswer, ReadError> {
         self.try_for_each(|progress| progress.map(drop))?;
         let Bounds { log_start, high_watermark, .. } = self.bounds;
+        self.transactions.iter_mut().for_each(|(ledger, ..)| ledger.close());
         let open = self.transactions.as_ref().and_then(|(ledger, ..)| ledger.oldest_open());
         let (limit, limit_name) = match open {
             Some((first, producer)) => (
@@ -177,7 +178,7 @@ impl OffsetLookup {
             && let Some((segment, next)) = walk.next().transpose()?
         {
             ledger.enter(segment, &next, decoder);
-            ledger.forget_aborted();
+            ledger.forget_ended();
             piece = Some(next);
         }
         let Some(piece) = piece else { return Ok(None) };

@@ -225,6 +225,10 @@ struct RecordLine<'a> {
     _key_schema_id: Option<IgnoredAny>,
     #[serde(rename = "value_schema_id")]
     _value_schema_id: Option<IgnoredAny>,
+    #[serde(rename = "transaction")]
+    _transaction: Option<IgnoredAny>,
+    #[serde(rename = "refused")]
+    _refused: Option<IgnoredAny>,
     #[serde(rename = "error")]
     _error: Option<IgnoredAny>,
 }

@@ -1,0 +1,101 @@
+//! Second readers, which go ahead of a scan to find the markers that its batches wait for.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::ending::Ending;
+use super::ledger::Ledger;
+use super::{Partition, Place, Walk};
+use crate::record::Decoder;
+use crate::scan::{Piece, ReadOptions};
+use crate::source::ReadError;
+
+pub(super) struct Ahead {
+    pub partition: Arc<Partition>,
+    options: ReadOptions,
+    scout: Option<Walk>,
+    pub has_finished: bool,
+    leap: Option<Leap>,
+}
+
+/// Reads on from the last snapshot. A transaction that is open there has no marker before it, so
+/// a hanging one does not cost a pass over all the segments in between.
+struct Leap {
+    start: Place,
+    /// The first offset of each transaction that is open in the snapshot, by producer.
+    first_offsets: HashMap<i64, i64>,
+    ledger: Ledger,
+    /// `None` at the end of the log.
+    walk: Option<Walk>,
+}
+
+impl Ahead {
+    pub fn new(partition: Arc<Partition>, options: ReadOptions) -> Self {
+        Self { partition, options, scout: None, has_finished: false, leap: None }
+    }
+
+    pub fn walk(&self, places: Range<Place>) -> Walk {
+        self.partition.walk(places, self.options)
+    }
+
+    /// The next piece, from `seen` on if no scout is under way.
+    pub fn scout(&mut self, seen: Place) -> Result<Option<(usize, Piece)>, ReadError> {
+        let start = || self.partition.walk(seen..Place::END, self.options);
+        let next = self.scout.get_or_insert_with(start).next().transpose()?;
+        self.has_finished = next.is_none();
+        Ok(next)
+    }
+
+    /// The scan has caught up.
+    pub fn recall_scout(&mut self) {
+        self.scout = None;
+    }
+
+    /// Takes a step towards the marker of `batch`, and returns false if it is the scout's to take.
+    pub fn leap(
+        &mut self,
+        batch: &Unmarked,
+        ledger: &Ledger,
+        decoder: &mut Decoder,
+    ) -> Result<bool, ReadError> {
+        if self.leap.is_none() && ledger.seen.segment + 1 < self.partition.segments.len() {
+            let mut own = Ledger::from_snapshot(&self.partition, i64::MAX);
+            own.keeps_markers = ledger.keeps_markers;
+            let (start, first_offsets) = (own.seen, own.open_transactions().collect());
+            let walk = Some(self.walk(start..Place::END));
+            self.leap = Some(Leap { start, first_offsets, ledger: own, walk });
+        }
+        let Some(leap) = self.leap.as_mut().filter(|it| it.holds(batch)) else { return Ok(false) };
+        match leap.walk.as_mut().and_then(Iterator::next).transpose()? {
+            Some((segment, piece)) => _ = leap.ledger.enter(segment, &piece, decoder),
+            None => {
+                leap.walk = None;
+                leap.ledger.close();
+            }
+        }
+        Ok(true)
+    }
+
+    /// The outcome of `batch`, if the leap has found it.
+    pub fn ending(&mut self, batch: &Unmarked) -> Option<Ending> {
+        let leap = self.leap.as_mut().filter(|it| it.holds(batch))?;
+        let is_open = leap.ledger.is_open(batch.producer, Place::START);
+        (!is_open || leap.walk.is_none()).then(|| leap.ledger.ending(batch.producer, Place::START))
+    }
+}
+
+impl Leap {
+    fn holds(&self, batch: &Unmarked) -> bool {
+        let first = self.first_offsets.get(&batch.producer);
+        batch.place < self.start && first.is_some_and(|&first| first <= batch.offset)
+    }
+}
+
+/// A transaction's batch whose outcome is wanted.
+#[derive(Clone, Copy)]
+pub(super) struct Unmarked {
+    pub place: Place,
+    pub producer: i64,
+    pub offset: i64,
+}

@@ -1,0 +1,83 @@
+//! What makes two keys the same: their decoded values where they have a schema, else their bytes.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde_json::value::RawValue;
+
+use crate::payload::{Effort, Format, Payload, Reader, SchemaId};
+use crate::schema::JsonSink;
+
+/// The first byte of an identity, so that no stored bytes pass for a decoded value.
+const STORED: u8 = 0;
+const DECODED: u8 = 1;
+
+#[derive(Default)]
+pub(super) struct Identities {
+    json: Vec<u8>,
+    /// The name of the record or message, by schema id and what chooses a Protobuf message.
+    names: HashMap<(Option<SchemaId>, Vec<u8>), String>,
+}
+
+impl Identities {
+    /// The same for every encoding of a key: under another schema id, with a wider type, or with
+    /// more fields that are null. Records of different names differ. `None` for a null key.
+    pub fn of(&mut self, key: Payload<'_>, reader: Option<&mut Reader<'_>>) -> Option<Box<[u8]>> {
+        let bytes = key.bytes?;
+        let decoded = reader.and_then(|reader| self.decoded(key, reader));
+        Some(decoded.unwrap_or_else(|| [&[STORED], bytes].concat()).into())
+    }
+
+    fn decoded(&mut self, key: Payload<'_>, reader: &mut Reader<'_>) -> Option<Vec<u8>> {
+        self.json.clear();
+        let outcome = reader.decode(key, &mut JsonSink::new(&mut self.json)).ok()?;
+        let has_schema = match outcome.format? {
+            Format::Avro | Format::Protobuf => !outcome.has_unknown_fields,
+            Format::Json => outcome.schema_id.is_some(),
+            _ => false,
+        };
+        let value = has_schema.then(|| serde_json::from_slice(&self.json).ok())??;
+        let is_protobuf = outcome.format == Some(Format::Protobuf);
+        let chooser = if is_protobuf { message_chooser(key) } else { Vec::new() };
+        let name = self.names.entry((outcome.schema_id, chooser)).or_insert_with(|| {
+            let content = reader.diagnose(key, Effort::Quick).best.content;
+            content.and_then(|it| it.plan.full_name().map(String::from)).unwrap_or_default()
+        });
+        let mut identity = [&[DECODED], name.as_bytes(), b" "].concat();
+        write_canonical(value, is_protobuf, &mut identity);
+        Some(identity)
+    }
+}
+
+/// What a frame says of the message, and the bytes in which it may have message indexes.
+fn message_chooser(key: Payload<'_>) -> Vec<u8> {
+    let Some(frame) = key.frame() else { return Vec::new() };
+    let indexes = frame.data.first().map_or(0, |&count| 1 + usize::from(count / 2));
+    let has_indexes = frame.message.is_empty() && indexes <= frame.data.len();
+    if has_indexes { frame.data[..indexes].into() } else { frame.message.into() }
+}
+
+/// Fields in the order of their names and without nulls, and whole numbers in one form.
+fn write_canonical(value: &RawValue, is_protobuf: bool, out: &mut Vec<u8>) {
+    let text = value.get();
+    if text.starts_with('{')
+        && let Ok(fields) = serde_json::from_str::<BTreeMap<String, &RawValue>>(text)
+    {
+        out.push(b'{');
+        for (name, value) in fields.into_iter().filter(|(_, value)| value.get() != "null") {
+            out.extend((name.len() as u32).to_be_bytes().iter().chain(name.as_bytes()));
+            write_canonical(value, is_protobuf, out);
+        }
+        out.push(b'}');
+    } else if text.starts_with('[')
+        && let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(text)
+    {
+        out.push(b'[');
+        items.into_iter().for_each(|item| write_canonical(item, is_protobuf, out));
+        out.push(b']');
+    } else {
+        // Protobuf's JSON has 64-bit integers as strings.
+        let digits = text.strip_prefix('"').and_then(|it| it.strip_suffix('"'));
+        let digits = digits.filter(|it| is_protobuf && it.parse::<i128>().is_ok());
+        out.extend(digits.or(text.strip_suffix(".0")).unwrap_or(text).bytes().chain([b',']));
+    }
+}
