@@ -65,4 +65,7 @@ def test_only_a_raw_export_keeps_them(tmp_path):
 
 def test_a_cut_keeps_them_aborted():
     cut = rs.open(rs.cut(PAYMENTS, from_offset=51, limit=2))
-    assert [(it.offset, it.transaction) for it in cut.records()] == [(51, "aborted"), (52, "aborted")]
+    assert [(it.offset, it.transaction) for it in cut.records()] == [
+        (51, "aborted"),
+        (52, "aborted"),
+    ]

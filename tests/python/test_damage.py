@@ -28,7 +28,8 @@ def test_every_intact_batch_is_read_and_the_damage_is_found(case):
         expected = originals[base]["records"]
         assert corpus.record_lines(batches[position].records) == expected
         assert all(record in lines for record in expected)
-    assert corpus.table_lines(log.to_arrow(decode=False, control=True)) == lines
+    table = log.to_arrow(decode=False, control=True, isolation="read_uncommitted")
+    assert corpus.table_lines(table) == lines
     assert log.findings or case["file"] in UNDETECTABLE
 
 

@@ -18,7 +18,8 @@ def test_a_good_file_gives_its_expected_lines(path):
     for control in False, True:
         expected = corpus.expected_records(path, control)
         assert corpus.record_lines(log.records(control=control)) == expected
-        assert corpus.table_lines(log.to_arrow(decode=False, control=control)) == expected
+        table = log.to_arrow(decode=False, control=control, isolation="read_uncommitted")
+        assert corpus.table_lines(table) == expected
 
 
 def test_the_schema_of_a_table_is_fixed_even_without_rows():

@@ -32,7 +32,8 @@ def consumed(topic, isolation="read_uncommitted"):
 
 def test_a_bucket_reads_as_the_directory_does(s3):
     log = rs.open("s3://logs/broker-1", storage_options=s3.options)
-    assert log.to_arrow(decode=False).equals(rs.open(BROKER).to_arrow(decode=False))
+    whole = {"decode": False, "isolation": "read_uncommitted"}
+    assert log.to_arrow(**whole).equals(rs.open(BROKER).to_arrow(**whole))
     assert offsets(log, topic="payments", isolation="read_committed") == consumed(
         "payments", "read_committed"
     )

@@ -77,7 +77,7 @@ log.to_arrow()
 @pytest.mark.parametrize("path", GOOD, ids=lambda path: path.stem)
 def test_decoding_any_good_file_keeps_its_rows_and_batches_are_a_table(path):
     log = rs.open(path)
-    table = log.to_arrow(control=True)
+    table = log.to_arrow(control=True, isolation="read_uncommitted")
     table.validate(full=True)
     expected = corpus.expected_records(path, control=True)
     assert table["offset"].to_pylist() == [record["offset"] for record in expected]
@@ -95,7 +95,8 @@ def test_decoding_any_good_file_keeps_its_rows_and_batches_are_a_table(path):
 @pytest.mark.parametrize("path", CAPTURES, ids=lambda path: path.stem)
 def test_a_capture_gives_its_expected_rows(path):
     lines = corpus.read_lines(f"captures/expected/{path.stem}.expected.jsonl")
-    table = rs.open(path, on_error="skip").to_arrow(decode=False, control=True)
+    log = rs.open(path, on_error="skip")
+    table = log.to_arrow(decode=False, control=True, isolation="read_uncommitted")
     if path.stem == "mid-connection-fetch":
         # It has only the topic's id.
         lines = [line | {"topic": None} for line in lines]

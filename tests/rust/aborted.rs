@@ -472,7 +472,7 @@ fn export(input: &str, args: &[&str]) -> (Vec<Value>, Value) {
     let out = scratch.path("out.jsonl");
     let ran = run(&[&["export", input, "-o", &out, "--json"], args].concat());
     assert_eq!(ran.status, 0, "{ran:?}");
-    (read_lines(&out), ran.json())
+    (parse_lines(&std::fs::read_to_string(out).unwrap()), ran.json())
 }
 
 fn count(lines: &[Value], field: &str, value: &str) -> usize {

@@ -25,6 +25,8 @@ use crate::wire::Cursor;
 const MAX_MARKER_SIZE: usize = 1 << 20;
 /// A broker writes a marker's batch in 78 bytes, and compaction adds a few.
 const LARGEST_REAL_MARKER: usize = 96;
+/// Stands for a loss that has no offsets.
+const UNKNOWN_GAP: Gap = Gap { offsets: 0..0, loss: Loss::Missing };
 
 /// The control record that ends a transaction.
 #[derive(Clone, Copy, Debug)]
@@ -440,9 +442,6 @@ impl Ledger {
         self.first_offsets.clear();
     }
 }
-
-/// Stands for a loss that has no offsets.
-const UNKNOWN_GAP: Gap = Gap { offsets: 0..0, loss: Loss::Missing };
 
 /// Gaps with none of the transaction's batches between them count as one.
 fn interrupt(runs: &mut [Run], gap: &Gap) {

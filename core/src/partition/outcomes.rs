@@ -331,6 +331,12 @@ impl Outcomes {
         if !marks.is_empty() {
             piece.marks = Some(marks.into());
         }
+        // Batches outside the selection never ask for their outcomes, which would pile up.
+        if let Some(ledger) = ledger.map(|it| &mut self.ledgers[it])
+            && ledger.seen == end_of(segment, &piece)
+        {
+            ledger.forget_ended();
+        }
         let is_cut = |&number: &usize| end_of(segment, &piece) > self.ledgers[number].stable();
         let may_stop = self.is_committed && !piece.batches.is_empty();
         let Some(number) = ledger.filter(|it| may_stop && is_cut(it)) else {

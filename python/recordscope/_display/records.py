@@ -35,7 +35,7 @@ def record(record: Record) -> str:
         facts(
             [
                 ("Time", values.moment(record.timestamp) if record.timestamp != -1 else None),
-                *_named(record, _CALL),
+                *_named(record, ("transaction", *_CALL, "refused")),
                 ("Key", key if isinstance(key, Html) else values.document(key)),
                 ("Value", value if isinstance(value, Html) else values.document(value)),
                 ("Headers", _headers(record)),
