@@ -2,18 +2,21 @@
 //! get to an offset or a time without reading what comes before.
 
 mod account;
-mod bounds;
 mod checkpoints;
-mod committed;
 mod compaction;
 mod copies;
+mod ahead;
+mod bounds;
 mod directory;
+mod ending;
 mod epochs;
 mod extent;
 mod folder;
 mod ledger;
 mod loss;
 mod neighbours;
+mod lost_marker;
+mod outcomes;
 mod seek;
 mod select;
 mod walk;
@@ -26,7 +29,6 @@ pub(crate) use account::REFETCH_METADATA;
 pub(crate) use bounds::Bounds;
 use bounds::stale_high_watermark;
 use checkpoints::Checkpoints;
-pub(crate) use committed::in_stream as committed_in_stream;
 pub(crate) use compaction::CompactionSigns;
 pub(crate) use directory::Directory;
 pub(crate) use epochs::{EpochCheckpoint, EpochRun, Epochs};
@@ -34,6 +36,7 @@ pub(crate) use ledger::{Ledger, Marker, headers};
 pub(crate) use loss::changed_file;
 use neighbours::Neighbours;
 pub use neighbours::is_neighbour;
+pub(crate) use outcomes::{in_partition as mark_in_partition, in_stream as mark_in_stream};
 pub(crate) use select::{Stretch, pieces};
 pub(crate) use walk::{Place, Walk};
 

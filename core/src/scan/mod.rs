@@ -23,6 +23,7 @@ mod scanner;
 mod search;
 mod segments;
 mod sets;
+mod transactions;
 mod trim;
 mod zeros;
 
@@ -38,6 +39,8 @@ pub(crate) use piece::Piece;
 pub(crate) use runs::{Run, Standing};
 pub(crate) use segments::{pieces, segment_pieces};
 pub(crate) use sets::{Found, Numbering, RecordSet, set_pieces};
+pub use transactions::Uncommitted;
+pub(crate) use transactions::{Mark, Marks};
 
 use crate::limits::{DEFAULT_MAX_BATCH_SIZE, LARGEST_BATCH_SIZE};
 
@@ -78,5 +81,8 @@ pub(crate) fn run<J: Job>(
     if filter.limit.is_some() || filter.tail.is_some() {
         pieces = trim::trim(pieces, options, &filter, job.scope(), executor);
     }
-    executor.map(pieces, move |piece, state| job::work(piece, &job, &filter, &options, state))
+    let warns = filter.isolation == Isolation::SkipAborted;
+    let steps =
+        executor.map(pieces, move |piece, state| job::work(piece, &job, &filter, &options, state));
+    if warns { transactions::with_warnings(steps) } else { steps }
 }
