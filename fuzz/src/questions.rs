@@ -133,6 +133,10 @@ pub(crate) fn partition(log: &Log, time: i64) {
     let mut committed = Filter::default();
     (committed.isolation, committed.from_offset) = (Isolation::ReadCommitted, Some(60));
     lines(log, BatchLines::default(), &committed);
+    let mut skipping = Filter::default();
+    (skipping.isolation, skipping.since, skipping.tail) =
+        (Isolation::SkipAborted, Some(time), Some(9));
+    lines(log, RecordLines::default(), &skipping);
     drain(Salvage::new(log, SalvageOptions::default()));
 }
 

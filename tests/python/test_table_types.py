@@ -282,8 +282,8 @@ def test_a_tables_own_schema_gives_the_same_table(topic):
 
 def test_kafkas_own_topics_are_typed():
     log = rs.open(corpus.DATA / "kafka4/broker-1")
-    table = both_ways(log, topic="__consumer_offsets")
-    records = list(log.records(topic="__consumer_offsets"))
+    selection = {"topic": "__consumer_offsets", "isolation": "read_uncommitted"}
+    table, records = both_ways(log, **selection), list(log.records(**selection))
     assert "type" in {field.name for field in table["key"].type}
     for part in "key", "value":
         assert_column(table, part, [record.decode(part) for record in records])
