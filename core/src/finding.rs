@@ -305,6 +305,36 @@ codes! {
     MoreFindings = "more-findings",
 }
 
+impl Code {
+    /// Whether, as a warning of a read, it means that records may be missing, left out or not final.
+    /// A program that only gets records must still hear of those.
+    pub fn casts_doubt(self) -> bool {
+        use Code::*;
+        matches!(
+            self,
+            TruncatedBatch
+                | UnreadableBytes
+                | OffsetOutOfOrder
+                | MissingOffsets
+                | MissingPartition
+                | CopyLeftOut
+                | FileChanged
+                | BadFile
+                | StaleHighWatermark
+                | OpenTransaction
+                | AbortedLeftOut
+                | TransactionInDoubt
+                | MarkerLost
+                | BadMessage
+                | UnknownVersion
+                | Tls
+                | BadCapture
+                | TruncatedCapture
+                | PartialMessage
+        )
+    }
+}
+
 impl Serialize for Code {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.name())

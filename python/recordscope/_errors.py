@@ -8,13 +8,11 @@ from collections.abc import Callable
 from types import FrameType
 from typing import TYPE_CHECKING, Literal
 
+from ._native import casts_doubt
 from ._reports import Finding, load
 
 if TYPE_CHECKING:
     _OnError = Literal["raise", "skip"]
-
-# No damage, as at the end of a fetch or with a newer Kafka, but a record may have been there.
-_MAY_HIDE_RECORDS = {"truncated-batch", "unreadable-bytes", "unknown-version"}
 
 
 class Error(Exception):
@@ -38,13 +36,13 @@ class DataError(_WithFinding, Error):
 
 
 class RefusalError(DataError, ValueError):
-    """What was asked cannot be written, and nothing was. `finding` says why."""
+    """What was asked cannot be made or written, and nothing was. `finding` says why."""
 
     __module__ = "recordscope"
 
 
 class DataWarning(_WithFinding, UserWarning):
-    """A record may be missing at a cut-off end, or was not repaired. `finding` says where."""
+    """Records may be missing, are left out, or were not repaired. `finding` says where."""
 
     __module__ = "recordscope"
 
@@ -65,8 +63,13 @@ def handler(on_error: _OnError) -> Callable[[str], None]:
 def raise_or_warn(finding: Finding) -> None:
     if finding.severity == "error":
         raise DataError(finding)
-    if finding.code in _MAY_HIDE_RECORDS:
+    if casts_doubt(finding.code):
         _warn(DataWarning(finding))
+
+
+def refusal(finding: str) -> RefusalError:
+    """What the extension raises for a table that it will not make."""
+    return RefusalError(load(Finding, finding))
 
 
 def undecodable(
@@ -81,7 +84,7 @@ def undecodable(
 def warn_of_unrepaired(findings: list[Finding]) -> None:
     """One warning, for the first record that is not as it was asked for."""
     for finding in findings:
-        if finding.first_offset is not None or finding.code in _MAY_HIDE_RECORDS:
+        if finding.first_offset is not None or casts_doubt(finding.code):
             return _warn(DataWarning(finding))
     return None
 

@@ -254,7 +254,7 @@ def open(
 
     schemas: what `record.decode()` uses: a `Schemas`, or its places. Its keywords work here too.
     topic: the topic, where no folder names it. It leads to the subjects.
-    on_error: "raise" raises `DataError` at damage, and warns of a cut-off last batch. "skip"
+    on_error: "raise" raises `DataError` at damage, and warns where records may be missing. "skip"
         silently reads all that is intact; `log.findings` tells what was not.
     as_: what it is, whatever it looks like: "batches", "payload", "hex", "hex,payload" and so on.
     api, api_version: those of a lone response, which names neither; by default inferred.

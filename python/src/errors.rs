@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
+use recordscope_core::finding::{Code, Finding};
 use recordscope_core::source::ReadError;
 use serde::Serialize;
 
@@ -46,6 +47,20 @@ fn host_error(file: Option<PathBuf>, cause: io::Error) -> PyErr {
         (Err(cause), Some(file)) => os_error(file, cause),
         (Err(cause), None) => cause.into(),
     }
+}
+
+pub fn refusal_error(finding: &Finding) -> PyErr {
+    let make = |py: Python<'_>| {
+        let error = py.import("recordscope._errors")?.call_method1("refusal", (to_json(finding)?,));
+        error.map(PyErr::from_value)
+    };
+    Python::attach(make).unwrap_or_else(|error| error)
+}
+
+/// Whether a warning with this code must reach a program that only gets records.
+#[pyfunction]
+pub fn casts_doubt(code: &str) -> bool {
+    Code::ALL.iter().any(|known| known.name() == code && known.casts_doubt())
 }
 
 pub fn to_json(report: &impl Serialize) -> PyResult<String> {

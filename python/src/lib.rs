@@ -56,6 +56,7 @@ mod _native {
         build::build,
         decode::decode,
         directory::{groups, salvage, verify},
+        errors::casts_doubt,
         keywords::time,
         lines::{Parts, calls, dump_log, fields},
         listing::files_beside,

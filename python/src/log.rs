@@ -144,6 +144,10 @@ impl Log {
         Ok(splits.map(|(file, bytes)| (file, bytes.start, bytes.end)).collect())
     }
 
+    fn has_copies(&self) -> bool {
+        self.log.has_copies()
+    }
+
     fn slice(&self, file: &str, start: u64, end: u64) -> Option<Self> {
         let log = self.log.slice(file, start..end)?;
         Some(Self { log, lone: None, payloads: self.payloads.clone(), ..*self })

@@ -9,12 +9,12 @@ use pyo3::types::PyCapsule;
 use recordscope_core::finding::Finding;
 use recordscope_core::input::Log;
 use recordscope_core::scan::{Filter, Step, Stream};
-use recordscope_core::table::{self, Chunk, Draft, TableOptions};
+use recordscope_core::table::{self, Chunk, Draft, TableError, TableOptions};
 use recordscope_native::{Export, ExportError, ExportFormat, Threads};
 
 use crate::arrow::{import_schema, schema_capsule, stream_capsule, value_error};
 use crate::display::{self, Glance};
-use crate::errors::{read_error, to_json};
+use crate::errors::{read_error, refusal_error, to_json};
 use crate::payloads::Payloads;
 use crate::progress::Progress;
 use crate::scan::{Gather, Scan, work_in_turns};
@@ -70,7 +70,10 @@ impl Query {
 
     fn draft(&self) -> PyResult<Draft> {
         let (decoding, options) = (self.payloads.decoding(), self.options.clone());
-        Draft::new(&self.log, decoding, &self.filter, options).map_err(value_error)
+        Draft::new(&self.log, decoding, &self.filter, options).map_err(|error| match error {
+            TableError::Refused(finding) => refusal_error(&finding),
+            other => value_error(other),
+        })
     }
 
     /// Works on the draft up to its end, or until `is_enough`.

@@ -39,7 +39,7 @@ export function rows(
   const start = () => setup.use((decoder) => engine().rows(input, decoder, checked, ...range));
   const widened = (batches: (Omit<BatchRows, "numbers"> & { numbers: Uint8Array })[]) =>
     batches.map((batch) => ({ ...batch, numbers: new BigInt64Array(batch.numbers.buffer) }));
-  return itemsOfScan(start, widened, "skip");
+  return itemsOfScan(start, widened, { onError: "skip" });
 }
 
 /** The text of `records --json`, piece by piece, passing over damage. */
@@ -47,7 +47,7 @@ export function jsonLines(log: Log, filters?: Filters): IterableIterator<string>
   const checked = checkOptions(filters, FILTER_CHECKS);
   const { input, setup } = log.with({});
   const start = () => setup.use((decoder) => engine().decoded(input, decoder, checked));
-  return itemsOfScan(start, (text: string) => [text], "skip");
+  return itemsOfScan(start, (text: string) => [text], { onError: "skip" });
 }
 
 /** Like `log.bytes()`, for one key or value. */

@@ -53,5 +53,5 @@ export function dumpLog(
   const inputs = filesOf([source].flat(), "source");
   const { files = inputs.map((it) => it.name), ...flags } = checkOptions(options, CHECKS);
   const start = () => fullEngine("dumpLog").dump_log(inputs, files.join(), flags);
-  return itemsOfScan(start, (printed: Printed) => [printed], "throw");
+  return itemsOfScan(start, (printed: Printed) => [printed], { onError: "throw" });
 }

@@ -32,7 +32,7 @@ import {
   type Source,
 } from "./recognise.js";
 import { decodedRecordsOf, recordsOf } from "./records.js";
-import { itemsOfScan } from "./scan.js";
+import { type Handling, itemsOfScan } from "./scan.js";
 import { type Block, parseBlock, parseShape, type Shape } from "./shape.js";
 import type { Batch, BatchHeader, Field, Finding, LogRecord, OnError, Report } from "./types.js";
 
@@ -46,7 +46,10 @@ export interface Watched<Answer> {
   onPartial?: (answer: Answer, bytes: number) => void;
 }
 
-export interface OpenOptions extends ScanOptions, DecodeOptions {}
+export interface OpenOptions extends ScanOptions, DecodeOptions {
+  /** Told when iteration meets a warning that records may be missing or are left out. */
+  onWarning?: (finding: Finding) => void;
+}
 
 /** @internal */
 export const SCAN_CHECKS = { ...RECOGNISE_CHECKS, onError: oneOf("throw", "skip") };
@@ -57,9 +60,10 @@ export const SCAN_CHECKS = { ...RECOGNISE_CHECKS, onError: oneOf("throw", "skip"
  */
 export function open(data: Source, options?: OpenOptions): Log {
   engine();
-  const checked = checkOptions(options, { ...SCAN_CHECKS, ...DECODE_CHECKS });
+  const checked = checkOptions(options, { ...SCAN_CHECKS, ...DECODE_CHECKS, onWarning: callback });
+  const { onError = "throw", onWarning } = checked;
   const setup = Setup.forLog(checked);
-  return new Log(recognise(data, checked, setup), checked.onError ?? "throw", setup);
+  return new Log(recognise(data, checked, setup), { onError, onWarning }, setup);
 }
 
 /** @internal The input of a function that takes data or an opened log. */
@@ -70,22 +74,22 @@ export function inputOf(source: Source | Log, options: RecogniseOptions): Input 
 /** An opened input. Each call reads it afresh, in memory that depends on its largest batch. */
 export class Log {
   readonly #input: Input;
-  readonly #onError: OnError;
+  readonly #handling: Handling;
   readonly #setup: Setup;
   #findings: Finding[] | undefined;
 
   /** @internal */
-  constructor(input: Input, onError: OnError, setup: Setup) {
+  constructor(input: Input, handling: Handling, setup: Setup) {
     this.#input = input;
-    this.#onError = onError;
+    this.#handling = handling;
     this.#setup = setup;
   }
 
   /** @internal What `explain` and `reframe` need, whose options go before those of `open`. */
-  with(changes: Choices): { input: Input; onError: OnError; setup: Setup } {
+  with(changes: Choices): { input: Input; setup: Setup } & Handling {
     const { topic = this.#input.topic, partition = this.#input.partition } = changes;
     const input = { ...this.#input, topic, partition };
-    return { input, onError: this.#onError, setup: this.#setup.with(changes) };
+    return { input, ...this.#handling, setup: this.#setup.with(changes) };
   }
 
   /** What the input is. This takes no scan. */
@@ -106,7 +110,7 @@ export class Log {
     if (!held) return [this];
     fullEngine("partitions");
     const logOf = (held: Held) =>
-      new Log({ ...this.#input, topic, partition, held }, this.#onError, this.#setup);
+      new Log({ ...this.#input, topic, partition, held }, this.#handling, this.#setup);
     return held.partitions({ topic, partition }).map(logOf);
   }
 
@@ -120,7 +124,7 @@ export class Log {
     const checked = checkOptions(filters, FILTER_CHECKS);
     const start = () =>
       this.#setup.use((decoder) => engine().decoded(this.#input, decoder, checked));
-    return itemsOfScan(start, decodedRecordsOf, this.#onError);
+    return itemsOfScan(start, decodedRecordsOf, this.#handling);
   }
 
   /** The batches that hold a selected record. `limit` and `tail` count batches. */
@@ -133,7 +137,7 @@ export class Log {
       const bounds = input.held && { limit: record_count, toOffset: last_offset };
       return this.#records(input, { control: true, includeDeleted: true, ...bounds });
     };
-    return itemsOfScan(start, (listed: Listed[]) => batchesOf(listed, read), this.#onError);
+    return itemsOfScan(start, (listed: Listed[]) => batchesOf(listed, read), this.#handling);
   }
 
   /** Everything that is wrong with the input. The first use checks all of it. */
@@ -199,7 +203,7 @@ export class Log {
     const { errorsOnly = false, minLatencyMs, ...filters } = checkOptions(options, checks);
     const start = () =>
       fullEngine("requests").requests(this.#input, filters, errorsOnly, minLatencyMs);
-    return itemsOfScan(start, (requests: Request[]) => withPlainCounts(requests), this.#onError);
+    return itemsOfScan(start, (requests: Request[]) => withPlainCounts(requests), this.#handling);
   }
 
   /** One segment from a position on: that of a `Block`, a `Stretch`, a batch or a finding. */
@@ -209,7 +213,7 @@ export class Log {
       file: place.file,
       start: count(place.start ?? 0, "place.start"),
     };
-    return new Log(input, this.#onError, this.#setup);
+    return new Log(input, this.#handling, this.#setup);
   }
 
   /**
@@ -233,7 +237,7 @@ export class Log {
         ? engine().fields(this.#input, decoder, at)
         : fullEngine("frame").frame_fields(this.#input, decoder, frame, at);
     };
-    return itemsOfScan(() => this.#setup.use(scan), fieldsOf, "skip");
+    return itemsOfScan(() => this.#setup.use(scan), fieldsOf, { onError: "skip" });
   }
 
   /** It has every field of a segment's report, so that callers need not tell the two apart. */
@@ -245,6 +249,6 @@ export class Log {
   }
 
   #records(input: Input, filters: object): IterableIterator<LogRecord> {
-    return itemsOfScan(() => engine().records(input, filters), recordsOf, this.#onError);
+    return itemsOfScan(() => engine().records(input, filters), recordsOf, this.#handling);
   }
 }

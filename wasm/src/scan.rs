@@ -16,6 +16,7 @@ struct JsStep {
     #[serde(with = "serde_wasm_bindgen::preserve")]
     output: JsValue,
     finding: Option<Finding>,
+    casts_doubt: bool,
 }
 
 impl Scan {
@@ -35,14 +36,15 @@ impl Scan {
     ) -> Self {
         Self(Box::new(steps.map(|step| {
             let (output, finding) = step?;
-            to_js(&JsStep { output, finding })
+            let casts_doubt = finding.as_ref().is_some_and(|it| it.code.casts_doubt());
+            to_js(&JsStep { output, finding, casts_doubt })
         })))
     }
 }
 
 #[wasm_bindgen]
 impl Scan {
-    /// The next `{output, finding}`, or `undefined` at the end.
+    /// The next `{output, finding, casts_doubt}`, or `undefined` at the end.
     pub fn step(&mut self) -> JsResult<JsValue> {
         self.0.next().unwrap_or(Ok(JsValue::UNDEFINED))
     }

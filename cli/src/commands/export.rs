@@ -1,8 +1,8 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use recordscope_core::finding::FindingList;
-use recordscope_core::table::TableOptions;
+use recordscope_core::finding::{Finding, FindingList};
+use recordscope_core::table::{TableError, TableOptions};
 use recordscope_core::text::{Count, Size};
 use recordscope_native::{self as native, ExportFormat};
 use serde_json::json;
@@ -68,6 +68,19 @@ fn usage(error: impl ToString) -> Failure {
     Failure::Usage(error.to_string())
 }
 
+fn refuse(output: &Path, refusal: Finding, console: &mut Console) -> Result<(), Failure> {
+    if is_dash(output) {
+        console.finding(&refusal);
+        return Ok(());
+    }
+    let findings = [refusal];
+    console.report(&json!({"records": 0, "size": 0, "findings": findings}), &findings, |page| {
+        let text = format!("{} was not written.", output.display());
+        page.verdict(page.look.error(), "Refused:", &text);
+        page.findings(&findings);
+    })
+}
+
 impl Export {
     pub fn run(mut self, console: &mut Console) -> Result<(), Failure> {
         console.json = self.json;
@@ -101,9 +114,11 @@ impl Export {
                 format,
                 self.input.threads(),
             )
-            .map_err(usage)
         };
-        let (mut export, path) = (begin(&log)?, self.input.path());
+        let (mut export, path) = match begin(&log) {
+            Err(TableError::Refused(refusal)) => return refuse(&self.output, *refusal, console),
+            other => (other.map_err(usage)?, self.input.path()),
+        };
         let mut destination = Destination::unchecked(&self.output, path, self.force)?;
         let copy;
         if export.rereads() && (is_dash(path) || !path.is_file() && !path.is_dir()) {
@@ -111,7 +126,7 @@ impl Export {
                 usage(format!("cannot copy {} to a temporary file: {cause}", self.input.name()))
             };
             copy = native::spool(&log).map_err(failure)?;
-            export = begin(&copy)?;
+            export = begin(&copy).map_err(usage)?;
         }
 
         let (mut findings, mut size) = (FindingList::default(), 0);

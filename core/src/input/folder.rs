@@ -63,9 +63,17 @@ impl Log {
     }
 
     /// The refusal for a table or a file that would have to choose between diverged replicas.
-    pub fn refuse_diverged_replicas(&self, filter: &Filter) -> Option<Finding> {
+    pub(crate) fn refuse_diverged_replicas(&self, filter: &Filter) -> Option<Finding> {
         let mut findings = self.merged_partitions(filter)?.flat_map(|it| &it.findings);
         findings.find(|finding| finding.code == Code::ReplicasDiverged).cloned()
+    }
+
+    /// Whether what is read of one folder depends on the copies in others.
+    pub fn has_copies(&self) -> bool {
+        let mut all = self.whole_directory().into_iter().flat_map(|it| &it.replicas);
+        all.any(|it| {
+            it.each.len() > 1 || it.each[0].findings.iter().any(|it| it.code == Code::CopyLeftOut)
+        })
     }
 
     /// What is missing or left out in a whole folder, apart from its partitions' own findings.

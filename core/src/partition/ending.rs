@@ -24,6 +24,13 @@ impl From<&BatchHeader> for LastBatch {
     }
 }
 
+/// Which file tells the outcome of a transaction whose marker is lost.
+#[derive(Clone, Copy)]
+pub(super) enum Witness {
+    Index,
+    Coordinator,
+}
+
 /// How a run of one producer's batches ended.
 #[derive(Clone, Debug)]
 pub(super) struct Ending {
@@ -40,17 +47,27 @@ impl Ending {
     }
 
     /// `last` is the transaction's last batch before `gap`.
-    pub fn lost(is_commit: bool, first_offset: i64, last: &LastBatch, gap: &Gap) -> Self {
-        let (producer, lost) = (last.producer_id, describe(gap));
-        let message = match is_commit {
-            true => format!(
-                "The commit marker of a transaction of producer {producer} is lost with {lost}. The transaction ended there and .txnindex lists no abort, so its records read as committed."
-            ),
-            false => format!(
-                "The abort marker of a transaction of producer {producer} is lost with {lost}. .txnindex lists the abort, so its records read as aborted."
-            ),
+    pub fn lost(
+        is_commit: bool,
+        witness: Witness,
+        first_offset: i64,
+        last: &LastBatch,
+        gap: &Gap,
+    ) -> Self {
+        let (marker, outcome) =
+            if is_commit { ("commit", "committed") } else { ("abort", "aborted") };
+        let proof = match (witness, is_commit) {
+            (Witness::Index, true) => "The transaction ended there and .txnindex lists no abort",
+            (Witness::Index, false) => ".txnindex lists the abort",
+            (Witness::Coordinator, true) => "__transaction_state has the commit",
+            (Witness::Coordinator, false) => "__transaction_state has the abort",
         };
-        let fix = "Keep the .txnindex and .snapshot files with the segments.";
+        let message = format!(
+            "The {marker} marker of a transaction of producer {} is lost with {}. {proof}, so its records read as {outcome}.",
+            last.producer_id,
+            describe(gap)
+        );
+        let fix = "Do not end it by hand. `recordscope salvage PARTITION -o OUT` writes the marker anew, if the folder is in its log directory.";
         let finding = Finding::warning(Code::MarkerLost, message, fix)
             .offsets(Some(first_offset), Some(last.last_offset));
         Self { finding: Some(finding.into()), ..Self::of(Transaction::ended_by(is_commit)) }
@@ -62,7 +79,7 @@ impl Ending {
             last.producer_id,
             describe(gap)
         );
-        let fix = "Read an intact replica, or the partition's folder with its .txnindex and .snapshot files.";
+        let fix = "Read an intact replica, or the partition's folder with its .txnindex and .snapshot files, and with __transaction_state beside it.";
         let finding = Finding::warning(Code::TransactionInDoubt, message, fix)
             .offsets(Some(first_offset), Some(last.last_offset));
         Self { finding: Some(finding.into()), ..Self::of(Transaction::Open) }

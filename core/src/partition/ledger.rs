@@ -11,10 +11,11 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::ending::{Ending, LastBatch, rebuild_marker};
+use super::coordinator::{CoordinatorLog, PreviousMarker};
+use super::ending::{Ending, LastBatch, Witness, rebuild_marker};
 use super::lost_marker::{Gap, Loss, MarkerEvidence, Verdict};
 use super::{Partition, Place};
-use crate::finding::Finding;
+use crate::finding::{Code, Finding};
 use crate::log::{FileKind, ProducerEntry, read_producer_snapshot};
 use crate::record::control::ControlType;
 use crate::record::{BatchHeader, Decoder, Frame, Transaction};
@@ -89,6 +90,7 @@ struct Run {
     start: Place,
     first_offset: i64,
     last: LastBatch,
+    previous_marker: Option<PreviousMarker>,
     /// What was lost after them.
     gap: Option<Gap>,
 }
@@ -105,6 +107,10 @@ pub(crate) struct Ledger {
     partition: Option<Arc<Partition>>,
     /// Read at the first gap that an open transaction reaches.
     evidence: Option<MarkerEvidence>,
+    /// Read where that does not tell.
+    coordinator: Option<CoordinatorLog>,
+    /// Each producer's last marker since the last loss.
+    last_markers: HashMap<i64, PreviousMarker>,
     order: Order,
     /// Each producer's open transaction.
     open: HashMap<i64, Vec<Run>>,
@@ -113,7 +119,7 @@ pub(crate) struct Ledger {
     /// A plain commit is left out, unless its marker is kept.
     ended: HashMap<i64, VecDeque<(Range<Place>, Ending)>>,
     pub(super) keeps_markers: bool,
-    /// The offsets that have been given to rebuilt commit markers.
+    /// The offsets that have been given to rebuilt markers.
     rebuilt: HashSet<i64>,
     /// What lies before this has been entered.
     pub seen: Place,
@@ -184,6 +190,10 @@ impl Ledger {
                 |it: &Frame| start + it.size() as u64 == end && it.size() > LARGEST_REAL_MARKER;
             self.damage = Some(Damage { data: Frame::peek(&piece.evidence).filter(is_data) });
         }
+        let is_loss = |it: &Finding| it.is_error() || it.code == Code::MissingOffsets;
+        if piece.finding.as_ref().is_some_and(is_loss) {
+            self.last_markers.clear();
+        }
         may_have_transactions
     }
 
@@ -224,6 +234,9 @@ impl Ledger {
         match Marker::read(batch, decoder) {
             Some(marker) => {
                 let mut ending = Ending::of(Transaction::ended_by(marker.is_commit));
+                let last =
+                    PreviousMarker { timestamp: header.max_timestamp, is_commit: marker.is_commit };
+                self.last_markers.insert(header.producer_id, last);
                 ending.marker = self.keeps_markers.then(|| Bytes::copy_from_slice(batch));
                 self.settle(header.producer_id, Some(ending), place, header.base_offset);
             }
@@ -286,7 +299,8 @@ impl Ledger {
             Some(_) => {}
             None => drop(self.first_offsets.insert((start, last.producer_id), first_offset)),
         }
-        runs.push(Run { start, first_offset, last, gap: None });
+        let previous_marker = self.last_markers.remove(&last.producer_id);
+        runs.push(Run { start, first_offset, last, previous_marker, gap: None });
     }
 
     /// A coordinator has accepted the end of a transaction, whose produced batches this ledger has.
@@ -300,10 +314,13 @@ impl Ledger {
     /// Nothing more will be entered: judges what has a gap after it, and leaves the rest open.
     pub fn close(&mut self) {
         let mut intact_to = self.next_offset;
-        let has_later_index = self.partition.as_ref().is_some_and(|partition| {
-            partition.files(FileKind::TransactionIndex).any(|(base, _)| base >= Some(intact_to))
+        let was_longer = self.partition.as_ref().is_some_and(|partition| {
+            partition.checkpoints.high_watermark > Some(intact_to)
+                || partition
+                    .files(FileKind::TransactionIndex)
+                    .any(|(base, _)| base >= Some(intact_to))
         });
-        if self.unreplicated.is_none() && (self.damage.is_some() || has_later_index) {
+        if self.unreplicated.is_none() && (self.damage.is_some() || was_longer) {
             let loss = if self.damage.is_some() { Loss::Damage } else { Loss::Missing };
             self.lose(&Gap { offsets: intact_to..i64::MAX, loss });
             intact_to = i64::MAX;
@@ -368,20 +385,31 @@ impl Ledger {
         }
         let judge =
             |it: &MarkerEvidence| it.judge(last.producer_id, last.last_offset, gap, intact_to);
-        let (is_commit, offset) = match (self.evidence.as_ref().map(judge), later) {
-            (Some(Verdict::Aborted(offset)), _) => (false, Some(offset)),
-            (Some(Verdict::Committed), _) => (true, self.free_offset(gap)),
+        let (is_commit, offset, witness) = match (self.evidence.as_ref().map(judge), later) {
+            (Some(Verdict::Aborted(offset)), _) => (false, Some(offset), Witness::Index),
+            (Some(Verdict::Committed), _) => (true, self.free_offset(gap), Witness::Index),
             (Some(Verdict::Continued), _)
-            | (Some(Verdict::NotAborted), Some(Transaction::Committed))
-            | (_, None) => return None,
-            _ => return Some(Ending::in_doubt(*first_offset, last, gap)),
+            | (Some(Verdict::NotAborted), Some(Transaction::Committed)) => return None,
+            (verdict, _) => match self.ask_coordinator(run) {
+                Some(is_commit) if later == Some(Transaction::ended_by(is_commit)) => return None,
+                Some(is_commit) if is_commit || verdict != Some(Verdict::NotAborted) => {
+                    (is_commit, self.free_offset(gap), Witness::Coordinator)
+                }
+                _ => return later.map(|_| Ending::in_doubt(*first_offset, last, gap)),
+            },
         };
         let offset = offset.filter(|_| self.keeps_markers);
         let marker = offset.and_then(|offset| rebuild_marker(last, offset, is_commit));
-        Some(Ending { marker, ..Ending::lost(is_commit, *first_offset, last, gap) })
+        Some(Ending { marker, ..Ending::lost(is_commit, witness, *first_offset, last, gap) })
     }
 
-    /// An offset that a lost commit marker can have had.
+    fn ask_coordinator(&mut self, run: &Run) -> Option<bool> {
+        let partition = self.partition.as_ref()?;
+        let log = self.coordinator.get_or_insert_with(|| CoordinatorLog::read(partition));
+        log.outcome(&run.last, run.previous_marker)
+    }
+
+    /// An offset that a lost marker can have had.
     fn free_offset(&mut self, gap: &Gap) -> Option<i64> {
         let evidence = self.evidence.as_ref().filter(|_| self.keeps_markers)?;
         gap.offsets.clone().find(|&it| !evidence.has_abort_at(it) && self.rebuilt.insert(it))
@@ -439,6 +467,7 @@ impl Ledger {
     /// For a reader that leaves out what comes next, and needs no outcome of what came before.
     pub(super) fn forget_open(&mut self) {
         self.open.clear();
+        self.last_markers.clear();
         self.first_offsets.clear();
     }
 }

@@ -2,11 +2,12 @@
 //! get to an offset or a time without reading what comes before.
 
 mod account;
-mod checkpoints;
-mod compaction;
-mod copies;
 mod ahead;
 mod bounds;
+mod checkpoints;
+mod compaction;
+mod coordinator;
+mod copies;
 mod directory;
 mod ending;
 mod epochs;
@@ -14,9 +15,10 @@ mod extent;
 mod folder;
 mod ledger;
 mod loss;
-mod neighbours;
 mod lost_marker;
+mod neighbours;
 mod outcomes;
+mod restore;
 mod seek;
 mod select;
 mod walk;
@@ -37,6 +39,7 @@ pub(crate) use loss::changed_file;
 use neighbours::Neighbours;
 pub use neighbours::is_neighbour;
 pub(crate) use outcomes::{in_partition as mark_in_partition, in_stream as mark_in_stream};
+pub(crate) use restore::Restored;
 pub(crate) use select::{Stretch, pieces};
 pub(crate) use walk::{Place, Walk};
 

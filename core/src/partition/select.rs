@@ -1,10 +1,12 @@
 //! Reads no more of some partitions than a filter needs.
 
+use std::collections::HashSet;
 use std::iter;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Partition, Place, outcomes};
+use crate::finding::Code;
 use crate::record::{Batch, Records};
 use crate::scan::{
     self, Filter, Isolation, Job, Piece, ReadOptions, Scope, Sequential, Step, Stream,
@@ -47,21 +49,29 @@ impl Stretch {
         }
         // Any segment may hold back all later ones, so once that reading has begun it skips none.
         let is_committed = filter.isolation == Isolation::ReadCommitted;
+        let unskipped = start;
         if let Some(time) = filter.since.filter(|_| is_committed) {
             start = partition.skip_to_time(start, time);
         }
-        if start >= end {
-            return Box::new(iter::empty());
-        }
         let mut walk = partition.walk(start..end, options);
+        if start.segment > unskipped.segment {
+            walk.look_back();
+        }
         if let Some(time) = filter.since.filter(|_| !is_committed) {
             walk.skip_before(time);
         }
         let is_past =
             move |piece: &Piece| to_offset.is_some_and(|to| piece.previous_offset >= Some(to));
         let pieces = walk.take_while(move |next| !next.as_ref().is_ok_and(|(_, it)| is_past(it)));
+        let wanted = filter.from_offset.unwrap_or(0)..=to_offset.unwrap_or(i64::MAX);
         let pieces = pieces.map(move |next| {
-            let (segment, piece) = next?;
+            let (segment, mut piece) = next?;
+            // Unlike damage, a gap has known offsets, and so cannot hide any others.
+            piece.finding.take_if(|it| {
+                it.code == Code::MissingOffsets
+                    && (it.first_offset > Some(*wanted.end())
+                        || it.last_offset.is_some_and(|last| last < *wanted.start()))
+            });
             let log_start = log_start.filter(|&start| piece.previous_offset < Some(start));
             Ok((segment, Piece { log_start, ..piece }))
         });
@@ -107,7 +117,7 @@ impl Selection {
     fn pieces_from(&self, (first, place): Start) -> Stream<Piece> {
         let Self { stretches, filter, options } = self.clone();
         let mut passed: u64 = stretches.iter().take(first).map(|it| it.partition.size()).sum();
-        let mut reported = Vec::new();
+        let mut reported = HashSet::new();
         let pieces = (first..stretches.len()).flat_map(move |number| {
             let mut stretch = stretches[number].clone();
             if number == first {
@@ -117,14 +127,10 @@ impl Selection {
             passed += partition.size();
             // The partitions of one log directory share their checkpoints' findings.
             let mut notes = Vec::new();
-            for finding in &partition.findings {
-                if let Some(files) =
-                    partition.segments.first().filter(|_| !reported.contains(finding))
-                {
-                    reported.push(finding.clone());
-                    let finding = Some(finding.clone());
-                    notes.push(Ok(Piece { finding, ..Piece::empty(files.origin.clone(), 0) }));
-                }
+            for finding in partition.findings.iter().filter(|it| reported.insert(it.to_string())) {
+                let origin = partition.segments.first().map(|first| first.origin.clone());
+                let origin = origin.unwrap_or_else(|| Arc::new(partition.origin()));
+                notes.push(Ok(Piece { finding: Some(finding.clone()), ..Piece::empty(origin, 0) }));
             }
             let pieces = notes.into_iter().chain(stretch.pieces(&filter, options));
             pieces.map(move |next| next.map(|it| Piece { progress: before + it.progress, ..it }))

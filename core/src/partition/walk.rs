@@ -332,9 +332,7 @@ impl Walk {
     fn judge_log_start(&mut self) {
         let finding = match self.partition.segments.is_empty() {
             true => self.partition.judge_end(0, false),
-            false if self.places.start == Place::START && !self.places.is_empty() => {
-                self.partition.missing_start()
-            }
+            false if self.places.start == Place::START => self.partition.missing_start(),
             false => None,
         };
         finding.into_iter().for_each(|finding| self.report(finding));

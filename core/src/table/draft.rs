@@ -63,13 +63,16 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// Reads nothing yet, but refuses columns and a schema that no data could make right.
+    /// Reads nothing yet, but refuses diverged replicas, and columns that no data could make right.
     pub fn new(
         log: &Log,
         decoding: &Decoding,
         filter: &Filter,
         options: TableOptions,
     ) -> Result<Self, TableError> {
+        if let Some(refusal) = log.refuse_diverged_replicas(filter) {
+            return Err(TableError::Refused(refusal.into()));
+        }
         let (is_decoded, has_sets) = (!options.raw, log.has_record_sets());
         let extent = Extent { is_decoded, has_sets, has_calls: log.has_calls() };
         let columns = options.columns.clone().unwrap_or_else(|| vec!["*".into()]);

@@ -76,7 +76,7 @@ impl Extent {
         for theirs in given.fields() {
             let name = theirs.name().as_str();
             let Some(ours) = fields.iter_mut().find(|ours| ours.name() == name) else {
-                return Err(TableError(format!(
+                return Err(TableError::Columns(format!(
                     "the schema has `{name}`, which is no column of records; a payload's fields go in a struct named `key` or `value`"
                 )));
             };
@@ -88,7 +88,9 @@ impl Extent {
                 || SCHEMA_IDS.contains(&name) && matches!(found[..], [Kind::Text]);
             if !is_free && found != kinds(ours)? {
                 let (wanted, found) = (ours.data_type(), theirs.data_type());
-                return Err(TableError(format!("`{name}` is {wanted}, and cannot be {found}")));
+                return Err(TableError::Columns(format!(
+                    "`{name}` is {wanted}, and cannot be {found}"
+                )));
             }
             *ours = types::nullable(theirs).into();
         }

@@ -79,7 +79,7 @@ fn select(tree: &Tree, path: &str) -> Result<Vec<usize>, TableError> {
     let nearest = path.rmatch_indices('.').find_map(|(at, _)| find(&path[..at])).unwrap_or(ROOT);
     let fields = tree.nodes[nearest].children.iter().filter(|node| all.contains(node));
     let names = Vec::from_iter(fields.map(|&node| tree.nodes[node].path.as_str()));
-    Err(TableError(match names[..] {
+    Err(TableError::Columns(match names[..] {
         [] => format!("there is no column `{path}`: `{}` has no fields", tree.nodes[nearest].path),
         _ => format!("there is no column `{path}`; there are {}", names.join(", ")),
     }))

@@ -46,6 +46,7 @@ use std::sync::Arc;
 
 use arrow_schema::{Fields, SchemaRef};
 
+use crate::finding::Finding;
 use crate::input::Log;
 use crate::payload::Decoding;
 use crate::scan::{Executor, Filter, Job, Step, Stream};
@@ -61,10 +62,17 @@ pub use reports::of_json_lines;
 use reports::{BatchRows, batch_fields};
 pub use text::{Lines, TextFormat};
 
-/// The columns or the schema that were asked for cannot be had. Names in it are not yet escaped.
+/// Why there is no such table.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct TableError(String);
+#[non_exhaustive]
+pub enum TableError {
+    /// The columns or the schema that were asked for cannot be had. Names in it are not yet escaped.
+    #[error("{0}")]
+    Columns(String),
+    /// The input does not say which records it should have.
+    #[error(transparent)]
+    Refused(Box<Finding>),
+}
 
 /// Which records a table has.
 #[derive(Clone)]

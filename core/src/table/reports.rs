@@ -33,7 +33,9 @@ pub fn of_json_lines(
     let mut shape = Shape::default();
     std::iter::once(example).chain(lines.lines()).for_each(|line| infer(line, &mut shape));
     let [Form::Record { fields, .. }] = &shape.0[..] else {
-        return Err(TableError("the rows of a table must be objects with the same keys".into()));
+        return Err(TableError::Columns(
+            "the rows of a table must be objects with the same keys".into(),
+        ));
     };
     let extremes = BTreeMap::new();
     let fields = fields.iter().map(|(name, shape)| match shape.0[..] {
@@ -44,7 +46,9 @@ pub fn of_json_lines(
     let (mut columns, mut memory) =
         (Columns::new(&layout.tree, &Sizes::default()), Memory::default());
     lines.lines().for_each(|line| add_line(&layout, &mut columns, &mut memory, line));
-    layout.finish(columns, &mut Default::default()).map_err(|error| TableError(error.to_string()))
+    layout
+        .finish(columns, &mut Default::default())
+        .map_err(|error| TableError::Columns(error.to_string()))
 }
 
 fn add_line(layout: &Layout, columns: &mut Columns, memory: &mut Memory, line: &str) {

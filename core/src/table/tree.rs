@@ -135,7 +135,9 @@ impl Tree {
     fn add(&mut self, field: &FieldRef, path: String, depth: usize) -> Result<usize, TableError> {
         let Some(kind) = Kind::of(field).filter(|_| depth < 2 * MAX_COLUMN_DEPTH) else {
             let found = field.data_type();
-            return Err(TableError(format!("no value can be put in `{path}`, which is {found}")));
+            return Err(TableError::Columns(format!(
+                "no value can be put in `{path}`, which is {found}"
+            )));
         };
         let parts = match field.data_type() {
             DataType::Struct(fields) => fields.to_vec(),

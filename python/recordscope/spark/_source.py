@@ -43,7 +43,9 @@ class _Plan:
         decodes = options.decode or any("schema" in name for name in options.opening)
         self.names = [*_columns.KAFKA, *(_columns.HEADERS if options.include_headers else ())]
         self.names += _columns.DECODED if decodes else ()
-        table = self.open(self.listing).table(
+        log = self.open(self.listing)
+        self.has_copies = log._engine.has_copies()
+        table = log.table(
             columns=[_columns.OURS[name] for name in self.names],
             decode=decodes,
             limit=options.sample_size,
@@ -115,7 +117,9 @@ class _Reader(DataSourceReader):
         # The whole partition and its checkpoints decide what is committed or deleted.
         folder = posixpath.dirname(split.file)
         parent = posixpath.dirname(folder) if folder else ".."
-        log = self._plan.open(listing._replace(files=self._folders[folder] + self._folders[parent]))
+        if not self._plan.has_copies:
+            listing = listing._replace(files=self._folders[folder] + self._folders[parent])
+        log = self._plan.open(listing)
         engine = log._engine.slice(split.file, split.start, split.end)
         if engine is None:
             raise FileNotFoundError(f"{split.file} was deleted after the job was planned")

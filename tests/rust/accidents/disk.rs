@@ -112,12 +112,32 @@ fn long() -> Victim {
     let mut folder = Folder::new(writes.chunks(300));
     let epochs = [0, 400, 800].map(|at| format!("{} {}\n", at / 400, writes[at].first));
     folder.put("leader-epoch-checkpoint", format!("0\n3\n{}", epochs.concat()));
+    folder.0.extend(abort_indexes(&writes));
     folder.checkpoint("replication", next);
     folder.put("../cleaner-offset-checkpoint", "");
     folder.put("../log-start-offset-checkpoint", "");
     let place =
         |path: String| path.strip_prefix("../").map_or(format!("orders-0/{path}"), Into::into);
     victim("orders-0", folder.0.into_iter().map(|(path, bytes)| (place(path), bytes)).collect())
+}
+
+fn abort_indexes(writes: &[Write]) -> BTreeMap<String, Vec<u8>> {
+    let (mut indexes, mut open) = (BTreeMap::<_, Vec<u8>>::new(), BTreeMap::new());
+    for (number, write) in writes.iter().enumerate() {
+        match write.role {
+            InTransaction(id) => drop(open.entry(id).or_insert(write.first)),
+            Commit(id) => drop(open.remove(&id)),
+            Abort(id) => {
+                let first = open.remove(&id).unwrap();
+                let stable = open.values().min().copied().unwrap_or(write.end());
+                let name = format!("{:020}.txnindex", writes[number / 300 * 300].first);
+                let entry = [id, first, write.first, stable].map(i64::to_be_bytes).concat();
+                indexes.entry(name).or_default().extend([&[0, 0], &entry[..]].concat());
+            }
+            _ => {}
+        }
+    }
+    indexes
 }
 
 fn victim(name: &str, all: Vec<(String, Vec<u8>)>) -> Victim {
@@ -129,8 +149,7 @@ fn victim(name: &str, all: Vec<(String, Vec<u8>)>) -> Victim {
             for (bytes, header, offsets) in batches_of(&content.bytes) {
                 let is_marker = header.control && header.record_count > 0;
                 if is_marker {
-                    // The type is the last byte of the key, which the value's 7 bytes and 1 follow.
-                    let is_commit = bytes[bytes.len() - 9] == 1;
+                    let is_commit = commits(&bytes);
                     let own =
                         batches.iter_mut().rev().filter(|it| it.producer == header.producer_id);
                     own.take_while(|it| !it.is_control)
@@ -167,6 +186,11 @@ fn victim(name: &str, all: Vec<(String, Vec<u8>)>) -> Victim {
         batches,
         files,
     }
+}
+
+/// A marker's type is the last byte of its key, before the 7 bytes of its value and no headers.
+pub fn commits(marker: &[u8]) -> bool {
+    marker[marker.len() - 9] == 1
 }
 
 /// What a user has after some accidents.

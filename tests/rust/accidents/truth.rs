@@ -1,6 +1,6 @@
 //! Holds the answers about a disk against what really happened to it.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
@@ -11,9 +11,10 @@ use recordscope_core::ops::inspect::Inspection;
 use recordscope_core::ops::records::CollectRecords;
 use recordscope_core::ops::salvage::{Report, Salvage, SalvageOptions};
 use recordscope_core::ops::verify::{Subject, Verification, VerifyOptions};
-use recordscope_core::scan::{Filter, Sequential};
+use recordscope_core::record::BatchHeader;
+use recordscope_core::scan::{Filter, Isolation, Sequential};
 
-use super::disk::{Batch, Content, Disk};
+use super::disk::{Batch, Content, Disk, commits};
 use super::harm::Dice;
 use crate::support::*;
 
@@ -34,11 +35,13 @@ pub struct Doubts {
     traceless_loss: usize,
     /// An intact batch has offsets that the log has lost, so it may well be the log's own.
     fitting_stranger: usize,
+    /// A marker may be lost, no file tells how its transaction ended, and `salvage` says so.
+    transaction_in_doubt: usize,
 }
 
 impl Doubts {
     pub fn total(&self) -> usize {
-        self.traceless_loss + self.fitting_stranger
+        self.traceless_loss + self.fitting_stranger + self.transaction_in_doubt
     }
 }
 
@@ -80,6 +83,7 @@ struct Truth<'a> {
     log_start: i64,
     has_traceless_loss: bool,
     has_fitting_stranger: bool,
+    has_transaction_in_doubt: bool,
 }
 
 impl Truth<'_> {
@@ -153,6 +157,7 @@ pub fn check(disk: &Disk, is_healthy: bool, dice: &mut Dice, doubts: &mut Doubts
         log_start: if has_checkpoints { victim.log_start } else { 0 },
         has_traceless_loss: false,
         has_fitting_stranger: false,
+        has_transaction_in_doubt: false,
     };
     if !disk.files.keys().any(|path| path.starts_with(&disk.path("0"))) {
         return Ok(());
@@ -166,7 +171,9 @@ pub fn check(disk: &Disk, is_healthy: bool, dice: &mut Dice, doubts: &mut Doubts
 
     check_parts(&mut truth, &log, &everything, &whole, dice)?;
     check_reports(&log, &everything, &whole, is_healthy)?;
+    check_marks(&truth, &log)?;
     check_salvage(&mut truth, &log, is_healthy)?;
+    doubts.transaction_in_doubt += usize::from(truth.has_transaction_in_doubt);
     doubts.traceless_loss += usize::from(truth.has_traceless_loss);
     doubts.fitting_stranger += usize::from(truth.has_fitting_stranger);
     Ok(())
@@ -282,5 +289,72 @@ fn check_salvage(truth: &mut Truth, log: &Log, is_healthy: bool) -> Checked {
     filter.control = true;
     let mut answer = read(&mended.folder(), &filter);
     answer.findings.extend(report.findings);
-    truth.judge("the salvaged partition", &answer, 0..=i64::MAX)
+    // A marker that was written anew has another checksum.
+    let is_rebuilt = |row: &Row| is_in(&report.lost, row.0);
+    ensure!(
+        written.iter().all(|(_, it, _)| it.control || !is_in(&report.lost, it.last_offset)),
+        "salvage writes data at lost offsets"
+    );
+    answer.rows.retain(|row| !is_rebuilt(row));
+    truth.judge("the salvaged partition", &answer, 0..=i64::MAX)?;
+    let doubts = answer.findings.iter().any(|it| it.code == Code::TransactionInDoubt);
+    truth.has_transaction_in_doubt |= doubts;
+    if doubts { Ok(()) } else { check_outcomes(truth, &written) }
+}
+
+/// Each transaction ends by its producer's next marker, as in a broker.
+fn check_outcomes(truth: &Truth, written: &[(Vec<u8>, BatchHeader, Vec<i64>)]) -> Checked {
+    let (mut next_marker, mut outcomes) = (HashMap::new(), HashMap::new());
+    for (bytes, header, _) in written.iter().rev().filter(|it| it.1.transactional) {
+        match header.control {
+            true if header.record_count > 0 => {
+                _ = next_marker.insert(header.producer_id, commits(bytes))
+            }
+            _ => drop(
+                outcomes.insert(header.base_offset, next_marker.get(&header.producer_id).copied()),
+            ),
+        }
+    }
+    for batch in truth.intact.iter().filter(|it| it.producer >= 0 && !it.is_control) {
+        let now = outcomes[&batch.first];
+        let is_unseen = truth.has_traceless_loss || truth.has_fitting_stranger;
+        ensure!(
+            now == batch.is_committed || is_unseen,
+            "salvage makes {now:?} of the transaction at {}",
+            batch.first
+        );
+    }
+    Ok(())
+}
+
+/// No record is called committed or aborted that was not.
+fn check_marks(truth: &Truth, log: &Log) -> Checked {
+    for (isolation, must_go) in [(Isolation::SkipAborted, false), (Isolation::ReadCommitted, true)]
+    {
+        let mut filter = Filter::default();
+        filter.isolation = isolation;
+        let Answer { rows, findings } = read(log, &filter);
+        let rows = HashSet::<Row>::from_iter(rows);
+        let is_doubted = findings
+            .iter()
+            .any(|it| matches!(it.code, Code::TransactionInDoubt | Code::OpenTransaction));
+        for batch in truth.intact.iter().filter(|it| !it.is_control && it.first >= truth.log_start)
+        {
+            let Some(is_read) = rows_of(batch).next().map(|row| rows.contains(&row)) else {
+                continue;
+            };
+            let is_right = match batch.is_committed {
+                Some(false) => !is_read || is_doubted && !must_go,
+                _ => is_read || must_go,
+            };
+            let is_unseen = truth.has_traceless_loss || truth.has_fitting_stranger;
+            ensure!(
+                is_right || is_unseen,
+                "{isolation:?} is wrong about {}: {:?}",
+                batch.first,
+                codes(&findings)
+            );
+        }
+    }
+    Ok(())
 }

@@ -32,16 +32,14 @@ impl Account {
             Some(Loss { first: earlier.first, last, held_batch: held_batch || earlier.held_batch });
     }
 
-    /// Returns whether offsets were lost just before these.
-    pub fn keep(&mut self, first: i64, last: i64) -> bool {
-        let follows_loss = self.settle(Some(first));
+    pub fn keep(&mut self, first: i64, last: i64) {
+        self.settle(Some(first));
         extend(&mut self.kept, first, last);
-        follows_loss
     }
 
-    /// Ends the damage at `next`, the first offset after it, and returns whether it cost any.
-    pub fn settle(&mut self, next: Option<i64>) -> bool {
-        let Some(loss) = self.pending.take() else { return false };
+    /// Ends the damage at `next`, the first offset after it.
+    pub fn settle(&mut self, next: Option<i64>) {
+        let Some(loss) = self.pending.take() else { return };
         let lowest = self.last_kept().map(|last| last.saturating_add(1));
         let highest = next.map(|next| next.saturating_sub(1));
         let first = loss.first.max(lowest);
@@ -54,7 +52,7 @@ impl Account {
             }
         };
         let range = range.filter(|&[first, last]| (0..=last).contains(&first));
-        range.inspect(|&[first, last]| extend(&mut self.lost, first, last)).is_some()
+        range.into_iter().for_each(|[first, last]| extend(&mut self.lost, first, last));
     }
 
     /// Adds what is `known` to be lost, and each gap from `start` on, if none can be compaction's.

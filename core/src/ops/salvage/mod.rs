@@ -19,7 +19,7 @@ pub use report::{Recovery, Report};
 use crate::finding::{Code, Finding};
 use crate::input::Log;
 use crate::log::FileName;
-use crate::partition::{Partition, Place, SegmentFiles};
+use crate::partition::{Partition, Restored, SegmentFiles};
 use crate::scan::{Filter, Piece, ReadOptions, Stream};
 use crate::source::ReadError;
 use crate::text::{escape, list_some};
@@ -69,9 +69,9 @@ pub struct Salvage {
     /// The input, if it is read file by file, which passes over what is wrong with an archive.
     walked: Option<Log>,
     partition: Arc<Partition>,
-    /// Each with the number of its segment. `None` once they are used up.
-    pieces: Option<Stream<(usize, Piece)>>,
-    unfinished: Option<(usize, Piece)>,
+    /// `None` once they are used up.
+    pieces: Option<Stream<Restored>>,
+    unfinished: Option<Piece>,
     sieve: Sieve,
     writer: Writer,
     copies: VecDeque<Copy>,
@@ -96,8 +96,10 @@ impl Salvage {
         let (partition, renamed) = as_written(partition);
         let pieces = refusal.is_none().then(|| -> Stream<_> {
             match log.directory() {
-                None => Box::new(log.pieces_as_one_segment().map(|piece| piece.map(|it| (0, it)))),
-                Some(_) => Box::new(partition.walk(Place::START..Place::END, log.options)),
+                None => {
+                    Box::new(log.pieces_as_one_segment().map(|piece| piece.map(Restored::Piece)))
+                }
+                Some(_) => partition.with_lost_markers(log.options),
             }
         });
         let mut sieve = Sieve::new(partition.clone(), log.options);
@@ -125,12 +127,15 @@ impl Salvage {
     /// Returns whether there was anything to do.
     fn advance(&mut self) -> Result<bool, ReadError> {
         if let Some(pieces) = &mut self.pieces {
-            match self.unfinished.take().map(Ok).or_else(|| pieces.next()).transpose()? {
-                Some((number, piece)) => {
+            let unfinished = self.unfinished.take().map(Restored::Piece).map(Ok);
+            match unfinished.or_else(|| pieces.next()).transpose()? {
+                Some(Restored::Piece(piece)) => {
                     ReadError::if_shrunk(piece.finding.as_ref())?;
                     self.progress = self.progress.max(piece.progress);
-                    let rest = self.sieve.sift(number, piece, &mut self.writer);
-                    self.unfinished = rest.map(|rest| (number, rest));
+                    self.unfinished = self.sieve.sift(piece, &mut self.writer);
+                }
+                Some(Restored::Marker(marker)) => {
+                    self.sieve.restore_marker(&marker.batches, &mut self.writer)
                 }
                 None => self.conclude()?,
             }

@@ -6,7 +6,9 @@ use super::account::Account;
 use super::writer::Writer;
 use super::{Recovery, Report};
 use crate::finding::{Code, Finding, FindingList};
-use crate::partition::{CompactionSigns, Partition, REFETCH_METADATA};
+use crate::partition::{
+    CompactionSigns, EpochCheckpoint, Epochs, Marker, Partition, REFETCH_METADATA,
+};
 use crate::record::control::ControlType;
 use crate::record::{BatchHeader, Decoder, Frame};
 use crate::scan::{Piece, ReadOptions, fault_finding};
@@ -19,11 +21,18 @@ const STEP_SIZE: usize = 4 << 20;
 /// A damaged header that claims this many more offsets than records is not believed.
 const IMPLAUSIBLE_GAP: u64 = 1 << 16;
 
+const PREFER_REPLICA: &str =
+    "Look at `recordscope transactions OUT`, and prefer an intact replica if there is one.";
+
 pub(super) struct Sieve {
     pub findings: FindingList,
     partition: Arc<Partition>,
     options: ReadOptions,
     decoder: Decoder,
+    /// The number of the segment whose batches came last.
+    segment: usize,
+    /// The partition's leader epochs, once a marker has needed them.
+    epochs: Option<Option<Epochs>>,
     account: Account,
     totals: Report,
     signs: CompactionSigns,
@@ -45,6 +54,8 @@ impl Sieve {
             partition,
             options,
             decoder: Decoder::default(),
+            segment: 0,
+            epochs: None,
             account: Account::default(),
             signs: CompactionSigns::default(),
             has_doubtful_gap: false,
@@ -70,9 +81,15 @@ impl Sieve {
         self.partition.segments.get(segment)?.base_offset
     }
 
-    /// Writes the intact batches of a piece of segment `number`, and returns what is left to do.
-    pub fn sift(&mut self, number: usize, mut piece: Piece, writer: &mut Writer) -> Option<Piece> {
-        let mut opened = 0;
+    /// Writes the intact batches of a piece, and returns what is left to do.
+    pub fn sift(&mut self, mut piece: Piece, writer: &mut Writer) -> Option<Piece> {
+        // Progress in a later segment can be reported before the batches of this one.
+        let mut later = self.partition.segments.iter().skip(self.segment);
+        let ahead = later.position(|it| Arc::ptr_eq(&it.origin, &piece.origin));
+        let (number, mut opened) = (self.segment + ahead.unwrap_or(0), 0);
+        if !piece.batches.is_empty() {
+            self.segment = number;
+        }
         while let Some(length) = piece.batch_at(0).map(<[u8]>::len) {
             if opened >= STEP_SIZE {
                 return Some(piece);
@@ -81,9 +98,30 @@ impl Sieve {
             piece.advance(length);
         }
         if let Some(finding) = piece.finding.take() {
-            self.note(number, finding, &piece.evidence, writer);
+            self.note(number, finding, &piece.evidence);
         }
         None
+    }
+
+    /// Writes a marker in the place of a lost one. Its offset still counts as lost.
+    pub fn restore_marker(&mut self, marker: &[u8], writer: &mut Writer) {
+        let mut marker = marker.to_vec();
+        let Some(offset) =
+            Frame::peek(&marker).map(|it| it.offset).filter(|&it| Some(it) > writer.last_offset)
+        else {
+            return;
+        };
+        // No checksum covers the leader epoch, and that of the batch before always fits the order.
+        let epochs =
+            self.epochs.get_or_insert_with(|| EpochCheckpoint::read(&self.partition).stored);
+        let before = writer.epochs.last().map(|run| run.epoch);
+        let epoch = epochs.as_ref().and_then(|it| it.epoch_at(offset)).max(before).unwrap_or(-1);
+        marker[Frame::PREFIX..Frame::MAGIC_AT].copy_from_slice(&epoch.to_be_bytes());
+        let Ok((header, decoded)) = self.decoder.open(&marker, marker.len()) else { return };
+        let control = decoded.records().get(0).and_then(|record| ControlType::of(record.key));
+        let later = self.partition.segments.partition_point(|it| it.base_offset <= Some(offset));
+        let number = later.saturating_sub(1).max(self.segment);
+        writer.append(number, self.base_of(number), &header, control, &marker);
     }
 
     /// Returns the size of its records.
@@ -97,6 +135,9 @@ impl Sieve {
         let bytes = &piece.batches[..length];
         if let Some(doubt) = self.doubt.take() {
             self.lose(number, &doubt, true);
+            if Marker::read(bytes, &mut self.decoder).is_some() {
+                self.restore_marker(bytes, writer);
+            }
             return length;
         }
         let (batch, fault) = match self.decoder.open(bytes, self.options.batch_size_limit()) {
@@ -122,7 +163,7 @@ impl Sieve {
             (_, Some(finding)) if finding.is_error() => self.lose(number, finding, true),
             (Some((header, control, _)), _) if self.fits(&header) => {
                 self.is_metadata_log |= control.is_some_and(ControlType::is_krafts);
-                self.count(number, &header, length, writer);
+                self.count(number, &header, length);
                 writer.append(number, self.base_of(number), &header, control, bytes);
             }
             _ => {}
@@ -147,15 +188,13 @@ impl Sieve {
         self.account.last_kept().map(|last| last.saturating_add(1)).max(self.base_of(number))
     }
 
-    fn count(&mut self, number: usize, header: &BatchHeader, size: usize, writer: &Writer) {
+    fn count(&mut self, number: usize, header: &BatchHeader, size: usize) {
         let (first, last) = (header.base_offset, header.last_offset);
         let (records, size) = (u64::from(header.record_count), size as u64);
         let starts_segment = Some(first) == self.base_of(number);
         let is_adjacent = !starts_segment && !self.account.follows_damage();
         self.signs.observe(header, self.expected_offset(number).filter(|_| is_adjacent));
-        if self.account.keep(first, last) {
-            self.warn_of_open_transactions(self.account.lost.last().copied(), writer);
-        }
+        self.account.keep(first, last);
         let totals = &mut self.totals;
         (totals.batches, totals.records, totals.size) =
             (totals.batches + 1, totals.records + records, totals.size + size);
@@ -166,19 +205,19 @@ impl Sieve {
         }
     }
 
-    fn warn_of_open_transactions(&mut self, lost: Option<[i64; 2]>, writer: &Writer) {
-        let producers = writer.transactions.producers();
-        let Some([first, last]) = lost.filter(|_| !producers.is_empty()) else { return };
+    /// For those that stay open, though they may have ended among the lost offsets.
+    fn warn_of_open_transactions(&mut self, writer: &Writer) {
+        let Some(&[first, last]) = self.account.lost.last() else { return };
+        let producers = writer.transactions.producers_since_before(last);
+        if producers.is_empty() {
+            return;
+        }
         let message = format!(
-            "Transactions were open at these lost offsets, of the producers {}. If a marker was among them, its transaction now ends with that producer's next marker, or stays open.",
+            "Transactions of the producers {} stay open, and their markers may have been among the lost offsets.",
             list_some(producers.iter())
         );
-        let fix =
-            "Look at `recordscope transactions OUT`, and prefer an intact replica if there is one.";
-        self.findings.push(
-            Finding::warning(Code::TransactionInDoubt, message, fix)
-                .offsets(Some(first), Some(last)),
-        );
+        let finding = Finding::warning(Code::TransactionInDoubt, message, PREFER_REPLICA);
+        self.findings.push(finding.offsets(Some(first), Some(last)));
     }
 
     fn lose(&mut self, number: usize, finding: &Finding, held_batch: bool) {
@@ -187,7 +226,7 @@ impl Sieve {
     }
 
     /// Takes in a finding of the scan. Only bytes that it skipped have `evidence`.
-    fn note(&mut self, number: usize, mut finding: Finding, evidence: &[u8], writer: &Writer) {
+    fn note(&mut self, number: usize, mut finding: Finding, evidence: &[u8]) {
         match finding.code {
             Code::EpochOutOfOrder if finding.is_error() => self.doubt = Some(finding.clone()),
             Code::OffsetOutOfOrder if !evidence.is_empty() => {
@@ -197,8 +236,14 @@ impl Sieve {
             Code::MissingOffsets => {
                 self.has_doubtful_gap = true;
                 self.account.may_have_lost_more |= finding.last_offset.is_none();
-                let missing = finding.first_offset.zip(finding.last_offset);
-                self.warn_of_open_transactions(missing.map(Into::into), writer);
+            }
+            Code::MarkerLost => {
+                finding.fix = "Nothing is needed: the output has the marker anew.".into()
+            }
+            Code::TransactionInDoubt => {
+                finding.fix = format!(
+                    "In the output it ends with its producer's next marker. {PREFER_REPLICA}"
+                );
             }
             Code::OffsetOutOfOrder | Code::EpochOutOfOrder | Code::FileChanged => {}
             // These are about how the input was wrapped, and name no bytes of a segment.
@@ -275,9 +320,7 @@ impl Sieve {
         let last = self.partition.segments.last().and_then(|segment| segment.base_offset);
         let end = last.filter(|&base| Some(base) > self.account.last_kept());
         let is_after_loss = self.partition.segments.last().is_some_and(|it| it.log.size() == 0);
-        if self.account.settle(end.filter(|_| is_after_loss)) {
-            self.warn_of_open_transactions(self.account.lost.last().copied(), writer);
-        }
+        self.account.settle(end.filter(|_| is_after_loss));
         let known = self.partition.lost_start().into_iter().chain(self.missing_tail(last));
         let (is_compacted, start) = (self.is_compacted(), self.base_of(0));
         // A segment by itself may have any name.
@@ -285,6 +328,7 @@ impl Sieve {
         self.account.close(known.collect(), start, is_compacted);
         self.account.may_have_lost_more |= self.has_doubtful_gap && is_compacted
             || self.partition.missing_start().is_some() && self.partition.lost_start().is_none();
+        self.warn_of_open_transactions(writer);
         if self.repeated > 0 {
             let message = format!(
                 "Left out: {} whose offsets are not above those before.",

@@ -34,7 +34,8 @@ impl OpenTransactions {
         (marker == ControlType::ABORT).then_some(entry)
     }
 
-    pub fn producers(&self) -> BTreeSet<i64> {
-        self.first_by_producer.keys().copied().collect()
+    /// The producers whose open transaction starts before `offset`.
+    pub fn producers_since_before(&self, offset: i64) -> BTreeSet<i64> {
+        self.first_by_producer.iter().filter(|it| *it.1 < offset).map(|it| *it.0).collect()
     }
 }

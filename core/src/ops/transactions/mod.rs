@@ -12,9 +12,9 @@ use crate::finding::{Code, Finding, FindingList};
 use crate::input::Log;
 use crate::limits::MAX_LISTED_TRANSACTIONS;
 use crate::log::ProducerEntry;
-use crate::partition::{Bounds, Marker, Partition, Place, Walk, headers};
+use crate::partition::{Bounds, Marker, Partition, Restored, headers};
 use crate::record::Decoder;
-use crate::scan::Piece;
+use crate::scan::{Piece, Stream};
 use crate::source::ReadError;
 use crate::text::{Count, Grouped, Timestamp};
 use producers::Producers;
@@ -23,7 +23,7 @@ use producers::Producers;
 pub struct TransactionScan {
     partition: Arc<Partition>,
     bounds: Bounds,
-    walk: Walk,
+    parts: Stream<Restored>,
     decoder: Decoder,
     producers: Producers,
     /// The latest snapshot, until the scan gets there. It knows producers whose batches are gone.
@@ -34,6 +34,10 @@ pub struct TransactionScan {
     aborted: u64,
     /// The first offset and producer of the oldest whose marker is not below the high watermark.
     unreplicated: Option<(i64, i64)>,
+    /// The last offset before the latest loss, where a marker may have been.
+    last_before_loss: Option<i64>,
+    last_offset: Option<i64>,
+    progress: u64,
     findings: FindingList,
 }
 
@@ -49,7 +53,7 @@ impl TransactionScan {
         let mut findings = FindingList::default();
         findings.extend(bounds.findings.clone());
         Ok(Self {
-            walk: partition.walk(Place::START..Place::END, log.options),
+            parts: partition.with_lost_markers(log.options),
             snapshot: partition.producer_snapshot(bounds.log_end),
             partition,
             bounds,
@@ -59,6 +63,9 @@ impl TransactionScan {
             committed: 0,
             aborted: 0,
             unreplicated: None,
+            last_before_loss: None,
+            last_offset: None,
+            progress: 0,
             findings,
         })
     }
@@ -66,6 +73,7 @@ impl TransactionScan {
     fn take(&mut self, piece: &Piece) {
         for (span, header) in headers(piece) {
             self.pass_snapshot(header.base_offset);
+            self.last_offset = Some(header.last_offset);
             let bytes = piece.position + span.start as u64..piece.position + span.end as u64;
             let marker =
                 header.control.then(|| Marker::read(&piece.batches[span], &mut self.decoder));
@@ -103,7 +111,8 @@ impl TransactionScan {
         self.pass_snapshot(i64::MAX);
         let Bounds { log_start, high_watermark, log_end, .. } = self.bounds;
         let mut open = self.producers.open_transactions();
-        for transaction in &mut open {
+        let is_whole = |it: &&mut Transaction| Some(it.last_offset) > self.last_before_loss;
+        for transaction in open.iter_mut().filter(is_whole) {
             transaction.abort_command = Some(self.abort_command(transaction));
         }
         let oldest_open = open.first().map(|it| (it.first_offset, it.producer_id));
@@ -152,11 +161,13 @@ impl TransactionScan {
             open.first_offset,
             Timestamp(open.last_timestamp)
         );
-        let fix = format!(
-            "Its coordinator aborts it when its timeout is over. If it is still open after 15 minutes, run `{}`. Only if that lists it, run: {}",
-            self.command("find-hanging"),
-            open.abort_command.as_deref().unwrap_or_default()
-        );
+        let fix = match &open.abort_command {
+            Some(abort) => format!(
+                "Its coordinator aborts it when its timeout is over. If it is still open after 15 minutes, run `{}`. Only if that lists it, run: {abort}",
+                self.command("find-hanging")
+            ),
+            None => "Do not abort it: its marker may be among the lost offsets, and may have been a commit. Look at another replica, or at the producer's records in __transaction_state.".into(),
+        };
         Finding::warning(Code::OpenTransaction, message, fix)
             .offsets(Some(open.first_offset), Some(open.last_offset))
             .kafka("Until it ends, read_committed consumers and compaction get no further than its first offset.")
@@ -200,10 +211,23 @@ impl Iterator for TransactionScan {
     type Item = Result<u64, ReadError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        Some(self.walk.next()?.map(|(_, piece)| {
-            self.take(&piece);
-            piece.finding.into_iter().for_each(|finding| self.findings.push_new(finding));
-            piece.progress
+        Some(self.parts.next()?.map(|part| {
+            match part {
+                Restored::Marker(marker) => self.take(&marker),
+                Restored::Piece(piece) => {
+                    self.take(&piece);
+                    let is_loss = |it: &Finding| {
+                        it.is_error()
+                            || matches!(it.code, Code::MissingOffsets | Code::TruncatedBatch)
+                    };
+                    if piece.finding.as_ref().is_some_and(is_loss) {
+                        self.last_before_loss = self.last_offset;
+                    }
+                    piece.finding.into_iter().for_each(|finding| self.findings.push_new(finding));
+                    self.progress = piece.progress;
+                }
+            }
+            self.progress
         }))
     }
 }

@@ -46,7 +46,7 @@ pub struct Transaction {
     pub records: u64,
     /// The timestamp at `last_offset`.
     pub last_timestamp: i64,
-    /// What ends it by force, if it is open.
+    /// What ends it by force, if it is open and its marker cannot have been lost.
     pub abort_command: Option<String>,
 }
 

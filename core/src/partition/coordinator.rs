@@ -1,0 +1,115 @@
+//! What `__transaction_state` says about the transactions that wrote to one partition.
+//!
+//! It names a transaction's producer, partitions and times, but none of its offsets. So one is
+//! found by its place among the producer's others, or else only if all that it could be ended alike.
+
+use std::collections::HashMap;
+
+use super::Partition;
+use super::ending::LastBatch;
+use crate::internal::{Message, Topic};
+
+const ONGOING: i64 = 1;
+const PREPARE_COMMIT: i64 = 2;
+const PREPARE_ABORT: i64 = 3;
+const COMPLETE_COMMIT: i64 = 4;
+const COMPLETE_ABORT: i64 = 5;
+
+/// How far a producer's clock may be from the coordinator's, in milliseconds.
+const CLOCK_SKEW: i64 = 1000;
+
+/// The producer's last marker before a transaction, with nothing lost between them.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct PreviousMarker {
+    pub timestamp: i64,
+    pub is_commit: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Recorded {
+    producer_epoch: i64,
+    started: i64,
+    /// When it was decided, or else last changed.
+    updated: i64,
+    is_commit: Option<bool>,
+    /// `None` if compaction has left only its last record, which lists no partitions.
+    has_partition: Option<bool>,
+}
+
+/// Each producer's transactions that may have written to the partition, in order.
+pub(super) struct CoordinatorLog(HashMap<i64, Vec<Recorded>>);
+
+impl CoordinatorLog {
+    pub fn read(partition: &Partition) -> Self {
+        let mut all = HashMap::<_, Vec<Recorded>>::new();
+        let take = |Message { data, .. }| {
+            let status = data.get("transactionStatus").int();
+            let is_commit = match status {
+                ONGOING => None,
+                PREPARE_COMMIT | COMPLETE_COMMIT => Some(true),
+                PREPARE_ABORT | COMPLETE_ABORT => Some(false),
+                _ => return,
+            };
+            let has_partition = data.get("transactionPartitions").items().iter().any(|it| {
+                let mut numbers = it.get("partitionIds").items().iter().map(|it| it.int() as i32);
+                it.get("topic").text() == partition.topic.as_deref()
+                    && numbers.any(|number| Some(number) == partition.partition)
+            });
+            let new = Recorded {
+                producer_epoch: data.get("producerEpoch").int(),
+                started: data.get("transactionStartTimestampMs").int(),
+                updated: data.get("transactionLastUpdateTimestampMs").int(),
+                is_commit,
+                has_partition: (status < COMPLETE_COMMIT).then_some(has_partition),
+            };
+            let own = all.entry(data.get("producerId").int()).or_default();
+            let is_same = |it: &&mut Recorded| {
+                it.started == new.started && (it.is_commit.is_none() || status >= COMPLETE_COMMIT)
+            };
+            match own.last_mut().filter(is_same) {
+                Some(last) if last.is_commit.is_some() => {}
+                Some(last) => {
+                    *last =
+                        Recorded { has_partition: new.has_partition.or(last.has_partition), ..new }
+                }
+                None => {
+                    own.pop_if(|last| last.has_partition == Some(false));
+                    own.push(new);
+                }
+            }
+        };
+        partition.neighbours.replay(Topic::TransactionState, |_| true, take);
+        all.values_mut().for_each(|own| own.retain(|it| it.has_partition != Some(false)));
+        Self(all)
+    }
+
+    /// Whether the transaction of `last` was committed; `None` if that cannot be told.
+    pub fn outcome(&self, last: &LastBatch, previous: Option<PreviousMarker>) -> Option<bool> {
+        let all = self.0.get(&last.producer_id)?;
+        // An abort that fences the producer raises its epoch, and from Kafka 4 on every end does.
+        let has_epoch = |it: &&Recorded| {
+            (0..=1).contains(&(it.producer_epoch - i64::from(last.producer_epoch)))
+        };
+        if let Some(PreviousMarker { timestamp, is_commit }) = previous {
+            let (earlier, later) = all.split_at(all.partition_point(|it| it.started < timestamp));
+            let is_its = |it: &Recorded| {
+                it.updated <= timestamp
+                    && (it.is_commit, it.has_partition) == (Some(is_commit), Some(true))
+            };
+            if earlier.last().is_some_and(is_its) {
+                return later.first().filter(has_epoch)?.is_commit;
+            }
+        }
+        let is_then = |it: &&Recorded| {
+            let end = if it.is_commit.is_some() { it.updated } else { i64::MAX };
+            (it.started.saturating_sub(CLOCK_SKEW)..=end.saturating_add(CLOCK_SKEW))
+                .contains(&last.timestamp)
+        };
+        let possible: Vec<_> = all.iter().filter(has_epoch).filter(is_then).collect();
+        // Where compaction has removed the earlier ones, it may have been one of those.
+        let first = possible
+            .first()
+            .filter(|it| it.has_partition.is_some() || it.started <= last.timestamp)?;
+        first.is_commit.filter(|_| possible.iter().all(|it| it.is_commit == first.is_commit))
+    }
+}
