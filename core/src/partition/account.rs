@@ -10,7 +10,7 @@
 //! A segment by itself promises no offsets.
 
 use super::seek::Seeker;
-use super::{EpochCheckpoint, Partition, SegmentFiles};
+use super::{Partition, SegmentFiles};
 use crate::finding::{Code, Finding, Severity};
 use crate::internal::Topic;
 use crate::log::{FileKind, read_lost_offsets};
@@ -86,6 +86,13 @@ impl Partition {
         Some(missing(severity, message, first, Some(last)).in_file(next.origin.file.clone()))
     }
 
+    /// Whether batches from `first` on may be lost before segment `number`, markers among them.
+    /// `salvage` has put back those that it could.
+    pub(super) fn lacks_batches_before(&self, number: usize, first: i64) -> bool {
+        let gap = number.checked_sub(1).and_then(|before| self.judge_gap_after(before, first));
+        gap.and_then(|gap| gap.last_offset).is_some_and(|last| !self.was_salvaged(first, last))
+    }
+
     /// Part of a sentence. A new follower copies a compacted log, and has no entry for it yet.
     fn rules_out_compaction(&self) -> Option<&'static str> {
         if self.may_be_compacted() {
@@ -139,7 +146,7 @@ impl Partition {
             return Some((orphan.max(listed.unwrap_or(0)), Earlier::Missing));
         }
         // Retention moves the first epoch at once, and the log start's checkpoint a minute later.
-        let epoch = EpochCheckpoint::read(self).stored?.entries().first()?.start_offset;
+        let epoch = self.stored_epochs()?.entries().first()?.start_offset;
         if epoch >= base {
             return None;
         }

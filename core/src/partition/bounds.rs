@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::account::Earlier;
 use super::seek::Seeker;
-use super::{EpochCheckpoint, Partition, Place};
+use super::{Partition, Place};
 use crate::finding::{Code, Finding, FindingList};
 use crate::log::FileKind;
 use crate::record::{Decoder, Frame};
@@ -140,10 +140,10 @@ impl Partition {
     /// A broker cuts `leader-epoch-checkpoint` to the log start, which shows where a folder was
     /// copied without the checkpoint beside it.
     pub fn doubt_log_start(&self, bounds: &Bounds) -> Option<Finding> {
-        let epochs = EpochCheckpoint::read(self).stored.filter(|_| !bounds.knows_log_start)?;
+        let epochs = self.stored_epochs().filter(|_| !bounds.knows_log_start)?;
         let start = epochs.entries().first()?.start_offset;
         // Batches from before an upgrade to magic 2 lie below the first epoch too.
-        let first = Seeker::open(self.segments.first()?)?.first_frame()?;
+        let first = Seeker::open(self.segments.first()?)?.frame_at(0)?;
         (first.leader_epoch >= 0 && start > first.offset).then(|| {
             let message = format!(
                 "There is no log-start-offset-checkpoint beside the folder, and its leader epochs start at offset {start}. The records before that were probably deleted."

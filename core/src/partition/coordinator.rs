@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use super::Partition;
 use super::ending::LastBatch;
 use crate::internal::{Message, Topic};
+use crate::record::Transaction;
 
 const ONGOING: i64 = 1;
 const PREPARE_COMMIT: i64 = 2;
@@ -34,6 +35,12 @@ struct Recorded {
     is_commit: Option<bool>,
     /// `None` if compaction has left only its last record, which lists no partitions.
     has_partition: Option<bool>,
+}
+
+impl Recorded {
+    fn outcome(&self) -> Transaction {
+        self.is_commit.map_or(Transaction::Open, Transaction::ended_by)
+    }
 }
 
 /// Each producer's transactions that may have written to the partition, in order.
@@ -83,8 +90,12 @@ impl CoordinatorLog {
         Self(all)
     }
 
-    /// Whether the transaction of `last` was committed; `None` if that cannot be told.
-    pub fn outcome(&self, last: &LastBatch, previous: Option<PreviousMarker>) -> Option<bool> {
+    /// How the transaction of `last` stands; `None` if that cannot be told.
+    pub fn outcome(
+        &self,
+        last: &LastBatch,
+        previous: Option<PreviousMarker>,
+    ) -> Option<Transaction> {
         let all = self.0.get(&last.producer_id)?;
         // An abort that fences the producer raises its epoch, and from Kafka 4 on every end does.
         let has_epoch = |it: &&Recorded| {
@@ -97,7 +108,7 @@ impl CoordinatorLog {
                     && (it.is_commit, it.has_partition) == (Some(is_commit), Some(true))
             };
             if earlier.last().is_some_and(is_its) {
-                return later.first().filter(has_epoch)?.is_commit;
+                return later.first().filter(has_epoch).map(Recorded::outcome);
             }
         }
         let is_then = |it: &&Recorded| {
@@ -110,6 +121,6 @@ impl CoordinatorLog {
         let first = possible
             .first()
             .filter(|it| it.has_partition.is_some() || it.started <= last.timestamp)?;
-        first.is_commit.filter(|_| possible.iter().all(|it| it.is_commit == first.is_commit))
+        possible.iter().all(|it| it.is_commit == first.is_commit).then(|| first.outcome())
     }
 }

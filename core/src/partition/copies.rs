@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::sync::{Arc, OnceLock};
 
-use super::{EpochCheckpoint, Partition, SegmentFiles};
+use super::{Partition, SegmentFiles};
 use crate::finding::{Code, Finding};
 use crate::log::{FileKind, FileName};
 use crate::source::{File, Origin, split_path};
@@ -209,7 +209,7 @@ fn agreement(one: &Partition, other: &Partition) -> Option<bool> {
     if twin.is_some_and(|twin| (twin.last_offset, twin.crc) == (last.last_offset, last.crc)) {
         return Some(true);
     }
-    let listed = || EpochCheckpoint::read(longer).stored?.epoch_at(last.last_offset);
+    let listed = || longer.stored_epochs()?.epoch_at(last.last_offset);
     let epoch = twin.map(|twin| twin.leader_epoch).or_else(listed)?;
     match twin {
         _ if epoch != last.leader_epoch && epoch.min(last.leader_epoch) >= 0 => Some(false),

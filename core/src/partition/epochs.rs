@@ -142,6 +142,13 @@ impl Epochs {
     }
 }
 
+impl Partition {
+    /// Its `leader-epoch-checkpoint`, if that can be read.
+    pub fn stored_epochs(&self) -> Option<&Epochs> {
+        self.stored_epochs.get_or_init(|| EpochCheckpoint::read(self).stored).as_ref()
+    }
+}
+
 /// A partition's `leader-epoch-checkpoint`.
 pub(crate) struct EpochCheckpoint {
     /// `None` if there is no such file, or it cannot be read.

@@ -1,7 +1,7 @@
 //! Which offsets a segment really holds, and whether some batches can be its own.
 
 use std::ops::{Range, RangeInclusive};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::seek::Seeker;
 use super::{Partition, SegmentFiles};
@@ -10,8 +10,8 @@ use crate::scan::{self, Expected, Piece, ReadOptions, Run, Standing, Stream};
 
 /// The bytes at a segment's end in which its last batch is first looked for, where no index tells.
 const FIRST_TAIL_SIZE: u64 = 64 << 10;
-/// The default distance between two index entries.
-const INDEX_INTERVAL: u64 = 4096;
+/// A longer run is not left out just for the gap before it, which a cut can leave too.
+const MAX_STRAY_SIZE: u64 = 4096;
 
 impl SegmentFiles {
     /// Its batches, judged by its name alone.
@@ -93,8 +93,8 @@ impl Partition {
         start..next.and_then(|next| next.base_offset).unwrap_or(start.saturating_add(1 << 31))
     }
 
-    /// What the scanner is to expect of segment `number`.
-    pub(super) fn expected(self: &Arc<Self>, number: usize) -> Option<Expected> {
+    /// What the scanner is to expect of segment `number`, from the batch at `position` on.
+    pub(super) fn expected(self: &Arc<Self>, number: usize, position: u64) -> Option<Expected> {
         let base = self.segments[number].base_offset;
         if self.is_lone || self.has_overlaps {
             return (base.is_some() || self.is_one_segment).then(|| Expected::of_lone(base));
@@ -103,10 +103,15 @@ impl Partition {
         if number + 1 == self.segments.len() {
             offsets.end = offsets.end.min(self.checkpoints.high_watermark.unwrap_or(i64::MAX));
         }
-        let judge = move |run: &Run| match partition.admits(number, run) {
-            true if partition.is_in_place(number, run) => Standing::InPlace,
-            true => Standing::Possible,
-            false => Standing::Foreign,
+        let floor = OnceLock::new();
+        let judge = move |run: &Run| {
+            let sought = || Seeker::open(&partition.segments[number])?.frame_at(position);
+            let floor = floor.get_or_init(|| sought().filter(|_| position > 0).map(|it| it.offset));
+            match Some(run.first) >= *floor && partition.admits(number, run) {
+                true if partition.is_in_place(number, run) => Standing::InPlace,
+                true => Standing::Possible,
+                false => Standing::Foreign,
+            }
         };
         Some(Expected { offsets, judge: Some(Arc::new(judge)) })
     }
@@ -114,38 +119,52 @@ impl Partition {
     /// Whether the segment's name or its index puts the run where it is.
     fn is_in_place(&self, number: usize, run: &Run) -> bool {
         let files = &self.segments[number];
-        // A compacted log is many runs in a row, of which none competes with another.
-        let is_contested =
-            run.previous.is_none_or(|previous| previous >= run.first) || run.precedes_damage;
-        let entry = || Seeker::open(files)?.entry_before(run.bytes.end - 1);
+        let is_indexed = || {
+            let seeker = Seeker::open(files)?;
+            let entry = seeker.entry_before(run.bytes.end - 1)?;
+            let position = Some(entry.position as u64).filter(|&it| it >= run.bytes.start)?;
+            Some((seeker.frame_at(position)?.offset..=run.last).contains(&entry.offset))
+        };
         run.bytes.start == 0 && files.base_offset == Some(run.first)
-            || is_contested
-                && entry().is_some_and(|it| {
-                    it.position as u64 >= run.bytes.start
-                        && (run.first..=run.last).contains(&it.offset)
-                })
+            || run.is_contested() && is_indexed() == Some(true)
     }
 
     fn admits(&self, number: usize, run: &Run) -> bool {
+        if run.is_contested() && self.has_other_epoch(number, run) {
+            return false;
+        }
         let own = self.named_offsets(number);
         let (is_first_in, is_last_in) = (own.contains(&run.first), own.contains(&run.last));
         if is_first_in && is_last_in {
             return number + 1 < self.segments.len() || self.can_end_log(run);
         }
         // A file that was renamed, or that has changed places with another, is still the only copy.
-        let is_expected = run.first == own.start && run.bytes.start == 0
-            || is_first_in && run.previous.is_some_and(|previous| previous + 1 == run.first);
+        let goes_on = run.previous.is_some_and(|previous| previous.saturating_add(1) == run.first);
         let has_place = |offset| own.contains(&offset) || self.lacks_in_place(offset, run);
-        is_expected
-            || (is_first_in || is_last_in || self.is_misnamed(number))
-                && has_place(run.first)
-                && has_place(run.last)
+        (is_first_in || is_last_in || goes_on || self.is_misnamed(number))
+            && has_place(run.first)
+            && has_place(run.last)
     }
 
-    /// Whether none of its batches are where its name says.
+    /// Whether `leader-epoch-checkpoint` has another leader at both ends of the run. It counts
+    /// only if it is right about the segment before or after, or about an end of this one.
+    fn has_other_epoch(&self, number: usize, run: &Run) -> bool {
+        let Some(epochs) = self.stored_epochs() else { return false };
+        let differs = |offset, epoch| {
+            Some(epoch) <= epochs.latest() && epochs.epoch_at(offset).is_some_and(|it| it != epoch)
+        };
+        let near = self.segments.iter().take(number + 2).skip(number.saturating_sub(1));
+        let mut ends = near.flat_map(|it| [it.first_frame(), it.last_frame()]).flatten();
+        run.leader_epochs.iter().all(|&epoch| epoch >= 0)
+            && differs(run.first, run.leader_epochs[0])
+            && differs(run.last, run.leader_epochs[1])
+            && ends.any(|it| epochs.epoch_at(it.offset) == Some(it.leader_epoch))
+    }
+
+    /// Whether it starts or ends with offsets that its name does not give it.
     fn is_misnamed(&self, number: usize) -> bool {
         let (own, extent) = (self.named_offsets(number), self.segments[number].extent());
-        extent.is_some_and(|it| !own.contains(it.start()) && !own.contains(it.end()))
+        extent.is_some_and(|it| !own.contains(it.start()) || !own.contains(it.end()))
     }
 
     /// Whether the log should have `offset`, and the segment that is named for it does not.
@@ -161,28 +180,26 @@ impl Partition {
         !is_past_end && self.segments[holder].extent().is_none_or(|it| !it.contains(&offset))
     }
 
-    /// No later segment bounds the last one, but its index and the high watermark do.
+    /// No later segment bounds the last one, but the high watermark and the bytes before do.
     fn can_end_log(&self, run: &Run) -> bool {
-        let (Some(last), high_watermark) = (self.segments.last(), self.checkpoints.high_watermark)
-        else {
-            return true;
-        };
-        let base = last.base_offset.unwrap_or(0);
+        let high_watermark = self.checkpoints.high_watermark;
+        let base = self.segments.last().and_then(|last| last.base_offset).unwrap_or(0);
         let expected = run.previous.map(|previous| previous.saturating_add(1));
         let expected = expected.or((run.bytes.start == 0).then_some(base));
         if expected == Some(run.first) || high_watermark > Some(run.last) {
             return true;
         }
         // Without the gap before it, the one batch would end just at the high watermark.
-        let right_end =
-            expected.map(|it| it.saturating_add(run.last.abs_diff(run.first) as i64 + 1));
+        let span = run.last.abs_diff(run.first) + 1;
+        let right_end = expected.map(|expected| expected.saturating_add_unsigned(span));
         let is_shifted = run.batches == 1 && right_end.is_some() && right_end == high_watermark;
-        // Every offset takes a byte at least, unless compaction has removed its record.
-        let indexed = Seeker::open(last).and_then(|seeker| seeker.last_entry());
-        let (offset, position) = indexed.map_or((base, 0), |it| (it.offset, it.position as u64));
-        let room = run.bytes.start.saturating_sub(position).max(INDEX_INTERVAL);
-        let ceiling = offset.saturating_add_unsigned(room).max(high_watermark.unwrap_or(0));
-        !is_shifted && (run.first <= ceiling || self.may_be_compacted())
+        // Every offset takes a byte at least, unless compaction or a salvage has removed its record.
+        let (earlier, bytes) = run.earlier.unwrap_or((base, run.bytes.start));
+        let reach = earlier.saturating_add_unsigned(bytes + run.size());
+        let is_too_far = (run.follows_damage || run.bytes.start == 0 && run.precedes_damage)
+            && run.first > reach.max(high_watermark.unwrap_or(0))
+            && run.size() <= MAX_STRAY_SIZE;
+        !is_shifted && (!is_too_far || self.may_be_compacted())
     }
 
     /// The same, with the segments in the order of what they hold and not of their names.
@@ -192,7 +209,7 @@ impl Partition {
             let is_its_own = || {
                 let options = ReadOptions::default();
                 let segment = self.segments[number].segment();
-                let mut pieces = scan::segment_pieces(segment, self.expected(number), options);
+                let mut pieces = scan::segment_pieces(segment, self.expected(number, 0), options);
                 pieces.find_map(|piece| Frame::peek(&piece.ok()?.batches)) == Some(first)
             };
             (!own.contains(&first.offset) && is_its_own()).then_some((number, first))
@@ -200,7 +217,16 @@ impl Partition {
         let numbers = (0..self.segments.len()).filter(|_| !self.is_lone && !self.has_overlaps);
         let renamed: Vec<_> = numbers.filter_map(renamed).collect();
         let mut ordered = (!renamed.is_empty()).then(|| Self::clone(self))?;
-        for (number, first) in renamed {
+        // One that only seemed in place gives way to a segment that belongs before it.
+        let displaced = self.segments.iter().enumerate().filter_map(|(number, files)| {
+            let first = files.first_frame()?;
+            let before = files.base_offset?..first.offset;
+            renamed
+                .iter()
+                .any(|(_, other)| before.contains(&other.offset))
+                .then_some((number, first))
+        });
+        for (number, first) in renamed.iter().copied().chain(displaced) {
             let files = &mut ordered.segments[number];
             // A compressed message hides its first offset, which the name that it had still shows.
             let named = self

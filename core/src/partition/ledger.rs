@@ -93,6 +93,8 @@ struct Run {
     previous_marker: Option<PreviousMarker>,
     /// What was lost after them.
     gap: Option<Gap>,
+    /// That it may have ended there, for whoever writes or advises a marker.
+    doubt: Option<Box<Finding>>,
 }
 
 /// Bytes that were lost since the last batch.
@@ -267,9 +269,8 @@ impl Ledger {
             (None, Order::Stored) => {
                 // Compaction removes a marker only after all the records of its transaction.
                 let partition = self.partition.as_ref()?;
-                let base = partition.segments.get(segment)?.base_offset?;
-                let is_compacted = partition.checkpoints.cleaned_to >= Some(base);
-                let is_missing = !is_same_segment && offsets.start < base && !is_compacted;
+                let is_missing =
+                    !is_same_segment && partition.lacks_batches_before(segment, offsets.start);
                 is_missing.then_some(Loss::Missing)?
             }
         };
@@ -300,7 +301,7 @@ impl Ledger {
             None => drop(self.first_offsets.insert((start, last.producer_id), first_offset)),
         }
         let previous_marker = self.last_markers.remove(&last.producer_id);
-        runs.push(Run { start, first_offset, last, previous_marker, gap: None });
+        runs.push(Run { start, first_offset, last, previous_marker, gap: None, doubt: None });
     }
 
     /// A coordinator has accepted the end of a transaction, whose produced batches this ledger has.
@@ -342,10 +343,18 @@ impl Ledger {
         let Some(runs) = self.open.remove(&producer) else { return };
         self.first_offsets.remove(&(runs[0].start, producer));
         let (mut ended, mut open) = (Vec::new(), Vec::new());
-        for run in runs.into_iter().rev() {
+        for mut run in runs.into_iter().rev() {
             if let Some(gap) = &run.gap {
                 let later = ending.as_ref().map(|it| it.transaction);
-                ending = self.judge(&run, gap, later, intact_to).or(ending);
+                match self.judge(&run, gap, later, intact_to) {
+                    // With no later marker it stays open, and holds back what follows.
+                    Some(Ending { transaction: Transaction::Open, finding, .. })
+                        if later.is_none() =>
+                    {
+                        run.doubt = finding.filter(|_| self.keeps_markers);
+                    }
+                    own => ending = own.or(ending),
+                }
                 intact_to = gap.offsets.start;
             }
             let span = run.start..std::mem::replace(&mut end, run.start);
@@ -391,11 +400,12 @@ impl Ledger {
             (Some(Verdict::Continued), _)
             | (Some(Verdict::NotAborted), Some(Transaction::Committed)) => return None,
             (verdict, _) => match self.ask_coordinator(run) {
-                Some(is_commit) if later == Some(Transaction::ended_by(is_commit)) => return None,
-                Some(is_commit) if is_commit || verdict != Some(Verdict::NotAborted) => {
-                    (is_commit, self.free_offset(gap), Witness::Coordinator)
+                Some(told) if told == later.unwrap_or(Transaction::Open) => return None,
+                Some(Transaction::Committed) => (true, self.free_offset(gap), Witness::Coordinator),
+                Some(Transaction::Aborted) if verdict != Some(Verdict::NotAborted) => {
+                    (false, self.free_offset(gap), Witness::Coordinator)
                 }
-                _ => return later.map(|_| Ending::in_doubt(*first_offset, last, gap)),
+                _ => return Some(Ending::in_doubt(*first_offset, last, gap)),
             },
         };
         let offset = offset.filter(|_| self.keeps_markers);
@@ -403,7 +413,7 @@ impl Ledger {
         Some(Ending { marker, ..Ending::lost(is_commit, witness, *first_offset, last, gap) })
     }
 
-    fn ask_coordinator(&mut self, run: &Run) -> Option<bool> {
+    fn ask_coordinator(&mut self, run: &Run) -> Option<Transaction> {
         let partition = self.partition.as_ref()?;
         let log = self.coordinator.get_or_insert_with(|| CoordinatorLog::read(partition));
         log.outcome(&run.last, run.previous_marker)
@@ -455,8 +465,11 @@ impl Ledger {
                 None => drop(self.ended.remove(&producer)),
             }
         }
-        let is_open = self.is_open(producer, place);
-        Ending::of(if is_open { Transaction::Open } else { Transaction::Committed })
+        let mut open = self.open.get_mut(&producer).into_iter().flatten();
+        match open.rfind(|run| run.start <= place) {
+            Some(run) => Ending { finding: run.doubt.take(), ..Ending::of(Transaction::Open) },
+            None => Ending::of(Transaction::Committed),
+        }
     }
 
     /// For a stretch of the log that is only passed over.

@@ -104,6 +104,7 @@ pub(crate) struct Partition {
     named_topic_id: Option<String>,
     neighbours: Arc<Neighbours>,
     shows_compaction: OnceLock<bool>,
+    stored_epochs: OnceLock<Option<Epochs>>,
 }
 
 impl Partition {

@@ -17,6 +17,11 @@ pub(crate) enum Restored {
 }
 
 impl Restored {
+    /// Pieces without a partition. No file tells of their markers, but those in doubt are named.
+    pub fn of_stream(pieces: Stream<Piece>) -> Stream<Self> {
+        Restorer::of(outcomes::in_stream(pieces, &with_markers(), false))
+    }
+
     fn marker(batches: Bytes) -> Self {
         Self::Marker(Piece { batches, ..Piece::empty(Arc::default(), 0) })
     }
@@ -25,11 +30,13 @@ impl Restored {
 impl Partition {
     /// All its pieces, with the lost markers at their offsets.
     pub fn with_lost_markers(self: &Arc<Self>, options: ReadOptions) -> Stream<Restored> {
-        let filter = Filter { marks: Marks::WithMarkers, ..Filter::default() };
         let walk = Box::new(self.walk(Place::START..Place::END, options));
-        let pieces = outcomes::in_partition(walk, self, Place::START, &filter, options);
-        Box::new(Restorer { pieces, owed: BTreeMap::new(), ready: VecDeque::new() })
+        Restorer::of(outcomes::in_partition(walk, self, Place::START, &with_markers(), options))
     }
+}
+
+fn with_markers() -> Filter {
+    Filter { marks: Marks::WithMarkers, ..Filter::default() }
 }
 
 struct Restorer {
@@ -40,6 +47,10 @@ struct Restorer {
 }
 
 impl Restorer {
+    fn of(pieces: Stream<Piece>) -> Stream<Restored> {
+        Box::new(Self { pieces, owed: BTreeMap::new(), ready: VecDeque::new() })
+    }
+
     /// Offsets are lost only between pieces.
     fn take(&mut self, piece: Piece) {
         if let Some(first) = piece.frame_at(0) {

@@ -81,16 +81,12 @@ impl Seeker {
         })
     }
 
-    pub fn first_frame(&self) -> Option<Frame> {
-        self.head(0).map(|head| head.frame)
+    /// Its checksum is not looked at.
+    pub fn frame_at(&self, position: u64) -> Option<Frame> {
+        self.head(position).map(|head| head.frame)
     }
 
-    /// The last entry of its offset index, which nothing has checked.
-    pub fn last_entry(&self) -> Option<OffsetEntry> {
-        self.entry_before(i32::MAX as u64)
-    }
-
-    /// The last one at or before `position`, likewise.
+    /// The last entry of its offset index at or before `position`. Nothing has checked it.
     pub fn entry_before(&self, position: u64) -> Option<OffsetEntry> {
         let index = self.index::<OffsetEntry>(self.offsets.as_ref()?)?;
         let entry = index.last_where(|entry| entry.position <= position as i64).ok()?;
@@ -101,7 +97,7 @@ impl Seeker {
     pub fn last_indexed_offset(&self) -> Option<i64> {
         let times = self.times.as_ref().and_then(|file| file.open_seekable().ok());
         let timed = times.and_then(|file| self.index::<TimeEntry>(&file)?.last().ok()?);
-        self.last_entry().map(|it| it.offset).max(timed.map(|it| it.offset))
+        self.entry_before(i32::MAX as u64).map(|it| it.offset).max(timed.map(|it| it.offset))
     }
 
     /// Whether its offset index has no padding, which a broker keeps for as long as it appends.

@@ -184,8 +184,10 @@ impl Walk {
             start_position = start_position.max(repeated);
             self.highest = self.highest.max(Some(overlap.last_offset));
         }
-        let (options, expected) =
-            (ReadOptions { start_position, ..self.options }, self.partition.expected(segment));
+        let (options, expected) = (
+            ReadOptions { start_position, ..self.options },
+            self.partition.expected(segment, start_position),
+        );
         self.current = Some(Current {
             pieces: scan::segment_pieces(self.files().segment(), expected, options),
             max_timestamp,

@@ -138,11 +138,13 @@ impl Candidate<'_> {
         let is_followed_by_nothing = probe.head(chain.end)?.bytes().iter().all(|&byte| byte == 0);
         let is_in_a_record =
             claim.frame.has_record_at(&self.damage.evidence, position - self.damage.start);
-        let is_last = !claim.ends_on_boundary
-            && (probe.window.ends_at(chain.end)
-                || (is_followed_by_nothing || chain.is_cut) && !is_in_a_record);
-        // No value reaches past its batch, whatever the offsets in it.
-        Ok(chain.end > claim.end || self.is_ahead() && (goes_far || is_last))
+        let is_last =
+            !claim.ends_on_boundary && (is_followed_by_nothing || chain.is_cut) && !is_in_a_record;
+        // No value reaches past its batch, whatever the offsets in it, and none ends a whole one.
+        let is_outside =
+            chain.end > claim.end || !claim.ends_on_boundary && probe.window.ends_at(chain.end);
+        let gets_ahead = self.is_ahead() || Some(chain.last_offset) > self.damage.previous_offset;
+        Ok(is_outside || gets_ahead && (goes_far || is_last))
     }
 
     /// Hops from header to header while each `fits` the last offset before it.

@@ -184,10 +184,11 @@ impl Order {
 
     fn is_epoch_outlier(&self, frame: &Frame, Following { next, later }: Following) -> bool {
         let epoch = frame.leader_epoch;
-        let epoch_of = |frame: Option<Frame>| {
-            frame
-                .filter(|frame| !frame.may_be_unassigned() && frame.leader_epoch >= 0)
-                .map(|frame| frame.leader_epoch)
+        // Where offsets go back, the epochs do too.
+        let epoch_of = |other: Option<Frame>| {
+            other
+                .filter(|other| other.offset > frame.last_offset && other.leader_epoch >= 0)
+                .map(|other| other.leader_epoch)
         };
         let (previous, later) = (self.leader_epoch, epoch_of(later));
         let Some(next) = epoch_of(next).filter(|_| epoch >= 0) else { return epoch < -1 };

@@ -20,6 +20,10 @@ pub(crate) struct Run {
     pub batches: u64,
     /// The last offset of the batch that ends where it starts.
     pub previous: Option<i64>,
+    /// The same of the nearest earlier run that may be the log's, and the bytes since that.
+    pub earlier: Option<(i64, u64)>,
+    /// Those of its first and its last batch.
+    pub leader_epochs: [i32; 2],
     pub follows_damage: bool,
     pub precedes_damage: bool,
     is_outlier: bool,
@@ -36,7 +40,12 @@ pub(crate) enum Standing {
 }
 
 impl Run {
-    fn size(&self) -> u64 {
+    /// Whether it may compete with another. A compacted log is many runs, of which none does.
+    pub fn is_contested(&self) -> bool {
+        self.precedes_damage || self.previous.is_none_or(|previous| previous >= self.first)
+    }
+
+    pub fn size(&self) -> u64 {
         self.bytes.end - self.bytes.start
     }
 }
@@ -56,7 +65,7 @@ pub(super) fn choose(
     outliers: &[u64],
     end: Option<u64>,
 ) -> Vec<(Run, bool)> {
-    let runs = cut(pieces, passed.last, expected, outliers);
+    let mut runs = cut(pieces, passed.last, expected, outliers);
     let floor = passed.last.map(|last| last.last_offset);
     let is_usual = |run: &Run, usual: &Range<i64>| run.last >= usual.start && run.first < usual.end;
     let has_usual = expected.is_some_and(|Expected { offsets, .. }| {
@@ -67,31 +76,35 @@ pub(super) fn choose(
         None => Standing::Possible,
         Some(_) if Some(run.first) <= floor || run.first < 0 => Standing::Foreign,
         Some(Expected { judge: Some(judge), .. }) => judge(run),
-        Some(Expected { offsets, .. }) if run.bytes.start == 0 && run.first == offsets.start => {
+        Some(Expected { offsets, .. }) if run.bytes.start == 0 && is_usual(run, offsets) => {
             Standing::InPlace
         }
         // If no run is where the name says, the file has been renamed.
         Some(Expected { offsets, .. }) if has_usual && !is_usual(run, offsets) => Standing::Foreign,
         Some(_) => Standing::Possible,
     };
-    let mut before = floor;
-    let weights = runs.iter().map(|run| {
+    let start =
+        pieces.iter().map(|it| it.finding.as_ref().and_then(|it| it.start).unwrap_or(it.position));
+    let mut before = floor.zip(start.min());
+    let weights = runs.iter_mut().map(|run| {
+        run.earlier = before.map(|(last, end)| (last, run.bytes.start.saturating_sub(end)));
         // A page's edge can cut through an offset field, and leave the rest of the batch intact.
         let is_absurd = run.batches == 1
             && run.follows_damage
-            && before.is_some_and(|before| run.first.saturating_sub(before) > i32::MAX.into());
+            && before.is_some_and(|(last, _)| run.first.saturating_sub(last) > i32::MAX.into());
         let standing = standing(run);
         if is_absurd || run.is_outlier || run.is_unverified || standing == Standing::Foreign {
             return None;
         }
-        before = Some(run.last);
+        before = Some((run.last, run.bytes.end));
         // A stale page hardly ever ends with a whole batch.
         let is_end = run.follows_damage && Some(run.bytes.end) == end;
         let signs = u64::from(standing == Standing::InPlace) + u64::from(is_end);
         Some(run.size() + signs * PAGE_SIZE)
     });
     let weights: Vec<_> = weights.collect();
-    let in_chain = heaviest_chain(&runs, &weights, floor.map(|floor| (floor, passed.size)));
+    let in_chain =
+        heaviest_chain(&runs, &weights, floor.map(|floor| (floor, passed.size + 2 * PAGE_SIZE)));
 
     let mut previous = passed.last.map(|last| (last.offset, last.last_offset));
     let judge = |(run, is_in_chain): (Run, bool)| {
@@ -144,15 +157,16 @@ fn cut(
                 // What a long run repeats must not take the rest of it along.
                 let passes_floor = run.size() >= SETTLED_SIZE
                     && floor.is_some_and(|floor| (run.last..frame.offset).contains(&floor));
-                let leaves_segment = frame.is_wrapper()
-                    && expected
-                        .is_some_and(|it| (run.last + 1..=frame.offset).contains(&it.offsets.end));
+                let leaves_segment = expected.is_some_and(|it| {
+                    run.last < it.offsets.end && it.offsets.end <= frame.last_offset
+                });
                 !(is_closed || follows_damage || is_alone || passes_floor || leaves_segment)
                     && follows(run.last, &frame, expected.is_some())
             };
             if let Some(run) = runs.last_mut().filter(goes_on) {
                 (run.bytes.end, run.last, run.batches) =
                     (bytes.end, frame.last_offset, run.batches + 1);
+                run.leader_epochs[1] = frame.leader_epoch;
             } else {
                 // The rest of a run that repeats itself after damage is as doubtful as its start.
                 let is_rest =
@@ -163,6 +177,8 @@ fn cut(
                     last: frame.last_offset,
                     batches: 1,
                     previous: before.filter(|_| !follows_damage).map(|it| it.last_offset),
+                    earlier: None,
+                    leader_epochs: [frame.leader_epoch; 2],
                     follows_damage: follows_damage || is_rest,
                     precedes_damage: false,
                     is_outlier,
@@ -182,14 +198,15 @@ fn identity(frame: &Frame) -> Identity {
     (frame.last_offset, frame.crc)
 }
 
-/// The batches after and before each damaged span, and each place where offsets go back.
+/// The batches after and before each damaged span, and each place where offsets leap or go back.
 fn edges(pieces: &[Piece], passed: Option<Frame>) -> (HashSet<Identity>, HashSet<Identity>) {
     let (mut starts, mut ends) = (HashSet::new(), HashSet::from_iter(passed.iter().map(identity)));
     let (mut before, mut is_damaged) = (passed, false);
     for piece in pieces {
         is_damaged |= !piece.evidence.is_empty();
         for (_, frame) in piece.frames() {
-            if is_damaged || before.is_some_and(|before| frame.offset <= before.last_offset) {
+            if is_damaged || before.is_some_and(|before| !follows(before.last_offset, &frame, true))
+            {
                 starts.insert(identity(&frame));
                 ends.extend(before.iter().map(identity));
             }

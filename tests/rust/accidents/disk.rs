@@ -56,7 +56,8 @@ pub struct Victim {
     pub batches: Vec<Batch>,
     pub log_start: i64,
     pub high_watermark: Option<i64>,
-    pub is_compacted: bool,
+    /// The cleaner has passed the offsets before this.
+    pub cleaned_to: i64,
     pub files: BTreeMap<String, Arc<Content>>,
 }
 
@@ -182,7 +183,7 @@ fn victim(name: &str, all: Vec<(String, Vec<u8>)>) -> Victim {
         name: name.into(),
         log_start: entry("log-start").unwrap_or(0),
         high_watermark: entry("replication"),
-        is_compacted: entry("cleaner").is_some(),
+        cleaned_to: entry("cleaner").unwrap_or(0),
         batches,
         files,
     }

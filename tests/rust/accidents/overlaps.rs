@@ -33,7 +33,7 @@ fn cover(count: usize, dice: &mut Dice) -> Vec<Range<usize>> {
 
 #[test]
 fn each_offset_comes_once_however_the_copies_have_rolled() {
-    let whole: Vec<_> = VICTIMS.iter().filter(|victim| !victim.is_compacted).collect();
+    let whole: Vec<_> = VICTIMS.iter().filter(|victim| victim.cleaned_to == 0).collect();
     for seed in super::seeds().step_by(5) {
         let mut dice = Dice(seed);
         let (batches, is_tiered) = (&dice.pick(&whole).batches, dice.below(2) == 0);

@@ -51,7 +51,9 @@ fn a_misplaced_page_costs_only_the_batches_that_it_touches() {
         ] {
             let (expected, place) = (intact(&original, &harmed), format!("{what} at {page:?}"));
             let (read, findings) = read(&harmed);
-            assert_eq!(read, Vec::from_iter(expected.iter().flat_map(|&at| at..at + 7)), "{place}");
+            let wanted = Vec::from_iter(expected.iter().flat_map(|&at| at..at + 7));
+            let difference = read.iter().zip(&wanted).find(|(got, wanted)| got != wanted);
+            assert!(read == wanted, "{place}: {difference:?}, {findings:?}");
             assert!(findings.iter().any(|it| it.is_error()), "{place}");
 
             let scratch = Scratch::new();
@@ -79,7 +81,7 @@ fn intact_after(output: &str, original: &[u8]) -> BTreeSet<i64> {
 #[test]
 fn a_stale_page_that_starts_and_ends_with_a_batch_is_left_out_too() {
     let sized =
-        |at: i64| batch_with(settings(2, Default::default()), at * 3 + 1..at * 3 + 2, &[0; 53]);
+        |at: i64| batch_with(settings(2, Default::default()), at * 3 + 1..at * 3 + 2, &[0; 54]);
     let mut bytes: Vec<_> = (0..200).flat_map(sized).collect();
     assert_eq!(bytes.len(), 200 * PAGE / 32);
     bytes.copy_within(4 * PAGE..5 * PAGE, PAGE);
@@ -98,7 +100,12 @@ fn a_segment_appended_to_itself_is_an_error() {
         let named = scratch.file("orders-0/00000000000000000000.log", &twice);
         for input in [&scratch.path("orders-0"), &named] {
             let ran = run(&["inspect", input, "--json"]);
-            assert_eq!((ran.status, ran.codes()), (1, vec![json!("offset-out-of-order")]));
+            assert_eq!(
+                (ran.status, ran.codes()),
+                (1, vec![json!("offset-out-of-order")]),
+                "{}",
+                ran.json()["findings"]
+            );
             assert_eq!(ran.json()["batches"], batches_of(&bytes).len());
         }
         assert_eq!(run_with(&["inspect", "-"], &twice).status, 1);

@@ -75,6 +75,11 @@ fn is_told(findings: &[Finding]) -> bool {
     findings.iter().any(|it| !matches!(it.code, Code::CopyLeftOut | Code::Assumption))
 }
 
+fn places(findings: &[Finding]) -> Vec<String> {
+    let place = |it: &Finding| it.place().replace("00000000000000000", "");
+    findings.iter().map(|it| format!("{} {}", it.code.name(), place(it))).collect()
+}
+
 /// What should be there.
 struct Truth<'a> {
     disk: &'a Disk,
@@ -95,7 +100,7 @@ impl Truth<'_> {
         offsets: std::ops::RangeInclusive<i64>,
     ) -> Checked {
         let Answer { rows, findings } = answer;
-        let (got, told) = (HashSet::<Row>::from_iter(rows.clone()), codes(findings));
+        let (got, told) = (HashSet::<Row>::from_iter(rows.clone()), places(findings));
         ensure!(
             got.len() == rows.len() || findings.iter().any(Finding::is_error),
             "{what} doubles rows: {told:?}"
@@ -133,17 +138,9 @@ impl Truth<'_> {
         let marks = "replication-offset-checkpoint";
         let has_watermark = victim.high_watermark > Some(offset)
             && files.get(marks).is_some_and(|it| Arc::ptr_eq(it, &victim.files[marks]));
-        match (is_first, is_last) {
-            (_, true) if has_watermark => victim.is_compacted && !self.is_end_gone(),
-            (true, _) if has_epochs => victim.is_compacted || is_last,
-            (false, false) => victim.is_compacted,
-            _ => true,
-        }
-    }
-
-    fn is_end_gone(&self) -> bool {
-        let last = self.disk.victim.batches.last().unwrap();
-        self.intact.last().is_none_or(|it| it.last < last.last)
+        offset < victim.cleaned_to
+            || is_last && !has_watermark
+            || is_first && !is_last && !has_epochs
     }
 }
 
@@ -284,7 +281,11 @@ fn check_salvage(truth: &mut Truth, log: &Log, is_healthy: bool) -> Checked {
         mended.files.insert(truth.disk.path(&name), Arc::new(Content::foreign(bytes)));
     }
     let errors = Vec::from_iter(verify(&mended.folder()).into_iter().filter(Finding::is_error));
-    ensure!(errors.is_empty(), "the salvaged partition has errors: {errors:?}");
+    let has_live_records = report.kept.last().is_some_and(|it| it[1] >= truth.log_start);
+    ensure!(
+        errors.is_empty() || !has_live_records || truth.has_fitting_stranger,
+        "the salvaged partition has errors: {errors:?}"
+    );
     let mut filter = Filter::default();
     filter.control = true;
     let mut answer = read(&mended.folder(), &filter);

@@ -11,7 +11,7 @@ use crate::log::{
     self, EpochEntry, FileError, FileKind, FileName, QuorumState, RESTORE_EPOCHS,
     read_producer_snapshot, read_topic_id,
 };
-use crate::partition::{EpochCheckpoint, Partition};
+use crate::partition::Partition;
 use crate::source::{File, ReadError, Window};
 
 const BLOCK: usize = 256 << 10;
@@ -87,7 +87,7 @@ fn write_epochs(partition: &Partition, writer: &mut Writer) -> Result<Option<Fin
     let log_start = partition.checkpoints.log_start.max(first_base).unwrap_or(0);
     let log_end = writer.ends.last().copied().unwrap_or(0);
 
-    let mut epochs = EpochCheckpoint::read(partition).stored.unwrap_or_default();
+    let mut epochs = partition.stored_epochs().cloned().unwrap_or_default();
     epochs.truncate_to(log_end.saturating_add(1));
     let first_listed = epochs.entries().first().map(|entry| entry.start_offset);
     let has_earlier = first_listed.is_some_and(|start| start < log_start);

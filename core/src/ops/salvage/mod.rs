@@ -96,9 +96,7 @@ impl Salvage {
         let (partition, renamed) = as_written(partition);
         let pieces = refusal.is_none().then(|| -> Stream<_> {
             match log.directory() {
-                None => {
-                    Box::new(log.pieces_as_one_segment().map(|piece| piece.map(Restored::Piece)))
-                }
+                None => Restored::of_stream(log.pieces_as_one_segment()),
                 Some(_) => partition.with_lost_markers(log.options),
             }
         });

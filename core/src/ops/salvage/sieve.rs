@@ -6,13 +6,11 @@ use super::account::Account;
 use super::writer::Writer;
 use super::{Recovery, Report};
 use crate::finding::{Code, Finding, FindingList};
-use crate::partition::{
-    CompactionSigns, EpochCheckpoint, Epochs, Marker, Partition, REFETCH_METADATA,
-};
+use crate::partition::{CompactionSigns, Marker, Partition, REFETCH_METADATA};
 use crate::record::control::ControlType;
 use crate::record::{BatchHeader, Decoder, Frame};
 use crate::scan::{Piece, ReadOptions, fault_finding};
-use crate::text::{Count, list_some};
+use crate::text::Count;
 use crate::wire::Cursor;
 
 /// A step ends once it has opened this many bytes of records, however well they compress.
@@ -31,8 +29,6 @@ pub(super) struct Sieve {
     decoder: Decoder,
     /// The number of the segment whose batches came last.
     segment: usize,
-    /// The partition's leader epochs, once a marker has needed them.
-    epochs: Option<Option<Epochs>>,
     account: Account,
     totals: Report,
     signs: CompactionSigns,
@@ -55,7 +51,6 @@ impl Sieve {
             options,
             decoder: Decoder::default(),
             segment: 0,
-            epochs: None,
             account: Account::default(),
             signs: CompactionSigns::default(),
             has_doubtful_gap: false,
@@ -112,10 +107,13 @@ impl Sieve {
             return;
         };
         // No checksum covers the leader epoch, and that of the batch before always fits the order.
-        let epochs =
-            self.epochs.get_or_insert_with(|| EpochCheckpoint::read(&self.partition).stored);
         let before = writer.epochs.last().map(|run| run.epoch);
-        let epoch = epochs.as_ref().and_then(|it| it.epoch_at(offset)).max(before).unwrap_or(-1);
+        let epoch = self
+            .partition
+            .stored_epochs()
+            .and_then(|it| it.epoch_at(offset))
+            .max(before)
+            .unwrap_or(-1);
         marker[Frame::PREFIX..Frame::MAGIC_AT].copy_from_slice(&epoch.to_be_bytes());
         let Ok((header, decoded)) = self.decoder.open(&marker, marker.len()) else { return };
         let control = decoded.records().get(0).and_then(|record| ControlType::of(record.key));
@@ -205,21 +203,6 @@ impl Sieve {
         }
     }
 
-    /// For those that stay open, though they may have ended among the lost offsets.
-    fn warn_of_open_transactions(&mut self, writer: &Writer) {
-        let Some(&[first, last]) = self.account.lost.last() else { return };
-        let producers = writer.transactions.producers_since_before(last);
-        if producers.is_empty() {
-            return;
-        }
-        let message = format!(
-            "Transactions of the producers {} stay open, and their markers may have been among the lost offsets.",
-            list_some(producers.iter())
-        );
-        let finding = Finding::warning(Code::TransactionInDoubt, message, PREFER_REPLICA);
-        self.findings.push(finding.offsets(Some(first), Some(last)));
-    }
-
     fn lose(&mut self, number: usize, finding: &Finding, held_batch: bool) {
         let first = finding.first_offset.or(self.base_of(number));
         self.account.lose(first, finding.last_offset, held_batch);
@@ -242,7 +225,7 @@ impl Sieve {
             }
             Code::TransactionInDoubt => {
                 finding.fix = format!(
-                    "In the output it ends with its producer's next marker. {PREFER_REPLICA}"
+                    "In the output it stays open, or ends with its producer's next marker. {PREFER_REPLICA}"
                 );
             }
             Code::OffsetOutOfOrder | Code::EpochOutOfOrder | Code::FileChanged => {}
@@ -318,7 +301,7 @@ impl Sieve {
     pub fn conclude(&mut self, writer: &mut Writer) {
         // An empty last segment is what tells a broker where the log ends.
         let last = self.partition.segments.last().and_then(|segment| segment.base_offset);
-        let end = last.filter(|&base| Some(base) > self.account.last_kept());
+        let end = last.filter(|&base| Some(base) > writer.last_offset);
         let is_after_loss = self.partition.segments.last().is_some_and(|it| it.log.size() == 0);
         self.account.settle(end.filter(|_| is_after_loss));
         let known = self.partition.lost_start().into_iter().chain(self.missing_tail(last));
@@ -328,7 +311,6 @@ impl Sieve {
         self.account.close(known.collect(), start, is_compacted);
         self.account.may_have_lost_more |= self.has_doubtful_gap && is_compacted
             || self.partition.missing_start().is_some() && self.partition.lost_start().is_none();
-        self.warn_of_open_transactions(writer);
         if self.repeated > 0 {
             let message = format!(
                 "Left out: {} whose offsets are not above those before.",

@@ -33,9 +33,4 @@ impl OpenTransactions {
             AbortedEntry { version: 0, producer_id, first_offset, last_offset, last_stable_offset };
         (marker == ControlType::ABORT).then_some(entry)
     }
-
-    /// The producers whose open transaction starts before `offset`.
-    pub fn producers_since_before(&self, offset: i64) -> BTreeSet<i64> {
-        self.first_by_producer.iter().filter(|it| *it.1 < offset).map(|it| *it.0).collect()
-    }
 }

@@ -22,10 +22,10 @@ pub(super) struct Writer {
     /// One past the last offset in each of them.
     pub ends: Vec<i64>,
     pub epochs: Vec<EpochRun>,
-    pub transactions: OpenTransactions,
     pub has_producers: bool,
     pub last_offset: Option<i64>,
     options: SalvageOptions,
+    transactions: OpenTransactions,
     segment: Option<Segment>,
     has_aborts: bool,
     chunks: Vec<Chunk>,

@@ -3,7 +3,7 @@
 mod producers;
 mod report;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
 pub use report::{Producer, State, Transaction, TransactionReport};
@@ -34,9 +34,8 @@ pub struct TransactionScan {
     aborted: u64,
     /// The first offset and producer of the oldest whose marker is not below the high watermark.
     unreplicated: Option<(i64, i64)>,
-    /// The last offset before the latest loss, where a marker may have been.
-    last_before_loss: Option<i64>,
-    last_offset: Option<i64>,
+    /// The last offset of each run of batches whose marker may have been lost after it.
+    in_doubt: BTreeSet<i64>,
     progress: u64,
     findings: FindingList,
 }
@@ -63,8 +62,7 @@ impl TransactionScan {
             committed: 0,
             aborted: 0,
             unreplicated: None,
-            last_before_loss: None,
-            last_offset: None,
+            in_doubt: BTreeSet::new(),
             progress: 0,
             findings,
         })
@@ -73,7 +71,6 @@ impl TransactionScan {
     fn take(&mut self, piece: &Piece) {
         for (span, header) in headers(piece) {
             self.pass_snapshot(header.base_offset);
-            self.last_offset = Some(header.last_offset);
             let bytes = piece.position + span.start as u64..piece.position + span.end as u64;
             let marker =
                 header.control.then(|| Marker::read(&piece.batches[span], &mut self.decoder));
@@ -111,7 +108,9 @@ impl TransactionScan {
         self.pass_snapshot(i64::MAX);
         let Bounds { log_start, high_watermark, log_end, .. } = self.bounds;
         let mut open = self.producers.open_transactions();
-        let is_whole = |it: &&mut Transaction| Some(it.last_offset) > self.last_before_loss;
+        let is_whole = |it: &&mut Transaction| {
+            self.in_doubt.range(it.first_offset..=it.last_offset).next().is_none()
+        };
         for transaction in open.iter_mut().filter(is_whole) {
             transaction.abort_command = Some(self.abort_command(transaction));
         }
@@ -216,13 +215,9 @@ impl Iterator for TransactionScan {
                 Restored::Marker(marker) => self.take(&marker),
                 Restored::Piece(piece) => {
                     self.take(&piece);
-                    let is_loss = |it: &Finding| {
-                        it.is_error()
-                            || matches!(it.code, Code::MissingOffsets | Code::TruncatedBatch)
-                    };
-                    if piece.finding.as_ref().is_some_and(is_loss) {
-                        self.last_before_loss = self.last_offset;
-                    }
+                    let doubt =
+                        piece.finding.iter().filter(|it| it.code == Code::TransactionInDoubt);
+                    self.in_doubt.extend(doubt.flat_map(|it| it.last_offset));
                     piece.finding.into_iter().for_each(|finding| self.findings.push_new(finding));
                     self.progress = piece.progress;
                 }
