@@ -1,6 +1,6 @@
 //! The flags of commands that decode, and their input: a log or a lone payload.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use recordscope_core::input::Log;
@@ -114,11 +114,21 @@ impl DecodeArgs {
         Ok((input, decoding))
     }
 
-    fn load_schemas(&self, console: &mut Console) -> Result<Decoding, Failure> {
-        let (mut sources, mut options) = (SchemaSources::default(), DecodeOptions::default());
+    /// All that a command reads: its data, and the schemas.
+    pub fn inputs(&self, data: &Path) -> Vec<PathBuf> {
+        [vec![data.into()], self.sources().paths()].concat()
+    }
+
+    fn sources(&self) -> SchemaSources {
+        let mut sources = SchemaSources::default();
         sources.places = self.schemas.clone();
         (sources.key_schema, sources.value_schema) =
             (self.key_schema.clone(), self.value_schema.clone());
+        sources
+    }
+
+    fn load_schemas(&self, console: &mut Console) -> Result<Decoding, Failure> {
+        let (sources, mut options) = (self.sources(), DecodeOptions::default());
         (options.message_type, options.reader_schema_id) =
             (self.message_type.clone(), self.reader_schema_id);
         (options.expect, options.part) = (self.expect, Some(self.part()));

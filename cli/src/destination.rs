@@ -7,7 +7,7 @@ use recordscope_core::finding::Finding;
 use recordscope_core::ops::convert::{Chunk, Conversion};
 use recordscope_core::source::ReadError;
 use recordscope_core::text::{Count, Size};
-use recordscope_native::OutputFile;
+use recordscope_native::{OutputFile, leave_nothing_on_signals};
 use serde::Serialize;
 
 use crate::args::is_dash;
@@ -30,9 +30,18 @@ pub(crate) struct OutputArgs {
 }
 
 impl OutputArgs {
-    pub fn create(&self, input: &Path, console: &Console) -> Result<Destination, Failure> {
-        Destination::create(&self.output, input, self.force, console)
+    pub fn create(
+        &self,
+        inputs: &[impl AsRef<Path>],
+        console: &Console,
+    ) -> Result<Destination, Failure> {
+        Destination::create(&self.output, inputs, self.force, console)
     }
+}
+
+/// Standard input may have been redirected from a file, which is then an input like any other.
+pub(crate) fn on_disk(input: &Path) -> &Path {
+    if is_dash(input) { Path::new("/dev/stdin") } else { input }
 }
 
 /// How the writing went.
@@ -55,7 +64,7 @@ pub(crate) struct Destination {
 impl Destination {
     pub fn create(
         path: &Path,
-        input: &Path,
+        inputs: &[impl AsRef<Path>],
         force: bool,
         console: &Console,
     ) -> Result<Self, Failure> {
@@ -65,15 +74,21 @@ impl Destination {
                     .into(),
             ));
         }
-        Self::unchecked(path, input, force)
+        Self::unchecked(path, inputs, force)
     }
 
     /// The same for output that a terminal may get.
-    pub fn unchecked(path: &Path, input: &Path, force: bool) -> Result<Self, Failure> {
-        // Standard input may have been redirected from the very file that is to be written.
-        let input = if is_dash(input) { Path::new("/dev/stdin") } else { input };
-        let file =
-            (!is_dash(path)).then(|| OutputFile::create(path, &[input], force)).transpose()?;
+    pub fn unchecked(
+        path: &Path,
+        inputs: &[impl AsRef<Path>],
+        force: bool,
+    ) -> Result<Self, Failure> {
+        let create = || {
+            leave_nothing_on_signals();
+            let inputs = Vec::from_iter(inputs.iter().map(|input| on_disk(input.as_ref())));
+            OutputFile::create(path, &inputs, force)
+        };
+        let file = (!is_dash(path)).then(create).transpose()?;
         Ok(Self { name: path.display().to_string(), file, size: 0 })
     }
 

@@ -1,7 +1,10 @@
 //! What only a process can do for `recordscope-core`: files, folders, threads and registries.
 
+mod audience;
 mod clock;
 mod export;
+mod guard;
+mod inputs;
 mod open;
 mod output;
 mod registry;
@@ -9,9 +12,12 @@ mod salvage;
 mod schemas;
 mod spool;
 mod staging;
+mod stash;
 mod survey;
+mod temporary;
 mod threads;
 mod throttle;
+mod unnamed;
 
 pub use clock::now;
 pub use export::{Export, ExportError, ExportFormat, ExportStep};
@@ -21,4 +27,5 @@ pub use salvage::SalvageOutput;
 pub use schemas::{SchemaSourceError, SchemaSources};
 pub use spool::spool;
 pub use survey::survey;
+pub use temporary::leave_nothing_on_signals;
 pub use threads::Threads;

@@ -175,7 +175,7 @@ fn is_harmless(error: &walkdir::Error) -> bool {
         && !error.path().is_some_and(is_segment_link)
 }
 
-fn absolute(path: &Path) -> PathBuf {
+pub(crate) fn absolute(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
     // Only `..` leaves a folder without a name of its own.
     if path.file_name().is_some() { path } else { path.canonicalize().unwrap_or(path) }

@@ -44,6 +44,16 @@ impl SchemaSources {
         self.places.iter().any(|place| place.to_str().is_some_and(is_url))
     }
 
+    /// The files and folders that loading reads, with the imports that it finds by itself.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let (mut loader, named) = (Loader::default(), [&self.key_schema, &self.value_schema]);
+        let named = named.into_iter().flatten();
+        // A pipe was read when the schemas were loaded, and would now block.
+        named.clone().filter(|path| path.is_file()).for_each(|path| _ = loader.add_named(path));
+        let places = self.places.iter().filter(|place| !place.to_str().is_some_and(is_url));
+        places.chain(named).cloned().chain(loader.imports).collect()
+    }
+
     /// Reads the files; a registry is asked only when a schema is wanted. The findings are damage
     /// in a `_schemas` partition.
     pub fn load(
@@ -72,6 +82,7 @@ impl SchemaSources {
 struct Loader {
     schemas: Schemas,
     findings: Vec<Finding>,
+    imports: Vec<PathBuf>,
 }
 
 impl Loader {
@@ -124,8 +135,10 @@ impl Loader {
                 path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
             let files = files_below(folder, IMPORT_DEPTH).unwrap_or_default();
             let neighbours = files.iter().filter(|file| file.extension() == path.extension());
-            for definition in neighbours.filter_map(|file| read(file).ok()).flatten() {
-                self.schemas.add(definition);
+            for file in neighbours {
+                let Ok(definitions) = read(file) else { continue };
+                definitions.into_iter().for_each(|definition| _ = self.schemas.add(definition));
+                self.imports.push(file.clone());
             }
         }
         Ok(key)

@@ -1,4 +1,4 @@
-//! Where an output is written before it gets its name.
+//! Where an output file is written before it gets its name.
 
 use std::fs::File;
 use std::io;
@@ -6,75 +6,42 @@ use std::path::Path;
 
 use tempfile::TempPath;
 
+use crate::audience::Mode;
+use crate::temporary::Temporary;
+use crate::unnamed;
+
 #[derive(Debug)]
 pub(crate) enum Staging {
-    /// A file in no folder, which vanishes even if the process is killed.
-    #[cfg(target_os = "linux")]
     Unnamed,
-    /// A hidden file, which is removed on drop.
-    Hidden(TempPath),
+    Hidden(Temporary),
 }
 
 impl Staging {
-    /// A new file on `target`'s file system. As for any new file, the umask decides who may read it.
-    pub fn beside(target: &Path) -> io::Result<(File, Self)> {
-        #[cfg(target_os = "linux")]
-        if let Some(file) = unnamed::create(folder_of(target)) {
+    /// A new file on `target`'s file system.
+    pub fn beside(target: &Path, mode: Mode) -> io::Result<(File, Self)> {
+        if let Some(file) = unnamed::create(folder_of(target), mode) {
             return Ok((file, Self::Unnamed));
         }
-        hidden_beside(target, |path| File::create_new(path))
-            .map(|(file, path)| (file, Self::Hidden(path)))
+        let (file, hidden) = Temporary::make_in(folder_of(target), |path| mode.create_file(path))?;
+        Ok((file, Self::Hidden(hidden)))
     }
 
     /// Waits until `file` is on the disk, and then names it `target` in one step.
     pub fn publish(self, file: &File, target: &Path, overwrite: bool) -> io::Result<()> {
         file.sync_all()?;
         let hidden = match self {
+            Self::Unnamed if !overwrite => return unnamed::link(file, target),
             // A link cannot replace a file, but a rename can.
-            #[cfg(target_os = "linux")]
-            Self::Unnamed => hidden_beside(target, |path| unnamed::link(file, path))?.1,
-            Self::Hidden(path) => path,
+            Self::Unnamed => Temporary::make_in(folder_of(target), |it| unnamed::link(file, it))?.1,
+            Self::Hidden(hidden) => hidden,
         };
-        Ok(if overwrite { hidden.persist(target) } else { hidden.persist_noclobber(target) }?)
+        hidden.hold(|path| {
+            let path = TempPath::try_from_path(path)?;
+            Ok(if overwrite { path.persist(target) } else { path.persist_noclobber(target) }?)
+        })
     }
 }
 
-fn folder_of(target: &Path) -> &Path {
-    target.parent().unwrap_or(Path::new("."))
-}
-
-fn hidden_beside<T>(
-    target: &Path,
-    create: impl FnMut(&Path) -> io::Result<T>,
-) -> io::Result<(T, TempPath)> {
-    Ok(tempfile::Builder::new()
-        .prefix(".recordscope-")
-        .suffix(".part")
-        .make_in(folder_of(target), create)?
-        .into_parts())
-}
-
-#[cfg(target_os = "linux")]
-mod unnamed {
-    use std::fs::File;
-    use std::io;
-    use std::os::fd::AsRawFd;
-    use std::path::{Path, PathBuf};
-
-    use rustix::fs::{AtFlags, CWD, Mode, OFlags};
-
-    /// `None` if the file system has no such files, or there is no `/proc` to link it through.
-    pub fn create(folder: &Path) -> Option<File> {
-        let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
-        let file = File::from(rustix::fs::open(folder, flags, Mode::from(0o666)).ok()?);
-        handle_of(&file).exists().then_some(file)
-    }
-
-    pub fn link(file: &File, path: &Path) -> io::Result<()> {
-        Ok(rustix::fs::linkat(CWD, handle_of(file), CWD, path, AtFlags::SYMLINK_FOLLOW)?)
-    }
-
-    fn handle_of(file: &File) -> PathBuf {
-        format!("/proc/self/fd/{}", file.as_raw_fd()).into()
-    }
+pub(crate) fn folder_of(target: &Path) -> &Path {
+    target.parent().unwrap_or(target)
 }

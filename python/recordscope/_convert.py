@@ -11,7 +11,7 @@ from . import _errors, _filters
 from ._filters import Filters, View
 from ._log import Log, as_log
 from ._reports import ConvertReport, load
-from ._sources import Output, Source
+from ._sources import Source
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -104,7 +104,7 @@ def _rewrite(
     on_report: Callable[[ConvertReport], object] | None = None,
 ) -> bytes | ConvertReport:
     skips = log._policy(on_error) == "skip"
-    file = None if output is None else Output(os.fspath(output), log._path, bool(force))
+    file = None if output is None else log._output(output, force)
     data, text = log._engine.rewrite(filters, {**changes, "skip_damage": skips}, file)
     report = load(ConvertReport, text)
     if report.refused:

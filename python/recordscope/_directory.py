@@ -18,7 +18,6 @@ from ._answers import (
 )
 from ._asking import heed, opened
 from ._reports import Finding, load
-from ._sources import Output
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -120,7 +119,7 @@ def salvage(
     if index_interval is not None and index_interval < 0:
         raise ValueError("index_interval cannot be negative")
     log = opened(source)
-    target = Output(os.fspath(output), log._path, bool(force))
+    target = log._output(output, force)
     report = load(SalvageReport, _native.salvage(log._engine, target, index_interval))
     if report.refused:
         raise _errors.RefusalError(report.findings[-1])

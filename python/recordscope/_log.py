@@ -47,12 +47,19 @@ class Log:
     __module__ = "recordscope"
 
     def __init__(
-        self, engine: _native.Log, name: str, path: str | None, on_error: _OnError, schemas: Schemas
+        self,
+        engine: _native.Log,
+        name: str,
+        path: str | None,
+        inputs: list[str],
+        on_error: _OnError,
+        schemas: Schemas,
     ) -> None:
         self._engine = engine
         self._schemas = schemas
         self._name = name
         self._path = path
+        self._inputs = inputs
         self._on_error = _errors.checked(on_error)
         self._findings: list[Finding] | None = None
 
@@ -167,8 +174,14 @@ class Log:
         The file appears whole or not at all, and `force` replaces one that exists. Its extension
         gives the format. The other keywords are those of `table`.
         """
-        target = _sources.Output(os.fspath(output), self._path, bool(force))
+        target = self._output(output, force)
         return _table.query(self._engine, options).export(target, format, self._handler(on_error))
+
+    def _output(
+        self, path: str | os.PathLike[str], force: object, schemas: Schemas | None = None
+    ) -> _sources.Output:
+        choices = (schemas or self._schemas)._choices
+        return _sources.Output(os.fspath(path), self._inputs, choices, bool(force))
 
     @property
     def findings(self) -> Rows[Finding]:
@@ -270,7 +283,8 @@ def open(
     shown: object = prepared.shown if isinstance(prepared, Listing) else prepared
     shown = source if callable(shown) else shown
     name = f"{len(shown):,} bytes" if isinstance(shown, bytes) else repr(shown)
-    return Log(engine, name, _sources.path_of(source), on_error, loaded)
+    inputs = _sources.paths_read(source, prepared)
+    return Log(engine, name, _sources.path_of(source), inputs, on_error, loaded)
 
 
 def as_log(source: Log | Source) -> Log:

@@ -24,7 +24,7 @@ from ._schemas import (
     header_list,
     plain_bytes,
 )
-from ._sources import Output, Pasted
+from ._sources import Pasted
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -157,7 +157,7 @@ def reframe(
         data, text = engine.reframe(plain_bytes(source), part, headers, wanted)
     else:
         log, lone = _open(source, as_, rest, prefers_payload=False)
-        file = None if output is None else Output(os.fspath(output), log._path, bool(force))
+        file = None if output is None else log._output(output, force, rest["schemas"])
         if lone is None:
             wanted["skip_damage"] = log._policy(on_error) == "skip"
             data, text = log._engine.reframe(_for_log(rest), filters, wanted, file)
@@ -205,8 +205,10 @@ def _open(
         # The schemas come first: they settle how a text is read.
         loaded = for_log(schemas, context)
         opening = {"as_": as_, "prefers_payload": prefers_payload}
-        engine = _native.Log(_sources.prepare(source), False, None, None, loaded._engine, opening)
-        log = Log(engine, "", _sources.path_of(source), "raise", loaded)
+        prepared = _sources.prepare(source)
+        engine = _native.Log(prepared, False, None, None, loaded._engine, opening)
+        inputs = _sources.paths_read(source, prepared)
+        log = Log(engine, "", _sources.path_of(source), inputs, "raise", loaded)
     lone = log._engine.lone()
     if lone is not None:
         topic, part = topic or lone.topic, part or _usual_part(context)

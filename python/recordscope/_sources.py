@@ -9,6 +9,7 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple, Protocol
 
 from ._listing import Listing, is_pattern, is_url, list_local, list_url
@@ -49,7 +50,8 @@ ReadAt = Callable[[int, int], bytes]
 
 class Output(NamedTuple):
     path: str
-    input: str | None
+    inputs: list[str]
+    schemas: dict[str, Any]
     force: bool
 
 
@@ -84,6 +86,23 @@ def path_of(source: Any) -> str | None:
     """The file or folder behind a source, if it names one."""
     path = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
     return os.path.abspath(path) if isinstance(path, str | os.PathLike) else None
+
+
+def paths_read(source: Any, prepared: object) -> list[str]:
+    """What a source reads on this machine, which an output must spare."""
+    if isinstance(prepared, Listing):
+        is_local = prepared.read is None or prepared.shown.startswith(("file://", "local://"))
+        if not is_local:
+            return []
+        # Not the folder of a pattern: what does not match there is no input.
+        files = [os.path.join(prepared.root, file.path) for file in prepared.files]
+        return files if is_pattern(prepared.shown) or not prepared.is_folder else [prepared.root]
+    if (path := path_of(source)) and os.path.exists(path):
+        return [path]
+    # Such as standard input, which may come from a file.
+    with suppress(AttributeError, OSError, ValueError):
+        return [os.path.realpath(f"/dev/fd/{source.fileno()}")]
+    return []
 
 
 def _prepare_url(url: str, storage_options: Mapping[str, Any]) -> Listing | ReadAt:

@@ -9,7 +9,7 @@ use recordscope_core::ops::groups::Survey;
 use recordscope_core::ops::salvage::{Salvage, SalvageOptions};
 use recordscope_core::ops::verify::{Subject, Verification, VerifyOptions};
 use recordscope_core::scan::Filter;
-use recordscope_native::{SalvageOutput, survey};
+use recordscope_native::survey;
 
 use crate::errors::{read_error, to_json};
 use crate::keywords;
@@ -85,10 +85,8 @@ pub fn salvage(
     output: Output,
     index_interval: Option<u64>,
 ) -> PyResult<String> {
-    let (log, input) = (&log.log, output.input.unwrap_or_default());
-    let files =
-        py.detach(|| SalvageOutput::create(&output.path, &input, log.is_folder(), output.force));
-    let (mut files, mut options) = (files.map_err(output_error)?, SalvageOptions::default());
+    let (log, mut options) = (&log.log, SalvageOptions::default());
+    let mut files = py.detach(|| output.create_for_salvage(log.is_folder()))?;
     options.segment_name = files.segment_name().map(Into::into);
     options.index_interval = index_interval.unwrap_or(options.index_interval);
     let mut salvage = py.detach(|| Salvage::new(log, options));

@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use recordscope_core::ops::convert::Chunk;
+use recordscope_core::payload::DecodeOptions;
 use recordscope_core::source::ReadError;
-use recordscope_native::{OutputError, OutputFile};
+use recordscope_native::{OutputError, OutputFile, SalvageOutput, SchemaSources};
 
 use crate::errors::{os_error, read_error};
+use crate::keywords;
 use crate::progress::Progress;
 use crate::scan::work_in_turns;
 
@@ -46,15 +48,33 @@ pub fn run<C: Iterator<Item = Result<Chunk, ReadError>> + Send>(
 #[derive(FromPyObject)]
 pub struct Output {
     pub path: PathBuf,
-    /// What the log reads, if that has a path.
-    pub input: Option<PathBuf>,
-    pub force: bool,
+    /// The files and folders of the data.
+    inputs: Vec<PathBuf>,
+    #[pyo3(from_py_with = schema_sources)]
+    schemas: SchemaSources,
+    force: bool,
+}
+
+fn schema_sources(choices: &Bound<'_, PyAny>) -> PyResult<SchemaSources> {
+    Ok(keywords::decoding(choices.cast()?, DecodeOptions::default())?.0)
 }
 
 impl Output {
     pub fn create(&self) -> PyResult<OutputFile> {
-        let inputs: Vec<&Path> = self.input.as_deref().into_iter().collect();
-        OutputFile::create(&self.path, &inputs, self.force).map_err(output_error)
+        self.with_inputs(|inputs| OutputFile::create(&self.path, inputs, self.force))
+    }
+
+    pub fn create_for_salvage(&self, is_partition: bool) -> PyResult<SalvageOutput> {
+        self.with_inputs(|inputs| SalvageOutput::of(&self.path, inputs, is_partition, self.force))
+    }
+
+    fn with_inputs<T>(
+        &self,
+        create: impl FnOnce(&[&Path]) -> Result<T, OutputError>,
+    ) -> PyResult<T> {
+        let schemas = self.schemas.paths();
+        let inputs = Vec::from_iter(self.inputs.iter().chain(&schemas).map(PathBuf::as_path));
+        create(&inputs).map_err(output_error)
     }
 }
 

@@ -1,4 +1,8 @@
+import os
 import shutil
+import signal
+import threading
+from functools import partial
 
 import pytest
 
@@ -67,6 +71,51 @@ def test_an_output_replaces_no_input_and_another_file_only_by_force(tmp_path):
     assert path.read_bytes() == SEGMENT.read_bytes()
     rs.convert(SEGMENT, magic=1, output=path, force=True)
     assert {record.magic for record in rs.open(path).records()} == {1}
+
+
+def test_an_output_spares_the_files_of_a_glob_schemas_and_brokers(tmp_path):
+    first = shutil.copy(SEGMENT, tmp_path / "a.log")
+    schema = tmp_path / "value.avsc"
+    schema.write_text('"string"')
+    broker = shutil.copytree(DATA / "replicas/healthy/broker-1", tmp_path / "broker")
+    for source, output, reason in (
+        (str(tmp_path / "*.log"), first, "never modified"),
+        (rs.open(first, value_schema=schema), schema, "never modified"),
+        (first, broker / "ledger-0/out.log", "stop a broker"),
+    ):
+        log = source if isinstance(source, rs.Log) else rs.open(source)
+        for write in (
+            partial(rs.cut, log),
+            partial(rs.reframe, log, to="none"),
+            partial(rs.salvage, log),
+            partial(log.export, format="csv"),
+        ):
+            with pytest.raises(ValueError, match=reason):
+                write(output=output, force=True)
+    rs.cut(str(tmp_path / "*.log"), output=tmp_path / "beside.bin")
+    assert (tmp_path / "beside.bin").read_bytes() == first.read_bytes()
+
+
+def test_an_output_is_as_private_as_a_file_that_has_only_a_descriptor(tmp_path):
+    path = shutil.copy(SEGMENT, tmp_path / "in.log")
+    path.chmod(0o600)
+    with open(os.open(path, os.O_RDONLY), "rb") as file:
+        rs.cut(file, output=tmp_path / "out.log")
+    assert (tmp_path / "out.log").stat().st_mode & 0o777 == 0o600
+
+
+def test_an_interrupted_salvage_leaves_nothing(tmp_path):
+    log = rs.open(DATA / "logdir/broker-1/events-0", max_read_rate=4_000)
+    timer = threading.Timer(0.5, signal.raise_signal, [signal.SIGINT])
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        timer.start()
+        with pytest.raises(KeyboardInterrupt):
+            rs.salvage(log, tmp_path / "new/events-0")
+    finally:
+        timer.cancel()
+        signal.signal(signal.SIGINT, handler)
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_damage_is_refused_and_leaves_no_file_unless_it_is_skipped(tmp_path):

@@ -103,7 +103,8 @@ impl Export {
             .map_err(usage)
         };
         let (mut export, path) = (begin(&log)?, self.input.path());
-        let mut destination = Destination::unchecked(&self.output, path, self.force)?;
+        let inputs = self.decode.inputs(path);
+        let mut destination = Destination::unchecked(&self.output, &inputs, self.force)?;
         let copy;
         if export.rereads() && (is_dash(path) || !path.is_file() && !path.is_dir()) {
             let failure = |cause| {

@@ -68,7 +68,8 @@ impl Records {
         if let Some(path) = &self.output {
             let mut options = ConvertOptions::default();
             (options.redact, options.skip_damage) = (self.redact, true);
-            let destination = Destination::create(path, self.input.path(), self.force, console)?;
+            let inputs = self.decode.inputs(self.input.path());
+            let destination = Destination::create(path, &inputs, self.force, console)?;
             return destination.fill(
                 Conversion::cut(&log, &filter, options, &threads),
                 log.size(&filter),

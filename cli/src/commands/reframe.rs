@@ -77,7 +77,8 @@ impl Reframe {
         let (input, decoding) =
             self.decode.open(self.input.options(), open, &mut self.place, console)?;
         self.input.note_form(input.form());
-        let mut destination = self.output.create(self.input.path(), console)?;
+        let mut destination =
+            self.output.create(&self.decode.inputs(self.input.path()), console)?;
         let report = match &input {
             Input::Payload(lone) => {
                 let (bytes, report) = lone.reframe(&decoding, self.decode.payload(lone), &options);

@@ -1,13 +1,14 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use recordscope_core::ops::salvage::{self, SalvageOptions};
 use recordscope_core::scan::Filter;
 use recordscope_core::text::parse_size;
-use recordscope_native::SalvageOutput;
+use recordscope_native::{SalvageOutput, leave_nothing_on_signals};
 
 use crate::args::{InputArgs, is_dash};
 use crate::console::Console;
+use crate::destination::on_disk;
 use crate::failure::Failure;
 use crate::show;
 
@@ -45,9 +46,8 @@ impl Salvage {
                 "salvage writes files; name a file or a folder after -o".into(),
             ));
         }
-        let (log, input) = (self.input.open()?, self.input.path());
-        // Standard input may have been redirected from the very file that is to be written.
-        let input = if is_dash(input) { Path::new("/dev/stdin") } else { input };
+        let (log, input) = (self.input.open()?, on_disk(self.input.path()));
+        leave_nothing_on_signals();
         let mut output = SalvageOutput::create(&self.output, input, log.is_folder(), self.force)?;
         let mut options = SalvageOptions::default();
         options.segment_name = output.segment_name().map(Into::into);

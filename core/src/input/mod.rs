@@ -6,6 +6,7 @@ mod form;
 mod lone;
 mod messages;
 mod naming;
+mod ownership;
 mod polled;
 mod sets;
 
@@ -21,6 +22,8 @@ pub use lone::{SNIFFED_SIZE, is_payload};
 pub(crate) use messages::Messages;
 pub(crate) use naming::is_offset_file;
 pub use naming::{files_beside, is_brokers_file, is_live_folder, is_segment_file};
+pub use ownership::BrokerFolder;
+pub(crate) use ownership::marks_log_directory;
 pub use polled::{Polled, PolledRecord};
 
 use crate::finding::{Code, Finding};

@@ -14,11 +14,6 @@ const DOES_NOT_START: &str = "The broker does not start.";
 
 type TopicPartition = (String, i32);
 
-pub(super) fn marks_log_directory(name: &str) -> bool {
-    FileName::parse(name)
-        .is_some_and(|it| it.kind >= FileKind::MetaProperties && it.leftover.is_none())
-}
-
 /// Reads and parses a small file. What goes wrong becomes a finding.
 pub(super) fn read_file<T>(
     file: &File,

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::directories::{LogDirectory, marks_log_directory};
+use super::directories::LogDirectory;
 use super::seen::METADATA_TOPIC;
 use super::{Report, Unit, layout, walk};
 use crate::finding::Finding;
-use crate::input::Log;
+use crate::input::{Log, marks_log_directory};
 use crate::log::{FileKind, FileName};
 use crate::ops::file::BrokerFile;
 use crate::partition::Partition;
