@@ -72,6 +72,37 @@ test("damage is refused, or skipped on request", () => {
   assert.equal(open(convert(data, { magic: 1, onError: "skip" })).inspect().records, 6);
 });
 
+test("`api` and `clientId` choose the calls of a capture that are converted", () => {
+  const data = readData("captures/java-transactions.pcap");
+  const all = [...open(data).records()];
+  for (const [choice, expected] of [
+    [{ api: "produce" }, all.filter((it) => it.api === "produce")],
+    [{ clientId: "java-committed" }, all.filter((it) => it.client_id === "java-committed")],
+  ]) {
+    assert.deepEqual([expected.length, all.length], [14, 42]);
+    for (const source of [data, open(data)]) {
+      const output = open(convert(source, { assignOffsetsFrom: 0, headers: "drop", ...choice }));
+      const values = (records) => Array.from(records, (it) => it.value);
+      assert.deepEqual(values(output.records()), values(expected));
+    }
+  }
+});
+
+test("with an open log, each option is heeded or refused", () => {
+  const data = readData("batches/segment-v2-none.log");
+  const records = (...args) => open(convert(...args)).inspect().records;
+  assert.throws(() => records(open(data), { magic: 1, maxBatchSize: 70 }), /batch-too-large/);
+  data[300] ^= 1;
+  assert.equal(records(open(data), { magic: 1, ignoreCrc: true }), 8);
+  assert.equal(records(open(data, { onError: "skip" }), { magic: 1 }), 6);
+  assert.throws(
+    () => cut(open(data, { onError: "skip" }), { onError: "throw" }),
+    /^RefusalError: crc-mismatch/,
+  );
+  for (const option of [{ as: "hex" }, { apiVersion: 4 }, { name: "a" }, { startPosition: 0 }])
+    assert.throws(() => convert(open(data), { magic: 1, ...option }), /open already/);
+});
+
 test("a cut holds the selected records, and redaction keeps only their shape", () => {
   const data = readData("batches/segment-v2-zstd.log");
   const filters = { fromOffset: 101, limit: 6 };

@@ -1,7 +1,7 @@
 import { fullEngine, withPlainCounts } from "./engine.js";
 import { RefusalError } from "./errors.js";
 import { FILTER_CHECKS, type Filters, VIEW_CHECKS, type View } from "./filters.js";
-import { inputOf, type Log, SCAN_CHECKS, type ScanOptions } from "./log.js";
+import { inputOf, Log, SCAN_CHECKS, type ScanOptions } from "./log.js";
 import {
   boolean,
   callback,
@@ -23,6 +23,8 @@ interface RewriteOptions extends ScanOptions, OutputOptions {
 }
 
 export interface ConvertOptions extends RewriteOptions, View {
+  /** In a capture, only the calls of this client. `api` selects there too. */
+  clientId?: string;
   /** As on a broker, magic 1 leaves magic 0 as it is; magic 2 converts everything. */
   magic?: Magic;
   /** Going down, leave out the records before this offset, but only from uncompressed batches. */
@@ -81,12 +83,12 @@ export function convert(data: Source | Log, options: ConvertOptions): Uint8Array
     assignOffsetsFrom: offset,
     logAppendTime: time,
     leaderEpoch: integer(-1, 2 ** 31 - 1),
+    clientId: string,
     ...VIEW_CHECKS,
     ...REWRITE_CHECKS,
   });
-  const { topic, partition, isolation, includeDeleted } = checked;
-  const filters = { topic, partition, isolation, includeDeleted, control: true };
-  return rewrite(data, checked, filters, checked);
+  // As a filter, `headers` would mean something else.
+  return rewrite(data, checked, { ...checked, headers: undefined, control: true }, checked);
 }
 
 /** A valid segment with only the selected records, which keep their offsets. */
@@ -96,7 +98,8 @@ export function cut(data: Source | Log, options?: CutOptions): Uint8Array<ArrayB
 }
 
 function rewrite(data: Source | Log, options: RewriteOptions, filters: object, changes: object) {
-  const settings = { ...changes, skipDamage: options.onError === "skip" };
+  const onError = options.onError ?? (data instanceof Log ? data.with({}).onError : "throw");
+  const settings = { ...changes, skipDamage: onError === "skip" };
   return collect((onChunk) => {
     const report: ConvertReport = fullEngine("convert").convert(
       inputOf(data, options),

@@ -64,7 +64,14 @@ export function open(data: Source, options?: OpenOptions): Log {
 
 /** @internal The input of a function that takes data or an opened log. */
 export function inputOf(source: Source | Log, options: RecogniseOptions): Input {
-  return source instanceof Log ? source.with({}).input : recognise(source, options);
+  if (!(source instanceof Log)) return recognise(source, options);
+  for (const name of ["as", "apiVersion", "name", "startPosition"] as const) {
+    if (options[name] !== undefined)
+      throw new TypeError(`the log is open already; give \`${name}\` to \`open\``);
+  }
+  const { input } = source.with({});
+  const { ignoreCrc = input.ignoreCrc, maxBatchSize = input.maxBatchSize } = options;
+  return { ...input, ignoreCrc, maxBatchSize };
 }
 
 /** An opened input. Each call reads it afresh, in memory that depends on its largest batch. */
