@@ -136,8 +136,8 @@ export interface Replica {
 }
 
 export interface DiffReport {
-  /** How the follower stands to the leader. */
-  relation: "same" | "behind" | "ahead" | "diverged";
+  /** How the follower stands to the leader; `unrelated` if they have no offset in common. */
+  relation: "same" | "behind" | "ahead" | "diverged" | "unrelated";
   first_difference: bigint | null;
   /** Where the follower's log ends once it has truncated; null if it will not. */
   truncate_to: bigint | null;

@@ -1,11 +1,16 @@
 /** Compatibility, conversion, repair and export. */
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
+import { init, salvage } from "recordscope";
+import { fromDisk } from "recordscope/node";
+import { dataPath, readData } from "../../js/corpus.js";
 import { consume } from "../../js/kafkajs.js";
 import { repoPath } from "../harness.js";
-import { Inspector, offlineUrl, sees } from "../inspector.js";
+import { Inspector, inMemory, offlineUrl, scratch, sees } from "../inspector.js";
 
 test("the matrix says who fails, and a cell says why", async (t) => {
   const ui = await Inspector.onSample(t, "The header incident");
@@ -63,18 +68,18 @@ test("reframing repairs a payload, and the pills of a log", async (t) => {
   );
 });
 
+const exportAs = async (ui, index) => {
+  await ui.field("Format").selectOption({ index });
+  const button = ui.page.getByRole("dialog").getByRole("button", { name: "Export", exact: true });
+  return ui.downloaded(() => button.click());
+};
+
 test("the selection is exported in each format", async (t) => {
   const ui = await Inspector.onSample(t, "Poison pills");
   await ui.enter("Search", "^ivy-[01]$");
   await sees(ui.page.getByRole("status"), /^2 records match$/);
   await ui.press("Export");
-  async function exported(index) {
-    await ui.field("Format").selectOption({ index });
-    return ui.downloaded(() =>
-      ui.page.getByRole("dialog").getByRole("button", { name: "Export", exact: true }).click(),
-    );
-  }
-  const lines = `${await exported(0)}`.trim().split("\n").map(JSON.parse);
+  const lines = `${await exportAs(ui, 0)}`.trim().split("\n").map(JSON.parse);
   assert.deepEqual(
     lines.map((it) => [it.offset, it.value.grams]),
     [
@@ -83,12 +88,89 @@ test("the selection is exported in each format", async (t) => {
     ],
   );
   assert.match(
-    `${await exported(1)}`,
+    `${await exportAs(ui, 1)}`,
     /^topic,partition,offset,.*\ndeliveries,,37,.*\ndeliveries,,38,.*\n$/s,
   );
-  const messages = await consume(await exported(2));
+  const messages = await consume(await exportAs(ui, 2));
   assert.deepEqual(
     messages.map((it) => `${it.offset} ${it.key}`),
     ["37 ivy-0", "38 ivy-1"],
   );
+});
+
+test("an export has as many records as the table, markers too", async (t) => {
+  const ui = await Inspector.on(t, dataPath("batches/v2-none-transactions.log"));
+  await sees(ui.verdict(), "12 records");
+  await ui.press("Export");
+  const lines = `${await exportAs(ui, 0)}`.trim().split("\n").map(JSON.parse);
+  assert.deepEqual([lines.length, lines.filter((it) => it.control).length], [12, 2]);
+  const rows = `${await exportAs(ui, 1)}`.trim().split("\r\n").slice(1);
+  assert.deepEqual(
+    rows.map((row) => Number(row.split(",")[2])),
+    lines.map((it) => it.offset),
+  );
+});
+
+test("each way to write a damaged log says what it has left out", async (t) => {
+  const ui = await Inspector.onSample(t, "A damaged segment");
+  const panel = ui.page.getByRole("tabpanel");
+  const lost = /Lost: what could not be read \(offsets \d+–\d+\)/;
+  async function tells(place, status = place.getByRole("status")) {
+    await sees(status, lost);
+    await sees(place.getByRole("listitem"), /crc-mismatch|unreadable-bytes/);
+  }
+  await ui.press("Export");
+  for (const format of [0, 1, 2]) {
+    await exportAs(ui, format);
+    await tells(ui.page.getByRole("dialog"));
+  }
+  await ui.page.keyboard.press("Escape");
+
+  await ui.tab("Convert");
+  await ui.field("Convert to").selectOption({ index: 2 });
+  await ui.press("Convert all");
+  await tells(panel);
+  const [, first] = (await panel.getByRole("status").textContent()).match(/offsets (\d+)/);
+  await ui.field("Compression").selectOption("none");
+  await ui.enter("Preview from offset", `${first - 1}`);
+  await tells(panel, panel.getByRole("region", { name: /^Preview/ }));
+
+  await ui.tab("Repair");
+  await ui.field("Write").selectOption({ index: 4 });
+  await ui.press("Reframe");
+  await tells(ui.region("Reframe"));
+});
+
+test("a cut-off last batch counts as lost, and an intact log loses nothing", async (t) => {
+  const whole = readData("batches/segment-v2-none.log");
+  for (const [bytes, lost] of [
+    [whole, "Lost: nothing."],
+    [whole.subarray(0, -5), "Lost: what could not be read"],
+  ]) {
+    const ui = await Inspector.on(t, inMemory("a.log", bytes));
+    await ui.tab("Convert");
+    await ui.field("Convert to").selectOption({ index: 2 });
+    await ui.press("Convert all");
+    await sees(ui.page.getByRole("tabpanel").getByRole("status"), lost);
+  }
+});
+
+test("salvage shows the warnings of its report, and its archive is private", async (t) => {
+  const folder = join(scratch, "doubtful/payments-0");
+  cpSync(dataPath("logdir/broker-1/payments-0"), folder, { recursive: true });
+  const segment = join(folder, "00000000000000000038.log");
+  writeFileSync(segment, readFileSync(segment).fill(0, 200, 1500));
+  await init();
+  const { findings } = salvage(fromDisk(folder), { onChunk() {} });
+  assert.ok(findings.some((it) => it.severity === "warning"));
+
+  const ui = await Inspector.on(t, { folder });
+  await ui.tab("Repair");
+  await ui.press("Salvage");
+  const input = await ui.downloaded(() => ui.press(/^Download/));
+  assert.deepEqual(
+    await ui.region("Salvage").locator(".finding-head > :first-child").allTextContents(),
+    findings.map((it) => it.code),
+  );
+  assert.match(`${execFileSync("tar", ["-tv"], { input })}`, /^(-rw------- .*\n)+$/);
 });

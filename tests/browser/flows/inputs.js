@@ -114,6 +114,25 @@ test("two replicas show where they part, as the real follower found", async (t) 
   assert.deepEqual([await valuesAt(35), await valuesAt(36)], [1, 2]);
 });
 
+test("of three replicas, the second and the third are compared too", async (t) => {
+  const folder = join(scratch, "three");
+  cpSync(repoPath("samples/diverged-replicas"), folder, { recursive: true });
+  // It ends where the others part, so it agrees with both.
+  const segment = "clicks-0/00000000000000000000.log";
+  cpSync(join(folder, "broker-1", segment), join(folder, "broker-0", segment));
+  const ui = await Inspector.on(t, { folder });
+  await sees(
+    ui.verdict(),
+    /Diverged at offset 36.*Leader broker-2\/clicks-0, follower broker-1\/clicks-0/,
+  );
+  await sees(ui.region("Comparison"), /Diverged at offset 36.*Leader broker-2.*Follower broker-1/);
+  assert.deepEqual(await ui.field("Pair").getByRole("option").allTextContents(), [
+    "broker-0/clicks-0 and broker-1/clicks-0: ahead",
+    "broker-2/clicks-0 and broker-0/clicks-0: behind",
+    "broker-2/clicks-0 and broker-1/clicks-0: diverged",
+  ]);
+});
+
 test("a capture shows its connections, requests, records and their bytes", async (t) => {
   const calls = readLines("captures/expected/zstd-old-client.exchanges.jsonl");
   const records = readLines("captures/expected/zstd-old-client.expected.jsonl");

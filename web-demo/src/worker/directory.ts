@@ -3,6 +3,7 @@
 import {
   type DiffReport,
   diff,
+  type Finding,
   type Log,
   type SalvageReport,
   salvage as salvageLog,
@@ -13,7 +14,7 @@ import { Opened, type Tell } from "./opened.ts";
 import { type RecordRow, recordRow } from "./record.ts";
 import { CELL_LENGTH } from "./shown.ts";
 import { tarOf } from "./tar.ts";
-import { Gathering, type Written } from "./writing.ts";
+import { Gathering, refused, type Written } from "./writing.ts";
 
 /** The records that are shown before the replicas part, and in all. */
 const [SHARED_ROWS, SHOWN_ROWS] = [3n, 14];
@@ -34,19 +35,20 @@ export interface Replicas {
   report: DiffReport;
   /** The leader's, then the follower's. */
   names: string[];
-  /** The same, from just before they part. */
+  /** The same, from just before they part. None if they are unrelated. */
   rows: (RecordRow & { epoch: number })[][];
 }
 
 const nameOf = ({ identity: { topic, partition } }: Log) => `${topic}-${partition}`;
 
-/** The partitions that are there more than once, with the first copy of each. */
+/** Every pair of copies of one partition. Two that agree with a third can still differ. */
 export function twins(partitions: Log[]): [Log, Log][] {
-  const firsts = new Map<string, Log>();
-  return partitions.flatMap((log): [Log, Log][] => {
-    const first = log.identity.topic === null ? undefined : firsts.get(nameOf(log));
-    firsts.set(nameOf(log), first ?? log);
-    return first ? [[first, log]] : [];
+  const copies = new Map<string, Log[]>();
+  return partitions.flatMap((log) => {
+    if (log.identity.topic === null) return [];
+    const earlier = copies.get(nameOf(log)) ?? [];
+    copies.set(nameOf(log), [...earlier, log]);
+    return earlier.map((other): [Log, Log] => [other, log]);
   });
 }
 
@@ -69,7 +71,10 @@ export function replicas(opened: Opened, args: { other?: Source; isSwapped: bool
     return {
       report,
       names: logs.map(label),
-      rows: logs.map((log) => rowsFrom(log, parting - SHARED_ROWS)),
+      rows:
+        report.relation === "unrelated"
+          ? []
+          : logs.map((log) => rowsFrom(log, parting - SHARED_ROWS)),
     };
   });
 }
@@ -103,7 +108,8 @@ export function salvage(
       files.set(name, file.add(chunk));
     },
   });
-  if (report.refused) return { refusal: report.findings.at(-1) };
+  if (report.refused) return refused(report.findings.at(-1) as Finding, report.findings);
   const blobs = Array.from(files, ([name, file]) => [`${folder}/${name}`, file.blob] as const);
-  return { report, data: folder === null ? blobs[0]?.[1] : tarOf(blobs) };
+  const data = folder === null ? blobs[0]?.[1] : tarOf(blobs);
+  return { report, data, findings: report.findings };
 }

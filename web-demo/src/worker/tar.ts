@@ -27,7 +27,8 @@ function header(name: string, size: number): Uint8Array<ArrayBuffer> {
     new TextEncoder().encodeInto(text, block.subarray(at));
   const octal = (number: number, digits: number) => `${number.toString(8).padStart(digits, "0")}\0`;
   write(0, name);
-  write(100, octal(0o644, 7) + octal(0, 7) + octal(0, 7));
+  // A browser does not tell who may read the input, so only the owner may read this.
+  write(100, octal(0o600, 7) + octal(0, 7) + octal(0, 7));
   write(124, octal(size, 11) + octal(Math.floor(Date.now() / 1000), 11));
   write(148, `${" ".repeat(8)}0`);
   write(257, "ustar\u000000");

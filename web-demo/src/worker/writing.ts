@@ -33,6 +33,8 @@ export interface Written<Report> {
   report?: Report;
   /** Why nothing was written. */
   refusal?: Finding;
+  /** That first; then damage in the input, and what the output lacks. */
+  findings: Finding[];
 }
 
 interface Sink<Report> {
@@ -67,7 +69,7 @@ export class Gathering {
 }
 
 /** Gathers what `work` writes. `tell` is told the bytes written so far. */
-function written<Report>(
+function written<Report extends { findings: Finding[] }>(
   work: (sink: Sink<Report>) => void,
   tell?: Tell<undefined>,
 ): Written<Report> {
@@ -81,10 +83,15 @@ function written<Report>(
       },
     });
   } catch (error) {
-    if (error instanceof RefusalError) return { report, refusal: error.finding };
+    if (error instanceof RefusalError)
+      return { ...refused(error.finding, report?.findings), report };
     throw error;
   }
-  return { data: output.blob, report };
+  return { data: output.blob, report, findings: report?.findings ?? [] };
+}
+
+export function refused(refusal: Finding, all: Finding[] = []): Written<never> {
+  return { refusal, findings: [refusal, ...all.filter((it) => it !== refusal)] };
 }
 
 export function matrix({ log }: Opened, options: Pick<CompatOptions, "topicConfig">): CompatMatrix {
@@ -104,7 +111,8 @@ export interface Side {
 /** Some records as they are stored, and as they are after a conversion. */
 export function compare(opened: Opened, args: { filters: Filters; options: ConvertOptions }) {
   const filters = { ...args.filters, control: true, limit: COMPARED_RECORDS };
-  const before = cut(opened.log, { ...filters, onError: "skip" });
+  const damage: Finding[] = [];
+  const before = cut(opened.log, { ...filters, onReport: (it) => damage.push(...it.findings) });
   const result = written<ConvertReport>((sink) => convert(before, { ...args.options, ...sink }));
   const side = (data: Uint8Array | Blob, size: number): Side => {
     const log = open(data, { ...opened.options, onError: "skip" });
@@ -115,17 +123,14 @@ export function compare(opened: Opened, args: { filters: Filters; options: Conve
   const after = result.data && side(result.data, result.data.size);
   return {
     report: result.report,
-    refusal: result.refusal,
+    findings: [...damage, ...result.findings],
     before: side(before, before.length),
     after,
   };
 }
 
 export function convertAll({ log }: Opened, options: ConvertOptions, tell: Tell<undefined>) {
-  return written<ConvertReport>(
-    (sink) => convert(log, { ...options, ...sink, onError: "skip" }),
-    tell,
-  );
+  return written<ConvertReport>((sink) => convert(log, { ...options, ...sink }), tell);
 }
 
 export function repair(opened: Opened, options: ReframeOptions, tell: Tell<undefined>) {
@@ -141,10 +146,16 @@ export interface Export {
   redact: boolean;
 }
 
+/** Writes the rows of the table, which has control records too. */
 export function exportRecords({ log }: Opened, args: Export, tell: Tell<undefined>) {
-  const { format, filters, redact } = args;
-  return written<ConvertReport>((sink) => {
-    if (format === "log") cut(log, { ...filters, ...sink, redact, control: true, onError: "skip" });
-    else for (const text of (format === "csv" ? csv : jsonLines)(log, filters)) sink.onChunk(text);
+  const { format, redact } = args;
+  const filters = { ...args.filters, control: true };
+  // Passing over damage does not extend to choosing between two histories.
+  const divergence = log.findings.find((it) => it.code === "replicas-diverged");
+  if (divergence) return refused(divergence);
+  return written<{ findings: Finding[] }>((sink) => {
+    if (format === "log") return cut(log, { ...filters, ...sink, redact });
+    for (const text of (format === "csv" ? csv : jsonLines)(log, filters)) sink.onChunk(text);
+    sink.onReport({ findings: log.findings });
   }, tell);
 }

@@ -4,6 +4,7 @@ import { useAnswer, useSession } from "../../engine/useAnswer.ts";
 import type { Browsing } from "../../engine/useBrowsing.ts";
 import { Button, Check, Choice, Dialog, Form } from "../../widgets/controls.tsx";
 import type { Export as Request } from "../../worker/writing.ts";
+import { describeDamage } from "../convert/losses.ts";
 import { Output } from "../convert/Output.tsx";
 
 const FORMATS = [
@@ -22,12 +23,13 @@ export function Export({ browsing, onClose }: { browsing: Browsing; onClose(): v
     isScan: true,
     decodes: true,
   });
+  const damage = answer.value?.data && describeDamage(answer.value.findings);
   return (
     <Dialog title="Export" onClose={onClose}>
       <p>
         {browsing.isFiltered
           ? "The records that match the search and the filters are written."
-          : "All intact records are written. To export only some, search or set filters first."}
+          : "All intact records are written, transaction markers too. To export only some, search or set filters first."}
       </p>
       <Form class="form" onSubmit={() => setRequest({ format, redact, filters: browsing.filters })}>
         <Choice label="Format" value={format} options={FORMATS} onChange={setFormat} />
@@ -42,7 +44,9 @@ export function Export({ browsing, onClose }: { browsing: Browsing; onClose(): v
         answer={answer}
         name={outputName(engine.source.name, `-export.${format}`)}
         isAutomatic
-      />
+      >
+        {damage && <output>Lost: {damage}.</output>}
+      </Output>
     </Dialog>
   );
 }

@@ -41,7 +41,7 @@ export function Convert() {
   const filters = { fromOffset: from && isOffset ? BigInt(from) : undefined };
   const comparison = useAnswer("compare", { filters, options }, { isScan: true, decodes: true });
   const whole = useAnswer("convertAll", asked === options ? asked : undefined, { isScan: true });
-  const { before, after, report, refusal } = comparison.value ?? {};
+  const { before, after, report, findings = [] } = comparison.value ?? {};
   return (
     <Page>
       <div class="form">
@@ -74,23 +74,24 @@ export function Convert() {
         </Button>
       </div>
       {!isOffset && <Alert text={`\`${from}\` is not an offset.`} />}
-      <Output answer={whole} name={outputName(engine.source.name, `-v${options.magic}.log`)} />
-      {whole.value?.data && whole.value.report && (
-        <output>
-          {plural(whole.value.report.records, "record")} written. Lost:{" "}
-          {describeLosses(whole.value.report.lost)}.
-        </output>
-      )}
+      <Output answer={whole} name={outputName(engine.source.name, `-v${options.magic}.log`)}>
+        {whole.value?.report && (
+          <output>
+            {plural(whole.value.report.records, "record")} written. Lost:{" "}
+            {describeLosses(whole.value.report.lost, whole.value.findings)}.
+          </output>
+        )}
+      </Output>
       <Failure of={comparison} />
       {comparison.state === "running" && <p class="muted loading">Converting…</p>}
-      {!whole.value?.refusal && <Findings findings={refusal ? [refusal] : []} />}
+      {!after && !whole.value && <Findings findings={findings} />}
       {before && after && report && (
         <Section
           title={`Preview of ${plural(before.rows.length, "record")}`}
-          note={`Lost: ${describeLosses(report.lost)}.`}
+          note={`Lost: ${describeLosses(report.lost, findings)}.`}
         >
           <SideBySide before={before} after={after} />
-          <Findings findings={report.findings} />
+          {!whole.value && <Findings findings={findings} />}
         </Section>
       )}
     </Page>

@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
 import { download } from "../../assets.ts";
 import type { Answer } from "../../engine/useAnswer.ts";
@@ -5,25 +6,27 @@ import { size, visible } from "../../format.ts";
 import { Button } from "../../widgets/controls.tsx";
 import { Status } from "../../widgets/Status.tsx";
 import type { Written } from "../../worker/writing.ts";
-import { Findings } from "../verdict/Findings.tsx";
+import { Findings, type WayTo } from "../verdict/Findings.tsx";
 
 interface Props {
   answer: Answer<Written<unknown>>;
   name: string;
   /** The download starts as soon as the file is whole. */
   isAutomatic?: boolean;
+  wayTo?: WayTo;
+  /** Shown between the download and the findings. */
+  children?: ComponentChildren;
 }
 
-/** A file that is being written, and then its download or why there is none. */
-export function Output({ answer, name, isAutomatic }: Props) {
-  const { data, refusal } = answer.value ?? {};
+/** A file that is being written, and then its download and all that was found on the way. */
+export function Output({ answer, name, isAutomatic, wayTo, children }: Props) {
+  const { data, findings = [] } = answer.value ?? {};
   useEffect(() => {
     if (data && isAutomatic) download(data, name);
   }, [data]);
   return (
     <>
       <Status of={answer} doing="Writing" />
-      {refusal && <Findings findings={[refusal]} />}
       {data && (
         <div class="actions">
           <Button
@@ -36,6 +39,8 @@ export function Output({ answer, name, isAutomatic }: Props) {
           <span class="muted">{size(data.size)}</span>
         </div>
       )}
+      {children}
+      <Findings findings={findings} wayTo={wayTo} />
     </>
   );
 }

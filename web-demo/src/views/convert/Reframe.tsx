@@ -5,8 +5,9 @@ import { useAnswer, useSession } from "../../engine/useAnswer.ts";
 import { count, FRAMING_TITLES, hex, toBase64, visible } from "../../format.ts";
 import { Button, Choice, CopyButton, Form, TextField } from "../../widgets/controls.tsx";
 import { Command, Facts } from "../../widgets/Data.tsx";
-import { Findings, type WayTo } from "../verdict/Findings.tsx";
+import type { WayTo } from "../verdict/Findings.tsx";
 import { Section } from "../Workspace.tsx";
+import { describeDamage } from "./losses.ts";
 import { Output } from "./Output.tsx";
 
 const TARGETS: Framing[] = ["confluent", "confluent-header", "apicurio", "glue", "none"];
@@ -22,6 +23,9 @@ export function Reframe({ isLone, wayTo }: { isLone?: boolean; wayTo?: WayTo }) 
     decodes: true,
   });
   const { report, data, refusal } = answer.value ?? {};
+  // A payload that is beyond repair has an error too, but is kept. Only damage has a place in bytes.
+  const damage =
+    data && !isLone && describeDamage(report?.findings.filter((it) => it.start !== null) ?? []);
   return (
     <Section
       title="Reframe"
@@ -49,21 +53,20 @@ export function Reframe({ isLone, wayTo }: { isLone?: boolean; wayTo?: WayTo }) 
         <Button class={data ? "" : "primary"}>Reframe</Button>
       </Form>
       {report && !refusal && !isLone && <Counts report={report} />}
+      {damage && <output>Lost: {damage}.</output>}
       {data && isLone && <Repaired data={data} headers={report?.headers ?? []} />}
       <Output
         answer={answer}
         name={outputName(engine.source.name, isLone ? "-reframed.bin" : "-reframed.log")}
-      />
-      {report?.registrations.map(({ command }) => (
-        <div key={command}>
-          <p class="muted">This schema has no id yet. To register it:</p>
-          <Command text={command} />
-        </div>
-      ))}
-      <Findings
-        findings={report?.findings.slice(0, refusal ? -1 : undefined) ?? []}
         wayTo={wayTo}
-      />
+      >
+        {report?.registrations.map(({ command }) => (
+          <div key={command}>
+            <p class="muted">This schema has no id yet. To register it:</p>
+            <Command text={command} />
+          </div>
+        ))}
+      </Output>
     </Section>
   );
 }

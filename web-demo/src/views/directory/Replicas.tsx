@@ -44,43 +44,55 @@ export function useComparing(hasTwins: boolean): Comparing {
 
 export function relationTitle({ relation, first_difference }: DiffReport): string {
   if (relation === "diverged") return `Diverged at offset ${first_difference}`;
+  if (relation === "unrelated") return "Nothing was compared";
   return relation === "same" ? "The replicas are the same" : `The follower is ${relation}`;
 }
+
+export const partitionOf = ({ report }: Pair) => `${report.topic}-${report.partition}`;
+
+/** The partitions of more than two replicas, where a pair must say which it is. */
+export function crowded(pairs: Pair[]): Set<string> {
+  const seen = new Set<string>();
+  return new Set(pairs.map(partitionOf).filter((name) => seen.has(name) || !seen.add(name)));
+}
+
+/** The pairs whose findings the verdict shows. */
+export const isTroubled = ({ report: { relation } }: Pair) =>
+  relation === "diverged" || relation === "unrelated";
 
 /** Where two replicas part. */
 export function Replicas({ answer, isWithOther, compareWith, swap }: Comparing) {
   const [chosen, choose] = useState<number>();
   const pairs = answer.value ?? [];
-  const index =
-    chosen ??
-    Math.max(
-      0,
-      pairs.findIndex((it) => it.report.relation === "diverged"),
-    );
+  const diverged = pairs.findIndex((it) => it.report.relation === "diverged");
+  const index = chosen ?? (diverged >= 0 ? diverged : Math.max(0, pairs.findIndex(isTroubled)));
   const pair = pairs[index] ?? pairs[0];
-  const titles = pairs.map(
-    ({ report }, index) =>
-      [index, visible(`${report.topic}-${report.partition}: ${report.relation}`)] as const,
-  );
+  const named = crowded(pairs);
+  const titles = pairs.map((it, index) => {
+    const name = named.has(partitionOf(it)) ? it.names.join(" and ") : partitionOf(it);
+    return [index, visible(`${name}: ${it.report.relation}`)] as const;
+  });
   return (
     <DropArea onDrop={(entries) => entries.then(compareWith)}>
       <Page>
         <Status of={answer} doing="Comparing" />
         {pair && (
           <>
-            <div class="form">
+            <div class="form fitted">
               {pairs.length > 1 && (
-                <Choice label="Partition" value={index} options={titles} onChange={choose} />
+                <Choice
+                  label={named.size > 0 ? "Pair" : "Partition"}
+                  value={index}
+                  options={titles}
+                  onChange={choose}
+                />
               )}
               <Button onClick={swap}>Swap leader and follower</Button>
               <span class="check muted">
                 At first, the one with the later epoch is taken as the leader.
               </span>
             </div>
-            <Comparison
-              pair={pair}
-              showsFindings={isWithOther || pair.report.relation !== "diverged"}
-            />
+            <Comparison pair={pair} showsFindings={isWithOther || !isTroubled(pair)} />
           </>
         )}
         {answer.value?.length === 0 && <p role="alert">The two have no partition in common.</p>}
@@ -106,6 +118,7 @@ function Comparison({ pair, showsFindings }: { pair: Pair; showsFindings: boolea
   const records = (it: DiffReport["lost"]) =>
     plural(it.records, "record") +
     (it.first_offset === null ? "" : ` (${range(it.first_offset, it.last_offset ?? "?")})`);
+  const isRelated = report.relation !== "unrelated";
   const tone =
     report.relation === "diverged" ? "error" : report.relation === "same" ? "good" : "warning";
   return (
@@ -115,27 +128,33 @@ function Comparison({ pair, showsFindings }: { pair: Pair; showsFindings: boolea
           <Prose text={report.summary} />
         </Headline>
         <Tracks pair={pair} />
-        <Facts
-          facts={[
-            [
-              "By leader epochs",
-              report.truncate_to === null
-                ? "The follower does not truncate."
-                : `It truncates to ${report.rounds.map((it) => it.truncate_to).join(", then ") || report.truncate_to}, and loses ${records(lost)}.`,
-            ],
-            [
-              "By high watermark",
-              old &&
-                `It would truncate to ${old.truncate_to}, lose ${records(old.lost)}, and keep ${records(old.left_different)} unlike the leader’s.`,
-            ],
-          ]}
-        />
+        {isRelated && (
+          <Facts
+            facts={[
+              [
+                "By leader epochs",
+                report.truncate_to === null
+                  ? "The follower does not truncate."
+                  : `It truncates to ${report.rounds.map((it) => it.truncate_to).join(", then ") || report.truncate_to}, and loses ${records(lost)}.`,
+              ],
+              [
+                "By high watermark",
+                old &&
+                  `It would truncate to ${old.truncate_to}, lose ${records(old.lost)}, and keep ${records(old.left_different)} unlike the leader’s.`,
+              ],
+            ]}
+          />
+        )}
       </section>
-      <Section
-        title={report.first_difference === null ? "Where the shorter one ends" : "Where they part"}
-      >
-        <Parting pair={pair} />
-      </Section>
+      {isRelated && (
+        <Section
+          title={
+            report.first_difference === null ? "Where the shorter one ends" : "Where they part"
+          }
+        >
+          <Parting pair={pair} />
+        </Section>
+      )}
       {showsFindings && <Findings findings={report.findings} />}
     </>
   );

@@ -1,4 +1,4 @@
-import type { Report } from "recordscope";
+import type { Finding, Report } from "recordscope";
 import type { Answer, Progress } from "../../engine/useAnswer.ts";
 import type { Scans } from "../../engine/useScans.ts";
 import { count, encoding, plural, range, size, time } from "../../format.ts";
@@ -7,7 +7,7 @@ import { Command, type Fact, Facts, type Tone } from "../../widgets/Data.tsx";
 import { Headline, Status } from "../../widgets/Status.tsx";
 import type { Replicas } from "../../worker/directory.ts";
 import type { Identity } from "../../worker/surveys.ts";
-import { relationTitle } from "../directory/Replicas.tsx";
+import { crowded, isTroubled, partitionOf, relationTitle } from "../directory/Replicas.tsx";
 import { Findings, type WayTo } from "./Findings.tsx";
 import { WantedSchemas } from "./WantedSchemas.tsx";
 
@@ -43,16 +43,8 @@ export function LogVerdict({ identity, scans, replicas, wayTo, tabs, onTab }: Pr
       for (const [, scan] of stages) if (["stopped", "failed"].includes(scan.state)) scan.retry();
     },
   };
-  const diffs = replicas?.value?.map((pair) => pair.report) ?? [];
-  const diverged = diffs.filter((it) => it.relation === "diverged");
-  const [tone, title] = diverged[0]
-    ? ([
-        "error",
-        diffs.length > 1
-          ? `${count(diverged.length)} of ${diffs.length} partitions diverged`
-          : relationTitle(diverged[0]),
-      ] as const)
-    : headline(identity, scans, all?.state ?? "done");
+  const pairs = replicas?.value ?? [];
+  const [tone, title] = withComparison(headline(identity, scans, all?.state ?? "done"), pairs);
   const withHeaders = report?.records_with_headers ?? 0;
   return (
     <>
@@ -64,10 +56,7 @@ export function LogVerdict({ identity, scans, replicas, wayTo, tabs, onTab }: Pr
       {report && (
         <Facts facts={[["Read from", identity.form_title], ...factsOf(identity, report)]} />
       )}
-      <Findings
-        findings={[...diverged.flatMap((it) => it.findings), ...scans.findings]}
-        wayTo={wayTo}
-      />
+      <Findings findings={findingsOf(pairs, scans.findings)} wayTo={wayTo} />
       <WantedSchemas ids={survey?.wanted ?? []} onAdd={() => onTab("Schemas")} />
       {scans.errors > 0 &&
         report &&
@@ -105,11 +94,34 @@ export function LogVerdict({ identity, scans, replicas, wayTo, tabs, onTab }: Pr
   );
 }
 
-function headline(
-  { kind }: Identity,
-  scans: Scans,
-  state: Progress["state"],
-): [Tone | "busy", string] {
+type Title = [Tone | "busy", string];
+
+function withComparison(own: Title, pairs: Replicas[]): Title {
+  const diverged = pairs.filter((it) => it.report.relation === "diverged");
+  const partitions = (some: Replicas[]) => new Set(some.map(partitionOf)).size;
+  if (diverged[0] && partitions(pairs) === 1) return ["error", relationTitle(diverged[0].report)];
+  if (diverged[0])
+    return ["error", `${count(partitions(diverged))} of ${partitions(pairs)} partitions diverged`];
+  const isUnrelated = pairs.some((it) => it.report.relation === "unrelated");
+  return isUnrelated && own[0] === "good" ? ["warning", "Some copies share no offset"] : own;
+}
+
+/** Those of the comparisons, and then what the scans add to them. */
+function findingsOf(pairs: Replicas[], scanned: Finding[]): Finding[] {
+  const named = crowded(pairs);
+  const compared = pairs.filter(isTroubled).flatMap((pair) => {
+    const [leader, follower] = pair.names;
+    const who = named.has(partitionOf(pair)) ? `Leader ${leader}, follower ${follower}: ` : "";
+    return pair.report.findings.map((it) => ({ ...it, message: who + it.message }));
+  });
+  const isDivergence = (it: Finding) => it.code === "replicas-diverged";
+  return [
+    ...compared,
+    ...scanned.filter((it) => !(isDivergence(it) && compared.some(isDivergence))),
+  ];
+}
+
+function headline({ kind }: Identity, scans: Scans, state: Progress["state"]): Title {
   const { errors, pills, findings } = scans;
   const report = scans.report.value;
   const isCut = findings.some((finding) => finding.code === "more-findings");
