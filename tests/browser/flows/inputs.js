@@ -133,6 +133,28 @@ test("of three replicas, the second and the third are compared too", async (t) =
   ]);
 });
 
+test("copies with no offset in common are not said to agree", async (t) => {
+  const folder = join(scratch, "apart");
+  for (const [copy, base] of Object.entries({ old: "0", new: "76" })) {
+    const segment = `clicks-0/${base.padStart(20, "0")}.log`;
+    cpSync(repoPath(`samples/diverged-replicas/broker-1/${segment}`), join(folder, copy, segment));
+  }
+  const ui = await Inspector.on(t, { folder });
+  await sees(ui.region("Comparison"), "Nothing was compared");
+  await sees(ui.verdict(), "nothing-compared");
+  assert.doesNotMatch(await ui.page.getByRole("tabpanel").textContent(), /By leader epochs|Where/);
+});
+
+test("diverged replicas are not exported as one log", async (t) => {
+  const ui = await Inspector.onSample(t, "Diverged replicas");
+  await ui.tab("Records");
+  await ui.press("Export");
+  const dialog = ui.page.getByRole("dialog");
+  await dialog.getByRole("button", { name: "Export", exact: true }).click();
+  await sees(dialog.getByRole("listitem"), "replicas-diverged");
+  assert.equal(await dialog.getByRole("button", { name: /^Download/ }).count(), 0);
+});
+
 test("a capture shows its connections, requests, records and their bytes", async (t) => {
   const calls = readLines("captures/expected/zstd-old-client.exchanges.jsonl");
   const records = readLines("captures/expected/zstd-old-client.expected.jsonl");
