@@ -119,7 +119,8 @@ impl Export {
             Err(TableError::Refused(refusal)) => return refuse(&self.output, *refusal, console),
             other => (other.map_err(usage)?, self.input.path()),
         };
-        let mut destination = Destination::unchecked(&self.output, path, self.force)?;
+        let inputs = self.decode.inputs(path);
+        let mut destination = Destination::unchecked(&self.output, &inputs, self.force)?;
         let copy;
         if export.rereads() && (is_dash(path) || !path.is_file() && !path.is_dir()) {
             let failure = |cause| {
