@@ -118,8 +118,8 @@ impl Log {
     ) -> Vec<(String, Range<u64>)> {
         let mut splits = Vec::new();
         for Stretch { partition, .. } in self.stretches(filter).unwrap_or_default() {
-            for files in &partition.segments {
-                let cuts = files.cuts(size, may_walk);
+            for (number, files) in partition.segments.iter().enumerate() {
+                let cuts = partition.cuts(number, size, may_walk);
                 splits.extend(cuts.windows(2).map(|cut| (files.log.path().into(), cut[0]..cut[1])));
             }
         }

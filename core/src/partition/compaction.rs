@@ -1,5 +1,7 @@
 //! The evidence that a log has been compacted, so that gaps in its offsets are no loss.
 
+use std::ops::Range;
+
 use super::{Partition, SegmentFiles, headers};
 use crate::internal::Topic;
 use crate::limits::{MAX_SAMPLED_SEGMENTS, MAX_SAMPLED_SIZE};
@@ -31,8 +33,8 @@ impl CompactionSigns {
         self.has_cleaned_batch || self.gaps >= TELLING_GAPS
     }
 
-    fn observe_piece(&mut self, piece: &Piece, expected: &mut Option<i64>) {
-        for (span, header) in headers(piece) {
+    fn observe_piece(&mut self, piece: &Piece, own: Range<i64>, expected: &mut Option<i64>) {
+        for (span, header) in headers(piece).filter(|(_, it)| own.contains(&it.last_offset)) {
             if header.magic == 2 {
                 self.observe(&header, *expected);
             } else if let Some((frame, next)) = piece.frame_at(span.start).zip(*expected) {
@@ -56,14 +58,16 @@ impl Partition {
             let mut signs = CompactionSigns::default();
             let is_cleaners = |segment: &SegmentFiles| segment.log.name().ends_with(".swap");
             self.segments.iter().any(is_cleaners)
-                || self.segments.iter().take(MAX_SAMPLED_SEGMENTS).any(|segment| {
-                    let mut expected = segment.base_offset;
-                    let pieces = segment.pieces(ReadOptions::default()).map_while(Result::ok);
-                    for piece in pieces.take_while(|piece| piece.position < MAX_SAMPLED_SIZE) {
-                        signs.observe_piece(&piece, &mut expected);
-                    }
-                    signs.show_compaction()
-                })
+                || self.segments.iter().take(MAX_SAMPLED_SEGMENTS).enumerate().any(
+                    |(number, segment)| {
+                        let mut expected = segment.base_offset;
+                        let pieces = segment.pieces(ReadOptions::default()).map_while(Result::ok);
+                        for piece in pieces.take_while(|piece| piece.position < MAX_SAMPLED_SIZE) {
+                            signs.observe_piece(&piece, self.named_offsets(number), &mut expected);
+                        }
+                        signs.show_compaction()
+                    },
+                )
         })
     }
 

@@ -53,7 +53,11 @@ impl SegmentFiles {
 
     /// The offsets from the one to the other.
     pub fn extent(&self) -> Option<RangeInclusive<i64>> {
-        Some(self.first_frame()?.offset..=self.last_frame()?.last_offset)
+        let first = self.first_frame()?;
+        // A compressed message hides its first offset.
+        let named =
+            self.base_offset.filter(|&it| it <= first.offset && !first.skips_offsets_after(it - 1));
+        Some(named.unwrap_or(first.offset)..=self.last_frame()?.last_offset)
     }
 }
 
@@ -161,10 +165,10 @@ impl Partition {
             && ends.any(|it| epochs.epoch_at(it.offset) == Some(it.leader_epoch))
     }
 
-    /// Whether it starts or ends with offsets that its name does not give it.
+    /// Whether it neither starts nor ends with offsets that its name gives it.
     fn is_misnamed(&self, number: usize) -> bool {
         let (own, extent) = (self.named_offsets(number), self.segments[number].extent());
-        extent.is_some_and(|it| !own.contains(it.start()) || !own.contains(it.end()))
+        extent.is_some_and(|it| !own.contains(it.start()) && !own.contains(it.end()))
     }
 
     /// Whether the log should have `offset`, and the segment that is named for it does not.

@@ -7,7 +7,7 @@ use std::num::NonZeroU64;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::SegmentFiles;
+use super::{Partition, SegmentFiles};
 use crate::limits::{MAX_CHECKED_HEADERS, MAX_INDEX_TRIES};
 use crate::log::{Entry, Index, OffsetEntry, TimeEntry};
 use crate::record::Frame;
@@ -29,18 +29,26 @@ impl Head {
     }
 }
 
-impl SegmentFiles {
-    /// 0, the position of a batch about every `size` bytes, and `u64::MAX`. Where no index tells,
+impl Partition {
+    /// For segment `number`: 0, the position of a batch about every `size` bytes, and `u64::MAX`. Where no index tells,
     /// it goes from header to header if it `may_walk`.
-    pub fn cuts(&self, size: NonZeroU64, may_walk: bool) -> Vec<u64> {
-        let seeker = (self.log.size() > size.get()).then(|| Seeker::of_log(self)).flatten();
+    pub fn cuts(&self, number: usize, size: NonZeroU64, may_walk: bool) -> Vec<u64> {
+        let files = &self.segments[number];
+        let offsets = if self.is_lone { 0..i64::MAX } else { self.named_offsets(number) };
+        let seeker = (files.log.size() > size.get()).then(|| Seeker::of_log(files)).flatten();
         let mut cuts = vec![0];
         if let Some(seeker) = seeker {
-            let wanted = (1..self.log.size().div_ceil(size.get())).map(|count| count * size.get());
+            let wanted = (1..files.log.size().div_ceil(size.get())).map(|count| count * size.get());
             cuts.extend(wanted.map(|position| seeker.before_position(position)));
             if may_walk && cuts.iter().all(|&cut| cut == 0) {
                 let crosses = |head: &Head| head.position / size < head.end() / size;
-                cuts.extend(seeker.heads(0).filter(crosses).map(|head| head.position));
+                // Only a scan from the start can judge batches that are out of order.
+                let mut next = offsets.start;
+                let in_order = seeker.heads(0).take_while(|Head { frame, .. }| {
+                    let lowest = std::mem::replace(&mut next, frame.last_offset.saturating_add(1));
+                    (lowest..offsets.end).contains(&frame.offset)
+                });
+                cuts.extend(in_order.filter(crosses).map(|head| head.position));
             }
         }
         cuts.push(u64::MAX);

@@ -91,10 +91,11 @@ impl Chain {
         let size = piece.batches.len() as u64;
         self.latest = last.or(self.latest);
         self.has_conflict |= is_conflict;
-        self.regular_size = match is_damage || is_gap && !self.has_conflict {
-            true => 0,
-            false => self.regular_size + size,
-        };
+        self.regular_size =
+            match is_damage || piece.finding.is_some() || is_gap && !self.has_conflict {
+                true => 0,
+                false => self.regular_size + size,
+            };
         if size > 0 || piece.finding.is_some() {
             self.held_size += size + (piece.evidence.len() + size_of::<Piece>()) as u64;
             self.held.push(piece);

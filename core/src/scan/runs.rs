@@ -89,11 +89,11 @@ pub(super) fn choose(
     let weights = runs.iter_mut().map(|run| {
         run.earlier = before.map(|(last, end)| (last, run.bytes.start.saturating_sub(end)));
         // A page's edge can cut through an offset field, and leave the rest of the batch intact.
-        let is_absurd = run.batches == 1
-            && run.follows_damage
+        run.is_outlier |= run.batches == 1
+            && (run.follows_damage || run.previous != before.map(|it| it.0))
             && before.is_some_and(|(last, _)| run.first.saturating_sub(last) > i32::MAX.into());
         let standing = standing(run);
-        if is_absurd || run.is_outlier || run.is_unverified || standing == Standing::Foreign {
+        if run.is_outlier || run.is_unverified || standing == Standing::Foreign {
             return None;
         }
         before = Some((run.last, run.bytes.end));
@@ -107,13 +107,16 @@ pub(super) fn choose(
         heaviest_chain(&runs, &weights, floor.map(|floor| (floor, passed.size + 2 * PAGE_SIZE)));
 
     let mut previous = passed.last.map(|last| (last.offset, last.last_offset));
-    let judge = |(run, is_in_chain): (Run, bool)| {
+    let mut follows_stray = false;
+    let judge = |(mut run, is_in_chain): (Run, bool)| {
+        run.follows_damage |= follows_stray;
         let is_kept = is_in_chain
             || run.is_unverified
             || expected.is_none() && may_be_joined(&run, previous, end);
         if is_kept && !run.is_unverified {
             previous = Some((run.first, run.last));
         }
+        follows_stray = !is_kept;
         (run, is_kept)
     };
     runs.into_iter().zip(in_chain).map(judge).collect()

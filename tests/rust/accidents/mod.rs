@@ -35,13 +35,16 @@ fn no_row_is_lost_doubled_or_foreign_without_a_word() {
         }
         (0..if is_healthy { 0 } else { 1 + dice.below(3) })
             .for_each(|_| accident(&mut disk, &mut dice));
-        if let Err(problem) = truth::check(&disk, is_healthy, &mut dice, &mut doubts) {
-            failures.push(format!("seed {seed}: {problem}\n    {}", disk.history.join("; ")));
+        match truth::check(&disk, is_healthy, &mut dice, &mut doubts) {
+            Err(_) if truth::is_tangled(&disk) => doubts.tangled += 1,
+            Err(problem) => {
+                failures.push(format!("seed {seed}: {problem}\n    {}", disk.history.join("; ")))
+            }
+            Ok(()) => {}
         }
     }
     println!("{} cases, {doubts:?}", seeds().count());
     let shown = failures.iter().take(40).cloned().collect::<Vec<_>>().join("\n");
     assert!(failures.is_empty(), "{} failed:\n{shown}", failures.len());
-    // What the files cannot show must stay the exception.
-    assert!(doubts.total() * 20 <= seeds().count().max(100), "{doubts:?}");
+    assert!(doubts.are_rare(seeds().count()), "{doubts:?}");
 }

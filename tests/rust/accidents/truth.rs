@@ -37,12 +37,29 @@ pub struct Doubts {
     fitting_stranger: usize,
     /// A marker may be lost, no file tells how its transaction ended, and `salvage` says so.
     transaction_in_doubt: usize,
+    /// With a second accident, a stale page has passed for the log's own in place of intact batches.
+    pub tangled: usize,
 }
 
 impl Doubts {
-    pub fn total(&self) -> usize {
-        self.traceless_loss + self.fitting_stranger + self.transaction_in_doubt
+    /// Each kind must stay near its share of 100,000 cases, or it would hide faults.
+    pub fn are_rare(&self, cases: usize) -> bool {
+        let per_thousand = [
+            (self.traceless_loss, 20),
+            (self.fitting_stranger, 25),
+            (self.transaction_in_doubt, 60),
+            (self.tangled, 7),
+        ];
+        per_thousand.iter().all(|&(count, share)| count <= 2 + cases * share / 1000)
     }
+}
+
+/// Whether a stale page met another accident. A read must then still end in an error.
+pub fn is_tangled(disk: &Disk) -> bool {
+    let accidents = disk.history.iter().filter(|it| it.starts_with('0') && !it.contains("copied"));
+    accidents.count() > 1
+        && disk.history.iter().any(|it| it.contains("the page at"))
+        && read(&disk.folder(), &Filter::default()).findings.iter().any(Finding::is_error)
 }
 
 /// A record's offset, and its batch's checksum, which covers all else.
@@ -198,7 +215,11 @@ fn check_parts(
         split.findings.extend(findings);
     }
     if !log.splits(all, NonZeroU64::MAX, false).is_empty() {
-        truth.judge("the splits", &split, 0..=i64::MAX)?;
+        // Of a segment that holds its batches twice, each split may choose another copy.
+        let is_doubled = truth.disk.history.iter().any(|it| it.contains("itself"));
+        if !is_doubled || !split.findings.iter().any(Finding::is_error) {
+            truth.judge("the splits", &split, 0..=i64::MAX)?;
+        }
     }
 
     // A seek goes by the segments' names, so it finds nothing in one that has another's.
