@@ -305,7 +305,9 @@ impl PlaceArgs {
         (filter.api, filter.client_id) = (self.api.clone(), self.client_id.clone());
         if !log.has_record_sets() && (self.api.is_some() || self.client_id.is_some()) {
             console.note("Only the records of a capture have an API and a client id.");
-        } else if log.origins(&filter).next().is_none() {
+        } else if (self.topic.is_some() || self.partition.is_some())
+            && log.origins(&filter).next().is_none()
+        {
             console.note("No segment is in that topic and partition. They are known only from a broker's names, as in orders-0/00000000000000000000.log.");
         }
         filter

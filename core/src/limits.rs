@@ -23,6 +23,9 @@ pub(crate) const MAX_WAITING_SIZE: usize = 8 << 20;
 /// After damage, the bytes that wait at most until it is clear which batches are the log's own.
 pub(crate) const MAX_UNCHAINED_SIZE: u64 = 8 << 20;
 
+/// The objects in tiered storage that may hold one offset.
+pub(crate) const MAX_OVERLAPPING_UPLOADS: u64 = 8;
+
 /// The segments of a partition, from its first on, that are searched for signs of compaction.
 pub(crate) const MAX_SAMPLED_SEGMENTS: usize = 64;
 

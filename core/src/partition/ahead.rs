@@ -39,10 +39,10 @@ impl Ahead {
         self.partition.walk(places, self.options)
     }
 
-    /// The next piece, from `seen` on if no scout is under way.
-    pub fn scout(&mut self, seen: Place) -> Result<Option<(usize, Piece)>, ReadError> {
-        let start = || self.partition.walk(seen..Place::END, self.options);
-        let next = self.scout.get_or_insert_with(start).next().transpose()?;
+    /// The next piece, from `start` on if no scout is under way.
+    pub fn scout(&mut self, start: Place) -> Result<Option<(usize, Piece)>, ReadError> {
+        let begin = || self.partition.walk(start..Place::END, self.options);
+        let next = self.scout.get_or_insert_with(begin).next().transpose()?;
         self.has_finished = next.is_none();
         Ok(next)
     }

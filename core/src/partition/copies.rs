@@ -251,7 +251,11 @@ impl Partition {
                 false => first <= *gap.end() && last >= *gap.start(),
             })
         };
-        let added: Vec<_> = other.segments.iter().filter(fills).cloned().collect();
+        let added: Vec<_> = other.with_sources().iter().filter(fills).cloned().collect();
+        if added.is_empty() {
+            return Vec::new();
+        }
+        (self.segments, self.has_overlaps) = (self.with_sources(), true);
         let paths = added.iter().map(|segment| segment.log.path().into()).collect();
         for segment in added {
             let origin = self.segment(&segment.log, None).origin;
@@ -262,14 +266,21 @@ impl Partition {
             self.others.extend(companions);
             self.orphans.retain(|&base| Some(base) != segment.base_offset);
             self.segments.push(SegmentFiles { origin, ..segment });
-            self.has_overlaps = true;
         }
-        if self.has_overlaps {
-            self.others.sort_by(|a, b| a.name().cmp(b.name()));
-            self.segments.sort_by_key(|segment| segment.base_offset);
-            (self.segments.iter_mut().enumerate()).for_each(|(at, it)| it.overlapped_by = 0..at);
-        }
+        self.others.sort_by(|a, b| a.name().cmp(b.name()));
+        self.segments.sort_by_key(|segment| segment.base_offset);
+        (self.segments.iter_mut().enumerate()).for_each(|(at, it)| it.overlapped_by = 0..at);
         paths
+    }
+
+    /// Its segments, which are still to be judged by their own neighbours when mixed with others.
+    fn with_sources(&self) -> Vec<SegmentFiles> {
+        let own = Arc::new(self.clone());
+        let with_source = |(number, segment): (usize, &SegmentFiles)| SegmentFiles {
+            source: segment.source.clone().or_else(|| Some((own.clone(), number))),
+            ..segment.clone()
+        };
+        self.segments.iter().enumerate().map(with_source).collect()
     }
 
     /// The offsets before, between and after its segments, but for what compaction may have taken.

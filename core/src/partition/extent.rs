@@ -1,11 +1,11 @@
 //! Which offsets a segment really holds, and whether some batches can be its own.
 
 use std::ops::{Range, RangeInclusive};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use super::seek::Seeker;
 use super::{Partition, SegmentFiles};
-use crate::record::Frame;
+use crate::record::{Decoder, Frame};
 use crate::scan::{self, Expected, Piece, ReadOptions, Run, Standing, Stream};
 
 /// The bytes at a segment's end in which its last batch is first looked for, where no index tells.
@@ -29,9 +29,18 @@ impl SegmentFiles {
         pieces.map_while(Result::ok).flat_map(frames)
     }
 
-    /// Its first intact batch.
+    /// Its first intact batch, whose `offset` is its first one even if it is a compressed message.
     pub fn first_frame(&self) -> Option<Frame> {
-        *self.ends[0].get_or_init(|| self.frames_from(0).next())
+        *self.ends[0].get_or_init(|| {
+            let options = ReadOptions::default();
+            let piece =
+                self.pieces(options).map_while(Result::ok).find(|it| !it.batches.is_empty())?;
+            let (frame, batch) = piece.frame_at(0).zip(piece.batch_at(0))?;
+            let opened =
+                || Some(Decoder::default().open(batch, options.batch_size_limit()).ok()?.0);
+            let first = frame.first_offset().or_else(|| Some(opened()?.base_offset));
+            Some(Frame { offset: first.unwrap_or(frame.offset), ..frame })
+        })
     }
 
     /// Its last intact batch.
@@ -53,11 +62,7 @@ impl SegmentFiles {
 
     /// The offsets from the one to the other.
     pub fn extent(&self) -> Option<RangeInclusive<i64>> {
-        let first = self.first_frame()?;
-        // A compressed message hides its first offset.
-        let named =
-            self.base_offset.filter(|&it| it <= first.offset && !first.skips_offsets_after(it - 1));
-        Some(named.unwrap_or(first.offset)..=self.last_frame()?.last_offset)
+        Some(self.first_frame()?.offset..=self.last_frame()?.last_offset)
     }
 }
 
@@ -99,25 +104,26 @@ impl Partition {
 
     /// What the scanner is to expect of segment `number`, from the batch at `position` on.
     pub(super) fn expected(self: &Arc<Self>, number: usize, position: u64) -> Option<Expected> {
-        let base = self.segments[number].base_offset;
+        let SegmentFiles { base_offset: base, ref source, .. } = self.segments[number];
+        if let Some((copy, number)) = source {
+            return copy.expected(*number, position);
+        }
+        let sought = || Seeker::open(&self.segments[number])?.frame_at(position);
+        let floor = (position > 0).then(sought).flatten().map(|first| first.offset - 1);
         if self.is_lone || self.has_overlaps {
-            return (base.is_some() || self.is_one_segment).then(|| Expected::of_lone(base));
+            let expected = Expected { floor, ..Expected::of_lone(base) };
+            return (base.is_some() || self.is_one_segment).then_some(expected);
         }
         let (mut offsets, partition) = (self.named_offsets(number), self.clone());
         if number + 1 == self.segments.len() {
             offsets.end = offsets.end.min(self.checkpoints.high_watermark.unwrap_or(i64::MAX));
         }
-        let floor = OnceLock::new();
-        let judge = move |run: &Run| {
-            let sought = || Seeker::open(&partition.segments[number])?.frame_at(position);
-            let floor = floor.get_or_init(|| sought().filter(|_| position > 0).map(|it| it.offset));
-            match Some(run.first) >= *floor && partition.admits(number, run) {
-                true if partition.is_in_place(number, run) => Standing::InPlace,
-                true => Standing::Possible,
-                false => Standing::Foreign,
-            }
+        let judge = move |run: &Run| match partition.admits(number, run) {
+            true if partition.is_in_place(number, run) => Standing::InPlace,
+            true => Standing::Possible,
+            false => Standing::Foreign,
         };
-        Some(Expected { offsets, judge: Some(Arc::new(judge)) })
+        Some(Expected { offsets, floor, judge: Some(Arc::new(judge)) })
     }
 
     /// Whether the segment's name or its index puts the run where it is.
@@ -180,6 +186,7 @@ impl Partition {
         };
         let is_past_end = later == self.segments.len()
             && self.checkpoints.high_watermark <= Some(offset)
+            && self.segments[holder].base_offset != Some(run.first)
             && !self.is_misnamed(holder);
         !is_past_end && self.segments[holder].extent().is_none_or(|it| !it.contains(&offset))
     }
@@ -214,7 +221,9 @@ impl Partition {
                 let options = ReadOptions::default();
                 let segment = self.segments[number].segment();
                 let mut pieces = scan::segment_pieces(segment, self.expected(number, 0), options);
-                pieces.find_map(|piece| Frame::peek(&piece.ok()?.batches)) == Some(first)
+                pieces
+                    .find_map(|piece| piece.ok()?.frame_at(0))
+                    .is_some_and(|it| it.crc == first.crc)
             };
             (!own.contains(&first.offset) && is_its_own()).then_some((number, first))
         };
@@ -232,14 +241,7 @@ impl Partition {
         });
         for (number, first) in renamed.iter().copied().chain(displaced) {
             let files = &mut ordered.segments[number];
-            // A compressed message hides its first offset, which the name that it had still shows.
-            let named = self
-                .segments
-                .iter()
-                .filter_map(|it| it.base_offset)
-                .filter(|&it| it <= first.offset);
-            let base = first.first_offset().or(named.max()).unwrap_or(0);
-            *files = SegmentFiles::new(files.log.clone(), files.origin.clone(), Some(base));
+            *files = SegmentFiles::new(files.log.clone(), files.origin.clone(), Some(first.offset));
         }
         ordered.segments.sort_by_key(|segment| (segment.base_offset, segment.log.size()));
         Some(ordered)

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{Partition, SegmentFiles};
+use crate::limits::MAX_OVERLAPPING_UPLOADS;
 use crate::log::{FileKind, FileName, FolderName};
 use crate::scan::ReadOptions;
 use crate::source::{File, Origin};
@@ -109,8 +110,8 @@ fn note_overlaps(partition: &mut Partition) {
         }
         segment.overlapped_by = earliest.min(number.saturating_sub(1))..number;
         before += segment.log.size();
-        // Twice its size, as those that it covers may overlap each other.
-        reaches.push(before + 2 * segment.log.size());
+        // Those that it covers may overlap each other too.
+        reaches.push(before + MAX_OVERLAPPING_UPLOADS * segment.log.size());
     }
     partition.has_overlaps = true;
 }

@@ -125,6 +125,8 @@ pub(crate) struct Ledger {
     rebuilt: HashSet<i64>,
     /// What lies before this has been entered.
     pub seen: Place,
+    /// Where the last piece starts. A scan from there can tell whether what follows it is a repeat.
+    pub(super) last_piece: Option<Place>,
     /// The offset after the last batch, while a transaction is open.
     next_offset: i64,
     damage: Option<Damage>,
@@ -182,6 +184,7 @@ impl Ledger {
                 self.enter_batches(segment, piece, decoder);
             }
             (self.seen, self.damage) = (end, None);
+            self.last_piece = Some(Place { segment, position: piece.position });
         }
         if let Some(finding @ &Finding { start: Some(start), end: Some(end), .. }) =
             piece.finding.as_ref()
@@ -206,6 +209,7 @@ impl Ledger {
             if place < self.seen || self.snapshot_offset.is_some_and(|at| header.last_offset < at) {
                 continue;
             }
+            self.snapshot_offset = None;
             if std::mem::take(&mut is_first)
                 && self.has_open()
                 && let Some(gap) = self.gap_before(segment, header.base_offset)
@@ -266,6 +270,11 @@ impl Ledger {
             (Some(_), _) => Loss::Damage,
             (None, Order::Fetched) => Loss::Missing,
             (None, Order::Dumped) => offsets.is_empty().then_some(Loss::Missing)?,
+            (None, Order::Stored)
+                if offsets.is_empty() && !is_same_segment && self.partition.is_some() =>
+            {
+                Loss::Missing
+            }
             (None, Order::Stored) => {
                 // Compaction removes a marker only after all the records of its transaction.
                 let partition = self.partition.as_ref()?;

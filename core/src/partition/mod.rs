@@ -59,6 +59,8 @@ pub(crate) struct SegmentFiles {
     pub time_index: Option<File>,
     /// The numbers of the earlier segments that may hold some of its offsets too.
     overlapped_by: Range<usize>,
+    /// In a mix of copies: the copy that it is from, and its number there.
+    source: Option<(Arc<Partition>, usize)>,
     /// Its first and last intact batch, once they have been looked for.
     ends: Arc<[OnceLock<Option<Frame>>; 2]>,
 }
@@ -66,7 +68,16 @@ pub(crate) struct SegmentFiles {
 impl SegmentFiles {
     fn new(log: File, origin: Arc<Origin>, base_offset: Option<i64>) -> Self {
         let (offset_index, time_index, ends) = (None, None, Arc::default());
-        Self { base_offset, origin, log, offset_index, time_index, overlapped_by: 0..0, ends }
+        Self {
+            base_offset,
+            origin,
+            log,
+            offset_index,
+            time_index,
+            overlapped_by: 0..0,
+            source: None,
+            ends,
+        }
     }
 
     pub fn segment(&self) -> Segment {

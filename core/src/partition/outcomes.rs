@@ -266,7 +266,7 @@ impl Outcomes {
         {
             return Ok(());
         }
-        let Some((segment, piece)) = ahead.scout(ledger.seen)? else {
+        let Some((segment, piece)) = ahead.scout(ledger.last_piece.unwrap_or(ledger.seen))? else {
             ledger.close();
             return Ok(());
         };

@@ -4,7 +4,7 @@
 //! goes wrong here, the answer is the segment's first byte, and the scan reports what is real.
 
 use std::num::NonZeroU64;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use super::{Partition, SegmentFiles};
@@ -204,19 +204,21 @@ impl Seeker {
         let index = self.index::<OffsetEntry>(self.offsets.as_ref()?)?;
         let mut entry = index.last_where(&is_before).ok()??;
         for _ in 0..MAX_INDEX_TRIES {
+            let earlier = index.floor(entry.offset.checked_sub(1)?).ok()?;
+            let offsets = earlier.map_or(self.base, |it| it.offset.max(self.base))..=highest_offset;
             let position = u64::try_from(entry.position).ok().filter(|_| is_before(&entry));
-            if position.is_some_and(|position| self.starts_batch(position, highest_offset)) {
+            if position.is_some_and(|position| self.starts_batch(position, offsets)) {
                 return position;
             }
-            entry = index.floor(entry.offset.checked_sub(1)?).ok()??;
+            entry = earlier?;
         }
         None
     }
 
     /// The middle of a batch can pass for a header, so the next one must follow from it.
-    fn starts_batch(&self, position: u64, highest_offset: i64) -> bool {
+    fn starts_batch(&self, position: u64, offsets: RangeInclusive<i64>) -> bool {
         let mut heads = self.heads(position);
-        let fits = |head: &Head| (self.base..=highest_offset).contains(&head.frame.offset);
+        let fits = |head: &Head| offsets.contains(&head.frame.offset);
         heads.next().filter(fits).is_some_and(|head| {
             head.end() == self.log.size()
                 || heads.next().is_some_and(|next| next.frame.offset > head.frame.last_offset)

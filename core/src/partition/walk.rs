@@ -309,7 +309,6 @@ impl Walk {
     fn judge_first_batch(&self, first: &Frame, position: u64) -> Option<Finding> {
         let start = first.offset;
         let (message, last) = match (self.highest, self.next_base()) {
-            _ if self.partition.has_overlaps => return None,
             (Some(last), _) if start <= last => (
                 format!(
                     "The segment starts at offset {start}, and one before it already reaches {last}."

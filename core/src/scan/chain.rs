@@ -26,6 +26,8 @@ type Judge = Arc<dyn Fn(&Run) -> Standing + Send + Sync>;
 pub(crate) struct Expected {
     /// The offsets that need no second look.
     pub offsets: Range<i64>,
+    /// For a scan that starts within the segment: no offset from there on is at or below it.
+    pub floor: Option<i64>,
     /// Asked only once something is irregular.
     pub judge: Option<Judge>,
 }
@@ -34,7 +36,7 @@ impl Expected {
     /// For a segment by itself. Its indexes hold offsets as 31 bits above its base offset.
     pub fn of_lone(base: Option<i64>) -> Self {
         let offsets = base.map_or(0..i64::MAX, |base| base..base.saturating_add(1 << 31));
-        Self { offsets, judge: None }
+        Self { offsets, floor: None, judge: None }
     }
 }
 

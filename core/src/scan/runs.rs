@@ -74,7 +74,7 @@ pub(super) fn choose(
     });
     let standing = |run: &Run| match expected {
         None => Standing::Possible,
-        Some(_) if Some(run.first) <= floor || run.first < 0 => Standing::Foreign,
+        Some(it) if Some(run.first) <= floor.max(it.floor) || run.first < 0 => Standing::Foreign,
         Some(Expected { judge: Some(judge), .. }) => judge(run),
         Some(Expected { offsets, .. }) if run.bytes.start == 0 && is_usual(run, offsets) => {
             Standing::InPlace
@@ -158,8 +158,12 @@ fn cut(
             is_closed |= starts.contains(&identity(&frame));
             let goes_on = |run: &&mut Run| {
                 // What a long run repeats must not take the rest of it along.
-                let passes_floor = run.size() >= SETTLED_SIZE
-                    && floor.is_some_and(|floor| (run.last..frame.offset).contains(&floor));
+                let floors = [
+                    floor.filter(|_| run.size() >= SETTLED_SIZE),
+                    expected.and_then(|it| it.floor),
+                ];
+                let passes_floor =
+                    floors.iter().flatten().any(|it| (run.last..frame.offset).contains(it));
                 let leaves_segment = expected.is_some_and(|it| {
                     run.last < it.offsets.end && it.offsets.end <= frame.last_offset
                 });

@@ -88,7 +88,7 @@ pub fn accident(disk: &mut Disk, dice: &mut Dice) {
             format!("swapped with {other}")
         }
         12 => {
-            disk.edit(&path).splice(size..size, Content::clone(&content));
+            disk.edit(&path).splice(size..size, Content::foreign(content.bytes.clone()));
             "appended to itself".into()
         }
         _ => {
