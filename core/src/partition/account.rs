@@ -52,7 +52,10 @@ impl Partition {
     /// For a gap between two intact batches of one segment. A compacted log has very many.
     pub(super) fn judge_gap_within(&self, first: i64, last: i64) -> Option<Finding> {
         let first = self.live_part(first, last)?;
-        if !self.is_metadata_log() && self.may_be_compacted() {
+        // A cut may have a broker's name, but no broker's files around it.
+        let is_brokers = self.checkpoints.has_cleaner_offsets
+            || self.segments.first().is_some_and(|first| first.offset_index.is_some());
+        if !self.is_metadata_log() && (!is_brokers || self.may_be_compacted()) {
             return None;
         }
         let message = "Offsets are missing between intact batches. Compaction or a salvage leaves such a gap; otherwise bytes were cut out, or an offset field is damaged.";

@@ -6,6 +6,7 @@ mod copies;
 mod disk;
 mod gaps;
 mod harm;
+mod markers;
 mod overlaps;
 mod pages;
 mod truth;

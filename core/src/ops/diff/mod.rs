@@ -250,7 +250,7 @@ fn judge(report: &DiffReport, kinship: Kinship) -> impl Iterator<Item = Finding>
         span(finding, *different)
     });
     let truncated = truncate_to.filter(|_| lost.records > 0).map(|end| {
-        let fix = format!("To keep them, run this before its broker starts: recordscope records FOLLOWER --from-offset {end} --control -o lost.log");
+        let fix = format!("To keep them, run this before its broker starts: recordscope records FOLLOWER --from-offset {end} -o lost.log");
         span(Finding::warning(Code::FollowerTruncates, format!("The follower will drop {lost}."), fix), *lost)
     });
     let unrelated = (report.relation == Relation::Unrelated).then(|| {
