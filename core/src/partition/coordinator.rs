@@ -10,6 +10,7 @@ use super::ending::LastBatch;
 use crate::internal::{Message, Topic};
 use crate::record::Transaction;
 
+const EMPTY: i64 = 0;
 const ONGOING: i64 = 1;
 const PREPARE_COMMIT: i64 = 2;
 const PREPARE_ABORT: i64 = 3;
@@ -28,7 +29,9 @@ pub(super) struct PreviousMarker {
 
 #[derive(Clone, Copy, Debug)]
 struct Recorded {
-    producer_epoch: i64,
+    /// The lowest and highest that its batches can have. An abort that fences the producer raises
+    /// the epoch, and from Kafka 4 on every end does.
+    producer_epochs: (i64, i64),
     started: i64,
     /// When it was decided, or else last changed.
     updated: i64,
@@ -44,13 +47,19 @@ impl Recorded {
 }
 
 /// Each producer's transactions that may have written to the partition, in order.
-pub(super) struct CoordinatorLog(HashMap<i64, Vec<Recorded>>);
+pub(super) struct CoordinatorLog {
+    transactions: HashMap<i64, Vec<Recorded>>,
+    /// From this epoch on, compaction has left all of a producer's records.
+    whole_from: HashMap<i64, i64>,
+}
 
 impl CoordinatorLog {
     pub fn read(partition: &Partition) -> Self {
-        let mut all = HashMap::<_, Vec<Recorded>>::new();
+        let (mut all, mut whole_from) = (HashMap::<_, Vec<Recorded>>::new(), HashMap::new());
         let take = |Message { data, .. }| {
             let status = data.get("transactionStatus").int();
+            let (producer, epoch) = (data.get("producerId").int(), data.get("producerEpoch").int());
+            whole_from.entry(producer).or_insert(epoch + i64::from(status != EMPTY));
             let is_commit = match status {
                 ONGOING => None,
                 PREPARE_COMMIT | COMPLETE_COMMIT => Some(true),
@@ -63,21 +72,22 @@ impl CoordinatorLog {
                     && numbers.any(|number| Some(number) == partition.partition)
             });
             let new = Recorded {
-                producer_epoch: data.get("producerEpoch").int(),
+                producer_epochs: (epoch - i64::from(status != ONGOING), epoch),
                 started: data.get("transactionStartTimestampMs").int(),
                 updated: data.get("transactionLastUpdateTimestampMs").int(),
                 is_commit,
                 has_partition: (status < COMPLETE_COMMIT).then_some(has_partition),
             };
-            let own = all.entry(data.get("producerId").int()).or_default();
+            let own = all.entry(producer).or_default();
             let is_same = |it: &&mut Recorded| {
                 it.started == new.started && (it.is_commit.is_none() || status >= COMPLETE_COMMIT)
             };
             match own.last_mut().filter(is_same) {
                 Some(last) if last.is_commit.is_some() => {}
                 Some(last) => {
+                    let has_partition = new.has_partition.or(last.has_partition);
                     *last =
-                        Recorded { has_partition: new.has_partition.or(last.has_partition), ..new }
+                        Recorded { producer_epochs: last.producer_epochs, has_partition, ..new };
                 }
                 None => {
                     own.pop_if(|last| last.has_partition == Some(false));
@@ -87,7 +97,7 @@ impl CoordinatorLog {
         };
         partition.neighbours.replay(Topic::TransactionState, |_| true, take);
         all.values_mut().for_each(|own| own.retain(|it| it.has_partition != Some(false)));
-        Self(all)
+        Self { transactions: all, whole_from }
     }
 
     /// How the transaction of `last` stands; `None` if that cannot be told.
@@ -96,11 +106,10 @@ impl CoordinatorLog {
         last: &LastBatch,
         previous: Option<PreviousMarker>,
     ) -> Option<Transaction> {
-        let all = self.0.get(&last.producer_id)?;
-        // An abort that fences the producer raises its epoch, and from Kafka 4 on every end does.
-        let has_epoch = |it: &&Recorded| {
-            (0..=1).contains(&(it.producer_epoch - i64::from(last.producer_epoch)))
-        };
+        let all = self.transactions.get(&last.producer_id)?;
+        let epoch = i64::from(last.producer_epoch);
+        let has_epoch =
+            |it: &&Recorded| (it.producer_epochs.0..=it.producer_epochs.1).contains(&epoch);
         if let Some(PreviousMarker { timestamp, is_commit }) = previous {
             let (earlier, later) = all.split_at(all.partition_point(|it| it.started < timestamp));
             let is_its = |it: &Recorded| {
@@ -116,11 +125,14 @@ impl CoordinatorLog {
             (it.started.saturating_sub(CLOCK_SKEW)..=end.saturating_add(CLOCK_SKEW))
                 .contains(&last.timestamp)
         };
-        let possible: Vec<_> = all.iter().filter(has_epoch).filter(is_then).collect();
+        let mut possible: Vec<_> = all.iter().filter(has_epoch).collect();
+        // A record's time may be its event's, so it decides only where the rest does not.
+        let is_whole = self.whole_from.get(&last.producer_id) <= Some(&epoch);
+        if !is_whole || possible.iter().any(|it| it.is_commit != possible[0].is_commit) {
+            possible.retain(is_then);
+        }
         // Where compaction has removed the earlier ones, it may have been one of those.
-        let first = possible
-            .first()
-            .filter(|it| it.has_partition.is_some() || it.started <= last.timestamp)?;
+        let first = possible.first().filter(|it| is_whole || it.started <= last.timestamp)?;
         possible.iter().all(|it| it.is_commit == first.is_commit).then(|| first.outcome())
     }
 }
