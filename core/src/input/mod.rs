@@ -121,7 +121,10 @@ impl Log {
 
     /// The segments in the topics and partitions that `filter` selects.
     pub fn origins<'a>(&'a self, filter: &'a Filter) -> impl Iterator<Item = &'a Origin> {
-        self.selected(filter).map(|segment| segment.origin.as_ref())
+        let merged = self.merged_partitions(filter);
+        let plain = merged.is_none().then(|| self.selected(filter).map(|it| it.origin.as_ref()));
+        let merged = merged.into_iter().flatten().flat_map(|partition| &partition.segments);
+        merged.map(|files| files.origin.as_ref()).chain(plain.into_iter().flatten())
     }
 
     /// The bytes that a scan with `filter` passes over; `None` for a stream.
