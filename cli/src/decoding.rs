@@ -60,7 +60,7 @@ pub(crate) struct DecodeArgs {
     #[arg(long)]
     debezium_times: bool,
 
-    /// Show SASL credentials, delegation tokens and sensitive settings
+    /// Show or copy SASL credentials, delegation tokens and sensitive settings
     #[arg(long)]
     show_secrets: bool,
 }

@@ -297,6 +297,10 @@ codes! {
     SchemaNotRegistered = "schema-not-registered",
     /// A payload cannot be written in the chosen framing.
     CannotReframe = "cannot-reframe",
+    /// Values that hold a secret are not shown, or were not when the input was listed.
+    SecretsHidden = "secrets-hidden",
+    /// An output would hold a secret that was not asked for.
+    HoldsSecrets = "holds-secrets",
     /// A text holds an error that is explained.
     KnownError = "known-error",
     /// A text holds no error that is known.
@@ -327,6 +331,7 @@ impl Code {
                 | MarkerLost
                 | BadMessage
                 | UnknownVersion
+                | SecretsHidden
                 | Tls
                 | BadCapture
                 | TruncatedCapture

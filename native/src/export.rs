@@ -278,6 +278,13 @@ impl Job for Listing {
         }
     }
 
+    fn hidden_secrets(&self, origin: &Origin, records: Records<'_>) -> Option<Finding> {
+        match self {
+            Self::Csv(job) => job.hidden_secrets(origin, records),
+            Self::JsonLines(job) => job.hidden_secrets(origin, records),
+        }
+    }
+
     fn visit(
         &self,
         origin: &Origin,

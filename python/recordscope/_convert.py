@@ -35,10 +35,12 @@ class _Changes(_Writing, View, total=False):
     assign_offsets_from: int | None
     log_append_time: int | str | datetime | None
     leader_epoch: int | None
+    show_secrets: bool
 
 
 class _Selection(_Writing, Filters, total=False):
     redact: bool
+    show_secrets: bool
 
 
 @overload
@@ -58,6 +60,7 @@ def convert(
     headers: below magic 2, "drop" them (the default) or "refuse".
     assign_offsets_from, log_append_time, leader_epoch: what a broker sets on append.
     topic, partition, api, client_id, isolation, include_deleted: as in `Log.records`.
+    show_secrets: write the secrets of a metadata log too, instead of refusing.
     on_error: "skip" leaves damaged batches out, instead of refusing.
     on_report: is called with the report of what was lost.
     output: write this file in constant memory, and return the report instead of the bytes.
@@ -82,11 +85,11 @@ def cut(
     The markers of their transactions come with them, so that aborted records stay aborted.
 
     `redact=True` fills keys, values and header values with zeros, and keeps their sizes.
-    `on_error`, `on_report`, `output` and `force` are as in `convert`.
+    `show_secrets`, `on_error`, `on_report`, `output` and `force` are as in `convert`.
     """
     _filters.check_names(options, _Selection.__annotations__)
     writing, filters = _split(options)
-    changes = {"redact": filters.pop("redact", False)}
+    changes = {name: filters.pop(name, False) for name in ("redact", "show_secrets")}
     return _rewrite(as_log(source), _filters.prepare(filters), changes, output, **writing)
 
 

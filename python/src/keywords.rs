@@ -62,6 +62,7 @@ pub fn convert_options(keywords: &Keywords<'_>) -> PyResult<ConvertOptions> {
             "log_append_time" => options.log_append_time = Some(time(value)?),
             "leader_epoch" => options.leader_epoch = Some(at_least(-1, value)?.try_into()?),
             "skip_damage" => options.skip_damage = value.extract()?,
+            "show_secrets" => options.show_secrets = value.extract()?,
             "redact" => options.redact = value.extract()?,
             _ => return Err(unknown()),
         }

@@ -232,7 +232,8 @@ impl Log {
         output: Option<Output>,
     ) -> PyResult<(Vec<u8>, String)> {
         let (filter, py) = (keywords::filter(filters)?, filters.py());
-        let options = keywords::convert_options(options)?;
+        let mut options = keywords::convert_options(options)?;
+        options.show_secrets |= self.payloads.decoding().options().show_secrets;
         let mut conversion = Conversion::cut(&self.log, &filter, options, &self.threads);
         let bytes = write::run(py, &self.progress(&filter), &mut conversion, output, |done| {
             Ok(done.refusal().is_none())

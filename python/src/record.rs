@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList, PyString};
-use recordscope_core::payload::Payload;
+use recordscope_core::payload::{Payload, Secrecy};
 use recordscope_core::record::{self as core, BatchHeader, Header, Transaction};
 use recordscope_core::scan::{ReadOptions, Step};
 use recordscope_core::source::{Call, Origin};
@@ -25,6 +25,7 @@ pub struct Shared {
     kept: Kept,
     options: ReadOptions,
     payloads: Payloads,
+    secrecy: Secrecy,
     /// The header names of the first record. The others mostly have the same.
     names: OnceLock<Vec<Py<PyString>>>,
 }
@@ -36,7 +37,8 @@ impl Shared {
         options: ReadOptions,
         payloads: Payloads,
     ) -> Arc<Self> {
-        Arc::new(Self { origin, kept, options, payloads, names: OnceLock::new() })
+        let secrecy = payloads.decoding().secrecy(Some(&origin));
+        Arc::new(Self { origin, kept, options, payloads, secrecy, names: OnceLock::new() })
     }
 
     pub fn records(self: Arc<Self>) -> impl ExactSizeIterator<Item = Record> + Send + Sync {
@@ -146,10 +148,10 @@ impl Record {
         self.view().key
     }
 
-    /// The value. `None` is a tombstone.
+    /// The value. `None` is a tombstone. One that holds a secret needs `show_secrets=True`.
     #[getter]
-    fn value(&self) -> Option<&[u8]> {
-        self.view().value
+    pub fn value(&self) -> Option<&[u8]> {
+        self.batch.secrecy.shown(self.view().value)
     }
 
     /// Pairs of name and value, in order. Names may repeat.
@@ -266,7 +268,7 @@ impl Record {
             self.offset().map_or("None".into(), |offset| offset.to_string()),
             record.timestamp,
             shortened(py, record.key)?,
-            shortened(py, record.value)?,
+            shortened(py, self.value())?,
             headers.collect::<PyResult<Vec<_>>>()?.join(", "),
         ))
     }

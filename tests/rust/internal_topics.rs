@@ -95,8 +95,8 @@ fn a_classic_groups_assignment_is_opened() {
 fn every_record_decodes_with_or_without_its_topics_name() {
     let scratch = Scratch::new();
     let mut count = 0;
-    for path in files("", ".log").iter().filter(|it| it.contains("/__") && !it.contains("_schemas"))
-    {
+    let has_layouts = |path: &&String| !path.contains("_schemas") && !path.contains("__remote_log");
+    for path in files("", ".log").iter().filter(|it| it.contains("/__")).filter(has_layouts) {
         let named = records(&[path]);
         for line in &named {
             for format in [&line["key_format"], &line["value_format"]] {
@@ -185,6 +185,8 @@ fn secrets_are_shown_only_when_asked_for() {
             );
             assert!(leaks(&run(&[command, &[path.as_str(), "--show-secrets"]].concat()).stdout));
         }
-        assert_eq!(records(&[&copy])[1]["value"]["data"]["value"], "[hidden]");
+        let lines = run(&["records", "--json", &copy]).lines();
+        assert_eq!(lines[1]["value"]["data"]["value"], "[hidden]");
+        assert_eq!(lines[3]["value"], "[hidden]");
     }
 }

@@ -15,9 +15,13 @@ use crate::{JsResult, to_js};
 
 /// Each step's output is an array of `Listed` of `../js/batches.ts`.
 #[wasm_bindgen]
-pub fn batches(input: Input, filters: JsValue) -> JsResult<Scan> {
+pub fn batches(input: Input, filters: JsValue, show_secrets: Option<bool>) -> JsResult<Scan> {
     let (log, filter) = input.into_selection(filters)?;
-    let job = Headers { names_files: log.is_folder(), with_records: log.has_record_sets() };
+    let job = Headers {
+        names_files: log.is_folder(),
+        with_records: log.has_record_sets(),
+        show_secrets: show_secrets.unwrap_or_default(),
+    };
     Ok(Scan::new(log.read(job, &filter, &Sequential), |listed| {
         listed.into_iter().map(Listed::into_js).collect::<JsResult<Array>>().map(Into::into)
     }))
@@ -27,6 +31,7 @@ struct Headers {
     names_files: bool,
     /// For batches that no position in the input leads back to.
     with_records: bool,
+    show_secrets: bool,
 }
 
 struct Listed {
@@ -86,7 +91,13 @@ impl Job for Headers {
         let file = self.names_files.then(|| origin.file.clone()).flatten();
         let page = self.with_records.then(|| {
             let mut page = Page::default();
-            Pages { with_place: true }.visit(origin, batch, records, &mut (), &mut page);
+            Pages { with_place: true, show_secrets: self.show_secrets }.visit(
+                origin,
+                batch,
+                records,
+                &mut (),
+                &mut page,
+            );
             page
         });
         let place = (self.names_files || self.with_records).then(|| Place::of(origin));

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use js_sys::{BigInt64Array, Int32Array, Uint8Array};
 use recordscope_core::ops::records::Control;
+use recordscope_core::payload::Secrecy;
 use recordscope_core::record::{Batch, BatchHeader, Record, Records, Span};
 use recordscope_core::scan::{Job, Scope, Sequential};
 use recordscope_core::source::Origin;
@@ -21,14 +22,17 @@ const RECENT_NAMES: usize = 16;
 
 /// Each step's output is `[bytes, numbers, spans, names, controls, place]`.
 #[wasm_bindgen]
-pub fn records(input: Input, filters: JsValue) -> JsResult<Scan> {
+pub fn records(input: Input, filters: JsValue, show_secrets: Option<bool>) -> JsResult<Scan> {
     let (log, filter) = input.into_selection(filters)?;
-    let steps = log.read(Pages { with_place: Place::varies_in(&log) }, &filter, &Sequential);
+    let show_secrets = show_secrets.unwrap_or_default();
+    let steps =
+        log.read(Pages { with_place: Place::varies_in(&log), show_secrets }, &filter, &Sequential);
     Ok(Scan::new(steps, Page::into_js))
 }
 
 pub(crate) struct Pages {
     pub with_place: bool,
+    pub show_secrets: bool,
 }
 
 #[derive(Default)]
@@ -82,6 +86,8 @@ impl Job for Pages {
         if self.with_place {
             page.place.get_or_insert_with(|| Place::of(origin));
         }
+        let copy = Secrecy::new(self.show_secrets, origin).without_secrets(&batch.header, records);
+        let records = copy.as_ref().map_or(records, |copy| copy.view());
         let (body, base) = (records.body(), page.bytes.len());
         let place = |span: Span| [(base as i32).wrapping_add_unsigned(span.start), span.length];
         if batch.header.control {

@@ -63,6 +63,7 @@ impl Records {
         if let Some(path) = &self.output {
             let mut options = ConvertOptions::default();
             (options.redact, options.skip_damage) = (self.redact, true);
+            options.show_secrets = decoding.options().show_secrets;
             let destination = Destination::create(path, self.input.path(), self.force, console)?;
             return destination.fill(
                 Conversion::cut(&log, &filter, options, &threads),

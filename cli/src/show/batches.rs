@@ -14,7 +14,8 @@ pub(crate) const TITLES: &str = "  POSITION      SIZE  OFFSETS                RE
 
 pub(crate) struct BatchRows {
     pub look: Look,
-    pub with_records: bool,
+    /// Lists the records under each batch.
+    pub records: Option<RecordRows>,
 }
 
 impl Job for BatchRows {
@@ -22,7 +23,7 @@ impl Job for BatchRows {
     type Scratch = ();
 
     fn scope(&self) -> Scope {
-        if self.with_records { Scope::Batches } else { Scope::Headers }
+        if self.records.is_some() { Scope::Batches } else { Scope::Headers }
     }
 
     fn visit(
@@ -34,15 +35,9 @@ impl Job for BatchRows {
         out: &mut Vec<u8>,
     ) {
         let _ = self.write(out, batch, origin.lacks_offsets);
-        if self.with_records {
+        if let Some(job) = &self.records {
             let mut rows = Vec::new();
-            RecordRows(self.look, Default::default()).visit(
-                origin,
-                batch,
-                records,
-                &mut Default::default(),
-                &mut rows,
-            );
+            job.visit(origin, batch, records, &mut Default::default(), &mut rows);
             for row in rows.split_inclusive(|&byte| byte == b'\n') {
                 out.extend_from_slice(b"            ");
                 out.extend_from_slice(row);
@@ -54,7 +49,7 @@ impl Job for BatchRows {
 impl BatchRows {
     fn write(&self, out: &mut Vec<u8>, batch: &Batch<'_>, lacks_offsets: bool) -> io::Result<()> {
         let header = &batch.header;
-        let style = if self.with_records { self.look.strong() } else { Default::default() };
+        let style = if self.records.is_some() { self.look.strong() } else { Default::default() };
         let offsets = if lacks_offsets {
             "-".into()
         } else {

@@ -159,15 +159,6 @@ impl Topic {
         fitting.next().filter(|_| fitting.next().is_none())
     }
 
-    /// Whether a value that may be unreadable can be of a type that has a secret.
-    pub fn may_hold_secret(self, value: &[u8]) -> bool {
-        let has_secret = |kind: u8| {
-            let mut layouts = LAYOUTS[self as usize].iter();
-            layouts.any(|layout| layout.id == i16::from(kind) && layout.may_hold_secret())
-        };
-        self == Self::ClusterMetadata && value.get(1).copied().is_some_and(has_secret)
-    }
-
     pub fn key(self, key: &[u8]) -> Result<Message, Unreadable> {
         self.locate_key(key)?.read(key)
     }

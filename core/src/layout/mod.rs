@@ -72,6 +72,7 @@ impl Layout {
         self.flexible.contains(version)
     }
 
+    #[cfg(test)]
     pub fn may_hold_secret(&self) -> bool {
         self.body.fields.iter().any(|field| matches!(field.role, Role::Secret | Role::SettingValue))
     }

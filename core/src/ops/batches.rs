@@ -3,6 +3,8 @@
 use bytes::Bytes;
 
 use crate::finding::Finding;
+use crate::layout::HIDDEN;
+use crate::payload::Secrecy;
 use crate::record::{
     Batch, BatchHeader, Decoder, Fault, OwnedRecords, Record, Records, Transaction,
 };
@@ -18,6 +20,8 @@ pub struct BatchLines {
     pub with_records: bool,
     /// Whether each line says which `file`, `topic` and `partition` it is from.
     pub with_origin: bool,
+    /// Whether values that hold a secret are written too.
+    pub show_secrets: bool,
 }
 
 impl Job for BatchLines {
@@ -26,6 +30,10 @@ impl Job for BatchLines {
 
     fn scope(&self) -> Scope {
         if self.with_records { Scope::Batches } else { Scope::Headers }
+    }
+
+    fn hidden_secrets(&self, origin: &Origin, records: Records<'_>) -> Option<Finding> {
+        Secrecy::new(self.show_secrets, origin).warning(records).filter(|_| self.with_records)
     }
 
     fn visit(
@@ -66,17 +74,22 @@ impl Job for BatchLines {
         json.raw(",\"crc\":").integer(header.crc);
         json.raw(",\"crc_valid\":").boolean(batch.crc_valid);
         if self.with_records {
-            json.raw(",\"records\":").array(records.iter(), write_record);
+            let secrecy = Secrecy::new(self.show_secrets, origin);
+            json.raw(",\"records\":")
+                .array(records.iter(), |json, it| write_record(json, it, secrecy));
         }
         json.raw("}\n");
     }
 }
 
-fn write_record(json: &mut Json<'_>, record: Record<'_>) {
+fn write_record(json: &mut Json<'_>, record: Record<'_>, secrecy: Secrecy) {
     json.raw("{\"offset\":").integer(record.offset);
     json.raw(",\"timestamp\":").integer(record.timestamp);
     json.raw(",\"key\":").nullable(record.key, Json::base64);
-    json.raw(",\"value\":").nullable(record.value, Json::base64);
+    match secrecy.hides(record.value) {
+        true => json.raw(",\"value\":").string(HIDDEN),
+        false => json.raw(",\"value\":").nullable(record.value, Json::base64),
+    };
     json.raw(",\"headers\":").array(record.headers, |json, header| {
         json.raw("[")
             .lossy_string(header.name)

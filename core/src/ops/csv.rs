@@ -1,7 +1,8 @@
 //! Records as CSV (RFC 4180), in which no cell is a spreadsheet's formula.
 
-use super::records::write_header;
-use crate::finding::Code;
+use super::records::{HIDDEN_FORMAT, write_header};
+use crate::finding::{Code, Finding};
+use crate::layout::HIDDEN;
 use crate::payload::{Cache, Decoding, Format, Part, Payload, Reader};
 use crate::record::{Batch, Records};
 use crate::scan::{Job, Scope};
@@ -20,7 +21,7 @@ use crate::text::json::Json;
 pub struct RecordCsv {
     /// Whether keys, values and header values are all base64.
     pub raw: bool,
-    /// How they are decoded otherwise.
+    /// How they are decoded otherwise, and whether secrets are shown.
     pub decoding: Decoding,
     /// Whether `api`, `api_version` and `client_id` follow; see [`Log::has_calls`](crate::input::Log::has_calls).
     pub with_calls: bool,
@@ -44,6 +45,10 @@ impl Job for RecordCsv {
 
     fn scope(&self) -> Scope {
         Scope::Records
+    }
+
+    fn hidden_secrets(&self, origin: &Origin, records: Records<'_>) -> Option<Finding> {
+        self.raw.then(|| self.decoding.secrecy(Some(origin)).warning(records))?
     }
 
     fn visit(
@@ -71,13 +76,21 @@ impl RecordCsv {
         let mut faults = 0;
         let is_decoded = !self.raw && !batch.header.control;
         let mut reader = is_decoded.then(|| self.decoding.reader(cache, Some(origin)));
+        let secrecy = self.raw.then(|| self.decoding.secrecy(Some(origin)));
         let csv = &mut Csv(out);
         for record in records.iter() {
             csv.optional_text(origin.topic.as_deref()).number(origin.partition);
             csv.number((!origin.lacks_offsets).then_some(record.offset));
             csv.number(Some(Timestamp(record.timestamp)).filter(|time| time.0 != -1));
-            let [key, value] = [Part::Key, Part::Value]
-                .map(|part| write_payload(csv, reader.as_mut(), Payload::of(&record, part), json));
+            let key = write_payload(csv, reader.as_mut(), Payload::of(&record, Part::Key), json);
+            let value = if secrecy.is_some_and(|it| it.hides(record.value)) {
+                csv.optional_text(Some(HIDDEN))
+                    .optional_text(Some(HIDDEN_FORMAT))
+                    .optional_text(None);
+                None
+            } else {
+                write_payload(csv, reader.as_mut(), Payload::of(&record, Part::Value), json)
+            };
             json.clear();
             Json(json).array(record.headers, |json, header| write_header(json, header, self.raw));
             csv.json(json).optional_text(value.or(key).map(Code::name));

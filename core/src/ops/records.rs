@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::bytes::FieldPath;
-use crate::finding::Code;
+use crate::finding::{Code, Finding};
+use crate::layout::HIDDEN;
 use crate::payload::{
     Cache, Decoding, Format, Part, Payload, Problem, Reader, SchemaId, decode_header,
 };
@@ -17,13 +18,16 @@ use crate::text::json::Json;
 use crate::text::{json_line, preview};
 use crate::wire::{Cursor, Observer, Value};
 
+/// The format of a value that a raw listing hides.
+pub(crate) const HIDDEN_FORMAT: &str = "hidden";
+
 /// Writes the lines of `records --json`. Run it with [`Decoding::read`] if it has schemas.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct RecordLines {
     /// Whether keys, values and header values are all base64.
     pub raw: bool,
-    /// How they are decoded otherwise.
+    /// How they are decoded otherwise, and whether secrets are shown.
     pub decoding: Decoding,
 }
 
@@ -38,6 +42,10 @@ impl Job for RecordLines {
 
     fn needs_outcomes(&self) -> bool {
         true
+    }
+
+    fn hidden_secrets(&self, origin: &Origin, records: Records<'_>) -> Option<Finding> {
+        self.raw.then(|| self.decoding.secrecy(Some(origin)).warning(records))?
     }
 
     fn visit(
@@ -73,6 +81,7 @@ impl RecordLines {
         Json(start).raw(",\"offset\":");
         let is_decoded = !self.raw && !batch.header.control;
         let mut reader = is_decoded.then(|| self.decoding.reader(cache, Some(origin)));
+        let secrecy = self.raw.then(|| self.decoding.secrecy(Some(origin)));
         for record in records.iter() {
             out.extend_from_slice(start);
             let json = &mut Json(out);
@@ -81,7 +90,15 @@ impl RecordLines {
                 .integer(record.timestamp);
             json.raw(",\"magic\":").integer(batch.header.magic);
             let key = write_payload(json, reader.as_mut(), Payload::of(&record, Part::Key));
-            let value = write_payload(json, reader.as_mut(), Payload::of(&record, Part::Value));
+            let value = if secrecy.is_some_and(|it| it.hides(record.value)) {
+                json.raw(",\"value\":").string(HIDDEN);
+                json.raw(",\"value_format\":")
+                    .string(HIDDEN_FORMAT)
+                    .raw(",\"value_schema_id\":null");
+                Ok(None)
+            } else {
+                write_payload(json, reader.as_mut(), Payload::of(&record, Part::Value))
+            };
             json.raw(",\"headers\":")
                 .array(record.headers.clone(), |json, header| write_header(json, header, self.raw));
             // Nothing else on such a line would tell `build` that its headers are not base64.

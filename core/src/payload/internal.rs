@@ -54,17 +54,30 @@ impl Undecoded {
 
 impl Reader<'_> {
     /// The topic that a payload belongs to: by name, or where no name is known, by content.
+    /// A secret outweighs any name or schema.
     #[inline]
     pub(super) fn kafkas_topic(&self, payload: Payload<'_>) -> Option<Topic> {
+        if self.holds_secret(payload) {
+            return Some(Topic::ClusterMetadata);
+        }
         self.kafkas.or_else(|| {
             let record = payload.record.filter(|_| self.is_unnamed)?;
             Topic::recognise(record.key, record.value).filter(|_| !self.is_judged(payload.part))
         })
     }
 
-    /// Whether bytes of this topic that cannot be read may hold a secret that is not asked for.
-    pub(crate) fn hides_unread_bytes(&self) -> bool {
-        self.kafkas == Some(Topic::ClusterMetadata) && !self.shows_secrets()
+    /// A lone payload may be a value, whatever it is said to be.
+    #[inline]
+    fn holds_secret(&self, payload: Payload<'_>) -> bool {
+        (payload.part == Part::Value || payload.record.is_none())
+            && payload.bytes.is_some_and(|bytes| self.secrecy.finds(bytes))
+    }
+
+    /// Whether a lone payload is no record, but has one within that may hold a secret to hide.
+    pub(crate) fn hides_whole(&self, payload: Payload<'_>) -> bool {
+        let bytes = payload.bytes.unwrap_or_default();
+        self.secrecy.hides_within(bytes)
+            && Topic::ClusterMetadata.locate_value(None, bytes).is_err()
     }
 
     fn shows_secrets(&self) -> bool {
@@ -85,7 +98,7 @@ impl Reader<'_> {
             }
             Err(reason) => {
                 self.decoding().0.undecoded.note(topic, payload, reason);
-                let (format, value) = match topic.may_hold_secret(bytes) && !self.shows_secrets() {
+                let (format, value) = match self.holds_secret(payload) && !self.shows_secrets() {
                     true => (Format::Kafka, Value::Text(HIDDEN)),
                     false => (Format::Base64, Value::Bytes(bytes)),
                 };
@@ -145,7 +158,7 @@ impl Reader<'_> {
         };
         let rest = spans.last().map_or(0, |last| last.span.end)..bytes.len();
         if !rest.is_empty() {
-            spans.push(Mapped { meaning, ..Mapped::bytes(rest, "", topic.may_hold_secret(bytes)) });
+            spans.push(Mapped { meaning, ..Mapped::bytes(rest, "", self.holds_secret(payload)) });
         }
         let piece = |Mapped { span, path, json, meaning, is_secret, .. }| {
             let is_hidden = is_secret && !self.shows_secrets();
@@ -158,6 +171,7 @@ impl Reader<'_> {
 fn locate(topic: Topic, payload: Payload<'_>) -> Result<Located, Unreadable> {
     let bytes = payload.bytes.unwrap_or_default();
     match (payload.part, payload.record) {
+        (_, None) if topic == Topic::ClusterMetadata => topic.locate_value(None, bytes),
         (Part::Key, _) => topic.locate_key(bytes),
         (Part::Value, Some(record)) => topic.locate_value(record.key, bytes),
         (Part::Value, None) => topic.locate_lone_value(bytes),

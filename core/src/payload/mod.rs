@@ -36,6 +36,7 @@ mod reader;
 #[cfg(feature = "table")]
 mod run;
 pub mod schemas_topic;
+mod secrecy;
 mod topic;
 pub(crate) mod write;
 
@@ -54,4 +55,5 @@ pub use plain::decode_header;
 pub use reader::{Cache, Outcome, Problem, Reader};
 #[cfg(feature = "table")]
 pub(crate) use run::{Run, Stretch};
+pub use secrecy::{HIDDEN_VALUE, Secrecy};
 pub(crate) use topic::Expectation;

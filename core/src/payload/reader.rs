@@ -11,7 +11,7 @@ use super::prefix::Prefix;
 use super::topic::Topic;
 use super::{
     Consumer, Decoding, Expectation, Format, Frame, Framing, Known, Outline, Part, Payload,
-    SchemaId, plain,
+    SchemaId, Secrecy, plain,
 };
 use crate::finding::Code;
 use crate::internal;
@@ -88,6 +88,7 @@ pub struct Reader<'a> {
     pub(super) kafkas: Option<internal::Topic>,
     /// Whether nothing but a file's name hints at the topic.
     pub(super) is_unnamed: bool,
+    pub(crate) secrecy: Secrecy,
 }
 
 impl Decoding {
@@ -104,7 +105,8 @@ impl Decoding {
         let kafkas = is_internal.then(|| internal::Topic::from_name(name)).flatten();
         let is_unnamed =
             origin.is_none_or(|it| it.topic.is_none()) && self.options().topic.is_none();
-        Reader { decoding: self, cache, topic, is_internal, kafkas, is_unnamed }
+        let secrecy = Secrecy::of_topic(self.options().show_secrets, name, origin);
+        Reader { decoding: self, cache, topic, is_internal, kafkas, is_unnamed, secrecy }
     }
 }
 

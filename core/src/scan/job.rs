@@ -1,10 +1,11 @@
 //! Shows the selected batches and records of one piece to a job.
 
+use std::mem::replace;
 use std::sync::Arc;
 
 use super::order::is_suspicious_step;
-use super::{Filter, Piece, ReadOptions, Uncommitted};
-use crate::finding::Finding;
+use super::{Filter, Piece, ReadOptions, Stream, Uncommitted};
+use crate::finding::{Code, Finding};
 use crate::record::{Batch, BatchHeader, Decoder, Fault, Frame, Records, Transaction};
 use crate::source::Origin;
 use crate::wire::Cursor;
@@ -38,6 +39,11 @@ pub trait Job: Send + Sync + 'static {
     /// take reading ahead of the selection.
     fn needs_outcomes(&self) -> bool {
         false
+    }
+
+    /// Says that its output for these records hides a secret. A scan reports only the first.
+    fn hidden_secrets(&self, _origin: &Origin, _records: Records<'_>) -> Option<Finding> {
+        None
     }
 
     /// Adds one intact batch to `output`.
@@ -112,6 +118,7 @@ pub(super) fn work<J: Job>(
         let position = piece.position + at as u64;
         let mark = piece.mark_at(position);
         let transaction = mark.map(|mark| mark.transaction);
+        let mut warning = None;
         let result = if filter.isolation.hides(&piece.origin, transaction) {
             if transaction == Some(Transaction::Aborted) && selection.skip == 0 {
                 let (count, size) = selection.count_hidden(bytes, decoder);
@@ -129,11 +136,13 @@ pub(super) fn work<J: Job>(
                 let (crc_valid, marker) = (piece.crc_valid, mark.and_then(|it| it.marker.as_ref()));
                 let batch = Batch { position, bytes, header, crc_valid, transaction, marker };
                 job.visit(&piece.origin, &batch, records, scratch, &mut output);
+                warning = job.hidden_secrets(&piece.origin, records).map(|it| it.at(batch.span()));
             })
         };
         finding = result.err().map(|fault| {
             fault_finding(fault, &piece.origin, position, bytes, selection.previous_offset, options)
         });
+        finding = finding.or_else(|| Some(warning?.in_file(piece.origin.file.clone())));
         selection.previous_offset =
             Frame::peek(bytes).filter(|frame| frame.offset >= 0).map(|frame| frame.last_offset);
         at += bytes.len();
@@ -148,6 +157,18 @@ pub(super) fn work<J: Job>(
     let (origin, progress) = (piece.origin.clone(), piece.progress);
     let step = Step { output, finding, origin, progress, uncommitted };
     (step, (!piece.batches.is_empty() || piece.finding.is_some()).then_some(piece))
+}
+
+/// Drops each [`Job::hidden_secrets`] after the first.
+pub(super) fn warn_once<T: Send + 'static>(steps: Stream<Step<T>>) -> Stream<Step<T>> {
+    let mut has_warned = false;
+    Box::new(steps.map(move |step| {
+        let mut step = step?;
+        step.finding.take_if(|it| {
+            it.code == Code::SecretsHidden && !it.is_error() && replace(&mut has_warned, true)
+        });
+        Ok(step)
+    }))
 }
 
 fn count_records(scope: Scope, header: &BatchHeader, records: &Records<'_>) -> u64 {

@@ -84,5 +84,6 @@ pub(crate) fn run<J: Job>(
     let warns = filter.isolation == Isolation::SkipAborted;
     let steps =
         executor.map(pieces, move |piece, state| job::work(piece, &job, &filter, &options, state));
+    let steps = job::warn_once(steps);
     if warns { transactions::with_warnings(steps) } else { steps }
 }

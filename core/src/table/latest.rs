@@ -6,6 +6,7 @@ use std::sync::Arc;
 use twox_hash::XxHash3_64;
 
 use super::key::Identities;
+use crate::finding::Finding;
 use crate::payload::{Cache, Decoding, Part, Payload};
 use crate::record::{Batch, Record, Records, Transaction};
 use crate::scan::{Job, Scope};
@@ -131,6 +132,10 @@ impl<J: Job> Job for Chosen<J> {
 
     fn needs_outcomes(&self) -> bool {
         self.job.needs_outcomes()
+    }
+
+    fn hidden_secrets(&self, origin: &Origin, records: Records<'_>) -> Option<Finding> {
+        self.job.hidden_secrets(origin, records)
     }
 
     fn visit(

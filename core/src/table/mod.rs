@@ -113,14 +113,13 @@ impl Table {
         content: Content,
         columns: Option<&[String]>,
     ) -> Result<Self, TableError> {
-        let (decoding, censuses) = match &content {
-            Content::Records { is_decoded: true, censuses } => {
-                (Some(selection.decoding.clone()), censuses.clone())
-            }
-            _ => (None, None),
+        let (is_decoded, censuses) = match &content {
+            Content::Records { is_decoded: true, censuses } => (true, censuses.clone()),
+            _ => (false, None),
         };
         let layout = Layout::new(&fields, censuses.is_some(), columns)?;
-        Ok(Self { selection, fields, content, rows: RecordRows::new(layout, decoding, censuses) })
+        let rows = RecordRows::new(layout, selection.decoding.clone(), is_decoded, censuses);
+        Ok(Self { selection, fields, content, rows })
     }
 
     /// A row for each batch, with the fields of `batches --json` and `record_count`.

@@ -5,7 +5,7 @@ use super::filler::Filler;
 use super::stretches::Taker;
 use super::tree::{Kind, Tree};
 use crate::finding::Code;
-use crate::payload::{Decoding, Outcome, Part, Run, SchemaId, Stretch};
+use crate::payload::{Decoding, Outcome, Part, Run, SchemaId, Secrecy, Stretch};
 use crate::record::Record;
 use crate::schema::{ColumnSink, Sink, Value};
 
@@ -23,6 +23,7 @@ pub(super) struct Payloads<'a, 't> {
     pub decoded: usize,
     pub ids: usize,
     pub undecoded: usize,
+    pub secrecy: Secrecy,
     pub faults: &'a mut Vec<Fault>,
     pub is_surprising: bool,
 }
@@ -74,6 +75,7 @@ impl Taker for Payloads<'_, '_> {
             }
         };
         if !is_whole {
+            let bytes = self.secrecy.shown(Some(bytes)).unwrap_or_default();
             self.filler.columns.set(self.undecoded, row, Value::Bytes(bytes));
         }
     }

@@ -9,6 +9,7 @@ use super::columns::Sizes;
 use super::fields::Extent;
 use super::layout::{Layout, Rows};
 use super::records::RecordRows;
+use crate::finding::Finding;
 use crate::record::{Batch, Records};
 use crate::scan::{Job, Scope};
 use crate::source::Origin;
@@ -16,7 +17,7 @@ use crate::source::Origin;
 static RAW: LazyLock<RecordRows> = LazyLock::new(|| {
     let fields = Extent::default().fields();
     let layout = Layout::new(&fields.clone().into(), false, Some(&Extent::usual(&fields)));
-    RecordRows::new(layout.expect("our own columns are valid"), None, None)
+    RecordRows::new(layout.expect("our own columns are valid"), Default::default(), false, None)
 });
 
 /// The schema of what [`RawRows`] makes.
@@ -24,7 +25,7 @@ pub fn raw_schema() -> SchemaRef {
     RAW.layout.schema.clone()
 }
 
-/// Makes a row of each selected record, and leaves keys and values as bytes.
+/// Makes a row of each selected record, and leaves keys and values as bytes. Secrets are hidden.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RawRows;
 
@@ -42,6 +43,10 @@ impl Job for RawRows {
 
     fn scope(&self) -> Scope {
         Scope::Records
+    }
+
+    fn hidden_secrets(&self, origin: &Origin, records: Records<'_>) -> Option<Finding> {
+        RAW.hidden_secrets(origin, records)
     }
 
     fn visit(

@@ -11,7 +11,8 @@ use super::layout::{Layout, Rows};
 use super::payloads::{Fault, Payloads};
 use super::stretches::Pace;
 use super::tree::{Kind, ROOT, SKIP};
-use crate::payload::{Cache, Decoding, Part, Reader, Run};
+use crate::finding::Finding;
+use crate::payload::{Cache, Decoding, Part, Reader, Run, Secrecy};
 use crate::record::{Batch, Records};
 use crate::scan::{Job, Scope};
 use crate::schema::Value;
@@ -30,8 +31,9 @@ pub(super) fn parts_behind(column: &str) -> [bool; 2] {
 #[derive(Clone)]
 pub(super) struct RecordRows {
     pub layout: Arc<Layout>,
-    /// `None` keeps keys and values binary.
-    decoding: Option<Decoding>,
+    decoding: Decoding,
+    /// Otherwise keys and values stay binary.
+    is_decoded: bool,
     /// What the types were learnt from, unless they were given.
     censuses: Option<Arc<[Census; 2]>>,
 }
@@ -47,7 +49,8 @@ pub(super) struct Scratch {
 impl RecordRows {
     pub fn new(
         mut layout: Layout,
-        decoding: Option<Decoding>,
+        decoding: Decoding,
+        is_decoded: bool,
         censuses: Option<Arc<[Census; 2]>>,
     ) -> Self {
         let Layout { tree, shown, .. } = &mut layout;
@@ -60,7 +63,7 @@ impl RecordRows {
             }
         }
         tree.prune(ROOT, &kept);
-        Self { layout: Arc::new(layout), decoding, censuses }
+        Self { layout: Arc::new(layout), decoding, is_decoded, censuses }
     }
 
     /// `None` if the column is not there or not wanted.
@@ -113,10 +116,11 @@ impl RecordRows {
         if let Some(node) = self.node("headers") {
             add_headers(columns, node, first, records);
         }
-        let undecoded = PAYLOADS.into_iter().enumerate().filter(|_| self.decoding.is_none());
+        let secrecy = self.decoding.secrecy(Some(origin));
+        let undecoded = PAYLOADS.into_iter().enumerate().filter(|_| !self.is_decoded);
         for (part, name) in undecoded.chain(RAW.into_iter().enumerate()) {
             if let Some(node) = self.node(name) {
-                add_bytes(columns, node, part, first, records);
+                add_bytes(columns, node, part, (first, records), secrecy);
             }
         }
         first
@@ -135,12 +139,11 @@ impl RecordRows {
         let [ids, undecoded] =
             [SCHEMA_IDS, UNDECODED].map(|names| self.node(names[part as usize]).unwrap_or(SKIP));
         let census = self.censuses.as_ref().map(|censuses| &censuses[part as usize]);
-        let shows_bytes = !reader.hides_unread_bytes();
-        let is_binary = shows_bytes
-            && filler.tree.nodes[node].kind == Kind::Bytes
-            && census.is_none_or(Census::is_plain);
+        let secrecy = reader.secrecy;
+        let is_binary =
+            filler.tree.nodes[node].kind == Kind::Bytes && census.is_none_or(Census::is_plain);
         if is_binary {
-            add_bytes(&mut filler.columns, node, part as usize, first, records);
+            add_bytes(&mut filler.columns, node, part as usize, (first, records), secrecy);
         }
         let mut payloads = Payloads {
             part,
@@ -149,7 +152,8 @@ impl RecordRows {
             filler,
             decoded: if is_binary { SKIP } else { node },
             ids,
-            undecoded: if shows_bytes { undecoded } else { SKIP },
+            undecoded,
+            secrecy,
             faults,
             is_surprising: false,
         };
@@ -170,6 +174,12 @@ impl Job for RecordRows {
         self.node(TRANSACTION).is_some()
     }
 
+    fn hidden_secrets(&self, origin: &Origin, records: Records<'_>) -> Option<Finding> {
+        let has_bytes =
+            self.node(RAW[1]).is_some() || !self.is_decoded && self.node(PAYLOADS[1]).is_some();
+        has_bytes.then(|| self.decoding.secrecy(Some(origin)).warning(records))?
+    }
+
     fn visit(
         &self,
         origin: &Origin,
@@ -183,12 +193,13 @@ impl Job for RecordRows {
         }
         let first = self.add_plain(origin, batch, records, sizes, rows);
         let Some(columns) = &mut rows.columns else { return };
-        match &self.decoding {
-            Some(_) if batch.header.control => {
+        match self.is_decoded.then_some(&self.decoding) {
+            Some(decoding) if batch.header.control => {
+                let secrecy = decoding.secrecy(Some(origin));
                 for (part, name) in UNDECODED.into_iter().enumerate() {
                     self.node(name)
                         .into_iter()
-                        .for_each(|it| add_bytes(columns, it, part, first, records));
+                        .for_each(|it| add_bytes(columns, it, part, (first, records), secrecy));
                 }
             }
             Some(decoding) => {
@@ -219,10 +230,18 @@ impl Job for RecordRows {
     }
 }
 
-fn add_bytes(columns: &mut Columns, node: usize, part: usize, first: usize, records: Records<'_>) {
+fn add_bytes(
+    columns: &mut Columns,
+    node: usize,
+    part: usize,
+    (first, records): (usize, Records<'_>),
+    secrecy: Secrecy,
+) {
     let column = &mut columns.all[node];
     for (row, record) in (first..).zip(records.spans()) {
-        if let Some(bytes) = [record.key, record.value][part].of(records.body()) {
+        let bytes = [record.key, record.value][part].of(records.body());
+        if let Some(bytes) = if part == Part::Value as usize { secrecy.shown(bytes) } else { bytes }
+        {
             column.push_bytes(row, bytes);
         }
     }

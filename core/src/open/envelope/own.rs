@@ -1,6 +1,7 @@
 //! The lines of `records --json` and `batches --records --json`, made fit for `build`'s reader.
 
 use super::json::{Object, Raw};
+use crate::ops::records::HIDDEN_FORMAT;
 
 /// What `build` reads of a record. Captures and decoders add more, which it would take for slips.
 const FIELDS: [&str; 6] = ["offset", "timestamp", "magic", "headers", "header_format", "control"];
@@ -29,7 +30,7 @@ pub(super) fn line(object: &Object<'_>) -> (Vec<u8>, bool) {
         let (value, format) =
             (object.get(part).unwrap_or(null), object.get(&format_name).unwrap_or(null));
         let (value, format) = match format.text().as_deref() {
-            None | Some("text" | "base64") => (value, format),
+            None | Some("text" | "base64" | HIDDEN_FORMAT) => (value, format),
             Some("error") => {
                 has_failed = true;
                 let problem = object.get(&format!("{part}_problem")).and_then(Raw::object);

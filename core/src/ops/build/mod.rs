@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::codec::Compression;
 use crate::finding::Finding;
+use crate::payload::{HIDDEN_VALUE, Secrecy};
 use crate::record::control::ControlType;
 use crate::record::{BatchSettings, BuildError, Builder, Header};
 
@@ -138,6 +139,7 @@ impl Assembler {
         out: &mut Vec<u8>,
     ) -> Result<(), Box<Finding>> {
         self.line += 1;
+        self.refuse_hidden(&record)?;
         let previous = self.last_offset;
         let pending = self.number(record);
         if let Some(previous) =
@@ -178,6 +180,7 @@ impl Assembler {
     ) -> Result<(), Box<Finding>> {
         self.flush(out)?;
         self.line += 1;
+        records.iter().try_for_each(|record| self.refuse_hidden(record))?;
         if let Some(magic) = self.magic(settings.magic).filter(|&magic| magic != settings.magic) {
             settings = settings.with_magic(magic);
         }
@@ -201,6 +204,13 @@ impl Assembler {
         self.options
             .magic
             .or((self.options.compression == Some(Compression::Zstd) && own < 2).then_some(2))
+    }
+
+    fn refuse_hidden(&self, record: &NewRecord) -> Result<(), Box<Finding>> {
+        match record.value.as_deref() == Some(HIDDEN_VALUE) {
+            true => Err(on_line(self.line, Secrecy::missing())),
+            false => Ok(()),
+        }
     }
 
     fn number(&mut self, record: NewRecord) -> Pending {

@@ -10,9 +10,8 @@ use super::{Annotated, Annotation, Field, FieldValue, annotate_pieces};
 use crate::capture::{lone_calls, sets_of};
 use crate::finding::Finding;
 use crate::input::{Log, Messages};
-use crate::internal::Topic;
 use crate::layout::Mapped;
-use crate::payload::Decoding;
+use crate::payload::{Decoding, Secrecy};
 use crate::protocol::{Api, Message};
 use crate::scan::{Filter, Found, Numbering, ReadOptions, RecordSet, Step, set_pieces};
 use crate::source::Origin;
@@ -75,14 +74,10 @@ impl Annotator {
         }
         let (bytes, position) = (set.bytes.clone(), set.position);
         let (end, origin) = (position + bytes.len() as u64, Arc::new(set.origin.clone()));
-        let id = set.origin.call.as_ref().and_then(|call| call.topic_id.as_deref());
-        if id == Some(METADATA_TOPIC_ID) {
-            set.origin.topic = Some(Topic::ClusterMetadata.name().into());
-        }
-        let may_be_secret = set.origin.topic.as_deref() == Some(Topic::ClusterMetadata.name());
+        let secrecy = self.decoding.secrecy(Some(&set.origin));
         let found = Box::new(once(Ok(Found::Set(set))));
         let pieces = set_pieces(found, origin, Filter::default(), self.options);
-        let steps = annotate_pieces(pieces, self.options, self.decoding.clone());
+        let steps = annotate_pieces(pieces, None, self.options, self.decoding.clone());
         let (this, mut covered) = (self.clone(), position);
         Box::new(steps.map(Some).chain(once(None)).flat_map(move |step| {
             let next = match &step {
@@ -94,7 +89,7 @@ impl Annotator {
             };
             let gap = (covered - position) as usize..(next.start - position) as usize;
             covered = next.end;
-            let gap = left_over(&bytes, gap, may_be_secret)
+            let gap = left_over(&bytes, gap, secrecy)
                 .map(|span| this.fields(&bytes, position, vec![span]));
             gap.map(|gap| Ok(this.step(gap, None))).into_iter().chain(step)
         }))
@@ -104,16 +99,18 @@ impl Annotator {
     fn fields(&self, bytes: &Bytes, position: u64, spans: Vec<Mapped>) -> Option<Annotation> {
         let whole =
             Some(spans.first()?.span.start..spans.last()?.span.end).filter(|it| !it.is_empty())?;
+        let (secrecy, shows_secrets) =
+            (self.decoding.secrecy(None), self.decoding.options().show_secrets);
         let field = |Mapped { span, path, json, meaning, is_secret, .. }| Field {
             start: position + span.start as u64,
             end: position + span.end as u64,
             decompressed: None,
             path,
-            value: FieldValue::of(
-                &bytes[span],
-                json,
-                is_secret && !self.decoding.options().show_secrets,
-            ),
+            value: match &bytes[span] {
+                // The rest of a fetch that was cut short, for one.
+                bytes if json.is_none() && secrecy.hides_unread(bytes, false) => FieldValue::Hidden,
+                bytes => FieldValue::of(bytes, json, is_secret && !shows_secrets),
+            },
             meaning,
         };
         let mut annotation = Annotation {
@@ -137,15 +134,15 @@ impl Annotator {
     }
 }
 
-/// The id under which brokers fetch the log of the cluster's metadata.
-const METADATA_TOPIC_ID: &str = "AAAAAAAAAAAAAAAAAAAAAQ";
-
 /// The bytes of a record set that are no whole batch.
-fn left_over(set: &[u8], span: Range<usize>, may_be_secret: bool) -> Option<Mapped> {
+fn left_over(set: &[u8], span: Range<usize>, secrecy: Secrecy) -> Option<Mapped> {
     let bytes = set.get(span.clone()).filter(|bytes| !bytes.is_empty())?;
     let (path, meaning) = match bytes.starts_with(&[0xff; 8]) {
         true => ("(padding)", "a broker fills converted records up to their stored size"),
         false => ("(partial batch)", "a fetch ends at its byte limit, and clients ignore this"),
     };
-    Some(Mapped { meaning: Some(meaning.into()), ..Mapped::bytes(span, path, may_be_secret) })
+    Some(Mapped {
+        meaning: Some(meaning.into()),
+        ..Mapped::bytes(span, path, secrecy.hides_unread(bytes, false))
+    })
 }

@@ -6,6 +6,7 @@ mod frame;
 mod map;
 mod message;
 mod payload;
+mod unread;
 
 use std::io;
 
@@ -17,6 +18,7 @@ pub use frame::annotate_frame;
 pub(crate) use map::FieldPath;
 pub use payload::annotate_payload;
 
+use self::unread::Beginning;
 use crate::finding::Finding;
 use crate::input::Log;
 use crate::payload::{Cache, Decoding};
@@ -78,18 +80,28 @@ pub fn annotate_decoded(
         };
     }
     let pieces = decoding.pieces(log, &Filter { include_deleted: true, ..places.clone() }, None);
+    annotate_pieces(pieces, at, log.options, decoding.clone())
+}
+
+fn annotate_pieces(
+    pieces: Stream<Piece>,
+    at: Option<u64>,
+    options: ReadOptions,
+    decoding: Decoding,
+) -> Annotated {
+    let beginning = Beginning::default();
+    let pieces = beginning.watch(pieces, options.batch_size_limit());
     let pieces = match at {
         Some(at) => only_at(pieces, at),
         None => pieces,
     };
-    annotate_pieces(pieces, log.options, decoding.clone())
-}
-
-fn annotate_pieces(pieces: Stream<Piece>, options: ReadOptions, decoding: Decoding) -> Annotated {
     Sequential.map(pieces, move |piece, (decoder, cache): &mut (Decoder, Cache)| {
+        let is_intact = piece.crc_valid && !piece.batches.is_empty();
         let (mut step, rest) = annotate_first(piece, &options, decoder);
         if let Some(annotation) = &mut step.output {
-            payload::open_payloads(annotation, &decoding.reader(cache, Some(&step.origin)));
+            let reader = decoding.reader(cache, Some(&step.origin));
+            unread::hide(annotation, is_intact, reader.secrecy, &beginning);
+            payload::open_payloads(annotation, &reader);
         }
         (step, rest)
     })

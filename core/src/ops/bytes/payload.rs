@@ -19,8 +19,12 @@ pub fn annotate_payload(decoding: &Decoding, payload: Payload<'_>) -> Annotation
         value: FieldValue::of_bytes(bytes),
         meaning: None,
     };
-    let pieces = decoding.reader(&mut Cache::default(), None).layout(payload, Effort::Thorough);
-    let fields = split(&whole, bytes, pieces);
+    let mut cache = Cache::default();
+    let reader = decoding.reader(&mut cache, None);
+    let fields = match reader.hides_whole(payload) {
+        true => vec![Field { value: FieldValue::Hidden, ..whole }],
+        false => split(&whole, bytes, reader.layout(payload, Effort::Thorough)),
+    };
     let bytes = Bytes::copy_from_slice(bytes);
     let mut annotation = Annotation { position: 0, bytes, decompressed: None, fields };
     annotation.erase_hidden();
@@ -31,12 +35,9 @@ pub(super) fn open_payloads(annotation: &mut Annotation, reader: &Reader<'_>) {
     let mut fields = Vec::with_capacity(annotation.fields.len());
     for (index, field) in annotation.fields.iter().enumerate() {
         let (record, name) = field.path.rsplit_once('.').unwrap_or(("", &field.path));
-        let Some(part) = name.parse::<Part>().ok().filter(|_| !record.contains('.')) else {
-            let is_unread = matches!(name, "unreadable" | "not_annotated");
-            fields.push(match is_unread && reader.hides_unread_bytes() {
-                true => Field { value: FieldValue::Hidden, ..field.clone() },
-                false => field.clone(),
-            });
+        let is_open = !record.contains('.') && field.value != FieldValue::Hidden;
+        let Some(part) = name.parse::<Part>().ok().filter(|_| is_open) else {
+            fields.push(field.clone());
             continue;
         };
         let rest = annotation.fields[index..]

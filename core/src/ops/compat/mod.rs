@@ -92,6 +92,8 @@ impl CompatCheck {
             Converter(ConvertOptions {
                 magic: Some(magic),
                 fetch_offset: question.fetch_offset,
+                // Its output is only measured.
+                show_secrets: true,
                 ..ConvertOptions::default()
             })
         });

@@ -7,6 +7,7 @@ use super::losses::Losses;
 use super::{ConvertOptions, HeaderPolicy};
 use crate::codec::Compression;
 use crate::finding::{Code, Finding};
+use crate::payload::Secrecy;
 use crate::record::{
     Batch, BatchHeader, BatchSettings, BuildError, Builder, Header, OpenBatch, Record, Records,
     Transaction,
@@ -117,7 +118,7 @@ impl Job for Converter {
             out.lacks_marker |=
                 batch.marker.is_none() && batch.transaction.is_some_and(|it| it != as_written);
             out.input_size += batch.bytes.len() as u64;
-            out.refusal = self.convert(batch, records, scratch, out).err().map(|refusal| {
+            out.refusal = self.convert(origin, batch, records, scratch, out).err().map(|refusal| {
                 let first = refusal.first_offset.or(Some(batch.header.base_offset));
                 let last = refusal.last_offset.or(Some(batch.header.last_offset));
                 refusal.in_file(origin.file.clone()).at(batch.span()).offsets(first, last)
@@ -129,12 +130,18 @@ impl Job for Converter {
 impl Converter {
     fn convert(
         &self,
+        origin: &Origin,
         batch: &Batch<'_>,
         records: Records<'_>,
         scratch: &mut Scratch,
         out: &mut Converted,
     ) -> Result<(), Box<Finding>> {
         let (options, header) = (&self.0, &batch.header);
+        if let Some(refusal) =
+            Secrecy::new(options.show_secrets || options.redact, origin).refusal(records)
+        {
+            return Err(refusal.into());
+        }
         let settings = self.settings(header);
         let mut lowest_offset = i64::MIN;
         if settings.magic < header.magic {

@@ -72,6 +72,8 @@ pub struct ConvertOptions {
     pub skip_damage: bool,
     /// Fill keys, values and header values with zeros. Control records stay as they are.
     pub redact: bool,
+    /// Write the secrets of the metadata log too, instead of refusing.
+    pub show_secrets: bool,
 }
 
 impl ConvertOptions {

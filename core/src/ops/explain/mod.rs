@@ -17,7 +17,7 @@ use crate::finding::{Code, Finding};
 use crate::input::Form;
 use crate::payload::diagnose::{Diagnosis, Effort, Reading};
 use crate::payload::{
-    Cache, Content, Decoding, Format, Frame, Framing, Outline, Payload, SchemaId,
+    Cache, Content, Decoding, Format, Frame, Framing, Outline, Payload, SchemaId, Secrecy,
 };
 use crate::schema::JsonSink;
 use crate::text::as_text;
@@ -122,6 +122,17 @@ pub fn payload(decoding: &Decoding, payload: Payload<'_>) -> Explanation {
     {
         let (framing, value) = (Some(Framing::None), one_line(&String::from_utf8_lossy(&json)));
         return Explanation { framing, format: outcome.format, value, ..Explanation::default() };
+    }
+    if reader.hides_whole(payload) {
+        let findings = vec![Secrecy::hidden(
+            "The bytes are a part of the metadata log, and may hold secrets.",
+        )];
+        return Explanation {
+            framing: Some(Framing::None),
+            format: Some(Format::Kafka),
+            findings,
+            ..Explanation::default()
+        };
     }
     let Diagnosis { best, others } = reader.diagnose(payload, Effort::Thorough);
     let is_error = reader.fault(part, &best).is_some()

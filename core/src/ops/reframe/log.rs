@@ -38,6 +38,10 @@ impl Job for Reframe {
         (cache, builder): &mut Self::Scratch,
         out: &mut Output,
     ) {
+        if let Some(refusal) = self.0.secrecy(Some(origin)).refusal(records) {
+            out.refusal.get_or_insert(refusal.in_file(origin.file.clone()).at(batch.span()));
+            return;
+        }
         let repairer = Repairer::new(self.0.reader(cache, Some(origin)), &self.1, Some(origin));
         let data = records.iter().filter(|_| !batch.header.control);
         let changes: Vec<_> =

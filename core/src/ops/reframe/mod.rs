@@ -10,7 +10,7 @@ use serde::{Serialize, Serializer};
 pub use log::Reframing;
 
 use crate::finding::{Code, Finding};
-use crate::payload::{Cache, Decoding, Framing, Known, Part, Payload, SchemaId};
+use crate::payload::{Cache, Decoding, Framing, Known, Part, Payload, SchemaId, Secrecy};
 use repair::{Change, Repairer};
 
 /// What to turn payloads into.
@@ -138,7 +138,12 @@ pub fn payload(
 ) -> (Option<Vec<u8>>, ReframeReport) {
     let mut report = ReframeReport { records: 1, ..ReframeReport::default() };
     let mut cache = Cache::default();
-    let repairer = Repairer::new(decoding.reader(&mut cache, None), options, None);
+    let reader = decoding.reader(&mut cache, None);
+    if reader.secrecy.hides(payload.bytes) || reader.hides_whole(payload) {
+        (report.unrepaired, report.refused, report.findings) = (1, true, vec![Secrecy::refused()]);
+        return (None, report);
+    }
+    let repairer = Repairer::new(reader, options, None);
     match repairer.repair(payload) {
         Ok(None) => {
             report.unchanged = 1;

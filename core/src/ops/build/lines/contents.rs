@@ -4,7 +4,10 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{Parsed, from_json, refuse};
+use crate::layout::HIDDEN;
 use crate::ops::build::NewHeader;
+use crate::ops::records::HIDDEN_FORMAT;
+use crate::payload::Secrecy;
 use crate::text::parse_time;
 
 pub(super) fn read_timestamp(json: &RawValue) -> Parsed<i64> {
@@ -26,6 +29,7 @@ pub(super) fn read_bytes(
     let Some(json) = json.map(RawValue::get) else { return Ok(None) };
     let string = json.starts_with('"').then(|| from_json::<String>(json)).transpose()?;
     Ok(Some(match (format, string) {
+        ("base64" | HIDDEN_FORMAT, Some(text)) if text == HIDDEN => return Err(Secrecy::missing().into()),
         ("text", Some(text)) => text.into_bytes(),
         ("text" | "json", _) => json.into(),
         ("base64", string) => string.and_then(|text| base64_simd::forgiving_decode_to_vec(text.as_bytes()).ok()).ok_or_else(|| {
