@@ -3,9 +3,9 @@
 import shutil
 
 import pytest
-from corpus import DATA
 
 import recordscope as rs
+from corpus import DATA
 
 SEGMENT = DATA / "kafka4/broker-1/__cluster_metadata-0/00000000000000000000.log"
 PASSWORD = b"dummy-key-password"

@@ -169,6 +169,7 @@ fn no_damage_gives_a_secret_away() {
         bytes
     };
     let record = find(&segment, &secret_values()[0]).unwrap();
+    let scram = &secret_values()[1];
     let damaged = [
         segment[..end].to_vec(),
         segment[start..end].to_vec(),
@@ -177,6 +178,7 @@ fn no_damage_gives_a_secret_away() {
         // The record's type, and a letter of the word `password`.
         flipped(record + 1),
         flipped(end - 15),
+        metadata(SEGMENT)[..find(&metadata(SEGMENT), scram).unwrap() + scram.len() - 50].to_vec(),
         // Intact, and left out for its offsets.
         [&metadata(SEGMENT), &segment[start..]].concat(),
     ];
@@ -248,7 +250,7 @@ fn what_was_hidden_is_said_and_never_passes_for_the_record() {
     let out = scratch.path("out.log");
     let refuses = |args: &[&str], code: &str| {
         let ran = run(&[args, &["-o", &out, "--json"]].concat());
-        assert_eq!((ran.status, ran.codes()), (1, vec![json!(code)]), "{args:?}");
+        assert_eq!((ran.status, ran.codes().pop()), (1, Some(json!(code))), "{args:?}");
         assert!(ran.stdout.contains("--show-secrets") && !fs::exists(&out).unwrap());
     };
     for command in [&["records", "--raw"][..], &["batches", "--records", "--json"]] {

@@ -47,10 +47,15 @@ fn first_fields_fit(kind: u8, fields: &[u8]) -> Option<()> {
             let (owner, rest) = split_text(fields)?;
             owner.contains(':') && split_text(rest)?.0.contains(':')
         }
-        // A user, and SHA-256 or SHA-512.
+        // A user, SHA-256 or SHA-512, a salt, and two keys of one size, unless it ends in the first.
         (SCRAM_CREDENTIAL, _) => {
-            let (user, rest) = split_text(fields)?;
-            !user.is_empty() && matches!(rest, [1 | 2, ..])
+            let (user, [1 | 2, rest @ ..]) = split_text(fields)? else { return None };
+            let keys = split_bytes(rest)?.1;
+            !user.is_empty()
+                && match split_bytes(keys) {
+                    Some((stored, [size, ..])) => !stored.is_empty() && *size == keys[0],
+                    _ => matches!(keys, [33 | 65, ..]),
+                }
         }
         (REMOVE_DELEGATION_TOKEN, [length, id @ ..]) if *length == TOKEN_ID_SIZE + 1 => {
             id.len() >= 8 && is_word(&id[..id.len().min(TOKEN_ID_SIZE.into())])
@@ -62,12 +67,16 @@ fn first_fields_fit(kind: u8, fields: &[u8]) -> Option<()> {
 
 /// A compact string, and what follows it.
 fn split_text(bytes: &[u8]) -> Option<(&str, &[u8])> {
+    let (text, rest) = split_bytes(bytes)?;
+    Some((if text.is_empty() { "" } else { as_text(text)? }, rest))
+}
+
+fn split_bytes(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
     let observer = &mut ();
     let mut cursor = Cursor::new(bytes, 0, observer);
     let length = usize::try_from(cursor.compact_length("length").ok()?).ok()?;
     // Kafka's strings are no longer, which bounds the search of any bytes.
-    let (text, rest) = cursor.rest().split_at_checked(length).filter(|_| length < 1 << 15)?;
-    Some((if text.is_empty() { "" } else { as_text(text)? }, rest))
+    cursor.rest().split_at_checked(length).filter(|_| length < 1 << 15)
 }
 
 #[cold]
