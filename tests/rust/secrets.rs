@@ -179,6 +179,7 @@ fn no_damage_gives_a_secret_away() {
         flipped(record + 1),
         flipped(end - 15),
         metadata(SEGMENT)[..find(&metadata(SEGMENT), scram).unwrap() + scram.len() - 50].to_vec(),
+        metadata(SEGMENT)[record + 9..].to_vec(),
         // Intact, and left out for its offsets.
         [&metadata(SEGMENT), &segment[start..]].concat(),
     ];

@@ -60,9 +60,9 @@ impl Secrecy {
     }
 
     /// Whether bytes that could not be parsed may hold a secret that was not asked for.
-    /// `follows_metadata` says that what came before them was of the metadata log.
-    pub(crate) fn hides_unread(self, bytes: &[u8], follows_metadata: bool) -> bool {
-        !self.shows_secrets && (self.is_metadata || follows_metadata || has_secret_within(bytes))
+    /// `is_among_metadata` says that the batches around them are of the metadata log.
+    pub(crate) fn hides_unread(self, bytes: &[u8], is_among_metadata: bool) -> bool {
+        !self.shows_secrets && (self.is_metadata || is_among_metadata || has_secret_within(bytes))
     }
 
     /// Whether a lone payload, which may be any part of a segment, has a secret to hide.

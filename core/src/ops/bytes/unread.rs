@@ -1,5 +1,7 @@
 //! Hides what could not be read, where it may be of the metadata log.
 
+use std::collections::VecDeque;
+use std::iter::once;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -10,25 +12,40 @@ use crate::record::control::ControlType;
 use crate::record::{Decoder, Record};
 use crate::scan::{Piece, Stream};
 
-/// Whether the segment that is being read began like the metadata log. Damage can leave nothing
-/// in a batch itself to know it by.
+const MAX_PIECES_AHEAD: usize = 16;
+
+/// Whether the first intact batch of the segment that is being read is of the metadata log. Damage
+/// can leave nothing in a batch itself to know it by.
 #[derive(Clone, Default)]
 pub(super) struct Beginning(Arc<AtomicBool>);
 
 impl Beginning {
     pub fn watch(&self, pieces: Stream<Piece>, limit: usize) -> Stream<Piece> {
-        let (this, mut judged, mut decoder) = (self.clone(), None, Decoder::default());
-        Box::new(pieces.inspect(move |piece| {
-            let Some(piece) = piece.as_ref().ok().filter(|it| judged.as_ref() != Some(&it.origin))
+        let (this, mut pieces, mut ahead) = (self.clone(), pieces.fuse(), VecDeque::new());
+        let (mut judged, mut decoder) = (None, Decoder::default());
+        Box::new(std::iter::from_fn(move || {
+            let next = ahead.pop_front().or_else(|| pieces.next())?;
+            let Some(piece) = next.as_ref().ok().filter(|it| judged.as_ref() != Some(&it.origin))
             else {
-                return;
+                return Some(next);
             };
-            let first = piece.batch_at(0).and_then(|batch| decoder.open(batch, limit).ok());
+            // Damage at the very start is judged by the first batch after it.
+            let is_damage = |it: &Piece| it.batches.is_empty() && it.origin == piece.origin;
+            while ahead.len() < MAX_PIECES_AHEAD
+                && ahead.back().unwrap_or(&next).as_ref().is_ok_and(is_damage)
+                && let Some(later) = pieces.next()
+            {
+                ahead.push_back(later);
+            }
+            let own = once(piece).chain(ahead.iter().flatten());
+            let first = own.filter(|it| it.origin == piece.origin).find_map(|it| it.batch_at(0));
+            let first = first.and_then(|batch| decoder.open(batch, limit).ok());
             judged = first.is_some().then(|| piece.origin.clone());
             let is_metadata = first.is_some_and(|(header, decoded)| {
                 decoded.any(|record| is_metadata(record, header.control))
             });
             this.0.store(is_metadata, Ordering::Relaxed);
+            Some(next)
         }))
     }
 
