@@ -63,6 +63,7 @@ impl Records {
         if let Some(path) = &self.output {
             let mut options = ConvertOptions::default();
             (options.redact, options.skip_damage) = (self.redact, true);
+            options.show_secrets = decoding.options().show_secrets;
             let inputs = self.decode.inputs(self.input.path());
             let destination = Destination::create(path, &inputs, self.force, console)?;
             return destination.fill(
