@@ -27,6 +27,7 @@ __all__ = [
     "dump_log",
     "explain_message",
     "fields",
+    "casts_doubt",
     "files_beside",
     "groups",
     "run_cli",
