@@ -40,6 +40,10 @@ pub(crate) struct DecodeArgs {
     #[arg(long, value_name = "ID")]
     reader_schema_id: Option<SchemaId>,
 
+    /// Show what a consumer with the schema in this file gets
+    #[arg(long, value_name = "FILE", conflicts_with = "reader_schema_id")]
+    reader_schema: Option<PathBuf>,
+
     /// The consumer's deserializer: what it cannot read is an error
     #[arg(long, value_name = "avro|protobuf|json-schema|string")]
     expect: Option<Consumer>,
@@ -134,6 +138,7 @@ impl DecodeArgs {
         sources.places = self.schemas.clone();
         (sources.key_schema, sources.value_schema) =
             (self.key_schema.clone(), self.value_schema.clone());
+        sources.reader_schema = self.reader_schema.clone();
         sources
     }
 

@@ -29,6 +29,22 @@ impl Severity {
     }
 }
 
+/// Whose failure it is that a payload is not read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Blame {
+    /// It is a poison pill. Nothing else is ever skipped.
+    Record,
+    /// The consumer has the wrong deserializer, schema, classes or credentials.
+    Consumer,
+    /// recordscope lacks a schema, a key or a feature.
+    Reader,
+    /// The evidence does not tell. In JSON it is null.
+    #[serde(untagged)]
+    Unknown,
+}
+
 macro_rules! codes {
     ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
         /// The stable name of a kind of finding. `docs/findings.md` lists them.
@@ -281,6 +297,16 @@ codes! {
     UnknownFormat = "unknown-format",
     /// A payload is no value of its schema, for none of the reasons above.
     BadPayload = "bad-payload",
+    /// Bytes follow a whole Avro value.
+    TrailingBytes = "trailing-bytes",
+    /// An Avro string is not UTF-8.
+    StringNotUtf8 = "string-not-utf8",
+    /// A Protobuf message lacks a `required` field.
+    MissingRequiredField = "missing-required-field",
+    /// A schema's rules encrypt a payload, or some of its fields.
+    Encrypted = "encrypted",
+    /// The header for a schema id is too short to hold one.
+    IdHeaderCut = "id-header-cut",
     /// A schema does not compile.
     BadSchema = "bad-schema",
     /// A registry gave no answer.
@@ -370,6 +396,9 @@ pub struct Finding {
     pub fix: String,
     /// What Kafka's own reader does at this point.
     pub kafka: Option<String>,
+    /// Whose failure it is, in a finding about payloads or an error message.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub blame: Option<Blame>,
 }
 
 impl Finding {
@@ -385,6 +414,7 @@ impl Finding {
             message: message.into(),
             fix: fix.into(),
             kafka: None,
+            blame: None,
         }
     }
 
@@ -410,6 +440,10 @@ impl Finding {
 
     pub(crate) fn kafka(self, behaviour: impl Into<String>) -> Self {
         Self { kafka: Some(behaviour.into()), ..self }
+    }
+
+    pub(crate) fn blaming(self, blame: Blame) -> Self {
+        Self { blame: Some(blame), ..self }
     }
 
     /// Whether the severity is [`Severity::Error`].

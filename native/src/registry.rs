@@ -111,7 +111,7 @@ impl HttpRegistry {
             }
             let body = response.body_mut().with_config().limit(MAX_ANSWER_SIZE).read_to_vec();
             let json = serde_json::from_slice::<Value>(&body.map_err(transport_failure)?).ok();
-            return judge(response.status().as_u16(), json);
+            return judge(path, response.status().as_u16(), json);
         }
         Err(Failure::Lasting(format!("redirects more than {MAX_REDIRECTS} times")))
     }
@@ -188,10 +188,13 @@ impl Registry for HttpRegistry {
 }
 
 /// What the server wrote is never shown, since it may echo the request and its credentials.
-fn judge(status: u16, json: Option<Value>) -> Result<Option<Value>, Failure> {
+fn judge(path: &str, status: u16, json: Option<Value>) -> Result<Option<Value>, Failure> {
+    // A registry says what it lacks, as in 40403. A plain 404 means that there is no such route,
+    // which is normal only for GUIDs, since older registries have none.
+    let is_absent = |code| (40400..40500).contains(&code) || path.starts_with("/schemas/guids/");
     match (status, json) {
         (200, Some(json)) => Ok(Some(json)),
-        (404, Some(json)) if json["error_code"].is_number() => Ok(None),
+        (404, Some(json)) if json["error_code"].as_i64().is_some_and(is_absent) => Ok(None),
         (200 | 404, _) => Err(Failure::Single(format!(
             "answered {status}, but not as a schema registry does; check the URL"
         ))),

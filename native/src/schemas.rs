@@ -36,6 +36,8 @@ pub struct SchemaSources {
     pub key_schema: Option<PathBuf>,
     /// The same for values.
     pub value_schema: Option<PathBuf>,
+    /// A consumer's own schema.
+    pub reader_schema: Option<PathBuf>,
 }
 
 impl SchemaSources {
@@ -46,8 +48,9 @@ impl SchemaSources {
 
     /// The files and folders that loading reads, with the imports that it finds by itself.
     pub fn paths(&self) -> Vec<PathBuf> {
-        let (mut loader, named) = (Loader::default(), [&self.key_schema, &self.value_schema]);
-        let named = named.into_iter().flatten();
+        let mut loader = Loader::default();
+        let named =
+            [&self.key_schema, &self.value_schema, &self.reader_schema].into_iter().flatten();
         // A pipe was read when the schemas were loaded, and would now block.
         named.clone().filter(|path| path.is_file()).for_each(|path| _ = loader.add_named(path));
         let places = self.places.iter().filter(|place| !place.to_str().is_some_and(is_url));
@@ -73,6 +76,8 @@ impl SchemaSources {
             self.key_schema.as_deref().map(|path| loader.add_named(path)).transpose()?;
         options.value_schema =
             self.value_schema.as_deref().map(|path| loader.add_named(path)).transpose()?;
+        options.reader_schema =
+            self.reader_schema.as_deref().map(|path| loader.add_reader(path)).transpose()?;
         let decoding = Decoding::new(loader.schemas, registries, options);
         Ok((decoding.map_err(|error| SchemaSourceError(error.to_string()))?, loader.findings))
     }
@@ -122,10 +127,25 @@ impl Loader {
         Ok(definitions)
     }
 
-    /// Its imports are looked for in and below its folder, if it has any that are not yet there.
     fn add_named(&mut self, path: &Path) -> Result<SchemaKey, SchemaSourceError> {
-        let [definition] =
-            read(path)?.try_into().map_err(|_| failure(path, "it must hold one schema"))?;
+        self.add_with_imports(path, read_one(path)?)
+    }
+
+    /// No record was written with it, so it takes no id or subject from its file's name.
+    fn add_reader(&mut self, path: &Path) -> Result<SchemaKey, SchemaSourceError> {
+        let Definition { format, text, references, file, .. } = read_one(path)?;
+        self.add_with_imports(
+            path,
+            Definition { format, text, references, file, ..Default::default() },
+        )
+    }
+
+    /// Its imports are looked for in and below its folder, if it has any that are not yet there.
+    fn add_with_imports(
+        &mut self,
+        path: &Path,
+        definition: Definition,
+    ) -> Result<SchemaKey, SchemaSourceError> {
         let format = definition.format;
         let key = self.schemas.add(definition);
         if self.schemas.get(key).plans().is_err()
@@ -161,6 +181,12 @@ fn files_below(folder: &Path, depth: usize) -> Result<Vec<PathBuf>, SchemaSource
             entry.map(walkdir::DirEntry::into_path).map_err(|error| failure(folder, error))
         })
         .collect()
+}
+
+fn read_one(path: &Path) -> Result<Definition, SchemaSourceError> {
+    let [definition] =
+        read(path)?.try_into().map_err(|_| failure(path, "it must hold one schema"))?;
+    Ok(definition)
 }
 
 fn read(path: &Path) -> Result<Vec<Definition>, SchemaSourceError> {

@@ -55,6 +55,11 @@ class Finding(Answer):
     fix: str
     kafka: str | None
 
+    @property
+    def blame(self) -> Literal["record", "consumer", "reader"] | None:
+        """Whose failure it is. Only findings about payloads and error messages have this item."""
+        return self.get("blame")
+
     def __str__(self) -> str:
         place = [
             self.file and repr(self.file),
@@ -170,7 +175,8 @@ class Matrix(Answer):
 class Explanation(Answer):
     """What a payload, an error message or a topic is, and why a consumer fails on it.
 
-    Only a payload has a `value`, a message `errors`, and a topic `groups` and `skips`.
+    Only a payload has a `value`, a message `errors`, and a topic `groups` and `skips`. A topic
+    has a `verdict` on a number of `payloads`, where the others have `blame`.
     """
 
     __slots__ = ()
@@ -180,6 +186,7 @@ class Explanation(Answer):
     format: str | None
     schema_id: int | str | None
     cause: str | None
+    blame: Literal["record", "consumer", "reader"] | None
     other_causes: list[str]
     findings: Rows[Finding]
     value: Any
@@ -192,6 +199,8 @@ class Explanation(Answer):
     errors: list[Any]
     skip_command: str | None
     records: int
+    verdict: Literal["pills", "consumer", "unknown", "damaged", "sound"]
+    payloads: int
     has_schemas: bool
     groups: list[Any]
     skips: list[Any]

@@ -296,11 +296,10 @@ fn an_error_message_with_bytes_is_explained_along_with_them() {
     );
     let answer = run(&["explain", "--text", &trace, "--json"]).json();
     assert_eq!((&answer["schema_id"], &answer["form"]), (&json!(7), &json!(["decimal"])));
-    assert!(
-        answer["skip_command"]
-            .as_str()
-            .unwrap()
-            .contains("orders:2 --reset-offsets --to-offset 42")
+    // A JSON deserializer has met a frame, which alone does not put the blame on the record.
+    assert_eq!(
+        (&answer["errors"][0]["name"], &answer["skip_command"]),
+        (&json!("deserializer-failed"), &json!(null))
     );
     let plain = run(&[
         "explain",

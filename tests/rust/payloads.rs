@@ -164,6 +164,31 @@ fn every_repair_is_made_byte_for_byte_with_and_without_its_id() {
 }
 
 #[test]
+fn the_command_in_a_payloads_finding_removes_it() {
+    let followed = std::cell::Cell::new(0);
+    check_all("framing/diagnose.jsonl", |line, payload| {
+        let (mut flags, scratch) = (context(line, "framing/registry"), Scratch::new());
+        let (report, output) = (run_on(payload, &["explain"], &flags).json(), scratch.path("out"));
+        let command = crate::blame::advised(&report["findings"][0]);
+        // `bytes` only shows more.
+        let Some(command) = command.filter(|it| it[0] != "bytes") else { return Ok(()) };
+        let own =
+            flags.iter().filter(|it| !it.starts_with("--part") || !command.contains(&"--part"));
+        let ran = run_on(
+            payload,
+            &[&command[..], &["-o", &output]].concat(),
+            &Vec::from_iter(own.cloned()),
+        );
+        ensure(ran.status == 0, &ran)?;
+        flags.retain(|flag| !flag.starts_with("--with-header"));
+        let ran = run_on(&fs::read(&output).unwrap(), &["explain"], &flags);
+        followed.set(followed.get() + 1);
+        ensure(ran.status == 0 && !ran.codes().contains(&line["cause"]), &ran)
+    });
+    assert!(followed.get() > 50, "{followed:?}");
+}
+
+#[test]
 fn every_framing_is_written_as_its_own_library_writes_it() {
     check_all("framing/cases.jsonl", |case, payload| {
         let is_as_usual =

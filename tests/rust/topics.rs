@@ -156,7 +156,7 @@ fn a_run_of_pills_is_skipped_with_one_command_even_without_schemas() {
     let command = "kafka-consumer-groups --bootstrap-server BROKER --group GROUP --topic labels:3 --reset-offsets --to-offset 5 --execute";
     assert_eq!(
         report["skips"],
-        json!([{"topic": "labels", "partition": 3, "first_offset": 2, "last_offset": 4, "command": command}])
+        json!([{"topic": "labels", "partition": 3, "first_offset": 2, "last_offset": 4, "records": 3, "command": command}])
     );
 }
 

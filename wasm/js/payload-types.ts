@@ -1,6 +1,6 @@
 /** What decoding and explaining return. Fields are named as in the command line's JSON. */
 
-import type { Control, Finding, Magic, Place, Value } from "./types.js";
+import type { Blame, Control, Finding, Magic, Place, Value } from "./types.js";
 
 /** One key or value: its own bytes, or text such as hex, base64 or a line of `kcat -J`. */
 export type Payload = Uint8Array | ArrayBuffer | string;
@@ -50,6 +50,9 @@ export interface DecodedRecord extends Place {
   error: string | null;
   key_problem?: Problem;
   value_problem?: Problem;
+  /** What is wrong with a part that Java's deserializer reads all the same. */
+  key_warning?: string;
+  value_warning?: string;
   key_outline?: Outline;
   value_outline?: Outline;
   /** The Protobuf fields that the schema lacks, by path. */
@@ -96,6 +99,7 @@ interface Diagnosis {
 /** The answer about a payload or an error message. */
 export interface Explanation extends Diagnosis {
   kind: "payload" | "message";
+  blame: Blame;
   message_indexes: number[] | null;
   message_type: string | null;
   value: Value;
@@ -107,7 +111,7 @@ export interface Explanation extends Diagnosis {
   outline: Outline | null;
   /** The errors that a message mentions. */
   errors: KnownError[];
-  /** Moves a group past the record that a message names. */
+  /** Moves a group past the record that a message names, if that is to blame. */
   skip_command: string | null;
 }
 
@@ -123,6 +127,7 @@ export interface SchemaName {
 export interface KnownError {
   /** Kafka's name for an error code, or one such as `unknown-magic-byte`. */
   name: string;
+  blame: Blame;
   error_code: number | null;
   exception: string | null;
   meaning: string;
@@ -135,6 +140,9 @@ export interface KnownError {
 /** The answer about a log. The framing, format and id are those of most values. */
 export interface TopicExplanation extends Diagnosis {
   kind: "topic";
+  verdict: "pills" | "consumer" | "unknown" | "damaged" | "sound";
+  /** How many keys and values the verdict is about. */
+  payloads: number;
   records: number;
   has_schemas: boolean;
   groups: Group[];
@@ -155,6 +163,8 @@ export interface Group extends Run {
   format: Format | null;
   schema_id: SchemaId | null;
   cause: string | null;
+  /** Without a cause, `reader` says that they were not checked. */
+  blame: Blame;
   count: number;
   ranges: [first: bigint, last: bigint][];
   /** Whether there are more runs than are listed. */
@@ -163,6 +173,8 @@ export interface Group extends Run {
 
 /** A run of poison pills. */
 export interface Skip extends Run {
+  /** How many records the command skips. */
+  records: number;
   /** Moves a stopped group past it. */
   command: string;
 }

@@ -104,7 +104,12 @@ export interface Finding {
   fix: string;
   /** What Kafka's own reader does at this point. */
   kafka: string | null;
+  /** Only in a finding about payloads or an error message. */
+  blame?: Blame;
 }
+
+/** Whose failure it is: `reader` is recordscope, and null means that the evidence does not tell. */
+export type Blame = "record" | "consumer" | "reader" | null;
 
 /** A named span of bytes. */
 export interface Field {

@@ -1,6 +1,6 @@
 //! The reports of `explain` on a payload and on an error message.
 
-use recordscope_core::finding::Code;
+use recordscope_core::finding::{Blame, Code};
 use recordscope_core::input::Form;
 use recordscope_core::ops::explain::{Explanation, KnownError, SchemaName};
 use recordscope_core::payload::{Format, Framing, SchemaId};
@@ -32,6 +32,16 @@ pub(crate) fn draw_payload(page: &mut Page, name: &str, report: &Explanation) {
     let what = describe(report.framing.unwrap_or(Framing::None), report.format, report.schema_id);
     let (look, first) = (page.look, report.findings.first());
     match (report.cause, first) {
+        (Some(cause), _) if report.blame == Some(Blame::Reader) => page.verdict(
+            look.warning(),
+            "Cannot tell:",
+            &format!("recordscope lacks what it needs to judge {name} ({cause})."),
+        ),
+        (Some(cause), _) if report.blame == Some(Blame::Consumer) => page.verdict(
+            look.error(),
+            "Wrong consumer:",
+            &format!("{name} is no poison pill, but this consumer fails on it as {cause}."),
+        ),
         (Some(cause), Some(first)) if first.is_error() => {
             page.verdict(look.error(), "Unreadable:", &format!("{name} fails as {cause}."))
         }
@@ -105,6 +115,9 @@ pub(crate) fn draw_message(page: &mut Page, report: &Explanation) {
     if let Some(command) = &report.skip_command {
         page.heading("To skip this one record, stop the group's consumers and run");
         page.line(&format!("  {command}"));
+    } else if report.blame == Some(Blame::Consumer) {
+        page.line("");
+        page.paragraph(0, "The failure is the consumer's, so skipping would only lose records.");
     }
 }
 

@@ -135,6 +135,9 @@ impl Cells<'_> {
                         None | Some(Format::Text | Format::Json | Format::Base64)
                     );
                 let label = match (outcome.schema_id, outcome.format) {
+                    (Some(id), _) if let Some(warning) = outcome.warning => {
+                        Some(format!("id {id}, {}", warning.name()))
+                    }
                     (Some(id), _) => Some(format!("id {id}")),
                     (None, Some(Format::Kafka)) => self.take_record_type(),
                     (None, format) => format.filter(|_| !is_plain).map(|it| it.name().into()),

@@ -1,7 +1,7 @@
 //! The report of `explain` on a log.
 
-use recordscope_core::finding::Code;
-use recordscope_core::ops::explain::{Group, TopicExplanation};
+use recordscope_core::finding::{Blame, Code};
+use recordscope_core::ops::explain::{Group, TopicExplanation, Verdict};
 use recordscope_core::text::{Count, Grouped, escape};
 
 use super::Align::{Left, Right};
@@ -35,9 +35,10 @@ pub(crate) fn draw(page: &mut Page, name: &str, report: &TopicExplanation) {
     for skip in report.skips.iter().take(SHOWN) {
         let faint = page.look.faint();
         page.line(&format!(
-            "  {}  {faint}# at {}{faint:#}",
+            "  {}  {faint}# at {}, skips {}{faint:#}",
             skip.command,
-            range(skip.first_offset, "-", skip.last_offset)
+            range(skip.first_offset, "-", skip.last_offset),
+            Count(skip.records, "record")
         ));
     }
     if report.findings.len().max(report.skips.len()) > SHOWN {
@@ -46,23 +47,39 @@ pub(crate) fn draw(page: &mut Page, name: &str, report: &TopicExplanation) {
 }
 
 fn draw_verdict(page: &mut Page, name: &str, report: &TopicExplanation) {
-    let pills: u64 =
-        report.groups.iter().filter(|group| group.cause.is_some()).map(|group| group.count).sum();
+    let payloads = Count(report.payloads, "payload");
     let records = Count(report.records, "record");
     let usual = report.framing.map_or(String::new(), |framing| {
         format!(" Most values are {}.", describe(framing, report.format, report.schema_id))
     });
-    let (style, word, rest) = match pills {
-        0 if report.findings.iter().any(|finding| finding.is_error()) => (
+    let (style, word, rest) = match report.verdict {
+        Verdict::Pills => (
+            page.look.error(),
+            "Poison pills:",
+            format!("a consumer fails on {payloads} in the {records} of {name}."),
+        ),
+        Verdict::Consumer => (
+            page.look.error(),
+            "Wrong consumer:",
+            format!(
+                "it fails on {payloads} in the {records} of {name}, through no fault of theirs."
+            ),
+        ),
+        Verdict::Damaged => (
             page.look.error(),
             "Damaged:",
             format!("{name} has no poison pill in the {records} that can be read."),
         ),
-        0 => (page.look.good(), "No poison pills", format!("in the {records} of {name}.")),
+        Verdict::Sound => {
+            (page.look.good(), "No poison pills", format!("in the {records} of {name}."))
+        }
+        _ if report.records == 0 => {
+            (page.look.warning(), "Cannot tell:", format!("no record of {name} was checked."))
+        }
         _ => (
-            page.look.error(),
-            "Poison pills:",
-            format!("a consumer fails on {} in the {records} of {name}.", Count(pills, "payload")),
+            page.look.warning(),
+            "Cannot tell:",
+            format!("{payloads} in the {records} of {name} could not be judged."),
         ),
     };
     page.verdict(style, word, &(rest + &usual));
@@ -75,7 +92,8 @@ fn draw_verdict(page: &mut Page, name: &str, report: &TopicExplanation) {
 }
 
 fn row(page: &Page, group: &Group) -> Vec<String> {
-    let style = page.look.error();
+    let is_pill = group.blame == Some(Blame::Record);
+    let style = if is_pill { page.look.error() } else { page.look.warning() };
     vec![
         group.part.name().into(),
         Grouped(group.count).to_string(),

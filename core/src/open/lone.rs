@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 
-use crate::finding::{Code, Finding};
+use crate::finding::{Blame, Code, Finding};
 use crate::input::{Form, Log};
 use crate::ops::explain::{self, Explanation};
 use crate::ops::records::CollectRecords;
@@ -125,12 +125,16 @@ impl Lone {
         let mut answer = explain::payload(decoding, payload);
         answer.form = self.form().into();
         if explain::is_message(&self.context) {
-            let message = explain::message(&self.context);
-            if answer.cause == Some(Code::UnknownFormat.name()) {
-                // Numbers in a stack trace need not be the payload that it is about.
-                answer.other_causes.extend(std::mem::replace(&mut answer.cause, message.cause));
+            answer.add_message(&self.context);
+        }
+        if self.bytes.is_empty() && !self.is_named && answer.cause.is_some() {
+            answer.blame = Some(Blame::Reader);
+            for finding in answer.findings.iter_mut().filter(|it| it.code == Code::EmptyPayload) {
+                finding.blame = answer.blame;
+                finding.message =
+                    "The input has no bytes, as when a dump has failed or found no record.".into();
+                finding.fix = "Check the command that wrote it. If it is a record's empty key or value, add --as payload.".into();
             }
-            (answer.errors, answer.skip_command) = (message.errors, message.skip_command);
         }
         let is_all = !self.context.contains(char::is_alphanumeric);
         if is_all && answer.cause.is_none() && decoding.consumer(payload.part).is_some() {
@@ -145,9 +149,11 @@ impl Lone {
         if findings.iter().any(Finding::is_error) {
             // Whatever else seems wrong may come from the missing bytes.
             (answer.cause, answer.other_causes) = (Some(Code::Truncated.name()), Vec::new());
+            (answer.blame, answer.skip_command) = (Some(Blame::Reader), None);
             answer.findings.retain(|finding| finding.code == Code::SchemaNeeded);
         }
         let (errors, warnings): (Vec<_>, _) = findings.into_iter().partition(Finding::is_error);
+        let errors = errors.into_iter().map(|error| error.blaming(Blame::Reader)).collect();
         answer.findings = [errors, answer.findings, warnings].concat();
         answer
     }

@@ -192,6 +192,9 @@ fn write_payload(
     {
         json.raw(",\"").raw(payload.part.name()).raw("_unknown_fields\":").raw(&fields);
     }
+    if let Some(warning) = outcome.warning {
+        json.raw(",\"").raw(payload.part.name()).raw("_warning\":").string(warning.name());
+    }
     Ok(outcome.format)
 }
 

@@ -27,7 +27,9 @@ pub struct DecodeOptions {
     pub message_type: Option<String>,
     /// Show what a consumer with this version of the schema gets.
     pub reader_schema_id: Option<SchemaId>,
-    /// The part that `reader_schema_id` and `expect` are about; by default the value.
+    /// The same for a consumer's own schema, which need not be registered.
+    pub reader_schema: Option<SchemaKey>,
+    /// The part that the reader's schema and `expect` are about; by default the value.
     pub part: Option<Part>,
     /// The consumer's deserializer. What it cannot read is an error, even if it is sound.
     pub expect: Option<Consumer>,
@@ -85,14 +87,16 @@ impl Decoding {
         options: DecodeOptions,
     ) -> Result<Self, SetupError> {
         let named = [options.key_schema, options.value_schema].map(|key| Some(catalog.get(key?)));
-        let files = catalog
+        let mut files = catalog
             .select(|it| it.id.is_none() && it.file.is_some() && named.iter().all(Option::is_none));
+        files.retain(|file| Some(file.key) != options.reader_schema);
         let find_reader = |id| {
             let missing =
                 || SetupError(format!("the reader's schema {id} is not among the schemas"));
             catalog.by_id(id).map_err(SetupError)?.ok_or_else(missing)
         };
         let reader = options.reader_schema_id.map(find_reader).transpose()?;
+        let reader = options.reader_schema.map(|key| catalog.get(key)).or(reader);
         for known in named.iter().chain([&reader]).flatten() {
             known
                 .plans

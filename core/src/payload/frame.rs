@@ -103,9 +103,8 @@ impl<'a> Payload<'a> {
         self.frame()?.id
     }
 
-    #[cfg(feature = "table")]
     #[inline]
-    pub(super) fn has_id_in_headers(&self) -> bool {
+    pub(crate) fn has_id_in_headers(&self) -> bool {
         self.confluent_id.or(self.apicurio_id).is_some()
     }
 

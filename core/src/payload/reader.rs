@@ -50,6 +50,8 @@ pub struct Outcome {
     pub schema_id: Option<SchemaId>,
     /// Whether it has Protobuf fields that its schema lacks; see [`Reader::unknown_fields`].
     pub has_unknown_fields: bool,
+    /// What is wrong with it, though Java's deserializer gives this value.
+    pub warning: Option<Code>,
 }
 
 impl Outcome {
@@ -58,7 +60,7 @@ impl Outcome {
         format: Option<Format>,
         schema_id: Option<SchemaId>,
     ) -> Self {
-        Self { framing, format, schema_id, has_unknown_fields: false }
+        Self { framing, format, schema_id, has_unknown_fields: false, warning: None }
     }
 }
 
@@ -243,6 +245,7 @@ impl<'a> Reader<'a> {
             format: Some(schema.format()),
             schema_id: frame.id,
             has_unknown_fields: decoded.unknown_fields > 0,
+            warning: None,
         })
     }
 
@@ -271,6 +274,7 @@ impl<'a> Reader<'a> {
                     format: Some(plan.format().into()),
                     schema_id: reading.schema_id,
                     has_unknown_fields: content.unknown_fields().is_some(),
+                    warning: reading.flaw(),
                 })
             }
             _ => Ok(without_schema(
@@ -284,7 +288,7 @@ impl<'a> Reader<'a> {
 
     /// The cause, if the reading is an error for a record of this topic.
     pub(crate) fn fault(&self, part: Part, reading: &Reading) -> Option<Code> {
-        let cause = reading.cause?;
+        let cause = reading.cause.filter(|_| reading.flaw().is_none())?;
         let is_fault = match self.decoding.consumer(part) {
             Some(Consumer::String) => {
                 !matches!(reading.format, Some(Format::Text | Format::Json))

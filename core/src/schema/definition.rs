@@ -25,6 +25,28 @@ impl Format {
     }
 }
 
+/// What a schema's rule set has producers encrypt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Encryption {
+    /// The tagged strings and bytes. The value still decodes, with their ciphertext.
+    Fields,
+    /// All that follows the frame.
+    Payload,
+}
+
+impl Encryption {
+    fn of(rule_set: &Value) -> Option<Self> {
+        let phases = ["domainRules", "encodingRules"].into_iter();
+        let rules = phases.filter_map(|phase| rule_set[phase].as_array()).flatten();
+        let kind = |rule: &Value| match rule["type"].as_str()? {
+            "ENCRYPT" => Some(Self::Fields),
+            "ENCRYPT_PAYLOAD" => Some(Self::Payload),
+            _ => None,
+        };
+        rules.filter(|rule| rule["disabled"] != true).filter_map(kind).max()
+    }
+}
+
 /// Another registered schema that one depends on.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Reference {
@@ -59,6 +81,8 @@ pub struct Definition {
     pub deleted: bool,
     /// The path of a plain schema file. Imports are matched against its end.
     pub file: Option<String>,
+    /// What its rules encrypt.
+    pub encryption: Option<Encryption>,
 }
 
 /// What a registry writes. Any part may be null.
@@ -95,6 +119,7 @@ impl From<Stored> for Definition {
             version,
             deleted: stored.deleted.unwrap_or_default(),
             file: None,
+            encryption: Encryption::of(&rule_set),
         };
         if definition.guid.is_none() && (metadata.is_object() || rule_set.is_object()) {
             definition.guid = Some(guid::compute(&definition, &metadata, &rule_set));

@@ -69,3 +69,35 @@ pub(super) fn without_option_lists(text: &str) -> String {
     };
     places(text).map(rewrite).collect()
 }
+
+/// Replaces what `pattern` captures outside comments, keeping the line breaks in it.
+#[cfg(feature = "proto-text")]
+fn rewrite(text: &str, pattern: &str, replacement: &str) -> Option<String> {
+    let regex = regex::bytes::RegexBuilder::new(pattern).unicode(false).build();
+    let regex = regex.expect("the patterns in this file are valid");
+    let code = without_comments(text);
+    let is_code: Vec<_> = places(&code)
+        .flat_map(|(it, place)| std::iter::repeat_n(place == Place::Code, it.len_utf8()))
+        .collect();
+    let spans = regex.captures_iter(code.as_bytes()).filter_map(|it| Some(it.get(1)?.range()));
+    let (mut result, mut end) = (String::new(), 0);
+    for span in spans.filter(|span| is_code[span.start]) {
+        result.extend([&code[end..span.start], replacement]);
+        end = span.end;
+        result.extend(code[span].matches('\n'));
+    }
+    (end > 0).then(|| result + &code[end..])
+}
+
+/// Takes the sign off `-inf` and `-nan`. They occur only in options, and never change a value.
+#[cfg(feature = "proto-text")]
+pub(super) fn with_unsigned_words(text: &str) -> String {
+    rewrite(text, r"(-)\s*(?:inf|infinity|nan)\b", " ").unwrap_or_else(|| text.into())
+}
+
+/// `None` unless it is of the edition 2023. proto3 forbids defaults, so they become custom options.
+#[cfg(feature = "proto-text")]
+pub(super) fn edition_as_proto3(text: &str) -> Option<String> {
+    let text = rewrite(text, r#"^\s*(edition\s*=\s*["']2023["'])"#, r#"syntax = "proto3""#)?;
+    Some(rewrite(&text, r"[\[,]\s*(default)\s*=", "(default)").unwrap_or(text))
+}

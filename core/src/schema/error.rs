@@ -24,6 +24,9 @@ pub enum SchemaError {
     /// The reader's schema can read nothing that the writer's schema writes.
     #[error("the reader's schema does not match the writer's: {0}")]
     Incompatible(String),
+    /// Its rules encrypt each payload as a whole.
+    #[error("the schema's rules encrypt the whole payload, and recordscope has no keys")]
+    Encrypted,
     /// This build lacks the Cargo feature of that name.
     #[error("this build lacks the feature `{0}`")]
     NotBuiltIn(&'static str),
@@ -45,6 +48,8 @@ pub enum DecodeErrorKind {
     Invalid,
     /// A whole value is followed by more bytes, and [`super::Options::exact`] is set.
     TrailingBytes,
+    /// A Protobuf message lacks a `required` field, and [`super::Options::exact`] is set.
+    MissingField,
     /// The value exceeds one of the [limits](crate::limits).
     Limit,
     /// The value is sound, but the reader's schema has no place for it.

@@ -32,7 +32,7 @@ mod sink;
 pub(crate) mod value;
 
 pub use avro::Container;
-pub use definition::{Definition, Format, Reference};
+pub use definition::{Definition, Encryption, Format, Reference};
 pub use error::{DecodeError, DecodeErrorKind, SchemaError, ValueError};
 pub use guid::Guid;
 pub use plan::{Decoded, Message, Options, Plan};

@@ -49,7 +49,8 @@ impl Message<'_> {
 /// How to decode.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Options {
-    /// Fail, and roll the sink back, unless the value takes all the bytes.
+    /// Fail, and roll the sink back, unless the value takes all the bytes and has every
+    /// `required` field.
     pub exact: bool,
     /// A top-level Avro `bytes` has no length before it, as Confluent's serializers write it.
     pub unprefixed_bytes: bool,
@@ -228,6 +229,14 @@ impl Plan {
                 reader.format().name(),
                 self.format().name()
             ))),
+        }
+    }
+
+    /// An Avro plan that, like Java, puts U+FFFD for what is not UTF-8 in a string.
+    pub(crate) fn lossy(&self) -> Option<Plan> {
+        match &*self.0 {
+            Engine::Avro(program) => Some(Self::new(Engine::Avro(program.lossy()))),
+            _ => None,
         }
     }
 

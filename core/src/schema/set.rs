@@ -5,7 +5,8 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{
-    Definition, Format, Guid, Message, Plan, Reference, SchemaError, avro, json, protobuf,
+    Definition, Encryption, Format, Guid, Message, Plan, Reference, SchemaError, avro, json,
+    protobuf,
 };
 
 /// Names one schema of a set, for as long as the set lives.
@@ -219,6 +220,10 @@ impl<'a> Schema<'a> {
 
     fn compile(self) -> Result<Vec<Plan>, SchemaError> {
         let plans = match (self.missing_references().into_iter().next(), self.format()) {
+            // Ciphertext may decode by chance, so there must be no plan to try on it.
+            _ if self.definition().encryption == Some(Encryption::Payload) => {
+                Err(SchemaError::Encrypted)
+            }
             (Some(missing), _) => Err(SchemaError::MissingReference(missing)),
             (None, Format::Avro) => avro::compile(self).map(|plan| vec![plan]),
             (None, Format::Protobuf) => protobuf::compile(self),

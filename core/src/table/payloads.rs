@@ -51,7 +51,7 @@ impl Taker for Payloads<'_, '_> {
         let Some(bytes) = [record.key, record.value][self.part as usize] else { return };
         self.filler.aim(self.decoded, row);
         let is_whole = match run.decode(record, bytes, self.filler) {
-            Ok((Outcome { format, schema_id, has_unknown_fields, .. }, is_repeat)) => {
+            Ok((Outcome { format, schema_id, has_unknown_fields, warning, .. }, is_repeat)) => {
                 match schema_id {
                     Some(SchemaId::Number(id)) => {
                         self.filler.columns.set(self.ids, row, Value::Integer(id as i64));
@@ -66,7 +66,7 @@ impl Taker for Payloads<'_, '_> {
                 if let Some(node) = misfit {
                     self.faults.push((row, Code::ColumnMisfit, describe_misfit(tree, node)));
                 }
-                misfit.is_none() && !has_unknown_fields
+                misfit.is_none() && !has_unknown_fields && warning.is_none()
             }
             Err(problem) => {
                 let whose = if self.part == Part::Key { "In the key: " } else { "" };

@@ -222,8 +222,8 @@ fn avro_that_only_a_close_look_refuses() {
         faults_among(&decoding(Format::Avro, &[schema.to_string()]), &[0, 0, 0, 0, 1], sound, odd)
     };
     let list = |items| json!({"type": "array", "items": items});
-    // Together, these two are `é`.
-    assert_eq!(faults(json!("string"), b"\x02a", &[b"\x02\xc3", b"\x02\xa9"]), 2);
+    // Together, these two are `é`. Apart, each is U+FFFD, as in Java.
+    assert_eq!(faults(json!("string"), b"\x02a", &[b"\x02\xc3", b"\x02\xa9"]), 0);
     // A number to the decoder, but what a conversion to a string leaves of one.
     assert_eq!(faults(json!("long"), &[1], &[b"\xef\xbf\xbd\x01"]), 1);
     assert_eq!(faults(json!("boolean"), &[1], &[&[2]]), 1);

@@ -51,18 +51,28 @@ def _inspection(report: _Answer) -> Html:
     return of_findings(report["findings"], f"{start} {contents}.")
 
 
+def _topic(answer: _Answer) -> Html:
+    records = count(answer["records"], "record")
+    some = f"{count(answer['payloads'], 'payload')} in {records}"
+    doubt = f"{some} could not be judged." if answer["records"] else "No record was checked."
+    return {
+        "pills": verdict("error", "Poison pills.", f"A consumer fails on {some}."),
+        "consumer": verdict("error", "Wrong consumer.", f"It fails on {some}."),
+        "unknown": verdict("warning", "Cannot tell.", doubt),
+        "damaged": verdict("error", "Damaged.", f"No pill is in the {records} that can be read."),
+        "sound": verdict(tone(answer["findings"]), "No poison pills", f"in {records}."),
+    }[answer["verdict"]]
+
+
 def _explanation(answer: _Answer) -> Html:
     findings, cause = answer["findings"], answer.get("cause")
     if answer["kind"] == "topic":
-        pills = sum(group["count"] for group in answer["groups"] if group["cause"])
-        records = count(answer["records"], "record")
-        if not pills:
-            return verdict(tone(findings), "No poison pills", f"in {records}.")
-        rest = f"A consumer fails on {count(pills, 'payload')} in {records}."
-        return verdict("error", "Poison pills.", rest)
+        return _topic(answer)
     if answer["kind"] == "message":
         known = "A known error:" if cause else "Not a known error."
         return verdict("warning", known, f"`{cause}`" if cause else "")
+    if cause and answer.get("blame") == "reader":
+        return verdict("warning", "Cannot tell:", f"`{cause}`")
     if cause:
         return verdict(tone(findings), "The cause:", f"`{cause}`")
     return of_findings(findings)

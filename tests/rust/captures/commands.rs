@@ -159,10 +159,9 @@ fn explain_lists_an_offset_once_though_it_was_produced_and_fetched() {
     let report =
         run(&["explain", &capture("kcat.pcap"), "--topic", "lines", "--expect", "avro", "--json"])
             .json();
-    assert_eq!(
-        pick(report["skips"].as_array().unwrap(), &["topic", "first_offset", "last_offset"]),
-        [r#"["lines",0,14]"#]
-    );
+    let groups = report["groups"].as_array().unwrap();
+    let values: Vec<_> = groups.iter().filter(|it| it["part"] == "value").cloned().collect();
+    assert_eq!(pick(&values, &["topic", "ranges"]), [r#"["lines",[[0,14]]]"#]);
     let unanswered =
         run(&["explain", &capture("errors.pcap"), "--expect", "avro", "--json"]).json();
     assert_eq!((&unanswered["skips"], &unanswered["records"]), (&json!([]), &6.into()));

@@ -22,12 +22,11 @@ export function useScans({ kind, hasTwins }: Identity, known: Finding[] | undefi
     isScan: true,
   });
 
-  const pills = survey.value?.groups.filter((group) => group.cause) ?? [];
-  const isPill = (it: Finding) => it.start === null && pills.some(({ cause }) => cause === it.code);
+  const isOfPayloads = (it: Finding) => it.blame !== undefined;
   const keyOf = (it: Finding) => `${it.code} ${it.file} ${it.start ?? it.message}`;
   const all = [report.value?.findings, verified.value?.findings, known].flatMap((it) => it ?? []);
   const damage = [...new Map(all.map((finding) => [keyOf(finding), finding])).values()];
-  const findings = [...damage, ...(survey.value?.findings.filter(isPill) ?? [])];
+  const findings = [...damage, ...(survey.value?.findings.filter(isOfPayloads) ?? [])];
   const stages: [doing: string, scan: Progress][] = [
     ["Reading", report],
     ["Reading", whole],
@@ -45,6 +44,6 @@ export function useScans({ kind, hasTwins }: Identity, known: Finding[] | undefi
       (a, b) => Number(a.severity > b.severity) - Number(a.severity < b.severity),
     ),
     errors: damage.filter((finding) => finding.severity === "error").length,
-    pills: pills.reduce((sum, group) => sum + group.count, 0),
+    pills: survey.value?.verdict === "pills" ? survey.value.payloads : 0,
   };
 }

@@ -67,7 +67,9 @@ function PayloadVerdict({
   const isWords = it.format === "text" && identity.form.length === 0;
   const [tone, title] =
     it.cause && first?.severity === "error"
-      ? (["error", "Unreadable"] as const)
+      ? it.blame === "reader"
+        ? (["warning", "Cannot tell"] as const)
+        : (["error", "Unreadable"] as const)
       : it.cause
         ? (["warning", "Not for a registry’s deserializer"] as const)
         : first?.code === "schema-needed"

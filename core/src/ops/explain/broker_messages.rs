@@ -1,6 +1,7 @@
 //! The error messages about directories, epochs, partitions and groups, and what they mean.
 
 use super::known_messages::KnownMessage;
+use crate::finding::Blame;
 
 const VERIFY: Option<&str> = Some("recordscope verify LOG_DIR...");
 const VERIFY_NODE: Option<&str> = Some("recordscope verify LOG_DIR... --node-id ID");
@@ -37,6 +38,7 @@ pub(super) const ERROR_SENTENCES: &[(&str, i16)] = &[
 pub(super) const BROKER_MESSAGES: &[KnownMessage] = &[
     KnownMessage {
         name: "bad-checkpoint",
+        blame: Blame::Unknown,
         phrases: &[
             "malformed line in checkpoint file",
             "error while reading checkpoint file",
@@ -60,6 +62,7 @@ pub(super) const BROKER_MESSAGES: &[KnownMessage] = &[
     },
     KnownMessage {
         name: "directory-locked",
+        blame: Blame::Unknown,
         phrases: &["failed to acquire lock on file .lock", "overlappingfilelockexception"],
         meaning: "Another process holds the lock on a log directory's .lock file, so this broker does not start.",
         usual_causes: &[
@@ -72,6 +75,7 @@ pub(super) const BROKER_MESSAGES: &[KnownMessage] = &[
     },
     KnownMessage {
         name: "node-id-mismatch",
+        blame: Blame::Unknown,
         phrases: &[
             "stored node id",
             "match stored node.id",
@@ -91,6 +95,7 @@ pub(super) const BROKER_MESSAGES: &[KnownMessage] = &[
     },
     KnownMessage {
         name: "cluster-id-mismatch",
+        blame: Blame::Unknown,
         phrases: &["invalid cluster.id in", "match stored clusterid", "mismatched cluster ids"],
         meaning: "The cluster.id in a log directory's meta.properties is not that of the cluster, or of the node's other directories.",
         usual_causes: &[
@@ -103,6 +108,7 @@ pub(super) const BROKER_MESSAGES: &[KnownMessage] = &[
     },
     KnownMessage {
         name: "meta-properties-missing",
+        blame: Blame::Unknown,
         phrases: &["no readable meta.properties", "no `meta.properties` found"],
         meaning: "A KRaft node starts only on formatted directories, and one has no readable meta.properties.",
         usual_causes: &[
@@ -114,6 +120,7 @@ pub(super) const BROKER_MESSAGES: &[KnownMessage] = &[
     },
     KnownMessage {
         name: "topic-id-mismatch",
+        blame: Blame::Unknown,
         phrases: &["tried to assign topic id", "does not match the topic id"],
         meaning: "The topic id in a partition's partition.metadata is not the one that the controller has for that name.",
         usual_causes: &[
@@ -126,6 +133,7 @@ pub(super) const BROKER_MESSAGES: &[KnownMessage] = &[
     },
     KnownMessage {
         name: "duplicate-directory",
+        blame: Blame::Unknown,
         phrases: &["duplicate log directories", "duplicate directory id"],
         meaning: "Two of the broker's log directories hold the same partition, or have the same directory.id.",
         usual_causes: &[
@@ -137,6 +145,7 @@ pub(super) const BROKER_MESSAGES: &[KnownMessage] = &[
     },
     KnownMessage {
         name: "foreign-folder",
+        blame: Blame::Unknown,
         phrases: &["is not in the form of topic-partition"],
         meaning: "A log directory holds a folder that is not named TOPIC-PARTITION, so the broker does not start.",
         usual_causes: &[
@@ -148,6 +157,7 @@ pub(super) const BROKER_MESSAGES: &[KnownMessage] = &[
     },
     KnownMessage {
         name: "corrupt-index",
+        blame: Blame::Unknown,
         phrases: &[
             "corrupt index found",
             "corrupt time index found",
@@ -162,6 +172,7 @@ pub(super) const BROKER_MESSAGES: &[KnownMessage] = &[
     },
     KnownMessage {
         name: "log-directory-failed",
+        blame: Blame::Unknown,
         phrases: &["shutdown broker because"],
         meaning: "The broker stopped because it cannot use its log directories. The first error before this line says why.",
         usual_causes: &[
@@ -174,6 +185,7 @@ pub(super) const BROKER_MESSAGES: &[KnownMessage] = &[
     },
     KnownMessage {
         name: "log-truncated",
+        blame: Blame::Unknown,
         phrases: &["truncation detected for partition", "logtruncationexception"],
         meaning: "The leader's log ends, in the consumer's epoch, before the consumer's position: it has read records that no longer exist.",
         usual_causes: &[
@@ -185,6 +197,7 @@ pub(super) const BROKER_MESSAGES: &[KnownMessage] = &[
     },
     KnownMessage {
         name: "stale-leader-epoch",
+        blame: Blame::Unknown,
         phrases: &["since its associated leader epoch", "staleleaderepochcode"],
         meaning: "A broker ignored the controller's order to lead or follow a partition, as it already has that leader epoch or a later one.",
         usual_causes: &[
@@ -198,6 +211,7 @@ pub(super) const BROKER_MESSAGES: &[KnownMessage] = &[
     },
     KnownMessage {
         name: "rebalance-failed",
+        blame: Blame::Unknown,
         phrases: &["consumerrebalancefailedexception", "can't rebalance after"],
         meaning: "An old consumer, which coordinates through ZooKeeper, could not claim its partitions within rebalance.max.retries, and gave up.",
         usual_causes: &[
@@ -209,6 +223,7 @@ pub(super) const BROKER_MESSAGES: &[KnownMessage] = &[
     },
     KnownMessage {
         name: "topic-not-in-metadata",
+        blame: Blame::Unknown,
         phrases: &["not present in metadata after"],
         meaning: "A producer waited max.block.ms, and learned nothing of the topic or partition.",
         usual_causes: &[
@@ -221,6 +236,7 @@ pub(super) const BROKER_MESSAGES: &[KnownMessage] = &[
     },
     KnownMessage {
         name: "removed-from-group",
+        blame: Blame::Unknown,
         phrases: &[
             "commitfailedexception",
             "since the group has already rebalanced",
@@ -238,6 +254,7 @@ pub(super) const BROKER_MESSAGES: &[KnownMessage] = &[
     },
     KnownMessage {
         name: "commit-during-rebalance",
+        blame: Blame::Unknown,
         phrases: &["consumer is undergoing a rebalance"],
         meaning: "The consumer tried to commit while its group was handing out partitions anew.",
         usual_causes: &["A member joined or left, as during a rolling restart."],

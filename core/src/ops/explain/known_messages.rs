@@ -1,7 +1,10 @@
 //! The error messages about bytes that clients and brokers print, and what they mean.
 
+use crate::finding::Blame;
+
 pub(super) struct KnownMessage {
     pub name: &'static str,
+    pub blame: Blame,
     /// Any one of these, in lower case, identifies it.
     pub phrases: &'static [&'static str],
     pub meaning: &'static str,
@@ -18,6 +21,7 @@ const COMPAT: Option<&str> = Some("recordscope compat PARTITION --broker VERSION
 pub(super) const KNOWN_MESSAGES: &[KnownMessage] = &[
     KnownMessage {
         name: "unknown-magic-byte",
+        blame: Blame::Record,
         phrases: &[
             "unknown magic byte",
             "invalid magic byte",
@@ -39,6 +43,7 @@ pub(super) const KNOWN_MESSAGES: &[KnownMessage] = &[
     },
     KnownMessage {
         name: "headers-need-magic-2",
+        blame: Blame::Unknown,
         phrases: &["does not support record headers"],
         meaning: "Records with headers had to be written in a message format from before Kafka 0.11, \
                   which has no place for them. On a broker the whole fetch fails with error -1, and \
@@ -53,6 +58,7 @@ pub(super) const KNOWN_MESSAGES: &[KnownMessage] = &[
     },
     KnownMessage {
         name: "subject-not-found",
+        blame: Blame::Unknown,
         phrases: &["subject not found", "error code: 40401", "code 40401", "\"error_code\":40401"],
         meaning: "The registry has no subject of the name that the client derived.",
         usual_causes: &[
@@ -65,6 +71,7 @@ pub(super) const KNOWN_MESSAGES: &[KnownMessage] = &[
     },
     KnownMessage {
         name: "registry-refused",
+        blame: Blame::Consumer,
         phrases: &[
             "unauthorized; error code: 401",
             "error code: 40101",
@@ -82,6 +89,7 @@ pub(super) const KNOWN_MESSAGES: &[KnownMessage] = &[
     },
     KnownMessage {
         name: "schema-not-found",
+        blame: Blame::Unknown,
         phrases: &["schema not found", "40403", "schema for id", "schema id not found"],
         meaning: "The client could not get a schema from the registry: a consumer for the id in a \
                   payload, or a producer for the schema that it was about to use.",
@@ -97,6 +105,7 @@ pub(super) const KNOWN_MESSAGES: &[KnownMessage] = &[
     },
     KnownMessage {
         name: "payload-does-not-fit-schema",
+        blame: Blame::Record,
         phrases: &[
             "malformed data. length is negative",
             "invalid int encoding",
@@ -118,6 +127,7 @@ pub(super) const KNOWN_MESSAGES: &[KnownMessage] = &[
     },
     KnownMessage {
         name: "connect-envelope-missing",
+        blame: Blame::Consumer,
         phrases: &["jsonconverter with schemas.enable requires"],
         meaning: "Connect's JsonConverter expects an object of `schema` and `payload`, and got other JSON.",
         usual_causes: &[
@@ -128,10 +138,12 @@ pub(super) const KNOWN_MESSAGES: &[KnownMessage] = &[
     },
     KnownMessage {
         name: "corrupt-record",
+        blame: Blame::Record,
         phrases: &[
             "record is corrupt",
             "message is corrupt",
             "record batch is corrupt",
+            "record batch for partition",
             "encountered corrupt message",
             "minimum record overhead",
             "invalid magic found in record",
@@ -150,6 +162,7 @@ pub(super) const KNOWN_MESSAGES: &[KnownMessage] = &[
     },
     KnownMessage {
         name: "unknown-compression",
+        blame: Blame::Consumer,
         phrases: &[
             "unknown compression type id",
             "is an unknown compression codec",
@@ -163,15 +176,70 @@ pub(super) const KNOWN_MESSAGES: &[KnownMessage] = &[
         command: COMPAT,
     },
     KnownMessage {
+        name: "no-type-information",
+        blame: Blame::Consumer,
+        phrases: &["no type information in headers"],
+        meaning: "Spring's JSON deserializer does not know which class to make. It has not looked at the payload.",
+        usual_causes: &["The producer is not Spring's, or has spring.json.add.type.headers=false."],
+        fix: "Set spring.json.value.default.type, or spring.json.key.default.type, on the consumer.",
+        command: None,
+    },
+    KnownMessage {
+        name: "untrusted-package",
+        blame: Blame::Consumer,
+        phrases: &["not in the trusted packages"],
+        meaning: "Spring's JSON deserializer refuses the class that the record's type header names.",
+        usual_causes: &["The producer's class is in a package that the consumer does not list."],
+        fix: "Add the package to spring.json.trusted.packages, or map the name with spring.json.type.mapping.",
+        command: None,
+    },
+    KnownMessage {
+        name: "class-not-found",
+        blame: Blame::Consumer,
+        phrases: &["could not find class", "failed to resolve class name"],
+        meaning: "The consumer lacks the class that the record's schema or type header names.",
+        usual_causes: &[
+            "specific.avro.reader is true, and the generated class is missing or in another package.",
+            "Spring's type header names a class that only the producer has.",
+        ],
+        fix: "Put the class on the consumer's class path, or read generic records, or set spring.json.type.mapping.",
+        command: None,
+    },
+    KnownMessage {
+        name: "reader-schema-does-not-match",
+        blame: Blame::Consumer,
+        phrases: &[", missing required field"],
+        meaning: "The consumer's Avro schema has a field that the writer's lacks, and no default for it.",
+        usual_causes: &["A field was added or renamed in the consumer's classes."],
+        fix: "Give the field a default, or an alias for its old name.",
+        command: Some("recordscope explain PARTITION --schemas REGISTRY_URL --reader-schema FILE"),
+    },
+    KnownMessage {
+        name: "not-json",
+        blame: Blame::Record,
+        phrases: &["jackson.core.jsonparseexception"],
+        meaning: "A JSON deserializer got bytes that are not JSON.",
+        usual_causes: &[
+            "A producer sent plain text, or JSON that is cut short.",
+            "The topic holds Avro or Protobuf. Then every record fails, and the consumer needs another deserializer.",
+        ],
+        fix: "Find out what the topic holds before you skip anything.",
+        command: Some("recordscope explain PARTITION"),
+    },
+    KnownMessage {
         name: "deserializer-failed",
+        blame: Blame::Unknown,
         phrases: &[
             "error deserializing",
             "recorddeserializationexception",
             "failed to deserialize data",
         ],
         meaning: "The consumer's deserializer failed on one record, and will on every poll until the consumer moves past it.",
-        usual_causes: &["Another producer wrote a different format to the topic."],
-        fix: "Find all such records at once, then skip or repair them.",
+        usual_causes: &[
+            "Another producer wrote a different format to the topic.",
+            "The consumer has the wrong deserializer or settings, or cannot reach its registry.",
+        ],
+        fix: "This alone does not tell whose failure it is. Paste the `Caused by` lines too, or look at the records.",
         command: EXPLAIN_TOPIC,
     },
 ];

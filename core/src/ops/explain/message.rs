@@ -6,8 +6,10 @@ use serde::Serialize;
 use super::broker_messages::{BROKER_MESSAGES, ERROR_SENTENCES};
 use super::known_messages::{KNOWN_MESSAGES, KnownMessage};
 use super::{Explanation, Kind, skip_command};
-use crate::finding::{Code, Finding};
+use crate::finding::{Blame, Code, Finding};
 use crate::protocol::KafkaError;
+
+const BATCH: &str = "record batch for partition";
 
 /// One error that a text mentions.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -19,6 +21,8 @@ pub struct KnownError {
     pub error_code: Option<i16>,
     /// The Java class that stands for that number.
     pub exception: Option<&'static str>,
+    /// Whose failure it is.
+    pub blame: Blame,
     /// What it means.
     pub meaning: String,
     /// What usually lies behind it, the likeliest first.
@@ -51,26 +55,48 @@ pub fn message(text: &str) -> Explanation {
     }
     let mut findings: Vec<_> = errors
         .iter()
-        .map(|error| Finding::warning(Code::KnownError, &error.meaning, error.fix))
+        .map(|error| {
+            Finding::warning(Code::KnownError, &error.meaning, error.fix).blaming(error.blame)
+        })
         .collect();
     if errors.is_empty() {
-        findings.push(Finding::error(
-            Code::UnknownError,
-            "The text holds no error message, name or number that recordscope knows.",
-            "Paste the whole stack trace with its `Caused by` lines. If the text is itself a \
+        findings.push(
+            Finding::error(
+                Code::UnknownError,
+                "The text holds no error message, name or number that recordscope knows.",
+                "Paste the whole stack trace with its `Caused by` lines. If the text is itself a \
              record's key or value, save it and run `recordscope explain FILE --as payload`.",
-        ));
+            )
+            .blaming(Blame::Unknown),
+        );
     }
+    // A consumer that is set up wrongly would fail on the next record too.
+    let is_blamed = |blame: &Blame| errors.iter().any(|error| error.blame == *blame);
+    let blame = [Blame::Consumer, Blame::Record].into_iter().find(is_blamed);
     Explanation {
         kind: Kind::Message,
         cause: errors.first().map(|error| error.name),
         other_causes: errors.iter().skip(1).map(|error| error.name).collect(),
-        skip_command: place.map(|(topic, partition, offset)| {
-            skip_command(Some(topic), Some(partition), offset.saturating_add(1))
-        }),
+        blame: Some(blame.unwrap_or(Blame::Unknown)),
+        skip_command: skip_record(text).filter(|_| blame == Some(Blame::Record)),
         errors,
         findings,
         ..Explanation::default()
+    }
+}
+
+impl Explanation {
+    /// Adds the error message in which the payload's bytes were found.
+    pub(crate) fn add_message(&mut self, text: &str) {
+        let message = message(text);
+        if self.cause == Some(Code::UnknownFormat.name()) {
+            // Numbers in a stack trace need not be the payload that it is about.
+            self.other_causes.extend(std::mem::replace(&mut self.cause, message.cause));
+            self.blame = None;
+        }
+        self.blame = message.blame.filter(|&blame| blame != Blame::Unknown).or(self.blame);
+        self.skip_command = skip_record(text).filter(|_| self.blame == Some(Blame::Record));
+        self.errors = message.errors;
     }
 }
 
@@ -89,11 +115,26 @@ fn describe(known: &KnownMessage, text: &str, place: Option<(&str, i32, i64)>) -
     });
     let hint = (known.name == "schema-not-found").then(|| hint_from_id(text)).flatten();
     let usual = known.usual_causes.iter().map(|&cause| cause.into());
+    let says = |pattern| !captures::<0>(pattern, text).is_empty();
+    let blame = match known.name {
+        // Plain keys beside framed values are usual.
+        "unknown-magic-byte" | "not-json" if says("error deserializing key for") => Blame::Unknown,
+        // Only the registry's deserializers are sure to have used the record's own schema.
+        "payload-does-not-fit-schema" if !says("message for id") => Blame::Unknown,
+        _ => known.blame,
+    };
+    let batch = match known.name == "corrupt-record" && says(BATCH) {
+        true => {
+            " The offset is the first of a whole batch, so a consumer that moves on by one stays stuck."
+        }
+        false => "",
+    };
     KnownError {
         name: known.name,
+        blame,
         error_code: None,
         exception: None,
-        meaning: known.meaning.into(),
+        meaning: format!("{}{batch}", known.meaning),
         usual_causes: hint.into_iter().chain(usual).collect(),
         fix: known.fix,
         command,
@@ -105,6 +146,7 @@ impl From<KafkaError> for KnownError {
         let quoted = error.fix.split('`').nth(1);
         Self {
             name: error.name,
+            blame: Blame::Unknown,
             error_code: Some(error.code),
             exception: (error.code != 0).then_some(error.exception),
             meaning: error.meaning.into(),
@@ -136,6 +178,13 @@ fn stuck_at(text: &str) -> Option<(&str, i32, i64)> {
     Some((topic, partition.parse().ok()?, offset.parse().ok()?))
 }
 
+/// `None` for a batch: the text does not say where that ends.
+fn skip_record(text: &str) -> Option<String> {
+    let (topic, partition, offset) =
+        stuck_at(text).filter(|_| captures::<0>(BATCH, text).is_empty())?;
+    Some(skip_command(Some(topic), Some(partition), offset.saturating_add(1)))
+}
+
 fn kafka_errors(text: &str) -> Vec<KafkaError> {
     let by_number = |number: &str| KafkaError::from_code(number.parse().ok()?);
     let whole = text.trim();
@@ -153,9 +202,17 @@ fn kafka_errors(text: &str) -> Vec<KafkaError> {
     let phrased = captures(r"Broker: ([a-z ]+)", text)
         .into_iter()
         .filter_map(|[words]| KafkaError::from_name(words));
-    let numbered = captures(r#"\b(?:err(?:or)?[ _]?code|error|code|val)"?[ :=]+(-?\d+)\b"#, text)
+    // Other programs have codes too, so a number counts only in the words of Kafka's clients.
+    let numbered = [
+        r#"(\bexit\w* (?:with )?|)\berr(?:or)?[ _]?code"?[ :=]+(-?\d+)\b"#,
+        r"(\bexit\w* (?:with )?|)\b(?-i:[Ee]rror)[ :=]+(-?\d+)\b",
+        r"()KafkaError\{[^}]*\bval=(-?\d+)",
+    ];
+    let numbered = numbered
         .into_iter()
-        .filter_map(|[number]| by_number(number).filter(|error| error.code != 0));
+        .flat_map(|pattern| captures(pattern, text))
+        .filter(|[exit, _]| exit.is_empty())
+        .filter_map(|[_, number]| by_number(number).filter(|error| error.code != 0));
     named.chain(phrased).chain(numbered).collect()
 }
 

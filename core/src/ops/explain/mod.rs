@@ -11,15 +11,15 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 pub use message::{KnownError, is_message, message};
-pub use topic::{Group, Skip, Survey, TopicExplanation};
+pub use topic::{Group, Skip, Survey, TopicExplanation, Verdict};
 
-use crate::finding::{Code, Finding};
+use crate::finding::{Blame, Code, Finding};
 use crate::input::Form;
 use crate::payload::diagnose::{Diagnosis, Effort, Reading};
 use crate::payload::{
-    Cache, Content, Decoding, Format, Frame, Framing, Outline, Payload, SchemaId, Secrecy,
+    Cache, Content, Decoding, Format, Frame, Framing, Known, Outline, Payload, SchemaId, Secrecy,
 };
-use crate::schema::JsonSink;
+use crate::schema::{Encryption, JsonSink};
 use crate::text::as_text;
 use crate::text::json::is_document;
 
@@ -89,6 +89,8 @@ pub struct Explanation {
     pub value: Option<Box<RawValue>>,
     /// Why a consumer fails: a finding's code, or the name of an error.
     pub cause: Option<&'static str>,
+    /// Whose failure that is.
+    pub blame: Option<Blame>,
     /// Other causes that fit too.
     pub other_causes: Vec<&'static str>,
     /// The evidence and the fix for each.
@@ -103,7 +105,7 @@ pub struct Explanation {
     pub outline: Option<Outline>,
     /// The errors that a message mentions.
     pub errors: Vec<KnownError>,
-    /// The command that moves a group past the record that a message names.
+    /// The command that moves a group past the record that a message names, if that is to blame.
     pub skip_command: Option<String>,
 }
 
@@ -139,8 +141,14 @@ pub fn payload(decoding: &Decoding, payload: Payload<'_>) -> Explanation {
         && (decoding.consumer(part).is_some() || best.is_broken());
     // Without a consumer to name, what decodes has no cause; a warning says who would fail on it.
     let is_read = best.is_sound || decoding.consumer(part).is_some();
+    let blame = |reading: &Reading| {
+        let blame = reader.blame(part, reading);
+        let is_failure = reader.fault(part, reading).is_some();
+        blame.filter(|&it| is_failure || it == Blame::Reader).unwrap_or(Blame::Unknown)
+    };
     let finding = |reading: &Reading| {
-        let finding = Finding::warning(reading.cause?, &reading.evidence, reading.fix(part));
+        let finding = Finding::warning(reading.cause?, &reading.evidence, reading.fix(part))
+            .blaming(blame(reading));
         Some(
             reading
                 .span
@@ -148,13 +156,15 @@ pub fn payload(decoding: &Decoding, payload: Payload<'_>) -> Explanation {
                 .fold(finding, |finding, span| finding.at(span.start as u64..span.end as u64)),
         )
     };
-    let mut findings =
-        Vec::from_iter(finding(&best).filter(|_| is_error || decoding.consumer(part).is_none()));
+    let is_told = is_error || decoding.consumer(part).is_none() || best.flaw().is_some();
+    let mut findings = Vec::from_iter(finding(&best).filter(|_| is_told));
     findings
         .iter_mut()
         .filter(|_| is_error)
         .for_each(|it| it.severity = crate::finding::Severity::Error);
     findings.extend(others.iter().filter_map(finding));
+    let schema = best.content.as_ref().and_then(|content| content.schema.as_deref());
+    findings.extend(schema.filter(|_| best.is_sound).and_then(encrypted_fields));
 
     let bytes = best.unwrapped.as_deref().unwrap_or(bytes);
     let frame = if best.unwrapped.is_some() { Frame::at_start_of(bytes) } else { payload.frame() };
@@ -167,11 +177,14 @@ pub fn payload(decoding: &Decoding, payload: Payload<'_>) -> Explanation {
         && !best.is_broken()
     {
         let fix = "Give --schemas with a registry's URL, a folder of schemas or a _schemas partition, or give --value-schema.";
-        findings.push(Finding::warning(
-            Code::SchemaNeeded,
-            "Its schema is not at hand, so the data is only outlined.",
-            fix,
-        ));
+        findings.push(
+            Finding::warning(
+                Code::SchemaNeeded,
+                "Its schema is not at hand, so the data is only outlined.",
+                fix,
+            )
+            .blaming(Blame::Reader),
+        );
     }
     if !best.is_sound {
         let data = best.content.as_ref().map_or(frame, |content| Frame::bare(&content.body, ""));
@@ -180,12 +193,25 @@ pub fn payload(decoding: &Decoding, payload: Payload<'_>) -> Explanation {
         explanation.other_schemas =
             names.filter(|it| Some(it) != explanation.schema.as_ref()).collect();
     }
+    let cause = best.cause.filter(|_| is_error || !is_read);
     Explanation {
-        cause: best.cause.filter(|_| is_error || !is_read).map(Code::name),
+        cause: cause.map(Code::name),
+        blame: cause.map(|_| blame(&best)),
         other_causes: others.iter().filter_map(|reading| Some(reading.cause?.name())).collect(),
         findings,
         ..explanation
     }
+}
+
+fn encrypted_fields(schema: &Known) -> Option<Finding> {
+    (schema.definition.encryption == Some(Encryption::Fields)).then(|| {
+        let message = format!(
+            "The rules of {} encrypt some fields, and recordscope has no keys: those show their ciphertext.",
+            schema.title()
+        );
+        let fix = "Read them with Confluent's deserializer and access to the key.";
+        Finding::warning(Code::Encrypted, message, fix).blaming(Blame::Reader)
+    })
 }
 
 fn describe(reading: &Reading, frame: &Frame<'_>, json: Option<String>) -> Explanation {

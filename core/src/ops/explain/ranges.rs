@@ -6,6 +6,8 @@ use crate::limits::MAX_LISTED_RANGES;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Ranges {
     pub listed: Vec<[i64; 2]>,
+    /// The records in each.
+    pub counts: Vec<u64>,
     pub is_cut: bool,
 }
 
@@ -13,7 +15,7 @@ impl Ranges {
     /// `continues` says that no other record came between the last run and this one, though
     /// compaction or markers may have left a gap. A run without offsets, or one that is listed
     /// already, adds nothing.
-    pub fn add(&mut self, run: [i64; 2], continues: bool) {
+    pub fn add(&mut self, run: [i64; 2], count: u64, continues: bool) {
         let has_room = self.listed.len() < MAX_LISTED_RANGES;
         let is_listed = |[first, last]: &[i64; 2]| *first <= run[0] && run[1] <= *last;
         let goes_back = self.listed.last().is_some_and(|last| run[0] <= last[1]);
@@ -26,7 +28,15 @@ impl Ranges {
                 last[1] = run[1]
             }
             _ if has_room => self.listed.push(run),
-            _ => self.is_cut = true,
+            _ => {
+                self.is_cut = true;
+                return;
+            }
+        }
+        self.counts.resize(self.listed.len(), 0);
+        if let Some((total, [first, last])) = self.counts.last_mut().zip(self.listed.last()) {
+            // A record that was fetched twice is still one.
+            *total = (*total + count).min(last.abs_diff(*first).saturating_add(1));
         }
     }
 }

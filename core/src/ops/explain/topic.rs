@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::classify::{Advice, Class, Classify, Run};
 use super::ranges::Ranges;
-use super::{Kind, skip_command};
-use crate::finding::{Code, Finding, FindingList};
+use super::{Kind, encrypted_fields, skip_command};
+use crate::finding::{Blame, Code, Finding, FindingList};
 use crate::input::{Form, Log};
 use crate::limits::MAX_PAYLOAD_GROUPS;
 use crate::payload::{Decoding, Format, Framing, Part, SchemaId};
@@ -33,6 +33,8 @@ pub struct Group {
     pub schema_id: Option<SchemaId>,
     /// Why the topic's consumers fail on them.
     pub cause: Option<Code>,
+    /// Whose failure that is. Without a cause, [`Blame::Reader`] says that they were not checked.
+    pub blame: Option<Blame>,
     /// How many there are.
     pub count: u64,
     /// The lowest offset; -1 if none is known.
@@ -57,8 +59,27 @@ pub struct Skip {
     pub first_offset: i64,
     /// The last pill of the run.
     pub last_offset: i64,
+    /// How many records the command skips.
+    pub records: u64,
     /// Moves a stopped group that is stuck there to the offset after it.
     pub command: String,
+}
+
+/// What a log means for its consumers. Of several that apply, it is the first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// There are poison pills.
+    Pills,
+    /// The consumer fails on sound records.
+    Consumer,
+    /// Some payloads could not be judged, or there are none.
+    Unknown,
+    /// The log is damaged, and what can be read has no pill.
+    Damaged,
+    /// Every payload was checked, and none fails.
+    Sound,
 }
 
 /// The answer about a log.
@@ -75,7 +96,11 @@ pub struct TopicExplanation {
     pub format: Option<Format>,
     /// Their schema.
     pub schema_id: Option<SchemaId>,
-    /// The cause of the first pill.
+    /// The headline.
+    pub verdict: Verdict,
+    /// How many keys and values it is about.
+    pub payloads: u64,
+    /// The cause of the first failure.
     pub cause: Option<Code>,
     /// The causes of the others.
     pub other_causes: Vec<Code>,
@@ -87,7 +112,7 @@ pub struct TopicExplanation {
     pub groups: Vec<Group>,
     /// The first runs of pills in each partition.
     pub skips: Vec<Skip>,
-    /// Damage to the log, and the evidence and fix for each group of pills.
+    /// Damage to the log, and the evidence and fix for each group that fails.
     pub findings: Vec<Finding>,
 }
 
@@ -103,14 +128,14 @@ struct Tally {
 struct Partition {
     groups: BTreeMap<Class, Tally>,
     previous: Option<[Class; 2]>,
-    /// For each choice of whether unframed keys and unframed values are pills, which is known only
+    /// For each choice of whether odd keys and odd values are pills, which is known only
     /// at the end: the runs of pills.
     pills: [Ranges; 4],
 }
 
 impl Partition {
     /// Records from the wire may lack offsets, which are -1 here, and may come more than once.
-    fn add(&mut self, mut run: Run) {
+    fn add(&mut self, mut run: Run, is_sparse: bool) {
         for (class, advice) in run.classes.iter_mut().zip(run.advice) {
             if self.groups.len() >= MAX_PAYLOAD_GROUPS && !self.groups.contains_key(class) {
                 class.schema_id = None;
@@ -125,16 +150,19 @@ impl Partition {
             }
             tally.offsets[1] = tally.offsets[1].max(run.offsets[1]);
             tally.advice = tally.advice.take().or(advice);
-            tally
-                .ranges
-                .add(run.offsets, self.previous.is_some_and(|previous| previous.contains(class)));
+            tally.ranges.add(
+                run.offsets,
+                run.count,
+                self.previous.is_some_and(|previous| previous.contains(class)),
+            );
         }
         for (choice, pills) in self.pills.iter_mut().enumerate() {
             let is_pill = |classes: [Class; 2]| {
-                classes.iter().any(|class| class.pill_cause(choice).is_some())
+                classes.iter().any(|class| class.blame(choice) == Some(Blame::Record))
             };
             if is_pill(run.classes) {
-                pills.add(run.offsets, self.previous.is_some_and(is_pill));
+                // A skip must not cover records that were never looked at.
+                pills.add(run.offsets, run.count, !is_sparse && self.previous.is_some_and(is_pill));
             }
         }
         self.previous = Some(run.classes);
@@ -149,25 +177,34 @@ impl Partition {
         counts
     }
 
-    /// A bit for each part that mostly has Confluent's framing.
+    /// A bit for each part that is mostly sound. Without schemas, that takes Confluent's framing.
     fn choice(&self) -> usize {
-        let is_framed = |part| {
+        let is_sound = |part| {
             let lead = |(class, count): (&Class, u64)| {
-                if class.framing.is_confluent() && class.cause.is_none() {
-                    count as i64
-                } else {
-                    -(count as i64)
-                }
+                if class.cause.is_none() { count as i64 } else { -(count as i64) }
             };
             self.by_count(part).into_iter().map(lead).sum::<i64>() > 0
         };
-        usize::from(is_framed(Part::Key)) | usize::from(is_framed(Part::Value)) << 1
+        usize::from(is_sound(Part::Key)) | usize::from(is_sound(Part::Value)) << 1
     }
 }
 
 impl Class {
-    fn pill_cause(&self, choice: usize) -> Option<Code> {
-        self.cause.filter(|_| self.is_fault || choice >> self.part as usize & 1 == 1)
+    fn is_among_sound(&self, choice: usize) -> bool {
+        choice >> self.part as usize & 1 == 1
+    }
+
+    fn failure(&self, choice: usize) -> Option<Code> {
+        self.cause.filter(|_| self.is_fault || self.blame.is_some() || self.is_among_sound(choice))
+    }
+
+    fn blame(&self, choice: usize) -> Option<Blame> {
+        let by_others = if self.is_among_sound(choice) { Blame::Record } else { Blame::Unknown };
+        // Another vendor's frame is no failure, but without its schema the data is unchecked.
+        let is_unchecked = self.schema_id.is_some() && self.format == Some(Format::Base64);
+        self.blame
+            .or(self.failure(choice).map(|_| by_others))
+            .or(is_unchecked.then_some(Blame::Reader))
     }
 }
 
@@ -178,19 +215,26 @@ pub struct Survey {
     form: Vec<Form>,
     partitions: BTreeMap<(String, Option<i32>), Partition>,
     records: u64,
+    is_sparse: bool,
     findings: FindingList,
 }
 
 impl Survey {
     /// Starts on the records that `filter` selects.
     pub fn new(log: &Log, decoding: &Decoding, filter: &Filter, executor: &impl Executor) -> Self {
-        let steps = decoding.read(log, Classify(decoding.clone()), filter, executor);
+        let is_sparse = filter.since.or(filter.until).is_some()
+            || filter.key.is_some()
+            || filter.grep.is_some()
+            || !filter.headers.is_empty();
+        let job = Classify { decoding: decoding.clone(), is_sparse };
+        let steps = decoding.read(log, job, filter, executor);
         Self {
             steps,
             decoding: decoding.clone(),
             form: log.form().into(),
             partitions: BTreeMap::new(),
             records: 0,
+            is_sparse,
             findings: FindingList::default(),
         }
     }
@@ -210,6 +254,7 @@ impl Survey {
             let mut tallies: Vec<_> = partition.groups.iter().collect();
             tallies.sort_by_key(|(class, tally)| (class.part == Part::Key, tally.offsets));
             for (class, tally) in tallies {
+                let encrypted = self.encrypted_fields(class);
                 let group = Group {
                     topic: topic.clone(),
                     partition: *number,
@@ -217,18 +262,22 @@ impl Survey {
                     framing: class.framing,
                     format: class.format,
                     schema_id: class.schema_id,
-                    cause: class.pill_cause(choice),
+                    cause: class.failure(choice),
+                    blame: encrypted.as_ref().map_or(class.blame(choice), |it| it.blame),
                     count: tally.count,
                     first_offset: tally.offsets[0],
                     last_offset: tally.offsets[1],
                     ranges: tally.ranges.listed.clone(),
                     more_ranges: tally.ranges.is_cut,
                 };
-                findings.extend(pill_finding(&group, tally, partition));
+                findings.extend(group_finding(&group, class, tally, partition));
+                findings.extend(encrypted.map(|finding| group.placed(finding)));
                 groups.push(group);
             }
-            skips.extend(partition.pills[choice].listed.iter().map(
-                |&[first_offset, last_offset]| Skip {
+            let pills = &partition.pills[choice];
+            skips.extend(pills.listed.iter().zip(&pills.counts).map(
+                |(&[first_offset, last_offset], &records)| Skip {
+                    records,
                     topic: topic.clone(),
                     partition: *number,
                     first_offset,
@@ -244,7 +293,11 @@ impl Survey {
         let values =
             groups.iter().filter(|group| group.part == Part::Value && group.format.is_some());
         let usual = values.max_by_key(|group| group.count);
+        let findings = findings.to_vec();
+        let (verdict, payloads) = judge(&groups, &findings);
         TopicExplanation {
+            verdict,
+            payloads,
             kind: Kind::Topic,
             form: self.form.clone(),
             framing: usual.map(|group| group.framing),
@@ -255,14 +308,45 @@ impl Survey {
             records: self.records,
             has_schemas: self.decoding.has_schemas(),
             skips,
-            findings: findings.to_vec(),
+            findings,
             groups,
         }
     }
+
+    fn encrypted_fields(&self, class: &Class) -> Option<Finding> {
+        let is_read =
+            class.framing.is_confluent() && class.cause.is_none() && class.blame.is_none();
+        let schema = self.decoding.schema(class.schema_id.filter(|_| is_read)?).ok()??;
+        encrypted_fields(&schema)
+    }
 }
 
-fn pill_finding(group: &Group, tally: &Tally, partition: &Partition) -> Option<Finding> {
-    let cause = group.cause?;
+/// The verdict, and the payloads that it is about.
+fn judge(groups: &[Group], findings: &[Finding]) -> (Verdict, u64) {
+    let verdict_of = |group: &Group| match group.blame? {
+        Blame::Record => Some(Verdict::Pills),
+        Blame::Consumer => Some(Verdict::Consumer),
+        Blame::Reader | Blame::Unknown => Some(Verdict::Unknown),
+    };
+    let counted = [Verdict::Pills, Verdict::Consumer, Verdict::Unknown].map(|verdict| {
+        let own = groups.iter().filter(|group| verdict_of(group) == Some(verdict));
+        (verdict, own.map(|group| group.count).sum())
+    });
+    match counted.into_iter().find(|&(_, count)| count > 0) {
+        Some(found) => found,
+        None if findings.iter().any(Finding::is_error) => (Verdict::Damaged, 0),
+        None if groups.is_empty() => (Verdict::Unknown, 0),
+        None => (Verdict::Sound, 0),
+    }
+}
+
+fn group_finding(
+    group: &Group,
+    class: &Class,
+    tally: &Tally,
+    partition: &Partition,
+) -> Option<Finding> {
+    let code = group.cause.or(class.warning)?;
     let usual = partition.by_count(group.part).into_iter().find(|(class, _)| class.cause.is_none());
     let among = usual
         .and_then(|(class, _)| class.format)
@@ -276,20 +360,19 @@ fn pill_finding(group: &Group, tally: &Tally, partition: &Partition) -> Option<F
         _ => format!("at offsets {}", group.runs()),
     };
     let message = format!("{count}{among}, {place}. {which}{evidence}");
-    let known = |offset: i64| (offset >= 0).then_some(offset);
-    let folder = group
-        .topic
-        .as_ref()
-        .zip(group.partition)
-        .map(|(topic, number)| format!("{topic}-{number}"));
-    Some(
-        Finding::error(cause, message, fix)
-            .in_file(folder)
-            .offsets(known(group.first_offset), known(group.last_offset)),
-    )
+    let finding = Finding::error(code, message, fix).blaming(group.blame.unwrap_or(Blame::Unknown));
+    Some(group.placed(if group.cause.is_some() { finding } else { finding.downgraded() }))
 }
 
 impl Group {
+    fn placed(&self, finding: Finding) -> Finding {
+        let known = |offset: i64| (offset >= 0).then_some(offset);
+        let place = self.topic.as_ref().zip(self.partition);
+        finding
+            .in_file(place.map(|(topic, number)| format!("{topic}-{number}")))
+            .offsets(known(self.first_offset), known(self.last_offset))
+    }
+
     /// Its first runs as text, such as `12, 4120-4127`.
     pub fn runs(&self) -> String {
         const SHOWN: usize = 4;
@@ -325,7 +408,11 @@ impl Iterator for Survey {
                     run.offsets = [-1; 2];
                 }
                 self.records += run.count;
-                partition.add(run);
+                partition.add(run, self.is_sparse);
+            }
+            // So may sound ones in what was lost to damage.
+            if step.finding.as_ref().is_some_and(Finding::is_error) {
+                partition.previous = None;
             }
             self.findings.extend(step.finding);
             step.progress

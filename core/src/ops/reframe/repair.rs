@@ -61,6 +61,10 @@ impl<'a> Repairer<'a> {
         }
         let effort = if is_in_log { Effort::Quick } else { Effort::Thorough };
         let mut reading = self.reader.diagnose(payload, effort).best;
+        if reading.cause == Some(Code::IncompatibleSchema) {
+            // Another id would only give the same bytes other names.
+            return Err(refuse(&reading, part, ""));
+        }
         let is_framed = reading.framing != Framing::None;
         // Keys that only start like a frame are none, unless the topic says that they should be.
         let is_plain = !is_framed && !self.reader.is_judged(part) && given.is_none();
@@ -331,5 +335,7 @@ fn read_back(part: Part, framed: &Framed, content: &Content, framing: Framing) -
         }
         _ => Payload::new(part, Some(&framed.bytes), headers).frame()?,
     };
-    frame.fit(content.schema.as_ref()?).ok()?.content.json(Options::default())
+    let schema = content.schema.as_ref()?;
+    let kept_as_it_was = || frame.lenient_fit(schema).filter(|it| it.content.body == content.body);
+    frame.fit(schema).ok().or_else(kept_as_it_was)?.content.json(Options::default())
 }

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use super::sound::describe;
 use super::{Case, Proof, Reading};
-use crate::finding::Code;
+use crate::finding::{Blame, Code};
 use crate::payload::fit::Misfit;
 use crate::payload::frame::RECENT_TIMES;
 use crate::payload::prefix::Prefix;
 use crate::payload::reader::REPLACEMENT;
 use crate::payload::{Content, Format, Frame, Framing, Known, Outline, Part, SchemaId, plain};
-use crate::schema::{DecodeErrorKind, Options};
+use crate::schema::{DecodeErrorKind, Options, SchemaError};
 use crate::text::{Count, Timestamp, as_text};
 
 /// What follows the key in Kafka Streams: a start; a start and a sequence; an end and a start.
@@ -49,6 +49,9 @@ impl Case<'_> {
         let title = schema.title();
         let is_own = self.expected.has(schema);
         let (cause, proof, evidence) = match misfit.kind() {
+            _ if matches!(misfit, Misfit::Schema(SchemaError::Encrypted)) => {
+                (Code::Encrypted, Proof::Certain, format!("It names {title}, but {misfit}."))
+            }
             _ if matches!(misfit, Misfit::Schema(_)) => {
                 (Code::BadSchema, Proof::Certain, format!("It names {title}, but {misfit}."))
             }
@@ -59,6 +62,11 @@ impl Case<'_> {
                     "It names {title}, and is cut short after {} ({misfit}).",
                     Count(self.bytes.len() as u64, "byte")
                 ),
+            ),
+            DecodeErrorKind::MissingField => (
+                Code::MissingRequiredField,
+                Proof::Guess,
+                format!("It names {title}, but {misfit}. Java's deserializer fails on that."),
             ),
             _ => (
                 Code::BadPayload,
@@ -72,7 +80,11 @@ impl Case<'_> {
             .at(at.min(self.bytes.len())..self.bytes.len());
         readings.extend(self.windowed(frame, schema));
         readings.extend(self.without_indexes(frame, schema));
-        readings.push(Reading { format: Some(schema.format()), ..failure });
+        let blame = (misfit.kind() == DecodeErrorKind::Limit).then_some(Blame::Reader);
+        let is_incomplete = cause == Code::MissingRequiredField;
+        let value = is_incomplete.then(|| other_fields(frame, schema)).flatten();
+        let failure = Reading { format: Some(schema.format()), blame, value, ..failure };
+        readings.push(self.tolerated(frame, schema, &failure).unwrap_or(failure));
         readings.extend(self.wrong_id(
             frame,
             schema,
@@ -114,7 +126,10 @@ impl Case<'_> {
                 wanted.title()
             );
         }
+        let mut blame = None;
         if let Some(Err(misfit)) = self.decoding.named(self.part).map(|schema| frame.fit(schema)) {
+            // Nothing shows that the given schema is the one that the id stands for.
+            blame = Some(Blame::Unknown);
             let is_cut = misfit.kind() == DecodeErrorKind::CutShort;
             cause = Some(if is_cut { Code::Truncated } else { Code::BadPayload });
             evidence += &format!(" The data is no value of the schema that was given: {misfit}.");
@@ -126,7 +141,7 @@ impl Case<'_> {
             Proof::Structure
         };
         let reading = Reading::new(cause, proof, evidence).framed(frame).at(0..frame.size);
-        readings.push(reading.holding("The data", found));
+        readings.push(Reading { blame, ..reading }.holding("The data", found));
     }
 
     /// JSON and Protobuf show without their schema; Avro does not.
@@ -242,6 +257,15 @@ impl Case<'_> {
         let frame = Frame::at_start_of(self.bytes).filter(|frame| frame.size <= first);
         (in_strings < count).then(|| frame.iter().fold(reading, Reading::framed))
     }
+}
+
+/// What a message that lacks a required field does hold.
+fn other_fields(frame: &Frame<'_>, schema: &Known) -> Option<String> {
+    let plans = schema.plans.as_deref().ok()?;
+    let (plan, start) =
+        Prefix::forms(frame.framing).iter().find_map(|it| it.choose(frame, plans).ok())?;
+    Content { schema: None, plan: plan.clone(), body: frame.data[start..].into() }
+        .json(Options::default())
 }
 
 /// The library that leaves out indexes does not pack repeated numbers either.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Case, Proof, Reading};
-use crate::finding::Code;
+use crate::finding::{Blame, Code};
 use crate::payload::{Content, Format, Framing, Known};
 use crate::schema::{Container, DecodeErrorKind, Definition, JsonSink, Schemas};
 use crate::text::Count;
@@ -47,6 +47,8 @@ impl Case<'_> {
     pub(super) fn broken_container(&self) -> Reading {
         let error = Container::open(self.bytes).and_then(|it| it.records()).err();
         let is_cut = error.as_ref().is_some_and(|error| error.kind == DecodeErrorKind::CutShort);
+        // Only a cut is certain: its codec or its size may be beyond recordscope.
+        let blame = (!is_cut).then_some(Blame::Unknown);
         let why =
             error.map_or_else(|| "its records do not decode".into(), |error| error.to_string());
         let evidence = format!("It starts like an Avro file, but {why}.");
@@ -55,6 +57,6 @@ impl Case<'_> {
             Proof::Structure,
             evidence,
         );
-        Reading { framing: Framing::AvroContainer, ..reading }
+        Reading { framing: Framing::AvroContainer, blame, ..reading }
     }
 }

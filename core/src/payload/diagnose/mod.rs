@@ -3,9 +3,11 @@
 //! Every way to read the bytes is tried, and each that works is a [`Reading`] with some [`Proof`].
 //! The best proven is the cause. Among equals the first wins, so the order of trying matters.
 
+mod blame;
 mod broken;
 mod container;
 mod copied;
+mod flawed;
 mod reading;
 mod sound;
 mod text;
@@ -15,7 +17,7 @@ use std::sync::Arc;
 
 pub(crate) use reading::{Proof, Reading};
 
-use super::{Content, Decoding, Expectation, Format, Frame, Known, Part, Payload};
+use super::{Content, Decoding, Expectation, Format, Frame, Framing, Known, Part, Payload};
 use crate::finding::Code;
 
 /// How many wrappers, such as base64 around gzip, are taken off.
@@ -49,8 +51,19 @@ impl Diagnosis {
             Effort::Thorough => decoding.0.catalog.select(|_| true),
         };
         let (part, bytes) = (payload.part, payload.bytes.unwrap_or_default());
-        Case { decoding, expected, strangers: &strangers, part, bytes, depth: 0 }
-            .judge(payload.frame())
+        let mut diagnosis =
+            Case { decoding, expected, strangers: &strangers, part, bytes, depth: 0 }
+                .judge(payload.frame());
+        let best = &mut diagnosis.best;
+        if payload.has_id_in_headers()
+            && payload.frame().is_none_or(|it| it.size > 0)
+            && best.framing == Framing::None
+            && !best.is_sound
+        {
+            best.cause = Some(Code::IdHeaderCut);
+            best.evidence.insert_str(0, "Its header for the schema id holds no whole id. ");
+        }
+        diagnosis
     }
 }
 

@@ -4,7 +4,7 @@ use super::{Case, Proof, Reading};
 use crate::finding::Code;
 use crate::payload::prefix::Prefix;
 use crate::payload::{Content, Fit, Format, Frame, Framing};
-use crate::schema::Options;
+use crate::schema::{Encryption, Options};
 use crate::text::Count;
 
 impl Case<'_> {
@@ -59,7 +59,11 @@ impl Case<'_> {
         if let Some(violation) =
             self.decoding.options().validate.then(|| content.violation()).flatten()
         {
-            (cause, is_sound) = (Some(Code::SchemaViolation), false);
+            let encryption = content.schema.as_ref().and_then(|it| it.definition.encryption);
+            // Ciphertext need not keep to a field's pattern or length.
+            let is_encrypted = encryption == Some(Encryption::Fields);
+            cause = Some(if is_encrypted { Code::Encrypted } else { Code::SchemaViolation });
+            is_sound = false;
             evidence += &format!(" It breaks that schema: {violation}.");
         }
         if let Some(refusal) = self.refusal_by_reader(&content) {

@@ -36,6 +36,8 @@ pub(super) struct Program {
     reader: Arc<Types>,
     /// The first is the root.
     ops: Arc<[Op]>,
+    /// Whether a string may be other than UTF-8.
+    is_lossy: bool,
 }
 
 pub(super) fn compile(schema: Schema<'_>) -> Result<Plan, SchemaError> {
@@ -55,7 +57,11 @@ pub(super) fn compile(schema: Schema<'_>) -> Result<Plan, SchemaError> {
 impl Program {
     fn new(types: Types) -> Self {
         let (ops, types) = (resolve::resolve(&types, &types).into(), Arc::new(types));
-        Self { ops, writer: Arc::clone(&types), reader: types }
+        Self { ops, writer: Arc::clone(&types), reader: types, is_lossy: false }
+    }
+
+    pub fn lossy(&self) -> Self {
+        Self { is_lossy: true, ..self.clone() }
     }
 
     #[cfg(feature = "table")]
@@ -85,6 +91,7 @@ impl Program {
                 writer: Arc::clone(&self.writer),
                 reader: Arc::clone(&reader.reader),
                 ops: ops.into(),
+                is_lossy: self.is_lossy,
             }),
         }
     }
@@ -111,6 +118,7 @@ impl Program {
             return Ok(Decoded { consumed: bytes.len(), ..Decoded::default() });
         }
         let mut decoder = Decoder::new(&self.ops, Input::new(bytes, 0), options, sink);
+        decoder.is_lossy = self.is_lossy;
         decoder.root()?;
         Ok(Decoded { consumed: decoder.input.at, ..Decoded::default() })
     }

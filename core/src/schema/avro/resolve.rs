@@ -136,7 +136,7 @@ impl<'a> Resolver<'a> {
             (_, Kind::Union(_)) => {
                 Op::IntoUnion(self.choose_branch(writer, reader).ok_or_else(mismatch)?)
             }
-            _ if distance(writer, reader).is_none() => return Err(mismatch()),
+            _ if !may_match(writer, reader) => return Err(mismatch()),
             (Kind::Array(from), Kind::Array(to)) => {
                 Op::Array(self.op_for(writer.part(*from), reader.part(*to)))
             }
@@ -161,13 +161,16 @@ impl<'a> Resolver<'a> {
         })
     }
 
-    /// Like Java, prefers a branch of the very type to an earlier one that needs a promotion.
+    /// Like Java, prefers a branch of the very type to an earlier one that needs a promotion, and
+    /// as a last resort takes a record of another name whose fields match.
     fn choose_branch(&mut self, writer: Type<'a>, reader: Type<'a>) -> Option<Branch> {
         let Kind::Union(branches) = reader.kind() else { return None };
         let candidates = branches.iter().enumerate();
-        let (_, index) = candidates
+        let by_name = candidates
             .filter_map(|(index, &branch)| Some((distance(writer, reader.part(branch))?, index)))
-            .min()?;
+            .min();
+        let by_fields = || branches.iter().position(|&it| fields_match(writer, reader.part(it)));
+        let index = by_name.map(|(_, index)| index).or_else(by_fields)?;
         Some(Branch { op: self.op_for(writer, reader.part(branches[index])), index: Some(index) })
     }
 
@@ -210,6 +213,30 @@ fn encode_default(of: Type<'_>, field: &Field) -> Result<Vec<u8>, String> {
     let default = default.ok_or(format!("`{name}` was not written and has no default"))?;
     encode(of, default, Dialect::Default)
         .map_err(|error| format!("the default of `{name}` is not valid: {error}"))
+}
+
+/// Not counting their parts. Unlike the specification, Java ignores the name of a record.
+fn may_match(writer: Type<'_>, reader: Type<'_>) -> bool {
+    match (writer.kind(), reader.kind()) {
+        (Kind::Record { .. }, Kind::Record { .. }) | (Kind::Union(_), _) | (_, Kind::Union(_)) => {
+            true
+        }
+        _ => distance(writer, reader).is_some(),
+    }
+}
+
+/// Whether both are records, and each of the reader's fields can be filled.
+fn fields_match(writer: Type<'_>, reader: Type<'_>) -> bool {
+    let (Kind::Record { fields: written, .. }, Kind::Record { fields: wanted, .. }) =
+        (writer.kind(), reader.kind())
+    else {
+        return false;
+    };
+    let written: HashMap<_, _> = written.iter().map(|it| (&it.name, it.type_index)).collect();
+    wanted.iter().all(|field| match written.get(&field.name) {
+        Some(&source) => may_match(writer.part(source), reader.part(field.type_index)),
+        None => field.default.is_some(),
+    })
 }
 
 /// How well two types that are not unions match, not counting their parts. Lower is better.

@@ -97,11 +97,19 @@ fn read(text: &str) -> Result<(FileDescriptorProto, bool), SchemaError> {
 
 #[cfg(feature = "proto-text")]
 fn parse(text: &str) -> Result<FileDescriptorProto, SchemaError> {
-    let text = &crate::schema::dialects::without_option_lists(text);
-    protox_parse::parse(ROOT, text).map_err(|error| {
+    use crate::schema::dialects::{edition_as_proto3, with_unsigned_words, without_option_lists};
+
+    let plain = with_unsigned_words(&without_option_lists(text));
+    let edition = edition_as_proto3(&plain);
+    let text = edition.as_ref().unwrap_or(&plain);
+    let mut file = protox_parse::parse(ROOT, text).map_err(|error| {
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or(text);
         SchemaError::Invalid(format!("{error}, on line {}", before.split('\n').count()))
-    })
+    })?;
+    if edition.is_some() {
+        super::edition::apply_features(&mut file)?;
+    }
+    Ok(file)
 }
 
 #[cfg(not(feature = "proto-text"))]

@@ -5,6 +5,8 @@
 
 mod builtin;
 mod decode;
+#[cfg(feature = "proto-text")]
+mod edition;
 mod encode;
 mod link;
 mod scan;

@@ -73,7 +73,10 @@ export function LogVerdict({ identity, scans, replicas, wayTo, tabs, onTab }: Pr
           </p>
           {survey.skips.slice(0, SHOWN_SKIPS).map((skip) => (
             <div key={skip.command}>
-              <span class="muted">Stuck at {range(skip.first_offset, skip.last_offset)}</span>
+              <span class="muted">
+                Stuck at {range(skip.first_offset, skip.last_offset)}; skips{" "}
+                {plural(skip.records, "record")}
+              </span>
               <Command text={skip.command} />
             </div>
           ))}
@@ -133,6 +136,11 @@ function headline({ kind }: Identity, scans: Scans, state: Progress["state"]): T
   if (report?.kind === "unknown") return ["error", "Not Kafka data"];
   if (errors > 0) return ["error", `${bad}: ${plural(errors, "error")}${soFar}`];
   if (pills > 0) return ["error", `${plural(pills, "poison pill")}${soFar}`];
+  const survey = scans.survey.value;
+  if (survey?.verdict === "consumer")
+    return ["error", `Wrong consumer for ${plural(survey.payloads, "payload")}${soFar}`];
+  if (survey?.cause)
+    return ["warning", `Cannot tell for ${plural(survey.payloads, "payload")}${soFar}`];
   if (findings.length > 0)
     return ["warning", `${usable} ${plural(findings.length, "warning")}${soFar}`];
   if (state === "done") return ["good", report?.size === 0 ? "Empty" : `No ${fault} found`];

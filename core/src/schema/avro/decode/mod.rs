@@ -23,12 +23,14 @@ pub struct Decoder<'a, 's, S> {
     options: Options,
     depth: usize,
     pub empty_values: usize,
+    /// Whether a string may be other than UTF-8.
+    pub is_lossy: bool,
 }
 
 impl<'a, 's, S: Sink> Decoder<'a, 's, S> {
     #[inline]
     pub fn new(ops: &'a [Op], input: Input<'a>, options: Options, sink: &'s mut S) -> Self {
-        Self { ops, input, sink, options, depth: 0, empty_values: 0 }
+        Self { ops, input, sink, options, depth: 0, empty_values: 0, is_lossy: false }
     }
 
     #[inline]
@@ -79,7 +81,7 @@ impl<'a, 's, S: Sink> Decoder<'a, 's, S> {
             Op::String => {
                 let (bytes, start) = self.sized(None)?;
                 let is_text = self.sink.text(bytes, start..self.input.at);
-                if is_text { Ok(()) } else { Err(not_utf8(bytes, start)) }
+                if is_text { Ok(()) } else { self.bad_string(bytes, start) }
             }
             Op::Temporal { is_long, meaning, is_debezium } => {
                 let number = self.input.integer(is_long)?;
@@ -94,6 +96,16 @@ impl<'a, 's, S: Sink> Decoder<'a, 's, S> {
             Op::Array(items) => self.array(items),
             _ => self.rarer_value(op),
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn bad_string(&mut self, bytes: &[u8], start: usize) -> Decoding {
+        if !self.is_lossy {
+            return Err(not_utf8(bytes, start));
+        }
+        self.sink.value(Value::Text(&String::from_utf8_lossy(bytes)), start..self.input.at);
+        Ok(())
     }
 
     #[inline(never)]
@@ -221,6 +233,7 @@ impl<'a, 's, S: Sink> Decoder<'a, 's, S> {
         let input = Input::new(self.input.bytes, start);
         let mut skipper = Decoder::new(self.ops, input, self.options, sink);
         (skipper.depth, skipper.empty_values) = (self.depth, self.empty_values);
+        skipper.is_lossy = self.is_lossy;
         skipper.outlined(op).map_err(|error| error.within(Step::Field(name)))?;
         (self.input.at, self.empty_values) = (skipper.input.at, skipper.empty_values);
         self.sink.detail("skipped", Value::Text(name), start..self.input.at);
@@ -259,7 +272,14 @@ impl<'a, 's, S: Sink> Decoder<'a, 's, S> {
         self.sink.begin_map();
         self.blocks(|this| {
             let (start, bytes) = (this.input.at, this.input.prefixed()?);
-            let key = utf8(bytes, this.input.at - bytes.len())?;
+            let replaced;
+            let key = match utf8(bytes, this.input.at - bytes.len()) {
+                Err(_) if this.is_lossy => {
+                    replaced = String::from_utf8_lossy(bytes);
+                    &*replaced
+                }
+                key => key?,
+            };
             this.sink.key(key, start..this.input.at);
             this.outlined(values).map_err(|error| error.within(Step::Key(key)))
         })?;

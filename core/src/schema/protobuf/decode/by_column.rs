@@ -97,6 +97,7 @@ impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
                 Shape::Single => {
                     let absent = (!field.has_presence).then(|| self.default(field.kind));
                     take_singles(field, absent, &mut rests, &mut cells)?;
+                    (!field.is_required || cells.len() == rests.len()).then_some(())?;
                     self.column(field.kind, column, &cells)?;
                 }
                 Shape::List | Shape::Packed

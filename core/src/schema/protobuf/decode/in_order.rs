@@ -31,6 +31,7 @@ impl<'a, S: Sink> Decoder<'a, '_, S> {
         {
             let is_present = tags.number() == field.number;
             if !is_present && field.has_presence {
+                (!field.is_required).then_some(())?;
                 continue;
             }
             self.sink.field(index, name);

@@ -16,7 +16,7 @@ use super::wire::{self, Raw, Reader, Wire};
 use crate::limits::MAX_VALUE_DEPTH;
 use crate::schema::error::{Decoding, Step};
 use crate::schema::value::not_utf8;
-use crate::schema::{DecodeError, Decoded, Options, Sink, Value};
+use crate::schema::{DecodeError, DecodeErrorKind, Decoded, Options, Sink, Value};
 use crate::wire::varint::unzigzag;
 
 /// Room for more entries than this is not kept for the next payload.
@@ -164,6 +164,10 @@ impl<'a, 's, S: Sink> Decoder<'a, 's, S> {
             if !(run.is_empty() && field.has_presence) {
                 self.sink.field(index, name);
                 self.field(field, run).map_err(|error| error.within(Step::Field(name.as_str())))?;
+            } else if field.is_required && self.options.exact {
+                let message = format_args!("the required field `{}` is missing", name.as_str());
+                let at = self.extent(all).end;
+                return Err(DecodeError::new(DecodeErrorKind::MissingField, at, message));
             }
         }
         self.decoded.known_fields += rest.start - all.start;

@@ -1,0 +1,45 @@
+//! Whose failure a reading is.
+
+use super::{Proof, Reading};
+use crate::finding::{Blame, Code};
+use crate::payload::{Part, Reader, SchemaId};
+
+impl Reader<'_> {
+    /// `None` if only the records around it can tell: an odd one among sound ones is a pill, but
+    /// where all are alike, the consumer or the schemas are more likely to be wrong.
+    pub(crate) fn blame(&self, part: Part, reading: &Reading) -> Option<Blame> {
+        use Code::*;
+        let (expected, consumer) = (self.expectation(part), self.decoding().consumer(part));
+        let is_registered = expected.schemas.iter().any(|schema| !schema.subjects.is_empty());
+        let suits_topic = consumer.is_none_or(|consumer| {
+            expected.schemas.iter().any(|schema| schema.format() == consumer.format())
+        });
+        let is_topics = |id| {
+            expected.schemas.iter().any(|it| it.id() == Some(id) || SchemaId::Guid(it.guid) == id)
+        };
+        // A file that the user chose, or another topic's schema, may be the wrong one.
+        let doubts_schema = match self.decoding().named(part) {
+            Some(_) => !is_registered,
+            None => {
+                matches!(reading.cause, Some(BadPayload | Truncated | MissingRequiredField))
+                    && !expected.schemas.is_empty()
+                    && reading.schema_id.is_some_and(|id| !is_topics(id))
+            }
+        };
+        Some(match reading.cause? {
+            _ if reading.blame.is_some() => return reading.blame,
+            BadSchema | SchemaUnavailable | Encrypted | IdHeaderCut => Blame::Reader,
+            // Data of a registered version under another id was written against another registry.
+            UnknownId if is_registered && reading.proof >= Proof::TopicSchema => return None,
+            UnknownId => Blame::Reader,
+            WrongSchemaId => return None,
+            IncompatibleSchema | WindowedKey | IdInHeaders => Blame::Consumer,
+            _ if doubts_schema => return None,
+            _ if reading.is_broken() => Blame::Record,
+            _ if expected.schemas.is_empty() => return None,
+            _ if suits_topic => Blame::Record,
+            _ if reading.is_sound => Blame::Consumer,
+            _ => return None,
+        })
+    }
+}
