@@ -92,6 +92,15 @@ export class Inspector {
     return readFileSync(await download.path());
   }
 
+  /** The file of the open Export dialog, in the format at `index`. */
+  async exportAs(index) {
+    await this.field("Format").selectOption({ index });
+    const button = this.page
+      .getByRole("dialog")
+      .getByRole("button", { name: "Export", exact: true });
+    return this.downloaded(() => button.click());
+  }
+
   /** From now on the page hears only the first step of each scan, as if the input were endless. */
   holdScans() {
     return this.page.evaluate(() => {

@@ -6,4 +6,5 @@ import "./flows/browsing.js";
 import "./flows/bytes.js";
 import "./flows/schemas.js";
 import "./flows/converting.js";
+import "./flows/accidents.js";
 import "./flows/safety.js";

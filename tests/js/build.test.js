@@ -55,7 +55,10 @@ test("records that were read are built again, markers too", () => {
   const records = [
     ...open(readData("batches/v2-none-transactions.log")).records({ control: true }),
   ];
-  assert.deepEqual([...open(build(records)).records({ control: true })], records);
+  assert.deepEqual(
+    [...open(build(records)).records({ control: true })],
+    records.map((record) => ({ ...record, transaction: null })),
+  );
 });
 
 test("typed records get offsets and times", () => {

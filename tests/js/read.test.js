@@ -49,6 +49,7 @@ test("records are plain objects with exact numbers", () => {
     key: bytes("crate-271"),
     value: bytes('{"dock":4,"state":"held","grams":76039}'),
     headers: [["trace", bytes("d4f24815")]],
+    transaction: null,
   });
 });
 

@@ -23,6 +23,8 @@ export interface BatchRows {
   bytes: Uint8Array | null;
 }
 
+const OPEN = /"transaction":"open","error":[^,]*\n/;
+
 /**
  * The batches that `log.shape(filters)` counts, passing over damage. Only those that hold one of
  * the selected records from `first` to before `end` are decoded, and have `lines`.
@@ -38,7 +40,11 @@ export function rows(
   const { input, setup } = log.with({});
   const start = () => setup.use((decoder) => engine().rows(input, decoder, checked, ...range));
   const widened = (batches: (Omit<BatchRows, "numbers"> & { numbers: Uint8Array })[]) =>
-    batches.map((batch) => ({ ...batch, numbers: new BigInt64Array(batch.numbers.buffer) }));
+    batches.map((batch) => {
+      // The reading engine gives up on a marker that is far away, and would call its records open.
+      if (batch.header.transactional && OPEN.test(batch.lines)) fullEngine("an open transaction");
+      return { ...batch, numbers: new BigInt64Array(batch.numbers.buffer) };
+    });
   return itemsOfScan(start, widened, { onError: "skip" });
 }
 

@@ -20,7 +20,14 @@ import {
   time,
 } from "./options.js";
 import { collect } from "./output.js";
-import type { BatchHeader, Compression, Finding, Magic, Place } from "./types.js";
+import type {
+  BatchHeader,
+  Compression,
+  Finding,
+  Magic,
+  Place,
+  TransactionOutcome,
+} from "./types.js";
 
 /** Where it was read, it may say so; that is not written. */
 export interface NewRecord extends Partial<Place> {
@@ -30,6 +37,8 @@ export interface NewRecord extends Partial<Place> {
   key?: Bytes | null;
   value?: Bytes | null;
   headers?: NewHeaders;
+  /** That of a record that was read. It is not written: only a batch can be transactional. */
+  transaction?: TransactionOutcome;
   /** Makes it a transaction marker, in place of a key and a value. */
   marker?: "commit" | "abort";
   /** Makes it a control record. Inside a batch, the batch names the producer. */
@@ -106,6 +115,7 @@ const PLACE_CHECKS = {
   client_id: ignored,
   correlation_id: ignored,
   topic_id: ignored,
+  refused: ignored,
   connection: ignored,
   frame: ignored,
   time: ignored,
@@ -119,6 +129,7 @@ const RECORD_CHECKS = {
   headers: headerList,
   marker: oneOf("commit", "abort"),
   control,
+  transaction: ignored,
   ...PLACE_CHECKS,
 } satisfies Record<keyof NewRecord, Check<unknown>>;
 

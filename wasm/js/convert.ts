@@ -1,7 +1,7 @@
 import { fullEngine, withPlainCounts } from "./engine.js";
 import { RefusalError } from "./errors.js";
 import { FILTER_CHECKS, type Filters, VIEW_CHECKS, type View } from "./filters.js";
-import { inputOf, Log, SCAN_CHECKS, type ScanOptions } from "./log.js";
+import { handlingOf, inputOf, type Log, SCAN_CHECKS, type ScanOptions } from "./log.js";
 import {
   boolean,
   callback,
@@ -15,6 +15,7 @@ import {
 } from "./options.js";
 import { collect, type OutputOptions } from "./output.js";
 import type { Source } from "./recognise.js";
+import { passOn } from "./scan.js";
 import type { Compression, Finding, Magic } from "./types.js";
 
 interface RewriteOptions extends ScanOptions, OutputOptions {
@@ -98,8 +99,8 @@ export function cut(data: Source | Log, options?: CutOptions): Uint8Array<ArrayB
 }
 
 function rewrite(data: Source | Log, options: RewriteOptions, filters: object, changes: object) {
-  const onError = options.onError ?? (data instanceof Log ? data.with({}).onError : "throw");
-  const settings = { ...changes, skipDamage: onError === "skip" };
+  const handling = handlingOf(data, options);
+  const settings = { ...changes, skipDamage: handling.onError === "skip" };
   return collect((onChunk) => {
     const report: ConvertReport = fullEngine("convert").convert(
       inputOf(data, options),
@@ -109,6 +110,7 @@ function rewrite(data: Source | Log, options: RewriteOptions, filters: object, c
     );
     withPlainCounts(report);
     if (report.refused) throw new RefusalError(report.findings.at(-1) as Finding);
+    for (const finding of report.findings) passOn(finding, handling);
     options.onReport?.(report);
   }, options.onChunk);
 }

@@ -24,6 +24,6 @@ export class RefusalError extends DataError {
 /** @internal What becomes of a warning without `onWarning`: Node's own channel, or the console. */
 export function warn(finding: Finding): void {
   const warning = Object.assign(new Error(describe(finding)), { name: "DataWarning", finding });
-  if (globalThis.process?.emitWarning) process.emitWarning(warning);
+  if (typeof globalThis.process?.emitWarning === "function") process.emitWarning(warning);
   else console.warn(warning);
 }

@@ -11,8 +11,11 @@ import {
   time,
 } from "./options.js";
 
-/** `read_committed` leaves out aborted records, and all from the last stable offset on. */
-export type Isolation = "read_uncommitted" | "read_committed";
+/**
+ * `skip_aborted` leaves out the records that are proven aborted. `read_committed` also leaves out all
+ * from the last stable offset on.
+ */
+export type Isolation = "read_uncommitted" | "skip_aborted" | "read_committed";
 
 /** Selects within a folder, an archive or a capture. */
 export interface PartitionChoice {
@@ -61,7 +64,7 @@ export const PARTITION_CHECKS = { topic: string, partition: integer(0, 2 ** 31 -
 
 export const VIEW_CHECKS = {
   ...PARTITION_CHECKS,
-  isolation: oneOf("read_uncommitted", "read_committed"),
+  isolation: oneOf("read_uncommitted", "skip_aborted", "read_committed"),
   includeDeleted: boolean,
 } satisfies Record<keyof View, Check<unknown>>;
 

@@ -2,7 +2,7 @@ export { type BuildOptions, build, type NewBatch, type NewRecord } from "./build
 export type * from "./capture.js";
 export * from "./compat.js";
 export * from "./convert.js";
-export { csv } from "./csv.js";
+export { type CsvOptions, csv } from "./csv.js";
 export type { DecodeOptions, PayloadOptions } from "./decoding.js";
 export * from "./directory.js";
 export type * from "./directory-types.js";

@@ -36,7 +36,7 @@ export const READ_CHECKS = {
 /** @internal What `../src/input.rs` reads. */
 export interface Input {
   name: string | undefined;
-  /** The name of the folder that a lone file lies in. */
+  /** A folder's path, or its end; for a lone file, that of the folder that it lies in. */
   folder?: string;
   topic?: string;
   partition?: number;

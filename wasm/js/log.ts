@@ -39,6 +39,8 @@ import type { Batch, BatchHeader, Field, Finding, LogRecord, OnError, Report } f
 export interface ScanOptions extends RecogniseOptions {
   /** What iteration does at damage: throw a `DataError` (the default), or go on past it. */
   onError?: OnError;
+  /** Told of each doubt that the records are all there, and of damage that is skipped. */
+  onWarning?: (finding: Finding) => void;
 }
 
 export interface Watched<Answer> {
@@ -46,13 +48,13 @@ export interface Watched<Answer> {
   onPartial?: (answer: Answer, bytes: number) => void;
 }
 
-export interface OpenOptions extends ScanOptions, DecodeOptions {
-  /** Told when iteration meets a warning that records may be missing or are left out. */
-  onWarning?: (finding: Finding) => void;
-}
+export interface OpenOptions extends ScanOptions, DecodeOptions {}
 
 /** @internal */
-export const SCAN_CHECKS = { ...RECOGNISE_CHECKS, onError: oneOf("throw", "skip") };
+export const HANDLING_CHECKS = { onError: oneOf("throw", "skip"), onWarning: callback };
+
+/** @internal */
+export const SCAN_CHECKS = { ...RECOGNISE_CHECKS, ...HANDLING_CHECKS };
 
 /**
  * Opens anything: batches, pasted text, an archive, a capture, or the files of a folder. It reads
@@ -60,10 +62,16 @@ export const SCAN_CHECKS = { ...RECOGNISE_CHECKS, onError: oneOf("throw", "skip"
  */
 export function open(data: Source, options?: OpenOptions): Log {
   engine();
-  const checked = checkOptions(options, { ...SCAN_CHECKS, ...DECODE_CHECKS, onWarning: callback });
-  const { onError = "throw", onWarning } = checked;
+  const checked = checkOptions(options, { ...SCAN_CHECKS, ...DECODE_CHECKS });
   const setup = Setup.forLog(checked);
-  return new Log(recognise(data, checked, setup), { onError, onWarning }, setup);
+  return new Log(recognise(data, checked, setup), handlingOf(data, checked), setup);
+}
+
+/** @internal The options of a call go before those of an opened log. */
+export function handlingOf(source: Source | Log, options: ScanOptions): Handling {
+  const own = source instanceof Log ? source.with({}) : undefined;
+  const { onError = own?.onError ?? "throw", onWarning = own?.onWarning } = options;
+  return { onError, onWarning };
 }
 
 /** @internal The input of a function that takes data or an opened log. */
@@ -123,7 +131,9 @@ export class Log {
 
   /** The records that `filters` select, in order. */
   records(filters?: Filters): IterableIterator<LogRecord> {
-    return this.#records(this.#input, checkOptions(filters, FILTER_CHECKS));
+    const checked = checkOptions(filters, FILTER_CHECKS);
+    const start = () => engine().records(this.#input, checked, true);
+    return itemsOfScan(start, recordsOf, this.#handling);
   }
 
   /** The same with keys, values and headers decoded. One that cannot be sets only `error`. */
@@ -142,7 +152,11 @@ export class Log {
       const input = { ...this.#input, file, start: position, end: position + size };
       // What the engine holds has no end to set.
       const bounds = input.held && { limit: record_count, toOffset: last_offset };
-      return this.#records(input, { control: true, includeDeleted: true, ...bounds });
+      const all = { control: true, includeDeleted: true, ...bounds };
+      // The listing has told of all but what is wrong inside this batch.
+      const onWarning = (it: Finding) => it.start === position && this.#handling.onWarning?.(it);
+      const handling = { ...this.#handling, onWarning };
+      return itemsOfScan(() => engine().records(input, all, false), recordsOf, handling);
     };
     return itemsOfScan(start, (listed: Listed[]) => batchesOf(listed, read), this.#handling);
   }
@@ -253,9 +267,5 @@ export class Log {
     if (!held || this.identity.kind !== "file") return undefined;
     const empty = engine().inspect(toInput(new Uint8Array(), {}), {}, undefined, undefined);
     return withPlainCounts({ ...empty, form: this.identity.form, ...held.file_report() });
-  }
-
-  #records(input: Input, filters: object): IterableIterator<LogRecord> {
-    return itemsOfScan(() => engine().records(input, filters), recordsOf, this.#handling);
   }
 }

@@ -10,7 +10,7 @@ import {
   type Stats,
   statSync,
 } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { fullEngine } from "./engine.js";
 import { string } from "./options.js";
@@ -23,17 +23,42 @@ import type { FolderFile } from "./recognise.js";
 export function fromDisk(path: string | URL): FolderFile | FolderFile[] {
   const root = resolve(path instanceof URL ? fileURLToPath(path) : string(path, "path"));
   const [name, parent, stats] = [basename(root), dirname(root), statSync(root)];
-  if (stats.isFile()) return fileAt(root, `${basename(parent)}/${name}`, stats);
+  if (stats.isFile())
+    return {
+      ...fileAt(root, `${basename(parent)}/${name}`, stats),
+      base: slashed(dirname(parent)),
+    };
   if (!stats.isDirectory())
     throw new TypeError(`${root} is not a file or a folder; pass its bytes`);
   const files = [...filesIn(root, name)];
   if (files.length === 0) throw new Error(`${root} holds no file`);
-  for (const checkpoint of fullEngine("fromDisk").files_beside(name)) {
-    const found = statSync(join(parent, checkpoint), { throwIfNoEntry: false });
-    if (found?.isFile())
-      files.push(fileAt(join(parent, checkpoint), `${name}/../${checkpoint}`, found));
+  for (const path of pathsBeside(root)) {
+    const found = ifReadable(() => statSync(join(parent, path)));
+    if (found?.isFile()) files.push(fileAt(join(parent, path), `${name}/../${path}`, found));
   }
-  return files;
+  return files.map((file) => ({ ...file, base: slashed(parent) }));
+}
+
+const slashed = (path: string) => path.replaceAll(sep, "/");
+
+/** The checkpoints, and the files of Kafka's own topics, that may tell of the partition `folder`. */
+function pathsBeside(folder: string): string[] {
+  const [engine, parent] = [fullEngine("fromDisk"), dirname(folder)];
+  const checkpoints = engine.files_beside(slashed(folder));
+  if (checkpoints.length === 0) return [];
+  const listed = (path: string) => ifReadable(() => namesIn(path)) ?? [];
+  const neighbours = listed(parent).filter((name) => engine.is_neighbour(name));
+  const within = (name: string) => listed(join(parent, name)).map((file) => `${name}/${file}`);
+  return [...checkpoints, ...neighbours.flatMap(within)];
+}
+
+/** What lies beside a partition is only evidence, so what cannot be read is done without. */
+function ifReadable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
 }
 
 function* filesIn(folder: string, shown: string): Iterable<FolderFile> {

@@ -1,6 +1,6 @@
 /** What decoding and explaining return. Fields are named as in the command line's JSON. */
 
-import type { Control, Finding, Magic, Place, Value } from "./types.js";
+import type { Control, Finding, Magic, Place, TransactionOutcome, Value } from "./types.js";
 
 /** One key or value: its own bytes, or text such as hex, base64 or a line of `kcat -J`. */
 export type Payload = Uint8Array | ArrayBuffer | string;
@@ -46,6 +46,7 @@ export interface DecodedRecord extends Place {
   value_schema_id: SchemaId | null;
   /** A value that is neither text nor a number is `{base64}`, `{msgpack}` or `{cbor}`. */
   headers: [name: string, value: Value][];
+  transaction: TransactionOutcome;
   /** The cause, if the key or the value cannot be read. That part is then null. */
   error: string | null;
   key_problem?: Problem;

@@ -13,6 +13,8 @@ export type Source = Data | string | FolderFile | readonly FolderFile[];
 export interface FolderFile {
   /** With `/` between its parts, from the folder's own name on, as in `orders-0/partition.metadata`. */
   path: string;
+  /** The folder that `path` starts in. In tiered storage, its name tells the topic of a folder `0`. */
+  base?: string;
   data: Data;
   /** When it was last written, in milliseconds since 1970. A `File` brings its own. */
   modified?: Date | bigint | number;
@@ -128,7 +130,8 @@ function partsOf(source: Source, options: ReadOptions): { whole: Input; files?: 
   if (typeof source === "string")
     return { whole: toInput(new TextEncoder().encode(source), options) };
   if (isFile(source)) {
-    const [name, folder] = string(source.path, "data.path").split("/").reverse();
+    const parts = withBase(source, string(source.path, "data.path"), "data").split("/");
+    const [name, folder] = [parts.pop(), parts.join("/") || undefined];
     return { whole: { ...fileInput(source, { name, ...options }, "data"), folder } };
   }
   if (!Array.isArray(source) || typeof source[0] !== "object") {
@@ -138,7 +141,12 @@ function partsOf(source: Source, options: ReadOptions): { whole: Input; files?: 
   const root = files[0]?.name?.split("/")[0];
   const name = files.every((file) => file.name?.startsWith(`${root}/`)) ? root : undefined;
   if (name !== undefined) for (const file of files) file.name = file.name?.slice(name.length + 1);
-  return { whole: toInput(new Uint8Array(), { ...options, name }), files };
+  const folder = name && withBase(source[0], name, "data[0]");
+  return { whole: { ...toInput(new Uint8Array(), { ...options, name }), folder }, files };
+}
+
+function withBase({ base }: FolderFile, path: string, place: string): string {
+  return base === undefined ? path : `${string(base, `${place}.base`)}/${path}`;
 }
 
 function isFile(source: unknown): source is FolderFile {

@@ -1,7 +1,7 @@
 import { withPlainCounts } from "./engine.js";
 import { parseExactly } from "./json.js";
 import type { DecodedRecord } from "./payload-types.js";
-import type { Control, Header, LogRecord, Place } from "./types.js";
+import type { Control, Header, LogRecord, Place, TransactionOutcome } from "./types.js";
 
 /** Laid out by `../src/records.rs`. */
 export type Page = [
@@ -11,6 +11,7 @@ export type Page = [
   names: string[],
   controls: [index: number, control: Control][],
   place: (Place & { offsets_known?: false }) | null,
+  outcomes: [from: number, outcome: TransactionOutcome][],
 ];
 
 export function recordsOf(page: Page): Iterable<LogRecord> {
@@ -31,7 +32,10 @@ function* placed(records: Iterable<LogRecord>, { offsets_known, ...place }: NonN
  * Each record is made only when asked for. A whole page of them can survive a minor collection,
  * after which V8 allocates all later ones in the old generation, at a third of the speed.
  */
-function* bareRecordsOf([{ buffer }, numbers, spans, names, controls]: Page): Iterable<LogRecord> {
+function* bareRecordsOf(page: Page): Iterable<LogRecord> {
+  const [{ buffer }, numbers, spans, names, controls, , outcomes] = page;
+  const outcomeFrom = outcomes.length > 0 ? new Map(outcomes) : undefined;
+  let transaction: TransactionOutcome = null;
   const controlAt = controls.length > 0 ? new Map(withPlainCounts(controls)) : undefined;
   for (let i = 0, at = 0; at < spans.length; i++) {
     const key = view(buffer, spans, at);
@@ -43,7 +47,8 @@ function* bareRecordsOf([{ buffer }, numbers, spans, names, controls]: Page): It
     }
     const offset = numbers[2 * i] as bigint;
     const timestamp = numbers[2 * i + 1] as bigint;
-    const record: LogRecord = { offset, timestamp, key, value, headers };
+    if (outcomeFrom?.has(i)) transaction = outcomeFrom.get(i) as TransactionOutcome;
+    const record: LogRecord = { offset, timestamp, key, value, headers, transaction };
     if (controlAt?.has(i)) record.control = controlAt.get(i);
     yield record;
   }

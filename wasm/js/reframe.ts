@@ -10,7 +10,7 @@ import {
 import { fullEngine, withPlainCounts } from "./engine.js";
 import { RefusalError } from "./errors.js";
 import { VIEW_CHECKS, type View } from "./filters.js";
-import { Log, SCAN_CHECKS } from "./log.js";
+import { HANDLING_CHECKS, handlingOf, Log, type ScanOptions } from "./log.js";
 import {
   boolean,
   type Check,
@@ -24,7 +24,8 @@ import {
 import { collect, type OutputOptions } from "./output.js";
 import type { Framing, Payload, SchemaId } from "./payload-types.js";
 import { withLone } from "./recognise.js";
-import type { Finding, Header, OnError } from "./types.js";
+import { passOn } from "./scan.js";
+import type { Finding, Header } from "./types.js";
 
 export interface ReframeOptions extends OutputOptions {
   to: Framing;
@@ -81,7 +82,7 @@ const CHECKS = {
 /** Reframes every record, and returns a segment. Those that cannot be repaired stay as they were. */
 export function reframe(
   log: Log,
-  options: ReframeOptions & DecodeOptions & View & { onError?: OnError },
+  options: ReframeOptions & DecodeOptions & View & Pick<ScanOptions, "onError" | "onWarning">,
 ): Uint8Array<ArrayBuffer>;
 /** Adds, strips or changes the framing of one key or value, or throws a `RefusalError`. */
 export function reframe(
@@ -106,12 +107,14 @@ export function reframe(source: unknown, options: ReframeOptions): Uint8Array<Ar
 }
 
 function reframeLog(log: Log, options: unknown, onChunk: OnChunk): RawReport {
-  const checks = { ...CHECKS, ...DECODE_CHECKS, ...VIEW_CHECKS, onError: SCAN_CHECKS.onError };
+  const checks = { ...CHECKS, ...DECODE_CHECKS, ...VIEW_CHECKS, ...HANDLING_CHECKS };
   const checked = checkOptions(options, checks);
-  const { input, onError, setup } = log.with(checked);
-  return setup.use((decoder) =>
-    fullEngine("reframe").reframe_log(input, decoder, { onError, ...checked }, onChunk),
+  const [{ input, setup }, handling] = [log.with(checked), handlingOf(log, checked)];
+  const report: RawReport = setup.use((decoder) =>
+    fullEngine("reframe").reframe_log(input, decoder, { ...checked, ...handling }, onChunk),
   );
+  if (!report.refused) for (const it of report.findings) passOn(withPlainCounts(it), handling);
+  return report;
 }
 
 function reframePayload(payload: unknown, options: unknown, onChunk: OnChunk): RawReport {

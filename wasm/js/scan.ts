@@ -1,7 +1,7 @@
 /** Iterates over what a scan of the engine finds. */
 
 import type { Scan } from "../generated/engine.js";
-import { withPlainCounts } from "./engine.js";
+import { engine, withPlainCounts } from "./engine.js";
 import { DataError, warn } from "./errors.js";
 import type { Finding, OnError } from "./types.js";
 
@@ -11,24 +11,30 @@ export interface Handling {
   onWarning?: ((finding: Finding) => void) | undefined;
 }
 
+/** Passes on a finding that has not stopped a read, if records may be missing because of it. */
+export function passOn(finding: Finding, { onError, onWarning }: Handling): void {
+  if (finding.severity !== "error" && !engine().casts_doubt(finding.code)) return;
+  if (onWarning) onWarning(finding);
+  else if (onError === "throw") warn(finding);
+}
+
 /** Yields the items of each step, and frees the scan however the loop ends. */
 export function* itemsOfScan<Output, Item>(
   start: () => Scan,
   itemsOf: (output: Output) => Iterable<Item>,
-  { onError, onWarning }: Handling,
+  handling: Handling,
 ): IterableIterator<Item> {
   const scan = start();
   try {
     for (;;) {
-      const step: { output: Output; finding: Finding | null; casts_doubt: boolean } | undefined =
-        scan.step();
+      const step: { output: Output; finding: Finding | null } | undefined = scan.step();
       if (!step) return;
       yield* itemsOf(step.output);
-      if (step.finding?.severity === "error") {
-        if (onError === "throw") throw new DataError(withPlainCounts(step.finding));
-      } else if (step.finding && step.casts_doubt) {
-        (onWarning ?? (onError === "throw" ? warn : undefined))?.(withPlainCounts(step.finding));
-      }
+      if (!step.finding) continue;
+      const finding = withPlainCounts(step.finding);
+      if (finding.severity === "error" && handling.onError === "throw")
+        throw new DataError(finding);
+      passOn(finding, handling);
     }
   } finally {
     scan.free();

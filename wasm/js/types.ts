@@ -8,6 +8,9 @@ export type Magic = 0 | 1 | 2;
 export type Compression = "none" | "gzip" | "snappy" | "lz4" | "zstd";
 export type TimestampType = "none" | "create" | "log_append";
 
+/** How a record's transaction ended; `open` where nothing proves either. Null outside of one. */
+export type TransactionOutcome = "committed" | "aborted" | "open" | null;
+
 /** Decoded data, as in JSON. An integer beyond 2^53 is a `bigint`. */
 export type Value = null | boolean | number | bigint | string | Value[] | { [name: string]: Value };
 
@@ -24,6 +27,8 @@ export interface Place {
   client_id?: string | null;
   correlation_id?: number | null;
   topic_id?: string | null;
+  /** The error with which the broker refused that produce, such as `NOT_LEADER_OR_FOLLOWER`. */
+  refused?: string | null;
   /** From here on, only in a capture. */
   connection?: string | null;
   /** The packet that completed its message, numbered from 1 as in Wireshark. */
@@ -42,6 +47,7 @@ export interface LogRecord extends Partial<Place> {
   /** Null is a tombstone. */
   value: Uint8Array | null;
   headers: Header[];
+  transaction: TransactionOutcome;
   /** Only a control record has it. */
   control?: Control;
 }

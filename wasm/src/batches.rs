@@ -1,7 +1,7 @@
 //! Batch headers. JavaScript reads a batch's records, when asked, with a scan of that batch alone.
 
 use js_sys::Array;
-use recordscope_core::record::{Batch, Records};
+use recordscope_core::record::{Batch, Records, Transaction};
 use recordscope_core::scan::{Job, Scope, Sequential};
 use recordscope_core::source::Origin;
 use serde::Serialize;
@@ -33,12 +33,14 @@ struct Listed {
     header: Header,
     place: Option<Place>,
     page: Option<Page>,
+    outcome: Option<&'static str>,
 }
 
 impl Listed {
     fn into_js(self) -> JsResult<JsValue> {
         let page = self.page.map_or(Ok(JsValue::NULL), Page::into_js)?;
-        Ok(Array::of3(&to_js(&self.header)?, &to_js(&self.place)?, &page).into())
+        let outcome = to_js(&self.outcome)?;
+        Ok(Array::of4(&to_js(&self.header)?, &to_js(&self.place)?, &page, &outcome).into())
     }
 }
 
@@ -75,6 +77,10 @@ impl Job for Headers {
         if self.with_records { Scope::Batches } else { Scope::Headers }
     }
 
+    fn needs_outcomes(&self) -> bool {
+        true
+    }
+
     fn visit(
         &self,
         origin: &Origin,
@@ -86,11 +92,13 @@ impl Job for Headers {
         let file = self.names_files.then(|| origin.file.clone()).flatten();
         let page = self.with_records.then(|| {
             let mut page = Page::default();
-            Pages { with_place: true }.visit(origin, batch, records, &mut (), &mut page);
+            let job = Pages { with_place: true, with_outcomes: true };
+            job.visit(origin, batch, records, &mut (), &mut page);
             page
         });
         let place = (self.names_files || self.with_records).then(|| Place::of(origin));
-        out.push(Listed { header: Header { file, ..Header::of(batch) }, place, page });
+        let outcome = batch.transaction.map(Transaction::name);
+        out.push(Listed { header: Header { file, ..Header::of(batch) }, place, page, outcome });
     }
 }
 

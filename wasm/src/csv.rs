@@ -7,15 +7,19 @@ use wasm_bindgen::prelude::*;
 use crate::input::Input;
 use crate::scan::Scan;
 use crate::schemas::Decoder;
-use crate::{JsResult, error};
+use crate::{JsResult, error, to_js};
 
-/// Returns `[header, scan]`. Each step's output is lines of text.
+/// Returns `[header, scan]`, or the `Finding` that refuses it. Each step's output is lines of text.
 #[wasm_bindgen]
-pub fn csv(input: Input, decoder: &Decoder, filters: JsValue) -> JsResult<Vec<JsValue>> {
+pub fn csv(input: Input, decoder: &Decoder, filters: JsValue, marks: bool) -> JsResult<JsValue> {
     let ((log, filter), mut job) = (input.into_selection(filters)?, RecordCsv::default());
-    (job.decoding, job.with_calls) = (decoder.decoding.clone(), log.has_calls());
+    if let Some(refusal) = log.refuse_diverged_replicas(&filter) {
+        return to_js(&refusal);
+    }
+    job.decoding = decoder.decoding.clone();
+    (job.with_calls, job.with_marks) = (log.has_calls(), marks);
     let header = job.header();
     let steps = decoder.decoding.read(&log, job, &filter, &Sequential);
     let scan = Scan::new(steps, |lines| Ok(String::from_utf8(lines).map_err(error)?.into()));
-    Ok(vec![header.into(), scan.into()])
+    Ok(js_sys::Array::of2(&header.into(), &scan.into()).into())
 }

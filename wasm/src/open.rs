@@ -49,7 +49,7 @@ struct Identity<'a> {
     partition: Option<i32>,
 }
 
-/// Opens one file, or with `files` a folder of the name that `input` has. `undefined` says that it
+/// Opens one file, or with `files` the folder that `input` has. `undefined` says that it
 /// takes the full engine.
 #[wasm_bindgen]
 pub fn open(
@@ -72,7 +72,7 @@ pub fn open(
     options.decoding = decoder.decoding.clone();
     let given = match files {
         Some(files) => {
-            Given::Folder(input.name(), files.into_iter().map(Input::into_file).collect())
+            Given::Folder(input.folder(), files.into_iter().map(Input::into_file).collect())
         }
         None if cfg!(feature = "full")
             && (input.is_file() || input.name().is_some_and(is_by_name)) =>
@@ -187,4 +187,11 @@ impl Held {
 #[wasm_bindgen]
 pub fn files_beside(folder: &str) -> Vec<String> {
     recordscope_core::input::files_beside(folder).map(Into::into).collect()
+}
+
+/// Whether the files of a folder of this name are about the partitions beside it.
+#[cfg(feature = "full")]
+#[wasm_bindgen]
+pub fn is_neighbour(folder: &str) -> bool {
+    recordscope_core::input::is_neighbour(folder)
 }

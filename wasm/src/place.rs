@@ -22,6 +22,7 @@ struct Call {
     api_version: i16,
     client_id: Option<String>,
     correlation_id: Option<i32>,
+    refused: Option<&'static str>,
     #[serde(flatten)]
     packet: Option<Packet>,
 }
@@ -46,6 +47,7 @@ impl Place {
             api_version: call.api_version,
             client_id: call.client_id.as_deref().map(Into::into),
             correlation_id: call.correlation_id,
+            refused: origin.refusal(),
             packet: call.frame.map(|frame| Packet {
                 connection: call.connection.as_deref().map(Into::into),
                 frame: frame as f64,

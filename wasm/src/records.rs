@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use js_sys::{BigInt64Array, Int32Array, Uint8Array};
 use recordscope_core::ops::records::Control;
-use recordscope_core::record::{Batch, BatchHeader, Record, Records, Span};
+use recordscope_core::record::{Batch, BatchHeader, Record, Records, Span, Transaction};
 use recordscope_core::scan::{Job, Scope, Sequential};
 use recordscope_core::source::Origin;
 use serde::Serialize;
@@ -19,16 +19,18 @@ use crate::{JsResult, to_js};
 /// How many of a page's latest header names are searched before a name is listed again.
 const RECENT_NAMES: usize = 16;
 
-/// Each step's output is `[bytes, numbers, spans, names, controls, place]`.
+/// Each step's output is `[bytes, numbers, spans, names, controls, place, outcomes]`.
 #[wasm_bindgen]
-pub fn records(input: Input, filters: JsValue) -> JsResult<Scan> {
+pub fn records(input: Input, filters: JsValue, with_outcomes: bool) -> JsResult<Scan> {
     let (log, filter) = input.into_selection(filters)?;
-    let steps = log.read(Pages { with_place: Place::varies_in(&log) }, &filter, &Sequential);
+    let job = Pages { with_place: Place::varies_in(&log), with_outcomes };
+    let steps = log.read(job, &filter, &Sequential);
     Ok(Scan::new(steps, Page::into_js))
 }
 
 pub(crate) struct Pages {
     pub with_place: bool,
+    pub with_outcomes: bool,
 }
 
 #[derive(Default)]
@@ -44,6 +46,8 @@ pub(crate) struct Page {
     controls: Vec<(u32, JsControl)>,
     /// That of all its records, since a step has one origin.
     place: Option<Place>,
+    /// The index of each record whose `transaction` differs from the one before, and what it is.
+    outcomes: Vec<(u32, Option<&'static str>)>,
 }
 
 #[derive(Serialize)]
@@ -71,6 +75,10 @@ impl Job for Pages {
         Scope::Records
     }
 
+    fn needs_outcomes(&self) -> bool {
+        self.with_outcomes
+    }
+
     fn visit(
         &self,
         origin: &Origin,
@@ -87,6 +95,10 @@ impl Job for Pages {
         if batch.header.control {
             let controls = records.iter().map(|record| JsControl::new(&batch.header, &record));
             page.controls.extend((page.numbers.len() as u32 / 2..).zip(controls));
+        }
+        let outcome = batch.transaction.map(Transaction::name);
+        if !records.is_empty() && outcome != page.outcomes.last().and_then(|last| last.1) {
+            page.outcomes.push((page.numbers.len() as u32 / 2, outcome));
         }
         page.bytes.extend_from_slice(body);
         for record in records.spans() {
@@ -125,6 +137,7 @@ impl Page {
             &to_js(&self.controls)?,
         );
         parts.push(&to_js(&self.place)?);
+        parts.push(&to_js(&self.outcomes)?);
         Ok(parts.into())
     }
 }

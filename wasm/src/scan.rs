@@ -1,6 +1,6 @@
 //! A scan that JavaScript advances step by step.
 
-use recordscope_core::finding::Finding;
+use recordscope_core::finding::{Code, Finding};
 use recordscope_core::scan::{Step, Stream};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
@@ -16,7 +16,6 @@ struct JsStep {
     #[serde(with = "serde_wasm_bindgen::preserve")]
     output: JsValue,
     finding: Option<Finding>,
-    casts_doubt: bool,
 }
 
 impl Scan {
@@ -36,16 +35,21 @@ impl Scan {
     ) -> Self {
         Self(Box::new(steps.map(|step| {
             let (output, finding) = step?;
-            let casts_doubt = finding.as_ref().is_some_and(|it| it.code.casts_doubt());
-            to_js(&JsStep { output, finding, casts_doubt })
+            to_js(&JsStep { output, finding })
         })))
     }
 }
 
 #[wasm_bindgen]
 impl Scan {
-    /// The next `{output, finding, casts_doubt}`, or `undefined` at the end.
+    /// The next `{output, finding}`, or `undefined` at the end.
     pub fn step(&mut self) -> JsResult<JsValue> {
         self.0.next().unwrap_or(Ok(JsValue::UNDEFINED))
     }
+}
+
+/// Whether a warning with this code must reach a program that only gets records.
+#[wasm_bindgen]
+pub fn casts_doubt(code: &str) -> bool {
+    Code::ALL.iter().any(|known| known.name() == code && known.casts_doubt())
 }

@@ -63,7 +63,7 @@ impl Log {
     }
 
     /// The refusal for a table or a file that would have to choose between diverged replicas.
-    pub(crate) fn refuse_diverged_replicas(&self, filter: &Filter) -> Option<Finding> {
+    pub fn refuse_diverged_replicas(&self, filter: &Filter) -> Option<Finding> {
         let mut findings = self.merged_partitions(filter)?.flat_map(|it| &it.findings);
         findings.find(|finding| finding.code == Code::ReplicasDiverged).cloned()
     }

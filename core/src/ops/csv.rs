@@ -3,7 +3,8 @@
 use super::records::write_header;
 use crate::finding::Code;
 use crate::payload::{Cache, Decoding, Format, Part, Payload, Reader};
-use crate::record::{Batch, Records};
+use crate::record::control::ControlType;
+use crate::record::{Batch, Records, Transaction};
 use crate::scan::{Job, Scope};
 use crate::schema::JsonSink;
 use crate::source::Origin;
@@ -24,15 +25,18 @@ pub struct RecordCsv {
     pub decoding: Decoding,
     /// Whether `api`, `api_version` and `client_id` follow; see [`Log::has_calls`](crate::input::Log::has_calls).
     pub with_calls: bool,
+    /// Whether `transaction`, `control` and `refused` come last, which tell data from the rest.
+    pub with_marks: bool,
 }
 
 impl RecordCsv {
     /// The first line, which names the columns.
     pub fn header(&self) -> String {
         let calls = if self.with_calls { ",api,api_version,client_id" } else { "" };
+        let marks = if self.with_marks { ",transaction,control,refused" } else { "" };
         format!(
             "topic,partition,offset,timestamp,key,key_format,key_schema_id,\
-             value,value_format,value_schema_id,headers,error{calls}\r\n"
+             value,value_format,value_schema_id,headers,error{calls}{marks}\r\n"
         )
     }
 }
@@ -44,6 +48,10 @@ impl Job for RecordCsv {
 
     fn scope(&self) -> Scope {
         Scope::Records
+    }
+
+    fn needs_outcomes(&self) -> bool {
+        self.with_marks
     }
 
     fn visit(
@@ -86,6 +94,11 @@ impl RecordCsv {
                 csv.optional_text(call.map(|call| call.api))
                     .number(call.map(|call| call.api_version));
                 csv.optional_text(call.and_then(|call| call.client_id.as_deref()));
+            }
+            if self.with_marks {
+                let kind = || ControlType::of(record.key).unwrap_or(ControlType(-1)).name();
+                csv.optional_text(batch.transaction.map(Transaction::name));
+                csv.optional_text(batch.header.control.then(kind)).optional_text(origin.refusal());
             }
             csv.end_line();
             faults += u64::from(value.or(key).is_some());

@@ -68,18 +68,12 @@ test("reframing repairs a payload, and the pills of a log", async (t) => {
   );
 });
 
-const exportAs = async (ui, index) => {
-  await ui.field("Format").selectOption({ index });
-  const button = ui.page.getByRole("dialog").getByRole("button", { name: "Export", exact: true });
-  return ui.downloaded(() => button.click());
-};
-
 test("the selection is exported in each format", async (t) => {
   const ui = await Inspector.onSample(t, "Poison pills");
   await ui.enter("Search", "^ivy-[01]$");
   await sees(ui.page.getByRole("status"), /^2 records match$/);
   await ui.press("Export");
-  const lines = `${await exportAs(ui, 0)}`.trim().split("\n").map(JSON.parse);
+  const lines = `${await ui.exportAs(0)}`.trim().split("\n").map(JSON.parse);
   assert.deepEqual(
     lines.map((it) => [it.offset, it.value.grams]),
     [
@@ -88,10 +82,10 @@ test("the selection is exported in each format", async (t) => {
     ],
   );
   assert.match(
-    `${await exportAs(ui, 1)}`,
+    `${await ui.exportAs(1)}`,
     /^topic,partition,offset,.*\ndeliveries,,37,.*\ndeliveries,,38,.*\n$/s,
   );
-  const messages = await consume(await exportAs(ui, 2));
+  const messages = await consume(await ui.exportAs(2));
   assert.deepEqual(
     messages.map((it) => `${it.offset} ${it.key}`),
     ["37 ivy-0", "38 ivy-1"],
@@ -102,9 +96,9 @@ test("an export has as many records as the table, markers too", async (t) => {
   const ui = await Inspector.on(t, dataPath("batches/v2-none-transactions.log"));
   await sees(ui.verdict(), "12 records");
   await ui.press("Export");
-  const lines = `${await exportAs(ui, 0)}`.trim().split("\n").map(JSON.parse);
+  const lines = `${await ui.exportAs(0)}`.trim().split("\n").map(JSON.parse);
   assert.deepEqual([lines.length, lines.filter((it) => it.control).length], [12, 2]);
-  const rows = `${await exportAs(ui, 1)}`.trim().split("\r\n").slice(1);
+  const rows = `${await ui.exportAs(1)}`.trim().split("\r\n").slice(1);
   assert.deepEqual(
     rows.map((row) => Number(row.split(",")[2])),
     lines.map((it) => it.offset),
@@ -121,7 +115,7 @@ test("each way to write a damaged log says what it has left out", async (t) => {
   }
   await ui.press("Export");
   for (const format of [0, 1, 2]) {
-    await exportAs(ui, format);
+    await ui.exportAs(format);
     await tells(ui.page.getByRole("dialog"));
   }
   await ui.page.keyboard.press("Escape");

@@ -1,5 +1,6 @@
 /** A line of `records --json`, made ready to show. */
 
+import type { TransactionOutcome } from "recordscope";
 import { visible } from "../format.ts";
 import { membersOf, partsOf } from "../json.ts";
 import { NULL, type Shown, showJson, showMember } from "./shown.ts";
@@ -24,6 +25,9 @@ export interface RecordRow {
   headers: [name: string, value: Shown][];
   /** The type of a control record. */
   control: string | undefined;
+  transaction: TransactionOutcome;
+  /** The error with which the broker refused it. */
+  refused: string | null;
 }
 
 /** `numbers` are its offset, timestamp and size. Each text is cut at `limit`. */
@@ -44,6 +48,8 @@ export function recordRow(line: string, numbers: BigInt64Array, limit: number): 
       .slice(0, limit / 16)
       .map((header) => headerOf(header, limit)),
     control: read("control")?.type,
+    transaction: read("transaction"),
+    refused: read("refused"),
   };
 }
 

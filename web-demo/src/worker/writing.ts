@@ -146,7 +146,7 @@ export interface Export {
   redact: boolean;
 }
 
-/** Writes the rows of the table, which has control records too. */
+/** Writes the rows of the table, which has aborted and control records too, each with its mark. */
 export function exportRecords({ log }: Opened, args: Export, tell: Tell<undefined>) {
   const { format, redact } = args;
   const filters = { ...args.filters, control: true };
@@ -155,7 +155,9 @@ export function exportRecords({ log }: Opened, args: Export, tell: Tell<undefine
   if (divergence) return refused(divergence);
   return written<{ findings: Finding[] }>((sink) => {
     if (format === "log") return cut(log, { ...filters, ...sink, redact });
-    for (const text of (format === "csv" ? csv : jsonLines)(log, filters)) sink.onChunk(text);
+    const pieces =
+      format === "csv" ? csv(log, { ...filters, marks: true }) : jsonLines(log, filters);
+    for (const text of pieces) sink.onChunk(text);
     sink.onReport({ findings: log.findings });
   }, tell);
 }

@@ -29,7 +29,9 @@ export function Export({ browsing, onClose }: { browsing: Browsing; onClose(): v
       <p>
         {browsing.isFiltered
           ? "The records that match the search and the filters are written."
-          : "All intact records are written, transaction markers too. To export only some, search or set filters first."}
+          : "All intact records are written. To export only some, search or set filters first."}{" "}
+        Aborted records and transaction markers are among them; in JSON Lines and CSV,{" "}
+        <code>transaction</code> and <code>control</code> tell which they are.
       </p>
       <Form class="form" onSubmit={() => setRequest({ format, redact, filters: browsing.filters })}>
         <Choice label="Format" value={format} options={FORMATS} onChange={setFormat} />

@@ -57,8 +57,32 @@ export function offsetOf(row: RecordRow) {
   return row.offset === null ? <span class="data-null">none</span> : `${row.offset}`;
 }
 
-export function contentOf({ control, value }: RecordRow) {
-  if (!control) return <Part part={value} />;
+/** What sets a record apart from data that consumers can rely on. */
+export function markOf({ refused, transaction }: RecordRow) {
+  if (refused) {
+    const meaning = `The broker answered ${refused}, so it may not be in the log.`;
+    return { name: "refused", tone: "error", meaning } as const;
+  }
+  if (transaction === "aborted") {
+    const meaning = "Its transaction was aborted, so read_committed consumers never get it.";
+    return { name: "aborted", tone: "error", meaning } as const;
+  }
+  if (transaction !== "open") return undefined;
+  const meaning = "Nothing here tells how its transaction ended: it may be committed or aborted.";
+  return { name: "open", tone: "warning", meaning } as const;
+}
+
+export function contentOf(row: RecordRow) {
+  const { control, value } = row;
+  const mark = markOf(row);
+  if (!control) {
+    return (
+      <span class={mark?.name}>
+        {mark && <Badge tone={mark.tone}>{mark.name}</Badge>}
+        <Part part={value} />
+      </span>
+    );
+  }
   return (
     <>
       <Badge tone={control === "abort" ? "warning" : control === "commit" ? "good" : "plain"}>

@@ -1,9 +1,9 @@
 import { formatTitle, size, time } from "../../format.ts";
 import { CopyButton } from "../../widgets/controls.tsx";
-import { Data, Prose } from "../../widgets/Data.tsx";
+import { Badge, Data, Prose } from "../../widgets/Data.tsx";
 import type { PartRow } from "../../worker/record.ts";
 import type { RecordDetail } from "../../worker/rows.ts";
-import { PartBadge } from "../browse/columns.tsx";
+import { markOf, PartBadge } from "../browse/columns.tsx";
 
 /** One record in full. */
 export function RecordPane({ record }: { record: RecordDetail }) {
@@ -12,13 +12,23 @@ export function RecordPane({ record }: { record: RecordDetail }) {
     record.offset !== null && `offset ${record.offset}`,
     record.timestamp !== -1n && `${time(record.timestamp)} UTC`,
     size(record.size),
+    record.transaction === "committed" && "committed",
   ];
+  const mark = markOf(record);
   return (
     <section class="record" aria-label="Selected record" tabIndex={0}>
       <p class="muted">
         {facts.filter(Boolean).join(" · ")}
         <CopyButton text={record.line} label="Copy the record as JSON" />
       </p>
+      {mark && (
+        <p>
+          <span>
+            <Badge tone={mark.tone}>{mark.name}</Badge>
+            {mark.meaning}
+          </span>
+        </p>
+      )}
       <dl>
         {!record.control && <Part title="Key" part={record.key} />}
         <Part title={record.control ? "Control" : "Value"} part={record.value} />

@@ -1,0 +1,154 @@
+/** Lost, doubled and aborted records. */
+
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { test } from "node:test";
+import { build, open } from "recordscope";
+import { fromDisk } from "recordscope/node";
+import * as accidents from "../../js/accidents.js";
+import { dataPath } from "../../js/corpus.js";
+import { repoPath } from "../harness.js";
+import { Inspector, scratch, sees } from "../inspector.js";
+
+const EVENTS = 342;
+
+/** The page on a folder, with its final verdict and its Records view. */
+async function settled(t, folder) {
+  const ui = await Inspector.on(t, { folder });
+  await ui.tab("Records");
+  await ui.rows("Records").first().waitFor();
+  await ui.page.waitForFunction(() => !document.querySelector("progress, .loading, .icon-busy"));
+  return { ui, headline: await ui.verdict().getByRole("heading").first().textContent() };
+}
+
+async function counts(ui, records) {
+  await sees(ui.verdict(), new RegExp(`: ${records} records in`));
+  await sees(ui.page.getByRole("tab"), new RegExp(`^Records\\s*${records}$`));
+}
+
+async function goesTo(ui, offset) {
+  await ui.enter("Go to an offset or a time", `${offset}`);
+  await sees(ui.region("Selected record"), `offset ${offset} `);
+  await ui.tab("Fields");
+  await sees(ui.fields(), "base_offset");
+  await ui.page.getByRole("tab", { name: "Record", exact: true }).click();
+}
+
+test("a removed segment is a warning by itself, and an error in its directory", async (t) => {
+  const alone = await settled(t, accidents.removedSegment(t, { isAlone: true }));
+  assert.match(alone.headline, /warning/);
+  await sees(alone.ui.verdict(), /missing-offsets.*107/);
+  await counts(alone.ui, EVENTS - 120);
+  await alone.ui.press("Export");
+  await alone.ui.exportAs(0);
+  await sees(alone.ui.page.getByRole("dialog"), "missing-offsets");
+
+  const whole = await settled(t, dirname(accidents.removedSegment(t, { isAlone: false })));
+  assert.match(whole.headline, /^Damaged: 1 error$/);
+});
+
+test("copies are named, and each offset has one row", async (t) => {
+  for (const folder of [accidents.copyBesideOriginal(t), accidents.agreeingReplicas(t)]) {
+    const { ui } = await settled(t, folder);
+    await sees(ui.verdict(), "copy-left-out");
+    await counts(ui, EVENTS);
+    for (const offset of [3, 107, EVENTS - 1]) await goesTo(ui, offset);
+    await ui.press("Export");
+    const lines = `${await ui.exportAs(0)}`.trim().split("\n");
+    assert.deepEqual(
+      lines.map((line) => JSON.parse(line).offset),
+      [...Array(EVENTS).keys()],
+    );
+  }
+});
+
+test("diverged replicas are not added up, and each can be looked into", async (t) => {
+  const { ui, headline } = await settled(t, repoPath("samples/diverged-replicas"));
+  assert.match(headline, /diverge/i);
+  const replicas = open(fromDisk(repoPath("samples/diverged-replicas"))).partitions();
+  await counts(ui, 85);
+  await goesTo(ui, 84);
+  for (const replica of replicas) {
+    await ui.tab("Partitions");
+    await ui.rows("Partitions").filter({ hasText: replica.identity.folder }).click();
+    await counts(ui, replica.inspect().records);
+    await ui.press("All partitions");
+  }
+});
+
+test("tiered objects are one partition", async (t) => {
+  for (const folder of [accidents.TIERED, dirname(accidents.tieredObjects(t))]) {
+    const { ui, headline } = await settled(t, folder);
+    assert.equal(headline, "No damage found");
+    await sees(ui.verdict(), "The partition t-0: 15 records");
+    await goesTo(ui, 14);
+  }
+  const { ui, headline } = await settled(t, dataPath("tiered"));
+  assert.doesNotMatch(headline, /error|Damaged|no offset/);
+  await goesTo(ui, 17);
+});
+
+test("a stale page is damage, and the rows are the records around it", async (t) => {
+  const folder = accidents.stalePage(t);
+  const { ui, headline } = await settled(t, folder);
+  assert.match(headline, /^Damaged/);
+  const log = open(fromDisk(folder), { onError: "skip" });
+  const offsets = Array.from(log.records(), (it) => Number(it.offset));
+  assert.ok(offsets.length < EVENTS && offsets.every((it, at) => at === 0 || it > offsets[at - 1]));
+  await counts(ui, offsets.length);
+  await goesTo(
+    ui,
+    offsets.find((it, at) => it !== at),
+  );
+});
+
+test("aborted and open records are marked, also where the marker is lost", async (t) => {
+  const log = open(fromDisk(join(accidents.BROKER, "payments-0")));
+  const all = [...log.records({ control: true })];
+  const first = (outcome) => all.find((it) => it.transaction === outcome).offset;
+  const { ui, headline } = await settled(t, accidents.lostAbortMarker(t));
+  assert.match(headline, /^Damaged/);
+  for (const outcome of ["aborted", "open", "committed"]) {
+    await goesTo(ui, first(outcome));
+    await sees(ui.region("Selected record"), outcome);
+    const labels = await ui.selected("Records").locator(".badge").allTextContents();
+    assert.deepEqual(labels, outcome === "committed" ? [] : [outcome]);
+  }
+
+  await ui.press("Export");
+  const lines = `${await ui.exportAs(0)}`.trim().split("\n").map(JSON.parse);
+  await counts(ui, all.length - 1);
+  assert.equal(lines.length, all.length - 1);
+  const rows = `${await ui.exportAs(1)}`.trim().split("\r\n").slice(1);
+  assert.deepEqual(
+    rows.map((row) => row.split(",").slice(-3, -1)),
+    lines.map((it) => [it.transaction ?? "", it.control?.type ?? ""]),
+  );
+});
+
+test("a record is not shown as open because its marker is far away", async (t) => {
+  const producer = { producer_id: 7, producer_epoch: 0, transactional: true };
+  const filler = { value: new Uint8Array(1 << 20) };
+  const path = join(scratch, "far-marker.log");
+  const items = [
+    { ...producer, base_sequence: 0, records: [{ value: "first" }] },
+    ...Array(70).fill({ records: [filler] }),
+    { marker: "abort", control: { producer_id: 7, producer_epoch: 0 } },
+  ];
+  writeFileSync(path, build(items));
+  const ui = await Inspector.on(t, path);
+  await sees(ui.rows("Records"), "first");
+  assert.match(await ui.rows("Records").first().textContent(), /aborted/);
+});
+
+test("a record that the broker refused is marked", async (t) => {
+  const path = dataPath("captures/errors.pcap");
+  const records = [...open(fromDisk(path), { onError: "skip" }).records({ control: true })];
+  const row = records.findIndex((it) => it.refused);
+  const ui = await Inspector.on(t, path);
+  await ui.tab("Records");
+  await sees(ui.rows("Records").nth(row), "refused");
+  await ui.rows("Records").nth(row).click();
+  await sees(ui.region("Selected record"), records[row].refused);
+});
