@@ -51,6 +51,17 @@ export function agreeingReplicas(t) {
   return cluster;
 }
 
+/** Two replicas of `events-0`. The one that is not read has a flipped byte. */
+export function damagedReplica(t) {
+  const first = copied(t, join(BROKER, "events-0"), "cluster/broker-1/events-0");
+  const second = join(first, "../../broker-2/events-0");
+  cpSync(first, second, { recursive: true });
+  const bytes = readFileSync(join(second, segmentName(107)));
+  bytes[70] ^= 1;
+  writeFileSync(join(second, segmentName(107)), bytes);
+  return dirname(dirname(first));
+}
+
 /** A stretch of the first segment of `events-0` holds what belongs in a later one. */
 export function stalePage(t) {
   const folder = copied(t, join(BROKER, "events-0"), "events-0");

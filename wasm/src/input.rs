@@ -57,9 +57,12 @@ impl Input {
             None => Log::from_segment(self.into_segment()),
         };
         match file.filter(|_| cfg!(feature = "full") && log.is_folder()) {
-            Some(file) => log
-                .slice(&file, options.start_position..u64::MAX)
-                .unwrap_or_else(|| Log::from_folder(Vec::new())),
+            Some(file) => {
+                let slice = |log: &Log| log.slice(&file, options.start_position..u64::MAX);
+                // A whole folder reads one copy of each offset, and the file may be in another.
+                let in_replica = || log.partitions(&Filter::default()).iter().find_map(slice);
+                slice(&log).or_else(in_replica).unwrap_or_else(|| Log::from_folder(Vec::new()))
+            }
             None => {
                 log.options = options;
                 log

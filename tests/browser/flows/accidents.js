@@ -63,12 +63,24 @@ test("copies are named, and each offset has one row", async (t) => {
   }
 });
 
+test("damage in a replica that is not read is in the verdict, with its bytes", async (t) => {
+  const { ui, headline } = await settled(t, accidents.damagedReplica(t));
+  assert.equal(headline, "Damaged: 1 error");
+  await counts(ui, EVENTS);
+  await sees(ui.verdict(), /crc-mismatch.*broker-2\/events-0/);
+  await ui.press(/^Show bytes/);
+  await sees(ui.fields(), /base_offset.*107/);
+  await ui.tab("Partitions");
+  await sees(ui.rows("Partitions"), /broker-2.*1 error/);
+});
+
 test("diverged replicas are not added up, and each can be looked into", async (t) => {
   const { ui, headline } = await settled(t, repoPath("samples/diverged-replicas"));
   assert.match(headline, /diverge/i);
   const replicas = open(fromDisk(repoPath("samples/diverged-replicas"))).partitions();
-  await counts(ui, 85);
-  await goesTo(ui, 84);
+  await sees(ui.verdict(), /1 partition, in 2 copies.*only the one with the latest epoch/);
+  await counts(ui, 49);
+  await goesTo(ui, 48);
   for (const replica of replicas) {
     await ui.tab("Partitions");
     await ui.rows("Partitions").filter({ hasText: replica.identity.folder }).click();

@@ -97,7 +97,9 @@ function blockOf(goal: Goal, blocks: PlacedBlock[]): PlacedBlock | undefined {
   if ("record" in goal) return blocks.findLast((it) => it.firstRecord <= goal.record);
   if ("batch" in goal) return blocks.findLast((it) => it.firstBatch <= goal.batch);
   if ("offset" in goal) {
-    const inFolder = blocks.filter((it) => `/${it.file}`.includes(`/${goal.folder}/`));
+    // The rows may come from any copy of that partition.
+    const name = goal.folder?.match(/[^/]*(\/\d+)?$/)?.[0];
+    const inFolder = blocks.filter((it) => `/${it.file}`.includes(`/${name}/`));
     const candidates = inFolder.length > 0 ? inFolder : blocks;
     return candidates.find((it) => it.last_offset !== null && it.last_offset >= goal.offset);
   }

@@ -22,7 +22,7 @@ import { Replicas, useComparing } from "./directory/Replicas.tsx";
 import { SchemasView, schemasNote } from "./schemas/SchemasView.tsx";
 import { ShapeView } from "./shape/ShapeView.tsx";
 import { bytesOf } from "./verdict/Findings.tsx";
-import { LogVerdict } from "./verdict/LogVerdict.tsx";
+import { LogVerdict, withComparisons } from "./verdict/LogVerdict.tsx";
 import { Page, Workspace } from "./Workspace.tsx";
 
 const BROWSING = ["Records", "Batches", "Shape", "Schemas"];
@@ -53,11 +53,12 @@ export function LogView({ identity, start, known, onPartition }: Props) {
   const [tab, setTab] = useState(start.tab ?? tabs[0] ?? "");
   const [hasSeenGroups, setSeenGroups] = useState(false);
   const [calls, setCalls] = useState<Calls>({ query: {} });
+  const comparing = useComparing(identity.hasTwins);
+  const replicas = identity.hasTwins ? comparing.answer : undefined;
   const scans = useScans(identity, known);
-  const { whole, survey, findings } = scans;
+  const { whole, survey } = scans;
   const report = scans.report.value;
   const browsing = useBrowsing(whole);
-  const comparing = useComparing(identity.hasTwins);
   const groups = useAnswer("groups", hasSeenGroups ? null : undefined, { isScan: true });
   const wanted = survey.value?.wanted ?? [];
 
@@ -109,7 +110,6 @@ export function LogView({ identity, start, known, onPartition }: Props) {
     Connections: report?.traffic && count(report.traffic.connections),
     Schemas: schemasNote(wanted, settings),
   };
-  const replicas = identity.hasTwins ? comparing.answer : undefined;
   const verdict = (
     <LogVerdict {...{ identity, scans, replicas, wayTo }} onTab={onTab} tabs={tabs} />
   );
@@ -130,7 +130,7 @@ export function LogView({ identity, start, known, onPartition }: Props) {
       {tab === "Partitions" && (
         <Partitions
           report={report}
-          findings={findings}
+          findings={withComparisons(scans, replicas?.value ?? []).findings}
           onOpen={(folder) => onPartition(folder, scans.damageIn(folder))}
         />
       )}

@@ -56,7 +56,7 @@ export function crowded(pairs: Pair[]): Set<string> {
   return new Set(pairs.map(partitionOf).filter((name) => seen.has(name) || !seen.add(name)));
 }
 
-/** The pairs whose findings the verdict shows. */
+/** The pairs of which the verdict shows every finding. */
 export const isTroubled = ({ report: { relation } }: Pair) =>
   relation === "diverged" || relation === "unrelated";
 

@@ -44,19 +44,22 @@ export function LogVerdict({ identity, scans, replicas, wayTo, tabs, onTab }: Pr
     },
   };
   const pairs = replicas?.value ?? [];
-  const [tone, title] = withComparison(headline(identity, scans, all?.state ?? "done"), pairs);
+  const known = withComparisons(scans, pairs);
+  const [tone, title] = divergence(pairs) ?? headline(identity, known, all?.state ?? "done");
   const withHeaders = report?.records_with_headers ?? 0;
   return (
     <>
       <Headline tone={tone} title={title}>
         {report && report.kind !== "unknown" && summary(identity, report)}
         {survey?.format && identity.kind !== "folder" && ` Most values are ${encoding(survey)}.`}
+        {scans.findings.some(isDivergence) &&
+          " Of copies that have diverged, only the one with the latest epoch is counted and listed."}
       </Headline>
       {all && <Status of={all} doing={doing ?? ""} total={identity.size ?? undefined} />}
       {report && (
         <Facts facts={[["Read from", identity.form_title], ...factsOf(identity, report)]} />
       )}
-      <Findings findings={findingsOf(pairs, scans.findings)} wayTo={wayTo} />
+      <Findings findings={known.findings} wayTo={wayTo} />
       <WantedSchemas ids={survey?.wanted ?? []} onAdd={() => onTab("Schemas")} />
       {scans.errors > 0 &&
         report &&
@@ -96,29 +99,37 @@ export function LogVerdict({ identity, scans, replicas, wayTo, tabs, onTab }: Pr
 
 type Title = [Tone | "busy", string];
 
-function withComparison(own: Title, pairs: Replicas[]): Title {
+const isDivergence = (it: Finding) => it.code === "replicas-diverged";
+
+function divergence(pairs: Replicas[]): Title | undefined {
   const diverged = pairs.filter((it) => it.report.relation === "diverged");
-  const partitions = (some: Replicas[]) => new Set(some.map(partitionOf)).size;
-  if (diverged[0] && partitions(pairs) === 1) return ["error", relationTitle(diverged[0].report)];
-  if (diverged[0])
-    return ["error", `${count(partitions(diverged))} of ${partitions(pairs)} partitions diverged`];
-  const isUnrelated = pairs.some((it) => it.report.relation === "unrelated");
-  return isUnrelated && own[0] === "good" ? ["warning", "Some copies share no offset"] : own;
+  if (!diverged[0]) return undefined;
+  if (partitionsIn(pairs) === 1) return ["error", relationTitle(diverged[0].report)];
+  return [
+    "error",
+    `${count(partitionsIn(diverged))} of ${partitionsIn(pairs)} partitions diverged`,
+  ];
 }
 
-/** Those of the comparisons, and then what the scans add to them. */
-function findingsOf(pairs: Replicas[], scanned: Finding[]): Finding[] {
-  const named = crowded(pairs);
-  const compared = pairs.filter(isTroubled).flatMap((pair) => {
+const partitionsIn = (pairs: Replicas[]) => new Set(pairs.map(partitionOf)).size;
+
+/** The scans read one copy of each offset, so only a comparison sees damage in the others. */
+export function withComparisons(scans: Scans, pairs: Replicas[]): Scans {
+  const [named, isOne] = [crowded(pairs), partitionsIn(pairs) === 1];
+  const keyOf = (it: Finding) => `${it.code} ${it.file} ${it.start}`;
+  const seen = new Set(scans.findings.map(keyOf));
+  const isNew = (it: Finding) => !seen.has(keyOf(it)) && seen.add(keyOf(it));
+  const compared = pairs.flatMap((pair) => {
     const [leader, follower] = pair.names;
     const who = named.has(partitionOf(pair)) ? `Leader ${leader}, follower ${follower}: ` : "";
-    return pair.report.findings.map((it) => ({ ...it, message: who + it.message }));
+    const place = isOne ? null : partitionOf(pair);
+    return pair.report.findings
+      .filter((it) => (it.file === null ? isTroubled(pair) : isNew(it)))
+      .map((it) => ({ ...it, file: it.file ?? place, message: who + it.message }));
   });
-  const isDivergence = (it: Finding) => it.code === "replicas-diverged";
-  return [
-    ...compared,
-    ...scanned.filter((it) => !(isDivergence(it) && compared.some(isDivergence))),
-  ];
+  const scanned = scans.findings.filter((it) => !(isDivergence(it) && compared.some(isDivergence)));
+  const errors = scans.errors + compared.filter((it) => it.severity === "error").length;
+  return { ...scans, errors, findings: [...compared, ...scanned] };
 }
 
 function headline({ kind }: Identity, scans: Scans, state: Progress["state"]): Title {
@@ -155,9 +166,12 @@ function summary({ kind, topic, partition }: Identity, report: Report): string {
   }
   if (kind === "records") return `${records}.`;
   if (kind === "partition") return `The partition ${topic}-${partition}: ${contents}.`;
-  if (kind === "folder")
-    return `A folder of ${partitions.length > 0 ? plural(partitions.length, "partition") : "segments"}: ${contents}.`;
-  return `Record batches: ${contents}.`;
+  if (kind !== "folder") return `Record batches: ${contents}.`;
+  const own = new Set(
+    partitions.map((it) => (it.topic === null ? it.folder : `${it.topic}-${it.partition}`)),
+  ).size;
+  const copies = own < partitions.length ? `, in ${count(partitions.length)} copies` : "";
+  return `A folder of ${own > 0 ? plural(own, "partition") : "segments"}${copies}: ${contents}.`;
 }
 
 function factsOf({ kind }: Identity, report: Report): Fact[] {
