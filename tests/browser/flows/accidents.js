@@ -31,7 +31,7 @@ async function goesTo(ui, offset) {
   await ui.enter("Go to an offset or a time", `${offset}`);
   await sees(ui.region("Selected record"), `offset ${offset} `);
   await ui.tab("Fields");
-  await sees(ui.fields(), "base_offset");
+  await sees(ui.fields({ selected: true }), /records\[\d+\]/);
   await ui.page.getByRole("tab", { name: "Record", exact: true }).click();
 }
 
@@ -97,7 +97,7 @@ test("tiered objects are one partition", async (t) => {
     await goesTo(ui, 14);
   }
   const { ui, headline } = await settled(t, dataPath("tiered"));
-  assert.doesNotMatch(headline, /error|Damaged|no offset/);
+  assert.equal(headline, "Some copies share no offset");
   await goesTo(ui, 17);
 });
 

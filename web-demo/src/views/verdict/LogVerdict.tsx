@@ -45,7 +45,7 @@ export function LogVerdict({ identity, scans, replicas, wayTo, tabs, onTab }: Pr
   };
   const pairs = replicas?.value ?? [];
   const known = withComparisons(scans, pairs);
-  const [tone, title] = divergence(pairs) ?? headline(identity, known, all?.state ?? "done");
+  const [tone, title] = withRelations(headline(identity, known, all?.state ?? "done"), pairs);
   const withHeaders = report?.records_with_headers ?? 0;
   return (
     <>
@@ -101,9 +101,11 @@ type Title = [Tone | "busy", string];
 
 const isDivergence = (it: Finding) => it.code === "replicas-diverged";
 
-function divergence(pairs: Replicas[]): Title | undefined {
+function withRelations(own: Title, pairs: Replicas[]): Title {
   const diverged = pairs.filter((it) => it.report.relation === "diverged");
-  if (!diverged[0]) return undefined;
+  const isUnrelated = pairs.some((it) => it.report.relation === "unrelated");
+  if (!diverged[0])
+    return isUnrelated && own[0] !== "error" ? ["warning", "Some copies share no offset"] : own;
   if (partitionsIn(pairs) === 1) return ["error", relationTitle(diverged[0].report)];
   return [
     "error",
@@ -119,16 +121,16 @@ export function withComparisons(scans: Scans, pairs: Replicas[]): Scans {
   const keyOf = (it: Finding) => `${it.code} ${it.file} ${it.start}`;
   const seen = new Set(scans.findings.map(keyOf));
   const isNew = (it: Finding) => !seen.has(keyOf(it)) && seen.add(keyOf(it));
+  let { errors } = scans;
   const compared = pairs.flatMap((pair) => {
     const [leader, follower] = pair.names;
     const who = named.has(partitionOf(pair)) ? `Leader ${leader}, follower ${follower}: ` : "";
     const place = isOne ? null : partitionOf(pair);
-    return pair.report.findings
-      .filter((it) => (it.file === null ? isTroubled(pair) : isNew(it)))
-      .map((it) => ({ ...it, file: it.file ?? place, message: who + it.message }));
+    const shown = pair.report.findings.filter((it) => (it.file ? isNew(it) : isTroubled(pair)));
+    errors += shown.filter((it) => it.file && it.severity === "error").length;
+    return shown.map((it) => ({ ...it, file: it.file ?? place, message: who + it.message }));
   });
   const scanned = scans.findings.filter((it) => !(isDivergence(it) && compared.some(isDivergence)));
-  const errors = scans.errors + compared.filter((it) => it.severity === "error").length;
   return { ...scans, errors, findings: [...compared, ...scanned] };
 }
 
