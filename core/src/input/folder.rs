@@ -39,8 +39,9 @@ impl Log {
         self.directory().map_or(&[], |directory| &directory.files)
     }
 
+    /// The feature test keeps all that reads folders out of the browser's small engine.
     pub(crate) fn directory(&self) -> Option<&Directory> {
-        self.directory.as_deref()
+        self.directory.as_deref().filter(|_| cfg!(feature = "complete"))
     }
 
     /// One log for each partition that `filter` selects, and each replica of it. Where there is no
@@ -63,7 +64,7 @@ impl Log {
     }
 
     /// The refusal for a table or a file that would have to choose between diverged replicas.
-    pub(crate) fn refuse_diverged_replicas(&self, filter: &Filter) -> Option<Finding> {
+    pub fn refuse_diverged_replicas(&self, filter: &Filter) -> Option<Finding> {
         let mut findings = self.merged_partitions(filter)?.flat_map(|it| &it.findings);
         findings.find(|finding| finding.code == Code::ReplicasDiverged).cloned()
     }

@@ -271,13 +271,13 @@ impl Ledger {
             (None, Order::Fetched) => Loss::Missing,
             (None, Order::Dumped) => offsets.is_empty().then_some(Loss::Missing)?,
             (None, Order::Stored)
-                if offsets.is_empty() && !is_same_segment && self.partition.is_some() =>
+                if offsets.is_empty() && !is_same_segment && self.partition().is_some() =>
             {
                 Loss::Missing
             }
             (None, Order::Stored) => {
                 // Compaction removes a marker only after all the records of its transaction.
-                let partition = self.partition.as_ref()?;
+                let partition = self.partition()?;
                 let is_missing =
                     !is_same_segment && partition.lacks_batches_before(segment, offsets.start);
                 is_missing.then_some(Loss::Missing)?
@@ -324,7 +324,7 @@ impl Ledger {
     /// Nothing more will be entered: judges what has a gap after it, and leaves the rest open.
     pub fn close(&mut self) {
         let mut intact_to = self.next_offset;
-        let was_longer = self.partition.as_ref().is_some_and(|partition| {
+        let was_longer = self.partition().is_some_and(|partition| {
             partition.checkpoints.high_watermark > Some(intact_to)
                 || partition
                     .files(FileKind::TransactionIndex)
@@ -399,7 +399,7 @@ impl Ledger {
     ) -> Option<Ending> {
         let Run { first_offset, last, .. } = run;
         if self.evidence.is_none() {
-            self.evidence = self.partition.as_ref().map(MarkerEvidence::read);
+            self.evidence = self.partition().map(MarkerEvidence::read);
         }
         let judge =
             |it: &MarkerEvidence| it.judge(last.producer_id, last.last_offset, gap, intact_to);
@@ -423,9 +423,14 @@ impl Ledger {
     }
 
     fn ask_coordinator(&mut self, run: &Run) -> Option<Transaction> {
-        let partition = self.partition.as_ref()?;
-        let log = self.coordinator.get_or_insert_with(|| CoordinatorLog::read(partition));
+        let partition = self.partition()?.clone();
+        let log = self.coordinator.get_or_insert_with(|| CoordinatorLog::read(&partition));
         log.outcome(&run.last, run.previous_marker)
+    }
+
+    /// The browser's small engine reads no partitions, and is built without their evidence.
+    fn partition(&self) -> Option<&Arc<Partition>> {
+        self.partition.as_ref().filter(|_| cfg!(feature = "complete"))
     }
 
     /// An offset that a lost marker can have had.
