@@ -5,8 +5,10 @@ use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
+use recordscope_core::input::Log;
 use recordscope_core::ops::convert::{Conversion, ConvertOptions};
-use recordscope_core::scan::Sequential;
+use recordscope_core::scan::{Filter, Sequential};
+use recordscope_core::source::File;
 use recordscope_native::Opener;
 use serde_json::json;
 
@@ -181,4 +183,14 @@ fn the_epochs_of_remote_segments_are_never_dropped() {
     assert_eq!(epochs_after(Some("0\n3\n0 0\n2 9\n5 16\n")), (0, Some(right.into())));
     assert_eq!(epochs_after(Some("0\n2\n0 0\n2 ")), (1, Some("0\n2\n0 0\n2 ".into())));
     assert_eq!(epochs_after(None), (1, None));
+}
+
+#[test]
+fn a_first_batch_far_beyond_its_segments_name_is_kept_beside_damage() {
+    let mut bytes = segment(90_000..90_021, b"our own");
+    let size = bytes.len() / 3;
+    bytes[size + 70] ^= 1;
+    let file = File::from_bytes("events-0/00000000000000000100.log", None, bytes);
+    let (offsets, _) = read_log(&Log::from_files(None, vec![file]), &Filter::default());
+    assert_eq!(offsets, Vec::from_iter((90_000..90_007).chain(90_014..90_021)));
 }
