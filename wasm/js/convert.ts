@@ -1,7 +1,7 @@
 import { fullEngine, withPlainCounts } from "./engine.js";
 import { RefusalError } from "./errors.js";
 import { FILTER_CHECKS, type Filters, VIEW_CHECKS, type View } from "./filters.js";
-import { inputOf, Log, SCAN_CHECKS, type ScanOptions } from "./log.js";
+import { handlingOf, inputOf, Log, SCAN_CHECKS, type ScanOptions } from "./log.js";
 import {
   boolean,
   callback,
@@ -15,11 +15,14 @@ import {
 } from "./options.js";
 import { collect, type OutputOptions } from "./output.js";
 import type { Source } from "./recognise.js";
+import { passOn } from "./scan.js";
 import type { Compression, Finding, Magic } from "./types.js";
 
 interface RewriteOptions extends ScanOptions, OutputOptions {
   /** Told what was written and what was lost, unless the call throws. */
   onReport?: (report: ConvertReport) => void;
+  /** Copy passwords and credentials in the cluster's metadata. Without it, they are a refusal. */
+  showSecrets?: boolean;
 }
 
 export interface ConvertOptions extends RewriteOptions, View {
@@ -71,7 +74,12 @@ export interface Lost {
   records_before_fetch_offset: number;
 }
 
-const REWRITE_CHECKS = { ...SCAN_CHECKS, onReport: callback, onChunk: callback };
+const REWRITE_CHECKS = {
+  ...SCAN_CHECKS,
+  showSecrets: boolean,
+  onReport: callback,
+  onChunk: callback,
+};
 
 /** Converts to another magic or codec, as a broker does. Throws a `RefusalError` where it cannot. */
 export function convert(data: Source | Log, options: ConvertOptions): Uint8Array<ArrayBuffer> {
@@ -98,8 +106,9 @@ export function cut(data: Source | Log, options?: CutOptions): Uint8Array<ArrayB
 }
 
 function rewrite(data: Source | Log, options: RewriteOptions, filters: object, changes: object) {
-  const onError = options.onError ?? (data instanceof Log ? data.with({}).onError : "throw");
-  const settings = { ...changes, skipDamage: onError === "skip" };
+  const handling = handlingOf(data, options);
+  const { showSecrets = data instanceof Log && data.with({}).setup.showsSecrets } = options;
+  const settings = { ...changes, showSecrets, skipDamage: handling.onError === "skip" };
   return collect((onChunk) => {
     const report: ConvertReport = fullEngine("convert").convert(
       inputOf(data, options),
@@ -109,6 +118,7 @@ function rewrite(data: Source | Log, options: RewriteOptions, filters: object, c
     );
     withPlainCounts(report);
     if (report.refused) throw new RefusalError(report.findings.at(-1) as Finding);
+    for (const finding of report.findings) passOn(finding, handling);
     options.onReport?.(report);
   }, options.onChunk);
 }

@@ -116,6 +116,10 @@ export class Setup {
     return new Setup({ part: isKey ? "key" : "value", ...choices });
   }
 
+  get showsSecrets(): boolean {
+    return this.#choices.showSecrets ?? false;
+  }
+
   with(changes: Choices): Setup {
     return new Setup({ ...this.#choices, ...changes });
   }

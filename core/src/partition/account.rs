@@ -81,6 +81,9 @@ impl Partition {
             (Severity::Error, format!("A segment was lost or cut: {reason}."))
         } else if let Some(witness) = witness() {
             (Severity::Warning, format!("A segment was probably lost or cut: {witness}."))
+        } else if self.may_be_compacted() {
+            let cause = "The log is compacted, but no file says that the cleaner has been there. If it has not, a segment was lost or cut.";
+            (Severity::Warning, cause.into())
         } else {
             let cause = "That is normal if the log was compacted there, which cannot be told from these files. Otherwise a segment was lost or cut.";
             (Severity::Warning, cause.into())

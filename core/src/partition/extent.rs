@@ -207,7 +207,7 @@ impl Partition {
         // Every offset takes a byte at least, unless compaction or a salvage has removed its record.
         let (earlier, bytes) = run.earlier.unwrap_or((base, run.bytes.start));
         let reach = earlier.saturating_add_unsigned(bytes + run.size());
-        let is_too_far = (run.follows_damage || run.bytes.start == 0 && run.precedes_damage)
+        let is_too_far = run.follows_damage
             && run.first > reach.max(high_watermark.unwrap_or(0))
             && run.size() <= MAX_STRAY_SIZE;
         !is_shifted && (!is_too_far || self.may_be_compacted())

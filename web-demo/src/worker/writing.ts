@@ -111,21 +111,21 @@ export interface Side {
 /** Some records as they are stored, and as they are after a conversion. */
 export function compare(opened: Opened, args: { filters: Filters; options: ConvertOptions }) {
   const filters = { ...args.filters, control: true, limit: COMPARED_RECORDS };
-  const damage: Finding[] = [];
-  const before = cut(opened.log, { ...filters, onReport: (it) => damage.push(...it.findings) });
+  const { data: before, findings } = written((sink) => cut(opened.log, { ...filters, ...sink }));
+  if (!before) return { findings };
   const result = written<ConvertReport>((sink) => convert(before, { ...args.options, ...sink }));
-  const side = (data: Uint8Array | Blob, size: number): Side => {
+  const side = (data: Blob): Side => {
     const log = open(data, { ...opened.options, onError: "skip" });
     const { blocks, records } = index({ log }, {});
     const magics = [...new Set(Array.from(log.batches(), (batch) => batch.magic))];
-    return { size, magics, rows: recordRows(log, { blocks, filters: {}, first: 0, end: records }) };
+    const rows = recordRows(log, { blocks, filters: {}, first: 0, end: records });
+    return { size: data.size, magics, rows };
   };
-  const after = result.data && side(result.data, result.data.size);
   return {
     report: result.report,
-    findings: [...damage, ...result.findings],
-    before: side(before, before.length),
-    after,
+    findings: [...findings, ...result.findings],
+    before: side(before),
+    after: result.data && side(result.data),
   };
 }
 
@@ -146,7 +146,7 @@ export interface Export {
   redact: boolean;
 }
 
-/** Writes the rows of the table, which has control records too. */
+/** Writes the rows of the table, which has aborted and control records too, each with its mark. */
 export function exportRecords({ log }: Opened, args: Export, tell: Tell<undefined>) {
   const { format, redact } = args;
   const filters = { ...args.filters, control: true };
@@ -155,7 +155,9 @@ export function exportRecords({ log }: Opened, args: Export, tell: Tell<undefine
   if (divergence) return refused(divergence);
   return written<{ findings: Finding[] }>((sink) => {
     if (format === "log") return cut(log, { ...filters, ...sink, redact });
-    for (const text of (format === "csv" ? csv : jsonLines)(log, filters)) sink.onChunk(text);
+    const pieces =
+      format === "csv" ? csv(log, { ...filters, marks: true }) : jsonLines(log, filters);
+    for (const text of pieces) sink.onChunk(text);
     sink.onReport({ findings: log.findings });
   }, tell);
 }
