@@ -73,10 +73,11 @@ fn the_readmes_kcat_recipe_loses_nothing() {
     ];
     let recipe =
         include_str!("../../README.md").lines().find(|line| line.starts_with("kcat -C")).unwrap();
-    let dump = cluster.run(recipe.split(" > ").next().unwrap());
+    let dump =
+        cluster.run(r"kcat -C -b BROKER -t orders -e -f 'kcat %t %p %o %T %K %S\n%k%s\n%h\n.\n'");
     let (dumped, printed) = (
         records(&dump, "kcat-dump"),
-        records(cluster.run("kcat -C -b BROKER -t orders -e -J"), "kcat-json"),
+        records(cluster.run(recipe.split(" > ").next().unwrap()), "kcat-json"),
     );
     assert_eq!((&dumped[..2], dumped.len()), (&expected[..], 3));
     assert_eq!(printed, dumped);
@@ -86,6 +87,18 @@ fn the_readmes_kcat_recipe_loses_nothing() {
         (cut.status, &cut.json()["records"], cut.codes()),
         (1, &json!(2), vec![json!("bad-envelope")])
     );
+}
+
+#[test]
+fn kcats_json_keeps_zero_bytes_in_headers() {
+    // As kcat 1.7.1 printed it.
+    let line = [
+        &br#"{"topic":"t","partition":0,"offset":0,"tstype":"create","ts":1798785343499,"broker":1,"headers":["id","\u0000\u0000\u0000"#[..],
+        b"\xff",
+        br#",a=\u0000","none",null,"id",""],"key":"k","payload":"v"}"#,
+    ];
+    let headers = json!([["id", base64(b"\0\0\0\xff,a=\0")], ["none", null], ["id", ""]]);
+    assert_eq!(records(line.concat(), "kcat-json"), [json!(["t", 0, 0, "aw==", "dg==", headers])]);
 }
 
 #[test]

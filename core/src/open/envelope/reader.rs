@@ -17,7 +17,8 @@ use crate::scan::{Found, Numbering, ReadOptions, RecordSet};
 use crate::source::{Origin, ReadError};
 use crate::text::{Size, as_text};
 
-const LOSSLESS: &str = "Dump the records straight into a file, with `kcat -C -e -f 'kcat %t %p %o %T %K %S\\n%k%s\\n%h\\n.\\n'`.";
+const LOSSLESS: &str =
+    "Dump the records straight into a file, with `kcat -C -b BROKER -t TOPIC -e -J > FILE`.";
 
 /// A topic, a partition, whether the offsets are known, and the outcome of the transaction.
 type Place = (Option<String>, Option<i32>, bool, Option<Transaction>);
