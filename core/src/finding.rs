@@ -370,6 +370,9 @@ pub struct Finding {
     pub fix: String,
     /// What Kafka's own reader does at this point.
     pub kafka: Option<String>,
+    /// The findings that this one stands for, at the end of a list that was cut.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unlisted: Option<Box<Counts>>,
 }
 
 impl Finding {
@@ -385,6 +388,7 @@ impl Finding {
             message: message.into(),
             fix: fix.into(),
             kafka: None,
+            unlisted: None,
         }
     }
 
@@ -444,12 +448,38 @@ impl fmt::Display for Finding {
 
 impl std::error::Error for Finding {}
 
+/// How many findings there are of each severity.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Counts {
+    /// The number of errors.
+    pub errors: u64,
+    /// The number of warnings.
+    pub warnings: u64,
+}
+
+impl Counts {
+    /// Those of a report's findings, listed or not.
+    pub fn of(findings: &[Finding]) -> Self {
+        let mut counts = Self::default();
+        findings.iter().for_each(|finding| counts.add(finding));
+        counts
+    }
+
+    fn add(&mut self, finding: &Finding) {
+        let errors = u64::from(finding.is_error());
+        let own = finding.unlisted.as_deref().copied();
+        let own = own.unwrap_or(Self { errors, warnings: 1 - errors });
+        self.errors += own.errors;
+        self.warnings += own.warnings;
+    }
+}
+
 /// Collects findings in bounded memory: past a limit, they are only counted.
 #[derive(Clone, Debug, Default)]
 pub struct FindingList {
     listed: Vec<Finding>,
-    unlisted: u64,
-    worst_unlisted: Option<Severity>,
+    unlisted: Counts,
 }
 
 impl FindingList {
@@ -458,8 +488,7 @@ impl FindingList {
         if self.listed.len() < MAX_LISTED_FINDINGS {
             self.listed.push(finding);
         } else {
-            self.unlisted += 1;
-            self.worst_unlisted = self.worst_unlisted.max(Some(finding.severity));
+            self.unlisted.add(&finding);
         }
     }
 
@@ -472,11 +501,13 @@ impl FindingList {
 
     /// The findings in order, with one more at the end that stands for those not listed.
     pub fn to_vec(&self) -> Vec<Finding> {
-        let rest = self.worst_unlisted.map(|severity| Finding {
-            severity,
+        let Counts { errors, warnings } = self.unlisted;
+        let rest = (errors + warnings > 0).then(|| Finding {
+            severity: if errors > 0 { Severity::Error } else { Severity::Warning },
+            unlisted: Some(self.unlisted.into()),
             ..Finding::error(
                 Code::MoreFindings,
-                format!("Not listed: {}.", Count(self.unlisted, "more finding")),
+                format!("Not listed: {}.", Count(errors + warnings, "more finding")),
                 "`recordscope records INPUT` prints every finding to standard error.",
             )
         });

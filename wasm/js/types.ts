@@ -104,6 +104,8 @@ export interface Finding {
   fix: string;
   /** What Kafka's own reader does at this point. */
   kafka: string | null;
+  /** Only on the `more-findings` that ends a cut list: the findings that it stands for. */
+  unlisted?: { errors: number; warnings: number };
 }
 
 /** A named span of bytes. */

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use recordscope_core::finding::Code;
+use recordscope_core::finding::Counts;
 use recordscope_core::ops::inspect::{Busiest, Kind, Report};
 use recordscope_core::text::{Count, Grouped, Size, Timestamp, escape};
 
@@ -48,13 +48,7 @@ pub(crate) fn draw(page: &mut Page, name: &str, report: &Report) {
 }
 
 fn draw_verdict(page: &mut Page, name: &str, report: &Report) {
-    let errors = report.findings.iter().filter(|finding| finding.is_error()).count() as u64;
-    let warnings = report.findings.len() as u64 - errors;
-    let over = if report.findings.last().is_some_and(|last| last.code == Code::MoreFindings) {
-        "at least "
-    } else {
-        ""
-    };
+    let Counts { errors, warnings, .. } = Counts::of(&report.findings);
     let holds = match report.kind {
         Kind::Envelope => Count(report.records, "record").to_string(),
         _ => format!("{} in {}", Count(report.records, "record"), Count(report.batches, "batch")),
@@ -76,12 +70,12 @@ fn draw_verdict(page: &mut Page, name: &str, report: &Report) {
         (_, 0, _) => page.verdict(
             look.warning(),
             "Readable:",
-            &format!("{name} holds {holds}, with {over}{}.", Count(warnings, "warning")),
+            &format!("{name} holds {holds}, with {}.", Count(warnings, "warning")),
         ),
         _ => page.verdict(
             look.error(),
             "Damaged:",
-            &format!("{name} has {over}{}. What can be read is {holds}.", Count(errors, "error")),
+            &format!("{name} has {}. What can be read is {holds}.", Count(errors, "error")),
         ),
     }
 }

@@ -1,5 +1,6 @@
 //! What `inspect` says about a capture.
 
+use recordscope_core::finding::Counts;
 use recordscope_core::finding::Finding;
 use recordscope_core::ops::inspect::{Client, Report, Traffic};
 use recordscope_core::text::{Count, Grouped, Size, Timestamp, escape};
@@ -25,8 +26,7 @@ pub(super) fn draw_verdict(page: &mut Page, name: &str, report: &Report, traffic
             &format!("{name} is a capture of {packets}."),
         );
     }
-    let errors = report.findings.iter().filter(|finding| finding.is_error()).count() as u64;
-    let warnings = report.findings.len() as u64 - errors;
+    let Counts { errors, warnings, .. } = Counts::of(&report.findings);
     let failures = traffic.clients.iter().flat_map(|client| client.errors.values()).sum();
     let counts = [(errors, "error"), (warnings, "warning"), (failures, "broker error")];
     let trouble: Vec<_> = counts

@@ -65,7 +65,7 @@ def rows(rows: Sequence[_Answer], kind: type | None) -> str:
 def findings(found: Sequence[_Answer]) -> Html:
     """Errors come first, so that none hides behind warnings."""
     shown = sorted(found, key=lambda it: it.get("severity") != "error")[:_SHOWN_FINDINGS]
-    rest = len(found) - len(shown)
+    rest = sum(verdicts.counts(found)) - sum(verdicts.counts(shown))
     return join(*map(finding, shown), note(f"And {rest:,} more.") if rest else None)
 
 

@@ -16,9 +16,16 @@ def tone(findings: Sequence[_Answer]) -> str:
     return "error" if "error" in severities else "warning" if severities else "good"
 
 
+def counts(findings: Sequence[_Answer]) -> tuple[int, int]:
+    """The errors and the warnings, with those that a long report does not list."""
+    listed = [it.get("severity") == "error" for it in findings if not it.get("unlisted")]
+    unlisted = [it["unlisted"] for it in findings if it.get("unlisted")]
+    errors = listed.count(True) + sum(it["errors"] for it in unlisted)
+    return errors, listed.count(False) + sum(it["warnings"] for it in unlisted)
+
+
 def tally(findings: Sequence[_Answer]) -> str:
-    errors = sum(finding.get("severity") == "error" for finding in findings)
-    numbers = (errors, "error"), (len(findings) - errors, "warning")
+    numbers = zip(counts(findings), ("error", "warning"), strict=True)
     return " and ".join(count(*pair) for pair in numbers if pair[0])
 
 
