@@ -10,7 +10,9 @@ use recordscope_core::input::{Form, Log};
 use recordscope_core::open::{Input, OpenOptions};
 use recordscope_core::ops::requests::is_api;
 use recordscope_core::scan::{Filter, HeaderFilter, Isolation, Pattern};
-use recordscope_core::text::{doubt_milliseconds, escape, parse_size, parse_time};
+use recordscope_core::text::{
+    doubt_milliseconds, escape, parse_size, parse_sought_time, parse_time,
+};
 use recordscope_native::{Opener, Threads, now, open_options};
 
 use crate::api_hint::ApiHint;
@@ -136,11 +138,11 @@ pub(crate) struct FilterArgs {
     to_offset: Option<i64>,
 
     /// The earliest time: epoch milliseconds, ISO 8601 (UTC by default) or "2h ago"
-    #[arg(long, value_name = "TIME", value_parser = parse_time_from_now)]
+    #[arg(long, value_name = "TIME", value_parser = sought_time)]
     since: Option<i64>,
 
     /// The latest time
-    #[arg(long, value_name = "TIME", value_parser = parse_time_from_now)]
+    #[arg(long, value_name = "TIME", value_parser = sought_time)]
     until: Option<i64>,
 
     #[command(flatten)]
@@ -172,6 +174,10 @@ pub(crate) struct FilterArgs {
 
 pub(crate) fn parse_time_from_now(text: &str) -> Result<i64, String> {
     parse_time(text, now())
+}
+
+pub(crate) fn sought_time(text: &str) -> Result<i64, String> {
+    parse_sought_time(text, now())
 }
 
 impl FilterArgs {

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime, timedelta, timezone
+from numbers import Integral
 from typing import Any, Literal, TypedDict
+
+from . import _native
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 _MILLISECOND = timedelta(milliseconds=1)
@@ -36,6 +39,10 @@ class Filters(View, total=False):
     tail: int | None
 
 
+class Milliseconds(int):
+    """A time that was given as a date or as text, and so cannot have been meant as seconds."""
+
+
 def check_names(given: Iterable[str], known: Collection[str]) -> None:
     for name in given:
         if name not in known:
@@ -56,9 +63,11 @@ def take(options: dict[str, Any]) -> dict[str, Any]:
 def _prepare(name: str, value: Any) -> Any:
     match name, value:
         case "since", datetime():
-            return first_millisecond(value)
-        case "until", _:
-            return plain_time(value)
+            return Milliseconds(first_millisecond(value))
+        case "until", datetime():
+            return Milliseconds(plain_time(value))
+        case "since" | "until", _:
+            return unless_seconds(value)
         case "key", _:
             return _as_bytes(value)
         case "header", str():
@@ -66,6 +75,12 @@ def _prepare(name: str, value: Any) -> Any:
         case "header", Mapping():
             return [(_as_bytes(key), _as_bytes(wanted)) for key, wanted in value.items()]
     return value
+
+
+def unless_seconds(time: Any) -> Any:
+    """Raises `ValueError` for a number that looks like seconds."""
+    is_typed = isinstance(time, Integral) and not isinstance(time, Milliseconds)
+    return _native.time(int(time)) if is_typed else time
 
 
 def first_millisecond(time: datetime) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast, overload
 
 from . import _filters, _native
 from ._answers import (
@@ -175,7 +175,9 @@ def _choose(log: Log, topic: str | None, partition: int | None) -> _native.Parti
 
 def _moment(time: _Time | None) -> _Time | None:
     """Negative numbers stand for "latest" and the like, and a date before 1970 does not."""
-    return max(0, _filters.first_millisecond(time)) if isinstance(time, datetime) else time
+    if isinstance(time, datetime):
+        return max(0, _filters.first_millisecond(time))
+    return cast("_Time | None", _filters.unless_seconds(time))
 
 
 def _one_or_rows(kind: type[_A], answers: list[str], is_one: bool) -> _A | ReportRows[_A]:

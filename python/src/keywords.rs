@@ -17,7 +17,7 @@ use recordscope_core::ops::{groups, requests};
 use recordscope_core::payload::{DecodeOptions, Framing, SchemaId};
 use recordscope_core::scan::Isolation;
 use recordscope_core::scan::{Filter, HeaderFilter, Pattern};
-use recordscope_core::text::parse_time;
+use recordscope_core::text::{check_milliseconds, parse_sought_time, parse_time};
 use recordscope_native::{Opener, SchemaSources, now};
 
 type Keywords<'py> = Bound<'py, PyDict>;
@@ -27,8 +27,8 @@ pub fn filter(keywords: &Keywords<'_>) -> PyResult<Filter> {
         match name {
             "from_offset" => filter.from_offset = value.extract()?,
             "to_offset" => filter.to_offset = value.extract()?,
-            "since" => filter.since = Some(time(value)?),
-            "until" => filter.until = Some(time(value)?),
+            "since" => filter.since = Some(read_time(value, parse_sought_time)?),
+            "until" => filter.until = Some(read_time(value, parse_sought_time)?),
             "topic" => filter.topic = value.extract()?,
             "partition" => filter.partition = value.extract()?,
             "isolation" => filter.isolation = parsed(value)?,
@@ -59,7 +59,7 @@ pub fn convert_options(keywords: &Keywords<'_>) -> PyResult<ConvertOptions> {
             "fetch_offset" => options.fetch_offset = value.extract()?,
             "headers" => options.headers = parsed(value)?,
             "assign_offsets_from" => options.assign_offsets_from = Some(at_least(0, value)?),
-            "log_append_time" => options.log_append_time = Some(time(value)?),
+            "log_append_time" => options.log_append_time = Some(read_time(value, parse_time)?),
             "leader_epoch" => options.leader_epoch = Some(at_least(-1, value)?.try_into()?),
             "skip_damage" => options.skip_damage = value.extract()?,
             "show_secrets" => options.show_secrets = value.extract()?,
@@ -75,7 +75,7 @@ pub fn build_options(keywords: &Keywords<'_>) -> PyResult<BuildOptions> {
         match name {
             "magic" => options.magic = value.extract()?,
             "compression" => options.compression = Some(parsed(value)?),
-            "timestamp" => options.timestamp = time(value)?,
+            "timestamp" => options.timestamp = read_time(value, parse_time)?,
             _ => return Err(unknown()),
         }
         Ok(())
@@ -183,14 +183,7 @@ pub struct Lookup {
 pub fn lookup(keywords: &Keywords<'_>) -> PyResult<Lookup> {
     read(keywords, Lookup::default(), |lookup, name, value| {
         match name {
-            "time" | "before" => {
-                lookup.time = match value.cast::<PyString>() {
-                    Ok(text) => {
-                        parse_moment(text.to_str()?, now()).map_err(PyValueError::new_err)?
-                    }
-                    Err(_) => value.extract()?,
-                }
-            }
+            "time" | "before" => lookup.time = read_time(value, parse_moment)?,
             "isolation" => lookup.isolation = parsed(value)?,
             "max" => lookup.max = Some(check_max(value.extract()?).map_err(PyValueError::new_err)?),
             _ => return Err(unknown()),
@@ -274,11 +267,20 @@ fn at_least(least: i64, value: &Bound<'_, PyAny>) -> PyResult<i64> {
     number.ok_or_else(|| PyValueError::new_err(format!("it must be at least {least}")))
 }
 
-/// Milliseconds since 1970, from those or from text such as `2h ago`.
+/// A time to search by, from a user's milliseconds since 1970 or from text such as `2h ago`.
 #[pyfunction]
 pub fn time(value: &Bound<'_, PyAny>) -> PyResult<i64> {
+    let Ok(number) = value.extract() else { return read_time(value, parse_sought_time) };
+    check_milliseconds(number).map_err(PyValueError::new_err)
+}
+
+/// A number is taken as it is, since it may have been a `datetime`.
+fn read_time(
+    value: &Bound<'_, PyAny>,
+    parse: fn(&str, i64) -> Result<i64, String>,
+) -> PyResult<i64> {
     let Ok(text) = value.cast::<PyString>() else { return value.extract() };
-    parse_time(text.to_str()?, now()).map_err(PyValueError::new_err)
+    parse(text.to_str()?, now()).map_err(PyValueError::new_err)
 }
 
 /// `NAME`, `NAME=VALUE`, or a pair.

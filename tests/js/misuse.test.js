@@ -46,6 +46,7 @@ const slips = [
     /`options.toOffset` must be a 64-bit integer/,
   ],
   [() => open(data).records({ since: "yesterday" }), /`options.since` must be a Date/],
+  [() => open(data).inspect({ since: 1798750000 }), /write 1798750000000/],
   [() => open(data).records({ until: new Date("never") }), /`options.until` must be/],
   [() => open(data).records({ headers: ["trace"] }), /`options.headers` must be an object/],
   [() => open(data).batches({ key: 7 }), /`options.key` must be a string or a Uint8Array, not 7/],

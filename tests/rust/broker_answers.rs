@@ -65,7 +65,7 @@ fn times_can_be_words_dates_and_distances() {
     assert_eq!(offset(&["--time", "2001-01-01"]), 0);
     assert_eq!(offset(&["--time", "2999-01-01"]), -1);
     assert_eq!(offset(&["--time", "90 years ago"]), 0);
-    assert_eq!(ask(&["--time", "1700000000"]).codes(), ["assumption"]);
+    assert_eq!(ask(&["--time", "170000000"]).codes(), ["assumption"]);
     assert_eq!(run(&["offsets", &payments]).status, 2);
 }
 

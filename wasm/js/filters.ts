@@ -65,12 +65,16 @@ export const VIEW_CHECKS = {
   includeDeleted: boolean,
 } satisfies Record<keyof View, Check<unknown>>;
 
+/** A number stays one, so that the engine can refuse seconds. */
+const bound: Check<bigint | number> = (value, name) =>
+  typeof value === "number" ? Number(time(value, name)) : time(value, name);
+
 export const FILTER_CHECKS = {
   ...VIEW_CHECKS,
   fromOffset: int64,
   toOffset: int64,
-  since: time,
-  until: time,
+  since: bound,
+  until: bound,
   api: string,
   clientId: string,
   key: bytes,

@@ -26,8 +26,13 @@ import type {
 
 const now = () => BigInt(Date.now());
 
-const moment: Check<bigint> = (value, name) =>
-  typeof value === "string" ? fullEngine("offsets").read_moment(value, now()) : time(value, name);
+/** A number is read as its text, so that the engine can refuse seconds. */
+const moment: Check<bigint> = (value, name) => {
+  const given = typeof value === "number" ? String(time(value, name)) : value;
+  return typeof given === "string"
+    ? fullEngine("offsets").read_moment(given, now())
+    : time(given, name);
+};
 
 export function offsetsOf(input: Input, options: unknown): OffsetAnswer | OffsetsBefore {
   const engine = fullEngine("offsets");

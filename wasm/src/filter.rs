@@ -2,6 +2,7 @@
 
 use recordscope_core::ops::requests::is_api;
 use recordscope_core::scan::{Filter, HeaderFilter, Pattern};
+use recordscope_core::text::check_milliseconds;
 use serde::Deserialize;
 use serde_bytes::ByteBuf;
 use wasm_bindgen::prelude::*;
@@ -33,10 +34,16 @@ struct Given {
 #[cfg(feature = "full")]
 #[wasm_bindgen]
 pub fn read_time(text: &str, now: i64) -> JsResult<i64> {
-    recordscope_core::text::parse_time(text, now).map_err(misuse)
+    recordscope_core::text::parse_sought_time(text, now).map_err(misuse)
 }
 
 pub fn parse(filters: JsValue) -> JsResult<Filter> {
+    // A `Date` comes as a bigint, and a record's timestamp is one, so only a number can be seconds.
+    for name in ["since", "until"] {
+        if let Some(time) = js_sys::Reflect::get(&filters, &name.into())?.as_f64() {
+            check_milliseconds(time as i64).map_err(misuse)?;
+        }
+    }
     let given: Given = from_js(filters)?;
     // The table of APIs stays out of the reading engine.
     if let Some(api) = given.api.as_ref().filter(|api| cfg!(feature = "full") && !is_api(api)) {

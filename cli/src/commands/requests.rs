@@ -2,7 +2,7 @@ use clap::Args;
 use recordscope_core::ops::requests::{RequestOptions, requests};
 use recordscope_core::text::json_line;
 
-use crate::args::{InputArgs, PlaceArgs, parse_time_from_now};
+use crate::args::{InputArgs, PlaceArgs, sought_time};
 use crate::console::Console;
 use crate::failure::Failure;
 use crate::show::Listing;
@@ -42,11 +42,11 @@ struct SelectArgs {
     slower_than: Option<f64>,
 
     /// The earliest time of capture: epoch milliseconds, ISO 8601 (UTC by default) or "2h ago"
-    #[arg(long, value_name = "TIME", value_parser = parse_time_from_now)]
+    #[arg(long, value_name = "TIME", value_parser = sought_time)]
     since: Option<i64>,
 
     /// The latest time
-    #[arg(long, value_name = "TIME", value_parser = parse_time_from_now)]
+    #[arg(long, value_name = "TIME", value_parser = sought_time)]
     until: Option<i64>,
 
     #[command(flatten)]

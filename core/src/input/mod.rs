@@ -43,6 +43,8 @@ pub struct Log {
     /// Reads the one segment as something else than batches.
     sets: Option<sets::SetReader>,
     is_capture: bool,
+    /// Its content or the user says so, whatever its name.
+    pub(crate) is_known_as_batches: bool,
     messages: Option<Arc<Messages>>,
     wrapping: Arc<Wrapping>,
     /// How it is read.
@@ -77,6 +79,7 @@ impl Log {
             stretch: None,
             sets: None,
             is_capture: false,
+            is_known_as_batches: false,
             messages: None,
             wrapping: Arc::default(),
             options: ReadOptions::default(),
@@ -95,6 +98,7 @@ impl Log {
             stretch: None,
             sets: None,
             is_capture: false,
+            is_known_as_batches: false,
             messages: None,
             wrapping: Arc::default(),
             options: ReadOptions::default(),

@@ -117,12 +117,13 @@ impl<'a> Peeler<'a> {
 
     fn peel(self, mut item: Item) -> io::Result<Input> {
         let wanted = self.wanted();
-        let is_brokers = is_known_by_name(item.name());
-        if wanted == Some(Form::Batches)
-            || wanted.is_none()
-                && is_brokers
-                && self.wrapping.form.last().is_none_or(|form| !form.is_pasted())
-        {
+        if wanted == Some(Form::Batches) {
+            return Ok(self.batches(item));
+        }
+        let is_brokers = wanted.is_none()
+            && is_known_by_name(item.name())
+            && self.wrapping.form.last().is_none_or(|form| !form.is_pasted());
+        if is_brokers && !has_only_the_ending(item.name()) {
             return Ok(self.log(item.into_log()));
         }
         let mut head = Head::of(&item.segment)?;
@@ -146,6 +147,7 @@ impl<'a> Peeler<'a> {
         item.segment = head.put_back(item.segment);
         let whole = is_whole.then(|| start.clone());
         match (form, whole) {
+            (None, _) if is_brokers => Ok(self.log(item.into_log())),
             (Some(Form::Capture), _) => {
                 only_if_complete!();
                 Ok(self.log(Log::from_capture(item.segment)))
@@ -174,7 +176,8 @@ impl<'a> Peeler<'a> {
                     .flatten()
                     .map_or(Input::Log(log), Input::Payload))
             }
-            (Some(Form::Batches), _) | (None, None) => Ok(self.log(item.into_log())),
+            (Some(Form::Batches), _) => Ok(self.batches(item)),
+            (None, None) => Ok(self.log(item.into_log())),
             (_, Some(bytes)) => self.small(item, bytes),
             (Some(_), None) => Err(invalid(format!(
                 "pasted text may have at most {}; turn it into bytes first, with `xxd -r` or `base64 -d`",
@@ -279,6 +282,12 @@ impl<'a> Peeler<'a> {
         Input::Log(self.finish(log))
     }
 
+    fn batches(self, item: Item) -> Input {
+        let mut log = item.into_log();
+        log.is_known_as_batches = true;
+        self.log(log)
+    }
+
     fn payload(mut self, item: Item, bytes: Bytes) -> Input {
         let (context, is_named) = (std::mem::take(&mut self.context), self.wanted().is_some());
         Input::Payload(Lone::new(bytes, self.finish(item.into_log()), context, is_named))
@@ -318,6 +327,12 @@ pub(super) fn recognise(head: &mut Head, size: Option<u64>) -> io::Result<Option
 /// A broker's files other than its segments have no signature.
 fn is_known_by_name(name: &str) -> bool {
     FileName::parse(name).map_or_else(|| is_brokers_file(name), |name| name.kind != FileKind::Log)
+}
+
+/// A name that a person gave, such as `backup.snapshot`, counts only if the content tells nothing.
+fn has_only_the_ending(name: &str) -> bool {
+    FileName::parse(name)
+        .is_none_or(|it| it.kind.is_named_by_offset() && FileName::base_offset(name).is_none())
 }
 
 fn describe(doubt: &Doubt) -> String {

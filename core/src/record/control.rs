@@ -33,6 +33,7 @@ const NAMES: [&str; 7] = [
 impl ControlType {
     pub const ABORT: Self = Self(0);
     pub const COMMIT: Self = Self(1);
+    pub const SNAPSHOT_HEADER: Self = Self(3);
     pub const SNAPSHOT_FOOTER: Self = Self(4);
 
     /// `None` if the key is too short to be a control record's.

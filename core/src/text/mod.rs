@@ -9,6 +9,8 @@ mod units;
 
 pub use escape::{as_text, escape, preview};
 pub use json::json_line;
-pub use time::{Elapsed, Timestamp, doubt_milliseconds, parse_time};
+pub use time::{
+    Elapsed, Timestamp, check_milliseconds, doubt_milliseconds, parse_sought_time, parse_time,
+};
 pub(crate) use units::list_some;
 pub use units::{Count, Grouped, Size, parse_size};

@@ -40,9 +40,21 @@ impl fmt::Display for Elapsed {
 }
 
 /// Reads epoch milliseconds, an ISO 8601 date or time (UTC unless it has an offset), or a distance
-/// from `now` such as `2h ago`.
+/// before `now` such as `2h ago`.
 pub fn parse_time(text: &str, now: i64) -> Result<i64, String> {
     let text = text.trim();
+    let zoned_now =
+        || Some(jiff::Timestamp::from_millisecond(now).ok()?.to_zoned_datetime(TimeZone::UTC));
+    if let Some(distance) = text.strip_prefix('+')
+        && let Ok(span) = text.parse::<Span>()
+    {
+        let then = zoned_now().and_then(|now| now.checked_add(span).ok());
+        let date = then
+            .map_or("a date".into(), |it| Timestamp(it.timestamp().as_millisecond()).to_string());
+        return Err(format!(
+            "`{text}` is not a time, as a distance counts back from now; write {date} for the future, or \"{distance} ago\" for the past"
+        ));
+    }
     let absolute = || {
         let in_utc =
             || text.parse::<civil::DateTime>().and_then(|time| TimeZone::UTC.to_timestamp(time));
@@ -50,8 +62,7 @@ pub fn parse_time(text: &str, now: i64) -> Result<i64, String> {
     };
     let relative = || {
         let span = text.parse::<Span>().ok()?;
-        let now = jiff::Timestamp::from_millisecond(now).ok()?.to_zoned_datetime(TimeZone::UTC);
-        Some(now.checked_sub(span.abs()).ok()?.timestamp())
+        Some(zoned_now()?.checked_sub(span.abs()).ok()?.timestamp())
     };
     let parsed = text.parse().ok().or_else(|| Some(absolute().or_else(relative)?.as_millisecond()));
     parsed.ok_or_else(|| {
@@ -61,7 +72,23 @@ pub fn parse_time(text: &str, now: i64) -> Result<i64, String> {
     })
 }
 
-/// A warning for a time that was probably meant as seconds.
+/// Like [`parse_time`], for a time to search by: a number must pass [`check_milliseconds`].
+pub fn parse_sought_time(text: &str, now: i64) -> Result<i64, String> {
+    text.trim().parse().map_or_else(|_| parse_time(text, now), check_milliseconds)
+}
+
+/// Refuses a number of ten digits. As seconds it is in the years 2001 to 2286, and as milliseconds
+/// early in 1970, so a search by it would find everything or nothing.
+pub fn check_milliseconds(time: i64) -> Result<i64, String> {
+    match time {
+        1_000_000_000..10_000_000_000 => Err(format!(
+            "{time} looks like seconds, and Kafka counts milliseconds; write {time}000, or a date if you do mean 1970"
+        )),
+        _ => Ok(time),
+    }
+}
+
+/// A warning for a time that may have been meant as seconds.
 pub fn doubt_milliseconds(time: i64) -> Option<String> {
     // Read as milliseconds, this is in 1973; read as seconds, in 5138.
     const LEAST_LIKELY: i64 = 100_000_000_000;

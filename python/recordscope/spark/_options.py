@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .. import _native
+from .._filters import Milliseconds
 from .._listing import is_url
 
 
@@ -49,7 +50,7 @@ _OPENING: _Readers = {
 _FILTERS: _Readers = {
     **dict.fromkeys(("from_offset", "to_offset", "partition"), int),
     # Read once, so that "2h ago" is the same time in every task.
-    **dict.fromkeys(("since", "until"), _native.time),
+    **dict.fromkeys(("since", "until"), lambda text: Milliseconds(_native.time(text))),
     **dict.fromkeys(("topic", "isolation", "api", "client_id", "key", "header", "grep"), str),
     "include_deleted": _flag,
 }

@@ -19,6 +19,7 @@ pub(super) struct SegmentCheck {
     outlier: Option<u64>,
     last_offset: Option<i64>,
     last_control: Option<ControlType>,
+    has_snapshot_header: bool,
     outcome: Outcome,
 }
 
@@ -62,6 +63,7 @@ impl SegmentCheck {
             outlier: None,
             last_offset: None,
             last_control: None,
+            has_snapshot_header: false,
             outcome: Outcome::default(),
         }
     }
@@ -86,6 +88,7 @@ impl SegmentCheck {
             aborts.take(batch, producers);
         }
         (self.last_offset, self.last_control) = (Some(batch.header.last_offset), batch.control);
+        self.has_snapshot_header |= batch.control == Some(ControlType::SNAPSHOT_HEADER);
         true
     }
 
@@ -145,8 +148,12 @@ impl SegmentCheck {
     }
 
     fn check_end(&self, files: &SegmentFiles) -> Option<Finding> {
-        let kind = FileName::parse(files.log.name()).map(|name| name.kind);
-        if kind == Some(FileKind::MetadataSnapshot) {
+        let name =
+            FileName::parse(files.log.name()).filter(|it| it.kind == FileKind::MetadataSnapshot);
+        // A segment may have been saved as `backup.checkpoint`.
+        if name.is_some_and(|name| {
+            name.offset.is_some() || self.has_snapshot_header || self.last_offset.is_none()
+        }) {
             let is_whole = self.last_control == Some(ControlType::SNAPSHOT_FOOTER);
             let message = "The KRaft snapshot does not end with its footer, so it is incomplete.";
             let fix = "With the node down, move this file out of the folder. If no other snapshot reaches the log's start, copy the latest .checkpoint file from another node, under the same name.";
