@@ -203,7 +203,9 @@ impl Export {
         let (before, last) = self.progress;
         self.progress = (before + if progress < last { last } else { 0 }, progress);
         ReadError::if_shrunk(finding.as_ref())?;
-        Ok(Some(ExportStep { bytes, finding, progress: self.progress.0 + progress }))
+        // A draft may find that it needs one more pass than it announced.
+        let progress = (self.progress.0 + progress).min(self.total.unwrap_or(u64::MAX));
+        Ok(Some(ExportStep { bytes, finding, progress }))
     }
 
     /// Goes on from the draft to the rows, and returns what comes before them.

@@ -12,12 +12,16 @@ from typing import Any
 from . import _native
 from ._errors import RefusalError
 from ._filters import plain_time
+from ._frames import rows
 from ._native import Batch, Record
 from ._reports import Finding, load
+from ._schemas import header_pairs
 
 _RECORD_FIELDS = {"key", "value", "headers", "marker"}
 # A dict with one of these is a line of a listing, whose bytes are encoded already.
 _LISTED_FIELDS = {"crc", "key_format", "value_format", "header_format"}
+# A dict with one of these is a row of a table, whose key and value may have been decoded.
+_TABLE_COLUMNS = {"raw_key", "raw_value", "undecoded_key", "undecoded_value", "error_message"}
 _BUFFERS = bytes | bytearray | memoryview
 _to_json = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, allow_nan=False).encode
 
@@ -31,7 +35,7 @@ def build(
 ) -> bytes:
     """The bytes of a segment, or `RefusalError` where Kafka's own builder refuses.
 
-    Each of `records` is one of:
+    `records` may be a table of pyarrow, Polars or pandas. Each item or row is one of:
 
         a Record or a Batch
         {"key": ..., "value": ..., "headers": ..., "offset": ..., "timestamp": ...}, in which
@@ -44,6 +48,8 @@ def build(
     """
     if isinstance(records, str | _BUFFERS | Mapping):
         raise TypeError(f"give a list of records, not one {type(records).__name__}")
+    if hasattr(records, "columns"):
+        records = rows(records)
     options = {"magic": magic, "compression": compression, "timestamp": plain_time(timestamp)}
     data, refusal = _native.build(map(_item, records), options)
     if refusal:
@@ -68,22 +74,45 @@ def _record(item: Any) -> dict[str, Any]:
     if isinstance(item, Record):
         names = "offset", "timestamp", "key", "value", "headers"
         item = {name: getattr(item, name) for name in names}
+    elif _is_table_row(item):
+        item = _undecoded(item)
     elif not (isinstance(item, Mapping) and item.keys() & _RECORD_FIELDS):
         item = {"value": item}
     if item.keys() & _LISTED_FIELDS:
         return dict(item)
-    headers = item.get("headers") or ()
-    pairs = headers.items() if isinstance(headers, Mapping) else headers
     return {
         **item,
         "timestamp": plain_time(item.get("timestamp")),
         "key": _encoded(item.get("key")),
         "value": _encoded(item.get("value")),
-        "headers": [(name, _encoded(value)) for name, value in pairs],
+        "headers": [(name, _encoded(value)) for name, value in header_pairs(item.get("headers"))],
         "key_format": "base64",
         "value_format": "base64",
         "header_format": "base64",
     }
+
+
+def _is_table_row(item: Any) -> bool:
+    """Someone's own document may have an `error_message` too, but then no field of a record."""
+    if not isinstance(item, Mapping) or item.keys().isdisjoint(_TABLE_COLUMNS):
+        return False
+    return not item.keys().isdisjoint(_RECORD_FIELDS | {"raw_key", "raw_value"})
+
+
+def _undecoded(row: Mapping[str, Any]) -> dict[str, Any]:
+    """The row with the bytes that its record had."""
+    item = {name: cell for name, cell in row.items() if name not in _TABLE_COLUMNS}
+    for part in "key", "value":
+        kept = [
+            it for name in ("raw", "undecoded") if (it := row.get(f"{name}_{part}")) is not None
+        ]
+        is_plain = isinstance(row.get(part), str | bytes | None)
+        if kept:
+            item[part] = kept[0]
+        elif not is_plain or row.get(f"{part}_schema_id") is not None:
+            problem = f"the table's {part}s are decoded, so their bytes are not in it"
+            raise ValueError(f"{problem}; make it with decode=False")
+    return item
 
 
 def _encoded(value: Any) -> str | None:

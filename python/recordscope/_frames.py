@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, cast
 
@@ -18,6 +19,24 @@ def library(name: str, extra: str) -> Any:
         return import_module(name)
     except ImportError as error:
         raise ImportError(f"this needs {name}: pip install 'recordscope[{extra}]'") from error
+
+
+def cells(column: Any) -> Iterable[Any]:
+    """A column of pyarrow, Polars or pandas as Python's values, with `None` for a null."""
+    if hasattr(column, "isna"):
+        pairs = zip(column.tolist(), column.isna(), strict=True)
+        return (None if is_null else cell for cell, is_null in pairs)
+    for method in "to_pylist", "to_list":
+        if hasattr(column, method):
+            return list(getattr(column, method)())
+    return list(column)
+
+
+def rows(frame: Any) -> Iterable[dict[str, Any]]:
+    """A table of those libraries as dicts. Iterating one gives its columns, or their names."""
+    names = list(frame.column_names if hasattr(type(frame), "column_names") else frame.columns)
+    columns = (cells(frame[name]) for name in names)
+    return (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
 
 
 class Tabular:

@@ -8,6 +8,7 @@ from itertools import chain, repeat
 from typing import TYPE_CHECKING, Any
 
 from . import _log, _native, _schemas
+from ._frames import cells
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -88,7 +89,8 @@ def decode_column(
     schema: that of an earlier result, so that all pieces of a large column get the same types.
 
     The columns are `value`, `value_schema_id`, `error`, `error_message` and `undecoded_value`,
-    or the same for `key`. The other keywords are those of `Schemas`.
+    or the same for `key`. `to_pandas` keeps the index of a Series. The other keywords are those of
+    `Schemas`.
     """
     if isinstance(values, str | bytes | bytearray | memoryview):
         raise TypeError("give a column or a list of payloads; for one payload, use decode")
@@ -100,7 +102,10 @@ def decode_column(
         polled = _native.Polled.of_column(table, part)
     log = _log.open(polled, schemas=loaded, topic=topic, threads=threads)
     columns = [part, f"{part}_schema_id", "error", "error_message", f"undecoded_{part}"]
-    return log.table(columns=columns if schema is None else None, schema=schema)
+    decoded = log.table(columns=columns if schema is None else None, schema=schema)
+    if hasattr(values, "iloc"):
+        decoded._index = values.index
+    return decoded
 
 
 def _as_table(values: Any) -> object:
@@ -116,24 +121,8 @@ def _as_table(values: Any) -> object:
 
 
 def _records(values: Any, part: str, headers: Any) -> Iterator[tuple[Any, ...]]:
-    lists = repeat(None) if headers is None else _items(headers)
-    pairs = zip(_items(values), lists, strict=headers is not None)
+    lists = repeat(None) if headers is None else cells(headers)
+    pairs = zip(cells(values), lists, strict=headers is not None)
     for offset, (value, own) in enumerate(pairs):
         both = (_as_bytes(value), None) if part == "key" else (None, _as_bytes(value))
-        yield None, None, offset, None, *both, _header_list(own)
-
-
-def _header_list(headers: Any) -> list[tuple[str, bytes | None]]:
-    """Also from the structs of `key` and `value` that our tables and Spark's have."""
-    if headers is not None and not isinstance(headers, Mapping):
-        headers = [(it["key"], it["value"]) if isinstance(it, Mapping) else it for it in headers]
-    return _schemas.header_list(headers)
-
-
-def _items(column: Any) -> Iterable[Any]:
-    if hasattr(column, "isna"):
-        return (None if gone else it for it, gone in zip(column, column.isna(), strict=True))
-    for method in "to_pylist", "to_list":
-        if hasattr(column, method):
-            return list(getattr(column, method)())
-    return list(column)
+        yield None, None, offset, None, *both, _schemas.header_list(own)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 Place = str | os.PathLike[str]
 Payload = bytes | bytearray | memoryview | None
-Headers = Mapping[str, bytes | None] | Iterable[tuple[str, bytes | None]] | None
+Headers = Mapping[str, bytes | None] | Iterable[tuple[str, bytes | None] | Mapping[str, Any]] | None
 SchemaId = int | str | UUID
 
 _MAX_VARIANTS = 256
@@ -143,8 +143,15 @@ def plain_bytes(payload: Payload) -> bytes | None:
 
 
 def header_list(headers: Headers) -> list[tuple[str, bytes | None]]:
-    pairs: Any = headers.items() if isinstance(headers, Mapping) else headers
-    return [(name, _header_bytes(value)) for name, value in pairs or ()]
+    return [(name, _header_bytes(value)) for name, value in header_pairs(headers)]
+
+
+def header_pairs(headers: Any) -> list[Any]:
+    """From a dict, pairs, or the structs of `key` and `value` that our tables and Spark's have."""
+    if isinstance(headers, Mapping):
+        return list(headers.items())
+    listed = () if headers is None else headers
+    return [(it["key"], it["value"]) if isinstance(it, Mapping) else it for it in listed]
 
 
 def _header_bytes(value: Any) -> bytes | None:

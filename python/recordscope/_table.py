@@ -11,6 +11,7 @@ from ._filters import Filters
 from ._frames import Tabular, library
 
 if TYPE_CHECKING:
+    import pandas  # type: ignore[import-untyped,unused-ignore]
     import polars
 
     from ._errors import _OnError
@@ -67,6 +68,8 @@ class Table(Tabular):
     def __init__(self, source: _native.Query | _native.Table, on_error: _OnError) -> None:
         self._source = source
         self._on_finding = handler(on_error)
+        # That of the pandas Series whose payloads these are.
+        self._index: Any = None
 
     def __repr__(self) -> str:
         return "<recordscope.Table; to_arrow(), to_pandas() or to_polars() reads it>"
@@ -81,6 +84,13 @@ class Table(Tabular):
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._settled().stream(self._on_finding)
+
+    def to_pandas(self) -> pandas.DataFrame:
+        """All the rows as a pandas DataFrame of Arrow types, which keep nulls and long integers."""
+        frame = super().to_pandas()
+        if self._index is not None:
+            frame.index = self._index
+        return frame
 
     def scan_polars(self) -> polars.LazyFrame:
         """A Polars LazyFrame. Only the columns and the first rows that a query uses are decoded.

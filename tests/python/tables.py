@@ -36,6 +36,9 @@ def assert_value(field, scalar, expected):
         return
     if mark == b"json":
         assert json.loads(scalar.as_py()) == expected
+    elif mark == b"mixed":
+        text = scalar.as_py()
+        assert (text if isinstance(expected, str) else json.loads(text)) == expected
     elif mark == b"union":
         [branch] = [branch for branch in kind if scalar[branch.name].is_valid]
         assert_value(branch, scalar[branch.name], expected)

@@ -17,6 +17,8 @@ pub(crate) enum Form {
     Uint64,
     Float,
     Double,
+    /// A long in one version and a float in another, so the values tell whether a double will do.
+    LongOrDouble,
     Text,
     Bytes,
     /// The digits before and after the point.
@@ -44,6 +46,13 @@ pub(crate) enum Form {
     },
     /// Has no fixed type, and is kept as JSON text.
     Json,
+    /// JSON of several types, or a number that no numeric type holds. Kept as text.
+    Mixed,
+}
+
+/// Whether a double holds the integer, and all that are nearer to zero.
+pub(crate) fn is_exact_as_double(integer: i64) -> bool {
+    integer.unsigned_abs() <= 1 << 53
 }
 
 /// What becomes of two forms that no one type holds.
@@ -75,10 +84,15 @@ impl Shape {
         match (&mut self.0[..], &other.0[..]) {
             ([Form::Json], _) | (_, []) => {}
             ([], _) | (_, [Form::Json]) => *self = other,
+            ([Form::Mixed], _) | (_, [Form::Mixed]) => *self = Form::Mixed.into(),
             ([own], [form]) if own.is_like(form) || own.is_promotable(form, conflict) => {
                 own.widen(other.0.remove(0), conflict);
             }
-            _ if conflict == Conflict::Json => *self = Form::Json.into(),
+            _ if conflict == Conflict::Json => *self = Form::Mixed.into(),
+            ([Form::LongOrDouble], _) => {
+                self.0 = vec![Form::Int64, Form::Double];
+                self.add(other, conflict);
+            }
             _ => self.add(other, conflict),
         }
     }
@@ -103,7 +117,7 @@ impl Form {
     }
 
     fn is_float(&self) -> bool {
-        matches!(self, Self::Float | Self::Double)
+        matches!(self, Self::Float | Self::Double | Self::LongOrDouble)
     }
 
     /// Whether one column holds both without a loss.
@@ -115,6 +129,7 @@ impl Form {
             (Self::Timestamp { is_utc, .. }, Self::Timestamp { is_utc: other, .. }) => {
                 is_utc == other
             }
+            (Self::Json, Self::Mixed) | (Self::Mixed, Self::Json) => true,
             _ => {
                 self.is_integer() && other.is_integer()
                     || self.is_float() && other.is_float()
@@ -177,7 +192,12 @@ impl Form {
                 *own = digits.max(*own);
             }
             (own, other) if *own == other => {}
-            (own, other) if own.is_float() || other.is_float() => *own = Self::Double,
+            (own, other) if own.is_float() || other.is_float() => {
+                let is_long = |form: &Self| matches!(form, Self::Int64 | Self::LongOrDouble);
+                *own =
+                    if is_long(own) || is_long(&other) { Self::LongOrDouble } else { Self::Double };
+            }
+            (Self::Json | Self::Mixed, _) => *self = Self::Json,
             (Self::Text | Self::Bytes, _) => *self = Self::Bytes,
             (Self::Uint64, _) | (_, Self::Uint64) => *self = Self::Uint64,
             _ => *self = Self::Int64,

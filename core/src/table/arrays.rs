@@ -17,8 +17,8 @@ use arrow_schema::{ArrowError, DataType, TimeUnit};
 
 use super::column::Column;
 use super::columns::Columns;
-use super::tree::Tree;
-use super::types::fields_of;
+use super::tree::{Kind, Tree};
+use super::types::{Mark, fields_of};
 
 type Built<T = ArrayRef> = Result<T, ArrowError>;
 
@@ -59,6 +59,10 @@ impl<'a> Arrays<'a> {
 
     fn build(&mut self, node: usize, rows: usize, data_type: &DataType) -> Built {
         let column = &mut self.columns.all[node];
+        if column.kind == Kind::Json && Mark::of(&self.tree.nodes[node].field) == Some(Mark::Mixed)
+        {
+            column.unquote();
+        }
         column.pad(rows);
         let (child_rows, parts) = (column.child_rows(rows), Parts::take(column));
         let children = self.tree.nodes[node].children.iter();

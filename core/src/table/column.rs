@@ -15,7 +15,7 @@ use std::iter::repeat_n;
 use std::ops::Range;
 
 use super::tree::Kind;
-use crate::schema::value::uuid_text;
+use crate::schema::value::{narrow, uuid_text};
 use crate::schema::{Cell, Value};
 
 #[derive(Debug)]
@@ -225,7 +225,8 @@ fn word_of(value: Value<'_>, kind: Kind) -> Option<i64> {
             (min..=max).contains(&number).then_some(number)
         }
         (Value::Uint64(number), Kind::Uint64) => Some(number as i64),
-        (Value::Double(number), Kind::Double | Kind::Float) => Some(number.to_bits() as i64),
+        (Value::Double(number), Kind::Double) => Some(number.to_bits() as i64),
+        (Value::Double(number), Kind::Float) => narrow(number).map(|_| number.to_bits() as i64),
         (Value::Float(number), Kind::Double | Kind::Float) => {
             Some(f64::from(number).to_bits() as i64)
         }

@@ -3,6 +3,7 @@
 use super::column::{Column, in_units};
 use super::tree::Kind;
 use crate::schema::Value;
+use crate::schema::shape::is_exact_as_double;
 use crate::schema::value::{calendar, decimal};
 
 impl Column {
@@ -28,7 +29,12 @@ impl Column {
             (Kind::Boolean, Value::Text(text), _) => text.parse().ok().map(Value::Boolean),
             (Kind::Integer { .. }, _, Some(number)) => number.try_into().ok().map(Value::Integer),
             (Kind::Uint64, _, Some(number)) => number.try_into().ok().map(Value::Uint64),
-            (Kind::Double | Kind::Float, _, Some(number)) => Some(Value::Double(number as f64)),
+            (Kind::Float, Value::Double(_), _) => None,
+            (Kind::Float, _, Some(number)) => Some(Value::Double(number as f64)),
+            (Kind::Double, _, Some(number)) => {
+                let exact = number.try_into().ok().filter(|&it| is_exact_as_double(it));
+                exact.map(|number| Value::Double(number as f64))
+            }
             (Kind::Decimal { scale, .. }, ..) => {
                 let text = String::from_utf8(plain_text(value)).unwrap_or_default();
                 return decimal::parse(&text, Some(scale.into())).is_some_and(|it| {

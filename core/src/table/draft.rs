@@ -46,7 +46,8 @@ impl TableOptions {
 enum Pass {
     Unstarted,
     Keys(Stream<Step<Keys>>, LastByKey),
-    Types(Stream<Step<([Census; 2], u64)>>),
+    /// With whether it reads longs, which takes a pass of its own, as few tables depend on them.
+    Types(Stream<Step<([Census; 2], u64)>>, bool),
     Done,
 }
 
@@ -113,9 +114,13 @@ impl Draft {
                     }
                     None => self.selection.latest = Some(Arc::new(std::mem::take(latest).finish())),
                 },
-                Pass::Types(steps) => {
+                Pass::Types(steps, reads_longs) => {
                     let Some(step) = steps.next().transpose()? else {
-                        self.pass = Pass::Done;
+                        let options = self.selection.decoding.shown();
+                        let is_open =
+                            |census: &Census| !*reads_longs && census.depends_on_longs(options);
+                        let wanted = self.censuses.each_ref().map(is_open);
+                        self.pass = self.census_pass(wanted, true, executor);
                         continue;
                     };
                     return Ok(Some(step.map(|(later, count)| {
@@ -125,11 +130,15 @@ impl Draft {
                 }
                 Pass::Done => return Ok(None),
             }
-            let job = TakeCensus { decoding: self.selection.decoding.clone(), wanted: self.wanted };
-            self.pass = match self.wanted.contains(&true) {
-                true => Pass::Types(self.selection.read(job, executor)),
-                false => Pass::Done,
-            };
+            self.pass = self.census_pass(self.wanted, false, executor);
+        }
+    }
+
+    fn census_pass(&self, wanted: [bool; 2], reads_longs: bool, executor: &impl Executor) -> Pass {
+        let job = TakeCensus { decoding: self.selection.decoding.clone(), wanted, reads_longs };
+        match wanted.contains(&true) {
+            true => Pass::Types(self.selection.read(job, executor), reads_longs),
+            false => Pass::Done,
         }
     }
 

@@ -33,6 +33,7 @@ mod filler;
 mod key;
 mod latest;
 mod layout;
+mod mixed;
 mod payloads;
 mod raw;
 mod records;

@@ -72,7 +72,11 @@ impl Kind {
             Type::UInt64 => Self::Uint64,
             Type::Float32 => Self::Float,
             Type::Float64 => Self::Double,
-            Type::Utf8 | Type::LargeUtf8 | Type::Utf8View if mark == Some(Mark::Json) => Self::Json,
+            Type::Utf8 | Type::LargeUtf8 | Type::Utf8View
+                if matches!(mark, Some(Mark::Json | Mark::Mixed)) =>
+            {
+                Self::Json
+            }
             Type::Utf8 | Type::LargeUtf8 | Type::Utf8View => Self::Text,
             Type::Binary | Type::LargeBinary | Type::BinaryView => Self::Bytes,
             Type::Decimal128(precision @ 1..=38, scale @ 0..) => Self::Decimal { precision, scale },

@@ -20,17 +20,22 @@ const NAMES_KEY: &str = "recordscope.names";
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Mark {
     Json,
+    Mixed,
     Union,
 }
 
 impl Mark {
     fn name(self) -> &'static str {
-        if self == Self::Json { "json" } else { "union" }
+        match self {
+            Self::Json => "json",
+            Self::Mixed => "mixed",
+            Self::Union => "union",
+        }
     }
 
     pub fn of(field: &Field) -> Option<Self> {
         let name = field.metadata().get(MARK_KEY)?;
-        [Self::Json, Self::Union].into_iter().find(|mark| mark.name() == name)
+        [Self::Json, Self::Mixed, Self::Union].into_iter().find(|mark| mark.name() == name)
     }
 
     fn on(self, name: &str, data_type: DataType) -> Field {
@@ -76,13 +81,27 @@ pub(super) struct Extremes {
     pub is_large: bool,
     /// A time is not in whole microseconds.
     pub is_fine: bool,
+    /// An integer is beyond those that a double holds.
+    pub is_long: bool,
+}
+
+impl Extremes {
+    pub fn with(self, other: Self) -> Self {
+        Self {
+            is_large: self.is_large | other.is_large,
+            is_fine: self.is_fine | other.is_fine,
+            is_long: self.is_long | other.is_long,
+        }
+    }
 }
 
 /// Whether only the values can tell which type holds them.
 pub(super) fn depends_on_values(form: &Form) -> bool {
     match *form {
         Form::Decimal { whole, scale } => whole.saturating_add(scale) > DECIMAL_DIGITS,
-        _ => matches!(form, Form::Timestamp { digits: 9, .. } | Form::Duration),
+        _ => {
+            matches!(form, Form::Timestamp { digits: 9, .. } | Form::Duration | Form::LongOrDouble)
+        }
     }
 }
 
@@ -125,7 +144,7 @@ impl<'a> Typing<'a> {
     fn of_form(&mut self, name: &str, form: &Form, owner: &str, depth: usize) -> Field {
         self.columns += 1;
         let has_room = depth < MAX_COLUMN_DEPTH && self.columns <= MAX_TYPED_COLUMNS;
-        let Extremes { is_large, is_fine } = self
+        let Extremes { is_large, is_fine, is_long } = self
             .extremes
             .get(owner)
             .filter(|_| depends_on_values(form))
@@ -138,7 +157,8 @@ impl<'a> Typing<'a> {
             Form::Int53 | Form::Int64 => DataType::Int64,
             Form::Uint64 => DataType::UInt64,
             Form::Float => DataType::Float32,
-            Form::Double => DataType::Float64,
+            Form::LongOrDouble if is_long => DataType::LargeUtf8,
+            Form::Double | Form::LongOrDouble => DataType::Float64,
             Form::Bytes => DataType::LargeBinary,
             Form::Decimal { whole, scale } if scale <= DECIMAL_DIGITS && !is_large => {
                 let precision = whole.saturating_add(scale).min(DECIMAL_DIGITS);
@@ -172,6 +192,7 @@ impl<'a> Typing<'a> {
                 let entries = Field::new("entries", DataType::Struct(pair.into()), false);
                 DataType::Map(entries.into(), false)
             }
+            Form::Mixed => return Mark::Mixed.on(name, DataType::LargeUtf8),
             _ => return Mark::Json.on(name, DataType::LargeUtf8),
         };
         Field::new(name, data_type, true)
@@ -185,7 +206,7 @@ fn branch_name(form: &Form) -> &str {
         Form::Int53 | Form::Int64 => "long",
         Form::Uint64 => "unsigned_long",
         Form::Float => "float",
-        Form::Double => "double",
+        Form::Double | Form::LongOrDouble => "double",
         Form::Text => "string",
         Form::Bytes => "bytes",
         Form::Decimal { .. } => "decimal",
@@ -197,7 +218,7 @@ fn branch_name(form: &Form) -> &str {
         Form::Record { names, .. } => names[0].rsplit('.').next().unwrap_or_default(),
         Form::List(_) => "array",
         Form::Map { .. } => "map",
-        Form::Json => "json",
+        Form::Json | Form::Mixed => "json",
     }
 }
 

@@ -2,37 +2,40 @@
 
 use std::fmt;
 
-use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{
+    Deserialize, DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor,
+};
+use serde_json::value::RawValue;
 
+use super::number::{Number, is_short};
 use crate::limits::MAX_INFERRED_FIELDS;
-use crate::schema::shape::{Conflict, Form, Shape};
+use crate::schema::shape::{Conflict, Form, Shape, is_exact_as_double};
+use crate::text::json::is_too_deep;
 
 /// The name of an object's type where no schema gives a title.
 pub(crate) const OBJECT_NAME: &str = "object";
 
-/// Whether a double holds the integer exactly.
-pub(crate) fn is_exact_as_double(integer: i64) -> bool {
-    integer.unsigned_abs() <= 1 << 53
-}
-
-/// Whether a number that was read as a double may be an integer that has lost digits.
-pub(crate) fn may_be_rounded(number: f64) -> bool {
-    number.abs() >= i64::MAX as f64
-}
-
 /// Widens `shape` so that it holds `json` without a loss.
 pub(crate) fn infer(json: &str, shape: &mut Shape) {
+    let mut widen = |is_careful| {
+        Widen { shape, is_careful }.deserialize(&mut serde_json::Deserializer::from_str(json))
+    };
     // What cannot be read here cannot be put in a column either, and is reported there.
-    let _ = Widen(shape).deserialize(&mut serde_json::Deserializer::from_str(json));
+    let _ = widen(false).or_else(|_| widen(true));
 }
 
-struct Widen<'a>(&'a mut Shape);
+struct Widen<'a> {
+    shape: &'a mut Shape,
+    /// Takes every scalar as its text, which shows whether the parser would round it. Otherwise
+    /// only fields of doubles pay for that, and a fraction anywhere else is an error.
+    is_careful: bool,
+}
 
 impl Widen<'_> {
     #[inline]
     fn scalar<E>(self, form: Form) -> Result<(), E> {
-        if self.0.0.first() != Some(&form) {
-            self.0.merge(form.into(), Conflict::Json);
+        if self.shape.0.first() != Some(&form) {
+            self.shape.merge(form.into(), Conflict::Json);
         }
         Ok(())
     }
@@ -42,9 +45,31 @@ impl<'de> DeserializeSeed<'de> for Widen<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        match self.0.0[..] {
-            [Form::Json] => deserializer.deserialize_ignored_any(IgnoredAny).map(drop),
-            _ => deserializer.deserialize_any(self),
+        match self.shape.0[..] {
+            [Form::Json | Form::Mixed] => {
+                return deserializer.deserialize_ignored_any(IgnoredAny).map(drop);
+            }
+            [Form::Double] => {}
+            [Form::Record { .. } | Form::Map { .. } | Form::List(_)] => {
+                return deserializer.deserialize_any(self);
+            }
+            _ if self.is_careful => {}
+            _ => return deserializer.deserialize_any(self),
+        }
+        let json = <&RawValue>::deserialize(deserializer)?.get();
+        match json.as_bytes()[0] {
+            b'n' => Ok(()),
+            b'"' => self.scalar(Form::Text),
+            b't' | b'f' => self.scalar(Form::Boolean),
+            // A new parser counts the depth from its own start.
+            b'{' | b'[' if !self.shape.0.is_empty() || is_too_deep(json) => {
+                self.scalar(Form::Mixed)
+            }
+            b'{' | b'[' => serde_json::Deserializer::from_str(json)
+                .deserialize_any(self)
+                .map_err(Error::custom),
+            _ if matches!(self.shape.0[..], [Form::Double]) && is_short(json) => Ok(()),
+            _ => self.scalar(Number::read(json).form()),
         }
     }
 }
@@ -68,15 +93,19 @@ impl<'de> Visitor<'de> for Widen<'_> {
         self.scalar(if is_exact_as_double(number) { Form::Int53 } else { Form::Int64 })
     }
 
-    fn visit_u64<E: serde::de::Error>(self, number: u64) -> Result<(), E> {
+    fn visit_u64<E: Error>(self, number: u64) -> Result<(), E> {
         match i64::try_from(number) {
             Ok(number) => self.visit_i64(number),
-            Err(_) => self.scalar(Form::Json),
+            Err(_) => self.scalar(Form::Mixed),
         }
     }
 
-    fn visit_f64<E>(self, number: f64) -> Result<(), E> {
-        self.scalar(if may_be_rounded(number) { Form::Json } else { Form::Double })
+    fn visit_f64<E: Error>(self, _: f64) -> Result<(), E> {
+        match self.is_careful {
+            // Where a list or an object was expected.
+            true => self.scalar(Form::Mixed),
+            false => Err(E::custom("it may have been rounded")),
+        }
     }
 
     fn visit_str<E>(self, _: &str) -> Result<(), E> {
@@ -84,34 +113,36 @@ impl<'de> Visitor<'de> for Widen<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        if !matches!(self.0.0[..], [Form::List(_)]) {
-            self.0.merge(Form::List(Shape::default()).into(), Conflict::Json);
+        if !matches!(self.shape.0[..], [Form::List(_)]) {
+            self.shape.merge(Form::List(Shape::default()).into(), Conflict::Json);
         }
         loop {
-            let shape = match &mut self.0.0[..] {
+            let shape = match &mut self.shape.0[..] {
                 [Form::List(item)] => item,
-                _ => &mut *self.0,
+                _ => &mut *self.shape,
             };
-            if items.next_element_seed(Widen(shape))?.is_none() {
+            if items.next_element_seed(Widen { shape, is_careful: self.is_careful })?.is_none() {
                 return Ok(());
             }
         }
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
-        if !matches!(self.0.0[..], [Form::Record { .. } | Form::Map { .. }]) {
+        if !matches!(self.shape.0[..], [Form::Record { .. } | Form::Map { .. }]) {
             let empty = Form::Record { names: vec![OBJECT_NAME.into()], fields: Vec::new() };
-            self.0.merge(empty.into(), Conflict::Json);
+            self.shape.merge(empty.into(), Conflict::Json);
         }
         let mut next = 0;
-        while let Some(index) = members.next_key_seed(Member { object: &mut self.0.0[0], next })? {
+        while let Some(index) =
+            members.next_key_seed(Member { object: &mut self.shape.0[0], next })?
+        {
             next = index + 1;
-            let shape = match &mut self.0.0[..] {
+            let shape = match &mut self.shape.0[..] {
                 [Form::Record { fields, .. }] => &mut fields[index].1,
                 [Form::Map { value, .. }] => value,
-                _ => &mut *self.0,
+                _ => &mut *self.shape,
             };
-            members.next_value_seed(Widen(shape))?;
+            members.next_value_seed(Widen { shape, is_careful: self.is_careful })?;
         }
         Ok(())
     }

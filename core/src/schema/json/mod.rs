@@ -3,6 +3,8 @@
 #[cfg(feature = "table")]
 pub(crate) mod infer;
 #[cfg(feature = "table")]
+pub(crate) mod number;
+#[cfg(feature = "table")]
 mod shape;
 #[cfg(feature = "json-schema")]
 mod validate;

@@ -149,7 +149,7 @@ pub(super) fn parse_float(value: &serde_json::Value) -> Option<f64> {
 }
 
 /// The nearest 32-bit number, unless `value` is too large for one.
-pub(super) fn narrow(value: f64) -> Option<f32> {
+pub(crate) fn narrow(value: f64) -> Option<f32> {
     Some(value as f32).filter(|narrowed| narrowed.is_finite() == value.is_finite())
 }
 

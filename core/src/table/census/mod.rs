@@ -50,9 +50,9 @@ impl Census {
         self.plans.iter().position(|(plan, _)| plan.identity() == identity)
     }
 
-    fn note(&mut self, field: &str, Extremes { is_large, is_fine }: Extremes) {
+    fn note(&mut self, field: &str, extremes: Extremes) {
         let own = self.extremes.entry(field.into()).or_default();
-        (own.is_large, own.is_fine) = (own.is_large | is_large, own.is_fine | is_fine);
+        *own = own.with(extremes);
     }
 
     /// Whether one more payload of this plan or format leaves the types as they are, if it fits.
@@ -70,6 +70,19 @@ impl Census {
     }
 
     pub fn column(&self, name: &str, options: Options) -> FieldRef {
+        let shape = self.shape(options);
+        match shape.0[..] {
+            [] => types::field(name, DataType::LargeBinary),
+            _ => Typing::new(&self.extremes).column(name, &shape),
+        }
+    }
+
+    /// Whether a field is a long in one version and a float in another.
+    pub fn depends_on_longs(&self, options: Options) -> bool {
+        self.shape(options).has(&|form| *form == Form::LongOrDouble)
+    }
+
+    fn shape(&self, options: Options) -> Shape {
         let mut shape = Shape::default();
         for (plan, shown) in &self.plans {
             let mut own = plan.shape(options);
@@ -87,10 +100,7 @@ impl Census {
             true => shape = self.one_plain_shape(),
             false => self.plain.keys().for_each(|&it| shape.add(self.shape_of(it), Conflict::Json)),
         }
-        match shape.0[..] {
-            [] => types::field(name, DataType::LargeBinary),
-            _ => Typing::new(&self.extremes).column(name, &shape),
-        }
+        shape
     }
 
     /// Arbitrary bytes now and then look like text or a number, so a mix of formats stays binary.

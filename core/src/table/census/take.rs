@@ -7,7 +7,7 @@ use crate::payload::{Cache, Decoding, Outcome, Part, Run, SchemaId, Stretch};
 use crate::record::{Batch, Record, Records};
 use crate::scan::{Job, Scope};
 use crate::schema::json::infer::infer;
-use crate::schema::shape::Shape;
+use crate::schema::shape::{Form, Shape, is_exact_as_double};
 use crate::schema::{self, Cell, ColumnSink, Name, Options, Plan, RecordType, Sink, Value};
 use crate::source::Origin;
 use crate::table::column::{in_units, rescale};
@@ -18,6 +18,8 @@ use crate::table::types::{DECIMAL_DIGITS, Extremes, depends_on_values};
 pub(in crate::table) struct TakeCensus {
     pub decoding: Decoding,
     pub wanted: [bool; 2],
+    /// Also reads every payload that has a long.
+    pub reads_longs: bool,
 }
 
 #[derive(Default)]
@@ -54,6 +56,7 @@ impl Job for TakeCensus {
                 census: &mut censuses[part as usize],
                 is_open,
                 options: self.decoding.shown(),
+                reads_longs: self.reads_longs,
                 plan: None,
                 path: String::new(),
                 starts: Vec::new(),
@@ -72,6 +75,7 @@ struct Counter<'a> {
     census: &'a mut Census,
     is_open: &'a mut Vec<(Plan, bool)>,
     options: Options,
+    reads_longs: bool,
     /// The place of the payload's plan in `is_open`.
     plan: Option<usize>,
     /// The names of the fields around the next value, and where each open record's begins.
@@ -111,7 +115,7 @@ impl Counter<'_> {
     fn note_if_news(&mut self, extremes: Extremes) {
         let field = &self.path[self.field_start()..];
         let known = self.census.extremes.get(field).copied().unwrap_or_default();
-        let is_news = extremes.is_large && !known.is_large || extremes.is_fine && !known.is_fine;
+        let is_news = known.with(extremes) != known;
         if is_news && self.extremes.last().is_none_or(|it| (&*it.0, it.1) != (field, extremes)) {
             self.extremes.push((field.into(), extremes));
         }
@@ -150,7 +154,9 @@ impl Sink for Counter<'_> {
         let place = self.is_open.iter().position(|(known, _)| known.identity() == identity);
         let place = place.unwrap_or_else(|| {
             let is_json = plan.format() == schema::Format::Json;
-            let is_open = is_json || plan.shape(self.options).has(&depends_on_values);
+            let decides =
+                |form: &Form| depends_on_values(form) || self.reads_longs && *form == Form::Int64;
+            let is_open = is_json || plan.shape(self.options).has(&decides);
             self.is_open.push((plan.clone(), is_open));
             self.is_open.len() - 1
         });
@@ -208,10 +214,15 @@ impl Sink for Counter<'_> {
             Value::Decimal { unscaled, .. } => {
                 (rescale(unscaled, 0, DECIMAL_DIGITS as u8).is_none(), false)
             }
+            Value::Integer(number) | Value::Int64(number)
+                if self.reads_longs && !is_exact_as_double(number) =>
+            {
+                return self.note_if_news(Extremes { is_long: true, ..Extremes::default() });
+            }
             _ => return,
         };
         if is_large || is_fine {
-            self.note_if_news(Extremes { is_large, is_fine });
+            self.note_if_news(Extremes { is_large, is_fine, is_long: false });
         }
     }
 }

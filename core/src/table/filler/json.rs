@@ -1,6 +1,7 @@
 //! Puts a JSON document into columns as it is parsed.
 
 use std::fmt;
+use std::mem::replace;
 
 use serde::de::{
     Deserialize, DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor,
@@ -8,7 +9,8 @@ use serde::de::{
 use serde_json::value::RawValue;
 
 use super::Filler;
-use crate::schema::json::infer::{is_exact_as_double, may_be_rounded};
+use crate::schema::json::number::{Number, is_short};
+use crate::schema::shape::is_exact_as_double;
 use crate::schema::{Sink, Value};
 use crate::table::tree::Kind;
 
@@ -22,12 +24,14 @@ impl Filler<'_> {
         if self.kind() == Kind::Text && self.plan.is_none() {
             return self.columns.all[self.node].push_bytes(self.row, json.as_bytes());
         }
-        // A string with half a surrogate pair is valid JSON, but no text.
-        if self.parse(json).is_err() {
+        while self.parse(json).is_err() {
             let plan = self.plan;
             self.roll_back();
             self.plan = plan;
-            self.refuse();
+            // A string with half a surrogate pair is valid JSON, but no text.
+            if self.tree.is_strict || replace(&mut self.memory.copies_json, true) {
+                return self.refuse();
+            }
         }
     }
 
@@ -35,12 +39,58 @@ impl Filler<'_> {
         if self.kind() == Kind::Union {
             self.go_to_branch_for(json.trim_ascii_start().bytes().next());
         }
-        let parser = &mut serde_json::Deserializer::from_str(json);
         match self.kind() {
-            Kind::Union => parser.deserialize_any(Next(self)),
-            _ => Next(self).deserialize(parser),
+            Kind::Union => self.as_written(json.trim_ascii()),
+            _ => Next(self).deserialize(&mut serde_json::Deserializer::from_str(json)),
         }
     }
+
+    /// Takes one value from its text, since the parser would round its numbers.
+    #[inline]
+    fn as_written(&mut self, json: &str) -> serde_json::Result<()> {
+        match json.as_bytes() {
+            [b'-' | b'0'..=b'9', ..] => self.number(json),
+            [b'"', text @ .., _] if !text.contains(&b'\\') => {
+                Next(self).scalar(Value::Text(&json[1..json.len() - 1]))
+            }
+            [b'{' | b'[', ..] if self.kind() == Kind::Text => {
+                self.columns.all[self.node].push_bytes(self.row, &without_spaces(json));
+                Ok(())
+            }
+            _ => serde_json::Deserializer::from_str(json).deserialize_any(Next(self)),
+        }
+    }
+
+    #[inline]
+    fn number(&mut self, text: &str) -> serde_json::Result<()> {
+        let value = match self.kind() {
+            Kind::Double if is_short(text) => text.parse().ok().map(Value::Double),
+            Kind::Text | Kind::Decimal { .. } => Some(Value::Text(text)),
+            // Whoever asks for 32 bits asks for rounding.
+            Kind::Float => text.parse().ok().filter(|it: &f64| it.is_finite()).map(Value::Double),
+            _ => match Number::read(text) {
+                Number::Integer(number) => Some(Value::Integer(number)),
+                Number::Double(number) => Some(Value::Double(number)),
+                Number::Other => None,
+            },
+        };
+        match value {
+            Some(value) => return Next(self).scalar(value),
+            None => self.place(Value::Json(text), false),
+        }
+        Ok(())
+    }
+}
+
+fn without_spaces(json: &str) -> Vec<u8> {
+    let (mut is_in_string, mut is_escaped) = (false, false);
+    let mut bytes = Vec::from(json);
+    bytes.retain(|&byte| {
+        is_in_string ^= byte == b'"' && !is_escaped;
+        is_escaped = byte == b'\\' && !is_escaped;
+        is_in_string || !byte.is_ascii_whitespace()
+    });
+    bytes
 }
 
 /// The next value.
@@ -58,6 +108,15 @@ impl Next<'_, '_> {
         }
         Ok(())
     }
+
+    /// A given column of text takes numbers as they were written, which needs another try.
+    #[inline(always)]
+    fn unless_text<E: Error>(&self) -> Result<(), E> {
+        match self.0.kind() {
+            Kind::Text if !self.0.tree.is_strict => Err(E::custom("it must be copied")),
+            _ => Ok(()),
+        }
+    }
 }
 
 impl<'de> DeserializeSeed<'de> for Next<'_, '_> {
@@ -66,9 +125,7 @@ impl<'de> DeserializeSeed<'de> for Next<'_, '_> {
     fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<(), D::Error> {
         let filler = self.0;
         match filler.kind() {
-            Kind::Skip if !filler.is_writing_text() => {
-                parser.deserialize_ignored_any(IgnoredAny).map(drop)
-            }
+            Kind::Skip => parser.deserialize_ignored_any(IgnoredAny).map(drop),
             // Even a null, since its key would have had a column.
             Kind::Unknown => parser.deserialize_ignored_any(IgnoredAny).map(|_| filler.refuse()),
             Kind::Json => {
@@ -80,6 +137,10 @@ impl<'de> DeserializeSeed<'de> for Next<'_, '_> {
             }
             Kind::Union => {
                 filler.parse(<&RawValue>::deserialize(parser)?.get()).map_err(Error::custom)
+            }
+            Kind::Text if !filler.memory.copies_json => parser.deserialize_any(Next(filler)),
+            Kind::Text | Kind::Double | Kind::Float | Kind::Decimal { .. } => {
+                filler.as_written(<&RawValue>::deserialize(parser)?.get()).map_err(Error::custom)
             }
             _ => parser.deserialize_any(Next(filler)),
         }
@@ -109,9 +170,12 @@ impl<'de> Visitor<'de> for Next<'_, '_> {
         self.scalar(i64::try_from(number).map_or(Value::Uint64(number), Value::Integer))
     }
 
-    fn visit_f64<E>(self, number: f64) -> Result<(), E> {
-        if self.0.tree.is_strict && may_be_rounded(number) {
+    fn visit_f64<E: Error>(self, number: f64) -> Result<(), E> {
+        self.unless_text::<E>()?;
+        // Only a column of whole numbers could take it, and from 2^53 on it may have been rounded.
+        if number.abs() >= (1u64 << 53) as f64 {
             self.0.refuse();
+            return Ok(());
         }
         self.scalar(Value::Double(number))
     }
@@ -121,6 +185,7 @@ impl<'de> Visitor<'de> for Next<'_, '_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        self.unless_text::<A::Error>()?;
         self.0.begin_list();
         while items.next_element_seed(Item(self.0))?.is_some() {}
         self.0.end_list();
@@ -128,6 +193,7 @@ impl<'de> Visitor<'de> for Next<'_, '_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
+        self.unless_text::<A::Error>()?;
         self.0.begin_map();
         while members.next_key_seed(Key(self.0))?.is_some() {
             members.next_value_seed(Next(self.0))?;

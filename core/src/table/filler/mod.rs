@@ -38,6 +38,9 @@ pub(super) struct Memory {
     fields: Vec<usize>,
     /// The identity and the name of the last plan, which is kept so that the identity is its own.
     plan: Option<(usize, Plan)>,
+    /// Whether columns of text take JSON as it was written. That is slower, so it starts once one
+    /// has met a value that the parser might change.
+    copies_json: bool,
 }
 
 pub(super) struct Filler<'a> {
@@ -105,10 +108,6 @@ impl<'a> Filler<'a> {
     #[inline(always)]
     pub fn kind(&self) -> Kind {
         self.columns.all[self.node].kind
-    }
-
-    pub fn is_writing_text(&self) -> bool {
-        self.diverted > 0 && self.text_node.is_some()
     }
 
     #[cold]
