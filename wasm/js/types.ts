@@ -112,6 +112,8 @@ export interface Finding {
   kafka: string | null;
   /** Only in a finding about payloads or an error message. */
   blame?: Blame;
+  /** Only on the `more-findings` that ends a cut list: the findings that it stands for. */
+  unlisted?: { errors: number; warnings: number };
 }
 
 /** Whose failure it is: `reader` is recordscope, and null means that the evidence does not tell. */
