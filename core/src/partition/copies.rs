@@ -54,11 +54,10 @@ impl Replicas {
         } else {
             others.iter().for_each(|other| drop(first.fill_from(other, false)));
             let message = format!(
-                "There are {} copies of {name}, and each offset is read once: from {chosen}, or else from {paths}.",
+                "There are {} copies of {name}, and each offset is read once: from {chosen}, and from {paths} only where that lacks a segment.",
                 ranked.len()
             );
-            let fix =
-                "Give one folder to read just that copy. `recordscope diff` compares two of them.";
+            let fix = "Give one folder to read just that copy, as where the first is damaged. `recordscope diff` compares two of them.";
             Finding::warning(Code::CopyLeftOut, message, fix).in_file(Some(others[0].path().into()))
         };
         first.findings.push(finding);
@@ -227,7 +226,7 @@ impl Partition {
             [] if differs => {
                 "It holds other records than the partition around it, and is left out.".into()
             }
-            [] => "It adds nothing to the partition's own segments, and is left out.".into(),
+            [] => "It fills no gap between the partition's own segments, and is left out. Keep it if those are damaged, as it may be intact there.".into(),
             _ => format!(
                 "It holds offsets that the partition's own segments lack, so those are read from {}. A broker would not load them.",
                 list_some(added.iter())

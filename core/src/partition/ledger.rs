@@ -220,6 +220,13 @@ impl Ledger {
                 self.unreplicated = Some((place, header.base_offset));
                 return self.close();
             }
+            // The cleaner may have removed whole transactions, with their markers.
+            if header.base_offset != self.next_offset
+                && !self.last_markers.is_empty()
+                && self.partition().is_some_and(|it| it.may_be_compacted())
+            {
+                self.last_markers.clear();
+            }
             self.next_offset = header.last_offset.saturating_add(1);
             if header.control {
                 self.enter_control(place, &header, &piece.batches[span], decoder);
@@ -236,13 +243,19 @@ impl Ledger {
         batch: &[u8],
         decoder: &mut Decoder,
     ) {
+        let marker = Marker::read(batch, decoder);
+        // A transaction without records has its place in the coordinator's log too.
+        match marker {
+            Some(Marker { is_commit, .. }) => {
+                let last = PreviousMarker { timestamp: header.max_timestamp, is_commit };
+                self.last_markers.insert(header.producer_id, last)
+            }
+            None => self.last_markers.remove(&header.producer_id),
+        };
         let Some(runs) = self.open.get_mut(&header.producer_id) else { return };
-        match Marker::read(batch, decoder) {
+        match marker {
             Some(marker) => {
                 let mut ending = Ending::of(Transaction::ended_by(marker.is_commit));
-                let last =
-                    PreviousMarker { timestamp: header.max_timestamp, is_commit: marker.is_commit };
-                self.last_markers.insert(header.producer_id, last);
                 ending.marker = self.keeps_markers.then(|| Bytes::copy_from_slice(batch));
                 self.settle(header.producer_id, Some(ending), place, header.base_offset);
             }
@@ -324,8 +337,9 @@ impl Ledger {
     /// Nothing more will be entered: judges what has a gap after it, and leaves the rest open.
     pub fn close(&mut self) {
         let mut intact_to = self.next_offset;
-        let was_longer = self.partition().is_some_and(|partition| {
+        let was_longer = self.partition().filter(|_| self.has_open()).is_some_and(|partition| {
             partition.checkpoints.high_watermark > Some(intact_to)
+                || partition.judge_end(intact_to, false).is_some()
                 || partition
                     .files(FileKind::TransactionIndex)
                     .any(|(base, _)| base >= Some(intact_to))

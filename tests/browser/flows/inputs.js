@@ -198,7 +198,7 @@ test("salvage writes a partition's intact batches into an archive that tar reads
   const ui = await Inspector.on(t, { folder });
   await ui.press("Salvage what is intact…");
   await ui.press("Salvage");
-  await sees(ui.region("Salvage"), `LostOffsets ${batches[1].base_offset}`);
+  await sees(ui.region("Salvage"), new RegExp(`LostOffsets .*${batches[1].base_offset}`));
   const input = await ui.downloaded(() => ui.press("Download events-0-salvaged.tar"));
   assert.match(`${execFileSync("tar", ["-t"], { input })}`, /events-0\/\d+\.timeindex/);
   const messages = await consume(execFileSync("tar", ["-xO", `events-0/${name}`], { input }));

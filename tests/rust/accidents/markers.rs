@@ -86,3 +86,37 @@ fn the_commands_for_a_hanging_transaction_name_their_broker_and_topic() {
         assert!(page.contains(&command), "{page}");
     }
 }
+
+#[test]
+fn markers_without_records_do_not_shift_the_coordinators_answer() {
+    for (broker, name, from) in [("empty-abort", "plain-0", 0), ("compacted", "ctx-0", 320)] {
+        let scratch = Scratch::new();
+        let partition = format!("{}/{name}", scratch.copy_of(&format!("markers/{broker}"), "b"));
+        let outcomes = || {
+            let lines = run(&["records", &partition, "--raw", "--json"]).lines();
+            Vec::from_iter(lines.iter().map(|it| (it["offset"].clone(), it["transaction"].clone())))
+        };
+        let truth = outcomes();
+        let is_marker = |it: &&Value| {
+            it["control"] == true
+                && (from..from + 40).contains(&it["base_offset"].as_i64().unwrap())
+        };
+        for marker in batches(&partition).iter().filter(is_marker) {
+            break_batch(&partition, marker);
+            let wrong = outcomes().into_iter().find(|it| it.1 != "open" && !truth.contains(it));
+            assert_eq!(wrong, None, "{broker} without {}", marker["base_offset"]);
+            break_batch(&partition, marker);
+        }
+    }
+}
+
+#[test]
+fn no_abort_is_advised_where_a_snapshot_shows_that_the_log_was_longer() {
+    let scratch = Scratch::new();
+    let partition = scratch.copy_of("markers/empty-abort/plain-0", "plain-0");
+    let last = batches(&partition).pop().unwrap();
+    let file = format!("{partition}/{}", last["file"].as_str().unwrap());
+    edit(&file, |bytes| bytes.truncate(last["position"].as_u64().unwrap() as usize));
+    let ran = run(&["transactions", &partition, "--json"]);
+    assert!(!ran.stdout.contains(" abort --topic"), "{}", ran.stdout);
+}

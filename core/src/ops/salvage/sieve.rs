@@ -19,9 +19,6 @@ const STEP_SIZE: usize = 4 << 20;
 /// A damaged header that claims this many more offsets than records is not believed.
 const IMPLAUSIBLE_GAP: u64 = 1 << 16;
 
-const PREFER_REPLICA: &str =
-    "Look at `recordscope transactions OUT`, and prefer an intact replica if there is one.";
-
 pub(super) struct Sieve {
     pub findings: FindingList,
     partition: Arc<Partition>,
@@ -224,9 +221,7 @@ impl Sieve {
                 finding.fix = "Nothing is needed: the output has the marker anew.".into()
             }
             Code::TransactionInDoubt => {
-                finding.fix = format!(
-                    "In the output it stays open, or ends with its producer's next marker. {PREFER_REPLICA}"
-                );
+                finding.fix = "Prefer an intact replica, and keep this report. In the output the transaction stays open, or takes the outcome of its producer's next marker, right or wrong, and the doubt no longer shows.".into();
             }
             Code::OffsetOutOfOrder | Code::EpochOutOfOrder | Code::FileChanged => {}
             // These are about how the input was wrapped, and name no bytes of a segment.
