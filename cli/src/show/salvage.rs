@@ -22,9 +22,10 @@ pub(crate) fn draw(page: &mut Page, name: &str, report: &Report) {
     let (records, batches) = (Count(report.records, "record"), Count(report.batches, "batch"));
     page.verdict(style, "Salvaged:", &format!("{name} has {records} in {batches}. {loss}."));
     page.line("");
+    let is_untold = report.lost.is_empty() && report.may_have_lost_more;
     page.facts(&[
         ("Kept", ranges(&report.kept)),
-        ("Lost", ranges(&report.lost)),
+        ("Lost", if is_untold { "cannot tell".into() } else { ranges(&report.lost) }),
         (
             "Written",
             format!(

@@ -77,6 +77,12 @@ impl Partition {
             (Severity::Warning, SALVAGED.into())
         } else if self.is_cleaned_at(last) {
             (Severity::Warning, format!("The log is compacted there, but {}.", witness()?))
+        } else if let Some(own) = self.misplaced_start(number) {
+            let cause = format!(
+                "{} starts at offset {own}, against its name, so they may be in a file of another name. `recordscope salvage` puts such files in order.",
+                files.log.name()
+            );
+            (Severity::Error, cause)
         } else if let Some(reason) = self.rules_out_compaction() {
             (Severity::Error, format!("A segment was lost or cut: {reason}."))
         } else if let Some(witness) = witness() {
@@ -97,6 +103,12 @@ impl Partition {
     pub(super) fn lacks_batches_before(&self, number: usize, first: i64) -> bool {
         let gap = number.checked_sub(1).and_then(|before| self.judge_gap_after(before, first));
         gap.and_then(|gap| gap.last_offset).is_some_and(|last| !self.was_salvaged(first, last))
+    }
+
+    /// The first offset of segment `number`, if its name rules that out.
+    fn misplaced_start(&self, number: usize) -> Option<i64> {
+        let first = self.segments[number].first_frame()?.offset;
+        (!self.named_offsets(number).contains(&first)).then_some(first)
     }
 
     /// Part of a sentence. A new follower copies a compacted log, and has no entry for it yet.

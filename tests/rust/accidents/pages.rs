@@ -194,3 +194,15 @@ fn a_first_batch_far_beyond_its_segments_name_is_kept_beside_damage() {
     let (offsets, _) = read_log(&Log::from_files(None, vec![file]), &Filter::default());
     assert_eq!(offsets, Vec::from_iter((90_000..90_007).chain(90_014..90_021)));
 }
+
+#[test]
+fn a_range_of_offsets_in_swapped_segments_is_an_error_that_names_the_cause() {
+    let files = [(0, 70), (70, 0), (140, 140)].map(|(name, first)| {
+        let bytes = segment(first..first + 70, b"our own");
+        File::from_bytes(format!("events-0/{name:020}.log"), None, bytes)
+    });
+    let mut filter = Filter::default();
+    (filter.from_offset, filter.to_offset) = (Some(80), Some(90));
+    let (_, findings) = read_log(&Log::from_files(None, files.into()), &filter);
+    assert!(findings.iter().any(|it| it.is_error() && it.message.contains("name")), "{findings:?}");
+}

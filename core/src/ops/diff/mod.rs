@@ -141,6 +141,11 @@ impl Diff {
         if is_damaged && relation != Relation::Unrelated {
             report.summary += " There is damage too, and only what is intact was compared.";
         }
+        if relation != Relation::Unrelated
+            && report.leader.only_here.records + report.follower.only_here.records > 0
+        {
+            report.summary += " Some records are in one replica only, and were not compared.";
+        }
         // Where one replica has what the other lacks, that says more than the gap alone.
         let is_told = |it: &Finding| {
             let overlaps = |only: Affected| {
