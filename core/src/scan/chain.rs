@@ -230,6 +230,12 @@ impl Chain {
         let last = piece.frames().last().map_or(first, |(_, frame)| frame.last_offset);
         if let Some(earlier) = &mut self.left_out {
             (earlier.span.end, earlier.stored.1, earlier.outlier) = (span.end, last, None);
+            let evidence = &mut earlier.piece.evidence;
+            let room = MAX_EVIDENCE - evidence.len();
+            if room > 0 {
+                piece.batches.truncate(room);
+                *evidence = [&evidence[..], &piece.batches].concat().into();
+            }
             return;
         }
         let is_outlier = |it: &Finding| {
