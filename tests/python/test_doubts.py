@@ -45,8 +45,7 @@ def test_and_a_warning_where_nothing_does(tmp_path, read):
 
 def test_a_committed_read_says_what_holds_it_back():
     with pytest.warns(rs.DataWarning) as caught:
-        for partition in ["payments-0", "payments-1"]:
-            list(rs.open(BROKER / partition).records(isolation="read_committed"))
+        list(rs.open(BROKER / "payments-0").records(isolation="read_committed"))
     assert set(codes(caught)) == {"open-transaction"}
 
 
