@@ -83,7 +83,7 @@ def test_random_avro_and_a_later_version_share_a_table(seed, tmp_path):
     ]
     expected = [rs.decode(payload, schemas=schemas) for payload in payloads]
     # What fails half-way must leave nothing behind.
-    payloads.insert(5, payloads[0] + b"\x01")
+    payloads.insert(5, payloads[0][:-1])
     expected.insert(5, None)
     assert_column(both_ways(log_of(payloads, schemas=schemas)), "value", expected)
 
