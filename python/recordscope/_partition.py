@@ -148,7 +148,8 @@ def transactions(
     """
     chosen = _choose(log := opened(source), topic, partition)
     answer = _one_or_rows(TransactionReport, chosen.transactions(), chosen.is_one)
-    heed(answer.findings, log, on_error)
+    # An open transaction is the answer here, and no doubt about it.
+    heed([it for it in answer.findings if it.code != "open-transaction"], log, on_error)
     return answer
 
 

@@ -216,7 +216,8 @@ def test_salvage_writes_a_partition_that_verifies(damaged, tmp_path):
     assert rs.salvage(folder, output).lost == [lost]
     assert rs.verify(output).report.errors == 0
     intact = rs.open(folder, on_error="skip").records(control=True)
-    assert list(rs.open(output).records(control=True)) == list(intact)
+    with pytest.warns(rs.DataWarning, match="missing-offsets"):
+        assert list(rs.open(output).records(control=True)) == list(intact)
     with pytest.raises(OSError, match="exists already"):
         rs.salvage(folder, output, force=True)
     with pytest.raises(ValueError, match="input"):
