@@ -160,14 +160,13 @@ impl Partition {
         if listed >= Some(base) {
             return None;
         }
-        if let Some(&orphan) = self.orphans.first().filter(|&&orphan| orphan < base) {
-            return Some((orphan.max(listed.unwrap_or(0)), Earlier::Missing));
-        }
         // Retention moves the first epoch at once, and the log start's checkpoint a minute later.
-        let epoch = self.stored_epochs()?.entries().first()?.start_offset;
-        if epoch >= base {
-            return None;
+        let epoch = self.stored_epochs().and_then(|it| Some(it.entries().first()?.start_offset));
+        if let Some(&orphan) = self.orphans.first().filter(|&&orphan| orphan < base) {
+            let start = epoch.filter(|&it| it < orphan && !self.may_be_tiered()).unwrap_or(orphan);
+            return Some((start.max(listed.unwrap_or(0)), Earlier::Missing));
         }
+        let epoch = epoch.filter(|&epoch| epoch < base)?;
         let is_tiered = || Some(self.neighbours.settings(self.topic.as_deref()?)?.is_tiered);
         Some(match listed {
             // Any other log is listed only while it starts after its first segment does.

@@ -203,7 +203,10 @@ impl Partition {
         // Without the gap before it, the one batch would end just at the high watermark.
         let span = run.last.abs_diff(run.first) + 1;
         let right_end = expected.map(|expected| expected.saturating_add_unsigned(span));
-        let is_shifted = run.batches == 1 && right_end.is_some() && right_end == high_watermark;
+        let is_shifted = run.batches == 1
+            && run.is_first_exact
+            && right_end.is_some()
+            && right_end == high_watermark;
         // Every offset takes a byte at least, unless compaction or a salvage has removed its record.
         let (earlier, bytes) = run.earlier.unwrap_or((base, run.bytes.start));
         let reach = earlier.saturating_add_unsigned(bytes + run.size());

@@ -16,6 +16,8 @@ pub(crate) struct Run {
     pub bytes: Range<u64>,
     /// For a compressed message this is its last offset too, as its first is not in its header.
     pub first: i64,
+    /// Whether `first` is truly its first offset.
+    pub is_first_exact: bool,
     pub last: i64,
     pub batches: u64,
     /// The last offset of the batch that ends where it starts.
@@ -181,6 +183,7 @@ fn cut(
                 runs.push(Run {
                     bytes,
                     first: frame.offset,
+                    is_first_exact: frame.first_offset().is_some(),
                     last: frame.last_offset,
                     batches: 1,
                     previous: before.filter(|_| !follows_damage).map(|it| it.last_offset),

@@ -17,6 +17,9 @@ use disk::{Disk, VICTIMS};
 use harm::{Dice, accident, healthy_state};
 use truth::Doubts;
 
+/// Rare cases that have shown a fault.
+const TELLING_SEEDS: [u64; 3] = [6720, 9806, 11842];
+
 fn seeds() -> Range<u64> {
     let Ok(text) = std::env::var("ACCIDENTS") else { return 0..300 };
     let (first, end) = text.split_once("..").expect("ACCIDENTS is FIRST..END");
@@ -27,7 +30,7 @@ fn seeds() -> Range<u64> {
 #[test]
 fn no_row_is_lost_doubled_or_foreign_without_a_word() {
     let (mut failures, mut doubts) = (Vec::new(), Doubts::default());
-    for seed in seeds() {
+    for seed in seeds().chain(TELLING_SEEDS.into_iter().filter(|it| !seeds().contains(it))) {
         let mut dice = Dice(seed);
         let mut disk = Disk::of(dice.pick(&VICTIMS));
         let is_healthy = seed % 10 == 0;
@@ -45,7 +48,7 @@ fn no_row_is_lost_doubled_or_foreign_without_a_word() {
         }
     }
     println!("{} cases, {doubts:?}", seeds().count());
-    let shown = failures.iter().take(40).cloned().collect::<Vec<_>>().join("\n");
+    let shown = failures.join("\n");
     assert!(failures.is_empty(), "{} failed:\n{shown}", failures.len());
     assert!(doubts.are_rare(seeds().count()), "{doubts:?}");
 }
