@@ -34,9 +34,9 @@ def test_a_bucket_reads_as_the_directory_does(s3):
     log = rs.open("s3://logs/broker-1", storage_options=s3.options)
     whole = {"decode": False, "isolation": "read_uncommitted"}
     assert log.to_arrow(**whole).equals(rs.open(BROKER).to_arrow(**whole))
-    assert offsets(log, topic="payments", isolation="read_committed") == consumed(
-        "payments", "read_committed"
-    )
+    with pytest.warns(rs.DataWarning, match="open-transaction"):
+        committed = offsets(log, topic="payments", isolation="read_committed")
+    assert committed == consumed("payments", "read_committed")
     assert duckdb.sql("select count(*) from log where topic = 'events'").fetchall() == [
         (len(consumed("events")),)
     ]

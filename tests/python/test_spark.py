@@ -61,7 +61,7 @@ def test_rows_equal_those_of_one_process(spark):
     assert frame.schema.simpleString() == KAFKA_SOURCE
     rows = frame.toArrow()
     log = rs.open(BROKER / "[aebr]*")
-    expected = log.to_arrow(decode=False)
+    expected = log.to_arrow(decode=False, isolation="read_uncommitted")
     assert rows.num_rows == expected.num_rows > 0
     for name in expected.column_names:
         assert rows[name].to_pylist() == expected[name].to_pylist(), name
