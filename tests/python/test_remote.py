@@ -30,7 +30,7 @@ def consumed(topic, isolation="read_uncommitted"):
     ]
 
 
-@pytest.mark.filterwarnings("ignore:aborted-left-out")
+@pytest.mark.filterwarnings("ignore:aborted-left-out", "ignore:open-transaction")
 def test_a_bucket_reads_as_the_directory_does(s3):
     log = rs.open("s3://logs/broker-1", storage_options=s3.options)
     whole = {"decode": False, "isolation": "read_uncommitted"}
