@@ -89,7 +89,7 @@ codes! {
     EpochOutOfOrder = "epoch-out-of-order",
     /// Offsets are missing between two segments, or on one replica.
     MissingOffsets = "missing-offsets",
-    /// The checkpoints list a partition whose folder is not there.
+    /// A partition's folder is not there, though the checkpoints or the other side of a diff have it.
     MissingPartition = "missing-partition",
     /// A copy of a segment or of a partition is not read beside the original.
     CopyLeftOut = "copy-left-out",

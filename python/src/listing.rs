@@ -41,7 +41,7 @@ impl Listing {
         };
         let mut files = Vec::from_iter(self.files.into_iter().map(|(path, size, modified)| {
             let object = Arc::new(Object { path: path.clone(), size, read: read.clone() });
-            File::new(path, size, modified, move || Ok(Source::Seekable(object.clone())))
+            File::new(path, size, modified, move || Ok(Source::Seekable(object.clone()))).remote()
         }));
         let given = match files.pop_if(|_| !self.is_folder) {
             Some(file) => Given::File(file, Some(self.root)),

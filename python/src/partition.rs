@@ -91,7 +91,7 @@ impl Partitions {
     }
 
     fn diff(&self, py: Python<'_>, followers: &Self) -> PyResult<Vec<String>> {
-        let pairs = pair_replicas(&self.logs, &followers.logs);
+        let (pairs, mut unpaired) = pair_replicas(&self.logs, &followers.logs);
         if pairs.is_empty() {
             return Err(PyValueError::new_err("the two have no partition in common"));
         }
@@ -101,7 +101,9 @@ impl Partitions {
             let diff = py.detach(|| Diff::new(leader, follower, &self.threads));
             let mut diff = diff.map_err(read_error)?;
             finish(py, &progress, &mut diff)?;
-            to_json(&py.detach(|| diff.finish()).map_err(read_error)?)
+            let mut report = py.detach(|| diff.finish()).map_err(read_error)?;
+            report.findings.extend(unpaired.take());
+            to_json(&report)
         };
         pairs.iter().map(compare).collect()
     }

@@ -150,3 +150,14 @@ fn the_epoch_checkpoint_is_checked_against_the_batches() {
     let wrong = json!([[0, 0, 5], [3, 5, 6], [5, 6, 9]]);
     assert_eq!(list(&replica(&[&writes], "0 0\n3 5\n5 6")), (wrong, one("epoch-mismatch"), 1));
 }
+
+#[test]
+fn partitions_that_only_one_directory_holds_are_named() {
+    let scratch = Scratch::new();
+    let follower = scratch.copy_of("logdir/broker-1", "follower");
+    std::fs::remove_dir_all(format!("{follower}/events-1")).unwrap();
+    let reports = run(&["diff", &data("logdir/broker-1"), &follower, "--json"]).ok().lines();
+    let finding = reports[0]["findings"].as_array().unwrap().last().unwrap();
+    assert_eq!(finding["code"], "missing-partition");
+    assert!(finding["message"].as_str().unwrap().ends_with("leader's input has events-1."));
+}

@@ -102,7 +102,9 @@ impl Log {
     /// batch's position. The rest of the partition still decides what is deleted or committed.
     pub fn slice(&self, file: &str, bytes: Range<u64>) -> Option<Self> {
         self.stretches(&Filter::default())?.into_iter().find_map(|Stretch { partition, .. }| {
-            let segment = partition.segments.iter().position(|it| it.log.path() == file)?;
+            let number = |it: &Partition| it.segments.iter().position(|it| it.log.path() == file);
+            let partition = number(&partition).map(|_| partition.as_read().clone())?;
+            let segment = number(&partition)?;
             let place = |position| Place { segment, position };
             Some(self.narrowed(Stretch { partition, places: place(bytes.start)..place(bytes.end) }))
         })
@@ -119,6 +121,7 @@ impl Log {
     ) -> Vec<(String, Range<u64>)> {
         let mut splits = Vec::new();
         for Stretch { partition, .. } in self.stretches(filter).unwrap_or_default() {
+            let partition = partition.as_read();
             for (number, files) in partition.segments.iter().enumerate() {
                 let cuts = partition.cuts(number, size, may_walk);
                 splits.extend(cuts.windows(2).map(|cut| (files.log.path().into(), cut[0]..cut[1])));
@@ -136,7 +139,7 @@ impl Log {
             }
             let paths = list_some(stretches.iter().map(|it| escape(it.partition.path())));
             return match &stretches[..] {
-                [only] => Ok(only.partition.clone()),
+                [only] => Ok(only.partition.as_read().clone()),
                 [] => Err(refusal("it holds no partition")),
                 _ => Err(refusal(&format!("it holds several partitions; choose one of {paths}"))),
             };

@@ -1,12 +1,41 @@
-//! `OFFSET.lost`: our own note that offsets after a salvaged segment were lost before the salvage.
+//! `OFFSET.lost`: our own note on what a salvaged segment had lost before. A broker ignores the file.
 //!
-//! It is one line: the first lost offset and, if another segment follows, the last. A broker ignores the file.
+//! `lost FIRST LAST` gives the offsets from the segment's end to the next batch, without `LAST` if
+//! none follows. `doubt OFFSET` is the last offset of a transaction whose marker may be lost.
 
-pub(crate) fn read_lost_offsets(bytes: &[u8]) -> Option<(i64, Option<i64>)> {
-    let mut numbers = str::from_utf8(bytes).ok()?.split_ascii_whitespace().map(str::parse);
-    Some((numbers.next()?.ok()?, numbers.next().transpose().ok()?))
+use std::collections::BTreeSet;
+use std::fmt;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct LostOffsets {
+    pub gaps: Vec<(i64, Option<i64>)>,
+    pub in_doubt: BTreeSet<i64>,
 }
 
-pub(crate) fn write_lost_offsets(first: i64, last: Option<i64>) -> Vec<u8> {
-    last.map_or_else(|| format!("{first}\n"), |last| format!("{first} {last}\n")).into_bytes()
+impl LostOffsets {
+    /// Adds a note. A line that cannot be read excuses nothing.
+    pub fn read(&mut self, note: &[u8]) {
+        for line in String::from_utf8_lossy(note).lines() {
+            let mut words = line.split_ascii_whitespace();
+            let kind = words.next();
+            match (kind, words.map(str::parse).collect::<Result<Vec<i64>, _>>().as_deref()) {
+                (Some("lost"), Ok(&[first])) => self.gaps.push((first, None)),
+                (Some("lost"), Ok(&[first, last])) => self.gaps.push((first, Some(last))),
+                (Some("doubt"), Ok(&[offset])) => _ = self.in_doubt.insert(offset),
+                _ => {}
+            }
+        }
+    }
+}
+
+impl fmt::Display for LostOffsets {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for gap in &self.gaps {
+            match gap {
+                (first, Some(last)) => writeln!(out, "lost {first} {last}")?,
+                (first, None) => writeln!(out, "lost {first}")?,
+            }
+        }
+        self.in_doubt.iter().try_for_each(|offset| writeln!(out, "doubt {offset}"))
+    }
 }

@@ -20,7 +20,7 @@ pub(crate) use checkpoint::{
 pub(crate) use error::{FileError, RESTORE_EPOCHS};
 pub(crate) use index::{Entry, Index, OffsetEntry, TimeEntry, read_entries, used_slots};
 pub(crate) use index_check::{bad_index, check_index, in_active_index};
-pub(crate) use lost_offsets::{read_lost_offsets, write_lost_offsets};
+pub(crate) use lost_offsets::LostOffsets;
 pub(crate) use meta_properties::MetaProperties;
 pub(crate) use names::{FileKind, FileName, FolderName};
 pub(crate) use partition_metadata::read_topic_id;

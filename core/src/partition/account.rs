@@ -9,12 +9,15 @@
 //!
 //! A segment by itself promises no offsets.
 
+use std::ops::Range;
+
 use super::seek::Seeker;
 use super::{Partition, SegmentFiles};
 use crate::finding::{Code, Finding, Severity};
 use crate::internal::Topic;
-use crate::log::{FileKind, read_lost_offsets};
+use crate::log::{FileKind, LostOffsets};
 use crate::record::RESTORE;
+use crate::source::File;
 
 const COMPARE: &str = "Compare with another replica: recordscope diff LEADER FOLLOWER.";
 const SKIPPED: &str = "Consumers skip them without an error.";
@@ -77,12 +80,6 @@ impl Partition {
             (Severity::Warning, SALVAGED.into())
         } else if self.is_cleaned_at(last) {
             (Severity::Warning, format!("The log is compacted there, but {}.", witness()?))
-        } else if let Some(own) = self.misplaced_start(number) {
-            let cause = format!(
-                "{} starts at offset {own}, against its name, so they may be in a file of another name. `recordscope salvage` puts such files in order.",
-                files.log.name()
-            );
-            (Severity::Error, cause)
         } else if let Some(reason) = self.rules_out_compaction() {
             (Severity::Error, format!("A segment was lost or cut: {reason}."))
         } else if let Some(witness) = witness() {
@@ -98,17 +95,14 @@ impl Partition {
         Some(missing(severity, message, first, Some(last)).in_file(next.origin.file.clone()))
     }
 
-    /// Whether batches from `first` on may be lost before segment `number`, markers among them.
-    /// `salvage` has put back those that it could.
-    pub(super) fn lacks_batches_before(&self, number: usize, first: i64) -> bool {
+    /// Whether batches may be lost at `offsets`, which end at the first batch of segment `number`,
+    /// and markers among them. `salvage` has put back those that it could.
+    pub(super) fn lacks_batches_before(&self, number: usize, offsets: &Range<i64>) -> bool {
+        let (first, last) = (offsets.start, offsets.end - 1);
+        let base = self.segments[number].base_offset.unwrap_or(first);
         let gap = number.checked_sub(1).and_then(|before| self.judge_gap_after(before, first));
+        let gap = gap.or_else(|| self.judge_gap_within(base.max(first), last));
         gap.and_then(|gap| gap.last_offset).is_some_and(|last| !self.was_salvaged(first, last))
-    }
-
-    /// The first offset of segment `number`, if its name rules that out.
-    fn misplaced_start(&self, number: usize) -> Option<i64> {
-        let first = self.segments[number].first_frame()?.offset;
-        (!self.named_offsets(number).contains(&first)).then_some(first)
     }
 
     /// Part of a sentence. A new follower copies a compacted log, and has no entry for it yet.
@@ -144,11 +138,17 @@ impl Partition {
         Some(format!("an index of {} reaches offset {indexed}", files.log.name()))
     }
 
+    pub(super) fn known_losses(&self) -> &LostOffsets {
+        self.known_losses.get_or_init(|| {
+            let mut losses = LostOffsets::default();
+            self.salvage_notes.iter().flat_map(File::read).for_each(|note| losses.read(&note));
+            losses
+        })
+    }
+
     /// Whether `salvage` has noted the loss.
-    fn was_salvaged(&self, first: i64, last: i64) -> bool {
-        let mut notes = self.known_losses.iter().rev().filter(|(base, _)| *base <= first);
-        let noted = notes.next().and_then(|(_, file)| read_lost_offsets(&file.read().ok()?));
-        noted.is_some_and(|(from, to)| {
+    pub(super) fn was_salvaged(&self, first: i64, last: i64) -> bool {
+        self.known_losses().gaps.iter().any(|&(from, to)| {
             to.map_or(self.live_part(from, last) == Some(first), |to| from <= first && last <= to)
         })
     }
@@ -167,12 +167,11 @@ impl Partition {
             return Some((start.max(listed.unwrap_or(0)), Earlier::Missing));
         }
         let epoch = epoch.filter(|&epoch| epoch < base)?;
-        let is_tiered = || Some(self.neighbours.settings(self.topic.as_deref()?)?.is_tiered);
         Some(match listed {
             // Any other log is listed only while it starts after its first segment does.
             Some(0) => (0, Earlier::Tiered),
-            _ if is_tiered() == Some(true) => (listed.unwrap_or(epoch), Earlier::Tiered),
-            Some(start) if is_tiered().is_none() => (start, Earlier::Unknown),
+            _ if self.is_set_to_tier() == Some(true) => (listed.unwrap_or(epoch), Earlier::Tiered),
+            Some(start) if self.is_set_to_tier().is_none() => (start, Earlier::Unknown),
             _ => (epoch.max(listed.unwrap_or(0)), Earlier::Missing),
         })
     }
@@ -187,9 +186,12 @@ impl Partition {
     /// Whether earlier segments may be in tiered storage, even if the leader epochs are unreadable.
     pub fn may_be_tiered(&self) -> bool {
         let base = self.segments.first().and_then(|segment| segment.base_offset);
-        let is_set = || self.topic.as_deref().and_then(|topic| self.neighbours.settings(topic));
         self.checkpoints.log_start.is_some_and(|start| Some(start) < base)
-            || base > Some(0) && is_set().is_some_and(|settings| settings.is_tiered)
+            || base > Some(0) && self.is_set_to_tier() == Some(true)
+    }
+
+    fn is_set_to_tier(&self) -> Option<bool> {
+        Some(self.neighbours.settings(self.topic.as_deref()?)?.is_tiered)
     }
 
     /// The finding for a log that starts before its first segment, unless tiering explains it.

@@ -36,7 +36,7 @@ impl Replicas {
     fn merge(&self) -> Partition {
         let end =
             |it: &Partition| it.last_frame().map(|last| (last.last_offset, last.leader_epoch));
-        let mut ranked: Vec<_> = self.each.iter().collect();
+        let mut ranked: Vec<_> = self.each.iter().map(Partition::as_read).collect();
         ranked.sort_by_cached_key(|it| std::cmp::Reverse((end(it), it.size())));
         let have_diverged = ranked[1..].iter().any(|it| agreement(ranked[0], it) == Some(false));
         if have_diverged {
@@ -105,7 +105,7 @@ impl Copies {
         let mut read = loaded.clone();
         for (copy, original) in loaded.iter().zip(&originals) {
             if let Some(original) = *original {
-                Arc::make_mut(&mut read[original]).take_copy(copy, false);
+                in_order_mut(&mut read[original]).take_copy(copy.as_read(), false);
             }
         }
         let (mut lone, mut renamed) = (Vec::new(), HashMap::new());
@@ -121,7 +121,7 @@ impl Copies {
             if let Some(host) = host.filter(is_part) {
                 let first = || copy.segments[0].first_frame().map(|frame| frame.offset);
                 copy.segments[0].base_offset = named.or_else(first);
-                Arc::make_mut(&mut read[host]).take_copy(&copy, named.is_none());
+                in_order_mut(&mut read[host]).take_copy(&copy, named.is_none());
                 continue;
             }
             let first = named.and_then(|_| copy.segments[0].first_frame());
@@ -150,6 +150,11 @@ impl Copies {
         let replicas = read.chunk_by(are_replicas).map(|each| Replicas::new(each.into()));
         (in_order(loaded), replicas.collect())
     }
+}
+
+fn in_order_mut(partition: &mut Arc<Partition>) -> &mut Partition {
+    *partition = partition.as_read().clone();
+    Arc::make_mut(partition)
 }
 
 /// For each folder that is a copy of another, such as `backup` or `orders-0 (1)`: which that is.
@@ -239,7 +244,7 @@ impl Partition {
     /// `must_fit`, they have to start or end just where a gap does.
     fn fill_from(&mut self, other: &Partition, must_fit: bool) -> Vec<String> {
         let gaps = self.gaps_between_segments();
-        let fills = |segment: &&SegmentFiles| {
+        let fills = |segment: &SegmentFiles| {
             let Some(extent) = segment.extent() else { return false };
             let (first, last) = (segment.base_offset.unwrap_or(*extent.start()), *extent.end());
             gaps.iter().any(|gap| match must_fit {
@@ -250,7 +255,16 @@ impl Partition {
                 false => first <= *gap.end() && last >= *gap.start(),
             })
         };
-        let added: Vec<_> = other.with_sources().iter().filter(fills).cloned().collect();
+        // A copy may have been made of a misnamed segment.
+        let by_content = |mut segment: SegmentFiles| {
+            let (base, first) = (segment.base_offset, segment.first_frame().map(|it| it.offset));
+            let is_between =
+                |own: &SegmentFiles| base < own.base_offset && own.base_offset <= first;
+            let is_misnamed = first < base || self.segments.iter().any(is_between);
+            segment.base_offset = first.filter(|_| is_misnamed).or(base);
+            segment
+        };
+        let added = Vec::from_iter(other.with_sources().into_iter().map(by_content).filter(fills));
         if added.is_empty() {
             return Vec::new();
         }

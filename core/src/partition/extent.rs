@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::seek::Seeker;
 use super::{Partition, SegmentFiles};
-use crate::record::{Decoder, Frame};
+use crate::record::{BatchHeader, Decoder, Frame};
 use crate::scan::{self, Expected, Piece, ReadOptions, Run, Standing, Stream};
 
 /// The bytes at a segment's end in which its last batch is first looked for, where no index tells.
@@ -16,11 +16,7 @@ const MAX_STRAY_SIZE: u64 = 4096;
 impl SegmentFiles {
     /// Its batches, judged by its name alone.
     pub(super) fn pieces(&self, options: ReadOptions) -> Stream<Piece> {
-        scan::segment_pieces(
-            self.segment(),
-            self.base_offset.map(Some).map(Expected::of_lone),
-            options,
-        )
+        scan::segment_pieces(self.segment(), Some(Expected::of_lone(self.base_offset)), options)
     }
 
     fn frames_from(&self, start_position: u64) -> impl Iterator<Item = Frame> {
@@ -89,6 +85,23 @@ impl Partition {
         None
     }
 
+    /// Whether a batch's leader epoch contradicts the checkpoint, and the batches around it, of
+    /// which the one before has `previous`. The scanner cannot tell that at a segment's ends.
+    pub fn has_stray_epoch(&self, batch: &BatchHeader, previous: Option<i32>) -> bool {
+        let (epoch, offset) = (batch.partition_leader_epoch, batch.last_offset);
+        let listed = || self.stored_epochs()?.epoch_at(offset);
+        if epoch < 0 || previous == Some(epoch) || listed().is_none_or(|it| it == epoch) {
+            return false;
+        }
+        let start = self.before_offset(offset);
+        let later = self.segments.iter().skip(start.segment).enumerate();
+        let mut frames = later
+            .flat_map(|(at, files)| files.frames_from(if at == 0 { start.position } else { 0 }));
+        let next = frames.find(|it| it.offset > offset).map_or(i32::MAX, |it| it.leader_epoch);
+        let bounds = previous.unwrap_or(0)..=next;
+        !bounds.is_empty() && !bounds.contains(&epoch)
+    }
+
     /// The last batch of the earlier segments that overlap segment `number`.
     pub(super) fn overlap(&self, number: usize) -> Option<Frame> {
         let earlier = self.segments[self.segments[number].overlapped_by.clone()].iter();
@@ -148,12 +161,10 @@ impl Partition {
         if is_first_in && is_last_in {
             return number + 1 < self.segments.len() || self.can_end_log(run);
         }
-        // A file that was renamed, or that has changed places with another, is still the only copy.
+        // A wrong name on this segment or the next can cut off part of the only copy.
         let goes_on = run.previous.is_some_and(|previous| previous.saturating_add(1) == run.first);
         let has_place = |offset| own.contains(&offset) || self.lacks_in_place(offset, run);
-        (is_first_in || is_last_in || goes_on || self.is_misnamed(number))
-            && has_place(run.first)
-            && has_place(run.last)
+        (is_first_in || is_last_in || goes_on) && has_place(run.first) && has_place(run.last)
     }
 
     /// Whether `leader-epoch-checkpoint` has another leader at both ends of the run. It counts
@@ -171,13 +182,7 @@ impl Partition {
             && ends.any(|it| epochs.epoch_at(it.offset) == Some(it.leader_epoch))
     }
 
-    /// Whether it neither starts nor ends with offsets that its name gives it.
-    fn is_misnamed(&self, number: usize) -> bool {
-        let (own, extent) = (self.named_offsets(number), self.segments[number].extent());
-        extent.is_some_and(|it| !own.contains(it.start()) && !own.contains(it.end()))
-    }
-
-    /// Whether the log should have `offset`, and the segment that is named for it does not.
+    /// Whether the log should have `offset`, and the segment that is named for it has none of `run`.
     fn lacks_in_place(&self, offset: i64, run: &Run) -> bool {
         let later = self.segments.partition_point(|it| it.base_offset <= Some(offset));
         let Some(holder) = later.checked_sub(1) else {
@@ -186,9 +191,9 @@ impl Partition {
         };
         let is_past_end = later == self.segments.len()
             && self.checkpoints.high_watermark <= Some(offset)
-            && self.segments[holder].base_offset != Some(run.first)
-            && !self.is_misnamed(holder);
-        !is_past_end && self.segments[holder].extent().is_none_or(|it| !it.contains(&offset))
+            && self.segments[holder].base_offset != Some(run.first);
+        let is_apart = |it: RangeInclusive<i64>| *it.end() < run.first || run.last < *it.start();
+        !is_past_end && self.segments[holder].extent().is_none_or(is_apart)
     }
 
     /// No later segment bounds the last one, but the high watermark and the bytes before do.
@@ -206,7 +211,8 @@ impl Partition {
         let is_shifted = run.batches == 1
             && run.is_first_exact
             && right_end.is_some()
-            && right_end == high_watermark;
+            && right_end == high_watermark
+            && expected.is_none_or(|first| !self.was_salvaged(first, run.first - 1));
         // Every offset takes a byte at least, unless compaction or a salvage has removed its record.
         let (earlier, bytes) = run.earlier.unwrap_or((base, run.bytes.start));
         let reach = earlier.saturating_add_unsigned(bytes + run.size());
@@ -214,39 +220,5 @@ impl Partition {
             && run.first > reach.max(high_watermark.unwrap_or(0))
             && run.size() <= MAX_STRAY_SIZE;
         !is_shifted && (!is_too_far || self.may_be_compacted())
-    }
-
-    /// The same, with the segments in the order of what they hold and not of their names.
-    pub fn in_offset_order(self: &Arc<Self>) -> Option<Self> {
-        let renamed = |number: usize| {
-            let (own, first) = (self.named_offsets(number), self.segments[number].first_frame()?);
-            let is_its_own = || {
-                let options = ReadOptions::default();
-                let segment = self.segments[number].segment();
-                let mut pieces = scan::segment_pieces(segment, self.expected(number, 0), options);
-                pieces
-                    .find_map(|piece| piece.ok()?.frame_at(0))
-                    .is_some_and(|it| it.crc == first.crc)
-            };
-            (!own.contains(&first.offset) && is_its_own()).then_some((number, first))
-        };
-        let numbers = (0..self.segments.len()).filter(|_| !self.is_lone && !self.has_overlaps);
-        let renamed: Vec<_> = numbers.filter_map(renamed).collect();
-        let mut ordered = (!renamed.is_empty()).then(|| Self::clone(self))?;
-        // One that only seemed in place gives way to a segment that belongs before it.
-        let displaced = self.segments.iter().enumerate().filter_map(|(number, files)| {
-            let first = files.first_frame()?;
-            let before = files.base_offset?..first.offset;
-            renamed
-                .iter()
-                .any(|(_, other)| before.contains(&other.offset))
-                .then_some((number, first))
-        });
-        for (number, first) in renamed.iter().copied().chain(displaced) {
-            let files = &mut ordered.segments[number];
-            *files = SegmentFiles::new(files.log.clone(), files.origin.clone(), Some(first.offset));
-        }
-        ordered.segments.sort_by_key(|segment| (segment.base_offset, segment.log.size()));
-        Some(ordered)
     }
 }

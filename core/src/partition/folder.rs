@@ -26,8 +26,8 @@ pub(super) fn gather(
     let mut first_cleaned = i64::MAX;
     let mut indexes = HashMap::new();
     for file in files {
-        if let Some(base) = FileName::lost_offsets_of(file.name()) {
-            partition.known_losses.push((base, file.clone()));
+        if FileName::lost_offsets_of(file.name()).is_some() {
+            partition.salvage_notes.push(file.clone());
         }
         let Some(name) = FileName::parse(file.name()) else { continue };
         match (name.kind, FileName::base_offset(file.name()), name.leftover) {

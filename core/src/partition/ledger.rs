@@ -206,7 +206,12 @@ impl Ledger {
         let mut is_first = true;
         for (span, header) in headers(piece) {
             let place = Place { segment, position: piece.position + span.start as u64 };
-            if place < self.seen || self.snapshot_offset.is_some_and(|at| header.last_offset < at) {
+            // A second reader that starts within a segment may keep the repeat of a batch.
+            let is_repeat = segment == self.seen.segment
+                && header.last_offset < self.next_offset
+                && self.partition().is_some_and(|it| !it.is_lone);
+            let is_in_snapshot = self.snapshot_offset.is_some_and(|at| header.last_offset < at);
+            if place < self.seen || is_repeat || is_in_snapshot {
                 continue;
             }
             self.snapshot_offset = None;
@@ -232,6 +237,10 @@ impl Ledger {
                 self.enter_control(place, &header, &piece.batches[span], decoder);
             } else if header.transactional {
                 self.write(place, header.base_offset, (&header).into());
+                let salvaged = self.partition().map(|it| &it.known_losses().in_doubt);
+                if salvaged.is_some_and(|in_doubt| in_doubt.contains(&header.last_offset)) {
+                    interrupt(self.open.entry(header.producer_id).or_default(), &UNKNOWN_GAP);
+                }
             }
         }
     }
@@ -292,7 +301,7 @@ impl Ledger {
                 // Compaction removes a marker only after all the records of its transaction.
                 let partition = self.partition()?;
                 let is_missing =
-                    !is_same_segment && partition.lacks_batches_before(segment, offsets.start);
+                    !is_same_segment && partition.lacks_batches_before(segment, &offsets);
                 is_missing.then_some(Loss::Missing)?
             }
         };
@@ -517,6 +526,8 @@ impl Ledger {
 fn interrupt(runs: &mut [Run], gap: &Gap) {
     let Some(run) = runs.last_mut() else { return };
     run.gap = Some(match run.gap.take() {
+        // Nothing bounds it then, so no index can tell what it holds.
+        Some(earlier) if earlier.offsets.is_empty() => earlier,
         Some(earlier) => {
             Gap { offsets: earlier.offsets.start..gap.offsets.end, loss: Loss::Missing }
         }

@@ -16,6 +16,7 @@ mod folder;
 mod ledger;
 mod loss;
 mod lost_marker;
+mod misnamed;
 mod neighbours;
 mod outcomes;
 mod restore;
@@ -44,7 +45,7 @@ pub(crate) use select::{Stretch, pieces};
 pub(crate) use walk::{Place, Walk};
 
 use crate::finding::{Code, Finding};
-use crate::log::{FileKind, FileName, read_topic_id};
+use crate::log::{FileKind, FileName, LostOffsets, read_topic_id};
 use crate::record::Frame;
 use crate::source::{File, Origin, ReadError, Segment};
 
@@ -53,6 +54,8 @@ use crate::source::{File, Origin, ReadError, Segment};
 pub(crate) struct SegmentFiles {
     /// From its name; `None` if a broker did not give that.
     pub base_offset: Option<i64>,
+    /// Whether that is from what it holds, against its name.
+    is_moved: bool,
     pub origin: Arc<Origin>,
     pub log: File,
     pub offset_index: Option<File>,
@@ -70,6 +73,7 @@ impl SegmentFiles {
         let (offset_index, time_index, ends) = (None, None, Arc::default());
         Self {
             base_offset,
+            is_moved: false,
             origin,
             log,
             offset_index,
@@ -109,11 +113,14 @@ pub(crate) struct Partition {
     pub findings: Vec<Finding>,
     /// The base offsets of the indexes whose segment is gone.
     orphans: BTreeSet<i64>,
-    /// The notes that `salvage` left, each with its segment's base offset.
-    known_losses: Vec<(i64, File)>,
+    /// The notes that `salvage` left, and what they say.
+    salvage_notes: Vec<File>,
+    known_losses: OnceLock<LostOffsets>,
     /// From the name of a folder in tiered storage.
     named_topic_id: Option<String>,
     neighbours: Arc<Neighbours>,
+    /// `None` within if its segments' names are in the order of their offsets.
+    reordered: OnceLock<Option<Arc<Partition>>>,
     shows_compaction: OnceLock<bool>,
     stored_epochs: OnceLock<Option<Epochs>>,
 }

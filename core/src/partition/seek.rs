@@ -73,7 +73,7 @@ impl Seeker {
         Self::of_log(segment)
     }
 
-    fn of_log(segment: &SegmentFiles) -> Option<Self> {
+    pub fn of_log(segment: &SegmentFiles) -> Option<Self> {
         // Only a segment that is named by its base offset has indexes.
         let base = segment.base_offset.unwrap_or(0);
         let log: Arc<dyn ReadAt> = match segment.log.open().ok()? {

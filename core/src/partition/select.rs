@@ -21,6 +21,7 @@ const TAIL_GROWTH: u64 = 4;
 #[derive(Clone)]
 pub(crate) struct Stretch {
     pub partition: Arc<Partition>,
+    /// In [`Partition::as_read`], which is worked out only once its turn comes.
     pub places: Range<Place>,
 }
 
@@ -31,12 +32,14 @@ impl Stretch {
 
     /// The bytes before its end, or before about `to_offset`.
     fn extent(&self, to_offset: Option<i64>) -> u64 {
-        let end = to_offset.map_or(Place::END, |offset| self.partition.before_offset(offset));
-        self.partition.bytes_before(end.min(self.places.end))
+        let partition = self.partition.as_read();
+        let end = to_offset.map_or(Place::END, |offset| partition.before_offset(offset));
+        partition.bytes_before(end.min(self.places.end))
     }
 
     fn pieces(self, filter: &Filter, options: ReadOptions) -> Stream<Piece> {
-        let Self { partition, places: Range { mut start, mut end } } = self;
+        let partition = self.partition.as_read().clone();
+        let Range { mut start, mut end } = self.places;
         let log_start = partition.checkpoints.log_start.filter(|_| !filter.include_deleted);
         if let Some(offset) = filter.from_offset.max(log_start) {
             start = start.max(partition.before_offset(offset));
@@ -147,7 +150,8 @@ impl Selection {
         for number in (0..self.stretches.len()).rev() {
             let extent = extents.next_back()?;
             if left <= extent {
-                let start = (number, self.stretches[number].partition.before_bytes(extent - left));
+                let partition = self.stretches[number].partition.as_read();
+                let start = (number, partition.before_bytes(extent - left));
                 return Some(start).filter(|&start| start > (0, Place::START));
             }
             left -= extent;

@@ -174,6 +174,7 @@ impl Walk {
             let gap = next.and_then(|next| self.partition.judge_gap_after(skipped, next));
             gap.into_iter().for_each(|finding| self.report(finding));
         }
+        self.files().misnaming().into_iter().for_each(|finding| self.report(finding));
         let base = self.files().base_offset;
         let overlap = self.partition.overlap(segment).filter(|it| Some(it.last_offset) >= base);
         let mut next_offset = base.filter(|_| start_position == 0);
@@ -288,10 +289,12 @@ impl Walk {
         }
         let mut at = 0;
         while let Some(frame) = piece.frame_at(at) {
-            let is_gap = |next: &i64| frame.offset > *next && !frame.is_wrapper();
-            let gap = next
-                .filter(is_gap)
-                .and_then(|it| self.partition.judge_gap_within(it, frame.offset - 1));
+            // A compressed message must be opened for its first offset, so only a segment's first is.
+            let opened = || (is_first && at == 0).then(|| self.files().first_frame())?;
+            let gap = next.filter(|&next| frame.offset > next).and_then(|next| {
+                let start = frame.first_offset().or_else(|| Some(opened()?.offset))?;
+                self.partition.judge_gap_within(next, start - 1)
+            });
             if let Some(finding) = gap {
                 let before = Piece { batches: piece.batches.slice(..at), ..piece.clone() };
                 self.ready.push_back((self.places.start.segment, before));
@@ -305,27 +308,14 @@ impl Walk {
         self.current.iter_mut().for_each(|current| current.next_offset = next);
     }
 
-    /// Compares a segment's first batch with the next segment's name, and with the segments before.
+    /// Compares a segment's first batch with the segments before.
     fn judge_first_batch(&self, first: &Frame, position: u64) -> Option<Finding> {
         let start = first.offset;
-        let (message, last) = match (self.highest, self.next_base()) {
-            (Some(last), _) if start <= last => (
-                format!(
-                    "The segment starts at offset {start}, and one before it already reaches {last}."
-                ),
-                last,
-            ),
-            (_, Some(next)) if start >= next => (
-                format!(
-                    "The segment starts at offset {start}, and the next one is named for {next}."
-                ),
-                first.last_offset,
-            ),
-            _ => return None,
-        };
-        let fix = format!(
-            "Segments were renamed or have changed places, or one does not belong here. `recordscope salvage` puts them in order. {RESTORE}"
+        let last = self.highest.filter(|&last| start <= last)?;
+        let message = format!(
+            "The segment starts at offset {start}, and one before it already reaches {last}."
         );
+        let fix = format!("One of them was renamed, or does not belong here. {RESTORE}");
         let finding = Finding::error(Code::OffsetOutOfOrder, message, fix);
         Some(finding.at(position..position + first.size() as u64).offsets(Some(start), Some(last)))
     }

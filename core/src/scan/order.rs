@@ -83,16 +83,7 @@ impl Order {
         }
         if self.is_epoch_outlier(frame, following) {
             self.last_offset = Some(frame.last_offset);
-            let message = format!(
-                "The batch's leader epoch, {}, does not fit the batches around it. No checksum covers that field.",
-                frame.leader_epoch
-            );
-            let finding = Finding::error(
-                Code::EpochOutOfOrder,
-                message,
-                format!("Its records are intact. {RESTORE}"),
-            );
-            return Some(stored_offsets(finding.kafka(WRONG_EPOCH)));
+            return Some(stored_offsets(wrong_epoch(frame.leader_epoch)));
         }
         let finding = self
             .jump(frame)
@@ -208,6 +199,14 @@ impl Order {
         let fix = "Either an epoch field is damaged, or the partition was moved to a new cluster. Compare with another replica.";
         Some(Finding::warning(Code::EpochOutOfOrder, message, fix).kafka(WRONG_EPOCH))
     }
+}
+
+pub(crate) fn wrong_epoch(epoch: i32) -> Finding {
+    let message = format!(
+        "The batch's leader epoch, {epoch}, does not fit the batches around it. No checksum covers that field."
+    );
+    let fix = format!("Its records are intact. {RESTORE}");
+    Finding::error(Code::EpochOutOfOrder, message, fix).kafka(WRONG_EPOCH)
 }
 
 const WRONG_EPOCH: &str = "Kafka raises no error, but replicas and consumers use these epochs to decide where a log was truncated.";

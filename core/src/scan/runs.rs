@@ -1,6 +1,6 @@
 //! Cuts intact batches into runs, and chooses those that make the longest chain of rising offsets.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
 use super::chain::{CONVINCING_SIZE, SETTLED_SIZE};
@@ -8,7 +8,7 @@ use super::{Expected, Piece};
 use crate::record::Frame;
 
 /// What a run gains by each sign that it is in its place: it then outweighs any one page.
-const PAGE_SIZE: u64 = 4096;
+pub(crate) const PAGE_SIZE: u64 = 4096;
 
 /// Batches in a row whose offsets follow on. A run is kept or left out as a whole.
 #[derive(Clone, Debug)]
@@ -29,6 +29,8 @@ pub(crate) struct Run {
     pub follows_damage: bool,
     pub precedes_damage: bool,
     is_outlier: bool,
+    /// Its first batch.
+    start: Identity,
     /// Read in spite of a wrong checksum, so that its offsets prove nothing.
     is_unverified: bool,
 }
@@ -88,6 +90,7 @@ pub(super) fn choose(
     let start =
         pieces.iter().map(|it| it.finding.as_ref().and_then(|it| it.start).unwrap_or(it.position));
     let mut before = floor.zip(start.min());
+    let mut signs_by_start = HashMap::new();
     let weights = runs.iter_mut().map(|run| {
         run.earlier = before.map(|(last, end)| (last, run.bytes.start.saturating_sub(end)));
         // A page's edge can cut through an offset field, and leave the rest of the batch intact.
@@ -101,8 +104,11 @@ pub(super) fn choose(
         before = Some((run.last, run.bytes.end));
         // A stale page hardly ever ends with a whole batch.
         let is_end = run.follows_damage && Some(run.bytes.end) == end;
-        let signs = u64::from(standing == Standing::InPlace) + u64::from(is_end);
-        Some(run.size() + signs * PAGE_SIZE)
+        let own = u64::from(standing == Standing::InPlace) + u64::from(is_end);
+        // A repeat weighs as its original, so that the chain takes whichever has more around it.
+        let signs = signs_by_start.entry(run.start).or_insert(own);
+        *signs = (*signs).max(u64::from(standing == Standing::InPlace));
+        Some(run.size() + *signs * PAGE_SIZE)
     });
     let weights: Vec<_> = weights.collect();
     let in_chain =
@@ -192,6 +198,7 @@ fn cut(
                     follows_damage: follows_damage || is_rest,
                     precedes_damage: false,
                     is_outlier,
+                    start: identity(&frame),
                     is_unverified: !piece.crc_valid,
                 });
             }

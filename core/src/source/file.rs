@@ -15,6 +15,7 @@ pub struct File {
     path: Arc<str>,
     size: u64,
     modified: Option<i64>,
+    is_remote: bool,
     open: Arc<dyn Fn() -> io::Result<Source> + Send + Sync>,
 }
 
@@ -27,7 +28,16 @@ impl File {
         modified: Option<i64>,
         open: impl Fn() -> io::Result<Source> + Send + Sync + 'static,
     ) -> Self {
-        Self { path: path.into(), size, modified, open: Arc::new(open) }
+        Self { path: path.into(), size, modified, is_remote: false, open: Arc::new(open) }
+    }
+
+    /// The same, where each read is a request over a network.
+    pub fn remote(self) -> Self {
+        Self { is_remote: true, ..self }
+    }
+
+    pub(crate) fn is_remote(&self) -> bool {
+        self.is_remote
     }
 
     /// A file in memory.
@@ -70,7 +80,8 @@ impl File {
 
     pub(crate) fn of_segment(segment: &Segment) -> Self {
         let path = segment.origin.file.as_deref().unwrap_or_default().into();
-        Self { path, size: segment.size.unwrap_or(0), modified: None, open: segment.open.clone() }
+        let (size, open) = (segment.size.unwrap_or(0), segment.open.clone());
+        Self { path, size, modified: None, is_remote: false, open }
     }
 
     pub(crate) fn modified_at(self, modified: Option<i64>) -> Self {

@@ -120,3 +120,20 @@ fn no_abort_is_advised_where_a_snapshot_shows_that_the_log_was_longer() {
     let ran = run(&["transactions", &partition, "--json"]);
     assert!(!ran.stdout.contains(" abort --topic"), "{}", ran.stdout);
 }
+
+#[test]
+fn a_transaction_in_doubt_stays_so_once_salvaged() {
+    let writes = [
+        Write::new(0..2, Role::InTransaction(7)),
+        Write::new(2..3, Role::Abort(7)),
+        Write::new(3..5, Role::InTransaction(7)),
+        Write::new(5..6, Role::Commit(7)),
+    ];
+    let (mut folder, scratch) = (Folder::new([&writes]), Scratch::new());
+    folder.0.get_mut("00000000000000000000.log").unwrap()[writes[0].bytes().len() + 70] ^= 1;
+    let output = scratch.path("out/orders-0");
+    run(&["salvage", &folder.save(&scratch, "broker"), "-o", &output]);
+    let ran = run(&["records", &output, "--isolation=read_committed", "--json"]);
+    assert_eq!(column(&ran.lines(), "offset"), [3, 4]);
+    assert!(column(&ran.findings(), "code").contains(&json!("transaction-in-doubt")));
+}

@@ -18,7 +18,10 @@ use harm::{Dice, accident, healthy_state};
 use truth::Doubts;
 
 /// Rare cases that have shown a fault.
-const TELLING_SEEDS: [u64; 3] = [6720, 9806, 11842];
+const TELLING_SEEDS: &[u64] = &[
+    353, 725, 2685, 3561, 5063, 6594, 6720, 7243, 9806, 9878, 10584, 11842, 13217, 16627, 17741,
+    19508, 22946, 27996, 44009, 64004,
+];
 
 fn seeds() -> Range<u64> {
     let Ok(text) = std::env::var("ACCIDENTS") else { return 0..300 };
@@ -30,7 +33,7 @@ fn seeds() -> Range<u64> {
 #[test]
 fn no_row_is_lost_doubled_or_foreign_without_a_word() {
     let (mut failures, mut doubts) = (Vec::new(), Doubts::default());
-    for seed in seeds().chain(TELLING_SEEDS.into_iter().filter(|it| !seeds().contains(it))) {
+    for seed in seeds().chain(TELLING_SEEDS.iter().copied().filter(|it| !seeds().contains(it))) {
         let mut dice = Dice(seed);
         let mut disk = Disk::of(dice.pick(&VICTIMS));
         let is_healthy = seed % 10 == 0;

@@ -196,13 +196,19 @@ fn a_first_batch_far_beyond_its_segments_name_is_kept_beside_damage() {
 }
 
 #[test]
-fn a_range_of_offsets_in_swapped_segments_is_an_error_that_names_the_cause() {
+fn swapped_segments_are_read_in_the_order_of_their_offsets() {
     let files = [(0, 70), (70, 0), (140, 140)].map(|(name, first)| {
         let bytes = segment(first..first + 70, b"our own");
         File::from_bytes(format!("events-0/{name:020}.log"), None, bytes)
     });
-    let mut filter = Filter::default();
-    (filter.from_offset, filter.to_offset) = (Some(80), Some(90));
-    let (_, findings) = read_log(&Log::from_files(None, files.into()), &filter);
-    assert!(findings.iter().any(|it| it.is_error() && it.message.contains("name")), "{findings:?}");
+    let remote = Log::from_files(None, files.iter().cloned().map(File::remote).collect());
+    let log = Log::from_files(None, files.into());
+    for (from, to, told) in [(0, 209, 2), (80, 90, 1), (150, 160, 0)] {
+        let mut filter = Filter::default();
+        (filter.from_offset, filter.to_offset) = (Some(from), Some(to));
+        let (offsets, findings) = read_log(&log, &filter);
+        assert_eq!(offsets, Vec::from_iter(from..=to));
+        assert_eq!(codes(&findings), vec!["bad-file-name"; told]);
+        assert_eq!(read_log(&remote, &filter).1.iter().any(|it| it.is_error()), told > 0);
+    }
 }

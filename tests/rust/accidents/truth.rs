@@ -48,7 +48,7 @@ impl Doubts {
             (self.traceless_loss, 20),
             (self.fitting_stranger, 25),
             (self.transaction_in_doubt, 60),
-            (self.tangled, 7),
+            (self.tangled, 4),
         ];
         per_thousand.iter().all(|&(count, share)| count <= 2 + cases * share / 1000)
     }
@@ -216,21 +216,18 @@ fn check_parts(
     }
     if !log.splits(all, NonZeroU64::MAX, false).is_empty() {
         // Of a segment that holds its batches twice, each split may choose another copy.
-        let is_doubled = truth.disk.history.iter().any(|it| it.contains("itself"));
+        let is_repeat = |it: &String| it.contains("itself") || it.contains("has 0..");
+        let is_doubled = truth.disk.history.iter().any(is_repeat);
         if !is_doubled || !split.findings.iter().any(Finding::is_error) {
             truth.judge("the splits", &split, 0..=i64::MAX)?;
         }
     }
 
-    // A seek goes by the segments' names, so it finds nothing in one that has another's.
-    if truth.disk.history.iter().all(|it| !it.contains("swapped")) {
-        let end = truth.disk.victim.batches.last().unwrap().last as usize + 1;
-        let (a, b) = (dice.below(end) as i64, dice.below(end) as i64);
-        let mut filter = all.clone();
-        (filter.from_offset, filter.to_offset) = (Some(a.min(b)), Some(a.max(b)));
-        truth.judge(&format!("offsets {a} and {b}"), &read(log, &filter), a.min(b)..=a.max(b))?;
-    }
-    Ok(())
+    let end = truth.disk.victim.batches.last().unwrap().last as usize + 1;
+    let (a, b) = (dice.below(end) as i64, dice.below(end) as i64);
+    let mut filter = all.clone();
+    (filter.from_offset, filter.to_offset) = (Some(a.min(b)), Some(a.max(b)));
+    truth.judge(&format!("offsets {a} and {b}"), &read(log, &filter), a.min(b)..=a.max(b))
 }
 
 /// No other command knows less than a read does.
@@ -246,7 +243,14 @@ fn check_reports(log: &Log, all: &Filter, whole: &Answer, is_healthy: bool) -> C
         [("inspect", inspected.findings), ("verify", verify(log)), ("convert", converted.findings)];
     for (command, findings) in reports {
         let is_error = findings.iter().any(Finding::is_error);
-        ensure!(is_error || !has_error, "{command} misses an error: {:?}", whole.findings);
+        // `verify` judges what a broker would load, which no copy is part of.
+        let is_copys = |it: &&Finding| it.file.as_ref().is_some_and(|it| it.contains(['/', '(']));
+        let mut due = whole.findings.iter().filter(|it| command != "verify" || !is_copys(it));
+        ensure!(
+            is_error || !due.any(Finding::is_error),
+            "{command} misses an error: {:?}",
+            whole.findings
+        );
         ensure!(
             is_told(&findings) || !is_told(&whole.findings),
             "{command} is silent: {:?}",
@@ -321,7 +325,7 @@ fn check_salvage(truth: &mut Truth, log: &Log, is_healthy: bool) -> Checked {
     truth.judge("the salvaged partition", &answer, 0..=i64::MAX)?;
     let doubts = answer.findings.iter().any(|it| it.code == Code::TransactionInDoubt);
     truth.has_transaction_in_doubt |= doubts;
-    if doubts { Ok(()) } else { check_outcomes(truth, &written) }
+    if doubts { check_marks(truth, &mended.folder()) } else { check_outcomes(truth, &written) }
 }
 
 /// Each transaction ends by its producer's next marker, as in a broker.
@@ -339,7 +343,12 @@ fn check_outcomes(truth: &Truth, written: &[(Vec<u8>, BatchHeader, Vec<i64>)]) -
     }
     for batch in truth.intact.iter().filter(|it| it.producer >= 0 && !it.is_control) {
         let now = outcomes[&batch.first];
-        let is_unseen = truth.has_traceless_loss || truth.has_fitting_stranger;
+        let all = truth.disk.victim.batches.iter();
+        let mut markers = all.filter(|it| it.is_control && it.producer == batch.producer);
+        let marker = markers.find(|it| it.first > batch.first).map(|it| it.first);
+        let is_cut_off = marker > truth.intact.last().map(|it| it.last);
+        let is_unseen = truth.has_fitting_stranger
+            || now.is_none() && is_cut_off && marker.is_some_and(|it| truth.leaves_no_trace(it));
         ensure!(
             now == batch.is_committed || is_unseen,
             "salvage makes {now:?} of the transaction at {}",
@@ -369,9 +378,8 @@ fn check_marks(truth: &Truth, log: &Log) -> Checked {
                 Some(false) => !is_read || is_doubted && !must_go,
                 _ => is_read || must_go,
             };
-            let is_unseen = truth.has_traceless_loss || truth.has_fitting_stranger;
             ensure!(
-                is_right || is_unseen,
+                is_right || truth.has_fitting_stranger,
                 "{isolation:?} is wrong about {}: {:?}",
                 batch.first,
                 codes(&findings)

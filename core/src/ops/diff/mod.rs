@@ -16,25 +16,40 @@ use crate::input::Log;
 use crate::partition::{self, Partition, Stretch};
 use crate::scan::{self, Executor, Filter};
 use crate::source::ReadError;
-use crate::text::Count;
+use crate::text::{Count, escape, list_some};
 use compare::{Comparison, Side, Steps, Tally};
 
 const STAYS: &str = "Between replicas, the leader epochs do not show this, so it stays, and consumers get other records when the leader changes.";
 
 /// Matches what [`Log::partitions`] gave for two inputs, by topic and partition. One on each side
-/// is a pair whatever their names.
-pub fn pair_replicas(leaders: &[Log], followers: &[Log]) -> Vec<(Log, Log)> {
+/// is a pair whatever their names. The finding names the partitions that are left over.
+pub fn pair_replicas(leaders: &[Log], followers: &[Log]) -> (Vec<(Log, Log)>, Option<Finding>) {
     if let ([leader], [follower]) = (leaders, followers) {
-        return vec![(leader.clone(), follower.clone())];
+        return (vec![(leader.clone(), follower.clone())], None);
     }
     let everything = Filter::default();
     let name = |log: &Log| {
         log.origins(&everything).next().and_then(|it| it.topic.clone().zip(it.partition))
     };
-    let followers: HashMap<_, _> =
-        followers.iter().filter_map(|it| Some((name(it)?, it))).collect();
-    let pair = |leader: &Log| Some((leader.clone(), Log::clone(followers.get(&name(leader)?)?)));
-    leaders.iter().filter_map(pair).collect()
+    let by_name = |logs: &[Log]| -> HashMap<_, _> {
+        logs.iter().filter_map(|it| Some((name(it)?, it.clone()))).collect()
+    };
+    let (of_leader, of_follower) = (by_name(leaders), by_name(followers));
+    let pair = |leader: &Log| Some((leader.clone(), of_follower.get(&name(leader)?)?.clone()));
+    let sides = [("leader", leaders, &of_follower), ("follower", followers, &of_leader)];
+    let unpaired = sides.into_iter().filter_map(|(role, own, others)| {
+        let alone = own.iter().filter(|it| name(it).is_none_or(|name| !others.contains_key(&name)));
+        let paths = Vec::from_iter(alone.filter_map(Log::partition_path).map(escape));
+        // One partition on the other side is a choice, and no gap.
+        (!paths.is_empty() && others.len() > 1)
+            .then(|| format!(" Only the {role}'s input has {}.", list_some(paths.into_iter())))
+    });
+    let finding = Some(unpaired.collect::<String>()).filter(|it| !it.is_empty()).map(|unpaired| {
+        let message = format!("Some partitions were not compared.{unpaired}");
+        let fix = "That is normal if the two brokers are assigned different partitions.";
+        Finding::warning(Code::MissingPartition, message, fix)
+    });
+    (leaders.iter().filter_map(pair).collect(), finding)
 }
 
 /// Compares two replicas of one partition. Each item is the number of bytes scanned in both.

@@ -8,7 +8,7 @@ use super::Report;
 use super::writer::Writer;
 use crate::finding::{Code, Finding, FindingList};
 use crate::log::{
-    self, EpochEntry, FileError, FileKind, FileName, QuorumState, RESTORE_EPOCHS,
+    self, EpochEntry, FileError, FileKind, FileName, LostOffsets, QuorumState, RESTORE_EPOCHS,
     read_producer_snapshot, read_topic_id,
 };
 use crate::partition::Partition;
@@ -64,18 +64,22 @@ pub(super) fn write(
     Ok(snapshots.map(|(_, file)| Copy { file: file.clone(), window: None, position: 0 }).collect())
 }
 
-/// A gap after a segment looks like a lost one, so a note says that it is known.
-pub(super) fn write_lost_offsets(report: &Report, writer: &mut Writer) {
-    let lasts = writer.bases.iter().skip(1).map(|next| Some(next - 1)).chain([None]);
-    let gaps: Vec<_> = writer.bases.iter().zip(&writer.ends).zip(lasts).collect();
-    let is_lost = |first: i64, last: Option<i64>| {
+/// A gap between segments looks like a lost one, and a transaction's next marker like its own.
+pub(super) fn write_lost_offsets(report: &Report, in_doubt: &[i64], writer: &mut Writer) {
+    let is_lost = |&(first, last): &(i64, Option<i64>)| {
         let lost = &report.lost[report.lost.partition_point(|[_, last]| *last < first)..];
         lost.first().is_some_and(|[from, _]| last.is_none_or(|last| first.max(*from) <= last))
     };
-    let notes = gaps.into_iter().filter(|&((_, &first), last)| is_lost(first, last));
-    let notes = notes.map(|((&base, &first), last)| (base, log::write_lost_offsets(first, last)));
-    for (base, note) in notes.collect::<Vec<_>>() {
-        writer.write(&FileName::lost_offsets_at(base), note.into());
+    let (bases, held) = (writer.bases.clone(), writer.held.clone());
+    for (number, (base, own)) in bases.into_iter().zip(&held).enumerate() {
+        let gap = (own.end, held.get(number + 1).map(|next| next.start - 1));
+        let note = LostOffsets {
+            gaps: Vec::from_iter(Some(gap).filter(is_lost)),
+            in_doubt: in_doubt.iter().copied().filter(|it| own.contains(it)).collect(),
+        };
+        if let Some(text) = Some(note.to_string()).filter(|text| !text.is_empty()) {
+            writer.write(&FileName::lost_offsets_at(base), text.into());
+        }
     }
 }
 
@@ -85,7 +89,7 @@ fn write_epochs(partition: &Partition, writer: &mut Writer) -> Result<Option<Fin
     let kind = FileKind::LeaderEpochs;
     let first_base = writer.bases.first().copied();
     let log_start = partition.checkpoints.log_start.max(first_base).unwrap_or(0);
-    let log_end = writer.ends.last().copied().unwrap_or(0);
+    let log_end = writer.held.last().map_or(0, |held| held.end);
 
     let mut epochs = partition.stored_epochs().cloned().unwrap_or_default();
     epochs.truncate_to(log_end.saturating_add(1));

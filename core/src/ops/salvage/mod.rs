@@ -18,8 +18,7 @@ pub use report::{Recovery, Report};
 
 use crate::finding::{Code, Finding};
 use crate::input::Log;
-use crate::log::FileName;
-use crate::partition::{Partition, Restored, SegmentFiles};
+use crate::partition::{Partition, Restored};
 use crate::scan::{Filter, Piece, ReadOptions, Stream};
 use crate::source::ReadError;
 use crate::text::{escape, list_some};
@@ -93,7 +92,10 @@ impl Salvage {
             Ok(partition) => (partition, None),
             Err(refusal) => (Arc::default(), Some(*refusal)),
         };
-        let (partition, renamed) = as_written(partition);
+        // The output's offsets must rise, whatever the input's files are called.
+        let mut partition = Partition::clone(partition.in_offset_order());
+        partition.is_one_segment = partition.is_lone;
+        let partition = Arc::new(partition);
         let pieces = refusal.is_none().then(|| -> Stream<_> {
             match log.directory() {
                 None => Restored::of_stream(log.pieces_as_one_segment()),
@@ -103,7 +105,7 @@ impl Salvage {
         let mut sieve = Sieve::new(partition.clone(), log.options);
         let copies = partition.findings.iter().filter(|it| it.code == Code::CopyLeftOut).cloned();
         sieve.findings.extend(log.folder_findings(&Filter::default()).into_iter().chain(copies));
-        sieve.findings.extend(refusal.into_iter().chain(renamed));
+        sieve.findings.extend(refusal);
         Self {
             is_refused: pieces.is_none(),
             writer: Writer::new(options),
@@ -167,7 +169,7 @@ impl Salvage {
             self.sieve.findings.push(refusal);
         }
         if !self.is_refused {
-            companions::write_lost_offsets(&report, &mut self.writer);
+            companions::write_lost_offsets(&report, &self.sieve.in_doubt, &mut self.writer);
         }
         if !self.is_refused && self.writer.writes_folder() {
             self.copies = companions::write(
@@ -193,22 +195,6 @@ fn only_partition(log: &Log) -> Result<Arc<Partition>, Box<Finding>> {
     let message = format!("The input is not one partition or one segment, but holds {paths}.");
     let fix = "Give one partition's folder. `recordscope verify` says which are damaged.";
     Err(Box::new(Finding::error(Code::SeveralPartitions, message, fix)))
-}
-
-/// The output's offsets must rise, whatever the input's files are called.
-fn as_written(partition: Arc<Partition>) -> (Arc<Partition>, Option<Finding>) {
-    let Some(ordered) = partition.in_offset_order() else {
-        let mut partition = Arc::unwrap_or_clone(partition);
-        partition.is_one_segment = partition.is_lone;
-        return (Arc::new(partition), None);
-    };
-    let is_renamed = |it: &&SegmentFiles| FileName::base_offset(it.log.name()) != it.base_offset;
-    let renamed: Vec<_> = ordered.segments.iter().filter(is_renamed).collect();
-    let names = list_some(renamed.iter().map(|it| it.log.name()));
-    let message = format!("These segments are not named for the offsets that they hold: {names}.");
-    let finding =
-        Finding::error(Code::BadFileName, message, "They are written under their right names.");
-    (Arc::new(ordered), Some(finding))
 }
 
 impl Iterator for Salvage {

@@ -9,7 +9,7 @@ use crate::finding::{Code, Finding, FindingList};
 use crate::partition::{CompactionSigns, Marker, Partition, REFETCH_METADATA};
 use crate::record::control::ControlType;
 use crate::record::{BatchHeader, Decoder, Frame};
-use crate::scan::{Piece, ReadOptions, fault_finding};
+use crate::scan::{Piece, ReadOptions, fault_finding, wrong_epoch};
 use crate::text::Count;
 use crate::wire::Cursor;
 
@@ -21,6 +21,8 @@ const IMPLAUSIBLE_GAP: u64 = 1 << 16;
 
 pub(super) struct Sieve {
     pub findings: FindingList,
+    /// The last offset of each transaction whose marker may be lost.
+    pub in_doubt: Vec<i64>,
     partition: Arc<Partition>,
     options: ReadOptions,
     decoder: Decoder,
@@ -43,6 +45,7 @@ impl Sieve {
     pub fn new(partition: Arc<Partition>, options: ReadOptions) -> Self {
         Self {
             findings: FindingList::default(),
+            in_doubt: Vec::new(),
             is_metadata_log: partition.is_metadata_log(),
             partition,
             options,
@@ -128,7 +131,7 @@ impl Sieve {
         writer: &mut Writer,
     ) -> usize {
         let bytes = &piece.batches[..length];
-        if let Some(doubt) = self.doubt.take() {
+        if let Some(doubt) = self.doubt.take().or_else(|| self.stray_epoch(piece, bytes, writer)) {
             self.lose(number, &doubt, true);
             if Marker::read(bytes, &mut self.decoder).is_some() {
                 self.restore_marker(bytes, writer);
@@ -165,6 +168,20 @@ impl Sieve {
         }
         self.findings.extend(finding);
         batch.map_or(length, |(.., size)| size)
+    }
+
+    /// Reports a batch whose leader epoch would spoil the checkpoint that is written from them.
+    fn stray_epoch(&mut self, piece: &Piece, batch: &[u8], writer: &Writer) -> Option<Finding> {
+        let header = BatchHeader::read(&mut Cursor::new(batch, 0, &mut ())).ok()?;
+        let previous = writer.epochs.last().map(|run| run.epoch);
+        self.partition.has_stray_epoch(&header, previous).then(|| {
+            let finding = wrong_epoch(header.partition_leader_epoch)
+                .in_file(piece.origin.file.clone())
+                .at(piece.position..piece.position + batch.len() as u64)
+                .offsets(Some(header.base_offset), Some(header.last_offset));
+            self.findings.push(finding.clone());
+            finding
+        })
     }
 
     /// Offsets must rise, or no broker could load the result.
@@ -221,7 +238,8 @@ impl Sieve {
                 finding.fix = "Nothing is needed: the output has the marker anew.".into()
             }
             Code::TransactionInDoubt => {
-                finding.fix = "Prefer an intact replica, and keep this report. In the output the transaction stays open, or takes the outcome of its producer's next marker, right or wrong, and the doubt no longer shows.".into();
+                self.in_doubt.extend(finding.last_offset);
+                finding.fix = "Prefer an intact replica. On the output, a broker leaves the transaction open, or gives it the outcome of its producer's next marker, right or wrong.".into();
             }
             Code::OffsetOutOfOrder | Code::EpochOutOfOrder | Code::FileChanged => {}
             // These are about how the input was wrapped, and name no bytes of a segment.
@@ -299,13 +317,17 @@ impl Sieve {
         let end = last.filter(|&base| Some(base) > writer.last_offset);
         let is_after_loss = self.partition.segments.last().is_some_and(|it| it.log.size() == 0);
         self.account.settle(end.filter(|_| is_after_loss));
-        let known = self.partition.lost_start().into_iter().chain(self.missing_tail(last));
+        let first_kept = self.account.kept.first().map_or(i64::MAX, |[first, _]| *first);
+        let head =
+            self.partition.lost_start().map(|[first, last]| [first, last.min(first_kept - 1)]);
+        let known = head.into_iter().chain(self.missing_tail(last));
         let (is_compacted, start) = (self.is_compacted(), self.base_of(0));
         // A segment by itself may have any name.
         let start = start.filter(|_| !self.partition.is_lone);
         self.account.close(known.collect(), start, is_compacted);
         self.account.may_have_lost_more |= self.has_doubtful_gap && is_compacted
-            || self.partition.missing_start().is_some() && self.partition.lost_start().is_none();
+            || self.partition.missing_start().is_some()
+                && (self.partition.lost_start().is_none() || self.partition.may_be_tiered());
         if self.repeated > 0 {
             let message = format!(
                 "Left out: {} whose offsets are not above those before.",

@@ -1,5 +1,6 @@
 //! Writes segments, and indexes them as a broker's recovery does.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -19,8 +20,8 @@ pub(super) struct Writer {
     pub files: Vec<String>,
     /// The base offsets of the segments.
     pub bases: Vec<i64>,
-    /// One past the last offset in each of them.
-    pub ends: Vec<i64>,
+    /// The offsets in each of them.
+    pub held: Vec<Range<i64>>,
     pub epochs: Vec<EpochRun>,
     pub has_producers: bool,
     pub last_offset: Option<i64>,
@@ -96,7 +97,7 @@ impl Writer {
         Self {
             files: Vec::new(),
             bases: Vec::new(),
-            ends: Vec::new(),
+            held: Vec::new(),
             epochs: Vec::new(),
             transactions: OpenTransactions::default(),
             has_producers: false,
@@ -152,10 +153,10 @@ impl Writer {
         );
         self.has_producers |= header.producer_id >= 0;
         self.last_offset = Some(header.last_offset);
-        self.ends
-            .last_mut()
-            .into_iter()
-            .for_each(|end| *end = header.last_offset.saturating_add(1));
+        if let Some(held) = self.held.last_mut() {
+            let start = if held.is_empty() { header.base_offset } else { held.start };
+            *held = start..header.last_offset.saturating_add(1);
+        }
     }
 
     fn begin(&mut self, source: usize, base: i64) {
@@ -163,7 +164,7 @@ impl Writer {
         let name = self.options.segment_name.clone().unwrap_or_else(|| FileKind::Log.name_at(base));
         let base = brokers_base(&name);
         self.bases.extend(base);
-        self.ends.extend(base);
+        self.held.extend(base.map(|base| base..base));
         self.write(&name, Bytes::new());
         let indexes = base.map(Indexes::new);
         self.segment =

@@ -105,9 +105,10 @@ impl PartitionCheck {
             // What cannot be read may have ended any transaction.
             self.producers.clear();
             let high_watermark = self.unit.partition.checkpoints.high_watermark;
+            let last_base = self.unit.partition.segments.last().and_then(|it| it.base_offset);
             let is_lost_end = finding.code == Code::MissingOffsets
                 && self.number + 1 >= self.unit.partition.segments.len()
-                && finding.first_offset >= Some(self.log_end)
+                && finding.first_offset >= Some(self.log_end).max(last_base)
                 && finding.last_offset.is_some_and(|last| Some(last + 1) == high_watermark);
             self.has_lost_end |= is_lost_end && finding.is_error();
             // Where that is only a doubt, `check_end` names each checkpoint that is ahead.

@@ -110,7 +110,11 @@ impl Subject {
                 findings.extend(partition.findings.iter().cloned());
             }
             let is_kraft = holder.is_some_and(|index| directories[index].is_kraft());
-            units.push(Unit { recovery_point, is_kraft, ..unit(partition.clone()) });
+            units.push(Unit {
+                recovery_point,
+                is_kraft,
+                ..unit(partition.in_offset_order().clone())
+            });
         }
         Survey { directories, units }
     }
