@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use recordscope_core::finding::Finding;
 use recordscope_core::input::{Form, Log};
 use recordscope_core::open::{Input, OpenOptions};
 use recordscope_core::ops::requests::is_api;
@@ -247,18 +248,19 @@ impl PartitionArgs {
         other
     }
 
-    /// At least one partition.
-    pub fn open(&self) -> Result<Vec<Log>, Failure> {
+    /// At least one partition, and a warning for each that is missing.
+    pub fn open(&self) -> Result<(Vec<Log>, Vec<Finding>), Failure> {
         let mut filter = Filter::default();
         (filter.topic, filter.partition) = (self.topic.clone(), self.partition);
-        let partitions = self.input.open()?.partitions(&filter);
+        let log = self.input.open()?;
+        let partitions = log.partitions(&filter);
         if partitions.is_empty() {
             let name = self.input.name();
             return Err(Failure::Usage(format!(
                 "{name} holds no such partition; `recordscope {name}` lists those that it does"
             )));
         }
-        Ok(partitions)
+        Ok((partitions, log.missing_partitions(&filter)))
     }
 
     /// Gives `answer` each partition, and its title if there are several.
@@ -267,7 +269,8 @@ impl PartitionArgs {
         console: &mut Console,
         mut answer: impl FnMut(&mut Console, &Log, Option<&str>) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
-        let partitions = self.open()?;
+        let (partitions, missing) = self.open()?;
+        missing.iter().for_each(|finding| console.finding(finding));
         partitions.iter().enumerate().try_for_each(|(number, log)| {
             answer(console, log, partition_title(log, number, partitions.len()).as_deref())
         })

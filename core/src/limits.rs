@@ -29,6 +29,9 @@ pub(crate) const MAX_OVERLAPPING_UPLOADS: u64 = 8;
 /// The segments of a partition, from its first on, that are searched for signs of compaction.
 pub(crate) const MAX_SAMPLED_SEGMENTS: usize = 64;
 
+/// The segments whose first batches are compared, to tell whether two copies of a log agree.
+pub(crate) const MAX_COMPARED_SEGMENTS: usize = 16;
+
 /// The bytes that are searched in each of them.
 pub(crate) const MAX_SAMPLED_SIZE: u64 = 1 << 20;
 
@@ -41,7 +44,7 @@ pub(crate) const MAX_LISTED_TRANSACTIONS: usize = 100_000;
 /// The bytes that a lookup by time may spend, over all segments, on checking their time indexes.
 pub(crate) const TIME_LOOKUP_BUDGET: usize = 384 << 10;
 
-/// The batch headers that are read to check one entry of a time index.
+/// The batch headers that are read to check one entry of a time index, or all segments' names.
 pub(crate) const MAX_CHECKED_HEADERS: usize = 4096;
 
 /// The entries of an offset index that are tried before a segment is read from its start.

@@ -16,7 +16,7 @@ from ._answers import (
     TransactionReport,
 )
 from ._asking import heed, opened
-from ._reports import Answer, load
+from ._reports import Answer, load, load_findings
 
 if TYPE_CHECKING:
     from ._errors import _OnError
@@ -166,12 +166,18 @@ def diff(
 
     Damage and divergence are among the answer's `findings`, and raise nothing.
     """
-    leaders, followers = (_choose(opened(it), topic, partition) for it in (leader, follower))
-    return _one_or_rows(DiffReport, leaders.diff(followers), leaders.is_one or followers.is_one)
+    place = {"topic": topic, "partition": partition}
+    logs = [opened(leader), opened(follower)]
+    leaders, followers = (_native.Partitions(log._engine, place) for log in logs)
+    reports, unpaired = leaders.diff(followers)
+    heed(load_findings(unpaired), logs[0], None)
+    return _one_or_rows(DiffReport, reports, leaders.is_one or followers.is_one)
 
 
 def _choose(log: Log, topic: str | None, partition: int | None) -> _native.Partitions:
-    return _native.Partitions(log._engine, {"topic": topic, "partition": partition})
+    chosen = _native.Partitions(log._engine, {"topic": topic, "partition": partition})
+    heed(load_findings(chosen.missing), log, None)
+    return chosen
 
 
 def _moment(time: _Time | None) -> _Time | None:

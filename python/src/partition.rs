@@ -24,6 +24,9 @@ pub struct Partitions {
     /// Whether the input or the keywords name one partition, as opposed to all that happen to match.
     #[pyo3(get)]
     is_one: bool,
+    /// The findings on the partitions whose folders are gone.
+    #[pyo3(get)]
+    missing: String,
 }
 
 impl Partitions {
@@ -49,7 +52,8 @@ impl Partitions {
         }
         let is_named = filter.topic.is_some() && filter.partition.is_some();
         let is_one = matches!(&logs[..], [only] if is_named || only.partition_path().is_none_or(str::is_empty));
-        Ok(Self { logs, threads: log.threads, is_one })
+        let missing = to_json(&log.log.missing_partitions(&filter))?;
+        Ok(Self { logs, threads: log.threads, is_one, missing })
     }
 
     fn offsets_at(&self, question: &Bound<'_, PyDict>) -> PyResult<Vec<String>> {
@@ -90,8 +94,9 @@ impl Partitions {
         })
     }
 
-    fn diff(&self, py: Python<'_>, followers: &Self) -> PyResult<Vec<String>> {
-        let (pairs, mut unpaired) = pair_replicas(&self.logs, &followers.logs);
+    /// The reports, and the findings on what has no counterpart.
+    fn diff(&self, py: Python<'_>, followers: &Self) -> PyResult<(Vec<String>, String)> {
+        let (pairs, unpaired) = pair_replicas(&self.logs, &followers.logs);
         if pairs.is_empty() {
             return Err(PyValueError::new_err("the two have no partition in common"));
         }
@@ -101,10 +106,8 @@ impl Partitions {
             let diff = py.detach(|| Diff::new(leader, follower, &self.threads));
             let mut diff = diff.map_err(read_error)?;
             finish(py, &progress, &mut diff)?;
-            let mut report = py.detach(|| diff.finish()).map_err(read_error)?;
-            report.findings.extend(unpaired.take());
-            to_json(&report)
+            to_json(&py.detach(|| diff.finish()).map_err(read_error)?)
         };
-        pairs.iter().map(compare).collect()
+        Ok((pairs.iter().map(compare).collect::<PyResult<_>>()?, to_json(&unpaired.as_slice())?))
     }
 }

@@ -156,8 +156,7 @@ fn partitions_that_only_one_directory_holds_are_named() {
     let scratch = Scratch::new();
     let follower = scratch.copy_of("logdir/broker-1", "follower");
     std::fs::remove_dir_all(format!("{follower}/events-1")).unwrap();
-    let reports = run(&["diff", &data("logdir/broker-1"), &follower, "--json"]).ok().lines();
-    let finding = reports[0]["findings"].as_array().unwrap().last().unwrap();
+    let finding = &run(&["diff", &data("logdir/broker-1"), &follower, "--json"]).findings()[0];
     assert_eq!(finding["code"], "missing-partition");
     assert!(finding["message"].as_str().unwrap().ends_with("leader's input has events-1."));
 }

@@ -33,17 +33,18 @@ pub(crate) struct Diff {
 impl Diff {
     pub fn run(self, console: &mut Console) -> Result<(), Failure> {
         console.json = self.json;
-        let (leaders, followers) = (self.leader.open()?, self.leader.at(&self.follower).open()?);
-        let (pairs, mut unpaired) = pair_replicas(&leaders, &followers);
+        let (leaders, _) = self.leader.open()?;
+        let (followers, _) = self.leader.at(&self.follower).open()?;
+        let (pairs, unpaired) = pair_replicas(&leaders, &followers);
         if pairs.is_empty() {
             return Err(Failure::Usage("the two have no partition in common".into()));
         }
+        unpaired.inspect(|finding| console.finding(finding));
         for (number, (leader, follower)) in pairs.iter().enumerate() {
             let mut diff = diff::Diff::new(leader, follower, &self.leader.input.threads())?;
             let sizes = [leader, follower].map(|log| log.size(&Filter::default()));
             console.wait_for(&mut diff, sizes.into_iter().sum())?;
-            let mut report = diff.finish()?;
-            report.findings.extend(unpaired.take());
+            let report = diff.finish()?;
             console.report(&report, &report.findings, |page| {
                 page.title(partition_title(leader, number, pairs.len()).as_deref());
                 show::replicas::draw_diff(page, &report)

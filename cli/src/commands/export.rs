@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use recordscope_core::finding::{Finding, FindingList};
+use recordscope_core::finding::{Code, Finding, FindingList};
 use recordscope_core::table::{TableError, TableOptions};
 use recordscope_core::text::{Count, Size};
 use recordscope_native::{self as native, ExportFormat};
@@ -133,7 +133,11 @@ impl Export {
         let (mut findings, mut size) = (FindingList::default(), 0);
         console.expect(export.total());
         for step in &mut export {
-            let step = step.map_err(usage)?;
+            let mut step = step.map_err(usage)?;
+            // Objects in tiered storage show that only once they are read.
+            if let Some(refusal) = step.finding.take_if(|it| it.code == Code::ReplicasDiverged) {
+                return refuse(&self.output, refusal, console);
+            }
             destination.write(&step.bytes, console)?;
             size += step.bytes.len() as u64;
             findings.extend(step.finding);

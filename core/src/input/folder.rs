@@ -83,6 +83,13 @@ impl Log {
         all.filter(|(origin, _)| filter.selects_origin(origin)).map(|it| it.1.clone()).collect()
     }
 
+    /// A warning for each partition that `filter` selects, and that [`Log::partitions`] cannot give
+    /// as its folder is gone.
+    pub fn missing_partitions(&self, filter: &Filter) -> Vec<Finding> {
+        let all = self.folder_findings(filter).into_iter();
+        all.filter(|it| it.code == Code::MissingPartition).collect()
+    }
+
     fn whole_directory(&self) -> Option<&Directory> {
         self.directory().filter(|_| self.is_folder && self.stretch.is_none())
     }

@@ -107,6 +107,8 @@ impl Serialize for Form {
 pub(crate) struct Wrapping {
     pub form: Vec<Form>,
     pub findings: Vec<Finding>,
+    /// The paths of a folder's files that were compressed one by one.
+    pub compressed_files: Vec<String>,
     /// One for each compressed stream, filled if a reader comes to where it breaks off.
     pub breaks: Vec<Arc<OnceLock<Finding>>>,
 }
@@ -126,6 +128,10 @@ impl Log {
     /// What is wrong with those layers, as far as they have been read. Scans report it too.
     pub(crate) fn wrapping_findings(&self) -> Vec<Finding> {
         self.wrapping.findings.iter().cloned().chain(self.wrapping.found_breaks()).collect()
+    }
+
+    pub(crate) fn compressed_files(&self) -> &[String] {
+        &self.wrapping.compressed_files
     }
 
     pub(crate) fn wrapped_in(self, wrapping: Wrapping) -> Self {

@@ -1,14 +1,14 @@
 //! `OFFSET.lost`: our own note on what a salvaged segment had lost before. A broker ignores the file.
 //!
-//! `lost FIRST LAST` gives the offsets from the segment's end to the next batch, without `LAST` if
+//! `lost FIRST LAST` gives a gap up to the next batch, without `LAST` if
 //! none follows. `doubt OFFSET` is the last offset of a transaction whose marker may be lost.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct LostOffsets {
-    pub gaps: Vec<(i64, Option<i64>)>,
+    pub gaps: BTreeMap<i64, Option<i64>>,
     pub in_doubt: BTreeSet<i64>,
 }
 
@@ -19,8 +19,8 @@ impl LostOffsets {
             let mut words = line.split_ascii_whitespace();
             let kind = words.next();
             match (kind, words.map(str::parse).collect::<Result<Vec<i64>, _>>().as_deref()) {
-                (Some("lost"), Ok(&[first])) => self.gaps.push((first, None)),
-                (Some("lost"), Ok(&[first, last])) => self.gaps.push((first, Some(last))),
+                (Some("lost"), Ok(&[first])) => _ = self.gaps.insert(first, None),
+                (Some("lost"), Ok(&[first, last])) => _ = self.gaps.insert(first, Some(last)),
                 (Some("doubt"), Ok(&[offset])) => _ = self.in_doubt.insert(offset),
                 _ => {}
             }

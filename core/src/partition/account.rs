@@ -3,7 +3,7 @@
 //! | Gap | Error | Warning | Nothing |
 //! |---|---|---|---|
 //! | Between segments | Compaction is ruled out | It is neither ruled out nor recorded | The cleaner's checkpoint has passed it |
-//! | Within a segment | In KRaft's log | Otherwise | The log is known or seen to be compacted |
+//! | Within a segment | In KRaft's log | Otherwise | Compaction is recorded, set, or shown by a batch |
 //! | Before the first segment | | The leader epochs or an index start earlier | Tiering is recorded |
 //! | After the last | The high watermark is later, and the last segment is empty or closed | A checkpoint, an index or a snapshot is later | |
 //!
@@ -58,14 +58,19 @@ impl Partition {
         // A cut may have a broker's name, but no broker's files around it.
         let is_brokers = self.checkpoints.has_cleaner_offsets
             || self.segments.first().is_some_and(|first| first.offset_index.is_some());
-        if !self.is_metadata_log() && (!is_brokers || self.may_be_compacted()) {
+        if !self.is_metadata_log() && (!is_brokers || self.is_known_as_compacted()) {
             return None;
         }
-        let message = "Offsets are missing between intact batches. Compaction or a salvage leaves such a gap; otherwise bytes were cut out, or an offset field is damaged.";
-        Some(
-            self.hole_in_metadata(first, last)
-                .unwrap_or_else(|| missing(Severity::Warning, message.into(), first, Some(last))),
-        )
+        let cause = if self.was_salvaged(first, last) {
+            SALVAGED
+        } else if self.may_be_compacted() {
+            "There are more such gaps, as compaction leaves them, but no file says that the log is compacted. If it is not, bytes were cut out."
+        } else {
+            "Compaction or a salvage leaves such a gap; otherwise bytes were cut out, or an offset field is damaged."
+        };
+        let message = format!("Offsets are missing between intact batches. {cause}");
+        let gap = || missing(Severity::Warning, message, first, Some(last));
+        Some(self.hole_in_metadata(first, last).unwrap_or_else(gap))
     }
 
     /// For the offsets from `first` on, after segment `number` and before the next.
@@ -85,7 +90,7 @@ impl Partition {
         } else if let Some(witness) = witness() {
             (Severity::Warning, format!("A segment was probably lost or cut: {witness}."))
         } else if self.may_be_compacted() {
-            let cause = "The log is compacted, but no file says that the cleaner has been there. If it has not, a segment was lost or cut.";
+            let cause = "The log is or looks compacted, but no file says that the cleaner has been there. If it has not, a segment was lost or cut.";
             (Severity::Warning, cause.into())
         } else {
             let cause = "That is normal if the log was compacted there, which cannot be told from these files. Otherwise a segment was lost or cut.";
@@ -147,9 +152,9 @@ impl Partition {
     }
 
     /// Whether `salvage` has noted the loss.
-    pub(super) fn was_salvaged(&self, first: i64, last: i64) -> bool {
-        self.known_losses().gaps.iter().any(|&(from, to)| {
-            to.map_or(self.live_part(from, last) == Some(first), |to| from <= first && last <= to)
+    pub fn was_salvaged(&self, first: i64, last: i64) -> bool {
+        self.known_losses().gaps.range(..=first).next_back().is_some_and(|(&from, to)| {
+            to.map_or(self.live_part(from, last) == Some(first), |to| last <= to)
         })
     }
 
@@ -255,12 +260,13 @@ impl Partition {
     /// index of an active segment, so that counts only if it `is_settled`.
     fn later_file(&self, end: i64, is_settled: bool) -> Option<String> {
         let indexed = self.segments.last().filter(|_| is_settled);
-        let witness =
-            indexed.and_then(|files| self.witness(files, end, i64::MAX)).or_else(|| {
-                let (_, snapshot) =
-                    self.files(FileKind::ProducerSnapshot).rfind(|it| it.0 > Some(end))?;
-                Some(format!("{} is from a later offset", snapshot.name()))
-            })?;
+        let witness = indexed.and_then(|files| self.witness(files, end, i64::MAX)).or_else(|| {
+            let (_, snapshot) =
+                self.files(FileKind::ProducerSnapshot).rfind(|it| it.0 > Some(end))?;
+            Some(format!("{} is from a later offset", snapshot.name()))
+        });
+        let flushed = self.checkpoints.recovery_point.filter(|&point| point > end);
+        let witness = witness.or(flushed.map(|point| format!("the recovery point is {point}")))?;
         Some(format!("Its end is probably lost or was not copied: {witness}."))
     }
 }

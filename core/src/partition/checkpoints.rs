@@ -14,6 +14,8 @@ pub(crate) struct Checkpoints {
     /// Whether that file was read. It lists only tiered logs, and those that start within a segment.
     pub has_log_starts: bool,
     pub high_watermark: Option<i64>,
+    /// The log had been flushed up to here.
+    pub recovery_point: Option<i64>,
     /// Compaction has gone up to here.
     pub cleaned_to: Option<i64>,
     /// Whether that file was read. It lists only the logs that this broker has compacted.
@@ -26,6 +28,7 @@ type Offsets = BTreeMap<(String, i32), i64>;
 pub(super) struct CheckpointFiles {
     log_starts: Option<Offsets>,
     high_watermarks: Option<Offsets>,
+    recovery_points: Option<Offsets>,
     cleaned: Option<Offsets>,
     findings: Vec<Finding>,
 }
@@ -50,6 +53,7 @@ impl CheckpointFiles {
         Self {
             log_starts: read(FileKind::LogStartOffsets, Some("So deleted records may be shown.")),
             high_watermarks: read(FileKind::HighWatermarks, Some("So the log end stands in.")),
+            recovery_points: read(FileKind::RecoveryPoints, None),
             cleaned: read(FileKind::CleanerOffsets, None),
             findings,
         }
@@ -67,6 +71,7 @@ impl CheckpointFiles {
             log_start: offset(&self.log_starts),
             has_log_starts: self.log_starts.is_some(),
             high_watermark: offset(&self.high_watermarks),
+            recovery_point: offset(&self.recovery_points),
             cleaned_to: offset(&self.cleaned),
             has_cleaner_offsets: self.cleaned.is_some(),
         };

@@ -1,14 +1,12 @@
 //! The evidence that a log has been compacted, so that gaps in its offsets are no loss.
 
-use std::ops::Range;
-
 use super::{Partition, SegmentFiles, headers};
 use crate::internal::Topic;
 use crate::limits::{MAX_SAMPLED_SEGMENTS, MAX_SAMPLED_SIZE};
 use crate::record::BatchHeader;
-use crate::scan::{Piece, ReadOptions};
+use crate::scan::ReadOptions;
 
-/// An accident or a salvage can leave a gap or two between intact batches. Compaction leaves many.
+/// An accident can leave a gap or two between intact batches. Compaction leaves many.
 const TELLING_GAPS: u32 = 3;
 
 /// What the batches themselves show.
@@ -32,18 +30,6 @@ impl CompactionSigns {
     pub fn show_compaction(self) -> bool {
         self.has_cleaned_batch || self.gaps >= TELLING_GAPS
     }
-
-    fn observe_piece(&mut self, piece: &Piece, own: Range<i64>, expected: &mut Option<i64>) {
-        for (span, header) in headers(piece).filter(|(_, it)| own.contains(&it.last_offset)) {
-            if header.magic == 2 {
-                self.observe(&header, *expected);
-            } else if let Some((frame, next)) = piece.frame_at(span.start).zip(*expected) {
-                self.gaps = self.gaps.saturating_add(frame.skips_offsets_after(next - 1).into());
-            }
-            *expected = Some(header.last_offset.saturating_add(1));
-        }
-        *expected = expected.filter(|_| piece.finding.is_none());
-    }
 }
 
 impl Partition {
@@ -53,22 +39,35 @@ impl Partition {
     }
 
     /// The cleaner starts at the log's start, so that is where this looks.
-    pub fn shows_compaction(&self) -> bool {
-        *self.shows_compaction.get_or_init(|| {
-            let mut signs = CompactionSigns::default();
+    fn compaction_signs(&self) -> CompactionSigns {
+        *self.compaction_signs.get_or_init(|| {
             let is_cleaners = |segment: &SegmentFiles| segment.log.name().ends_with(".swap");
-            self.segments.iter().any(is_cleaners)
-                || self.segments.iter().take(MAX_SAMPLED_SEGMENTS).enumerate().any(
-                    |(number, segment)| {
-                        let mut expected = segment.base_offset;
-                        let pieces = segment.pieces(ReadOptions::default()).map_while(Result::ok);
-                        for piece in pieces.take_while(|piece| piece.position < MAX_SAMPLED_SIZE) {
-                            signs.observe_piece(&piece, self.named_offsets(number), &mut expected);
-                        }
-                        signs.show_compaction()
-                    },
-                )
+            let has_cleaned_batch = self.segments.iter().any(is_cleaners);
+            let mut signs = CompactionSigns { has_cleaned_batch, gaps: 0 };
+            for number in 0..self.segments.len().min(MAX_SAMPLED_SEGMENTS) {
+                if !signs.has_cleaned_batch {
+                    self.sample(number, &mut signs);
+                }
+            }
+            signs
         })
+    }
+
+    fn sample(&self, number: usize, signs: &mut CompactionSigns) {
+        let (own, mut next) = (self.named_offsets(number), self.segments[number].base_offset);
+        let pieces = self.segments[number].pieces(ReadOptions::default()).map_while(Result::ok);
+        for piece in pieces.take_while(|piece| piece.position < MAX_SAMPLED_SIZE) {
+            for (span, header) in headers(&piece).filter(|(_, it)| own.contains(&it.last_offset)) {
+                let expected = next.filter(|&it| !self.was_salvaged(it, header.base_offset - 1));
+                if header.magic == 2 {
+                    signs.observe(&header, expected);
+                } else if let Some((frame, next)) = piece.frame_at(span.start).zip(expected) {
+                    signs.gaps += u32::from(frame.skips_offsets_after(next - 1));
+                }
+                next = Some(header.last_offset.saturating_add(1));
+            }
+            next = next.filter(|_| piece.finding.is_none());
+        }
     }
 
     /// Whether the topic is set to be compacted, if that is known.
@@ -80,9 +79,14 @@ impl Partition {
         }
     }
 
-    pub fn may_be_compacted(&self) -> bool {
+    /// By more than gaps, which accidents leave too.
+    pub(super) fn is_known_as_compacted(&self) -> bool {
         self.checkpoints.cleaned_to.is_some()
-            || self.shows_compaction()
+            || self.compaction_signs().has_cleaned_batch
             || self.is_set_to_compact() == Some(true)
+    }
+
+    pub fn may_be_compacted(&self) -> bool {
+        self.is_known_as_compacted() || self.compaction_signs().show_compaction()
     }
 }

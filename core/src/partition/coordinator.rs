@@ -22,9 +22,13 @@ const CLOCK_SKEW: i64 = 1000;
 
 /// The producer's last marker before a transaction, with nothing lost between them.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct PreviousMarker {
-    pub timestamp: i64,
-    pub is_commit: bool,
+pub(super) enum PreviousMarker {
+    At {
+        timestamp: i64,
+        is_commit: bool,
+    },
+    /// It has none since offset 0.
+    Never,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -110,7 +114,7 @@ impl CoordinatorLog {
         let epoch = i64::from(last.producer_epoch);
         let has_epoch =
             |it: &&Recorded| (it.producer_epochs.0..=it.producer_epochs.1).contains(&epoch);
-        if let Some(PreviousMarker { timestamp, is_commit }) = previous {
+        if let Some(PreviousMarker::At { timestamp, is_commit }) = previous {
             let (earlier, later) = all.split_at(all.partition_point(|it| it.started < timestamp));
             let is_its = |it: &Recorded| {
                 it.updated <= timestamp
@@ -126,8 +130,12 @@ impl CoordinatorLog {
                 .contains(&last.timestamp)
         };
         let mut possible: Vec<_> = all.iter().filter(has_epoch).collect();
-        // A record's time may be its event's, so it decides only where the rest does not.
         let is_whole = self.whole_from.get(&last.producer_id) <= Some(&epoch);
+        let first = all.first().filter(has_epoch).filter(|it| it.has_partition == Some(true));
+        if let (Some(first), Some(PreviousMarker::Never), true) = (first, previous, is_whole) {
+            return Some(first.outcome());
+        }
+        // A record's time may be its event's, so it decides only where the rest does not.
         if !is_whole || possible.iter().any(|it| it.is_commit != possible[0].is_commit) {
             possible.retain(is_then);
         }

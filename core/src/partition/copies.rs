@@ -7,11 +7,16 @@ use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::sync::{Arc, OnceLock};
 
+use super::originals::find_originals;
 use super::{Partition, SegmentFiles};
 use crate::finding::{Code, Finding};
+use crate::limits::MAX_COMPARED_SEGMENTS;
 use crate::log::{FileKind, FileName};
-use crate::source::{File, Origin, split_path};
+use crate::record::Frame;
+use crate::source::{File, Origin};
 use crate::text::list_some;
+
+const CHOOSE_ONE: &str = "Give the folder of the one that you want. `recordscope diff LEADER FOLLOWER` shows where they part.";
 
 /// The folders that are named for one topic and partition.
 pub(crate) struct Replicas {
@@ -49,8 +54,7 @@ impl Replicas {
             let message = format!(
                 "The copies of {name} hold different records at one offset. {chosen} has the latest leader epoch; the other choices are {paths}."
             );
-            let fix = "Give the folder of the one that you want. `recordscope diff LEADER FOLLOWER` shows where they part.";
-            Finding::error(Code::ReplicasDiverged, message, fix).in_file(Some(chosen))
+            Finding::error(Code::ReplicasDiverged, message, CHOOSE_ONE).in_file(Some(chosen))
         } else {
             others.iter().for_each(|other| drop(first.fill_from(other, false)));
             let message = format!(
@@ -101,7 +105,7 @@ impl Copies {
         findings: &mut Vec<(Origin, Finding)>,
     ) -> (Vec<Arc<Partition>>, Vec<Replicas>) {
         let loaded: Vec<_> = self.partitions.into_iter().map(Arc::new).collect();
-        let originals = find_originals(&loaded);
+        let originals = find_originals(&loaded, findings);
         let mut read = loaded.clone();
         for (copy, original) in loaded.iter().zip(&originals) {
             if let Some(original) = *original {
@@ -157,75 +161,53 @@ fn in_order_mut(partition: &mut Arc<Partition>) -> &mut Partition {
     Arc::make_mut(partition)
 }
 
-/// For each folder that is a copy of another, such as `backup` or `orders-0 (1)`: which that is.
-fn find_originals(partitions: &[Arc<Partition>]) -> Vec<Option<usize>> {
-    let named = partitions.iter().enumerate().filter(|(_, it)| it.topic.is_some());
-    let named: HashMap<_, _> = named.map(|(number, it)| (it.folder.as_str(), number)).collect();
-    let around = |folder: &str| {
-        let ends = folder.match_indices('/').map(|(at, _)| at).rev().chain([0]);
-        ends.filter(|_| !folder.is_empty()).find_map(|end| named.get(&folder[..end]).copied())
-    };
-    let beside = |folder: &str| {
-        let (parent, _) = split_path(folder);
-        let ends = folder.char_indices().skip(parent.len() + 1).filter(|it| !it.1.is_ascii_digit());
-        ends.filter_map(|(end, _)| named.get(&folder[..end]).copied()).last()
-    };
-    let has_same_start = |copy: &Partition, other: &Partition| {
-        copy.segments.iter().filter(|it| it.log.size() > 0).any(|segment| {
-            let twin =
-                other.segments.binary_search_by_key(&segment.base_offset, |it| it.base_offset);
-            let twin = twin.ok().and_then(|twin| other.segments[twin].first_frame());
-            twin.is_some() && twin == segment.first_frame()
-        })
-    };
-    // Named folders come first, and then those nearer the top, so that no copy has a copy.
-    let mut order = Vec::from_iter(0..partitions.len());
-    order.sort_by_key(|&it| (partitions[it].topic.is_none(), partitions[it].folder.len()));
-    let (mut originals, mut own) = (vec![None; partitions.len()], Vec::<usize>::new());
-    for number in order {
-        let copy = &partitions[number];
-        let is_source = |other: &usize| has_same_start(copy, &partitions[*other]);
-        let original = match copy.topic {
-            Some(_) => around(&copy.folder).filter(is_source),
-            None => (around(&copy.folder).or_else(|| beside(&copy.folder)))
-                .or_else(|| own.iter().copied().find(is_source)),
-        };
-        originals[number] = original.map(|it| originals[it].unwrap_or(it));
-        own.extend(original.is_none().then_some(number));
-    }
-    originals
-}
-
 pub(super) fn left_out(path: &str, message: String) -> Finding {
     let fix = "To read it, give it by itself.";
     Finding::warning(Code::CopyLeftOut, message, fix).in_file(Some(path.into()))
 }
 
 /// Whether two logs have the same records; `None` if no offset can be compared. Replicas that
-/// agree in one batch agree in all before it, so this looks at the last that both should have.
+/// agree in one batch agree in all before it, but files get mixed up, and the last batch of the
+/// shorter may be missing in the other. So this also looks where some segments start.
 fn agreement(one: &Partition, other: &Partition) -> Option<bool> {
     if one.topic_id().zip(other.topic_id()).is_some_and(|(a, b)| a != b) {
         return Some(false);
     }
     let (a, b) = (one.last_frame()?, other.last_frame()?);
-    let (last, longer) = if a.last_offset <= b.last_offset { (a, other) } else { (b, one) };
-    let twin = longer.frame_at(last.last_offset);
-    if twin.is_some_and(|twin| (twin.last_offset, twin.crc) == (last.last_offset, last.crc)) {
-        return Some(true);
-    }
-    let listed = || longer.stored_epochs()?.epoch_at(last.last_offset);
-    let epoch = twin.map(|twin| twin.leader_epoch).or_else(listed)?;
-    match twin {
-        _ if epoch != last.leader_epoch && epoch.min(last.leader_epoch) >= 0 => Some(false),
-        Some(_) if !one.may_be_compacted() && !other.may_be_compacted() => Some(false),
-        _ => None,
-    }
+    let (last, shorter, longer) =
+        if a.last_offset <= b.last_offset { (a, one, other) } else { (b, other, one) };
+    let agrees = |frame: Frame| {
+        let twin = longer.frame_at(frame.last_offset);
+        if twin.is_some_and(|it| (it.last_offset, it.crc) == (frame.last_offset, frame.crc)) {
+            return Some(true);
+        }
+        let listed = || longer.stored_epochs()?.epoch_at(frame.last_offset);
+        let epoch = twin.map(|twin| twin.leader_epoch).or_else(listed)?;
+        match twin {
+            _ if epoch != frame.leader_epoch && epoch.min(frame.leader_epoch) >= 0 => Some(false),
+            Some(_) if !one.may_be_compacted() && !other.may_be_compacted() => Some(false),
+            _ => None,
+        }
+    };
+    let step = shorter.segments.len().div_ceil(MAX_COMPARED_SEGMENTS);
+    let starts = shorter.segments.iter().step_by(step).filter_map(SegmentFiles::first_frame);
+    let mut verdicts = std::iter::once(last).chain(starts).filter_map(agrees);
+    Some(verdicts.next()? && verdicts.all(|agrees| agrees))
 }
 
 impl Partition {
     /// Names `copy` in a finding, and takes from it what is here no more.
     fn take_copy(&mut self, copy: &Partition, must_fit: bool) {
         let differs = agreement(self, copy) == Some(false);
+        // Only a name or a checkpoint shows which of the two is the broker's own.
+        let is_original = self.checkpoints.high_watermark.is_some()
+            || copy.is_lone
+            || self.topic.is_some() && copy.topic.is_none();
+        if differs && !is_original {
+            let message = format!("It and {} hold different records at one offset.", copy.path());
+            let finding = Finding::error(Code::ReplicasDiverged, message, CHOOSE_ONE);
+            return self.findings.push(finding.in_file(Some(self.path().into())));
+        }
         let added = if differs { Vec::new() } else { self.fill_from(copy, must_fit) };
         let message = match &added[..] {
             [] if differs => {

@@ -19,7 +19,7 @@ impl SegmentFiles {
         scan::segment_pieces(self.segment(), Some(Expected::of_lone(self.base_offset)), options)
     }
 
-    fn frames_from(&self, start_position: u64) -> impl Iterator<Item = Frame> {
+    pub(super) fn frames_from(&self, start_position: u64) -> impl Iterator<Item = Frame> {
         let pieces = self.pieces(ReadOptions { start_position, ..ReadOptions::default() });
         let frames = |piece: Piece| Vec::from_iter(piece.frames().map(|(_, frame)| frame));
         pieces.map_while(Result::ok).flat_map(frames)
@@ -132,24 +132,23 @@ impl Partition {
             offsets.end = offsets.end.min(self.checkpoints.high_watermark.unwrap_or(i64::MAX));
         }
         let judge = move |run: &Run| match partition.admits(number, run) {
-            true if partition.is_in_place(number, run) => Standing::InPlace,
-            true => Standing::Possible,
             false => Standing::Foreign,
+            true if run.is_contested() && partition.is_indexed(number, run) => Standing::Indexed,
+            true if run.bytes.start == 0 && base == Some(run.first) => Standing::InPlace,
+            true => Standing::Possible,
         };
         Some(Expected { offsets, floor, judge: Some(Arc::new(judge)) })
     }
 
-    /// Whether the segment's name or its index puts the run where it is.
-    fn is_in_place(&self, number: usize, run: &Run) -> bool {
-        let files = &self.segments[number];
-        let is_indexed = || {
-            let seeker = Seeker::open(files)?;
+    /// Whether the segment's index has one of the run's batches where it is.
+    fn is_indexed(&self, number: usize, run: &Run) -> bool {
+        let fits = || {
+            let seeker = Seeker::open(&self.segments[number])?;
             let entry = seeker.entry_before(run.bytes.end - 1)?;
             let position = Some(entry.position as u64).filter(|&it| it >= run.bytes.start)?;
             Some((seeker.frame_at(position)?.offset..=run.last).contains(&entry.offset))
         };
-        run.bytes.start == 0 && files.base_offset == Some(run.first)
-            || run.is_contested() && is_indexed() == Some(true)
+        fits() == Some(true)
     }
 
     fn admits(&self, number: usize, run: &Run) -> bool {

@@ -113,6 +113,8 @@ pub(crate) struct Ledger {
     coordinator: Option<CoordinatorLog>,
     /// Each producer's last marker since the last loss.
     last_markers: HashMap<i64, PreviousMarker>,
+    /// Whether those are all since offset 0.
+    has_seen_all: bool,
     order: Order,
     /// Each producer's open transaction.
     open: HashMap<i64, Vec<Run>>,
@@ -179,6 +181,9 @@ impl Ledger {
         let end = Place { segment, position: piece.position + piece.batches.len() as u64 };
         let mut may_have_transactions = true;
         if !piece.batches.is_empty() && end > self.seen && self.unreplicated.is_none() {
+            if self.seen == Place::START {
+                self.has_seen_all = piece.frame_at(0).is_some_and(|first| first.offset == 0);
+            }
             may_have_transactions = self.has_open() || piece.has_transactions();
             if may_have_transactions || self.high_watermark.is_some() {
                 self.enter_batches(segment, piece, decoder);
@@ -197,7 +202,7 @@ impl Ledger {
         }
         let is_loss = |it: &Finding| it.is_error() || it.code == Code::MissingOffsets;
         if piece.finding.as_ref().is_some_and(is_loss) {
-            self.last_markers.clear();
+            self.forget_markers();
         }
         may_have_transactions
     }
@@ -227,10 +232,10 @@ impl Ledger {
             }
             // The cleaner may have removed whole transactions, with their markers.
             if header.base_offset != self.next_offset
-                && !self.last_markers.is_empty()
+                && (!self.last_markers.is_empty() || self.has_seen_all)
                 && self.partition().is_some_and(|it| it.may_be_compacted())
             {
-                self.last_markers.clear();
+                self.forget_markers();
             }
             self.next_offset = header.last_offset.saturating_add(1);
             if header.control {
@@ -256,10 +261,13 @@ impl Ledger {
         // A transaction without records has its place in the coordinator's log too.
         match marker {
             Some(Marker { is_commit, .. }) => {
-                let last = PreviousMarker { timestamp: header.max_timestamp, is_commit };
+                let last = PreviousMarker::At { timestamp: header.max_timestamp, is_commit };
                 self.last_markers.insert(header.producer_id, last)
             }
-            None => self.last_markers.remove(&header.producer_id),
+            None => {
+                self.has_seen_all = false;
+                self.last_markers.remove(&header.producer_id)
+            }
         };
         let Some(runs) = self.open.get_mut(&header.producer_id) else { return };
         match marker {
@@ -308,6 +316,11 @@ impl Ledger {
         Some(Gap { offsets, loss })
     }
 
+    fn forget_markers(&mut self) {
+        self.last_markers.clear();
+        self.has_seen_all = false;
+    }
+
     fn lose(&mut self, gap: &Gap) {
         self.open.values_mut().for_each(|runs| interrupt(runs, gap));
     }
@@ -331,7 +344,8 @@ impl Ledger {
             Some(_) => {}
             None => drop(self.first_offsets.insert((start, last.producer_id), first_offset)),
         }
-        let previous_marker = self.last_markers.remove(&last.producer_id);
+        let never = (self.has_seen_all && runs.is_empty()).then_some(PreviousMarker::Never);
+        let previous_marker = self.last_markers.remove(&last.producer_id).or(never);
         runs.push(Run { start, first_offset, last, previous_marker, gap: None, doubt: None });
     }
 
@@ -517,7 +531,7 @@ impl Ledger {
     /// For a reader that leaves out what comes next, and needs no outcome of what came before.
     pub(super) fn forget_open(&mut self) {
         self.open.clear();
-        self.last_markers.clear();
+        self.forget_markers();
         self.first_offsets.clear();
     }
 }

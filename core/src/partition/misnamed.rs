@@ -1,4 +1,5 @@
-//! Puts segments that were renamed, or have changed places, where their offsets belong.
+//! Puts segments that were renamed, or have changed places, where their offsets belong, and leaves
+//! out those that have no place in the log.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::RangeInclusive;
@@ -7,8 +8,12 @@ use std::sync::{Arc, OnceLock};
 use super::seek::Seeker;
 use super::{Partition, SegmentFiles};
 use crate::finding::{Code, Finding};
+use crate::limits::MAX_CHECKED_HEADERS;
 use crate::log::FileKind;
 use crate::scan::{self, PAGE_SIZE, Piece, ReadOptions};
+
+const FINDS_BY_NAME: &str =
+    "The broker finds segments by name, so consumers skip some offsets or get other records.";
 
 /// A segment with none of the offsets that its name gives it.
 struct Stray {
@@ -38,6 +43,26 @@ impl SegmentFiles {
         !is_cut
     }
 
+    /// Its last offset, if it goes on to `offset` and beyond with nothing out of order.
+    /// A healthy segment costs no more than `headers`.
+    fn reach_over(&self, offset: i64, headers: usize) -> Option<i64> {
+        let last =
+            (Seeker::of_log(self)?.reach(headers)? >= offset).then(|| self.last_frame())??;
+        let findings = || self.pieces(ReadOptions::default()).filter_map(|it| it.ok()?.finding);
+        (last.last_offset >= offset && findings().next().is_none()).then_some(last.last_offset)
+    }
+
+    fn holds_start_of(&self, other: &Self) -> bool {
+        other.first_frame().is_some_and(|first| self.frames_from(0).any(|it| it.crc == first.crc))
+    }
+
+    fn intrusion(&self) -> Finding {
+        let message = "Another segment holds this one's offsets, and fits the log where this one does not. It is a copy or another partition's, and is left out.";
+        let fix = "Move it out of the folder. To read it, give it by itself.";
+        let finding = Finding::error(Code::BadFileName, message, fix);
+        finding.in_file(self.origin.file.clone()).kafka(FINDS_BY_NAME)
+    }
+
     /// For one that [`Partition::in_offset_order`] has moved.
     pub(super) fn misnaming(&self) -> Option<Finding> {
         let first = self.first_frame().filter(|_| self.is_moved)?.offset;
@@ -48,9 +73,7 @@ impl SegmentFiles {
             "Its name should be {}. `recordscope salvage` writes the partition with the right names.",
             FileKind::Log.name_at(self.base_offset?)
         );
-        let kafka =
-            "The broker finds segments by name, so consumers skip these offsets or get others.";
-        Some(Finding::error(Code::BadFileName, message, fix).kafka(kafka))
+        Some(Finding::error(Code::BadFileName, message, fix).kafka(FINDS_BY_NAME))
     }
 }
 
@@ -64,7 +87,7 @@ impl Partition {
         }
     }
 
-    /// The same, with its segments in the order of what they hold. This reads the start of each.
+    /// The same, with its segments in the order of what they hold. This reads the ends of each.
     pub fn in_offset_order(self: &Arc<Self>) -> &Arc<Self> {
         let has_names = cfg!(feature = "complete") && !self.is_lone && !self.has_overlaps;
         let reorder = || has_names.then(|| self.reordered().map(Arc::new)).flatten();
@@ -88,21 +111,25 @@ impl Partition {
 
     fn reordered(self: &Arc<Self>) -> Option<Self> {
         let strays = Vec::from_iter((0..self.segments.len()).filter_map(|it| self.stray(it)));
-        let bases = self.right_bases(&strays)?;
+        let mut bases = self.right_bases(&strays);
+        self.judge_overlaps(&strays, &mut bases);
+        if self.segments.iter().map(|it| it.base_offset).eq(bases.iter().copied()) {
+            return None;
+        }
         let indexes: HashMap<_, _> = (self.segments.iter())
             .map(|it| (it.base_offset, (it.offset_index.clone(), it.time_index.clone())))
             .collect();
         let mut ordered = Self {
             reordered: OnceLock::from(None),
-            shows_compaction: OnceLock::new(),
+            compaction_signs: OnceLock::new(),
             ..Self::clone(self)
         };
         for (files, &base) in ordered.segments.iter_mut().zip(&bases) {
-            if files.base_offset != Some(base) {
+            if files.base_offset != base {
+                ordered.findings.extend(base.is_none().then(|| files.intrusion()));
                 ordered.orphans.extend(files.base_offset.filter(|_| files.offset_index.is_some()));
-                let (offset_index, time_index) =
-                    indexes.get(&Some(base)).cloned().unwrap_or_default();
-                let (base_offset, is_moved) = (Some(base), true);
+                let (offset_index, time_index) = indexes.get(&base).cloned().unwrap_or_default();
+                let (base_offset, is_moved) = (base, true);
                 *files = SegmentFiles {
                     base_offset,
                     is_moved,
@@ -112,17 +139,19 @@ impl Partition {
                 };
             }
         }
-        bases.iter().for_each(|base| _ = ordered.orphans.remove(base));
+        bases.iter().flatten().for_each(|base| _ = ordered.orphans.remove(base));
+        ordered.segments.retain(|it| it.base_offset.is_some());
         ordered.segments.sort_by_key(|it| (it.base_offset, it.log.size()));
         Some(ordered)
     }
 
-    /// The base offset of each segment, if any of `strays` has a place elsewhere.
-    fn right_bases(&self, strays: &[Stray]) -> Option<Vec<i64>> {
+    /// The base offset of each segment once `strays` are in their places; `None` if it has none.
+    fn right_bases(&self, strays: &[Stray]) -> Vec<Option<i64>> {
         let named = Vec::from_iter(self.segments.iter().map(|it| it.base_offset.unwrap_or(0)));
         let names = BTreeSet::from_iter(named.iter().chain(&self.orphans).copied());
         let is_stray = |number| strays.binary_search_by_key(&number, |it| it.number).is_ok();
-        let (mut bases, mut taken, mut ousted) = (named.clone(), BTreeSet::new(), Vec::new());
+        let mut bases = Vec::from_iter(named.iter().copied().map(Some));
+        let (mut taken, mut ousted) = (BTreeSet::new(), Vec::new());
         let (whole, partial): (Vec<_>, Vec<_>) = strays.iter().partition(|it| it.is_whole);
         for &Stray { number, ref offsets, is_whole } in whole.into_iter().chain(partial) {
             let (files, first) = (self.segments[number].unnamed(), *offsets.start());
@@ -141,7 +170,10 @@ impl Partition {
                 None => name,
                 Some(held) if held.start() > offsets.end() || is_better(held) => name,
                 Some(held) if *held.end() < first => None,
-                Some(_) => continue,
+                Some(held) => {
+                    bases[number].take_if(|_| is_whole && held.contains(offsets.end()));
+                    continue;
+                }
             };
             let base = base.filter(|base| !taken.contains(base)).unwrap_or(first);
             let is_awaited = match name {
@@ -149,17 +181,51 @@ impl Partition {
                 None => self.missing_start().is_some(),
             };
             if (is_awaited || is_whole) && taken.insert(base) {
-                bases[number] = base;
+                bases[number] = Some(base);
                 let later = held.map(|it| *it.start()).filter(|start| start > offsets.end());
                 ousted.extend(rival.filter(|_| Some(base) == name).map(|it| (it, later)));
             }
         }
         // One with nothing of its own takes a name that has become free.
-        let in_use = BTreeSet::from_iter(bases.iter().copied());
+        let in_use = BTreeSet::from_iter(bases.iter().flatten().copied());
         let mut free = named.iter().copied().filter(|name| !in_use.contains(name));
         for (number, own) in ousted {
-            bases[number] = own.or_else(|| free.next()).unwrap_or(bases[number]);
+            bases[number] = own.or_else(|| free.next()).or(bases[number]);
         }
-        (bases != named).then_some(bases)
+        bases
+    }
+
+    /// Judges each segment that is named for an offset which the one before it holds.
+    fn judge_overlaps(&self, strays: &[Stray], bases: &mut [Option<i64>]) {
+        let is_in_place = |&number: &usize| {
+            bases[number] == self.segments[number].base_offset
+                && strays.iter().all(|it| it.number != number)
+        };
+        let numbers = Vec::from_iter((0..bases.len()).filter(is_in_place));
+        let is_followed = |last: i64| {
+            let next = Some(last.saturating_add(1));
+            next == self.checkpoints.high_watermark
+                || self.segments.binary_search_by_key(&next, |it| it.base_offset).is_ok()
+        };
+        let headers = MAX_CHECKED_HEADERS.div_ceil(numbers.len().max(1));
+        let Some((&(mut previous), later)) = numbers.split_first() else { return };
+        for &number in later {
+            let (earlier, files) = (&self.segments[previous], &self.segments[number]);
+            let overlap =
+                || Some((earlier.reach_over(files.base_offset?, headers)?, files.extent()?));
+            match overlap() {
+                Some((end, own)) if end < *own.start() => bases[number] = Some(*own.start()),
+                Some((end, _))
+                    if is_followed(end)
+                        && files.is_whole_file()
+                        && !earlier.holds_start_of(files) =>
+                {
+                    bases[number] = None;
+                    continue;
+                }
+                _ => {}
+            }
+            previous = number;
+        }
     }
 }

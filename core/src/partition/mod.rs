@@ -18,6 +18,7 @@ mod loss;
 mod lost_marker;
 mod misnamed;
 mod neighbours;
+mod originals;
 mod outcomes;
 mod restore;
 mod seek;
@@ -121,7 +122,7 @@ pub(crate) struct Partition {
     neighbours: Arc<Neighbours>,
     /// `None` within if its segments' names are in the order of their offsets.
     reordered: OnceLock<Option<Arc<Partition>>>,
-    shows_compaction: OnceLock<bool>,
+    compaction_signs: OnceLock<CompactionSigns>,
     stored_epochs: OnceLock<Option<Epochs>>,
 }
 

@@ -108,6 +108,12 @@ impl Seeker {
         self.entry_before(i32::MAX as u64).map(|it| it.offset).max(timed.map(|it| it.offset))
     }
 
+    /// The offset that so many `headers` reach from the last index entry on. Nothing has checked it.
+    pub fn reach(&self, headers: usize) -> Option<i64> {
+        let start = self.entry_before(i32::MAX as u64).map_or(0, |it| it.position as u64);
+        Some(self.heads(start).take(headers).last()?.frame.last_offset)
+    }
+
     /// Whether its offset index has no padding, which a broker keeps for as long as it appends.
     pub fn is_trimmed(&self) -> bool {
         let index = |file| Some((self.index::<OffsetEntry>(file)?.used_size(), file.size()));

@@ -126,8 +126,8 @@ impl Selection {
             if number == first {
                 stretch.places.start = stretch.places.start.max(place);
             }
-            let (partition, before) = (stretch.partition.clone(), passed);
-            passed += partition.size();
+            let (partition, before) = (stretch.partition.as_read().clone(), passed);
+            passed += stretch.partition.size();
             // The partitions of one log directory share their checkpoints' findings.
             let mut notes = Vec::new();
             for finding in partition.findings.iter().filter(|it| reported.insert(it.to_string())) {

@@ -134,6 +134,8 @@ struct Current {
     next_offset: Option<i64>,
     has_batches: bool,
     follows_finding: bool,
+    /// Where the log looks compacted, one gap stands for all of the segment's.
+    are_gaps_told: bool,
 }
 
 impl Walk {
@@ -196,6 +198,7 @@ impl Walk {
             next_offset,
             has_batches: start_position > 0,
             follows_finding: false,
+            are_gaps_told: false,
         });
     }
 
@@ -282,6 +285,7 @@ impl Walk {
         let is_after_finding = std::mem::take(&mut current.follows_finding);
         let is_first = !std::mem::replace(&mut current.has_batches, true);
         let mut next = current.next_offset.filter(|_| !is_after_finding);
+        let mut is_told = current.are_gaps_told;
         let misplaced = is_first.then(|| self.judge_first_batch(&first, piece.position)).flatten();
         if let Some(finding) = misplaced {
             self.report(finding);
@@ -291,7 +295,7 @@ impl Walk {
         while let Some(frame) = piece.frame_at(at) {
             // A compressed message must be opened for its first offset, so only a segment's first is.
             let opened = || (is_first && at == 0).then(|| self.files().first_frame())?;
-            let gap = next.filter(|&next| frame.offset > next).and_then(|next| {
+            let gap = next.filter(|&next| frame.offset > next && !is_told).and_then(|next| {
                 let start = frame.first_offset().or_else(|| Some(opened()?.offset))?;
                 self.partition.judge_gap_within(next, start - 1)
             });
@@ -301,11 +305,14 @@ impl Walk {
                 piece.advance(std::mem::take(&mut at));
                 piece.previous_offset = None;
                 self.report(finding);
+                is_told = self.partition.may_be_compacted();
             }
             (next, at) = (Some(frame.last_offset.saturating_add(1)), at + frame.size());
         }
         self.highest = self.highest.max(next.map(|next| next - 1));
-        self.current.iter_mut().for_each(|current| current.next_offset = next);
+        if let Some(current) = &mut self.current {
+            (current.next_offset, current.are_gaps_told) = (next, is_told);
+        }
     }
 
     /// Compares a segment's first batch with the segments before.

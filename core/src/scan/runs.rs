@@ -9,6 +9,8 @@ use crate::record::Frame;
 
 /// What a run gains by each sign that it is in its place: it then outweighs any one page.
 pub(crate) const PAGE_SIZE: u64 = 4096;
+/// A run that the index bears out outweighs one that is this many times as long.
+const INDEXED_FACTOR: u64 = 64;
 
 /// Batches in a row whose offsets follow on. A run is kept or left out as a whole.
 #[derive(Clone, Debug)]
@@ -36,11 +38,14 @@ pub(crate) struct Run {
 }
 
 /// What a segment's name, its index and its neighbours say about a run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Standing {
     Foreign,
     Possible,
+    /// It starts the segment, with the offset of its name.
     InPlace,
+    /// The index has its offsets at its positions, which stale pages hardly ever do.
+    Indexed,
 }
 
 impl Run {
@@ -104,11 +109,12 @@ pub(super) fn choose(
         before = Some((run.last, run.bytes.end));
         // A stale page hardly ever ends with a whole batch.
         let is_end = run.follows_damage && Some(run.bytes.end) == end;
-        let own = u64::from(standing == Standing::InPlace) + u64::from(is_end);
         // A repeat weighs as its original, so that the chain takes whichever has more around it.
-        let signs = signs_by_start.entry(run.start).or_insert(own);
-        *signs = (*signs).max(u64::from(standing == Standing::InPlace));
-        Some(run.size() + *signs * PAGE_SIZE)
+        let (best, is_end) = signs_by_start.entry(run.start).or_insert((standing, is_end));
+        *best = standing.max(*best);
+        let signs = u64::from(*best >= Standing::InPlace) + u64::from(*is_end);
+        let factor = if *best == Standing::Indexed { INDEXED_FACTOR } else { 1 };
+        Some(run.size() * factor + signs * PAGE_SIZE)
     });
     let weights: Vec<_> = weights.collect();
     let in_chain =

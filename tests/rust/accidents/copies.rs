@@ -162,3 +162,51 @@ fn diff_advises_moving_a_folder_only_between_known_replicas() {
     let (id, mirrors) = (Some("0LXue6WFThy-qocf2VjIBQ"), Some("M_43KrpXTLeERvQkO_rvfQ"));
     assert_eq!([[id, id], [id, mirrors], [id, None]].map(advice), [true, false, false]);
 }
+
+#[test]
+fn copies_under_made_up_names_are_known_by_their_topic_id() {
+    let scratch = Scratch::new();
+    scratch.copy_of(EVENTS, "dated/events-0");
+    scratch.copy_of(EVENTS, "dated/events-0-20270101");
+    let (read, named) = listed(&[&scratch.path("dated")]);
+    assert_eq!((read, named), (offsets(0..342), vec![json!("events-0-20270101")]));
+
+    for (pattern, code) in [
+        ("clicks-0.b#", "replicas-diverged"),
+        ("b#-clicks-0", "replicas-diverged"),
+        ("broker-#", "copy-left-out"),
+    ] {
+        let scratch = Scratch::new();
+        for broker in ["1", "2"] {
+            let replica = format!("replicas/diverged/broker-{broker}/clicks-0");
+            scratch.copy_of(&replica, &pattern.replace('#', broker));
+        }
+        let ran = run(&["records", &scratch.path(""), "--json"]);
+        assert_eq!(column(&ran.findings(), "code"), [code], "{pattern}");
+    }
+}
+
+#[test]
+fn copies_that_differ_anywhere_give_no_export_and_no_salvage() {
+    let other = |offsets| batch_with(settings(2, Default::default()), offsets, b"another value");
+    let tiered = |base: i64| format!("orders-0LXue6WFThy-qocf2VjIBQ/0/{base:020}-{base:022}.log");
+    let replica = |broker: u8, base: i64| format!("b{broker}/orders-0/{base:020}.log");
+    for files in [
+        vec![
+            (tiered(0), [batch(0..5), other(5..9)].concat()),
+            (tiered(5), [batch(5..9), batch(9..12)].concat()),
+        ],
+        vec![
+            (replica(1, 0), other(0..5)),
+            (replica(1, 9), batch(9..12)),
+            (replica(2, 0), [batch(0..5), batch(5..9)].concat()),
+        ],
+    ] {
+        let scratch = Scratch::new();
+        files.iter().for_each(|(path, bytes)| drop(scratch.file(&format!("in/{path}"), bytes)));
+        for (command, output) in [("export", "out.csv"), ("salvage", "out")] {
+            let ran = run(&[command, &scratch.path("in"), "-o", &scratch.path(output)]);
+            assert_eq!((ran.status, fs::exists(scratch.path(output)).unwrap()), (1, false));
+        }
+    }
+}

@@ -161,3 +161,79 @@ fn a_hole_in_krafts_log_is_an_error_and_is_never_salvaged() {
     let lacks = json!(["error", "missing-offsets", hole["base_offset"], hole["last_offset"]]);
     assert_eq!(brief(&run(&["verify", &folder, "--json"]).lines())[0], lacks);
 }
+
+/// Changes the bytes of the batches of `events-0`'s first segment that start at 8, 18 and 36.
+fn harm_three_batches(partition: &str, harm: impl Fn(&mut Vec<u8>, std::ops::Range<usize>)) {
+    let is_chosen = |it: &&Value| [8, 18, 36].iter().any(|first| it["base_offset"] == *first);
+    for batch in batches(partition).iter().filter(is_chosen).rev() {
+        let [start, size] = ["position", "size"].map(|it| batch[it].as_u64().unwrap() as usize);
+        edit(&segment_file(partition, 0, "log"), |bytes| harm(bytes, start..start + size));
+    }
+}
+
+#[test]
+fn gaps_alone_do_not_prove_compaction() {
+    let found = told("events-0", |_, it| harm_three_batches(it, |all, own| drop(all.drain(own))));
+    assert_eq!(found, json!([["warning", "missing-offsets", 8, 10]]));
+}
+
+#[test]
+fn the_holes_of_a_salvage_excuse_no_later_loss() {
+    let found = told("events-0", |broker, it| {
+        harm_three_batches(it, |all, own| all[own.end - 2] ^= 1);
+        let output = format!("{broker}-salvaged");
+        run(&["salvage", it, "-o", &output]);
+        fs::remove_dir_all(it).and_then(|()| fs::rename(&output, it)).unwrap();
+        remove_segment(it, 227);
+    });
+    assert_eq!(found[3], json!(["error", "missing-offsets", 227, 329]));
+}
+
+#[test]
+fn the_recovery_point_shows_a_lost_end() {
+    let found = told("events-0", |broker, it| {
+        [227, 330].into_iter().for_each(|base| remove_segment(it, base));
+        fs::remove_file(format!("{broker}/replication-offset-checkpoint")).unwrap();
+    });
+    assert_eq!(found, json!([["warning", "missing-offsets", 227, null]]));
+}
+
+#[test]
+fn a_segment_that_has_no_place_in_the_log_is_left_out() {
+    for (from, base, name) in [("events-1", 106, 106), ("events-0", 107, 99_999)] {
+        let found = told("events-0", |broker, it| {
+            let stray = segment_file(&format!("{broker}/{from}"), base, "log");
+            fs::copy(stray, segment_file(it, name, "log")).unwrap();
+            let records = |folder: &str| run(&["records", folder, "--json"]).lines();
+            assert_eq!(records(it), records(&data(&format!("{BROKER}/events-0"))));
+            let report = run(&["salvage", it, "-o", &format!("{broker}-out"), "--json"]).json();
+            assert_eq!((&report["kept"], &report["lost"]), (&json!([[0, 341]]), &json!([])));
+        });
+        assert_eq!(found, json!([["error", "bad-file-name", null, null]]));
+    }
+}
+
+#[test]
+fn questions_about_each_partition_name_those_that_are_gone() {
+    let scratch = Scratch::new();
+    let broker = scratch.copy_of(BROKER, "broker");
+    fs::remove_dir_all(format!("{broker}/payments-0")).unwrap();
+    for command in [&["transactions"][..], &["epochs"], &["offsets", "--time=latest"], &["groups"]]
+    {
+        let ran = run(&[command, &[&broker, "--json"]].concat());
+        assert_eq!(
+            (ran.stdout + &ran.stderr).matches("missing-partition").count(),
+            1,
+            "{command:?}"
+        );
+    }
+}
+
+#[test]
+fn verify_warns_of_a_segment_that_was_compressed_in_place() {
+    let scratch = Scratch::new();
+    let folder = scratch.copy_of(&format!("{BROKER}/events-0"), "events-0");
+    let segment = segment_file(&folder, 107, "log");
+    Ran::of(std::process::Command::new("gzip").arg(segment), b"").ok();
+    assert_eq!(column(&run(&["verify", &folder, "--json"]).lines(), "code"), ["missing-file"]);
+}

@@ -137,3 +137,14 @@ fn a_transaction_in_doubt_stays_so_once_salvaged() {
     assert_eq!(column(&ran.lines(), "offset"), [3, 4]);
     assert!(column(&ran.findings(), "code").contains(&json!("transaction-in-doubt")));
 }
+
+#[test]
+fn a_producers_first_transaction_is_the_coordinators_first() {
+    let scratch = Scratch::new();
+    let partition = format!("{}/payments-0", scratch.copy_of(BROKER, "broker"));
+    let expected = committed(&partition);
+    break_batch(&partition, batches(&partition).iter().find(|it| it["base_offset"] == 64).unwrap());
+    fs::remove_file(segment_file(&partition, 38, "txnindex")).unwrap();
+    run(&["salvage", &partition, "-o", &scratch.path("out/payments-0")]);
+    assert_eq!(committed(&scratch.path("out/payments-0")), expected);
+}

@@ -212,3 +212,17 @@ fn swapped_segments_are_read_in_the_order_of_their_offsets() {
         assert_eq!(read_log(&remote, &filter).1.iter().any(|it| it.is_error()), told > 0);
     }
 }
+
+#[test]
+fn batches_that_the_index_lists_outweigh_a_longer_stale_run() {
+    let writes = |first: i64, value_size| {
+        let write = |at| Write { value_size, ..Write::new(at..at + 5, Role::Plain) };
+        Vec::from_iter((first..first + 2000).step_by(5).map(write))
+    };
+    let (mut folder, name) = (Folder::new([writes(0, 30)]), "00000000000000000000.log");
+    let stale: Vec<_> = writes(1000, 33).iter().flat_map(Write::bytes).collect();
+    folder.0.get_mut(name).unwrap()[2 * PAGE..20 * PAGE].copy_from_slice(&stale[..18 * PAGE]);
+    let (offsets, _) = read_log(&folder.log(), &Filter::default());
+    assert!(offsets.ends_with(&Vec::from_iter(1800..2000)), "{offsets:?}");
+    assert!(!offsets.contains(&1000));
+}

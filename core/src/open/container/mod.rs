@@ -181,6 +181,7 @@ pub(super) fn with_segments_unpacked(
         let segment = file.segment(Origin::new(file.path(), None));
         match peek(store.counted_if_outermost(&segment, wrapping))? {
             (Some(codec @ (Form::Gzip | Form::Zstd)), segment) => {
+                wrapping.compressed_files.push(file.path().into());
                 store.file(&decompressed(codec, &segment, store, wrapping), file.modified())
             }
             _ => Ok(file.clone()),

@@ -118,6 +118,8 @@ impl<E: Executor> Survey<E> {
         };
         // What a cut archive lacks is never read, so no scan would tell of it.
         inputs.iter().flat_map(Log::wrapping_findings).for_each(|it| survey.report(it));
+        let missing = inputs.iter().flat_map(|it| it.missing_partitions(&Default::default()));
+        missing.for_each(|it| survey.report(it));
         survey
     }
 

@@ -1,6 +1,6 @@
 //! The files of a partition besides its segments and indexes.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use bytes::Bytes;
 
@@ -64,17 +64,23 @@ pub(super) fn write(
     Ok(snapshots.map(|(_, file)| Copy { file: file.clone(), window: None, position: 0 }).collect())
 }
 
-/// A gap between segments looks like a lost one, and a transaction's next marker like its own.
+/// A gap looks like a new loss or like compaction, and a transaction's next marker like its own.
 pub(super) fn write_lost_offsets(report: &Report, in_doubt: &[i64], writer: &mut Writer) {
     let is_lost = |&(first, last): &(i64, Option<i64>)| {
         let lost = &report.lost[report.lost.partition_point(|[_, last]| *last < first)..];
         lost.first().is_some_and(|[from, _]| last.is_none_or(|last| first.max(*from) <= last))
     };
     let (bases, held) = (writer.bases.clone(), writer.held.clone());
+    // A segment by itself promises no offsets, so its holes need no note.
+    let holes = report.kept.windows(2).map(|pair| (pair[0][1] + 1, Some(pair[1][0] - 1)));
+    let start = bases.first().zip(held.first()).map(|(&base, it)| (base, Some(it.start - 1)));
+    let holes = start.into_iter().chain(holes).filter(|it| writer.writes_folder() && is_lost(it));
+    let holes = BTreeMap::from_iter(holes);
     for (number, (base, own)) in bases.into_iter().zip(&held).enumerate() {
-        let gap = (own.end, held.get(number + 1).map(|next| next.start - 1));
+        let after = (own.end, held.get(number + 1).map(|next| next.start - 1));
+        let within = holes.range(base..own.end).map(|(&first, &last)| (first, last));
         let note = LostOffsets {
-            gaps: Vec::from_iter(Some(gap).filter(is_lost)),
+            gaps: within.chain(Some(after).filter(is_lost)).collect(),
             in_doubt: in_doubt.iter().copied().filter(|it| own.contains(it)).collect(),
         };
         if let Some(text) = Some(note.to_string()).filter(|text| !text.is_empty()) {

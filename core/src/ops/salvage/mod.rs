@@ -103,7 +103,8 @@ impl Salvage {
             }
         });
         let mut sieve = Sieve::new(partition.clone(), log.options);
-        let copies = partition.findings.iter().filter(|it| it.code == Code::CopyLeftOut).cloned();
+        let is_left_out = |it: &&Finding| matches!(it.code, Code::CopyLeftOut | Code::BadFileName);
+        let copies = partition.findings.iter().filter(is_left_out).cloned();
         sieve.findings.extend(log.folder_findings(&Filter::default()).into_iter().chain(copies));
         sieve.findings.extend(refusal);
         Self {
@@ -153,7 +154,8 @@ impl Salvage {
         self.sieve.conclude(&mut self.writer);
         self.sieve.findings.extend(self.walked.iter().flat_map(Log::wrapping_findings));
         let report = self.sieve.report();
-        self.is_refused = report.batches == 0 && report.findings.iter().any(Finding::is_error);
+        self.is_refused = report.batches == 0 && report.findings.iter().any(Finding::is_error)
+            || report.findings.iter().any(|it| it.code == Code::ReplicasDiverged);
         // A cut-off batch is only a warning, but an empty segment is no salvage of it.
         let is_cut = report.findings.iter().any(|finding| finding.code == Code::TruncatedBatch);
         if report.batches == 0 && is_cut && !self.is_refused {

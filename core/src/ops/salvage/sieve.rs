@@ -205,7 +205,9 @@ impl Sieve {
         let (records, size) = (u64::from(header.record_count), size as u64);
         let starts_segment = Some(first) == self.base_of(number);
         let is_adjacent = !starts_segment && !self.account.follows_damage();
-        self.signs.observe(header, self.expected_offset(number).filter(|_| is_adjacent));
+        let is_explained = |next: i64| next < first && self.partition.was_salvaged(next, first - 1);
+        let expected = self.expected_offset(number).filter(|&it| is_adjacent && !is_explained(it));
+        self.signs.observe(header, expected);
         self.account.keep(first, last);
         let totals = &mut self.totals;
         (totals.batches, totals.records, totals.size) =

@@ -30,7 +30,6 @@ pub(super) struct LogDirectory {
     path: String,
     has_meta_file: bool,
     meta: Option<MetaProperties>,
-    recovery_points: HashMap<TopicPartition, i64>,
     partitions: Vec<TopicPartition>,
 }
 
@@ -40,7 +39,6 @@ impl LogDirectory {
             path: format!("{prefix}{path}").trim_end_matches('/').into(),
             has_meta_file: false,
             meta: None,
-            recovery_points: HashMap::new(),
             partitions: Vec::new(),
         };
         for (_, process) in subject.locks.iter().filter(|(locked, _)| locked == path) {
@@ -54,11 +52,7 @@ impl LogDirectory {
                     directory.meta = read_file(file, kind, MetaProperties::read, findings);
                 }
                 Some(kind) if kind.is_offset_checkpoint() => {
-                    let entries = read_file(file, kind, read_offset_checkpoint, findings);
-                    let points = entries.filter(|_| kind == FileKind::RecoveryPoints);
-                    let points = points.into_iter().flatten();
-                    (directory.recovery_points)
-                        .extend(points.map(|it| ((it.topic, it.partition), it.offset)));
+                    read_file(file, kind, read_offset_checkpoint, findings);
                 }
                 _ => {}
             }
@@ -66,13 +60,10 @@ impl LogDirectory {
         directory
     }
 
-    /// Notes that it holds `partition`, and returns that one's recovery point.
-    pub fn adopt(&mut self, partition: &Partition) -> Option<i64> {
-        let key =
-            partition.topic.clone().zip(partition.partition).filter(|_| !partition.is_lone)?;
-        let recovery_point = self.recovery_points.remove(&key);
-        self.partitions.push(key);
-        recovery_point
+    /// Notes that it holds `partition`.
+    pub fn adopt(&mut self, partition: &Partition) {
+        let key = partition.topic.clone().zip(partition.partition);
+        self.partitions.extend(key.filter(|_| !partition.is_lone));
     }
 
     pub fn is_kraft(&self) -> bool {

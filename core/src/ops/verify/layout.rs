@@ -8,6 +8,7 @@ use crate::finding::{Code, Finding};
 use crate::log::{FileKind, FileName, FolderName};
 use crate::partition::{Directory, Partition};
 use crate::source::{File, split_path};
+use crate::text::Count;
 
 /// Tiered storage keeps copies of remote indexes here, beside the partitions.
 const REMOTE_INDEXES: &str = "remote-log-index-cache";
@@ -22,6 +23,16 @@ pub(super) fn check(
     report.leftovers += directory.leftovers().count() as u64;
     for path in log_directories {
         check_folders(subject, directory, path, findings);
+    }
+    if let [first, others @ ..] = subject.log.compressed_files() {
+        let message = format!(
+            "The folder has {}, of which this is the first. They are checked as if decompressed.",
+            Count(others.len() as u64 + 1, "compressed file")
+        );
+        let finding =
+            Finding::warning(Code::MissingFile, message, "Decompress them before a broker starts.");
+        let kafka = "The broker ignores them, so consumers skip the records of such a segment.";
+        findings.push(finding.in_file(Some(first.clone())).kafka(kafka));
     }
     for partition in directory.partitions.iter().filter(|it| it.is_brokers()) {
         report.leftovers += partition.leftovers.len() as u64;

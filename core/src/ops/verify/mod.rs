@@ -78,7 +78,6 @@ struct Unit {
     partition: Arc<Partition>,
     /// What goes before the paths in its findings.
     prefix: Arc<str>,
-    recovery_point: Option<i64>,
     /// Whether it lies in a KRaft node's log directory.
     is_kraft: bool,
 }

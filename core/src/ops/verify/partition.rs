@@ -104,12 +104,16 @@ impl PartitionCheck {
         if let Some(finding) = step.finding {
             // What cannot be read may have ended any transaction.
             self.producers.clear();
-            let high_watermark = self.unit.partition.checkpoints.high_watermark;
+            let checkpoints = self.unit.partition.checkpoints;
+            let is_checkpointed = match finding.last_offset {
+                Some(last) => Some(last + 1) == checkpoints.high_watermark,
+                None => checkpoints.recovery_point > finding.first_offset,
+            };
             let last_base = self.unit.partition.segments.last().and_then(|it| it.base_offset);
             let is_lost_end = finding.code == Code::MissingOffsets
                 && self.number + 1 >= self.unit.partition.segments.len()
                 && finding.first_offset >= Some(self.log_end).max(last_base)
-                && finding.last_offset.is_some_and(|last| Some(last + 1) == high_watermark);
+                && is_checkpointed;
             self.has_lost_end |= is_lost_end && finding.is_error();
             // Where that is only a doubt, `check_end` names each checkpoint that is ahead.
             if !is_lost_end || finding.is_error() {
@@ -200,7 +204,7 @@ impl PartitionCheck {
         );
         if !self.is_end_in_doubt && !self.has_lost_end {
             let lowers = "The broker lowers it to the log end.";
-            check(FileKind::RecoveryPoints, "recovery point", self.unit.recovery_point, lowers);
+            check(FileKind::RecoveryPoints, "recovery point", checkpoints.recovery_point, lowers);
             check(FileKind::HighWatermarks, "high watermark", checkpoints.high_watermark, lowers);
             let restarts = "The cleaner starts again from the log start.";
             check(FileKind::CleanerOffsets, "cleaner offset", checkpoints.cleaned_to, restarts);

@@ -69,12 +69,7 @@ impl Subject {
         findings: &mut Vec<Finding>,
         report: &mut Report,
     ) -> Survey {
-        let unit = |partition| Unit {
-            partition,
-            prefix: prefix.clone(),
-            recovery_point: None,
-            is_kraft: false,
-        };
+        let unit = |partition| Unit { partition, prefix: prefix.clone(), is_kraft: false };
         if let Some(file) = BrokerFile::of(&self.log) {
             match file.report() {
                 Ok(report) => findings.extend(report.findings),
@@ -105,16 +100,13 @@ impl Subject {
         for partition in &directory.partitions {
             let parent = split_path(&partition.folder).0;
             let holder = paths.binary_search_by(|path| path.as_str().cmp(parent)).ok();
-            let recovery_point = holder.and_then(|index| directories[index].adopt(partition));
-            if holder.is_none() {
-                findings.extend(partition.findings.iter().cloned());
-            }
+            holder.into_iter().for_each(|index| directories[index].adopt(partition));
+            let partition = partition.in_offset_order();
+            // A log directory has reported what is wrong with its checkpoints.
+            let is_new = |it: &&Finding| holder.is_none() || it.code == Code::BadFileName;
+            findings.extend(partition.findings.iter().filter(is_new).cloned());
             let is_kraft = holder.is_some_and(|index| directories[index].is_kraft());
-            units.push(Unit {
-                recovery_point,
-                is_kraft,
-                ..unit(partition.in_offset_order().clone())
-            });
+            units.push(Unit { is_kraft, ..unit(partition.clone()) });
         }
         Survey { directories, units }
     }
