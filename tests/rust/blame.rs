@@ -317,6 +317,9 @@ fn the_codes_of_other_programs_are_not_kafkas() {
         "Code: 27. DB::Exception: Cannot parse input",
         "Process finished with exit code 1",
         "the job exited with error code 1",
+        "MySQL error code: 28",
+        "Command \"python setup.py egg_info\" failed with error code 1",
+        "Error: 14 UNAVAILABLE: No connection established",
         "2024-01-31 12:00:00 ERROR 1 --- [main] failed",
     ] {
         assert_eq!(cause(text), Value::Null, "{text}");
@@ -347,4 +350,28 @@ fn the_command_in_a_logs_finding_removes_it() {
         followed += 1;
     }
     assert_eq!(followed, 4);
+}
+
+#[test]
+fn a_trace_gets_no_skip_unless_its_own_record_is_to_blame() {
+    let stuck =
+        |place| format!("Error deserializing key/value for partition {place}.\nCaused by: ");
+    let (one, other) = (stuck("orders-0 at offset 42"), stuck("pay-1 at offset 9"));
+    let avro = "Error deserializing Avro message for id 7\nCaused by: ";
+    let json = "com.fasterxml.jackson.core.JsonParseException: Unexpected character";
+    for (text, has_skip) in [
+        (format!("{one}Unknown magic byte!\n{one}Unknown magic byte!"), true),
+        (format!("{other}something else\n{one}Unknown magic byte!"), false),
+        (format!("{one}{avro}java.net.ConnectException: Connection refused"), false),
+        (format!("{one}{avro}{json}\n at schemaregistry.client.rest.RestService.send"), false),
+        (
+            format!("{one}Can't deserialize data [[0, 0, 0, 0, 7, 8, 102, 101, 114, 110]]\n{json}"),
+            false,
+        ),
+    ] {
+        let report = run(&["explain", "--json", "--text", &text]).json();
+        assert_eq!(report["skip_command"].is_string(), has_skip, "{text}");
+    }
+    let text = "The class 'com.acme.B' is not in the trusted packages: [java.util].";
+    assert_eq!(run(&["explain", "--json", "--text", text]).json()["cause"], "untrusted-package");
 }

@@ -77,7 +77,7 @@ fn opening(text: &str, quote: usize, of_bytes: bool) -> Option<usize> {
     let letters =
         before.iter().rev().take(2).take_while(|byte| byte.is_ascii_alphanumeric()).count();
     let is_opening = match &before[quote - letters..] {
-        b"b" | b"B" => of_bytes && !before[..quote - 1].ends_with(b"\\"),
+        b"b" | b"B" => of_bytes && !matches!(before[..quote - 1], [.., b'\\' | b'.']),
         b"" => !of_bytes && !before.ends_with(b"\\"),
         b"u" | b"E" | b"e" => !of_bytes,
         _ => false,

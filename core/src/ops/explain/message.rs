@@ -7,9 +7,13 @@ use super::broker_messages::{BROKER_MESSAGES, ERROR_SENTENCES};
 use super::known_messages::{KNOWN_MESSAGES, KnownMessage};
 use super::{Explanation, Kind, skip_command};
 use crate::finding::{Blame, Code, Finding};
+use crate::payload::Framing;
 use crate::protocol::KafkaError;
 
 const BATCH: &str = "record batch for partition";
+const REQUEST_FAILED: &str = r"client\.rest\.|RestClientException|java\.net\.|javax\.net\.ssl\.";
+/// Words that tie a bare error code to Kafka, and a text that is nothing but one.
+const OF_KAFKA: &str = r"kafka|broker|topic|partition|offset|fetch|produc|consum|correlation|coordinator|error_?code|^\s*error(?: code)?[ :=]+-?\d+\s*$";
 
 /// One error that a text mentions.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -95,6 +99,10 @@ impl Explanation {
             self.blame = None;
         }
         self.blame = message.blame.filter(|&blame| blame != Blame::Unknown).or(self.blame);
+        let is_framed = self.framing.is_some_and(|framing| framing != Framing::None);
+        if is_framed && message.cause == Some("not-json") {
+            self.blame = Some(Blame::Consumer);
+        }
         self.skip_command = skip_record(text).filter(|_| self.blame == Some(Blame::Record));
         self.errors = message.errors;
     }
@@ -121,6 +129,8 @@ fn describe(known: &KnownMessage, text: &str, place: Option<(&str, i32, i64)>) -
         "unknown-magic-byte" | "not-json" if says("error deserializing key for") => Blame::Unknown,
         // Only the registry's deserializers are sure to have used the record's own schema.
         "payload-does-not-fit-schema" if !says("message for id") => Blame::Unknown,
+        // What failed is the request for the schema, and the record was never looked at.
+        "payload-does-not-fit-schema" | "not-json" if says(REQUEST_FAILED) => Blame::Consumer,
         _ => known.blame,
     };
     let batch = match known.name == "corrupt-record" && says(BATCH) {
@@ -171,10 +181,13 @@ fn hint_from_id(text: &str) -> Option<String> {
     })
 }
 
-/// The topic, partition and offset that a Java consumer names when it cannot go on.
+/// The topic, partition and offset that a Java consumer names when it cannot go on. Of several,
+/// nothing says which goes with which cause.
 fn stuck_at(text: &str) -> Option<(&str, i32, i64)> {
     let pattern = r"partition ([\w.-]+)-(\d+) at offset (\d+)";
-    let [topic, partition, offset] = *captures(pattern, text).first()?;
+    let mut places = captures(pattern, text);
+    places.dedup();
+    let [[topic, partition, offset]] = places[..] else { return None };
     Some((topic, partition.parse().ok()?, offset.parse().ok()?))
 }
 
@@ -208,8 +221,10 @@ fn kafka_errors(text: &str) -> Vec<KafkaError> {
         r"(\bexit\w* (?:with )?|)\b(?-i:[Ee]rror)[ :=]+(-?\d+)\b",
         r"()KafkaError\{[^}]*\bval=(-?\d+)",
     ];
+    let is_kafkas = !captures::<0>(OF_KAFKA, text).is_empty();
     let numbered = numbered
         .into_iter()
+        .filter(|_| is_kafkas)
         .flat_map(|pattern| captures(pattern, text))
         .filter(|[exit, _]| exit.is_empty())
         .filter_map(|[_, number]| by_number(number).filter(|error| error.code != 0));

@@ -25,6 +25,7 @@ use crate::finding::{Code, Finding, FindingList};
 use crate::input::{Log, is_offset_file};
 use crate::internal::Topic;
 use crate::limits::MAX_LISTED_FINDINGS;
+use crate::log::FolderName;
 use crate::partition::Bounds;
 use crate::scan::{Executor, Filter, Step, Stream};
 use crate::source::{File, ReadError};
@@ -119,7 +120,12 @@ impl<E: Executor> Survey<E> {
         // What a cut archive lacks is never read, so no scan would tell of it.
         inputs.iter().flat_map(Log::wrapping_findings).for_each(|it| survey.report(it));
         let missing = inputs.iter().flat_map(|it| it.missing_partitions(&Default::default()));
-        missing.for_each(|it| survey.report(it));
+        for finding in missing {
+            let name = finding.file.as_deref().and_then(FolderName::of_path);
+            if !name.is_some_and(|it| survey.holdings.holds(&(it.topic.into(), it.partition))) {
+                survey.report(finding);
+            }
+        }
         survey
     }
 

@@ -1,4 +1,4 @@
-//! Encodes JSON values as Avro. Nothing is dropped, and only a `float` is rounded.
+//! Encodes JSON values as Avro. Nothing is dropped, and only a `float`'s fraction is rounded.
 
 use serde_json::{Map, Value as Json};
 
@@ -7,7 +7,9 @@ use super::types::{Field, Kind, Type, short_name};
 use crate::limits::{MAX_EMPTY_VALUES, MAX_VALUE_DEPTH};
 use crate::schema::ValueError;
 use crate::schema::error::Step;
-use crate::schema::value::{decimal, narrow, parse_base64, parse_float, parse_integer, parse_uuid};
+use crate::schema::value::{
+    decimal, parse_base64, parse_float, parse_float32, parse_integer, parse_uuid,
+};
 use crate::wire::varint;
 
 type Encoding = Result<(), ValueError>;
@@ -102,7 +104,7 @@ impl Encoder {
             Kind::Boolean => self.out.push(value.as_bool()?.into()),
             Kind::Int => self.long(i32::try_from(integer()?).ok()?.into()),
             Kind::Long => self.long(integer()?.try_into().ok()?),
-            Kind::Float => self.out.extend(narrow(parse_float(value)?)?.to_le_bytes()),
+            Kind::Float => self.out.extend(parse_float32(value)?.to_le_bytes()),
             Kind::Double => self.out.extend(parse_float(value)?.to_le_bytes()),
             Kind::String => self.prefixed(value.as_str()?.as_bytes()),
             Kind::Bytes => self.prefixed(&self.bytes(logical, value)?),

@@ -144,8 +144,17 @@ pub(super) fn parse_float(value: &serde_json::Value) -> Option<f64> {
         Some("NaN") => Some(f64::NAN),
         Some("Infinity") => Some(f64::INFINITY),
         Some("-Infinity") => Some(f64::NEG_INFINITY),
-        _ => value.as_f64(),
+        _ => value.as_f64().filter(|&number| is_whole_as(value, number)),
     }
+}
+
+/// The same in 32 bits, which may round a fraction, but not an integer.
+pub(super) fn parse_float32(value: &serde_json::Value) -> Option<f32> {
+    narrow(parse_float(value)?).filter(|&number| is_whole_as(value, number.into()))
+}
+
+fn is_whole_as(value: &serde_json::Value, number: f64) -> bool {
+    value.as_number().and_then(|it| it.as_i128()).is_none_or(|whole| whole == number as i128)
 }
 
 /// The nearest 32-bit number, unless `value` is too large for one.

@@ -9,7 +9,7 @@ use super::wire::Wire;
 use crate::limits::MAX_VALUE_DEPTH;
 use crate::schema::ValueError;
 use crate::schema::error::Step;
-use crate::schema::value::{narrow, parse_base64, parse_float, parse_integer};
+use crate::schema::value::{parse_base64, parse_float, parse_float32, parse_integer};
 use crate::wire::varint;
 
 type Encoding = Result<(), ValueError>;
@@ -192,7 +192,7 @@ impl Encoder<'_> {
         let int64 = || i64::try_from(parse_integer(number)?).ok();
         Some(match kind {
             Kind::Double => parse_float(number)?.to_bits(),
-            Kind::Float => narrow(parse_float(number)?)?.to_bits().into(),
+            Kind::Float => parse_float32(number)?.to_bits().into(),
             Kind::Int32 => int32()? as u64,
             Kind::Int64 => int64()? as u64,
             Kind::Uint32 => u32::try_from(parse_integer(number)?).ok()?.into(),
