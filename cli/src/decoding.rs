@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use recordscope_core::input::Log;
 use recordscope_core::open::{Input, Lone, OpenOptions};
-use recordscope_core::payload::{Consumer, DecodeOptions, Decoding, Part, Payload, SchemaId};
+use recordscope_core::payload::{
+    Consumer, DecodeOptions, Decoding, Holds, Part, Payload, SchemaId,
+};
 use recordscope_core::record::Header;
 use recordscope_core::scan::Filter;
 use recordscope_native::SchemaSources;
@@ -31,6 +33,17 @@ pub(crate) struct DecodeArgs {
     /// The same for keys
     #[arg(long, value_name = "FILE")]
     key_schema: Option<PathBuf>,
+
+    /// What the values are, in place of what the subjects or a sample suggest
+    ///
+    /// One of text, json, int32, int64, float64, uuid, msgpack, cbor, bytes, and schema for data
+    /// whose frame names one. A value that is not in that format is an error.
+    #[arg(long, value_name = "FORMAT")]
+    value_format: Option<Holds>,
+
+    /// The same for keys
+    #[arg(long, value_name = "FORMAT")]
+    key_format: Option<Holds>,
 
     /// The Protobuf message, where the data does not say [default: the first]
     #[arg(long, value_name = "NAME")]
@@ -80,7 +93,12 @@ impl DecodeArgs {
     pub fn is_given(&self) -> bool {
         let has_schemas =
             !self.schemas.is_empty() || self.value_schema.is_some() || self.key_schema.is_some();
-        has_schemas || self.expect.is_some() || self.part.is_some() || !self.with_header.is_empty()
+        let has_format = self.key_format.or(self.value_format).is_some();
+        has_schemas
+            || has_format
+            || self.expect.is_some()
+            || self.part.is_some()
+            || !self.with_header.is_empty()
     }
 
     /// For a command that lists a log's records. Without a flag that bears on decoding, be it only
@@ -148,6 +166,7 @@ impl DecodeArgs {
             (self.message_type.clone(), self.reader_schema_id);
         (options.expect, options.part) = (self.expect, Some(self.part()));
         (options.validate, options.debezium_times) = (self.validate, self.debezium_times);
+        (options.key_format, options.value_format) = (self.key_format, self.value_format);
         options.show_secrets = self.show_secrets;
         let (decoding, findings) =
             sources.load(options).map_err(|error| Failure::Usage(error.to_string()))?;
@@ -175,7 +194,9 @@ impl DecodeArgs {
     }
 
     fn part(&self) -> Part {
-        let is_key = self.key_schema.is_some() && self.value_schema.is_none();
+        let is_key = (self.key_schema.is_some() || self.key_format.is_some())
+            && self.value_schema.is_none()
+            && self.value_format.is_none();
         self.part.unwrap_or(if is_key { Part::Key } else { Part::Value })
     }
 

@@ -293,6 +293,14 @@ codes! {
     WindowedKey = "windowed-key",
     /// A payload is sound, and of another format than expected.
     OtherFormat = "other-format",
+    /// A payload among JSON is not JSON.
+    BadJson = "bad-json",
+    /// A payload is not in the format that was stated, or is no number among numbers.
+    FormatMisfit = "format-misfit",
+    /// A partition's keys or values change their format for good.
+    FormatChanged = "format-changed",
+    /// Several schemas fit a payload, and nothing says which is its own.
+    SchemaGuessed = "schema-guessed",
     /// Nothing about a payload is recognised.
     UnknownFormat = "unknown-format",
     /// A payload is no value of its schema, for none of the reasons above.

@@ -167,3 +167,16 @@ pub(crate) const MAX_PAYLOAD_GROUPS: usize = 200;
 
 /// The runs of offsets that are listed for one group, and the runs of pills for one partition.
 pub(crate) const MAX_LISTED_RANGES: usize = 100;
+
+/// About the bytes of a topic that are read to decide what its keys and values are.
+pub(crate) const SAMPLE_SIZE: usize = 1 << 20;
+
+/// The distinct schema ids that such a sample counts, in keys and in values.
+pub(crate) const MAX_SAMPLE_NAMES: usize = 64;
+
+/// The keys, and the values, that it keeps to try schemas on.
+pub(crate) const MAX_SAMPLE_EXAMPLES: usize = 64;
+
+/// The memory for the samples of one input. Further topics are sampled again in each scan, or in a
+/// stream not at all.
+pub(crate) const MAX_KEPT_SAMPLES_SIZE: usize = 64 << 20;

@@ -12,6 +12,8 @@ from typing import Any
 _SMALLEST = 1 << 20
 _LARGEST = 32 << 20
 _GROWTH = 4
+# A read of this size is one window of a topic's sample, which goes no further.
+_SAMPLED = range(64 << 10, (128 << 10) + 1)
 _KEPT_BYTES = 2 * _LARGEST + 8 * _SMALLEST
 _KEPT_BLOCKS = 64
 
@@ -34,17 +36,19 @@ class Blocks:
         if position >= self._sizes[path]:
             return b""
         with self._lock:
-            start = self._start_of_block(path, position)
+            start = self._start_of_block(path, position, size)
             self._kept.move_to_end((path, start))
             return self._kept[path, start][position - start : position - start + size]
 
-    def _start_of_block(self, path: str, position: int) -> int:
+    def _start_of_block(self, path: str, position: int, size: int) -> int:
         wanted, length = position - position % _SMALLEST, _SMALLEST
         for (file, start), block in self._kept.items():
             if file == path and start <= position < start + len(block):
                 return start
             if file == path and start + len(block) == wanted:
                 length = min(max(length, _GROWTH * len(block)), _LARGEST)
+        if size in _SAMPLED:
+            wanted, length = position, size
         self._make_room(length)
         self._kept[path, wanted] = self._fetch(path, wanted, length)
         return wanted

@@ -4,7 +4,7 @@ from typing import Any, Literal, TypeAlias, final
 from typing_extensions import Self
 
 from ._listing import Listing
-from ._schemas import Headers, Payload, Place, SchemaId, SchemaSource, _Consumer, _Part
+from ._schemas import Headers, Payload, Place, SchemaId, SchemaSource, _Consumer, _Format, _Part
 from ._sources import Pasted
 
 __all__ = [
@@ -291,6 +291,8 @@ def decode(
     debezium_times: bool | None = None,
     show_secrets: bool | None = None,
     as_: str | None = None,
+    key_format: _Format | None = None,
+    value_format: _Format | None = None,
 ) -> Any: ...
 def casts_doubt(code: str) -> bool: ...
 def files_beside(folder: str) -> list[str]: ...

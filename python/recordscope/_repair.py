@@ -33,8 +33,18 @@ if TYPE_CHECKING:
     from ._schemas import _Part
     from ._sources import Source
 
+_PARTS = ("key", "value")
 _PLACE = ("schemas", "topic", "part", "headers")
-_SIGNS_OF_DATA = ("schemas", "key_schema", "value_schema", "expect", "part", "headers")
+_SIGNS_OF_DATA = (
+    "schemas",
+    "key_schema",
+    "value_schema",
+    "key_format",
+    "value_format",
+    "expect",
+    "part",
+    "headers",
+)
 
 
 class _Context(Choices, total=False):
@@ -225,7 +235,8 @@ def _for_payload(context: dict[str, Any]) -> tuple[_native.Payloads, str, Any]:
 
 
 def _usual_part(choices: dict[str, Any]) -> str:
-    return "key" if choices.get("key_schema") and not choices.get("value_schema") else "value"
+    key, value = (choices.get(f"{it}_schema") or choices.get(f"{it}_format") for it in _PARTS)
+    return "key" if key and not value else "value"
 
 
 def _for_log(context: dict[str, Any]) -> _native.Payloads:

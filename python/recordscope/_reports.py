@@ -111,6 +111,7 @@ class Report(Answer):
     null_keys: int
     records_with_headers: int
     codecs: list[Any]
+    profiles: list[Any]
     largest_records: list[Any]
     busiest_keys: list[Any]
     busiest_producers: list[Any]
@@ -175,8 +176,8 @@ class Matrix(Answer):
 class Explanation(Answer):
     """What a payload, an error message or a topic is, and why a consumer fails on it.
 
-    Only a payload has a `value`, a message `errors`, and a topic `groups` and `skips`. A topic
-    has a `verdict` on a number of `payloads`, where the others have `blame`.
+    Only a payload has a `value`, a message `errors`, and a topic `profiles`, `groups` and `skips`.
+    A topic has a `verdict` on a number of `payloads`, where the others have `blame`.
     """
 
     __slots__ = ()
@@ -202,6 +203,7 @@ class Explanation(Answer):
     verdict: Literal["pills", "consumer", "unknown", "damaged", "sound"]
     payloads: int
     has_schemas: bool
+    profiles: list[Any]
     groups: list[Any]
     skips: list[Any]
 

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     _Part = Literal["key", "value"]
+    _Format = Literal[
+        "text", "json", "int32", "int64", "float64", "uuid", "msgpack", "cbor", "bytes", "schema"
+    ]
     _Consumer = Literal["avro", "protobuf", "json-schema", "string"]
 
 Place = str | os.PathLike[str]
@@ -30,6 +33,8 @@ _FILES = {"key_schema", "value_schema"}
 class Choices(TypedDict, total=False):
     key_schema: Place | None
     value_schema: Place | None
+    key_format: _Format | None
+    value_format: _Format | None
     message_type: str | None
     reader_schema_id: SchemaId | None
     expect: _Consumer | None
@@ -43,6 +48,7 @@ class Schemas:
 
     places: folders or files of schemas, `_schemas` partitions, and registries' URLs.
     key_schema, value_schema: a schema file, for data with no id or an unknown one.
+    key_format, value_format: what they are, in place of what the subjects or a sample suggest.
     message_type: the Protobuf message, where the data does not say; by default the first.
     reader_schema_id: give what a consumer with that version of the schema gets.
     expect: the consumer's deserializer; what it cannot read is an error.
@@ -70,7 +76,7 @@ class Schemas:
         return load_findings(self._engine.findings())
 
     def _changed(self, choices: dict[str, Any]) -> Schemas:
-        """A copy that has learned nothing about any topic. Only a new file means loading again."""
+        """A copy with other choices. Only a new file means loading again."""
         other = copy(self)
         other._choices, other._variants = self._choices | choices, {}
         if choices.keys() & _FILES:

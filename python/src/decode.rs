@@ -24,7 +24,8 @@ type Object<'py> = Bound<'py, PyAny>;
 #[pyo3(signature = (
     payload, *, schemas = None, topic = None, part = "value", headers = None, native = false,
     key_schema = None, value_schema = None, message_type = None, reader_schema_id = None,
-    expect = None, validate = None, debezium_times = None, show_secrets = None, as_ = None
+    expect = None, validate = None, debezium_times = None, show_secrets = None, as_ = None,
+    key_format = None, value_format = None
 ))]
 #[expect(clippy::too_many_arguments, reason = "with `**choices`, every call would build a dict")]
 pub fn decode<'py>(
@@ -43,6 +44,8 @@ pub fn decode<'py>(
     debezium_times: Option<&Object<'py>>,
     show_secrets: Option<&Object<'py>>,
     as_: Option<&str>,
+    key_format: Option<&Object<'py>>,
+    value_format: Option<&Object<'py>>,
 ) -> PyResult<Object<'py>> {
     static HELPERS: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
     let py = payload.py();
@@ -52,6 +55,8 @@ pub fn decode<'py>(
     let choices = [
         ("key_schema", key_schema),
         ("value_schema", value_schema),
+        ("key_format", key_format),
+        ("value_format", value_format),
         ("message_type", message_type),
         ("reader_schema_id", reader_schema_id),
         ("expect", expect),

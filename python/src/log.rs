@@ -60,7 +60,7 @@ impl Log {
     ) -> PyResult<Scan> {
         let (filter, decoding) = (keywords::filter(filters)?, self.payloads.decoding());
         Ok(Scan::new(
-            decoding.read(&self.log, job, &filter, &self.threads),
+            decoding.read_for_later(&self.log, job, &filter, &self.threads),
             gather,
             self.log.size(&filter),
         ))
@@ -187,7 +187,8 @@ impl Log {
 
     fn shape(&self, py: Python<'_>, filters: &Bound<'_, PyDict>) -> PyResult<String> {
         let filter = keywords::filter(filters)?;
-        let mut shaping = Shaping::new(&self.log, &filter, &self.threads);
+        let mut shaping =
+            Shaping::with_decoding(&self.log, self.payloads.decoding(), &filter, &self.threads);
         let steps = shaping.by_ref().map(|step| step.map(|step| step.progress));
         finish(py, &self.progress(&filter), steps)?;
         to_json(&shaping.report())
@@ -214,7 +215,8 @@ impl Log {
         if let Some(file) = self.broker_file() {
             return Ok(("FileReport", to_json(&py.detach(|| file.report()).map_err(read_error)?)?));
         }
-        let mut inspection = Inspection::new(&self.log, &filter, &self.threads);
+        let mut inspection =
+            Inspection::with_decoding(&self.log, self.payloads.decoding(), &filter, &self.threads);
         finish(py, &self.progress(&filter), &mut inspection)?;
         Ok(("Report", to_json(&inspection.report())?))
     }

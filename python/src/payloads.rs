@@ -16,7 +16,7 @@ use recordscope_core::schema::NullSink;
 use recordscope_core::source::Origin;
 use recordscope_core::text::escape;
 
-use crate::errors::to_json;
+use crate::errors::{read_error, to_json};
 use crate::keywords;
 use crate::objects::Objects;
 
@@ -71,6 +71,9 @@ impl Payloads {
         place: Place<'_>,
         is_native: bool,
     ) -> PyResult<Bound<'py, PyAny>> {
+        if !Decoding::is_prepared(place.origin) {
+            py.detach(|| Decoding::prepare(place.origin)).map_err(read_error)?;
+        }
         self.fetch(py, payload, place.origin);
         let (mut kept, mut fresh) = (self.0.cache.try_lock().ok(), None);
         let cache = kept.as_deref_mut().unwrap_or_else(|| fresh.insert(Cache::default()));

@@ -153,3 +153,24 @@ def test_a_registry_is_asked_once_while_other_threads_run(monkeypatch):
         server.shutdown()
     assert values == [case["value"]] * 3
     assert sum(path.startswith("/schemas/ids/5") for path in asked) == 1
+
+
+def test_a_stated_format():
+    assert rs.decode(b"ABCD", value_format="int32") == 1094861636
+    assert rs.explain(b"ABCD", key_format="int32").value == 1094861636
+    with pytest.raises(rs.DataError, match="format-misfit"):
+        rs.decode(b"ABC", value_format="int32")
+    with pytest.raises(ValueError, match="int16"):
+        rs.Schemas(key_format="int16")
+    log = rs.open(rs.build([{"key": b"ABCD", "value": b"{}"}]), key_format="int32")
+    assert log.to_arrow()["key"].to_pylist() == [1094861636]
+    assert [(it.format, it.basis) for it in log.inspect().profiles] == [
+        ("int32", "stated"),
+        ("json", "sample"),
+    ]
+
+
+def test_broken_json_in_a_column_of_json():
+    table = rs.decode_column([b'{"a": 1}', b'{"a": ', b'{"a": 3}']).to_arrow()
+    assert table["value"].to_pylist() == [{"a": 1}, None, {"a": 3}]
+    assert table["error"].to_pylist() == [None, "bad-json", None]

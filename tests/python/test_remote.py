@@ -79,6 +79,17 @@ def test_a_scan_makes_few_large_requests_and_a_lookup_small_ones(s3):
     assert sum(map(len, ranges)) <= len(data)
 
 
+def test_a_sample_costs_a_megabyte_and_only_once(s3):
+    data = peers.many(peers.batch([(1, None, bytes(10_000), [])]), 3000)
+    s3.system.pipe("logs/sampled-0/00000000000000000000.log", data)
+    log = rs.open("s3://logs/sampled-0", storage_options=s3.options)
+    record = next(log.records(limit=1))
+    with s3.ranges() as ranges:
+        assert record.decode() == bytes(10_000)
+        assert log.to_arrow(limit=5).num_rows == 5
+    assert 1 << 19 < sum(map(len, ranges)) <= 1 << 20
+
+
 def test_an_object_is_recognised_by_its_content(s3):
     capture = DATA / "captures/kcat.pcap"
     s3.system.pipe("logs/some-object", capture.read_bytes())

@@ -154,3 +154,16 @@ def test_a_time_past_sparks_last_is_null_and_does_not_wrap(tmp_path):
     assert rows["timestamp"].cast("int64").to_pylist() == [1000, None]
     assert rows["decoded_value"].field("until").cast("int64").to_pylist() == [1000, None]
     assert rows["error"].to_pylist() == [None, "column-misfit"]
+
+
+def test_every_task_decodes_as_the_whole_topic_does(spark, tmp_path):
+    # By themselves, the keys of the second partition would be text.
+    keys = [[1, 20_000_000, 30_000_000], [1094861636]]
+    for partition, numbers in enumerate(keys):
+        (folder := tmp_path / f"ids-{partition}").mkdir()
+        records = [(1, number.to_bytes(4, "big"), b"{}", []) for number in numbers]
+        (folder / f"{0:020}.log").write_bytes(peers.batch(records))
+    rows = load(spark, tmp_path, decode=True).collect()
+    assert [row.decoded_key for row in rows] == keys[0] + keys[1]
+    rows = load(spark, tmp_path, valueFormat="text").collect()
+    assert [row.decoded_value for row in rows] == ["{}"] * 4

@@ -289,15 +289,11 @@ fn one_new_id_is_not_given_to_records_of_several_schemas() {
 }
 
 #[test]
-fn plain_files_that_fit_alike_are_not_chosen_between() {
-    let lines = decoded(
-        &data("framing/topics/orders.log"),
-        &format!("--schemas={}", data("framing/plain")),
-    );
-    assert_eq!(
-        (&lines[0]["key_format"], &lines[0]["value"]["order_id"]),
-        (&json!("base64"), &json!(347))
-    );
+fn of_plain_files_that_fit_alike_one_that_no_other_uses_is_chosen() {
+    let log = data("framing/topics/orders.log");
+    let lines = decoded(&log, &format!("--schemas={}", data("framing/plain")));
+    assert_eq!(column(&lines, "key"), column(&expected(&log), "key"));
+    assert_eq!(lines[0]["value"]["order_id"], 347);
 }
 
 #[test]

@@ -15,7 +15,7 @@ import {
   strings,
   wrongType,
 } from "./options.js";
-import type { Part, SchemaId } from "./payload-types.js";
+import type { Part, PartFormat, SchemaId } from "./payload-types.js";
 import { type SchemaSource, Schemas } from "./schemas.js";
 
 export interface DecodeOptions {
@@ -29,6 +29,10 @@ export interface DecodeOptions {
   keySchema?: string | number | bigint;
   /** The same for values. */
   valueSchema?: string | number | bigint;
+  /** What the keys are, in place of what the subjects or a sample suggest. */
+  keyFormat?: PartFormat;
+  /** The same for values. */
+  valueFormat?: PartFormat;
   /** The Protobuf message, where the data does not say. By default the first. */
   messageType?: string;
   /** Give what a consumer with this version of the schema gets. */
@@ -58,6 +62,19 @@ export const schemaId: Check<string> = (value, name) =>
     ? `${value}`
     : wrongType(name, "a whole number or a string", value);
 
+const partFormat = oneOf(
+  "text",
+  "json",
+  "int32",
+  "int64",
+  "float64",
+  "uuid",
+  "msgpack",
+  "cbor",
+  "bytes",
+  "schema",
+);
+
 const validate: Check<boolean> = (value, name) => {
   if (boolean(value, name)) fullEngine(name);
   return value === true;
@@ -70,6 +87,8 @@ export const DECODE_CHECKS = {
   partition: integer(0, 2 ** 31 - 1),
   keySchema: schemaId,
   valueSchema: schemaId,
+  keyFormat: partFormat,
+  valueFormat: partFormat,
   messageType: string,
   readerSchemaId: schemaId,
   expect: oneOf("avro", "protobuf", "json-schema", "string"),
@@ -110,9 +129,11 @@ export class Setup {
     return setup.use(() => setup);
   }
 
-  /** For a lone payload, which is a key if only a key's schema is named. */
+  /** For a lone payload, which is a key if only a key's schema or format is named. */
   static forPayload(choices: Choices): Setup {
-    const isKey = choices.keySchema !== undefined && choices.valueSchema === undefined;
+    const isKey =
+      (choices.keySchema ?? choices.keyFormat) !== undefined &&
+      (choices.valueSchema ?? choices.valueFormat) === undefined;
     return new Setup({ part: isKey ? "key" : "value", ...choices });
   }
 

@@ -1,6 +1,7 @@
 /** Where the engine gets its bytes. It asks for a block at a time, so an input can be of any size. */
 
-import type { Held } from "../generated/engine.js";
+import type { Held, Learnt } from "../generated/engine.js";
+import { engine } from "./engine.js";
 import { asBytes, boolean, type Check, count, string, wrongType } from "./options.js";
 
 /** The contents of one file. A `File` or `Blob` can be read only inside a worker. */
@@ -54,6 +55,8 @@ export interface Input {
   /** Anything but plain batches is read from here instead. */
   held?: Held;
   copyHeld(): Held | undefined;
+  /** Lets all calls on plain batches share one sample of them. */
+  copyLearnt(): Learnt;
 }
 
 /** Each read of a Blob is a round trip to another process, so blocks grow while a scan goes on. */
@@ -62,6 +65,9 @@ const LARGEST_BLOCK = 4 << 20;
 /** Of a folder's many files, only those that were read last keep their block. */
 const KEPT_BLOCKS = 6;
 const keepers = new Set<{ start: number; block: Uint8Array }>();
+/** Finalizers run only between tasks, so samples are freed by hand: all but the latest inputs'. */
+const KEPT_SAMPLES = 64;
+const samples = new Map<symbol, Learnt>();
 
 declare const FileReaderSync:
   | (new () => { readAsArrayBuffer(blob: Blob): ArrayBuffer })
@@ -71,6 +77,7 @@ declare const FileReaderSync:
 export function toInput(data: Data, options: ReadOptions): Input {
   const source = sourceOf(data);
   const { size } = source;
+  const token = Symbol();
   const start = options.startPosition ?? 0;
   if (start > size)
     throw new RangeError(`\`startPosition\` is ${start}, but there are ${size} bytes`);
@@ -85,7 +92,16 @@ export function toInput(data: Data, options: ReadOptions): Input {
     copyHeld() {
       return this.held?.copy();
     },
+    copyLearnt: () => learntAbout(token).copy(),
   };
+}
+
+function learntAbout(input: symbol): Learnt {
+  const learnt = samples.get(input) ?? new (engine().Learnt)();
+  samples.delete(input);
+  const [oldest] = samples.set(input, learnt);
+  if (oldest && samples.size > KEPT_SAMPLES && samples.delete(oldest[0])) oldest[1].free();
+  return learnt;
 }
 
 function sourceOf(data: unknown): LazyData {

@@ -177,7 +177,11 @@ export class Log {
     const watcher = translating(onPartial, withPlainCounts);
     return (
       this.#fileReport() ??
-      withPlainCounts(engine().inspect(this.#input, filters, onProgress, watcher))
+      withPlainCounts(
+        this.#setup.use((decoder) =>
+          engine().inspect(this.#input, decoder, filters, onProgress, watcher),
+        ),
+      )
     );
   }
 
@@ -189,7 +193,9 @@ export class Log {
       translating(onBlock, parseBlock),
       translating(onPartial, parseShape),
     ] as const;
-    return parseShape(engine().shape(this.#input, filters, ...watchers));
+    return parseShape(
+      this.#setup.use((decoder) => engine().shape(this.#input, decoder, filters, ...watchers)),
+    );
   }
 
   /** Checks batches, indexes, epochs and checkpoints, and says what would stop a broker. */
@@ -267,7 +273,9 @@ export class Log {
   #fileReport(): Report | undefined {
     const { held } = this.#input;
     if (!held || this.identity.kind !== "file") return undefined;
-    const empty = engine().inspect(toInput(new Uint8Array(), {}), {}, undefined, undefined);
+    const empty = this.#setup.use((decoder) =>
+      engine().inspect(toInput(new Uint8Array(), {}), decoder, {}, undefined, undefined),
+    );
     return withPlainCounts({ ...empty, form: this.identity.form, ...held.file_report() });
   }
 }

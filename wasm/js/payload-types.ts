@@ -30,7 +30,41 @@ export type Format =
   | "int32"
   | "int64"
   | "float64"
+  | "uuid"
   | "base64";
+
+/** What all the keys or all the values of a topic are. `schema` is data that a schema describes. */
+export type PartFormat =
+  | "text"
+  | "json"
+  | "int32"
+  | "int64"
+  | "float64"
+  | "uuid"
+  | "msgpack"
+  | "cbor"
+  | "bytes"
+  | "schema";
+
+/** What the keys or the values of a topic are taken for. */
+export interface PartProfile {
+  topic: string | null;
+  part: Part;
+  /** Null if none prevails, so that each payload is judged by itself. */
+  format: PartFormat | null;
+  framing: Framing | null;
+  /** What decided it. */
+  basis: "stated" | "subjects" | "sample" | null;
+  changes: FormatChange[];
+}
+
+/** Where a partition's keys or values change their format for good. */
+export interface FormatChange {
+  partition: number | null;
+  offset: bigint | null;
+  from: PartFormat | Framing;
+  to: PartFormat | Framing;
+}
 
 /** A line of `records --json`. A format is null for a null key or value. */
 export interface DecodedRecord extends Place {
@@ -146,6 +180,7 @@ export interface TopicExplanation extends Diagnosis {
   payloads: number;
   records: number;
   has_schemas: boolean;
+  profiles: PartProfile[];
   groups: Group[];
   skips: Skip[];
 }

@@ -19,7 +19,16 @@ import type { Finding, Value } from "./types.js";
 const NOWHERE = { file: null, start: null, end: null, first_offset: null, last_offset: null };
 
 /** With any of these, text in which no bytes are found is a payload unless it is a known message. */
-const DATA_OPTIONS = ["schemas", "keySchema", "valueSchema", "expect", "part", "headers"];
+const DATA_OPTIONS = [
+  "schemas",
+  "keySchema",
+  "valueSchema",
+  "keyFormat",
+  "valueFormat",
+  "expect",
+  "part",
+  "headers",
+];
 
 /** The value in one key or value, or a `DataError`. Bytes in no known format come back as they are. */
 export function decode(payload: Payload | null, options?: PayloadOptions): Value | Uint8Array {

@@ -2,6 +2,7 @@
 
 import type { Message, Traffic } from "./capture.js";
 import type { PartitionSummary } from "./directory-types.js";
+import type { PartProfile } from "./payload-types.js";
 
 export type OnError = "throw" | "skip";
 export type Magic = 0 | 1 | 2;
@@ -163,6 +164,7 @@ export interface Report {
   null_keys: number;
   records_with_headers: number;
   codecs: CodecUse[];
+  profiles: PartProfile[];
   largest_records: { file: string | null; offset: bigint; size: number; key: string | null }[];
   busiest_keys: Busiest<string>[];
   busiest_producers: Busiest<bigint>[];

@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
-use recordscope_core::input::Log;
+use recordscope_core::input::{self, Log};
 use recordscope_core::scan::{Filter, ReadOptions};
 use recordscope_core::source::{File, Origin, ReadAt, Segment, Source};
 use wasm_bindgen::prelude::*;
@@ -43,6 +43,27 @@ extern "C" {
     fn exists(this: &Input) -> bool;
     #[wasm_bindgen(method, js_name = copyHeld)]
     fn copy_held(this: &Input) -> Option<Held>;
+    #[wasm_bindgen(method, js_name = copyLearnt)]
+    fn copy_learnt(this: &Input) -> Learnt;
+}
+
+/// What calls have learnt about plain batches, which the engine does not hold. It must be freed.
+#[wasm_bindgen]
+#[derive(Clone, Default)]
+pub struct Learnt(input::Learnt);
+
+#[wasm_bindgen]
+impl Learnt {
+    /// Nothing yet.
+    #[wasm_bindgen(constructor)]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Another handle, for a call that takes it.
+    pub fn copy(&self) -> Self {
+        self.clone()
+    }
 }
 
 impl Input {
@@ -51,10 +72,13 @@ impl Input {
         let mut log = match self.copy_held() {
             Some(held) => held.log,
             None if cfg!(feature = "full") && self.is_file() => {
-                let folder = self.folder();
-                Log::from_file(self.into_file(), folder.as_deref())
+                let (folder, learnt) = (self.folder(), self.copy_learnt().0);
+                Log::from_file(self.into_file(), folder.as_deref()).remembering(learnt)
             }
-            None => Log::from_segment(self.into_segment()),
+            None => {
+                let learnt = self.copy_learnt().0;
+                Log::from_segment(self.into_segment()).remembering(learnt)
+            }
         };
         match file.filter(|_| cfg!(feature = "full") && log.is_folder()) {
             Some(file) => {

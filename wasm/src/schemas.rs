@@ -36,6 +36,8 @@ struct Given {
     partition: Option<i32>,
     key_schema: Option<String>,
     value_schema: Option<String>,
+    key_format: Option<String>,
+    value_format: Option<String>,
     message_type: Option<String>,
     reader_schema_id: Option<String>,
     part: Option<String>,
@@ -101,6 +103,8 @@ impl SchemaSet {
         (options.topic, options.partition) = (given.topic, given.partition);
         options.key_schema = given.key_schema.map(|name| self.find(&name)).transpose()?;
         options.value_schema = given.value_schema.map(|name| self.find(&name)).transpose()?;
+        options.key_format = by_name(given.key_format)?;
+        options.value_format = by_name(given.value_format)?;
         options.message_type = given.message_type;
         options.reader_schema_id = by_name(given.reader_schema_id)?;
         options.part = by_name(given.part)?;

@@ -21,12 +21,13 @@ use crate::{JsResult, error, to_js, to_json};
 #[wasm_bindgen]
 pub fn shape(
     input: Input,
+    decoder: &Decoder,
     filters: JsValue,
     on_block: Option<Function>,
     on_partial: Option<Function>,
 ) -> JsResult<String> {
     let (log, filter) = input.into_selection(filters)?;
-    let mut shaping = Shaping::new(&log, &filter, &Sequential);
+    let mut shaping = Shaping::with_decoding(&log, &decoder.decoding, &filter, &Sequential);
     let mut watcher = Watcher::new(on_partial);
     while let Some(advance) = shaping.next().transpose().map_err(error)? {
         if let Some((on_block, block)) = on_block.as_ref().zip(advance.block) {

@@ -9,6 +9,7 @@ use recordscope_core::source::Origin;
 use wasm_bindgen::prelude::*;
 
 use crate::input::Input;
+use crate::schemas::Decoder;
 use crate::watch::Watcher;
 use crate::{JsResult, error, to_js};
 
@@ -16,12 +17,13 @@ use crate::{JsResult, error, to_js};
 #[wasm_bindgen]
 pub fn inspect(
     input: Input,
+    decoder: &Decoder,
     filters: JsValue,
     on_progress: Option<Function>,
     on_partial: Option<Function>,
 ) -> JsResult<JsValue> {
     let (log, filter) = input.into_selection(filters)?;
-    let mut inspection = Inspection::new(&log, &filter, &Sequential);
+    let mut inspection = Inspection::with_decoding(&log, &decoder.decoding, &filter, &Sequential);
     let mut watcher = Watcher::new(on_partial);
     while let Some(scanned) = inspection.next().transpose().map_err(error)? {
         watcher.offer(scanned, &|| to_js(&inspection.report()))?;

@@ -3,11 +3,11 @@ use recordscope_core::open::Input;
 use recordscope_core::ops::explain::Explanation;
 use recordscope_core::ops::file::BrokerFile;
 use recordscope_core::ops::inspect::Inspection;
-use recordscope_core::payload::{Decoding, Part};
 use serde::Serialize;
 
 use crate::args::{FilterArgs, InputArgs};
 use crate::console::Console;
+use crate::decoding::{DecodeArgs, check_registries};
 use crate::failure::Failure;
 use crate::show;
 
@@ -24,6 +24,9 @@ pub(crate) struct Inspect {
 
     #[command(flatten)]
     filter: FilterArgs,
+
+    #[command(flatten)]
+    decode: DecodeArgs,
 }
 
 /// An explanation, with the fields that scripts expect of every answer of `inspect`.
@@ -38,11 +41,13 @@ struct PayloadReport<'a> {
 }
 
 impl Inspect {
-    pub fn run(self, console: &mut Console) -> Result<(), Failure> {
+    pub fn run(mut self, console: &mut Console) -> Result<(), Failure> {
         console.json = self.json;
         let log = match self.input.open_with(&self.input.options())? {
             Input::Payload(lone) if lone.is_certain() => {
-                let report = lone.explain(&Decoding::default(), lone.payload(Part::Value, []));
+                let decoding = self.decode.load(&mut self.filter.place, None, console)?;
+                let report = lone.explain(&decoding, self.decode.payload(&lone));
+                check_registries(&decoding)?;
                 let answer = PayloadReport {
                     explanation: &report,
                     batches: 0,
@@ -61,9 +66,12 @@ impl Inspect {
             return console
                 .report(&report, &report.findings, |page| show::file::draw(page, &name, &report));
         }
+        let decoding = self.decode.load_for_listing(&mut self.filter.place, &log, console)?;
         let filter = self.filter.filter(&log, console);
-        let mut inspection = Inspection::new(&log, &filter, &self.input.threads());
+        let mut inspection =
+            Inspection::with_decoding(&log, &decoding, &filter, &self.input.threads());
         console.wait_for(&mut inspection, log.size(&filter))?;
+        check_registries(&decoding)?;
         let report = inspection.report();
         let name = if filter.selects_everything() {
             self.input.name()

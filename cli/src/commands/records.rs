@@ -75,9 +75,12 @@ impl Records {
         let steps = if console.json {
             let mut lines = RecordLines::default();
             (lines.raw, lines.decoding) = (self.raw, decoding.clone());
-            decoding.read(&log, lines, &filter, &threads)
+            match self.raw {
+                true => log.read(lines, &filter, &threads),
+                false => decoding.read_live(&log, lines, &filter, &threads),
+            }
         } else {
-            decoding.read(&log, RecordRows(console.look, decoding.clone()), &filter, &threads)
+            decoding.read_live(&log, RecordRows(console.look, decoding.clone()), &filter, &threads)
         };
         let mut listing = Listing::new(TITLES, log.is_folder());
         console.follow(steps, log.size(&filter), |console, rows, origin| {

@@ -53,6 +53,10 @@ pub(crate) fn draw_payload(page: &mut Page, name: &str, report: &Explanation) {
         (None, Some(first)) if first.code == Code::SchemaNeeded => {
             page.verdict(look.warning(), "Needs its schema:", &format!("{name} looks like {what}."))
         }
+        (None, _) if report.findings.iter().any(|it| it.code == Code::SchemaGuessed) => {
+            let rest = format!("{name} is {what}, and several schemas fit it.");
+            page.verdict(look.warning(), "A guess:", &rest)
+        }
         (None, _) => page.verdict(look.good(), "Readable:", &format!("{name} is {what}.")),
     }
     page.findings(&report.findings);

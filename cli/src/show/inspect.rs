@@ -42,6 +42,7 @@ pub(crate) fn draw(page: &mut Page, name: &str, report: &Report) {
     if report.kind != Kind::Envelope {
         draw_codecs(page, report);
     }
+    super::profiles::draw(page, &report.profiles);
     draw_largest(page, report);
     draw_busiest(page, "Busiest keys", "KEY", &report.busiest_keys);
     draw_busiest(page, "Busiest producers", "PRODUCER ID", &report.busiest_producers);

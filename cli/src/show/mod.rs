@@ -11,6 +11,7 @@ mod look;
 mod messages;
 pub(crate) mod offsets;
 mod page;
+mod profiles;
 pub(crate) mod records;
 pub(crate) mod reframe;
 pub(crate) mod replicas;

@@ -26,6 +26,7 @@ pub(crate) fn draw(page: &mut Page, name: &str, report: &TopicExplanation) {
             &rows,
         );
     }
+    super::profiles::draw(page, &report.profiles);
     page.findings(&report.findings[..report.findings.len().min(SHOWN)]);
     if !report.skips.is_empty() {
         page.heading(

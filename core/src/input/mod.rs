@@ -3,6 +3,7 @@
 mod capture;
 mod folder;
 mod form;
+mod learnt;
 mod lone;
 mod messages;
 mod naming;
@@ -18,6 +19,7 @@ use bytes::Bytes;
 pub use crate::partition::is_neighbour;
 pub use form::Form;
 pub(crate) use form::Wrapping;
+pub use learnt::Learnt;
 pub(crate) use lone::starts_like_batch;
 pub use lone::{SNIFFED_SIZE, is_payload};
 pub(crate) use messages::Messages;
@@ -47,6 +49,7 @@ pub struct Log {
     pub(crate) is_known_as_batches: bool,
     messages: Option<Arc<Messages>>,
     wrapping: Arc<Wrapping>,
+    pub(crate) learnt: Learnt,
     /// How it is read.
     pub options: ReadOptions,
 }
@@ -82,6 +85,7 @@ impl Log {
             is_known_as_batches: false,
             messages: None,
             wrapping: Arc::default(),
+            learnt: Learnt::default(),
             options: ReadOptions::default(),
         }
     }
@@ -101,6 +105,7 @@ impl Log {
             is_known_as_batches: false,
             messages: None,
             wrapping: Arc::default(),
+            learnt: Learnt::default(),
             options: ReadOptions::default(),
         }
     }

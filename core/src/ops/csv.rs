@@ -13,7 +13,7 @@ use crate::text::Timestamp;
 use crate::text::csv::Csv;
 use crate::text::json::Json;
 
-/// Writes a line for each record. Run it with [`Decoding::read`] if it has schemas.
+/// Writes a line for each record. Run it with [`Decoding::read`], unless it is raw.
 ///
 /// Text is written as it is, and any other decoded value as JSON. What does not decode is written
 /// in base64, with the format `error`.

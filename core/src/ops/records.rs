@@ -21,7 +21,7 @@ use crate::wire::{Cursor, Observer, Value};
 /// The format of a value that a raw listing hides.
 pub(crate) const HIDDEN_FORMAT: &str = "hidden";
 
-/// Writes the lines of `records --json`. Run it with [`Decoding::read`] if it has schemas.
+/// Writes the lines of `records --json`. Run it with [`Decoding::read`], unless it is raw.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct RecordLines {

@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::catalog::Catalog;
 use super::internal::Undecoded;
+use super::profile::Topic;
 use super::reader::read_as;
-use super::topic::Topic;
-use super::{Consumer, Content, Expectation, Frame, Framing, Known, Part, Registry, SchemaId};
+use super::{Consumer, Content, Frame, Framing, Holds, Known, Part, Profile, Registry, SchemaId};
 use crate::schema::{Message, Options, Plan, SchemaError, SchemaKey, Schemas};
 
 /// What the user knows beyond the bytes.
@@ -23,6 +23,10 @@ pub struct DecodeOptions {
     pub key_schema: Option<SchemaKey>,
     /// The same for values.
     pub value_schema: Option<SchemaKey>,
+    /// What the keys are, in place of what the subjects or a sample suggest.
+    pub key_format: Option<Holds>,
+    /// The same for values.
+    pub value_format: Option<Holds>,
     /// The Protobuf message, where the data does not say.
     pub message_type: Option<String>,
     /// Show what a consumer with this version of the schema gets.
@@ -58,9 +62,12 @@ pub(super) struct Shared {
     pub named: [Option<Arc<Known>>; 2],
     /// Schemas without an id, which are tried on frames whose id is unknown.
     pub files: Vec<Arc<Known>>,
+    /// The schemas that another file imports or refers to.
+    pub imported: OnceLock<Vec<SchemaKey>>,
     pub reader: Option<Arc<Known>>,
     /// Whether ids can be looked up, so that an unknown one is a fault.
     pub has_ids: bool,
+    /// The profiles for lone payloads.
     pub topics: Mutex<HashMap<String, Arc<Topic>>>,
     pub undecoded: Undecoded,
 }
@@ -87,6 +94,15 @@ impl Decoding {
         options: DecodeOptions,
     ) -> Result<Self, SetupError> {
         let named = [options.key_schema, options.value_schema].map(|key| Some(catalog.get(key?)));
+        for (part, schema, format) in [
+            (Part::Key, options.key_schema, options.key_format),
+            (Part::Value, options.value_schema, options.value_format),
+        ] {
+            if let Some(format) = format.filter(|&it| schema.is_some() && it != Holds::Schema) {
+                let (part, format) = (part.name(), format.name());
+                return Err(SetupError(format!("a {part} in the format {format} has no schema")));
+            }
+        }
         let mut files = catalog
             .select(|it| it.id.is_none() && it.file.is_some() && named.iter().all(Option::is_none));
         files.retain(|file| Some(file.key) != options.reader_schema);
@@ -109,12 +125,13 @@ impl Decoding {
         {
             Message::Name(name).choose(plans).map_err(|error| SetupError(error.to_string()))?;
         }
-        let (topics, undecoded) = Default::default();
+        let (imported, topics, undecoded) = Default::default();
         Ok(Self(Arc::new(Shared {
             catalog,
             options,
             named,
             files,
+            imported,
             reader,
             has_ids,
             topics,
@@ -162,7 +179,7 @@ impl Decoding {
         frame: &Frame<'_>,
         schema: &Known,
         part: Part,
-        expected: &Expectation,
+        expected: &Profile,
     ) -> bool {
         let is_apicurio = matches!(frame.framing, Framing::Apicurio | Framing::ApicurioHeader);
         !is_apicurio
@@ -181,6 +198,10 @@ impl Decoding {
 
     pub(crate) fn named(&self, part: Part) -> Option<&Arc<Known>> {
         self.0.named[part as usize].as_ref()
+    }
+
+    pub(super) fn stated_format(&self, part: Part) -> Option<Holds> {
+        [self.0.options.key_format, self.0.options.value_format][part as usize]
     }
 
     /// The one schema that a frame with an unknown id can mean.

@@ -24,6 +24,12 @@ pub(super) fn read(bytes: &[u8]) -> Option<(Format, String)> {
     Some((format, String::from_utf8(json).ok()?))
 }
 
+/// Any value, where the format is known.
+pub(super) fn read_as(format: Format, bytes: &[u8]) -> Option<String> {
+    let json = if format == Format::Cbor { read_cbor(bytes) } else { read_message_pack(bytes) };
+    String::from_utf8(json?).ok()
+}
+
 fn read_message_pack(mut bytes: &[u8]) -> Option<Vec<u8>> {
     // The library counts two levels for each one of nesting.
     let value = rmpv::decode::read_value_ref_with_max_depth(&mut bytes, 2 * MAX_JSON_DEPTH).ok()?;

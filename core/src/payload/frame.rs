@@ -17,6 +17,7 @@ use std::cell::RefCell;
 use flate2::{Decompress, FlushDecompress, Status};
 
 use super::prefix::Prefix;
+use super::profile::Name;
 use super::{Framing, Part, SchemaId};
 use crate::limits::MAX_PAYLOAD_SIZE;
 use crate::record::{Header, Record};
@@ -41,6 +42,8 @@ pub struct Payload<'a> {
     apicurio_id: Option<&'a [u8]>,
     apicurio_type: Option<&'a [u8]>,
     is_apicurio_json: bool,
+    /// Whether it is known to have no frame, whatever it starts with.
+    is_bare: bool,
 }
 
 /// The rest of a payload's record. In Kafka's own topics, the key says what the value is.
@@ -67,6 +70,7 @@ impl<'a> Payload<'a> {
             apicurio_id: None,
             apicurio_type: None,
             is_apicurio_json: false,
+            is_bare: false,
         };
         let mut java_class = None;
         for Header { name, value } in headers {
@@ -98,6 +102,10 @@ impl<'a> Payload<'a> {
         Self { record: Some(record), ..self }
     }
 
+    pub(super) fn without_frame(self) -> Self {
+        Self { is_bare: true, confluent_id: None, apicurio_id: None, ..self }
+    }
+
     /// The id that the headers or else the first bytes claim.
     pub fn claimed_id(&self) -> Option<SchemaId> {
         self.frame()?.id
@@ -116,7 +124,7 @@ impl<'a> Payload<'a> {
     /// The frame that the headers or else the first bytes claim. It is no proof.
     #[inline]
     pub(crate) fn frame(&self) -> Option<Frame<'a>> {
-        let bytes = self.bytes?;
+        let bytes = self.bytes.filter(|_| !self.is_bare)?;
         if let Some((id, indexes)) = self.confluent_id.and_then(split_confluent) {
             let frame = Frame::new(Framing::ConfluentHeader, Some(id), bytes, bytes);
             return Some(Frame { message: indexes, ..frame });
@@ -217,6 +225,16 @@ impl<'a> Frame<'a> {
         }
     }
 
+    #[inline]
+    pub fn name(&self) -> Name {
+        (self.id, self.fingerprint)
+    }
+
+    /// Whether only its first byte marks it as a frame, so that 1 in 256 random payloads are one.
+    pub fn has_leading_guid(&self) -> bool {
+        self.framing == Framing::Confluent && matches!(self.id, Some(SchemaId::Guid(_)))
+    }
+
     /// Only the way it names a Protobuf message tells Apicurio's 4-byte frame from Confluent's.
     pub fn framing_with(&self, prefix: Prefix) -> Framing {
         match (self.framing, prefix) {
@@ -225,7 +243,7 @@ impl<'a> Frame<'a> {
         }
     }
 
-    /// Whether, with no schema to try, the payload is rather a long than a very short frame.
+    /// Whether, with no schema and no sample, the payload is rather a long than a very short frame.
     pub fn is_likely_number(&self, payload: &[u8], part: Part) -> bool {
         let is_time = super::plain::integer(payload).is_some_and(|it| RECENT_TIMES.contains(&it));
         let is_avro_string = self.data.first() == Some(&4);

@@ -143,7 +143,7 @@ impl Reader<'_> {
             return self.kafkas_layout(topic, payload);
         }
         let (decoding, bytes) = (self.decoding(), payload.bytes.unwrap_or_default());
-        let claimed = payload.frame();
+        let claimed = self.profile(payload.part).frame(&payload);
         if self.is_internal
             || claimed.is_none() && effort == Effort::Quick && !self.is_judged(payload.part)
         {

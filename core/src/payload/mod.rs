@@ -19,6 +19,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod candidates;
 mod catalog;
 mod decoding;
 pub(crate) mod diagnose;
@@ -32,12 +33,12 @@ mod names;
 mod outline;
 mod plain;
 mod prefix;
+mod profile;
 mod reader;
 #[cfg(feature = "table")]
 mod run;
 pub mod schemas_topic;
 mod secrecy;
-mod topic;
 pub(crate) mod write;
 
 pub(crate) use catalog::Known;
@@ -49,11 +50,12 @@ pub use files::{is_schema_file, read_schema_file};
 pub(crate) use fit::{Content, Fit};
 pub use frame::Payload;
 pub(crate) use frame::{Frame, Neighbours};
-pub use names::{Consumer, Format, Framing, Part, SchemaId};
+pub use names::{Consumer, Format, Framing, Holds, Part, SchemaId};
 pub use outline::Outline;
 pub use plain::decode_header;
+pub use profile::{Basis, FormatChange, PartProfile};
+pub(crate) use profile::{Pending, Profile, Profiles};
 pub use reader::{Cache, Outcome, Problem, Reader};
 #[cfg(feature = "table")]
 pub(crate) use run::{Run, Stretch};
 pub use secrecy::{HIDDEN_VALUE, Secrecy};
-pub(crate) use topic::Expectation;

@@ -102,6 +102,47 @@ named! {
         Float64 = "float64",
         /// Bytes that are none of these, or whose schema is not at hand.
         Base64 = "base64",
+        /// A UUID, where that format is stated.
+        Uuid = "uuid",
+    }
+}
+
+named! {
+    /// What all the keys or all the values of a topic are.
+    #[non_exhaustive]
+    Holds, "a format of keys or values" {
+        /// UTF-8 text.
+        Text = "text",
+        /// JSON with no frame.
+        Json = "json",
+        /// What Kafka's `IntegerSerializer` writes.
+        Int32 = "int32",
+        /// What its `LongSerializer` writes.
+        Int64 = "int64",
+        /// What its `DoubleSerializer` writes.
+        Float64 = "float64",
+        /// A UUID, as text or in 16 bytes.
+        Uuid = "uuid",
+        /// MessagePack.
+        MessagePack = "msgpack",
+        /// CBOR.
+        Cbor = "cbor",
+        /// Bytes that are not read, whatever they look like.
+        Bytes = "bytes",
+        /// Data of a schema, which a frame or the user names.
+        Schema = "schema",
+    }
+}
+
+impl Holds {
+    /// The size of each, if they are numbers.
+    #[inline]
+    pub(crate) fn size(self) -> Option<usize> {
+        match self {
+            Self::Int32 => Some(4),
+            Self::Int64 | Self::Float64 => Some(8),
+            _ => None,
+        }
     }
 }
 
@@ -142,6 +183,7 @@ impl Format {
             Self::Int64 => "a 64-bit integer",
             Self::Float64 => "a 64-bit float",
             Self::Base64 => "binary data",
+            Self::Uuid => "a UUID",
         }
     }
 }

@@ -1,8 +1,11 @@
 //! Payloads and header values that need no schema.
 
-use super::{Format, document};
+use serde::de::IgnoredAny;
+
+use super::{Format, Framing, Holds, Outcome, Profile, document};
+use crate::finding::Code;
 use crate::record::Header;
-use crate::schema::{Sink, Value};
+use crate::schema::{Guid, Sink, Value};
 use crate::text::as_text;
 use crate::text::json::is_document;
 
@@ -38,6 +41,89 @@ pub fn decode_header(header: Header<'_>, sink: &mut impl Sink) -> Option<Format>
     })
 }
 
+/// Decodes a payload of a column without schemas. `None` if it is not in the stated format, or is
+/// broken JSON; any other stray is shown as what it looks like.
+#[inline]
+pub(super) fn decode_as(profile: &Profile, bytes: &[u8], sink: &mut impl Sink) -> Option<Outcome> {
+    let (holds, has_stated) = (profile.plain?, profile.is_stated());
+    let outcome = |format| Outcome::new(Framing::None, Some(format), None);
+    let document = || as_text(bytes).filter(|text| is_document(text));
+    let (format, value) = match holds {
+        Holds::Int32 if bytes.len() == 4 => (Format::Int32, Value::Integer(integer(bytes)?)),
+        Holds::Int64 if bytes.len() == 8 => (Format::Int64, Value::Integer(integer(bytes)?)),
+        Holds::Float64 if bytes.len() == 8 => {
+            (Format::Float64, Value::Double(f64::from_bits(integer(bytes)? as u64)))
+        }
+        Holds::Json => match document() {
+            Some(json) => (Format::Json, Value::Json(json)),
+            None if !has_stated && is_tolerated(bytes, profile.is_strict) => {
+                return Some(outcome(decode(bytes, sink)));
+            }
+            None => other_json(bytes)?,
+        },
+        // Random bytes are now and then text, or `{}`, and never more JSON than that.
+        Holds::Bytes => match (!has_stated && bytes.len() > 3).then(document).flatten() {
+            Some(json) => (Format::Json, Value::Json(json)),
+            None => (Format::Base64, Value::Bytes(bytes)),
+        },
+        _ if !has_stated => return Some(outcome(decode(bytes, sink))),
+        Holds::Text => {
+            let text = String::from_utf8_lossy(bytes);
+            emit(sink, Value::Text(&text), bytes.len());
+            let warning = (text.as_bytes() != bytes).then_some(Code::StringNotUtf8);
+            return Some(Outcome { warning, ..outcome(Format::Text) });
+        }
+        Holds::Uuid => {
+            let parsed = || Some(as_text(bytes)?.parse::<Guid>().ok()?.0);
+            (Format::Uuid, Value::Uuid(bytes.try_into().ok().or_else(parsed)?))
+        }
+        Holds::MessagePack | Holds::Cbor => {
+            let format = if holds == Holds::Cbor { Format::Cbor } else { Format::MessagePack };
+            emit(sink, Value::Json(&document::read_as(format, bytes)?), bytes.len());
+            return Some(outcome(format));
+        }
+        _ => return None,
+    };
+    emit(sink, value, bytes.len());
+    Some(outcome(format))
+}
+
+/// Whether it is meant to be an object or an array. Lines of a log start with `[` too.
+pub(super) fn starts_like_json(bytes: &[u8]) -> bool {
+    match bytes.trim_ascii_start() {
+        [b'{', b'"', ..] | [b'[', b'{' | b'[' | b'"', ..] => true,
+        start => start.starts_with(b"{") && as_text(bytes).is_some(),
+    }
+}
+
+/// Sound topics of JSON have empty values, several documents in one, and unless they are nearly
+/// pure, other kinds of payload too.
+#[cold]
+fn is_tolerated(bytes: &[u8], is_pure: bool) -> bool {
+    let is_series = |text| {
+        serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>().all(|it| it.is_ok())
+    };
+    !is_pure && !starts_like_json(bytes) || as_text(bytes).is_some_and(is_series)
+}
+
+/// JSON that is no document to us: a scalar, or what has a byte order mark or nests too deeply.
+#[cold]
+fn other_json(bytes: &[u8]) -> Option<(Format, Value<'_>)> {
+    let text = str::from_utf8(bytes).ok().filter(|_| json_flaw(bytes).is_none())?;
+    Some(match text.trim_start().starts_with(['{', '[', '\u{feff}']) {
+        true => (Format::Text, Value::Text(text)),
+        false => (Format::Json, Value::Json(text)),
+    })
+}
+
+/// Why the bytes are not JSON.
+pub(super) fn json_flaw(bytes: &[u8]) -> Option<String> {
+    let Ok(text) = str::from_utf8(bytes) else { return Some("it is not UTF-8".into()) };
+    let parsed = serde_json::from_str::<IgnoredAny>(text.trim_start_matches('\u{feff}'));
+    parsed.err().map(|error| error.to_string())
+}
+
+/// Decodes a payload by itself, as what it looks like.
 #[inline]
 pub(super) fn decode(bytes: &[u8], sink: &mut impl Sink) -> Format {
     let (format, value) = match as_text(bytes) {

@@ -8,10 +8,10 @@ use memchr::memmem::Finder;
 use super::diagnose::{Diagnosis, Effort, Reading};
 use super::fit::{Read, violation};
 use super::prefix::Prefix;
-use super::topic::Topic;
+use super::profile::{Name, Topic};
 use super::{
-    Consumer, Decoding, Expectation, Format, Frame, Framing, Known, Outline, Part, Payload,
-    SchemaId, Secrecy, plain,
+    Consumer, Decoding, Format, Frame, Framing, Holds, Known, Outline, Part, Payload, Pending,
+    Profile, SchemaId, Secrecy, plain,
 };
 use crate::finding::Code;
 use crate::internal;
@@ -25,8 +25,7 @@ use crate::text::json::is_document;
 pub(super) static REPLACEMENT: LazyLock<Finder<'static>> =
     LazyLock::new(|| Finder::new("\u{fffd}"));
 
-/// By id, or by fingerprint.
-type Found = BTreeMap<(Option<SchemaId>, Option<u64>), Option<Arc<Known>>>;
+type Found = BTreeMap<Name, Option<Arc<Known>>>;
 
 /// What one thread remembers from payload to payload.
 #[derive(Default)]
@@ -100,10 +99,15 @@ impl Decoding {
             *cache = Cache { owner: Some(self.clone()), ..Cache::default() };
         }
         let name = self.topic_name(origin);
-        // Not `!=`: with AVX-512, glibc takes 70 ns to compare two empty strings.
-        cache.topic.take_if(|(cached, _)| cached.bytes().ne(name.bytes()));
-        let topic = cache.topic.get_or_insert_with(|| (name.into(), self.topic(name))).1.clone();
         let is_internal = name.starts_with("__");
+        let topic = match origin.and_then(Pending::of).filter(|_| !is_internal) {
+            Some(pending) => pending.topic().clone(),
+            None => {
+                // Not `!=`: with AVX-512, glibc takes 70 ns to compare two empty strings.
+                cache.topic.take_if(|(cached, _)| cached.bytes().ne(name.bytes()));
+                cache.topic.get_or_insert_with(|| (name.into(), self.unsampled(name))).1.clone()
+            }
+        };
         let kafkas = is_internal.then(|| internal::Topic::from_name(name)).flatten();
         let is_unnamed =
             origin.is_none_or(|it| it.topic.is_none()) && self.options().topic.is_none();
@@ -133,21 +137,28 @@ impl<'a> Reader<'a> {
         {
             return Ok(outcome);
         }
-        let (part, frame) = (payload.part, payload.frame().filter(|_| !self.is_internal));
+        let (part, profile) = (payload.part, self.profile(payload.part));
+        let frame = profile.frame(&payload).filter(|_| !self.is_internal);
+        if profile.plain.is_some() && frame.is_none() {
+            let outcome = plain::decode_as(profile, bytes, sink);
+            return outcome.map_or_else(|| self.decode_suspect(payload, sink), Ok);
+        }
         if let Some(outcome) = self.decode_sound(bytes, part, frame.as_ref(), sink) {
             return Ok(outcome);
         }
-        let is_judged = self.is_judged(part) || frame.is_some() && self.decoding.has_schemas();
-        if is_judged {
+        // Among binary data, a frame that leads nowhere may be none.
+        let is_frame = frame.is_some() && self.profile(part).plain != Some(Holds::Bytes);
+        if self.is_judged(part) || is_frame && self.decoding.has_schemas() {
             return self.decode_suspect(payload, sink);
         }
-        Ok(without_schema(bytes, part, frame, sink))
+        Ok(self.without_schema(payload, sink))
     }
 
     /// What can be told of a payload that was decoded as [`Format::Base64`].
     pub fn outline(&self, payload: Payload<'_>) -> Option<Outline> {
-        match payload.frame().filter(Frame::has_likely_id) {
-            _ if self.is_internal => None,
+        let profile = self.profile(payload.part);
+        match profile.frame(&payload).filter(Frame::has_likely_id) {
+            _ if self.is_internal || profile.is_stated() && profile.plain.is_some() => None,
             Some(frame) => Outline::of(&frame),
             None => Outline::of_protobuf(&Frame::bare(payload.bytes?, ""), Prefix::Absent),
         }
@@ -160,23 +171,24 @@ impl<'a> Reader<'a> {
 
     /// Every reading of a payload that is not null.
     pub(crate) fn diagnose(&self, payload: Payload<'_>, effort: Effort) -> Diagnosis {
-        Diagnosis::of(self.decoding, self.expectation(payload.part), payload, effort)
+        Diagnosis::of(self.decoding, self.profile(payload.part), payload, effort)
     }
 
     /// The schema that a frame names, if an earlier payload had that frame.
     #[cfg(feature = "table")]
     pub(super) fn cached_schema(&self, frame: &Frame<'_>) -> Option<&Known> {
-        self.cache.schemas.get(&(frame.id, frame.fingerprint))?.as_deref()
+        self.cache.schemas.get(&frame.name())?.as_deref()
     }
 
-    pub(crate) fn expectation(&self, part: Part) -> &Expectation {
+    #[inline]
+    pub(crate) fn profile(&self, part: Part) -> &Profile {
         &self.topic[part as usize]
     }
 
     /// Whether anything says what this part should be.
     #[inline]
     pub(crate) fn is_judged(&self, part: Part) -> bool {
-        !self.expectation(part).schemas.is_empty() || self.decoding.consumer(part).is_some()
+        !self.profile(part).schemas.is_empty() || self.decoding.consumer(part).is_some()
     }
 
     /// The fast path: `None`, with nothing in the sink, if the payload needs a closer look.
@@ -195,7 +207,8 @@ impl<'a> Reader<'a> {
             Some(frame) => {
                 let own = find(&mut self.cache.schemas, decoding, frame)
                     .filter(|schema| decoding.can_mean(frame, schema, part, expected));
-                (frame, own.or_else(|| decoding.stand_in(part).filter(|_| frame.has_likely_id()))?)
+                let stand_in = || decoding.stand_in(part).or_else(|| expected.stand_in(frame));
+                (frame, own.or_else(|| stand_in().filter(|_| frame.has_likely_id()))?)
             }
             None => (&bare, decoding.named(part)?),
         };
@@ -277,13 +290,32 @@ impl<'a> Reader<'a> {
                     warning: reading.flaw(),
                 })
             }
-            _ => Ok(without_schema(
-                payload.bytes.unwrap_or_default(),
-                payload.part,
-                payload.frame(),
-                sink,
-            )),
+            _ => Ok(self.without_schema(payload, sink)),
         }
+    }
+
+    fn without_schema(&self, payload: Payload<'_>, sink: &mut impl Sink) -> Outcome {
+        let (bytes, profile) = (payload.bytes.unwrap_or_default(), self.profile(payload.part));
+        let Some(frame) = profile.likely_frame(&payload).filter(|_| !self.is_internal) else {
+            return plain::decode_as(profile, bytes, sink).unwrap_or_else(|| {
+                Outcome::new(Framing::None, Some(plain::decode(bytes, sink)), None)
+            });
+        };
+        let is_container = frame.framing == Framing::AvroContainer
+            && Container::open(bytes).and_then(|it| it.decode(Default::default(), sink)).is_ok();
+        let format = match as_text(&frame.data).filter(|text| is_document(text)) {
+            _ if is_container => Format::Avro,
+            Some(json) => {
+                plain::emit(sink, Value::Json(json), bytes.len());
+                Format::Json
+            }
+            None if frame.size == 0 && as_text(bytes).is_some() => plain::decode(bytes, sink),
+            None => {
+                plain::emit(sink, Value::Bytes(bytes), bytes.len());
+                Format::Base64
+            }
+        };
+        Outcome::new(frame.framing, Some(format), frame.id)
     }
 
     /// The cause, if the reading is an error for a record of this topic.
@@ -296,7 +328,7 @@ impl<'a> Reader<'a> {
             }
             Some(_) => true,
             None if reading.is_sound => {
-                self.expectation(part).is_confluent && !reading.framing.is_confluent()
+                self.profile(part).is_confluent && !reading.framing.is_confluent()
             }
             None => self.is_judged(part) || reading.is_broken(),
         };
@@ -313,10 +345,7 @@ fn find<'c>(
     if schemas.len() > MAX_COUNTED_ITEMS {
         schemas.clear();
     }
-    schemas
-        .entry((frame.id, frame.fingerprint))
-        .or_insert_with(|| decoding.schema_of(frame).ok().flatten())
-        .as_ref()
+    schemas.entry(frame.name()).or_insert_with(|| decoding.schema_of(frame).ok().flatten()).as_ref()
 }
 
 /// A Protobuf reader takes its message of the same name, or else in the same place.
@@ -326,32 +355,4 @@ pub(super) fn read_as(writer: &Plan, reader: &Known) -> Result<Plan, SchemaError
     let same_place =
         || Message::Indexes(writer.message_indexes().unwrap_or_default()).choose(plans);
     writer.read_as(same_name.or_else(|_| same_place())?)
-}
-
-fn without_schema(
-    bytes: &[u8],
-    part: Part,
-    frame: Option<Frame<'_>>,
-    sink: &mut impl Sink,
-) -> Outcome {
-    let frame = frame.filter(|frame| frame.has_likely_id() && !frame.is_likely_number(bytes, part));
-    let Some(frame) = frame else {
-        let format = Some(plain::decode(bytes, sink));
-        return Outcome::new(Framing::None, format, None);
-    };
-    let is_container = frame.framing == Framing::AvroContainer
-        && Container::open(bytes).and_then(|it| it.decode(Default::default(), sink)).is_ok();
-    let format = match as_text(&frame.data).filter(|text| is_document(text)) {
-        _ if is_container => Format::Avro,
-        Some(json) => {
-            plain::emit(sink, Value::Json(json), bytes.len());
-            Format::Json
-        }
-        None if frame.size == 0 && as_text(bytes).is_some() => plain::decode(bytes, sink),
-        None => {
-            plain::emit(sink, Value::Bytes(bytes), bytes.len());
-            Format::Base64
-        }
-    };
-    Outcome::new(frame.framing, Some(format), frame.id)
 }

@@ -5,7 +5,7 @@
 
 use super::prefix::Prefix;
 use super::reader::REPLACEMENT;
-use super::{Format, Framing, Outcome, Part, Payload, Problem, Reader};
+use super::{Format, Framing, Holds, Outcome, Part, Payload, Problem, Reader};
 use crate::record::{Record, RecordSpans, Records};
 use crate::schema::{self, Cell, ColumnSink, NullSink, Options, Plan, Sink};
 
@@ -164,7 +164,9 @@ impl<'r, 'd> Run<'r, 'd> {
     ) -> Result<Outcome, Box<Problem>> {
         let outcome = self.reader.decode_for_table(payload, sink)?;
         if self.may_remember && !self.reader.is_judged(self.part) {
-            self.takes_text |= outcome.format == Some(Format::Text);
+            let is_any_text =
+                matches!(self.reader.profile(self.part).plain, None | Some(Holds::Text));
+            self.takes_text |= is_any_text && outcome.format == Some(Format::Text);
         } else if self.may_remember
             && outcome.framing == Framing::Confluent
             && self.repeats.len() < MAX_FRAMES
@@ -184,7 +186,7 @@ impl<'r, 'd> Run<'r, 'd> {
             && decoding.reader_schema(part).is_none()
             && !decoding.options().validate
             && !schema.is_bytes
-            && self.reader.expectation(part).has(schema);
+            && self.reader.profile(part).has(schema);
         let plans = schema.plans.as_deref().ok().filter(|_| is_simple)?;
         let (plan, start) = match schema.format() {
             Format::Protobuf => Prefix::Zigzag.choose(&frame, plans).ok()?,

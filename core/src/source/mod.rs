@@ -4,6 +4,7 @@ mod call;
 mod file;
 mod window;
 
+use std::any::Any;
 use std::io::{self, Read};
 use std::sync::{Arc, Mutex};
 
@@ -62,7 +63,20 @@ pub struct Origin {
     /// Whether the records' offsets are unknown, as after a produce without an answer. They are
     /// then numbered from 0, and shown as null.
     pub lacks_offsets: bool,
+    pub(crate) attachment: Attachment,
 }
+
+/// What a later module sends along with an origin. It is no part of the origin's identity.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Attachment(pub Option<Arc<dyn Any + Send + Sync>>);
+
+impl PartialEq for Attachment {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Attachment {}
 
 impl Origin {
     /// The error with which a broker refused the records, such as `NOT_LEADER_OR_FOLLOWER`.

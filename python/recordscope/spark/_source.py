@@ -40,7 +40,7 @@ class _Plan:
             found.close()
             raise ValueError("the server serves no byte ranges; copy the file to one that does")
         self.listing = found
-        decodes = options.decode or any("schema" in name for name in options.opening)
+        decodes = options.decode or any("schema" in it or "format" in it for it in options.opening)
         self.names = [*_columns.KAFKA, *(_columns.HEADERS if options.include_headers else ())]
         self.names += _columns.DECODED if decodes else ()
         log = self.open(self.listing)
@@ -88,6 +88,12 @@ class RecordscopeDataSource(DataSource):
         return _Reader(self._plan, schema.fieldNames())
 
 
+def _is_sibling(folder: str, other: str) -> bool:
+    """Whether two folders are named as partitions of one topic."""
+    topic, others = (posixpath.basename(it).rpartition("-")[0] for it in (folder, other))
+    return bool(topic) and topic == others
+
+
 class _Reader(DataSourceReader):
     def __init__(self, plan: _Plan, names: list[str]) -> None:
         self._plan = plan
@@ -118,7 +124,10 @@ class _Reader(DataSourceReader):
         folder = posixpath.dirname(split.file)
         parent = posixpath.dirname(folder) if folder else ".."
         if not self._plan.has_copies:
-            listing = listing._replace(files=self._folders[folder] + self._folders[parent])
+            # Every task takes its sample from the whole topic, so that all decode alike.
+            own = [it for it in self._folders if self._plan.decodes and _is_sibling(it, folder)]
+            folders = sorted({folder, parent, *own})
+            listing = listing._replace(files=[it for name in folders for it in self._folders[name]])
         log = self._plan.open(listing)
         engine = log._engine.slice(split.file, split.start, split.end)
         if engine is None:

@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { createServer } from "node:http";
 import { test } from "node:test";
+import { build, init } from "recordscope";
 import { dataPath, readData } from "../../js/corpus.js";
 import { repoPath } from "../harness.js";
 import { Inspector, inMemory, offlineUrl, sees, site } from "../inspector.js";
@@ -85,4 +86,21 @@ test("a registry is asked only on request, and its CORS refusal is explained", a
     .splice(0)
     .filter((it) => !it.includes(registry.url) && !it.includes("Failed to load"));
   assert.deepEqual(others, []);
+});
+
+test("keys are one column, whose format can be stated", async (t) => {
+  await init();
+  const keys = [
+    [65, 66, 67, 68],
+    [0, 0, 0, 1],
+    [1, 49, 45, 0],
+  ];
+  const log = build(keys.map((key) => ({ key: Uint8Array.from(key), value: "a" })));
+  const ui = await Inspector.on(t, [inMemory("numbers.log", log)]);
+  await sees(ui.selected("Records"), "1094861636");
+  await sees(ui.verdict(), /Keys\s*int32/);
+  await ui.tab("Schemas");
+  await ui.field("Key format").selectOption({ label: "text" });
+  await ui.tab("Records");
+  await sees(ui.selected("Records"), "ABCD");
 });

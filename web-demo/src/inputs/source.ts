@@ -21,7 +21,10 @@ export interface Source {
 export type SchemaItem = { name: string; text: string } | { name: string; segments: Blob };
 
 export interface Settings
-  extends Pick<DecodeOptions, "topic" | "part" | "expect" | "messageType" | "validate"> {
+  extends Pick<
+    DecodeOptions,
+    "topic" | "part" | "keyFormat" | "valueFormat" | "expect" | "messageType" | "validate"
+  > {
   schemas: SchemaItem[];
   keySchema?: string;
   valueSchema?: string;

@@ -74,9 +74,11 @@ function PayloadVerdict({
         ? (["warning", "Not for a registry’s deserializer"] as const)
         : first?.code === "schema-needed"
           ? (["warning", "Needs its schema"] as const)
-          : isWords
-            ? (["plain", "Plain text"] as const)
-            : (["good", "Readable"] as const);
+          : it.findings.some(({ code }) => code === "schema-guessed")
+            ? (["warning", "A guess"] as const)
+            : isWords
+              ? (["plain", "Plain text"] as const)
+              : (["good", "Readable"] as const);
   return (
     <>
       <Headline tone={tone} title={title}>

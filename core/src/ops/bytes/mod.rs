@@ -21,7 +21,7 @@ pub use payload::annotate_payload;
 use self::unread::Beginning;
 use crate::finding::Finding;
 use crate::input::Log;
-use crate::payload::{Cache, Decoding};
+use crate::payload::{Cache, Decoding, Pending};
 use crate::record::Decoder;
 use crate::scan::{Executor, Filter, Piece, ReadOptions, Sequential, Step, Stream, fault_finding};
 use crate::source::ReadError;
@@ -79,8 +79,10 @@ pub fn annotate_decoded(
             None => only_holding(message::Annotator::new(log, decoding).messages(messages), at),
         };
     }
-    let pieces = decoding.pieces(log, &Filter { include_deleted: true, ..places.clone() }, None);
-    annotate_pieces(pieces, at, log.options, decoding.clone())
+    let filter = Filter { include_deleted: true, ..places.clone() };
+    let pieces = decoding.pieces(log, &filter, None, true);
+    let steps = annotate_pieces(pieces, at, log.options, decoding.clone());
+    Box::new(steps.map(|step| step.and_then(|step| Pending::check(&step.origin).map(|()| step))))
 }
 
 fn annotate_pieces(

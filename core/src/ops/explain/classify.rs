@@ -20,11 +20,9 @@ pub(super) struct Class {
     pub framing: Framing,
     pub format: Option<Format>,
     pub schema_id: Option<SchemaId>,
+    /// Why the topic's consumers fail on them.
     pub cause: Option<Code>,
-    /// Whether the cause is a fault for certain, and not only if the others are framed.
-    pub is_fault: bool,
-    /// `None` for a cause that is the record's only if most others are sound. Without a cause,
-    /// [`Blame::Reader`] says that the data could not be checked.
+    /// Without a cause, [`Blame::Reader`] says that the data could not be checked.
     pub blame: Option<Blame>,
     /// What is wrong, though Java's deserializer passes over it.
     pub warning: Option<Code>,
@@ -80,7 +78,7 @@ impl Job for Classify {
             let advice = [0, 1].map(|at| {
                 (classes[at].cause.or(classes[at].warning).is_some() && seen.insert(classes[at]))
                     .then(|| {
-                        let reading = reader.diagnose(payloads[at], Effort::Quick).best;
+                        let reading = reading_of(&reader, payloads[at]);
                         Box::new((reading.evidence.clone(), reading.fix(classes[at].part)))
                     })
             });
@@ -91,38 +89,56 @@ impl Job for Classify {
 
 fn classify(reader: &mut Reader<'_>, payload: Payload<'_>) -> Class {
     let (part, outcome) = (payload.part, reader.decode(payload, &mut NullSink));
-    let is_fault = outcome.is_err();
-    if let Ok(Outcome { framing, format, schema_id, warning, .. }) = outcome {
-        let class =
-            Class { part, framing, format, schema_id, cause: None, is_fault, blame: None, warning };
-        let is_envelope = payload.bytes.is_some_and(|bytes| bytes.starts_with(b"{\"schema\""));
-        let is_unchecked = format == Some(Format::Base64) || !reader.decoding().has_schemas();
-        let blame = (is_unchecked && framing != Framing::None).then_some(Blame::Reader);
-        let class = Class { blame, ..class };
-        // Whole topics consist of what is settled here, and a diagnosis of each would be slow.
-        match format {
-            Some(Format::Base64) if framing.is_confluent() => {
-                return Class {
-                    format: reader.outline(payload).map(|it| it.format).or(format),
-                    ..class
-                };
-            }
-            _ if framing.is_confluent() || format.is_none() || reader.is_judged(part) => {
-                return class;
-            }
-            _ if payload.has_id_in_headers() => {}
-            Some(Format::Text) if part == Part::Key => {
-                return Class { cause: Some(Code::PlainString), ..class };
-            }
-            Some(Format::Json) if framing == Framing::None && !is_envelope => {
-                return Class { cause: Some(Code::PlainJson), ..class };
-            }
-            _ => {}
-        }
+    let profile = reader.profile(part);
+    let is_failure = outcome.is_err() || profile.is_stray(&payload);
+    if let Ok(Outcome { framing, format, schema_id, warning, .. }) = outcome
+        && !is_failure
+        && (framing != Framing::None
+            || format.is_none()
+            || !payload.has_id_in_headers()
+            || profile.is_stated())
+    {
+        let is_opaque = format == Some(Format::Base64);
+        let names_schema = !matches!(framing, Framing::None | Framing::AvroContainer);
+        let is_unchecked = names_schema && (is_opaque || !reader.decoding().has_schemas());
+        let guessed = match framing {
+            _ if !is_opaque => None,
+            Framing::None => reader.trial(part).looks_like,
+            _ => reader.outline(payload).map(|it| it.format),
+        };
+        let (format, blame) = (guessed.or(format), is_unchecked.then_some(Blame::Reader));
+        return Class { part, framing, format, schema_id, cause: None, blame, warning };
     }
-    let reading = reader.diagnose(payload, Effort::Quick).best;
+    let reading = reading_of(reader, payload);
     let Reading { framing, format, schema_id, cause, .. } = reading;
-    let blame = reader.blame(part, &reading).filter(|&it| is_fault || it == Blame::Reader);
-    let format = format.or(Some(Format::Base64));
-    Class { part, framing, format, schema_id, cause, is_fault, blame, warning: None }
+    // An odd payload among sound ones is a pill. Where most fail, something else may be wrong.
+    let by_others = || match reader.trial(part).is_mostly_sound {
+        true => Blame::Record,
+        false => Blame::Unknown,
+    };
+    let own = reader.blame(part, &reading).filter(|&it| outcome.is_err() || it == Blame::Reader);
+    let blame = own.or_else(|| cause.filter(|_| is_failure).map(|_| by_others()));
+    let (format, cause) = (format.or(Some(Format::Base64)), blame.and(cause));
+    Class { part, framing, format, schema_id, cause, blame, warning: None }
+}
+
+/// A payload can be sound by itself, and still not what the topic's consumers read.
+fn reading_of(reader: &Reader<'_>, payload: Payload<'_>) -> Reading {
+    let profile = reader.profile(payload.part);
+    let own = reader.diagnose(payload, Effort::Quick).best;
+    if !profile.is_stray(&payload) {
+        return own;
+    }
+    if profile.plain.is_none() {
+        return Reading { cause: own.cause.or(Some(Code::OtherFormat)), ..own };
+    }
+    let misfit = profile.misfit(payload.bytes.unwrap_or_default());
+    let evidence = format!("{} {}", misfit.evidence, own.evidence);
+    Reading {
+        framing: own.framing,
+        format: own.format,
+        schema_id: own.schema_id,
+        evidence,
+        ..misfit
+    }
 }

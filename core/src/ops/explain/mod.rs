@@ -114,7 +114,7 @@ pub fn payload(decoding: &Decoding, payload: Payload<'_>) -> Explanation {
     let mut cache = Cache::default();
     let (reader, part) = (decoding.reader(&mut cache, None), payload.part);
     let Some(bytes) = payload.bytes else {
-        let of_topic = || Some(reader.expectation(part).schemas.first()?.format());
+        let of_topic = || Some(reader.profile(part).schemas.first()?.format());
         let format = of_topic().or(decoding.consumer(part).map(|it| it.format()));
         return Explanation { framing: Some(Framing::None), format, ..Explanation::default() };
     };
@@ -136,6 +136,7 @@ pub fn payload(decoding: &Decoding, payload: Payload<'_>) -> Explanation {
             ..Explanation::default()
         };
     }
+    let payload = reader.profile(part).apply(payload);
     let Diagnosis { best, others } = reader.diagnose(payload, Effort::Thorough);
     let is_error = reader.fault(part, &best).is_some()
         && (decoding.consumer(part).is_some() || best.is_broken());
@@ -163,6 +164,14 @@ pub fn payload(decoding: &Decoding, payload: Payload<'_>) -> Explanation {
         .filter(|_| is_error)
         .for_each(|it| it.severity = crate::finding::Severity::Error);
     findings.extend(others.iter().filter_map(finding));
+    if let Some(content) = best.content.as_ref().filter(|_| best.is_ambiguous) {
+        let message = format!(
+            "It is shown as {}, which is a guess: other schemas fit it as well.",
+            content.title()
+        );
+        let fix = format!("Name its schema with --{}-schema.", part.name());
+        findings.push(Finding::warning(Code::SchemaGuessed, message, fix).blaming(Blame::Reader));
+    }
     let schema = best.content.as_ref().and_then(|content| content.schema.as_deref());
     findings.extend(schema.filter(|_| best.is_sound).and_then(encrypted_fields));
 

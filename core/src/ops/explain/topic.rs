@@ -10,7 +10,7 @@ use super::{Kind, encrypted_fields, skip_command};
 use crate::finding::{Blame, Code, Finding, FindingList};
 use crate::input::{Form, Log};
 use crate::limits::MAX_PAYLOAD_GROUPS;
-use crate::payload::{Decoding, Format, Framing, Part, SchemaId};
+use crate::payload::{Decoding, Format, Framing, Part, PartProfile, Profiles, SchemaId};
 use crate::scan::{Executor, Filter, Job, Step, Stream};
 use crate::source::ReadError;
 use crate::text::Count;
@@ -108,6 +108,8 @@ pub struct TopicExplanation {
     pub records: u64,
     /// Whether there were schemas to check the data inside the frames with.
     pub has_schemas: bool,
+    /// What each topic's keys and values are taken for.
+    pub profiles: Vec<PartProfile>,
     /// The groups by partition, then values before keys, then by first offset.
     pub groups: Vec<Group>,
     /// The first runs of pills in each partition.
@@ -128,9 +130,7 @@ struct Tally {
 struct Partition {
     groups: BTreeMap<Class, Tally>,
     previous: Option<[Class; 2]>,
-    /// For each choice of whether odd keys and odd values are pills, which is known only
-    /// at the end: the runs of pills.
-    pills: [Ranges; 4],
+    pills: Ranges,
 }
 
 impl Partition {
@@ -156,55 +156,25 @@ impl Partition {
                 self.previous.is_some_and(|previous| previous.contains(class)),
             );
         }
-        for (choice, pills) in self.pills.iter_mut().enumerate() {
-            let is_pill = |classes: [Class; 2]| {
-                classes.iter().any(|class| class.blame(choice) == Some(Blame::Record))
-            };
-            if is_pill(run.classes) {
-                // A skip must not cover records that were never looked at.
-                pills.add(run.offsets, run.count, !is_sparse && self.previous.is_some_and(is_pill));
-            }
+        let is_pill =
+            |classes: [Class; 2]| classes.iter().any(|class| class.blame == Some(Blame::Record));
+        if is_pill(run.classes) {
+            // A skip must not cover records that were never looked at.
+            self.pills.add(
+                run.offsets,
+                run.count,
+                !is_sparse && self.previous.is_some_and(is_pill),
+            );
         }
         self.previous = Some(run.classes);
     }
 
-    /// The payloads of a part that are not null, the most common first.
-    fn by_count(&self, part: Part) -> Vec<(&Class, u64)> {
-        let groups =
-            self.groups.iter().filter(|(class, _)| class.part == part && class.format.is_some());
-        let mut counts: Vec<_> = groups.map(|(class, tally)| (class, tally.count)).collect();
-        counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-        counts
-    }
-
-    /// A bit for each part that is mostly sound. Without schemas, that takes Confluent's framing.
-    fn choice(&self) -> usize {
-        let is_sound = |part| {
-            let lead = |(class, count): (&Class, u64)| {
-                if class.cause.is_none() { count as i64 } else { -(count as i64) }
-            };
-            self.by_count(part).into_iter().map(lead).sum::<i64>() > 0
-        };
-        usize::from(is_sound(Part::Key)) | usize::from(is_sound(Part::Value)) << 1
-    }
-}
-
-impl Class {
-    fn is_among_sound(&self, choice: usize) -> bool {
-        choice >> self.part as usize & 1 == 1
-    }
-
-    fn failure(&self, choice: usize) -> Option<Code> {
-        self.cause.filter(|_| self.is_fault || self.blame.is_some() || self.is_among_sound(choice))
-    }
-
-    fn blame(&self, choice: usize) -> Option<Blame> {
-        let by_others = if self.is_among_sound(choice) { Blame::Record } else { Blame::Unknown };
-        // Another vendor's frame is no failure, but without its schema the data is unchecked.
-        let is_unchecked = self.schema_id.is_some() && self.format == Some(Format::Base64);
-        self.blame
-            .or(self.failure(choice).map(|_| by_others))
-            .or(is_unchecked.then_some(Blame::Reader))
+    /// The format of most sound payloads of a part.
+    fn usual_format(&self, part: Part) -> Option<Format> {
+        let is_sound =
+            |class: &Class| class.part == part && class.format.is_some() && class.cause.is_none();
+        let sound = self.groups.iter().filter(|(class, _)| is_sound(class));
+        sound.rev().max_by_key(|(_, tally)| tally.count)?.0.format
     }
 }
 
@@ -212,6 +182,7 @@ impl Class {
 pub struct Survey {
     steps: Stream<Step<<Classify as Job>::Output>>,
     decoding: Decoding,
+    profiles: Profiles,
     form: Vec<Form>,
     partitions: BTreeMap<(String, Option<i32>), Partition>,
     records: u64,
@@ -227,10 +198,12 @@ impl Survey {
             || filter.grep.is_some()
             || !filter.headers.is_empty();
         let job = Classify { decoding: decoding.clone(), is_sparse };
-        let steps = decoding.read(log, job, filter, executor);
+        let profiles = Profiles::of_report(log, decoding);
+        let steps = decoding.watch(log, job, filter, executor, profiles.clone(), false);
         Self {
             steps,
             decoding: decoding.clone(),
+            profiles,
             form: log.form().into(),
             partitions: BTreeMap::new(),
             records: 0,
@@ -248,9 +221,10 @@ impl Survey {
     /// The report on what has been read so far.
     pub fn report(&self) -> TopicExplanation {
         let (mut groups, mut skips, mut findings) = (Vec::new(), Vec::new(), self.findings.clone());
+        let profiles = self.profiles.report();
+        findings.extend(profiles.iter().flat_map(PartProfile::findings));
         for ((topic, number), partition) in &self.partitions {
-            let (topic, choice) =
-                (Some(topic.clone()).filter(|name| !name.is_empty()), partition.choice());
+            let topic = Some(topic.clone()).filter(|name| !name.is_empty());
             let mut tallies: Vec<_> = partition.groups.iter().collect();
             tallies.sort_by_key(|(class, tally)| (class.part == Part::Key, tally.offsets));
             for (class, tally) in tallies {
@@ -262,8 +236,8 @@ impl Survey {
                     framing: class.framing,
                     format: class.format,
                     schema_id: class.schema_id,
-                    cause: class.failure(choice),
-                    blame: encrypted.as_ref().map_or(class.blame(choice), |it| it.blame),
+                    cause: class.cause,
+                    blame: encrypted.as_ref().map_or(class.blame, |it| it.blame),
                     count: tally.count,
                     first_offset: tally.offsets[0],
                     last_offset: tally.offsets[1],
@@ -274,7 +248,7 @@ impl Survey {
                 findings.extend(encrypted.map(|finding| group.placed(finding)));
                 groups.push(group);
             }
-            let pills = &partition.pills[choice];
+            let pills = &partition.pills;
             skips.extend(pills.listed.iter().zip(&pills.counts).map(
                 |(&[first_offset, last_offset], &records)| Skip {
                     records,
@@ -307,6 +281,7 @@ impl Survey {
             other_causes: causes.into_iter().skip(1).collect(),
             records: self.records,
             has_schemas: self.decoding.has_schemas(),
+            profiles,
             skips,
             findings,
             groups,
@@ -347,9 +322,8 @@ fn group_finding(
     partition: &Partition,
 ) -> Option<Finding> {
     let code = group.cause.or(class.warning)?;
-    let usual = partition.by_count(group.part).into_iter().find(|(class, _)| class.cause.is_none());
-    let among = usual
-        .and_then(|(class, _)| class.format)
+    let among = partition
+        .usual_format(group.part)
         .map_or(String::new(), |format| format!(" among {}", format.title()));
     let (evidence, fix) = tally.advice.as_deref()?;
     let (count, which) =

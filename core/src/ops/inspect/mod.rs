@@ -18,6 +18,7 @@ pub use traffic::{ApiUse, Client, Traffic};
 use crate::finding::{Code, FindingList};
 use crate::input::{Form, Log};
 use crate::log::{FileKind, FileName};
+use crate::payload::{Decoding, Profiles};
 use crate::protocol::Direction;
 use crate::scan::{Executor, Filter, Step, Stream};
 use crate::source::{File, ReadError};
@@ -32,6 +33,7 @@ pub struct Inspection {
     files: u64,
     size: u64,
     totals: Totals,
+    profiles: Profiles,
     /// For a capture. The scan adds its calls as it passes them.
     traffic: Option<Arc<Mutex<TrafficTally>>>,
     messages: Vec<MessageSummary>,
@@ -45,6 +47,16 @@ pub struct Inspection {
 impl Inspection {
     /// Starts to sum up the records that `filter` selects, control records included.
     pub fn new(log: &Log, filter: &Filter, executor: &impl Executor) -> Self {
+        Self::with_decoding(log, &Decoding::default(), filter, executor)
+    }
+
+    /// The same, with the schemas and stated formats that bear on what the topics hold.
+    pub fn with_decoding(
+        log: &Log,
+        decoding: &Decoding,
+        filter: &Filter,
+        executor: &impl Executor,
+    ) -> Self {
         let mut places: Vec<_> =
             log.origins(filter).map(|origin| (&origin.topic, origin.partition)).collect();
         let files = places.len() as u64;
@@ -71,7 +83,9 @@ impl Inspection {
         });
         let log = watched.as_ref().unwrap_or(log);
         let directory = log.directory().filter(|_| log.is_folder());
-        let steps = log.read(Sampler, &Filter { control: true, ..filter.clone() }, executor);
+        let (profiles, all) =
+            (Profiles::of_report(log, decoding), Filter { control: true, ..filter.clone() });
+        let steps = decoding.watch(log, Sampler, &all, executor, profiles.clone(), false);
         Self {
             steps,
             kind,
@@ -79,6 +93,7 @@ impl Inspection {
             files,
             size: 0,
             totals: Totals::default(),
+            profiles,
             traffic,
             messages: messages.iter().map(MessageSummary::of).collect(),
             findings: FindingList::default(),
@@ -100,6 +115,7 @@ impl Inspection {
         let kind = if is_foreign { Kind::Unknown } else { self.kind };
         Report {
             form: self.form.clone(),
+            profiles: self.profiles.report(),
             traffic: traffic.map(|tally| tally.report()),
             messages: self.messages.clone(),
             partitions: self.partitions.clone(),

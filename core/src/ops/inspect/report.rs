@@ -7,6 +7,7 @@ use super::{MessageSummary, Traffic};
 use crate::codec::Compression;
 use crate::finding::Finding;
 use crate::input::Form;
+use crate::payload::PartProfile;
 
 /// What an input is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -73,6 +74,8 @@ pub struct Report {
     pub records_with_headers: u64,
     /// One entry for each magic and codec in use.
     pub codecs: Vec<CodecUse>,
+    /// What each topic's keys and values are taken for.
+    pub profiles: Vec<PartProfile>,
     /// The largest records, largest first.
     pub largest_records: Vec<LargeRecord>,
     /// The keys with the most records, as printable text. Keys seen once are left out.

@@ -283,6 +283,7 @@ impl Totals {
                 .top(LISTED)
                 .map(|producer| busiest(producer, producer.label))
                 .collect(),
+            profiles: Vec::new(),
             traffic: None,
             messages: Vec::new(),
             partitions: Vec::new(),

@@ -5,7 +5,7 @@ use crate::finding::{Code, Finding};
 use crate::payload::diagnose::{Diagnosis, Effort, Reading};
 use crate::payload::write::{Data, Framed, Target};
 use crate::payload::{
-    Content, Expectation, Format, Frame, Framing, Outline, Part, Payload, Reader, SchemaId,
+    Content, Format, Frame, Framing, Holds, Outline, Part, Payload, Profile, Reader, SchemaId,
 };
 use crate::record::Header;
 use crate::schema::{Container, Options};
@@ -53,10 +53,23 @@ impl<'a> Repairer<'a> {
         if payload.bytes.is_none() || !is_chosen && decoding.options().part.is_some() {
             return Ok(None);
         }
+        let profile = self.reader.profile(part);
+        if profile.may_be_framed {
+            self.check_unmapped(payload)?;
+        }
+        let payload = profile.apply(payload);
         let frame = payload.frame();
         let given = self.options.schema_id.filter(|_| is_chosen);
         let mapped = frame.as_ref().and_then(|frame| self.options.map.get(&frame.id?).copied());
         if frame.is_none() && !is_chosen && !self.reader.is_judged(part) {
+            return Ok(None);
+        }
+        // Nothing but a chosen schema makes data of a number or of a stated format, and to map ids
+        // is not to ask for new frames.
+        let is_final = |holds: Holds| {
+            holds.size().is_some() || profile.is_stated() || !self.options.map.is_empty()
+        };
+        if is_in_log && frame.is_none() && given.is_none() && profile.plain.is_some_and(is_final) {
             return Ok(None);
         }
         let effort = if is_in_log { Effort::Quick } else { Effort::Thorough };
@@ -87,11 +100,7 @@ impl<'a> Repairer<'a> {
         let chosen = in_confluent.and_then(|id| decoding.schema(id).ok()?);
         let is_confirmed = chosen.is_some();
         if let Some(schema) = chosen {
-            reading = self.with_schema(
-                payload,
-                reading,
-                Expectation { schemas: vec![schema], is_confluent: false },
-            )?;
+            reading = self.with_schema(payload, reading, Profile::of_schema(schema))?;
         }
         if is_in_log && mapped.is_none() && new_id.is_some() && !is_confirmed {
             self.check_one_schema(part, &reading)?;
@@ -111,10 +120,21 @@ impl<'a> Repairer<'a> {
         }
     }
 
+    /// To map such a payload could spoil a long, and to leave it could keep an old id.
+    fn check_unmapped(&self, payload: Payload<'_>) -> Result<(), Box<Refusal>> {
+        let Some(id) = payload.claimed_id().filter(|id| self.options.map.contains_key(id)) else {
+            return Ok(());
+        };
+        let part = payload.part.name();
+        let message = format!("The {part} may be a long, or a frame with the id {id}.");
+        let fix = format!("Say which, with --{part}-format int64 or --{part}-format schema.");
+        Err(Finding::error(Code::CannotReframe, message, fix).into())
+    }
+
     /// An id whose schema is not at hand can stand for only one of a log's schemas: the likeliest.
     fn check_one_schema(&self, part: Part, reading: &Reading) -> Result<(), Box<Refusal>> {
         let own = reading.content.as_ref().and_then(|content| content.schema.as_ref());
-        let is_safe = match (own, self.reader.expectation(part).schemas.first()) {
+        let is_safe = match (own, self.reader.profile(part).schemas.first()) {
             (Some(own), Some(usual)) => own.guid == usual.guid,
             _ => own.is_some() || reading.schema_id.is_none() || reading.is_broken(),
         };
@@ -139,7 +159,7 @@ impl<'a> Repairer<'a> {
         &self,
         payload: Payload<'_>,
         first: Reading,
-        chosen: Expectation,
+        chosen: Profile,
     ) -> Result<Reading, Box<Refusal>> {
         let schema = &chosen.schemas[0];
         let is_chosen = |reading: &Reading| {
@@ -308,7 +328,10 @@ fn refuse(reading: &Reading, part: Part, addition: &str) -> Box<Refusal> {
     {
         reading.fix(part)
     } else {
-        "If a schema fits it, name that with --schemas and --schema-id, or with --value-schema. Otherwise skip the record.".into()
+        format!(
+            "If a schema fits it, name that with --schemas and --schema-id, or with --{0}-schema. If no {0} is meant to have a frame, state their format with --{0}-format.",
+            part.name()
+        )
     };
     Finding::error(reading.cause.unwrap_or(Code::CannotReframe), message, fix).into()
 }

@@ -15,7 +15,7 @@ pub use strip::Stretch;
 use crate::codec::Compression;
 use crate::input::Log;
 use crate::limits::MAX_PAYLOAD_GROUPS;
-use crate::payload::{Part, SchemaId};
+use crate::payload::{Decoding, Part, Pending, SchemaId};
 use crate::scan::{Executor, Filter, Step, Stream};
 use crate::source::ReadError;
 use histogram::Timeline;
@@ -94,8 +94,19 @@ pub struct Shaping {
 impl Shaping {
     /// Starts on the records that `filter` selects, control records included.
     pub fn new(log: &Log, filter: &Filter, executor: &impl Executor) -> Self {
+        Self::with_decoding(log, &Decoding::default(), filter, executor)
+    }
+
+    /// The same, with the schemas and stated formats that tell frames from other bytes.
+    pub fn with_decoding(
+        log: &Log,
+        decoding: &Decoding,
+        filter: &Filter,
+        executor: &impl Executor,
+    ) -> Self {
+        let filter = Filter { control: true, ..filter.clone() };
         Self {
-            steps: log.read(Sampler, &Filter { control: true, ..filter.clone() }, executor),
+            steps: decoding.read_for_later(log, Sampler(decoding.clone()), &filter, executor),
             has_record_sets: log.has_record_sets(),
             strip: Strip::default(),
             times: Timeline::default(),
@@ -174,6 +185,10 @@ impl Iterator for Shaping {
     type Item = Result<Advance, ReadError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        Some(self.steps.next()?.map(|step| self.take(step)))
+        Some(
+            self.steps
+                .next()?
+                .and_then(|step| Pending::check(&step.origin).map(|()| self.take(step))),
+        )
     }
 }

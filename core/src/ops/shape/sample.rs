@@ -1,7 +1,7 @@
 //! What one step of the scan notes down. Any thread takes samples; they are added up in order.
 
 use super::{SchemaUse, Stretch};
-use crate::payload::{Part, Payload};
+use crate::payload::{Cache, Decoding, Part, Payload, Reader};
 use crate::record::{Batch, Record, Records};
 use crate::scan::{Job, Scope};
 use crate::source::Origin;
@@ -18,11 +18,11 @@ pub(super) struct Sample {
     pub schema_ids: Vec<SchemaUse>,
 }
 
-pub(super) struct Sampler;
+pub(super) struct Sampler(pub Decoding);
 
 impl Job for Sampler {
     type Output = Sample;
-    type Scratch = ();
+    type Scratch = Cache;
 
     fn scope(&self) -> Scope {
         Scope::Records
@@ -33,12 +33,11 @@ impl Job for Sampler {
         origin: &Origin,
         batch: &Batch<'_>,
         records: Records<'_>,
-        (): &mut (),
+        cache: &mut Cache,
         sample: &mut Sample,
     ) {
         sample.batches.push(Stretch::of_batch(batch, records));
-        // Kafka's own topics have version numbers that look like frames.
-        let may_be_framed = !origin.topic.as_ref().is_some_and(|topic| topic.starts_with("__"));
+        let reader = self.0.reader(cache, Some(origin));
         for record in records.iter() {
             sample.last_offset = sample.last_offset.max(Some(record.offset));
             match sample.times.last_mut() {
@@ -51,9 +50,9 @@ impl Job for Sampler {
             }
             let bits = usize::BITS - record.payload_size().leading_zeros();
             sample.sizes[bits.min(31) as usize] += 1;
-            if may_be_framed {
-                sample.add_schema_id(&record, Part::Key);
-                sample.add_schema_id(&record, Part::Value);
+            if !reader.is_internal {
+                sample.add_schema_id(&reader, &record, Part::Key);
+                sample.add_schema_id(&reader, &record, Part::Value);
             }
         }
     }
@@ -61,12 +60,8 @@ impl Job for Sampler {
 
 impl Sample {
     #[inline]
-    fn add_schema_id(&mut self, record: &Record<'_>, part: Part) {
-        let payload = Payload::of(record, part);
-        let frame = payload.frame().filter(|frame| {
-            frame.has_likely_id()
-                && !frame.is_likely_number(payload.bytes.unwrap_or_default(), part)
-        });
+    fn add_schema_id(&mut self, reader: &Reader<'_>, record: &Record<'_>, part: Part) {
+        let frame = reader.profile(part).likely_frame(&Payload::of(record, part));
         let Some(schema_id @ Some(_)) = frame.map(|frame| frame.id) else { return };
         let mut recent = self.schema_ids.iter_mut().rev().take(8);
         match recent.find(|run| (run.part, run.schema_id) == (part, schema_id)) {

@@ -1,15 +1,16 @@
 //! Whose failure a reading is.
 
-use super::{Proof, Reading};
+use super::{Effort, Proof, Reading};
 use crate::finding::{Blame, Code};
-use crate::payload::{Part, Reader, SchemaId};
+use crate::payload::profile::Trial;
+use crate::payload::{Basis, Format, Holds, Part, Payload, Reader, SchemaId};
 
 impl Reader<'_> {
     /// `None` if only the records around it can tell: an odd one among sound ones is a pill, but
     /// where all are alike, the consumer or the schemas are more likely to be wrong.
     pub(crate) fn blame(&self, part: Part, reading: &Reading) -> Option<Blame> {
         use Code::*;
-        let (expected, consumer) = (self.expectation(part), self.decoding().consumer(part));
+        let (expected, consumer) = (self.profile(part), self.decoding().consumer(part));
         let is_registered = expected.schemas.iter().any(|schema| !schema.subjects.is_empty());
         let suits_topic = consumer.is_none_or(|consumer| {
             expected.schemas.iter().any(|schema| schema.format() == consumer.format())
@@ -32,14 +33,45 @@ impl Reader<'_> {
             // Data of a registered version under another id was written against another registry.
             UnknownId if is_registered && reading.proof >= Proof::TopicSchema => return None,
             UnknownId => Blame::Reader,
-            WrongSchemaId => return None,
+            WrongSchemaId | BadJson | FormatMisfit => return None,
             IncompatibleSchema | WindowedKey | IdInHeaders => Blame::Consumer,
             _ if doubts_schema => return None,
+            _ if reading.is_sound
+                && consumer.is_some()
+                && !suits_topic
+                && !expected.schemas.is_empty() =>
+            {
+                Blame::Consumer
+            }
+            // Only the records themselves say that the topic has schemas, and most are unsound.
+            _ if expected.basis == Some(Basis::Sample) && !self.trial(part).is_mostly_sound => {
+                return None;
+            }
             _ if reading.is_broken() => Blame::Record,
             _ if expected.schemas.is_empty() => return None,
             _ if suits_topic => Blame::Record,
-            _ if reading.is_sound => Blame::Consumer,
             _ => return None,
+        })
+    }
+
+    /// What the examples in the topic's sample show when they are decoded.
+    pub(crate) fn trial(&self, part: Part) -> Trial {
+        let profile = self.profile(part);
+        *profile.trial.get_or_init(|| {
+            let is_most = |is_it: &dyn Fn(Payload<'_>) -> bool| {
+                let count = profile.examples(part).filter(|&it| is_it(it)).count();
+                count * 2 > profile.examples(part).count()
+            };
+            let reading = |payload: Payload<'_>| self.diagnose(payload, Effort::Quick).best;
+            let is_binary = profile.plain == Some(Holds::Bytes) && !profile.is_stated();
+            let mut formats = [Format::Avro, Format::Protobuf].into_iter().filter(|_| is_binary);
+            Trial {
+                is_mostly_sound: is_most(&|it| {
+                    !profile.is_stray(&it) && self.fault(part, &reading(it)).is_none()
+                }),
+                looks_like: formats
+                    .find(|&format| is_most(&|it| reading(it).format == Some(format))),
+            }
         })
     }
 }

@@ -8,6 +8,7 @@ mod broken;
 mod container;
 mod copied;
 mod flawed;
+mod profiled;
 mod reading;
 mod sound;
 mod text;
@@ -17,7 +18,7 @@ use std::sync::Arc;
 
 pub(crate) use reading::{Proof, Reading};
 
-use super::{Content, Decoding, Expectation, Format, Frame, Framing, Known, Part, Payload};
+use super::{Content, Decoding, Format, Frame, Framing, Known, Part, Payload, Profile};
 use crate::finding::Code;
 
 /// How many wrappers, such as base64 around gzip, are taken off.
@@ -41,10 +42,16 @@ pub(crate) struct Diagnosis {
 impl Diagnosis {
     pub fn of(
         decoding: &Decoding,
-        expected: &Expectation,
+        expected: &Profile,
         payload: Payload<'_>,
         effort: Effort,
     ) -> Self {
+        let payload = expected.apply(payload);
+        if payload.frame().is_none()
+            && let Some(best) = expected.reading(payload.bytes.unwrap_or_default())
+        {
+            return Self { best, others: Vec::new() };
+        }
         let strangers = match effort {
             _ if !expected.schemas.is_empty() => Vec::new(),
             Effort::Quick => decoding.0.files.clone(),
@@ -70,7 +77,7 @@ impl Diagnosis {
 #[derive(Clone, Copy)]
 struct Case<'a> {
     decoding: &'a Decoding,
-    expected: &'a Expectation,
+    expected: &'a Profile,
     /// Schemas that nothing ties to the topic.
     strangers: &'a [Arc<Known>],
     part: Part,
@@ -139,14 +146,21 @@ impl Case<'_> {
         let wanted = self.decoding.consumer(self.part).map(|consumer| consumer.format());
         let rank = |content: &Content| {
             let format = Format::from(content.plan.format());
-            (Some(format) == wanted, format != Format::Json)
+            let is_imported =
+                content.schema.as_ref().is_some_and(|it| self.decoding.is_imported(it));
+            (Some(format) == wanted, format != Format::Json, !is_imported)
         };
         let best = found.iter().map(rank).max()?;
         found.retain(|content| rank(content) == best);
         let mut found = found.into_iter();
         let first = found.next()?;
-        let name = first.plan.full_name();
-        let is_alone = found.all(|other| other.plan.full_name() == name);
+        // The versions of a registered schema are one schema; files of one name need not be.
+        let is_registered = first.schema.as_ref().is_some_and(|it| it.id().is_some());
+        let json = |content: &Content| content.json(Default::default());
+        let is_alone = found.all(|other| {
+            other.plan.full_name() == first.plan.full_name()
+                && (is_registered || json(&other) == json(&first))
+        });
         Some((first, if is_alone { Proof::OneSchema } else { Proof::SomeSchemas }))
     }
 

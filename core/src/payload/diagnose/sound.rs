@@ -14,25 +14,13 @@ impl Case<'_> {
             return self.container();
         }
         let own = self.schema_of(frame).ok().flatten();
-        let named =
-            self.decoding.named(self.part).filter(|_| own.is_none() && frame.has_likely_id());
-        let from_files = || {
-            let fit_of =
-                |schema| frame.clean_fit(schema).filter(|_| own.is_none() && frame.has_likely_id());
-            let mut fits: Vec<_> = self.decoding.0.files.iter().filter_map(fit_of).collect();
-            let is_topics =
-                |fit: &Fit| fit.content.schema.as_ref().is_some_and(|it| self.expected.has(it));
-            let rank = |fit: &Fit| (is_topics(fit), fit.content.plan.full_name().is_some());
-            fits.sort_by_key(rank);
-            // Two records with the same types in the same order cannot be told apart.
-            let is_rival = |a: &Fit, b: &Fit| {
-                rank(a) == rank(b)
-                    && a.content.json(Options::default()) != b.content.json(Options::default())
-            };
-            fits.pop().filter(|best| !fits.iter().any(|other| is_rival(best, other)))
+        let stand_in = || {
+            let chosen = self.decoding.named(self.part).or(self.expected.stand_in(frame)).cloned();
+            chosen
+                .or_else(|| self.decoding.only_file_for(std::slice::from_ref(frame), self.expected))
         };
-        let fit =
-            own.as_ref().or(named).map_or_else(from_files, |schema| frame.fit(schema).ok())?;
+        let schema = own.clone().or_else(|| frame.has_likely_id().then(stand_in)?)?;
+        let fit = frame.fit(&schema).ok()?;
         let proof = if own.is_some() { Proof::Certain } else { Proof::TopicSchema };
         Some(self.read_as_framed(frame, fit, proof))
     }

@@ -122,7 +122,7 @@ impl Census {
     fn shape_of(&self, format: Format) -> Shape {
         Shape::from(match format {
             _ if is_document(format) => return self.documents.clone(),
-            Format::Text => Form::Text,
+            Format::Text | Format::Uuid => Form::Text,
             Format::Int32 => Form::Int32,
             Format::Int64 => Form::Int64,
             Format::Float64 => Form::Double,

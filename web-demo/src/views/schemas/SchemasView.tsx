@@ -155,12 +155,42 @@ function rowOf({ id, name, file, format, subject, version, error }: SchemaInfo) 
   ];
 }
 
+const FORMATS = [
+  [undefined, "Detect"] as const,
+  ...(
+    [
+      "text",
+      "json",
+      "int32",
+      "int64",
+      "float64",
+      "uuid",
+      "msgpack",
+      "cbor",
+      "bytes",
+      "schema",
+    ] as const
+  ).map((it) => [it, it] as const),
+];
+
+/** A part has a named schema or a stated format, and never both. */
+const REPLACES: { [K in keyof Settings]?: Partial<Settings> } = {
+  keyFormat: { keySchema: undefined },
+  keySchema: { keyFormat: undefined },
+  valueFormat: { valueSchema: undefined },
+  valueSchema: { valueFormat: undefined },
+};
+
 function Choices({ schemas, isLone }: { schemas: SchemaInfo[]; isLone?: boolean }) {
   const { settings, setSettings } = useSession();
   const set =
     <K extends keyof Settings>(name: K) =>
     (value: Settings[K]) =>
-      setSettings((last) => ({ ...last, [name]: value || undefined }));
+      setSettings((last) => ({
+        ...last,
+        ...(value && REPLACES[name]),
+        [name]: value || undefined,
+      }));
   const named = schemas
     .slice(0, SHOWN_SCHEMAS)
     .filter((it) => !it.error && (it.id ?? it.file) !== null);
@@ -204,6 +234,18 @@ function Choices({ schemas, isLone }: { schemas: SchemaInfo[]; isLone?: boolean 
           value={settings.expect}
           options={readers}
           onChange={set("expect")}
+        />
+        <Choice
+          label="Value format"
+          value={settings.valueFormat}
+          options={FORMATS}
+          onChange={set("valueFormat")}
+        />
+        <Choice
+          label="Key format"
+          value={settings.keyFormat}
+          options={FORMATS}
+          onChange={set("keyFormat")}
         />
         <Choice
           label="Value schema"

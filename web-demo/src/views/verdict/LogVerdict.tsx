@@ -1,4 +1,4 @@
-import type { Finding, Report } from "recordscope";
+import type { Finding, PartProfile, Report } from "recordscope";
 import type { Answer, Progress } from "../../engine/useAnswer.ts";
 import type { Scans } from "../../engine/useScans.ts";
 import { count, encoding, plural, range, size, time } from "../../format.ts";
@@ -57,7 +57,13 @@ export function LogVerdict({ identity, scans, replicas, wayTo, tabs, onTab }: Pr
       </Headline>
       {all && <Status of={all} doing={doing ?? ""} total={identity.size ?? undefined} />}
       {report && (
-        <Facts facts={[["Read from", identity.form_title], ...factsOf(identity, report)]} />
+        <Facts
+          facts={[
+            ["Read from", identity.form_title],
+            ...factsOf(identity, report),
+            ...formats(survey ?? report),
+          ]}
+        />
       )}
       <Findings findings={known.findings} wayTo={wayTo} />
       <WantedSchemas ids={survey?.wanted ?? []} onAdd={() => onTab("Schemas")} />
@@ -182,6 +188,15 @@ function summary({ kind, topic, partition }: Identity, report: Report): string {
   ).size;
   const copies = own < partitions.length ? `, in ${count(partitions.length)} copies` : "";
   return `A folder of ${own > 0 ? plural(own, "partition") : "segments"}${copies}: ${contents}.`;
+}
+
+/** What the keys and values are taken for, where there is one topic. */
+function formats({ profiles }: { profiles: PartProfile[] }): Fact[] {
+  if (new Set(profiles.map((it) => it.part)).size < profiles.length) return [];
+  return profiles.map(({ part, format, framing }) => [
+    part === "key" ? "Keys" : "Values",
+    framing && framing !== "none" ? `${format} (${framing})` : (format ?? "mixed"),
+  ]);
 }
 
 function factsOf({ kind }: Identity, report: Report): Fact[] {

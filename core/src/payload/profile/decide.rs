@@ -1,0 +1,214 @@
+//! Decides what each part holds: from what the user states, then the subjects, then the sample.
+
+use std::sync::Arc;
+
+use super::sample::{Sample, Tally};
+use super::{Basis, LASTING, Name, Profile, Topic};
+use crate::payload::{Decoding, Frame, Framing, Holds, Known, Part, Payload, SchemaId};
+
+/// The distinct ids in a sample that are looked up.
+const LOOKED_UP: usize = 32;
+/// Only if at most one in so many payloads is of another kind, all of a topic is meant to be JSON.
+const PURITY: u64 = 50;
+
+/// The payloads of a sample that really are framed, and the names that those have.
+#[derive(Default)]
+struct Frames {
+    count: u64,
+    names: Vec<Name>,
+}
+
+impl Decoding {
+    pub(super) fn decide(&self, topic: &str, sample: &Arc<Sample>) -> Topic {
+        let frames = [Part::Key, Part::Value].map(|part| match self.stated_format(part) {
+            None | Some(Holds::Schema) => self.frames(&sample.parts[part as usize], part),
+            Some(_) => Frames::default(),
+        });
+        // A subject `TOPIC-RECORD` does not say which part it is for.
+        let has_record_values = frames[1].count > 0 || frames[0].count == 0;
+        [Part::Key, Part::Value].map(|part| {
+            let by_records = part == Part::Value && has_record_values;
+            let frames = &frames[part as usize];
+            let profile =
+                self.decide_part(topic, part, by_records, &sample.parts[part as usize], frames);
+            Profile { sample: sample.clone(), ..profile }
+        })
+    }
+
+    fn decide_part(
+        &self,
+        topic: &str,
+        part: Part,
+        by_records: bool,
+        tally: &Tally,
+        frames: &Frames,
+    ) -> Profile {
+        let (stated, named) = (self.stated_format(part), self.named(part));
+        let may_have_schemas = stated.is_none_or(|holds| holds == Holds::Schema);
+        let subject = format!("{topic}-{}", part.name());
+        let mut schemas = Vec::from_iter(named.cloned());
+        if may_have_schemas && !topic.is_empty() {
+            schemas.extend(self.by_name_strategy(topic, &subject, by_records));
+        }
+        let (sampled, is_evident) = by_sample(tally, frames.count);
+        let (holds, basis) = match stated.or(named.map(|_| Holds::Schema)) {
+            Some(holds) => (Some(holds), Some(Basis::Stated)),
+            None if !schemas.is_empty() => (Some(Holds::Schema), Some(Basis::Subjects)),
+            None => (sampled, (tally.payloads > 0).then_some(Basis::Sample)),
+        };
+        let has_schemas = holds == Some(Holds::Schema);
+        // Beside a subject of the part's own, a stray id is a suspect and not a witness.
+        let is_own = |it: &Arc<Known>| it.subjects.iter().any(|it| in_context(&it.0) == subject);
+        let is_by_use = has_schemas && named.is_none() && !schemas.iter().any(is_own);
+        let used = if is_by_use { self.by_use(&frames.names) } else { Vec::new() };
+        let mut distinct: Vec<Arc<Known>> = Vec::new();
+        for schema in schemas.into_iter().chain(used) {
+            if distinct.iter().all(|it| it.key != schema.key) {
+                distinct.push(schema);
+            }
+        }
+        let usual = tally.framings.iter().max_by_key(|it| it.1).filter(|_| frames.count > 0);
+        let is_bare = named.is_some() && frames.count * 2 < tally.payloads;
+        let framing = if is_bare { Some(Framing::None) } else { usual.map(|it| it.0) };
+        let framing = framing.filter(|_| has_schemas);
+        let plain = holds.filter(|_| !has_schemas && self.consumer(part).is_none());
+        let is_unjudged = distinct.is_empty() && framing.is_some();
+        Profile {
+            holds,
+            basis,
+            plain,
+            is_strict: if has_schemas { is_unjudged } else { is_evident && plain.is_some() },
+            may_be_framed: plain == Some(Holds::Int64)
+                && stated.is_none()
+                && !tally.eights_end_high(),
+            framing,
+            is_confluent: framing.is_some_and(Framing::is_confluent) && named.is_none(),
+            schemas: distinct,
+            stand_ins: frames
+                .names
+                .iter()
+                .filter_map(|&it| self.file_for(it, tally, part))
+                .collect(),
+            names: frames.names.clone(),
+            ..Profile::default()
+        }
+    }
+
+    /// Leaves out what only starts like a frame: longs, and random bytes.
+    fn frames(&self, tally: &Tally, part: Part) -> Frames {
+        let mut count: u64 = tally.framings.iter().map(|it| it.1).sum();
+        let is_small = tally.payloads < LASTING;
+        if tally.guids > 0 && !is_small {
+            let is_guid = |name: &Name| matches!(name.0, Some(SchemaId::Guid(_)));
+            let recurring = tally.names.iter().filter(|(name, count)| is_guid(name) && *count > 1);
+            count -= tally.guids.saturating_sub(recurring.map(|it| it.1).sum());
+        }
+        let is_stated = self.stated_format(part).is_some() || self.named(part).is_some();
+        if !is_stated && self.are_longs(tally, part, count) {
+            return Frames { count: count.saturating_sub(tally.eights), names: Vec::new() };
+        }
+        let is_framed = count * 2 > tally.payloads;
+        let is_credible = |(name, count): &&(Name, u64)| match name.0 {
+            Some(SchemaId::Number(id)) => *count > 1 || is_framed && (1..1 << 24).contains(&id),
+            _ => *count > 1 || is_framed && is_small,
+        };
+        Frames { count, names: tally.names.iter().filter(is_credible).map(|it| it.0).collect() }
+    }
+
+    /// Whether those of 8 bytes among `framed` payloads are longs, and not frames with 3 bytes of
+    /// data.
+    fn are_longs(&self, tally: &Tally, part: Part, framed: u64) -> bool {
+        let is_value = |frame: &Frame<'_>| match self.schema_of(frame) {
+            Ok(Some(schema)) if !schema.is_bytes => frame.clean_fit(&schema).is_some(),
+            // A number, perhaps in a union; a string; Protobuf's first field.
+            _ => matches!(
+                frame.data[..],
+                [0x80..=0xff | 0 | 2, 0x80..=0xff, 1..0x80]
+                    | [4, 0x20..0x7f, 0x20..0x7f]
+                    | [0, 8, _]
+            ),
+        };
+        let is_short = |frame: &Frame<'_>| frame.size == 5 && frame.data.len() == 3;
+        let frames = || tally.examples(part).filter_map(|it| it.frame()).filter(is_short);
+        let are_values = || frames().filter(is_value).count() * 10 >= frames().count().max(1) * 9;
+        tally.eights * 2 > framed
+            && (tally.eights_end_high() || tally.eights * 10 >= framed * 9 && !are_values())
+    }
+
+    fn by_name_strategy(&self, topic: &str, subject: &str, by_records: bool) -> Vec<Arc<Known>> {
+        self.0.catalog.by_subject(subject, |other| {
+            let other = in_context(other);
+            let record = other.strip_prefix(topic).and_then(|rest| rest.strip_prefix('-'));
+            let is_record = |name: &str| !name.contains('-') && !["key", "value"].contains(&name);
+            other == subject || by_records && record.is_some_and(is_record)
+        })
+    }
+
+    /// The schemas with these ids, and the other versions of their subjects.
+    fn by_use(&self, names: &[Name]) -> Vec<Arc<Known>> {
+        let ids = names.iter().filter_map(|name| name.0).filter(|_| self.has_schemas());
+        let used = ids.take(LOOKED_UP).filter_map(|id| self.schema(id).ok().flatten());
+        let mut schemas: Vec<_> = used.collect();
+        schemas.reverse();
+        for index in 0..schemas.len() {
+            if let Some((subject, _)) = schemas[index].subjects.first() {
+                schemas.extend(self.0.catalog.by_subject(subject, |_| false));
+            }
+        }
+        schemas
+    }
+
+    /// The one file without an id that fits all the examples with this name, if that names no schema.
+    fn file_for(&self, name: Name, tally: &Tally, part: Part) -> Option<(Name, Arc<Known>)> {
+        self.0.files.first()?;
+        let frames = tally.examples(part).filter_map(|it: Payload<'_>| it.frame());
+        let is_own =
+            |it: &Frame<'_>| it.name() == name && it.has_likely_id() && !it.data.is_empty();
+        let frames: Vec<_> = frames.filter(is_own).collect();
+        self.schema_of(frames.first()?).is_ok_and(|own| own.is_none()).then_some(())?;
+        Some((name, self.only_file_for(&frames, &Profile::default())?))
+    }
+}
+
+/// A subject in a context is written `:.context:subject`.
+fn in_context(subject: &str) -> &str {
+    subject.strip_prefix(":.").and_then(|it| it.split_once(':')).map_or(subject, |it| it.1)
+}
+
+/// What prevails in a sample, and whether it is so evident that any other payload is a failure.
+fn by_sample(tally: &Tally, framed: u64) -> (Option<Holds>, bool) {
+    let all = tally.payloads;
+    let is_most = |count: u64| count * 2 > all;
+    let is_nearly_all = |count: u64| count * 5 >= all * 4;
+    let texts = tally.text + tally.json;
+    // Any 4 or 8 bytes are a number, so large ones count only if nothing has another size.
+    let are_numbers = |size: usize| {
+        is_nearly_all(tally.numbers[size])
+            || tally.sized[size] == all
+                && texts * 4 <= all * 3
+                && (tally.numbers[size] > 0 || all >= LASTING)
+    };
+    let are_small = |size: usize| is_nearly_all(tally.numbers[size]);
+    let are_doubles =
+        tally.doubles > 0 && is_nearly_all(tally.doubles + tally.zeros) && !is_most(texts);
+    let documents = tally.message_pack + tally.cbor;
+    let known = texts + framed + documents + tally.numbers[0] + tally.numbers[1];
+    let (holds, is_evident) = match () {
+        _ if all == 0 => return (None, false),
+        // Frames at one end of a partition are what it held before, or holds now.
+        _ if is_most(framed) || tally.at_ends.min(framed) * 20 >= all => (Holds::Schema, true),
+        _ if is_most(tally.json) => {
+            let others = all - tally.json - tally.like_json;
+            (Holds::Json, others.max(1) * PURITY <= all)
+        }
+        _ if is_most(tally.message_pack) => (Holds::MessagePack, false),
+        _ if is_most(tally.cbor) => (Holds::Cbor, false),
+        _ if are_doubles && (all >= LASTING || are_numbers(1)) => (Holds::Float64, true),
+        _ if are_numbers(1) => (Holds::Int64, are_small(1)),
+        _ if are_numbers(0) => (Holds::Int32, are_small(0)),
+        _ if is_most(texts) => (Holds::Text, false),
+        _ if is_most(all.saturating_sub(known)) => (Holds::Bytes, false),
+        _ => return (None, false),
+    };
+    (Some(holds), is_evident)
+}

@@ -1,0 +1,200 @@
+//! What a topic's keys and values are. Each part is a column, and is decided once.
+//!
+//! | File | Its job |
+//! |---|---|
+//! | `places` | Which batches make a topic's sample |
+//! | `sample` | What they show without any schema. The input keeps this. |
+//! | `decide` | The [`Profile`]: from a stated format, then the subjects, then the sample |
+//! | `read` | Hands it to the jobs of a scan |
+//! | `changes` | Where a partition's format changes for good |
+
+mod changes;
+mod decide;
+mod places;
+mod read;
+mod sample;
+
+use std::sync::{Arc, OnceLock};
+
+use serde::Serialize;
+
+pub(crate) use changes::Profiles;
+pub use changes::{FormatChange, PartProfile};
+pub(crate) use read::Pending;
+use sample::Sample;
+
+use super::{Format, Frame, Framing, Holds, Known, Part, Payload, SchemaId, plain};
+use crate::text::as_text;
+use crate::text::json::is_document;
+
+/// So many payloads of another kind in a row are a change of format, and not strays.
+const LASTING: u64 = 10;
+
+/// For keys and for values.
+pub(crate) type Topic = [Profile; 2];
+
+/// What a frame calls its schema: an id, or a fingerprint.
+pub(crate) type Name = (Option<SchemaId>, Option<u64>);
+
+/// What decided a profile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Basis {
+    /// The user, with a format or a schema.
+    Stated,
+    /// The subjects that are named after the topic.
+    Subjects,
+    /// A sample of its records.
+    Sample,
+}
+
+/// What one part of a topic's records is. The default knows nothing, as for a lone payload.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Profile {
+    /// `None` if no kind prevails, so that each payload is judged by itself.
+    pub holds: Option<Holds>,
+    pub basis: Option<Basis>,
+    /// The format without a schema that payloads are read in. A named consumer overrules it.
+    pub plain: Option<Holds>,
+    /// Whether the format is so evident that a payload of another kind is a failure.
+    pub is_strict: bool,
+    /// Whether it is taken for longs that could as well be frames with 3 bytes of data.
+    pub may_be_framed: bool,
+    /// The framing of most payloads, if it holds data of schemas.
+    pub framing: Option<Framing>,
+    /// Whether that is Confluent's, so that its consumers read no other.
+    pub is_confluent: bool,
+    /// The schemas that it uses, the likeliest first. With none, it need not be framed.
+    pub schemas: Vec<Arc<Known>>,
+    /// The names in the sample that are no coincidence.
+    names: Vec<Name>,
+    /// The file without an id that fits the sampled data of each name.
+    stand_ins: Vec<(Name, Arc<Known>)>,
+    sample: Arc<Sample>,
+    pub(super) trial: OnceLock<Trial>,
+}
+
+/// What decoding some of the sample has shown. Only a verdict needs it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Trial {
+    /// Whether most of it is sound, so that a payload that fails is to blame itself.
+    pub is_mostly_sound: bool,
+    /// What most of it looks like, if it is binary data.
+    pub looks_like: Option<Format>,
+}
+
+/// What a payload is at a glance. Only data of a schema has a framing.
+pub(crate) type Look = (Holds, Framing);
+
+impl Profile {
+    /// Data of this one schema.
+    pub fn of_schema(schema: Arc<Known>) -> Self {
+        Self { schemas: vec![schema], ..Self::default() }
+    }
+
+    #[inline]
+    pub fn has(&self, schema: &Known) -> bool {
+        self.schemas.iter().any(|own| own.key == schema.key || own.guid == schema.guid)
+    }
+
+    #[inline]
+    pub fn is_stated(&self) -> bool {
+        self.basis == Some(Basis::Stated)
+    }
+
+    /// Whether the sample shows that frames like this one are frames.
+    pub fn vouches_for(&self, frame: &Frame<'_>) -> bool {
+        self.names.contains(&frame.name())
+    }
+
+    #[inline]
+    pub fn stand_in(&self, frame: &Frame<'_>) -> Option<&Arc<Known>> {
+        self.stand_ins.iter().find(|(name, _)| *name == frame.name()).map(|(_, schema)| schema)
+    }
+
+    /// The frame that a payload claims, unless its bytes only happen to start like one here.
+    #[inline]
+    pub fn frame<'a>(&self, payload: &Payload<'a>) -> Option<Frame<'a>> {
+        let frame = payload.frame()?;
+        let is_frame = match self.plain {
+            None => true,
+            Some(_) if self.is_stated() => false,
+            Some(_) if frame.size == 0 => true,
+            Some(holds) if holds == Holds::Bytes || frame.has_leading_guid() => {
+                self.vouches_for(&frame)
+            }
+            Some(holds) => frame.has_likely_id() && holds.size() != payload.bytes.map(<[u8]>::len),
+        };
+        is_frame.then_some(frame)
+    }
+
+    /// The same, if it is likely to be one even without its schema.
+    #[inline]
+    pub fn likely_frame<'a>(&self, payload: &Payload<'a>) -> Option<Frame<'a>> {
+        let is_number = |frame: &Frame<'_>| {
+            frame.is_likely_number(payload.bytes.unwrap_or_default(), payload.part)
+                && !self.vouches_for(frame)
+        };
+        self.frame(payload).filter(|frame| frame.has_likely_id() && !is_number(frame))
+    }
+
+    /// The payload as one of this column, which claims no frame that it does not have.
+    pub fn apply<'a>(&self, payload: Payload<'a>) -> Payload<'a> {
+        match payload.frame().is_some() && self.frame(&payload).is_none() {
+            true => payload.without_frame(),
+            false => payload,
+        }
+    }
+
+    /// The look of its usual payload.
+    pub fn usual(&self) -> Option<Look> {
+        Some((self.holds?, self.framing.unwrap_or(Framing::None)))
+    }
+
+    /// `None` for null. It is cheap, and tells kinds apart and not sound from broken.
+    pub fn look(&self, payload: &Payload<'_>) -> Option<Look> {
+        let bytes = payload.bytes?;
+        if let Some(frame) = self.likely_frame(payload) {
+            return Some((Holds::Schema, frame.framing));
+        }
+        // Protobuf can be all text, and then starts with a line break.
+        let text = || as_text(bytes).filter(|text| !text.starts_with('\n'));
+        let holds = match self.holds {
+            Some(Holds::Schema) if self.framing == Some(Framing::None) => Holds::Schema,
+            Some(holds) if holds.size() == Some(bytes.len()) => holds,
+            Some(holds) if self.is_stated() && self.plain.is_some() => holds,
+            Some(Holds::Json) if bytes.starts_with(b"{") => Holds::Json,
+            holds => match (text(), holds) {
+                (Some(text), _) if is_document(text) => Holds::Json,
+                (Some(_), _) => Holds::Text,
+                (None, Some(holds @ (Holds::Bytes | Holds::MessagePack | Holds::Cbor))) => holds,
+                (None, _) => match plain::likely_number(bytes) {
+                    Some((Format::Int32, _)) => Holds::Int32,
+                    Some((Format::Int64, _)) => Holds::Int64,
+                    Some(_) => Holds::Float64,
+                    None => Holds::Bytes,
+                },
+            },
+        };
+        Some((holds, Framing::None))
+    }
+
+    /// Whether a payload that decodes is of a kind that the topic's consumers fail on.
+    pub fn is_stray(&self, payload: &Payload<'_>) -> bool {
+        let Some((usual, own)) = self.usual().filter(|_| self.is_strict).zip(self.look(payload))
+        else {
+            return false;
+        };
+        match usual.0 {
+            Holds::Schema => own != usual && !(own.1.is_confluent() && usual.1.is_confluent()),
+            Holds::Json => own.0 == Holds::Schema,
+            _ => own != usual,
+        }
+    }
+
+    /// Some payloads from all over the sample.
+    pub fn examples(&self, part: Part) -> impl Iterator<Item = Payload<'_>> {
+        self.sample.parts[part as usize].examples(part)
+    }
+}
