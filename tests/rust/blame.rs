@@ -375,3 +375,99 @@ fn a_trace_gets_no_skip_unless_its_own_record_is_to_blame() {
     let text = "The class 'com.acme.B' is not in the trusted packages: [java.util].";
     assert_eq!(run(&["explain", "--json", "--text", text]).json()["cause"], "untrusted-package");
 }
+
+/// [`transfer`] as 7, and as 8 with its fields in the other order.
+fn with_swapped_version(values: &[&[u8]]) -> Topic {
+    let topic = Topic::new(transfer(json!({})), values);
+    let schema = record("Transfer", &["from", "to"]).to_string();
+    let later = transfer(json!({"id": 8, "version": 2, "schema": schema}));
+    topic.scratch.file("schemas/8.json", later.to_string());
+    topic
+}
+
+impl Topic {
+    /// The status of `reframe`, and the raw records that it writes.
+    fn reframe(&self, flags: &[&str]) -> (i32, Vec<Value>) {
+        let output = self.scratch.path("out.log");
+        let ran =
+            self.run("reframe", &[&["--to=confluent", "--force", "-o", &output], flags].concat());
+        (ran.status, run(&["records", &output, "--raw", "--json"]).lines())
+    }
+}
+
+#[test]
+fn no_repair_gives_bytes_to_another_version() {
+    let (wrapped, line) = (base64(SOUND), [SOUND, b"\n"].concat());
+    let topic = with_swapped_version(&[SOUND, SOUND, SOUND, wrapped.as_bytes(), &line]);
+    let (_, written) = topic.reframe(&["--schema-id=8"]);
+    assert_eq!(column(&written, "value"), vec![json!(base64(SOUND)); 5]);
+
+    let (lone, schemas) = (topic.scratch.file("v.bin", SOUND), topic.scratch.path("schemas"));
+    let flags = ["--to=confluent", "--schema-id=8", "-o", &topic.scratch.path("v8.bin")];
+    assert_eq!(run(&[&["reframe", &lone, "--schemas", &schemas], &flags[..]].concat()).status, 1);
+
+    let topic = with_swapped_version(&[SOUND, SOUND, &SOUND[5..]]);
+    assert_eq!(advised(&topic.explain(&[])["findings"][0]), None);
+    assert_eq!(topic.reframe(&[]).0, 1);
+}
+
+#[test]
+fn what_may_be_sound_gets_no_skip() {
+    let later = [b"\0\0\0\0\x08", &SOUND[5..]].concat();
+    let report = Topic::new(transfer(json!({})), &[SOUND, SOUND, &later]).explain(&[]);
+    assert_no_skip(&report, "unknown", "unknown-id", json!("reader"));
+    assert_eq!(advised(&report["findings"][0]), None);
+
+    let line = [SOUND, b"\n"].concat();
+    let report = Topic::new(transfer(json!({})), &[SOUND, SOUND, &line]).explain(&[]);
+    assert_no_skip(&report, "unknown", "trailing-newline", Value::Null);
+
+    let apicurio = [b"\0\0\0\0", SOUND].concat();
+    let topic = Topic::new(transfer(json!({})), &[&apicurio, &apicurio]);
+    let report = topic.explain(&["--expect=avro"]);
+    assert_eq!((&report["verdict"], &report["skips"]), (&json!("consumer"), &json!([])));
+
+    let dumped = |offset, value| json!({"topic": "pay", "partition": 0, "offset": offset, "timestamp": 1, "value": value});
+    let values =
+        ["\0\0\0\0\x07\x06ivy\x06elm", "\0\0\0\0\x07\x06ivy\x06elm", "\0\0\0\0\x07\u{fffd}\x01"];
+    let lines = (0..).zip(values).map(|(offset, value)| format!("{}\n", dumped(offset, value)));
+    let dump = topic.scratch.file("rpk.json", lines.collect::<String>());
+    let report =
+        run(&["explain", &dump, "--schemas", &topic.scratch.path("schemas"), "--json"]).json();
+    assert_eq!((&report["verdict"], &report["skips"]), (&json!("unknown"), &json!([])));
+}
+
+#[test]
+fn a_key_keeps_its_window_and_plain_keys_are_no_pills() {
+    let keyed = |key: &[u8]| {
+        let topic = Topic::new(transfer(json!({})), &[]);
+        let of_keys = transfer(json!({"id": 6, "subject": "pay-key", "schema": "\"string\""}));
+        topic.scratch.file("schemas/6.json", of_keys.to_string());
+        let (mut builder, mut bytes) = (Builder::default(), Vec::new());
+        let mut batch = builder.begin(BatchSettings::new(2), &mut bytes).unwrap();
+        batch.append(0, FIRST_TIME, Some(key), Some(SOUND), []).unwrap();
+        batch.finish().unwrap();
+        topic.scratch.file("pay-0/00000000000000000000.log", bytes);
+        topic
+    };
+    let windowed = [&b"\0\0\0\0\x06\x02k"[..], &FIRST_TIME.to_be_bytes()].concat();
+    let topic = keyed(&windowed);
+    assert_eq!(advised(&topic.explain(&[])["findings"][0]), None);
+    assert_eq!(topic.reframe(&["--schema-id=7"]).1[0]["key"], base64(&windowed));
+    assert_eq!(keyed(b"customer-1").explain(&[])["skips"], json!([]));
+}
+
+#[test]
+fn a_repair_rounds_no_number() {
+    let fields = json!([{"name": "f", "type": "float"}, {"name": "d", "type": "double"}]);
+    let schema = json!({"type": "record", "name": "N", "fields": fields}).to_string();
+    for (value, status) in [
+        (r#"{"f":0.1,"d":9007199254740992}"#, 0),
+        (r#"{"f":16777217,"d":1}"#, 1),
+        (r#"{"f":1,"d":9007199254740993}"#, 1),
+        (r#"{"f":1,"d":12345678901234567.89}"#, 1),
+    ] {
+        let topic = Topic::new(transfer(json!({"schema": schema})), &[value.as_bytes()]);
+        assert_eq!(topic.reframe(&[]).0, status, "{value}");
+    }
+}

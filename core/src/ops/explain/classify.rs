@@ -10,6 +10,8 @@ use crate::scan::{Job, Scope};
 use crate::schema::NullSink;
 use crate::source::Origin;
 
+const DUMP_AGAIN: &str = "The topic's own bytes may be sound. Dump them again with `kcat -J` straight to a file, or read the segment.";
+
 /// The evidence and the fix.
 pub(super) type Advice = (String, String);
 
@@ -41,6 +43,8 @@ pub(super) struct Classify {
     pub decoding: Decoding,
     /// Whether the filter may leave out records between those that it selects.
     pub is_sparse: bool,
+    /// Whether the records were printed as strings, which can itself mangle them.
+    pub is_lossy: bool,
 }
 
 impl Job for Classify {
@@ -66,7 +70,11 @@ impl Job for Classify {
         }
         for record in records.iter() {
             let payloads = [Part::Key, Part::Value].map(|part| Payload::of(&record, part));
-            let classes = payloads.map(|payload| classify(&mut reader, payload));
+            let classes = payloads.map(|payload| {
+                let class = classify(&mut reader, payload);
+                let is_dumps = self.is_lossy && class.cause == Some(Code::Utf8Mangled);
+                Class { blame: if is_dumps { Some(Blame::Reader) } else { class.blame }, ..class }
+            });
             let continues = |run: &&mut Run| {
                 run.classes == classes
                     && (!self.is_sparse || run.offsets[1].checked_add(1) == Some(record.offset))
@@ -79,7 +87,11 @@ impl Job for Classify {
                 (classes[at].cause.or(classes[at].warning).is_some() && seen.insert(classes[at]))
                     .then(|| {
                         let reading = reading_of(&reader, payloads[at]);
-                        Box::new((reading.evidence.clone(), reading.fix(classes[at].part)))
+                        let fix = match reading.cause {
+                            Some(Code::Utf8Mangled) if self.is_lossy => DUMP_AGAIN.into(),
+                            _ => reading.fix(classes[at].part),
+                        };
+                        Box::new((reading.evidence, fix))
                     })
             });
             runs.push(Run { classes, offsets: [record.offset; 2], count: 1, advice });

@@ -197,7 +197,8 @@ impl Survey {
             || filter.key.is_some()
             || filter.grep.is_some()
             || !filter.headers.is_empty();
-        let job = Classify { decoding: decoding.clone(), is_sparse };
+        let is_lossy = log.form().iter().any(|form| matches!(form, Form::KcatJson | Form::Rpk));
+        let job = Classify { decoding: decoding.clone(), is_sparse, is_lossy };
         let profiles = Profiles::of_report(log, decoding);
         let steps = decoding.watch(log, job, filter, executor, profiles.clone(), false);
         Self {

@@ -87,27 +87,35 @@ impl<'a> Repairer<'a> {
         {
             return Ok(None);
         }
+        let has_right_id = reading.is_sound || reading.fits_own_id();
+        // A window is part of a record's key, and only a lone key is wanted without it.
+        let is_windowed = is_in_log && reading.cause == Some(Code::WindowedKey);
+        let window = reading.span.clone().filter(|_| is_windowed).unwrap_or_default();
         let keeps_id = is_in_log
             && is_framed
-            && (reading.is_sound || !reading.is_broken() && reading.content.is_none())
+            && (has_right_id || !reading.is_broken() && reading.content.is_none())
             && same_registry(reading.framing, self.options.to)
             && (reading.framing.is_confluent() || given.is_none());
         let new_id = mapped.or(given.filter(|_| !keeps_id));
         // A mapped id is of another registry, where the same number means something else.
-        let is_settled = mapped.is_some() && reading.is_sound;
+        let is_settled = mapped.is_some() && has_right_id;
         let in_confluent =
             new_id.filter(|_| !is_settled && (self.options.to.is_confluent() || !reading.is_sound));
         let chosen = in_confluent.and_then(|id| decoding.schema(id).ok()?);
         let is_confirmed = chosen.is_some();
         if let Some(schema) = chosen {
+            let own = reading.content.clone().filter(|_| reading.fits_own_id());
             reading = self.with_schema(payload, reading, Profile::of_schema(schema))?;
+            own.zip(reading.content.as_ref()).map_or(Ok(()), |it| check_same_value(part, it))?;
         }
         if is_in_log && mapped.is_none() && new_id.is_some() && !is_confirmed {
             self.check_one_schema(part, &reading)?;
         }
         match &reading.content {
             Some(content) if !reading.is_ambiguous => {
-                self.frame(part, &reading, content, new_id).map(Some)
+                let mut change = self.frame(part, &reading, content, new_id)?;
+                change.framed.bytes.extend(&payload.bytes.unwrap_or_default()[window]);
+                Ok(Some(change))
             }
             _ => self
                 .relabel(
@@ -312,6 +320,17 @@ impl<'a> Repairer<'a> {
             is_compressed: self.options.zlib,
         }
     }
+}
+
+/// Another version of a payload's own schema must not give its bytes another meaning.
+fn check_same_value(part: Part, (own, new): (Content, &Content)) -> Result<(), Box<Refusal>> {
+    let value = |it: &Content| it.json(Options::default())?.parse::<serde_json::Value>().ok();
+    if own.plan.full_name() != new.plan.full_name() || value(&own) == value(new) {
+        return Ok(());
+    }
+    let (part, own, new) = (part.name(), own.title(), new.title());
+    let message = format!("The {part} names {own} and fits it. As {new} it has another value.");
+    Err(Finding::error(Code::CannotReframe, message, "Leave out --schema-id.").into())
 }
 
 /// Whether an id of one framing means the same in the other.

@@ -35,10 +35,14 @@ impl Reader<'_> {
             UnknownId => Blame::Reader,
             WrongSchemaId | BadJson | FormatMisfit => return None,
             IncompatibleSchema | WindowedKey | IdInHeaders => Blame::Consumer,
+            // Avro's deserializers stop at the end of the value.
+            TrailingNewline if reading.format == Some(Format::Avro) => Blame::Unknown,
             _ if doubts_schema => return None,
+            // Where it is the rule, the producers may well mean it.
+            PlainString if part == Part::Key && !self.trial(part).is_mostly_sound => return None,
             _ if reading.is_sound
                 && consumer.is_some()
-                && !suits_topic
+                && (!suits_topic || !self.trial(part).is_mostly_sound)
                 && !expected.schemas.is_empty() =>
             {
                 Blame::Consumer

@@ -15,6 +15,8 @@ use crate::text::{Count, Timestamp, as_text};
 
 /// What follows the key in Kafka Streams: a start; a start and a sequence; an end and a start.
 const WINDOW_SIZES: [usize; 3] = [8, 12, 16];
+/// A registry numbers all topics' schemas together, so a topic's next version may be this far on.
+const RECENT_IDS: u64 = 100;
 
 impl Case<'_> {
     pub(super) fn broken(&self, frame: &Frame<'_>, readings: &mut Vec<Reading>) {
@@ -106,7 +108,7 @@ impl Case<'_> {
     /// The frame names no schema at hand.
     fn unknown(&self, frame: &Frame<'_>, readings: &mut Vec<Reading>) {
         readings.extend(self.little_endian(frame));
-        let found = self.search_frame(frame);
+        let mut found = self.search_frame(frame);
         if !frame.has_likely_id()
             && (found.is_none() || self.search_frame(&self.bare(self.bytes)).is_some())
         {
@@ -116,6 +118,11 @@ impl Case<'_> {
         if frame.framing.is_confluent() && self.decoding.0.has_ids {
             cause = Some(Code::UnknownId);
             evidence += " No schema has that id.";
+            if let Some((_, proof @ Proof::TopicSchema)) = &mut found
+                && self.may_be_later_version(frame)
+            {
+                *proof = Proof::SomeVersions;
+            }
         }
         if let Some((actual, wanted)) = self.evident_other_format(frame).filter(|_| cause.is_none())
         {
@@ -142,6 +149,13 @@ impl Case<'_> {
         };
         let reading = Reading::new(cause, proof, evidence).framed(frame).at(0..frame.size);
         readings.push(Reading { blame, ..reading }.holding("The data", found));
+    }
+
+    /// Whether the id may have been given out just after the topic's schemas were exported.
+    fn may_be_later_version(&self, frame: &Frame<'_>) -> bool {
+        let latest = self.expected.schemas.iter().filter_map(|it| it.definition.id).max();
+        matches!((frame.id, latest), (Some(SchemaId::Number(id)), Some(latest))
+            if (1..=RECENT_IDS).contains(&id.saturating_sub(latest)))
     }
 
     /// JSON and Protobuf show without their schema; Avro does not.

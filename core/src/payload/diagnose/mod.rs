@@ -165,7 +165,18 @@ impl Case<'_> {
     }
 
     fn search_frame(&self, frame: &Frame<'_>) -> Option<(Content, Proof)> {
-        self.search(|schema| Some(frame.clean_fit(schema)?.content))
+        let read = |schema: &Arc<Known>| Some(frame.clean_fit(schema)?.content);
+        let (content, proof) = self.search(read)?;
+        // Avro has no names in its data, so two versions can swap a record's fields.
+        let value = |it: &Content| it.json(Default::default())?.parse::<serde_json::Value>().ok();
+        let is_rival = |other: &Content| {
+            other.plan.full_name() == content.plan.full_name()
+                && Format::from(other.plan.format()) == Format::Avro
+                && value(other) != value(&content)
+        };
+        let mut versions = self.expected.schemas.iter().filter_map(read);
+        let has_rival = self.expected.schemas.len() > 1 && versions.any(|it| is_rival(&it));
+        Some((content, if has_rival { Proof::SomeVersions } else { proof }))
     }
 
     fn bare<'b>(&'b self, bytes: &'b [u8]) -> Frame<'b> {

@@ -1,13 +1,16 @@
 //! The readings of a payload that is text: JSON of several kinds, base64, hex, or just text.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use regex::bytes::Regex;
 use serde_json::Value as Json;
 
 use super::{Case, Proof, Reading};
 use crate::finding::Code;
 use crate::payload::{Content, Format, Framing, Known};
+use crate::schema::json::number::Number;
 use crate::schema::{Options, Plan, ValueError};
+use crate::text::as_text;
 use crate::text::json::is_document;
 
 const AVRO_BRANCHES: [&str; 9] =
@@ -92,6 +95,9 @@ impl Case<'_> {
                     && serde_json::from_slice::<Json>(self.bytes).is_ok_and(|whole| whole == *json);
                 let body =
                     encode(plan, json, Options::default()).ok().filter(|_| !schema.is_bytes)?;
+                if !is_as_written && as_text(self.bytes).is_some_and(is_rounded_when_parsed) {
+                    return None;
+                }
                 let body = if is_as_written { self.bytes.into() } else { body };
                 Some(Content { schema: Some(schema.clone()), plan: plan.clone(), body })
                     .filter(Content::is_valid)
@@ -137,6 +143,20 @@ impl Case<'_> {
         };
         hex().or_else(base64)
     }
+}
+
+/// Whether `text` is JSON with a number that has more digits than a double holds.
+fn is_rounded_when_parsed(text: &str) -> bool {
+    static TOKENS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?s-u)"(?:[^"\\]|\\.)*"|-?[0-9][-+.eE0-9]*"#).expect("the pattern is valid")
+    });
+    let is_rounded = |token: &str| {
+        !token.starts_with('"')
+            && token.parse::<u64>().is_err()
+            && Number::read(token) == Number::Other
+    };
+    is_document(text)
+        && TOKENS.find_iter(text.as_bytes()).any(|token| is_rounded(&text[token.range()]))
 }
 
 fn has_wrapped_union(json: &Json) -> bool {

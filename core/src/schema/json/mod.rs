@@ -2,7 +2,6 @@
 
 #[cfg(feature = "table")]
 pub(crate) mod infer;
-#[cfg(feature = "table")]
 pub(crate) mod number;
 #[cfg(feature = "table")]
 mod shape;
