@@ -73,7 +73,7 @@ test("inspect lists the clients, and csv has their calls", () => {
   const clients = (list) => new Set(list.map((it) => it.client_id));
   assert.deepEqual([kind, traffic.requests], ["capture", exchanges.length]);
   assert.deepEqual(clients(traffic.clients), clients(exchanges));
-  assert.match([...csv(errors, { limit: 1 })].join(""), /client_id\r\n.*java-too-large/);
+  assert.match([...csv(errors, { limit: 1 })].join(""), /client_id,warning\r\n.*java-too-large/);
 });
 
 test("a request reads by itself, also when pasted", () => {

@@ -61,9 +61,9 @@ test("skip_aborted leaves out only what is aborted, and is the default of csv", 
 
 test("csv with marks keeps every record, and says what each is", () => {
   const [names, ...lines] = linesOf(csv(payments, { marks: true, control: true }));
-  assert.match(names, /,error,transaction,control,refused$/);
+  assert.match(names, /,error,transaction,control,refused,warning$/);
   assert.deepEqual(
-    lines.map((line) => line.split(",").slice(-3, -1)),
+    lines.map((line) => line.split(",").slice(-4, -2)),
     Array.from(payments.records({ control: true }), (it) => [
       it.transaction ?? "",
       it.control?.type ?? "",

@@ -219,6 +219,9 @@ fn what_java_reads_gives_its_value_and_a_warning() {
             picked(&topic.records(&[]).into(), &["value", "value_warning", "error"])[1],
             json!([{"to": to, "from": "elm"}, code, null])
         );
+        let csv = topic.run("export", &["-o", "-", "--format", "csv"]).ok().stdout;
+        let last_cells = csv.lines().filter_map(|line| line.rsplit(',').next());
+        assert_eq!(Vec::from_iter(last_cells), ["warning", "", code, ""]);
         let output = topic.scratch.path("out.log");
         topic.run("reframe", &["--to=confluent", "--map=7=9", "-o", &output]).ok();
         let written = unbase64(&records_of(&batches(&output))[1]["value"]);

@@ -64,7 +64,7 @@ fn no_csv_cell_is_a_formula_or_acts_on_a_terminal() {
     let narrow = export(&input, &["-o", "-", "--format", "csv", "--columns", "value"]).ok().stdout;
     assert_eq!(Vec::from_iter(narrow.lines().skip(1)), cells.map(|cell| cell.1));
     let line =
-        |(offset, (_, cell))| format!(",,{offset},1970-01-01T00:00:00.000Z,,,,{cell},text,,[],");
+        |(offset, (_, cell))| format!(",,{offset},1970-01-01T00:00:00.000Z,,,,{cell},text,,[],,");
     let expected = Vec::from_iter(cells.into_iter().enumerate().map(line));
     assert_eq!(Vec::from_iter(whole.lines().skip(1)), expected);
 }
@@ -76,7 +76,7 @@ fn a_poison_pill_keeps_its_bytes_in_csv() {
     let raw = run(&["records", &input[0], "--raw", "--from-offset", "51", "--limit", "1"]).lines();
     let bytes = raw[0]["value"].as_str().unwrap();
     assert!(
-        csv.contains(&format!(",{bytes},error,,")) && csv.ends_with(",plain-json\r\n"),
+        csv.contains(&format!(",{bytes},error,,")) && csv.ends_with(",plain-json,\r\n"),
         "{csv}"
     );
 }

@@ -16,7 +16,7 @@ use crate::text::json::Json;
 /// Writes a line for each record. Run it with [`Decoding::read`] if it has schemas.
 ///
 /// Text is written as it is, and any other decoded value as JSON. What does not decode is written
-/// in base64, with the format `error`.
+/// in base64, with the format `error`. The last column warns of a flaw that Java reads past.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct RecordCsv {
@@ -26,7 +26,7 @@ pub struct RecordCsv {
     pub decoding: Decoding,
     /// Whether `api`, `api_version` and `client_id` follow; see [`Log::has_calls`](crate::input::Log::has_calls).
     pub with_calls: bool,
-    /// Whether `transaction`, `control` and `refused` come last, which tell data from the rest.
+    /// Whether `transaction`, `control` and `refused` follow those, which tell data from the rest.
     pub with_marks: bool,
 }
 
@@ -37,7 +37,7 @@ impl RecordCsv {
         let marks = if self.with_marks { ",transaction,control,refused" } else { "" };
         format!(
             "topic,partition,offset,timestamp,key,key_format,key_schema_id,\
-             value,value_format,value_schema_id,headers,error{calls}{marks}\r\n"
+             value,value_format,value_schema_id,headers,error{calls}{marks},warning\r\n"
         )
     }
 }
@@ -95,13 +95,14 @@ impl RecordCsv {
                 csv.optional_text(Some(HIDDEN))
                     .optional_text(Some(HIDDEN_FORMAT))
                     .optional_text(None);
-                None
+                Ok(None)
             } else {
                 write_payload(csv, reader.as_mut(), Payload::of(&record, Part::Value), json)
             };
             json.clear();
             Json(json).array(record.headers, |json, header| write_header(json, header, self.raw));
-            csv.json(json).optional_text(value.or(key).map(Code::name));
+            let error = value.err().or(key.err());
+            csv.json(json).optional_text(error.map(Code::name));
             if self.with_calls {
                 let call = origin.call.as_deref();
                 csv.optional_text(call.map(|call| call.api))
@@ -113,29 +114,31 @@ impl RecordCsv {
                 csv.optional_text(batch.transaction.map(Transaction::name));
                 csv.optional_text(batch.header.control.then(kind)).optional_text(origin.refusal());
             }
-            csv.end_line();
-            faults += u64::from(value.or(key).is_some());
+            let warning = value.ok().flatten().or(key.ok().flatten());
+            csv.optional_text(warning.map(Code::name)).end_line();
+            faults += u64::from(error.is_some());
         }
         faults
     }
 }
 
-/// Writes the three cells of one part; without a reader, in base64. Returns its fault.
+/// Writes the three cells of one part; without a reader, in base64. Returns its warning, or
+/// else its fault.
 fn write_payload(
     csv: &mut Csv<'_>,
     reader: Option<&mut Reader<'_>>,
     payload: Payload<'_>,
     json: &mut Vec<u8>,
-) -> Option<Code> {
+) -> Result<Option<Code>, Code> {
     json.clear();
     let outcome = reader.map(|reader| reader.decode(payload, &mut JsonSink::new(json)));
     if let Some(Ok(outcome)) = outcome {
         csv.json(json).optional_text(outcome.format.map(Format::name)).number(outcome.schema_id);
-        return None;
+        return Ok(outcome.warning);
     }
     let cause = outcome.and_then(Result::err).map(|problem| problem.cause);
     let format = if cause.is_some() { "error" } else { Format::Base64.name() };
     Json(json).nullable(payload.bytes, Json::base64);
     csv.json(json).optional_text(payload.bytes.map(|_| format)).optional_text(None);
-    cause
+    cause.map_or(Ok(None), Err)
 }
