@@ -33,7 +33,12 @@ fn a_segment_is_one_whatever_its_name_ends_with() {
     let scratch = Scratch::new();
     for ending in ["snapshot", "index", "timeindex", "txnindex", "checkpoint", "offset"] {
         let path = scratch.file(&format!("backup.{ending}"), batch(0..3));
-        assert_eq!(run(&["inspect", &path, "--json"]).ok().json()["records"], 3, "{ending}");
+        let report = run(&["inspect", &path, "--json"]).ok().json();
+        assert_eq!(
+            (&report["kind"], &report["records"]),
+            (&"batches".into(), &3.into()),
+            "{ending}"
+        );
         assert_eq!(run(&["records", &path, "--json"]).ok().lines().len(), 3, "{ending}");
         run(&["verify", &path]).ok();
     }
@@ -48,6 +53,8 @@ fn a_brokers_file_still_goes_by_its_name() {
     let real = files("logdir/broker-1/payments-0", ".snapshot").pop().unwrap();
     let copy = scratch.file("backup.snapshot", std::fs::read(real).unwrap());
     assert_eq!(run(&["inspect", &copy, "--json"]).ok().json()["kind"], "producer-snapshot");
+    let snapshot = data("logdir/broker-1/bootstrap.checkpoint");
+    assert_eq!(run(&["inspect", &snapshot, "--json"]).ok().json()["kind"], "metadata-snapshot");
     let overwritten = scratch.file("00000000000000000003.snapshot", batch(0..3));
     assert_eq!(run(&["inspect", &overwritten, "--json"]).codes(), ["bad-file"]);
 }

@@ -20,7 +20,7 @@ use crate::input::{Form, Log};
 use crate::log::{FileKind, FileName};
 use crate::protocol::Direction;
 use crate::scan::{Executor, Filter, Step, Stream};
-use crate::source::{File, ReadError};
+use crate::source::ReadError;
 use tally::{Sample, Sampler, Totals};
 use traffic::TrafficTally;
 
@@ -28,6 +28,8 @@ use traffic::TrafficTally;
 pub struct Inspection {
     steps: Stream<Step<Sample>>,
     kind: Kind,
+    /// Whether it only ends like a snapshot, as a segment that was saved as `backup.checkpoint` does.
+    may_be_snapshot: bool,
     form: Vec<Form>,
     files: u64,
     size: u64,
@@ -51,15 +53,15 @@ impl Inspection {
         places.dedup();
         let messages = log.messages().map_or(&[][..], |messages| &messages.list);
         let direction = messages.first().map(|first| first.message.direction);
-        let is_snapshot = |file: &File| {
-            FileName::parse(file.name()).is_some_and(|name| name.kind == FileKind::MetadataSnapshot)
-        };
+        let snapshot = (log.files().iter().filter(|_| !log.is_folder()))
+            .filter_map(|file| FileName::parse(file.name()))
+            .find(|name| name.kind == FileKind::MetadataSnapshot);
         let kind = match places[..] {
             _ if direction == Some(Direction::Request) => Kind::Request,
             _ if direction == Some(Direction::Response) => Kind::Response,
             _ if log.is_capture() => Kind::Capture,
             _ if log.form().last().is_some_and(|form| form.is_envelope()) => Kind::Envelope,
-            _ if !log.is_folder() && log.files().iter().any(is_snapshot) => Kind::MetadataSnapshot,
+            _ if snapshot.is_some_and(|name| name.offset.is_some()) => Kind::MetadataSnapshot,
             _ if !log.is_folder() => Kind::Batches,
             [(Some(_), _)] => Kind::Partition,
             _ => Kind::Folder,
@@ -75,6 +77,7 @@ impl Inspection {
         Self {
             steps,
             kind,
+            may_be_snapshot: kind == Kind::Batches && snapshot.is_some(),
             form: log.form().into(),
             files,
             size: 0,
@@ -97,7 +100,13 @@ impl Inspection {
         let findings = findings.to_vec();
         let is_foreign = matches!(self.kind, Kind::Batches | Kind::MetadataSnapshot)
             && findings.iter().any(|finding| finding.code == Code::NotKafkaData);
-        let kind = if is_foreign { Kind::Unknown } else { self.kind };
+        let kind = match self.kind {
+            _ if is_foreign => Kind::Unknown,
+            _ if self.may_be_snapshot && self.totals.has_snapshot_header() => {
+                Kind::MetadataSnapshot
+            }
+            kind => kind,
+        };
         Report {
             form: self.form.clone(),
             traffic: traffic.map(|tally| tally.report()),

@@ -9,6 +9,7 @@ use super::frequent::{Counted, Frequent};
 use super::{Busiest, CodecUse, Kind, LargeRecord, Report};
 use crate::codec::Compression;
 use crate::finding::Finding;
+use crate::record::control::ControlType;
 use crate::record::{Batch, Record, Records};
 use crate::scan::{Job, Scope};
 use crate::source::Origin;
@@ -50,6 +51,7 @@ struct Sums {
     timestamps: Extent,
     leader_epochs: Extent,
     control_records: u64,
+    has_snapshot_header: bool,
     transactional_records: u64,
     tombstones: u64,
     null_keys: u64,
@@ -83,6 +85,7 @@ impl Sums {
         self.timestamps.cover(other.timestamps);
         self.leader_epochs.cover(other.leader_epochs);
         self.control_records += other.control_records;
+        self.has_snapshot_header |= other.has_snapshot_header;
         self.transactional_records += other.transactional_records;
         self.tombstones += other.tombstones;
         self.null_keys += other.null_keys;
@@ -208,6 +211,8 @@ impl Job for Sampler {
         }
         if header.control {
             sums.control_records += count;
+            let kind = records.get(0).and_then(|record| ControlType::of(record.key));
+            sums.has_snapshot_header |= kind == Some(ControlType::SNAPSHOT_HEADER);
         } else if header.producer_id >= 0 && count > 0 {
             sums.transactional_records += count * u64::from(header.transactional);
             sample.producers.push((header.producer_id, count, data_size));
@@ -224,6 +229,10 @@ pub(super) struct Totals {
 }
 
 impl Totals {
+    pub fn has_snapshot_header(&self) -> bool {
+        self.sums.has_snapshot_header
+    }
+
     pub fn add(&mut self, mut sample: Sample, origin: &Origin) {
         let place = origin.topic.as_ref().zip(origin.partition).filter(|_| origin.call.is_some());
         let file =
