@@ -20,7 +20,8 @@ pub(crate) struct DecodeArgs {
     /// A folder or file of schemas, a _schemas partition, or a registry's URL; may be repeated
     ///
     /// A registry gets its credentials from RECORDSCOPE_REGISTRY_USER_INFO (USER:PASSWORD) or
-    /// RECORDSCOPE_REGISTRY_TOKEN, and a custom CA from the PEM file in RECORDSCOPE_REGISTRY_CA.
+    /// RECORDSCOPE_REGISTRY_TOKEN, and PEM files from RECORDSCOPE_REGISTRY_CA, _CERT and _KEY.
+    /// HTTPS_PROXY, HTTP_PROXY and NO_PROXY apply.
     #[arg(long, value_name = "PLACE")]
     schemas: Vec<PathBuf>,
 

@@ -42,6 +42,7 @@
 //! | [`capture`] | packets, TCP streams, and the calls in them |
 //! | [`input`] | an opened input |
 //! | [`payload`] | framings; what a key or value is, and why a consumer fails on it |
+//! | `registry` | what to ask a schema registry, and what its answers mean; behind the feature `complete` |
 //! | [`ops`] | one module for each thing that a user asks |
 //! | [`open`] | the one way in: what an input is, through pasted text, envelopes and archives |
 //! | `table` | records as Arrow columns; behind the feature of that name |
@@ -63,6 +64,8 @@ mod partition;
 pub mod payload;
 mod protocol;
 pub mod record;
+#[cfg(feature = "complete")]
+pub mod registry;
 pub mod scan;
 pub mod schema;
 pub mod source;

@@ -162,6 +162,12 @@ pub(crate) const MAX_UNPACKED_IN_MEMORY: u64 = 1 << 30;
 /// After this many ids that no registry has, no more are asked for.
 pub(crate) const MAX_MISSING_SCHEMAS: usize = 1000;
 
+/// The references of one schema, at any depth, that are fetched.
+pub const MAX_FETCHED_REFERENCES: usize = 500;
+
+/// The bytes in one answer of a registry.
+pub const MAX_REGISTRY_ANSWER: u64 = 16 << 20;
+
 /// The groups of payloads in one partition that are told apart by their schema id.
 pub(crate) const MAX_PAYLOAD_GROUPS: usize = 200;
 

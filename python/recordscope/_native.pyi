@@ -285,6 +285,7 @@ def decode(
     key_schema: Place | None = None,
     value_schema: Place | None = None,
     message_type: str | None = None,
+    reader_schema: Place | None = None,
     reader_schema_id: SchemaId | None = None,
     expect: _Consumer | None = None,
     validate: bool | None = None,

@@ -24,13 +24,14 @@ Headers = Mapping[str, bytes | None] | Iterable[tuple[str, bytes | None] | Mappi
 SchemaId = int | str | UUID
 
 _MAX_VARIANTS = 256
-_FILES = {"key_schema", "value_schema"}
+_FILES = {"key_schema", "value_schema", "reader_schema"}
 
 
 class Choices(TypedDict, total=False):
     key_schema: Place | None
     value_schema: Place | None
     message_type: str | None
+    reader_schema: Place | None
     reader_schema_id: SchemaId | None
     expect: _Consumer | None
     validate: bool
@@ -44,7 +45,8 @@ class Schemas:
     places: folders or files of schemas, `_schemas` partitions, and registries' URLs.
     key_schema, value_schema: a schema file, for data with no id or an unknown one.
     message_type: the Protobuf message, where the data does not say; by default the first.
-    reader_schema_id: give what a consumer with that version of the schema gets.
+    reader_schema, reader_schema_id: give what a consumer with that schema file, or with that
+        version of the schema, gets.
     expect: the consumer's deserializer; what it cannot read is an error.
     validate: check JSON against its JSON Schema.
     debezium_times: show Debezium's dates and times as such, and not as numbers.

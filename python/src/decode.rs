@@ -24,7 +24,8 @@ type Object<'py> = Bound<'py, PyAny>;
 #[pyo3(signature = (
     payload, *, schemas = None, topic = None, part = "value", headers = None, native = false,
     key_schema = None, value_schema = None, message_type = None, reader_schema_id = None,
-    expect = None, validate = None, debezium_times = None, show_secrets = None, as_ = None
+    expect = None, validate = None, debezium_times = None, show_secrets = None, as_ = None,
+    reader_schema = None
 ))]
 #[expect(clippy::too_many_arguments, reason = "with `**choices`, every call would build a dict")]
 pub fn decode<'py>(
@@ -43,6 +44,7 @@ pub fn decode<'py>(
     debezium_times: Option<&Object<'py>>,
     show_secrets: Option<&Object<'py>>,
     as_: Option<&str>,
+    reader_schema: Option<&Object<'py>>,
 ) -> PyResult<Object<'py>> {
     static HELPERS: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
     let py = payload.py();
@@ -54,6 +56,7 @@ pub fn decode<'py>(
         ("value_schema", value_schema),
         ("message_type", message_type),
         ("reader_schema_id", reader_schema_id),
+        ("reader_schema", reader_schema),
         ("expect", expect),
         ("validate", validate),
         ("debezium_times", debezium_times),

@@ -110,6 +110,7 @@ pub fn decoding(
             "schemas" => sources.places = value.extract()?,
             "key_schema" => sources.key_schema = value.extract()?,
             "value_schema" => sources.value_schema = value.extract()?,
+            "reader_schema" => sources.reader_schema = value.extract()?,
             "message_type" => options.message_type = value.extract()?,
             "reader_schema_id" => options.reader_schema_id = Some(schema_id(value)?),
             "expect" => options.expect = Some(parsed(value)?),

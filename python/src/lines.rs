@@ -20,6 +20,7 @@ use recordscope_native::Opener;
 use crate::errors::{read_error, to_json};
 use crate::keywords;
 use crate::log::Log;
+use crate::payloads::check_registries;
 use crate::scan::{Gather, Scan};
 
 /// Some output, and the JSON of what comes with it.
@@ -65,8 +66,9 @@ pub fn fields(
 ) -> PyResult<Py<PyAny>> {
     let (log, decoding, everything) = (&input.log, input.payloads.decoding(), Filter::default());
     if let Some(lone) = input.lone.as_ref().filter(|_| frame.is_none()) {
+        let call = input.payloads.begin();
         let annotation = py.detach(|| annotate_payload(decoding, lone.payload(Part::Value, [])));
-        input.payloads.check_registries()?;
+        check_registries(&call)?;
         return Parts::of_annotations(std::iter::once(annotation)).into_py_any(py);
     }
     if let Some(file) = input.broker_file().filter(|_| frame.is_none()) {

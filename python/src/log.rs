@@ -30,7 +30,7 @@ use crate::kept::KeepRecords;
 use crate::keywords;
 use crate::listing::Listing;
 use crate::lone::Lone;
-use crate::payloads::Payloads;
+use crate::payloads::{Payloads, check_registries};
 use crate::polled::Polled;
 use crate::progress::Progress;
 use crate::record::GatherRecords;
@@ -207,8 +207,9 @@ impl Log {
         let filter = keywords::filter(filters)?;
         if let Some(lone) = self.lone.as_ref().filter(|lone| lone.is_certain()) {
             let explain = || lone.explain(self.payloads.decoding(), lone.payload(Part::Value, []));
+            let call = self.payloads.begin();
             let explanation = py.detach(explain);
-            self.payloads.check_registries()?;
+            check_registries(&call)?;
             return Ok(("Explanation", to_json(&explanation)?));
         }
         if let Some(file) = self.broker_file() {
@@ -248,9 +249,10 @@ impl Log {
         filters: &Bound<'_, PyDict>,
     ) -> PyResult<String> {
         let (decoding, filter) = (payloads.decoding(), self.of_topic(filters)?);
+        let call = payloads.begin();
         let mut survey = Survey::new(&self.log, decoding, &filter, &self.threads);
         finish(py, &self.progress(&filter), &mut survey)?;
-        payloads.check_registries()?;
+        check_registries(&call)?;
         to_json(&py.detach(move || survey.report()))
     }
 
@@ -263,9 +265,9 @@ impl Log {
     ) -> PyResult<(Vec<u8>, String)> {
         let (decoding, filter, py) = (payloads.decoding(), self.of_topic(filters)?, options.py());
         let options = keywords::reframe_options(options)?;
+        let call = payloads.begin();
         let mut reframing = Reframing::new(&self.log, decoding, &filter, options, &self.threads);
-        let is_good =
-            |done: &Reframing| payloads.check_registries().map(|()| !done.report().refused);
+        let is_good = |done: &Reframing| check_registries(&call).map(|()| !done.report().refused);
         let bytes = write::run(py, &self.progress(&filter), &mut reframing, output, is_good)?;
         Ok((bytes, to_json(&reframing.report())?))
     }

@@ -9,7 +9,7 @@ use recordscope_core::source::Origin;
 
 use crate::errors::to_json;
 use crate::keywords;
-use crate::payloads::{self, Headers, Payloads, Place, borrowed};
+use crate::payloads::{self, Headers, Payloads, Place, borrowed, check_registries};
 use crate::write::{Output, output_error};
 
 /// A payload, with the topic and headers that its envelope gives it.
@@ -41,8 +41,9 @@ impl Lone {
         headers: Option<Headers>,
     ) -> PyResult<String> {
         let payload = self.0.payload(payloads::part(part)?, borrowed(&headers));
+        let call = payloads.begin();
         let explanation = py.detach(|| self.0.explain(payloads.decoding(), payload));
-        payloads.check_registries()?;
+        check_registries(&call)?;
         to_json(&explanation)
     }
 
@@ -68,8 +69,9 @@ impl Lone {
     ) -> PyResult<(Option<Vec<u8>>, String)> {
         let (py, wanted) = (options.py(), keywords::reframe_options(options)?);
         let payload = self.0.payload(payloads::part(part)?, borrowed(&headers));
+        let call = payloads.begin();
         let (bytes, report) = py.detach(|| self.0.reframe(payloads.decoding(), payload, &wanted));
-        payloads.check_registries()?;
+        check_registries(&call)?;
         if let Some(output) = output.filter(|_| !report.refused) {
             let null = || PyValueError::new_err("the payload is null, which a file cannot hold");
             let bytes = bytes.as_deref().ok_or_else(null)?;

@@ -9,7 +9,7 @@ use pyo3::types::{PyBytes, PyDict};
 use recordscope_core::finding::{Code, Finding};
 use recordscope_core::ops::{explain, reframe};
 use recordscope_core::payload::{
-    Cache, DecodeOptions, Decoding, Format, Framing, Part, Payload, SchemaId,
+    Cache, Call, DecodeOptions, Decoding, Format, Framing, Part, Payload, Wanted,
 };
 use recordscope_core::record::Header;
 use recordscope_core::schema::NullSink;
@@ -26,7 +26,7 @@ const MAX_REMEMBERED_NEEDS: usize = 4096;
 pub type Headers = Vec<(String, Option<Vec<u8>>)>;
 
 /// What decides which schemas a payload needs: its topic, its part and its id.
-type Need = (Option<String>, Part, Option<SchemaId>);
+type Need = (Option<String>, Part, Option<Wanted>);
 
 /// The engine behind `recordscope.Schemas`.
 #[pyclass(frozen, module = "recordscope._native")]
@@ -38,8 +38,13 @@ struct Loaded {
     damage: Vec<Finding>,
     /// Only ever tried: building an object can let another thread run, which must not wait here.
     cache: Mutex<Cache>,
-    /// The needs that registries have been asked about; `None` without a registry.
-    fetched: Option<Mutex<BTreeSet<Need>>>,
+    /// The needs that registries have answered, and in which round; `None` without a registry.
+    fetched: Option<Mutex<(u64, BTreeSet<Need>)>>,
+}
+
+/// A registry that gave no answer during the call is an input that cannot be read.
+pub fn check_registries(call: &Call) -> PyResult<()> {
+    call.failure().map_or(Ok(()), |why| Err(PyConnectionError::new_err(why)))
 }
 
 /// Where a payload came from, as far as that is known.
@@ -59,9 +64,17 @@ impl Payloads {
         &self.0.decoding
     }
 
-    /// A registry that gave no answer is an input that cannot be read.
-    pub fn check_registries(&self) -> PyResult<()> {
-        self.decoding().failure().map_or(Ok(()), |why| Err(PyConnectionError::new_err(why)))
+    pub fn begin(&self) -> Call {
+        self.decoding().begin()
+    }
+
+    /// `options` may name a reader's schema, which a registry has to give.
+    fn with_options(&self, py: Python<'_>, options: DecodeOptions) -> PyResult<Self> {
+        let call = self.begin();
+        let decoding = py.detach(|| self.decoding().with_options(options));
+        let decoding =
+            decoding.or_else(|error| check_registries(&call).and(Err(unusable(error))))?;
+        Ok(Self::over(decoding, self.0.damage.clone(), self.0.fetched.is_some()))
     }
 
     pub fn to_object<'py>(
@@ -71,7 +84,7 @@ impl Payloads {
         place: Place<'_>,
         is_native: bool,
     ) -> PyResult<Bound<'py, PyAny>> {
-        self.fetch(py, payload, place.origin);
+        let call = self.fetch(py, payload, place.origin)?;
         let (mut kept, mut fresh) = (self.0.cache.try_lock().ok(), None);
         let cache = kept.as_deref_mut().unwrap_or_else(|| fresh.insert(Cache::default()));
         let mut objects = Objects::new(py, is_native);
@@ -88,8 +101,9 @@ impl Payloads {
                 }
                 Err(problem) => (problem.cause, problem.message, problem.fix),
             };
-        if matches!(cause, Code::SchemaNeeded | Code::UnknownId) {
-            self.check_registries()?;
+        call.as_ref().map_or(Ok(()), check_registries)?;
+        if cause == Code::SchemaUnavailable {
+            return Err(PyConnectionError::new_err(escape(&message).into_owned()));
         }
         let file = place.origin.file.as_deref();
         let details = (cause.name(), escape(&message), escape(&fix), file, place.offset);
@@ -98,11 +112,17 @@ impl Payloads {
     }
 
     /// Objects are built with the GIL, so whatever a registry must be asked is asked before.
-    fn fetch(&self, py: Python<'_>, payload: Payload<'_>, origin: &Origin) {
-        let Some(fetched) = &self.0.fetched else { return };
-        let need = (origin.topic.clone(), payload.part, payload.claimed_id());
-        if fetched.lock().is_ok_and(|fetched| fetched.contains(&need)) {
-            return;
+    fn fetch(
+        &self,
+        py: Python<'_>,
+        payload: Payload<'_>,
+        origin: &Origin,
+    ) -> PyResult<Option<Call>> {
+        let Some(fetched) = &self.0.fetched else { return Ok(None) };
+        let call = self.begin();
+        let (round, need) = (call.round(), (origin.topic.clone(), payload.part, payload.wanted()));
+        if fetched.lock().is_ok_and(|fetched| fetched.0 == round && fetched.1.contains(&need)) {
+            return Ok(Some(call));
         }
         py.detach(|| {
             _ = self
@@ -110,12 +130,14 @@ impl Payloads {
                 .reader(&mut Cache::default(), Some(origin))
                 .decode(payload, &mut NullSink);
         });
+        check_registries(&call)?;
         if let Ok(mut fetched) = fetched.lock() {
-            if fetched.len() > MAX_REMEMBERED_NEEDS {
-                fetched.clear();
+            if fetched.0 != round || fetched.1.len() > MAX_REMEMBERED_NEEDS {
+                *fetched = (round, BTreeSet::new());
             }
-            fetched.insert(need);
+            fetched.1.insert(need);
         }
+        Ok(Some(call))
     }
 }
 
@@ -144,16 +166,18 @@ pub fn borrowed(headers: &Option<Headers>) -> impl Iterator<Item = Header<'_>> {
 impl Payloads {
     #[new]
     fn new(choices: &Bound<'_, PyDict>) -> PyResult<Self> {
-        let (sources, options) = keywords::decoding(choices, DecodeOptions::default())?;
-        let (decoding, damage) = choices.py().detach(|| sources.load(options)).map_err(unusable)?;
-        Ok(Self::over(decoding, damage, sources.has_registry()))
+        let (sources, mut options) = keywords::decoding(choices, DecodeOptions::default())?;
+        let (py, reader_schema_id) = (choices.py(), options.reader_schema_id.take());
+        let (decoding, damage) = py.detach(|| sources.load(options)).map_err(unusable)?;
+        let mut options = decoding.options().clone();
+        options.reader_schema_id = reader_schema_id;
+        Self::over(decoding, damage, sources.has_registry()).with_options(py, options)
     }
 
     /// The same schemas, with `choices` that name no file.
     fn changed(&self, choices: &Bound<'_, PyDict>) -> PyResult<Self> {
         let (_, options) = keywords::decoding(choices, self.decoding().options().clone())?;
-        let decoding = choices.py().detach(|| self.decoding().with_options(options));
-        Ok(Self::over(decoding.map_err(unusable)?, self.0.damage.clone(), self.0.fetched.is_some()))
+        self.with_options(choices.py(), options)
     }
 
     /// The damage in a `_schemas` partition, as JSON.
@@ -168,9 +192,9 @@ impl Payloads {
         part: &str,
         headers: Option<Headers>,
     ) -> PyResult<String> {
-        let payload = lone(payload, part, &headers)?;
+        let (payload, call) = (lone(payload, part, &headers)?, self.begin());
         let explanation = py.detach(|| explain::payload(self.decoding(), payload));
-        self.check_registries()?;
+        check_registries(&call)?;
         to_json(&explanation)
     }
 
@@ -183,9 +207,10 @@ impl Payloads {
     ) -> PyResult<(Option<Vec<u8>>, String)> {
         let (payload, wanted) =
             (lone(payload, part, &headers)?, keywords::reframe_options(options)?);
+        let call = self.begin();
         let (bytes, report) =
             options.py().detach(|| reframe::payload(self.decoding(), payload, &wanted));
-        self.check_registries()?;
+        check_registries(&call)?;
         Ok((bytes, to_json(&report)?))
     }
 }

@@ -8,6 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use recordscope_core::finding::Finding;
 use recordscope_core::input::Log;
+use recordscope_core::payload::Call;
 use recordscope_core::scan::{Filter, Step, Stream};
 use recordscope_core::table::{self, Chunk, Draft, TableError, TableOptions};
 use recordscope_native::{Export, ExportError, ExportFormat, Threads};
@@ -15,7 +16,7 @@ use recordscope_native::{Export, ExportError, ExportFormat, Threads};
 use crate::arrow::{import_schema, schema_capsule, stream_capsule, value_error};
 use crate::display::{self, Glance};
 use crate::errors::{read_error, refusal_error, to_json};
-use crate::payloads::Payloads;
+use crate::payloads::{Payloads, check_registries};
 use crate::progress::Progress;
 use crate::scan::{Gather, Scan, work_in_turns};
 use crate::write::{Output, output_error};
@@ -84,7 +85,7 @@ impl Query {
         on_finding: &Py<PyAny>,
         is_enough: fn(&Draft) -> bool,
     ) -> PyResult<()> {
-        let progress = Progress::new(self.size());
+        let (progress, call) = (Progress::new(self.size()), self.payloads.begin());
         work_in_turns(py, &progress, || {
             let Some(step) = draft.advance(&self.threads).map_err(read_error)? else {
                 return Ok(false);
@@ -93,7 +94,7 @@ impl Query {
             report(on_finding, step.finding.as_ref())?;
             Ok(!is_enough(draft))
         })?;
-        self.payloads.check_registries()
+        check_registries(&call)
     }
 
     fn finish(
@@ -126,6 +127,7 @@ impl Query {
 
     /// All the rows. Most topics are all like their start, so that pass waits until one is not.
     fn collect(&self, py: Python<'_>, on_finding: Py<PyAny>) -> PyResult<Rows> {
+        let call = self.payloads.begin();
         let mut draft = self.draft()?;
         self.advance(py, &mut draft, &on_finding, Draft::has_sample)?;
         let (mut table, mut draft) = match draft.table() {
@@ -141,7 +143,7 @@ impl Query {
                 (steps, rows) = (table.read(&self.threads), Rows::of(&table));
             }
         }
-        self.payloads.check_registries().map(|()| rows)
+        check_registries(&call).map(|()| rows)
     }
 
     /// Returns the number of rows.
@@ -162,6 +164,7 @@ impl Query {
         if !self.has_isolation {
             filter.isolation = Export::default_isolation(&options);
         }
+        let call = self.payloads.begin();
         let export = Export::new(&self.log, decoding, &filter, options, format, self.threads);
         let (mut export, mut file) = (export.map_err(value_error)?, py.detach(|| output.create())?);
         let progress = Progress::new(export.total());
@@ -175,7 +178,7 @@ impl Query {
             report(&on_finding, step.finding.as_ref())?;
             file.write(&step.bytes).map_err(output_error).map(|()| true)
         })?;
-        self.payloads.check_registries()?;
+        check_registries(&call)?;
         py.detach(|| file.commit()).map_err(output_error).map(|()| export.records)
     }
 }
@@ -186,6 +189,8 @@ pub struct Table {
     /// Boxed like the filter that it holds.
     table: Box<table::Table>,
     payloads: Payloads,
+    /// For `scan`, which is called on a table of its own.
+    call: Call,
     threads: Threads,
     /// The bytes that a scan passes over.
     size: Option<u64>,
@@ -198,7 +203,7 @@ impl Table {
         threads: Threads,
         size: Option<u64>,
     ) -> Self {
-        Self { table: table.into(), payloads, threads, size }
+        Self { table: table.into(), call: payloads.begin(), payloads, threads, size }
     }
 }
 
@@ -228,13 +233,13 @@ impl Table {
     }
 
     fn check_registries(&self) -> PyResult<()> {
-        self.payloads.check_registries()
+        check_registries(&self.call)
     }
 
     fn collect(&self, py: Python<'_>, on_finding: Py<PyAny>) -> PyResult<Rows> {
-        let mut rows = self.empty();
+        let (mut rows, call) = (self.empty(), self.payloads.begin());
         rows.fill(py, &mut self.table.read(&self.threads), self.size, &on_finding, false)?;
-        self.payloads.check_registries().map(|()| rows)
+        check_registries(&call).map(|()| rows)
     }
 
     /// A capsule whose consumer does the reading. An exception reaches it as text.
@@ -243,7 +248,7 @@ impl Table {
         py: Python<'py>,
         on_finding: Py<PyAny>,
     ) -> PyResult<Bound<'py, PyCapsule>> {
-        let (mut steps, payloads) = (self.table.read(&self.threads), self.payloads.clone());
+        let (call, mut steps) = (self.payloads.begin(), self.table.read(&self.threads));
         let (progress, asker) = (Progress::new(self.size), thread::current().id());
         stream_capsule(py, self.table.schema(), move || {
             let mut rows = None;
@@ -268,7 +273,7 @@ impl Table {
                 progress.hide();
             }
             result.map_err(|error| error.to_string())?;
-            payloads.decoding().failure().map_or(Ok(rows), Err)
+            call.failure().map_or(Ok(rows), Err)
         })
     }
 }

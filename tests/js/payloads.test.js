@@ -115,6 +115,14 @@ test("a missing schema is wanted, and serves once it is added", () => {
   assert.deepEqual(fetched.wanted, []);
 });
 
+test("a reader's own schema is named like a value's", () => {
+  const fields = [{ name: "plant", aliases: ["parcel"], type: "string" }];
+  const own = { name: "own.avsc", text: JSON.stringify({ type: "record", name: "Own", fields }) };
+  const options = { schemas: [byId(7), own], readerSchema: own.name };
+  assert.deepEqual(decode(delivery, options), { plant: "yarrow" });
+  assert.throws(() => decode(delivery, { ...options, readerSchemaId: 7 }), /not both/);
+});
+
 test("without schemas, a frame is outlined and other data is shown as it is", () => {
   assert.deepEqual(explain(delivery).outline.strings, ["yarrow", "seedling", "G33"]);
   const binary = new Uint8Array([0xff, 0xfe, 0xfd]);

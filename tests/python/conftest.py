@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from corpus import DATA
@@ -12,3 +14,10 @@ def s3():
         server.system.mkdir("logs")
         server.system.put(str(DATA / "logdir/broker-1"), "logs/broker-1", recursive=True)
         yield server
+
+
+@pytest.fixture(autouse=True)
+def no_proxy(monkeypatch):
+    """The servers of tests are on the loopback interface."""
+    for name in [name for name in os.environ if name.upper().endswith("_PROXY")]:
+        monkeypatch.delenv(name)

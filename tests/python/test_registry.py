@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import subprocess
+import time
 
 import pytest
 import trustme
@@ -16,7 +17,7 @@ from confluent_kafka.serialization import SerializationContext
 from google.protobuf import descriptor_pb2, descriptor_pool, json_format, message_factory
 
 from corpus import CLI, DATA, read_lines
-from registry_server import SCHEMAS, Registry
+from registry_server import SCHEMAS, Registry, Server, Tunnel, in_context
 
 FOLDER = DATA / "framing/registry"
 TOPICS = DATA / "framing/topics"
@@ -25,9 +26,10 @@ BASIC = "Basic " + base64.b64encode(f"reader:{SECRET}".encode()).decode()
 REPAIRS = [line for line in read_lines("framing/diagnose.jsonl") if line["repair"]]
 
 
-def run(*args, stdin=b"", **settings):
+def run(*args, stdin=b"", variables=(), **settings):
     env = {name: value for name, value in os.environ.items() if "_REGISTRY_" not in name}
     env |= {f"RECORDSCOPE_REGISTRY_{name.upper()}": str(it) for name, it in settings.items()}
+    env |= dict(variables)
     command = [*CLI, *map(str, args)]
     ran = subprocess.run(command, input=stdin, capture_output=True, env=env, timeout=60)
     for secret in (SECRET, BASIC):
@@ -84,9 +86,17 @@ def test_nested_references_are_fetched(registry):
 
 
 def test_a_context_is_part_of_the_url():
-    with Registry(context=".staging") as registry:
+    with Registry(schemas=in_context(".staging", SCHEMAS)) as registry:
         assert_decodes(f"{registry.url}/contexts/.staging/", "shipments")
-        assert b'"error":"unknown-id"' in records(registry.url).stdout
+        assert b'"error":"unknown-id"' in records(f"{registry.url}/contexts/.other").stdout
+
+
+@pytest.mark.parametrize("topic", ["orders", "shipments"])
+def test_the_subject_finds_the_context(topic):
+    decoys = [it | {"subject": f"other-{it['id']}", "schema": '"bytes"'} for it in SCHEMAS]
+    decoys = [it | {"schemaType": "AVRO", "references": [], "guid": None} for it in decoys]
+    with Registry(schemas=decoys + in_context(".staging", SCHEMAS)) as registry:
+        assert_decodes(registry.url, topic)
 
 
 @pytest.mark.parametrize(
@@ -103,6 +113,75 @@ def test_https_with_a_custom_ca_and_credentials(tmp_path, header, settings):
         assert_decodes(registry.url, ca=pem, **settings)
 
 
+def test_the_systems_trust_store_counts(tmp_path):
+    authority, pem = trustme.CA(), tmp_path / "ca.pem"
+    authority.cert_pem.write_to_path(pem)
+    with Registry(certificate=authority.issue_cert("127.0.0.1")) as registry:
+        assert_decodes(registry.url, variables={"SSL_CERT_FILE": str(pem)})
+
+
+def test_a_client_certificate_is_shown(tmp_path):
+    authority = trustme.CA()
+    own, other = authority.issue_cert("reader.test"), authority.issue_cert("other.test")
+    pems = {
+        "ca": authority.cert_pem,
+        "cert": own.cert_chain_pems[0],
+        "key": own.private_key_pem,
+        "both": own.private_key_and_cert_chain_pem,
+        "wrong": other.private_key_pem,
+    }
+    for name, pem in pems.items():
+        pem.write_to_path(tmp_path / name)
+    ca, cert, key, both, wrong = (tmp_path / name for name in pems)
+    certificate = authority.issue_cert("127.0.0.1")
+    with Registry(certificate=certificate, client_authority=authority) as registry:
+        assert records(registry.url, ca=ca).returncode == 2
+        for mistake in ({}, {"key": wrong}, {"key": f"-----BEGIN {SECRET}"}):
+            ran = records(registry.url, ca=ca, cert=cert, **mistake)
+            assert (ran.returncode, b"RECORDSCOPE_REGISTRY_" in ran.stderr) == (2, True)
+        assert registry.requests == []
+        assert_decodes(registry.url, ca=ca, cert=cert, key=key)
+        assert_decodes(registry.url, ca=ca, cert=both)
+
+
+def test_a_proxy_is_used_for_its_own_scheme_and_sees_no_token(registry, tmp_path):
+    authority, pem = trustme.CA(), tmp_path / "ca.pem"
+    authority.cert_pem.write_to_path(pem)
+    secure = Registry(f"Bearer {SECRET}", authority.issue_cert("127.0.0.1"))
+    with secure, Server(Tunnel) as proxy:
+        for_https = {"HTTPS_PROXY": proxy.url.replace("//", "//me:mine@")}
+        assert_decodes(registry.url, variables=for_https)
+        exempt = for_https | {"NO_PROXY": "example.test, 127.0.0.1"}
+        assert_decodes(secure.url, variables=exempt, ca=pem, token=SECRET)
+        assert proxy.requests == []
+        assert_decodes(secure.url, variables=for_https, ca=pem, token=SECRET)
+        assert_decodes(registry.url, variables={"http_proxy": proxy.url})
+        hosts = {url.split("//")[1] for url in (registry.url, secure.url)}
+        assert {host for host, _ in proxy.requests} == hosts
+        assert SECRET not in str(proxy.requests)
+        assert "Basic bWU6bWluZQ==" in proxy.requests[0][1].values()
+        assert not any(it["Proxy-Authorization"] for it in secure.headers)
+    ran = records(registry.url, variables={"ALL_PROXY": f"socks5://me:{SECRET}@127.0.0.1:1"})
+    assert (ran.returncode, b"NO_PROXY" in ran.stderr) == (2, True)
+
+
+def test_oauth_headers_are_those_of_confluents_client():
+    with Registry(f"Bearer {SECRET}") as registry:
+        settings = {
+            "url": registry.url,
+            "bearer.auth.credentials.source": "STATIC_TOKEN",
+            "bearer.auth.token": SECRET,
+            "bearer.auth.logical.cluster": "lsrc-1",
+            "bearer.auth.identity.pool.id": "pool-2",
+        }
+        SchemaRegistryClient(settings).get_schema(7)
+        assert_decodes(registry.url, token=SECRET, logical_cluster="lsrc-1", identity_pool="pool-2")
+        sent = {
+            (it["target-sr-cluster"], it["Confluent-Identity-Pool-Id"]) for it in registry.headers
+        }
+        assert sent == {("lsrc-1", "pool-2")}
+
+
 def test_refused_credentials_are_sent_once_and_not_shown():
     with Registry("Bearer another") as registry:
         ran = records(registry.url, token=SECRET)
@@ -117,7 +196,7 @@ def test_credentials_in_a_url_are_refused_unseen(registry):
 
 
 def test_credentials_go_to_no_other_server(registry):
-    with Registry(f"Bearer {SECRET}", context=".empty") as first:
+    with Registry(f"Bearer {SECRET}", schemas=[]) as first:
         first.mishaps = [registry.url]
         assert b"redirects" in records(first.url, token=SECRET).stderr
         assert registry.requests == []
@@ -134,6 +213,18 @@ def test_passing_trouble_is_outlasted(registry):
 def test_lasting_trouble_costs_three_requests(registry):
     registry.mishaps = [500] * 50
     assert (records(registry.url).returncode, len(registry.requests)) == (2, 3)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [b"1", b"Tue, 01 Jun 2027 00:00:01 GMT\r\nDate: Tue, 01 Jun 2027 00:00:00 GMT"],
+    ids=["seconds", "date"],
+)
+def test_retry_after_is_waited_for(registry, header):
+    registry.mishaps = [b"HTTP/1.0 429 Slow\r\nRetry-After: " + header + b"\r\n\r\n"] * 2
+    start = time.monotonic()
+    assert records(registry.url).returncode == 0
+    assert time.monotonic() - start >= 2
 
 
 OK = b"HTTP/1.0 200 OK\r\n\r\n"

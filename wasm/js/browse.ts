@@ -11,6 +11,9 @@ import type { Explanation } from "./payload-types.js";
 import { itemsOfScan } from "./scan.js";
 import type { BatchHeader, Field } from "./types.js";
 
+export { jsonOf } from "./fields.js";
+export * from "./registry.js";
+
 /** The selected records of one batch. Laid out by `../src/shape.rs`. */
 export interface BatchRows {
   file: string | null;
@@ -74,8 +77,13 @@ export function payloadOf(log: Log): Uint8Array | undefined {
 
 /** Explains an input that is a lone payload, and the damage that copying has done to it. */
 export function explainLone(log: Log, options?: PayloadOptions): Explanation {
+  return parseExactly(explainLoneAsJson(log, options));
+}
+
+/** The same as text, in which nothing is rounded or reordered. */
+export function explainLoneAsJson(log: Log, options?: PayloadOptions): string {
   const setup = Setup.forPayload(checkOptions(options, PAYLOAD_CHECKS));
   const { held } = log.with({}).input;
   if (!held) throw new TypeError("it is not a payload");
-  return parseExactly(setup.use((decoder) => held.explain(decoder)));
+  return setup.use((decoder) => held.explain(decoder));
 }

@@ -33,9 +33,11 @@ export interface DecodeOptions {
   messageType?: string;
   /** Give what a consumer with this version of the schema gets. */
   readerSchemaId?: SchemaId;
+  /** The same for a consumer's own schema, by its `name` among `schemas`. */
+  readerSchema?: string;
   /** The consumer's deserializer. What it cannot read is an error. */
   expect?: "avro" | "protobuf" | "json-schema" | "string";
-  /** What a lone payload is; in a log, what `expect` and `readerSchemaId` are about. */
+  /** What a lone payload is; in a log, what `expect` and the reader's schema are about. */
   part?: Part;
   /** Check JSON against its JSON Schema. */
   validate?: boolean;
@@ -72,6 +74,7 @@ export const DECODE_CHECKS = {
   valueSchema: schemaId,
   messageType: string,
   readerSchemaId: schemaId,
+  readerSchema: string,
   expect: oneOf("avro", "protobuf", "json-schema", "string"),
   part: oneOf("key", "value"),
   validate,

@@ -12,6 +12,13 @@ export interface Annotation {
   })[];
 }
 
+const storedJson = new WeakMap<Field, string>();
+
+/** The text that a field's value was parsed from, in which nothing is rounded or reordered. */
+export function jsonOf(field: Field): string | undefined {
+  return storedJson.get(field);
+}
+
 export function fieldsOf(annotation: Annotation | null): Field[] {
   if (!annotation) return [];
   const { position, stored, decompressed } = annotation;
@@ -21,6 +28,8 @@ export function fieldsOf(annotation: Annotation | null): Field[] {
         ? stored.subarray(field.start - position, field.end - position)
         : decompressed.subarray(field.decompressed_start, field.decompressed_end);
     const value = json === undefined ? (field.value ?? bytes) : parseExactly(json);
-    return Object.assign(field, { value, batch: position, bytes });
+    const whole = Object.assign(field, { value, batch: position, bytes });
+    if (json !== undefined) storedJson.set(whole, json);
+    return whole;
   });
 }

@@ -13,7 +13,10 @@ export interface RegistrySchema {
   /** `AVRO` (the default), `PROTOBUF` or `JSON`. */
   schemaType?: string;
   id?: number;
+  /** Apicurio's other numbering. */
+  globalId?: number;
   guid?: string;
+  /** Outside the default context, `:.context:subject`. */
   subject?: string;
   version?: number;
   references?: readonly { name: string; subject: string; version: number }[];
@@ -29,7 +32,7 @@ export interface SchemaFile {
 /** One schema of a set. */
 export interface SchemaInfo {
   id: number | bigint | null;
-  /** The stated one, or else the one that Confluent's registry would give it. */
+  /** The stated one, or else the one that Confluent's registry would give this very text. */
   guid: string;
   subject: string | null;
   version: number | null;

@@ -30,6 +30,8 @@ mod place;
 mod records;
 #[cfg(feature = "full")]
 mod reframe;
+#[cfg(feature = "full")]
+mod registry;
 mod scan;
 mod schemas;
 mod shape;

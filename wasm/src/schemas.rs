@@ -38,6 +38,7 @@ struct Given {
     value_schema: Option<String>,
     message_type: Option<String>,
     reader_schema_id: Option<String>,
+    reader_schema: Option<String>,
     part: Option<String>,
     expect: Option<String>,
     validate: Option<bool>,
@@ -74,6 +75,13 @@ impl SchemaSet {
         to_json(&self.compiled.as_ref().map_or_else(Vec::new, |(decoding, _)| decoding.wanted()))
     }
 
+    /// Each of them with how a registry is asked for it, as JSON: `[id, JSON]`.
+    pub fn questions(&self) -> JsResult<String> {
+        let questions = self.compiled.iter().flat_map(|(decoding, _)| decoding.questions());
+        let pairs = questions.map(|wanted| Ok((wanted.id(), to_json(&wanted)?)));
+        to_json(&pairs.collect::<JsResult<Vec<_>>>()?)
+    }
+
     /// What the set holds, as JSON: `SchemaInfo` of `../js/schemas.ts`. This compiles them all.
     pub fn list(&self) -> JsResult<String> {
         let mut schemas = Schemas::default();
@@ -103,6 +111,7 @@ impl SchemaSet {
         options.value_schema = given.value_schema.map(|name| self.find(&name)).transpose()?;
         options.message_type = given.message_type;
         options.reader_schema_id = by_name(given.reader_schema_id)?;
+        options.reader_schema = given.reader_schema.map(|name| self.find(&name)).transpose()?;
         options.part = by_name(given.part)?;
         options.expect = by_name(given.expect)?;
         options.validate = given.validate.unwrap_or_default();

@@ -1,29 +1,26 @@
 //! The schemas at hand, and those that a host fetches when they are first wanted.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::{Format, SchemaId};
-use crate::limits::MAX_MISSING_SCHEMAS;
+use super::{Format, SchemaId, Wanted};
+use crate::limits::{MAX_FETCHED_REFERENCES, MAX_MISSING_SCHEMAS};
 use crate::schema::{
     Definition, Guid, NullSink, Options, Plan, Schema, SchemaError, SchemaKey, Schemas,
 };
 
-/// What a [`Registry`] is asked for.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Wanted {
-    /// The schema with this id.
-    Id(SchemaId),
-    /// The versions of this subject.
-    Subject(String),
-    /// One version of a subject, which a schema refers to; -1 is the latest.
-    Version(String, i32),
-}
-
-/// A place that the host can fetch schemas from. Each question is asked once.
+/// A place that the host can fetch schemas from. Each question is asked once, unless it expires.
 pub trait Registry: Send + Sync {
     /// The schemas; none if there is no such thing. An error says why there is no answer.
     fn fetch(&self, wanted: &Wanted) -> Result<Vec<Definition>, String>;
+
+    /// Whether it is time to ask again for what it lacked or failed to say. Only
+    /// [`Decoding::begin`](super::Decoding::begin) calls this, and then forgets those answers.
+    fn expire(&self) -> bool {
+        false
+    }
 }
 
 /// A compiled schema, which is used without a lock.
@@ -77,24 +74,40 @@ impl Known {
             }
             (Some(id), ..) => format!("schema {id}"),
             (None, _, Some(file)) => format!("the schema in {file}"),
-            (None, ..) => format!("schema {}", self.guid),
+            (None, ..) => match self.definition.global_id {
+                Some(id) => format!("the schema with the global id {id}"),
+                None => format!("schema {}", self.guid),
+            },
         }
     }
 }
+
+/// The first schema that came, or why there was no answer.
+type Answer = Result<Option<SchemaKey>, String>;
 
 #[derive(Default)]
 pub(super) struct Catalog {
     state: Mutex<State>,
     registries: Vec<Box<dyn Registry>>,
+    /// The last of the schemas that were not fetched.
+    last_given: Option<SchemaKey>,
+    /// Held during a fetch, so that threads that want the same schema ask once.
+    turn: Mutex<()>,
+    /// Whether an answer is kept that may expire.
+    is_unsettled: AtomicBool,
+    /// How often answers have expired.
+    round: AtomicU64,
+    /// How often a lookup has ended in a registry's failure.
+    failures: AtomicU64,
 }
 
 #[derive(Default)]
 struct State {
     schemas: Schemas,
     compiled: HashMap<SchemaKey, Arc<Known>>,
-    /// What has been asked for, and why there was no answer.
-    asked: BTreeMap<Wanted, Result<(), String>>,
+    asked: BTreeMap<Wanted, Answer>,
     missing: usize,
+    last_failure: Option<String>,
 }
 
 impl State {
@@ -103,45 +116,56 @@ impl State {
         self.compiled.entry(key).or_insert_with(compile).clone()
     }
 
-    fn find(&self, id: SchemaId) -> Option<SchemaKey> {
-        let schema = match id {
-            SchemaId::Number(number) => self.schemas.by_id(number),
-            SchemaId::Guid(guid) => self.schemas.by_guid(guid),
-        };
-        schema.map(Schema::key)
+    fn add(&mut self, found: Vec<Definition>) -> Option<SchemaKey> {
+        let keys: Vec<_> = found.into_iter().map(|it| self.schemas.add(it)).collect();
+        // These may have gained a subject, and others a reference.
+        self.compiled.retain(|key, known| known.plans.is_ok() && !keys.contains(key));
+        keys.first().copied()
     }
 }
 
 impl Catalog {
     pub fn new(schemas: Schemas, registries: Vec<Box<dyn Registry>>) -> Self {
-        Self { state: Mutex::new(State { schemas, ..State::default() }), registries }
+        let last_given = schemas.iter().last().map(Schema::key);
+        let state = Mutex::new(State { schemas, ..State::default() });
+        Self { state, registries, last_given, ..Self::default() }
     }
 
-    /// Held during a fetch, so that threads that want the same schema ask once.
     fn lock(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// With its references, as far as they can be had.
     pub fn get(&self, key: SchemaKey) -> Arc<Known> {
-        self.complete(&mut self.lock(), key)
+        self.complete(key).unwrap_or_else(|_| self.lock().known(key))
     }
 
     /// An error means that a registry could not say.
-    pub fn by_id(&self, id: SchemaId) -> Result<Option<Arc<Known>>, String> {
-        let state = &mut self.lock();
-        if state.find(id).is_none() {
-            self.ask(state, Wanted::Id(id))?;
-        }
-        Ok(state.find(id).map(|key| self.complete(state, key)))
+    pub fn by_id(&self, wanted: &Wanted) -> Result<Option<Arc<Known>>, String> {
+        self.look_up(wanted, MAX_MISSING_SCHEMAS)
     }
 
     /// Asks only while few ids have been missed, so that these cannot use up the limit.
-    pub fn by_unlikely_id(&self, id: SchemaId) -> Option<Arc<Known>> {
-        let state = &mut self.lock();
-        if state.find(id).is_none() && state.missing < MAX_MISSING_SCHEMAS / 50 {
-            self.ask(state, Wanted::Id(id)).ok()?;
+    pub fn by_unlikely_id(&self, wanted: &Wanted) -> Option<Arc<Known>> {
+        self.look_up(wanted, MAX_MISSING_SCHEMAS / 50).ok()?
+    }
+
+    fn look_up(&self, wanted: &Wanted, limit: usize) -> Result<Option<Arc<Known>>, String> {
+        let state = self.lock();
+        let (key, is_new) = (self.find(&state, wanted), !state.asked.contains_key(wanted));
+        // Bytes that only look like frames have ever new ids, each of which would be a request.
+        if key.is_none() && is_new && state.missing >= limit {
+            let refusal = format!("{limit} ids were not found, so no more are looked up");
+            return if self.registries.is_empty() { Ok(None) } else { Err(refusal) };
         }
-        state.find(id).map(|key| self.complete(state, key))
+        drop(state);
+        let key = key.map_or_else(|| self.require(wanted), |key| Ok(Some(key)))?;
+        key.map(|key| self.complete(key)).transpose()
+    }
+
+    fn find(&self, state: &State, wanted: &Wanted) -> Option<SchemaKey> {
+        let fetched = state.asked.get(wanted).and_then(|answer| *answer.as_ref().ok()?);
+        fetched.or_else(|| wanted.find(&state.schemas, self.last_given))
     }
 
     pub fn by_fingerprint(&self, fingerprint: u64) -> Option<Arc<Known>> {
@@ -152,19 +176,19 @@ impl Catalog {
 
     /// The schemas of a subject, and of those that `is_related`; the latest versions first.
     pub fn by_subject(&self, subject: &str, is_related: impl Fn(&str) -> bool) -> Vec<Arc<Known>> {
-        let state = &mut self.lock();
         if !self.registries.is_empty() {
-            // A failure is kept for `failure`; without the subject there are only fewer guesses.
-            let _ = self.ask(state, Wanted::Subject(subject.into()));
+            // Beside files that say what a topic holds, a registry is needed only for its ids.
+            let wanted = &Wanted::Subject(subject.into());
+            _ = if self.last_given.is_some() { self.ask(wanted) } else { self.require(wanted) };
         }
         let rank = |schema: Schema<'_>| {
             let own =
                 schema.subjects().iter().filter(|(name, _)| name == subject || is_related(name));
             Some((own.map(|(name, version)| (name == subject, *version)).max()?, schema.key()))
         };
-        let mut ranked: Vec<_> = state.schemas.iter().filter_map(rank).collect();
+        let mut ranked: Vec<_> = self.lock().schemas.iter().filter_map(rank).collect();
         ranked.sort_unstable();
-        ranked.into_iter().rev().map(|(_, key)| self.complete(state, key)).collect()
+        ranked.into_iter().rev().map(|(_, key)| self.get(key)).collect()
     }
 
     /// The schemas at hand that `selects`.
@@ -176,67 +200,99 @@ impl Catalog {
     }
 
     /// The ids that were looked for in vain.
-    pub fn missing(&self) -> Vec<SchemaId> {
+    pub fn missing(&self) -> Vec<Wanted> {
         let state = self.lock();
-        let ids = state.asked.keys().filter_map(|wanted| match wanted {
-            Wanted::Id(id) => state.find(*id).is_none().then_some(*id),
-            _ => None,
-        });
-        ids.collect()
+        let is_missing = |it: &&Wanted| it.id().is_some() && self.find(&state, it).is_none();
+        state.asked.keys().filter(is_missing).cloned().collect()
     }
 
-    /// Why a registry gave no answer about an id.
+    /// Why a registry last left a lookup without an answer.
     pub fn failure(&self) -> Option<String> {
-        let state = self.lock();
-        let mut ids =
-            state.asked.iter().filter(|(wanted, _)| !matches!(wanted, Wanted::Subject(_)));
-        ids.find_map(|(_, result)| result.clone().err())
+        self.lock().last_failure.clone()
     }
 
-    fn complete(&self, state: &mut State, key: SchemaKey) -> Arc<Known> {
-        while !state.compiled.contains_key(&key) {
-            let missing = state.schemas.get(key).missing_references();
-            let mut wanted = missing.into_iter().map(|it| Wanted::Version(it.subject, it.version));
-            match wanted.find(|wanted| !state.asked.contains_key(wanted)) {
-                Some(wanted)
-                    if self.ask(state, wanted.clone()).is_ok()
-                        && state.asked.contains_key(&wanted) => {}
-                _ => break,
+    pub fn failures(&self) -> u64 {
+        self.failures.load(Relaxed)
+    }
+
+    /// Whether a failure is kept in place of some answer.
+    pub fn has_gaps(&self) -> bool {
+        self.lock().asked.values().any(Result::is_err)
+    }
+
+    #[inline]
+    pub fn round(&self) -> u64 {
+        self.round.load(Relaxed)
+    }
+
+    /// Forgets the failures and what was not found, once a registry says that they have expired.
+    pub fn renew(&self) {
+        if self.is_unsettled.load(Relaxed)
+            && self.registries.iter().filter(|registry| registry.expire()).count() > 0
+        {
+            let state = &mut self.lock();
+            state.asked.retain(|_, answer| matches!(answer, Ok(Some(_))));
+            state.missing = 0;
+            self.is_unsettled.store(false, Relaxed);
+            self.round.fetch_add(1, Relaxed);
+        }
+    }
+
+    /// Compiles it, and fetches each reference that this shows to be missing.
+    fn complete(&self, key: SchemaKey) -> Result<Arc<Known>, String> {
+        let mut fetched = Vec::new();
+        loop {
+            let known = self.lock().known(key);
+            let Err(SchemaError::MissingReference(missing)) = &known.plans else {
+                return Ok(known);
+            };
+            let wanted = Wanted::Version(missing.subject.clone(), missing.version);
+            let is_stuck = fetched.len() == MAX_FETCHED_REFERENCES || fetched.contains(&wanted);
+            if is_stuck || self.require(&wanted)?.is_none() {
+                return Ok(known);
             }
+            fetched.push(wanted);
         }
-        state.known(key)
     }
 
-    fn ask(&self, state: &mut State, wanted: Wanted) -> Result<(), String> {
-        if let Some(result) = state.asked.get(&wanted) {
-            return result.clone();
+    /// Asks for what a verdict depends on, so that a failure is the run's.
+    fn require(&self, wanted: &Wanted) -> Answer {
+        let answer = self.ask(wanted);
+        if !matches!(answer, Ok(Some(_))) {
+            self.is_unsettled.store(true, Relaxed);
         }
-        // Bytes that only look like frames have ever new ids, each of which would be a request.
-        if state.missing >= MAX_MISSING_SCHEMAS {
-            let refusal =
-                format!("{MAX_MISSING_SCHEMAS} ids were not found, so no more are looked up");
-            return if self.registries.is_empty() { Ok(()) } else { Err(refusal) };
+        if let Err(failure) = &answer {
+            self.lock().last_failure = Some(failure.clone());
+            self.failures.fetch_add(1, Relaxed);
         }
-        let mut answer = Ok(Vec::new());
+        answer
+    }
+
+    /// Threads that need only what is at hand go on meanwhile.
+    fn ask(&self, wanted: &Wanted) -> Answer {
+        let kept = || self.lock().asked.get(wanted).cloned();
+        kept().unwrap_or_else(|| {
+            let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
+            kept().unwrap_or_else(|| self.fetch(wanted))
+        })
+    }
+
+    fn fetch(&self, wanted: &Wanted) -> Answer {
+        let mut result = Ok(Vec::new());
         for registry in &self.registries {
-            match registry.fetch(&wanted) {
+            match registry.fetch(wanted) {
                 Ok(found) if found.is_empty() => {}
                 Ok(found) => {
-                    answer = Ok(found);
+                    result = Ok(found);
                     break;
                 }
-                failure => answer = failure,
+                failure => result = failure,
             }
         }
-        let is_found = answer.as_ref().is_ok_and(|found| !found.is_empty());
-        state.missing += usize::from(!is_found && matches!(wanted, Wanted::Id(_)));
-        let result = answer.map(|found| {
-            for definition in found {
-                // It may have gained a subject.
-                state.compiled.remove(&state.schemas.add(definition));
-            }
-        });
-        state.asked.insert(wanted, result.clone());
-        result
+        let state = &mut self.lock();
+        let answer = result.map(|found| (!found.is_empty()).then(|| state.add(found))?);
+        state.missing += usize::from(!matches!(answer, Ok(Some(_))) && wanted.id().is_some());
+        state.asked.insert(wanted.clone(), answer.clone());
+        answer
     }
 }

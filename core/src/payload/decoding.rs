@@ -8,8 +8,11 @@ use super::catalog::Catalog;
 use super::internal::Undecoded;
 use super::reader::read_as;
 use super::topic::Topic;
-use super::{Consumer, Content, Expectation, Frame, Framing, Known, Part, Registry, SchemaId};
-use crate::schema::{Message, Options, Plan, SchemaError, SchemaKey, Schemas};
+use super::{
+    Consumer, Content, Expectation, Frame, Framing, Known, Part, Registry, SchemaId, Wanted,
+    subject_of,
+};
+use crate::schema::{Message, Options, Plan, Schema, SchemaError, SchemaKey, Schemas};
 
 /// What the user knows beyond the bytes.
 #[derive(Clone, Debug, Default)]
@@ -72,7 +75,8 @@ impl Decoding {
         registries: Vec<Box<dyn Registry>>,
         options: DecodeOptions,
     ) -> Result<Self, SetupError> {
-        let has_ids = !registries.is_empty() || schemas.iter().any(|schema| schema.id().is_some());
+        let has_id = |schema: Schema<'_>| schema.id().or(schema.definition().global_id).is_some();
+        let has_ids = !registries.is_empty() || schemas.iter().any(has_id);
         Self::with_catalog(Arc::new(Catalog::new(schemas, registries)), has_ids, options)
     }
 
@@ -86,6 +90,9 @@ impl Decoding {
         has_ids: bool,
         options: DecodeOptions,
     ) -> Result<Self, SetupError> {
+        if options.reader_schema.is_some() && options.reader_schema_id.is_some() {
+            return Err(SetupError("give the reader's schema or its id, and not both".into()));
+        }
         let named = [options.key_schema, options.value_schema].map(|key| Some(catalog.get(key?)));
         let mut files = catalog
             .select(|it| it.id.is_none() && it.file.is_some() && named.iter().all(Option::is_none));
@@ -93,7 +100,11 @@ impl Decoding {
         let find_reader = |id| {
             let missing =
                 || SetupError(format!("the reader's schema {id} is not among the schemas"));
-            catalog.by_id(id).map_err(SetupError)?.ok_or_else(missing)
+            let subject = subject_of(
+                options.topic.as_deref().unwrap_or_default(),
+                options.part.unwrap_or(Part::Value),
+            );
+            catalog.by_id(&Wanted::Id(id).under(&subject)).map_err(SetupError)?.ok_or_else(missing)
         };
         let reader = options.reader_schema_id.map(find_reader).transpose()?;
         let reader = options.reader_schema.map(|key| catalog.get(key)).or(reader);
@@ -125,6 +136,14 @@ impl Decoding {
     /// The ids that were met and not found, up to a limit. A host that cannot fetch while it
     /// decodes can get these, and decode again.
     pub fn wanted(&self) -> Vec<SchemaId> {
+        let mut ids = Vec::from_iter(self.questions().iter().filter_map(Wanted::id));
+        ids.sort_unstable();
+        ids.dedup();
+        ids
+    }
+
+    /// The same ids, as a registry is asked for them.
+    pub fn questions(&self) -> Vec<Wanted> {
         self.0.catalog.missing()
     }
 
@@ -138,17 +157,22 @@ impl Decoding {
         &self.0.options
     }
 
-    pub(crate) fn schema(&self, id: SchemaId) -> Result<Option<Arc<Known>>, String> {
-        self.0.catalog.by_id(id)
+    /// `subject` decides between contexts, and is empty if the topic is not known.
+    pub(crate) fn schema(&self, id: SchemaId, subject: &str) -> Result<Option<Arc<Known>>, String> {
+        self.0.catalog.by_id(&Wanted::Id(id).under(subject))
     }
 
-    /// The schema that a frame names.
-    pub(crate) fn schema_of(&self, frame: &Frame<'_>) -> Result<Option<Arc<Known>>, String> {
-        match (frame.id, frame.fingerprint) {
-            (Some(id), _) if frame.has_likely_id() && frame.framing != Framing::Glue => {
-                self.schema(id)
+    /// The schema that a frame names, likewise.
+    pub(crate) fn schema_of(
+        &self,
+        frame: &Frame<'_>,
+        subject: &str,
+    ) -> Result<Option<Arc<Known>>, String> {
+        match (Wanted::of(frame).map(|it| it.under(subject)), frame.fingerprint) {
+            (Some(wanted), _) if frame.has_likely_id() && frame.framing != Framing::Glue => {
+                self.0.catalog.by_id(&wanted)
             }
-            (Some(id), _) => Ok(self.0.catalog.by_unlikely_id(id)),
+            (Some(wanted), _) => Ok(self.0.catalog.by_unlikely_id(&wanted)),
             (_, Some(fingerprint)) => Ok(self.0.catalog.by_fingerprint(fingerprint)),
             _ => Ok(None),
         }
@@ -166,6 +190,7 @@ impl Decoding {
     ) -> bool {
         let is_apicurio = matches!(frame.framing, Framing::Apicurio | Framing::ApicurioHeader);
         !is_apicurio
+            || schema.definition.global_id.is_some()
             || self.named(part).is_none() && (expected.schemas.is_empty() || expected.has(schema))
     }
 

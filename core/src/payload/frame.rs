@@ -17,7 +17,7 @@ use std::cell::RefCell;
 use flate2::{Decompress, FlushDecompress, Status};
 
 use super::prefix::Prefix;
-use super::{Framing, Part, SchemaId};
+use super::{Framing, Part, SchemaId, Wanted};
 use crate::limits::MAX_PAYLOAD_SIZE;
 use crate::record::{Header, Record};
 use crate::schema::{Container, Guid};
@@ -38,7 +38,8 @@ pub struct Payload<'a> {
     /// `None` for a lone payload.
     pub(crate) record: Option<Neighbours<'a>>,
     confluent_id: Option<&'a [u8]>,
-    apicurio_id: Option<&'a [u8]>,
+    global_id: Option<&'a [u8]>,
+    content_id: Option<&'a [u8]>,
     apicurio_type: Option<&'a [u8]>,
     is_apicurio_json: bool,
 }
@@ -64,7 +65,8 @@ impl<'a> Payload<'a> {
             bytes,
             record: None,
             confluent_id: None,
-            apicurio_id: None,
+            global_id: None,
+            content_id: None,
             apicurio_type: None,
             is_apicurio_json: false,
         };
@@ -75,7 +77,8 @@ impl<'a> Payload<'a> {
                 continue;
             }
             match apicurio_header(part, name) {
-                Some(b"globalId" | b"contentId") => payload.apicurio_id = value,
+                Some(b"globalId") => payload.global_id = value,
+                Some(b"contentId") => payload.content_id = value,
                 Some(b"encoding") => payload.is_apicurio_json = value == Some(b"JSON"),
                 Some(b"type") => payload.apicurio_type = value,
                 Some(b"msgType") => java_class = value,
@@ -103,9 +106,14 @@ impl<'a> Payload<'a> {
         self.frame()?.id
     }
 
+    /// The same, with the numbering that it is of.
+    pub fn wanted(&self) -> Option<Wanted> {
+        Wanted::of(&self.frame()?)
+    }
+
     #[inline]
     pub(crate) fn has_id_in_headers(&self) -> bool {
-        self.confluent_id.or(self.apicurio_id).is_some()
+        self.confluent_id.or(self.global_id).or(self.content_id).is_some()
     }
 
     /// Whether it starts with a frame that is likely to be one.
@@ -121,11 +129,13 @@ impl<'a> Payload<'a> {
             let frame = Frame::new(Framing::ConfluentHeader, Some(id), bytes, bytes);
             return Some(Frame { message: indexes, ..frame });
         }
-        if let Some(id) = self.apicurio_id.and_then(|id| id.try_into().ok()) {
+        // Apicurio's deserializers prefer the content id.
+        if let Some(id) = self.content_id.or(self.global_id).and_then(|id| id.try_into().ok()) {
             let id = SchemaId::Number(u64::from_be_bytes(id));
             let frame = Frame::new(Framing::ApicurioHeader, Some(id), bytes, bytes);
             let message = self.apicurio_type.unwrap_or_default();
-            return Some(Frame { message, is_avro_json: self.is_apicurio_json, ..frame });
+            let (is_avro_json, has_global_id) = (self.is_apicurio_json, self.content_id.is_none());
+            return Some(Frame { message, is_avro_json, has_global_id, ..frame });
         }
         Frame::at_start_of(bytes)
     }
@@ -173,13 +183,24 @@ pub(crate) struct Frame<'a> {
     /// The Protobuf message, if it is chosen outside the data: by indexes, or else by name.
     pub message: &'a [u8],
     pub is_avro_json: bool,
+    /// Whether a header says that the id is Apicurio's global one.
+    pub has_global_id: bool,
 }
 
 impl<'a> Frame<'a> {
     #[inline]
     fn new(framing: Framing, id: Option<SchemaId>, payload: &[u8], data: &'a [u8]) -> Self {
         let (size, data) = (payload.len() - data.len(), data.into());
-        Self { framing, id, fingerprint: None, size, data, message: &[], is_avro_json: false }
+        Self {
+            framing,
+            id,
+            fingerprint: None,
+            size,
+            data,
+            message: &[],
+            is_avro_json: false,
+            has_global_id: false,
+        }
     }
 
     /// Data alone. `message` names a Protobuf message, or is empty.

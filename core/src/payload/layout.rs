@@ -175,7 +175,8 @@ impl Reader<'_> {
             }
             None => return Vec::new(),
         };
-        let own = decoding.schema_of(&frame).ok().flatten();
+        let own =
+            decoding.schema_of(&frame, &self.expectation(payload.part).subject).ok().flatten();
         let mut layout = Layout::default();
         layout.add_frame(&frame, bytes, own.as_deref());
         let is_stored = matches!(frame.data, std::borrow::Cow::Borrowed(_)) && !frame.is_avro_json;

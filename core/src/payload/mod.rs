@@ -19,6 +19,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod call;
 mod catalog;
 mod decoding;
 pub(crate) mod diagnose;
@@ -38,10 +39,12 @@ mod run;
 pub mod schemas_topic;
 mod secrecy;
 mod topic;
+mod wanted;
 pub(crate) mod write;
 
+pub use call::Call;
 pub(crate) use catalog::Known;
-pub use catalog::{Registry, Wanted};
+pub use catalog::Registry;
 pub use decoding::{DecodeOptions, Decoding, SetupError};
 #[cfg(feature = "table")]
 pub(crate) use diagnose::Effort;
@@ -57,3 +60,5 @@ pub use reader::{Cache, Outcome, Problem, Reader};
 pub(crate) use run::{Run, Stretch};
 pub use secrecy::{HIDDEN_VALUE, Secrecy};
 pub(crate) use topic::Expectation;
+pub use wanted::Wanted;
+pub(crate) use wanted::subject_of;

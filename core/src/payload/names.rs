@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::schema::{self, Guid};
 
@@ -168,7 +168,8 @@ impl Consumer {
 }
 
 /// What a frame calls its schema. JSON has a number or a string.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(untagged)]
 pub enum SchemaId {
     /// An id of Confluent's or Apicurio's registry.
     Number(u64),

@@ -25,13 +25,21 @@ use crate::text::json::is_document;
 pub(super) static REPLACEMENT: LazyLock<Finder<'static>> =
     LazyLock::new(|| Finder::new("\u{fffd}"));
 
-/// By id, or by fingerprint.
-type Found = BTreeMap<(Option<SchemaId>, Option<u64>), Option<Arc<Known>>>;
+/// All of a frame that decides its schema within one topic.
+type Naming = (Option<SchemaId>, Option<u64>, Part, Framing, bool);
+type Found = BTreeMap<Naming, Option<Arc<Known>>>;
+
+#[inline]
+fn naming(frame: &Frame<'_>, part: Part) -> Naming {
+    (frame.id, frame.fingerprint, part, frame.framing, frame.has_global_id)
+}
 
 /// What one thread remembers from payload to payload.
 #[derive(Default)]
 pub struct Cache {
     owner: Option<Decoding>,
+    /// The catalog's, which changes when its answers expire.
+    round: u64,
     topic: Option<(String, Arc<Topic>)>,
     schemas: Found,
     /// By the address of the writer's plan, which the schema beside it keeps in place.
@@ -96,12 +104,19 @@ pub struct Reader<'a> {
 impl Decoding {
     /// A reader for the records of `origin`, or for lone payloads.
     pub fn reader<'a>(&'a self, cache: &'a mut Cache, origin: Option<&Origin>) -> Reader<'a> {
-        if !cache.owner.as_ref().is_some_and(|owner| Arc::ptr_eq(&owner.0, &self.0)) {
-            *cache = Cache { owner: Some(self.clone()), ..Cache::default() };
+        let round = self.0.catalog.round();
+        if !cache
+            .owner
+            .as_ref()
+            .is_some_and(|it| Arc::ptr_eq(&it.0, &self.0) && cache.round == round)
+        {
+            *cache = Cache { owner: Some(self.clone()), round, ..Cache::default() };
         }
         let name = self.topic_name(origin);
         // Not `!=`: with AVX-512, glibc takes 70 ns to compare two empty strings.
-        cache.topic.take_if(|(cached, _)| cached.bytes().ne(name.bytes()));
+        if cache.topic.take_if(|(cached, _)| cached.bytes().ne(name.bytes())).is_some() {
+            cache.schemas.clear();
+        }
         let topic = cache.topic.get_or_insert_with(|| (name.into(), self.topic(name))).1.clone();
         let is_internal = name.starts_with("__");
         let kafkas = is_internal.then(|| internal::Topic::from_name(name)).flatten();
@@ -165,8 +180,8 @@ impl<'a> Reader<'a> {
 
     /// The schema that a frame names, if an earlier payload had that frame.
     #[cfg(feature = "table")]
-    pub(super) fn cached_schema(&self, frame: &Frame<'_>) -> Option<&Known> {
-        self.cache.schemas.get(&(frame.id, frame.fingerprint))?.as_deref()
+    pub(super) fn cached_schema(&self, frame: &Frame<'_>, part: Part) -> Option<&Known> {
+        self.cache.schemas.get(&naming(frame, part))?.as_deref()
     }
 
     pub(crate) fn expectation(&self, part: Part) -> &Expectation {
@@ -193,7 +208,7 @@ impl<'a> Reader<'a> {
             (decoding.consumer(part), Frame::bare(bytes, decoding.message_type(part)));
         let (frame, schema) = match frame {
             Some(frame) => {
-                let own = find(&mut self.cache.schemas, decoding, frame)
+                let own = find(&mut self.cache.schemas, decoding, frame, part, expected)
                     .filter(|schema| decoding.can_mean(frame, schema, part, expected));
                 (frame, own.or_else(|| decoding.stand_in(part).filter(|_| frame.has_likely_id()))?)
             }
@@ -309,13 +324,15 @@ fn find<'c>(
     schemas: &'c mut Found,
     decoding: &Decoding,
     frame: &Frame<'_>,
+    part: Part,
+    expected: &Expectation,
 ) -> Option<&'c Arc<Known>> {
     if schemas.len() > MAX_COUNTED_ITEMS {
         schemas.clear();
     }
     schemas
-        .entry((frame.id, frame.fingerprint))
-        .or_insert_with(|| decoding.schema_of(frame).ok().flatten())
+        .entry(naming(frame, part))
+        .or_insert_with(|| decoding.schema_of(frame, &expected.subject).ok().flatten())
         .as_ref()
 }
 

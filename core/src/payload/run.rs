@@ -179,7 +179,7 @@ impl<'r, 'd> Run<'r, 'd> {
     fn repeat_of(&self, payload: Payload<'_>, bytes: &[u8], outcome: Outcome) -> Option<Repeat> {
         let (decoding, part) = (self.reader.decoding(), self.part);
         let frame = payload.frame().filter(|it| it.framing == Framing::Confluent)?;
-        let schema = self.reader.cached_schema(&frame)?;
+        let schema = self.reader.cached_schema(&frame, part)?;
         let is_simple = decoding.consumer(part).is_none()
             && decoding.reader_schema(part).is_none()
             && !decoding.options().validate

@@ -32,7 +32,7 @@ struct Deletion {
 }
 
 /// What the registry would serve after reading `log`, soft-deleted versions included, and the
-/// damage that was met on the way. The default context comes first, since ids repeat in others.
+/// damage that was met on the way. The default context comes first, since GUIDs repeat in others.
 pub fn replay(log: &Log) -> Result<(Vec<Definition>, Vec<Finding>), ReadError> {
     let (mut versions, mut findings) = (BTreeMap::new(), FindingList::default());
     for step in log.read(CollectRecords, &Filter::default(), &Sequential) {
@@ -43,9 +43,9 @@ pub fn replay(log: &Log) -> Result<(Vec<Definition>, Vec<Finding>), ReadError> {
         findings.extend(step.finding);
     }
     let mut definitions: Vec<_> = versions.into_values().collect();
-    definitions.sort_by_key(|it| {
-        (it.subject.as_ref().is_some_and(|name| name.starts_with(":.")), it.deleted)
-    });
+    definitions.sort_by_key(|it| (!it.context().is_empty(), it.deleted));
+    // The registry computes a GUID from the very text that it keeps here.
+    definitions.iter_mut().for_each(|it| it.guid = Some(it.stated_or_computed_guid()));
     Ok((definitions, findings.to_vec()))
 }
 

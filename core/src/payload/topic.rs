@@ -6,10 +6,11 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::{Arc, PoisonError};
 
-use super::{Decoding, Known, Part, Payload, SchemaId};
+use super::{Decoding, Known, Part, Payload, Wanted, subject_of};
 use crate::input::Log;
 use crate::record::Decoder;
 use crate::scan::{self, Executor, Filter, Job, Piece, Scope, Step, Stream};
+use crate::schema::split_context;
 use crate::source::Origin;
 
 /// The records at the start of a topic that are looked at.
@@ -24,6 +25,8 @@ pub(crate) struct Expectation {
     pub schemas: Vec<Arc<Known>>,
     /// Whether most records have Confluent's framing, so that its consumers read no other.
     pub is_confluent: bool,
+    /// What its ids are looked up with; see [`subject_of`].
+    pub subject: String,
 }
 
 impl Expectation {
@@ -41,7 +44,7 @@ struct Sample {
     payloads: usize,
     framed: usize,
     confluent: usize,
-    ids: BTreeSet<SchemaId>,
+    ids: BTreeSet<Wanted>,
 }
 
 impl Decoding {
@@ -108,23 +111,29 @@ impl Decoding {
 
     pub(super) fn topic(&self, name: &str) -> Arc<Topic> {
         let mut topics = self.0.topics.lock().unwrap_or_else(PoisonError::into_inner);
-        let learn = || Arc::new(self.learn(name, &Default::default()));
-        topics.entry(name.into()).or_insert_with(learn).clone()
+        if let Some(topic) = topics.get(name) {
+            return topic.clone();
+        }
+        let topic = Arc::new(self.learn(name, &Default::default()));
+        // What was learnt during an outage must not outlast it.
+        topics.extend((!self.0.catalog.has_gaps()).then(|| (name.into(), topic.clone())));
+        topic
     }
 
     fn learn(&self, topic: &str, samples: &[Sample; 2]) -> Topic {
         [Part::Key, Part::Value].map(|part| {
-            let sample = &samples[part as usize];
+            let (sample, subject) = (&samples[part as usize], subject_of(topic, part));
             let mut schemas = Vec::from_iter(self.named(part).cloned());
             schemas.extend(self.by_name_strategy(topic, part));
             // Beside a subject of the topic's own, a stray id is a suspect and not a witness.
             if schemas.is_empty() && sample.framed * 2 >= sample.payloads {
-                schemas = self.by_use(&sample.ids);
+                schemas = self.by_use(&sample.ids, &subject);
             }
             let mut seen = HashSet::new();
             schemas.retain(|schema| seen.insert(schema.key));
             Expectation {
                 schemas,
+                subject,
                 is_confluent: sample.confluent * 2 > sample.payloads && self.named(part).is_none(),
             }
         })
@@ -134,11 +143,9 @@ impl Decoding {
         if topic.is_empty() {
             return Vec::new();
         }
-        let subject = format!("{topic}-{}", part.name());
+        let subject = subject_of(topic, part);
         self.0.catalog.by_subject(&subject, |other| {
-            // A subject in a context is written `:.context:subject`.
-            let other =
-                other.strip_prefix(":.").and_then(|it| it.split_once(':')).map_or(other, |it| it.1);
+            let (_, other) = split_context(other);
             let record = other.strip_prefix(topic).and_then(|rest| rest.strip_prefix('-'));
             let is_record = |name: &str| !name.contains('-') && !["key", "value"].contains(&name);
             other == subject || part == Part::Value && record.is_some_and(is_record)
@@ -146,8 +153,9 @@ impl Decoding {
     }
 
     /// The schemas with these ids, and the other versions of their subjects.
-    fn by_use(&self, ids: &BTreeSet<SchemaId>) -> Vec<Arc<Known>> {
-        let used = ids.iter().rev().filter_map(|&id| self.schema(id).ok().flatten());
+    fn by_use(&self, ids: &BTreeSet<Wanted>, subject: &str) -> Vec<Arc<Known>> {
+        let find = |id: &Wanted| self.0.catalog.by_id(&id.clone().under(subject)).ok().flatten();
+        let used = ids.iter().rev().filter_map(find);
         let mut schemas: Vec<_> = used.collect();
         let subjects: BTreeSet<_> =
             schemas.iter().filter_map(|schema| Some(schema.subjects.first()?.0.clone())).collect();
@@ -182,7 +190,7 @@ impl Sample {
         self.framed += 1;
         self.confluent += usize::from(frame.framing.is_confluent());
         if self.ids.len() < SAMPLED_IDS {
-            self.ids.extend(frame.id);
+            self.ids.extend(Wanted::of(&frame));
         }
     }
 }

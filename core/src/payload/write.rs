@@ -9,7 +9,7 @@ use super::frame::{
     GLUE, GLUE_ZLIB, SINGLE_OBJECT, apicurio_header, apicurio_type_header, confluent_header,
 };
 use super::prefix::{Prefix, short_name};
-use super::{Content, Framing, Part, SchemaId};
+use super::{Content, Framing, Part, Payload, SchemaId, Wanted};
 use crate::schema::Guid;
 use crate::wire::varint;
 
@@ -26,6 +26,17 @@ pub(crate) struct Target {
 pub(crate) struct Framed {
     pub bytes: Vec<u8>,
     pub headers: Vec<(String, Vec<u8>)>,
+}
+
+impl Framed {
+    /// Apicurio's content id stays one, since as a global id the number means another schema.
+    pub fn keep_numbering_of(&mut self, old: Payload<'_>) {
+        if matches!(old.wanted(), Some(Wanted::ContentId(_))) {
+            self.headers
+                .iter_mut()
+                .for_each(|(name, _)| *name = name.replace("globalId", "contentId"));
+        }
+    }
 }
 
 /// What goes into a frame.

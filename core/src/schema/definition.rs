@@ -71,6 +71,8 @@ pub struct Definition {
     pub references: Vec<Reference>,
     /// Its id in a registry.
     pub id: Option<u64>,
+    /// Its global id in Apicurio, which is another numbering.
+    pub global_id: Option<u64>,
     /// Its GUID, where the source states one, or has metadata or rules that change it.
     pub guid: Option<Guid>,
     /// A subject that it is registered under.
@@ -93,6 +95,7 @@ struct Stored {
     schema: String,
     references: Option<Vec<Reference>>,
     id: Option<u64>,
+    global_id: Option<u64>,
     guid: Option<Guid>,
     /// The GUID in base64.
     md5: Option<String>,
@@ -114,6 +117,7 @@ impl From<Stored> for Definition {
             text: stored.schema,
             references: stored.references.unwrap_or_default(),
             id,
+            global_id: stored.global_id,
             guid: stored.guid.or_else(|| md5().map(Guid)),
             subject,
             version,
@@ -155,19 +159,30 @@ impl Definition {
     }
 
     /// The stated GUID, or else the one that a registry gives to this very text.
-    pub(super) fn stated_or_computed_guid(&self) -> Guid {
+    pub(crate) fn stated_or_computed_guid(&self) -> Guid {
         self.guid.unwrap_or_else(|| guid::compute(self, &Value::Null, &Value::Null))
+    }
+
+    /// The context that its subject is in; empty for the default one.
+    pub(crate) fn context(&self) -> &str {
+        split_context(self.subject.as_deref().unwrap_or_default()).0
     }
 
     /// A reference that names no context means the one that the schema's own subject is in.
     pub(super) fn qualify_references(&mut self) {
-        let named = self.subject.as_deref().and_then(|subject| subject.strip_prefix(":."));
-        let context = named.and_then(|rest| Some(rest.split_once(':')?.0));
-        let Some(context) = context.filter(|name| !name.is_empty()) else { return };
+        let context = self.context().to_owned();
+        if context.is_empty() {
+            return;
+        }
         for reference in self.references.iter_mut().filter(|it| !it.subject.starts_with(":.")) {
             reference.subject = format!(":.{context}:{}", reference.subject);
         }
     }
+}
+
+/// The context and the rest of a subject, which outside the default context is `:.context:rest`.
+pub(crate) fn split_context(subject: &str) -> (&str, &str) {
+    subject.strip_prefix(":.").and_then(|rest| rest.split_once(':')).unwrap_or(("", subject))
 }
 
 /// A JSON Schema is an object or a boolean, and has none of these types.

@@ -32,6 +32,7 @@ mod sink;
 pub(crate) mod value;
 
 pub use avro::Container;
+pub(crate) use definition::split_context;
 pub use definition::{Definition, Encryption, Format, Reference};
 pub use error::{DecodeError, DecodeErrorKind, SchemaError, ValueError};
 pub use guid::Guid;

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{
     Definition, Encryption, Format, Guid, Message, Plan, Reference, SchemaError, avro, json,
-    protobuf,
+    protobuf, split_context,
 };
 
 /// Names one schema of a set, for as long as the set lives.
@@ -32,7 +32,8 @@ struct Version {
 #[derive(Debug, Default)]
 pub struct Schemas {
     entries: Vec<Entry>,
-    ids: BTreeMap<u64, SchemaKey>,
+    /// By id and context.
+    ids: BTreeMap<(u64, String), SchemaKey>,
     guids: BTreeMap<Guid, SchemaKey>,
     subjects: BTreeMap<String, BTreeMap<i32, Version>>,
     fingerprints: OnceLock<BTreeMap<u64, SchemaKey>>,
@@ -44,18 +45,19 @@ impl Schemas {
     /// Adds a schema, in any order with those it refers to. Nothing is compiled yet, so a broken
     /// schema harms only its own records.
     ///
-    /// The same id and text again only add a subject. Where different schemas claim one id, GUID or
-    /// version, the first keeps it.
+    /// The same id and text again only add a subject. Where different schemas claim one GUID, one
+    /// version, or one id in one context, the first keeps it.
     pub fn add(&mut self, mut definition: Definition) -> SchemaKey {
         self.forget_failures();
-        let same = definition.id.and_then(|id| self.by_id(id));
+        let place = definition.id.map(|id| (id, definition.context().to_owned()));
+        let same = place.as_ref().and_then(|place| Some(self.get(*self.ids.get(place)?)));
         let same = same.filter(|known| known.text() == definition.text).map(Schema::key);
         let key = same.unwrap_or(SchemaKey(self.entries.len()));
         let guid = definition.stated_or_computed_guid();
         definition.qualify_references();
         self.guids.entry(guid).or_insert(key);
-        if let Some(id) = definition.id {
-            self.ids.entry(id).or_insert(key);
+        if let Some(place) = place {
+            self.ids.entry(place).or_insert(key);
         }
         let registration = definition.subject.clone().zip(definition.version);
         let deleted = definition.deleted;
@@ -108,10 +110,28 @@ impl Schemas {
         self.entries.is_empty()
     }
 
-    /// The schema with this registry id.
-    #[inline]
+    /// The schema with this registry id: the default context's, or else the only one.
     pub fn by_id(&self, id: u64) -> Option<Schema<'_>> {
-        self.ids.get(&id).map(|&key| self.get(key))
+        Self::choose(self.with_id(id), "")
+    }
+
+    /// The schema with this id in each context, the default one first.
+    pub(crate) fn with_id(&self, id: u64) -> impl Iterator<Item = Schema<'_>> {
+        let places = self.ids.range((id, String::new())..);
+        places.take_while(move |(place, _)| place.0 == id).map(|(_, &key)| self.get(key))
+    }
+
+    /// Of those, the one that a registry gives for `subject`: the first that is registered under it
+    /// in its context, or else the default context's. Failing both, the only one.
+    pub(crate) fn choose<'a>(
+        rivals: impl Iterator<Item = Schema<'a>>,
+        subject: &str,
+    ) -> Option<Schema<'a>> {
+        let rivals: Vec<_> = rivals.collect();
+        let has_subject =
+            |it: &&Schema<'_>| it.subjects().iter().any(|(own, _)| split_context(own).1 == subject);
+        let is_usual = |it: &&Schema<'_>| rivals.len() == 1 || it.definition().context().is_empty();
+        rivals.iter().find(has_subject).or(rivals.first().filter(is_usual)).copied()
     }
 
     /// The schema with this GUID, stated or computed.

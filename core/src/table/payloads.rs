@@ -86,7 +86,7 @@ impl Payloads<'_, '_> {
     fn add_guid(&mut self, row: usize, guid: SchemaId) {
         self.is_surprising |= self.census.is_some_and(|census| !census.has_guids);
         let (columns, known) =
-            (&mut self.filler.columns, || self.decoding.schema(guid).ok()??.id());
+            (&mut self.filler.columns, || self.decoding.schema(guid, "").ok()??.id());
         let takes_numbers = matches!(columns.all[self.ids].kind, Kind::Integer { .. });
         if let Some(id) = if takes_numbers { known() } else { Some(guid) } {
             columns.set(self.ids, row, Value::Text(&id.to_string()));

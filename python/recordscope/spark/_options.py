@@ -41,7 +41,7 @@ _OWN: _Readers = {
 }
 _OPENING: _Readers = {
     "schemas": lambda text: [_place(place.strip()) for place in text.split(",")],
-    **dict.fromkeys(("key_schema", "value_schema"), _place),
+    **dict.fromkeys(("key_schema", "value_schema", "reader_schema"), _place),
     **dict.fromkeys(("message_type", "expect", "on_error"), str),
     **dict.fromkeys(("validate", "debezium_times", "ignore_crc", "show_secrets"), _flag),
     "reader_schema_id": lambda text: int(text) if text.isdigit() else text,

@@ -1,7 +1,7 @@
 /** Lost, doubled and aborted records. */
 
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { build, open } from "recordscope";
@@ -163,4 +163,23 @@ test("a record that the broker refused is marked", async (t) => {
   await sees(ui.rows("Records").nth(row), "refused");
   await ui.rows("Records").nth(row).click();
   await sees(ui.region("Selected record"), records[row].refused);
+});
+
+test("errors that are not listed are counted", async (t) => {
+  const flawed = (_, n) => [build([{ offset: n, value: "ivy" }]), Buffer.alloc(30, 0xee)];
+  const data = Buffer.concat(Array.from({ length: 1200 }, flawed).flat());
+  const folder = join(scratch, "many");
+  for (const [name, bytes] of [
+    ["bad-0", data],
+    ["good-0", build([{ value: "ivy" }])],
+  ]) {
+    mkdirSync(join(folder, name), { recursive: true });
+    writeFileSync(join(folder, name, `${"0".repeat(20)}.log`), bytes);
+  }
+  assert.equal((await settled(t, join(folder, "bad-0"))).headline, "Damaged: 1,200 errors");
+  const { ui, headline } = await settled(t, folder);
+  assert.equal(headline, "Damaged: 1,200 errors");
+  await ui.tab("Partitions");
+  await sees(ui.rows("Partitions"), /^bad-0.*errors or more/);
+  await sees(ui.rows("Partitions"), /^good-0.*open to check/);
 });

@@ -66,3 +66,16 @@ test("a poison pill leads to its record", async (t) => {
   await ui.press("Show offset 56");
   await sees(ui.region("Selected record"), /offset 56.*bare-avro.*"parcel"/s);
 });
+
+test("a lone JSON value keeps its digits and the order of its keys", async (t) => {
+  const json = '{"b":12345678901234567.89,"10":1.10,"2":1e400,"b":-0}';
+  const ui = await Inspector.on(t, inMemory("value.bin", `\0\0\0\0\x07${json}`));
+  const shown = async (locator) => (await locator.textContent()).replace(/\s/g, "");
+  assert.equal(await shown(ui.region("Decoded value").locator("pre")), json);
+  await ui.tab("Schemas");
+  await ui.field("Schema text").fill('{"type": "object"}');
+  await ui.press("Add schema");
+  await sees(ui.verdict(), "Readable");
+  await ui.tab("Value");
+  await sees(ui.fields(), '{"b": 12345678901234567.89, "10": 1.10, "2": 1e400, "b": -0}');
+});

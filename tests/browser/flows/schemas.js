@@ -46,7 +46,7 @@ async function startRegistry(t) {
   const [reference] = registered(34).references;
   const server = createServer((request, response) => {
     registry.paths.push(request.url);
-    const id = request.url.match(/^\/schemas\/ids\/(\d+)$/)?.[1];
+    const id = request.url.match(/^\/schemas\/ids\/(\d+)\?subject=shipments-value$/)?.[1];
     const isReference = decodeURIComponent(request.url).startsWith(
       `/subjects/${reference.subject}/`,
     );
@@ -58,7 +58,9 @@ async function startRegistry(t) {
       found ? 200 : 404,
       registry.allowed ? { "Access-Control-Allow-Origin": registry.allowed } : {},
     );
-    response.end(JSON.stringify(found || { error_code: 40403 }));
+    response.end(
+      JSON.stringify(found || { error_code: request.url.startsWith("/nowhere") ? 404 : 40403 }),
+    );
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   t.after(() => server.close().closeAllConnections());
@@ -76,6 +78,12 @@ test("a registry is asked only on request, and its CORS refusal is explained", a
   await sees(ui.region("Fetch from a registry"), `access.control.allow.origin=${origin}`);
 
   registry.allowed = origin;
+  await ui.field("Registry URL").fill(`${registry.url}/nowhere`);
+  await ui.press("Fetch");
+  await sees(ui.page.getByRole("alert"), "404, but not as a schema registry does");
+
+  registry.paths.length = 0;
+  await ui.field("Registry URL").fill(registry.url);
   await ui.press("Fetch");
   await sees(ui.page.getByRole("status"), "Fetched");
   await ui.tab("Records");

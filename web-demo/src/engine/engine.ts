@@ -8,7 +8,7 @@ type Questions = typeof questions;
 export type Name = keyof Questions;
 export type Args<N extends Name> =
   Parameters<Questions[N]> extends [unknown, infer A, ...unknown[]] ? A : null;
-export type Result<N extends Name> = ReturnType<Questions[N]>;
+export type Result<N extends Name> = Awaited<ReturnType<Questions[N]>>;
 
 export interface AskOptions {
   /** For an answer that depends on the schemas and choices. */

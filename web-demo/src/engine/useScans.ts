@@ -1,6 +1,7 @@
 /** The scans that start when an input is opened, and what they have found so far. */
 
 import type { Finding } from "recordscope";
+import { tally } from "../findings.ts";
 import type { Identity } from "../worker/surveys.ts";
 import { type Progress, useAnswer } from "./useAnswer.ts";
 import { useIndex } from "./useBrowsing.ts";
@@ -24,7 +25,12 @@ export function useScans({ kind, hasTwins }: Identity, known: Finding[] | undefi
 
   const isOfPayloads = (it: Finding) => it.blame !== undefined;
   const keyOf = (it: Finding) => `${it.code} ${it.file} ${it.start ?? it.message}`;
-  const all = [report.value?.findings, verified.value?.findings, known].flatMap((it) => it ?? []);
+  const lists = [report.value?.findings ?? [], verified.value?.findings ?? [], known ?? []];
+  // What two scans leave unlisted overlaps, so then the one that has found the most counts alone.
+  const [most = []] = lists.toSorted(
+    (a, b) => tally(b).errors - tally(a).errors || tally(b).warnings - tally(a).warnings,
+  );
+  const all = tally(lists.flat()).isCut ? most : lists.flat();
   const damage = [...new Map(all.map((finding) => [keyOf(finding), finding])).values()];
   const findings = [...damage, ...(survey.value?.findings.filter(isOfPayloads) ?? [])];
   const stages: [doing: string, scan: Progress][] = [
@@ -38,12 +44,16 @@ export function useScans({ kind, hasTwins }: Identity, known: Finding[] | undefi
     report,
     survey,
     stages,
-    damageIn: (folder: string) => damage.filter(({ file }) => `${file}/`.startsWith(`${folder}/`)),
+    /** Undefined if some of it may be unlisted. */
+    damageIn: (folder: string) =>
+      tally(damage).isCut
+        ? undefined
+        : damage.filter(({ file }) => `${file}/`.startsWith(`${folder}/`)),
     /** Errors first. */
     findings: findings.sort(
       (a, b) => Number(a.severity > b.severity) - Number(a.severity < b.severity),
     ),
-    errors: damage.filter((finding) => finding.severity === "error").length,
+    errors: tally(damage).errors,
     pills: survey.value?.verdict === "pills" ? survey.value.payloads : 0,
   };
 }

@@ -16,7 +16,7 @@ export function Inspector({ start, known }: { start: Start; known?: Finding[] })
   const { readAs } = useSession();
   // Schemas can settle how a text is to be read.
   const answer = useAnswer("identify", null, { decodes: true });
-  const [inside, setInside] = useState<{ folder: string; known: Finding[] }>();
+  const [inside, setInside] = useState<{ folder: string; known?: Finding[] }>();
   const identity = answer.value;
   if (!identity) {
     const readings = Array.from(
@@ -72,7 +72,7 @@ function OnePartition({
   onBack,
 }: {
   folder: string;
-  known: Finding[];
+  known?: Finding[];
   onBack(): void;
 }) {
   const outer = useSession();

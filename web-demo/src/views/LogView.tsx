@@ -43,7 +43,7 @@ interface Props {
   start: Start;
   known: Finding[] | undefined;
   /** Looks into one partition of a folder. */
-  onPartition(folder: string, known: Finding[]): void;
+  onPartition(folder: string, known: Finding[] | undefined): void;
 }
 
 /** Anything that holds records. */
@@ -123,7 +123,7 @@ export function LogView({ identity, start, known, onPartition }: Props) {
       )}
       {tab === "Message" && <BytesPane target={{ place: null }} />}
       {tab === "Shape" && <ShapeView {...{ identity, whole, survey, report, go }} />}
-      {tab === "Schemas" && <SchemasView wanted={wanted} />}
+      {tab === "Schemas" && <SchemasView questions={wanted} />}
       {tab === "Compatibility" && <Compatibility start={start} wayTo={wayTo} />}
       {tab === "Convert" && <Convert />}
       {tab === "Repair" && <Page>{isDamaged ? repairs : repairs.toReversed()}</Page>}

@@ -2,11 +2,9 @@ import { useState } from "preact/hooks";
 import type { SchemaName } from "recordscope";
 import { useAnswer, useSession } from "../engine/useAnswer.ts";
 import { encoding, plural, visible } from "../format.ts";
-import { toJson } from "../json.ts";
 import { Command, Data, type Fact, Facts, Prose } from "../widgets/Data.tsx";
 import { Split } from "../widgets/Split.tsx";
 import { Failure, Headline } from "../widgets/Status.tsx";
-import { DETAIL_LENGTH, showJson } from "../worker/shown.ts";
 import type { Identity, Lone } from "../worker/surveys.ts";
 import { BytesPane } from "./bytes/BytesPane.tsx";
 import { Reframe } from "./convert/Reframe.tsx";
@@ -43,7 +41,7 @@ export function PayloadView({ identity }: { identity: Identity }) {
           <BytesPane target={{ place: null }} />
         </Split>
       )}
-      {tab === "Schemas" && <SchemasView wanted={wanted} isLone />}
+      {tab === "Schemas" && <SchemasView questions={wanted} isLone />}
       {tab === "Repair" && (
         <Page>
           <Reframe isLone />
@@ -83,7 +81,7 @@ function PayloadVerdict({
         One payload of {plural(lone.size, "byte")}: {encoding(it)}.
         {isWords && " No encoded bytes and no known error message were found in it."}
       </Headline>
-      <WantedSchemas ids={lone.wanted} onAdd={onSchemas} />
+      <WantedSchemas wanted={lone.wanted} onAdd={onSchemas} />
       <Findings
         findings={it.findings.filter(
           ({ code }) => code !== "schema-needed" || lone.wanted.length === 0,
@@ -110,11 +108,10 @@ function schemaName({ name, id, subject, version, file }: SchemaName): string {
   return visible(parts.filter(Boolean).join(", ") || (file ?? ""));
 }
 
-function Decoded({ lone: { value, explanation } }: { lone: Lone }) {
-  const guess = explanation.outline?.fields ?? explanation.outline?.strings;
+function Decoded({ lone: { value, outline, unknownFields } }: { lone: Lone }) {
   const extras = [
-    ["A guess, without its schema", guess],
-    ["Fields that its schema lacks", explanation.unknown_fields],
+    ["A guess, without its schema", outline],
+    ["Fields that its schema lacks", unknownFields],
   ] as const;
   return (
     <>
@@ -128,7 +125,7 @@ function Decoded({ lone: { value, explanation } }: { lone: Lone }) {
           extra && (
             <Section key={title} title={title}>
               <pre>
-                <Data shown={showJson(toJson(extra), DETAIL_LENGTH)} isIndented />
+                <Data shown={extra} isIndented />
               </pre>
             </Section>
           ),

@@ -1,7 +1,7 @@
 /** The fields of a batch, a damaged span or a lone payload, as a tree over its bytes. */
 
 import type { Field } from "recordscope";
-import { payloadFields } from "recordscope/browse";
+import { jsonOf, payloadFields } from "recordscope/browse";
 import { visible } from "../format.ts";
 import { toJson } from "../json.ts";
 import type { Opened } from "./opened.ts";
@@ -144,12 +144,13 @@ function treeOf(leaves: Leaf[]): FieldNode[] {
   return nodes;
 }
 
-function showValue({ value, hidden, path }: Field): Shown {
+function showValue(field: Field): Shown {
+  const { value, hidden, path } = field;
   if (hidden) return { kind: "null", text: "a secret, hidden", isCut: false };
   // Only inside a decoded key or value can text be mistaken for a number.
   if (typeof value === "string" && !/(key|value)[.[]/.test(path))
     return showText(value, VALUE_LENGTH);
   return value instanceof Uint8Array
     ? showBytes(value, VALUE_LENGTH)
-    : showJson(toJson(value), VALUE_LENGTH);
+    : showJson(jsonOf(field) ?? toJson(value), VALUE_LENGTH);
 }

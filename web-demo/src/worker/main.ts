@@ -21,7 +21,7 @@ type Question = (opened: Opened, args: unknown, tell: (it: unknown, at: number) 
 const reply = (message: Reply) => postMessage(message);
 let opened: Opened;
 
-self.onmessage = ({ data }: MessageEvent<Request>) => {
+self.onmessage = async ({ data }: MessageEvent<Request>) => {
   if ("module" in data) {
     initSync(data.module);
     opened = new Opened(data.source);
@@ -31,7 +31,8 @@ self.onmessage = ({ data }: MessageEvent<Request>) => {
     if (data.settings) opened = new Opened(opened.source, data.settings);
     // biome-ignore lint/performance/noDynamicNamespaceImportAccess: each one is needed
     const question = questions[data.name] as Question;
-    reply({ answer: question(opened, data.args, (partial, bytes) => reply({ partial, bytes })) });
+    const answer = question(opened, data.args, (partial, bytes) => reply({ partial, bytes }));
+    reply({ answer: await answer });
   } catch (error) {
     reply({ error: describeError(error), kind: kindOf(error) });
   }

@@ -3,6 +3,7 @@
 export { connections, requests } from "./capture.ts";
 export { groupHistory, groups, replicas, salvage, verify } from "./directory.ts";
 export { fields } from "./fields.ts";
+export { askRegistry } from "./registry.ts";
 export { batches, locate, record, records } from "./rows.ts";
 export {
   checkSchemas,

@@ -11,10 +11,16 @@ import {
   type Shape,
   type TopicExplanation,
 } from "recordscope";
-import { explainLone, parseTime as readTime } from "recordscope/browse";
+import {
+  explainLone,
+  explainLoneAsJson,
+  type Question,
+  questionsOf,
+  parseTime as readTime,
+} from "recordscope/browse";
 import { describeError } from "../format.ts";
 import type { SchemaItem } from "../inputs/source.ts";
-import { toJson } from "../json.ts";
+import { membersOf } from "../json.ts";
 import { twins } from "./directory.ts";
 import { type Opened, schemaSourceOf, type Tell } from "./opened.ts";
 import { DETAIL_LENGTH, type Shown, showBytes, showJson } from "./shown.ts";
@@ -77,7 +83,7 @@ function join(block: Block, next: Block): void {
 }
 
 export interface Survey extends TopicExplanation {
-  wanted: SchemaId[];
+  wanted: Question[];
 }
 
 /** The kinds of keys and values, and the poison pills among them. */
@@ -90,33 +96,37 @@ export function survey({ log, schemas }: Opened, _: null, tell: Tell<Survey>): S
 }
 
 /** Any bytes that start with a zero get an id looked up, but only a likely one is worth asking for. */
-function wantedBy(payloads: { schema_id: SchemaId | null }[], schemas: Schemas): SchemaId[] {
+function wantedBy(payloads: { schema_id: SchemaId | null }[], schemas: Schemas): Question[] {
   const named = new Set(payloads.map((it) => `${it.schema_id}`));
-  return schemas.wanted.filter((id) => named.has(`${id}`));
+  return questionsOf(schemas).filter(({ id }) => named.has(`${id}`));
 }
 
 export interface Lone {
   explanation: Omit<Explanation, "value">;
   size: number;
   value: Shown;
-  wanted: SchemaId[];
+  unknownFields: Shown | undefined;
+  outline: Shown | undefined;
+  wanted: Question[];
 }
 
 /** About one key or value, or an error message. */
 export function lone(opened: Opened): Lone {
   const { log, payload = new Uint8Array() } = opened;
-  const { value, ...explanation } =
-    log.identity.kind === "message"
-      ? explain(new TextDecoder().decode(payload))
-      : explainLone(log, opened.options);
-  const isBinary = explanation.format === "base64" || value === null;
-  const shown = isBinary
-    ? showBytes(payload, DETAIL_LENGTH)
-    : showJson(toJson(value), DETAIL_LENGTH);
+  const isMessage = log.identity.kind === "message";
+  const { value, ...explanation } = isMessage
+    ? explain(new TextDecoder().decode(payload))
+    : explainLone(log, opened.options);
+  const members = membersOf(isMessage ? "{}" : explainLoneAsJson(log, opened.options));
+  const outline = membersOf(members.get("outline") ?? "{}");
+  const show = (json = "null") => (json === "null" ? undefined : showJson(json, DETAIL_LENGTH));
+  const decoded = explanation.format === "base64" ? undefined : show(members.get("value"));
   return {
     explanation,
     size: payload.length,
-    value: shown,
+    value: decoded ?? showBytes(payload, DETAIL_LENGTH),
+    unknownFields: show(members.get("unknown_fields")),
+    outline: show(outline.get("fields")) ?? show(outline.get("strings")),
     wanted: wantedBy([explanation], opened.schemas),
   };
 }

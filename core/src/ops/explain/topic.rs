@@ -254,7 +254,7 @@ impl Survey {
             let mut tallies: Vec<_> = partition.groups.iter().collect();
             tallies.sort_by_key(|(class, tally)| (class.part == Part::Key, tally.offsets));
             for (class, tally) in tallies {
-                let encrypted = self.encrypted_fields(class);
+                let encrypted = self.encrypted_fields(topic.as_deref().unwrap_or_default(), class);
                 let group = Group {
                     topic: topic.clone(),
                     partition: *number,
@@ -313,10 +313,12 @@ impl Survey {
         }
     }
 
-    fn encrypted_fields(&self, class: &Class) -> Option<Finding> {
+    fn encrypted_fields(&self, topic: &str, class: &Class) -> Option<Finding> {
         let is_read =
             class.framing.is_confluent() && class.cause.is_none() && class.blame.is_none();
-        let schema = self.decoding.schema(class.schema_id.filter(|_| is_read)?).ok()??;
+        let subject = crate::payload::subject_of(topic, class.part);
+        let schema =
+            self.decoding.schema(class.schema_id.filter(|_| is_read)?, &subject).ok()??;
         encrypted_fields(&schema)
     }
 }

@@ -84,31 +84,34 @@ impl<'a> Repairer<'a> {
         let is_settled = mapped.is_some() && reading.is_sound;
         let in_confluent =
             new_id.filter(|_| !is_settled && (self.options.to.is_confluent() || !reading.is_sound));
-        let chosen = in_confluent.and_then(|id| decoding.schema(id).ok()?);
+        let subject = &self.reader.expectation(part).subject;
+        let chosen = in_confluent.and_then(|id| decoding.schema(id, subject).ok()?);
         let is_confirmed = chosen.is_some();
         if let Some(schema) = chosen {
             reading = self.with_schema(
                 payload,
                 reading,
-                Expectation { schemas: vec![schema], is_confluent: false },
+                Expectation {
+                    schemas: vec![schema],
+                    is_confluent: false,
+                    subject: subject.clone(),
+                },
             )?;
         }
         if is_in_log && mapped.is_none() && new_id.is_some() && !is_confirmed {
             self.check_one_schema(part, &reading)?;
         }
-        match &reading.content {
-            Some(content) if !reading.is_ambiguous => {
-                self.frame(part, &reading, content, new_id).map(Some)
-            }
-            _ => self
-                .relabel(
-                    payload,
-                    reading.unwrapped.as_deref().map_or(frame, Frame::at_start_of),
-                    &reading,
-                    new_id,
-                )
-                .map(Some),
-        }
+        let mut change = match &reading.content {
+            Some(content) if !reading.is_ambiguous => self.frame(part, &reading, content, new_id),
+            _ => self.relabel(
+                payload,
+                reading.unwrapped.as_deref().map_or(frame, Frame::at_start_of),
+                &reading,
+                new_id,
+            ),
+        }?;
+        change.framed.keep_numbering_of(payload);
+        Ok(Some(change))
     }
 
     /// An id whose schema is not at hand can stand for only one of a log's schemas: the likeliest.
@@ -186,11 +189,12 @@ impl<'a> Repairer<'a> {
             (Framing::Confluent, Some(SchemaId::Guid(_))) => registered.or(own),
             _ => own.or(registered),
         });
-        // Confluent's serializers put the GUID in a header.
+        // Confluent's serializers put the GUID in a header. One computed from a file would depend on
+        // its spacing, so there the number stays.
         if let Some(schema) = schema.filter(|it| {
             to == Framing::ConfluentHeader && id.is_some() && id == it.id() && reading.framing != to
         }) {
-            id = Some(SchemaId::Guid(schema.guid));
+            id = schema.definition.guid.map(SchemaId::Guid).or(id);
         }
         if to == Framing::Apicurio && id.is_none() {
             id = schema.and_then(|schema| schema.id());

@@ -165,7 +165,11 @@ impl Case<'_> {
             Reading::new(Code::LittleEndianId, Proof::Guess, evidence).framed(frame).at(1..5);
         let is_small = (1..1 << 20).contains(&swapped);
         match is_small
-            .then(|| self.decoding.schema(SchemaId::Number(swapped.into())).ok()?)
+            .then(|| {
+                self.decoding
+                    .schema(SchemaId::Number(swapped.into()), &self.expected.subject)
+                    .ok()?
+            })
             .flatten()
         {
             Some(schema) => Some(

@@ -113,7 +113,7 @@ impl Case<'_> {
     fn schema_of(&self, frame: &Frame<'_>) -> Result<Option<Arc<Known>>, String> {
         let can_mean =
             |schema: &Arc<Known>| self.decoding.can_mean(frame, schema, self.part, self.expected);
-        Ok(self.decoding.schema_of(frame)?.filter(can_mean))
+        Ok(self.decoding.schema_of(frame, &self.expected.subject)?.filter(can_mean))
     }
 
     /// The best reading of bytes that were inside the payload.

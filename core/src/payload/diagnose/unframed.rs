@@ -124,7 +124,7 @@ impl Case<'_> {
         let is_likely = self.part == Part::Key
             && !self
                 .decoding
-                .schema_of(frame)
+                .schema_of(frame, &self.expected.subject)
                 .ok()
                 .flatten()
                 .is_some_and(|it| self.expected.has(&it));

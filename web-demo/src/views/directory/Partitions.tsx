@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import type { Finding, PartitionSummary, Report } from "recordscope";
+import { tally } from "../../findings.ts";
 import { count, plural, size, visible } from "../../format.ts";
 import { SearchBox } from "../../widgets/controls.tsx";
 import { Badge } from "../../widgets/Data.tsx";
@@ -17,11 +18,15 @@ export function Partitions({ report, findings, onOpen }: Props) {
   const rows = report?.partitions?.filter((it) => it.folder.includes(text)) ?? [];
   const most = greatest(rows, (it) => it.size);
   const open = (row: PartitionSummary | undefined) => row && onOpen(row.folder);
+  const [rest, isOnly] = [findings.filter((it) => it.unlisted), report?.partitions?.length === 1];
   function state({ folder, leftovers }: PartitionSummary) {
     const own = findings.filter(({ file }) => `${file}/`.startsWith(`${folder}/`));
-    const errors = own.filter((finding) => finding.severity === "error").length;
-    if (errors > 0) return <Badge tone="error">{plural(errors, "error")}</Badge>;
-    if (own.length > 0) return <Badge tone="warning">{plural(own.length, "warning")}</Badge>;
+    const { errors, warnings } = tally(isOnly ? [...own, ...rest] : own);
+    // Nothing says which of several partitions the unlisted findings are in.
+    const more = rest.length > 0 && !isOnly ? " or more" : "";
+    if (errors > 0) return <Badge tone="error">{plural(errors, "error") + more}</Badge>;
+    if (warnings > 0) return <Badge tone="warning">{plural(warnings, "warning") + more}</Badge>;
+    if (more) return <Badge>open to check</Badge>;
     return leftovers.length > 0 && <Badge>{plural(leftovers.length, "leftover")}</Badge>;
   }
   return (

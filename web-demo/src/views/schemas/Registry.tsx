@@ -1,9 +1,8 @@
 import { useState } from "preact/hooks";
-import type { SchemaId } from "recordscope";
+import type { Question } from "recordscope/browse";
 import { IS_OFFLINE } from "../../engine/thread.ts";
 import { useSession } from "../../engine/useAnswer.ts";
 import { describeError, plural } from "../../format.ts";
-import { fetchSchemas, Unreachable } from "../../inputs/registry.ts";
 import { Button, Form, TextField } from "../../widgets/controls.tsx";
 import { Command, Prose } from "../../widgets/Data.tsx";
 import { Alert } from "../../widgets/Status.tsx";
@@ -13,21 +12,34 @@ import { addSchemas } from "./adding.ts";
 const TITLE = "Fetch from a registry";
 
 /** The only request to another host that the page can make, and only at a click. */
-export function Registry({ wanted }: { wanted: SchemaId[] }) {
+export function Registry({ questions }: { questions: Question[] }) {
   const session = useSession();
   const [address, setAddress] = useState("");
   const [userInfo, setUserInfo] = useState("");
-  const [outcome, setOutcome] = useState<{ note?: string; error?: unknown }>({});
+  const [outcome, setOutcome] = useState<{ note?: string; error?: string; refused?: URL }>({});
 
   async function fetchWanted() {
     setOutcome({ note: "Fetching…" });
     try {
-      const { items, missing } = await fetchSchemas(address.trim(), userInfo, wanted);
+      if (!/^\s*https?:\/\//.test(address) || !URL.canParse(address))
+        throw new Error("Write the registry’s address with http:// or https://.");
+      const base = new URL(address.trim().replace(/\/*$/, "/"));
+      const inAddress = base.username && decodeURIComponent(`${base.username}:${base.password}`);
+      base.username = base.password = "";
+      const args = { url: base.href, userInfo: userInfo || inAddress, questions };
+      // As a scan it has a worker of its own, so that rows never wait for a registry.
+      const { items, missing, failure, isUnreachable } = await session.engine.ask(
+        "askRegistry",
+        args,
+        { onPartial() {} },
+      );
       if (items.length > 0) await addSchemas(session, items);
       const lacks = missing.length > 0 ? ` The registry does not have ${missing.join(", ")}.` : "";
-      setOutcome({ note: `Fetched ${plural(items.length, "schema")}.${lacks}` });
+      const note = `Fetched ${plural(items.length, "schema")}.${lacks}`;
+      const refused = isUnreachable ? base : undefined;
+      setOutcome(failure ? { error: `Cannot fetch: ${failure}.`, refused } : { note });
     } catch (error) {
-      setOutcome({ error });
+      setOutcome({ error: describeError(error) });
     }
   }
 
@@ -43,7 +55,10 @@ export function Registry({ wanted }: { wanted: SchemaId[] }) {
     );
   }
   return (
-    <Section title={TITLE} note="It is sent the wanted ids, and none of the data.">
+    <Section
+      title={TITLE}
+      note="It is sent the wanted ids and their subjects, and none of the data."
+    >
       <Form class="form" onSubmit={fetchWanted}>
         <TextField
           class="wide"
@@ -59,11 +74,11 @@ export function Registry({ wanted }: { wanted: SchemaId[] }) {
           value={userInfo}
           onInput={setUserInfo}
         />
-        <Button disabled={wanted.length === 0 || !address}>Fetch</Button>
+        <Button disabled={questions.length === 0 || !address}>Fetch</Button>
       </Form>
       {outcome.note && <output>{outcome.note}</output>}
-      {outcome.error !== undefined && <Alert text={describeError(outcome.error)} />}
-      {outcome.error instanceof Unreachable && <Refusal base={outcome.error.base} />}
+      <Alert text={outcome.error} />
+      {outcome.refused && <Refusal base={outcome.refused} />}
     </Section>
   );
 }

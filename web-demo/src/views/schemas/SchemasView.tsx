@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
-import type { SchemaId, SchemaInfo } from "recordscope";
+import type { SchemaInfo } from "recordscope";
+import type { Question } from "recordscope/browse";
 import { useAnswer, useSession } from "../../engine/useAnswer.ts";
 import { count, describeError, formatTitle, visible } from "../../format.ts";
 import { type Entry, type SchemaItem, type Settings, schemaItemsOf } from "../../inputs/source.ts";
@@ -9,6 +10,7 @@ import { Picker } from "../../widgets/Picker.tsx";
 import { Alert, Failure } from "../../widgets/Status.tsx";
 import { DropArea } from "../start/DropArea.tsx";
 import { Findings } from "../verdict/Findings.tsx";
+import { idsOf } from "../verdict/WantedSchemas.tsx";
 import { Page, Section } from "../Workspace.tsx";
 import { addSchemas } from "./adding.ts";
 import { Registry } from "./Registry.tsx";
@@ -17,15 +19,16 @@ const SHOWN_SCHEMAS = 300;
 const SHOWN_WANTED = 30;
 
 /** What the tab says after its name. */
-export function schemasNote(wanted: SchemaId[], { schemas }: Settings) {
+export function schemasNote(wanted: Question[], { schemas }: Settings) {
   return wanted.length > 0 ? (
-    <Badge tone="warning">{wanted.length} wanted</Badge>
+    <Badge tone="warning">{idsOf(wanted).length} wanted</Badge>
   ) : schemas.length > 0 ? (
     "✓"
   ) : undefined;
 }
 
-export function SchemasView({ wanted, isLone }: { wanted: SchemaId[]; isLone?: boolean }) {
+export function SchemasView({ questions, isLone }: { questions: Question[]; isLone?: boolean }) {
+  const wanted = idsOf(questions);
   const session = useSession();
   const { settings, setSettings } = session;
   const listing = useAnswer("listSchemas", null, { decodes: true });
@@ -106,7 +109,7 @@ export function SchemasView({ wanted, isLone }: { wanted: SchemaId[]; isLone?: b
                 </Picker>
               </div>
             </Section>
-            <Registry wanted={wanted} />
+            <Registry questions={questions} />
           </div>
         </div>
         <Choices schemas={schemas} isLone={isLone} />

@@ -1,6 +1,7 @@
 import type { Finding, Report } from "recordscope";
 import type { Answer, Progress } from "../../engine/useAnswer.ts";
 import type { Scans } from "../../engine/useScans.ts";
+import { tally } from "../../findings.ts";
 import { count, encoding, plural, range, size, time } from "../../format.ts";
 import { Button } from "../../widgets/controls.tsx";
 import { Command, type Fact, Facts, type Tone } from "../../widgets/Data.tsx";
@@ -60,7 +61,7 @@ export function LogVerdict({ identity, scans, replicas, wayTo, tabs, onTab }: Pr
         <Facts facts={[["Read from", identity.form_title], ...factsOf(identity, report)]} />
       )}
       <Findings findings={known.findings} wayTo={wayTo} />
-      <WantedSchemas ids={survey?.wanted ?? []} onAdd={() => onTab("Schemas")} />
+      <WantedSchemas wanted={survey?.wanted ?? []} onAdd={() => onTab("Schemas")} />
       {scans.errors > 0 &&
         report &&
         report.batches > 0 &&
@@ -140,8 +141,8 @@ export function withComparisons(scans: Scans, pairs: Replicas[]): Scans {
 function headline({ kind }: Identity, scans: Scans, state: Progress["state"]): Title {
   const { errors, pills, findings } = scans;
   const report = scans.report.value;
-  const isCut = findings.some((finding) => finding.code === "more-findings");
-  const soFar = isCut ? " or more" : state === "done" ? "" : " so far";
+  const counts = tally(findings);
+  const soFar = state === "done" ? "" : " so far";
   const [bad, usable, fault] =
     kind === "capture"
       ? ["Trouble", "Trouble:", "trouble"]
@@ -155,7 +156,7 @@ function headline({ kind }: Identity, scans: Scans, state: Progress["state"]): T
   if (survey?.cause)
     return ["warning", `Cannot tell for ${plural(survey.payloads, "payload")}${soFar}`];
   if (findings.length > 0)
-    return ["warning", `${usable} ${plural(findings.length, "warning")}${soFar}`];
+    return ["warning", `${usable} ${plural(counts.errors + counts.warnings, "warning")}${soFar}`];
   if (state === "done") return ["good", report?.size === 0 ? "Empty" : `No ${fault} found`];
   if (state === "failed") return ["warning", "Not read to the end"];
   if (state === "stopped") return ["plain", `No ${fault} in the part that was read`];

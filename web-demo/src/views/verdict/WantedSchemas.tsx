@@ -1,9 +1,14 @@
 import type { SchemaId } from "recordscope";
+import type { Question } from "recordscope/browse";
 import { Button } from "../../widgets/controls.tsx";
 
 const NAMED = 6;
 
-export function WantedSchemas({ ids, onAdd }: { ids: SchemaId[]; onAdd(): void }) {
+/** One id may be wanted for several subjects. */
+export const idsOf = (wanted: Question[]): SchemaId[] => [...new Set(wanted.map((it) => it.id))];
+
+export function WantedSchemas({ wanted, onAdd }: { wanted: Question[]; onAdd(): void }) {
+  const ids = idsOf(wanted);
   if (ids.length === 0) return null;
   const names =
     ids.slice(0, NAMED).join(", ") + (ids.length > NAMED ? ` and ${ids.length - NAMED} more` : "");
