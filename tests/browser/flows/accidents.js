@@ -134,7 +134,7 @@ test("aborted and open records are marked, also where the marker is lost", async
   assert.equal(lines.length, all.length - 1);
   const rows = `${await ui.exportAs(1)}`.trim().split("\r\n").slice(1);
   assert.deepEqual(
-    rows.map((row) => row.split(",").slice(-3, -1)),
+    rows.map((row) => row.split(",").slice(-4, -2)),
     lines.map((it) => [it.transaction ?? "", it.control?.type ?? ""]),
   );
 });
