@@ -25,7 +25,7 @@ type Object<'py> = Bound<'py, PyAny>;
     payload, *, schemas = None, topic = None, part = "value", headers = None, native = false,
     key_schema = None, value_schema = None, message_type = None, reader_schema_id = None,
     expect = None, validate = None, debezium_times = None, show_secrets = None, as_ = None,
-    key_format = None, value_format = None
+    key_format = None, value_format = None, reader_schema = None
 ))]
 #[expect(clippy::too_many_arguments, reason = "with `**choices`, every call would build a dict")]
 pub fn decode<'py>(
@@ -46,6 +46,7 @@ pub fn decode<'py>(
     as_: Option<&str>,
     key_format: Option<&Object<'py>>,
     value_format: Option<&Object<'py>>,
+    reader_schema: Option<&Object<'py>>,
 ) -> PyResult<Object<'py>> {
     static HELPERS: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
     let py = payload.py();
@@ -59,6 +60,7 @@ pub fn decode<'py>(
         ("value_format", value_format),
         ("message_type", message_type),
         ("reader_schema_id", reader_schema_id),
+        ("reader_schema", reader_schema),
         ("expect", expect),
         ("validate", validate),
         ("debezium_times", debezium_times),

@@ -112,6 +112,7 @@ pub fn decoding(
             "value_schema" => sources.value_schema = value.extract()?,
             "key_format" => options.key_format = Some(parsed(value)?),
             "value_format" => options.value_format = Some(parsed(value)?),
+            "reader_schema" => sources.reader_schema = value.extract()?,
             "message_type" => options.message_type = value.extract()?,
             "reader_schema_id" => options.reader_schema_id = Some(schema_id(value)?),
             "expect" => options.expect = Some(parsed(value)?),

@@ -19,6 +19,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod call;
 mod candidates;
 mod catalog;
 mod decoding;
@@ -39,10 +40,12 @@ mod reader;
 mod run;
 pub mod schemas_topic;
 mod secrecy;
+mod wanted;
 pub(crate) mod write;
 
+pub use call::Call;
 pub(crate) use catalog::Known;
-pub use catalog::{Registry, Wanted};
+pub use catalog::Registry;
 pub use decoding::{DecodeOptions, Decoding, SetupError};
 #[cfg(feature = "table")]
 pub(crate) use diagnose::Effort;
@@ -59,3 +62,5 @@ pub use reader::{Cache, Outcome, Problem, Reader};
 #[cfg(feature = "table")]
 pub(crate) use run::{Run, Stretch};
 pub use secrecy::{HIDDEN_VALUE, Secrecy};
+pub use wanted::Wanted;
+pub(crate) use wanted::subject_of;

@@ -25,14 +25,17 @@ use crate::text::json::is_document;
 pub(super) static REPLACEMENT: LazyLock<Finder<'static>> =
     LazyLock::new(|| Finder::new("\u{fffd}"));
 
-type Found = BTreeMap<Name, Option<Arc<Known>>>;
+type Found = BTreeMap<(Name, Part), Option<Arc<Known>>>;
 
 /// What one thread remembers from payload to payload.
 #[derive(Default)]
 pub struct Cache {
     owner: Option<Decoding>,
+    /// The catalog's, which changes when its answers expire.
+    round: u64,
     topic: Option<(String, Arc<Topic>)>,
     schemas: Found,
+    schemas_topic: Option<Arc<Topic>>,
     /// By the address of the writer's plan, which the schema beside it keeps in place.
     resolved: BTreeMap<usize, (Arc<Known>, Result<Plan, SchemaError>)>,
 }
@@ -95,8 +98,13 @@ pub struct Reader<'a> {
 impl Decoding {
     /// A reader for the records of `origin`, or for lone payloads.
     pub fn reader<'a>(&'a self, cache: &'a mut Cache, origin: Option<&Origin>) -> Reader<'a> {
-        if !cache.owner.as_ref().is_some_and(|owner| Arc::ptr_eq(&owner.0, &self.0)) {
-            *cache = Cache { owner: Some(self.clone()), ..Cache::default() };
+        let round = self.0.catalog.round();
+        if !cache
+            .owner
+            .as_ref()
+            .is_some_and(|it| Arc::ptr_eq(&it.0, &self.0) && cache.round == round)
+        {
+            *cache = Cache { owner: Some(self.clone()), round, ..Cache::default() };
         }
         let name = self.topic_name(origin);
         let is_internal = name.starts_with("__");
@@ -108,6 +116,10 @@ impl Decoding {
                 cache.topic.get_or_insert_with(|| (name.into(), self.unsampled(name))).1.clone()
             }
         };
+        // In another topic, the same id may be of another context.
+        if !cache.schemas_topic.as_ref().is_some_and(|last| Arc::ptr_eq(last, &topic)) {
+            (cache.schemas, cache.schemas_topic) = (Found::new(), Some(topic.clone()));
+        }
         let kafkas = is_internal.then(|| internal::Topic::from_name(name)).flatten();
         let is_unnamed =
             origin.is_none_or(|it| it.topic.is_none()) && self.options().topic.is_none();
@@ -176,8 +188,8 @@ impl<'a> Reader<'a> {
 
     /// The schema that a frame names, if an earlier payload had that frame.
     #[cfg(feature = "table")]
-    pub(super) fn cached_schema(&self, frame: &Frame<'_>) -> Option<&Known> {
-        self.cache.schemas.get(&frame.name())?.as_deref()
+    pub(super) fn cached_schema(&self, frame: &Frame<'_>, part: Part) -> Option<&Known> {
+        self.cache.schemas.get(&(frame.name(), part))?.as_deref()
     }
 
     #[inline]
@@ -205,7 +217,7 @@ impl<'a> Reader<'a> {
             (decoding.consumer(part), Frame::bare(bytes, decoding.message_type(part)));
         let (frame, schema) = match frame {
             Some(frame) => {
-                let own = find(&mut self.cache.schemas, decoding, frame)
+                let own = find(&mut self.cache.schemas, decoding, frame, part, expected)
                     .filter(|schema| decoding.can_mean(frame, schema, part, expected));
                 let stand_in = || decoding.stand_in(part).or_else(|| expected.stand_in(frame));
                 (frame, own.or_else(|| stand_in().filter(|_| frame.has_likely_id()))?)
@@ -341,11 +353,16 @@ fn find<'c>(
     schemas: &'c mut Found,
     decoding: &Decoding,
     frame: &Frame<'_>,
+    part: Part,
+    expected: &Profile,
 ) -> Option<&'c Arc<Known>> {
     if schemas.len() > MAX_COUNTED_ITEMS {
         schemas.clear();
     }
-    schemas.entry(frame.name()).or_insert_with(|| decoding.schema_of(frame).ok().flatten()).as_ref()
+    schemas
+        .entry((frame.name(), part))
+        .or_insert_with(|| decoding.schema_of(frame, &expected.subject).ok().flatten())
+        .as_ref()
 }
 
 /// A Protobuf reader takes its message of the same name, or else in the same place.

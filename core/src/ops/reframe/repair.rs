@@ -101,31 +101,29 @@ impl<'a> Repairer<'a> {
         let is_settled = mapped.is_some() && has_right_id;
         let in_confluent =
             new_id.filter(|_| !is_settled && (self.options.to.is_confluent() || !reading.is_sound));
-        let chosen = in_confluent.and_then(|id| decoding.schema(id).ok()?);
+        let subject = &profile.subject;
+        let chosen = in_confluent.and_then(|id| decoding.schema(id, subject).ok()?);
         let is_confirmed = chosen.is_some();
         if let Some(schema) = chosen {
             let own = reading.content.clone().filter(|_| reading.fits_own_id());
-            reading = self.with_schema(payload, reading, Profile::of_schema(schema))?;
+            reading = self.with_schema(payload, reading, Profile::of_schema(schema, subject))?;
             own.zip(reading.content.as_ref()).map_or(Ok(()), |it| check_same_value(part, it))?;
         }
         if is_in_log && mapped.is_none() && new_id.is_some() && !is_confirmed {
             self.check_one_schema(part, &reading)?;
         }
-        match &reading.content {
-            Some(content) if !reading.is_ambiguous => {
-                let mut change = self.frame(part, &reading, content, new_id)?;
-                change.framed.bytes.extend(&payload.bytes.unwrap_or_default()[window]);
-                Ok(Some(change))
-            }
-            _ => self
-                .relabel(
-                    payload,
-                    reading.unwrapped.as_deref().map_or(frame, Frame::at_start_of),
-                    &reading,
-                    new_id,
-                )
-                .map(Some),
-        }
+        let mut change = match &reading.content {
+            Some(content) if !reading.is_ambiguous => self.frame(part, &reading, content, new_id),
+            _ => self.relabel(
+                payload,
+                reading.unwrapped.as_deref().map_or(frame, Frame::at_start_of),
+                &reading,
+                new_id,
+            ),
+        }?;
+        change.framed.bytes.extend(&payload.bytes.unwrap_or_default()[window]);
+        change.framed.keep_numbering_of(payload);
+        Ok(Some(change))
     }
 
     /// To map such a payload could spoil a long, and to leave it could keep an old id.
@@ -214,11 +212,12 @@ impl<'a> Repairer<'a> {
             (Framing::Confluent, Some(SchemaId::Guid(_))) => registered.or(own),
             _ => own.or(registered),
         });
-        // Confluent's serializers put the GUID in a header.
+        // Confluent's serializers put the GUID in a header. One computed from a file would depend on
+        // its spacing, so there the number stays.
         if let Some(schema) = schema.filter(|it| {
             to == Framing::ConfluentHeader && id.is_some() && id == it.id() && reading.framing != to
         }) {
-            id = Some(SchemaId::Guid(schema.guid));
+            id = schema.definition.guid.map(SchemaId::Guid).or(id);
         }
         if to == Framing::Apicurio && id.is_none() {
             id = schema.and_then(|schema| schema.id());

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use super::sample::{Sample, Tally};
 use super::{Basis, LASTING, Name, Profile, Topic};
-use crate::payload::{Decoding, Frame, Framing, Holds, Known, Part, Payload, SchemaId};
+use crate::payload::{
+    Decoding, Frame, Framing, Holds, Known, Part, Payload, SchemaId, Wanted, subject_of,
+};
+use crate::schema::split_context;
 
 /// The distinct ids in a sample that are looked up.
 const LOOKED_UP: usize = 32;
@@ -21,7 +24,9 @@ struct Frames {
 impl Decoding {
     pub(super) fn decide(&self, topic: &str, sample: &Arc<Sample>) -> Topic {
         let frames = [Part::Key, Part::Value].map(|part| match self.stated_format(part) {
-            None | Some(Holds::Schema) => self.frames(&sample.parts[part as usize], part),
+            None | Some(Holds::Schema) => {
+                self.frames(&sample.parts[part as usize], part, &subject_of(topic, part))
+            }
             Some(_) => Frames::default(),
         });
         // A subject `TOPIC-RECORD` does not say which part it is for.
@@ -45,7 +50,7 @@ impl Decoding {
     ) -> Profile {
         let (stated, named) = (self.stated_format(part), self.named(part));
         let may_have_schemas = stated.is_none_or(|holds| holds == Holds::Schema);
-        let subject = format!("{topic}-{}", part.name());
+        let subject = subject_of(topic, part);
         let mut schemas = Vec::from_iter(named.cloned());
         if may_have_schemas && !topic.is_empty() {
             schemas.extend(self.by_name_strategy(topic, &subject, by_records));
@@ -58,9 +63,10 @@ impl Decoding {
         };
         let has_schemas = holds == Some(Holds::Schema);
         // Beside a subject of the part's own, a stray id is a suspect and not a witness.
-        let is_own = |it: &Arc<Known>| it.subjects.iter().any(|it| in_context(&it.0) == subject);
+        let is_own =
+            |it: &Arc<Known>| it.subjects.iter().any(|it| split_context(&it.0).1 == subject);
         let is_by_use = has_schemas && named.is_none() && !schemas.iter().any(is_own);
-        let used = if is_by_use { self.by_use(&frames.names) } else { Vec::new() };
+        let used = if is_by_use { self.by_use(&frames.names, &subject) } else { Vec::new() };
         let mut distinct: Vec<Arc<Known>> = Vec::new();
         for schema in schemas.into_iter().chain(used) {
             if distinct.iter().all(|it| it.key != schema.key) {
@@ -87,15 +93,16 @@ impl Decoding {
             stand_ins: frames
                 .names
                 .iter()
-                .filter_map(|&it| self.file_for(it, tally, part))
+                .filter_map(|&it| self.file_for(it, tally, part, &subject))
                 .collect(),
             names: frames.names.clone(),
+            subject,
             ..Profile::default()
         }
     }
 
     /// Leaves out what only starts like a frame: longs, and random bytes.
-    fn frames(&self, tally: &Tally, part: Part) -> Frames {
+    fn frames(&self, tally: &Tally, part: Part, subject: &str) -> Frames {
         let mut count: u64 = tally.framings.iter().map(|it| it.1).sum();
         let is_small = tally.payloads < LASTING;
         if tally.guids > 0 && !is_small {
@@ -104,7 +111,7 @@ impl Decoding {
             count -= tally.guids.saturating_sub(recurring.map(|it| it.1).sum());
         }
         let is_stated = self.stated_format(part).is_some() || self.named(part).is_some();
-        if !is_stated && self.are_longs(tally, part, count) {
+        if !is_stated && self.are_longs(tally, part, subject, count) {
             return Frames { count: count.saturating_sub(tally.eights), names: Vec::new() };
         }
         let is_framed = count * 2 > tally.payloads;
@@ -117,8 +124,8 @@ impl Decoding {
 
     /// Whether those of 8 bytes among `framed` payloads are longs, and not frames with 3 bytes of
     /// data.
-    fn are_longs(&self, tally: &Tally, part: Part, framed: u64) -> bool {
-        let is_value = |frame: &Frame<'_>| match self.schema_of(frame) {
+    fn are_longs(&self, tally: &Tally, part: Part, subject: &str, framed: u64) -> bool {
+        let is_value = |frame: &Frame<'_>| match self.schema_of(frame, subject) {
             Ok(Some(schema)) if !schema.is_bytes => frame.clean_fit(&schema).is_some(),
             // A number, perhaps in a union; a string; Protobuf's first field.
             _ => matches!(
@@ -137,7 +144,7 @@ impl Decoding {
 
     fn by_name_strategy(&self, topic: &str, subject: &str, by_records: bool) -> Vec<Arc<Known>> {
         self.0.catalog.by_subject(subject, |other| {
-            let other = in_context(other);
+            let (_, other) = split_context(other);
             let record = other.strip_prefix(topic).and_then(|rest| rest.strip_prefix('-'));
             let is_record = |name: &str| !name.contains('-') && !["key", "value"].contains(&name);
             other == subject || by_records && record.is_some_and(is_record)
@@ -145,9 +152,11 @@ impl Decoding {
     }
 
     /// The schemas with these ids, and the other versions of their subjects.
-    fn by_use(&self, names: &[Name]) -> Vec<Arc<Known>> {
-        let ids = names.iter().filter_map(|name| name.0).filter(|_| self.has_schemas());
-        let used = ids.take(LOOKED_UP).filter_map(|id| self.schema(id).ok().flatten());
+    fn by_use(&self, names: &[Name], subject: &str) -> Vec<Arc<Known>> {
+        let ids =
+            names.iter().filter_map(|&name| Wanted::named(name)).filter(|_| self.has_schemas());
+        let find = |id: Wanted| self.0.catalog.by_id(&id.under(subject)).ok().flatten();
+        let used = ids.take(LOOKED_UP).filter_map(find);
         let mut schemas: Vec<_> = used.collect();
         schemas.reverse();
         for index in 0..schemas.len() {
@@ -159,20 +168,21 @@ impl Decoding {
     }
 
     /// The one file without an id that fits all the examples with this name, if that names no schema.
-    fn file_for(&self, name: Name, tally: &Tally, part: Part) -> Option<(Name, Arc<Known>)> {
+    fn file_for(
+        &self,
+        name: Name,
+        tally: &Tally,
+        part: Part,
+        subject: &str,
+    ) -> Option<(Name, Arc<Known>)> {
         self.0.files.first()?;
         let frames = tally.examples(part).filter_map(|it: Payload<'_>| it.frame());
         let is_own =
             |it: &Frame<'_>| it.name() == name && it.has_likely_id() && !it.data.is_empty();
         let frames: Vec<_> = frames.filter(is_own).collect();
-        self.schema_of(frames.first()?).is_ok_and(|own| own.is_none()).then_some(())?;
+        self.schema_of(frames.first()?, subject).is_ok_and(|own| own.is_none()).then_some(())?;
         Some((name, self.only_file_for(&frames, &Profile::default())?))
     }
-}
-
-/// A subject in a context is written `:.context:subject`.
-fn in_context(subject: &str) -> &str {
-    subject.strip_prefix(":.").and_then(|it| it.split_once(':')).map_or(subject, |it| it.1)
 }
 
 /// What prevails in a sample, and whether it is so evident that any other payload is a failure.

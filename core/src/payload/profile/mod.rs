@@ -33,8 +33,9 @@ const LASTING: u64 = 10;
 /// For keys and for values.
 pub(crate) type Topic = [Profile; 2];
 
-/// What a frame calls its schema: an id, or a fingerprint.
-pub(crate) type Name = (Option<SchemaId>, Option<u64>);
+/// What a frame calls its schema: an id or a fingerprint, in its framing, and whether the id is
+/// Apicurio's global one.
+pub(crate) type Name = (Option<SchemaId>, Option<u64>, Framing, bool);
 
 /// What decided a profile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -67,6 +68,8 @@ pub(crate) struct Profile {
     pub is_confluent: bool,
     /// The schemas that it uses, the likeliest first. With none, it need not be framed.
     pub schemas: Vec<Arc<Known>>,
+    /// What its ids are looked up with; empty if the topic is not known.
+    pub subject: String,
     /// The names in the sample that are no coincidence.
     names: Vec<Name>,
     /// The file without an id that fits the sampled data of each name.
@@ -89,8 +92,8 @@ pub(crate) type Look = (Holds, Framing);
 
 impl Profile {
     /// Data of this one schema.
-    pub fn of_schema(schema: Arc<Known>) -> Self {
-        Self { schemas: vec![schema], ..Self::default() }
+    pub fn of_schema(schema: Arc<Known>, subject: &str) -> Self {
+        Self { schemas: vec![schema], subject: subject.into(), ..Self::default() }
     }
 
     #[inline]

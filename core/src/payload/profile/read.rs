@@ -204,8 +204,13 @@ impl Decoding {
     /// The profile for lone payloads, which has no sample.
     pub(in crate::payload) fn unsampled(&self, name: &str) -> Arc<Topic> {
         let mut topics = self.0.topics.lock().unwrap_or_else(PoisonError::into_inner);
-        let decide = || Arc::new(self.decide(name, &Arc::default()));
-        topics.entry(name.into()).or_insert_with(decide).clone()
+        if let Some(topic) = topics.get(name) {
+            return topic.clone();
+        }
+        let topic = Arc::new(self.decide(name, &Arc::default()));
+        // What was learnt during an outage must not outlast it.
+        topics.extend((!self.0.catalog.has_gaps()).then(|| (name.into(), topic.clone())));
+        topic
     }
 }
 
