@@ -22,7 +22,13 @@ use crate::registry::{HttpRegistry, is_url};
 pub struct SchemaSourceError(String);
 
 fn failure(path: &Path, problem: impl Display) -> SchemaSourceError {
-    SchemaSourceError(format!("cannot read schemas from {}: {problem}", path.display()))
+    // A URL with a typo in its scheme is taken for a path, and may hold a password.
+    let shown = path.to_string_lossy();
+    let shown = match shown.rsplit_once('@') {
+        Some((user, place)) if user.contains(':') && !path.exists() => format!("…@{place}"),
+        _ => shown.into_owned(),
+    };
+    SchemaSourceError(format!("cannot read schemas from {}: {problem}", shown))
 }
 
 /// Where the user says that schemas are.

@@ -396,3 +396,60 @@ fn the_sample_is_small_and_taken_once_and_only_to_decode() {
         );
     }
 }
+
+fn verdict(topic: &Topic) -> Value {
+    topic.run("explain", &[]).json()["verdict"].clone()
+}
+
+#[test]
+fn only_the_topics_own_subjects_make_pills_of_json() {
+    for (subject, expected) in [
+        ("pay-v2", "sound"),
+        (":.staging:pay-value", "sound"),
+        ("pay-Transfer", "pills"),
+        ("pay-value", "pills"),
+    ] {
+        let topic = Topic::new(runs(&[(20, JSON)]));
+        let entry = json!({"id": 9, "subject": subject, "version": 1, "schema": TRANSFER});
+        topic.0.file("schemas/9.json", entry.to_string());
+        assert_eq!(verdict(&topic), expected, "{subject}");
+    }
+}
+
+#[test]
+fn a_majority_of_bad_values_is_never_called_sound() {
+    let scattered = runs(&[(3, &AVRO[5..]), (1, AVRO)]).into_iter().cycle().take(40).collect();
+    assert_eq!(verdict(&Topic::new(scattered)), "unknown");
+    let cut = Topic::new(runs(&[(40, JSON), (60, &JSON[..20])]));
+    let errors = column(&cut.run("records", &[]).lines(), "error");
+    assert_eq!(errors.iter().filter(|it| **it == "bad-json").count(), 60);
+}
+
+#[test]
+fn keys_that_only_start_like_frames_are_neither_skipped_nor_cut() {
+    let windowed = |key: i64| [key, FIRST_TIME].map(i64::to_be_bytes).concat();
+    let longs = (25_198_593..25_198_723i64).map(|key| key.to_be_bytes().to_vec());
+    for keys in [Vec::from_iter((20_000_000..20_000_100).map(windowed)), longs.collect()] {
+        let topic = Topic::new(keyed(keys.clone()));
+        topic.0.file("schemas/1.avsc", r#""long""#);
+        assert_eq!(topic.run("explain", &[]).json()["skips"], json!([]));
+        let output = topic.0.path("out.log");
+        topic.run("reframe", &["--to=confluent-header", "-o", &output]);
+        let written = column(&run(&["records", &output, "--raw", "--json"]).lines(), "key");
+        assert_eq!(Vec::from_iter(written.iter().map(unbase64)), keys);
+    }
+}
+
+#[test]
+fn json_is_never_taken_for_bare_avro() {
+    let topic = Topic::new(runs(&[(20, b"\0\0\0\0\x07\x02\x02a"), (1, br#"{"error":"timeout"}"#)]));
+    topic.0.file("schemas/7.avsc", TRANSFER.replacen("string", "long", 1));
+    assert_eq!(topic.run("explain", &[]).json()["cause"], "plain-json");
+}
+
+#[test]
+fn a_password_in_a_mistyped_url_is_not_printed() {
+    let ran =
+        Topic::new(runs(&[(1, AVRO)])).bare("records", &["--schemas=htps://amy:hunter2@host"]);
+    assert!(ran.status == 2 && ran.stderr.contains("@host") && !ran.stderr.contains("hunter2"));
+}

@@ -282,11 +282,11 @@ impl Catalog {
         for registry in &self.registries {
             match registry.fetch(wanted) {
                 Ok(found) if found.is_empty() => {}
-                Ok(found) => {
-                    result = Ok(found);
+                // After a failure, a later registry's schema of that id may be another.
+                answer => {
+                    result = answer;
                     break;
                 }
-                failure => result = failure,
             }
         }
         let state = &mut self.lock();

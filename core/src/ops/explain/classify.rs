@@ -124,7 +124,9 @@ fn classify(reader: &mut Reader<'_>, payload: Payload<'_>) -> Class {
     let reading = reading_of(reader, payload);
     let Reading { framing, format, schema_id, cause, .. } = reading;
     // An odd payload among sound ones is a pill. Where most fail, something else may be wrong.
-    let by_others = || match reader.trial(part).is_mostly_sound {
+    // Binary keys often start with zeros, so without a schema their frames are only a guess.
+    let is_guess = part == Part::Key && profile.framing.is_some() && profile.schemas.is_empty();
+    let by_others = || match !is_guess && reader.trial(part).is_mostly_sound {
         true => Blame::Record,
         false => Blame::Unknown,
     };

@@ -5,7 +5,8 @@ use crate::finding::{Code, Finding};
 use crate::payload::diagnose::{Diagnosis, Effort, Reading};
 use crate::payload::write::{Data, Framed, Target};
 use crate::payload::{
-    Content, Format, Frame, Framing, Holds, Outline, Part, Payload, Profile, Reader, SchemaId,
+    Content, Format, Frame, Framing, Holds, Known, Outline, Part, Payload, Profile, Reader,
+    SchemaId,
 };
 use crate::record::Header;
 use crate::schema::{Container, Options};
@@ -203,6 +204,10 @@ impl<'a> Repairer<'a> {
         let (to, schema) = (self.options.to, content.schema.as_deref());
         let own =
             reading.schema_id.filter(|_| reading.is_sound && same_registry(reading.framing, to));
+        // Apicurio numbers its schemas twice: 4 bytes hold a content id, and 8 a global one.
+        let is_global = |it: &Known| it.definition.global_id.map(SchemaId::Number) == own;
+        let is_short = to == Framing::Apicurio && !self.options.long_ids;
+        let own = own.filter(|_| !(is_short && schema.is_some_and(is_global)));
         let registered = schema.and_then(|schema| {
             let id = schema.id()?;
             let mapped = self.options.map.get(&id).copied();

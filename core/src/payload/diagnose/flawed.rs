@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Case, Proof, Reading};
 use crate::finding::{Blame, Code};
 use crate::payload::prefix::Prefix;
-use crate::payload::{Content, Fit, Frame, Known, Part};
+use crate::payload::{Basis, Content, Fit, Frame, Known, Part};
 use crate::schema::{NullSink, Options};
 use crate::text::Count;
 
@@ -52,9 +52,10 @@ impl Case<'_> {
             ),
         };
         // Other bytes often start like a short value, so the schema must be the topic's.
+        let is_guessed_key = self.part == Part::Key && self.expected.basis == Some(Basis::Sample);
         let is_likely = match self.expected.schemas.is_empty() {
             true => self.part == Part::Value,
-            false => self.expected.has(schema),
+            false => self.expected.has(schema) && !is_guessed_key,
         };
         let reading = self.read_as_framed(frame, fit, Proof::Guess);
         Some(match reading.cause {

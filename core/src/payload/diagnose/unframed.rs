@@ -11,6 +11,7 @@ use crate::finding::Code;
 use crate::limits::MAX_PAYLOAD_SIZE;
 use crate::payload::{Content, Format, Frame, Known, Outline, Part, document, plain};
 use crate::schema::{Options, Plan};
+use crate::text::json::is_document;
 use crate::text::{Count, as_text};
 
 const JAVA_STREAM: &[u8] = b"\xac\xed\x00\x05";
@@ -30,7 +31,8 @@ impl Case<'_> {
                     .showing(Format::Text, "\"\"".into()),
             );
         }
-        if let Some(text) = as_text(self.bytes) {
+        let text = as_text(self.bytes);
+        if let Some(text) = text {
             if starts_with_own_length(text) {
                 readings.extend(self.bare_data());
             }
@@ -41,7 +43,10 @@ impl Case<'_> {
             readings.extend(self.cut_frame());
             readings.extend(self.number());
         }
-        readings.extend(self.bare_data());
+        // JSON can fit an Avro schema by chance, as its quotes read as lengths.
+        if !text.is_some_and(is_document) {
+            readings.extend(self.bare_data());
+        }
     }
 
     fn java(&self) -> Option<Reading> {

@@ -53,9 +53,16 @@ impl Decoding {
         let subject = subject_of(topic, part);
         let mut schemas = Vec::from_iter(named.cloned());
         if may_have_schemas && !topic.is_empty() {
-            schemas.extend(self.by_name_strategy(topic, &subject, by_records));
+            // Another context's subject is of this topic only if its records have ids at all.
+            let any_context = frames.count > 0 || tally.payloads == 0;
+            schemas.extend(self.by_name_strategy(topic, &subject, by_records, any_context));
         }
-        let (sampled, is_evident) = by_sample(tally, frames.count);
+        let (sampled, is_evident) = match by_sample(tally, frames.count) {
+            (None | Some(Holds::Bytes), _) if self.has_sound_value(tally, part, &subject) => {
+                (Some(Holds::Schema), true)
+            }
+            other => other,
+        };
         let (holds, basis) = match stated.or(named.map(|_| Holds::Schema)) {
             Some(holds) => (Some(holds), Some(Basis::Stated)),
             None if !schemas.is_empty() => (Some(Holds::Schema), Some(Basis::Subjects)),
@@ -139,16 +146,46 @@ impl Decoding {
         let frames = || tally.examples(part).filter_map(|it| it.frame()).filter(is_short);
         let are_values = || frames().filter(is_value).count() * 10 >= frames().count().max(1) * 9;
         tally.eights * 2 > framed
-            && (tally.eights_end_high() || tally.eights * 10 >= framed * 9 && !are_values())
+            && (tally.eights_end_high()
+                || tally.eights * 10 >= framed * 9 && (tally.has_high_eight() || !are_values()))
     }
 
-    fn by_name_strategy(&self, topic: &str, subject: &str, by_records: bool) -> Vec<Arc<Known>> {
-        self.0.catalog.by_subject(subject, |other| {
-            let (_, other) = split_context(other);
-            let record = other.strip_prefix(topic).and_then(|rest| rest.strip_prefix('-'));
-            let is_record = |name: &str| !name.contains('-') && !["key", "value"].contains(&name);
-            other == subject || by_records && record.is_some_and(is_record)
-        })
+    /// Whether a few values are framed records of a known schema, which binary data never is.
+    fn has_sound_value(&self, tally: &Tally, part: Part, subject: &str) -> bool {
+        let is_sound = |frame: Frame<'_>| {
+            let schema = self.schema_of(&frame, subject).ok().flatten();
+            let fit = schema.and_then(|schema| frame.clean_fit(&schema));
+            fit.is_some_and(|fit| fit.content.plan.full_name().is_some())
+        };
+        let frames = tally.examples(part).filter_map(|it| it.frame());
+        let mut likely = frames.filter(|it| it.framing == Framing::Confluent && it.has_likely_id());
+        part == Part::Value && self.has_schemas() && likely.any(is_sound)
+    }
+
+    fn by_name_strategy(
+        &self,
+        topic: &str,
+        subject: &str,
+        by_records: bool,
+        any_context: bool,
+    ) -> Vec<Arc<Known>> {
+        let ending = |other: &str| {
+            let (_, name) = split_context(other);
+            let ending = name.strip_prefix(topic)?.strip_prefix('-')?;
+            (any_context || name == other).then(|| ending.to_owned())
+        };
+        let own = ending(subject);
+        let mut schemas = self
+            .0
+            .catalog
+            .by_subject(subject, |other| ending(other).is_some_and(|it| !it.contains('-')));
+        schemas.retain(|schema| {
+            let names = || schema.plans.iter().flatten().filter_map(|plan| plan.full_name());
+            let is_record = |ending: &str| by_records && names().any(|name| name == ending);
+            let mut endings = schema.subjects.iter().filter_map(|it| ending(&it.0));
+            endings.any(|ending| Some(&ending) == own.as_ref() || is_record(&ending))
+        });
+        schemas
     }
 
     /// The schemas with these ids, and the other versions of their subjects.
@@ -207,7 +244,7 @@ fn by_sample(tally: &Tally, framed: u64) -> (Option<Holds>, bool) {
         _ if all == 0 => return (None, false),
         // Frames at one end of a partition are what it held before, or holds now.
         _ if is_most(framed) || tally.at_ends.min(framed) * 20 >= all => (Holds::Schema, true),
-        _ if is_most(tally.json) => {
+        _ if is_most(tally.json + tally.like_json) && tally.json * 5 >= all => {
             let others = all - tally.json - tally.like_json;
             (Holds::Json, others.max(1) * PURITY <= all)
         }

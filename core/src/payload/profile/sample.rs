@@ -120,6 +120,10 @@ impl Tally {
         self.low_eights * 10 < self.eights * 9
     }
 
+    pub fn has_high_eight(&self) -> bool {
+        self.low_eights < self.eights
+    }
+
     pub fn examples(&self, part: Part) -> impl Iterator<Item = Payload<'_>> {
         self.examples.iter().map(move |Example { bytes, headers, .. }| {
             let headers = headers.iter().map(|it| Header { name: &it.0, value: it.1.as_deref() });
