@@ -223,6 +223,7 @@ impl<'a> Peeler<'a> {
             return Ok(self.log(log));
         }
         if let Some(packet) = lone_packet(&bytes) {
+            only_if_complete!();
             return Ok(self.log(Log::from_capture(item.holding(capture_of(packet)).segment)));
         }
         // The name of a text says nothing about the bytes in it.

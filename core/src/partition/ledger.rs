@@ -466,8 +466,9 @@ impl Ledger {
     }
 
     /// The browser's small engine reads no partitions, and is built without their evidence.
+    #[inline(always)]
     fn partition(&self) -> Option<&Arc<Partition>> {
-        self.partition.as_ref().filter(|_| cfg!(feature = "complete"))
+        if cfg!(feature = "complete") { self.partition.as_ref() } else { None }
     }
 
     /// An offset that a lost marker can have had.

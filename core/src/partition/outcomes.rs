@@ -134,7 +134,9 @@ impl Outcomes {
 
     /// Does a bounded amount of work, and returns whether there was any.
     fn advance(&mut self) -> Result<bool, ReadError> {
-        if let Some(next) = self.lead_in.as_mut().and_then(Iterator::next) {
+        // The browser's small engine has only streams, and is built without second readers.
+        let has_partitions = cfg!(feature = "complete");
+        if has_partitions && let Some(next) = self.lead_in.as_mut().and_then(Iterator::next) {
             let (segment, piece) = next?;
             self.ledgers[0].enter(segment, &piece, &mut self.decoder);
             self.ledgers[0].forget_ended();
@@ -146,7 +148,8 @@ impl Outcomes {
         let is_paused = self.pieces.is_none() || self.after_skip.is_some();
         if self.mark_first() {
             self.release_first();
-        } else if self.ahead.is_some()
+        } else if has_partitions
+            && self.ahead.is_some()
             && !self.waiting.is_empty()
             && (is_paused || self.waiting_size > MAX_WAITING_SIZE)
         {

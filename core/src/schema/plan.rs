@@ -80,6 +80,9 @@ pub(super) enum Engine {
     Json(json::Document),
 }
 
+/// Otherwise no such plan is compiled, and saying so keeps its code out of the small engine.
+const HAS_PROTOBUF: bool = cfg!(feature = "complete");
+
 /// An Avro schema, a Protobuf message or a JSON Schema, ready for use. Clones are cheap, and
 /// outlive the set.
 #[derive(Clone, Debug)]
@@ -170,7 +173,8 @@ impl Plan {
         if !sink.wants(self) {
             return Ok(Decoded { consumed: bytes.len(), ..Decoded::default() });
         }
-        if sink.allows_trials()
+        if HAS_PROTOBUF
+            && sink.allows_trials()
             && let Engine::Protobuf(root) = &*self.0
         {
             sink.begin();
@@ -185,6 +189,7 @@ impl Plan {
         whole_or_nothing(sink, |sink| {
             let decoded = match &*self.0 {
                 Engine::Avro(program) => program.decode(bytes, options, sink),
+                Engine::Protobuf(_) if !HAS_PROTOBUF => unreachable!(),
                 Engine::Protobuf(root) => root.decode(bytes, options, sink),
                 Engine::Json(_) => json::decode(bytes, sink),
             }?;
@@ -249,6 +254,7 @@ impl Plan {
     ) -> Result<Vec<u8>, ValueError> {
         match &*self.0 {
             Engine::Avro(program) => program.encode(value, avro::Dialect::Shown, options),
+            Engine::Protobuf(_) if !HAS_PROTOBUF => unreachable!(),
             Engine::Protobuf(root) => root.encode(value),
             Engine::Json(_) => Ok(value.to_string().into_bytes()),
         }

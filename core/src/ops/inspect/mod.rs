@@ -157,7 +157,7 @@ impl Iterator for Inspection {
     type Item = Result<u64, ReadError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        if let Some(log) = self.unlisted.next() {
+        if let Some(log) = self.unlisted.next().filter(|_| cfg!(feature = "complete")) {
             return Some(self.list(&log));
         }
         Some(self.steps.next()?.map(|step| {
