@@ -466,9 +466,8 @@ impl Ledger {
     }
 
     /// The browser's small engine reads no partitions, and is built without their evidence.
-    #[inline(always)]
     fn partition(&self) -> Option<&Arc<Partition>> {
-        if cfg!(feature = "complete") { self.partition.as_ref() } else { None }
+        self.partition.as_ref().filter(|_| cfg!(feature = "complete"))
     }
 
     /// An offset that a lost marker can have had.

@@ -1,6 +1,6 @@
 //! Tells which folders are copies of others, by their places, their names and what they hold.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::Partition;
@@ -42,14 +42,19 @@ pub(super) fn find_originals(
     let (mut originals, mut own) = (vec![None; partitions.len()], Vec::<usize>::new());
     // Ids cost a read for each folder, so they are for where a name may be made up.
     let is_made_up = |it: &Arc<Partition>| {
-        it.is_brokers() && is_unlisted(it) && !it.segments.iter().any(|it| it.log.is_remote())
+        it.is_brokers()
+            && !it.is_metadata_log()
+            && is_unlisted(it)
+            && !it.segments.iter().any(|it| it.log.is_remote())
     };
-    let needs_ids = partitions.len() > 1 && partitions.iter().any(is_made_up);
+    let made_up = partitions.iter().filter(|it| partitions.len() > 1 && is_made_up(it));
+    let ids = HashSet::<_>::from_iter(made_up.filter_map(|it| it.topic_id()));
     let mut by_start = HashMap::new();
     for number in order {
         let copy = &partitions[number];
         let is_source = |other: &usize| has_same_start(copy, &partitions[*other]);
-        let start = needs_ids.then(|| copy.topic_id().zip(copy.first_checksum())).flatten();
+        let id = (!ids.is_empty()).then(|| copy.topic_id().filter(|id| ids.contains(id)));
+        let start = id.flatten().and_then(|id| Some((id, copy.first_checksum()?)));
         let twin = start.map(|start| *by_start.entry(start).or_insert(number));
         let twin = twin.filter(|&it| is_made_up(copy) && partitions[it].name() != copy.name());
         // No two topics have one id, but two partitions may be sent the same batch.
