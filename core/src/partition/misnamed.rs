@@ -2,7 +2,7 @@
 //! out those that have no place in the log.
 
 use std::collections::{BTreeSet, HashMap};
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::{Arc, OnceLock};
 
 use super::seek::Seeker;
@@ -10,12 +10,14 @@ use super::{Partition, SegmentFiles};
 use crate::finding::{Code, Finding};
 use crate::limits::MAX_CHECKED_HEADERS;
 use crate::log::FileKind;
-use crate::scan::{self, PAGE_SIZE, Piece, ReadOptions};
+use crate::scan::{self, PAGE_SIZE, ReadOptions};
 
+/// So many bytes in a row that fit a segment's name settle that it is rightly named.
+const SURE_RUN_SIZE: u64 = 64 << 10;
 const FINDS_BY_NAME: &str =
     "The broker finds segments by name, so consumers skip some offsets or get other records.";
 
-/// A segment with none of the offsets that its name gives it.
+/// A segment whose own batches have none of the offsets that its name gives it.
 struct Stray {
     number: usize,
     offsets: RangeInclusive<i64>,
@@ -26,6 +28,35 @@ impl SegmentFiles {
     /// Its bytes alone, so that no name or index decides which batches are its own.
     fn unnamed(&self) -> Self {
         Self::new(self.log.clone(), self.origin.clone(), None)
+    }
+
+    /// The offsets of the batches in a row that are most likely its own. A stale page is short, and
+    /// hardly ever starts with the segment's name or ends with a whole batch.
+    fn main_run(&self, named: &Range<i64>) -> Option<RangeInclusive<i64>> {
+        let (mut best, mut run) = ((0, None), None::<(Range<u64>, RangeInclusive<i64>)>);
+        let pieces = scan::segment_pieces(self.segment(), None, ReadOptions::default());
+        for piece in pieces.map_while(Result::ok) {
+            for (at, frame) in piece.frames() {
+                let start = piece.position + at as u64;
+                let end = start + frame.size() as u64;
+                let (from, first) = match run.take() {
+                    Some((bytes, own)) if bytes.end == start && *own.end() < frame.offset => {
+                        (bytes.start, *own.start())
+                    }
+                    _ => (start, frame.offset),
+                };
+                let signs = u64::from(from == 0 && first == named.start)
+                    + u64::from(end == self.log.size());
+                let (weight, offsets) = (end - from + signs * PAGE_SIZE, first..=frame.last_offset);
+                if weight > SURE_RUN_SIZE && named.contains(&first) {
+                    return Some(offsets);
+                } else if weight >= best.0 {
+                    best = (weight, Some(offsets.clone()));
+                }
+                run = Some((from..end, offsets));
+            }
+        }
+        best.1
     }
 
     /// Whether it is more than a stale page, which hardly ever ends with a whole batch.
@@ -94,22 +125,26 @@ impl Partition {
         self.reordered.get_or_init(reorder).as_ref().unwrap_or(self)
     }
 
-    fn stray(self: &Arc<Self>, number: usize) -> Option<Stray> {
+    fn stray(&self, number: usize) -> Option<Stray> {
         let (files, named) = (&self.segments[number], self.named_offsets(number));
         let head = Seeker::of_log(files).and_then(|it| it.frame_at(0));
         if head.is_some_and(|head| named.contains(&head.last_offset)) {
             return None;
         }
-        let expected = self.expected(number, 0);
-        let mut pieces = scan::segment_pieces(files.segment(), expected, ReadOptions::default());
-        let is_own = |piece: Piece| piece.frames().any(|(_, it)| named.contains(&it.last_offset));
-        let has_own = pieces.any(|piece| piece.is_ok_and(is_own));
-        let offsets = (!has_own).then(|| files.unnamed().extent())??;
-        let is_whole = files.is_whole_file();
-        (!named.contains(offsets.start())).then_some(Stray { number, offsets, is_whole })
+        let main = files.main_run(&named)?;
+        if named.contains(main.start()) || named.contains(main.end()) {
+            return None;
+        }
+        // Other batches count as the same segment's unless a name lies between.
+        let holder = |offset| self.segments.partition_point(|it| it.base_offset <= Some(offset));
+        let is_near = |offset: &i64| holder(*offset) == holder(*main.start());
+        let extent = files.unnamed().extent()?;
+        let first = Some(*extent.start()).filter(is_near).unwrap_or(i64::MAX).min(*main.start());
+        let last = Some(*extent.end()).filter(is_near).unwrap_or(0).max(*main.end());
+        Some(Stray { number, offsets: first..=last, is_whole: files.is_whole_file() })
     }
 
-    fn reordered(self: &Arc<Self>) -> Option<Self> {
+    fn reordered(&self) -> Option<Self> {
         let strays = Vec::from_iter((0..self.segments.len()).filter_map(|it| self.stray(it)));
         let mut bases = self.right_bases(&strays);
         self.judge_overlaps(&strays, &mut bases);
@@ -122,7 +157,7 @@ impl Partition {
         let mut ordered = Self {
             reordered: OnceLock::from(None),
             compaction_signs: OnceLock::new(),
-            ..Self::clone(self)
+            ..self.clone()
         };
         for (files, &base) in ordered.segments.iter_mut().zip(&bases) {
             if files.base_offset != base {

@@ -48,7 +48,7 @@ impl Doubts {
             (self.traceless_loss, 20),
             (self.fitting_stranger, 25),
             (self.transaction_in_doubt, 60),
-            (self.tangled, 4),
+            (self.tangled, 3),
         ];
         per_thousand.iter().all(|&(count, share)| count <= 2 + cases * share / 1000)
     }
