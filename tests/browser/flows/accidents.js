@@ -141,7 +141,7 @@ test("aborted and open records are marked, also where the marker is lost", async
 
 test("a record is not shown as open because its marker is far away", async (t) => {
   const producer = { producer_id: 7, producer_epoch: 0, transactional: true };
-  const filler = { value: new Uint8Array(1 << 20) };
+  const filler = { value: "x".repeat(1 << 20) };
   const path = join(scratch, "far-marker.log");
   const items = [
     { ...producer, base_sequence: 0, records: [{ value: "first" }] },
