@@ -200,7 +200,12 @@ fn ends_of_epochs() {
 #[test]
 fn every_real_epoch_checkpoint_agrees_with_its_batches() {
     for folder in ["logdir", "kafka4", "replicas", "legacy"] {
-        let lines = run(&["epochs", &data(folder), "--json"]).ok().lines();
+        let ran = run(&["epochs", &data(folder), "--json"]);
+        // Of some replicas, the data has only the folders that differ.
+        assert!(
+            ran.status == 0 && ran.findings().iter().all(|it| it["code"] == "missing-partition")
+        );
+        let lines = ran.lines();
         assert!(lines.iter().all(|it| number(it, "start_offset") <= number(it, "end_offset")));
         assert!(!lines.is_empty());
     }

@@ -420,6 +420,10 @@ fn only_the_topics_own_subjects_make_pills_of_json() {
 fn a_majority_of_bad_values_is_never_called_sound() {
     let scattered = runs(&[(3, &AVRO[5..]), (1, AVRO)]).into_iter().cycle().take(40).collect();
     assert_eq!(verdict(&Topic::new(scattered)), "unknown");
+    assert_eq!(verdict(&Topic::new(runs(&[(5, AVRO), (200, b"junk")]))), "unknown");
+    let zeros = runs(&[(3, b"\0\0\0\0\x02\x02x"), (2, b"\x02\x02q\0\0\0\x02\x02x")]);
+    let zeros = Topic::new(zeros.into_iter().cycle().take(20).collect());
+    assert_eq!(zeros.bare("explain", &[]).json()["skips"], json!([]));
     let cut = Topic::new(runs(&[(40, JSON), (60, &JSON[..20])]));
     let errors = column(&cut.run("records", &[]).lines(), "error");
     assert_eq!(errors.iter().filter(|it| **it == "bad-json").count(), 60);

@@ -124,8 +124,12 @@ fn classify(reader: &mut Reader<'_>, payload: Payload<'_>) -> Class {
     let reading = reading_of(reader, payload);
     let Reading { framing, format, schema_id, cause, .. } = reading;
     // An odd payload among sound ones is a pill. Where most fail, something else may be wrong.
-    // Binary keys often start with zeros, so without a schema their frames are only a guess.
-    let is_guess = part == Part::Key && profile.framing.is_some() && profile.schemas.is_empty();
+    // Binary data often starts with zeros, keys above all, so without a schema frames are a guess.
+    let is_binary =
+        || cause == Some(Code::UnknownFormat) && !reader.trial(part).is_nearly_all_sound;
+    let is_guess = profile.framing.is_some()
+        && profile.schemas.is_empty()
+        && (part == Part::Key || is_binary());
     let by_others = || match !is_guess && reader.trial(part).is_mostly_sound {
         true => Blame::Record,
         false => Blame::Unknown,

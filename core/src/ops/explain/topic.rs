@@ -1,6 +1,6 @@
 //! Groups the records of a log by framing, schema and cause, and finds the poison pills.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
@@ -314,8 +314,23 @@ fn judge(groups: &[Group], findings: &[Finding]) -> (Verdict, u64) {
         Some(found) => found,
         None if findings.iter().any(Finding::is_error) => (Verdict::Damaged, 0),
         None if groups.is_empty() => (Verdict::Unknown, 0),
-        None => (Verdict::Sound, 0),
+        None => match framed_among_plain(groups) {
+            0 => (Verdict::Sound, 0),
+            count => (Verdict::Unknown, count),
+        },
     }
+}
+
+/// The values with a schema's id in topics that have plain ones too. A consumer reads one kind,
+/// and nothing has said which.
+fn framed_among_plain(groups: &[Group]) -> u64 {
+    let values = || groups.iter().filter(|it| it.part == Part::Value && it.format.is_some());
+    let plain = values().filter(|it| it.framing == Framing::None).map(|it| &it.topic);
+    let plain = BTreeSet::from_iter(plain);
+    values()
+        .filter(|it| it.schema_id.is_some() && plain.contains(&it.topic))
+        .map(|it| it.count)
+        .sum()
 }
 
 fn group_finding(

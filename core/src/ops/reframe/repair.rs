@@ -237,6 +237,16 @@ impl<'a> Repairer<'a> {
             };
             Refusal { finding, registration }
         })?;
+        let frame = Frame::at_start_of(&framed.bytes).filter(|_| to == Framing::Apicurio);
+        let subject = &self.reader.profile(part).subject;
+        let named = frame.filter(|_| new_id.is_none());
+        let named = named.and_then(|it| self.reader.decoding().schema_of(&it, subject).ok()?);
+        if named.zip(schema).is_some_and(|(named, own)| named.guid != own.guid) {
+            let message =
+                format!("In this framing, the {}'s id names another schema.", part.name());
+            let fix = "Give each id its new one with --map OLD=NEW.";
+            return Err(Finding::error(Code::CannotReframe, message, fix).into());
+        }
         if read_back(part, &framed, content, to)
             .is_none_or(|json| Some(json) != content.json(Options::default()))
         {

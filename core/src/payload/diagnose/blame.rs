@@ -69,10 +69,14 @@ impl Reader<'_> {
             let reading = |payload: Payload<'_>| self.diagnose(payload, Effort::Quick).best;
             let is_binary = profile.plain == Some(Holds::Bytes) && !profile.is_stated();
             let mut formats = [Format::Avro, Format::Protobuf].into_iter().filter(|_| is_binary);
+            let is_sound = |it: &Payload<'_>| {
+                !profile.is_stray(it) && self.fault(part, &reading(*it)).is_none()
+            };
+            let sound = profile.examples(part).filter(is_sound).count();
+            let all = profile.examples(part).count();
             Trial {
-                is_mostly_sound: is_most(&|it| {
-                    !profile.is_stray(&it) && self.fault(part, &reading(it)).is_none()
-                }),
+                is_mostly_sound: sound * 2 > all,
+                is_nearly_all_sound: sound * 4 >= all * 3,
                 looks_like: formats
                     .find(|&format| is_most(&|it| reading(it).format == Some(format))),
             }

@@ -83,6 +83,7 @@ pub(crate) struct Profile {
 pub(crate) struct Trial {
     /// Whether most of it is sound, so that a payload that fails is to blame itself.
     pub is_mostly_sound: bool,
+    pub is_nearly_all_sound: bool,
     /// What most of it looks like, if it is binary data.
     pub looks_like: Option<Format>,
 }
