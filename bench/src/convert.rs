@@ -5,7 +5,7 @@ use std::hint::black_box;
 use anyhow::{Result, ensure};
 use bytes::Bytes;
 use recordscope_core::codec::Compression;
-use recordscope_core::input::Log;
+use recordscope_core::log::Log;
 use recordscope_core::ops::convert::{Conversion, ConvertOptions};
 use recordscope_core::scan::Sequential;
 use recordscope_core::source::Origin;

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use bytes::Bytes;
 use kafka_protocol::records::RecordBatchDecoder;
 use recordscope_core::codec::Compression;
-use recordscope_core::input::Log;
+use recordscope_core::log::Log;
 use recordscope_core::record::{Batch, Records};
 use recordscope_core::scan::{Filter, Job, Scope, Sequential};
 use recordscope_core::source::Origin;

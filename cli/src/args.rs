@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use recordscope_core::finding::Finding;
-use recordscope_core::input::{Form, Log};
+use recordscope_core::log::{Form, Log};
 use recordscope_core::open::{Input, OpenOptions};
 use recordscope_core::ops::requests::is_api;
 use recordscope_core::scan::{Filter, HeaderFilter, Isolation, Pattern};

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use recordscope_core::input::Log;
-use recordscope_core::open::{Input, Lone, OpenOptions};
+use recordscope_core::log::Log;
+use recordscope_core::open::{Input, OpenOptions, Standalone};
 use recordscope_core::payload::{
     Consumer, DecodeOptions, Decoding, Holds, Part, Payload, SchemaId,
 };
@@ -201,7 +201,7 @@ impl DecodeArgs {
         self.part.unwrap_or(if is_key { Part::Key } else { Part::Value })
     }
 
-    pub fn payload<'a>(&'a self, lone: &'a Lone) -> Payload<'a> {
+    pub fn payload<'a>(&'a self, lone: &'a Standalone) -> Payload<'a> {
         let headers = self
             .with_header
             .iter()

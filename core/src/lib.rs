@@ -4,7 +4,7 @@
 //! builds for wasm; `recordscope-native` adds files, folders and threads.
 //!
 //! ```
-//! use recordscope_core::input::Log;
+//! use recordscope_core::log::Log;
 //! use recordscope_core::ops::records::CollectRecords;
 //! use recordscope_core::scan::{Filter, Sequential};
 //!
@@ -30,17 +30,17 @@
 //! |---|---|
 //! | [`limits`], [`text`], [`finding`] | every size limit; data as safe text; what can be wrong |
 //! | `wire`, [`source`] | primitive types and checksums; where bytes come from |
-//! | `log` | a broker's other files: indexes, snapshots, checkpoints, and their names |
+//! | [`broker_files`] | a broker's other files: indexes, snapshots, checkpoints, and their names |
 //! | [`codec`] | gzip, snappy, lz4 and zstd as Kafka's clients frame them |
 //! | [`record`] | one batch of magic 0, 1 or 2 |
 //! | [`scan`] | many batches: recovery after damage, filters, sharing out the work |
 //! | [`schema`] | a set of schemas; Avro, Protobuf and JSON decoded and encoded |
-//! | `layout` | Kafka's message layouts, declared as data, and their one reader |
+//! | `message_spec` | the fields of Kafka's messages, declared as data, and their one reader |
 //! | `internal` | the records of Kafka's own topics |
 //! | `partition` | many segments: which offsets they should hold, seeking, transactions and leader epochs |
 //! | `protocol` | Kafka's requests, responses and error codes |
 //! | [`capture`] | packets, TCP streams, and the calls in them |
-//! | [`input`] | an opened input |
+//! | [`log`] | anything that holds records |
 //! | [`payload`] | framings; what a key or value is, and why a consumer fails on it |
 //! | `registry` | what to ask a schema registry, and what its answers mean; behind the feature `complete` |
 //! | [`ops`] | one module for each thing that a user asks |
@@ -50,14 +50,14 @@
 #[cfg(not(any(feature = "portable", feature = "accelerated")))]
 compile_error!("turn on the feature `portable` or `accelerated`");
 
+pub mod broker_files;
 pub mod capture;
 pub mod codec;
 pub mod finding;
-pub mod input;
 mod internal;
-mod layout;
 pub mod limits;
-mod log;
+pub mod log;
+mod message_spec;
 pub mod open;
 pub mod ops;
 mod partition;

@@ -2,13 +2,13 @@
 
 use std::hint::black_box;
 
-use recordscope_core::input::Log;
+use recordscope_core::log::Log;
 use recordscope_core::ops::batches::BatchLines;
 use recordscope_core::ops::bytes::annotate_decoded;
 use recordscope_core::ops::compat::{CompatCheck, Question};
 use recordscope_core::ops::convert::{Conversion, ConvertOptions};
 use recordscope_core::ops::epochs::EpochCheck;
-use recordscope_core::ops::explain::Survey;
+use recordscope_core::ops::explain::TopicScan;
 use recordscope_core::ops::inspect::Inspection;
 use recordscope_core::ops::offsets::{OffsetLookup, offsets_before};
 use recordscope_core::ops::records::RecordLines;
@@ -71,7 +71,7 @@ pub(crate) fn bytes(log: &Log, decoding: &Decoding) {
 }
 
 pub(crate) fn poison_pills(log: &Log, decoding: &Decoding) {
-    show(Survey::new(log, decoding, &Filter::default(), &Sequential).finish());
+    show(TopicScan::new(log, decoding, &Filter::default(), &Sequential).finish());
 }
 
 fn table_of(log: &Log, decoding: &Decoding) -> Option<Table> {

@@ -11,7 +11,7 @@ use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
 use recordscope_core::finding::Finding;
-use recordscope_core::input::Log;
+use recordscope_core::log::Log;
 use recordscope_core::ops::csv::RecordCsv;
 use recordscope_core::ops::records::RecordLines;
 use recordscope_core::payload::{Cache, Decoding};

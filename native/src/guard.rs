@@ -4,7 +4,7 @@ use std::fs;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use recordscope_core::input::BrokerFolder;
+use recordscope_core::broker_files::BrokerFolder;
 
 use crate::inputs::Inputs;
 use crate::output::OutputError;

@@ -3,7 +3,7 @@
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 
-use recordscope_core::input::files_beside;
+use recordscope_core::broker_files::files_beside;
 use same_file::is_same_file;
 use walkdir::WalkDir;
 

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
-use recordscope_core::input::{Log, files_beside, is_neighbour, is_segment_file};
+use recordscope_core::broker_files::{files_beside, is_segment_file};
+use recordscope_core::log::{Log, is_neighbour};
 use recordscope_core::open::{Given, Input, OpenOptions, open};
 use recordscope_core::source::{self, Origin, ReadAt, ReadError, Source};
 use walkdir::{DirEntry, WalkDir};

@@ -4,8 +4,8 @@ use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use recordscope_core::broker_files::{is_live_folder, is_segment_file};
 use recordscope_core::finding::Finding;
-use recordscope_core::input::{is_live_folder, is_segment_file};
 use recordscope_core::payload::schemas_topic::replay;
 use recordscope_core::payload::{
     DecodeOptions, Decoding, Registry, is_schema_file, read_schema_file,

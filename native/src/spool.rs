@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::{Mutex, PoisonError};
 
-use recordscope_core::input::Log;
+use recordscope_core::log::Log;
 use recordscope_core::source::ReadAt;
 
 /// The same log, with a stream copied to a temporary file that has no name.

@@ -8,7 +8,7 @@ use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use recordscope_core::input::is_segment_file;
+use recordscope_core::broker_files::is_segment_file;
 
 use crate::audience::Mode;
 use crate::temporary::Temporary;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use recordscope_core::input::Log;
+use recordscope_core::log::Log;
 use recordscope_core::ops::verify::Subject;
 
 /// Looks at the log directories of `log`, which was opened from `path`. No lock is taken.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use recordscope_core::ops::groups::Survey;
+use recordscope_core::ops::groups::GroupScan;
 use recordscope_core::ops::salvage::{Salvage, SalvageOptions};
 use recordscope_core::ops::verify::{Subject, Verification, VerifyOptions};
 use recordscope_core::scan::Filter;
@@ -32,7 +32,7 @@ pub fn groups(
     let threads = logs.first().ok_or_else(nothing_given)?.threads;
     let inputs: Vec<_> = logs.iter().map(|log| log.log.clone()).collect();
     let (mut survey, mut history) =
-        (py.detach(|| Survey::new(&inputs, options, threads)), Vec::new());
+        (py.detach(|| GroupScan::new(&inputs, options, threads)), Vec::new());
     // The survey keeps only so many events for someone who does not take them as they come.
     let steps = std::iter::from_fn(|| {
         let done = survey.next();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use pyo3::prelude::*;
-use recordscope_core::input::Log;
+use recordscope_core::log::Log;
 use recordscope_core::ops::bytes::{Annotation, Field, FieldValue, annotate_decoded};
 use recordscope_core::ops::records::CollectRecords;
 use recordscope_core::payload::Decoding;

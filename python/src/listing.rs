@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use recordscope_core::input;
+use recordscope_core::broker_files;
 use recordscope_core::open::{Given, Input, OpenOptions, open};
 use recordscope_core::source::{File, ReadAt, Source};
 use recordscope_native::Opener;
@@ -78,5 +78,5 @@ impl ReadAt for Object {
 /// The names of the files in a folder's parent that are about it.
 #[pyfunction]
 pub fn files_beside(folder: &str) -> Vec<&'static str> {
-    input::files_beside(folder).collect()
+    broker_files::files_beside(folder).collect()
 }

@@ -8,12 +8,12 @@ use bytes::Bytes;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBytes, PyDict, PyTuple};
-use recordscope_core::input;
+use recordscope_core::log;
 use recordscope_core::open::{self, Given, Input, open};
 use recordscope_core::ops::batches::CollectBatches;
 use recordscope_core::ops::compat::CompatCheck;
 use recordscope_core::ops::convert::Conversion;
-use recordscope_core::ops::explain::Survey;
+use recordscope_core::ops::explain::TopicScan;
 use recordscope_core::ops::file::BrokerFile;
 use recordscope_core::ops::inspect::Inspection;
 use recordscope_core::ops::reframe::Reframing;
@@ -42,9 +42,9 @@ use crate::write::{self, Output};
 /// The engine behind `recordscope.Log`.
 #[pyclass(frozen, module = "recordscope._native")]
 pub struct Log {
-    pub log: input::Log,
+    pub log: log::Log,
     /// The same input as a payload, if it is one.
-    pub lone: Option<open::Lone>,
+    pub lone: Option<open::Standalone>,
     /// Whether the user has said what it is.
     is_named: bool,
     pub threads: Threads,
@@ -181,7 +181,7 @@ impl Log {
     /// is a capture.
     fn outline(&self) -> (Option<u64>, usize, Option<String>, bool) {
         let (log, everything) = (&self.log, Filter::default());
-        let form = input::Form::describe(log.form());
+        let form = log::Form::describe(log.form());
         (log.size(&everything), log.origins(&everything).count(), form, log.is_capture())
     }
 
@@ -252,7 +252,7 @@ impl Log {
     ) -> PyResult<String> {
         let (decoding, filter) = (payloads.decoding(), self.of_topic(filters)?);
         let call = payloads.begin();
-        let mut survey = Survey::new(&self.log, decoding, &filter, &self.threads);
+        let mut survey = TopicScan::new(&self.log, decoding, &filter, &self.threads);
         finish(py, &self.progress(&filter), &mut survey)?;
         check_registries(&call)?;
         to_json(&py.detach(move || survey.report()))

@@ -14,7 +14,7 @@ use crate::write::{Output, output_error};
 
 /// A payload, with the topic and headers that its envelope gives it.
 #[pyclass(frozen, module = "recordscope._native")]
-pub struct Lone(pub open::Lone);
+pub struct Lone(pub open::Standalone);
 
 #[pymethods]
 impl Lone {

@@ -3,7 +3,7 @@
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use recordscope_core::input;
+use recordscope_core::log;
 use recordscope_core::ops::diff::{Diff, pair_replicas};
 use recordscope_core::ops::epochs::EpochCheck;
 use recordscope_core::ops::offsets::{OffsetLookup, offsets_before};
@@ -19,7 +19,7 @@ use crate::progress::Progress;
 /// At least one partition of a log. Each question gives the JSON of one answer for each.
 #[pyclass(frozen, module = "recordscope._native")]
 pub struct Partitions {
-    logs: Vec<input::Log>,
+    logs: Vec<log::Log>,
     threads: Threads,
     /// Whether the input or the keywords name one partition, as opposed to all that happen to match.
     #[pyo3(get)]
@@ -30,12 +30,12 @@ pub struct Partitions {
 }
 
 impl Partitions {
-    fn each(&self, answer: impl Fn(&input::Log) -> PyResult<String>) -> PyResult<Vec<String>> {
+    fn each(&self, answer: impl Fn(&log::Log) -> PyResult<String>) -> PyResult<Vec<String>> {
         self.logs.iter().map(answer).collect()
     }
 }
 
-fn progress_over<'a>(logs: impl IntoIterator<Item = &'a input::Log>) -> Progress {
+fn progress_over<'a>(logs: impl IntoIterator<Item = &'a log::Log>) -> Progress {
     Progress::new(logs.into_iter().map(|log| log.size(&Filter::default())).sum())
 }
 
@@ -102,7 +102,7 @@ impl Partitions {
         }
         let progress =
             progress_over(pairs.iter().flat_map(|(leader, follower)| [leader, follower]));
-        let compare = |(leader, follower): &(input::Log, input::Log)| {
+        let compare = |(leader, follower): &(log::Log, log::Log)| {
             let diff = py.detach(|| Diff::new(leader, follower, &self.threads));
             let mut diff = diff.map_err(read_error)?;
             finish(py, &progress, &mut diff)?;

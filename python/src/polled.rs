@@ -6,7 +6,7 @@ use arrow_schema::DataType;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
-use recordscope_core::input::{self, PolledRecord};
+use recordscope_core::log::{self, PolledRecord};
 use recordscope_core::payload::Part;
 use recordscope_core::record::Header;
 use recordscope_core::text::Count;
@@ -32,7 +32,7 @@ type Message = (
 /// A source for `Log`.
 #[pyclass(frozen, module = "recordscope._native")]
 pub struct Polled {
-    pub log: input::Log,
+    pub log: log::Log,
     count: u64,
 }
 
@@ -40,7 +40,7 @@ pub struct Polled {
 impl Polled {
     #[new]
     fn new(messages: &Bound<'_, PyAny>) -> PyResult<Self> {
-        let (mut polled, mut count, mut rest) = (input::Polled::default(), 0, messages.try_iter()?);
+        let (mut polled, mut count, mut rest) = (log::Polled::default(), 0, messages.try_iter()?);
         loop {
             let taken = rest.by_ref().take(AT_ONCE).map(|message| message?.extract::<Message>());
             let taken = taken.collect::<PyResult<Vec<_>>>()?;
@@ -56,7 +56,7 @@ impl Polled {
     /// The first column of an Arrow table, as the keys or values of records numbered from 0.
     #[staticmethod]
     fn of_column(table: &Bound<'_, PyAny>, part: &str) -> PyResult<Self> {
-        let (part, mut polled, mut count) = (payloads::part(part)?, input::Polled::default(), 0);
+        let (part, mut polled, mut count) = (payloads::part(part)?, log::Polled::default(), 0);
         for chunk in import_stream(table)? {
             let chunk = chunk.map_err(value_error)?;
             let Some(column) = chunk.columns().first() else { continue };

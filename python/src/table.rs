@@ -7,7 +7,7 @@ use arrow_schema::SchemaRef;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use recordscope_core::finding::Finding;
-use recordscope_core::input::Log;
+use recordscope_core::log::Log;
 use recordscope_core::payload::Call;
 use recordscope_core::scan::{Filter, Step, Stream};
 use recordscope_core::table::{self, Chunk, Draft, TableError, TableOptions};

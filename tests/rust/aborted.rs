@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use recordscope_core::finding::Finding;
-use recordscope_core::input::Log;
+use recordscope_core::log::Log;
 use recordscope_core::ops::convert::{Conversion, ConvertOptions};
 use recordscope_core::record::{Batch, BatchSettings, Builder, Records, Transaction};
 use recordscope_core::scan::Isolation::{self, ReadCommitted, ReadUncommitted, SkipAborted};

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
-use recordscope_core::input::Log;
+use recordscope_core::log::Log;
 use recordscope_core::ops::epochs::EpochCheck;
 use recordscope_core::ops::offsets::{OffsetLookup, offsets_before};
 use recordscope_native::Opener;

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
-use recordscope_core::input::BrokerFolder;
+use recordscope_core::broker_files::BrokerFolder;
 
 use crate::support::*;
 

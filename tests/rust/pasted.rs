@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use proptest::prelude::*;
-use recordscope_core::input::Form;
+use recordscope_core::log::Form;
 use recordscope_core::open::{Given, Input, OpenOptions, open};
 use serde_json::{Value, json};
 

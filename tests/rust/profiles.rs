@@ -5,7 +5,7 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use recordscope_core::input::Log;
+use recordscope_core::log::Log;
 use recordscope_core::ops::records::RecordLines;
 use recordscope_core::payload::Decoding;
 use recordscope_core::record::{BatchSettings, Builder};

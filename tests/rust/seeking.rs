@@ -11,7 +11,7 @@ use proptest::collection::vec;
 use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::select;
-use recordscope_core::input::Log;
+use recordscope_core::log::Log;
 use recordscope_core::ops::epochs::EpochCheck;
 use recordscope_core::ops::offsets::{LATEST, MAX_TIMESTAMP, OffsetLookup};
 use recordscope_core::ops::transactions::TransactionScan;

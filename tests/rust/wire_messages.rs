@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use recordscope_core::input::Log;
+use recordscope_core::log::Log;
 use recordscope_core::ops::bytes::annotate_frame;
 use recordscope_core::payload::{DecodeOptions, Decoding};
 use recordscope_native::Opener;

@@ -7,7 +7,7 @@ use recordscope_core::source::Origin;
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
-use crate::input::Input;
+use crate::log::Input;
 use crate::place::Place;
 use crate::records::{Page, Pages};
 use crate::scan::Scan;

@@ -3,7 +3,7 @@
 use recordscope_core::ops::requests::{self, RequestOptions};
 use wasm_bindgen::prelude::*;
 
-use crate::input::Input;
+use crate::log::Input;
 use crate::scan::Scan;
 use crate::{JsResult, to_js};
 

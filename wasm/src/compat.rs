@@ -5,7 +5,7 @@ use recordscope_core::scan::Sequential;
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
-use crate::input::Input;
+use crate::log::Input;
 use crate::{JsResult, by_name, error, from_js, misuse, to_js};
 
 #[derive(Deserialize)]

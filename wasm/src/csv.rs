@@ -4,7 +4,7 @@ use recordscope_core::ops::csv::RecordCsv;
 use recordscope_core::scan::Sequential;
 use wasm_bindgen::prelude::*;
 
-use crate::input::Input;
+use crate::log::Input;
 use crate::scan::Scan;
 use crate::schemas::Decoder;
 use crate::{JsResult, error, to_js};

@@ -1,14 +1,14 @@
 //! Questions about a broker's files.
 
 use js_sys::{Function, Uint8Array};
-use recordscope_core::ops::groups::{self, Survey};
+use recordscope_core::ops::groups::{self, GroupScan};
 use recordscope_core::ops::salvage::{Salvage, SalvageOptions};
 use recordscope_core::ops::verify::{Subject, Verification, VerifyOptions};
 use recordscope_core::scan::Sequential;
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
-use crate::input::Input;
+use crate::log::Input;
 use crate::watch::Watcher;
 use crate::{JsResult, error, from_js, to_js};
 
@@ -48,7 +48,7 @@ pub fn groups(inputs: Vec<Input>, choices: JsValue) -> JsResult<JsValue> {
     (options.groups, options.topic) = (given.groups, given.topic);
     (options.quick, options.history) = (given.quick, given.history);
     let logs: Vec<_> = inputs.into_iter().map(Input::into_log).collect();
-    to_js(&Survey::new(&logs, options, Sequential).finish().map_err(error)?)
+    to_js(&GroupScan::new(&logs, options, Sequential).finish().map_err(error)?)
 }
 
 /// The report of `salvage`. `on_chunk` is given bytes, and the name of the file to append them to.

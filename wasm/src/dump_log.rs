@@ -9,7 +9,7 @@ use recordscope_core::source::ReadAt;
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
 
-use crate::input::Input;
+use crate::log::Input;
 use crate::scan::Scan;
 use crate::{JsResult, by_name, error, from_js, to_js};
 

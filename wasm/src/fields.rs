@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_bytes::Bytes;
 use wasm_bindgen::prelude::*;
 
-use crate::input::Input;
+use crate::log::Input;
 use crate::open::Held;
 use crate::scan::Scan;
 use crate::schemas::Decoder;

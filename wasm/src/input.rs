@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
-use recordscope_core::input::{self, Log};
+use recordscope_core::log::{self, Log};
 use recordscope_core::scan::{Filter, ReadOptions};
 use recordscope_core::source::{File, Origin, ReadAt, Segment, Source};
 use wasm_bindgen::prelude::*;
@@ -50,7 +50,7 @@ extern "C" {
 /// What calls have learnt about plain batches, which the engine does not hold. It must be freed.
 #[wasm_bindgen]
 #[derive(Clone, Default)]
-pub struct Learnt(input::Learnt);
+pub struct Learnt(log::Learnt);
 
 #[wasm_bindgen]
 impl Learnt {

@@ -2,9 +2,10 @@
 
 use std::io::ErrorKind;
 
+use recordscope_core::broker_files::{is_brokers_file, is_segment_file};
 use recordscope_core::finding::Finding;
-use recordscope_core::input::{Form, Log, is_brokers_file, is_segment_file};
-use recordscope_core::open::{self, Given, Lone, OpenOptions};
+use recordscope_core::log::{Form, Log};
+use recordscope_core::open::{self, Given, OpenOptions, Standalone};
 use recordscope_core::ops::explain;
 #[cfg(feature = "full")]
 use recordscope_core::ops::file::BrokerFile;
@@ -12,7 +13,7 @@ use recordscope_core::scan::Filter;
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
 
-use crate::input::Input;
+use crate::log::Input;
 use crate::payloads::decode_payload;
 use crate::schemas::Decoder;
 use crate::{JsResult, error, from_js, misuse, to_js, to_json};
@@ -22,7 +23,7 @@ use crate::{JsResult, error, from_js, misuse, to_js, to_json};
 #[derive(Clone)]
 pub struct Held {
     pub(crate) log: Log,
-    lone: Option<Lone>,
+    lone: Option<Standalone>,
     /// Whether the caller has said what it is, so that its name says nothing.
     #[cfg_attr(not(feature = "full"), expect(dead_code))]
     is_named: bool,
@@ -106,7 +107,7 @@ impl Held {
         let only = first.filter(|first| {
             log.origins(&all).all(|it| (&it.topic, it.partition) == (&first.topic, first.partition))
         });
-        let only = self.lone.as_ref().and_then(Lone::origin).or(only);
+        let only = self.lone.as_ref().and_then(Standalone::origin).or(only);
         let kind = match &self.lone {
             Some(lone) if lone.text().is_some_and(explain::is_message) => "message",
             Some(_) => "payload",
@@ -157,7 +158,7 @@ impl Held {
 }
 
 impl Held {
-    pub(crate) fn lone(&self) -> JsResult<&Lone> {
+    pub(crate) fn lone(&self) -> JsResult<&Standalone> {
         self.lone.as_ref().ok_or_else(|| misuse("it is not a payload".into()))
     }
 
@@ -186,12 +187,12 @@ impl Held {
 #[cfg(feature = "full")]
 #[wasm_bindgen]
 pub fn files_beside(folder: &str) -> Vec<String> {
-    recordscope_core::input::files_beside(folder).map(Into::into).collect()
+    recordscope_core::broker_files::files_beside(folder).map(Into::into).collect()
 }
 
 /// Whether the files of a folder of this name are about the partitions beside it.
 #[cfg(feature = "full")]
 #[wasm_bindgen]
 pub fn is_neighbour(folder: &str) -> bool {
-    recordscope_core::input::is_neighbour(folder)
+    recordscope_core::log::is_neighbour(folder)
 }

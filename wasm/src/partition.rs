@@ -1,6 +1,6 @@
 //! Questions about one partition, which `place` selects where the input holds several.
 
-use recordscope_core::input::Log;
+use recordscope_core::log::Log;
 use recordscope_core::ops::diff::Diff;
 use recordscope_core::ops::epochs::EpochCheck;
 use recordscope_core::ops::offsets::{self, OffsetLookup};
@@ -8,7 +8,7 @@ use recordscope_core::ops::transactions::TransactionScan;
 use recordscope_core::scan::Sequential;
 use wasm_bindgen::prelude::*;
 
-use crate::input::Input;
+use crate::log::Input;
 use crate::{JsResult, by_name, error, misuse, to_js};
 
 /// Epoch milliseconds, or the number that stands for `earliest`, `latest` or `max-timestamp`.

@@ -2,7 +2,7 @@
 //! than it could be handed their parts.
 
 use recordscope_core::finding::Code;
-use recordscope_core::ops::explain::{self, Survey};
+use recordscope_core::ops::explain::{self, TopicScan};
 use recordscope_core::ops::records::RecordLines;
 use recordscope_core::payload::{Cache, Format, Framing, Payload};
 use recordscope_core::scan::Sequential;
@@ -11,7 +11,7 @@ use recordscope_core::text::escape;
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
-use crate::input::Input;
+use crate::log::Input;
 use crate::scan::Scan;
 use crate::schemas::Decoder;
 use crate::watch::Watcher;
@@ -88,7 +88,7 @@ pub fn explain_log(
     on_partial: Option<js_sys::Function>,
 ) -> JsResult<JsValue> {
     let (log, filter) = input.into_selection(filters)?;
-    let mut survey = Survey::new(&log, &decoder.decoding, &filter, &Sequential);
+    let mut survey = TopicScan::new(&log, &decoder.decoding, &filter, &Sequential);
     let mut watcher = Watcher::new(on_partial);
     while let Some(scanned) = survey.next().transpose().map_err(error)? {
         watcher.offer(scanned, &|| to_js(&survey.report()))?;

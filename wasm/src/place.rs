@@ -1,6 +1,6 @@
 //! Where a record or a batch is from, in an input that can hold several partitions.
 
-use recordscope_core::input::Log;
+use recordscope_core::log::Log;
 use recordscope_core::source::Origin;
 use serde::Serialize;
 

@@ -1,6 +1,6 @@
 //! A set of schemas, and the choices of one call that decodes with it.
 
-use recordscope_core::open::Lone;
+use recordscope_core::open::Standalone;
 use recordscope_core::payload::schemas_topic::replay;
 use recordscope_core::payload::{DecodeOptions, Decoding, Part, Payload, read_schema_file};
 use recordscope_core::record::Header;
@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_bytes::ByteBuf;
 use wasm_bindgen::prelude::*;
 
-use crate::input::Input;
+use crate::log::Input;
 use crate::{JsResult, by_name, error, from_js, misuse, to_js, to_json};
 
 /// What `Schemas` of `../js/schemas.ts` holds.
@@ -164,7 +164,7 @@ impl Decoder {
     }
 
     /// The same for one that was pasted, or came in an envelope.
-    pub(crate) fn payload_of<'a>(&'a self, lone: &'a Lone) -> Payload<'a> {
+    pub(crate) fn payload_of<'a>(&'a self, lone: &'a Standalone) -> Payload<'a> {
         lone.payload(self.part, self.headers())
     }
 

@@ -11,7 +11,7 @@ use serde_bytes::ByteBuf;
 use wasm_bindgen::prelude::*;
 
 use crate::batches::Header;
-use crate::input::Input;
+use crate::log::Input;
 use crate::scan::Scan;
 use crate::schemas::Decoder;
 use crate::watch::Watcher;

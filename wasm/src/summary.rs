@@ -8,7 +8,7 @@ use recordscope_core::scan::{Job, Scope, Sequential};
 use recordscope_core::source::Origin;
 use wasm_bindgen::prelude::*;
 
-use crate::input::Input;
+use crate::log::Input;
 use crate::schemas::Decoder;
 use crate::watch::Watcher;
 use crate::{JsResult, error, to_js};

@@ -1,5 +1,5 @@
 use clap::Args;
-use recordscope_core::input::Log;
+use recordscope_core::log::Log;
 use recordscope_core::open::Input;
 use recordscope_core::ops::bytes::{
     Annotation, annotate_decoded, annotate_frame, annotate_payload,

@@ -1,6 +1,6 @@
 use clap::Args;
 use recordscope_core::open::{Given, Input, open};
-use recordscope_core::ops::explain::{self, Explanation, Survey};
+use recordscope_core::ops::explain::{self, Explanation, TopicScan};
 
 use crate::args::{FilterArgs, InputArgs, is_dash};
 use crate::console::Console;
@@ -71,7 +71,7 @@ impl Explain {
             }
             Input::Log(log) => {
                 let filter = self.filter.filter(&log, console);
-                let mut survey = Survey::new(&log, &decoding, &filter, &self.input.threads());
+                let mut survey = TopicScan::new(&log, &decoding, &filter, &self.input.threads());
                 console.wait_for(&mut survey, log.size(&filter))?;
                 check_registries(&decoding)?;
                 let report = survey.report();

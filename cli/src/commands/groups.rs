@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use recordscope_core::ops::groups::{Event, Options, Survey};
+use recordscope_core::ops::groups::{Event, GroupScan, Options};
 
 use crate::args::InputArgs;
 use crate::console::Console;
@@ -68,7 +68,7 @@ impl Groups {
         options.quick = self.quick || self.members || options.history;
         let is_history = options.history;
 
-        let mut survey = Survey::new(&inputs, options, self.input.threads());
+        let mut survey = GroupScan::new(&inputs, options, self.input.threads());
         let mut events = 0;
         console.expect(None);
         while let Some(done) = survey.next() {

@@ -1,7 +1,7 @@
 //! The reports of `explain` on a payload and on an error message.
 
 use recordscope_core::finding::{Blame, Code};
-use recordscope_core::input::Form;
+use recordscope_core::log::Form;
 use recordscope_core::ops::explain::{Explanation, KnownError, SchemaName};
 use recordscope_core::payload::{Format, Framing, SchemaId};
 use recordscope_core::text::{escape, preview};

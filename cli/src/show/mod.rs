@@ -22,7 +22,7 @@ mod traffic;
 pub(crate) mod transactions;
 pub(crate) mod verify;
 
-use recordscope_core::input::Form;
+use recordscope_core::log::Form;
 
 pub(crate) use look::Look;
 pub(crate) use page::{Align, Listing, Page};

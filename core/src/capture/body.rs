@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::SIZE_FIELD;
-use crate::layout::{Field, Role, Scalar, Visitor, uuid_text};
 use crate::limits::MAX_PARTITIONS_IN_MESSAGE;
+use crate::message_spec::{Field, Role, Scalar, Visitor, uuid_text};
 use crate::protocol::{self, Api, Direction, RequestHeader, ResponseHeader};
 use crate::wire::Malformed;
 
@@ -86,8 +86,8 @@ impl Body {
         key: i16,
         version: i16,
     ) -> Self {
-        let known = Api::from_key(key).and_then(|api| Some((api, api.layout(direction)?)));
-        let Some((api, layout)) = known else {
+        let known = Api::from_key(key).and_then(|api| Some((api, api.spec(direction)?)));
+        let Some((api, spec)) = known else {
             return Self { end: Ok(message.len()), ..Self::default() };
         };
         let frame = message.get(SIZE_FIELD..).unwrap_or_default();
@@ -99,7 +99,7 @@ impl Body {
         reader.body.end = body_at.and_then(|at| {
             reader.touch(0..SIZE_FIELD + at);
             let version = api.body_version(direction, version, &frame[at..]).min(api.versions.last);
-            layout.walk(message, SIZE_FIELD + at, version, &mut reader)
+            spec.walk(message, SIZE_FIELD + at, version, &mut reader)
         });
         reader.finish()
     }

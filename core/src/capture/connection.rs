@@ -2,9 +2,9 @@
 
 use super::conversation::{Conversation, Side};
 use super::flow::{Flow, Run, Stamp};
-use super::framer::Framer;
 use super::ledger::Ticket;
 use super::link::TcpSegment;
+use super::splitter::Splitter;
 use super::{Ends, Shared, sniff};
 use crate::limits::MAX_SEARCHED_SIZE;
 
@@ -13,7 +13,7 @@ const SURELY_TLS: u64 = 4;
 
 pub(super) struct Connection {
     flows: [Flow; 2],
-    framers: [Framer; 2],
+    framers: [Splitter; 2],
     conversation: Conversation,
     has_ended: [bool; 2],
     tls_packets: u64,
@@ -65,7 +65,7 @@ impl Connection {
         if tcp.syn() && self.flows[sender].first().is_none() {
             self.conversation.set_client(if tcp.ack() { 1 - sender } else { sender });
             self.flows[sender].start_at(sequence);
-            self.framers[sender] = Framer::at_start();
+            self.framers[sender] = Splitter::at_start();
         }
         if tcp.ack() {
             self.flows[1 - sender].acknowledge(stamp.acknowledged);
@@ -78,13 +78,13 @@ impl Connection {
             }
         }
         let mut side = Side { conversation: &mut self.conversation, index: sender, shared };
-        let (flow, framer) = (&mut self.flows[sender], &mut self.framers[sender]);
+        let (flow, splitter) = (&mut self.flows[sender], &mut self.framers[sender]);
         if !tcp.payload().is_empty() && flow.rewind(sequence) {
-            *framer = Framer::default();
+            *splitter = Splitter::default();
         }
-        let take = &mut |run: Run<'_>, stamp| framer.push(run, stamp, &mut side);
+        let take = &mut |run: Run<'_>, stamp| splitter.push(run, stamp, &mut side);
         flow.push(tcp.payload(), segment.cut, stamp, take);
-        if matches!(framer, Framer::InStep(_)) {
+        if matches!(splitter, Splitter::InStep(_)) {
             flow.settle();
         }
     }
@@ -101,9 +101,9 @@ impl Connection {
         let client = usize::from(self.conversation.is_client(1));
         for index in [client, 1 - client] {
             let mut side = Side { conversation: &mut self.conversation, index, shared };
-            let framer = &mut self.framers[index];
-            self.flows[index].finish(&mut |run, stamp| framer.push(run, stamp, &mut side));
-            framer.finish(&mut side);
+            let splitter = &mut self.framers[index];
+            self.flows[index].finish(&mut |run, stamp| splitter.push(run, stamp, &mut side));
+            splitter.finish(&mut side);
         }
         self.give_up(Ticket::MAX, shared);
         if self.conversation.is_kafka() {

@@ -1,7 +1,7 @@
 //! What is known about one connection: who the client is, and whether it speaks Kafka at all.
 
 use super::census::Losses;
-use super::exchange::Message;
+use super::exchange::CapturedMessage;
 use super::flow::Stamp;
 use super::pairing::Pairing;
 use super::{Ends, Shared, message_size, sniff};
@@ -146,7 +146,7 @@ impl Side<'_> {
     }
 
     /// Takes the next message. Returns false if that is none, so that the stream is out of step.
-    pub fn hear(&mut self, message: Message) -> bool {
+    pub fn hear(&mut self, message: CapturedMessage) -> bool {
         let (is_request, head) = (self.may_send(Direction::Request), message.intact());
         let call = sniff::call_of(head);
         let fits = || call.and_then(|call| sniff::fits(head, Direction::Request, call));

@@ -10,7 +10,7 @@ use super::SIZE_FIELD;
 use super::body::{Body, Part};
 use super::flow::Stamp;
 use crate::finding::{Code, Finding};
-use crate::layout::uuid_text;
+use crate::message_spec::uuid_text;
 use crate::protocol::{Api, Direction};
 use crate::scan::Filter;
 
@@ -18,7 +18,7 @@ use crate::scan::Filter;
 const OVERHEAD: usize = 256;
 
 /// One request or response.
-pub(crate) struct Message {
+pub(crate) struct CapturedMessage {
     /// From its size on. Empty once nothing needs them.
     pub bytes: Bytes,
     /// As sent, with the size field.
@@ -33,7 +33,7 @@ pub(crate) struct Message {
     pub body: Body,
 }
 
-impl Message {
+impl CapturedMessage {
     pub(super) fn new(bytes: Vec<u8>, size: usize, holes: Vec<Range<usize>>, stamp: Stamp) -> Self {
         let is_whole = bytes.len() == size && holes.is_empty();
         Self {
@@ -115,8 +115,8 @@ pub(crate) struct Exchange {
     pub api_version: i16,
     pub correlation_id: i32,
     pub client_id: Option<Arc<str>>,
-    pub request: Option<Message>,
-    pub response: Option<Message>,
+    pub request: Option<CapturedMessage>,
+    pub response: Option<CapturedMessage>,
 }
 
 impl Exchange {
@@ -129,7 +129,7 @@ impl Exchange {
         self.api().map_or_else(|| format!("Api{}", self.api_key), |api| api.name.into())
     }
 
-    pub fn messages(&self) -> impl Iterator<Item = &Message> {
+    pub fn messages(&self) -> impl Iterator<Item = &CapturedMessage> {
         self.request.iter().chain(&self.response)
     }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::body::Body;
 use super::exchange::Peers;
 use super::flow::Stamp;
-use super::{Exchange, Message};
+use super::{CapturedMessage, Exchange};
 use crate::protocol::{self, Direction};
 
 /// Joins each response to the request before it, where there is one.
@@ -18,7 +18,8 @@ pub(crate) fn lone_calls<'m>(
         Arc::new(Peers { client: SocketAddr::from((Ipv4Addr::UNSPECIFIED, 0)), name: "".into() });
     let (mut calls, mut waiting) = (Vec::<Exchange>::new(), HashMap::new());
     for lone in messages {
-        let mut message = Message::new(Vec::new(), lone.size(), Vec::new(), Stamp::default());
+        let mut message =
+            CapturedMessage::new(Vec::new(), lone.size(), Vec::new(), Stamp::default());
         (message.bytes, message.body) = (lone.bytes.clone(), Body::of_lone(lone));
         (message.position, message.is_whole) = (Some(lone.position), !lone.is_cut_short());
         let (api_key, correlation_id) = (lone.api_key, lone.correlation_id().unwrap_or(-1));

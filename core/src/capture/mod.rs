@@ -13,7 +13,6 @@ mod events;
 mod exchange;
 mod file;
 mod flow;
-mod framer;
 mod ledger;
 mod link;
 mod lone;
@@ -23,6 +22,7 @@ mod reader;
 mod search;
 mod sets;
 mod sniff;
+mod splitter;
 
 use std::collections::HashMap;
 use std::net::SocketAddr;
@@ -30,7 +30,7 @@ use std::sync::Arc;
 
 pub(crate) use body::{Part, Place};
 pub(crate) use events::events;
-pub(crate) use exchange::{Exchange, Message};
+pub(crate) use exchange::{CapturedMessage, Exchange};
 pub use file::is_capture;
 pub(crate) use lone::lone_calls;
 pub(crate) use lone_packet::{capture_of, lone_packet};
@@ -95,7 +95,13 @@ impl Shared {
     }
 
     /// Reads a message's body, learns from it, and drops its bytes unless they are wanted.
-    fn read(&mut self, message: &mut Message, direction: Direction, key: i16, version: i16) {
+    fn read(
+        &mut self,
+        message: &mut CapturedMessage,
+        direction: Direction,
+        key: i16,
+        version: i16,
+    ) {
         if let Some(finding) = message.read(direction, key, version) {
             self.report(finding);
         }

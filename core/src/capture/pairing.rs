@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::exchange::{Exchange, Message, Peers};
+use super::exchange::{CapturedMessage, Exchange, Peers};
 use super::ledger::Ticket;
 use super::{Ends, Event, Purpose, SIZE_FIELD, Shared, sniff};
 use crate::limits::MAX_UNANSWERED_CALLS;
@@ -28,7 +28,7 @@ pub(super) struct Pairing {
 struct Unclaimed {
     ticket: Ticket,
     correlation_id: i32,
-    message: Message,
+    message: CapturedMessage,
 }
 
 impl Pairing {
@@ -59,7 +59,7 @@ impl Pairing {
         (call.correlation_id == id).then_some((call.api_key, call.api_version))
     }
 
-    pub fn request(&mut self, mut message: Message, shared: &mut Shared) {
+    pub fn request(&mut self, mut message: CapturedMessage, shared: &mut Shared) {
         let head = message.intact();
         let (Some((key, version)), Some(id)) = (sniff::call_of(head), sniff::int32(head, 8)) else {
             return;
@@ -97,7 +97,7 @@ impl Pairing {
         }
     }
 
-    pub fn response(&mut self, message: Message, shared: &mut Shared) {
+    pub fn response(&mut self, message: CapturedMessage, shared: &mut Shared) {
         let Some(correlation_id) = sniff::int32(message.intact(), SIZE_FIELD) else { return };
         let index = self.unanswered.iter().position(|(_, it)| it.correlation_id == correlation_id);
         if let Some(index) = index {
@@ -143,7 +143,13 @@ impl Pairing {
     }
 
     /// The requests before the one at `index` will get no answer now.
-    fn answer(&mut self, index: usize, mut message: Message, arrival: Ticket, shared: &mut Shared) {
+    fn answer(
+        &mut self,
+        index: usize,
+        mut message: CapturedMessage,
+        arrival: Ticket,
+        shared: &mut Shared,
+    ) {
         (0..index).for_each(|_| self.give_up_request(shared));
         let Some((mut ticket, mut call)) = self.unanswered.pop_front() else { return };
         shared.read(&mut message, Direction::Response, call.api_key, call.api_version);
@@ -177,7 +183,7 @@ impl Pairing {
 }
 
 fn deliver(ticket: Ticket, call: Box<Exchange>, shared: &mut Shared) {
-    let weight = call.messages().map(Message::weight).sum();
+    let weight = call.messages().map(CapturedMessage::weight).sum();
     shared.ledger.stop_waiting(ticket);
     shared.ledger.put(ticket, Event::Exchange(call), weight);
 }

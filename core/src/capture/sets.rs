@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::exchange::Exchange;
 use super::{Event, Part};
-use crate::layout::uuid_text;
+use crate::message_spec::uuid_text;
 use crate::protocol::{Api, KafkaError};
 use crate::scan::{Found, Numbering, RecordSet, Stream};
 use crate::source::{Call, Origin};

@@ -57,7 +57,7 @@ pub(super) fn fits(
     direction: Direction,
     (key, version): (i16, i16),
 ) -> Option<bool> {
-    Api::from_key(key).filter(|api| api.versions.contains(version))?.layout(direction)?;
+    Api::from_key(key).filter(|api| api.versions.contains(version))?.spec(direction)?;
     Some(Body::read(message, &[], direction, key, version).end == Ok(message.len()))
 }
 

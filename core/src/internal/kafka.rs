@@ -1,4 +1,4 @@
-//! The topics in which Kafka keeps its own state. Each has its `.layout` file.
+//! The topics in which Kafka keeps its own state. Each has its `.spec` file.
 //!
 //! | Topic | Key | Value |
 //! |---|---|---|
@@ -7,15 +7,15 @@
 
 use std::sync::LazyLock;
 
-use crate::layout::{Layout, Mapped, Value, parse};
+use crate::message_spec::{Mapped, MessageSpec, Value, parse};
 use crate::text::as_text;
 use crate::wire::{Cursor, Malformed};
 
-static LAYOUTS: [LazyLock<Vec<Layout>>; 4] = [
-    LazyLock::new(|| parse(include_str!("consumer_offsets.layout"))),
-    LazyLock::new(|| parse(include_str!("transaction_state.layout"))),
-    LazyLock::new(|| parse(include_str!("share_group_state.layout"))),
-    LazyLock::new(|| parse(include_str!("cluster_metadata.layout"))),
+static SPECS: [LazyLock<Vec<MessageSpec>>; 4] = [
+    LazyLock::new(|| parse(include_str!("consumer_offsets.spec"))),
+    LazyLock::new(|| parse(include_str!("transaction_state.spec"))),
+    LazyLock::new(|| parse(include_str!("share_group_state.spec"))),
+    LazyLock::new(|| parse(include_str!("cluster_metadata.spec"))),
 ];
 
 /// One of Kafka's own topics.
@@ -48,10 +48,10 @@ impl From<Malformed> for Unreadable {
     }
 }
 
-/// A key or value that is known to fit its layout.
+/// A key or value that is known to fit its spec.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Located {
-    pub layout: &'static Layout,
+    pub spec: &'static MessageSpec,
     /// The record type.
     pub kind: i16,
     /// 0 for a key.
@@ -61,7 +61,7 @@ pub(crate) struct Located {
 
 /// A decoded key or value.
 #[derive(Clone, Debug)]
-pub(crate) struct Message {
+pub(crate) struct InternalRecord {
     /// Such as `OffsetCommit` or `PartitionRecord`.
     pub name: &'static str,
     /// The record type.
@@ -71,24 +71,24 @@ pub(crate) struct Message {
     pub data: Value,
 }
 
-impl Message {
+impl InternalRecord {
     /// The name as `kafka-dump-log` prints it, such as `PARTITION_RECORD`.
     pub fn constant_name(&self) -> String {
-        crate::layout::snake_case(self.name).to_ascii_uppercase()
+        crate::message_spec::snake_case(self.name).to_ascii_uppercase()
     }
 }
 
 impl Located {
-    /// The layout's name, without `Key` or `Value`.
+    /// The spec's name, without `Key` or `Value`.
     pub fn name(&self) -> &'static str {
-        self.layout.name.trim_end_matches("Key").trim_end_matches("Value")
+        self.spec.name.trim_end_matches("Key").trim_end_matches("Value")
     }
 
     /// The spans of the numbers before the fields.
     pub fn prefix(&self, topic: Topic, bytes: &[u8]) -> Vec<Mapped> {
         let named = |mapped| Mapped { meaning: Some(self.name().into()), ..mapped };
         if topic != Topic::ClusterMetadata {
-            return vec![named(match self.layout.name.ends_with("Key") {
+            return vec![named(match self.spec.name.ends_with("Key") {
                 true => Mapped::number(0..2, "(type)", self.kind.into()),
                 false => Mapped::number(0..2, "(version)", self.version.into()),
             })];
@@ -102,9 +102,9 @@ impl Located {
         vec![next("(frame version)"), named(next("(type)")), next("(version)")]
     }
 
-    fn read(self, bytes: &[u8]) -> Result<Message, Unreadable> {
-        let (data, _) = self.layout.read(bytes, self.body_at, self.version)?;
-        Ok(Message { name: self.name(), kind: self.kind, version: self.version, data })
+    fn read(self, bytes: &[u8]) -> Result<InternalRecord, Unreadable> {
+        let (data, _) = self.spec.read(bytes, self.body_at, self.version)?;
+        Ok(InternalRecord { name: self.name(), kind: self.kind, version: self.version, data })
     }
 }
 
@@ -129,7 +129,7 @@ impl Topic {
         Self::ALL.into_iter().find(|topic| topic.name() == name)
     }
 
-    /// The one topic whose layouts a record fits to the last byte.
+    /// The one topic whose specs a record fits to the last byte.
     #[inline]
     pub fn recognise(key: Option<&[u8]>, value: Option<&[u8]>) -> Option<Self> {
         match (key, value) {
@@ -159,11 +159,11 @@ impl Topic {
         fitting.next().filter(|_| fitting.next().is_none())
     }
 
-    pub fn key(self, key: &[u8]) -> Result<Message, Unreadable> {
+    pub fn key(self, key: &[u8]) -> Result<InternalRecord, Unreadable> {
         self.locate_key(key)?.read(key)
     }
 
-    pub fn value(self, key: Option<&[u8]>, value: &[u8]) -> Result<Message, Unreadable> {
+    pub fn value(self, key: Option<&[u8]>, value: &[u8]) -> Result<InternalRecord, Unreadable> {
         self.locate_value(key, value)?.read(value)
     }
 
@@ -197,7 +197,7 @@ impl Topic {
         as_type(0).or_else(|reason| (1..=2).find_map(|kind| as_type(kind).ok()).ok_or(reason))
     }
 
-    /// Share groups changed some records without a new version, so a type can have two layouts.
+    /// Share groups changed some records without a new version, so a type can have two specs.
     fn locate(
         self,
         is_key: bool,
@@ -208,19 +208,19 @@ impl Topic {
     ) -> Result<Located, Unreadable> {
         // The two oldest types are both an offset commit.
         let id = if self == Self::ConsumerOffsets && kind == 0 { 1 } else { kind };
-        let layouts = LAYOUTS[self as usize].iter();
+        let specs = SPECS[self as usize].iter();
         let mut problem = None;
-        for layout in layouts.filter(|it| it.id == id && it.name.ends_with("Key") == is_key) {
-            let fault = if layout.versions.contains(version) {
-                match layout.walk(bytes, body_at, version, &mut ()) {
+        for spec in specs.filter(|it| it.id == id && it.name.ends_with("Key") == is_key) {
+            let fault = if spec.versions.contains(version) {
+                match spec.walk(bytes, body_at, version, &mut ()) {
                     Ok(end) if end == bytes.len() => {
-                        return Ok(Located { layout, kind, version, body_at });
+                        return Ok(Located { spec, kind, version, body_at });
                     }
                     Ok(end) => Unreadable::Surplus(end),
                     Err(malformed) => malformed.into(),
                 }
             } else {
-                Unreadable::UnknownVersion { name: layout.name, version }
+                Unreadable::UnknownVersion { name: spec.name, version }
             };
             problem.get_or_insert(fault);
         }

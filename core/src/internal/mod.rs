@@ -3,5 +3,5 @@
 mod kafka;
 mod secret;
 
-pub(crate) use kafka::{Located, Message, Topic, Unreadable};
+pub(crate) use kafka::{InternalRecord, Located, Topic, Unreadable};
 pub(crate) use secret::{has_secret_within, holds_secret};

@@ -3,7 +3,7 @@
 //! Only their first fields are looked at, so one that is cut off or of a newer version is known too.
 
 use super::Topic;
-use crate::layout::{Field, Scalar, Secrets, Visitor};
+use crate::message_spec::{Field, Scalar, Secrets, Visitor};
 use crate::text::as_text;
 use crate::wire::Cursor;
 
@@ -83,7 +83,7 @@ fn split_bytes(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
 fn has_secret_field(value: &[u8]) -> bool {
     let Ok(located) = Topic::ClusterMetadata.locate_value(None, value) else { return true };
     let mut search = Search::default();
-    located.layout.walk(value, located.body_at, located.version, &mut search).is_err()
+    located.spec.walk(value, located.body_at, located.version, &mut search).is_err()
         || search.has_found
 }
 
@@ -102,18 +102,13 @@ impl Visitor<'_> for Search {
 #[cfg(test)]
 mod tests {
     use super::holds_secret;
-    use crate::layout::parse;
+    use crate::message_spec::parse;
 
     #[test]
     fn the_record_types_are_those_whose_layouts_have_a_secret() {
-        for layout in parse(include_str!("cluster_metadata.layout")) {
-            let unreadable = [1, layout.id as u8, 99];
-            assert_eq!(
-                holds_secret(&unreadable, true),
-                layout.may_hold_secret(),
-                "{}",
-                layout.name
-            );
+        for spec in parse(include_str!("cluster_metadata.spec")) {
+            let unreadable = [1, spec.id as u8, 99];
+            assert_eq!(holds_secret(&unreadable, true), spec.may_hold_secret(), "{}", spec.name);
         }
     }
 }

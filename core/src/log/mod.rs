@@ -1,32 +1,182 @@
-//! The files that a broker keeps beside its segments: one module for each format.
+//! An opened input, ready to be read any number of times.
 
-mod checkpoint;
-mod error;
-mod index;
-mod index_check;
-mod lost_offsets;
-mod meta_properties;
-mod names;
-mod partition_metadata;
-mod producer_snapshot;
-mod quorum_state;
-mod text_lines;
-mod transaction_index;
+mod capture;
+mod folder;
+mod form;
+mod learnt;
+mod lone;
+mod messages;
+mod polled;
+mod sets;
 
-pub(crate) use checkpoint::{
-    EpochEntry, OffsetCheckpointEntry, read_epoch_checkpoint, read_offset_checkpoint,
-    write_epoch_checkpoint,
-};
-pub(crate) use error::{FileError, RESTORE_EPOCHS};
-pub(crate) use index::{Entry, Index, OffsetEntry, TimeEntry, read_entries, used_slots};
-pub(crate) use index_check::{bad_index, check_index, in_active_index};
-pub(crate) use lost_offsets::LostOffsets;
-pub(crate) use meta_properties::MetaProperties;
-pub(crate) use names::{FileKind, FileName, FolderName};
-pub(crate) use partition_metadata::read_topic_id;
-pub(crate) use producer_snapshot::{
-    ProducerEntry, ProducerSnapshot, empty_producer_snapshot, read_producer_snapshot,
-};
-pub(crate) use quorum_state::QuorumState;
-pub(crate) use text_lines::lines;
-pub(crate) use transaction_index::AbortedEntry;
+use std::io::{self, Read};
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+pub use crate::partition::is_neighbour;
+pub use form::Form;
+pub(crate) use form::Wrapping;
+pub use learnt::Learnt;
+pub(crate) use lone::starts_like_batch;
+pub use lone::{SNIFFED_SIZE, is_payload};
+pub(crate) use messages::Messages;
+pub use polled::{Polled, PolledRecord};
+
+use crate::finding::{Code, Finding};
+use crate::partition::{Directory, PartitionRange};
+use crate::scan::{self, Executor, Filter, Job, ReadOptions, Scope, Step, Stream};
+use crate::source::{Origin, ReadAt, Segment, Source};
+
+/// One segment or many, and how to read them. Cheap to clone.
+#[derive(Clone)]
+pub struct Log {
+    segments: Arc<[Segment]>,
+    is_folder: bool,
+    directory: Option<Arc<Directory>>,
+    /// The one partition, or part of one, that it has been narrowed to.
+    range: Option<PartitionRange>,
+    /// Reads the one segment as something else than batches.
+    sets: Option<sets::SetReader>,
+    is_capture: bool,
+    /// Its content or the user says so, whatever its name.
+    pub(crate) is_known_as_batches: bool,
+    messages: Option<Arc<Messages>>,
+    wrapping: Arc<Wrapping>,
+    pub(crate) learnt: Learnt,
+    /// How it is read.
+    pub options: ReadOptions,
+}
+
+impl Log {
+    /// Batches in memory.
+    pub fn from_bytes(origin: Origin, bytes: impl Into<Bytes>) -> Self {
+        Self::from_segment(Segment::of_bytes(origin, bytes.into()))
+    }
+
+    /// Batches in a file, or anything else that can be read at any position.
+    pub fn from_seekable(origin: Origin, file: impl ReadAt + 'static) -> Self {
+        let file = Arc::new(file);
+        Self::from_segment(Segment::new(origin, Some(file.size()), move || {
+            Ok(Source::Seekable(file.clone()))
+        }))
+    }
+
+    /// Batches in a stream. A second scan is an error.
+    pub fn from_stream(origin: Origin, stream: impl Read + Send + 'static) -> Self {
+        Self::from_segment(Segment::of_stream(origin, stream))
+    }
+
+    /// One segment.
+    pub fn from_segment(segment: Segment) -> Self {
+        Self {
+            segments: Arc::new([segment]),
+            is_folder: false,
+            directory: None,
+            range: None,
+            sets: None,
+            is_capture: false,
+            is_known_as_batches: false,
+            messages: None,
+            wrapping: Arc::default(),
+            learnt: Learnt::default(),
+            options: ReadOptions::default(),
+        }
+    }
+
+    /// The segments of a folder. They are read by topic, partition and name.
+    pub fn from_folder(mut segments: Vec<Segment>) -> Self {
+        segments.sort_by_cached_key(|segment| {
+            (segment.origin.topic.clone(), segment.origin.partition, segment.origin.file.clone())
+        });
+        Self {
+            segments: segments.into(),
+            is_folder: true,
+            directory: None,
+            range: None,
+            sets: None,
+            is_capture: false,
+            is_known_as_batches: false,
+            messages: None,
+            wrapping: Arc::default(),
+            learnt: Learnt::default(),
+            options: ReadOptions::default(),
+        }
+    }
+
+    /// The same log; if it is one stream, read from where `store` puts all of that.
+    pub fn stored_by<F: ReadAt + 'static>(
+        &self,
+        store: impl FnOnce(&mut dyn Read) -> io::Result<F>,
+    ) -> io::Result<Self> {
+        let [Segment { origin, size: None, open }] = &self.segments[..] else {
+            return Ok(self.clone());
+        };
+        let Source::Stream(mut stream) = open()? else { return Ok(self.clone()) };
+        let segments = Self::from_seekable(Origin::clone(origin), store(&mut stream)?).segments;
+        Ok(Self { segments, directory: None, ..self.clone() })
+    }
+
+    /// Whether it was made by [`Log::from_folder`].
+    pub fn is_folder(&self) -> bool {
+        self.is_folder
+    }
+
+    /// The segments in the topics and partitions that `filter` selects.
+    pub fn origins<'a>(&'a self, filter: &'a Filter) -> impl Iterator<Item = &'a Origin> {
+        let merged = self.merged_partitions(filter);
+        let plain = merged.is_none().then(|| self.selected(filter).map(|it| it.origin.as_ref()));
+        let merged = merged.into_iter().flatten().flat_map(|partition| &partition.segments);
+        merged.map(|files| files.origin.as_ref()).chain(plain.into_iter().flatten())
+    }
+
+    /// The bytes that a scan with `filter` passes over; `None` for a stream.
+    pub fn size(&self, filter: &Filter) -> Option<u64> {
+        match self.merged_partitions(filter) {
+            Some(partitions) => Some(partitions.map(|partition| partition.size()).sum()),
+            None => self.selected(filter).map(|segment| segment.size).sum(),
+        }
+    }
+
+    /// Runs `job` over what `filter` selects. Nothing is read until the first step is asked for.
+    pub fn read<J: Job>(
+        &self,
+        job: J,
+        filter: &Filter,
+        executor: &impl Executor,
+    ) -> Stream<Step<J::Output>> {
+        let filter = &filter.for_job(&job);
+        scan::run(self.pieces_for(filter, Some(job.scope())), self.options, filter, job, executor)
+    }
+
+    /// A refusal if `filter` selects more than one partition, whose offsets would not fit together.
+    pub(crate) fn refuse_several_partitions(&self, filter: &Filter) -> Option<Finding> {
+        let mut places = self.origins(filter).map(|origin| (&origin.topic, origin.partition));
+        let first = places.next()?;
+        if places.any(|place| place != first) || self.has_sets_of_several_partitions(filter) {
+            let message = "The input has several partitions, and a segment can hold only one.";
+            let fix = "Give one partition's folder, or choose one with --topic and --partition.";
+            return Some(Finding::error(Code::SeveralPartitions, message, fix));
+        }
+        self.refuse_diverged_replicas(filter)
+    }
+
+    pub(crate) fn pieces(&self, filter: &Filter) -> Stream<scan::Piece> {
+        self.pieces_for(filter, None)
+    }
+
+    /// `scope` says what the filter's `tail` counts, so that what comes before can be skipped.
+    pub(crate) fn pieces_for(&self, filter: &Filter, scope: Option<Scope>) -> Stream<scan::Piece> {
+        let pieces = match self.set_pieces(filter) {
+            Some(pieces) => self.isolated(pieces, filter),
+            None => self.segment_pieces(filter, scope),
+        };
+        self.with_wrapping_findings(pieces, filter)
+    }
+
+    fn selected<'a>(&'a self, filter: &'a Filter) -> impl Iterator<Item = &'a Segment> {
+        self.segments
+            .iter()
+            .filter(|segment| self.has_record_sets() || filter.selects_origin(&segment.origin))
+    }
+}

@@ -2,10 +2,10 @@
 
 use super::envelope;
 use crate::codec::Compression;
-use crate::input::{Form, starts_like_batch};
+use crate::log::{Form, starts_like_batch};
 use crate::ops::explain;
 use crate::payload::{self, Decoding, Outline, Payload};
-use crate::record::Frame;
+use crate::record::BatchStart;
 use crate::text::as_text;
 
 /// Fewer bytes than this fit a schema or an outline by chance.
@@ -75,8 +75,8 @@ fn has_outline(bytes: &[u8]) -> bool {
 }
 
 pub(super) fn starts_with_intact_batch(bytes: &[u8]) -> bool {
-    Frame::peek(bytes).filter(Frame::is_well_formed).is_some_and(|frame| {
-        bytes.get(..frame.size()).is_some_and(|batch| frame.compute_crc(batch) == frame.crc)
+    BatchStart::peek(bytes).filter(BatchStart::is_well_formed).is_some_and(|peeked| {
+        bytes.get(..peeked.size()).is_some_and(|batch| peeked.compute_crc(batch) == peeked.crc)
     })
 }
 

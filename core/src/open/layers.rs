@@ -8,14 +8,13 @@ use super::container::{self, Contents, Store};
 use super::evidence::{signature, starts_with_intact_batch};
 use super::head::Head;
 use super::paste::{self, Doubt};
-use super::{Given, Input, Lone, OpenOptions, envelope, invalid, messages};
+use super::{Given, Input, OpenOptions, Standalone, envelope, invalid, messages};
+use crate::broker_files::is_brokers_file;
+use crate::broker_files::{FileKind, FileName};
 use crate::capture::{capture_of, lone_packet};
-use crate::input::{
-    Form, Log, SNIFFED_SIZE, Wrapping, is_brokers_file, is_payload, starts_like_batch,
-};
 use crate::limits::{MAX_LAYERS, MAX_PASTE_SIZE, MAX_PAYLOAD_SIZE};
-use crate::log::{FileKind, FileName};
-use crate::record::Frame;
+use crate::log::{Form, Log, SNIFFED_SIZE, Wrapping, is_payload, starts_like_batch};
+use crate::record::BatchStart;
 use crate::source::{File, Origin, ReadError, Segment};
 use crate::text::Size;
 
@@ -137,7 +136,7 @@ impl<'a> Peeler<'a> {
             None if messages::direction(self.options).is_some() => head.fill(MAX_PAYLOAD_SIZE)?,
             Some(Form::RestProxy) => head.fill(USUAL_SIZE)?,
             Some(form) if form.is_pasted() => head.fill(MAX_PASTE_SIZE)?,
-            Some(form) if form.is_envelope() && wanted.is_some() => head.fill(Frame::PEEK)?,
+            Some(form) if form.is_envelope() && wanted.is_some() => head.fill(BatchStart::PEEK)?,
             _ => {}
         }
         if form.is_some_and(Form::is_envelope) && self.options.prefers_payload {
@@ -172,7 +171,7 @@ impl<'a> Peeler<'a> {
                     (self.options.prefers_payload && is_whole, self.inside(form)?);
                 let log = peeler.finish(log);
                 Ok(is_wanted
-                    .then(|| Lone::of_only_record(&log))
+                    .then(|| Standalone::of_only_record(&log))
                     .flatten()
                     .map_or(Input::Log(log), Input::Payload))
             }
@@ -291,18 +290,18 @@ impl<'a> Peeler<'a> {
 
     fn payload(mut self, item: Item, bytes: Bytes) -> Input {
         let (context, is_named) = (std::mem::take(&mut self.context), self.wanted().is_some());
-        Input::Payload(Lone::new(bytes, self.finish(item.into_log()), context, is_named))
+        Input::Payload(Standalone::new(bytes, self.finish(item.into_log()), context, is_named))
     }
 }
 
 /// Reads no more than it takes to tell. With `None`, `head` is whole unless the input is large.
 pub(super) fn recognise(head: &mut Head, size: Option<u64>) -> io::Result<Option<Form>> {
-    head.fill(Frame::PEEK)?;
-    if let Some(frame) = Frame::peek_plausible(&head.bytes) {
-        let is_large = frame.size() > USUAL_SIZE;
-        head.fill(if is_large { 0 } else { frame.size() })?;
+    head.fill(BatchStart::PEEK)?;
+    if let Some(peeked) = BatchStart::peek_plausible(&head.bytes) {
+        let is_large = peeked.size() > USUAL_SIZE;
+        head.fill(if is_large { 0 } else { peeked.size() })?;
         if starts_with_intact_batch(&head.bytes)
-            || is_large && frame.magic == 2 && starts_like_batch(&head.bytes)
+            || is_large && peeked.magic == 2 && starts_like_batch(&head.bytes)
         {
             return Ok(Some(Form::Batches));
         }

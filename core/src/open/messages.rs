@@ -5,7 +5,7 @@ use std::io;
 use bytes::Bytes;
 
 use super::{OpenOptions, invalid};
-use crate::input::{Form, Log, Messages};
+use crate::log::{Form, Log, Messages};
 use crate::protocol::{Api, Direction, Hint};
 use crate::source::Origin;
 

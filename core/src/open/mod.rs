@@ -1,7 +1,7 @@
 //! The one way in: tells by its content what an input is, and takes off the layers around it.
 //!
 //! ```
-//! use recordscope_core::input::Form;
+//! use recordscope_core::log::Form;
 //! use recordscope_core::open::{Given, Input, OpenOptions, open};
 //!
 //! let text = Given::bytes("value=<Buffer 00 00 00 00 07 02>");
@@ -15,9 +15,9 @@ mod envelope;
 mod evidence;
 mod head;
 mod layers;
-mod lone;
 mod messages;
 mod paste;
+mod standalone;
 
 use std::io::{self, Read};
 use std::sync::Arc;
@@ -25,9 +25,9 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 pub use container::Spool;
-pub use lone::Lone;
+pub use standalone::Standalone;
 
-use crate::input::{Form, Log};
+use crate::log::{Form, Log};
 use crate::payload::Decoding;
 use crate::scan::ReadOptions;
 use crate::source::{File, Origin, ReadError, Segment};
@@ -84,7 +84,7 @@ pub enum Input {
     /// Anything with records: batches, a folder, a capture or an envelope.
     Log(Log),
     /// One key or value, or an error message: whatever is small and nothing else.
-    Payload(Lone),
+    Payload(Standalone),
 }
 
 impl Input {

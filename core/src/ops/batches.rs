@@ -3,7 +3,7 @@
 use bytes::Bytes;
 
 use crate::finding::Finding;
-use crate::layout::HIDDEN;
+use crate::message_spec::HIDDEN;
 use crate::payload::Secrecy;
 use crate::record::{
     Batch, BatchHeader, Decoder, Fault, OwnedRecords, Record, Records, Transaction,

@@ -2,7 +2,7 @@
 
 use super::records::{HIDDEN_FORMAT, write_header};
 use crate::finding::{Code, Finding};
-use crate::layout::HIDDEN;
+use crate::message_spec::HIDDEN;
 use crate::payload::{Cache, Decoding, Format, Part, Payload, Reader};
 use crate::record::control::ControlType;
 use crate::record::{Batch, Records, Transaction};
@@ -24,7 +24,7 @@ pub struct RecordCsv {
     pub raw: bool,
     /// How they are decoded otherwise, and whether secrets are shown.
     pub decoding: Decoding,
-    /// Whether `api`, `api_version` and `client_id` follow; see [`Log::has_calls`](crate::input::Log::has_calls).
+    /// Whether `api`, `api_version` and `client_id` follow; see [`Log::has_calls`](crate::log::Log::has_calls).
     pub with_calls: bool,
     /// Whether `transaction`, `control` and `refused` follow those, which tell data from the rest.
     pub with_marks: bool,

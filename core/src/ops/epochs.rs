@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::finding::{Finding, FindingList};
-use crate::input::Log;
+use crate::log::Log;
 use crate::partition::{Bounds, EpochCheckpoint, EpochRun, Epochs, Partition, Place, Walk};
 use crate::source::ReadError;
 use crate::text::Count;

@@ -4,12 +4,12 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::bytes::{Annotation, annotate_file};
-use crate::finding::Finding;
-use crate::input::Log;
-use crate::log::{
+use crate::broker_files::{
     self, AbortedEntry, Entry, EpochEntry, FileError, FileKind, FileName, MetaProperties,
     OffsetCheckpointEntry, OffsetEntry, ProducerEntry, QuorumState, TimeEntry,
 };
+use crate::finding::Finding;
+use crate::log::Log;
 use crate::source::{File, ReadError};
 use crate::text::{Size, Timestamp, escape};
 
@@ -174,15 +174,17 @@ impl BrokerFile {
             FileKind::OffsetIndex => List::Offsets(self.index(bytes, description, findings)),
             FileKind::TimeIndex => List::Times(self.index(bytes, description, findings)),
             FileKind::TransactionIndex => List::Aborts(self.index(bytes, description, findings)),
-            FileKind::ProducerSnapshot => List::Producers(log::read_producer_snapshot(bytes)?),
-            FileKind::LeaderEpochs => List::Epochs(log::read_epoch_checkpoint(bytes)?),
+            FileKind::ProducerSnapshot => {
+                List::Producers(broker_files::read_producer_snapshot(bytes)?)
+            }
+            FileKind::LeaderEpochs => List::Epochs(broker_files::read_epoch_checkpoint(bytes)?),
             FileKind::PartitionMetadata => {
-                one(serde_json::json!({"topic_id": log::read_topic_id(bytes)?}))
+                one(serde_json::json!({"topic_id": broker_files::read_topic_id(bytes)?}))
             }
             FileKind::QuorumState => one(to_value(QuorumState::read(bytes)?)),
             FileKind::MetaProperties => one(to_value(MetaProperties::read(bytes)?)),
             kind if kind.is_offset_checkpoint() => {
-                List::Partitions(log::read_offset_checkpoint(bytes)?)
+                List::Partitions(broker_files::read_offset_checkpoint(bytes)?)
             }
             _ => List::Other(Vec::new()),
         })
@@ -195,14 +197,14 @@ impl BrokerFile {
         findings: &mut Vec<Finding>,
     ) -> Vec<E> {
         let base = self.name.offset.unwrap_or(0);
-        let entries = log::read_entries::<E>(bytes, base);
-        let mut flaw = log::check_index(&entries, bytes.len() as u64, base);
+        let entries = broker_files::read_entries::<E>(bytes, base);
+        let mut flaw = broker_files::check_index(&entries, bytes.len() as u64, base);
         let padding = bytes.len() - entries.len() * E::SIZE;
         if padding >= E::SIZE
             && padding.is_multiple_of(E::SIZE)
             && E::KIND != FileKind::TransactionIndex
         {
-            flaw = flaw.map(log::in_active_index);
+            flaw = flaw.map(broker_files::in_active_index);
             let size = Size(padding as u64);
             *description +=
                 &format!(" It ends in {size} of zeros, as while its segment is active.");

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::bytes::FieldPath;
 use crate::finding::{Code, Finding};
-use crate::layout::HIDDEN;
+use crate::message_spec::HIDDEN;
 use crate::payload::{
     Cache, Decoding, Format, Part, Payload, Problem, Reader, SchemaId, decode_header,
 };

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use crate::capture::{Event, Exchange, Part, Purpose};
 use crate::finding::{Code, Finding};
-use crate::input::Log;
-use crate::layout::uuid_text;
+use crate::log::Log;
+use crate::message_spec::uuid_text;
 use crate::protocol::{Api, KafkaError};
 use crate::scan::{Filter, Step, Stream};
 use crate::source::Origin;

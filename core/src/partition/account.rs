@@ -13,9 +13,9 @@ use std::ops::Range;
 
 use super::seek::Seeker;
 use super::{Partition, SegmentFiles};
+use crate::broker_files::{FileKind, LostOffsets};
 use crate::finding::{Code, Finding, Severity};
 use crate::internal::Topic;
-use crate::log::{FileKind, LostOffsets};
 use crate::record::RESTORE;
 use crate::source::File;
 

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::account::Earlier;
 use super::seek::Seeker;
 use super::{Partition, Place};
+use crate::broker_files::FileKind;
 use crate::finding::{Code, Finding, FindingList};
-use crate::log::FileKind;
-use crate::record::{Decoder, Frame};
+use crate::record::{BatchStart, Decoder};
 use crate::scan::ReadOptions;
 use crate::source::ReadError;
 
@@ -72,7 +72,7 @@ pub(super) fn stale_high_watermark(first: i64, last: Option<i64>) -> Finding {
 struct End {
     /// The first offset, of a file that is taken by itself.
     first: Option<i64>,
-    last: Option<Frame>,
+    last: Option<BatchStart>,
     findings: FindingList,
 }
 
@@ -116,7 +116,7 @@ impl Partition {
             high_watermark: checkpoint.unwrap_or(log_end).clamp(log_start, log_end),
             has_checkpoint: checkpoint.is_some(),
             log_end,
-            last_epoch: last.map(|frame| frame.leader_epoch).filter(|&epoch| epoch >= 0),
+            last_epoch: last.map(|peeked| peeked.leader_epoch).filter(|&epoch| epoch >= 0),
             findings: findings.to_vec(),
         })
     }
@@ -131,7 +131,7 @@ impl Partition {
                 end.first =
                     Decoder::default().open(batch, limit).ok().map(|(it, _)| it.base_offset);
             }
-            end.last = piece.frames().last().map(|(_, frame)| frame).or(end.last);
+            end.last = piece.batch_starts().last().map(|(_, peeked)| peeked).or(end.last);
             end.findings.extend(piece.finding);
         }
         Ok(end)

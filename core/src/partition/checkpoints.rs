@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{Partition, unreadable};
+use crate::broker_files::{FileKind, read_offset_checkpoint};
 use crate::finding::Finding;
-use crate::log::{FileKind, read_offset_checkpoint};
 use crate::source::File;
 
 /// Their entries for one partition.

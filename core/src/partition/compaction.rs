@@ -61,8 +61,8 @@ impl Partition {
                 let expected = next.filter(|&it| !self.was_salvaged(it, header.base_offset - 1));
                 if header.magic == 2 {
                     signs.observe(&header, expected);
-                } else if let Some((frame, next)) = piece.frame_at(span.start).zip(expected) {
-                    signs.gaps += u32::from(frame.skips_offsets_after(next - 1));
+                } else if let Some((peeked, next)) = piece.frame_at(span.start).zip(expected) {
+                    signs.gaps += u32::from(peeked.skips_offsets_after(next - 1));
                 }
                 next = Some(header.last_offset.saturating_add(1));
             }

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use super::Partition;
 use super::ending::LastBatch;
-use crate::internal::{Message, Topic};
+use crate::internal::{InternalRecord, Topic};
 use crate::record::Transaction;
 
 const EMPTY: i64 = 0;
@@ -60,7 +60,7 @@ pub(super) struct CoordinatorLog {
 impl CoordinatorLog {
     pub fn read(partition: &Partition) -> Self {
         let (mut all, mut whole_from) = (HashMap::<_, Vec<Recorded>>::new(), HashMap::new());
-        let take = |Message { data, .. }| {
+        let take = |InternalRecord { data, .. }| {
             let status = data.get("transactionStatus").int();
             let (producer, epoch) = (data.get("producerId").int(), data.get("producerEpoch").int());
             whole_from.entry(producer).or_insert(epoch + i64::from(status != EMPTY));

@@ -9,10 +9,10 @@ use std::sync::{Arc, OnceLock};
 
 use super::originals::find_originals;
 use super::{Partition, SegmentFiles};
+use crate::broker_files::{FileKind, FileName};
 use crate::finding::{Code, Finding};
 use crate::limits::MAX_COMPARED_SEGMENTS;
-use crate::log::{FileKind, FileName};
-use crate::record::Frame;
+use crate::record::BatchStart;
 use crate::source::{File, Origin};
 use crate::text::list_some;
 
@@ -123,7 +123,7 @@ impl Copies {
                 named.is_some() || host.topic.is_some() || agreement(host, &copy) == Some(true)
             };
             if let Some(host) = host.filter(is_part) {
-                let first = || copy.segments[0].first_frame().map(|frame| frame.offset);
+                let first = || copy.segments[0].first_frame().map(|peeked| peeked.offset);
                 copy.segments[0].base_offset = named.or_else(first);
                 in_order_mut(&mut read[host]).take_copy(&copy, named.is_none());
                 continue;
@@ -176,15 +176,15 @@ fn agreement(one: &Partition, other: &Partition) -> Option<bool> {
     let (a, b) = (one.last_frame()?, other.last_frame()?);
     let (last, shorter, longer) =
         if a.last_offset <= b.last_offset { (a, one, other) } else { (b, other, one) };
-    let agrees = |frame: Frame| {
-        let twin = longer.frame_at(frame.last_offset);
-        if twin.is_some_and(|it| (it.last_offset, it.crc) == (frame.last_offset, frame.crc)) {
+    let agrees = |peeked: BatchStart| {
+        let twin = longer.frame_at(peeked.last_offset);
+        if twin.is_some_and(|it| (it.last_offset, it.crc) == (peeked.last_offset, peeked.crc)) {
             return Some(true);
         }
-        let listed = || longer.stored_epochs()?.epoch_at(frame.last_offset);
+        let listed = || longer.stored_epochs()?.epoch_at(peeked.last_offset);
         let epoch = twin.map(|twin| twin.leader_epoch).or_else(listed)?;
         match twin {
-            _ if epoch != frame.leader_epoch && epoch.min(frame.leader_epoch) >= 0 => Some(false),
+            _ if epoch != peeked.leader_epoch && epoch.min(peeked.leader_epoch) >= 0 => Some(false),
             Some(_) if !one.may_be_compacted() && !other.may_be_compacted() => Some(false),
             _ => None,
         }

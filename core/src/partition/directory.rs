@@ -8,8 +8,8 @@ use super::copies::{Copies, Replicas, left_out};
 use super::folder::gather;
 use super::neighbours::Neighbours;
 use super::{Partition, is_neighbour};
+use crate::broker_files::{FileKind, FolderName};
 use crate::finding::{Code, Finding};
-use crate::log::{FileKind, FolderName};
 use crate::source::{File, Origin, split_path};
 
 /// How the names of our own unfinished outputs start.

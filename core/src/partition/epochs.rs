@@ -1,8 +1,8 @@
 //! Which leader wrote which offsets: the table that a broker keeps in `leader-epoch-checkpoint`.
 
 use super::{Bounds, Partition};
+use crate::broker_files::{EpochEntry, FileKind, RESTORE_EPOCHS, read_epoch_checkpoint};
 use crate::finding::{Code, Finding};
-use crate::log::{EpochEntry, FileKind, RESTORE_EPOCHS, read_epoch_checkpoint};
 use crate::scan::Piece;
 
 /// Batches in a row that have one leader epoch, and the offsets from their first to their last.
@@ -16,8 +16,8 @@ pub(crate) struct EpochRun {
 impl EpochRun {
     /// Adds the batches of `piece` that have an epoch.
     pub fn extend(runs: &mut Vec<Self>, piece: &Piece) {
-        for (_, frame) in piece.frames() {
-            Self::add(runs, frame.leader_epoch, frame.offset, frame.last_offset);
+        for (_, peeked) in piece.batch_starts() {
+            Self::add(runs, peeked.leader_epoch, peeked.offset, peeked.last_offset);
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::seek::Seeker;
 use super::{Partition, SegmentFiles};
-use crate::record::{BatchHeader, Decoder, Frame};
+use crate::record::{BatchHeader, BatchStart, Decoder};
 use crate::scan::{self, Expected, Piece, ReadOptions, Run, Standing, Stream};
 
 /// The bytes at a segment's end in which its last batch is first looked for, where no index tells.
@@ -19,28 +19,28 @@ impl SegmentFiles {
         scan::segment_pieces(self.segment(), Some(Expected::of_lone(self.base_offset)), options)
     }
 
-    pub(super) fn frames_from(&self, start_position: u64) -> impl Iterator<Item = Frame> {
+    pub(super) fn frames_from(&self, start_position: u64) -> impl Iterator<Item = BatchStart> {
         let pieces = self.pieces(ReadOptions { start_position, ..ReadOptions::default() });
-        let frames = |piece: Piece| Vec::from_iter(piece.frames().map(|(_, frame)| frame));
+        let frames = |piece: Piece| Vec::from_iter(piece.batch_starts().map(|(_, peeked)| peeked));
         pieces.map_while(Result::ok).flat_map(frames)
     }
 
     /// Its first intact batch, whose `offset` is its first one even if it is a compressed message.
-    pub fn first_frame(&self) -> Option<Frame> {
+    pub fn first_frame(&self) -> Option<BatchStart> {
         *self.ends[0].get_or_init(|| {
             let options = ReadOptions::default();
             let piece =
                 self.pieces(options).map_while(Result::ok).find(|it| !it.batches.is_empty())?;
-            let (frame, batch) = piece.frame_at(0).zip(piece.batch_at(0))?;
+            let (peeked, batch) = piece.frame_at(0).zip(piece.batch_at(0))?;
             let opened =
                 || Some(Decoder::default().open(batch, options.batch_size_limit()).ok()?.0);
-            let first = frame.first_offset().or_else(|| Some(opened()?.base_offset));
-            Some(Frame { offset: first.unwrap_or(frame.offset), ..frame })
+            let first = peeked.first_offset().or_else(|| Some(opened()?.base_offset));
+            Some(BatchStart { offset: first.unwrap_or(peeked.offset), ..peeked })
         })
     }
 
     /// Its last intact batch.
-    pub fn last_frame(&self) -> Option<Frame> {
+    pub fn last_frame(&self) -> Option<BatchStart> {
         *self.ends[1].get_or_init(|| {
             let indexed =
                 Seeker::open(self).map(|it| it.before_offset(i64::MAX)).filter(|&it| it > 0);
@@ -64,23 +64,23 @@ impl SegmentFiles {
 
 impl Partition {
     /// The last intact batch of the log.
-    pub(super) fn last_frame(&self) -> Option<Frame> {
+    pub(super) fn last_frame(&self) -> Option<BatchStart> {
         let last = self.segments.iter().rposition(|segment| segment.last_frame().is_some())?;
         let frames = self.segments[self.segments[last].overlapped_by.clone()].iter();
         let frames = frames.chain([&self.segments[last]]).filter_map(SegmentFiles::last_frame);
-        frames.max_by_key(|frame| frame.last_offset)
+        frames.max_by_key(|peeked| peeked.last_offset)
     }
 
     /// The intact batch that holds `offset`.
-    pub(super) fn frame_at(&self, offset: i64) -> Option<Frame> {
+    pub(super) fn frame_at(&self, offset: i64) -> Option<BatchStart> {
         let start = self.before_offset(offset);
         let mut before = None;
-        for frame in self.segments.get(start.segment)?.frames_from(start.position) {
-            if frame.last_offset >= offset {
-                let may_wrap = frame.is_wrapper() && before.is_some();
-                return (frame.offset <= offset || may_wrap).then_some(frame);
+        for peeked in self.segments.get(start.segment)?.frames_from(start.position) {
+            if peeked.last_offset >= offset {
+                let may_wrap = peeked.is_wrapper() && before.is_some();
+                return (peeked.offset <= offset || may_wrap).then_some(peeked);
             }
-            before = Some(frame);
+            before = Some(peeked);
         }
         None
     }
@@ -103,9 +103,9 @@ impl Partition {
     }
 
     /// The last batch of the earlier segments that overlap segment `number`.
-    pub(super) fn overlap(&self, number: usize) -> Option<Frame> {
+    pub(super) fn overlap(&self, number: usize) -> Option<BatchStart> {
         let earlier = self.segments[self.segments[number].overlapped_by.clone()].iter();
-        earlier.filter_map(SegmentFiles::last_frame).max_by_key(|frame| frame.last_offset)
+        earlier.filter_map(SegmentFiles::last_frame).max_by_key(|peeked| peeked.last_offset)
     }
 
     /// The offsets that the names give to segment `number`.

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{Partition, SegmentFiles};
+use crate::broker_files::{FileKind, FileName, FolderName};
 use crate::limits::MAX_OVERLAPPING_UPLOADS;
-use crate::log::{FileKind, FileName, FolderName};
 use crate::scan::ReadOptions;
 use crate::source::{File, Origin};
 

@@ -15,10 +15,10 @@ use super::coordinator::{CoordinatorLog, PreviousMarker};
 use super::ending::{Ending, LastBatch, Witness, rebuild_marker};
 use super::lost_marker::{Gap, Loss, MarkerEvidence, Verdict};
 use super::{Partition, Place};
+use crate::broker_files::{FileKind, ProducerEntry, read_producer_snapshot};
 use crate::finding::{Code, Finding};
-use crate::log::{FileKind, ProducerEntry, read_producer_snapshot};
 use crate::record::control::ControlType;
-use crate::record::{BatchHeader, Decoder, Frame, Transaction};
+use crate::record::{BatchHeader, BatchStart, Decoder, Transaction};
 use crate::scan::Piece;
 use crate::wire::Cursor;
 
@@ -52,8 +52,8 @@ impl Marker {
 
 /// The batches of a piece whose headers can be read, each with its span in the piece.
 pub(crate) fn headers(piece: &Piece) -> impl Iterator<Item = (Range<usize>, BatchHeader)> {
-    piece.frames().filter_map(|(at, frame)| {
-        let span = at..at + frame.size();
+    piece.batch_starts().filter_map(|(at, peeked)| {
+        let span = at..at + peeked.size();
         let batch = piece.batches.get(span.clone())?;
         Some((span, BatchHeader::read(&mut Cursor::new(batch, 0, &mut ())).ok()?))
     })
@@ -101,7 +101,7 @@ struct Run {
 #[derive(Clone, Copy)]
 struct Damage {
     /// Their header, if they are one batch that is too large for a marker.
-    data: Option<Frame>,
+    data: Option<BatchStart>,
 }
 
 #[derive(Default)]
@@ -196,9 +196,10 @@ impl Ledger {
             && (finding.is_error() || !piece.evidence.is_empty())
             && (Place { segment, position: start }) >= self.seen
         {
-            let is_data =
-                |it: &Frame| start + it.size() as u64 == end && it.size() > LARGEST_REAL_MARKER;
-            self.damage = Some(Damage { data: Frame::peek(&piece.evidence).filter(is_data) });
+            let is_data = |it: &BatchStart| {
+                start + it.size() as u64 == end && it.size() > LARGEST_REAL_MARKER
+            };
+            self.damage = Some(Damage { data: BatchStart::peek(&piece.evidence).filter(is_data) });
         }
         let is_loss = |it: &Finding| it.is_error() || it.code == Code::MissingOffsets;
         if piece.finding.as_ref().is_some_and(is_loss) {

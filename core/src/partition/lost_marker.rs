@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Partition;
-use crate::log::{AbortedEntry, Entry, FileKind, read_entries, read_producer_snapshot};
+use crate::broker_files::{AbortedEntry, Entry, FileKind, read_entries, read_producer_snapshot};
 
 /// Offsets that cannot be read. At the end of a log, they go up to `i64::MAX`.
 #[derive(Clone, Debug)]

@@ -7,9 +7,9 @@ use std::sync::{Arc, OnceLock};
 
 use super::seek::Seeker;
 use super::{Partition, SegmentFiles};
+use crate::broker_files::FileKind;
 use crate::finding::{Code, Finding};
 use crate::limits::MAX_CHECKED_HEADERS;
-use crate::log::FileKind;
 use crate::scan::{self, PAGE_SIZE, ReadOptions};
 
 /// So many bytes in a row that fit a segment's name settle that it is rightly named.
@@ -36,18 +36,19 @@ impl SegmentFiles {
         let (mut best, mut run) = ((0, None), None::<(Range<u64>, RangeInclusive<i64>)>);
         let pieces = scan::segment_pieces(self.segment(), None, ReadOptions::default());
         for piece in pieces.map_while(Result::ok) {
-            for (at, frame) in piece.frames() {
+            for (at, peeked) in piece.batch_starts() {
                 let start = piece.position + at as u64;
-                let end = start + frame.size() as u64;
+                let end = start + peeked.size() as u64;
                 let (from, first) = match run.take() {
-                    Some((bytes, own)) if bytes.end == start && *own.end() < frame.offset => {
+                    Some((bytes, own)) if bytes.end == start && *own.end() < peeked.offset => {
                         (bytes.start, *own.start())
                     }
-                    _ => (start, frame.offset),
+                    _ => (start, peeked.offset),
                 };
                 let signs = u64::from(from == 0 && first == named.start)
                     + u64::from(end == self.log.size());
-                let (weight, offsets) = (end - from + signs * PAGE_SIZE, first..=frame.last_offset);
+                let (weight, offsets) =
+                    (end - from + signs * PAGE_SIZE, first..=peeked.last_offset);
                 if weight > SURE_RUN_SIZE && named.contains(&first) {
                     return Some(offsets);
                 } else if weight >= best.0 {

@@ -42,12 +42,12 @@ use neighbours::Neighbours;
 pub use neighbours::is_neighbour;
 pub(crate) use outcomes::{in_partition as mark_in_partition, in_stream as mark_in_stream};
 pub(crate) use restore::Restored;
-pub(crate) use select::{Stretch, pieces};
+pub(crate) use select::{PartitionRange, pieces};
 pub(crate) use walk::{Place, Walk};
 
+use crate::broker_files::{FileKind, FileName, LostOffsets, read_topic_id};
 use crate::finding::{Code, Finding};
-use crate::log::{FileKind, FileName, LostOffsets, read_topic_id};
-use crate::record::Frame;
+use crate::record::BatchStart;
 use crate::source::{File, Origin, ReadError, Segment};
 
 /// A segment and its indexes.
@@ -66,7 +66,7 @@ pub(crate) struct SegmentFiles {
     /// In a mix of copies: the copy that it is from, and its number there.
     source: Option<(Arc<Partition>, usize)>,
     /// Its first and last intact batch, once they have been looked for.
-    ends: Arc<[OnceLock<Option<Frame>>; 2]>,
+    ends: Arc<[OnceLock<Option<BatchStart>>; 2]>,
 }
 
 impl SegmentFiles {

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use super::{Partition, Place};
-use crate::internal::{Message, Topic};
-use crate::log::{FileKind, FolderName};
+use crate::broker_files::{FileKind, FolderName};
+use crate::internal::{InternalRecord, Topic};
 use crate::record::Decoder;
 use crate::scan::ReadOptions;
 
@@ -49,7 +49,7 @@ impl Neighbours {
     fn read_settings(&self) -> HashMap<String, Settings> {
         let mut all = HashMap::<String, Settings>::new();
         let is_wanted = |value: &[u8]| SETTING_RECORDS.iter().any(|start| value.starts_with(start));
-        self.replay(Topic::ClusterMetadata, is_wanted, |Message { name, data, .. }| {
+        self.replay(Topic::ClusterMetadata, is_wanted, |InternalRecord { name, data, .. }| {
             let text = |field| data.get(field).text().unwrap_or_default();
             if name == "TopicRecord" {
                 all.insert(text("name").into(), Settings::default());
@@ -77,7 +77,7 @@ impl Neighbours {
         &self,
         topic: Topic,
         is_wanted: impl Fn(&[u8]) -> bool,
-        mut take: impl FnMut(Message),
+        mut take: impl FnMut(InternalRecord),
     ) {
         let (options, mut decoder) = (ReadOptions::default(), Decoder::default());
         let partitions =
@@ -93,7 +93,7 @@ impl Neighbours {
             for (log, start) in logs {
                 for (_, piece) in log.walk(log.before_offset(start)..Place::END, options).flatten()
                 {
-                    for batch in piece.frames().filter_map(|(at, _)| piece.batch_at(at)) {
+                    for batch in piece.batch_starts().filter_map(|(at, _)| piece.batch_at(at)) {
                         let Ok((header, decoded)) = decoder.open(batch, options.batch_size_limit())
                         else {
                             continue;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::{Partition, Place, outcomes};
-use crate::record::Frame;
+use crate::record::BatchStart;
 use crate::scan::{Filter, Marks, Piece, ReadOptions, Stream};
 use crate::source::ReadError;
 
@@ -59,9 +59,9 @@ impl Restorer {
             self.ready.extend(lost.into_values().map(Restored::marker));
         }
         let markers = piece.marks.iter().flat_map(|marks| marks.iter()).flat_map(|it| &it.marker);
-        self.owed.extend(markers.filter_map(|it| Some((Frame::peek(it)?.offset, it.clone()))));
+        self.owed.extend(markers.filter_map(|it| Some((BatchStart::peek(it)?.offset, it.clone()))));
         if !self.owed.is_empty()
-            && let Some((_, last)) = piece.frames().last()
+            && let Some((_, last)) = piece.batch_starts().last()
         {
             self.owed = self.owed.split_off(&last.last_offset.saturating_add(1));
         }

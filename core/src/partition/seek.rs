@@ -8,9 +8,9 @@ use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use super::{Partition, SegmentFiles};
+use crate::broker_files::{Entry, Index, OffsetEntry, TimeEntry};
 use crate::limits::{MAX_CHECKED_HEADERS, MAX_INDEX_TRIES};
-use crate::log::{Entry, Index, OffsetEntry, TimeEntry};
-use crate::record::Frame;
+use crate::record::BatchStart;
 use crate::source::{File, ReadAt, Source, read_exactly};
 
 /// Up to the end of the highest timestamp, which magic 2 has at byte 35 and magic 1 at byte 18.
@@ -19,13 +19,13 @@ pub(super) const HEAD_SIZE: usize = 43;
 /// The start of a batch, whose checksum has not been looked at.
 struct Head {
     position: u64,
-    frame: Frame,
+    peeked: BatchStart,
     max_timestamp: i64,
 }
 
 impl Head {
     fn end(&self) -> u64 {
-        self.position + self.frame.size() as u64
+        self.position + self.peeked.size() as u64
     }
 }
 
@@ -44,9 +44,9 @@ impl Partition {
                 let crosses = |head: &Head| head.position / size < head.end() / size;
                 // Only a scan from the start can judge batches that are out of order.
                 let mut next = offsets.start;
-                let in_order = seeker.heads(0).take_while(|Head { frame, .. }| {
-                    let lowest = std::mem::replace(&mut next, frame.last_offset.saturating_add(1));
-                    (lowest..offsets.end).contains(&frame.offset)
+                let in_order = seeker.heads(0).take_while(|Head { peeked, .. }| {
+                    let lowest = std::mem::replace(&mut next, peeked.last_offset.saturating_add(1));
+                    (lowest..offsets.end).contains(&peeked.offset)
                 });
                 cuts.extend(in_order.filter(crosses).map(|head| head.position));
             }
@@ -90,8 +90,8 @@ impl Seeker {
     }
 
     /// Its checksum is not looked at.
-    pub fn frame_at(&self, position: u64) -> Option<Frame> {
-        self.head(position).map(|head| head.frame)
+    pub fn frame_at(&self, position: u64) -> Option<BatchStart> {
+        self.head(position).map(|head| head.peeked)
     }
 
     /// The last entry of its offset index at or before `position`. Nothing has checked it.
@@ -111,7 +111,7 @@ impl Seeker {
     /// The offset that so many `headers` reach from the last index entry on. Nothing has checked it.
     pub fn reach(&self, headers: usize) -> Option<i64> {
         let start = self.entry_before(i32::MAX as u64).map_or(0, |it| it.position as u64);
-        Some(self.heads(start).take(headers).last()?.frame.last_offset)
+        Some(self.heads(start).take(headers).last()?.peeked.last_offset)
     }
 
     /// Whether its offset index has no padding, which a broker keeps for as long as it appends.
@@ -138,7 +138,7 @@ impl Seeker {
             let entry = self.index::<TimeEntry>(&file)?.floor(time.checked_sub(1)?).ok()??;
             let start = self.before_offset(entry.offset);
             for head in self.heads(start).take(MAX_CHECKED_HEADERS) {
-                if head.frame.last_offset >= entry.offset || head.max_timestamp > entry.timestamp {
+                if head.peeked.last_offset >= entry.offset || head.max_timestamp > entry.timestamp {
                     let fits = head.max_timestamp == entry.timestamp && entry.timestamp < time;
                     return fits.then_some(start);
                 }
@@ -177,10 +177,10 @@ impl Seeker {
     /// The first offset in `span`, if its batches fit `claim` for as long as `headers` last.
     fn check_claim(&self, claim: TimeEntry, span: Range<u64>, headers: &mut usize) -> Option<i64> {
         let mut head = self.head(span.start)?;
-        let first_offset = head.frame.offset;
+        let first_offset = head.peeked.offset;
         let mut is_ahead = claim.offset >= first_offset;
         loop {
-            let is_named = is_ahead && head.frame.last_offset >= claim.offset;
+            let is_named = is_ahead && head.peeked.last_offset >= claim.offset;
             if head.max_timestamp > claim.timestamp
                 || is_named && head.max_timestamp < claim.timestamp
             {
@@ -224,10 +224,10 @@ impl Seeker {
     /// The middle of a batch can pass for a header, so the next one must follow from it.
     fn starts_batch(&self, position: u64, offsets: RangeInclusive<i64>) -> bool {
         let mut heads = self.heads(position);
-        let fits = |head: &Head| offsets.contains(&head.frame.offset);
+        let fits = |head: &Head| offsets.contains(&head.peeked.offset);
         heads.next().filter(fits).is_some_and(|head| {
             head.end() == self.log.size()
-                || heads.next().is_some_and(|next| next.frame.offset > head.frame.last_offset)
+                || heads.next().is_some_and(|next| next.peeked.offset > head.peeked.last_offset)
         })
     }
 
@@ -246,13 +246,14 @@ impl Seeker {
         let mut bytes = [0; HEAD_SIZE];
         let bytes = &mut bytes[..left.min(HEAD_SIZE as u64) as usize];
         read_exactly(self.log.as_ref(), position, bytes).ok()?;
-        let frame = Frame::peek_plausible(bytes).filter(|frame| frame.size() as u64 <= left)?;
+        let peeked =
+            BatchStart::peek_plausible(bytes).filter(|peeked| peeked.size() as u64 <= left)?;
         let time_at = |at: usize| Some(i64::from_be_bytes(*bytes.get(at..)?.first_chunk()?));
-        let max_timestamp = match frame.magic {
+        let max_timestamp = match peeked.magic {
             0 => -1,
             1 => time_at(18)?,
             _ => time_at(35)?,
         };
-        Some(Head { position, frame, max_timestamp })
+        Some(Head { position, peeked, max_timestamp })
     }
 }

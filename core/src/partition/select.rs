@@ -19,13 +19,13 @@ const TAIL_GROWTH: u64 = 4;
 
 /// All of a partition, or some of it.
 #[derive(Clone)]
-pub(crate) struct Stretch {
+pub(crate) struct PartitionRange {
     pub partition: Arc<Partition>,
     /// In [`Partition::as_read`], which is worked out only once its turn comes.
     pub places: Range<Place>,
 }
 
-impl Stretch {
+impl PartitionRange {
     pub fn whole(partition: Arc<Partition>) -> Self {
         Self { partition, places: Place::START..Place::END }
     }
@@ -88,12 +88,12 @@ impl Stretch {
 /// The pieces that may hold what `filter` selects. With a `scope`, which says what `tail` counts,
 /// most of those before the tail are left out too.
 pub(crate) fn pieces(
-    stretches: Vec<Stretch>,
+    ranges: Vec<PartitionRange>,
     filter: &Filter,
     scope: Option<Scope>,
     options: ReadOptions,
 ) -> Stream<Piece> {
-    let selection = Selection { stretches: stretches.into(), filter: filter.clone(), options };
+    let selection = Selection { ranges: ranges.into(), filter: filter.clone(), options };
     let (Some(scope), Some(wanted)) = (scope, filter.tail) else {
         return selection.pieces_from((0, Place::START));
     };
@@ -111,23 +111,23 @@ type Start = (usize, Place);
 
 #[derive(Clone)]
 struct Selection {
-    stretches: Arc<[Stretch]>,
+    ranges: Arc<[PartitionRange]>,
     filter: Filter,
     options: ReadOptions,
 }
 
 impl Selection {
     fn pieces_from(&self, (first, place): Start) -> Stream<Piece> {
-        let Self { stretches, filter, options } = self.clone();
-        let mut passed: u64 = stretches.iter().take(first).map(|it| it.partition.size()).sum();
+        let Self { ranges, filter, options } = self.clone();
+        let mut passed: u64 = ranges.iter().take(first).map(|it| it.partition.size()).sum();
         let mut reported = HashSet::new();
-        let pieces = (first..stretches.len()).flat_map(move |number| {
-            let mut stretch = stretches[number].clone();
+        let pieces = (first..ranges.len()).flat_map(move |number| {
+            let mut range = ranges[number].clone();
             if number == first {
-                stretch.places.start = stretch.places.start.max(place);
+                range.places.start = range.places.start.max(place);
             }
-            let (partition, before) = (stretch.partition.as_read().clone(), passed);
-            passed += stretch.partition.size();
+            let (partition, before) = (range.partition.as_read().clone(), passed);
+            passed += range.partition.size();
             // The partitions of one log directory share their checkpoints' findings.
             let mut notes = Vec::new();
             for finding in partition.findings.iter().filter(|it| reported.insert(it.to_string())) {
@@ -135,7 +135,7 @@ impl Selection {
                 let origin = origin.unwrap_or_else(|| Arc::new(partition.origin()));
                 notes.push(Ok(Piece { finding: Some(finding.clone()), ..Piece::empty(origin, 0) }));
             }
-            let pieces = notes.into_iter().chain(stretch.pieces(&filter, options));
+            let pieces = notes.into_iter().chain(range.pieces(&filter, options));
             pieces.map(move |next| next.map(|it| Piece { progress: before + it.progress, ..it }))
         });
         let mut has_failed = false;
@@ -144,13 +144,13 @@ impl Selection {
 
     /// Where the last `size` bytes start. `None` if that is so early that one pass is cheaper.
     fn start_of_last(&self, size: u64) -> Option<Start> {
-        let mut extents = self.stretches.iter().map(|it| it.extent(self.filter.to_offset));
-        let total: u64 = self.stretches.iter().map(|it| it.partition.size()).sum();
+        let mut extents = self.ranges.iter().map(|it| it.extent(self.filter.to_offset));
+        let total: u64 = self.ranges.iter().map(|it| it.partition.size()).sum();
         let mut left = Some(size).filter(|&size| size <= total / 2)?;
-        for number in (0..self.stretches.len()).rev() {
+        for number in (0..self.ranges.len()).rev() {
             let extent = extents.next_back()?;
             if left <= extent {
-                let partition = self.stretches[number].partition.as_read();
+                let partition = self.ranges[number].partition.as_read();
                 let start = (number, partition.before_bytes(extent - left));
                 return Some(start).filter(|&start| start > (0, Place::START));
             }

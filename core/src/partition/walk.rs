@@ -9,7 +9,7 @@ use super::seek::{HEAD_SIZE, Seeker};
 use super::{Partition, REFETCH_METADATA, SegmentFiles};
 use crate::finding::{Code, Finding};
 use crate::limits::TIME_LOOKUP_BUDGET;
-use crate::record::{Frame, RESTORE};
+use crate::record::{BatchStart, RESTORE};
 use crate::scan::{self, Piece, ReadOptions, Stream};
 use crate::source::{ReadError, Source};
 
@@ -129,7 +129,7 @@ struct Current {
     pieces: Stream<Piece>,
     max_timestamp: Option<i64>,
     /// The last batch of the earlier segments, if this one may hold it too.
-    overlap: Option<Frame>,
+    overlap: Option<BatchStart>,
     /// The offset that should come next, unless damage or a seek hides that.
     next_offset: Option<i64>,
     has_batches: bool,
@@ -250,7 +250,8 @@ impl Walk {
     fn leave_out_overlap(&mut self, piece: &mut Piece) {
         let Some(last) = self.current.as_ref().and_then(|it| it.overlap) else { return };
         piece.finding.take_if(|it| it.last_offset.is_some_and(|it| it <= last.last_offset));
-        let holder = piece.frames().find(|(_, frame)| frame.last_offset >= last.last_offset);
+        let holder =
+            piece.batch_starts().find(|(_, peeked)| peeked.last_offset >= last.last_offset);
         let Some((at, holder)) = holder else { return piece.advance(piece.batches.len()) };
         piece.advance(at);
         let is_twin = holder.last_offset == last.last_offset && holder.crc == last.crc;
@@ -292,11 +293,11 @@ impl Walk {
             next = None;
         }
         let mut at = 0;
-        while let Some(frame) = piece.frame_at(at) {
+        while let Some(peeked) = piece.frame_at(at) {
             // A compressed message must be opened for its first offset, so only a segment's first is.
             let opened = || (is_first && at == 0).then(|| self.files().first_frame())?;
-            let gap = next.filter(|&next| frame.offset > next && !is_told).and_then(|next| {
-                let start = frame.first_offset().or_else(|| Some(opened()?.offset))?;
+            let gap = next.filter(|&next| peeked.offset > next && !is_told).and_then(|next| {
+                let start = peeked.first_offset().or_else(|| Some(opened()?.offset))?;
                 self.partition.judge_gap_within(next, start - 1)
             });
             if let Some(finding) = gap {
@@ -307,7 +308,7 @@ impl Walk {
                 self.report(finding);
                 is_told = self.partition.may_be_compacted();
             }
-            (next, at) = (Some(frame.last_offset.saturating_add(1)), at + frame.size());
+            (next, at) = (Some(peeked.last_offset.saturating_add(1)), at + peeked.size());
         }
         self.highest = self.highest.max(next.map(|next| next - 1));
         if let Some(current) = &mut self.current {
@@ -316,7 +317,7 @@ impl Walk {
     }
 
     /// Compares a segment's first batch with the segments before.
-    fn judge_first_batch(&self, first: &Frame, position: u64) -> Option<Finding> {
+    fn judge_first_batch(&self, first: &BatchStart, position: u64) -> Option<Finding> {
         let start = first.offset;
         let last = self.highest.filter(|&last| start <= last)?;
         let message = format!(
@@ -380,7 +381,7 @@ fn cut(piece: &mut Piece, end: Place) -> bool {
         piece.finding = None;
         return true;
     }
-    let past = piece.frames().find(|(at, _)| piece.position + *at as u64 >= end.position);
+    let past = piece.batch_starts().find(|(at, _)| piece.position + *at as u64 >= end.position);
     piece.batches.truncate(past.map_or(usize::MAX, |(at, _)| at));
     piece.position + piece.batches.len() as u64 >= end.position
 }

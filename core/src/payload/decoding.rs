@@ -12,7 +12,7 @@ use super::{
     Consumer, Content, Frame, Framing, Holds, Known, Part, Profile, Registry, SchemaId, Wanted,
     subject_of,
 };
-use crate::schema::{Message, Options, Plan, Schema, SchemaError, SchemaKey, Schemas};
+use crate::schema::{MessageChoice, Options, Plan, Schema, SchemaError, SchemaKey, Schemas};
 
 /// What the user knows beyond the bytes.
 #[derive(Clone, Debug, Default)]
@@ -134,7 +134,9 @@ impl Decoding {
             options.message_type.as_deref().zip(named.iter().flatten().last())
             && let Ok(plans) = &known.plans
         {
-            Message::Name(name).choose(plans).map_err(|error| SetupError(error.to_string()))?;
+            MessageChoice::Name(name)
+                .choose(plans)
+                .map_err(|error| SetupError(error.to_string()))?;
         }
         let (imported, topics, undecoded) = Default::default();
         Ok(Self(Arc::new(Shared {

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-use super::layout::Piece;
+use super::byte_map::Piece;
 use super::{Format, Framing, Outcome, Part, Payload, Reader, plain};
 use crate::finding::{Code, Finding};
 use crate::internal::{Located, Topic, Unreadable};
-use crate::layout::{HIDDEN, Mapped};
 use crate::limits::MAX_PAYLOAD_GROUPS;
+use crate::message_spec::{HIDDEN, Mapped};
 use crate::schema::{Name, RecordType, Sink, Value};
 use crate::text::Count;
 
@@ -129,7 +129,7 @@ impl Reader<'_> {
     }
 
     fn emit(&self, located: Located, part: Part, bytes: &[u8], sink: &mut impl Sink) {
-        let Located { layout, version, body_at, .. } = located;
+        let Located { spec, version, body_at, .. } = located;
         sink.begin();
         sink.begin_record(&ENVELOPE);
         sink.field(0, &ENVELOPE.fields[0]);
@@ -140,18 +140,18 @@ impl Reader<'_> {
         }
         sink.field(2, &ENVELOPE.fields[2]);
         // Locating it has read it once, so this cannot fail.
-        let _ = layout.decode(bytes, body_at, version, self.shows_secrets(), sink);
+        let _ = spec.decode(bytes, body_at, version, self.shows_secrets(), sink);
         sink.end_record();
         sink.commit();
     }
 
-    pub(super) fn kafkas_layout(&self, topic: Topic, payload: Payload<'_>) -> Vec<Piece> {
+    pub(super) fn internal_byte_map(&self, topic: Topic, payload: Payload<'_>) -> Vec<Piece> {
         let bytes = payload.bytes.unwrap_or_default();
         let mut spans = Vec::new();
         let meaning = match locate(topic, payload) {
             Ok(located) => {
                 spans = located.prefix(topic, bytes);
-                let _ = located.layout.map(bytes, located.body_at, located.version, &mut spans);
+                let _ = located.spec.map(bytes, located.body_at, located.version, &mut spans);
                 None
             }
             Err(reason) => Some(format!("not decoded, because {reason}")),

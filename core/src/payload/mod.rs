@@ -19,6 +19,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub(crate) mod byte_map;
 mod call;
 mod candidates;
 mod catalog;
@@ -29,7 +30,6 @@ mod files;
 mod fit;
 mod frame;
 mod internal;
-pub(crate) mod layout;
 mod names;
 mod outline;
 mod plain;
@@ -60,7 +60,7 @@ pub use profile::{Basis, FormatChange, PartProfile};
 pub(crate) use profile::{Pending, Profile, Profiles};
 pub use reader::{Cache, Outcome, Problem, Reader};
 #[cfg(feature = "table")]
-pub(crate) use run::{Run, Stretch};
+pub(crate) use run::{PayloadRun, Run};
 pub use secrecy::{HIDDEN_VALUE, Secrecy};
 pub use wanted::Wanted;
 pub(crate) use wanted::subject_of;

@@ -5,7 +5,7 @@ use serde_json::value::RawValue;
 
 use super::prefix::Prefix;
 use super::{Format, Frame, Framing};
-use crate::schema::{JsonSink, Message, field_tree};
+use crate::schema::{JsonSink, MessageChoice, field_tree};
 use crate::text::as_text;
 use crate::wire::varint;
 
@@ -56,10 +56,11 @@ impl Outline {
     }
 
     pub(super) fn of_protobuf(frame: &Frame<'_>, prefix: Prefix) -> Option<Self> {
-        let indexes = |message: Message<'_>| match message {
-            Message::Indexes(path) => (path.len() < 8 && path.iter().all(|&index| index < 32))
-                .then(|| Some(path.to_vec())),
-            Message::Sorted(index) => Some(Some(vec![index])),
+        let indexes = |message: MessageChoice<'_>| match message {
+            MessageChoice::Indexes(path) => (path.len() < 8
+                && path.iter().all(|&index| index < 32))
+            .then(|| Some(path.to_vec())),
+            MessageChoice::Sorted(index) => Some(Some(vec![index])),
             _ => Some(None),
         };
         let (message_indexes, start) = prefix.read(frame, indexes).ok()?;

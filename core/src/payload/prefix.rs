@@ -9,7 +9,7 @@
 
 use super::{Frame, Framing};
 use crate::limits::MAX_SCHEMA_DEPTH;
-use crate::schema::{Message, Plan};
+use crate::schema::{MessageChoice, Plan};
 use crate::wire::varint;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,21 +57,21 @@ impl Prefix {
     pub fn read<T>(
         self,
         frame: &Frame<'_>,
-        mut take: impl FnMut(Message<'_>) -> Option<T>,
+        mut take: impl FnMut(MessageChoice<'_>) -> Option<T>,
     ) -> Result<(T, usize), BadPrefix> {
         let data = &frame.data[..];
         let (taken, end) = match self {
-            Self::Zigzag if data.first() == Some(&0) => (take(Message::Indexes(&[0])), 1),
+            Self::Zigzag if data.first() == Some(&0) => (take(MessageChoice::Indexes(&[0])), 1),
             Self::Zigzag | Self::Unsigned => self.read_indexes(data, take)?,
             Self::Sorted => {
                 let (index, end) = self.number(data, 0)?;
-                (take(Message::Sorted(index)), end)
+                (take(MessageChoice::Sorted(index)), end)
             }
             Self::TypeName => {
                 let (name, end) = type_name(data).ok_or(BadPrefix::NoSuchMessage)?;
-                (take(Message::Name(name)), end)
+                (take(MessageChoice::Name(name)), end)
             }
-            Self::Absent if frame.message.is_empty() => (take(Message::First), 0),
+            Self::Absent if frame.message.is_empty() => (take(MessageChoice::First), 0),
             Self::Absent if frame.framing == Framing::ConfluentHeader => {
                 (Self::Zigzag.read_indexes(frame.message, take)?.0, 0)
             }
@@ -82,7 +82,11 @@ impl Prefix {
                 let name = name.rsplit('$').next().unwrap_or(name);
                 let is_class = frame.framing == Framing::ApicurioHeader;
                 let simple_name = name.rsplit_once('.').filter(|_| is_class).map(|it| it.1);
-                (take(Message::Name(name)).or_else(|| take(Message::Name(simple_name?))), 0)
+                (
+                    take(MessageChoice::Name(name))
+                        .or_else(|| take(MessageChoice::Name(simple_name?))),
+                    0,
+                )
             }
         };
         Ok((taken.ok_or(BadPrefix::NoSuchMessage)?, end))
@@ -91,7 +95,7 @@ impl Prefix {
     fn read_indexes<T>(
         self,
         bytes: &[u8],
-        take: impl FnOnce(Message<'_>) -> T,
+        take: impl FnOnce(MessageChoice<'_>) -> T,
     ) -> Result<(T, usize), BadPrefix> {
         let mut path = [0; MAX_SCHEMA_DEPTH];
         let (count, mut at) = self.number(bytes, 0)?;
@@ -99,7 +103,7 @@ impl Prefix {
         for index in &mut path[..count as usize] {
             (*index, at) = self.number(bytes, at)?;
         }
-        Ok((take(Message::Indexes(path)), at))
+        Ok((take(MessageChoice::Indexes(path)), at))
     }
 
     fn number(self, bytes: &[u8], at: usize) -> Result<(u32, usize), BadPrefix> {

@@ -16,7 +16,7 @@ use super::{
 use crate::finding::Code;
 use crate::internal;
 use crate::limits::MAX_COUNTED_ITEMS;
-use crate::schema::{Container, Message, NullSink, Plan, SchemaError, Sink, Value};
+use crate::schema::{Container, MessageChoice, NullSink, Plan, SchemaError, Sink, Value};
 use crate::source::Origin;
 use crate::text::as_text;
 use crate::text::json::is_document;
@@ -368,8 +368,8 @@ fn find<'c>(
 /// A Protobuf reader takes its message of the same name, or else in the same place.
 pub(super) fn read_as(writer: &Plan, reader: &Known) -> Result<Plan, SchemaError> {
     let plans = reader.plans.as_deref().map_err(Clone::clone)?;
-    let same_name = Message::Name(writer.full_name().unwrap_or_default()).choose(plans);
+    let same_name = MessageChoice::Name(writer.full_name().unwrap_or_default()).choose(plans);
     let same_place =
-        || Message::Indexes(writer.message_indexes().unwrap_or_default()).choose(plans);
+        || MessageChoice::Indexes(writer.message_indexes().unwrap_or_default()).choose(plans);
     writer.read_as(same_name.or_else(|_| same_place())?)
 }

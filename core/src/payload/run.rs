@@ -28,7 +28,7 @@ struct Repeat {
 }
 
 /// Consecutive payloads with one frame, or with none and plain text, that can be decoded together.
-pub(crate) struct Stretch<'r> {
+pub(crate) struct PayloadRun<'r> {
     /// How many records it covers. Those with a null have no cell.
     pub records: usize,
     /// What follows each frame.
@@ -39,7 +39,7 @@ pub(crate) struct Stretch<'r> {
     options: Options,
 }
 
-impl Stretch<'_> {
+impl PayloadRun<'_> {
     /// `None` if any payload needs a closer look; the sink must then be rolled back.
     pub fn decode(&self, body: &[u8], sink: &mut impl ColumnSink, column: usize) -> Option<()> {
         match self.plan {
@@ -110,7 +110,7 @@ impl<'r, 'd> Run<'r, 'd> {
     }
 
     /// The leading records whose payloads repeat one earlier outcome, in rows from `first_row` on.
-    pub fn stretch(&self, records: Records<'_>, first_row: usize) -> Option<Stretch<'_>> {
+    pub fn leading(&self, records: Records<'_>, first_row: usize) -> Option<PayloadRun<'_>> {
         let (part, body) = (self.part, records.body());
         let span_of = |spans: &RecordSpans| [spans.key, spans.value][part as usize];
         let bytes = span_of(records.spans().first()?).of(body)?;
@@ -142,7 +142,7 @@ impl<'r, 'd> Run<'r, 'd> {
             count += 1;
         }
         let plan = repeat.map(|it| &it.plan);
-        Some(Stretch { records: count, cells, outcome, plan, options: self.options })
+        Some(PayloadRun { records: count, cells, outcome, plan, options: self.options })
     }
 
     #[inline(always)]

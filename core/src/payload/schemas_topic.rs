@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::finding::{Finding, FindingList};
-use crate::input::Log;
+use crate::log::Log;
 use crate::record::Record;
 use crate::scan::collect::CollectRecords;
 use crate::scan::{Filter, Sequential};

@@ -2,14 +2,14 @@
 
 use std::sync::LazyLock;
 
-use crate::layout::{self, Layout, Versions};
+use crate::message_spec::{self, MessageSpec, Versions};
 
 static APIS: LazyLock<Vec<Api>> =
     LazyLock::new(|| include_str!("apis.tsv").lines().filter_map(Api::parse).collect());
 
 /// The two headers, then each call's request and response.
-pub(super) static LAYOUTS: LazyLock<Vec<Layout>> = LazyLock::new(|| {
-    layout::parse(concat!(include_str!("data.layout"), include_str!("groups.layout")))
+pub(super) static SPECS: LazyLock<Vec<MessageSpec>> = LazyLock::new(|| {
+    message_spec::parse(concat!(include_str!("data.spec"), include_str!("groups.spec")))
 });
 
 /// Which way a message goes.
@@ -38,7 +38,7 @@ pub(crate) struct Api {
     /// Those that Kafka 4.0 offers. Empty for a call that it removed or did not have yet.
     pub versions_4_0: Versions,
     flexible_from: Option<i16>,
-    layouts: Option<&'static [Layout; 2]>,
+    specs: Option<&'static [MessageSpec; 2]>,
 }
 
 impl Api {
@@ -64,7 +64,7 @@ impl Api {
                 "later" => Versions { first: 0, last: -1 },
                 versions => Versions::parse(versions)?,
             },
-            layouts: LAYOUTS.as_chunks().0.iter().find(|[request, _]| request.id == key),
+            specs: SPECS.as_chunks().0.iter().find(|[request, _]| request.id == key),
         })
     }
 
@@ -99,8 +99,8 @@ impl Api {
     }
 
     /// `None` for a call that is known only by name.
-    pub fn layout(&self, direction: Direction) -> Option<&'static Layout> {
-        Some(&self.layouts?[direction as usize])
+    pub fn spec(&self, direction: Direction) -> Option<&'static MessageSpec> {
+        Some(&self.specs?[direction as usize])
     }
 
     pub fn header_version(&self, direction: Direction, version: i16) -> i16 {

@@ -9,16 +9,16 @@
 
 use std::ops::Range;
 
-use super::api::LAYOUTS;
+use super::api::SPECS;
 use super::{Api, Direction};
-use crate::layout::{Field, Layout, Scalar, Visitor};
+use crate::message_spec::{Field, MessageSpec, Scalar, Visitor};
 use crate::wire::{Cursor, Malformed};
 
-/// The layout of a header, and its version. An unknown API is newer than flexible versions.
-pub(crate) fn layout(direction: Direction, key: i16, version: i16) -> (&'static Layout, i16) {
-    let layout = &LAYOUTS[direction as usize];
+/// The spec of a header, and its version. An unknown API is newer than flexible versions.
+pub(crate) fn spec(direction: Direction, key: i16, version: i16) -> (&'static MessageSpec, i16) {
+    let spec = &SPECS[direction as usize];
     let known = Api::from_key(key).map(|api| api.header_version(direction, version));
-    (layout, known.unwrap_or(layout.versions.last))
+    (spec, known.unwrap_or(spec.versions.last))
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -37,9 +37,9 @@ impl<'a> RequestHeader<'a> {
         let mut cursor = Cursor::new(frame, 0, observer);
         let (api_key, api_version) =
             (cursor.i16("requestApiKey")?, cursor.i16("requestApiVersion")?);
-        let (layout, version) = layout(Direction::Request, api_key, api_version);
+        let (spec, version) = spec(Direction::Request, api_key, api_version);
         let mut header = Self { api_key, api_version, ..Self::default() };
-        header.body_at = layout.walk(frame, 0, version, &mut header)?;
+        header.body_at = spec.walk(frame, 0, version, &mut header)?;
         Ok(header)
     }
 }
@@ -64,7 +64,7 @@ impl ResponseHeader {
     /// `frame` starts after the size. The key and version are those of the request.
     pub fn read(frame: &[u8], api_key: i16, api_version: i16) -> Result<Self, Malformed> {
         let correlation_id = Cursor::new(frame, 0, &mut ()).i32("correlationId")?;
-        let (layout, version) = layout(Direction::Response, api_key, api_version);
-        Ok(Self { correlation_id, body_at: layout.walk(frame, 0, version, &mut ())? })
+        let (spec, version) = spec(Direction::Response, api_key, api_version);
+        Ok(Self { correlation_id, body_at: spec.walk(frame, 0, version, &mut ())? })
     }
 }

@@ -1,5 +1,5 @@
 //! Tells what a lone message is. A request says so itself. A response names neither its API nor its
-//! version, so every layout is tried, and the one that explains the most wins.
+//! version, so every spec is tried, and the one that explains the most wins.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -9,8 +9,8 @@ use bytes::Bytes;
 use super::message::{SIZE_BYTES, declared_size};
 use super::{Api, Direction, Message, Start};
 use crate::finding::{Code, Finding};
-use crate::layout::{Field, Role, Scalar, Visitor};
-use crate::record::Frame;
+use crate::message_spec::{Field, Role, Scalar, Visitor};
+use crate::record::BatchStart;
 use crate::text::as_text;
 
 /// Room for what later releases add.
@@ -39,7 +39,7 @@ impl Hint {
 #[derive(Clone, Debug)]
 pub(crate) struct Inferred {
     pub message: Message,
-    /// The versions from the message's own up to this one have the same layout.
+    /// The versions from the message's own up to this one have the same spec.
     pub last_version: i16,
     pub other_apis: Vec<&'static str>,
 }
@@ -108,7 +108,7 @@ fn candidates(bytes: &[u8], start: Start, hint: Hint) -> Vec<(Direction, i16, i1
     let has_bare_requests = start == Start::Body && hint.direction == Some(Direction::Request);
     let direction = if has_bare_requests { Direction::Request } else { Direction::Response };
     for api in Api::all() {
-        if api.layout(direction).is_some() || hint.api_key == Some(api.key) {
+        if api.spec(direction).is_some() || hint.api_key == Some(api.key) {
             let (first, last) = hint.version.map_or((0, api.versions.last), |only| (only, only));
             all.extend((first..=last).map(|version| (direction, api.key, version)));
         }
@@ -169,7 +169,7 @@ fn rank(message: &Message, hint: Hint, is_framed: bool) -> Option<Rank> {
     let is_named = hint.api_key.is_some() || names_itself && hint.is_given();
     // A response with a small correlation id and then zeros passes for a Produce of nothing.
     let is_empty_produce = names_itself && message.api_key == Api::PRODUCE && signs.explained == 0;
-    // Odd values are no argument against a named layout that fits to the byte.
+    // Odd values are no argument against a named spec that fits to the byte.
     let is_vouched_for = is_exact && hint.api_key.is_some() && hint.version.is_some();
     let is_sound = is_vouched_for || !signs.is_odd && !is_empty_produce;
     (is_likely && (is_sound || has_telling_header) || is_named).then_some(Rank {
@@ -230,13 +230,13 @@ impl<'a> Signs<'a> {
     }
 
     fn records(&mut self, bytes: &[u8]) {
-        let Some(frame) = Frame::peek_plausible(bytes).filter(|_| bytes.len() >= 26) else {
+        let Some(peeked) = BatchStart::peek_plausible(bytes).filter(|_| bytes.len() >= 26) else {
             return;
         };
         self.has_batch |= !self.is_odd;
         self.explained += bytes.len();
         // An older fetch would have been converted down.
-        let least_version = [0, 2, 4][usize::from(frame.magic)];
+        let least_version = [0, 2, 4][usize::from(peeked.magic)];
         self.surprises +=
             usize::from(self.message.api_key == Api::FETCH && self.message.version < least_version);
     }

@@ -10,7 +10,7 @@ use bytes::Bytes;
 
 use super::{Api, Direction, KafkaError, RequestHeader, header};
 use crate::finding::{Code, Finding};
-use crate::layout::{Layout, Mapped, Role, Visitor};
+use crate::message_spec::{Mapped, MessageSpec, Role, Visitor};
 use crate::text::Count;
 use crate::wire::Malformed;
 
@@ -84,23 +84,23 @@ impl Message {
         Some(i32::from_be_bytes(*self.frame()?.get(at..)?.first_chunk()?))
     }
 
-    /// Hands `read` the header and then the body, each as a layout, a position and a version.
-    /// Returns where they end; `None` if the body has no layout.
+    /// Hands `read` the header and then the body, each as a spec, a position and a version.
+    /// Returns where they end; `None` if the body has no spec.
     fn each_part(
         &self,
-        mut read: impl FnMut(&'static Layout, usize, i16) -> Result<usize, Malformed>,
+        mut read: impl FnMut(&'static MessageSpec, usize, i16) -> Result<usize, Malformed>,
     ) -> Result<Option<usize>, Malformed> {
-        let (layout, version) = header::layout(self.direction, self.api_key, self.version);
-        let at = self.header_at().map_or(Ok(0), |at| read(layout, at, version))?;
+        let (spec, version) = header::spec(self.direction, self.api_key, self.version);
+        let at = self.header_at().map_or(Ok(0), |at| read(spec, at, version))?;
         let Some(api) = self.api() else { return Ok(None) };
         let version = api.body_version(self.direction, self.version, &self.bytes[at..]);
-        let layout = api.layout(self.direction).filter(|it| it.versions.contains(version));
-        layout.map(|layout| read(layout, at, version)).transpose()
+        let spec = api.spec(self.direction).filter(|it| it.versions.contains(version));
+        spec.map(|spec| read(spec, at, version)).transpose()
     }
 
-    /// Walks the header and the body. Returns where they end; `None` if the body has no layout.
+    /// Walks the header and the body. Returns where they end; `None` if the body has no spec.
     pub fn walk<'a>(&'a self, visitor: &mut dyn Visitor<'a>) -> Result<Option<usize>, Malformed> {
-        self.each_part(|layout, at, version| layout.walk(&self.bytes, at, version, visitor))
+        self.each_part(|spec, at, version| spec.walk(&self.bytes, at, version, visitor))
     }
 
     pub fn may_hold_secret(&self) -> bool {
@@ -114,7 +114,7 @@ impl Message {
             size.map(|size| Mapped::number(0..SIZE_BYTES, "(size)", (size - SIZE_BYTES) as i64));
         let mut spans = Vec::from_iter(size);
         let end =
-            self.each_part(|layout, at, version| layout.map(&self.bytes, at, version, &mut spans));
+            self.each_part(|spec, at, version| spec.map(&self.bytes, at, version, &mut spans));
         for span in &mut spans {
             let number = || span.json.as_ref()?.parse::<i16>().ok();
             let name = match span.role {

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use super::{Fault, Frame, legacy, v2};
+use super::{BatchStart, Fault, legacy, v2};
 use crate::codec::Compression;
 use crate::wire::{Cursor, Observer};
 
@@ -105,7 +105,7 @@ impl BatchHeader {
     /// only once the records have been decoded.
     #[inline]
     pub(crate) fn read(cursor: &mut Cursor<'_, '_, impl Observer>) -> Result<Self, Fault> {
-        match cursor.rest().get(Frame::MAGIC_AT) {
+        match cursor.rest().get(BatchStart::MAGIC_AT) {
             Some(0 | 1) => legacy::read_header(cursor),
             _ => v2::read_header(cursor),
         }

@@ -16,7 +16,7 @@
 
 use super::header::read_codec;
 use super::records::Index;
-use super::{BatchHeader, Fault, Frame, RecordSpans, TimestampType};
+use super::{BatchHeader, BatchStart, Fault, RecordSpans, TimestampType};
 use crate::codec::Compression;
 use crate::wire::{Cursor, Observer, Span, Value};
 
@@ -30,7 +30,7 @@ pub(super) fn key_length_at(magic: u8) -> usize {
 /// The length field of a message with no key and no value.
 #[inline(always)]
 pub(super) fn least_length(magic: u8) -> usize {
-    key_length_at(magic) + 8 - Frame::PREFIX
+    key_length_at(magic) + 8 - BatchStart::PREFIX
 }
 
 #[inline]
@@ -111,16 +111,16 @@ pub(super) fn read_inner_messages(
     let mut wrong_checksum = None;
     while !cursor.is_done() {
         let (number, at, bytes) = (index.records.len(), cursor.position(), cursor.rest());
-        let frame = Frame::peek(bytes).ok_or(Fault::InnerCutShort { number })?;
-        if frame.magic > 1 || !frame.is_well_formed() {
+        let peeked = BatchStart::peek(bytes).ok_or(Fault::InnerCutShort { number })?;
+        if peeked.magic > 1 || !peeked.is_well_formed() {
             return Err(Fault::NotAMessage { at });
         }
-        let message = bytes.get(..frame.size()).ok_or(Fault::InnerCutShort { number })?;
-        let computed = frame.compute_crc(message);
-        if computed != frame.crc {
+        let message = bytes.get(..peeked.size()).ok_or(Fault::InnerCutShort { number })?;
+        let computed = peeked.compute_crc(message);
+        if computed != peeked.crc {
             wrong_checksum.get_or_insert(Fault::InnerChecksum {
                 number,
-                stored: frame.crc,
+                stored: peeked.crc,
                 computed,
             });
         }

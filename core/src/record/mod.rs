@@ -6,10 +6,10 @@
 pub(crate) mod control;
 mod decoder;
 mod fault;
-mod frame;
 mod header;
 mod legacy;
 mod records;
+mod start;
 mod transaction;
 mod v2;
 mod write;
@@ -19,9 +19,9 @@ pub use decoder::Decoder;
 pub(crate) use fault::{
     Fault, JAVA_CANNOT_READ, RAISE_LIMIT, RESTORE, SALVAGE_FIRST, SKIPS_SILENTLY,
 };
-pub(crate) use frame::Frame;
 pub use header::{BatchHeader, TimestampType};
 pub use records::{Header, HeaderSpans, Headers, OwnedRecords, Record, RecordSpans, Records};
+pub(crate) use start::BatchStart;
 pub use transaction::Transaction;
 
 pub use write::{BatchSettings, BuildError, Builder, OpenBatch};

@@ -9,7 +9,7 @@ use std::io;
 use super::chain::CONVINCING_SIZE;
 use super::probe::Probe;
 use super::search::{Claim, Damage};
-use crate::record::Frame;
+use crate::record::BatchStart;
 use crate::wire::varint;
 
 /// The longest length prefix that a value can have.
@@ -20,7 +20,7 @@ const CODEC_TRAILERS: [u64; 2] = [4, 8];
 /// An intact batch at the end of `damage` so far.
 pub(super) struct Candidate<'a> {
     pub damage: &'a Damage,
-    pub frame: Frame,
+    pub peeked: BatchStart,
 }
 
 /// Whole batches in a row.
@@ -36,9 +36,10 @@ struct Chain {
 impl Candidate<'_> {
     /// `None` if the batch is the log's own. Otherwise, where it and those like it end.
     pub fn rejected_until(&self, probe: &mut Probe) -> io::Result<Option<u64>> {
-        let (position, frame) = (self.damage.end, &self.frame);
-        let is_alike =
-            |next: &Frame| (next.magic, next.is_wrapper()) == (frame.magic, frame.is_wrapper());
+        let (position, peeked) = (self.damage.end, &self.peeked);
+        let is_alike = |next: &BatchStart| {
+            (next.magic, next.is_wrapper()) == (peeked.magic, peeked.is_wrapper())
+        };
         let run = self.follow(probe, |last, next| is_alike(next) && continues(last, next))?;
         let enclosing = self.damage.claim.filter(|claim| position < claim.end);
         let reaches_the_end = probe.window.ends_at(run.end);
@@ -50,14 +51,14 @@ impl Candidate<'_> {
             self.disproves(probe, &claim)?
         } else {
             // The inner messages of magic 1 count from 0, and take more than their offsets to tell.
-            let may_be_inner = frame.magic == 1 && !frame.is_wrapper();
+            let may_be_inner = peeked.magic == 1 && !peeked.is_wrapper();
             let is_stray = self
                 .damage
                 .previous_offset
-                .is_some_and(|previous| !is_within_a_segment(previous, frame.offset))
+                .is_some_and(|previous| !is_within_a_segment(previous, peeked.offset))
                 && !reaches_the_end
                 && probe.plausible_frame(run.end)?.is_none();
-            let is_relative = may_be_inner && frame.offset == 0 && !self.is_ahead();
+            let is_relative = may_be_inner && peeked.offset == 0 && !self.is_ahead();
             !is_stray && !is_relative || run.end - position >= CONVINCING_SIZE
         };
         if is_own {
@@ -72,7 +73,7 @@ impl Candidate<'_> {
     fn is_ahead(&self) -> bool {
         self.damage
             .previous_offset
-            .is_none_or(|previous| self.frame.offset > previous || previous == 0)
+            .is_none_or(|previous| self.peeked.offset > previous || previous == 0)
     }
 
     /// Whether the bytes before the batch spell `length`, as they do before a record's value.
@@ -89,25 +90,25 @@ impl Candidate<'_> {
     }
 
     fn is_inner_message(&self, probe: &mut Probe, run: &Chain) -> io::Result<bool> {
-        let frame = &self.frame;
-        if frame.magic == 2 || frame.is_wrapper() {
+        let peeked = &self.peeked;
+        if peeked.magic == 2 || peeked.is_wrapper() {
             return Ok(false);
         }
-        let is_wrapper = |other: &Frame| other.is_wrapper() && other.magic == frame.magic;
-        if let Some(wrapper) = Frame::peek(&self.damage.evidence).filter(|wrapper| {
+        let is_wrapper = |other: &BatchStart| other.is_wrapper() && other.magic == peeked.magic;
+        if let Some(wrapper) = BatchStart::peek(&self.damage.evidence).filter(|wrapper| {
             is_wrapper(wrapper) && wrapper.has_wrappers_key(&self.damage.evidence)
         }) {
             // A message that follows a wrapper has a higher offset than it. An inner one has a lower one,
             // or nonsense where just its offset field was compressed.
-            return Ok(frame.offset <= wrapper.offset
-                || !is_within_a_segment(wrapper.offset, frame.offset)
+            return Ok(peeked.offset <= wrapper.offset
+                || !is_within_a_segment(wrapper.offset, peeked.offset)
                 || wrapper.may_be_unassigned()
                     && self.damage.claim.is_some_and(|claim| self.damage.end < claim.end));
         }
         // The wrapper's header is gone, so only what comes after the run can tell.
         if let Some(next) = probe.plausible_frame(run.end)? {
             let is_far_ahead = next.offset.saturating_sub(run.last_offset) > next.size() as i64;
-            return Ok(frame.magic == 1
+            return Ok(peeked.magic == 1
                 && is_wrapper(&next)
                 && is_far_ahead
                 && self.damage.previous_offset.is_none());
@@ -123,12 +124,12 @@ impl Candidate<'_> {
     /// Whether this batch, which lies within the bytes that the damaged one claims, shows that
     /// claim to be wrong.
     fn disproves(&self, probe: &mut Probe, claim: &Claim) -> io::Result<bool> {
-        let (position, frame) = (self.damage.end, &self.frame);
+        let (position, peeked) = (self.damage.end, &self.peeked);
         let follows = |last: Option<i64>| {
-            !frame.is_wrapper() && last.is_some_and(|last| continues(last, frame))
+            !peeked.is_wrapper() && last.is_some_and(|last| continues(last, peeked))
         };
         if !claim.ends_on_boundary
-            && (follows(self.damage.previous_offset) || follows(Some(claim.frame.last_offset)))
+            && (follows(self.damage.previous_offset) || follows(Some(claim.peeked.last_offset)))
         {
             return Ok(true);
         }
@@ -137,7 +138,7 @@ impl Candidate<'_> {
             || !claim.ends_on_boundary && chain.end - position >= CONVINCING_SIZE;
         let is_followed_by_nothing = probe.head(chain.end)?.bytes().iter().all(|&byte| byte == 0);
         let is_in_a_record =
-            claim.frame.has_record_at(&self.damage.evidence, position - self.damage.start);
+            claim.peeked.has_record_at(&self.damage.evidence, position - self.damage.start);
         let is_last =
             !claim.ends_on_boundary && (is_followed_by_nothing || chain.is_cut) && !is_in_a_record;
         // No value reaches past its batch, whatever the offsets in it, and none ends a whole one.
@@ -148,21 +149,25 @@ impl Candidate<'_> {
     }
 
     /// Hops from header to header while each `fits` the last offset before it.
-    fn follow(&self, probe: &mut Probe, fits: impl Fn(i64, &Frame) -> bool) -> io::Result<Chain> {
+    fn follow(
+        &self,
+        probe: &mut Probe,
+        fits: impl Fn(i64, &BatchStart) -> bool,
+    ) -> io::Result<Chain> {
         let start = self.damage.end;
         let mut chain = Chain {
             last_start: start,
-            end: start + self.frame.size() as u64,
-            last_offset: self.frame.last_offset,
+            end: start + self.peeked.size() as u64,
+            last_offset: self.peeked.last_offset,
             is_cut: false,
         };
         let mut head = probe.head(chain.end)?;
         while chain.end - start < CONVINCING_SIZE && probe.pay_for_peek(start) {
-            let next = Frame::peek_plausible(head.bytes());
+            let next = BatchStart::peek_plausible(head.bytes());
             let Some(next) = next.filter(|next| {
                 fits(chain.last_offset, next) && next.size() <= probe.max_batch_size
             }) else {
-                chain.is_cut = (1..=Frame::MAGIC_AT).contains(&head.bytes().len());
+                chain.is_cut = (1..=BatchStart::MAGIC_AT).contains(&head.bytes().len());
                 break;
             };
             let end = chain.end + next.size() as u64;
@@ -179,7 +184,7 @@ impl Candidate<'_> {
 }
 
 /// Whether `next` takes up where `last_offset` left off, as far as its header tells.
-pub(super) fn continues(last_offset: i64, next: &Frame) -> bool {
+pub(super) fn continues(last_offset: i64, next: &BatchStart) -> bool {
     match next.first_offset() {
         Some(first) => {
             last_offset.checked_add(1) == Some(first) || first <= 0 && first == last_offset

@@ -12,7 +12,7 @@ use super::Piece;
 use super::runs::{self, Passed, Run, Standing};
 use crate::finding::{Code, Finding};
 use crate::limits::{MAX_EVIDENCE, MAX_UNCHAINED_SIZE};
-use crate::record::{Frame, RESTORE, SKIPS_SILENTLY};
+use crate::record::{BatchStart, RESTORE, SKIPS_SILENTLY};
 
 /// So many bytes of batches in a row after damage are the log's own.
 pub(super) const CONVINCING_SIZE: u64 = 2 << 20;
@@ -50,7 +50,7 @@ pub(super) struct Chain {
     held: Vec<Piece>,
     held_size: u64,
     /// The last batch that has come, and the bytes since the last irregularity.
-    latest: Option<Frame>,
+    latest: Option<BatchStart>,
     regular_size: u64,
     /// Whether the held pieces have more than gaps.
     has_conflict: bool,
@@ -73,12 +73,12 @@ impl Chain {
     }
 
     /// `last` is the piece's last batch, and `has_gap` says whether its batches skip offsets.
-    pub fn push(&mut self, piece: Piece, last: Option<Frame>, has_gap: bool) {
+    pub fn push(&mut self, piece: Piece, last: Option<BatchStart>, has_gap: bool) {
         let is_damage = !piece.evidence.is_empty();
-        let is_conflict = match (&self.expected, Frame::peek(&piece.batches)) {
+        let is_conflict = match (&self.expected, BatchStart::peek(&piece.batches)) {
             (Some(Expected { offsets, .. }), Some(first)) => {
                 let is_leap = has_gap || self.latest.is_none();
-                let is_outside = |it: Frame| !offsets.contains(&it.last_offset);
+                let is_outside = |it: BatchStart| !offsets.contains(&it.last_offset);
                 self.left_out.is_some()
                     || self.latest.is_some_and(|latest| first.offset <= latest.last_offset)
                     || self.passed.last.is_some_and(|last| first.offset <= last.last_offset)
@@ -136,9 +136,9 @@ impl Chain {
         self.held_size = self.held.iter().map(|piece| piece.batches.len() as u64).sum();
         let last = match self.held.is_empty() {
             true => self.latest,
-            false => released.iter().rev().find_map(|piece| Some(piece.frames().last()?.1)),
+            false => released.iter().rev().find_map(|piece| Some(piece.batch_starts().last()?.1)),
         };
-        if let Some(first) = released.iter().find_map(|piece| Frame::peek(&piece.batches)) {
+        if let Some(first) = released.iter().find_map(|piece| BatchStart::peek(&piece.batches)) {
             self.report_left_out(first.first_offset());
             self.passed.last = last;
         }
@@ -189,7 +189,7 @@ impl Chain {
     fn pass(&mut self, mut piece: Piece) {
         let previous = self.passed.last.map(|last| last.last_offset);
         piece.previous_offset = piece.previous_offset.filter(|&it| Some(it) == previous);
-        self.passed.last = piece.frames().last().map(|(_, frame)| frame);
+        self.passed.last = piece.batch_starts().last().map(|(_, peeked)| peeked);
         self.passed.size += piece.batches.len() as u64;
         self.ready.push_back(piece);
     }
@@ -226,8 +226,8 @@ impl Chain {
 
     fn leave_out(&mut self, mut piece: Piece, order_finding: Option<Finding>) {
         let span = piece.position..piece.position + piece.batches.len() as u64;
-        let first = Frame::peek(&piece.batches).map_or(0, |frame| frame.offset);
-        let last = piece.frames().last().map_or(first, |(_, frame)| frame.last_offset);
+        let first = BatchStart::peek(&piece.batches).map_or(0, |peeked| peeked.offset);
+        let last = piece.batch_starts().last().map_or(first, |(_, peeked)| peeked.last_offset);
         if let Some(earlier) = &mut self.left_out {
             (earlier.span.end, earlier.stored.1, earlier.outlier) = (span.end, last, None);
             let evidence = &mut earlier.piece.evidence;

@@ -3,7 +3,7 @@
 use memchr::memmem;
 
 use crate::finding::{Code, Finding};
-use crate::record::Frame;
+use crate::record::BatchStart;
 
 const AS_BINARY: &str = "Copy the original again as binary: with scp, `kubectl cp` or base64, and not through a terminal, an editor or a string.";
 
@@ -37,10 +37,10 @@ pub(super) fn name(damaged: &[u8], is_at_start: bool, is_at_end: bool) -> Option
 
 fn has_added_returns(damaged: &[u8]) -> bool {
     without_added_returns(damaged).is_some_and(|repaired| {
-        let frame = Frame::peek(&repaired).filter(Frame::is_well_formed);
-        let batch = frame.and_then(|frame| repaired.get(..frame.size()));
-        frame.zip(batch).is_some_and(|(frame, batch)| {
-            !damaged.starts_with(batch) && frame.compute_crc(batch) == frame.crc
+        let peeked = BatchStart::peek(&repaired).filter(BatchStart::is_well_formed);
+        let batch = peeked.and_then(|peeked| repaired.get(..peeked.size()));
+        peeked.zip(batch).is_some_and(|(peeked, batch)| {
+            !damaged.starts_with(batch) && peeked.compute_crc(batch) == peeked.crc
         })
     })
 }

@@ -6,7 +6,7 @@ use super::copying;
 use super::guess::guess;
 use super::search::{Claim, Damage};
 use crate::finding::{Code, Finding};
-use crate::record::{Frame, RAISE_LIMIT, SALVAGE_FIRST};
+use crate::record::{BatchStart, RAISE_LIMIT, SALVAGE_FIRST};
 use crate::text::{Count, Size};
 
 /// Fewer zeros than this in a row can be part of any batch.
@@ -62,40 +62,42 @@ fn cause(damage: &Damage, around: &Surroundings<'_>, span: &Range<u64>) -> Findi
         && damage
             .evidence
             .iter()
-            .take(if size > Frame::MAGIC_AT as u64 { 512 } else { 1 })
+            .take(if size > BatchStart::MAGIC_AT as u64 { 512 } else { 1 })
             .all(|&byte| byte == 0);
     let is_everything = damage.start == 0 && around.is_at_end && !could_be_segment;
-    match (Frame::peek(&damage.evidence), damage.claim, damage.right_magic) {
-        (Some(frame), ..) if damage.only_length_is_wrong => {
-            wrong_length(&frame, size, damage.start)
+    match (BatchStart::peek(&damage.evidence), damage.claim, damage.right_magic) {
+        (Some(peeked), ..) if damage.only_length_is_wrong => {
+            wrong_length(&peeked, size, damage.start)
         }
-        (_, Some(claim), Some(magic)) => wrong_magic(&claim.frame, magic, damage.start),
+        (_, Some(claim), Some(magic)) => wrong_magic(&claim.peeked, magic, damage.start),
         (_, Some(claim), _) if is_everything && !is_convincing(&claim, damage, around) => {
             not_kafka(damage, around)
         }
         (_, Some(claim), _) if claim.end > span.end && around.is_at_end => {
-            cut_off(Some(&claim.frame), size)
+            cut_off(Some(&claim.peeked), size)
         }
-        (_, Some(claim), _) if claim.end > span.end => cut_short(&claim.frame, size),
-        (_, Some(claim), _) if claim.frame.size() > around.max_batch_size => {
-            too_large(&claim.frame, around.max_batch_size)
+        (_, Some(claim), _) if claim.end > span.end => cut_short(&claim.peeked, size),
+        (_, Some(claim), _) if claim.peeked.size() > around.max_batch_size => {
+            too_large(&claim.peeked, around.max_batch_size)
         }
-        (_, Some(claim), _) if claim.frame.is_well_formed() => wrong_checksum(&claim, damage, span),
+        (_, Some(claim), _) if claim.peeked.is_well_formed() => {
+            wrong_checksum(&claim, damage, span)
+        }
         _ if is_everything => not_kafka(damage, around),
         (None, ..) if around.is_at_end && matches!(damage.evidence.first(), Some(0 | 0xff)) => {
             cut_off(None, size)
         }
-        (frame, ..) => unreadable(frame.as_ref(), damage, around),
+        (peeked, ..) => unreadable(peeked.as_ref(), damage, around),
     }
 }
 
 /// With no intact batch anywhere, a header has to stand on its own.
 fn is_convincing(claim: &Claim, damage: &Damage, around: &Surroundings<'_>) -> bool {
-    let frame = &claim.frame;
+    let peeked = &claim.peeked;
     claim.ends_on_boundary
-        || frame.size() <= around.max_batch_size.max(1 << 20)
-            && frame.lengths_agree(&damage.evidence)
-        || frame.magic == 2
+        || peeked.size() <= around.max_batch_size.max(1 << 20)
+            && peeked.lengths_agree(&damage.evidence)
+        || peeked.magic == 2
 }
 
 fn lost_offsets(
@@ -109,20 +111,20 @@ fn lost_offsets(
         damage.only_length_is_wrong || damage.claim.is_some_and(|claim| claim.end >= span.end);
     // A cut header may lack its last offset, and under a wrong magic only the offset field is right.
     let header_is_whole = damage.right_magic.is_none() && damage.evidence.len() >= 27;
-    let stated = Frame::peek(&damage.evidence).filter(|frame| {
-        let fits = lowest.is_none_or(|lowest| frame.offset >= lowest)
-            && highest.is_none_or(|highest| frame.last_offset <= highest);
+    let stated = BatchStart::peek(&damage.evidence).filter(|peeked| {
+        let fits = lowest.is_none_or(|lowest| peeked.offset >= lowest)
+            && highest.is_none_or(|highest| peeked.last_offset <= highest);
         (is_one_batch || damage.claim.is_some())
             && fits
-            && (0..=frame.last_offset).contains(&frame.offset)
+            && (0..=peeked.last_offset).contains(&peeked.offset)
     });
     let first = stated
         .filter(|_| damage.right_magic.is_none())
-        .and_then(|frame| frame.first_offset())
+        .and_then(|peeked| peeked.first_offset())
         .or(lowest);
     let last = stated
         .filter(|_| is_one_batch && header_is_whole)
-        .map(|frame| frame.last_offset)
+        .map(|peeked| peeked.last_offset)
         .or(highest);
     match (first, last) {
         (Some(first), Some(last)) if first > last => (None, None),
@@ -133,23 +135,23 @@ fn lost_offsets(
 fn zero_tail(span: Range<u64>) -> Finding {
     let size = span.end - span.start;
     let mut message = format!("A zero-filled tail of {} follows the data.", Count(size, "byte"));
-    if size < Frame::PREFIX as u64 {
+    if size < BatchStart::PREFIX as u64 {
         message +=
             " So few zeros can also be the start of a last batch that was cut off (truncated).";
     }
     let fix = "This is normal for an active segment with log.preallocate=true, or one that was copied from a running broker. ";
-    let kafka = match size < Frame::PREFIX as u64 {
+    let kafka = match size < BatchStart::PREFIX as u64 {
         true => "Kafka ignores it.".into(),
         false => format!("Recovery trims it. {}", java_throws(None)),
     };
     Finding::warning(Code::ZeroTail, message, fix).kafka(kafka).at(span)
 }
 
-fn cut_off(frame: Option<&Frame>, present: u64) -> Finding {
-    let message = match frame {
-        Some(frame) => format!(
+fn cut_off(peeked: Option<&BatchStart>, present: u64) -> Finding {
+    let message = match peeked {
+        Some(peeked) => format!(
             "The last batch is cut off: {present} of its {} are there.",
-            Count(frame.size() as u64, "byte")
+            Count(peeked.size() as u64, "byte")
         ),
         None => format!("The last batch is cut off after {}.", Count(present, "byte")),
     };
@@ -158,47 +160,47 @@ fn cut_off(frame: Option<&Frame>, present: u64) -> Finding {
         .kafka("Kafka ignores it without an error, and recovery trims it.")
 }
 
-fn cut_short(frame: &Frame, present: u64) -> Finding {
+fn cut_short(peeked: &BatchStart, present: u64) -> Finding {
     let message = format!(
         "The batch declares {}, but the next intact batch starts after {present}: part of it is missing, or its header is damaged.",
-        Count(frame.size() as u64, "byte")
+        Count(peeked.size() as u64, "byte")
     );
     Finding::error(Code::BadLength, message, SALVAGE_FIRST).kafka(RECOVERY_CUTS)
 }
 
-fn wrong_length(frame: &Frame, size: u64, start: u64) -> Finding {
-    let right = size - Frame::PREFIX as u64;
+fn wrong_length(peeked: &BatchStart, size: u64, start: u64) -> Finding {
+    let right = size - BatchStart::PREFIX as u64;
     let message = format!(
         "The batch's length field says {}, but its checksum proves a length of {right}.",
-        frame.length
+        peeked.length
     );
     let fix = format!(
         "The rest of the batch is intact: in a copy, set the four bytes at {} to {right:08x} (hex).",
         start + 8
     );
-    let consumer = match frame.length < Frame::LEAST_LENGTH {
-        true => java_throws(Some(frame)),
+    let consumer = match peeked.length < BatchStart::LEAST_LENGTH {
+        true => java_throws(Some(peeked)),
         false => "A consumer fails the checksum or, if the length points past the end, stops here without an error.".into(),
     };
     Finding::error(Code::BadLength, message, fix).kafka(format!("{consumer} {RECOVERY_CUTS}"))
 }
 
-fn wrong_magic(frame: &Frame, right: u8, start: u64) -> Finding {
+fn wrong_magic(peeked: &BatchStart, right: u8, start: u64) -> Finding {
     let message = format!(
         "The batch's magic byte says {}, but its checksum proves magic {right}.",
-        frame.magic as i8
+        peeked.magic as i8
     );
     let fix = format!(
         "The rest of the batch is intact: in a copy, set byte {} to {right}.",
-        start + Frame::MAGIC_AT as u64
+        start + BatchStart::MAGIC_AT as u64
     );
-    Finding::error(Code::BadMagic, message, fix).kafka(java_throws(Some(frame)))
+    Finding::error(Code::BadMagic, message, fix).kafka(java_throws(Some(peeked)))
 }
 
-fn too_large(frame: &Frame, limit: usize) -> Finding {
+fn too_large(peeked: &BatchStart, limit: usize) -> Finding {
     let message = format!(
         "The batch declares {}, over the limit of {}.",
-        Size(frame.size() as u64),
+        Size(peeked.size() as u64),
         Size(limit as u64)
     );
     Finding::error(Code::BatchTooLarge, message, RAISE_LIMIT)
@@ -216,7 +218,7 @@ pub(super) fn crc_mismatch(stored: u32, computed: Option<u32>) -> Finding {
 }
 
 fn wrong_checksum(claim: &Claim, damage: &Damage, span: &Range<u64>) -> Finding {
-    let mut finding = crc_mismatch(claim.frame.crc, damage.computed_crc);
+    let mut finding = crc_mismatch(claim.peeked.crc, damage.computed_crc);
     let zeros = &damage.zeros.trailing;
     if zeros.start + TORN_ZEROS <= claim.end && span.end == claim.end {
         finding.message += &format!(
@@ -235,7 +237,7 @@ fn wrong_checksum(claim: &Claim, damage: &Damage, span: &Range<u64>) -> Finding 
     finding
 }
 
-fn unreadable(frame: Option<&Frame>, damage: &Damage, around: &Surroundings<'_>) -> Finding {
+fn unreadable(peeked: Option<&BatchStart>, damage: &Damage, around: &Surroundings<'_>) -> Finding {
     let size = Count(damage.end - damage.start, "byte");
     let place = match (damage.start, around.is_at_end) {
         (0, true) => "of the input",
@@ -249,9 +251,9 @@ fn unreadable(frame: Option<&Frame>, damage: &Damage, around: &Surroundings<'_>)
         format!("No batch can be read from the {size} {place}.{looks}{}", zeroed_part(damage));
     let fix = format!("If a script or a copy added these bytes, remove them. {SALVAGE_FIRST}");
     let finding = Finding::error(Code::UnreadableBytes, message, fix);
-    match frame {
+    match peeked {
         None if around.is_at_end => finding.downgraded().kafka("Kafka ignores so few bytes."),
-        _ => finding.kafka(format!("{} {RECOVERY_CUTS}", java_throws(frame))),
+        _ => finding.kafka(format!("{} {RECOVERY_CUTS}", java_throws(peeked))),
     }
 }
 
@@ -279,9 +281,9 @@ fn zeroed_part(damage: &Damage) -> String {
 }
 
 /// Java checks the length first, then the magic, then the checksum. `None` stands for zeros.
-fn java_throws(frame: Option<&Frame>) -> String {
-    let text = match frame.map_or((0, 0), |frame| (frame.length, frame.magic)) {
-        (length, _) if length < Frame::LEAST_LENGTH => {
+fn java_throws(peeked: Option<&BatchStart>) -> String {
+    let text = match peeked.map_or((0, 0), |peeked| (peeked.length, peeked.magic)) {
+        (length, _) if length < BatchStart::LEAST_LENGTH => {
             format!("Record size {length} is less than the minimum record overhead (14)")
         }
         (_, magic @ 3..) => format!("Invalid magic found in record: {}", magic as i8),

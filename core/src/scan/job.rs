@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::order::is_suspicious_step;
 use super::{Filter, Piece, ReadOptions, Stream, Uncommitted};
 use crate::finding::{Code, Finding};
-use crate::record::{Batch, BatchHeader, Decoder, Fault, Frame, Records, Transaction};
+use crate::record::{Batch, BatchHeader, BatchStart, Decoder, Fault, Records, Transaction};
 use crate::source::Origin;
 use crate::wire::Cursor;
 
@@ -143,8 +143,9 @@ pub(super) fn work<J: Job>(
             fault_finding(fault, &piece.origin, position, bytes, selection.previous_offset, options)
         });
         finding = finding.or_else(|| Some(warning?.in_file(piece.origin.file.clone())));
-        selection.previous_offset =
-            Frame::peek(bytes).filter(|frame| frame.offset >= 0).map(|frame| frame.last_offset);
+        selection.previous_offset = BatchStart::peek(bytes)
+            .filter(|peeked| peeked.offset >= 0)
+            .map(|peeked| peeked.last_offset);
         at += bytes.len();
     }
     piece.advance(if selection.take == 0 { piece.batches.len() } else { at });
@@ -285,14 +286,16 @@ pub(crate) fn fault_finding(
     previous_offset: Option<i64>,
     options: &ReadOptions,
 ) -> Finding {
-    let frame = Frame::peek(batch);
-    let first = frame
-        .and_then(|frame| frame.first_offset())
+    let peeked = BatchStart::peek(batch);
+    let first = peeked
+        .and_then(|peeked| peeked.first_offset())
         .or(previous_offset.map(|previous| previous.saturating_add(1)));
-    let finding = fault.describe(position, frame.is_some_and(|frame| frame.is_compressed));
+    let finding = fault.describe(position, peeked.is_some_and(|peeked| peeked.is_compressed));
     let finding = finding.in_file(origin.file.clone()).at(position..position + batch.len() as u64);
-    let finding =
-        super::sets::in_call(finding.offsets(first, frame.map(|frame| frame.last_offset)), origin);
+    let finding = super::sets::in_call(
+        finding.offsets(first, peeked.map(|peeked| peeked.last_offset)),
+        origin,
+    );
     if options.ignore_crc && matches!(fault, Fault::InnerChecksum { .. }) {
         finding.downgraded()
     } else {

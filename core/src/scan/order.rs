@@ -4,7 +4,7 @@
 //! one is wrong.
 
 use crate::finding::{Code, Finding};
-use crate::record::{Fault, Frame, RESTORE, SKIPS_SILENTLY};
+use crate::record::{BatchStart, Fault, RESTORE, SKIPS_SILENTLY};
 
 /// A gap of exactly one such bit is far more likely damage than compaction.
 const SUSPICIOUS_BIT: i64 = 1 << 16;
@@ -33,85 +33,89 @@ pub(super) struct Order {
 /// The two batches after the one being judged, as far as they are intact.
 #[derive(Clone, Copy)]
 pub(super) struct Following {
-    pub next: Option<Frame>,
-    pub later: Option<Frame>,
+    pub next: Option<BatchStart>,
+    pub later: Option<BatchStart>,
 }
 
 impl Order {
     /// The usual case, in which there is nothing to judge. `next` need not be verified.
     #[inline]
-    pub fn is_ordinary(&self, frame: &Frame, next: Option<&Frame>) -> bool {
+    pub fn is_ordinary(&self, peeked: &BatchStart, next: Option<&BatchStart>) -> bool {
         let follows =
-            self.last_offset.is_none_or(|last| frame.offset > last && self.jump(frame).is_none());
+            self.last_offset.is_none_or(|last| peeked.offset > last && self.jump(peeked).is_none());
         let epoch_follows =
-            frame.leader_epoch == -1 || frame.leader_epoch >= self.leader_epoch.unwrap_or(0);
+            peeked.leader_epoch == -1 || peeked.leader_epoch >= self.leader_epoch.unwrap_or(0);
         let is_followed = next.is_none_or(|next| {
-            (next.offset > frame.last_offset || next.may_be_unassigned())
-                && (next.leader_epoch >= frame.leader_epoch || next.leader_epoch < 0)
+            (next.offset > peeked.last_offset || next.may_be_unassigned())
+                && (next.leader_epoch >= peeked.leader_epoch || next.leader_epoch < 0)
         });
         follows
             && epoch_follows
-            && self.epoch_jump(frame).is_none()
+            && self.epoch_jump(peeked).is_none()
             && is_followed
-            && frame.offset >= -1
+            && peeked.offset >= -1
     }
 
     #[inline]
-    pub fn is_gap(&self, frame: &Frame) -> bool {
-        self.last_offset.is_some_and(|last| frame.skips_offsets_after(last))
+    pub fn is_gap(&self, peeked: &BatchStart) -> bool {
+        self.last_offset.is_some_and(|last| peeked.skips_offsets_after(last))
     }
 
     #[inline]
-    pub fn accept(&mut self, frame: &Frame) {
-        self.is_numbered = frame.magic == 2 && frame.offset > 0;
-        self.last_offset = (frame.offset >= 0).then_some(frame.last_offset);
-        if frame.leader_epoch >= 0 {
-            self.leader_epoch = Some(frame.leader_epoch);
+    pub fn accept(&mut self, peeked: &BatchStart) {
+        self.is_numbered = peeked.magic == 2 && peeked.offset > 0;
+        self.last_offset = (peeked.offset >= 0).then_some(peeked.last_offset);
+        if peeked.leader_epoch >= 0 {
+            self.leader_epoch = Some(peeked.leader_epoch);
         }
     }
 
     /// Moves past `frame`, and says what is wrong with it, without the byte span.
     #[cold]
-    pub fn judge(&mut self, frame: &Frame, following: Following) -> Option<Finding> {
+    pub fn judge(&mut self, peeked: &BatchStart, following: Following) -> Option<Finding> {
         let stored_offsets =
-            |finding: Finding| finding.offsets(frame.first_offset(), Some(frame.last_offset));
-        if self.is_offset_outlier(frame, following) {
-            return Some(self.describe_outlier(frame, following.next));
+            |finding: Finding| finding.offsets(peeked.first_offset(), Some(peeked.last_offset));
+        if self.is_offset_outlier(peeked, following) {
+            return Some(self.describe_outlier(peeked, following.next));
         }
-        if let Some(previous) = self.last_offset.filter(|&previous| frame.offset <= previous) {
-            return self.restart(frame, previous).map(stored_offsets);
+        if let Some(previous) = self.last_offset.filter(|&previous| peeked.offset <= previous) {
+            return self.restart(peeked, previous).map(stored_offsets);
         }
-        if self.is_epoch_outlier(frame, following) {
-            self.last_offset = Some(frame.last_offset);
-            return Some(stored_offsets(wrong_epoch(frame.leader_epoch)));
+        if self.is_epoch_outlier(peeked, following) {
+            self.last_offset = Some(peeked.last_offset);
+            return Some(stored_offsets(wrong_epoch(peeked.leader_epoch)));
         }
         let finding = self
-            .jump(frame)
+            .jump(peeked)
             .map(|previous| Fault::Jump { previous }.describe(0, false))
-            .or_else(|| self.describe_odd_epoch(frame));
-        self.accept(frame);
+            .or_else(|| self.describe_odd_epoch(peeked));
+        self.accept(peeked);
         finding.map(stored_offsets)
     }
 
-    pub fn is_offset_outlier(&self, frame: &Frame, Following { next, later }: Following) -> bool {
-        if frame.offset < -1 {
+    pub fn is_offset_outlier(
+        &self,
+        peeked: &BatchStart,
+        Following { next, later }: Following,
+    ) -> bool {
+        if peeked.offset < -1 {
             return true;
         }
         let Some(next) = next.filter(|next| !next.may_be_unassigned()) else { return false };
-        let offsets = frame.last_offset.saturating_sub(frame.offset).saturating_add(1);
+        let offsets = peeked.last_offset.saturating_sub(peeked.offset).saturating_add(1);
         let room =
             self.last_offset.map(|previous| next.offset.saturating_sub(previous).saturating_sub(1));
-        let is_too_high = next.offset <= frame.last_offset;
+        let is_too_high = next.offset <= peeked.last_offset;
         match (self.last_offset, room) {
-            (Some(previous), Some(room)) if frame.offset <= previous => room >= offsets,
+            (Some(previous), Some(room)) if peeked.offset <= previous => room >= offsets,
             (Some(previous), Some(room))
-                if !frame.is_wrapper() && (frame.offset - 1 == previous || room == offsets) =>
+                if !peeked.is_wrapper() && (peeked.offset - 1 == previous || room == offsets) =>
             {
                 is_too_high && room == offsets
             }
             _ => {
-                let sides_with_next = |later: Frame| {
-                    later.offset <= frame.last_offset
+                let sides_with_next = |later: BatchStart| {
+                    later.offset <= peeked.last_offset
                         || next.last_offset.checked_add(1) == Some(later.offset)
                 };
                 is_too_high
@@ -121,12 +125,12 @@ impl Order {
         }
     }
 
-    fn describe_outlier(&self, frame: &Frame, next: Option<Frame>) -> Finding {
+    fn describe_outlier(&self, peeked: &BatchStart, next: Option<BatchStart>) -> Finding {
         let first = self.last_offset.map(|previous| previous.saturating_add(1));
         let last = next.and_then(|next| next.first_offset()).map(|offset| offset.saturating_sub(1));
         let message = format!(
             "The batch's offset field says {}, which does not fit the batches around it. No checksum covers that field.",
-            frame.offset
+            peeked.offset
         );
         let fix =
             format!("Its records are intact, but are shown with the wrong offsets. {RESTORE}");
@@ -135,12 +139,12 @@ impl Order {
             .kafka(SKIPS_SILENTLY)
     }
 
-    fn restart(&mut self, frame: &Frame, previous: i64) -> Option<Finding> {
+    fn restart(&mut self, peeked: &BatchStart, previous: i64) -> Option<Finding> {
         let was_numbered = self.is_numbered;
         self.leader_epoch = None;
-        self.accept(frame);
-        if was_numbered || !frame.may_be_unassigned() {
-            let message = format!("Offsets go back from {previous} to {}.", frame.offset);
+        self.accept(peeked);
+        if was_numbered || !peeked.may_be_unassigned() {
+            let message = format!("Offsets go back from {previous} to {}.", peeked.offset);
             let fix = "If files were joined, read them one by one. Otherwise an offset field is damaged, or batches were written twice: compare with another replica.";
             return Some(
                 Finding::error(Code::OffsetOutOfOrder, message, fix).kafka(SKIPS_SILENTLY),
@@ -152,7 +156,7 @@ impl Order {
         }
         let message = format!(
             "Offsets start again at {} after {previous}. Later restarts are not reported.",
-            frame.offset
+            peeked.offset
         );
         let fix = "This is normal for batches from produce requests, which the broker has yet to number. In a broker's segment it is damage.";
         Some(Finding::warning(Code::OffsetOutOfOrder, message, fix))
@@ -160,25 +164,25 @@ impl Order {
 
     /// The offset before, if the step from it looks like damage. Wrappers are judged once opened.
     #[inline]
-    fn jump(&self, frame: &Frame) -> Option<i64> {
+    fn jump(&self, peeked: &BatchStart) -> Option<i64> {
         self.last_offset
-            .filter(|&previous| !frame.is_wrapper() && is_suspicious_step(previous, frame.offset))
+            .filter(|&previous| !peeked.is_wrapper() && is_suspicious_step(previous, peeked.offset))
     }
 
     /// The epoch before, if the step from it looks like damage.
     #[inline]
-    fn epoch_jump(&self, frame: &Frame) -> Option<i32> {
+    fn epoch_jump(&self, peeked: &BatchStart) -> Option<i32> {
         self.leader_epoch.filter(|&previous| {
-            i64::from(frame.leader_epoch) - i64::from(previous) >= SUSPICIOUS_BIT
+            i64::from(peeked.leader_epoch) - i64::from(previous) >= SUSPICIOUS_BIT
         })
     }
 
-    fn is_epoch_outlier(&self, frame: &Frame, Following { next, later }: Following) -> bool {
-        let epoch = frame.leader_epoch;
+    fn is_epoch_outlier(&self, peeked: &BatchStart, Following { next, later }: Following) -> bool {
+        let epoch = peeked.leader_epoch;
         // Where offsets go back, the epochs do too.
-        let epoch_of = |other: Option<Frame>| {
+        let epoch_of = |other: Option<BatchStart>| {
             other
-                .filter(|other| other.offset > frame.last_offset && other.leader_epoch >= 0)
+                .filter(|other| other.offset > peeked.last_offset && other.leader_epoch >= 0)
                 .map(|other| other.leader_epoch)
         };
         let (previous, later) = (self.leader_epoch, epoch_of(later));
@@ -192,10 +196,10 @@ impl Order {
         }
     }
 
-    fn describe_odd_epoch(&self, frame: &Frame) -> Option<Finding> {
-        let has_fallen = |&previous: &i32| (0..previous).contains(&frame.leader_epoch);
-        let previous = self.leader_epoch.filter(has_fallen).or(self.epoch_jump(frame))?;
-        let message = format!("The leader epoch goes from {previous} to {}.", frame.leader_epoch);
+    fn describe_odd_epoch(&self, peeked: &BatchStart) -> Option<Finding> {
+        let has_fallen = |&previous: &i32| (0..previous).contains(&peeked.leader_epoch);
+        let previous = self.leader_epoch.filter(has_fallen).or(self.epoch_jump(peeked))?;
+        let message = format!("The leader epoch goes from {previous} to {}.", peeked.leader_epoch);
         let fix = "Either an epoch field is damaged, or the partition was moved to a new cluster. Compare with another replica.";
         Some(Finding::warning(Code::EpochOutOfOrder, message, fix).kafka(WRONG_EPOCH))
     }

@@ -6,7 +6,7 @@ use bytes::{Buf, Bytes};
 
 use super::Mark;
 use crate::finding::Finding;
-use crate::record::Frame;
+use crate::record::BatchStart;
 use crate::source::Origin;
 
 #[derive(Clone)]
@@ -62,25 +62,25 @@ impl Piece {
     #[inline]
     pub fn batch_at(&self, at: usize) -> Option<&[u8]> {
         let rest = self.batches.get(at..)?;
-        rest.get(..Frame::peek(rest)?.size())
+        rest.get(..BatchStart::peek(rest)?.size())
     }
 
-    pub fn frame_at(&self, at: usize) -> Option<Frame> {
-        Frame::peek(self.batches.get(at..)?)
+    pub fn frame_at(&self, at: usize) -> Option<BatchStart> {
+        BatchStart::peek(self.batches.get(at..)?)
     }
 
     /// The frame of each batch, and how far into the piece it starts.
-    pub fn frames(&self) -> impl Iterator<Item = (usize, Frame)> {
+    pub fn batch_starts(&self) -> impl Iterator<Item = (usize, BatchStart)> {
         let mut next = 0;
         std::iter::from_fn(move || {
-            let (at, frame) = (next, self.frame_at(next)?);
-            next += frame.size();
-            Some((at, frame))
+            let (at, peeked) = (next, self.frame_at(next)?);
+            next += peeked.size();
+            Some((at, peeked))
         })
     }
 
     pub fn has_transactions(&self) -> bool {
-        self.frames().any(|(at, frame)| frame.is_transactional(&self.batches[at..]))
+        self.batch_starts().any(|(at, peeked)| peeked.is_transactional(&self.batches[at..]))
     }
 
     /// The outcome of the batch at `position`.

@@ -3,7 +3,7 @@
 use std::io;
 
 use crate::limits::WASTED_CHECKSUM_RATIO;
-use crate::record::Frame;
+use crate::record::BatchStart;
 use crate::source::Window;
 
 /// A batch up to this size is simply read. A larger one is first checksummed in pieces, so that a
@@ -15,7 +15,7 @@ const PEEK_COST: u64 = 256;
 /// The first bytes of what may be a batch.
 #[derive(Clone, Copy)]
 pub(super) struct Head {
-    bytes: [u8; Frame::PEEK],
+    bytes: [u8; BatchStart::PEEK],
     length: usize,
 }
 
@@ -48,46 +48,46 @@ impl Probe {
     }
 
     pub fn head(&mut self, position: u64) -> io::Result<Head> {
-        let mut head = Head { bytes: [0; Frame::PEEK], length: 0 };
-        self.window.visit(position..position + Frame::PEEK as u64, |piece| {
+        let mut head = Head { bytes: [0; BatchStart::PEEK], length: 0 };
+        self.window.visit(position..position + BatchStart::PEEK as u64, |piece| {
             head.bytes[head.length..][..piece.len()].copy_from_slice(piece);
             head.length += piece.len();
         })?;
         Ok(head)
     }
 
-    pub fn plausible_frame(&mut self, position: u64) -> io::Result<Option<Frame>> {
-        Ok(Frame::peek_plausible(self.head(position)?.bytes()))
+    pub fn plausible_frame(&mut self, position: u64) -> io::Result<Option<BatchStart>> {
+        Ok(BatchStart::peek_plausible(self.head(position)?.bytes()))
     }
 
     /// Whether the input ends at `position`, or the batch that follows `before` starts there.
-    pub fn is_boundary(&mut self, position: u64, before: &Frame) -> io::Result<bool> {
-        let Some(frame) = self.plausible_frame(position)? else {
+    pub fn is_boundary(&mut self, position: u64, before: &BatchStart) -> io::Result<bool> {
+        let Some(peeked) = self.plausible_frame(position)? else {
             return Ok(self.window.ends_at(position));
         };
         // The middle of a batch can pass for a header, so it must also be intact or come next.
-        let gap = frame.offset.saturating_sub(before.last_offset);
+        let gap = peeked.offset.saturating_sub(before.last_offset);
         let is_next = gap == 1
-            || frame.is_wrapper()
-                && (1..=frame.size() as i64).contains(&gap)
-                && frame.magic == before.magic;
-        Ok(is_next || self.is_intact(position, &frame, Prospect::Doubtful)?)
+            || peeked.is_wrapper()
+                && (1..=peeked.size() as i64).contains(&gap)
+                && peeked.magic == before.magic;
+        Ok(is_next || self.is_intact(position, &peeked, Prospect::Doubtful)?)
     }
 
     /// The frame at `position`, if its batch is whole and its checksum right.
-    pub fn intact_frame(&mut self, position: u64) -> io::Result<Option<Frame>> {
-        let Some(frame) = Frame::peek(self.head(position)?.bytes()) else { return Ok(None) };
-        Ok(self.is_intact(position, &frame, Prospect::Likely)?.then_some(frame))
+    pub fn intact_frame(&mut self, position: u64) -> io::Result<Option<BatchStart>> {
+        let Some(peeked) = BatchStart::peek(self.head(position)?.bytes()) else { return Ok(None) };
+        Ok(self.is_intact(position, &peeked, Prospect::Likely)?.then_some(peeked))
     }
 
     #[inline]
     pub fn is_intact(
         &mut self,
         position: u64,
-        frame: &Frame,
+        peeked: &BatchStart,
         prospect: Prospect,
     ) -> io::Result<bool> {
-        Ok(self.checksum(position, frame, prospect)? == Some(frame.crc))
+        Ok(self.checksum(position, peeked, prospect)? == Some(peeked.crc))
     }
 
     /// The checksum that the batch's bytes give. `None` if the batch is impossible, too large or
@@ -96,11 +96,11 @@ impl Probe {
     pub fn checksum(
         &mut self,
         position: u64,
-        frame: &Frame,
+        peeked: &BatchStart,
         prospect: Prospect,
     ) -> io::Result<Option<u32>> {
-        let size = frame.size();
-        if !frame.is_well_formed()
+        let size = peeked.size();
+        if !peeked.is_well_formed()
             || size > self.max_batch_size
             || self.window.ends_before(position + size as u64)
         {
@@ -111,21 +111,25 @@ impl Probe {
             return Ok(None);
         }
         let computed = if size <= SMALL_BATCH || self.window.has_reached(position + size as u64) {
-            self.window.view(position, size)?.get(..size).map(|batch| frame.compute_crc(batch))
+            self.window.view(position, size)?.get(..size).map(|batch| peeked.compute_crc(batch))
         } else {
-            self.checksum_in_pieces(position, frame)?
+            self.checksum_in_pieces(position, peeked)?
         };
-        if computed != Some(frame.crc) {
+        if computed != Some(peeked.crc) {
             self.wasted[prospect as usize] += size as u64;
         }
         Ok(computed)
     }
 
     #[cold]
-    fn checksum_in_pieces(&mut self, position: u64, frame: &Frame) -> io::Result<Option<u32>> {
-        let (crc, from) = frame.checksum();
+    fn checksum_in_pieces(
+        &mut self,
+        position: u64,
+        peeked: &BatchStart,
+    ) -> io::Result<Option<u32>> {
+        let (crc, from) = peeked.checksum();
         let mut sum = 0;
-        let covered = position + from as u64..position + frame.size() as u64;
+        let covered = position + from as u64..position + peeked.size() as u64;
         let is_whole = self.window.visit(covered, |piece| sum = crc.append(sum, piece))?;
         Ok(is_whole.then_some(sum))
     }

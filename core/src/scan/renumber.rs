@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use bytes::Bytes;
 
 use super::Piece;
-use crate::record::{BatchSettings, Builder, Decoder, Frame};
+use crate::record::{BatchSettings, BatchStart, Builder, Decoder};
 
 #[derive(Default)]
 pub(super) struct Renumberer {
@@ -32,13 +32,13 @@ impl Renumberer {
     ) {
         let mut numbered = Vec::with_capacity(piece.batches.len());
         let mut at = 0;
-        while let Some((batch, frame)) =
-            piece.batch_at(at).and_then(|it| Some((it, Frame::peek(it)?)))
+        while let Some((batch, peeked)) =
+            piece.batch_at(at).and_then(|it| Some((it, BatchStart::peek(it)?)))
         {
             at += batch.len();
-            let (field, count) = match frame.magic {
-                2 => (*next, frame.last_offset.wrapping_sub(frame.offset).max(0) + 1),
-                _ if !frame.is_wrapper() => (*next, 1),
+            let (field, count) = match peeked.magic {
+                2 => (*next, peeked.last_offset.wrapping_sub(peeked.offset).max(0) + 1),
+                _ if !peeked.is_wrapper() => (*next, 1),
                 _ => match self.open_wrapper(batch, *next, limit) {
                     Wrapper::Patch(count) => (next.wrapping_add(count - 1), count),
                     Wrapper::Rebuilt(rebuilt, count) => {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::chain::{CONVINCING_SIZE, SETTLED_SIZE};
 use super::{Expected, Piece};
-use crate::record::Frame;
+use crate::record::BatchStart;
 
 /// What a run gains by each sign that it is in its place: it then outweighs any one page.
 pub(crate) const PAGE_SIZE: u64 = 4096;
@@ -62,7 +62,7 @@ impl Run {
 /// The batches that have been passed on already.
 #[derive(Default)]
 pub(super) struct Passed {
-    pub last: Option<Frame>,
+    pub last: Option<BatchStart>,
     pub size: u64,
 }
 
@@ -150,7 +150,7 @@ fn may_be_joined(run: &Run, previous: Option<(i64, i64)>, end: Option<u64>) -> b
 
 fn cut(
     pieces: &[Piece],
-    passed: Option<Frame>,
+    passed: Option<BatchStart>,
     expected: Option<&Expected>,
     outliers: &[u64],
 ) -> Vec<Run> {
@@ -164,12 +164,12 @@ fn cut(
             runs.last_mut().into_iter().for_each(|run| run.precedes_damage = true);
             follows_damage = true;
         }
-        for (at, frame) in piece.frames() {
+        for (at, peeked) in piece.batch_starts() {
             let start = piece.position + at as u64;
             let (bytes, is_outlier) =
-                (start..start + frame.size() as u64, outliers.contains(&start));
+                (start..start + peeked.size() as u64, outliers.contains(&start));
             let is_alone = is_outlier || !piece.crc_valid;
-            is_closed |= starts.contains(&identity(&frame));
+            is_closed |= starts.contains(&identity(&peeked));
             let goes_on = |run: &&mut Run| {
                 // What a long run repeats must not take the rest of it along.
                 let floors = [
@@ -177,39 +177,39 @@ fn cut(
                     expected.and_then(|it| it.floor),
                 ];
                 let passes_floor =
-                    floors.iter().flatten().any(|it| (run.last..frame.offset).contains(it));
+                    floors.iter().flatten().any(|it| (run.last..peeked.offset).contains(it));
                 let leaves_segment = expected.is_some_and(|it| {
-                    run.last < it.offsets.end && it.offsets.end <= frame.last_offset
+                    run.last < it.offsets.end && it.offsets.end <= peeked.last_offset
                 });
                 !(is_closed || follows_damage || is_alone || passes_floor || leaves_segment)
-                    && follows(run.last, &frame, expected.is_some())
+                    && follows(run.last, &peeked, expected.is_some())
             };
             if let Some(run) = runs.last_mut().filter(goes_on) {
                 (run.bytes.end, run.last, run.batches) =
-                    (bytes.end, frame.last_offset, run.batches + 1);
-                run.leader_epochs[1] = frame.leader_epoch;
+                    (bytes.end, peeked.last_offset, run.batches + 1);
+                run.leader_epochs[1] = peeked.leader_epoch;
             } else {
                 // The rest of a run that repeats itself after damage is as doubtful as its start.
                 let is_rest =
                     is_closed && runs.last().is_some_and(|it| it.follows_damage && !it.is_outlier);
                 runs.push(Run {
                     bytes,
-                    first: frame.offset,
-                    is_first_exact: frame.first_offset().is_some(),
-                    last: frame.last_offset,
+                    first: peeked.offset,
+                    is_first_exact: peeked.first_offset().is_some(),
+                    last: peeked.last_offset,
                     batches: 1,
                     previous: before.filter(|_| !follows_damage).map(|it| it.last_offset),
                     earlier: None,
-                    leader_epochs: [frame.leader_epoch; 2],
+                    leader_epochs: [peeked.leader_epoch; 2],
                     follows_damage: follows_damage || is_rest,
                     precedes_damage: false,
                     is_outlier,
-                    start: identity(&frame),
+                    start: identity(&peeked),
                     is_unverified: !piece.crc_valid,
                 });
             }
-            is_closed = is_alone || ends.contains(&identity(&frame));
-            (before, follows_damage) = (Some(frame), false);
+            is_closed = is_alone || ends.contains(&identity(&peeked));
+            (before, follows_damage) = (Some(peeked), false);
         }
     }
     runs
@@ -217,23 +217,24 @@ fn cut(
 
 type Identity = (i64, u32);
 
-fn identity(frame: &Frame) -> Identity {
-    (frame.last_offset, frame.crc)
+fn identity(peeked: &BatchStart) -> Identity {
+    (peeked.last_offset, peeked.crc)
 }
 
 /// The batches after and before each damaged span, and each place where offsets leap or go back.
-fn edges(pieces: &[Piece], passed: Option<Frame>) -> (HashSet<Identity>, HashSet<Identity>) {
+fn edges(pieces: &[Piece], passed: Option<BatchStart>) -> (HashSet<Identity>, HashSet<Identity>) {
     let (mut starts, mut ends) = (HashSet::new(), HashSet::from_iter(passed.iter().map(identity)));
     let (mut before, mut is_damaged) = (passed, false);
     for piece in pieces {
         is_damaged |= !piece.evidence.is_empty();
-        for (_, frame) in piece.frames() {
-            if is_damaged || before.is_some_and(|before| !follows(before.last_offset, &frame, true))
+        for (_, peeked) in piece.batch_starts() {
+            if is_damaged
+                || before.is_some_and(|before| !follows(before.last_offset, &peeked, true))
             {
-                starts.insert(identity(&frame));
+                starts.insert(identity(&peeked));
                 ends.extend(before.iter().map(identity));
             }
-            (before, is_damaged) = (Some(frame), false);
+            (before, is_damaged) = (Some(peeked), false);
         }
     }
     ends.extend(before.iter().map(identity));
@@ -241,7 +242,7 @@ fn edges(pieces: &[Piece], passed: Option<Frame>) -> (HashSet<Identity>, HashSet
 }
 
 /// In a segment a gap ends a run, so that the offsets after it are judged by themselves.
-fn follows(last: i64, next: &Frame, ends_at_gaps: bool) -> bool {
+fn follows(last: i64, next: &BatchStart, ends_at_gaps: bool) -> bool {
     next.offset > last && !(ends_at_gaps && next.skips_offsets_after(last))
 }
 

@@ -16,7 +16,7 @@ use super::probe::{Probe, Prospect};
 use super::search::{Damage, Search};
 use super::{Expected, Piece, ReadOptions};
 use crate::finding::Finding;
-use crate::record::{Decoder, Frame};
+use crate::record::{BatchStart, Decoder};
 use crate::source::{Origin, Source, Window};
 
 /// The bytes of records in one piece: enough to outweigh handing it to a thread.
@@ -25,8 +25,8 @@ pub(super) const PIECE_WEIGHT: usize = 256 << 10;
 const COMPRESSED_WEIGHT: usize = 4;
 
 #[inline]
-pub(super) fn weight_of(frame: &Frame) -> usize {
-    frame.size().saturating_mul(if frame.is_compressed { COMPRESSED_WEIGHT } else { 1 })
+pub(super) fn weight_of(peeked: &BatchStart) -> usize {
+    peeked.size().saturating_mul(if peeked.is_compressed { COMPRESSED_WEIGHT } else { 1 })
 }
 
 pub(super) struct Scanner {
@@ -96,7 +96,7 @@ impl Scanner {
     fn advance(&mut self) -> io::Result<()> {
         if self.search.is_none() {
             self.probe.window.release(self.position);
-            if self.probe.window.view(self.position, Frame::PEEK)?.is_empty() {
+            if self.probe.window.view(self.position, BatchStart::PEEK)?.is_empty() {
                 self.has_ended = true;
                 self.chain.finish(self.position);
                 return Ok(());
@@ -121,28 +121,28 @@ impl Scanner {
 
     /// Moves past intact batches that are in order, until the piece is full or the window is used up.
     /// Returns the last of them, and whether they skip offsets.
-    fn pass_ordinary_batches(&mut self) -> io::Result<(Option<Frame>, bool)> {
+    fn pass_ordinary_batches(&mut self) -> io::Result<(Option<BatchStart>, bool)> {
         let (mut weight, mut last, mut has_gap) = (0, None, false);
-        let mut upcoming = Frame::peek(self.probe.window.buffered(self.position));
-        while let Some(frame) = upcoming.filter(|_| weight < PIECE_WEIGHT) {
-            let end = self.position + frame.size() as u64;
-            let needs_read = !self.probe.window.has_reached(end + Frame::PEEK as u64);
+        let mut upcoming = BatchStart::peek(self.probe.window.buffered(self.position));
+        while let Some(peeked) = upcoming.filter(|_| weight < PIECE_WEIGHT) {
+            let end = self.position + peeked.size() as u64;
+            let needs_read = !self.probe.window.has_reached(end + BatchStart::PEEK as u64);
             if weight > 0 && needs_read
-                || !self.probe.is_intact(self.position, &frame, Prospect::Likely)?
+                || !self.probe.is_intact(self.position, &peeked, Prospect::Likely)?
             {
                 break;
             }
-            let bytes = self.probe.window.view(self.position, frame.size() + Frame::PEEK)?;
+            let bytes = self.probe.window.view(self.position, peeked.size() + BatchStart::PEEK)?;
             // A file that changed since the checksum is searched like any damage.
-            let Some(after) = bytes.get(frame.size()..) else { break };
-            upcoming = Frame::peek(after);
-            if !self.order.is_ordinary(&frame, upcoming.as_ref()) {
+            let Some(after) = bytes.get(peeked.size()..) else { break };
+            upcoming = BatchStart::peek(after);
+            if !self.order.is_ordinary(&peeked, upcoming.as_ref()) {
                 break;
             }
-            weight += weight_of(&frame);
-            has_gap |= self.order.is_gap(&frame);
-            self.order.accept(&frame);
-            (self.position, last) = (end, Some(frame));
+            weight += weight_of(&peeked);
+            has_gap |= self.order.is_gap(&peeked);
+            self.order.accept(&peeked);
+            (self.position, last) = (end, Some(peeked));
         }
         Ok((last, has_gap))
     }
@@ -151,23 +151,23 @@ impl Scanner {
     #[cold]
     fn take_unusual_batch(&mut self) -> io::Result<()> {
         let start = self.position;
-        if let Some(frame) = Frame::peek(self.probe.head(start)?.bytes()) {
-            let span = start..start + frame.size() as u64;
-            let computed = self.probe.checksum(start, &frame, Prospect::Likely)?;
-            if computed == Some(frame.crc) {
+        if let Some(peeked) = BatchStart::peek(self.probe.head(start)?.bytes()) {
+            let span = start..start + peeked.size() as u64;
+            let computed = self.probe.checksum(start, &peeked, Prospect::Likely)?;
+            if computed == Some(peeked.crc) {
                 let following = self.following(span.end)?;
-                if self.order.is_offset_outlier(&frame, following) {
+                if self.order.is_offset_outlier(&peeked, following) {
                     self.chain.outliers.push(start);
                 }
-                let finding = self.order.judge(&frame, following);
-                return self.deliver(frame, finding, true);
+                let finding = self.order.judge(&peeked, following);
+                return self.deliver(peeked, finding, true);
             }
-            if self.ignore_crc && computed.is_some() && self.probe.is_boundary(span.end, &frame)? {
-                let mut finding = crc_mismatch(frame.crc, computed)
+            if self.ignore_crc && computed.is_some() && self.probe.is_boundary(span.end, &peeked)? {
+                let mut finding = crc_mismatch(peeked.crc, computed)
                     .downgraded()
-                    .offsets(frame.first_offset(), Some(frame.last_offset));
+                    .offsets(peeked.first_offset(), Some(peeked.last_offset));
                 finding.message += " It is read all the same, so its records may be wrong.";
-                return self.deliver(frame, Some(finding), false);
+                return self.deliver(peeked, Some(finding), false);
             }
         }
         let previous_offset = self.lost_through.or(self.order.last_offset);
@@ -185,17 +185,17 @@ impl Scanner {
     /// Queues one batch after its finding, so that a reader that stops at errors never sees it.
     fn deliver(
         &mut self,
-        frame: Frame,
+        peeked: BatchStart,
         finding: Option<Finding>,
         crc_valid: bool,
     ) -> io::Result<()> {
-        let span = self.position..self.position + frame.size() as u64;
+        let span = self.position..self.position + peeked.size() as u64;
         self.probe.window.view(span.start, (span.end - span.start) as usize)?;
         (self.position, self.lost_through) = (span.end, None);
         if let Some(finding) = finding {
             self.queue_finding(finding.at(span.clone()), Bytes::new());
         }
-        self.chain.push(Piece { crc_valid, ..self.batches(span) }, Some(frame), true);
+        self.chain.push(Piece { crc_valid, ..self.batches(span) }, Some(peeked), true);
         Ok(())
     }
 
@@ -204,7 +204,7 @@ impl Scanner {
         let has_skipped = self.probe.has_skipped;
         let head = self.probe.head(damage.end)?;
         let around = Surroundings {
-            next_offset: Frame::peek(head.bytes())
+            next_offset: BatchStart::peek(head.bytes())
                 .map_or(Ok(None), |next| self.first_offset(&next))?,
             file: self.origin.file.as_deref().unwrap_or_default(),
             is_at_end: head.bytes().is_empty(),
@@ -224,16 +224,18 @@ impl Scanner {
     }
 
     /// The first offset of the batch at the current position.
-    fn first_offset(&mut self, frame: &Frame) -> io::Result<Option<i64>> {
-        if !frame.is_wrapper() || !self.probe.is_intact(self.position, frame, Prospect::Doubtful)? {
-            return Ok(frame.first_offset());
+    fn first_offset(&mut self, peeked: &BatchStart) -> io::Result<Option<i64>> {
+        if !peeked.is_wrapper()
+            || !self.probe.is_intact(self.position, peeked, Prospect::Doubtful)?
+        {
+            return Ok(peeked.first_offset());
         }
         let limit = self.probe.max_batch_size;
         let batch = self
             .probe
             .window
-            .view(self.position, frame.size())?
-            .get(..frame.size())
+            .view(self.position, peeked.size())?
+            .get(..peeked.size())
             .unwrap_or_default();
         Ok(self.decoder.open(batch, limit).ok().map(|(header, _)| header.base_offset))
     }

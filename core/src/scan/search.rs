@@ -8,7 +8,7 @@ use super::candidate::{Candidate, LOOK_BEHIND, continues};
 use super::probe::{Head, Probe, Prospect};
 use super::zeros::Zeros;
 use crate::limits::MAX_EVIDENCE;
-use crate::record::Frame;
+use crate::record::BatchStart;
 
 /// The bytes searched between two chances to show progress or to stop.
 const STRIDE: u64 = 4 << 20;
@@ -21,7 +21,7 @@ const LANES: usize = 32;
 /// What the damaged bytes claim to be, if they start like a batch.
 #[derive(Clone, Copy)]
 pub(super) struct Claim {
-    pub frame: Frame,
+    pub peeked: BatchStart,
     pub end: u64,
     /// Whether another batch, or the end of the input, is where it says that it ends.
     pub ends_on_boundary: bool,
@@ -56,7 +56,7 @@ impl Damage {
 pub(super) struct Search {
     pub damage: Damage,
     /// The checksum of the damaged batch, were it to end at `damage.end`.
-    running_crc: Option<(Frame, u32)>,
+    running_crc: Option<(BatchStart, u32)>,
 }
 
 enum Verdict {
@@ -71,8 +71,8 @@ impl Search {
         let available = probe.window.view(start, MAX_EVIDENCE)?.len().min(MAX_EVIDENCE);
         let evidence = probe.window.share(start..start + available as u64);
         let head = probe.head(start)?;
-        let frame = Frame::peek(head.bytes());
-        let claim = frame.map_or(Ok(None), |frame| read_claim(probe, start, frame, &head))?;
+        let peeked = BatchStart::peek(head.bytes());
+        let claim = peeked.map_or(Ok(None), |peeked| read_claim(probe, start, peeked, &head))?;
         let mut damage = Damage {
             start,
             end: start,
@@ -85,12 +85,12 @@ impl Search {
             previous_offset,
         };
         if let Some(claim) = claim {
-            damage.computed_crc = probe.checksum(start, &claim.frame, Prospect::Doubtful)?;
-            damage.right_magic = find_right_magic(&damage.evidence, &claim.frame);
+            damage.computed_crc = probe.checksum(start, &claim.peeked, Prospect::Doubtful)?;
+            damage.right_magic = find_right_magic(&damage.evidence, &claim.peeked);
         }
         Ok(Self {
             damage,
-            running_crc: frame.filter(|frame| frame.magic <= 2).map(|frame| (frame, 0)),
+            running_crc: peeked.filter(|peeked| peeked.magic <= 2).map(|peeked| (peeked, 0)),
         })
     }
 
@@ -100,7 +100,7 @@ impl Search {
         while self.damage.end < pause_at {
             let position = self.damage.end;
             probe.window.release(position.saturating_sub(LOOK_BEHIND).max(self.damage.start));
-            let bytes = probe.window.view(position, BLOCK + Frame::PEEK)?;
+            let bytes = probe.window.view(position, BLOCK + BatchStart::PEEK)?;
             let boundary =
                 self.damage.claim.filter(|claim| claim.ends_on_boundary).map(|claim| claim.end);
             if bytes.is_empty() || boundary == Some(position) {
@@ -111,7 +111,7 @@ impl Search {
                 .map_or(u64::MAX, |end| end - position)
                 .min(BLOCK.min(bytes.len()) as u64) as usize;
             match first_candidate(bytes, usize::from(position == self.damage.start)..reach) {
-                (0, Some(frame)) => match self.judge(probe, position, &frame)? {
+                (0, Some(peeked)) => match self.judge(probe, position, &peeked)? {
                     Verdict::Resume => return Ok(true),
                     Verdict::SkipTo(end) => {
                         self.skip_to(probe, end.min(boundary.unwrap_or(end)))?
@@ -131,42 +131,47 @@ impl Search {
     fn pass(&mut self, bytes: &[u8]) {
         let passed = self.damage.end - self.damage.start;
         self.running_crc =
-            self.running_crc.filter(|_| passed <= i32::MAX as u64).map(|(frame, sum)| {
-                let (crc, from) = frame.checksum();
+            self.running_crc.filter(|_| passed <= i32::MAX as u64).map(|(peeked, sum)| {
+                let (crc, from) = peeked.checksum();
                 let uncovered = (from as u64).saturating_sub(passed) as usize;
-                (frame, crc.append(sum, bytes.get(uncovered..).unwrap_or_default()))
+                (peeked, crc.append(sum, bytes.get(uncovered..).unwrap_or_default()))
             });
         self.damage.zeros.observe(bytes);
         self.damage.end += bytes.len() as u64;
     }
 
     fn is_whole_batch(&self) -> bool {
-        let length = (self.damage.end - self.damage.start) as i64 - Frame::PREFIX as i64;
-        self.running_crc.is_some_and(|(frame, sum)| {
-            sum == frame.crc
-                && length != i64::from(frame.length)
-                && Frame { length: length as i32, ..frame }.is_well_formed()
+        let length = (self.damage.end - self.damage.start) as i64 - BatchStart::PREFIX as i64;
+        self.running_crc.is_some_and(|(peeked, sum)| {
+            sum == peeked.crc
+                && length != i64::from(peeked.length)
+                && BatchStart { length: length as i32, ..peeked }.is_well_formed()
         })
     }
 
-    fn judge(&mut self, probe: &mut Probe, position: u64, frame: &Frame) -> io::Result<Verdict> {
+    fn judge(
+        &mut self,
+        probe: &mut Probe,
+        position: u64,
+        peeked: &BatchStart,
+    ) -> io::Result<Verdict> {
         if self.is_whole_batch() {
             self.damage.only_length_is_wrong = true;
             return Ok(Verdict::Resume);
         }
-        if frame.size() > probe.max_batch_size {
+        if peeked.size() > probe.max_batch_size {
             return Ok(Verdict::SkipTo(position + 1));
         }
-        let next = probe.plausible_frame(position + frame.size() as u64)?;
-        let is_followed = next.is_some_and(|next| continues(frame.last_offset, &next));
+        let next = probe.plausible_frame(position + peeked.size() as u64)?;
+        let is_followed = next.is_some_and(|next| continues(peeked.last_offset, &next));
         if !probe.is_intact(
             position,
-            frame,
+            peeked,
             if is_followed { Prospect::Likely } else { Prospect::Doubtful },
         )? {
             return Ok(Verdict::SkipTo(position + 1));
         }
-        let rejected = Candidate { damage: &self.damage, frame: *frame }.rejected_until(probe)?;
+        let rejected = Candidate { damage: &self.damage, peeked: *peeked }.rejected_until(probe)?;
         Ok(rejected.map_or(Verdict::Resume, Verdict::SkipTo))
     }
 }
@@ -174,43 +179,43 @@ impl Search {
 fn read_claim(
     probe: &mut Probe,
     start: u64,
-    frame: Frame,
+    peeked: BatchStart,
     head: &Head,
 ) -> io::Result<Option<Claim>> {
-    let end = start + frame.size() as u64;
-    let is_plausible = Frame::peek_plausible(head.bytes()).is_some();
-    let can_look = frame.length >= Frame::LEAST_LENGTH
-        && frame.size() <= probe.max_batch_size.max(MAX_EVIDENCE);
-    let ends_on_boundary = can_look && probe.is_boundary(end, &frame)?;
-    Ok((is_plausible || ends_on_boundary).then_some(Claim { frame, end, ends_on_boundary }))
+    let end = start + peeked.size() as u64;
+    let is_plausible = BatchStart::peek_plausible(head.bytes()).is_some();
+    let can_look = peeked.length >= BatchStart::LEAST_LENGTH
+        && peeked.size() <= probe.max_batch_size.max(MAX_EVIDENCE);
+    let ends_on_boundary = can_look && probe.is_boundary(end, &peeked)?;
+    Ok((is_plausible || ends_on_boundary).then_some(Claim { peeked, end, ends_on_boundary }))
 }
 
-fn find_right_magic(evidence: &[u8], frame: &Frame) -> Option<u8> {
-    let mut batch = evidence.get(..frame.size())?.to_vec();
-    (0..=2).filter(|&magic| magic != frame.magic).find(|&magic| {
-        batch[Frame::MAGIC_AT] = magic;
-        Frame::peek(&batch).is_some_and(|mended| {
+fn find_right_magic(evidence: &[u8], peeked: &BatchStart) -> Option<u8> {
+    let mut batch = evidence.get(..peeked.size())?.to_vec();
+    (0..=2).filter(|&magic| magic != peeked.magic).find(|&magic| {
+        batch[BatchStart::MAGIC_AT] = magic;
+        BatchStart::peek(&batch).is_some_and(|mended| {
             mended.is_well_formed() && mended.compute_crc(&batch) == mended.crc
         })
     })
 }
 
 /// The first of `positions` at which `bytes` look like a batch, or else the end of `positions`.
-fn first_candidate(bytes: &[u8], positions: std::ops::Range<usize>) -> (usize, Option<Frame>) {
+fn first_candidate(bytes: &[u8], positions: std::ops::Range<usize>) -> (usize, Option<BatchStart>) {
     let end = positions.end;
     // A length is never zero, so a batch cannot start in a long run of zeros.
-    let zeros = Zeros::leading(&bytes[..bytes.len().min(end + Frame::PREFIX)]);
-    let start = positions.start.max(zeros.saturating_sub(Frame::PREFIX));
+    let zeros = Zeros::leading(&bytes[..bytes.len().min(end + BatchStart::PREFIX)]);
+    let start = positions.start.max(zeros.saturating_sub(BatchStart::PREFIX));
     // Text and noise seldom have a byte that could be a magic, and a vector finds that out.
     let may_have_magic = |at: &usize| {
-        let magics = bytes.get(at + Frame::MAGIC_AT..).and_then(<[u8]>::first_chunk::<LANES>);
+        let magics = bytes.get(at + BatchStart::MAGIC_AT..).and_then(<[u8]>::first_chunk::<LANES>);
         magics.is_none_or(|magics| magics.iter().fold(false, |found, &magic| found | (magic <= 2)))
     };
     let stretches = (start..end).step_by(LANES).filter(may_have_magic);
     let found = stretches.flat_map(|at| at..end.min(at + LANES)).find_map(|at| {
-        let frame = Frame::peek_plausible(&bytes[at..])
-            .filter(|frame| frame.lengths_agree(&bytes[at..]))?;
-        Some((at, Some(frame)))
+        let peeked = BatchStart::peek_plausible(&bytes[at..])
+            .filter(|peeked| peeked.lengths_agree(&bytes[at..]))?;
+        Some((at, Some(peeked)))
     });
     found.unwrap_or((end, None))
 }

@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind};
 
 use super::scanner::Scanner;
 use super::{Expected, Piece, ReadOptions, Stream};
-use crate::log::FileName;
+use crate::broker_files::FileName;
 use crate::source::{Origin, ReadError, Segment, Source};
 
 /// The pieces of all `segments`, each of which is opened when its turn comes.

@@ -13,7 +13,7 @@ use super::renumber::Renumberer;
 use super::scanner::{PIECE_WEIGHT, Scanner, weight_of};
 use super::{Filter, Mark, Piece, ReadOptions, Stream};
 use crate::finding::{Code, Finding};
-use crate::record::{Frame, Transaction};
+use crate::record::{BatchStart, Transaction};
 use crate::source::{Origin, Source};
 
 /// Where a set's offsets come from.
@@ -150,16 +150,16 @@ impl Cutter {
     /// Where the intact batches from `start` on stop making one piece; `None` if there are none.
     fn end_of_run(&self, bytes: &[u8], start: usize, is_numbered: bool) -> Option<usize> {
         let (mut at, mut weight, mut last_offset) = (start, 0, None);
-        while let Some(frame) = Frame::peek(&bytes[at..]).filter(|_| weight < PIECE_WEIGHT) {
-            let fits = frame.is_well_formed() && frame.size() <= self.options.batch_size_limit();
-            let Some(batch) = bytes[at..].get(..frame.size()).filter(|_| fits) else { break };
+        while let Some(peeked) = BatchStart::peek(&bytes[at..]).filter(|_| weight < PIECE_WEIGHT) {
+            let fits = peeked.is_well_formed() && peeked.size() <= self.options.batch_size_limit();
+            let Some(batch) = bytes[at..].get(..peeked.size()).filter(|_| fits) else { break };
             // A broker that converts a fetch down can send a batch twice.
-            let goes_back = is_numbered && last_offset.is_some_and(|last| frame.offset <= last);
-            if goes_back || frame.compute_crc(batch) != frame.crc {
+            let goes_back = is_numbered && last_offset.is_some_and(|last| peeked.offset <= last);
+            if goes_back || peeked.compute_crc(batch) != peeked.crc {
                 break;
             }
-            (at, weight) = (at + batch.len(), weight + weight_of(&frame));
-            last_offset = Some(frame.last_offset);
+            (at, weight) = (at + batch.len(), weight + weight_of(&peeked));
+            last_offset = Some(peeked.last_offset);
         }
         (at > start).then_some(at)
     }
@@ -198,7 +198,7 @@ impl Cutter {
 
 fn mark_all(piece: &mut Piece, transaction: Transaction) {
     let mark = |(at, _)| Mark { position: piece.position + at as u64, transaction, marker: None };
-    piece.marks = Some(piece.frames().map(mark).collect());
+    piece.marks = Some(piece.batch_starts().map(mark).collect());
 }
 
 fn code_of(piece: &Piece) -> Option<Code> {
@@ -208,13 +208,14 @@ fn code_of(piece: &Piece) -> Option<Code> {
 /// Whether `tail` is a batch that the fetch cut off, or the padding after converted records, which
 /// poses as one. A damaged length looks the same, until `scanned` or the batch's other lengths tell.
 fn is_end_of_fetch(tail: &[u8], scanned: &[Piece]) -> bool {
-    let Some(frame) = Frame::peek(tail) else { return true };
-    let is_padding = frame.offset == -1 && tail[Frame::PREFIX..].iter().all(|&byte| byte == 0);
-    let has_wrong_length = match frame.magic {
+    let Some(peeked) = BatchStart::peek(tail) else { return true };
+    let is_padding =
+        peeked.offset == -1 && tail[BatchStart::PREFIX..].iter().all(|&byte| byte == 0);
+    let has_wrong_length = match peeked.magic {
         2 => scanned.first().and_then(code_of) == Some(Code::BadLength),
-        _ => !frame.lengths_agree(tail),
+        _ => !peeked.lengths_agree(tail),
     };
-    is_padding || frame.size() > tail.len() && frame.is_well_formed() && !has_wrong_length
+    is_padding || peeked.size() > tail.len() && peeked.is_well_formed() && !has_wrong_length
 }
 
 fn locate(mut finding: Finding, set: &RecordSet, origin: &Origin) -> Finding {

@@ -4,12 +4,12 @@
 //! plan drives a [`Sink`], so no tree of values is built on the way.
 //!
 //! ```
-//! use recordscope_core::schema::{Definition, JsonSink, Message, Options, Schemas};
+//! use recordscope_core::schema::{Definition, JsonSink, MessageChoice, Options, Schemas};
 //!
 //! let text = r#"{"type": "record", "name": "Pot", "fields": [{"name": "cm", "type": "int"}]}"#;
 //! let mut schemas = Schemas::default();
 //! let key = schemas.add(Definition::from_file("pot.avsc", text)?);
-//! let plan = schemas.get(key).plan(Message::First)?;
+//! let plan = schemas.get(key).plan(MessageChoice::First)?;
 //!
 //! let mut json = Vec::new();
 //! let decoded = plan.decode(&[18], Options::default(), &mut JsonSink::new(&mut json))?;
@@ -36,7 +36,7 @@ pub(crate) use definition::split_context;
 pub use definition::{Definition, Encryption, Format, Reference};
 pub use error::{DecodeError, DecodeErrorKind, SchemaError, ValueError};
 pub use guid::Guid;
-pub use plan::{Decoded, Message, Options, Plan};
+pub use plan::{Decoded, MessageChoice, Options, Plan};
 pub use protobuf::field_tree;
 pub use set::{Schema, SchemaKey, Schemas};
 pub use sink::{ByteMap, JsonSink, MappedField, Name, NullSink, RecordType, Sink};

@@ -9,7 +9,7 @@ use super::{
 
 /// Chooses among the messages of a Protobuf file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Message<'a> {
+pub enum MessageChoice<'a> {
     /// The first one.
     First,
     /// Confluent's path through the nested messages. An empty one means the first.
@@ -20,7 +20,7 @@ pub enum Message<'a> {
     Name(&'a str),
 }
 
-impl Message<'_> {
+impl MessageChoice<'_> {
     #[inline]
     pub(crate) fn choose(self, plans: &[Plan]) -> Result<&Plan, SchemaError> {
         let mut all = plans.iter();

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{
-    Definition, Encryption, Format, Guid, Message, Plan, Reference, SchemaError, avro, json,
+    Definition, Encryption, Format, Guid, MessageChoice, Plan, Reference, SchemaError, avro, json,
     protobuf, split_context,
 };
 
@@ -233,8 +233,9 @@ impl<'a> Schema<'a> {
 
     /// The plan for one message. Avro and JSON schemas have one plan, whatever `message` says.
     #[inline]
-    pub fn plan(self, message: Message<'_>) -> Result<&'a Plan, SchemaError> {
-        let message = if self.format() == Format::Protobuf { message } else { Message::First };
+    pub fn plan(self, message: MessageChoice<'_>) -> Result<&'a Plan, SchemaError> {
+        let message =
+            if self.format() == Format::Protobuf { message } else { MessageChoice::First };
         message.choose(self.plans()?)
     }
 

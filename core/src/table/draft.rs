@@ -7,10 +7,10 @@ use arrow_schema::{DataType, Fields, SchemaRef};
 use super::census::{Census, TakeCensus};
 use super::fields::{Extent, PAYLOADS, SCHEMA_IDS, TRANSACTION};
 use super::latest::{Keys, LastByKey, ListKeys};
-use super::layout::Layout;
+use super::projection::Projection;
 use super::records::parts_behind;
 use super::{Content, Selection, Table, TableError, types};
-use crate::input::Log;
+use crate::log::Log;
 use crate::payload::Decoding;
 use crate::scan::{Executor, Filter, Isolation, Step, Stream};
 use crate::source::ReadError;
@@ -87,7 +87,7 @@ impl Draft {
         known.retain(|path| {
             !(learns && PAYLOADS.iter().any(|it| path.starts_with(&format!("{it}."))))
         });
-        Layout::new(&draft.fields()?, false, Some(&known))?;
+        Projection::new(&draft.fields()?, false, Some(&known))?;
         Ok(draft)
     }
 

@@ -6,7 +6,7 @@
 //! ```
 //!
 //! ```
-//! use recordscope_core::input::Log;
+//! use recordscope_core::log::Log;
 //! use recordscope_core::scan::Sequential;
 //! use recordscope_core::table::{Draft, TableOptions};
 //!
@@ -32,13 +32,13 @@ mod fields;
 mod filler;
 mod key;
 mod latest;
-mod layout;
 mod mixed;
 mod payloads;
+mod projection;
 mod raw;
 mod records;
 mod reports;
-mod stretches;
+mod runs;
 mod text;
 mod tree;
 mod types;
@@ -48,15 +48,15 @@ use std::sync::Arc;
 use arrow_schema::{Fields, SchemaRef};
 
 use crate::finding::Finding;
-use crate::input::Log;
+use crate::log::Log;
 use crate::payload::Decoding;
 use crate::scan::{Executor, Filter, Job, Step, Stream};
 use census::Census;
 pub use columns::Sizes;
 pub use draft::{Draft, TableOptions};
 use latest::{Chosen, Latest};
-pub use layout::{Chunk, Rows};
-use layout::{Joiner, Layout};
+pub use projection::{Chunk, Rows};
+use projection::{Joiner, Projection};
 pub use raw::{RawRows, raw_schema};
 use records::RecordRows;
 pub use reports::of_json_lines;
@@ -118,8 +118,8 @@ impl Table {
             Content::Records { is_decoded: true, censuses } => (true, censuses.clone()),
             _ => (false, None),
         };
-        let layout = Layout::new(&fields, censuses.is_some(), columns)?;
-        let rows = RecordRows::new(layout, selection.decoding.clone(), is_decoded, censuses);
+        let projection = Projection::new(&fields, censuses.is_some(), columns)?;
+        let rows = RecordRows::new(projection, selection.decoding.clone(), is_decoded, censuses);
         Ok(Self { selection, fields, content, rows })
     }
 
@@ -146,7 +146,7 @@ impl Table {
 
     /// Its columns.
     pub fn schema(&self) -> SchemaRef {
-        self.rows.layout.schema.clone()
+        self.rows.projection.schema.clone()
     }
 
     /// Whether a scan of `other` gives the same rows, if both are of the same records.
@@ -162,7 +162,7 @@ impl Table {
 
     /// The rows, in chunks of up to about 65,536.
     pub fn read(&self, executor: &impl Executor) -> Stream<Step<Chunk>> {
-        Box::new(Joiner::new(self.rows.layout.clone(), self.steps(executor)))
+        Box::new(Joiner::new(self.rows.projection.clone(), self.steps(executor)))
     }
 
     /// What comes before the first line of [`Table::read_text`].
@@ -182,10 +182,10 @@ impl Table {
 
     /// The same, and how many of them have an `error`.
     pub fn read_lines(&self, format: TextFormat, executor: &impl Executor) -> Stream<Step<Lines>> {
-        let layout = self.rows.layout.clone();
+        let projection = self.rows.projection.clone();
         let write = move |Rows { columns, faults, .. }| {
             let lines = |it: columns::Columns| Lines {
-                bytes: text::write_rows(&layout, &it, format),
+                bytes: text::write_rows(&projection, &it, format),
                 rows: it.rows as u64,
                 faults,
             };
@@ -202,7 +202,7 @@ impl Table {
     fn steps(&self, executor: &impl Executor) -> Stream<Step<Rows>> {
         let Selection { log, filter, .. } = &self.selection;
         match self.content {
-            Content::Batches => log.read(BatchRows(self.rows.layout.clone()), filter, executor),
+            Content::Batches => log.read(BatchRows(self.rows.projection.clone()), filter, executor),
             Content::Records { .. } => {
                 let steps = self.run(self.rows.clone(), executor);
                 Box::new(steps.map(|step| Ok(step?.map(|(rows, _)| rows))))

@@ -2,10 +2,10 @@
 
 use super::census::Census;
 use super::filler::Filler;
-use super::stretches::Taker;
+use super::runs::Taker;
 use super::tree::{Kind, Tree};
 use crate::finding::Code;
-use crate::payload::{Decoding, Outcome, Part, Run, SchemaId, Secrecy, Stretch};
+use crate::payload::{Decoding, Outcome, Part, PayloadRun, Run, SchemaId, Secrecy};
 use crate::record::Record;
 use crate::schema::{ColumnSink, Sink, Value};
 
@@ -29,18 +29,19 @@ pub(super) struct Payloads<'a, 't> {
 }
 
 impl Taker for Payloads<'_, '_> {
-    fn add_stretch(&mut self, stretch: &Stretch<'_>, first_row: usize, body: &[u8]) -> bool {
+    fn add_together(&mut self, together: &PayloadRun<'_>, first_row: usize, body: &[u8]) -> bool {
         self.filler.aim(self.decoded, first_row);
-        if stretch.decode(body, self.filler, self.decoded).is_none() || self.filler.misfit.is_some()
+        if together.decode(body, self.filler, self.decoded).is_none()
+            || self.filler.misfit.is_some()
         {
             self.filler.roll_back();
             return false;
         }
-        match stretch.outcome.schema_id {
+        match together.outcome.schema_id {
             Some(SchemaId::Number(id)) => {
-                self.filler.values(self.ids, &stretch.cells, |_| Some(Value::Integer(id as i64)));
+                self.filler.values(self.ids, &together.cells, |_| Some(Value::Integer(id as i64)));
             }
-            Some(guid) => stretch.cells.iter().for_each(|cell| self.add_guid(cell.row, guid)),
+            Some(guid) => together.cells.iter().for_each(|cell| self.add_guid(cell.row, guid)),
             None => {}
         }
         true

@@ -7,7 +7,7 @@ use arrow_schema::SchemaRef;
 
 use super::columns::Sizes;
 use super::fields::Extent;
-use super::layout::{Layout, Rows};
+use super::projection::{Projection, Rows};
 use super::records::RecordRows;
 use crate::finding::Finding;
 use crate::record::{Batch, Records};
@@ -16,13 +16,13 @@ use crate::source::Origin;
 
 static RAW: LazyLock<RecordRows> = LazyLock::new(|| {
     let fields = Extent::default().fields();
-    let layout = Layout::new(&fields.clone().into(), false, Some(&Extent::usual(&fields)));
-    RecordRows::new(layout.expect("our own columns are valid"), Default::default(), false, None)
+    let projection = Projection::new(&fields.clone().into(), false, Some(&Extent::usual(&fields)));
+    RecordRows::new(projection.expect("our own columns are valid"), Default::default(), false, None)
 });
 
 /// The schema of what [`RawRows`] makes.
 pub fn raw_schema() -> SchemaRef {
-    RAW.layout.schema.clone()
+    RAW.projection.schema.clone()
 }
 
 /// Makes a row of each selected record, and leaves keys and values as bytes. Secrets are hidden.
@@ -32,7 +32,7 @@ pub struct RawRows;
 impl Rows {
     /// What [`RawRows`] made; `None` if there are no rows.
     pub fn finish(self, _: &Origin) -> Option<RecordBatch> {
-        let rows = RAW.layout.finish(self.columns?, &mut Default::default());
+        let rows = RAW.projection.finish(self.columns?, &mut Default::default());
         Some(rows.expect("the columns follow the schema"))
     }
 }

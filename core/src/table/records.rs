@@ -7,9 +7,9 @@ use super::census::Census;
 use super::columns::{Columns, Sizes};
 use super::fields::{PAYLOADS, RAW, SCHEMA_IDS, TRANSACTION, UNDECODED};
 use super::filler::{Filler, Memory};
-use super::layout::{Layout, Rows};
 use super::payloads::{Fault, Payloads};
-use super::stretches::Pace;
+use super::projection::{Projection, Rows};
+use super::runs::Pace;
 use super::tree::{Kind, ROOT, SKIP};
 use crate::finding::Finding;
 use crate::payload::{Cache, Decoding, Part, Reader, Run, Secrecy};
@@ -30,7 +30,7 @@ pub(super) fn parts_behind(column: &str) -> [bool; 2] {
 
 #[derive(Clone)]
 pub(super) struct RecordRows {
-    pub layout: Arc<Layout>,
+    pub projection: Arc<Projection>,
     decoding: Decoding,
     /// Otherwise keys and values stay binary.
     is_decoded: bool,
@@ -48,12 +48,12 @@ pub(super) struct Scratch {
 
 impl RecordRows {
     pub fn new(
-        mut layout: Layout,
+        mut projection: Projection,
         decoding: Decoding,
         is_decoded: bool,
         censuses: Option<Arc<[Census; 2]>>,
     ) -> Self {
-        let Layout { tree, shown, .. } = &mut layout;
+        let Projection { tree, shown, .. } = &mut projection;
         let mut kept = shown.clone();
         for (part, name) in PAYLOADS.into_iter().enumerate() {
             let paths = Vec::from_iter(shown.iter().map(|&node| &tree.nodes[node].path));
@@ -63,12 +63,12 @@ impl RecordRows {
             }
         }
         tree.prune(ROOT, &kept);
-        Self { layout: Arc::new(layout), decoding, is_decoded, censuses }
+        Self { projection: Arc::new(projection), decoding, is_decoded, censuses }
     }
 
     /// `None` if the column is not there or not wanted.
     fn node(&self, name: &str) -> Option<usize> {
-        let tree = &self.layout.tree;
+        let tree = &self.projection.tree;
         tree.child(ROOT, name).filter(|&node| tree.nodes[node].kind != Kind::Skip)
     }
 
@@ -81,7 +81,8 @@ impl RecordRows {
         sizes: &Sizes,
         rows: &mut Rows,
     ) -> usize {
-        let columns = rows.columns.get_or_insert_with(|| Columns::new(&self.layout.tree, sizes));
+        let columns =
+            rows.columns.get_or_insert_with(|| Columns::new(&self.projection.tree, sizes));
         let first = columns.rows;
         columns.rows += records.len();
         let call = origin.call.as_deref();
@@ -205,7 +206,7 @@ impl Job for RecordRows {
             Some(decoding) => {
                 let reader = &mut decoding.reader(cache, Some(origin));
                 let mut faults = Vec::new();
-                Filler::with(&self.layout.tree, columns, memory, |filler| {
+                Filler::with(&self.projection.tree, columns, memory, |filler| {
                     for part in [Part::Value, Part::Key] {
                         let part = (part, &mut paces[part as usize]);
                         rows.is_surprising |=

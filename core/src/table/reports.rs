@@ -9,10 +9,10 @@ use arrow_schema::{DataType, Fields};
 use super::TableError;
 use super::columns::{Columns, Sizes};
 use super::filler::{Filler, Memory};
-use super::layout::{Layout, Rows};
+use super::projection::{Projection, Rows};
 use super::tree::{ROOT, SKIP};
 use super::types::{self, Typing, field};
-use crate::input::Log;
+use crate::log::Log;
 use crate::ops::batches::BatchLines;
 use crate::record::{Batch, Records};
 use crate::scan::{Job, Scope};
@@ -42,19 +42,19 @@ pub fn of_json_lines(
         [] | [Form::Int53] if times.contains(name) => field(name, types::timestamp(3, true)),
         _ => Typing::new(&extremes).column(name, shape),
     });
-    let layout = Layout::new(&fields.collect(), false, None)?;
+    let projection = Projection::new(&fields.collect(), false, None)?;
     let (mut columns, mut memory) =
-        (Columns::new(&layout.tree, &Sizes::default()), Memory::default());
-    lines.lines().for_each(|line| add_line(&layout, &mut columns, &mut memory, line));
-    layout
+        (Columns::new(&projection.tree, &Sizes::default()), Memory::default());
+    lines.lines().for_each(|line| add_line(&projection, &mut columns, &mut memory, line));
+    projection
         .finish(columns, &mut Default::default())
         .map_err(|error| TableError::Columns(error.to_string()))
 }
 
-fn add_line(layout: &Layout, columns: &mut Columns, memory: &mut Memory, line: &str) {
+fn add_line(projection: &Projection, columns: &mut Columns, memory: &mut Memory, line: &str) {
     let row = columns.rows;
     columns.rows += 1;
-    Filler::with(&layout.tree, columns, memory, |filler| {
+    Filler::with(&projection.tree, columns, memory, |filler| {
         filler.aim(ROOT, row);
         filler.document(line);
     });
@@ -99,7 +99,7 @@ pub(super) fn batch_fields(log: &Log) -> Fields {
 }
 
 /// Makes a row of each batch.
-pub(super) struct BatchRows(pub Arc<Layout>);
+pub(super) struct BatchRows(pub Arc<Projection>);
 
 impl Job for BatchRows {
     type Output = Rows;

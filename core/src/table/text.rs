@@ -4,7 +4,7 @@ use arrow_schema::Schema;
 
 use super::column::Column;
 use super::columns::Columns;
-use super::layout::Layout;
+use super::projection::Projection;
 use super::tree::Kind;
 use crate::schema::Value;
 use crate::text::csv::Csv;
@@ -42,17 +42,22 @@ pub(super) fn csv_header(schema: &Schema) -> Vec<u8> {
     line
 }
 
-pub(super) fn write_rows(layout: &Layout, columns: &Columns, format: TextFormat) -> Vec<u8> {
-    let (writer, mut out, mut cell) = (Writer { layout, columns }, Vec::new(), Vec::new());
+pub(super) fn write_rows(
+    projection: &Projection,
+    columns: &Columns,
+    format: TextFormat,
+) -> Vec<u8> {
+    let (writer, mut out, mut cell) = (Writer { projection, columns }, Vec::new(), Vec::new());
     for row in 0..columns.rows {
         if format == TextFormat::JsonLines {
-            let named = layout.shown.iter().map(|&node| (&*layout.tree.nodes[node].path, node));
+            let named =
+                projection.shown.iter().map(|&node| (&*projection.tree.nodes[node].path, node));
             writer.object(named, row, &mut Json(&mut out));
             out.push(b'\n');
             continue;
         }
         let csv = &mut Csv(&mut out);
-        for &node in &layout.shown {
+        for &node in &projection.shown {
             cell.clear();
             writer.value(node, row, &mut Json(&mut cell));
             csv.json(&cell);
@@ -63,7 +68,7 @@ pub(super) fn write_rows(layout: &Layout, columns: &Columns, format: TextFormat)
 }
 
 struct Writer<'a> {
-    layout: &'a Layout,
+    projection: &'a Projection,
     columns: &'a Columns,
 }
 
@@ -86,7 +91,7 @@ impl Writer<'_> {
     }
 
     fn value(&self, node: usize, row: usize, json: &mut Json<'_>) {
-        let (column, nodes) = (&self.columns.all[node], &self.layout.tree.nodes);
+        let (column, nodes) = (&self.columns.all[node], &self.projection.tree.nodes);
         let run = column.nulls.get(column.nulls.partition_point(|run| run.end <= row));
         if row >= column.len() || run.is_some_and(|run| run.contains(&row)) {
             json.raw("null");

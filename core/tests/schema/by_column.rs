@@ -3,7 +3,7 @@
 use arrow_array::RecordBatch;
 use arrow_schema::{DataType, SchemaRef, TimeUnit};
 use fastrand::Rng;
-use recordscope_core::input::Log;
+use recordscope_core::log::Log;
 use recordscope_core::payload::Decoding;
 use recordscope_core::record::{BatchSettings, Builder, Header};
 use recordscope_core::scan::Sequential;

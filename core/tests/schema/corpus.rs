@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use recordscope_core::schema::{
-    ByteMap, Container, DecodeErrorKind, Definition, Format, JsonSink, Message, Options, Plan,
-    Schema, Schemas,
+    ByteMap, Container, DecodeErrorKind, Definition, Format, JsonSink, MessageChoice, Options,
+    Plan, Schema, Schemas,
 };
 use serde_json::Value;
 
@@ -91,11 +91,11 @@ fn case(schemas: &Schemas, line: Value) -> Option<Case> {
     let schema = schema_of(schemas, &line)?;
     let indexes: Option<Vec<u32>> =
         serde_json::from_value(line["message_indexes"].clone()).unwrap();
-    let by_name = line["message_type"].as_str().map_or(Message::First, Message::Name);
+    let by_name = line["message_type"].as_str().map_or(MessageChoice::First, MessageChoice::Name);
     let message = match indexes.as_deref() {
-        Some(&[index]) if line["framing"] == "glue" => Message::Sorted(index),
+        Some(&[index]) if line["framing"] == "glue" => MessageChoice::Sorted(index),
         // A descriptor counts map entries, where the text that the writer registered may not.
-        Some(indexes) if schema.text().contains(' ') => Message::Indexes(indexes),
+        Some(indexes) if schema.text().contains(' ') => MessageChoice::Indexes(indexes),
         _ => by_name,
     };
     let mut plan = schema.plan(message).expect(&name).clone();

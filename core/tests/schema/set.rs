@@ -1,6 +1,6 @@
 //! Finding schemas and what they refer to; JSON and its validation.
 
-use recordscope_core::schema::{DecodeErrorKind, Definition, Message, SchemaError, Schemas};
+use recordscope_core::schema::{DecodeErrorKind, Definition, MessageChoice, SchemaError, Schemas};
 use serde_json::json;
 
 use crate::corpus::load;
@@ -16,7 +16,7 @@ fn a_missing_reference_is_named_and_can_come_later() {
         schemas.add(found.definition().clone());
     }
     std::thread::scope(|scope| {
-        scope.spawn(|| assert!(schemas.get(key).plan(Message::First).is_ok()));
+        scope.spawn(|| assert!(schemas.get(key).plan(MessageChoice::First).is_ok()));
     });
 }
 
@@ -88,7 +88,7 @@ fn a_reference_stays_in_the_context_of_its_schema() {
         let json = json!({"schema": schema, "id": id, "subject": subject, "version": 1, "references": references});
         schemas.add(Definition::from_registry_json(&json.to_string()).unwrap());
     }
-    let plan = schemas.by_id(3).unwrap().plan(Message::First).unwrap();
+    let plan = schemas.by_id(3).unwrap().plan(MessageChoice::First).unwrap();
     assert_eq!(decode(plan, &[4], EXACT), Ok(json!({"price": {"cents": 2}})));
 }
 

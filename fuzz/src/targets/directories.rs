@@ -4,7 +4,7 @@ use std::io;
 use std::sync::{Arc, LazyLock};
 
 use bytes::Bytes;
-use recordscope_core::input::Log;
+use recordscope_core::log::Log;
 use recordscope_core::ops::diff::Diff;
 use recordscope_core::ops::dump_log::{Decoders, Dump, DumpOptions};
 use recordscope_core::ops::file::BrokerFile;
@@ -88,7 +88,7 @@ pub(crate) fn internal_topics(input: &[u8]) {
     questions::bytes(&segment, &Decoding::default());
     let mut options = groups::Options::default();
     options.history = input.len().is_multiple_of(2);
-    questions::show(groups::Survey::new(&[log_of(&files)], options, Sequential).finish());
+    questions::show(groups::GroupScan::new(&[log_of(&files)], options, Sequential).finish());
     let decoders = match path.get(..5) {
         Some("__con") => Decoders::Offsets,
         Some("__tra") => Decoders::TransactionLog,

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use recordscope_core::input::Log;
+use recordscope_core::log::Log;
 use recordscope_core::open::{Given, Input, OpenOptions, open};
 use recordscope_core::ops::build::{Assembler, BuildOptions};
 use recordscope_core::ops::bytes::annotate_payload;

@@ -1,6 +1,6 @@
 //! Record batches, and the codecs' framings inside them.
 
-use recordscope_core::input::Log;
+use recordscope_core::log::Log;
 use recordscope_core::payload::Decoding;
 
 use crate::{data, questions, seal};

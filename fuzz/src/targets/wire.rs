@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use recordscope_core::input::{Form, Log};
+use recordscope_core::log::{Form, Log};
 use recordscope_core::open::{Given, Input, OpenOptions, open};
 use recordscope_core::ops::bytes::annotate;
 use recordscope_core::ops::requests::{RequestOptions, requests};

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use recordscope_core::input::Log;
+use recordscope_core::log::Log;
 use recordscope_core::source::File;
 
 use crate::support::Role::{Abort, Commit, InTransaction, Plain};

@@ -3,7 +3,7 @@
 use std::num::NonZeroU64;
 use std::ops::Range;
 
-use recordscope_core::input::Log;
+use recordscope_core::log::Log;
 use recordscope_core::scan::Filter;
 use recordscope_core::source::File;
 

@@ -5,7 +5,7 @@ use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use recordscope_core::finding::{Code, Finding};
-use recordscope_core::input::Log;
+use recordscope_core::log::Log;
 use recordscope_core::ops::convert::{Conversion, ConvertOptions};
 use recordscope_core::ops::inspect::Inspection;
 use recordscope_core::ops::records::CollectRecords;

@@ -1,7 +1,7 @@
 //! Takes captures apart into TCP segments, and writes those in any format.
 
 use recordscope_core::finding::Finding;
-use recordscope_core::input::Log;
+use recordscope_core::log::Log;
 use recordscope_core::ops::records::RecordLines;
 use recordscope_core::ops::requests::{RequestOptions, requests};
 use recordscope_core::scan::{Filter, Sequential};

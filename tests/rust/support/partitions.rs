@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use recordscope_core::input::Log;
+use recordscope_core::log::Log;
 use recordscope_core::record::{BatchSettings, Builder};
 use recordscope_core::source::File;
 

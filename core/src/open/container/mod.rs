@@ -17,9 +17,10 @@ pub(super) use tar::{BLOCK as TAR_BLOCK, is_tar};
 use super::evidence::signature;
 use super::head::Head;
 use super::invalid;
+use crate::broker_files::{is_brokers_file, is_segment_file};
 use crate::finding::{Code, Finding};
-use crate::input::{Form, Wrapping, is_brokers_file, is_segment_file};
 use crate::limits::MAX_LAYERS;
+use crate::log::{Form, Wrapping};
 use crate::source::{File, Origin, Segment};
 use crate::text::{escape, list_some};
 

@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 use bytes::Bytes;
 
 use super::growth::Allowance;
-use crate::input::{Form, Wrapping};
 use crate::limits::{MAX_ARCHIVE_LISTING, MAX_UNPACKED_IN_MEMORY};
+use crate::log::{Form, Wrapping};
 use crate::open::head::reader;
 use crate::open::{OpenOptions, invalid};
 use crate::source::{File, ReadAt, Segment, Source};

@@ -7,7 +7,7 @@ use super::Store;
 use super::growth::Allowance;
 use crate::codec::zstd_reader;
 use crate::finding::Finding;
-use crate::input::{Form, Wrapping};
+use crate::log::{Form, Wrapping};
 use crate::open::head::{Reader, reader};
 use crate::source::{Origin, Segment, Source};
 

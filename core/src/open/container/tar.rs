@@ -17,8 +17,8 @@ use std::sync::Arc;
 
 use super::store::{Patch, Patchwork};
 use super::{Store, broken, tidy};
-use crate::input::Wrapping;
 use crate::limits::{MAX_ARCHIVE_HEADER, MAX_SPARSE_SIZE};
+use crate::log::Wrapping;
 use crate::open::head::Reader;
 use crate::source::{File, ReadAt, Segment, Source, read_exactly};
 

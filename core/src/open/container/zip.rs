@@ -10,7 +10,7 @@ use super::growth::bomb;
 use super::store::Patchwork;
 use super::{Store, stream, tidy};
 use crate::codec::zstd_reader;
-use crate::input::Wrapping;
+use crate::log::Wrapping;
 use crate::open::head::Reader;
 use crate::open::invalid;
 use crate::source::{File, ReadAt, Segment, Source};

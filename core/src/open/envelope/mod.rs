@@ -15,7 +15,7 @@ use json::{Next, Raw};
 
 use super::head::Head;
 use super::paste::is_textual;
-use crate::input::{Form, Log};
+use crate::log::{Form, Log};
 use crate::ops::build::NewRecord;
 use crate::source::{ReadError, Segment};
 

@@ -9,7 +9,7 @@ use memchr::memmem;
 use super::json::{self, Raw};
 use super::{Entry, kcat, own, tools};
 use crate::finding::{Code, Finding};
-use crate::input::Form;
+use crate::log::Form;
 use crate::open::head::Head;
 use crate::ops::build::{Assembler, BuildOptions};
 use crate::record::Transaction;

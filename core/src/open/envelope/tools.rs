@@ -10,7 +10,7 @@
 
 use super::Entry;
 use super::json::{Object, Raw};
-use crate::input::Form;
+use crate::log::Form;
 use crate::ops::build::{NewHeader, NewRecord};
 use crate::text::parse_time;
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Candidate, Candidates, Evidence, noise};
-use crate::input::Form;
+use crate::log::Form;
 
 /// Shorter words are base64 only if the user says so.
 const LEAST_LENGTH: usize = 8;

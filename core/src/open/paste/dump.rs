@@ -2,8 +2,8 @@
 
 use super::rows::{Cells, Row, character};
 use super::{Candidate, Candidates, Doubt, Evidence, noise};
-use crate::input::Form;
 use crate::limits::MAX_PAYLOAD_SIZE;
+use crate::log::Form;
 
 /// The rows by which the kind of a dump is told.
 const SAMPLE: usize = 64;
@@ -69,7 +69,7 @@ pub(super) fn find_characters(text: &str, found: &mut Candidates) {
 
 /// One way to read a dump, and how many of its rows agree with that.
 #[derive(Clone, Copy)]
-struct Layout {
+struct RowFormat {
     cells: Cells,
     radix: u32,
     has_text: bool,
@@ -86,13 +86,13 @@ fn offer(
     let (Some(first), Some(last)) = (rows.first(), rows.last()) else { return Ok(()) };
     let sample = &rows[..rows.len().min(SAMPLE)];
     let layouts: Vec<_> =
-        first.kinds().into_iter().filter_map(|cells| Layout::of(sample, cells)).collect();
+        first.kinds().into_iter().filter_map(|cells| RowFormat::of(sample, cells)).collect();
     // Only its column of text tells that `xxd -e` has turned its words round.
-    let support = |layout: &Layout| (layout.agreeing, layout.has_text);
+    let support = |row_format: &RowFormat| (row_format.agreeing, row_format.has_text);
     let most = layouts.iter().map(support).max();
     let (mut readings, mut cut) = (Vec::new(), None);
-    for layout in layouts.iter().filter(|layout| Some(support(layout)) == most) {
-        let (bytes, missing) = layout.assemble(rows, *room)?;
+    for row_format in layouts.iter().filter(|row_format| Some(support(row_format)) == most) {
+        let (bytes, missing) = row_format.assemble(rows, *room)?;
         cut = if readings.is_empty() { missing } else { cut };
         readings.push((Form::Dump, bytes));
     }
@@ -104,7 +104,7 @@ fn offer(
     Ok(())
 }
 
-impl Layout {
+impl RowFormat {
     fn of(rows: &[Row<'_>], cells: Cells) -> Option<Self> {
         let first = rows[0];
         let (bytes, has_text) = first.bytes(cells, rows.len() > 1);
@@ -130,15 +130,16 @@ impl Layout {
             }
         };
         // Of equals the last is taken.
-        let layout = [10, 8, 16].map(in_radix).into_iter().max_by_key(|layout| layout.agreeing)?;
+        let row_format =
+            [10, 8, 16].map(in_radix).into_iter().max_by_key(|row_format| row_format.agreeing)?;
         let is_hex = matches!(cells, Cells::Hex { .. });
         let is_lone_row = rows.len() == 1
             && is_hex
             && (has_text && bytes.len() > 3 || first.is_first() && first.has_colon);
         let is_wiresharks =
             rows.len() == 1 && is_hex && first.address == "0000" && first.rest.starts_with("  ");
-        let is_dump = layout.agreeing > 0 && 2 * layout.agreeing + 1 >= rows.len();
-        (!bytes.is_empty() && (is_dump || is_lone_row || is_wiresharks)).then_some(layout)
+        let is_dump = row_format.agreeing > 0 && 2 * row_format.agreeing + 1 >= rows.len();
+        (!bytes.is_empty() && (is_dump || is_lone_row || is_wiresharks)).then_some(row_format)
     }
 
     /// The zeros that may fill up the last word.

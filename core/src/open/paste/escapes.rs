@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::{Candidate, Candidates, Evidence, noise};
-use crate::input::Form;
+use crate::log::Form;
 use crate::text::as_text;
 
 pub(super) fn find(text: &str, found: &mut Candidates) {

@@ -18,8 +18,8 @@ pub(super) use noise::{from_utf16, is_textual, to_text};
 
 use super::evidence::Evidence;
 use crate::finding::{Code, Finding};
-use crate::input::Form;
 use crate::limits::MAX_PASTE_CANDIDATES;
+use crate::log::Form;
 use crate::payload::Decoding;
 use crate::text::Count;
 

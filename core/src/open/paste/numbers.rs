@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::runs::{self, LINE_BREAK, Number};
 use super::{Candidate, Candidates, Evidence, base64, noise};
-use crate::input::Form;
+use crate::log::Form;
 
 /// A word of this many digits is a stream of hex, not one number.
 const STREAM: usize = 16;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytes::Bytes;
 
-use crate::layout::HIDDEN;
+use crate::message_spec::HIDDEN;
 use crate::text::as_text;
 use crate::text::json::Json;
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytes::Bytes;
 
 use super::{Annotation, Field, FieldPath, FieldValue};
-use crate::log::{
+use crate::broker_files::{
     AbortedEntry, Entry, FileKind, FileName, OffsetEntry, ProducerSnapshot, TimeEntry, lines,
     used_slots,
 };

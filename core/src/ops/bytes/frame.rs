@@ -6,7 +6,7 @@ use std::iter::once;
 use super::message::Annotator;
 use super::{Annotated, only_holding};
 use crate::capture::{Event, Purpose};
-use crate::input::Log;
+use crate::log::Log;
 use crate::payload::Decoding;
 use crate::protocol::{Direction, Message, Start};
 use crate::scan::Step;

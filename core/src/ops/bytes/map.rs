@@ -7,7 +7,7 @@ use bytes::Bytes;
 use super::{Annotation, Field, FieldValue};
 use crate::limits::MAX_ANNOTATED_FIELDS;
 use crate::record::control::{self, ControlType};
-use crate::record::{BatchHeader, Decoder, Fault, Frame, TimestampType};
+use crate::record::{BatchHeader, BatchStart, Decoder, Fault, TimestampType};
 use crate::text::{Size, Timestamp};
 use crate::wire::{Cursor, Observer, Value};
 
@@ -51,8 +51,8 @@ pub(super) fn annotate_damage(
     decoder: &mut Decoder,
     limit: usize,
 ) -> Annotation {
-    let has_header = Frame::peek(&bytes)
-        .is_some_and(|frame| (-1..1 << 56).contains(&frame.offset) && frame.length != 0);
+    let has_header = BatchStart::peek(&bytes)
+        .is_some_and(|peeked| (-1..1 << 56).contains(&peeked.offset) && peeked.length != 0);
     if has_header {
         annotate(position, bytes, decoder, limit).0
     } else {
@@ -149,7 +149,8 @@ impl Map {
     }
 
     fn meaning(&self, name: &str, number: i64) -> Option<String> {
-        let magic = self.annotation.bytes.get(Frame::MAGIC_AT).copied().unwrap_or_default().min(2);
+        let magic =
+            self.annotation.bytes.get(BatchStart::MAGIC_AT).copied().unwrap_or_default().min(2);
         let header = self.header.as_ref();
         let is_overridden =
             header.is_some_and(|header| header.timestamp_type == TimestampType::LogAppend);

@@ -20,7 +20,7 @@ pub use payload::annotate_payload;
 
 use self::unread::Beginning;
 use crate::finding::Finding;
-use crate::input::Log;
+use crate::log::Log;
 use crate::payload::{Cache, Decoding, Pending};
 use crate::record::Decoder;
 use crate::scan::{Executor, Filter, Piece, ReadOptions, Sequential, Step, Stream, fault_finding};

@@ -3,8 +3,8 @@
 use bytes::Bytes;
 
 use super::{Annotation, Field, FieldValue};
+use crate::payload::byte_map::Piece;
 use crate::payload::diagnose::Effort;
-use crate::payload::layout::Piece;
 use crate::payload::{Cache, Decoding, Neighbours, Part, Payload, Reader};
 use crate::record::Header;
 
@@ -23,7 +23,7 @@ pub fn annotate_payload(decoding: &Decoding, payload: Payload<'_>) -> Annotation
     let reader = decoding.reader(&mut cache, None);
     let fields = match reader.hides_whole(payload) {
         true => vec![Field { value: FieldValue::Hidden, ..whole }],
-        false => split(&whole, bytes, reader.layout(payload, Effort::Thorough)),
+        false => split(&whole, bytes, reader.byte_map(payload, Effort::Thorough)),
     };
     let bytes = Bytes::copy_from_slice(bytes);
     let mut annotation = Annotation { position: 0, bytes, decompressed: None, fields };
@@ -46,7 +46,7 @@ pub(super) fn open_payloads(annotation: &mut Annotation, reader: &Reader<'_>) {
         let bytes = annotation.bytes_of(field);
         let payload = Payload::new(part, Some(bytes), headers(annotation, rest));
         let payload = payload.among(neighbours(annotation, index, record));
-        fields.extend(split(field, bytes, reader.layout(payload, Effort::Quick)));
+        fields.extend(split(field, bytes, reader.byte_map(payload, Effort::Quick)));
     }
     annotation.fields = fields;
     annotation.erase_hidden();

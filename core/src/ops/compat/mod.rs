@@ -15,12 +15,12 @@ pub(crate) use versions::magic_of_fetch;
 
 use super::convert::{ConvertOptions, Converter};
 use crate::finding::{Code, Finding, FindingList};
-use crate::input::Log;
+use crate::log::Log;
 use crate::record::JAVA_CANNOT_READ;
 use crate::scan::{Executor, Filter, Step, Stream};
 use crate::source::ReadError;
 use rules::Pairing;
-use survey::{DEFAULT_FETCH_SIZE, Stretch, Survey, Surveyor, Trait};
+use survey::{DEFAULT_FETCH_SIZE, Survey, Surveyed, Surveyor, Trait};
 use versions::FETCH_WITH_WHOLE_BATCH;
 
 /// The brokers of the matrix: the releases that behave alike, and the one that stands for them.
@@ -75,7 +75,7 @@ pub struct Question {
 
 /// A scan that answers a [`Question`]. Each item is the number of bytes scanned so far.
 pub struct CompatCheck {
-    steps: Stream<Step<Vec<Stretch>>>,
+    steps: Stream<Step<Vec<Surveyed>>>,
     question: Question,
     survey: Survey,
     findings: FindingList,
@@ -247,19 +247,19 @@ impl CompatCheck {
 
     /// A fetch ends before the first batch that does not fit. Its first batch always counts: from
     /// Fetch 3 on it is sent whole, and before that it is the obstacle.
-    fn take(&mut self, step: Step<Vec<Stretch>>) -> u64 {
-        for stretch in step.output {
+    fn take(&mut self, step: Step<Vec<Surveyed>>) -> u64 {
+        for surveyed in step.output {
             let read = self.survey.facts.size;
             if read > 0
                 && self
                     .question
                     .max_bytes
-                    .is_some_and(|max_bytes| read + stretch.facts.size > max_bytes)
+                    .is_some_and(|max_bytes| read + surveyed.facts.size > max_bytes)
             {
                 self.steps = Box::new(std::iter::empty());
                 return step.progress;
             }
-            self.survey.append(stretch);
+            self.survey.append(surveyed);
         }
         self.take_finding(step.finding);
         step.progress

@@ -113,13 +113,13 @@ pub(super) struct Surveyor {
 }
 
 #[derive(Default)]
-pub(super) struct Stretch {
+pub(super) struct Surveyed {
     pub facts: Facts,
     converted: Converted,
 }
 
 impl Job for Surveyor {
-    type Output = Vec<Stretch>;
+    type Output = Vec<Surveyed>;
     type Scratch = <Converter as Job>::Scratch;
 
     fn scope(&self) -> Scope {
@@ -132,12 +132,12 @@ impl Job for Surveyor {
         batch: &Batch<'_>,
         records: Records<'_>,
         scratch: &mut Self::Scratch,
-        out: &mut Vec<Stretch>,
+        out: &mut Vec<Surveyed>,
     ) {
         if self.by_batch || out.is_empty() {
-            out.push(Stretch::default());
+            out.push(Surveyed::default());
         }
-        let Some(Stretch { facts, converted }) = out.last_mut() else { return };
+        let Some(Surveyed { facts, converted }) = out.last_mut() else { return };
         self.converter
             .iter()
             .for_each(|converter| converter.visit(origin, batch, records, scratch, converted));
@@ -193,7 +193,7 @@ pub(super) struct Survey {
 }
 
 impl Survey {
-    pub fn append(&mut self, Stretch { facts, converted }: Stretch) {
+    pub fn append(&mut self, Surveyed { facts, converted }: Surveyed) {
         self.facts.append(facts);
         self.losses.add(converted.losses);
         self.converted_size += converted

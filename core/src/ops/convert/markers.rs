@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use bytes::Bytes;
 
-use crate::record::Frame;
+use crate::record::BatchStart;
 
 /// The markers that come after what has been written, by offset.
 #[derive(Default)]
@@ -12,7 +12,8 @@ pub(super) struct OwedMarkers(BTreeMap<i64, Bytes>);
 
 impl OwedMarkers {
     pub fn add(&mut self, markers: Vec<Bytes>) {
-        self.0.extend(markers.into_iter().filter_map(|it| Some((Frame::peek(&it)?.offset, it))));
+        self.0
+            .extend(markers.into_iter().filter_map(|it| Some((BatchStart::peek(&it)?.offset, it))));
     }
 
     /// `batches` with the markers that come before the last of them, and how many those are.
@@ -22,16 +23,16 @@ impl OwedMarkers {
         }
         let (mut merged, mut count, mut rest) =
             (Vec::with_capacity(batches.len()), 0, &batches[..]);
-        while let Some(frame) = Frame::peek(rest) {
-            while let Some(marker) = self.0.first_entry().filter(|it| *it.key() <= frame.offset) {
+        while let Some(peeked) = BatchStart::peek(rest) {
+            while let Some(marker) = self.0.first_entry().filter(|it| *it.key() <= peeked.offset) {
                 // At the same offset, the filter has selected the marker itself.
                 let (offset, marker) = marker.remove_entry();
-                if offset < frame.offset {
+                if offset < peeked.offset {
                     merged.extend_from_slice(&marker);
                     count += 1;
                 }
             }
-            let (batch, later) = rest.split_at(frame.size().min(rest.len()));
+            let (batch, later) = rest.split_at(peeked.size().min(rest.len()));
             merged.extend_from_slice(batch);
             rest = later;
         }

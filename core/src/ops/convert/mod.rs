@@ -21,8 +21,8 @@ use markers::OwedMarkers;
 
 use crate::codec::Compression;
 use crate::finding::{Code, Finding, FindingList};
-use crate::input::Log;
-use crate::record::{BuildError, Frame, TimestampType};
+use crate::log::Log;
+use crate::record::{BatchStart, BuildError, TimestampType};
 use crate::scan::{Executor, Filter, Marks, Step, Stream};
 use crate::source::{ReadError, has_shrunk};
 
@@ -245,18 +245,18 @@ impl Conversion {
 
     fn refuse_disorder(&mut self, mut batches: &[u8]) -> Option<Finding> {
         let last = self.last_offset.as_mut()?;
-        while let Some(frame) = Frame::peek(batches) {
-            if frame.offset <= *last {
+        while let Some(peeked) = BatchStart::peek(batches) {
+            if peeked.offset <= *last {
                 return Some(Finding::error(
                     Code::OffsetOutOfOrder,
                     format!(
                         "Offset {} follows {last}, which no segment allows: a record is in the input twice, as when it is produced and then fetched, or its offset is not known.",
-                        frame.offset
+                        peeked.offset
                     ),
                     "Choose one side with --api or --client-id, or renumber them all with `convert --assign-offsets-from 0`.",
                 ));
             }
-            (*last, batches) = (frame.last_offset, batches.get(frame.size()..)?);
+            (*last, batches) = (peeked.last_offset, batches.get(peeked.size()..)?);
         }
         None
     }

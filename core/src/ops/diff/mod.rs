@@ -12,8 +12,8 @@ pub use report::{Affected, DiffReport, Relation, Replica, Round, WatermarkTrunca
 use super::epochs::EpochCheck;
 use super::records::CollectRecords;
 use crate::finding::{Code, Finding, FindingList};
-use crate::input::Log;
-use crate::partition::{self, Partition, Stretch};
+use crate::log::Log;
+use crate::partition::{self, Partition, PartitionRange};
 use crate::scan::{self, Executor, Filter};
 use crate::source::ReadError;
 use crate::text::{Count, escape, list_some};
@@ -78,7 +78,7 @@ impl Diff {
         let checks = [EpochCheck::start(leader, false)?, EpochCheck::start(follower, false)?];
         let filter = Filter { control: true, ..Filter::default() };
         let unread = [(&checks[0], leader), (&checks[1], follower)].map(|(check, log)| {
-            let whole = vec![Stretch::whole(check.partition.clone())];
+            let whole = vec![PartitionRange::whole(check.partition.clone())];
             let pieces = partition::pieces(whole, &filter, None, log.options);
             scan::run(pieces, log.options, &filter, CollectRecords, executor)
         });

@@ -5,7 +5,7 @@
 //! and must ask again.
 
 use super::Round;
-use crate::log::EpochEntry;
+use crate::broker_files::EpochEntry;
 use crate::partition::{Bounds, Epochs};
 
 /// The rounds, and where the follower's log ends after them if that is earlier than now.

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use super::java;
-use crate::layout::uuid_text;
+use crate::message_spec::uuid_text;
 use crate::record::Record;
 use crate::record::control::{ControlType, read_value};
 use crate::wire::{Cursor, Observer, Value};

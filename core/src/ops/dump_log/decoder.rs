@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::str::FromStr;
 
 use super::java;
-use crate::internal::{Message, Topic, Unreadable};
-use crate::layout::Value;
+use crate::internal::{InternalRecord, Topic, Unreadable};
+use crate::message_spec::Value;
 use crate::record::Record;
 
 const PACKAGE: &str = "org.apache.kafka.tools.api.";
@@ -176,7 +176,7 @@ fn key_and_value(key: String, value: Option<String>) -> KeyAndValue<'static> {
     (Some(key.into()), Some(value.map_or("<DELETE>".into(), Into::into)))
 }
 
-fn json(message: &Message) -> String {
+fn json(message: &InternalRecord) -> String {
     let mut json = Vec::new();
     message.data.write_kafka_json(&mut json, true);
     String::from_utf8_lossy(&json).into()

@@ -7,13 +7,13 @@ use bytes::Bytes;
 
 use super::segment::{damage, whole_frame};
 use super::{DumpOptions, Open, Printed, Remarks, Stop, java, remark, unreadable};
-use crate::finding::Code;
-use crate::limits::DEFAULT_MAX_BATCH_SIZE;
-use crate::log::{
+use crate::broker_files::{
     AbortedEntry, Entry, FileKind, FileName, Index, OffsetEntry, ProducerSnapshot, TimeEntry,
     read_entries,
 };
-use crate::record::{Decoder, Frame};
+use crate::finding::Code;
+use crate::limits::DEFAULT_MAX_BATCH_SIZE;
+use crate::record::{BatchStart, Decoder};
 use crate::source::{ReadAt, Source, read_exactly, read_whole};
 use crate::wire::Cursor;
 
@@ -123,13 +123,13 @@ impl IndexDump {
         else {
             return Ok(None);
         };
-        let frame = frame_at(&*self.log, position as u64).map_err(unreadable(&self.path))?;
-        let frame = frame.ok_or_else(|| {
+        let peeked = frame_at(&*self.log, position as u64).map_err(unreadable(&self.path))?;
+        let peeked = peeked.ok_or_else(|| {
             let message = format!("There is no batch at position {position}, for offset {offset}.");
             damage(Code::BadIndex, &self.path, message)
         })?;
-        if frame.last_offset != offset {
-            self.mismatches.push((offset, frame.last_offset));
+        if peeked.last_offset != offset {
+            self.mismatches.push((offset, peeked.last_offset));
         }
         Ok(Some(format!("offset: {offset} position: {position}\n")))
     }
@@ -139,8 +139,8 @@ impl IndexDump {
             return Ok(None);
         };
         match self.find_batch(offset).map_err(unreadable(&self.path))? {
-            Some((position, frame)) if frame.last_offset == offset => {
-                let highest = self.highest_timestamp(position, &frame)?;
+            Some((position, peeked)) if peeked.last_offset == offset => {
+                let highest = self.highest_timestamp(position, &peeked)?;
                 if highest != timestamp {
                     self.mismatches.push((timestamp, highest));
                 }
@@ -148,35 +148,37 @@ impl IndexDump {
                     self.falling.push((timestamp, self.previous_timestamp));
                 }
             }
-            other => self.missing.push((offset, other.map_or(-1, |(_, frame)| frame.last_offset))),
+            other => {
+                self.missing.push((offset, other.map_or(-1, |(_, peeked)| peeked.last_offset)))
+            }
         }
         self.previous_timestamp = timestamp;
         Ok(Some(format!("timestamp: {timestamp} offset: {offset}\n")))
     }
 
     /// The first batch that reaches `offset`.
-    fn find_batch(&mut self, offset: i64) -> std::io::Result<Option<(u64, Frame)>> {
+    fn find_batch(&mut self, offset: i64) -> std::io::Result<Option<(u64, BatchStart)>> {
         let indexed = match &self.offsets {
             Some(file) => Index::<OffsetEntry>::open(&**file, self.base)?.floor(offset)?,
             None => None,
         };
         let from_last = if self.reached.0 <= offset { self.reached.1 } else { 0 };
         let mut position = indexed.map_or(from_last, |entry| entry.position as u64);
-        while let Some(frame) = frame_at(&*self.log, position)? {
+        while let Some(peeked) = frame_at(&*self.log, position)? {
             self.reached = (offset, position);
-            if frame.last_offset >= offset {
-                return Ok(Some((position, frame)));
+            if peeked.last_offset >= offset {
+                return Ok(Some((position, peeked)));
             }
-            position += frame.size() as u64;
+            position += peeked.size() as u64;
         }
         Ok(None)
     }
 
-    fn highest_timestamp(&mut self, position: u64, frame: &Frame) -> Result<i64, Stop> {
-        let mut batch = vec![0; frame.size().min(DEFAULT_MAX_BATCH_SIZE)];
+    fn highest_timestamp(&mut self, position: u64, peeked: &BatchStart) -> Result<i64, Stop> {
+        let mut batch = vec![0; peeked.size().min(DEFAULT_MAX_BATCH_SIZE)];
         read_exactly(&*self.log, position, &mut batch).map_err(unreadable(&self.path))?;
         let (_, decoded) = self.decoder.open(&batch, DEFAULT_MAX_BATCH_SIZE).map_err(|fault| {
-            let finding = fault.describe(position, frame.is_compressed);
+            let finding = fault.describe(position, peeked.is_compressed);
             let message = format!("In the segment, at position {position}: {}", finding.message);
             damage(finding.code, &self.path, message)
         })?;
@@ -216,11 +218,11 @@ impl IndexDump {
     }
 }
 
-fn frame_at(log: &dyn ReadAt, position: u64) -> std::io::Result<Option<Frame>> {
+fn frame_at(log: &dyn ReadAt, position: u64) -> std::io::Result<Option<BatchStart>> {
     let left = log.size().saturating_sub(position);
-    let head = &mut [0; Frame::PEEK][..left.min(Frame::PEEK as u64) as usize];
+    let head = &mut [0; BatchStart::PEEK][..left.min(BatchStart::PEEK as u64) as usize];
     read_exactly(log, position, head)?;
-    Ok(whole_frame(head, left).filter(|frame| frame.length >= Frame::LEAST_LENGTH))
+    Ok(whole_frame(head, left).filter(|peeked| peeked.length >= BatchStart::LEAST_LENGTH))
 }
 
 /// Kafka's sanity check, but without the padding, on which the tool fails every active time index.

@@ -16,8 +16,8 @@ use std::sync::Arc;
 
 pub use decoder::{DecoderClass, DecoderFlags, Decoders};
 
+use crate::broker_files::{FileKind, FileName};
 use crate::finding::Finding;
-use crate::log::{FileKind, FileName};
 use crate::source::{ReadAt, ReadError};
 use indexes::IndexDump;
 use segment::SegmentDump;

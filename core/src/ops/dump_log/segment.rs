@@ -6,10 +6,10 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use super::{DumpOptions, Remarks, Stop, control, java, remark, unreadable};
+use crate::broker_files::{FileKind, FileName};
 use crate::finding::{Code, Finding};
 use crate::limits::DEFAULT_MAX_BATCH_SIZE;
-use crate::log::{FileKind, FileName};
-use crate::record::{BatchHeader, Decoder, Fault, Frame, Record, TimestampType};
+use crate::record::{BatchHeader, BatchStart, Decoder, Fault, Record, TimestampType};
 use crate::source::{ReadAt, Source, Window};
 use crate::text::escape;
 use crate::wire::Cursor;
@@ -33,9 +33,9 @@ struct Printer {
 }
 
 /// The batch that starts with `head`, if all of it is among the `left` bytes of the file.
-pub(super) fn whole_frame(head: &[u8], left: u64) -> Option<Frame> {
-    let frame = Frame::peek(head).filter(|_| left > Frame::MAGIC_AT as u64 + 1)?;
-    (frame.size() as u64 <= left).then_some(frame)
+pub(super) fn whole_frame(head: &[u8], left: u64) -> Option<BatchStart> {
+    let peeked = BatchStart::peek(head).filter(|_| left > BatchStart::MAGIC_AT as u64 + 1)?;
+    (peeked.size() as u64 <= left).then_some(peeked)
 }
 
 /// Where the tool gives up on a file.
@@ -59,8 +59,9 @@ impl SegmentDump {
         let _ = match (name.kind, name.offset.zip(epoch())) {
             (FileKind::Log, _) => {
                 // The tool crashes on a copy that is not named by its offset.
-                let first = Frame::peek(window.view(0, Frame::PEEK).map_err(unreadable(path))?);
-                let start = name.offset.or(first.map(|frame| frame.offset)).unwrap_or(0);
+                let first =
+                    BatchStart::peek(window.view(0, BatchStart::PEEK).map_err(unreadable(path))?);
+                let start = name.offset.or(first.map(|peeked| peeked.offset)).unwrap_or(0);
                 writeln!(output, "Log starting offset: {start}")
             }
             (_, Some((offset, epoch))) => {
@@ -84,30 +85,30 @@ impl SegmentDump {
     ) -> Result<bool, Stop> {
         let limit = self.position + STEP_SIZE as u64;
         while self.position < limit && output.len() < STEP_SIZE {
-            let Some(frame) = self.next_frame()? else {
+            let Some(peeked) = self.next_frame()? else {
                 self.finish(options, output, remarks);
                 return Ok(true);
             };
             let Self { window, printer, decoder, position, .. } = self;
-            let bytes = window.view(*position, frame.size()).map_err(unreadable(&printer.path))?;
-            printer.batch(&bytes[..frame.size()], &frame, *position, decoder, options, output)?;
-            *position += frame.size() as u64;
+            let bytes = window.view(*position, peeked.size()).map_err(unreadable(&printer.path))?;
+            printer.batch(&bytes[..peeked.size()], &peeked, *position, decoder, options, output)?;
+            *position += peeked.size() as u64;
         }
         Ok(false)
     }
 
-    fn next_frame(&mut self) -> Result<Option<Frame>, Stop> {
+    fn next_frame(&mut self) -> Result<Option<BatchStart>, Stop> {
         let (path, position) = (&self.printer.path, self.position);
         self.window.release(position);
-        let head = self.window.view(position, Frame::PEEK).map_err(unreadable(path))?;
-        let Some(frame) = whole_frame(head, self.end - position) else { return Ok(None) };
-        let span = position..position + Frame::PREFIX as u64;
-        if frame.size() > DEFAULT_MAX_BATCH_SIZE {
-            let message = format!("The batch declares {} bytes.", frame.size());
+        let head = self.window.view(position, BatchStart::PEEK).map_err(unreadable(path))?;
+        let Some(peeked) = whole_frame(head, self.end - position) else { return Ok(None) };
+        let span = position..position + BatchStart::PREFIX as u64;
+        if peeked.size() > DEFAULT_MAX_BATCH_SIZE {
+            let message = format!("The batch declares {} bytes.", peeked.size());
             return Err(damage(Code::BatchTooLarge, path, message).at(span).into());
         }
-        if frame.length >= Frame::LEAST_LENGTH {
-            return Ok(Some(frame));
+        if peeked.length >= BatchStart::LEAST_LENGTH {
+            return Ok(Some(peeked));
         }
         // The tool crashes on the zeros of a preallocated segment too.
         let mut is_zeros = true;
@@ -119,7 +120,7 @@ impl SegmentDump {
         }
         let message = format!(
             "Found record size {} smaller than minimum record overhead (14).",
-            frame.length
+            peeked.length
         );
         Err(damage(Code::BadLength, path, message).at(span).into())
     }
@@ -140,7 +141,7 @@ impl Printer {
     fn batch(
         &mut self,
         bytes: &[u8],
-        frame: &Frame,
+        peeked: &BatchStart,
         position: u64,
         decoder: &mut Decoder,
         options: &DumpOptions,
@@ -148,11 +149,18 @@ impl Printer {
     ) -> Result<(), Stop> {
         let (path, span) = (self.path.clone(), position..position + bytes.len() as u64);
         let broken = |fault: Fault| {
-            let finding = fault.describe(position, frame.is_compressed);
+            let finding = fault.describe(position, peeked.is_compressed);
             Stop::from(damage(finding.code, &path, finding.message).at(span.clone()))
         };
         let (header, count) = read_header(bytes).map_err(broken)?;
-        write_batch(output, &header, count, frame, position, frame.compute_crc(bytes) == frame.crc);
+        write_batch(
+            output,
+            &header,
+            count,
+            peeked,
+            position,
+            peeked.compute_crc(bytes) == peeked.crc,
+        );
         // Kafka does not look into a batch that declares no records.
         if !(options.deep_iteration || options.decoders.is_some()) || count == 0 {
             return Ok(());
@@ -178,7 +186,7 @@ fn read_header(bytes: &[u8]) -> Result<(BatchHeader, i64), Fault> {
     let read = |bytes: &[u8]| BatchHeader::read(&mut Cursor::new(bytes, 0, &mut ()));
     match read(bytes) {
         Err(Fault::NegativeCount { declared }) => {
-            let without_count = [&bytes[..Frame::PEEK - 4], &[0; 4]].concat();
+            let without_count = [&bytes[..BatchStart::PEEK - 4], &[0; 4]].concat();
             Ok((read(&without_count)?, declared.into()))
         }
         header => header.map(|header| (header, header.record_count.into())),
@@ -201,7 +209,7 @@ fn write_batch(
     output: &mut String,
     header: &BatchHeader,
     count: i64,
-    frame: &Frame,
+    peeked: &BatchStart,
     position: u64,
     is_valid: bool,
 ) {
@@ -228,8 +236,8 @@ fn write_batch(
         " position: {position} {}: {} size: {} magic: {} compresscodec: {} crc: {} isvalid: {is_valid}",
         timestamp_name(header),
         header.max_timestamp,
-        frame.size(),
-        frame.magic as i8,
+        peeked.size(),
+        peeked.magic as i8,
         header.compression.name(),
         header.crc,
     );
@@ -267,12 +275,12 @@ fn write_record(
                 shown(&java::string(header.name), output);
             }
             output.push(']');
-        } else if let Some(frame) = Frame::peek(messages)
-            && let Some(message) = messages.split_off(..frame.size())
+        } else if let Some(peeked) = BatchStart::peek(messages)
+            && let Some(message) = messages.split_off(..peeked.size())
         {
-            let is_valid = frame.compute_crc(message) == frame.crc;
+            let is_valid = peeked.compute_crc(message) == peeked.crc;
             // The stray brace is the tool's.
-            let _ = write!(output, " isValid: {is_valid} crc: {}}}", frame.crc);
+            let _ = write!(output, " isValid: {is_valid} crc: {}}}", peeked.crc);
         }
         if header.control {
             output.push(' ');

@@ -1,20 +1,20 @@
 //! What is this payload, this topic or this error message, and why does a consumer fail on it?
 
-mod broker_messages;
+mod broker_errors;
 mod classify;
-mod known_messages;
-mod message;
+mod client_errors;
+mod error_text;
 mod ranges;
 mod topic;
 
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-pub use message::{KnownError, is_message, message};
-pub use topic::{Group, Skip, Survey, TopicExplanation, Verdict};
+pub use error_text::{KnownError, is_message, message};
+pub use topic::{Group, Skip, TopicExplanation, TopicScan, Verdict};
 
 use crate::finding::{Blame, Code, Finding};
-use crate::input::Form;
+use crate::log::Form;
 use crate::payload::diagnose::{Diagnosis, Effort, Reading};
 use crate::payload::{
     Cache, Content, Decoding, Format, Frame, Framing, Known, Outline, Payload, SchemaId, Secrecy,

@@ -8,8 +8,8 @@ use super::classify::{Advice, Class, Classify, Run};
 use super::ranges::Ranges;
 use super::{Kind, encrypted_fields, skip_command};
 use crate::finding::{Blame, Code, Finding, FindingList};
-use crate::input::{Form, Log};
 use crate::limits::MAX_PAYLOAD_GROUPS;
+use crate::log::{Form, Log};
 use crate::payload::{Decoding, Format, Framing, Part, PartProfile, Profiles, SchemaId};
 use crate::scan::{Executor, Filter, Job, Step, Stream};
 use crate::source::ReadError;
@@ -179,7 +179,7 @@ impl Partition {
 }
 
 /// A scan that groups a log's payloads. Each item is the number of bytes scanned so far.
-pub struct Survey {
+pub struct TopicScan {
     steps: Stream<Step<<Classify as Job>::Output>>,
     decoding: Decoding,
     profiles: Profiles,
@@ -190,7 +190,7 @@ pub struct Survey {
     findings: FindingList,
 }
 
-impl Survey {
+impl TopicScan {
     /// Starts on the records that `filter` selects.
     pub fn new(log: &Log, decoding: &Decoding, filter: &Filter, executor: &impl Executor) -> Self {
         let is_sparse = filter.since.or(filter.until).is_some()
@@ -381,7 +381,7 @@ impl Group {
     }
 }
 
-impl Iterator for Survey {
+impl Iterator for TopicScan {
     type Item = Result<u64, ReadError>;
 
     fn next(&mut self) -> Option<Self::Item> {

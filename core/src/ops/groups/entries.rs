@@ -1,6 +1,6 @@
 //! The jobs that read Kafka's own topics.
 
-use crate::internal::{Message, Topic, Unreadable};
+use crate::internal::{InternalRecord, Topic, Unreadable};
 use crate::record::control::ControlType;
 use crate::record::{Batch, Record, Records};
 use crate::scan::{Job, Scope};
@@ -21,8 +21,8 @@ pub(super) enum Content {
     /// Without a value, it deletes the key.
     Change {
         group: String,
-        key: Message,
-        value: Option<Message>,
+        key: InternalRecord,
+        value: Option<InternalRecord>,
     },
     Marker {
         is_commit: bool,
@@ -113,7 +113,7 @@ impl Job for ReadTopicNames {
         names: &mut Self::Output,
     ) {
         names.extend(records.iter().filter_map(|record| {
-            let Message { name, data, .. } =
+            let InternalRecord { name, data, .. } =
                 Topic::ClusterMetadata.value(None, record.value?).ok()?;
             (name == "TopicRecord").then_some(())?;
             Some((data.get("topicId").uuid()?, data.get("name").text()?.to_owned()))

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use super::ledger::Place;
 use super::names::TopicNames;
-use crate::input::{Log, is_offset_file};
+use crate::broker_files::FileKind;
+use crate::broker_files::is_offset_file;
 use crate::internal::Topic;
-use crate::log::FileKind;
+use crate::log::Log;
 use crate::partition::Bounds;
 use crate::scan::Filter;
 use crate::source::{Origin, ReadError};

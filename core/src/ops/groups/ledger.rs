@@ -8,8 +8,8 @@ use super::membership::Membership;
 use super::names::TopicNames;
 use super::{Change, Outcome, Rewind};
 use crate::finding::{Code, Finding};
-use crate::internal::{Message, Unreadable};
-use crate::layout::Value;
+use crate::internal::{InternalRecord, Unreadable};
+use crate::message_spec::Value;
 use crate::text::Count;
 
 /// A topic and a partition.
@@ -97,7 +97,7 @@ impl Ledger {
     fn apply_commit(
         &mut self,
         group: &str,
-        key: &Message,
+        key: &InternalRecord,
         value: Option<Value>,
         transaction: Option<i64>,
         written: Commit,
@@ -157,7 +157,13 @@ impl Ledger {
         }
     }
 
-    fn apply_share(&mut self, group: &str, key: &Message, value: Option<Value>, written: Commit) {
+    fn apply_share(
+        &mut self,
+        group: &str,
+        key: &InternalRecord,
+        value: Option<Value>,
+        written: Commit,
+    ) {
         let id = key.data.get("topicId").uuid().unwrap_or_default();
         let partition = key.data.get("partition").int() as i32;
         let shares = &mut self.accounts.entry(group.into()).or_default().shares;

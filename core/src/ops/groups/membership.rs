@@ -9,8 +9,8 @@ use std::mem::take;
 use super::entries::{TopicId, known};
 use super::names::TopicNames;
 use super::{Change, Group, Member, Protocol, State};
-use crate::internal::Message;
-use crate::layout::Value;
+use crate::internal::InternalRecord;
+use crate::message_spec::Value;
 
 const PREFIXES: [(&str, Protocol); 3] = [
     ("ConsumerGroup", Protocol::Consumer),
@@ -35,7 +35,7 @@ pub(super) struct Membership {
 
 impl Membership {
     /// Takes in one record, and says what it means if it completes a change.
-    pub fn apply(&mut self, key: &Message, value: Option<Value>) -> Option<Change> {
+    pub fn apply(&mut self, key: &InternalRecord, value: Option<Value>) -> Option<Change> {
         if key.name == "GroupMetadata" {
             return self.apply_classic(value);
         }

@@ -21,11 +21,12 @@ use std::collections::{BTreeMap, HashSet, VecDeque};
 pub use history::{Change, Event, Outcome};
 pub use report::{Group, Member, Position, Protocol, Report, Reset, ResetReason, Rewind, State};
 
+use crate::broker_files::FolderName;
+use crate::broker_files::is_offset_file;
 use crate::finding::{Code, Finding, FindingList};
-use crate::input::{Log, is_offset_file};
 use crate::internal::Topic;
 use crate::limits::MAX_LISTED_FINDINGS;
-use crate::log::FolderName;
+use crate::log::Log;
 use crate::partition::Bounds;
 use crate::scan::{Executor, Filter, Step, Stream};
 use crate::source::{File, ReadError};
@@ -66,7 +67,7 @@ enum Scan {
 }
 
 /// The work of answering. Each item is the number of bytes scanned so far.
-pub struct Survey<E> {
+pub struct GroupScan<E> {
     executor: E,
     options: Options,
     holdings: Holdings,
@@ -84,7 +85,7 @@ pub struct Survey<E> {
     scanned: (u64, u64),
 }
 
-impl<E: Executor> Survey<E> {
+impl<E: Executor> GroupScan<E> {
     /// `inputs` are log directories of one cluster, parts of them, or librdkafka's offset files.
     pub fn new(inputs: &[Log], options: Options, executor: E) -> Self {
         let holdings = Holdings::new(inputs);
@@ -312,7 +313,7 @@ impl<E: Executor> Survey<E> {
     }
 }
 
-impl<E: Executor> Iterator for Survey<E> {
+impl<E: Executor> Iterator for GroupScan<E> {
     type Item = Result<u64, ReadError>;
 
     fn next(&mut self) -> Option<Self::Item> {

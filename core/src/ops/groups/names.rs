@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::entries::TopicId;
-use crate::layout::{Value, uuid_text};
+use crate::message_spec::{Value, uuid_text};
 
 #[derive(Default)]
 pub(super) struct TopicNames(HashMap<String, String>);

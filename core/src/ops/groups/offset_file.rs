@@ -7,8 +7,8 @@
 
 use super::Position;
 use super::ledger::Place;
+use crate::broker_files::FolderName;
 use crate::finding::{Code, Finding};
-use crate::log::FolderName;
 use crate::source::{File, ReadError};
 
 /// An offset has at most 19 digits.

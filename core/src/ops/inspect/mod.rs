@@ -15,9 +15,9 @@ pub use partitions::PartitionSummary;
 pub use report::{Busiest, CodecUse, Kind, LargeRecord, Report};
 pub use traffic::{ApiUse, Client, Traffic};
 
+use crate::broker_files::{FileKind, FileName};
 use crate::finding::{Code, FindingList};
-use crate::input::{Form, Log};
-use crate::log::{FileKind, FileName};
+use crate::log::{Form, Log};
 use crate::payload::{Decoding, Profiles};
 use crate::protocol::Direction;
 use crate::scan::{Executor, Filter, Step, Stream};

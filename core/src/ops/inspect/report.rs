@@ -6,7 +6,7 @@ use super::PartitionSummary;
 use super::{MessageSummary, Traffic};
 use crate::codec::Compression;
 use crate::finding::Finding;
-use crate::input::Form;
+use crate::log::Form;
 use crate::payload::PartProfile;
 
 /// What an input is.

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{EARLIEST, LATEST, seconds_warning};
 use crate::finding::{Code, Finding};
-use crate::input::Log;
+use crate::log::Log;
 use crate::partition::Partition;
 use crate::source::ReadError;
 use crate::text::{Count, Timestamp};

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::search::{Hit, Search};
 use super::{EARLIEST, EARLIEST_LOCAL, LATEST, MAX_TIMESTAMP, seconds_warning};
 use crate::finding::{Code, Finding, FindingList};
-use crate::input::Log;
+use crate::log::Log;
 use crate::partition::{Bounds, EpochCheckpoint, Ledger, Partition, Place, Walk};
 use crate::record::Decoder;
 use crate::scan::Isolation;

@@ -3,7 +3,7 @@
 use super::repair::{Change, Repairer};
 use super::{ReframeOptions, ReframeReport, Registration};
 use crate::finding::{Finding, FindingList};
-use crate::input::Log;
+use crate::log::Log;
 use crate::ops::convert::Chunk;
 use crate::payload::write::is_framing_header;
 use crate::payload::{Cache, Decoding, Part, Payload};

@@ -6,11 +6,11 @@ use bytes::Bytes;
 
 use super::Report;
 use super::writer::Writer;
-use crate::finding::{Code, Finding, FindingList};
-use crate::log::{
+use crate::broker_files::{
     self, EpochEntry, FileError, FileKind, FileName, LostOffsets, QuorumState, RESTORE_EPOCHS,
     read_producer_snapshot, read_topic_id,
 };
+use crate::finding::{Code, Finding, FindingList};
 use crate::partition::Partition;
 use crate::source::{File, ReadError, Window};
 
@@ -111,7 +111,7 @@ fn write_epochs(partition: &Partition, writer: &mut Writer) -> Result<Option<Fin
     let keeps_earlier = epochs.entries().first().map(|entry| entry.start_offset) == first_listed;
     let is_whole = has_earlier && keeps_earlier;
     if is_whole || !has_earlier && !partition.may_be_tiered() {
-        writer.write(kind.name(), log::write_epoch_checkpoint(epochs.entries()).into());
+        writer.write(kind.name(), broker_files::write_epoch_checkpoint(epochs.entries()).into());
         return Ok(None);
     }
     if let Some(file) = partition.file(kind) {
@@ -138,6 +138,6 @@ fn write_producer_snapshots(partition: &Partition, report: &Report, writer: &mut
     }
     // After a clean shutdown, a broker that finds none replays nothing, and forgets open transactions.
     if let Some(&base) = writer.bases.first().filter(|_| !has_one && writer.has_producers) {
-        writer.write(&kind.name_at(base), log::empty_producer_snapshot().into());
+        writer.write(&kind.name_at(base), broker_files::empty_producer_snapshot().into());
     }
 }

@@ -17,7 +17,7 @@ use bytes::Bytes;
 pub use report::{Recovery, Report};
 
 use crate::finding::{Code, Finding};
-use crate::input::Log;
+use crate::log::Log;
 use crate::partition::{Partition, Restored};
 use crate::scan::{Filter, Piece, ReadOptions, Stream};
 use crate::source::ReadError;

@@ -8,7 +8,7 @@ use super::{Recovery, Report};
 use crate::finding::{Code, Finding, FindingList};
 use crate::partition::{CompactionSigns, Marker, Partition, REFETCH_METADATA};
 use crate::record::control::ControlType;
-use crate::record::{BatchHeader, Decoder, Frame};
+use crate::record::{BatchHeader, BatchStart, Decoder};
 use crate::scan::{Piece, ReadOptions, fault_finding, wrong_epoch};
 use crate::text::Count;
 use crate::wire::Cursor;
@@ -101,8 +101,9 @@ impl Sieve {
     /// Writes a marker in the place of a lost one. Its offset still counts as lost.
     pub fn restore_marker(&mut self, marker: &[u8], writer: &mut Writer) {
         let mut marker = marker.to_vec();
-        let Some(offset) =
-            Frame::peek(&marker).map(|it| it.offset).filter(|&it| Some(it) > writer.last_offset)
+        let Some(offset) = BatchStart::peek(&marker)
+            .map(|it| it.offset)
+            .filter(|&it| Some(it) > writer.last_offset)
         else {
             return;
         };
@@ -114,7 +115,7 @@ impl Sieve {
             .and_then(|it| it.epoch_at(offset))
             .max(before)
             .unwrap_or(-1);
-        marker[Frame::PREFIX..Frame::MAGIC_AT].copy_from_slice(&epoch.to_be_bytes());
+        marker[BatchStart::PREFIX..BatchStart::MAGIC_AT].copy_from_slice(&epoch.to_be_bytes());
         let Ok((header, decoded)) = self.decoder.open(&marker, marker.len()) else { return };
         let control = decoded.records().get(0).and_then(|record| ControlType::of(record.key));
         let later = self.partition.segments.partition_point(|it| it.base_offset <= Some(offset));
@@ -261,7 +262,7 @@ impl Sieve {
                 let is_few = finding
                     .end
                     .zip(finding.start)
-                    .is_some_and(|(end, start)| end - start < Frame::PREFIX as u64);
+                    .is_some_and(|(end, start)| end - start < BatchStart::PREFIX as u64);
                 self.account.may_have_lost_more |= code == Code::ZeroTail && is_few;
                 if code != Code::ZeroTail || self.base_of(number + 1).is_some() {
                     self.lose(number, &finding, held_batch);
@@ -269,11 +270,11 @@ impl Sieve {
                 // Recovery takes any magic above 2 for 2, and has no limit on sizes.
                 let is_overlooked = code == Code::BatchTooLarge
                     || code == Code::BadMagic
-                        && Frame::peek(evidence).is_some_and(|frame| {
-                            frame.magic as i8 > 2
+                        && BatchStart::peek(evidence).is_some_and(|peeked| {
+                            peeked.magic as i8 > 2
                                 && evidence
-                                    .get(..frame.size())
-                                    .is_some_and(|batch| frame.compute_crc(batch) == frame.crc)
+                                    .get(..peeked.size())
+                                    .is_some_and(|batch| peeked.compute_crc(batch) == peeked.crc)
                         });
                 if let (None, false, Some(position)) =
                     (&self.totals.recovery, is_overlooked, finding.start)

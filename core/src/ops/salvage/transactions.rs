@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::log::AbortedEntry;
+use crate::broker_files::AbortedEntry;
 use crate::record::BatchHeader;
 use crate::record::control::ControlType;
 

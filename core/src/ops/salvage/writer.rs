@@ -7,8 +7,8 @@ use bytes::Bytes;
 
 use super::transactions::OpenTransactions;
 use super::{Chunk, SalvageOptions};
+use crate::broker_files::{Entry, FileKind, FileName, OffsetEntry, TimeEntry};
 use crate::finding::{Code, Finding};
-use crate::log::{Entry, FileKind, FileName, OffsetEntry, TimeEntry};
 use crate::partition::EpochRun;
 use crate::record::BatchHeader;
 use crate::record::control::ControlType;

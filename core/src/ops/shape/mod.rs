@@ -13,8 +13,8 @@ pub use histogram::Bar;
 pub use strip::Stretch;
 
 use crate::codec::Compression;
-use crate::input::Log;
 use crate::limits::MAX_PAYLOAD_GROUPS;
+use crate::log::Log;
 use crate::payload::{Decoding, Part, Pending, SchemaId};
 use crate::scan::{Executor, Filter, Step, Stream};
 use crate::source::ReadError;

@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 pub use report::{Producer, State, Transaction, TransactionReport};
 
+use crate::broker_files::ProducerEntry;
 use crate::finding::{Code, Finding, FindingList};
-use crate::input::Log;
 use crate::limits::MAX_LISTED_TRANSACTIONS;
-use crate::log::ProducerEntry;
+use crate::log::Log;
 use crate::partition::{Bounds, Marker, Partition, Restored, headers};
 use crate::record::Decoder;
 use crate::scan::{Piece, Stream};

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{Producer, State, Transaction};
+use crate::broker_files::ProducerEntry;
 use crate::finding::{Code, Finding};
-use crate::log::ProducerEntry;
 use crate::partition::Marker;
 use crate::record::BatchHeader;
 

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::layout::files_in;
+use super::names::files_in;
 use super::subject::join;
 use super::{Subject, unreadable};
+use crate::broker_files::{FileError, FileKind, FileName, MetaProperties, read_offset_checkpoint};
 use crate::finding::{Code, Finding};
-use crate::log::{FileError, FileKind, FileName, MetaProperties, read_offset_checkpoint};
 use crate::partition::Partition;
 use crate::source::File;
 

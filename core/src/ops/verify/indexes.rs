@@ -8,11 +8,11 @@ use std::collections::HashMap;
 use super::seen::SeenBatch;
 use super::subject::join;
 use super::unreadable;
-use crate::finding::{Code, Finding};
-use crate::log::{
+use crate::broker_files::{
     AbortedEntry, Entry, FileKind, Index, OffsetEntry, TimeEntry, bad_index, check_index,
     in_active_index,
 };
+use crate::finding::{Code, Finding};
 use crate::record::control::ControlType;
 use crate::source::{File, ReadError};
 

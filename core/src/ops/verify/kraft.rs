@@ -3,8 +3,8 @@
 use super::Unit;
 use super::seen::METADATA_TOPIC;
 use super::subject::join;
+use crate::broker_files::FileKind;
 use crate::finding::{Code, Finding};
-use crate::log::FileKind;
 use crate::partition::Partition;
 
 pub(super) fn check(Unit { partition, is_kraft, .. }: &Unit) -> Option<Finding> {

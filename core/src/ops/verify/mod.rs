@@ -6,7 +6,7 @@
 mod directories;
 mod indexes;
 mod kraft;
-mod layout;
+mod names;
 mod partition;
 mod seen;
 mod segment;
@@ -21,7 +21,7 @@ use serde::Serialize;
 pub use subject::Subject;
 
 use crate::finding::{Code, Finding, FindingList};
-use crate::input::Log;
+use crate::log::Log;
 use crate::partition::{Partition, Place};
 use crate::scan::{self, Executor, Filter, Piece, ReadOptions, Step, Stream};
 use crate::source::ReadError;

@@ -9,11 +9,11 @@ use super::segment::SegmentCheck;
 use super::subject::join;
 use super::topic_ids::TopicIds;
 use super::{Report, Unit, kraft};
-use crate::finding::{Code, Finding};
-use crate::log::{
+use crate::broker_files::{
     FileKind, QuorumState, RESTORE_EPOCHS, read_epoch_checkpoint, read_producer_snapshot,
     read_topic_id,
 };
+use crate::finding::{Code, Finding};
 use crate::partition::{EpochRun, Epochs};
 use crate::record::RESTORE;
 use crate::scan::Step;

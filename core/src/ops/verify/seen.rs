@@ -1,7 +1,7 @@
 //! What the scan keeps of each batch, once all its records have parsed.
 
 use crate::internal::Topic;
-use crate::layout::uuid_text;
+use crate::message_spec::uuid_text;
 use crate::record::control::ControlType;
 use crate::record::{Batch, BatchHeader, Records};
 use crate::scan::{Job, Scope};

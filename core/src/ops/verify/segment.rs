@@ -3,8 +3,8 @@
 use super::changed;
 use super::indexes::{Aborts, Offsets, Producers, Site, Times};
 use super::seen::SeenBatch;
+use crate::broker_files::{FileKind, FileName};
 use crate::finding::{Code, Finding};
-use crate::log::{FileKind, FileName};
 use crate::partition::{Partition, SegmentFiles};
 use crate::record::RESTORE;
 use crate::record::control::ControlType;

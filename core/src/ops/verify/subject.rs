@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use super::directories::LogDirectory;
 use super::seen::METADATA_TOPIC;
-use super::{Report, Unit, layout, walk};
+use super::{Report, Unit, names, walk};
+use crate::broker_files::marks_log_directory;
+use crate::broker_files::{FileKind, FileName};
 use crate::finding::{Code, Finding};
-use crate::input::{Log, marks_log_directory};
-use crate::log::{FileKind, FileName};
+use crate::log::Log;
 use crate::ops::file::BrokerFile;
 use crate::partition::Partition;
 use crate::scan::{Filter, Piece, Stream};
@@ -84,7 +85,7 @@ impl Subject {
         let paths = self.log_directories();
         let mut directories: Vec<_> =
             paths.iter().map(|path| LogDirectory::read(self, path, prefix, findings)).collect();
-        layout::check(self, directory, &paths, findings, report);
+        names::check(self, directory, &paths, findings, report);
         let copies = directory.replicas.iter().flat_map(|it| &it.each).flat_map(|it| &it.findings);
         let copies = copies.filter(|finding| finding.code == Code::CopyLeftOut);
         for finding in directory.findings.iter().map(|(_, finding)| finding).chain(copies) {

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::places::topic_key;
 use super::{Basis, LASTING, Look, Pending, Profile};
 use crate::finding::{Blame, Code, Finding};
-use crate::input::Log;
+use crate::log::Log;
 use crate::payload::{Cache, Decoding, Framing, Holds, Part, Payload};
 use crate::record::{Batch, Records};
 use crate::scan::{Job, Scope};

@@ -8,8 +8,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use bytes::Bytes;
 
 use super::sample::Sample;
-use crate::input::Log;
 use crate::limits::{MAX_KEPT_SAMPLES_SIZE, SAMPLE_SIZE};
+use crate::log::Log;
 use crate::scan::{ReadOptions, Stream};
 use crate::source::{Origin, ReadError, Segment, Source, read_exactly};
 

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use super::Topic;
 use super::changes::{Profiles, Watching};
 use super::places::{sample_of, sampling_start, topic_key};
-use crate::input::Log;
+use crate::log::Log;
 use crate::payload::Decoding;
 use crate::scan::{self, Executor, Filter, Found, Job, Piece, Scope, Step, Stream};
 use crate::source::{Attachment, Origin, ReadError};

@@ -77,7 +77,7 @@ impl Sample {
         let (mut decoder, mut opened) = (Decoder::default(), 0);
         let limit = options.batch_size_limit().min(MAX_OPENED);
         for piece in pieces.flatten() {
-            for batch in piece.frames().filter_map(|(at, _)| piece.batch_at(at)) {
+            for batch in piece.batch_starts().filter_map(|(at, _)| piece.batch_at(at)) {
                 if opened > MAX_OPENED {
                     return true;
                 }

@@ -3,11 +3,11 @@
 use super::{BatchSettings, Blank, Written};
 use crate::codec::Compression;
 use crate::record::legacy::{key_length_at, least_length};
-use crate::record::{Frame, TimestampType};
+use crate::record::{BatchStart, TimestampType};
 
 /// A wrapper's bytes before its value.
 pub(super) fn wrapper_header_size(magic: u8) -> usize {
-    Frame::PREFIX + least_length(magic)
+    BatchStart::PREFIX + least_length(magic)
 }
 
 /// Leaves the checksum to [`seal`].
@@ -45,8 +45,13 @@ pub(super) fn fill_wrapper_header(wrapper: &mut [u8], settings: &BatchSettings, 
         || written.last_offset < 0;
     let offset = if is_unassigned { 0 } else { written.last_offset };
     let timestamp = settings.max_timestamp.unwrap_or(written.max_timestamp);
-    let header =
-        header(settings, settings.compression, offset, wrapper.len() - Frame::PREFIX, timestamp);
+    let header = header(
+        settings,
+        settings.compression,
+        offset,
+        wrapper.len() - BatchStart::PREFIX,
+        timestamp,
+    );
     let value_length = (wrapper.len() - wrapper_header_size(settings.magic)) as i32;
     Blank(wrapper)
         .put(&header[..key_length_at(settings.magic)])
@@ -80,10 +85,10 @@ fn header(
 /// Fills in the checksum of every message. Apart from the writing, since reading bytes back right
 /// after they were stored stalls the processor.
 pub(super) fn seal(mut messages: &mut [u8]) {
-    while let Some((frame, message)) = Frame::peek(messages)
-        .and_then(|frame| Some((frame, messages.split_off_mut(..frame.size())?)))
+    while let Some((peeked, message)) = BatchStart::peek(messages)
+        .and_then(|peeked| Some((peeked, messages.split_off_mut(..peeked.size())?)))
     {
-        let crc = frame.compute_crc(message);
-        Blank(&mut message[Frame::PREFIX..]).put(&crc.to_be_bytes());
+        let crc = peeked.compute_crc(message);
+        Blank(&mut message[BatchStart::PREFIX..]).put(&crc.to_be_bytes());
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{BatchSettings, Blank, BuildError, Written, delta};
 use crate::record::v2::{ATTRIBUTES_AT, CONTROL, DELETE_HORIZON, HEADER_SIZE, TRANSACTIONAL};
-use crate::record::{Frame, Header};
+use crate::record::{BatchStart, Header};
 use crate::wire::checksum::Crc;
 use crate::wire::varint;
 
@@ -34,7 +34,7 @@ pub(super) fn fill_header(
         .put(&settings.base_sequence.to_be_bytes())
         .put(&written.count.to_be_bytes());
     let (length, crc) =
-        ((batch.len() - Frame::PREFIX) as u32, Crc::Castagnoli.of(&batch[ATTRIBUTES_AT..]));
+        ((batch.len() - BatchStart::PREFIX) as u32, Crc::Castagnoli.of(&batch[ATTRIBUTES_AT..]));
     Blank(batch)
         .put(&written.base_offset.to_be_bytes())
         .put(&length.to_be_bytes())

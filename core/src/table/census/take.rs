@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Census;
-use crate::payload::{Cache, Decoding, Outcome, Part, Run, SchemaId, Stretch};
+use crate::payload::{Cache, Decoding, Outcome, Part, PayloadRun, Run, SchemaId};
 use crate::record::{Batch, Record, Records};
 use crate::scan::{Job, Scope};
 use crate::schema::json::infer::infer;
@@ -11,7 +11,7 @@ use crate::schema::shape::{Form, Shape, is_exact_as_double};
 use crate::schema::{self, Cell, ColumnSink, Name, Options, Plan, RecordType, Sink, Value};
 use crate::source::Origin;
 use crate::table::column::{in_units, rescale};
-use crate::table::stretches::{Pace, Taker};
+use crate::table::runs::{Pace, Taker};
 use crate::table::types::{DECIMAL_DIGITS, Extremes, depends_on_values};
 
 /// Takes the census of the parts that are `wanted`.
@@ -123,17 +123,17 @@ impl Counter<'_> {
 }
 
 impl Taker for Counter<'_> {
-    fn add_stretch(&mut self, stretch: &Stretch<'_>, _: usize, body: &[u8]) -> bool {
+    fn add_together(&mut self, together: &PayloadRun<'_>, _: usize, body: &[u8]) -> bool {
         self.plan = None;
-        if stretch.plan.is_some_and(|plan| self.wants(plan)) {
+        if together.plan.is_some_and(|plan| self.wants(plan)) {
             self.columns = vec![String::new()];
-            if stretch.decode(body, self, 0).is_none() {
+            if together.decode(body, self, 0).is_none() {
                 self.roll_back();
                 return false;
             }
             self.commit();
         }
-        self.count(stretch.outcome, stretch.cells.len());
+        self.count(together.outcome, together.cells.len());
         true
     }
 

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{Parsed, from_json, refuse};
-use crate::layout::HIDDEN;
+use crate::message_spec::HIDDEN;
 use crate::ops::build::NewHeader;
 use crate::ops::records::HIDDEN_FORMAT;
 use crate::payload::Secrecy;

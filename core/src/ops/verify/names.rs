@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::subject::join;
 use super::{Report, Subject};
+use crate::broker_files::{FileKind, FileName, FolderName};
 use crate::finding::{Code, Finding};
-use crate::log::{FileKind, FileName, FolderName};
 use crate::partition::{Directory, Partition};
 use crate::source::{File, split_path};
 use crate::text::Count;

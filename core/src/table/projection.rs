@@ -18,14 +18,14 @@ const CHUNK_ROWS: usize = 1 << 16;
 const CHUNK_WEIGHT: usize = 32 << 20;
 
 #[derive(Debug)]
-pub(super) struct Layout {
+pub(super) struct Projection {
     pub tree: Tree,
     pub schema: SchemaRef,
     /// The node of each column of `schema`.
     pub shown: Vec<usize>,
 }
 
-impl Layout {
+impl Projection {
     /// `columns` are paths such as `offset`, `value.id` or `value.*`; by default all of `fields`.
     pub fn new(
         fields: &Fields,
@@ -107,7 +107,7 @@ pub struct Chunk {
 
 /// Steps are small so that they stay in a core's cache, and Arrow's users want large arrays.
 pub(super) struct Joiner {
-    layout: Arc<Layout>,
+    projection: Arc<Projection>,
     steps: Stream<Step<Rows>>,
     joined: Option<Columns>,
     sizes: Sizes,
@@ -116,15 +116,15 @@ pub(super) struct Joiner {
 }
 
 impl Joiner {
-    pub fn new(layout: Arc<Layout>, steps: Stream<Step<Rows>>) -> Self {
+    pub fn new(projection: Arc<Projection>, steps: Stream<Step<Rows>>) -> Self {
         let (sizes, nulls) = Default::default();
-        Self { layout, steps, joined: None, sizes, nulls, last: None }
+        Self { projection, steps, joined: None, sizes, nulls, last: None }
     }
 
     fn join(&mut self, mut step: Step<Rows>) -> Result<Step<Chunk>, ReadError> {
         let Rows { columns, faults, is_surprising } = std::mem::take(&mut step.output);
         self.last = Some((step.origin.clone(), step.progress));
-        let (tree, mut rows) = (&self.layout.tree, None);
+        let (tree, mut rows) = (&self.projection.tree, None);
         if let Some(columns) = columns {
             let joined = self.joined.get_or_insert_with(|| Columns::new(tree, &self.sizes));
             joined.append(tree, &columns);
@@ -137,7 +137,8 @@ impl Joiner {
     }
 
     fn flush(&mut self) -> Result<Option<RecordBatch>, ReadError> {
-        let rows = self.joined.take().map(|columns| self.layout.finish(columns, &mut self.nulls));
+        let rows =
+            self.joined.take().map(|columns| self.projection.finish(columns, &mut self.nulls));
         let cause = |error| io::Error::new(io::ErrorKind::InvalidInput, error);
         rows.transpose().map_err(|error| ReadError { file: None, cause: cause(error) })
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Field, HIDDEN, Layout, Scalar, Secrets, Struct, Visitor, uuid_text};
+use super::{Field, HIDDEN, MessageSpec, Scalar, Secrets, Struct, Visitor, uuid_text};
 use crate::text::json::Json;
 use crate::wire::Malformed;
 
@@ -21,7 +21,7 @@ pub(crate) enum Value {
     Struct(&'static Struct, Vec<(usize, Value)>),
 }
 
-impl Layout {
+impl MessageSpec {
     /// The message that starts at `at`, and where it ends.
     pub fn read(&self, bytes: &[u8], at: usize, version: i16) -> Result<(Value, usize), Malformed> {
         let mut builder = Builder(vec![Value::Struct(self.body, Vec::new())]);

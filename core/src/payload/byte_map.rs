@@ -23,9 +23,9 @@ pub(crate) struct Piece {
 
 /// Pieces in order, that cover every byte once.
 #[derive(Default)]
-struct Layout(Vec<Piece>);
+struct Pieces(Vec<Piece>);
 
-impl Layout {
+impl Pieces {
     fn end(&self) -> usize {
         self.0.last().map_or(0, |piece| piece.span.end)
     }
@@ -138,9 +138,9 @@ impl Layout {
 
 impl Reader<'_> {
     /// The pieces of a payload; none if it has no structure that is known.
-    pub(crate) fn layout(&self, payload: Payload<'_>, effort: Effort) -> Vec<Piece> {
+    pub(crate) fn byte_map(&self, payload: Payload<'_>, effort: Effort) -> Vec<Piece> {
         if let Some(topic) = self.kafkas_topic(payload) {
-            return self.kafkas_layout(topic, payload);
+            return self.internal_byte_map(topic, payload);
         }
         let (decoding, bytes) = (self.decoding(), payload.bytes.unwrap_or_default());
         let claimed = self.profile(payload.part).frame(&payload);
@@ -176,35 +176,35 @@ impl Reader<'_> {
             None => return Vec::new(),
         };
         let own = decoding.schema_of(&frame, &self.profile(payload.part).subject).ok().flatten();
-        let mut layout = Layout::default();
-        layout.add_frame(&frame, bytes, own.as_deref());
+        let mut pieces = Pieces::default();
+        pieces.add_frame(&frame, bytes, own.as_deref());
         let is_stored = matches!(frame.data, std::borrow::Cow::Borrowed(_)) && !frame.is_avro_json;
         if !is_stored || frame.framing == Framing::AvroContainer {
-            layout.push(
+            pieces.push(
                 frame.size..bytes.len(),
                 "(data)",
                 reading.json(decoding, payload.part),
                 None,
             );
-            return layout.0;
+            return pieces.0;
         }
         match content
             .and_then(|it| it.schema.clone())
             .or(own)
             .or(decoding.named(payload.part).cloned())
         {
-            Some(schema) => layout.add_data(
+            Some(schema) => pieces.add_data(
                 &frame,
                 &schema,
                 Options { unknown_fields: true, ..decoding.shown() },
             ),
             None if crate::text::as_text(&frame.data).is_some() => {}
             None => {
-                Outline::of(&frame).iter().for_each(|outline| layout.add_outline(&frame, outline))
+                Outline::of(&frame).iter().for_each(|outline| pieces.add_outline(&frame, outline))
             }
         }
         let is_unread = reading.is_broken() && reading.cause != Some(Code::UnknownId);
-        layout.fill(bytes.len(), if is_unread { "(unread)" } else { "bytes" });
-        layout.0
+        pieces.fill(bytes.len(), if is_unread { "(unread)" } else { "bytes" });
+        pieces.0
     }
 }

@@ -1,4 +1,4 @@
-//! Kafka's message layouts: declared once, in `.layout` files, and read by one walker.
+//! Kafka's message specs: declared once, in `.spec` files, and read by one walker.
 //!
 //! | Type | Classic | In a flexible version |
 //! |---|---|---|
@@ -27,8 +27,8 @@ pub(crate) use walk::{Scalar, Visitor};
 use crate::schema::RecordType;
 
 /// The subscription, then the assignment.
-static CONSUMER_PROTOCOL: LazyLock<Vec<Layout>> =
-    LazyLock::new(|| parse(include_str!("consumer.layout")));
+static CONSUMER_PROTOCOL: LazyLock<Vec<MessageSpec>> =
+    LazyLock::new(|| parse(include_str!("consumer.spec")));
 
 /// A range of versions, with both ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,7 +58,7 @@ impl Versions {
 
 /// One message, at all its versions.
 #[derive(Debug)]
-pub(crate) struct Layout {
+pub(crate) struct MessageSpec {
     pub name: &'static str,
     /// Its API key or record type.
     pub id: i16,
@@ -67,7 +67,7 @@ pub(crate) struct Layout {
     body: &'static Struct,
 }
 
-impl Layout {
+impl MessageSpec {
     pub fn is_flexible(&self, version: i16) -> bool {
         self.flexible.contains(version)
     }
@@ -146,7 +146,7 @@ pub(crate) enum Role {
     /// The name of a setting, which decides whether the value after it is secret.
     Setting,
     SettingValue,
-    /// If it is `consumer`, the subscriptions and assignments after it have a known layout.
+    /// If it is `consumer`, the subscriptions and assignments after it have a known spec.
     ProtocolType,
     Subscription,
     Assignment,

@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use crate::log::{FileKind, FileName, FolderName};
+use super::{FileKind, FileName, FolderName};
 
 /// What formatting a log directory puts beside `meta.properties`.
 const BOOTSTRAP: &str = "bootstrap.checkpoint";

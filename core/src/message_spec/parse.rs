@@ -1,4 +1,4 @@
-//! The notation of `.layout` files.
+//! The notation of `.spec` files.
 //!
 //! ```text
 //! FetchResponse 1 0-18 flexible 12      name, API key or record type, versions
@@ -13,23 +13,23 @@
 
 use std::iter::Peekable;
 
-use super::{Field, Kind, Layout, Role, Struct, Value, Versions};
+use super::{Field, Kind, MessageSpec, Role, Struct, Value, Versions};
 use crate::schema::{Name, RecordType};
 
 type Lines<'a> = Peekable<&'a mut dyn Iterator<Item = &'static str>>;
 
 /// The structs are never freed, so this is for statics.
-pub(crate) fn parse(text: &'static str) -> Vec<Layout> {
+pub(crate) fn parse(text: &'static str) -> Vec<MessageSpec> {
     let mut lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with("//"));
     let lines = &mut (&mut lines as &mut dyn Iterator<Item = _>).peekable();
-    let mut layouts = Vec::new();
+    let mut specs = Vec::new();
     while let Some(line) = lines.next() {
-        layouts.push(layout(line, lines).expect(line));
+        specs.push(spec(line, lines).expect(line));
     }
-    layouts
+    specs
 }
 
-fn layout(line: &'static str, lines: &mut Lines<'_>) -> Option<Layout> {
+fn spec(line: &'static str, lines: &mut Lines<'_>) -> Option<MessageSpec> {
     let mut words = line.split(' ');
     let (name, id) = (words.next()?, words.next()?.parse().ok()?);
     let versions = Versions::parse(words.next()?)?;
@@ -37,7 +37,7 @@ fn layout(line: &'static str, lines: &mut Lines<'_>) -> Option<Layout> {
         Some(first) => Versions { first: first.parse().ok()?, ..Versions::ALL },
         None => Versions::NONE,
     };
-    Some(Layout { name, id, versions, flexible, body: fields(name, 1, lines) })
+    Some(MessageSpec { name, id, versions, flexible, body: fields(name, 1, lines) })
 }
 
 fn fields(name: &str, depth: usize, lines: &mut Lines<'_>) -> &'static Struct {

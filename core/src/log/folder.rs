@@ -6,9 +6,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Log;
+use crate::broker_files::FileName;
 use crate::finding::{Code, Finding};
-use crate::log::FileName;
-use crate::partition::{self, Bounds, Directory, Partition, Place, Stretch};
+use crate::partition::{self, Bounds, Directory, Partition, PartitionRange, Place};
 use crate::scan::{self, Expected, Filter, Isolation, Piece, Scope, Stream};
 use crate::source::{File, Origin, ReadError};
 use crate::text::{escape, list_some};
@@ -47,12 +47,12 @@ impl Log {
     /// One log for each partition that `filter` selects, and each replica of it. Where there is no
     /// partition, each file counts as one.
     pub fn partitions(&self, filter: &Filter) -> Vec<Self> {
-        match self.replica_stretches(filter).filter(|_| self.is_folder) {
-            Some(mut stretches) => {
-                if stretches.iter().any(|it| !it.partition.is_lone) {
-                    stretches.retain(|it| !it.partition.is_lone);
+        match self.replica_ranges(filter).filter(|_| self.is_folder) {
+            Some(mut ranges) => {
+                if ranges.iter().any(|it| !it.partition.is_lone) {
+                    ranges.retain(|it| !it.partition.is_lone);
                 }
-                stretches.into_iter().map(|it| self.narrowed(it)).collect()
+                ranges.into_iter().map(|it| self.narrowed(it)).collect()
             }
             None => vec![self.clone()],
         }
@@ -60,7 +60,7 @@ impl Log {
 
     /// The folder of a partition that [`Log::partitions`] gave, or the path of a file by itself.
     pub fn partition_path(&self) -> Option<&str> {
-        Some(self.stretch.as_ref()?.partition.path())
+        Some(self.range.as_ref()?.partition.path())
     }
 
     /// The refusal for a table or a file that would have to choose between diverged replicas.
@@ -91,7 +91,7 @@ impl Log {
     }
 
     fn whole_directory(&self) -> Option<&Directory> {
-        self.directory().filter(|_| self.is_folder && self.stretch.is_none())
+        self.directory().filter(|_| self.is_folder && self.range.is_none())
     }
 
     /// The selected partitions of a whole folder, each with every offset once.
@@ -108,13 +108,19 @@ impl Log {
     /// The batches that start within `bytes` of the segment `file`. `bytes.start` must be a
     /// batch's position. The rest of the partition still decides what is deleted or committed.
     pub fn slice(&self, file: &str, bytes: Range<u64>) -> Option<Self> {
-        self.stretches(&Filter::default())?.into_iter().find_map(|Stretch { partition, .. }| {
-            let number = |it: &Partition| it.segments.iter().position(|it| it.log.path() == file);
-            let partition = number(&partition).map(|_| partition.as_read().clone())?;
-            let segment = number(&partition)?;
-            let place = |position| Place { segment, position };
-            Some(self.narrowed(Stretch { partition, places: place(bytes.start)..place(bytes.end) }))
-        })
+        self.ranges(&Filter::default())?.into_iter().find_map(
+            |PartitionRange { partition, .. }| {
+                let number =
+                    |it: &Partition| it.segments.iter().position(|it| it.log.path() == file);
+                let partition = number(&partition).map(|_| partition.as_read().clone())?;
+                let segment = number(&partition)?;
+                let place = |position| Place { segment, position };
+                Some(self.narrowed(PartitionRange {
+                    partition,
+                    places: place(bytes.start)..place(bytes.end),
+                }))
+            },
+        )
     }
 
     /// Arguments for [`Log::slice`] that together give every batch once: one for each segment,
@@ -127,7 +133,7 @@ impl Log {
         may_walk: bool,
     ) -> Vec<(String, Range<u64>)> {
         let mut splits = Vec::new();
-        for Stretch { partition, .. } in self.stretches(filter).unwrap_or_default() {
+        for PartitionRange { partition, .. } in self.ranges(filter).unwrap_or_default() {
             let partition = partition.as_read();
             for (number, files) in partition.segments.iter().enumerate() {
                 let cuts = partition.cuts(number, size, may_walk);
@@ -140,12 +146,12 @@ impl Log {
     /// The one partition that it is. A stream is read into memory, as lookups need several passes.
     pub(crate) fn partition(&self) -> Result<Arc<Partition>, ReadError> {
         let refusal = |problem: &str| ReadError { file: None, cause: io::Error::other(problem) };
-        if let Some(mut stretches) = self.replica_stretches(&Filter::default()) {
-            if stretches.iter().any(|it| !it.partition.is_lone) {
-                stretches.retain(|it| !it.partition.is_lone);
+        if let Some(mut ranges) = self.replica_ranges(&Filter::default()) {
+            if ranges.iter().any(|it| !it.partition.is_lone) {
+                ranges.retain(|it| !it.partition.is_lone);
             }
-            let paths = list_some(stretches.iter().map(|it| escape(it.partition.path())));
-            return match &stretches[..] {
+            let paths = list_some(ranges.iter().map(|it| escape(it.partition.path())));
+            return match &ranges[..] {
                 [only] => Ok(only.partition.as_read().clone()),
                 [] => Err(refusal("it holds no partition")),
                 _ => Err(refusal(&format!("it holds several partitions; choose one of {paths}"))),
@@ -183,12 +189,11 @@ impl Log {
 
     /// The pieces of the segments, with the help of the files around them where there are any.
     pub(super) fn segment_pieces(&self, filter: &Filter, scope: Option<Scope>) -> Stream<Piece> {
-        let needs_partition = self.is_folder
-            || self.stretch.is_some()
-            || filter.isolation == Isolation::ReadCommitted;
-        match needs_partition.then(|| self.stretches(filter)).flatten() {
-            Some(stretches) if cfg!(feature = "complete") => {
-                partition::pieces(stretches, filter, scope, self.options)
+        let needs_partition =
+            self.is_folder || self.range.is_some() || filter.isolation == Isolation::ReadCommitted;
+        match needs_partition.then(|| self.ranges(filter)).flatten() {
+            Some(ranges) if cfg!(feature = "complete") => {
+                partition::pieces(ranges, filter, scope, self.options)
             }
             _ => {
                 let pieces = scan::pieces(self.selected(filter).cloned().collect(), self.options);
@@ -211,8 +216,8 @@ impl Log {
         if !filter.needs_outcomes() {
             return pieces;
         }
-        match self.stretches(filter).as_deref() {
-            Some([Stretch { partition, places }]) if cfg!(feature = "complete") => {
+        match self.ranges(filter).as_deref() {
+            Some([PartitionRange { partition, places }]) if cfg!(feature = "complete") => {
                 let pieces = Box::new(pieces.map(|next| next.map(|piece| (0, piece))));
                 partition::mark_in_partition(pieces, partition, places.start, filter, self.options)
             }
@@ -221,39 +226,39 @@ impl Log {
     }
 
     /// What a scan reads. `None` for what cannot be read twice, or is not made of segments.
-    fn stretches(&self, filter: &Filter) -> Option<Vec<Stretch>> {
+    fn ranges(&self, filter: &Filter) -> Option<Vec<PartitionRange>> {
         match self.merged_partitions(filter) {
-            Some(merged) => Some(merged.cloned().map(Stretch::whole).collect()),
-            None => self.replica_stretches(filter),
+            Some(merged) => Some(merged.cloned().map(PartitionRange::whole).collect()),
+            None => self.replica_ranges(filter),
         }
     }
 
     /// The same with each replica by itself.
-    fn replica_stretches(&self, filter: &Filter) -> Option<Vec<Stretch>> {
-        let mut stretches = match (&self.stretch, self.directory(), &self.segments[..]) {
+    fn replica_ranges(&self, filter: &Filter) -> Option<Vec<PartitionRange>> {
+        let mut ranges = match (&self.range, self.directory(), &self.segments[..]) {
             _ if self.has_record_sets() => return None,
-            (Some(stretch), ..) => vec![stretch.clone()],
+            (Some(range), ..) => vec![range.clone()],
             (_, Some(directory), _) if self.is_folder => {
                 let each = directory.replicas.iter().flat_map(|replicas| &replicas.each);
-                each.cloned().map(Stretch::whole).collect()
+                each.cloned().map(PartitionRange::whole).collect()
             }
             (_, _, [segment]) if segment.size.is_some() => {
                 let listed = self.files().first().filter(|file| Some(file.size()) == segment.size);
                 let file = File::of_segment(segment).modified_at(listed.and_then(File::modified));
                 let partition = Arc::new(Partition::lone(file, segment.origin.clone()));
                 let start = Place { segment: 0, position: self.options.start_position };
-                vec![Stretch { partition, places: start..Place::END }]
+                vec![PartitionRange { partition, places: start..Place::END }]
             }
             _ => return None,
         };
-        stretches.retain(|it| filter.selects_origin(&it.partition.origin()));
-        Some(stretches)
+        ranges.retain(|it| filter.selects_origin(&it.partition.origin()));
+        Some(ranges)
     }
 
-    fn narrowed(&self, stretch: Stretch) -> Self {
-        let Range { start, end } = stretch.places;
-        let segments = stretch.partition.segments.iter().take(end.segment.saturating_add(1));
+    fn narrowed(&self, range: PartitionRange) -> Self {
+        let Range { start, end } = range.places;
+        let segments = range.partition.segments.iter().take(end.segment.saturating_add(1));
         let segments = segments.skip(start.segment).map(|files| files.segment()).collect();
-        Self { segments, stretch: Some(stretch), ..self.clone() }
+        Self { segments, range: Some(range), ..self.clone() }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Field, Layout, Role, Scalar, Secrets, Visitor, uuid_text};
+use super::{Field, MessageSpec, Role, Scalar, Secrets, Visitor, uuid_text};
 use crate::limits::MAX_ANNOTATED_FIELDS;
 use crate::text::json::Json;
 use crate::text::{Timestamp, as_text};
@@ -31,7 +31,7 @@ impl Mapped {
     }
 }
 
-impl Layout {
+impl MessageSpec {
     /// Appends the spans of the message that starts at `at`, as far as it can be read.
     pub fn map(
         &self,

@@ -1,10 +1,10 @@
 //! Decides which payloads of a batch are decoded together, and which one by one.
 
-use crate::payload::{Run, Stretch};
+use crate::payload::{PayloadRun, Run};
 use crate::record::{Record, Records};
 
 /// Fewer payloads than this are quicker one by one.
-const MIN_STRETCH: usize = 8;
+const MIN_TOGETHER: usize = 8;
 /// A stretch that fails is decoded twice, and what spoilt it tends to come again. So this many
 /// payloads after it go one by one.
 const PAUSE: usize = 1000;
@@ -12,7 +12,7 @@ const PAUSE: usize = 1000;
 /// Takes payloads either way, with the same result.
 pub(super) trait Taker {
     /// All or nothing.
-    fn add_stretch(&mut self, stretch: &Stretch<'_>, first_row: usize, body: &[u8]) -> bool;
+    fn add_together(&mut self, together: &PayloadRun<'_>, first_row: usize, body: &[u8]) -> bool;
 
     fn add_one(&mut self, run: &mut Run<'_, '_>, row: usize, record: &Record<'_>);
 }
@@ -35,11 +35,11 @@ impl Pace {
         let (mut next, mut gap) = (0, 1);
         while next < records.len() {
             let (row, rest) = (first_row + next, records.window(next, usize::MAX));
-            let is_worth_a_try = self.pause == 0 && rest.len() >= MIN_STRETCH;
-            let stretch = is_worth_a_try.then(|| run.stretch(rest, row)).flatten();
-            if let Some(stretch) = stretch.filter(|it| it.cells.len() >= MIN_STRETCH) {
-                if taker.add_stretch(&stretch, row, records.body()) {
-                    (next, gap) = (next + stretch.records, 1);
+            let is_worth_a_try = self.pause == 0 && rest.len() >= MIN_TOGETHER;
+            let together = is_worth_a_try.then(|| run.leading(rest, row)).flatten();
+            if let Some(together) = together.filter(|it| it.cells.len() >= MIN_TOGETHER) {
+                if taker.add_together(&together, row, records.body()) {
+                    (next, gap) = (next + together.records, 1);
                     continue;
                 }
                 self.pause = PAUSE;

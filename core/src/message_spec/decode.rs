@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::{Field, HIDDEN, Layout, Scalar, Secrets, Struct, Visitor, uuid_text};
+use super::{Field, HIDDEN, MessageSpec, Scalar, Secrets, Struct, Visitor, uuid_text};
 use crate::schema::{Sink, Value};
 use crate::wire::Malformed;
 
-impl Layout {
+impl MessageSpec {
     /// Gives `sink` the message that starts at `at` as one record, and returns where it ends. The
     /// caller begins and commits.
     pub fn decode(

@@ -1,6 +1,6 @@
 //! The error messages about directories, epochs, partitions and groups, and what they mean.
 
-use super::known_messages::KnownMessage;
+use super::client_errors::KnownMessage;
 use crate::finding::Blame;
 
 const VERIFY: Option<&str> = Some("recordscope verify LOG_DIR...");

@@ -1,7 +1,7 @@
 //! Tells a lone payload from batches.
 
 use crate::limits::MAX_PAYLOAD_SIZE;
-use crate::record::Frame;
+use crate::record::BatchStart;
 use crate::scan::collect::CollectRecords;
 use crate::scan::{Filter, Sequential};
 use crate::source::Origin;
@@ -32,15 +32,16 @@ pub fn is_payload(bytes: &[u8], file: Option<&str>) -> bool {
 
 /// A small id and Avro's nulls look like an offset and a length, so more of the header must fit.
 pub(crate) fn starts_like_batch(bytes: &[u8]) -> bool {
-    let Some(frame) = Frame::peek(bytes).filter(|frame| (0..1 << 48).contains(&frame.offset))
+    let Some(peeked) =
+        BatchStart::peek(bytes).filter(|peeked| (0..1 << 48).contains(&peeked.offset))
     else {
         return false;
     };
     let is_time = |at: usize| matches!(bytes.get(at..at + 3), Some([0, 0, 1] | [0xff, 0xff, 0xff]));
-    match bytes[Frame::MAGIC_AT] {
+    match bytes[BatchStart::MAGIC_AT] {
         2 => is_time(27) && is_time(35),
-        1 => frame.length >= 22 && is_time(18),
-        0 => frame.length >= 14 && frame.size() == bytes.len(),
+        1 => peeked.length >= 22 && is_time(18),
+        0 => peeked.length >= 14 && peeked.size() == bytes.len(),
         _ => false,
     }
 }

@@ -3,8 +3,8 @@
 use regex::bytes::RegexBuilder;
 use serde::Serialize;
 
-use super::broker_messages::{BROKER_MESSAGES, ERROR_SENTENCES};
-use super::known_messages::{KNOWN_MESSAGES, KnownMessage};
+use super::broker_errors::{BROKER_MESSAGES, ERROR_SENTENCES};
+use super::client_errors::{KNOWN_MESSAGES, KnownMessage};
 use super::{Explanation, Kind, skip_command};
 use crate::finding::{Blame, Code, Finding};
 use crate::payload::Framing;

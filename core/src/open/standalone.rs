@@ -3,7 +3,7 @@
 use bytes::Bytes;
 
 use crate::finding::{Blame, Code, Finding};
-use crate::input::{Form, Log};
+use crate::log::{Form, Log};
 use crate::ops::explain::{self, Explanation};
 use crate::ops::records::CollectRecords;
 use crate::ops::reframe::{self, ReframeOptions};
@@ -15,7 +15,7 @@ use crate::text::as_text;
 
 /// An input that is one key or value, or else an error message.
 #[derive(Clone)]
-pub struct Lone {
+pub struct Standalone {
     bytes: Bytes,
     pub(super) as_log: Log,
     /// The only record of an envelope.
@@ -26,7 +26,7 @@ pub struct Lone {
     is_named: bool,
 }
 
-impl Lone {
+impl Standalone {
     pub(super) fn new(bytes: Bytes, as_log: Log, context: String, is_named: bool) -> Self {
         Self { bytes, as_log, record: None, context, is_named }
     }
@@ -107,7 +107,7 @@ impl Lone {
         })
     }
 
-    /// Reframes `payload`, which [`Lone::payload`] made, unless some of its bytes are missing.
+    /// Reframes `payload`, which [`Standalone::payload`] made, unless some of its bytes are missing.
     pub fn reframe(
         &self,
         decoding: &Decoding,
@@ -120,7 +120,7 @@ impl Lone {
         (bytes.filter(|_| !report.refused), report)
     }
 
-    /// Explains `payload`, which [`Lone::payload`] made, and any error message around its bytes.
+    /// Explains `payload`, which [`Standalone::payload`] made, and any error message around its bytes.
     pub fn explain(&self, decoding: &Decoding, payload: Payload<'_>) -> Explanation {
         let mut answer = explain::payload(decoding, payload);
         answer.form = self.form().into();

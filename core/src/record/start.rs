@@ -16,7 +16,7 @@ use crate::wire::checksum::Crc;
 
 /// A look at the start of what may be a batch. Nothing in it has been verified.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Frame {
+pub(crate) struct BatchStart {
     pub magic: u8,
     /// The offset field. For a wrapper this is its last offset; its first is unknown.
     pub offset: i64,
@@ -33,7 +33,7 @@ fn field<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
     bytes.get(at..).and_then(<[u8]>::first_chunk).copied().unwrap_or([0; N])
 }
 
-impl Frame {
+impl BatchStart {
     /// The offset and the length, which the length does not count.
     pub const PREFIX: usize = 12;
     pub const MAGIC_AT: usize = 16;
@@ -78,25 +78,25 @@ impl Frame {
             && u16::from_be_bytes(field(bytes, v2::ATTRIBUTES_AT)) & v2::TRANSACTIONAL != 0
     }
 
-    /// Like [`Frame::peek`], but only if the header is one that a real writer could have written.
+    /// Like [`BatchStart::peek`], but only if the header is one that a real writer could have written.
     /// Random bytes almost never pass.
     #[inline]
     pub fn peek_plausible(bytes: &[u8]) -> Option<Self> {
         if *bytes.get(Self::MAGIC_AT)? > 2 {
             return None;
         }
-        let frame =
-            Self::peek(bytes).filter(|frame| frame.is_well_formed() && frame.offset >= -1)?;
-        let fits = if frame.magic == 2 {
+        let peeked =
+            Self::peek(bytes).filter(|peeked| peeked.is_well_formed() && peeked.offset >= -1)?;
+        let fits = if peeked.magic == 2 {
             let attributes = u16::from_be_bytes(field(bytes, v2::ATTRIBUTES_AT));
             let count = i64::from(i32::from_be_bytes(field(bytes, v2::RECORD_COUNT_AT)));
-            attributes < 2 * v2::DELETE_HORIZON && frame.last_offset >= frame.offset && count >= 0
+            attributes < 2 * v2::DELETE_HORIZON && peeked.last_offset >= peeked.offset && count >= 0
         } else {
-            let room = i64::from(frame.length) - legacy::least_length(frame.magic) as i64;
-            let key_length = i32::from_be_bytes(field(bytes, legacy::key_length_at(frame.magic)));
+            let room = i64::from(peeked.length) - legacy::least_length(peeked.magic) as i64;
+            let key_length = i32::from_be_bytes(field(bytes, legacy::key_length_at(peeked.magic)));
             field::<1>(bytes, 17)[0] < 0x10 && (-1..=room).contains(&key_length.into())
         };
-        fits.then_some(frame)
+        fits.then_some(peeked)
     }
 
     /// Below magic 2, whether the key and the value fill the length exactly. True where `bytes`

@@ -1,8 +1,8 @@
-//! The one reader of layouts. It copies and allocates nothing.
+//! The one reader of specs. It copies and allocates nothing.
 
 use std::ops::Range;
 
-use super::{CONSUMER_PROTOCOL, Field, Kind, Layout, Role, Struct};
+use super::{CONSUMER_PROTOCOL, Field, Kind, MessageSpec, Role, Struct};
 use crate::wire::{Cursor, Malformed};
 
 /// A value without parts.
@@ -44,7 +44,7 @@ pub(crate) trait Visitor<'a> {
     ) {
     }
 
-    /// A tagged field that the layout does not have.
+    /// A tagged field that the spec does not have.
     fn unknown_tag(&mut self, tag: u32, bytes: &'a [u8], span: Range<usize>) {}
 
     /// What follows the known fields of a subscription or an assignment.
@@ -53,7 +53,7 @@ pub(crate) trait Visitor<'a> {
 
 impl Visitor<'_> for () {}
 
-impl Layout {
+impl MessageSpec {
     /// Reads the message that starts at `at`, and returns where it ends.
     pub fn walk<'a>(
         &self,
@@ -74,11 +74,11 @@ impl Field {
     pub(super) fn body(&self) -> &'static Struct {
         match self.kind {
             Kind::Struct(body) => body,
-            _ => self.consumer_layout().body,
+            _ => self.consumer_spec().body,
         }
     }
 
-    fn consumer_layout(&self) -> &'static Layout {
+    fn consumer_spec(&self) -> &'static MessageSpec {
         &CONSUMER_PROTOCOL[usize::from(self.role == Role::Assignment)]
     }
 }
@@ -285,16 +285,16 @@ impl<'a> Walker<'a, '_> {
     /// Reports the bytes just taken as a struct, if they are one. As in Kafka, a newer version is
     /// read as the newest known; but where the protocol is not named, only an exact fit counts.
     fn open_consumer_protocol(&mut self, field: &'static Field, start: usize) -> Option<()> {
-        let (layout, bytes) = (field.consumer_layout(), &self.bytes[..self.at]);
+        let (spec, bytes) = (field.consumer_spec(), &self.bytes[..self.at]);
         let stored = i16::from_be_bytes(*bytes[start..].first_chunk()?);
-        let version = stored.min(layout.versions.last);
-        let end = layout.walk(bytes, start + 2, version, &mut ()).ok()?;
+        let version = stored.min(spec.versions.last);
+        let end = spec.walk(bytes, start + 2, version, &mut ()).ok()?;
         if version < 0 || !self.is_consumer.unwrap_or(end == bytes.len() && stored == version) {
             return None;
         }
         self.visitor.begin_struct(field);
         self.visitor.detail(None, "version", stored.into(), start..start + 2);
-        layout.walk(bytes, start + 2, version, self.visitor).ok()?;
+        spec.walk(bytes, start + 2, version, self.visitor).ok()?;
         if end < bytes.len() {
             self.visitor.surplus(&bytes[end..], end..bytes.len());
         }

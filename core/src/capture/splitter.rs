@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::conversation::Side;
 use super::flow::{Run, Stamp};
 use super::search::Search;
-use super::{Message, SIZE_FIELD};
+use super::{CapturedMessage, SIZE_FIELD};
 
 /// The size, and a request's API, version and correlation id.
 const HEAD: usize = 12;
@@ -14,7 +14,7 @@ const MAX_RESERVED: usize = 2 << 20;
 /// Zeros stand in for lost bytes, up to this many for each real one.
 const MAX_FILLER_RATIO: usize = 64;
 
-pub(super) enum Framer {
+pub(super) enum Splitter {
     /// It is known where the current message starts.
     InStep(Partial),
     Searching(Box<Search>),
@@ -31,13 +31,13 @@ pub(super) struct Partial {
     stamp: Stamp,
 }
 
-impl Default for Framer {
+impl Default for Splitter {
     fn default() -> Self {
         Self::Searching(Box::default())
     }
 }
 
-impl Framer {
+impl Splitter {
     pub fn at_start() -> Self {
         Self::InStep(Partial::default())
     }
@@ -121,7 +121,7 @@ impl Framer {
             && partial.size() == Some(partial.passed)
         {
             let Partial { bytes, passed, holes, stamp, .. } = std::mem::take(partial);
-            if !side.hear(Message::new(bytes, passed, holes, stamp)) {
+            if !side.hear(CapturedMessage::new(bytes, passed, holes, stamp)) {
                 *self = Self::default();
             }
         }

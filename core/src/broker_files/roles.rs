@@ -1,6 +1,6 @@
-//! What the names in a broker's directory mean.
+//! Which files and folders are read, and as what, by their names.
 
-use crate::log::{FileKind, FileName, FolderName};
+use super::{FileKind, FileName, FolderName};
 use crate::source::Origin;
 
 /// Whether a file in a folder is read as a segment.
