@@ -4,11 +4,13 @@ pub(crate) mod csv;
 mod escape;
 pub(crate) mod json;
 mod json_check;
+mod spelling;
 mod time;
 mod units;
 
 pub use escape::{as_text, escape, preview};
 pub use json::json_line;
+pub use spelling::{Spelling, spelt};
 pub use time::{
     Elapsed, Timestamp, check_milliseconds, doubt_milliseconds, parse_sought_time, parse_time,
 };
