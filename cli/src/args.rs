@@ -1,34 +1,28 @@
 //! The flags that several commands share.
 
 use std::io;
-use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use recordscope_core::finding::Finding;
-use recordscope_core::log::{Form, Log};
-use recordscope_core::open::{Input, OpenOptions};
-use recordscope_core::ops::requests::is_api;
-use recordscope_core::scan::{Filter, HeaderFilter, Isolation, Pattern};
-use recordscope_core::text::{
-    doubt_milliseconds, escape, parse_size, parse_sought_time, parse_time,
-};
-use recordscope_native::{Opener, Threads, now, open_options};
+use recordscope_core::api::{Error, Filter, Isolation, OpenOptions, Place, View};
+use recordscope_core::log::Form;
+use recordscope_core::options::parse_header;
+use recordscope_core::scan::Pattern;
+use recordscope_core::text::{now, parse_size, parse_sought_time, parse_time};
+use recordscope_native::{HostOptions, Input, Opener};
 
-use crate::api_hint::ApiHint;
-use crate::console::Console;
-use crate::failure::Failure;
+use crate::console::{Console, unpacking_bar};
 
 #[derive(Args, Clone, Debug)]
 pub(crate) struct InputArgs {
     /// A segment, a folder, an archive, a capture, pasted bytes, a tool's JSON, or - for standard input
     #[arg(value_name = "INPUT")]
-    path: PathBuf,
+    pub path: PathBuf,
 
     /// Read the input as this kind, whatever it looks like; several layers as in hex,payload
     #[arg(long = "as", value_name = "KIND", value_delimiter = ',', value_parser = kinds(), help_heading = "Reading")]
-    pub kinds: Vec<Form>,
+    kinds: Vec<Form>,
 
     /// Read batches with a wrong checksum too, with a warning
     #[arg(long, help_heading = "Reading")]
@@ -40,14 +34,15 @@ pub(crate) struct InputArgs {
 
     /// Use at most this many cores [default: all]
     #[arg(long, value_name = "N", help_heading = "Reading")]
-    threads: Option<NonZeroUsize>,
+    threads: Option<u64>,
 
     /// Read at most this much a second, such as 50MiB
     #[arg(long, value_name = "SIZE", value_parser = parse_rate, help_heading = "Reading")]
     max_read_rate: Option<u64>,
 
-    #[command(flatten)]
-    hint: ApiHint,
+    /// The version of a lone response, which does not say [default: inferred]
+    #[arg(long, value_name = "N", help_heading = "Reading")]
+    api_version: Option<i16>,
 }
 
 /// Whether a path stands for standard input or output.
@@ -64,66 +59,46 @@ fn parse_rate(text: &str) -> Result<u64, String> {
 }
 
 impl InputArgs {
-    /// For a question about records. Says on standard error what form the input has.
-    pub fn open(&self) -> Result<Log, Failure> {
-        if self.kinds.contains(&Form::Payload) {
-            return Err(Failure::Usage(
-                "a lone payload has no batches; use explain, bytes or reframe".into(),
-            ));
-        }
-        let input = self.open_with(&self.options())?;
-        self.note_form(input.form());
-        Ok(input.into_log())
+    /// For a command that decodes nothing. Says on standard error what form the input has.
+    pub fn open(&self, api: Option<&str>) -> Result<Input, Error> {
+        self.open_with(self.options(api)).inspect(|input| self.note_layers(input))
     }
 
-    pub fn open_with(&self, options: &OpenOptions) -> Result<Input, Failure> {
-        let opener = Opener::with_max_read_rate(self.max_read_rate.and_then(NonZeroU64::new));
-        let mut options = options.clone();
-        let bar = crate::console::unpacking_bar(&mut options);
-        let input = match self.is_stdin() {
-            true => opener.open_input_stream(io::stdin(), &options).map_err(Failure::from),
-            false => opener.open_input(&self.path, &options).map_err(Failure::from),
+    /// `api` is that of a lone response, and a filter too.
+    pub fn options(&self, api: Option<&str>) -> OpenOptions {
+        let Self { ignore_crc, max_batch_size, api_version, .. } = *self;
+        let (kinds, api) = (self.kinds.clone(), api.map(Into::into));
+        OpenOptions { kinds, api, api_version, ignore_crc, max_batch_size, ..Default::default() }
+    }
+
+    pub fn opener(&self) -> Result<Opener, Error> {
+        Opener::new(HostOptions { threads: self.threads, max_read_rate: self.max_read_rate })
+    }
+
+    pub fn open_with(&self, mut options: OpenOptions) -> Result<Input, Error> {
+        let (opener, bar) = (self.opener()?, unpacking_bar(&mut options));
+        let input = match is_dash(&self.path) {
+            true => opener.open_given(opener.stream(io::stdin()), &options),
+            false => opener.open(&self.path, &options),
         };
         bar.finish_and_clear();
         input
     }
 
-    pub fn options(&self) -> OpenOptions {
-        let mut options = open_options();
-        (options.api, options.api_version) = (self.hint.api.clone(), self.hint.version);
-        (options.kinds, options.read.ignore_crc) = (self.kinds.clone(), self.ignore_crc);
-        if let Some(size) = self.max_batch_size {
-            options.read.max_batch_size = usize::try_from(size).unwrap_or(usize::MAX);
-        }
-        options
-    }
-
-    pub fn note_form(&self, form: &[Form]) {
-        if let Some(form) = Form::describe(form) {
-            Console::new().note(&format!("{} is read as {form}.", self.name()));
+    pub fn note_layers(&self, input: &Input) {
+        if let Some(layers) = input.layers() {
+            Console::new().note(&format!("{} is read as {layers}.", self.name()));
         }
     }
 
-    /// Another input, read the same way.
-    pub fn with_path(&self, path: &Path) -> Self {
-        Self { path: path.into(), ..self.clone() }
-    }
-
-    pub fn threads(&self) -> Threads {
-        Threads::new(self.threads)
+    /// Other inputs, read the same way.
+    pub fn open_others(&self, paths: &[PathBuf]) -> Result<Vec<Input>, Error> {
+        paths.iter().map(|path| Self { path: path.clone(), ..self.clone() }.open(None)).collect()
     }
 
     /// How a report refers to the input.
     pub fn name(&self) -> String {
-        if self.is_stdin() { "standard input".into() } else { self.path.display().to_string() }
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    fn is_stdin(&self) -> bool {
-        is_dash(&self.path)
+        if is_dash(&self.path) { "standard input".into() } else { self.path.display().to_string() }
     }
 }
 
@@ -155,11 +130,11 @@ pub(crate) struct FilterArgs {
 
     /// A header with this name, or name and value; may be repeated
     #[arg(long, value_name = "NAME[=VALUE]")]
-    header: Vec<HeaderFilter>,
+    header: Vec<String>,
 
     /// Text or a regular expression in the key, the value or a header
     #[arg(long, value_name = "PATTERN", allow_hyphen_values = true)]
-    grep: Option<String>,
+    grep: Option<Pattern>,
 
     #[command(flatten)]
     view: ViewArgs,
@@ -181,26 +156,13 @@ pub(crate) fn sought_time(text: &str) -> Result<i64, String> {
     parse_sought_time(text, now())
 }
 
-impl FilterArgs {
-    /// `None` leaves it to the command.
-    pub fn isolation(&self) -> Option<Isolation> {
-        self.view.isolation
-    }
-
-    /// Also points out the flags that cannot be meant as they were typed.
-    pub fn filter(&self, log: &Log, console: &Console) -> Filter {
-        let mut filter = self.place.filter(log, console);
-        (filter.from_offset, filter.to_offset) = (self.from_offset, self.to_offset);
-        (filter.since, filter.until) = (self.since, self.until);
-        filter.key = self.key.clone().map(String::into_bytes);
-        filter.headers = self.header.clone();
-        filter.grep = self.grep.as_deref().map(Pattern::new);
-        (filter.limit, filter.tail) = (self.limit, self.tail);
-        self.view.apply(&mut filter);
-
-        let times = [self.since, self.until].into_iter().flatten();
-        times.filter_map(doubt_milliseconds).for_each(|doubt| console.note(&doubt));
-        filter
+impl From<&FilterArgs> for Filter {
+    fn from(args: &FilterArgs) -> Self {
+        let FilterArgs { from_offset, to_offset, since, until, limit, tail, .. } = *args;
+        let (key, grep) = (args.key.clone().map(String::into_bytes), args.grep.clone());
+        let headers = args.header.iter().map(|text| parse_header(text)).collect();
+        let view = args.view.of(&args.place).into();
+        Self { from_offset, to_offset, since, until, key, headers, grep, limit, tail, ..view }
     }
 }
 
@@ -219,9 +181,8 @@ pub(crate) struct ViewArgs {
 }
 
 impl ViewArgs {
-    pub fn apply(&self, filter: &mut Filter) {
-        filter.isolation = self.isolation.unwrap_or_default();
-        filter.include_deleted = self.include_deleted;
+    pub fn of(&self, place: &PlaceArgs) -> View {
+        View { isolation: self.isolation, include_deleted: self.include_deleted, ..place.into() }
     }
 }
 
@@ -240,49 +201,13 @@ pub(crate) struct PartitionArgs {
     pub input: InputArgs,
 }
 
-impl PartitionArgs {
-    /// The same flags for another input.
-    pub fn at(&self, path: &Path) -> Self {
-        let mut other = self.clone();
-        other.input.path = path.into();
-        other
-    }
-
-    /// At least one partition, and a warning for each that is missing.
-    pub fn open(&self) -> Result<(Vec<Log>, Vec<Finding>), Failure> {
-        let mut filter = Filter::default();
-        (filter.topic, filter.partition) = (self.topic.clone(), self.partition);
-        let log = self.input.open()?;
-        let partitions = log.partitions(&filter);
-        if partitions.is_empty() {
-            let name = self.input.name();
-            return Err(Failure::Usage(format!(
-                "{name} holds no such partition; `recordscope {name}` lists those that it does"
-            )));
-        }
-        Ok((partitions, log.missing_partitions(&filter)))
-    }
-
-    /// Gives `answer` each partition, and its title if there are several.
-    pub fn for_each(
-        &self,
-        console: &mut Console,
-        mut answer: impl FnMut(&mut Console, &Log, Option<&str>) -> Result<(), Failure>,
-    ) -> Result<(), Failure> {
-        let (partitions, missing) = self.open()?;
-        missing.iter().for_each(|finding| console.finding(finding));
-        partitions.iter().enumerate().try_for_each(|(number, log)| {
-            answer(console, log, partition_title(log, number, partitions.len()).as_deref())
-        })
+impl From<&PartitionArgs> for Place {
+    fn from(args: &PartitionArgs) -> Self {
+        Self { topic: args.topic.clone(), partition: args.partition }
     }
 }
 
-pub(crate) fn partition_title(log: &Log, number: usize, count: usize) -> Option<String> {
-    let path = log.partition_path().filter(|_| count > 1)?;
-    Some(format!("{}{}", if number > 0 { "\n" } else { "" }, escape(path)))
-}
-
-#[derive(Args, Debug)]
+#[derive(Args, Clone, Debug)]
 pub(crate) struct PlaceArgs {
     /// Only this topic; when decoding an input that names none, the topic that it is from
     #[arg(long, value_name = "NAME")]
@@ -293,7 +218,7 @@ pub(crate) struct PlaceArgs {
     pub partition: Option<i32>,
 
     /// In a capture, only the calls of this API, such as produce or fetch; for a lone response, its API
-    #[arg(long, value_name = "NAME", value_parser = parse_api)]
+    #[arg(long, value_name = "NAME")]
     pub api: Option<String>,
 
     /// In a capture, only the calls of this client
@@ -301,24 +226,9 @@ pub(crate) struct PlaceArgs {
     pub client_id: Option<String>,
 }
 
-fn parse_api(name: &str) -> Result<String, &'static str> {
-    is_api(name)
-        .then(|| name.into())
-        .ok_or("Kafka has no such API; write a name such as produce, fetch or offset-commit")
-}
-
-impl PlaceArgs {
-    pub fn filter(&self, log: &Log, console: &Console) -> Filter {
-        let mut filter = Filter::default();
-        (filter.topic, filter.partition) = (self.topic.clone(), self.partition);
-        (filter.api, filter.client_id) = (self.api.clone(), self.client_id.clone());
-        if !log.has_record_sets() && (self.api.is_some() || self.client_id.is_some()) {
-            console.note("Only the records of a capture have an API and a client id.");
-        } else if (self.topic.is_some() || self.partition.is_some())
-            && log.origins(&filter).next().is_none()
-        {
-            console.note("No segment is in that topic and partition. They are known only from a broker's names, as in orders-0/00000000000000000000.log.");
-        }
-        filter
+impl From<&PlaceArgs> for View {
+    fn from(args: &PlaceArgs) -> Self {
+        let PlaceArgs { topic, partition, api, client_id } = args.clone();
+        Self { topic, partition, api, client_id, ..Self::default() }
     }
 }

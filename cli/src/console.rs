@@ -6,15 +6,13 @@ use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressStyle};
+use recordscope_core::api::{Filter, Listing, OpenOptions, PerPartition, Run, Step};
 use recordscope_core::finding::Finding;
-use recordscope_core::open::OpenOptions;
-use recordscope_core::scan::{Step, Stream};
-use recordscope_core::source::{Origin, ReadError};
 use recordscope_core::text::escape;
-use serde::Serialize;
+use recordscope_native::Input;
 
 use crate::failure::Failure;
-use crate::show::{Look, Page};
+use crate::show::{Look, Page, Show, Titles};
 
 /// Work that is over sooner than this shows no progress bar.
 const PATIENCE: Duration = Duration::from_millis(400);
@@ -27,8 +25,6 @@ pub(crate) struct Console {
     stdout: AutoStream<io::Stdout>,
     error_look: Look,
     has_seen_error: bool,
-    /// The bytes that the current work passes over.
-    total: Option<u64>,
     quiet_since: Instant,
     bar: Option<ProgressBar>,
 }
@@ -48,7 +44,6 @@ impl Console {
             stdout,
             error_look,
             has_seen_error: false,
-            total: None,
             quiet_since: Instant::now(),
             bar: None,
         }
@@ -61,70 +56,98 @@ impl Console {
         self.stdout.write_all(bytes).map_err(Failure::Stdout)
     }
 
-    /// Prints a command's one answer, as JSON or as `draw` lays it out.
-    pub fn report(
+    /// Runs a command to its end. Shows its progress, and hands each step to `take`.
+    pub fn drive<O: 'static, R: 'static>(
         &mut self,
-        report: &impl Serialize,
-        findings: &[Finding],
-        draw: impl FnOnce(&mut Page),
-    ) -> Result<(), Failure> {
-        let page = self.lay_out(self.look, report, findings, draw);
-        self.write(page.text().as_bytes())
-    }
-
-    /// The same on standard error, for when standard output holds data.
-    pub fn report_aside(
-        &mut self,
-        report: &impl Serialize,
-        findings: &[Finding],
-        draw: impl FnOnce(&mut Page),
-    ) {
+        mut run: Run<O, R>,
+        mut take: impl FnMut(&mut Self, Step<O>) -> Result<(), Failure>,
+    ) -> Result<R, Failure> {
         self.hide_progress();
-        print_aside(&self.lay_out(self.error_look, report, findings, draw));
+        while let Some(step) = run.step()? {
+            let done = step.progress;
+            take(self, step)?;
+            self.show_progress(done, run.total());
+        }
+        Ok(run.finish()?)
     }
 
-    fn lay_out(
+    /// Runs a command, and prints its report on `subject`.
+    pub fn answer<R: Show + 'static>(
         &mut self,
-        look: Look,
-        report: &impl Serialize,
-        findings: &[Finding],
-        draw: impl FnOnce(&mut Page),
-    ) -> Page {
-        self.heed(findings);
-        let mut page = Page::new(look);
-        if self.json {
-            page.json(report)
-        } else {
-            draw(&mut page)
-        };
-        page
-    }
-
-    /// Hands the output of each step to `take`, and prints its finding and the progress.
-    pub fn follow<T>(
-        &mut self,
-        steps: Stream<Step<T>>,
-        total: Option<u64>,
-        mut take: impl FnMut(&mut Self, T, &Origin) -> Result<(), Failure>,
+        run: Run<(), R>,
+        subject: &str,
     ) -> Result<(), Failure> {
-        self.expect(total);
-        for step in steps {
-            let step = step?;
-            take(self, step.output, &step.origin)?;
-            step.finding.iter().for_each(|finding| self.finding(finding));
-            self.progress(step.progress);
+        let report = self.drive(run, |_, _| Ok(()))?;
+        self.report(&report, subject)
+    }
+
+    /// Runs a command, and prints its report on each partition.
+    pub fn answer_each<R: Show + 'static>(
+        &mut self,
+        run: Run<(), PerPartition<R>>,
+    ) -> Result<(), Failure> {
+        let PerPartition { reports, findings, .. } = self.drive(run, |_, _| Ok(()))?;
+        findings.iter().for_each(|finding| self.finding(finding));
+        for (number, (path, report)) in reports.iter().enumerate() {
+            let mut page = Page::new(self.look);
+            page.is_brief = reports.len() > 1;
+            if let Some(path) = path.as_ref().filter(|_| page.is_brief && !self.json) {
+                page.title(&escape(path), number > 0);
+            }
+            self.print(page, report, "")?;
         }
         Ok(())
     }
 
-    /// Runs a scan whose items are the bytes done so far, of `total`.
-    pub fn wait_for(
+    /// Prints the rows of a listing under `titles`, and its findings beside them.
+    pub fn list(
         &mut self,
-        mut scan: impl Iterator<Item = Result<u64, ReadError>>,
-        total: Option<u64>,
+        listing: Listing<Vec<u8>>,
+        titles: &'static str,
+        input: &Input,
     ) -> Result<(), Failure> {
-        self.expect(total);
-        Ok(scan.try_for_each(|done| done.map(|done| self.progress(done)))?)
+        let mut titles = Titles::new(titles, input.log().is_folder());
+        self.drive(listing, |console, step| {
+            if !console.json && !step.output.is_empty() {
+                console.write(titles.before(&step.origin, console.look).text().as_bytes())?;
+            }
+            console.write(&step.output)?;
+            step.finding.iter().for_each(|finding| console.finding(finding));
+            Ok(())
+        })
+    }
+
+    /// Prints a report, as JSON or for people.
+    pub fn report(&mut self, report: &impl Show, subject: &str) -> Result<(), Failure> {
+        self.print(Page::new(self.look), report, subject)
+    }
+
+    /// Prints a report on standard error, for when standard output holds data.
+    pub fn report_aside(&mut self, report: &impl Show, subject: &str) {
+        self.hide_progress();
+        print_aside(&self.lay_out(Page::new(self.error_look), report, subject));
+    }
+
+    fn print(&mut self, page: Page, report: &impl Show, subject: &str) -> Result<(), Failure> {
+        let page = self.lay_out(page, report, subject);
+        self.write(page.text().as_bytes())
+    }
+
+    fn lay_out(&mut self, mut page: Page, report: &impl Show, subject: &str) -> Page {
+        self.heed(report.findings());
+        if self.json {
+            page.json(&report.headlined());
+        } else {
+            page.verdict(&report.verdict(subject));
+            report.show(&mut page);
+        }
+        page
+    }
+
+    /// Points out the flags that cannot be meant as they were typed, and returns `filter`.
+    pub fn checked(&self, filter: Filter, input: &Input, decodes: bool) -> Filter {
+        input.doubts(&filter, decodes).iter().for_each(|doubt| self.note(doubt));
+        filter
     }
 
     /// Prints a finding beside a list.
@@ -162,16 +185,10 @@ impl Console {
         print_aside(&page);
     }
 
-    /// Starts on work that passes over `total` bytes.
-    pub fn expect(&mut self, total: Option<u64>) {
-        self.hide_progress();
-        self.total = total;
-    }
-
-    pub fn progress(&mut self, done: u64) {
+    fn show_progress(&mut self, done: u64, total: Option<u64>) {
         if self.bar.is_none() && self.quiet_since.elapsed() > PATIENCE && io::stderr().is_terminal()
         {
-            self.bar = Some(progress_bar(self.total));
+            self.bar = Some(progress_bar(total));
         }
         self.bar.iter().for_each(|bar| bar.set_position(done.max(bar.position())));
     }

@@ -1,20 +1,14 @@
-//! The flags of commands that decode, and their input: a log or a lone payload.
+//! The flags of the commands that decode.
 
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use recordscope_core::log::Log;
-use recordscope_core::open::{Input, OpenOptions, Standalone};
-use recordscope_core::payload::{
-    Consumer, DecodeOptions, Decoding, Holds, Part, Payload, SchemaId,
-};
-use recordscope_core::record::Header;
-use recordscope_core::scan::Filter;
-use recordscope_native::SchemaSources;
+use recordscope_core::api::{DecodeOptions, Error, Given, OpenOptions, PayloadOptions};
+use recordscope_core::payload::{Consumer, Holds, Part, SchemaId};
+use recordscope_native::{Input, SchemaSources};
 
-use crate::args::PlaceArgs;
+use crate::args::{InputArgs, PlaceArgs};
 use crate::console::Console;
-use crate::failure::Failure;
 
 #[derive(Args, Debug, Default)]
 #[command(next_help_heading = "Decoding")]
@@ -68,7 +62,7 @@ pub(crate) struct DecodeArgs {
 
     /// A header of a lone payload's record; may be repeated
     #[arg(long, value_name = "NAME=BASE64", value_parser = parse_header)]
-    with_header: Vec<(String, Vec<u8>)>,
+    with_header: Vec<(Vec<u8>, Option<Vec<u8>>)>,
 
     /// Check JSON against its JSON Schema
     #[arg(long)]
@@ -83,134 +77,74 @@ pub(crate) struct DecodeArgs {
     show_secrets: bool,
 }
 
-fn parse_header(text: &str) -> Result<(String, Vec<u8>), &'static str> {
+fn parse_header(text: &str) -> Result<(Vec<u8>, Option<Vec<u8>>), &'static str> {
     let (name, value) = text.split_once('=').ok_or("write NAME=BASE64")?;
     let value = base64_simd::forgiving_decode_to_vec(value.as_bytes());
-    Ok((name.into(), value.map_err(|_| "the value after = must be base64")?))
+    Ok((name.into(), Some(value.map_err(|_| "the value after = must be base64")?)))
+}
+
+/// What a command would like its input to be.
+pub(crate) enum Wanted {
+    Records,
+    /// A tool's output with one record counts as that record's payload.
+    PayloadIfOne,
+    /// The same, for this text in place of the input.
+    Typed(String),
 }
 
 impl DecodeArgs {
-    /// Whether any flag says that the input is data to decode.
-    pub fn is_given(&self) -> bool {
-        let has_schemas =
-            !self.schemas.is_empty() || self.value_schema.is_some() || self.key_schema.is_some();
-        let has_format = self.key_format.or(self.value_format).is_some();
-        has_schemas
-            || has_format
-            || self.expect.is_some()
-            || self.part.is_some()
-            || !self.with_header.is_empty()
-    }
-
-    /// For a command that lists a log's records. Without a flag that bears on decoding, be it only
-    /// on that of Kafka's own topics, `--topic` stays a filter.
-    pub fn load_for_listing(
-        &self,
-        place: &mut PlaceArgs,
-        log: &Log,
-        console: &mut Console,
-    ) -> Result<Decoding, Failure> {
-        let is_kafkas = place.topic.as_ref().is_some_and(|topic| topic.starts_with("__"));
-        match self.is_given() || self.show_secrets || is_kafkas {
-            true => self.load(place, Some(log), console),
-            false => Ok(Decoding::default()),
-        }
-    }
-
-    /// Where the input names no topic, `--topic` and `--partition` move from the filter to here.
-    pub fn load(
-        &self,
-        place: &mut PlaceArgs,
-        log: Option<&Log>,
-        console: &mut Console,
-    ) -> Result<Decoding, Failure> {
-        self.adapt(&self.load_schemas(console)?, place, log)
-    }
-
-    /// Opens a log or a lone payload. The schemas come first: they settle how a text is read.
+    /// Loads the schemas first, since they settle how a text is read.
     pub fn open(
         &self,
-        mut options: OpenOptions,
-        open: impl FnOnce(&OpenOptions) -> Result<Input, Failure>,
-        place: &mut PlaceArgs,
+        input: &InputArgs,
+        place: &PlaceArgs,
+        wanted: Wanted,
         console: &mut Console,
-    ) -> Result<(Input, Decoding), Failure> {
-        options.decoding = self.load_schemas(console)?;
-        let input = open(&options)?;
-        if let Input::Payload(lone) = &input
-            && let Some(origin) = lone.origin()
-        {
-            place.topic = place.topic.take().or(origin.topic.clone());
-            place.partition = place.partition.or(origin.partition);
-        }
-        let decoding = self.adapt(&options.decoding, place, input.log())?;
-        Ok((input, decoding))
+    ) -> Result<Input, Error> {
+        let (decoding, damage) = SchemaSources::from(self).load(self.into())?;
+        damage.iter().for_each(|finding| console.finding(finding));
+        let prefers_payload = !matches!(wanted, Wanted::Records);
+        let options =
+            OpenOptions { decoding, prefers_payload, ..input.options(place.api.as_deref()) };
+        let opened = match wanted {
+            Wanted::Typed(text) => input
+                .opener()?
+                .open_given(Given::bytes(text), &OpenOptions { is_typed: true, ..options }),
+            _ => input.open_with(options),
+        };
+        opened?.in_record(PayloadOptions { headers: self.with_header.clone() })
     }
 
     /// All that a command reads: its data, and the schemas.
     pub fn inputs(&self, data: &Path) -> Vec<PathBuf> {
-        [vec![data.into()], self.sources().paths()].concat()
-    }
-
-    fn sources(&self) -> SchemaSources {
-        let mut sources = SchemaSources::default();
-        sources.places = self.schemas.clone();
-        (sources.key_schema, sources.value_schema) =
-            (self.key_schema.clone(), self.value_schema.clone());
-        sources.reader_schema = self.reader_schema.clone();
-        sources
-    }
-
-    fn load_schemas(&self, console: &mut Console) -> Result<Decoding, Failure> {
-        let (sources, mut options) = (self.sources(), DecodeOptions::default());
-        (options.message_type, options.reader_schema_id) =
-            (self.message_type.clone(), self.reader_schema_id);
-        (options.expect, options.part) = (self.expect, Some(self.part()));
-        (options.validate, options.debezium_times) = (self.validate, self.debezium_times);
-        (options.key_format, options.value_format) = (self.key_format, self.value_format);
-        options.show_secrets = self.show_secrets;
-        let (decoding, findings) =
-            sources.load(options).map_err(|error| Failure::Usage(error.to_string()))?;
-        findings.iter().for_each(|finding| console.finding(finding));
-        Ok(decoding)
-    }
-
-    fn adapt(
-        &self,
-        decoding: &Decoding,
-        place: &mut PlaceArgs,
-        log: Option<&Log>,
-    ) -> Result<Decoding, Failure> {
-        let mut options = decoding.options().clone();
-        if log.is_none_or(|log| {
-            !log.has_record_sets()
-                && log.origins(&Filter::default()).all(|origin| origin.topic.is_none())
-        }) {
-            (options.topic, options.partition) = (place.topic.take(), place.partition.take());
-        }
-        if log.is_some() {
-            options.part = self.part;
-        }
-        decoding.with_options(options).map_err(|error| Failure::Usage(error.to_string()))
-    }
-
-    fn part(&self) -> Part {
-        let is_key = (self.key_schema.is_some() || self.key_format.is_some())
-            && self.value_schema.is_none()
-            && self.value_format.is_none();
-        self.part.unwrap_or(if is_key { Part::Key } else { Part::Value })
-    }
-
-    pub fn payload<'a>(&'a self, lone: &'a Standalone) -> Payload<'a> {
-        let headers = self
-            .with_header
-            .iter()
-            .map(|(name, value)| Header { name: name.as_bytes(), value: Some(value) });
-        lone.payload(self.part(), headers)
+        [vec![data.into()], SchemaSources::from(self).paths()].concat()
     }
 }
 
-/// A registry that gave no answer is an input that cannot be read.
-pub(crate) fn check_registries(decoding: &Decoding) -> Result<(), Failure> {
-    decoding.failure().map_or(Ok(()), |failure| Err(Failure::Usage(failure)))
+impl From<&DecodeArgs> for SchemaSources {
+    fn from(args: &DecodeArgs) -> Self {
+        Self {
+            places: args.schemas.clone(),
+            key_schema: args.key_schema.clone(),
+            value_schema: args.value_schema.clone(),
+            reader_schema: args.reader_schema.clone(),
+        }
+    }
+}
+
+impl From<&DecodeArgs> for DecodeOptions {
+    fn from(args: &DecodeArgs) -> Self {
+        Self {
+            key_format: args.key_format,
+            value_format: args.value_format,
+            message_type: args.message_type.clone(),
+            reader_schema_id: args.reader_schema_id,
+            part: args.part,
+            expect: args.expect,
+            validate: args.validate,
+            debezium_times: args.debezium_times,
+            show_secrets: args.show_secrets,
+            ..Self::default()
+        }
+    }
 }

@@ -2,21 +2,17 @@
 
 use std::io;
 
-use recordscope_core::source::ReadError;
-use recordscope_native::{OpenError, OutputError};
+use recordscope_core::api::Error;
+use recordscope_native::OutputError;
 
 /// Each of these ends the command with status 2, except a closed pipe, which is no failure.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
     #[error("{0}")]
-    Usage(String),
-    #[error("cannot read {0}: {1}")]
-    Lines(String, io::Error),
+    Usage(&'static str),
     #[error(transparent)]
-    Open(#[from] OpenError),
+    Api(#[from] Error),
     #[error(transparent)]
-    Read(#[from] ReadError),
-    #[error("{0}{hint}", hint = if matches!(.0, OutputError::Exists(_)) { "; add --force to replace it" } else { "" })]
     Output(#[from] OutputError),
     #[error("cannot write to standard output: {0}")]
     Stdout(io::Error),

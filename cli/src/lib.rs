@@ -1,6 +1,15 @@
-//! The command line, as a library so that the Python package's script can be the same program.
+//! Reads Kafka's bytes without a broker: segments, partitions, captures and payloads.
+//!
+//! ```no_run
+//! for record in recordscope::open("orders-0")?.records() {
+//!     let record = record?;
+//!     println!("{:?} {:?}", record.offset(), record.value());
+//! }
+//! # Ok::<(), recordscope::Error>(())
+//! ```
+//!
+//! [`Input`] has a method for each command of the `recordscope` program, which this crate also holds.
 
-mod api_hint;
 mod args;
 mod commands;
 mod console;
@@ -13,15 +22,40 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use clap::{CommandFactory, Parser};
+pub use recordscope_core::api::{
+    Answer, BytesOptions, CompatOptions, CompatReport, ConvertOptions, CutOptions, DecodeOptions,
+    EpochsOptions, Error, Explained, Filter, GroupsOptions, Inspected, Isolation, OffsetsOptions,
+    OffsetsReport, OpenOptions, Place, Record, Records, ReframeOptions, RequestOptions, Run,
+    SalvageOptions, Tone, Verdict, VerifyOptions, View,
+};
+pub use recordscope_core::finding::{Code, Finding};
+pub use recordscope_core::payload::Part;
+pub use recordscope_core::record::Transaction;
+use recordscope_core::text::Spelling;
+use recordscope_native::Opener;
+pub use recordscope_native::{Input, SchemaSources};
 
 use commands::Cli;
 use console::Console;
+
+/// Opens a segment, a partition's folder, a log directory, an archive or a capture. Its content
+/// tells which; only its start is read now.
+pub fn open(path: impl AsRef<Path>) -> Result<Input, Error> {
+    open_with(path, &OpenOptions::default())
+}
+
+/// Like [`open`], with schemas or other options.
+pub fn open_with(path: impl AsRef<Path>, options: &OpenOptions) -> Result<Input, Error> {
+    Opener::default().open(path.as_ref(), options)
+}
 
 /// Runs the command line. `args` starts with the program's name.
 ///
 /// Returns the exit status: 0 for fine or only warnings, 1 for an error in the data or a refusal,
 /// 2 for wrong usage or an input or output that cannot be used.
+#[doc(hidden)]
 pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
+    Spelling::CommandLine.adopt();
     let cli = match Cli::try_parse_from(with_default_command(args.into_iter().collect())) {
         Ok(cli) => cli,
         Err(usage) => {

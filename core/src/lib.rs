@@ -3,26 +3,7 @@
 //! All of recordscope's format knowledge is here. The crate does no I/O and starts no thread, so it
 //! builds for wasm; `recordscope-native` adds files, folders and threads.
 //!
-//! ```
-//! use recordscope_core::log::Log;
-//! use recordscope_core::ops::records::CollectRecords;
-//! use recordscope_core::scan::{Filter, Sequential};
-//!
-//! # let segment = include_bytes!("../../tests/data/batches/segment-v2-zstd.log").to_vec();
-//! let log = Log::from_bytes(Default::default(), segment);
-//! let mut offsets = Vec::new();
-//! for step in log.read(CollectRecords, &Filter::default(), &Sequential) {
-//!     let step = step?;
-//!     for (_header, records) in &step.output {
-//!         offsets.extend(records.view().iter().map(|record| record.offset));
-//!     }
-//!     if let Some(finding) = step.finding {
-//!         eprintln!("{finding}");
-//!     }
-//! }
-//! assert_eq!(offsets, Vec::from_iter(100..110));
-//! # Ok::<(), recordscope_core::source::ReadError>(())
-//! ```
+//! [`api::Input`] is the way in. Programs use it through the crate `recordscope`.
 //!
 //! A module uses only those above it:
 //!
@@ -30,10 +11,12 @@
 //! |---|---|
 //! | [`limits`], [`text`], [`finding`] | every size limit; data as safe text; what can be wrong |
 //! | `wire`, [`source`] | primitive types and checksums; where bytes come from |
+//! | [`error`], [`options`] | why a call fails; the options of a call in Python or JavaScript |
 //! | [`broker_files`] | a broker's other files: indexes, snapshots, checkpoints, and their names |
 //! | [`codec`] | gzip, snappy, lz4 and zstd as Kafka's clients frame them |
 //! | [`record`] | one batch of magic 0, 1 or 2 |
 //! | [`scan`] | many batches: recovery after damage, filters, sharing out the work |
+//! | [`task`] | long work, a step at a time |
 //! | [`schema`] | a set of schemas; Avro, Protobuf and JSON decoded and encoded |
 //! | `message_spec` | the fields of Kafka's messages, declared as data, and their one reader |
 //! | `internal` | the records of Kafka's own topics |
@@ -43,16 +26,19 @@
 //! | [`log`] | anything that holds records |
 //! | [`payload`] | framings; what a key or value is, and why a consumer fails on it |
 //! | `registry` | what to ask a schema registry, and what its answers mean; behind the feature `complete` |
-//! | [`ops`] | one module for each thing that a user asks |
-//! | [`open`] | the one way in: what an input is, through pasted text, envelopes and archives |
+//! | [`open`] | what an input is, through pasted text, envelopes and archives |
+//! | [`ops`] | the algorithm and the report of each command |
 //! | `table` | records as Arrow columns; behind the feature of that name |
+//! | [`api`] | a method for each command, and every rule about inputs, options and verdicts |
 
 #[cfg(not(any(feature = "portable", feature = "accelerated")))]
 compile_error!("turn on the feature `portable` or `accelerated`");
 
+pub mod api;
 pub mod broker_files;
 pub mod capture;
 pub mod codec;
+pub mod error;
 pub mod finding;
 mod internal;
 pub mod limits;
@@ -60,6 +46,7 @@ pub mod log;
 mod message_spec;
 pub mod open;
 pub mod ops;
+pub mod options;
 mod partition;
 pub mod payload;
 mod protocol;
@@ -71,5 +58,6 @@ pub mod schema;
 pub mod source;
 #[cfg(feature = "table")]
 pub mod table;
+pub mod task;
 pub mod text;
 mod wire;

@@ -1,5 +1,6 @@
 //! A table as the bytes of a file, a piece at a time.
 
+use std::fmt::Display;
 use std::mem::take;
 use std::path::Path;
 use std::str::FromStr;
@@ -10,17 +11,21 @@ use arrow_schema::SchemaRef;
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
-use recordscope_core::finding::Finding;
-use recordscope_core::log::Log;
+use recordscope_core::api::{Answer, Error, Run, Selection, TableQuery, Tone, Verdict};
+use recordscope_core::finding::{Code, Finding, FindingList};
 use recordscope_core::ops::csv::RecordCsv;
 use recordscope_core::ops::records::RecordLines;
 use recordscope_core::payload::{Cache, Decoding};
 use recordscope_core::record::{Batch, Records};
-use recordscope_core::scan::{Filter, Isolation, Job, Scope, Step, Stream};
+use recordscope_core::scan::{Isolation, Job, Scope, Step, Stream};
 use recordscope_core::source::{Origin, ReadError};
-use recordscope_core::table::{Chunk, Draft, Lines, Table, TableError, TableOptions, TextFormat};
+use recordscope_core::table::{Chunk, Draft, Lines, Table, TextFormat};
+use recordscope_core::task::Task;
+use recordscope_core::text::{Count, Size, spelt};
+use serde::Serialize;
 
 use crate::Threads;
+use crate::spool::spool;
 
 /// Parquet holds a whole row group in memory, so one ends once it takes this much.
 const ROW_GROUP_MEMORY: usize = 32 << 20;
@@ -38,9 +43,12 @@ pub enum ExportFormat {
 }
 
 impl ExportFormat {
-    /// The format that a file's extension names.
-    pub fn of_path(path: &Path) -> Option<Self> {
-        path.extension()?.to_str()?.parse().ok()
+    /// The format that is `stated`, or else the one that the output's extension names.
+    pub fn choose(stated: Option<Self>, output: &Path) -> Result<Self, Error> {
+        let advice =
+            "end the output's name with .parquet, .arrow, .jsonl or .csv, or give {--format}";
+        let by_name = || output.extension()?.to_str()?.parse().ok();
+        stated.or_else(by_name).ok_or_else(|| Error::Invalid(spelt(advice)))
     }
 }
 
@@ -58,35 +66,63 @@ impl FromStr for ExportFormat {
     }
 }
 
-/// Why an export cannot go on.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum ExportError {
-    /// The input cannot be read.
-    #[error(transparent)]
-    Read(#[from] ReadError),
-    /// A column is not there.
-    #[error(transparent)]
-    Table(#[from] TableError),
-    /// The format has no place for the table.
-    #[error("the table cannot be written in this format: {0}")]
-    Format(String),
+/// What an export wrote.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct ExportReport {
+    /// The number of rows.
+    pub records: u64,
+    /// The bytes written.
+    pub size: u64,
+    /// The records of aborted transactions that were left out.
+    pub aborted_records: u64,
+    /// The rows that have an `error`.
+    pub undecoded_records: u64,
+    /// Whether nothing was written. The last finding says why.
+    pub refused: bool,
+    /// What is wrong with the input.
+    pub findings: Vec<Finding>,
+    #[serde(skip)]
+    is_text: bool,
 }
 
-fn unwritable(error: impl ToString) -> ExportError {
-    ExportError::Format(error.to_string())
+impl ExportReport {
+    /// The report on an export that ended with [`Error::Refused`].
+    pub fn of_refusal(refusal: Finding) -> Self {
+        Self { refused: true, findings: vec![refusal], ..Self::default() }
+    }
 }
 
-/// The result of a bounded amount of work.
-#[derive(Debug, Default)]
-#[non_exhaustive]
-pub struct ExportStep {
-    /// What comes next in the file; often nothing.
-    pub bytes: Vec<u8>,
-    /// Damage in the input. Each finding comes once.
-    pub finding: Option<Finding>,
-    /// The bytes read in all passes so far, of [`Export::total`].
-    pub progress: u64,
+impl Answer for ExportReport {
+    const SUBJECT: &str = "the output";
+
+    fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    fn verdict(&self, name: &str) -> Verdict {
+        if self.refused {
+            return Verdict::refused(name);
+        }
+        let mut text = format!("{name}: {}, {}.", Count(self.records, "record"), Size(self.size));
+        if self.undecoded_records > 0 {
+            let place = match self.is_text {
+                true => "`error` has the cause",
+                false => "the columns `error` and `undecoded_value` have the cause and the bytes",
+            };
+            text +=
+                &format!(" {} did not decode; {place}.", Count(self.undecoded_records, "record"));
+        }
+        let is_clean = self.findings.is_empty() && self.undecoded_records == 0;
+        Verdict::new(if is_clean { Tone::Good } else { Tone::Warning }, "Wrote", text)
+    }
+
+    fn is_refused(&self) -> bool {
+        self.refused
+    }
+}
+
+fn unwritable(error: impl Display) -> Error {
+    Error::Invalid(format!("the table cannot be written in this format: {error}"))
 }
 
 enum Stage {
@@ -96,10 +132,44 @@ enum Stage {
     Done,
 }
 
-/// Exports in memory that does not grow with the input.
+/// Exports in memory that does not grow with the input. Each finding comes with one step.
 ///
 /// JSON Lines and CSV have the fields of `records`, unless columns or a schema are given.
-pub struct Export {
+pub fn export(
+    mut query: TableQuery<Threads>,
+    format: ExportFormat,
+) -> Result<Run<Vec<u8>, ExportReport>, Error> {
+    let TableQuery { selection, options } = &mut query;
+    // Raw records are a copy, which keeps everything.
+    let isolation = &mut selection.filter.isolation;
+    *isolation = isolation.or(options.raw.then_some(Isolation::ReadUncommitted));
+    let is_text = matches!(format, ExportFormat::Text(_));
+    let is_listing = is_text && options.columns.is_none() && options.schema.is_none();
+    let listing = is_listing.then(|| (options.raw, selection.decoding.clone()));
+    options.raw |= is_listing;
+    let passes = 1 + query.draft()?.passes();
+    if passes > 1 && query.selection.is_live {
+        let failure =
+            |cause| Error::Invalid(format!("cannot copy the input to a temporary file: {cause}"));
+        query.selection.log = spool(&query.selection.log).map_err(failure)?;
+    }
+    let Selection { log, filter, decoding, executor, .. } = &query.selection;
+    let total = log.size(filter).map(|size| size * passes);
+    let export = Export {
+        stage: Stage::Drafting(query.draft()?.into()),
+        format,
+        listing,
+        has_calls: log.has_calls(),
+        threads: *executor,
+        total,
+        progress: (0, 0),
+        findings: FindingList::default(),
+        report: ExportReport { is_text, ..ExportReport::default() },
+    };
+    Ok(Run::new(export, total).within(decoding.begin()))
+}
+
+struct Export {
     stage: Stage,
     format: ExportFormat,
     /// For whole records as text: whether they are raw, and how they are decoded otherwise.
@@ -109,107 +179,47 @@ pub struct Export {
     total: Option<u64>,
     /// The bytes of the passes that are over, and of this one.
     progress: (u64, u64),
-    /// The rows so far.
-    pub records: u64,
-    /// Those of them with an `error`.
-    pub faults: u64,
-    /// The records of aborted transactions that have been left out so far.
-    pub aborted: u64,
+    findings: FindingList,
+    report: ExportReport,
 }
 
 impl Export {
-    /// The isolation for a user who names none: that of a table, but a raw export keeps everything.
-    pub fn default_isolation(options: &TableOptions) -> Isolation {
-        if options.raw { Isolation::ReadUncommitted } else { options.default_isolation() }
-    }
-
-    /// Reads nothing yet.
-    pub fn new(
-        log: &Log,
-        decoding: &Decoding,
-        filter: &Filter,
-        mut options: TableOptions,
-        format: ExportFormat,
-        threads: Threads,
-    ) -> Result<Self, TableError> {
-        let is_whole = options.columns.is_none() && options.schema.is_none();
-        let is_listing = is_whole && matches!(format, ExportFormat::Text(_));
-        let listing = is_listing.then(|| (options.raw, decoding.clone()));
-        options.raw |= is_listing;
-        let draft = Box::new(Draft::new(log, decoding, filter, options)?);
-        let total = log.size(filter).map(|size| size * (1 + draft.passes()));
-        let (stage, has_calls) = (Stage::Drafting(draft), log.has_calls());
-        Ok(Self {
-            stage,
-            format,
-            listing,
-            has_calls,
-            threads,
-            total,
-            progress: (0, 0),
-            records: 0,
-            faults: 0,
-            aborted: 0,
-        })
-    }
-
-    /// Whether it reads the input more than once. Ask before the first step.
-    pub fn rereads(&self) -> bool {
-        matches!(&self.stage, Stage::Drafting(draft) if draft.passes() > 0)
-    }
-
-    /// The bytes that all its passes read; `None` for a stream.
-    pub fn total(&self) -> Option<u64> {
-        self.total
-    }
-
-    fn advance(&mut self) -> Result<Option<ExportStep>, ExportError> {
-        let (bytes, finding, progress) = match &mut self.stage {
+    fn advance(&mut self) -> Result<Option<Step<Vec<u8>>>, Error> {
+        let report = &mut self.report;
+        Ok(Some(match &mut self.stage {
             Stage::Drafting(draft) => match draft.advance(&self.threads)? {
                 Some(step) => {
                     ReadError::if_shrunk(step.finding.as_ref())?;
-                    (Vec::new(), None, step.progress)
+                    Step::at(step.progress, Vec::new())
                 }
-                None => (self.start()?, None, 0),
+                None => Step::at(0, self.start()?),
             },
             Stage::Text(steps) => {
                 let Some(step) = steps.next().transpose()? else { return Ok(None) };
-                self.records += step.output.rows;
-                self.faults += step.output.faults;
-                self.aborted += step.uncommitted.aborted;
-                (step.output.bytes, step.finding, step.progress)
+                report.records += step.output.rows;
+                report.undecoded_records += step.output.faults;
+                step.map(|lines| lines.bytes)
             }
             Stage::Binary(steps, encoder) => match steps.next().transpose()? {
-                Some(Step {
-                    output: Chunk { rows, faults, .. },
-                    finding,
-                    progress,
-                    uncommitted,
-                    ..
-                }) => {
-                    self.records += rows.as_ref().map_or(0, |rows| rows.num_rows() as u64);
-                    self.faults += faults;
-                    self.aborted += uncommitted.aborted;
-                    (rows.map_or(Ok(Vec::new()), |rows| encoder.write(&rows))?, finding, progress)
+                Some(step) => {
+                    let rows = step.output.rows.as_ref();
+                    report.records += rows.map_or(0, |rows| rows.num_rows() as u64);
+                    report.undecoded_records += step.output.faults;
+                    let bytes = rows.map_or(Ok(Vec::new()), |rows| encoder.write(rows))?;
+                    step.map(|_| bytes)
                 }
                 None => {
                     let end = encoder.finish()?;
                     self.stage = Stage::Done;
-                    (end, None, self.progress.1)
+                    Step::at(self.progress.1, end)
                 }
             },
             Stage::Done => return Ok(None),
-        };
-        let (before, last) = self.progress;
-        self.progress = (before + if progress < last { last } else { 0 }, progress);
-        ReadError::if_shrunk(finding.as_ref())?;
-        // A draft may find that it needs one more pass than it announced.
-        let progress = (self.progress.0 + progress).min(self.total.unwrap_or(u64::MAX));
-        Ok(Some(ExportStep { bytes, finding, progress }))
+        }))
     }
 
     /// Goes on from the draft to the rows, and returns what comes before them.
-    fn start(&mut self) -> Result<Vec<u8>, ExportError> {
+    fn start(&mut self) -> Result<Vec<u8>, Error> {
         let Stage::Drafting(draft) = &self.stage else { return Ok(Vec::new()) };
         let (table, threads) = (draft.table()?, &self.threads);
         let (header, steps) = match (self.format, self.listing.take()) {
@@ -237,15 +247,29 @@ impl Export {
     }
 }
 
-impl Iterator for Export {
-    type Item = Result<ExportStep, ExportError>;
+impl Task for Export {
+    type Output = Vec<u8>;
+    type Report = ExportReport;
 
-    fn next(&mut self) -> Option<Self::Item> {
-        let step = self.advance().transpose();
-        if !matches!(step, Some(Ok(_))) {
-            self.stage = Stage::Done;
+    fn step(&mut self) -> Result<Option<Step<Vec<u8>>>, Error> {
+        let Some(mut step) = self.advance()? else { return Ok(None) };
+        ReadError::if_shrunk(step.finding.as_ref())?;
+        // Objects in tiered storage show that they have diverged only once they are read.
+        if let Some(refusal) = step.finding.take_if(|it| it.code == Code::ReplicasDiverged) {
+            return Err(Error::Refused(refusal.into()));
         }
-        step
+        self.findings.extend(step.finding.clone());
+        self.report.size += step.output.len() as u64;
+        self.report.aborted_records += step.uncommitted.aborted;
+        let (before, last) = self.progress;
+        self.progress = (before + if step.progress < last { last } else { 0 }, step.progress);
+        // A draft may find that it needs one more pass than it announced.
+        step.progress = (self.progress.0 + step.progress).min(self.total.unwrap_or(u64::MAX));
+        Ok(Some(step))
+    }
+
+    fn report(self: Box<Self>) -> ExportReport {
+        ExportReport { findings: self.findings.to_vec(), ..self.report }
     }
 }
 
@@ -309,7 +333,7 @@ enum Encoder {
 }
 
 impl Encoder {
-    fn new(format: ExportFormat, schema: SchemaRef) -> Result<Self, ExportError> {
+    fn new(format: ExportFormat, schema: SchemaRef) -> Result<Self, Error> {
         if format == ExportFormat::Arrow {
             let writer = FileWriter::try_new(Vec::new(), &schema);
             return Ok(Self::Arrow(writer.map_err(unwritable)?.into()));
@@ -319,7 +343,7 @@ impl Encoder {
         Ok(Self::Parquet(writer.map_err(unwritable)?.into()))
     }
 
-    fn write(&mut self, rows: &RecordBatch) -> Result<Vec<u8>, ExportError> {
+    fn write(&mut self, rows: &RecordBatch) -> Result<Vec<u8>, Error> {
         match self {
             Self::Arrow(writer) => writer.write(rows).map_err(unwritable)?,
             Self::Parquet(writer) => {
@@ -332,7 +356,7 @@ impl Encoder {
         Ok(self.take_output())
     }
 
-    fn finish(&mut self) -> Result<Vec<u8>, ExportError> {
+    fn finish(&mut self) -> Result<Vec<u8>, Error> {
         match self {
             Self::Arrow(writer) => writer.finish().map_err(unwritable)?,
             Self::Parquet(writer) => drop(writer.finish().map_err(unwritable)?),

@@ -1,7 +1,6 @@
 //! What only a process can do for `recordscope-core`: files, folders, threads and registries.
 
 mod audience;
-mod clock;
 mod export;
 mod guard;
 mod inputs;
@@ -19,13 +18,10 @@ mod threads;
 mod throttle;
 mod unnamed;
 
-pub use clock::now;
-pub use export::{Export, ExportError, ExportFormat, ExportStep};
-pub use open::{OpenError, Opener, open_options};
+pub use export::{ExportFormat, ExportReport, export};
+pub use open::{HostOptions, Input, Opener};
 pub use output::{OutputError, OutputFile};
 pub use salvage::SalvageOutput;
-pub use schemas::{SchemaSourceError, SchemaSources};
-pub use spool::spool;
-pub use survey::survey;
+pub use schemas::SchemaSources;
 pub use temporary::leave_nothing_on_signals;
 pub use threads::Threads;

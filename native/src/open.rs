@@ -3,74 +3,97 @@
 use std::ffi::OsStr;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
-use std::num::NonZeroU64;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
+use recordscope_core::api::{self, Error, Given, OpenOptions};
 use recordscope_core::broker_files::{files_beside, is_segment_file};
 use recordscope_core::log::{Log, is_neighbour};
-use recordscope_core::open::{Given, Input, OpenOptions, open};
-use recordscope_core::source::{self, Origin, ReadAt, ReadError, Source};
+use recordscope_core::options::at_least;
+use recordscope_core::source::{self, ReadAt, ReadError, Source};
+use serde::Deserialize;
 use walkdir::{DirEntry, WalkDir};
 
+use crate::Threads;
+use crate::survey::survey;
 use crate::throttle::Throttle;
 
-/// An input could not be opened.
-#[derive(Debug, thiserror::Error)]
-#[error("cannot read {}: {cause}", path.display())]
-#[non_exhaustive]
-pub struct OpenError {
-    /// The file or folder at fault.
-    pub path: PathBuf,
-    /// What went wrong.
-    pub cause: io::Error,
+/// Anything that has been opened, with threads to read it.
+pub type Input = api::Input<Threads>;
+
+/// How much of the machine to use.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct HostOptions {
+    /// The most threads to use; by default one for each core.
+    pub threads: Option<u64>,
+    /// Read at most this many bytes a second from files, to spare a live broker's disk.
+    pub max_read_rate: Option<u64>,
 }
 
-impl OpenError {
-    fn at(path: &Path) -> impl Fn(io::Error) -> Self {
-        move |cause| Self { path: path.into(), cause }
-    }
-}
-
-/// The default options, and a nameless temporary file for the contents of an archive.
-pub fn open_options() -> OpenOptions {
-    let mut options = OpenOptions::default();
-    options.spool = Some(Arc::new(|| Ok(Box::new(tempfile::tempfile()?))));
-    options
+fn unreadable(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |cause| ReadError { file: Some(path.display().to_string()), cause }.into()
 }
 
 /// Opens inputs. They are only ever read.
 #[derive(Clone, Debug, Default)]
 pub struct Opener {
     throttle: Throttle,
+    threads: Threads,
 }
 
 impl Opener {
-    /// Reads at most this many bytes a second, to spare a live broker's disk.
-    pub fn with_max_read_rate(rate: Option<NonZeroU64>) -> Self {
-        Self { throttle: Throttle::new(rate) }
+    /// Fails if an option is zero.
+    pub fn new(HostOptions { threads, max_read_rate }: HostOptions) -> Result<Self, Error> {
+        at_least("threads", threads, 1)?;
+        at_least("max_read_rate", max_read_rate, 1)?;
+        let threads = threads.and_then(|count| NonZeroUsize::new(count.try_into().ok()?));
+        let throttle = Throttle::new(max_read_rate.and_then(NonZeroU64::new));
+        Ok(Self { throttle, threads: Threads::new(threads) })
     }
 
-    /// Opens a file or a folder in any form, for a question about its records.
-    pub fn open(&self, path: &Path) -> Result<Log, OpenError> {
-        self.open_input(path, &open_options()).map(Input::into_log)
-    }
-
-    /// Opens a file or a folder, and tells what it is.
-    pub fn open_input(&self, path: &Path, options: &OpenOptions) -> Result<Input, OpenError> {
-        let metadata = fs::metadata(path).map_err(OpenError::at(path))?;
+    /// Opens a file or a folder in any form.
+    pub fn open(&self, path: &Path, options: &OpenOptions) -> Result<Input, Error> {
+        let metadata = fs::metadata(path).map_err(unreadable(path))?;
         let given = if metadata.is_dir() {
             self.list_folder(path)?
         } else {
-            let file = File::open(path).map_err(OpenError::at(path))?;
+            let file = File::open(path).map_err(unreadable(path))?;
             let name = path.file_name().unwrap_or_default().to_string_lossy().into();
             match metadata.is_file() {
                 true => Given::File(self.file(name, absolute(path), &metadata), folder_of(path)),
-                false => Given::stream(self.throttled(file)),
+                false => self.stream(file),
             }
         };
-        open(given, options).map_err(|error| OpenError::at(path)(error.cause))
+        self.open_at(path, given, options)
+    }
+
+    /// The records of a file or a folder.
+    pub fn open_log(&self, path: &Path) -> Result<Log, Error> {
+        Ok(self.open(path, &OpenOptions::default())?.log().clone())
+    }
+
+    /// Opens what has no path. An archive's contents go to a temporary file that has no name.
+    pub fn open_given(&self, given: Given, options: &OpenOptions) -> Result<Input, Error> {
+        let mut options = options.clone();
+        options.spool = Some(Arc::new(|| Ok(Box::new(tempfile::tempfile()?))));
+        Ok(self.adopt(api::Input::open(given, &options)?))
+    }
+
+    /// Gives threads to an input that is open already.
+    pub fn adopt(&self, input: api::Input) -> Input {
+        input.run_by(self.threads)
+    }
+
+    fn open_at(&self, path: &Path, given: Given, options: &OpenOptions) -> Result<Input, Error> {
+        let input = self.open_given(given, options).map_err(|error| match error {
+            Error::Read(error) => unreadable(path)(error.cause),
+            other => other,
+        })?;
+        let (name, path) = (path.display().to_string(), absolute(path));
+        Ok(input.surveyed_by(move |log| survey(&name, &path, log)))
     }
 
     /// Opens a file as bytes, whatever it holds.
@@ -89,7 +112,7 @@ impl Opener {
         root: &Path,
         paths: &[String],
         options: &OpenOptions,
-    ) -> Result<Input, OpenError> {
+    ) -> Result<Input, Error> {
         let root = absolute(root);
         let mut files = Vec::new();
         for within in paths {
@@ -97,32 +120,18 @@ impl Opener {
             match fs::metadata(&path) {
                 Ok(metadata) => files.push(self.file(within.clone(), path, &metadata)),
                 Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
-                Err(cause) => return Err(OpenError { path, cause }),
+                Err(cause) => return Err(unreadable(&path)(cause)),
             }
         }
-        open(Given::Folder(Some(with_slashes(&root)), files), options)
-            .map_err(|error| OpenError::at(&root)(error.cause))
+        self.open_at(&root, Given::Folder(Some(with_slashes(&root)), files), options)
     }
 
-    /// Opens batches that can be read only once. [`Opener::open_input_stream`] takes any form.
-    pub fn open_stream(&self, stream: impl Read + Send + 'static) -> Log {
-        Log::from_stream(Origin::default(), self.throttled(stream))
+    /// Something that can be read only once, such as standard input.
+    pub fn stream(&self, stream: impl Read + Send + 'static) -> Given {
+        Given::stream(ThrottledStream { stream, throttle: self.throttle.clone() })
     }
 
-    /// Opens something that can be read only once, such as standard input, and tells what it is.
-    pub fn open_input_stream(
-        &self,
-        stream: impl Read + Send + 'static,
-        options: &OpenOptions,
-    ) -> Result<Input, ReadError> {
-        open(Given::stream(self.throttled(stream)), options)
-    }
-
-    fn throttled<R>(&self, stream: R) -> ThrottledStream<R> {
-        ThrottledStream { stream, throttle: self.throttle.clone() }
-    }
-
-    fn list_folder(&self, root: &Path) -> Result<Given, OpenError> {
+    fn list_folder(&self, root: &Path) -> Result<Given, Error> {
         let absolute = absolute(root);
         // `lost+found` belongs to the file system, and only root may look into it.
         let is_wanted = |entry: &DirEntry| entry.depth() == 0 || entry.file_name() != "lost+found";
@@ -132,8 +141,8 @@ impl Opener {
                 Ok(found) => found,
                 Err(error) if is_harmless(&error) => continue,
                 Err(error) => {
-                    let path = error.path().unwrap_or(root).into();
-                    return Err(OpenError { path, cause: error.into() });
+                    let path = error.path().unwrap_or(root).to_owned();
+                    return Err(unreadable(&path)(error.into()));
                 }
             };
             if metadata.is_file() {

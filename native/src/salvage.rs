@@ -25,20 +25,10 @@ pub struct SalvageOutput {
 }
 
 impl SalvageOutput {
-    /// [`SalvageOutput::of`] one input.
-    pub fn create(
-        path: &Path,
-        input: &Path,
-        is_partition: bool,
-        overwrite: bool,
-    ) -> Result<Self, OutputError> {
-        Self::of(path, &[input], is_partition, overwrite)
-    }
-
     /// The output is a folder for a partition, or if `path` is one or ends with a slash. Then it
     /// must be new or empty. Otherwise it is a segment, which `overwrite` allows to exist.
     /// `inputs` count as for [`OutputFile::create`](crate::OutputFile::create).
-    pub fn of(
+    pub fn create(
         path: &Path,
         inputs: &[&Path],
         is_partition: bool,

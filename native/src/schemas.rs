@@ -5,38 +5,36 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use recordscope_core::broker_files::{is_live_folder, is_segment_file};
+use recordscope_core::error::Error;
 use recordscope_core::finding::Finding;
 use recordscope_core::payload::schemas_topic::replay;
 use recordscope_core::payload::{
     DecodeOptions, Decoding, Registry, is_schema_file, read_schema_file,
 };
 use recordscope_core::schema::{Definition, Format, SchemaKey, Schemas};
+use serde::Deserialize;
 use walkdir::WalkDir;
 
 use crate::Opener;
 use crate::registry::{HttpRegistry, is_url};
 
-/// Schemas could not be loaded.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct SchemaSourceError(String);
-
-fn failure(path: &Path, problem: impl Display) -> SchemaSourceError {
+fn failure(path: &Path, problem: impl Display) -> Error {
     // A URL with a typo in its scheme is taken for a path, and may hold a password.
     let shown = path.to_string_lossy();
     let shown = match shown.rsplit_once('@') {
         Some((user, place)) if user.contains(':') && !path.exists() => format!("…@{place}"),
         _ => shown.into_owned(),
     };
-    SchemaSourceError(format!("cannot read schemas from {}: {problem}", shown))
+    Error::Invalid(format!("cannot read schemas from {}: {problem}", shown))
 }
 
 /// Where the user says that schemas are.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
 pub struct SchemaSources {
     /// Folders, files, `_schemas` partitions and registries' URLs. Where two have the same id, the
     /// first counts, and files come before registries. Only the first registry gets credentials.
+    #[serde(rename = "schemas")]
     pub places: Vec<PathBuf>,
     /// The schema of keys that have no id, or an unknown one.
     pub key_schema: Option<PathBuf>,
@@ -65,15 +63,12 @@ impl SchemaSources {
 
     /// Reads the files; a registry is asked only when a schema is wanted. The findings are damage
     /// in a `_schemas` partition.
-    pub fn load(
-        &self,
-        mut options: DecodeOptions,
-    ) -> Result<(Decoding, Vec<Finding>), SchemaSourceError> {
+    pub fn load(&self, mut options: DecodeOptions) -> Result<(Decoding, Vec<Finding>), Error> {
         let (mut loader, mut registries) = (Loader::default(), Vec::<Box<dyn Registry>>::new());
         for place in &self.places {
             match place.to_str().filter(|place| is_url(place)) {
                 Some(url) => registries.push(Box::new(
-                    HttpRegistry::new(url, registries.is_empty()).map_err(SchemaSourceError)?,
+                    HttpRegistry::new(url, registries.is_empty()).map_err(Error::Invalid)?,
                 )),
                 None => loader.add_place(place)?,
             }
@@ -84,8 +79,7 @@ impl SchemaSources {
             self.value_schema.as_deref().map(|path| loader.add_named(path)).transpose()?;
         options.reader_schema =
             self.reader_schema.as_deref().map(|path| loader.add_reader(path)).transpose()?;
-        let decoding = Decoding::new(loader.schemas, registries, options);
-        Ok((decoding.map_err(|error| SchemaSourceError(error.to_string()))?, loader.findings))
+        Ok((Decoding::new(loader.schemas, registries, options)?, loader.findings))
     }
 }
 
@@ -97,7 +91,7 @@ struct Loader {
 }
 
 impl Loader {
-    fn add_place(&mut self, path: &Path) -> Result<(), SchemaSourceError> {
+    fn add_place(&mut self, path: &Path) -> Result<(), Error> {
         let metadata = fs::metadata(path).map_err(|error| failure(path, error))?;
         let partition = path.join("_schemas-0");
         let definitions = match metadata.is_dir() {
@@ -126,19 +120,19 @@ impl Loader {
         Ok(())
     }
 
-    fn replay(&mut self, path: &Path) -> Result<Vec<Definition>, SchemaSourceError> {
-        let log = Opener::default().open(path).map_err(|error| failure(path, error.cause))?;
+    fn replay(&mut self, path: &Path) -> Result<Vec<Definition>, Error> {
+        let log = Opener::default().open_log(path).map_err(|error| failure(path, error))?;
         let (definitions, findings) = replay(&log).map_err(|error| failure(path, error))?;
         self.findings.extend(findings);
         Ok(definitions)
     }
 
-    fn add_named(&mut self, path: &Path) -> Result<SchemaKey, SchemaSourceError> {
+    fn add_named(&mut self, path: &Path) -> Result<SchemaKey, Error> {
         self.add_with_imports(path, read_one(path)?)
     }
 
     /// No record was written with it, so it takes no id or subject from its file's name.
-    fn add_reader(&mut self, path: &Path) -> Result<SchemaKey, SchemaSourceError> {
+    fn add_reader(&mut self, path: &Path) -> Result<SchemaKey, Error> {
         let Definition { format, text, references, file, .. } = read_one(path)?;
         self.add_with_imports(
             path,
@@ -151,7 +145,7 @@ impl Loader {
         &mut self,
         path: &Path,
         definition: Definition,
-    ) -> Result<SchemaKey, SchemaSourceError> {
+    ) -> Result<SchemaKey, Error> {
         let format = definition.format;
         let key = self.schemas.add(definition);
         if self.schemas.get(key).plans().is_err()
@@ -174,7 +168,7 @@ impl Loader {
 /// How far below a named schema its imports are looked for.
 const IMPORT_DEPTH: usize = 4;
 
-fn files_below(folder: &Path, depth: usize) -> Result<Vec<PathBuf>, SchemaSourceError> {
+fn files_below(folder: &Path, depth: usize) -> Result<Vec<PathBuf>, Error> {
     let is_wanted = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
         entry.depth() == 0 || !name.starts_with('.') && is_live_folder(&name)
@@ -189,13 +183,13 @@ fn files_below(folder: &Path, depth: usize) -> Result<Vec<PathBuf>, SchemaSource
         .collect()
 }
 
-fn read_one(path: &Path) -> Result<Definition, SchemaSourceError> {
+fn read_one(path: &Path) -> Result<Definition, Error> {
     let [definition] =
         read(path)?.try_into().map_err(|_| failure(path, "it must hold one schema"))?;
     Ok(definition)
 }
 
-fn read(path: &Path) -> Result<Vec<Definition>, SchemaSourceError> {
+fn read(path: &Path) -> Result<Vec<Definition>, Error> {
     let text = fs::read_to_string(path).map_err(|error| failure(path, error))?;
     read_schema_file(&path.to_string_lossy(), &text).map_err(|error| failure(path, error))
 }

@@ -8,7 +8,7 @@ use recordscope_core::log::Log;
 use recordscope_core::source::ReadAt;
 
 /// The same log, with a stream copied to a temporary file that has no name.
-pub fn spool(log: &Log) -> io::Result<Log> {
+pub(crate) fn spool(log: &Log) -> io::Result<Log> {
     log.stored_by(|stream| {
         let mut file = tempfile::tempfile()?;
         Ok(Spooled { size: io::copy(stream, &mut file)?, file: file.into() })

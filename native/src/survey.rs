@@ -7,8 +7,8 @@ use recordscope_core::log::Log;
 use recordscope_core::ops::verify::Subject;
 
 /// Looks at the log directories of `log`, which was opened from `path`. No lock is taken.
-pub fn survey(path: &Path, log: Log) -> Subject {
-    let mut subject = Subject::new(path.display().to_string(), log);
+pub(crate) fn survey(name: &str, path: &Path, log: Log) -> Subject {
+    let mut subject = Subject::new(name, log);
     for directory in subject.log_directories() {
         let folder = path.join(&directory);
         let entries = fs::read_dir(&folder).into_iter().flatten().flatten();

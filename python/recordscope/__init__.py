@@ -6,21 +6,7 @@ for record in rs.open("orders-0").records(tail=10):
     print(record.offset, record.key, record.value)
 """
 
-from ._answers import (
-    DiffReport,
-    Epoch,
-    FileReport,
-    Group,
-    GroupEvent,
-    GroupOffset,
-    OffsetAnswer,
-    OffsetsBefore,
-    ReportRows,
-    Request,
-    SalvageReport,
-    Transaction,
-    TransactionReport,
-)
+from ._answers import ReportRows
 from ._build import build
 from ._capture import requests
 from ._compat import compat
@@ -37,12 +23,24 @@ from ._progress import show_progress
 from ._repair import explain, reframe
 from ._reports import (
     ConvertReport,
+    DiffReport,
+    Epoch,
     Explanation,
     Field,
+    FileReport,
     Finding,
+    Group,
+    GroupEvent,
+    GroupOffset,
     Matrix,
+    OffsetAnswer,
+    OffsetsBefore,
     ReframeReport,
     Report,
+    Request,
+    SalvageReport,
+    Transaction,
+    TransactionReport,
     Verdict,
 )
 from ._rows import Rows

@@ -1,14 +1,13 @@
-"""What the questions share that are both functions and methods of a log."""
+"""What the commands share that are both functions and methods of a log."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from . import _errors
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     from ._errors import _OnError
     from ._log import Log
     from ._reports import Finding
@@ -28,3 +27,11 @@ def heed(findings: Iterable[Finding], log: Log, on_error: _OnError | None) -> No
     if log._policy(on_error) == "raise":
         for finding in findings:
             _errors.raise_or_warn(finding)
+
+
+def refuse(report: Any, on_report: Callable[[Any], object] | None = None) -> None:
+    """Raises if the command wrote nothing, after `on_report` has seen why."""
+    if on_report:
+        on_report(report)
+    if report.refused:
+        raise _errors.RefusalError(report.findings[-1])

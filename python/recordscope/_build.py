@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import base64
 import json
-import re
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
 from . import _native
-from ._errors import RefusalError
-from ._filters import plain_time
 from ._frames import rows
+from ._keywords import microseconds
 from ._native import Batch, Record
-from ._reports import Finding, load
 from ._schemas import header_pairs
 
 _RECORD_FIELDS = {"key", "value", "headers", "marker"}
@@ -50,15 +47,12 @@ def build(
         raise TypeError(f"give a list of records, not one {type(records).__name__}")
     if hasattr(records, "columns"):
         records = rows(records)
-    options = {"magic": magic, "compression": compression, "timestamp": plain_time(timestamp)}
-    data, refusal = _native.build(map(_item, records), options)
-    if refusal:
-        finding = load(Finding, refusal)
-        # The caller wrote no line, and has not seen the one that was made for them.
-        place = r"^Line (\d+): (?:At column \d+, )?"
-        finding["message"] = re.sub(place, r"Item \1: ", finding.message)
-        raise RefusalError(finding)
-    return data
+    options = {"magic": magic, "compression": compression, "timestamp": timestamp}
+    return _native.build(map(_item, records), options)
+
+
+def _milliseconds(time: Any) -> Any:
+    return microseconds(time) // 1000 if isinstance(time, datetime) else time
 
 
 def _item(item: Any) -> Record | Batch | str:
@@ -67,7 +61,7 @@ def _item(item: Any) -> Record | Batch | str:
     if not (isinstance(item, Mapping) and isinstance(item.get("records"), list | tuple)):
         return _to_json(_record(item))
     records = item["records"] if "crc" in item else list(map(_record, item["records"]))
-    return _to_json({name: plain_time(item[name]) for name in item} | {"records": records})
+    return _to_json({name: _milliseconds(item[name]) for name in item} | {"records": records})
 
 
 def _record(item: Any) -> dict[str, Any]:
@@ -82,7 +76,7 @@ def _record(item: Any) -> dict[str, Any]:
         return dict(item)
     return {
         **item,
-        "timestamp": plain_time(item.get("timestamp")),
+        "timestamp": _milliseconds(item.get("timestamp")),
         "key": _encoded(item.get("key")),
         "value": _encoded(item.get("value")),
         "headers": [(name, _encoded(value)) for name, value in header_pairs(item.get("headers"))],

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from datetime import datetime
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING
 
-from . import _filters, _native
-from ._answers import ReportRows, Request
+from ._answers import ReportRows, load, load_all
 from ._asking import opened
-from ._reports import load, load_findings
+from ._options import Filters, RequestOptions
+from ._reports import Finding, Request
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -18,25 +17,16 @@ if TYPE_CHECKING:
     from ._sources import Source
 
 
-class _CallFilters(TypedDict, total=False):
-    since: int | str | datetime | None
-    until: int | str | datetime | None
-    topic: str | None
-    partition: int | None
-    api: str | None
-    client_id: str | None
-    limit: int | None
-    tail: int | None
+class _Calls(Filters, RequestOptions, total=False):
+    pass
 
 
 def requests(
     source: Log | Source,
     *,
-    errors: bool = False,
-    slower_than: float | None = None,
     api_version: int | None = None,
     on_error: _OnError | None = None,
-    **filters: Unpack[_CallFilters],
+    **filters: Unpack[_Calls],
 ) -> ReportRows[Request]:
     """The requests in a capture or in lone messages, with their latency and errors.
 
@@ -49,9 +39,8 @@ def requests(
     The other keywords are filters as in `Log.records`; times are those of capture. A gap in the
     capture raises `DataError`, unless `on_error` is "skip".
     """
-    _filters.check_names(filters, _CallFilters.__annotations__)
     log = opened(source, api=filters.get("api"), api_version=api_version)
-    scan = _native.calls(log._engine, _filters.prepare(filters), bool(errors), slower_than)
+    scan = log._engine.lines("requests", filters)
     parts = log._outputs(scan, log._handler(on_error), sees_everything=False)
     rows = [load(Request, line) for lines in parts for line in lines.splitlines()]
-    return ReportRows(rows, Request, load_findings(scan.findings()))
+    return ReportRows(rows, Request, load_all(Finding, scan.findings()))

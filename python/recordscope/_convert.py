@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, overload
 
-from . import _errors, _filters
-from ._filters import Filters, View
-from ._log import Log, as_log
-from ._reports import ConvertReport, load
+from ._answers import load
+from ._asking import heed, opened, refuse
+from ._log import Log
+from ._options import ConvertOptions, CutOptions, Filters, View
+from ._reports import ConvertReport
 from ._sources import Source
 
 if TYPE_CHECKING:
@@ -27,20 +27,12 @@ class _Writing(TypedDict, total=False):
     on_report: Callable[[ConvertReport], object] | None
 
 
-class _Changes(_Writing, View, total=False):
-    magic: int | None
-    compression: str | None
-    fetch_offset: int | None
-    headers: Literal["drop", "refuse"]
-    assign_offsets_from: int | None
-    log_append_time: int | str | datetime | None
-    leader_epoch: int | None
-    show_secrets: bool
+class _Changes(_Writing, View, ConvertOptions, total=False):
+    pass
 
 
-class _Selection(_Writing, Filters, total=False):
-    redact: bool
-    show_secrets: bool
+class _Selection(_Writing, Filters, CutOptions, total=False):
+    pass
 
 
 @overload
@@ -66,11 +58,7 @@ def convert(
     output: write this file in constant memory, and return the report instead of the bytes.
     force: replace that file if it exists.
     """
-    _filters.check_names(options, _Changes.__annotations__)
-    writing, changes = _split(options)
-    changes["log_append_time"] = _filters.plain_time(changes.get("log_append_time"))
-    filters = _filters.take(changes) | {"control": True}
-    return _rewrite(as_log(source), filters, changes, output, **writing)
+    return _rewrite("convert", opened(source), output, **options)
 
 
 @overload
@@ -87,36 +75,23 @@ def cut(
     `redact=True` fills keys, values and header values with zeros, and keeps their sizes.
     `show_secrets`, `on_error`, `on_report`, `output` and `force` are as in `convert`.
     """
-    _filters.check_names(options, _Selection.__annotations__)
-    writing, filters = _split(options)
-    changes = {name: filters.pop(name, False) for name in ("redact", "show_secrets")}
-    return _rewrite(as_log(source), _filters.prepare(filters), changes, output, **writing)
-
-
-def _split(options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The options that say how to write, and the others."""
-    others = dict(options)
-    return {name: others.pop(name) for name in _Writing.__annotations__ if name in others}, others
+    return _rewrite("cut", opened(source), output, **options)
 
 
 def _rewrite(
+    command: Literal["convert", "cut"],
     log: Log,
-    filters: dict[str, Any],
-    changes: dict[str, Any],
     output: _Path | None,
     force: bool = False,
     on_error: _OnError | None = None,
     on_report: Callable[[ConvertReport], object] | None = None,
+    **options: Any,
 ) -> bytes | ConvertReport:
-    skips = log._policy(on_error) == "skip"
     file = None if output is None else log._output(output, force)
-    data, text = log._engine.rewrite(filters, {**changes, "skip_damage": skips}, file)
-    report = load(ConvertReport, text)
-    if report.refused:
-        raise _errors.RefusalError(report.findings[-1])
-    if not skips:
-        for finding in report.findings:
-            _errors.raise_or_warn(finding)
+    options.setdefault("skip_damage", log._policy(on_error) == "skip")
+    data, text = log._engine.write(command, options, file)
+    refuse(report := load(ConvertReport, text))
+    heed(report.findings, log, on_error)
     if on_report:
         on_report(report)
-    return data if output is None else report
+    return (data or b"") if output is None else report

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, overload
+from typing import TYPE_CHECKING, Any
 
-from . import _errors, _filters, _native
-from ._answers import (
+from ._answers import ReportRows, load
+from ._asking import heed, opened, refuse
+from ._options import GroupsOptions, VerifyOptions
+from ._reports import (
+    Finding,
     Group,
     GroupEvent,
     GroupOffset,
     GroupReport,
-    ReportRows,
     SalvageReport,
     VerifyReport,
 )
-from ._asking import heed, opened
-from ._reports import Finding, load
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -27,30 +26,12 @@ if TYPE_CHECKING:
     from ._sources import Source
 
 
-class _Survey(TypedDict, total=False):
-    group: str | Iterable[str] | None
-    topic: str | None
-    quick: bool
-    on_error: _OnError | None
-
-
-@overload
 def groups(
-    source: Log | Source, *others: Log | Source, **options: Unpack[_Survey]
-) -> ReportRows[GroupOffset]: ...
-@overload
-def groups(
-    source: Log | Source, *others: Log | Source, members: Literal[True], **options: Unpack[_Survey]
-) -> ReportRows[Group]: ...
-@overload
-def groups(
-    source: Log | Source, *others: Log | Source, history: Literal[True], **options: Unpack[_Survey]
-) -> ReportRows[GroupEvent]: ...
-@overload
-def groups(
-    source: Log | Source, *others: Log | Source, rewinds: Literal[True], **options: Unpack[_Survey]
-) -> ReportRows[GroupEvent]: ...
-def groups(source: Log | Source, *others: Log | Source, **options: Any) -> ReportRows[Any]:
+    source: Log | Source,
+    *others: Log | Source,
+    on_error: _OnError | None = None,
+    **options: Unpack[GroupsOptions],
+) -> ReportRows[Any]:
     """The commits and lag of the consumer groups in one or more log directories.
 
         rs.groups("broker-1", "broker-2", "broker-3").to_pandas()
@@ -63,30 +44,18 @@ def groups(source: Log | Source, *others: Log | Source, **options: Any) -> Repor
     history: give every commit and rebalance that compaction has left instead.
     rewinds: give only the commits that went backwards instead.
     """
-    _filters.check_names(options, [*_Survey.__annotations__, "members", "history", "rewinds"])
-    members, rewinds = bool(options.get("members")), bool(options.get("rewinds"))
-    history = bool(options.get("history")) or rewinds
-    if members and history:
-        raise TypeError("members goes with neither history nor rewinds")
-    group = options.get("group")
-    wanted = {
-        "group": [group] if isinstance(group, str) else list(group or ()),
-        "topic": options.get("topic"),
-        "history": history,
-        "quick": bool(options.get("quick")) or members or history,
-    }
-    logs = [opened(each) for each in (source, *others)]
-    report = load(GroupReport, _native.groups([log._engine for log in logs], wanted, rewinds))
-    heed(report.findings, logs[0], options.get("on_error"))
-    if history:
+    log, rest = opened(source), [opened(other)._engine for other in others]
+    report = load(GroupReport, log._engine.ask("groups", options, rest))
+    heed(report.findings, log, on_error)
+    if options.get("history") or options.get("rewinds"):
         return ReportRows(report.history, GroupEvent, report.findings, report)
-    if members:
+    if options.get("members"):
         return ReportRows(report.groups, Group, report.findings, report)
     return ReportRows(report.offsets, GroupOffset, report.findings, report)
 
 
 def verify(
-    source: Log | Source, *more: Log | Source, node_id: int | None = None
+    source: Log | Source, *more: Log | Source, **options: Unpack[VerifyOptions]
 ) -> ReportRows[Finding]:
     """Checks every record, index and checkpoint, and gives the findings. It raises at none.
 
@@ -96,8 +65,8 @@ def verify(
     more: the other log directories of the same broker.
     node_id: the `node.id` or `broker.id` in its configuration.
     """
-    logs = [opened(each) for each in (source, *more)]
-    report = load(VerifyReport, _native.verify([(log._engine, log._path) for log in logs], node_id))
+    rest = [opened(other)._engine for other in more]
+    report = load(VerifyReport, opened(source)._engine.ask("verify", options, rest))
     return ReportRows(report.findings, Finding, report.findings, report)
 
 
@@ -116,11 +85,7 @@ def salvage(
     force: replace that file if it exists. A folder is never replaced.
     index_interval: the topic's `index.interval.bytes`; 4096.
     """
-    if index_interval is not None and index_interval < 0:
-        raise ValueError("index_interval cannot be negative")
-    log = opened(source)
-    target = log._output(output, force)
-    report = load(SalvageReport, _native.salvage(log._engine, target, index_interval))
-    if report.refused:
-        raise _errors.RefusalError(report.findings[-1])
+    log, options = opened(source), {"index_interval": index_interval}
+    _, text = log._engine.write("salvage", options, log._output(output, force))
+    refuse(report := load(SalvageReport, text))
     return report

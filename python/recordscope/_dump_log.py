@@ -6,9 +6,11 @@ import io
 import json
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING
 
-from . import _errors, _filters, _native
+from . import _errors, _native
+from ._answers import load
+from ._options import DumpOptions
 from ._reports import Finding
 from ._rows import Rows
 from ._schemas import Place
@@ -18,20 +20,6 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     from ._errors import _OnError
-
-
-class _Flags(TypedDict, total=False):
-    deep_iteration: bool
-    print_data_log: bool
-    skip_record_metadata: bool
-    max_bytes: int | None
-    verify_index_only: bool
-    index_sanity_check: bool
-    offsets_decoder: bool
-    transaction_log_decoder: bool
-    cluster_metadata_decoder: bool
-    key_decoder_class: str | None
-    value_decoder_class: str | None
 
 
 class Dump(str):
@@ -47,7 +35,7 @@ def dump_log(
     *,
     file: SupportsWrite[str] | None = None,
     on_error: _OnError = "raise",
-    **flags: Unpack[_Flags],
+    **flags: Unpack[DumpOptions],
 ) -> Dump:
     """What `kafka-dump-log.sh` 3.8 prints, given its flags as keywords.
 
@@ -59,19 +47,16 @@ def dump_log(
 
     As in the tool, control characters are not escaped and secrets are not hidden.
     """
-    _filters.check_names(flags, _Flags.__annotations__)
     paths = [files] if isinstance(files, str | os.PathLike) else files
     joined = ",".join(os.fspath(path) for path in paths)
-    if not joined:
-        raise ValueError("give at least one file")
     raises = _errors.checked(on_error) == "raise"
     text, errors, findings = io.StringIO(newline=""), "", Rows([], Finding)
-    for output, aside in _native.dump_log(joined, dict(flags)):
-        (text if file is None else file).write(output.decode())
-        more, finding = json.loads(aside)
-        errors += more
+    for lines, finding in _native.dump_log(joined, flags):
+        for printed in map(json.loads, lines.splitlines()):
+            (text if file is None else file).write(printed["output"])
+            errors += printed["errors"]
         if finding:
-            findings.append(Finding(finding))
+            findings.append(load(Finding, finding))
             if raises:
                 _errors.raise_or_warn(findings[-1])
     dump = Dump(text.getvalue())

@@ -8,8 +8,9 @@ from collections.abc import Callable
 from types import FrameType
 from typing import TYPE_CHECKING, Literal
 
+from ._answers import load
 from ._native import casts_doubt
-from ._reports import Finding, load
+from ._reports import Finding
 
 if TYPE_CHECKING:
     _OnError = Literal["raise", "skip"]
@@ -27,6 +28,10 @@ class _WithFinding(Exception):
     def __init__(self, finding: Finding) -> None:
         super().__init__(finding)
         self.finding = finding
+
+    @classmethod
+    def _from_json(cls, finding: str) -> _WithFinding:
+        return cls(load(Finding, finding))
 
 
 class DataError(_WithFinding, Error):
@@ -64,32 +69,18 @@ def raise_or_warn(finding: Finding) -> None:
     if finding.severity == "error":
         raise DataError(finding)
     if casts_doubt(finding.code):
-        _warn(DataWarning(finding))
-
-
-def refusal(finding: str) -> RefusalError:
-    """What the extension raises for a table that it will not make."""
-    return RefusalError(load(Finding, finding))
-
-
-def undecodable(
-    code: str, message: str, fix: str, file: str | None, offset: int | None
-) -> DataError:
-    """What the extension raises for a key or value."""
-    finding = Finding(code=code, severity="error", file=file, start=None, end=None)
-    finding.update(first_offset=offset, last_offset=offset, message=message, fix=fix, kafka=None)
-    return DataError(finding)
+        warn(DataWarning(finding))
 
 
 def warn_of_unrepaired(findings: list[Finding]) -> None:
     """One warning, for the first record that is not as it was asked for."""
     for finding in findings:
         if finding.first_offset is not None or casts_doubt(finding.code):
-            return _warn(DataWarning(finding))
+            return warn(DataWarning(finding))
     return None
 
 
-def _warn(warning: Warning) -> None:
+def warn(warning: Warning) -> None:
     """Warns at the first line outside this package."""
     frame: FrameType | None = sys._getframe()
     level = 1

@@ -2,28 +2,22 @@
 
 from __future__ import annotations
 
+import base64
+import json
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal
 
-from . import (
-    _capture,
-    _directory,
-    _errors,
-    _filters,
-    _native,
-    _partition,
-    _plot,
-    _schemas,
-    _sources,
-    _table,
-)
-from ._answers import FileReport
+from . import _capture, _directory, _errors, _keywords, _native, _partition, _plot, _sources, _table
+from ._answers import fill, load_all
+from ._asking import opened
 from ._listing import Listing
-from ._reports import Explanation, Field, Finding, Report, load, load_field, load_findings
+from ._options import Filters, HostOptions, OpenOptions
+from ._reports import Explanation, Field, FileReport, Finding, Report
 from ._rows import Rows
+from ._schemas import Choices, Schemas, for_log
 from ._table import Batches, Table, TableOptions
 
 if TYPE_CHECKING:
@@ -33,12 +27,13 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     from ._errors import _OnError
-    from ._filters import Filters
     from ._native import Record
-    from ._schemas import Choices, Schemas, SchemaSource
+    from ._schemas import SchemaSource
     from ._sources import Source
 
-_INSPECTED = {kind.__name__: kind for kind in (Report, FileReport, Explanation)}
+
+class _Opening(Choices, OpenOptions, HostOptions, total=False):
+    pass
 
 
 class Log:
@@ -47,20 +42,13 @@ class Log:
     __module__ = "recordscope"
 
     def __init__(
-        self,
-        engine: _native.Log,
-        name: str,
-        path: str | None,
-        inputs: list[str],
-        on_error: _OnError,
-        schemas: Schemas,
+        self, engine: _native.Input, schemas: Schemas, name: str = "", inputs: Iterable[str] = ()
     ) -> None:
         self._engine = engine
         self._schemas = schemas
         self._name = name
-        self._path = path
-        self._inputs = inputs
-        self._on_error = _errors.checked(on_error)
+        self._inputs = list(inputs)
+        self._on_error: _OnError = "raise"
         self._findings: list[Finding] | None = None
 
     def __repr__(self) -> str:
@@ -92,8 +80,8 @@ class Log:
             control: True adds control records
             limit, tail: only the first or the last so many
         """
-        scan = self._engine.records(selected := _filters.prepare(filters))
-        return chain.from_iterable(self._outputs(scan, self._handler(on_error), not selected))
+        scan = self._engine.records(filters)
+        return chain.from_iterable(self._outputs(scan, self._handler(on_error), not filters))
 
     def batches(self, *, on_error: _OnError | None = None, **filters: Unpack[Filters]) -> Batches:
         """The batches that hold a selected record; `limit` and `tail` count batches.
@@ -102,9 +90,9 @@ class Log:
         or a filter needs that. The result is a table too: `log.batches().to_pandas()`.
         """
         on_finding = self._handler(on_error)
-        scan = self._engine.batches(selected := _filters.prepare(filters), on_finding)
-        table = Table(self._engine.batch_table(selected), self._policy(on_error))
-        return _table.batches(self._outputs(scan, on_finding, sees_everything=False), table)
+        scan, table = self._engine.batches(filters, on_finding)
+        lists = self._outputs(scan, on_finding, sees_everything=False)
+        return _table.batches(lists, Table(table, self._policy(on_error)))
 
     def table(self, *, on_error: _OnError | None = None, **options: Unpack[TableOptions]) -> Table:
         """The records as a table with typed keys and values. Reads nothing yet.
@@ -181,11 +169,8 @@ class Log:
         target = self._output(output, force)
         return _table.query(self._engine, options).export(target, format, self._handler(on_error))
 
-    def _output(
-        self, path: str | os.PathLike[str], force: object, schemas: Schemas | None = None
-    ) -> _sources.Output:
-        choices = (schemas or self._schemas)._choices
-        return _sources.Output(os.fspath(path), self._inputs, choices, bool(force))
+    def _output(self, path: str | os.PathLike[str], force: object) -> _sources.Output:
+        return _sources.Output(os.fspath(path), self._inputs, self._schemas._choices, bool(force))
 
     @property
     def findings(self) -> Rows[Finding]:
@@ -198,9 +183,10 @@ class Log:
         An index or another small file of a broker's gives a `FileReport`, and a lone payload an
         `Explanation`.
         """
-        kind, text = self._engine.inspect(selected := _filters.prepare(filters))
-        report = load(_INSPECTED[kind], text)
-        if not selected:
+        fields = json.loads(self._engine.ask("inspect", filters, []))
+        kind = FileReport if "entries" in fields else Explanation if "cause" in fields else Report
+        report = fill(kind, fields)
+        if not filters:
             self._findings = list(report["findings"])
         return report
 
@@ -211,11 +197,8 @@ class Log:
 
         Damaged spans are shown as far as they can be read, and raise nothing.
         """
-        for option, value in ("at", at), ("frame", frame):
-            if value is not None and value < 0:
-                raise ValueError(f"{option} cannot be negative")
-        scan = _native.fields(self._engine, at, frame)
-        return (load_field(line) for lines, _ in scan for line in lines.splitlines())
+        scan = self._engine.lines("bytes", {"at": at, "frame": frame})
+        return (_field(line) for lines, _ in scan for line in lines.splitlines())
 
     plot = _plot.plot
     requests = _capture.requests
@@ -241,24 +224,22 @@ class Log:
             if finding:
                 on_finding(finding)
         if sees_everything:
-            self._findings = load_findings(scan.findings())
+            self._findings = load_all(Finding, scan.findings())
+
+
+def _field(line: bytes) -> Field:
+    field = Field(json.loads(line))
+    if isinstance(field["value"], dict) and field["value"].keys() == {"base64"}:
+        field["value"] = base64.b64decode(field["value"]["base64"])
+    return field
 
 
 def open(
     source: Source,
     *,
-    schemas: SchemaSource = None,
-    topic: str | None = None,
     on_error: _OnError = "raise",
-    as_: str | None = None,
-    api: str | None = None,
-    api_version: int | None = None,
-    ignore_crc: bool = False,
-    max_batch_size: int | None = None,
-    threads: int | None = None,
     storage_options: Mapping[str, Any] | None = None,
-    max_read_rate: int | None = None,
-    **choices: Unpack[Choices],
+    **options: Unpack[_Opening],
 ) -> Log:
     """Opens a path, a URL, a glob, bytes, a binary file object or `Pasted` text.
 
@@ -266,7 +247,8 @@ def open(
     or a hex dump of one of those. Only its start is read now.
 
     schemas: what `record.decode()` uses: a `Schemas`, or its places. Its keywords work here too.
-    topic: the topic, where no folder names it. It leads to the subjects.
+    topic, partition: in a folder or a capture, they select. Elsewhere they say where the data is
+        from, which leads to the subjects.
     on_error: "raise" raises `DataError` at damage, and warns where records may be missing. "skip"
         silently reads all that is intact; `log.findings` tells what was not.
     as_: what it is, whatever it looks like: "batches", "payload", "hex", "hex,payload" and so on.
@@ -277,27 +259,32 @@ def open(
     storage_options: for the fsspec file system of a URL, such as `{"endpoint_url": ...}` for S3.
     max_read_rate: read at most so many bytes a second from a path, to spare a live broker.
     """
-    for option, value in ("max_batch_size", max_batch_size), ("threads", threads):
-        if value is not None and value < 1:
-            raise ValueError(f"{option} must be at least 1")
-    prepared = _sources.prepare(source, storage_options)
-    loaded = _schemas.for_log(schemas, choices, topic=topic)
-    opening = {"as_": as_, "api": api, "api_version": api_version, "max_read_rate": max_read_rate}
-    engine = _native.Log(prepared, ignore_crc, max_batch_size, threads, loaded._engine, opening)
+    opening: dict[str, Any] = dict(options)
+    log = open_with(source, for_log(_keywords.take(opening, Choices)), opening, storage_options)
+    log._on_error = _errors.checked(on_error)
+    return log
+
+
+def open_with(
+    source: Source,
+    schemas: Schemas,
+    opening: Mapping[str, Any],
+    storage_options: Mapping[str, Any] | None = None,
+    prefers_payload: bool = False,
+) -> Log:
+    prepared, is_typed = _sources.prepare(source, storage_options), isinstance(source, _sources.Pasted)
+    engine = _native.Input(prepared, schemas._engine, opening, prefers_payload, is_typed)
+    for doubt in engine.doubts():
+        _errors.warn(UserWarning(doubt))
     shown: object = prepared.shown if isinstance(prepared, Listing) else prepared
     shown = source if callable(shown) else shown
     name = f"{len(shown):,} bytes" if isinstance(shown, bytes) else repr(shown)
-    inputs = _sources.paths_read(source, prepared)
-    return Log(engine, name, _sources.path_of(source), inputs, on_error, loaded)
-
-
-def as_log(source: Log | Source) -> Log:
-    return source if isinstance(source, Log) else open(source)
+    return Log(engine, schemas, name, _sources.paths_read(source, prepared))
 
 
 def inspect(source: Log | Source, **filters: Unpack[Filters]) -> Report | Any:
     """Short for `open(source).inspect()`."""
-    return as_log(source).inspect(**filters)
+    return opened(source).inspect(**filters)
 
 
 def export(
@@ -313,5 +300,5 @@ def export(
     """Short for `open(source, schemas=schemas).export(output)`."""
     if isinstance(source, Log) and schemas is not None:
         raise TypeError("a Log has its schemas already; give them to open")
-    log = source if isinstance(source, Log) else open(source, schemas=schemas)
+    log = opened(source, schemas=schemas)
     return log.export(output, format=format, force=force, on_error=on_error, **options)

@@ -2,64 +2,47 @@
 
 from __future__ import annotations
 
-from datetime import datetime
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast, overload
+import json
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from . import _filters, _native
-from ._answers import (
+from ._answers import Answer, ReportRows, fill
+from ._asking import heed, opened
+from ._options import EpochsOptions, OffsetsOptions, PartitionChoice
+from ._reports import (
     DiffReport,
     Epoch,
     EpochReport,
+    Finding,
     OffsetAnswer,
     OffsetsBefore,
-    ReportRows,
     TransactionReport,
 )
-from ._asking import heed, opened
-from ._reports import Answer, load, load_findings
 
 if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
     from ._errors import _OnError
     from ._log import Log
     from ._sources import Source
 
-    _Isolation = Literal["read_uncommitted", "read_committed", "skip_aborted"]
-
+_Command = Literal["offsets", "epochs", "transactions", "diff"]
 _A = TypeVar("_A", bound=Answer)
-_Time = int | str | datetime
+
+
+class _Offsets(PartitionChoice, OffsetsOptions, total=False):
+    pass
+
+
+class _Epochs(PartitionChoice, EpochsOptions, total=False):
+    pass
+
 
 # `| Any` in a result stands for the rows that a log directory gives. A plain union would make
 # everyone who asks about one partition narrow the type first.
 
 
-@overload
-def offsets(
-    source: Log | Source,
-    *,
-    time: _Time,
-    isolation: _Isolation | None = None,
-    topic: str | None = None,
-    partition: int | None = None,
-) -> OffsetAnswer | Any: ...
-@overload
-def offsets(
-    source: Log | Source,
-    *,
-    before: _Time,
-    max: int | None = None,
-    topic: str | None = None,
-    partition: int | None = None,
-) -> OffsetsBefore | Any: ...
-def offsets(
-    source: Log | Source,
-    *,
-    time: _Time | None = None,
-    isolation: _Isolation | None = None,
-    before: _Time | None = None,
-    max: int | None = None,
-    topic: str | None = None,
-    partition: int | None = None,
-) -> OffsetAnswer | OffsetsBefore | Any:
+def offsets(source: Log | Source, **options: Unpack[_Offsets]) -> OffsetAnswer | Any:
     """The offset for a time, as a broker would answer. A log directory gives a row per partition.
 
         rs.offsets("orders-0", time="2h ago").offset
@@ -73,44 +56,13 @@ def offsets(
 
     Damage is among the answer's `findings`, and raises nothing.
     """
-    if (time is None) == (before is None):
-        raise TypeError("give either time or before")
-    if (max if before is None else isolation) is not None:
-        raise TypeError("isolation goes with time, and max with before")
-    chosen = _choose(opened(source), topic, partition)
-    if before is not None:
-        answers = chosen.offsets_before({"before": _moment(before), "max": max})
-        return _one_or_rows(OffsetsBefore, answers, chosen.is_one)
-    answers = chosen.offsets_at({"time": _moment(time), "isolation": isolation})
-    return _one_or_rows(OffsetAnswer, answers, chosen.is_one)
+    kind = OffsetAnswer if options.get("before") is None else OffsetsBefore
+    return _one_or_rows(kind, "offsets", opened(source), options)
 
 
-@overload
 def epochs(
-    source: Log | Source,
-    *,
-    end_of: None = None,
-    topic: str | None = None,
-    partition: int | None = None,
-    on_error: _OnError | None = None,
-) -> ReportRows[Epoch]: ...
-@overload
-def epochs(
-    source: Log | Source,
-    *,
-    end_of: int,
-    topic: str | None = None,
-    partition: int | None = None,
-    on_error: _OnError | None = None,
-) -> Epoch | Any: ...
-def epochs(
-    source: Log | Source,
-    *,
-    end_of: int | None = None,
-    topic: str | None = None,
-    partition: int | None = None,
-    on_error: _OnError | None = None,
-) -> ReportRows[Epoch] | Epoch | Any:
+    source: Log | Source, *, on_error: _OnError | None = None, **options: Unpack[_Epochs]
+) -> ReportRows[Epoch] | Any:
     """The leader epochs, checked against the batches. A mismatch raises `DataError`, as damage.
 
         rs.epochs("orders-0").to_pandas()
@@ -119,24 +71,19 @@ def epochs(
     end_of: only the broker's answer to OffsetForLeaderEpoch; for a log directory, a row per
         partition.
     """
-    chosen = _choose(log := opened(source), topic, partition)
-    reports = [load(EpochReport, text) for text in chosen.epochs(end_of)]
+    reports, is_one = _ask(EpochReport, "epochs", log := opened(source), options)
     rows = ReportRows(
         (epoch for report in reports for epoch in report.epochs),
         Epoch,
         (finding for report in reports for finding in report.findings),
-        reports[0] if chosen.is_one else None,
+        reports[0] if is_one else None,
     )
     heed(rows.findings, log, on_error)
-    return rows[0] if end_of is not None and chosen.is_one else rows
+    return rows[0] if options.get("end_of") is not None and is_one else rows
 
 
 def transactions(
-    source: Log | Source,
-    *,
-    topic: str | None = None,
-    partition: int | None = None,
-    on_error: _OnError | None = None,
+    source: Log | Source, *, on_error: _OnError | None = None, **place: Unpack[PartitionChoice]
 ) -> TransactionReport | Any:
     """Transactions, producers and the last stable offset.
 
@@ -146,19 +93,14 @@ def transactions(
 
     A log directory gives a row per partition.
     """
-    chosen = _choose(log := opened(source), topic, partition)
-    answer = _one_or_rows(TransactionReport, chosen.transactions(), chosen.is_one)
+    answer = _one_or_rows(TransactionReport, "transactions", log := opened(source), place)
     # An open transaction is the answer here, and no doubt about it.
     heed([it for it in answer.findings if it.code != "open-transaction"], log, on_error)
     return answer
 
 
 def diff(
-    leader: Log | Source,
-    follower: Log | Source,
-    *,
-    topic: str | None = None,
-    partition: int | None = None,
+    leader: Log | Source, follower: Log | Source, **place: Unpack[PartitionChoice]
 ) -> DiffReport | Any:
     """Whether two replicas agree. Two log directories give a row per partition that both hold.
 
@@ -166,28 +108,22 @@ def diff(
 
     Damage and divergence are among the answer's `findings`, and raise nothing.
     """
-    place = {"topic": topic, "partition": partition}
-    logs = [opened(leader), opened(follower)]
-    leaders, followers = (_native.Partitions(log._engine, place) for log in logs)
-    reports, unpaired = leaders.diff(followers)
-    heed(load_findings(unpaired), logs[0], None)
-    return _one_or_rows(DiffReport, reports, leaders.is_one or followers.is_one)
+    return _one_or_rows(DiffReport, "diff", opened(leader), place, opened(follower))
 
 
-def _choose(log: Log, topic: str | None, partition: int | None) -> _native.Partitions:
-    chosen = _native.Partitions(log._engine, {"topic": topic, "partition": partition})
-    heed(load_findings(chosen.missing), log, None)
-    return chosen
+def _ask(
+    kind: type[_A], command: _Command, log: Log, options: Mapping[str, Any], *others: Log
+) -> tuple[list[_A], bool]:
+    """A report for each partition, and whether the input or the options name just one."""
+    answer = log._engine.ask(command, options, [other._engine for other in others])
+    reports, findings, is_one = json.loads(answer)
+    heed(map(Finding, findings), log, None)
+    return [fill(kind, report) for report in reports], is_one
 
 
-def _moment(time: _Time | None) -> _Time | None:
-    """Negative numbers stand for "latest" and the like, and a date before 1970 does not."""
-    if isinstance(time, datetime):
-        return max(0, _filters.first_millisecond(time))
-    return cast("_Time | None", _filters.unless_seconds(time))
-
-
-def _one_or_rows(kind: type[_A], answers: list[str], is_one: bool) -> _A | ReportRows[_A]:
-    rows = [load(kind, text) for text in answers]
+def _one_or_rows(
+    kind: type[Answer], command: _Command, log: Log, options: Mapping[str, Any], *others: Log
+) -> Any:
+    rows, is_one = _ask(kind, command, log, options, *others)
     findings = (finding for row in rows for finding in row["findings"])
     return rows[0] if is_one else ReportRows(rows, kind, findings)

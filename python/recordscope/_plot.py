@@ -6,14 +6,13 @@ import json
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, cast
 
-from . import _filters
 from ._frames import library
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from typing_extensions import Unpack
 
-    from ._filters import Filters
+    from ._options import Filters
     from ._log import Log
 
 _SHOWN_IDS = 8
@@ -47,7 +46,7 @@ def plot(log: Log, **filters: Unpack[Filters]) -> Figure:
     from ._display.values import count, size
 
     library("matplotlib", "plot")
-    shape = json.loads(log._engine.shape(_filters.prepare(filters)))
+    shape = json.loads(log._engine.ask("shape", filters, []))
     pyplot = library("matplotlib.pyplot", "plot")
     # Labels stay text, whatever the user's style says.
     with pyplot.rc_context({"text.usetex": False, "text.parse_math": False}):

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     from ._log import Log
-    from ._schemas import Choices, Headers, SchemaSource, _Part
+    from ._options import Headers
+    from ._schemas import Choices
     from ._table import ArrowSchema, Table
 
 # What librdkafka's event for the end of a partition has as its error code.
@@ -24,7 +25,6 @@ _PARTITION_EOF = -191
 def from_messages(
     messages: Iterable[Any] | Mapping[Any, Iterable[Any]],
     *,
-    schemas: SchemaSource = None,
     threads: int | None = None,
     **choices: Unpack[Choices],
 ) -> Log:
@@ -42,7 +42,7 @@ def from_messages(
     elif hasattr(messages, "offset"):
         messages = [messages]
     polled = _native.Polled(filter(None, map(_fields, messages)))
-    return _log.open(polled, schemas=schemas, threads=threads, **choices)
+    return _log.open(polled, threads=threads, **choices)
 
 
 def _fields(message: Any) -> tuple[Any, ...] | None:
@@ -71,9 +71,6 @@ def _as_bytes(payload: Any) -> bytes | None:
 def decode_column(
     values: Any,
     *,
-    schemas: SchemaSource = None,
-    topic: str | None = None,
-    part: _Part = "value",
     headers: Iterable[Headers] | None = None,
     schema: ArrowSchema | None = None,
     threads: int | None = None,
@@ -94,13 +91,13 @@ def decode_column(
     """
     if isinstance(values, str | bytes | bytearray | memoryview):
         raise TypeError("give a column or a list of payloads; for one payload, use decode")
-    loaded = _schemas.for_log(schemas, choices, part=part)
+    part = choices["part"] = choices.get("part") or "value"
     table = _as_table(values) if headers is None else None
     if table is None:
         polled = _native.Polled(_records(values, part, headers))
     else:
         polled = _native.Polled.of_column(table, part)
-    log = _log.open(polled, schemas=loaded, topic=topic, threads=threads)
+    log = _log.open(polled, threads=threads, **choices)
     columns = [part, f"{part}_schema_id", "error", "error_message", f"undecoded_{part}"]
     decoded = log.table(columns=columns if schema is None else None, schema=schema)
     if hasattr(values, "iloc"):

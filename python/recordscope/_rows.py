@@ -41,19 +41,20 @@ class Rows(list[_Row], Tabular):
 
     def _collect(self) -> _native.Rows:
         example = _example_row(self._kind) if self._kind else {}
-        lines = "\n".join(json.dumps(dict(row), allow_nan=False) for row in self)
-        return _native.Rows(lines, json.dumps(example), list(self._times))
+        lines = "\n".join(json.dumps(_columns(row), allow_nan=False) for row in self)
+        return _native.Rows(lines, json.dumps(_columns(example)), list(self._times))
 
 
-def declared(kind: type, annotation: object) -> tuple[str, Any]:
-    """The first word of an annotation in `kind`, and the class or the text in its brackets."""
-    text = annotation.__name__ if isinstance(annotation, type) else str(annotation)
-    choices = [choice for choice in text.split(" | ") if choice != "None"]
-    if len(choices) != 1:
-        return "", None
-    first, _, rest = choices[0].partition("[")
-    found = getattr(sys.modules.get(kind.__module__), rest[:-1], None)
-    return first, found if isinstance(found, type) and issubclass(found, dict) else rest[:-1]
+def _columns(row: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in row.items() if name != "headline"}
+
+
+def declared(kind: type, annotation: str) -> tuple[str, Any]:
+    """The container of an annotation in `kind`, if it has one, and the class or the text in it."""
+    container, _, item = (text := annotation.removesuffix(" | None")).partition("[")
+    container, item = (container, item[:-1]) if container in ("list", "Rows") else ("", text)
+    found = getattr(sys.modules.get(kind.__module__), item, None)
+    return container, found if isinstance(found, type) and issubclass(found, dict) else item
 
 
 def _example_row(kind: type) -> dict[str, object]:
@@ -61,8 +62,8 @@ def _example_row(kind: type) -> dict[str, object]:
     return {name: _example(kind, it) for name, it in annotations if not name.startswith("_")}
 
 
-def _example(kind: type, annotation: object) -> object:
-    first, item = declared(kind, annotation)
-    if first not in ("list", "Rows"):
-        return _EXAMPLES.get(first)
+def _example(kind: type, annotation: str) -> object:
+    container, item = declared(kind, annotation)
+    if not container:
+        return _EXAMPLES.get(item.partition("[")[0]) if isinstance(item, str) else None
     return [_example_row(item) if isinstance(item, type) else _example(kind, item)]

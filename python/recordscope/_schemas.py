@@ -5,43 +5,29 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from copy import copy
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
-from uuid import UUID
+from typing import TYPE_CHECKING, Any
 
-from . import _filters, _native
-from ._reports import Finding, load_findings
-from ._sources import Pasted
+from . import _native
+from ._answers import load_all
+from ._options import DecodeOptions, SchemaFiles
+from ._reports import Finding
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    _Part = Literal["key", "value"]
-    _Format = Literal[
-        "text", "json", "int32", "int64", "float64", "uuid", "msgpack", "cbor", "bytes", "schema"
-    ]
-    _Consumer = Literal["avro", "protobuf", "json-schema", "string"]
-
 Place = str | os.PathLike[str]
 Payload = bytes | bytearray | memoryview | None
-Headers = Mapping[str, bytes | None] | Iterable[tuple[str, bytes | None] | Mapping[str, Any]] | None
-SchemaId = int | str | UUID
 
 _MAX_VARIANTS = 256
-_FILES = {"key_schema", "value_schema", "reader_schema"}
+_FILES = SchemaFiles.__annotations__.keys()
 
 
-class Choices(TypedDict, total=False):
-    key_schema: Place | None
-    value_schema: Place | None
-    key_format: _Format | None
-    value_format: _Format | None
-    message_type: str | None
-    reader_schema: Place | None
-    reader_schema_id: SchemaId | None
-    expect: _Consumer | None
-    validate: bool
-    debezium_times: bool
-    show_secrets: bool
+class OwnChoices(DecodeOptions, SchemaFiles, total=False):
+    pass
+
+
+class Choices(OwnChoices, total=False):
+    schemas: SchemaSource
 
 
 class Schemas:
@@ -61,8 +47,7 @@ class Schemas:
 
     __module__ = "recordscope"
 
-    def __init__(self, *places: Place, **choices: Unpack[Choices]) -> None:
-        _filters.check_names(choices, Choices.__annotations__)
+    def __init__(self, *places: Place, **choices: Unpack[OwnChoices]) -> None:
         self._choices: dict[str, Any] = {"schemas": [_located(place) for place in places]}
         self._choices |= _given(choices)
         self._engine = _native.Payloads(self._choices)
@@ -75,7 +60,7 @@ class Schemas:
     @property
     def findings(self) -> list[Finding]:
         """The damage in a `_schemas` partition, where schemas may have been lost."""
-        return load_findings(self._engine.findings())
+        return load_all(Finding, self._engine.findings())
 
     def _changed(self, choices: dict[str, Any]) -> Schemas:
         """A copy with other choices. Only a new file means loading again."""
@@ -84,7 +69,7 @@ class Schemas:
         if choices.keys() & _FILES:
             other._engine = _native.Payloads(other._choices)
         else:
-            other._engine = self._engine.changed(choices)
+            other._engine = self._engine.changed(other._choices)
         return other
 
     def _variant(self, choices: dict[str, Any]) -> Schemas:
@@ -116,29 +101,24 @@ def _given(choices: Mapping[str, Any]) -> dict[str, Any]:
 _NO_SCHEMAS = Schemas()
 
 
-def _loaded(schemas: SchemaSource, choices: dict[str, Any]) -> Schemas:
-    if isinstance(schemas, Schemas):
-        return schemas
+def _loaded(choices: Mapping[str, Any]) -> tuple[Schemas, dict[str, Any]]:
+    """The `schemas` among `choices`, and the others."""
+    others = _given(choices)
+    schemas = others.pop("schemas", None)
     if schemas is None:
         # What the shared one remembers would hide a later change to a file.
-        return Schemas() if choices.keys() & _FILES else _NO_SCHEMAS
-    return Schemas(schemas) if isinstance(schemas, str | os.PathLike) else Schemas(*schemas)
+        schemas = Schemas() if others.keys() & _FILES else _NO_SCHEMAS
+    elif not isinstance(schemas, Schemas):
+        schemas = Schemas(schemas) if isinstance(schemas, str | os.PathLike) else Schemas(*schemas)
+    return schemas, others
 
 
-def for_log(schemas: SchemaSource, choices: Mapping[str, Any], **context: Any) -> Schemas:
-    _filters.check_names(choices, Choices.__annotations__)
-    given = _given({**choices, **context})
-    return _loaded(schemas, given)._changed(given)
+def for_log(choices: Mapping[str, Any]) -> Schemas:
+    return Schemas._changed(*_loaded(choices))
 
 
-def for_payload(schemas: SchemaSource, choices: Mapping[str, Any], **context: Any) -> Schemas:
-    _filters.check_names(choices, Choices.__annotations__)
-    given = _given({**choices, **context})
-    return _loaded(schemas, given)._variant(given)
-
-
-def is_text(payload: object) -> bool:
-    return isinstance(payload, str | Pasted)
+def for_payload(choices: Mapping[str, Any]) -> Schemas:
+    return Schemas._variant(*_loaded(choices))
 
 
 def plain_bytes(payload: Payload) -> bytes | None:
@@ -150,7 +130,7 @@ def plain_bytes(payload: Payload) -> bytes | None:
         raise TypeError(f"a payload is bytes, text or None, not {type(payload).__name__}") from None
 
 
-def header_list(headers: Headers) -> list[tuple[str, bytes | None]]:
+def header_list(headers: Any) -> list[tuple[str, bytes | None]]:
     return [(name, _header_bytes(value)) for name, value in header_pairs(headers)]
 
 
@@ -164,8 +144,3 @@ def header_pairs(headers: Any) -> list[Any]:
 
 def _header_bytes(value: Any) -> bytes | None:
     return value.encode() if isinstance(value, str) else plain_bytes(value)
-
-
-def engine_for(schemas: SchemaSource, choices: Mapping[str, Any], part: str) -> _native.Payloads:
-    """What `decode` uses unless it is given just a `Schemas`."""
-    return for_payload(schemas, choices, part=part if choices else None)._engine

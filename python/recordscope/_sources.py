@@ -82,7 +82,7 @@ def prepare(
         raise TypeError(f"give a path, bytes or a binary file object, not {kind}") from None
 
 
-def path_of(source: Any) -> str | None:
+def _path_of(source: Any) -> str | None:
     """The file or folder behind a source, if it names one."""
     path = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
     return os.path.abspath(path) if isinstance(path, str | os.PathLike) else None
@@ -97,7 +97,7 @@ def paths_read(source: Any, prepared: object) -> list[str]:
         # Not the folder of a pattern: what does not match there is no input.
         files = [os.path.join(prepared.root, file.path) for file in prepared.files]
         return files if is_pattern(prepared.shown) or not prepared.is_folder else [prepared.root]
-    if (path := path_of(source)) and os.path.exists(path):
+    if (path := _path_of(source)) and os.path.exists(path):
         return [path]
     # Such as standard input, which may come from a file.
     with suppress(AttributeError, OSError, ValueError):

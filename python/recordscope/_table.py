@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
-from . import _errors, _filters, _native
-from ._filters import Filters
+from . import _errors, _native, _options
 from ._frames import Tabular, library
 
 if TYPE_CHECKING:
@@ -21,24 +20,17 @@ class ArrowSchema(Protocol):
     def __arrow_c_schema__(self) -> object: ...
 
 
-class TableOptions(Filters, total=False):
+class TableOptions(_options.Filters, _options.TableOptions, total=False):
     """Which table to make. `Log.table` describes them."""
 
-    columns: Sequence[str] | None
     schema: ArrowSchema | None
     decode: bool
-    latest_per_key: bool
 
 
-def query(engine: _native.Log, options: TableOptions) -> _native.Query:
-    _filters.check_names(options, TableOptions.__annotations__)
-    filters: dict[str, Any] = dict(options)
-    columns = filters.pop("columns", None)
-    if columns is not None:
-        columns = [columns] if isinstance(columns, str) else list(columns)
-    flags = bool(filters.pop("decode", True)), bool(filters.pop("latest_per_key", False))
-    wishes = columns, filters.pop("schema", None), *flags
-    return engine.query(_filters.prepare(filters), wishes)
+def query(engine: _native.Input, options: TableOptions) -> _native.Query:
+    rest: dict[str, Any] = dict(options)
+    schema, decode = rest.pop("schema", None), rest.pop("decode", True)
+    return engine.query(rest, schema, bool(decode))
 
 
 def handler(on_error: _OnError) -> Callable[[str], None]:
@@ -102,9 +94,7 @@ class Table(Tabular):
         def frames(
             columns: list[str] | None, predicate: Any, limit: int | None, _: int | None
         ) -> Iterator[Any]:
-            table = self._settled().narrowed(columns, limit)
-            for rows, finding in table.scan():
-                table.check_registries()
+            for rows, finding in self._settled().scan(columns, limit):
                 frame = frame_of(rows)
                 if limit is not None:
                     frame = frame.head(limit)

@@ -263,7 +263,7 @@ impl Batch {
         PyList::new(py, self.open(py)?.records())
     }
 
-    fn _byte_map(&self, py: Python<'_>) -> PyResult<String> {
+    fn _byte_map(&self, py: Python<'_>) -> crate::errors::Fallible<String> {
         let Context { options, payloads, .. } = self.context.as_ref();
         let (position, bytes) = (self.batch.position, self.batch.bytes.clone());
         let stored = Stored { origin: &self.origin, position, bytes, options: *options };

@@ -3,13 +3,14 @@
 
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
-use pyo3::types::IntoPyDict;
+use pyo3::types::PyDict;
+use recordscope_core::api::PayloadOptions;
+use recordscope_core::options::{Value, parse};
 use recordscope_core::source::Origin;
 
-use crate::payloads::{Headers, Payloads, Place, lone};
-
-type Object<'py> = Bound<'py, PyAny>;
+use crate::errors::Fallible;
+use crate::keywords::given;
+use crate::payloads::{self, Payloads, Place};
 
 /// The value in one key or value, as `records --json` shows it, or raises `DataError`.
 ///
@@ -21,78 +22,29 @@ type Object<'py> = Bound<'py, PyAny>;
 ///
 /// The other keywords are those of `Schemas`.
 #[pyfunction]
-#[pyo3(signature = (
-    payload, *, schemas = None, topic = None, part = "value", headers = None, native = false,
-    key_schema = None, value_schema = None, message_type = None, reader_schema_id = None,
-    expect = None, validate = None, debezium_times = None, show_secrets = None, as_ = None,
-    key_format = None, value_format = None, reader_schema = None
-))]
-#[expect(clippy::too_many_arguments, reason = "with `**choices`, every call would build a dict")]
+#[pyo3(signature = (payload, *, schemas = None, topic = None, part = None, headers = None, native = false, **choices))]
 pub fn decode<'py>(
-    payload: &Object<'py>,
-    schemas: Option<&Object<'py>>,
+    payload: &Bound<'py, PyAny>,
+    schemas: Option<&Bound<'py, PyAny>>,
     topic: Option<String>,
-    part: &str,
-    headers: Option<&Object<'py>>,
+    part: Option<&str>,
+    headers: Option<&Bound<'py, PyAny>>,
     native: bool,
-    key_schema: Option<&Object<'py>>,
-    value_schema: Option<&Object<'py>>,
-    message_type: Option<&Object<'py>>,
-    reader_schema_id: Option<&Object<'py>>,
-    expect: Option<&Object<'py>>,
-    validate: Option<&Object<'py>>,
-    debezium_times: Option<&Object<'py>>,
-    show_secrets: Option<&Object<'py>>,
-    as_: Option<&str>,
-    key_format: Option<&Object<'py>>,
-    value_format: Option<&Object<'py>>,
-    reader_schema: Option<&Object<'py>>,
-) -> PyResult<Object<'py>> {
-    static HELPERS: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
+    choices: Option<&Bound<'py, PyDict>>,
+) -> Fallible<Bound<'py, PyAny>> {
     let py = payload.py();
-    let helpers = HELPERS
-        .get_or_try_init(py, || py.import("recordscope._schemas").map(Bound::unbind))?
-        .bind(py);
-    let choices = [
-        ("key_schema", key_schema),
-        ("value_schema", value_schema),
-        ("key_format", key_format),
-        ("value_format", value_format),
-        ("message_type", message_type),
-        ("reader_schema_id", reader_schema_id),
-        ("reader_schema", reader_schema),
-        ("expect", expect),
-        ("validate", validate),
-        ("debezium_times", debezium_times),
-        ("show_secrets", show_secrets),
-    ];
-    let mut choices = choices.into_iter().filter(|(_, value)| value.is_some()).peekable();
-    let copy;
-    let bytes = match payload.extract() {
-        Ok(bytes) if as_.is_none() => bytes,
-        _ if as_.is_some() || helpers.call_method1("is_text", (payload,))?.is_truthy()? => {
-            let context = (schemas, topic, part, headers);
-            let arguments = (payload, as_, context, choices.into_py_dict(py)?, native);
-            return py.import("recordscope._repair")?.call_method1("decode_text", arguments);
-        }
-        _ => {
-            copy = helpers.call_method1("plain_bytes", (payload,))?;
-            copy.extract()?
-        }
+    let engine = schemas.and_then(|schemas| schemas.getattr(intern!(py, "_engine")).ok());
+    let (Ok(bytes), Some(engine), None) = (payload.extract(), engine, choices) else {
+        let arguments = (payload, (schemas, topic, part, headers), choices, native);
+        return Ok(py.import("recordscope._repair")?.call_method1("decode_unusual", arguments)?);
     };
-    let ready = schemas.filter(|_| choices.peek().is_none());
-    let engine = match ready.and_then(|schemas| schemas.getattr(intern!(py, "_engine")).ok()) {
-        Some(engine) => engine,
-        None => helpers.call_method1("engine_for", (schemas, choices.into_py_dict(py)?, part))?,
+    let record = match headers {
+        Some(headers) => parse(Value::Map(vec![(Value::Text("headers".into()), given(headers)?)]))?,
+        None => PayloadOptions::default(),
     };
-    let plain_headers = |headers: &Object<'py>| {
-        headers
-            .extract::<Headers>()
-            .or_else(|_| helpers.call_method1("header_list", (headers,))?.extract())
-    };
-    let headers = headers.map(plain_headers).transpose()?;
     let mut origin = Origin::default();
     origin.topic = topic;
-    let place = Place { origin: &origin, offset: None };
-    engine.cast::<Payloads>()?.get().to_object(py, lone(bytes, part, &headers)?, place, native)
+    let payload = record.payload(payloads::part(part.unwrap_or("value"))?, bytes);
+    let engine = engine.cast::<Payloads>().map_err(PyErr::from)?;
+    engine.get().to_object(py, payload, Place { origin: &origin, offset: None }, native)
 }

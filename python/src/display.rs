@@ -1,5 +1,4 @@
-//! What a notebook shows: the annotated bytes of a batch or a record, and a table's first rows.
-//! Each takes a bounded amount of work, whatever the input's size.
+//! What a notebook shows: the annotated bytes of a batch or a record.
 
 use std::sync::Arc;
 
@@ -11,19 +10,14 @@ use recordscope_core::ops::records::CollectRecords;
 use recordscope_core::payload::Decoding;
 use recordscope_core::scan::{Filter, ReadOptions, Sequential};
 use recordscope_core::source::{Origin, ReadError};
-use recordscope_core::table::{Draft, Table, TextFormat};
 use recordscope_core::text::preview;
 use serde::Serialize;
 
-use crate::arrow::value_error;
-use crate::errors::{read_error, to_json};
+use crate::errors::{Fallible, to_json};
 
 const SHOWN_FIELDS: usize = 200;
 const SHOWN_BYTES: usize = 48;
 const SHOWN_TEXT: usize = 200;
-const SHOWN_ROWS: usize = 10;
-/// The steps that a look at a table may take, for its types and again for its rows.
-const GLANCE_STEPS: usize = 16;
 
 /// The HTML of a record or a batch, which Python makes.
 pub fn html(object: &Bound<'_, PyAny>, kind: &str) -> PyResult<String> {
@@ -53,21 +47,20 @@ struct ShownField<'a> {
 
 impl Stored<'_> {
     /// The JSON of the first fields and of their number: the batch's, or one record's.
-    pub fn byte_map(self, decoding: &Decoding, offset: Option<i64>) -> PyResult<String> {
+    pub fn byte_map(self, decoding: &Decoding, offset: Option<i64>) -> Fallible<String> {
         let mut log = Log::from_bytes(Origin::clone(self.origin), self.bytes);
         log.options.max_batch_size = self.options.max_batch_size;
         log.options.ignore_crc = true;
         let mut steps = annotate_decoded(&log, &Filter::default(), None, decoding);
         let annotation = steps.find_map(|step| step.map(|step| step.output).transpose());
-        let Some(annotation) = annotation.transpose().map_err(read_error)? else {
-            return to_json(&([(); 0], 0));
+        let Some(annotation) = annotation.transpose()? else {
+            return Ok(to_json(&([(); 0], 0))?);
         };
-        let prefix = offset.map_or(Ok(String::new()), |offset| prefix_of(&log, offset));
-        let prefix = prefix.map_err(read_error)?;
+        let prefix = offset.map_or(Ok(String::new()), |offset| prefix_of(&log, offset))?;
         let mut fields = annotation.fields.iter().filter(|it| it.path.starts_with(&prefix));
         let shown = fields.by_ref().take(SHOWN_FIELDS);
         let shown = Vec::from_iter(shown.map(|field| show(&annotation, field, self.position)));
-        to_json(&(&shown, shown.len() + fields.count()))
+        Ok(to_json(&(&shown, shown.len() + fields.count()))?)
     }
 }
 
@@ -105,36 +98,4 @@ fn show<'a>(annotation: &'a Annotation, field: &'a Field, position: u64) -> Show
         },
         meaning: field.meaning.as_deref(),
     }
-}
-
-/// The names and types of the columns, the first rows as JSON, and whether those are all.
-pub type Glance = (Vec<(String, String)>, Vec<String>, bool);
-
-/// The table as the start of the input tells it. `None` if that does not tell it.
-pub fn guess(mut draft: Draft, needs_all: bool) -> PyResult<Option<Table>> {
-    for _ in 0..GLANCE_STEPS {
-        if draft.advance(&Sequential).map_err(read_error)?.is_none() {
-            return draft.table().map(Some).map_err(value_error);
-        }
-    }
-    Ok(draft.table().ok().filter(|_| !needs_all))
-}
-
-pub fn glance(mut table: Table) -> PyResult<Glance> {
-    let schema = table.schema();
-    let columns = schema.fields().iter().map(|it| (it.name().clone(), it.data_type().to_string()));
-    table.stop_soon_after(SHOWN_ROWS as u64 + 1);
-    let (mut steps, mut rows) = (table.read_text(TextFormat::JsonLines, &Sequential), Vec::new());
-    for _ in 0..GLANCE_STEPS {
-        let Some(step) = steps.next().transpose().map_err(read_error)? else {
-            return Ok((columns.collect(), rows, true));
-        };
-        let lines = String::from_utf8_lossy(&step.output.0);
-        rows.extend(lines.lines().take(SHOWN_ROWS + 1).map(String::from));
-        if rows.len() > SHOWN_ROWS {
-            break;
-        }
-    }
-    rows.truncate(SHOWN_ROWS);
-    Ok((columns.collect(), rows, false))
 }

@@ -1,23 +1,20 @@
-//! `recordscope._native`: hands the core's scans to Python.
+//! `recordscope._native`: hands the core's API to Python.
 //!
-//! The package in `python/recordscope` checks arguments and decides what a finding raises. Only
+//! The package in `python/recordscope` decides what a finding raises. Only
 //! records and batches, of which there are millions, are classes here; reports cross as JSON.
 
 mod arrow;
 mod batch;
 mod build;
+mod commands;
 mod decode;
-mod directory;
 mod display;
 mod errors;
+mod input;
 mod kept;
 mod keywords;
-mod lines;
 mod listing;
-mod log;
-mod lone;
 mod objects;
-mod partition;
 mod payloads;
 mod polled;
 mod progress;
@@ -50,26 +47,32 @@ fn run_cli(py: Python<'_>, args: Vec<OsString>) -> u8 {
 
 #[pymodule]
 mod _native {
+    use pyo3::prelude::*;
+    use recordscope_core::text::Spelling;
+
     #[pymodule_export]
     use crate::{
         batch::Batch,
         build::build,
+        commands::dump_log,
         decode::decode,
-        directory::{groups, salvage, verify},
         errors::casts_doubt,
+        input::Input,
         keywords::time,
-        lines::{Parts, calls, dump_log, fields},
         listing::files_beside,
-        log::Log,
-        lone::Lone,
-        partition::Partitions,
-        payloads::{Payloads, explain_message},
+        payloads::Payloads,
         polled::Polled,
         record::Record,
         run_cli,
         scan::Scan,
         table::{Query, Rows, Table},
     };
+
+    #[pymodule_init]
+    fn init(_module: &Bound<'_, PyModule>) -> PyResult<()> {
+        Spelling::Python.adopt();
+        Ok(())
+    }
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -5,12 +5,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
+use recordscope_core::api::{Error, Given, OpenOptions};
 use recordscope_core::broker_files;
-use recordscope_core::open::{Given, Input, OpenOptions, open};
 use recordscope_core::source::{File, ReadAt, Source};
-use recordscope_native::Opener;
+use recordscope_native::{Input, Opener};
 
-use crate::errors::open_error;
 use crate::source::fill;
 
 /// `recordscope._listing.Listing`.
@@ -29,15 +28,14 @@ impl Listing {
         self.read.is_some()
     }
 
-    pub fn open(self, opener: &Opener, options: &OpenOptions) -> PyResult<Input> {
+    pub fn open(self, opener: &Opener, options: &OpenOptions) -> Result<Input, Error> {
         let Some(read) = self.read.map(Arc::new) else {
             let paths = Vec::from_iter(self.files.into_iter().map(|file| file.0));
             let root = PathBuf::from(self.root);
-            let opened = match &paths[..] {
-                [path] if !self.is_folder => opener.open_input(&root.join(path), options),
+            return match &paths[..] {
+                [path] if !self.is_folder => opener.open(&root.join(path), options),
                 _ => opener.open_files(&root, &paths, options),
             };
-            return opened.map_err(|error| open_error(Some(error.path), error.cause));
         };
         let mut files = Vec::from_iter(self.files.into_iter().map(|(path, size, modified)| {
             let object = Arc::new(Object { path: path.clone(), size, read: read.clone() });
@@ -47,7 +45,7 @@ impl Listing {
             Some(file) => Given::File(file, Some(self.root)),
             None => Given::Folder(Some(self.root), files),
         };
-        open(given, options).map_err(|error| open_error(error.file.map(Into::into), error.cause))
+        opener.open_given(given, options)
     }
 }
 

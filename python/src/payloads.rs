@@ -1,29 +1,24 @@
-//! Loaded schemas, and what is asked of one key or value: decode, explain, reframe.
+//! Loaded schemas, and one key or value as a Python object.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
-use pyo3::exceptions::{PyConnectionError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict};
-use recordscope_core::finding::{Code, Finding};
-use recordscope_core::ops::{explain, reframe};
-use recordscope_core::payload::{
-    Cache, Call, DecodeOptions, Decoding, Format, Framing, Part, Payload, Wanted,
-};
-use recordscope_core::record::Header;
+use pyo3::types::PyBytes;
+use recordscope_core::api::{self, DecodeOptions, Decoded, Error};
+use recordscope_core::finding::Finding;
+use recordscope_core::options::{Value, parse};
+use recordscope_core::payload::{Cache, Call, Decoding, Part, Payload, Wanted};
 use recordscope_core::schema::NullSink;
 use recordscope_core::source::Origin;
-use recordscope_core::text::escape;
+use recordscope_native::SchemaSources;
 
-use crate::errors::{read_error, to_json};
-use crate::keywords;
+use crate::errors::{Fallible, to_json, value_error};
+use crate::keywords::given;
 use crate::objects::Objects;
 
 /// Bytes that only look like frames have ever new ids.
 const MAX_REMEMBERED_NEEDS: usize = 4096;
-
-pub type Headers = Vec<(String, Option<Vec<u8>>)>;
 
 /// What decides which schemas a payload needs: its topic, its part and its id.
 type Need = (Option<String>, Part, Option<Wanted>);
@@ -40,11 +35,6 @@ struct Loaded {
     cache: Mutex<Cache>,
     /// The needs that registries have answered, and in which round; `None` without a registry.
     fetched: Option<Mutex<(u64, BTreeSet<Need>)>>,
-}
-
-/// A registry that gave no answer during the call is an input that cannot be read.
-pub fn check_registries(call: &Call) -> PyResult<()> {
-    call.failure().map_or(Ok(()), |why| Err(PyConnectionError::new_err(why)))
 }
 
 /// Where a payload came from, as far as that is known.
@@ -64,17 +54,19 @@ impl Payloads {
         &self.0.decoding
     }
 
-    pub fn begin(&self) -> Call {
-        self.decoding().begin()
+    /// The same schemas, for a decoding that was made of theirs.
+    pub fn with(&self, decoding: Decoding) -> Self {
+        Self::over(decoding, self.0.damage.clone(), self.0.fetched.is_some())
     }
 
     /// `options` may name a reader's schema, which a registry has to give.
-    fn with_options(&self, py: Python<'_>, options: DecodeOptions) -> PyResult<Self> {
-        let call = self.begin();
-        let decoding = py.detach(|| self.decoding().with_options(options));
-        let decoding =
-            decoding.or_else(|error| check_registries(&call).and(Err(unusable(error))))?;
-        Ok(Self::over(decoding, self.0.damage.clone(), self.0.fetched.is_some()))
+    fn with_options(&self, py: Python<'_>, options: DecodeOptions) -> Fallible<Self> {
+        let (decoding, own) = (self.decoding(), self.decoding().options());
+        let DecodeOptions { key_schema, value_schema, reader_schema, .. } = *own;
+        let options = DecodeOptions { key_schema, value_schema, reader_schema, ..options };
+        let call = decoding.begin();
+        let changed = py.detach(|| decoding.with_options(options));
+        Ok(self.with(changed.or_else(|error| call.check().and(Err(error)))?))
     }
 
     pub fn to_object<'py>(
@@ -83,35 +75,27 @@ impl Payloads {
         payload: Payload<'_>,
         place: Place<'_>,
         is_native: bool,
-    ) -> PyResult<Bound<'py, PyAny>> {
+    ) -> Fallible<Bound<'py, PyAny>> {
         if !Decoding::is_prepared(place.origin) {
-            py.detach(|| Decoding::prepare(place.origin)).map_err(read_error)?;
+            py.detach(|| Decoding::prepare(place.origin))?;
         }
         let call = self.fetch(py, payload, place.origin)?;
         let (mut kept, mut fresh) = (self.0.cache.try_lock().ok(), None);
         let cache = kept.as_deref_mut().unwrap_or_else(|| fresh.insert(Cache::default()));
         let mut objects = Objects::new(py, is_native);
-        let (cause, message, fix) =
-            match self.decoding().reader(cache, Some(place.origin)).decode(payload, &mut objects) {
-                Ok(outcome) if outcome.format != Some(Format::Base64) => return objects.finish(),
-                Ok(outcome) if outcome.framing == Framing::None => {
-                    return Ok(PyBytes::new(py, payload.bytes.unwrap_or_default()).into_any());
+        match api::decode(self.decoding(), cache, Some(place.origin), payload, &mut objects) {
+            Ok(Decoded::Value) => Ok(objects.finish()?),
+            Ok(Decoded::Bytes) => {
+                Ok(PyBytes::new(py, payload.bytes.unwrap_or_default()).into_any())
+            }
+            Err(mut error) => {
+                call.as_ref().map_or(Ok(()), Call::check)?;
+                if let Error::Damage(finding) = &mut error {
+                    (finding.first_offset, finding.last_offset) = (place.offset, place.offset);
                 }
-                Ok(outcome) => {
-                    let id = outcome.schema_id.map_or(String::new(), |id| format!(" {id}"));
-                    let fix = "Give schemas= or value_schema=; explain() outlines it without one.";
-                    (Code::SchemaNeeded, format!("Its schema{id} is not at hand."), fix.into())
-                }
-                Err(problem) => (problem.cause, problem.message, problem.fix),
-            };
-        call.as_ref().map_or(Ok(()), check_registries)?;
-        if cause == Code::SchemaUnavailable {
-            return Err(PyConnectionError::new_err(escape(&message).into_owned()));
+                Err(error.into())
+            }
         }
-        let file = place.origin.file.as_deref();
-        let details = (cause.name(), escape(&message), escape(&fix), file, place.offset);
-        let error = py.import("recordscope._errors")?.call_method1("undecodable", details)?;
-        Err(PyErr::from_value(error))
     }
 
     /// Objects are built with the GIL, so whatever a registry must be asked is asked before.
@@ -120,9 +104,9 @@ impl Payloads {
         py: Python<'_>,
         payload: Payload<'_>,
         origin: &Origin,
-    ) -> PyResult<Option<Call>> {
+    ) -> Fallible<Option<Call>> {
         let Some(fetched) = &self.0.fetched else { return Ok(None) };
-        let call = self.begin();
+        let call = self.decoding().begin();
         let (round, need) = (call.round(), (origin.topic.clone(), payload.part, payload.wanted()));
         if fetched.lock().is_ok_and(|fetched| fetched.0 == round && fetched.1.contains(&need)) {
             return Ok(Some(call));
@@ -133,7 +117,7 @@ impl Payloads {
                 .reader(&mut Cache::default(), Some(origin))
                 .decode(payload, &mut NullSink);
         });
-        check_registries(&call)?;
+        call.check()?;
         if let Ok(mut fetched) = fetched.lock() {
             if fetched.0 != round || fetched.1.len() > MAX_REMEMBERED_NEEDS {
                 *fetched = (round, BTreeSet::new());
@@ -144,81 +128,30 @@ impl Payloads {
     }
 }
 
-fn unusable(error: impl ToString) -> PyErr {
-    PyValueError::new_err(escape(&error.to_string()).into_owned())
-}
-
 pub fn part(name: &str) -> PyResult<Part> {
-    name.parse().map_err(PyValueError::new_err)
-}
-
-pub fn lone<'a>(
-    bytes: Option<&'a [u8]>,
-    part: &str,
-    headers: &'a Option<Headers>,
-) -> PyResult<Payload<'a>> {
-    Ok(Payload::new(self::part(part)?, bytes, borrowed(headers)))
-}
-
-pub fn borrowed(headers: &Option<Headers>) -> impl Iterator<Item = Header<'_>> {
-    let headers = headers.iter().flatten();
-    headers.map(|(name, value)| Header { name: name.as_bytes(), value: value.as_deref() })
+    name.parse().map_err(value_error)
 }
 
 #[pymethods]
 impl Payloads {
     #[new]
-    fn new(choices: &Bound<'_, PyDict>) -> PyResult<Self> {
-        let (sources, mut options) = keywords::decoding(choices, DecodeOptions::default())?;
-        let (py, reader_schema_id) = (choices.py(), options.reader_schema_id.take());
-        let (decoding, damage) = py.detach(|| sources.load(options)).map_err(unusable)?;
-        let mut options = decoding.options().clone();
-        options.reader_schema_id = reader_schema_id;
+    fn new(py: Python<'_>, #[pyo3(from_py_with = given)] choices: Value) -> Fallible<Self> {
+        let (sources, options): (SchemaSources, DecodeOptions) = parse(choices)?;
+        let (decoding, damage) = py.detach(|| sources.load(DecodeOptions::default()))?;
         Self::over(decoding, damage, sources.has_registry()).with_options(py, options)
     }
 
-    /// The same schemas, with `choices` that name no file.
-    fn changed(&self, choices: &Bound<'_, PyDict>) -> PyResult<Self> {
-        let (_, options) = keywords::decoding(choices, self.decoding().options().clone())?;
-        self.with_options(choices.py(), options)
+    /// The same schemas and files, with the rest of `choices`.
+    fn changed(
+        &self,
+        py: Python<'_>,
+        #[pyo3(from_py_with = given)] choices: Value,
+    ) -> Fallible<Self> {
+        self.with_options(py, parse::<(SchemaSources, DecodeOptions)>(choices)?.1)
     }
 
     /// The damage in a `_schemas` partition, as JSON.
     fn findings(&self) -> PyResult<String> {
         to_json(&self.0.damage)
     }
-
-    fn explain(
-        &self,
-        py: Python<'_>,
-        payload: Option<&[u8]>,
-        part: &str,
-        headers: Option<Headers>,
-    ) -> PyResult<String> {
-        let (payload, call) = (lone(payload, part, &headers)?, self.begin());
-        let explanation = py.detach(|| explain::payload(self.decoding(), payload));
-        check_registries(&call)?;
-        to_json(&explanation)
-    }
-
-    fn reframe(
-        &self,
-        payload: Option<&[u8]>,
-        part: &str,
-        headers: Option<Headers>,
-        options: &Bound<'_, PyDict>,
-    ) -> PyResult<(Option<Vec<u8>>, String)> {
-        let (payload, wanted) =
-            (lone(payload, part, &headers)?, keywords::reframe_options(options)?);
-        let call = self.begin();
-        let (bytes, report) =
-            options.py().detach(|| reframe::payload(self.decoding(), payload, &wanted));
-        check_registries(&call)?;
-        Ok((bytes, to_json(&report)?))
-    }
-}
-
-#[pyfunction]
-pub fn explain_message(text: &str) -> PyResult<String> {
-    to_json(&explain::message(text))
 }

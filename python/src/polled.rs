@@ -11,7 +11,8 @@ use recordscope_core::payload::Part;
 use recordscope_core::record::Header;
 use recordscope_core::text::Count;
 
-use crate::arrow::{import_stream, value_error};
+use crate::arrow::import_stream;
+use crate::errors::value_error;
 use crate::payloads;
 
 /// The records that are packed at once. A topic's first ones tell what its payloads should be.
@@ -29,7 +30,7 @@ type Message = (
     Vec<(PyBackedStr, Bytes)>,
 );
 
-/// A source for `Log`.
+/// A source for `Input`.
 #[pyclass(frozen, module = "recordscope._native")]
 pub struct Polled {
     pub log: log::Log,

@@ -15,8 +15,6 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(400);
 /// Its bar goes when it is dropped.
 pub struct Progress {
     total: Option<u64>,
-    /// The bytes of the passes that are over.
-    before: AtomicU64,
     done: AtomicU64,
     drawing: Mutex<Drawing>,
 }
@@ -29,20 +27,16 @@ struct Drawing {
 }
 
 impl Progress {
-    /// `total` is in bytes, over all passes.
+    /// `total` is in bytes.
     pub fn new(total: Option<u64>) -> Self {
         let drawing =
             Drawing { last_look: None, busy: Duration::ZERO, next_draw: DELAY, bar: None };
-        Self { total, before: 0.into(), done: 0.into(), drawing: drawing.into() }
+        Self { total, done: 0.into(), drawing: drawing.into() }
     }
 
-    /// The bytes that this pass has read. Needs no GIL.
+    /// The bytes that have been read. Needs no GIL.
     pub fn set(&self, done: u64) {
         self.done.store(done, Relaxed);
-    }
-
-    pub fn end_pass(&self) {
-        self.before.fetch_add(self.done.swap(0, Relaxed), Relaxed);
     }
 
     /// Draws the bar, if it is time for that.
@@ -61,7 +55,7 @@ impl Progress {
                 none.insert(progress.call_method1("start", (self.total,))?.unbind())
             }
         };
-        let done = self.before.load(Relaxed) + self.done.load(Relaxed);
+        let done = self.done.load(Relaxed);
         bar.call_method1(py, "update", (done,)).map(drop)
     }
 

@@ -233,10 +233,10 @@ impl Record {
             return payload.bytes.into_bound_py_any(py);
         }
         let place = Place { origin: &self.batch.origin, offset: self.offset() };
-        self.batch.payloads.to_object(py, payload, place, native)
+        Ok(self.batch.payloads.to_object(py, payload, place, native)?)
     }
 
-    fn _byte_map(&self, py: Python<'_>) -> PyResult<String> {
+    fn _byte_map(&self, py: Python<'_>) -> crate::errors::Fallible<String> {
         let Shared { origin, kept, options, payloads, .. } = self.batch.as_ref();
         let stored =
             Stored { origin, position: kept.position, bytes: kept.bytes(), options: *options };

@@ -1,4 +1,4 @@
-//! Runs a scan a little at a time, without the GIL.
+//! Runs a command a little at a time, without the GIL.
 
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -6,11 +6,10 @@ use std::{io, thread};
 
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use recordscope_core::api::{Listing, Run, Step};
 use recordscope_core::finding::{Finding, FindingList};
-use recordscope_core::scan::{Step, Stream};
-use recordscope_core::source::ReadError;
 
-use crate::errors::{read_error, to_json};
+use crate::errors::{Fallible, to_json};
 use crate::progress::Progress;
 
 /// How long work goes on between two looks for Ctrl-C. Each look may wait for another thread to
@@ -21,7 +20,7 @@ const TURN: Duration = Duration::from_millis(50);
 pub fn work_in_turns(
     py: Python<'_>,
     progress: &Progress,
-    mut work: impl FnMut() -> PyResult<bool> + Send,
+    mut work: impl FnMut() -> Fallible<bool> + Send,
 ) -> PyResult<()> {
     let mut turn = || {
         let start = Instant::now();
@@ -30,7 +29,7 @@ pub fn work_in_turns(
                 return Ok(true);
             }
         }
-        PyResult::Ok(false)
+        Fallible::Ok(false)
     };
     progress.show(py)?;
     while py.detach(&mut turn)? {
@@ -39,6 +38,21 @@ pub fn work_in_turns(
     }
     // A caller in C, such as `list`, would not look between two short scans.
     py.check_signals()
+}
+
+/// Runs a command to its end, and hands each step to `take`.
+pub fn drive<O: 'static, R: Send + 'static>(
+    py: Python<'_>,
+    mut run: Run<O, R>,
+    mut take: impl FnMut(Step<O>) -> Fallible<()> + Send,
+) -> Fallible<R> {
+    let progress = Progress::new(run.total());
+    work_in_turns(py, &progress, || {
+        let Some(step) = run.step()? else { return Ok(false) };
+        progress.set(step.progress);
+        take(step).map(|()| true)
+    })?;
+    Ok(py.detach(|| run.finish())?)
 }
 
 /// Lets Ctrl-C stop work that cannot be done in turns, such as unpacking an archive.
@@ -69,6 +83,24 @@ pub trait Gather: Send + 'static {
     fn take(&mut self) -> Self::Gathered;
 }
 
+/// Gathers lines of text.
+#[derive(Default)]
+pub struct Lines(Vec<u8>);
+
+impl Gather for Lines {
+    type Output = Vec<u8>;
+    type Gathered = Vec<u8>;
+
+    fn add(&mut self, step: Step<Vec<u8>>) -> bool {
+        self.0.extend(step.output);
+        !self.0.is_empty()
+    }
+
+    fn take(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.0)
+    }
+}
+
 /// An output, and the JSON of a finding that comes after it.
 type Item = (Py<PyAny>, Option<String>);
 
@@ -83,23 +115,18 @@ trait Advance: Send {
 
 struct Steps<G: Gather> {
     /// `None` once they have ended.
-    steps: Option<Stream<Step<G::Output>>>,
+    steps: Option<Listing<G::Output>>,
     gather: G,
 }
 
 impl<G: Gather> Steps<G> {
     /// Returns whether to go on.
-    fn step(
-        &mut self,
-        finding: &mut Option<Finding>,
-        progress: &Progress,
-    ) -> Result<bool, ReadError> {
-        let Some(mut step) = self.steps.as_mut().and_then(Iterator::next).transpose()? else {
-            self.steps = None;
-            return Ok(false);
-        };
+    fn step(&mut self, finding: &mut Option<Finding>, progress: &Progress) -> Fallible<bool> {
+        let Some(mut steps) = self.steps.take() else { return Ok(false) };
+        let Some(mut step) = steps.step()? else { return Ok(false) };
+        steps.check_registries()?;
         progress.set(step.progress);
-        *finding = step.finding.take();
+        (self.steps, *finding) = (Some(steps), step.finding.take());
         Ok(!self.gather.add(step) && finding.is_none())
     }
 }
@@ -115,7 +142,7 @@ impl<G: Gather> Advance for Steps<G> {
             return Ok(None);
         }
         let mut finding = None;
-        work_in_turns(py, progress, || self.step(&mut finding, progress).map_err(read_error))?;
+        work_in_turns(py, progress, || self.step(&mut finding, progress))?;
         let json = finding.as_ref().map(to_json).transpose()?;
         findings.extend(finding);
         Ok(Some((self.gather.take().into_py_any(py)?, json)))
@@ -132,14 +159,10 @@ pub struct Scan {
 }
 
 impl Scan {
-    /// `size` is the bytes that the steps pass over.
-    pub fn new<G: Gather>(steps: Stream<Step<G::Output>>, gather: G, size: Option<u64>) -> Self {
-        let steps = Box::new(Steps { steps: Some(steps), gather });
-        Self {
-            steps: Mutex::new(steps),
-            findings: FindingList::default(),
-            progress: Progress::new(size),
-        }
+    pub fn new<G: Gather>(listing: Listing<G::Output>, gather: G) -> Self {
+        let (progress, steps) =
+            (Progress::new(listing.total()), Steps { steps: Some(listing), gather });
+        Self { steps: Mutex::new(Box::new(steps)), findings: FindingList::default(), progress }
     }
 }
 

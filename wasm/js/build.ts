@@ -1,33 +1,9 @@
-import { fullEngine, withPlainCounts } from "./engine.js";
-import { RefusalError } from "./errors.js";
-import {
-  type Bytes,
-  boolean,
-  bytes,
-  type Check,
-  checkFields,
-  checkOptions,
-  headerList,
-  int64,
-  integer,
-  iterable,
-  magic,
-  type NewHeaders,
-  nullable,
-  object,
-  oneOf,
-  string,
-  time,
-} from "./options.js";
-import { collect } from "./output.js";
-import type {
-  BatchHeader,
-  Compression,
-  Finding,
-  Magic,
-  Place,
-  TransactionOutcome,
-} from "./types.js";
+import { collect } from "./asking.js";
+import { boolean, bytes, type Check, checkFields, headerList, int64, integer, iterable, magic, nullable, object, oneOf, string, time } from "./checks.js";
+import { fullEngine } from "./engine.js";
+import type { BuildOptions, Bytes, Headers } from "./generated/options.js";
+import type { Place, TransactionOutcome } from "./generated/reports.js";
+import type { BatchHeader } from "./types.js";
 
 /** Where it was read, it may say so; that is not written. */
 export interface NewRecord extends Partial<Place> {
@@ -36,7 +12,7 @@ export interface NewRecord extends Partial<Place> {
   timestamp?: Date | bigint | number;
   key?: Bytes | null;
   value?: Bytes | null;
-  headers?: NewHeaders;
+  headers?: Headers;
   /** That of a record that was read. It is not written: only a batch can be transactional. */
   transaction?: TransactionOutcome;
   /** Makes it a transaction marker, in place of a key and a value. */
@@ -52,15 +28,6 @@ export type NewBatch = { records: Iterable<NewRecord>; offsets_known?: false } &
       | (bigint extends BatchHeader[Name] ? number : never);
   };
 
-export interface BuildOptions {
-  /** By default what each batch says, else 2. */
-  magic?: Magic;
-  /** By default what each batch says, else none. */
-  compression?: Compression;
-  /** For records that have none. By default now; -1 for none. */
-  timestamp?: Date | bigint | number;
-}
-
 /**
  * Writes batches, such as those of `log.batches()`, or records, which it gathers into batches of
  * 16 KiB. Throws a `RefusalError` for what Kafka's own builder refuses.
@@ -69,14 +36,9 @@ export function build(
   items: Iterable<NewRecord | NewBatch>,
   options?: BuildOptions,
 ): Uint8Array<ArrayBuffer> {
-  const checked = checkOptions(options, { magic, compression: string, timestamp: time });
-  checked.timestamp ??= BigInt(Date.now());
   const checkedItems = checkItems(iterable(items, "items"));
   try {
-    return collect((onChunk) => {
-      const refusal: Finding | null = fullEngine("build").build(checkedItems, checked, onChunk);
-      if (refusal) throw new RefusalError(withPlainCounts(refusal));
-    });
+    return collect((watchers) => fullEngine("build").build(checkedItems, options, watchers));
   } finally {
     // After a refusal, this ends the scan that the items may come from.
     checkedItems.return(undefined);

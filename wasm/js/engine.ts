@@ -1,8 +1,9 @@
-/** Loads the WebAssembly engine, and translates what it returns. */
+/** Loads the WebAssembly engine. */
 
 import instantiate, * as full from "../generated/engine.js";
 import * as reader from "../generated/engine_reader.js";
-import { narrowed } from "./json.js";
+import { DataError, NeedsFullEngine, RefusalError } from "./errors.js";
+import { parseReport } from "./json.js";
 
 /** The reading engine has only some of the functions, and each has its own glue. */
 let bindings: typeof full | undefined;
@@ -24,6 +25,14 @@ export function initSync(wasm: BufferSource | WebAssembly.Module): void {
   const isReader = WebAssembly.Module.imports(module).some((it) => it.module.includes("_reader"));
   const glue = isReader ? (reader as unknown as typeof full) : full;
   glue.initSync({ module });
+  adopt(glue);
+}
+
+function adopt(glue: typeof full): void {
+  glue.set_up(
+    (finding: string, isRefusal: boolean) =>
+      new (isRefusal ? RefusalError : DataError)(parseReport(finding, "Finding")),
+  );
   bindings = glue;
 }
 
@@ -33,7 +42,7 @@ async function load(): Promise<void> {
   const fs = url.protocol === "file:" && globalThis.process?.getBuiltinModule?.("node:fs");
   const module = await (fs ? WebAssembly.compile(fs.readFileSync(url)) : download(url));
   if (!bindings) await instantiate({ module_or_path: module });
-  bindings ??= full;
+  if (!bindings) adopt(full);
 }
 
 async function download(url: URL): Promise<WebAssembly.Module> {
@@ -51,23 +60,7 @@ export function engine(): typeof full {
 /** @internal */
 export function fullEngine(feature: string): typeof full {
   if (engine() === full) return full;
-  throw new TypeError(
+  throw new NeedsFullEngine(
     `\`${feature}\` needs recordscope/engine.wasm, but the reading engine is loaded`,
   );
-}
-
-const EXACT_FIELD =
-  /^(\d+|(producer_)?id|(?!records_)\w*(offset|timestamp)|from|(truncate_)?to|earliest|latest|high_watermark|first_difference|fallback|held_back_by)$/;
-
-/** Keeps offsets, their ranges, timestamps and ids exact, and makes counts, sizes and positions plain numbers. */
-export function withPlainCounts<T>(value: T, isAllCounts = false): T {
-  if (typeof value !== "object" || value === null || ArrayBuffer.isView(value)) return value;
-  const fields = value as Record<string, unknown>;
-  for (const [name, field] of Object.entries(fields)) {
-    // `headers` counts by header name, and a header may be called anything. `voters` are nodes.
-    if (typeof field === "bigint") {
-      if (isAllCounts || !EXACT_FIELD.test(name)) fields[name] = narrowed(field);
-    } else withPlainCounts(field, name === "headers" || name === "voters");
-  }
-  return value;
 }

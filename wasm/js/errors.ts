@@ -1,4 +1,4 @@
-import type { Finding } from "./types.js";
+import type { Finding } from "./generated/reports.js";
 
 function describe({ code, file, start, end, message, fix }: Finding): string {
   const place = [file, start === null ? null : `bytes ${start}..${end}`].filter(Boolean);
@@ -20,6 +20,9 @@ export class DataError extends Error {
 export class RefusalError extends DataError {
   override readonly name: string = "RefusalError";
 }
+
+/** The reading engine is loaded, and cannot do this. */
+export class NeedsFullEngine extends TypeError {}
 
 /** @internal What becomes of a warning without `onWarning`: Node's own channel, or the console. */
 export function warn(finding: Finding): void {

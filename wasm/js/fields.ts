@@ -19,7 +19,7 @@ export function jsonOf(field: Field): string | undefined {
   return storedJson.get(field);
 }
 
-export function fieldsOf(annotation: Annotation | null): Field[] {
+export function fieldsOf([annotation, file]: [Annotation | null, string | null]): Field[] {
   if (!annotation) return [];
   const { position, stored, decompressed } = annotation;
   return annotation.fields.map(({ json, ...field }) => {
@@ -28,7 +28,7 @@ export function fieldsOf(annotation: Annotation | null): Field[] {
         ? stored.subarray(field.start - position, field.end - position)
         : decompressed.subarray(field.decompressed_start, field.decompressed_end);
     const value = json === undefined ? (field.value ?? bytes) : parseExactly(json);
-    const whole = Object.assign(field, { value, batch: position, bytes });
+    const whole = Object.assign(field, { value, batch: position, bytes }, file && { file });
     if (json !== undefined) storedJson.set(whole, json);
     return whole;
   });

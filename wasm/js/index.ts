@@ -1,28 +1,14 @@
-export { type BuildOptions, build, type NewBatch, type NewRecord } from "./build.js";
-export type * from "./capture.js";
-export * from "./compat.js";
-export * from "./convert.js";
-export { type CsvOptions, csv } from "./csv.js";
-export type { DecodeOptions, PayloadOptions } from "./decoding.js";
-export * from "./directory.js";
-export type * from "./directory-types.js";
-export * from "./dump-log.js";
+export type { Watched } from "./asking.js";
+export { build, type NewBatch, type NewRecord } from "./build.js";
 export { init, initSync } from "./engine.js";
 export { DataError, RefusalError } from "./errors.js";
-export type { Filters, Isolation, PartitionChoice, View } from "./filters.js";
-export type { Data, LazyData, ReadOptions } from "./input.js";
-export { type Log, type OpenOptions, open, type ScanOptions, type Watched } from "./log.js";
-export type * from "./partition-types.js";
-export type * from "./payload-types.js";
-export { decode, explain } from "./payloads.js";
-export type { FolderFile, Identity, RecogniseOptions, Source } from "./recognise.js";
-export * from "./reframe.js";
-export {
-  type RegistrySchema,
-  type SchemaFile,
-  type SchemaInfo,
-  type SchemaSource,
-  Schemas,
-} from "./schemas.js";
-export type * from "./shape.js";
-export type * from "./types.js";
+export type { BuildOptions, Filters, GroupsOptions, Isolation, PartitionChoice, Time as Moment, View } from "./generated/options.js";
+export type * from "./generated/reports.js";
+export type { DecodeOptions, PayloadOptions, RecogniseOptions, RecogniseOptions as ReadOptions } from "./handle.js";
+export type * from "./log.js";
+export { groups, open, verify } from "./log.js";
+export * from "./questions.js";
+export { type RegistrySchema, type SchemaFile, type SchemaInfo, type SchemaSource, Schemas } from "./schemas.js";
+export type { Data, FolderFile, LazyData, Source } from "./source.js";
+export type { Batch, BatchHeader, Field, LogRecord, Magic, OnError, Payload, Report } from "./types.js";
+export * from "./writing.js";

@@ -1,6 +1,6 @@
 /** JSON in which no integer is rounded. */
 
-import type { Value } from "./types.js";
+import { BIGINTS, type Reports, type Value } from "./generated/reports.js";
 
 /** 2^53 has 16 digits. This also matches inside strings, which costs only time. */
 const LONG_INTEGER = /(?<![\d."])\d{16}/;
@@ -25,7 +25,24 @@ function restore(rounded: unknown, quoted: unknown): unknown {
   return rounded;
 }
 
+/** Reads one of the engine's reports, whose offsets, timestamps and producer ids are `bigint`s. */
+export function parseReport<Name extends keyof Reports>(json: string, name: Name): Reports[Name] {
+  return withBigints(parseExactly(json), name);
+}
+
+/** `kind` is `bigint`, or the type that `value` or each of its items has. */
+export function withBigints<T>(value: unknown, kind: string): T {
+  if (Array.isArray(value)) return value.map((item) => withBigints(item, kind)) as T;
+  if (typeof value === "number" && kind === "bigint") return BigInt(value) as T;
+  if (typeof value !== "object" || value === null) return value as T;
+  const fields = value as Record<string, unknown>;
+  for (const [name, inner] of Object.entries(BIGINTS[kind] ?? {})) {
+    if (name in fields) fields[name] = withBigints(fields[name], inner);
+  }
+  return value as T;
+}
+
 /** A `number` where that is exact. */
-export function narrowed(integer: bigint): number | bigint {
+function narrowed(integer: bigint): number | bigint {
   return Number.isSafeInteger(Number(integer)) ? Number(integer) : integer;
 }

@@ -13,8 +13,8 @@ import {
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { fullEngine } from "./engine.js";
-import { string } from "./options.js";
-import type { FolderFile } from "./recognise.js";
+import { string } from "./checks.js";
+import type { FolderFile } from "./source.js";
 
 /**
  * A file, or all the files of a folder, for `open` and the others. It only lists them: bytes are

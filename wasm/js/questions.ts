@@ -1,71 +1,84 @@
-/** An operator's questions, for the methods of `Log` and the functions of the same names. */
+/** The questions that are no methods of a log. */
 
-import type { GroupsReport, VerifyReport } from "./directory-types.js";
-import { fullEngine, withPlainCounts } from "./engine.js";
-import { PARTITION_CHECKS, VIEW_CHECKS } from "./filters.js";
-import type { Input } from "./input.js";
-import {
-  boolean,
-  type Check,
-  callback,
-  checkOptions,
-  int64,
-  integer,
-  object,
-  string,
-  strings,
-  time,
-  translating,
-} from "./options.js";
-import type {
-  EpochReport,
-  OffsetAnswer,
-  OffsetsBefore,
-  TransactionReport,
-} from "./partition-types.js";
+import { ask, itemsOfScan, type Watched } from "./asking.js";
+import { strings, take } from "./checks.js";
+import { fullEngine } from "./engine.js";
+import type * as Core from "./generated/options.js";
+import type { Filters, PartitionChoice } from "./generated/options.js";
+import type * as Json from "./generated/reports.js";
+import { among, type DecodeOptions, type PayloadOptions, payloadInput, type RecogniseOptions, SETTINGS } from "./handle.js";
+import { parseExactly, parseReport } from "./json.js";
+import { inputOf, Log } from "./log.js";
+import { type FolderFile, filesOf, type Source } from "./source.js";
+import type { Payload } from "./types.js";
 
-const now = () => BigInt(Date.now());
+export interface CompatOptions extends Core.CompatOptions, RecogniseOptions {}
+export interface CsvOptions extends Core.CsvOptions, Filters {}
 
-/** A number is read as its text, so that the engine can refuse seconds. */
-const moment: Check<bigint> = (value, name) => {
-  const given = typeof value === "number" ? String(time(value, name)) : value;
-  return typeof given === "string"
-    ? fullEngine("offsets").read_moment(given, now())
-    : time(given, name);
-};
-
-export function offsetsOf(input: Input, options: unknown): OffsetAnswer | OffsetsBefore {
-  const engine = fullEngine("offsets");
-  if (object(options, "options").before !== undefined) {
-    const checks = { before: moment, max: int64, ...PARTITION_CHECKS };
-    const { before, max, ...place } = checkOptions(options, checks);
-    return withPlainCounts(engine.offsets_before(input, place, before as bigint, max, now()));
-  }
-  const checks = { time: moment, isolation: VIEW_CHECKS.isolation, ...PARTITION_CHECKS };
-  const { time, isolation, ...place } = checkOptions(options, checks);
-  if (time === undefined) throw new TypeError("give `options.time` or `options.before`");
-  return withPlainCounts(engine.offset_at(input, place, time, isolation));
+/** The flags of `kafka-dump-log.sh`. */
+export interface DumpLogOptions extends Core.DumpOptions {
+  /** The paths to dump. By default those of all the files. */
+  files?: string | readonly string[];
 }
 
-export function epochsOf(input: Input, options: unknown): EpochReport {
-  const checks = { endOf: integer(-1, 2 ** 31 - 1), ...PARTITION_CHECKS };
-  const { endOf, ...place } = checkOptions(options, checks);
-  return withPlainCounts(fullEngine("epochs").epochs(input, place, endOf));
+/** The value in one key or value, or a `DataError`. Bytes in no known format come back as they are. */
+export function decode(payload: Payload | null, options?: PayloadOptions): Json.Value | Uint8Array {
+  const decoded: string | Uint8Array = payloadInput(payload, among(options, [])[1], "payload").decode();
+  return typeof decoded === "string" ? parseExactly(decoded) : decoded;
 }
 
-export function transactionsOf(input: Input, options: unknown): TransactionReport {
-  const place = checkOptions(options, PARTITION_CHECKS);
-  return withPlainCounts(fullEngine("transactions").transactions(input, place));
+/** Groups a log's records by framing, schema and cause, and finds the poison pills. */
+export function explain(log: Log, options?: DecodeOptions & Filters & Watched<Json.TopicExplanation>): Json.TopicExplanation;
+/**
+ * What one key or value is, why a consumer fails on it, and the fix. Text may also be an error
+ * message, a stack trace, or the name or number of one of Kafka's errors.
+ */
+export function explain(payload: Payload | number | null, options?: PayloadOptions): Json.Explanation;
+export function explain(source: unknown, options?: unknown): Json.Explained {
+  const [settings, rest] = among(options, source instanceof Log ? SETTINGS.decoding : SETTINGS.payload);
+  const input = () =>
+    source instanceof Log
+      ? source.input(undefined, settings)
+      : payloadInput(typeof source === "number" ? `${source}` : source, settings, "source");
+  return ask("Explained", rest, (filters, watchers) => input().explain(filters, watchers));
 }
 
-export function verifyAll(inputs: Input[], options: unknown): VerifyReport {
-  const checks = { nodeId: integer(0, 2 ** 31 - 1), onPartial: callback };
-  const { nodeId, onPartial } = checkOptions(options, checks);
-  const watcher = translating(onPartial, withPlainCounts);
-  return withPlainCounts(fullEngine("verify").verify(inputs, nodeId, watcher));
+/** What a client gets when it fetches this data from a broker. */
+export function compat(
+  data: Source | Log,
+  options: CompatOptions & { broker: string } & ({ client: string } | { fetchVersion: number }),
+): Json.CompatAnswer;
+/** Without a broker or without a client: the matrix over all of them. */
+export function compat(
+  data: Source | Log,
+  options?: CompatOptions & ({ broker?: undefined } | { client?: undefined; fetchVersion?: undefined }),
+): Json.CompatMatrix;
+export function compat(data: Source | Log, options?: CompatOptions): Json.CompatReport;
+export function compat(data: Source | Log, options?: CompatOptions): Json.CompatReport {
+  const [settings, rest] = among(options, SETTINGS.opening);
+  return ask("CompatReport", rest, (own, to) => inputOf(data, "compat", settings).compat(own, to));
 }
 
-export function groupsOf(inputs: Input[], options: unknown): GroupsReport {
-  const checks = { groups: strings, topic: string, quick: boolean, history: boolean };
-  return withPlainCounts(fullEngine("groups").groups(inputs, checkOptions(options, checks)));
+/** Whether two replicas of one partition agree, and what the follower will cut off. */
+export function diff(leader: Log | Source, follower: Log | Source, choice?: PartitionChoice): Json.DiffReport {
+  return parseReport(inputOf(leader, "diff").diff(inputOf(follower, "diff"), choice), "DiffReport");
+}
+
+/**
+ * The decoded records as CSV, piece by piece, from the line of names on. By default aborted records
+ * are left out. Throws a `RefusalError` for replicas that have diverged.
+ */
+export function csv(log: Log, options?: CsvOptions): IterableIterator<string> {
+  return itemsOfScan(log.input("csv").csv(options), (text: string) => [text], log.handling);
+}
+
+/**
+ * What `kafka-dump-log.sh` 3.8 prints. An index needs its segment among `source`. Damage that stops
+ * the tool throws a `DataError`.
+ */
+export function dumpLog(source: FolderFile | readonly FolderFile[], options?: DumpLogOptions): IterableIterator<Json.Printed> {
+  const sources = filesOf([source].flat(), "source");
+  const [{ files = sources.map((it) => it.name) }, flags] = take(options, { files: strings });
+  const scan = fullEngine("dumpLog").dump_log(sources, files.join(), flags);
+  return itemsOfScan(scan, (json: string) => [parseReport(json, "Printed")], {});
 }

@@ -1,7 +1,6 @@
-import { withPlainCounts } from "./engine.js";
-import { parseExactly } from "./json.js";
-import type { DecodedRecord } from "./payload-types.js";
-import type { Control, Header, LogRecord, Place, TransactionOutcome } from "./types.js";
+import type { Control, DecodedRecord, Header, Place, TransactionOutcome } from "./generated/reports.js";
+import { parseExactly, withBigints } from "./json.js";
+import type { LogRecord } from "./types.js";
 
 /** Laid out by `../src/records.rs`. */
 export type Page = [
@@ -9,7 +8,8 @@ export type Page = [
   numbers: BigInt64Array,
   spans: Int32Array,
   names: string[],
-  controls: [index: number, control: Control][],
+  /** The JSON of `[index, control]` for each control record, if there are any. */
+  controls: string | undefined,
   place: (Place & { offsets_known?: false }) | null,
   outcomes: [from: number, outcome: TransactionOutcome][],
 ];
@@ -36,7 +36,7 @@ function* bareRecordsOf(page: Page): Iterable<LogRecord> {
   const [{ buffer }, numbers, spans, names, controls, , outcomes] = page;
   const outcomeFrom = outcomes.length > 0 ? new Map(outcomes) : undefined;
   let transaction: TransactionOutcome = null;
-  const controlAt = controls.length > 0 ? new Map(withPlainCounts(controls)) : undefined;
+  const controlAt = controls ? new Map(withBigints<[number, Control][]>(parseExactly(controls), "Control")) : undefined;
   for (let i = 0, at = 0; at < spans.length; i++) {
     const key = view(buffer, spans, at);
     const value = view(buffer, spans, at + 2);
@@ -66,7 +66,7 @@ export function* decodedRecordsOf(lines: string): Iterable<DecodedRecord> {
     const record = parseExactly<DecodedRecord>(lines.slice(start, end));
     if (record.offset !== null) record.offset = BigInt(record.offset);
     record.timestamp = BigInt(record.timestamp);
-    if (record.control) record.control.producer_id = BigInt(record.control.producer_id);
+    if (record.control) withBigints(record.control, "Control");
     start = end + 1;
     yield record;
   }

@@ -2,7 +2,7 @@
 
 import { fullEngine } from "./engine.js";
 import { parseExactly } from "./json.js";
-import type { SchemaId } from "./payload-types.js";
+import type { SchemaId } from "./generated/reports.js";
 import type { RegistrySchema, Schemas } from "./schemas.js";
 
 /** An id that was met and not found. It can cross to another worker. */

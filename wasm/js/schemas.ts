@@ -1,10 +1,9 @@
 import type { SchemaSet } from "../generated/engine.js";
-import { engine, withPlainCounts } from "./engine.js";
-import { type Data, toInput } from "./input.js";
-import { parseExactly } from "./json.js";
-import { asBytes, checkFields, isKind, string, wrongType } from "./options.js";
-import type { SchemaId } from "./payload-types.js";
-import type { Finding } from "./types.js";
+import { asBytes, checkFields, isKind, string, wrongType } from "./checks.js";
+import { engine } from "./engine.js";
+import type { Finding, SchemaId } from "./generated/reports.js";
+import { parseExactly, withBigints } from "./json.js";
+import { type Data, partsOf } from "./source.js";
 
 /** A schema as a registry's REST API gives it. The answer to `/schemas/ids/N` lacks `id`: add it. */
 export interface RegistrySchema {
@@ -86,13 +85,14 @@ export class Schemas {
   }
 
   #addSegment(data: Data, place: string): void {
-    const [count, findings]: [number, Finding[]] = this.set.add_log(toInput(data, {}));
+    const input = engine().Input.of_batches(partsOf(data)[0], this.set, {});
+    const [count, findings] = parseExactly<[number, unknown]>(this.set.add_log(input));
     if (count === 0) {
       throw new TypeError(
         `\`${place}\` holds no schema records of a _schemas segment; give a file as {name, text}`,
       );
     }
-    this.findings.push(...withPlainCounts(findings));
+    this.findings.push(...withBigints<Finding[]>(findings, "Finding"));
   }
 }
 

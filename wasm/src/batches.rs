@@ -1,31 +1,30 @@
 //! Batch headers. JavaScript reads a batch's records, when asked, with a scan of that batch alone.
 
 use js_sys::Array;
+use recordscope_core::api::Selection;
 use recordscope_core::record::{Batch, Records, Transaction};
 use recordscope_core::scan::{Job, Scope, Sequential};
 use recordscope_core::source::Origin;
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
-use crate::log::Input;
 use crate::place::Place;
 use crate::records::{Page, Pages};
 use crate::scan::Scan;
 use crate::{JsResult, to_js};
 
 /// Each step's output is an array of `Listed` of `../js/batches.ts`.
-#[wasm_bindgen]
-pub fn batches(input: Input, filters: JsValue, show_secrets: bool) -> JsResult<Scan> {
-    let (log, filter) = input.into_selection(filters)?;
+pub fn scan(selection: &Selection<Sequential>) -> Scan {
+    let (log, show_secrets) = (&selection.log, selection.decoding.options().show_secrets);
     let job =
-        Headers { names_files: log.is_folder(), with_records: log.has_record_sets(), show_secrets };
-    Ok(Scan::new(log.read(job, &filter, &Sequential), |listed| {
+        Headers { has_places: log.has_places(), with_records: log.has_record_sets(), show_secrets };
+    Scan::new(selection.read(job), |listed| {
         listed.into_iter().map(Listed::into_js).collect::<JsResult<Array>>().map(Into::into)
-    }))
+    })
 }
 
 struct Headers {
-    names_files: bool,
+    has_places: bool,
     /// For batches that no position in the input leads back to.
     with_records: bool,
     show_secrets: bool,
@@ -66,9 +65,9 @@ pub(crate) struct Header {
     crc: u32,
     crc_valid: bool,
     record_count: u32,
-    /// Its segment, in a folder.
+    /// Its file, where the input has places.
     #[serde(skip_serializing_if = "Option::is_none")]
-    file: Option<String>,
+    file: Option<Option<String>>,
 }
 
 impl Job for Headers {
@@ -91,7 +90,7 @@ impl Job for Headers {
         (): &mut (),
         out: &mut Vec<Listed>,
     ) {
-        let file = self.names_files.then(|| origin.file.clone()).flatten();
+        let file = self.has_places.then(|| origin.file.clone());
         let page = self.with_records.then(|| {
             let mut page = Page::default();
             let job =
@@ -99,7 +98,7 @@ impl Job for Headers {
             job.visit(origin, batch, records, &mut (), &mut page);
             page
         });
-        let place = (self.names_files || self.with_records).then(|| Place::of(origin));
+        let place = self.has_places.then(|| Place::of(origin));
         let outcome = batch.transaction.map(Transaction::name);
         out.push(Listed { header: Header { file, ..Header::of(batch) }, place, page, outcome });
     }

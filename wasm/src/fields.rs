@@ -1,55 +1,19 @@
 //! The annotated bytes.
 
-use recordscope_core::ops::bytes::{
-    Annotation, Field, FieldValue, annotate_decoded, annotate_payload,
-};
+use recordscope_core::api::Listing;
+use recordscope_core::ops::bytes::{Annotation, Field, FieldValue};
 use serde::Serialize;
 use serde_bytes::Bytes;
-use wasm_bindgen::prelude::*;
 
-use crate::log::Input;
-use crate::open::Held;
 use crate::scan::Scan;
-use crate::schemas::Decoder;
-use crate::{JsResult, to_js};
+use crate::to_js;
 
-/// Each step's output is null, or `Annotation` of `../js/fields.ts`.
-#[wasm_bindgen]
-pub fn fields(input: Input, decoder: &Decoder, at: Option<f64>) -> JsResult<Scan> {
-    let (log, filter) = input.into_selection(js_sys::Object::new().into())?;
-    let steps = annotate_decoded(&log, &filter, at.map(|at| at as u64), &decoder.decoding);
-    Ok(Scan::new(steps, |annotation| to_js(&annotation.as_ref().map(JsAnnotation::from))))
-}
-
-/// Like [`fields`], for an index, a checkpoint or another of a broker's small files.
-#[cfg(feature = "full")]
-#[wasm_bindgen]
-pub fn file_fields(held: &Held, at: Option<f64>) -> JsResult<Scan> {
-    let parts = held.broker_file()?.annotate(at.map(|at| at as u64)).map_err(crate::error)?;
-    Ok(Scan::of(parts.map(|part| Ok((to_js(&JsAnnotation::from(&part))?, None)))))
-}
-
-/// The `Annotation` of a key or value that was pasted, or came in an envelope.
-#[wasm_bindgen]
-pub fn lone_fields(held: &Held, decoder: &Decoder) -> JsResult<JsValue> {
-    let payload = decoder.payload_of(held.lone()?);
-    to_js(&JsAnnotation::from(&annotate_payload(&decoder.decoding, payload)))
-}
-
-/// Like [`fields`], for the messages that one packet of a capture completes.
-#[cfg(feature = "full")]
-#[wasm_bindgen]
-pub fn frame_fields(input: Input, decoder: &Decoder, frame: f64, at: Option<f64>) -> Scan {
-    use recordscope_core::ops::bytes::annotate_frame;
-    let (frame, at) = (frame as u64, at.map(|at| at as u64));
-    let steps = annotate_frame(&input.into_log(), frame, at, &decoder.decoding);
-    Scan::new(steps, |annotation| to_js(&annotation.as_ref().map(JsAnnotation::from)))
-}
-
-/// The `Annotation` of a lone key or value.
-#[wasm_bindgen]
-pub fn payload_fields(bytes: &[u8], decoder: &Decoder) -> JsResult<JsValue> {
-    to_js(&JsAnnotation::from(&annotate_payload(&decoder.decoding, decoder.payload(Some(bytes)))))
+/// Each step's output is `[annotation, file]`, as `fieldsOf` of `../js/fields.ts` takes them.
+pub fn scan(listing: Listing<Option<Annotation>>, names_files: bool) -> Scan {
+    let listing = listing.map(move |it, origin| (it, origin.file.clone().filter(|_| names_files)));
+    Scan::new(listing, |(annotation, file)| {
+        to_js(&(annotation.as_ref().map(JsAnnotation::from), file))
+    })
 }
 
 #[derive(Serialize)]

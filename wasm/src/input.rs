@@ -1,157 +1,128 @@
-//! An input whose bytes stay in JavaScript, and are copied in a block at a time.
+//! An opened input. A command uses it up, so that JavaScript has nothing to free after a call.
 
-use std::io;
-use std::sync::Arc;
+use std::io::ErrorKind;
 
-use recordscope_core::log::{self, Log};
-use recordscope_core::scan::{Filter, ReadOptions};
-use recordscope_core::source::{File, Origin, ReadAt, Segment, Source};
+use recordscope_core::api::{self, Error, Given, OpenOptions, PayloadOptions};
+use recordscope_core::broker_files::{is_brokers_file, is_segment_file};
+use recordscope_core::log::Log;
+use recordscope_core::scan::ReadOptions;
 use wasm_bindgen::prelude::*;
 
-use crate::open::Held;
-use crate::place::Place;
-use crate::{JsResult, filter};
+use crate::errors::{JsResult, misuse};
+use crate::options::parse;
+use crate::schemas::SchemaSet;
+use crate::source::Source;
+use crate::to_json;
 
+/// An input with the options that it is read by.
 #[wasm_bindgen]
-extern "C" {
-    /// `Input` of `../js/input.ts`.
-    pub type Input;
+pub struct Input(pub(crate) api::Input);
 
-    #[wasm_bindgen(method, getter)]
-    pub(crate) fn name(this: &Input) -> Option<String>;
-    #[wasm_bindgen(method, getter)]
-    pub(crate) fn folder(this: &Input) -> Option<String>;
-    #[wasm_bindgen(method, getter)]
-    fn topic(this: &Input) -> Option<String>;
-    #[wasm_bindgen(method, getter)]
-    fn partition(this: &Input) -> Option<i32>;
-    #[wasm_bindgen(method, getter)]
-    fn modified(this: &Input) -> Option<f64>;
-    #[wasm_bindgen(method, getter)]
-    fn file(this: &Input) -> Option<String>;
-    #[wasm_bindgen(method, getter)]
-    fn start(this: &Input) -> f64;
-    #[wasm_bindgen(method, getter)]
-    fn end(this: &Input) -> f64;
-    #[wasm_bindgen(method, getter, js_name = maxBatchSize)]
-    fn max_batch_size(this: &Input) -> Option<f64>;
-    #[wasm_bindgen(method, getter, js_name = ignoreCrc)]
-    fn ignore_crc(this: &Input) -> bool;
-    #[wasm_bindgen(method, catch)]
-    fn read(this: &Input, position: f64, into: &mut [u8]) -> Result<usize, js_sys::Error>;
-    #[wasm_bindgen(method)]
-    fn exists(this: &Input) -> bool;
-    #[wasm_bindgen(method, js_name = copyHeld)]
-    fn copy_held(this: &Input) -> Option<Held>;
-    #[wasm_bindgen(method, js_name = copyLearnt)]
-    fn copy_learnt(this: &Input) -> Learnt;
+/// `settings` are the options of `open`, and the headers of a lone payload.
+fn read(schemas: &mut SchemaSet, settings: &JsValue) -> JsResult<(OpenOptions, PayloadOptions)> {
+    let (options, decoding, names, record): (OpenOptions, _, _, _) = parse(settings)?;
+    Ok((OpenOptions { decoding: schemas.decoding(decoding, names)?, ..options }, record))
 }
 
-/// What calls have learnt about plain batches, which the engine does not hold. It must be freed.
-#[wasm_bindgen]
-#[derive(Clone, Default)]
-pub struct Learnt(log::Learnt);
-
-#[wasm_bindgen]
-impl Learnt {
-    /// Nothing yet.
-    #[wasm_bindgen(constructor)]
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Another handle, for a call that takes it.
-    pub fn copy(&self) -> Self {
-        self.clone()
-    }
+fn from_start(mut log: Log, source: &Source, options: &OpenOptions) -> Log {
+    log.options = ReadOptions { start_position: source.start() as u64, ..options.reading() };
+    log
 }
 
+#[wasm_bindgen]
 impl Input {
-    pub(crate) fn into_log(self) -> Log {
-        let (options, file) = (self.read_options(), self.file());
-        let mut log = match self.copy_held() {
-            Some(held) => held.log,
-            None if cfg!(feature = "full") && self.is_file() => {
-                let (folder, learnt) = (self.folder(), self.copy_learnt().0);
-                Log::from_file(self.into_file(), folder.as_deref()).remembering(learnt)
+    /// Opens one file, or with `files` the folder that `source` names. `undefined` says that it
+    /// takes the full engine.
+    pub fn open(
+        source: Source,
+        files: Option<Vec<Source>>,
+        schemas: &mut SchemaSet,
+        settings: &JsValue,
+        is_typed: bool,
+        prefers_payload: bool,
+    ) -> JsResult<Option<Input>> {
+        let (options, record) = read(schemas, settings)?;
+        let is_by_name = |name: String| is_brokers_file(&name) && !is_segment_file(&name);
+        if !cfg!(feature = "full")
+            && options.kinds.is_empty()
+            && source.name().is_some_and(is_by_name)
+        {
+            return Ok(None);
+        }
+        let given = match files {
+            Some(files) => {
+                Given::Folder(source.folder(), files.into_iter().map(Source::into_file).collect())
             }
-            None => {
-                let learnt = self.copy_learnt().0;
-                Log::from_segment(self.into_segment()).remembering(learnt)
-            }
+            None => source.into_given(),
         };
-        match file.filter(|_| cfg!(feature = "full") && log.is_folder()) {
-            Some(file) => {
-                let slice = |log: &Log| log.slice(&file, options.start_position..u64::MAX);
-                // A whole folder reads one copy of each offset, and the file may be in another.
-                let in_replica = || log.partitions(&Filter::default()).iter().find_map(slice);
-                slice(&log).or_else(in_replica).unwrap_or_else(|| Log::from_folder(Vec::new()))
+        match api::Input::open(given, &OpenOptions { is_typed, prefers_payload, ..options }) {
+            Err(Error::Read(it))
+                if !cfg!(feature = "full") && it.cause.kind() == ErrorKind::Unsupported =>
+            {
+                Ok(None)
             }
-            None => {
-                log.options = options;
-                log
+            opened => Ok(Some(Self(opened?.in_record(record)?))),
+        }
+    }
+
+    /// Bytes that are known to be plain batches.
+    pub fn of_batches(
+        source: Source,
+        schemas: &mut SchemaSet,
+        settings: &JsValue,
+    ) -> JsResult<Input> {
+        let ((options, record), learnt) = (read(schemas, settings)?, source.copy_learnt().0);
+        let log = match source.clone().unchecked_into::<Source>().into_given() {
+            Given::File(file, folder) if cfg!(feature = "full") => {
+                Log::from_file(file, folder.as_deref()).known_as_batches()
             }
+            Given::Segment(segment) => Log::from_segment(segment),
+            _ => return Err(misuse("it is not one file".into())),
+        };
+        let log = from_start(log.remembering(learnt), &source, &options);
+        Ok(Self(api::Input::of_log(log, options.decoding).in_record(record)?))
+    }
+
+    /// Bytes that are one key or value as they stand.
+    pub fn of_payload(
+        bytes: Option<Vec<u8>>,
+        schemas: &mut SchemaSet,
+        settings: &JsValue,
+    ) -> JsResult<Input> {
+        let (options, record) = read(schemas, settings)?;
+        if options.kinds.iter().any(|kind| kind.name() != "payload") {
+            let problem = "bytes are always the key or value itself; give pasted text as a string";
+            return Err(misuse(problem.into()));
         }
+        Ok(Self(api::Input::of_payload(bytes.map(Into::into), options.decoding).in_record(record)?))
     }
 
-    /// Where the log names topics, the input's own topic and partition select among them.
-    pub(crate) fn into_selection(self, filters: JsValue) -> JsResult<(Log, Filter)> {
-        let mut filter = filter::parse(filters)?;
-        let (topic, partition, log) = (self.topic(), self.partition(), self.into_log());
-        if Place::varies_in(&log) {
-            filter.topic = filter.topic.or(topic);
-            filter.partition = filter.partition.or(partition);
-        } else {
-            // Here they only say where the data is from.
-            filter.topic.take_if(|it| Some(&*it) == topic.as_ref());
-            filter.partition.take_if(|it| Some(*it) == partition);
-        }
-        Ok((log, filter))
+    /// A copy for one call, from the place that `source` names on.
+    pub fn again(
+        &self,
+        source: &Source,
+        schemas: &mut SchemaSet,
+        settings: &JsValue,
+    ) -> JsResult<Input> {
+        let ((options, record), input) = (read(schemas, settings)?, &self.0);
+        let input = match source.file().filter(|_| input.log().is_folder()) {
+            Some(file) if cfg!(feature = "full") => {
+                let nothing = || input.with_log(Log::from_files(None, Vec::new()));
+                input.slice(&file, source.start() as u64..u64::MAX).unwrap_or_else(nothing)
+            }
+            _ if input.payload().is_some() => input.clone(),
+            _ => input.with_log(from_start(input.log().clone(), source, &options)),
+        };
+        Ok(Self(input.decoded_by(options.decoding).in_record(record)?))
     }
 
-    /// Whether its name, folder and time are all that is known of where it is from.
-    pub(crate) fn is_file(&self) -> bool {
-        self.name().is_some() && self.topic().is_none() && self.partition().is_none()
+    /// What it is, as JSON.
+    pub fn identity(&self) -> JsResult<String> {
+        to_json(&self.0.identity())
     }
 
-    pub(crate) fn read_options(&self) -> ReadOptions {
-        let mut options = ReadOptions::default();
-        (options.start_position, options.ignore_crc) = (self.start() as u64, self.ignore_crc());
-        if let Some(limit) = self.max_batch_size() {
-            options.max_batch_size = limit as usize;
-        }
-        options
-    }
-
-    pub(crate) fn into_segment(self) -> Segment {
-        let named = self.name().map(|name| Origin::new(name, self.folder().as_deref()));
-        let mut origin = named.unwrap_or_default();
-        origin.topic = self.topic().or(origin.topic);
-        origin.partition = self.partition().or(origin.partition);
-        Segment::new(origin, Some(self.size()), self.opener())
-    }
-
-    pub(crate) fn into_file(self) -> File {
-        let modified = self.modified().map(|time| time as i64);
-        File::new(self.name().unwrap_or_default(), self.size(), modified, self.opener())
-    }
-
-    fn opener(self) -> impl Fn() -> io::Result<Source> + Send + Sync {
-        let input = Arc::new(self);
-        move || match input.exists() {
-            true => Ok(Source::Seekable(input.clone())),
-            false => Err(io::ErrorKind::NotFound.into()),
-        }
-    }
-}
-
-impl ReadAt for Input {
-    fn size(&self) -> u64 {
-        self.end() as u64
-    }
-
-    fn read_at(&self, position: u64, buffer: &mut [u8]) -> io::Result<usize> {
-        self.read(position as f64, buffer)
-            .map_err(|error| io::Error::other(String::from(error.message())))
+    /// The bytes of a lone payload or a message.
+    pub fn payload(&self) -> Option<Vec<u8>> {
+        self.0.payload().map(|payload| payload.bytes().into())
     }
 }

@@ -1,5 +1,4 @@
-//! The engine inside the npm package. `../js` is its only caller: it checks the arguments, and
-//! builds the objects that users see.
+//! The engine inside the npm package. `../js` is its only caller, and builds the objects that users see.
 //!
 //! Of plain batches nothing but running scans lives in wasm memory. Schemas and other inputs do, until
 //! the garbage collector frees them, so an opened log needs no closing.
@@ -7,84 +6,42 @@
 mod batches;
 #[cfg(feature = "full")]
 mod build;
-#[cfg(feature = "full")]
-mod capture;
-#[cfg(feature = "full")]
-mod compat;
-#[cfg(feature = "full")]
-mod convert;
-#[cfg(feature = "full")]
-mod csv;
-#[cfg(feature = "full")]
-mod directory;
-#[cfg(feature = "full")]
-mod dump_log;
+mod errors;
 mod fields;
-mod filter;
-mod input;
-mod open;
 #[cfg(feature = "full")]
-mod partition;
-mod payloads;
+mod full_commands;
+mod input;
+mod options;
 mod place;
+mod reading_commands;
 mod records;
 #[cfg(feature = "full")]
-mod reframe;
-#[cfg(feature = "full")]
 mod registry;
+mod rows;
 mod scan;
 mod schemas;
-mod shape;
-mod summary;
-mod watch;
-
-use std::str::FromStr;
+mod source;
 
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_wasm_bindgen::Serializer;
 use wasm_bindgen::JsValue;
 
-/// The error is what JavaScript catches.
-type JsResult<T> = Result<T, JsValue>;
+use errors::{JsResult, error};
 
-/// `None` becomes `null`, and every 64-bit integer a `bigint`.
+/// For what crosses once for each batch. `None` becomes `null`, and every 64-bit integer a `bigint`.
 fn to_js(value: &impl Serialize) -> JsResult<JsValue> {
     let serializer = Serializer::new()
         .serialize_missing_as_null(true)
         .serialize_maps_as_objects(true)
         .serialize_large_number_types_as_bigints(true);
-    Ok(value.serialize(&serializer)?)
+    Ok(value.serialize(&serializer).map_err(JsValue::from)?)
 }
 
-/// For what holds decoded values, which `../js/json.ts` reads exactly.
+/// For reports, which `../js/json.ts` reads exactly.
 fn to_json(value: &impl Serialize) -> JsResult<String> {
     serde_json::to_string(value).map_err(error)
 }
 
-fn from_js<T: DeserializeOwned>(value: JsValue) -> JsResult<T> {
-    Ok(serde_wasm_bindgen::from_value(value)?)
-}
-
-fn error(problem: impl std::fmt::Display) -> JsValue {
-    js_sys::Error::new(&problem.to_string()).into()
-}
-
-fn misuse(problem: String) -> JsValue {
-    js_sys::TypeError::new(&problem).into()
-}
-
-/// Reads a name that the core knows, such as a codec's or a release's.
-fn by_name<T: FromStr<Err = String>>(name: Option<String>) -> JsResult<Option<T>> {
-    name.map(|name| name.parse().map_err(misuse)).transpose()
-}
-
-/// Moves finished output to JavaScript.
-#[cfg(feature = "full")]
-fn emit(output: &mut Vec<u8>, on_chunk: &js_sys::Function) -> JsResult<()> {
-    if !output.is_empty() {
-        on_chunk.call1(&JsValue::UNDEFINED, &js_sys::Uint8Array::from(&output[..]))?;
-        output.clear();
-    }
-    Ok(())
+fn to_text(bytes: Vec<u8>) -> JsResult<JsValue> {
+    Ok(String::from_utf8(bytes).map_err(error)?.into())
 }

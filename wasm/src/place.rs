@@ -1,10 +1,9 @@
 //! Where a record or a batch is from, in an input that can hold several partitions.
 
-use recordscope_core::log::Log;
 use recordscope_core::source::Origin;
 use serde::Serialize;
 
-/// `Place` of `../js/types.ts`.
+/// `Place` of `../js/generated/reports.ts`.
 #[derive(Serialize)]
 pub(crate) struct Place {
     topic: Option<String>,
@@ -35,11 +34,6 @@ struct Packet {
 }
 
 impl Place {
-    /// Whether the records of `log` need one.
-    pub fn varies_in(log: &Log) -> bool {
-        log.is_folder() || log.has_record_sets()
-    }
-
     pub fn of(origin: &Origin) -> Self {
         let call = origin.call.as_ref().map(|call| Call {
             topic_id: call.topic_id.clone(),

@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 
 use js_sys::{BigInt64Array, Int32Array, Uint8Array};
+use recordscope_core::api::Selection;
 use recordscope_core::ops::records::Control;
 use recordscope_core::payload::Secrecy;
 use recordscope_core::record::{Batch, BatchHeader, Record, Records, Span, Transaction};
@@ -12,26 +13,18 @@ use recordscope_core::source::Origin;
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
-use crate::log::Input;
 use crate::place::Place;
 use crate::scan::Scan;
-use crate::{JsResult, to_js};
+use crate::{JsResult, to_js, to_json};
 
 /// How many of a page's latest header names are searched before a name is listed again.
 const RECENT_NAMES: usize = 16;
 
 /// Each step's output is `[bytes, numbers, spans, names, controls, place, outcomes]`.
-#[wasm_bindgen]
-pub fn records(
-    input: Input,
-    filters: JsValue,
-    with_outcomes: bool,
-    show_secrets: bool,
-) -> JsResult<Scan> {
-    let (log, filter) = input.into_selection(filters)?;
-    let job = Pages { with_place: Place::varies_in(&log), with_outcomes, show_secrets };
-    let steps = log.read(job, &filter, &Sequential);
-    Ok(Scan::new(steps, Page::into_js))
+pub fn scan(selection: &Selection<Sequential>, with_outcomes: bool) -> Scan {
+    let (with_place, show_secrets) =
+        (selection.log.has_places(), selection.decoding.options().show_secrets);
+    Scan::new(selection.read(Pages { with_place, with_outcomes, show_secrets }), Page::into_js)
 }
 
 pub(crate) struct Pages {
@@ -143,7 +136,7 @@ impl Page {
             &BigInt64Array::from(&self.numbers[..]),
             &Int32Array::from(&self.spans[..]),
             &to_js(&names)?,
-            &to_js(&self.controls)?,
+            &(!self.controls.is_empty()).then(|| to_json(&self.controls)).transpose()?.into(),
         );
         parts.push(&to_js(&self.place)?);
         parts.push(&to_js(&self.outcomes)?);

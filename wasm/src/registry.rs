@@ -7,7 +7,8 @@ use recordscope_core::schema::Schemas;
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
 
-use crate::{JsResult, misuse, to_json};
+use crate::errors::{JsResult, misuse};
+use crate::to_json;
 
 /// What `fetchSchemas` of `../js/registry.ts` drives. It must be freed.
 #[wasm_bindgen]

@@ -1,16 +1,16 @@
-//! A set of schemas, and the choices of one call that decodes with it.
+//! A set of schemas.
 
-use recordscope_core::open::Standalone;
+use recordscope_core::api::Error;
+use recordscope_core::options::Id;
 use recordscope_core::payload::schemas_topic::replay;
-use recordscope_core::payload::{DecodeOptions, Decoding, Part, Payload, read_schema_file};
-use recordscope_core::record::Header;
+use recordscope_core::payload::{DecodeOptions, Decoding, read_schema_file};
 use recordscope_core::schema::{Definition, SchemaKey, Schemas};
 use serde::Deserialize;
-use serde_bytes::ByteBuf;
 use wasm_bindgen::prelude::*;
 
-use crate::log::Input;
-use crate::{JsResult, by_name, error, from_js, misuse, to_js, to_json};
+use crate::errors::{JsResult, misuse};
+use crate::input::Input;
+use crate::to_json;
 
 /// What `Schemas` of `../js/schemas.ts` holds.
 #[wasm_bindgen]
@@ -21,32 +21,15 @@ pub struct SchemaSet {
     compiled: Option<(Decoding, Vec<SchemaKey>)>,
 }
 
-/// The choices of one call. It must be freed.
-#[wasm_bindgen]
-pub struct Decoder {
-    pub(crate) decoding: Decoding,
-    part: Part,
-    headers: Vec<(ByteBuf, Option<ByteBuf>)>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Given {
-    topic: Option<String>,
-    partition: Option<i32>,
+/// The options that name a schema of the set, by its file's name or its id.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct SchemaNames {
+    #[serde(with = "Id")]
     key_schema: Option<String>,
+    #[serde(with = "Id")]
     value_schema: Option<String>,
-    key_format: Option<String>,
-    value_format: Option<String>,
-    message_type: Option<String>,
-    reader_schema_id: Option<String>,
     reader_schema: Option<String>,
-    part: Option<String>,
-    expect: Option<String>,
-    validate: Option<bool>,
-    debezium_times: Option<bool>,
-    show_secrets: Option<bool>,
-    headers: Option<Vec<(ByteBuf, Option<ByteBuf>)>>,
 }
 
 #[wasm_bindgen]
@@ -64,12 +47,12 @@ impl SchemaSet {
         Ok(())
     }
 
-    /// Adds what a `_schemas` segment holds. Returns `[how many, findings]`.
-    pub fn add_log(&mut self, input: Input) -> JsResult<JsValue> {
-        let (definitions, findings) = replay(&input.into_log()).map_err(error)?;
-        let count = definitions.len() as f64;
+    /// Adds what a `_schemas` segment holds. Returns the JSON of `[how many, findings]`.
+    pub fn add_log(&mut self, input: Input) -> JsResult<String> {
+        let (definitions, findings) = replay(input.0.log()).map_err(Error::from)?;
+        let count = definitions.len();
         self.extend(definitions);
-        to_js(&(count, findings))
+        to_json(&(count, findings))
     }
 
     /// The ids that were met and not found, as JSON.
@@ -103,32 +86,21 @@ impl SchemaSet {
         };
         to_json(&Vec::from_iter(self.definitions.iter().zip(keys).map(describe)))
     }
-
-    /// Applies `DecodeOptions` of `../js/decoding.ts`.
-    pub fn decoder(&mut self, options: JsValue) -> JsResult<Decoder> {
-        let given: Given = from_js(options)?;
-        let mut options = DecodeOptions::default();
-        (options.topic, options.partition) = (given.topic, given.partition);
-        options.key_schema = given.key_schema.map(|name| self.find(&name)).transpose()?;
-        options.value_schema = given.value_schema.map(|name| self.find(&name)).transpose()?;
-        options.key_format = by_name(given.key_format)?;
-        options.value_format = by_name(given.value_format)?;
-        options.message_type = given.message_type;
-        options.reader_schema_id = by_name(given.reader_schema_id)?;
-        options.reader_schema = given.reader_schema.map(|name| self.find(&name)).transpose()?;
-        options.part = by_name(given.part)?;
-        options.expect = by_name(given.expect)?;
-        options.validate = given.validate.unwrap_or_default();
-        options.debezium_times = given.debezium_times.unwrap_or_default();
-        options.show_secrets = given.show_secrets.unwrap_or_default();
-        let part = options.part.unwrap_or(Part::Value);
-        let decoding = self.compiled()?.0.with_options(options);
-        let decoding = decoding.map_err(|problem| misuse(problem.to_string()))?;
-        Ok(Decoder { decoding, part, headers: given.headers.unwrap_or_default() })
-    }
 }
 
 impl SchemaSet {
+    pub(crate) fn decoding(
+        &mut self,
+        mut options: DecodeOptions,
+        names: SchemaNames,
+    ) -> JsResult<Decoding> {
+        let mut find = |name: Option<String>| name.map(|name| self.find(&name)).transpose();
+        (options.key_schema, options.value_schema) =
+            (find(names.key_schema)?, find(names.value_schema)?);
+        options.reader_schema = find(names.reader_schema)?;
+        Ok(self.compiled()?.0.with_options(options)?)
+    }
+
     fn extend(&mut self, definitions: Vec<Definition>) {
         self.definitions.extend(definitions);
         self.compiled = None;
@@ -140,7 +112,7 @@ impl SchemaSet {
             None => {
                 let mut schemas = Schemas::default();
                 let keys = self.definitions.iter().map(|it| schemas.add(it.clone())).collect();
-                (Decoding::new(schemas, Vec::new(), DecodeOptions::default()).map_err(error)?, keys)
+                (Decoding::new(schemas, Vec::new(), DecodeOptions::default())?, keys)
             }
         };
         Ok(self.compiled.insert(compiled))
@@ -154,23 +126,5 @@ impl SchemaSet {
         let missing = || misuse(format!("none of `schemas` has the name or id `{name}`"));
         let index = self.definitions.iter().position(is_named).ok_or_else(missing)?;
         Ok(self.compiled()?.1[index])
-    }
-}
-
-impl Decoder {
-    /// A lone key or value, with the headers that were given.
-    pub(crate) fn payload<'a>(&'a self, bytes: Option<&'a [u8]>) -> Payload<'a> {
-        Payload::new(self.part, bytes, self.headers())
-    }
-
-    /// The same for one that was pasted, or came in an envelope.
-    pub(crate) fn payload_of<'a>(&'a self, lone: &'a Standalone) -> Payload<'a> {
-        lone.payload(self.part, self.headers())
-    }
-
-    fn headers(&self) -> impl Iterator<Item = Header<'_>> {
-        self.headers
-            .iter()
-            .map(|(name, value)| Header { name, value: value.as_ref().map(|value| &value[..]) })
     }
 }

@@ -1,11 +1,10 @@
 use clap::Args;
-use recordscope_core::ops::batches::BatchLines;
-use recordscope_core::payload::{DecodeOptions, Decoding};
+use recordscope_core::api::DecodeOptions;
+use recordscope_core::payload::Decoding;
 
 use crate::args::{FilterArgs, InputArgs};
 use crate::console::Console;
 use crate::failure::Failure;
-use crate::show::Listing;
 use crate::show::batches::{BatchRows, TITLES};
 use crate::show::records::RecordRows;
 
@@ -37,25 +36,15 @@ pub(crate) struct Batches {
 impl Batches {
     pub fn run(self, console: &mut Console) -> Result<(), Failure> {
         console.json = self.json;
-        let log = self.input.open()?;
-        let (filter, threads) = (self.filter.filter(&log, console), self.input.threads());
-        let steps = if self.json {
-            let mut lines = BatchLines::default();
-            (lines.with_records, lines.with_origin) =
-                (self.records, log.is_folder() || log.has_record_sets());
-            lines.show_secrets = self.show_secrets;
-            log.read(lines, &filter, &threads)
-        } else {
-            let mut options = DecodeOptions::default();
-            options.show_secrets = self.show_secrets;
-            let decoding = Decoding::default().with_options(options);
-            let decoding = decoding.map_err(|error| Failure::Usage(error.to_string()))?;
-            let records = self.records.then_some(RecordRows(console.look, decoding));
-            log.read(BatchRows { look: console.look, records }, &filter, &threads)
+        let shown = DecodeOptions { show_secrets: self.show_secrets, ..Default::default() };
+        let decoding = Decoding::default().with_options(shown)?;
+        let input = self.input.open(self.filter.place.api.as_deref())?.decoded_by(decoding.clone());
+        let (filter, look) = (console.checked((&self.filter).into(), &input, false), console.look);
+        let records = self.records.then_some(RecordRows(look, decoding));
+        let listing = match self.json {
+            true => input.batch_lines(&filter, self.records)?,
+            false => input.select(&filter)?.read(BatchRows { look, records }),
         };
-        let mut listing = Listing::new(TITLES, log.is_folder());
-        console.follow(steps, log.size(&filter), |console, rows, origin| {
-            listing.write(console, &rows, origin)
-        })
+        console.list(listing, TITLES, &input)
     }
 }

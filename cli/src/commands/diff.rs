@@ -1,13 +1,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use recordscope_core::ops::diff::{self, pair_replicas};
-use recordscope_core::scan::Filter;
 
-use crate::args::{PartitionArgs, partition_title};
+use crate::args::PartitionArgs;
 use crate::console::Console;
 use crate::failure::Failure;
-use crate::show;
 
 /// Compare two replicas, and say what the follower will truncate
 ///
@@ -33,23 +30,8 @@ pub(crate) struct Diff {
 impl Diff {
     pub fn run(self, console: &mut Console) -> Result<(), Failure> {
         console.json = self.json;
-        let (leaders, _) = self.leader.open()?;
-        let (followers, _) = self.leader.at(&self.follower).open()?;
-        let (pairs, unpaired) = pair_replicas(&leaders, &followers);
-        if pairs.is_empty() {
-            return Err(Failure::Usage("the two have no partition in common".into()));
-        }
-        unpaired.inspect(|finding| console.finding(finding));
-        for (number, (leader, follower)) in pairs.iter().enumerate() {
-            let mut diff = diff::Diff::new(leader, follower, &self.leader.input.threads())?;
-            let sizes = [leader, follower].map(|log| log.size(&Filter::default()));
-            console.wait_for(&mut diff, sizes.into_iter().sum())?;
-            let report = diff.finish()?;
-            console.report(&report, &report.findings, |page| {
-                page.title(partition_title(leader, number, pairs.len()).as_deref());
-                show::replicas::draw_diff(page, &report)
-            })?;
-        }
-        Ok(())
+        let leader = self.leader.input.open(None)?;
+        let followers = self.leader.input.open_others(&[self.follower])?;
+        console.answer_each(leader.diff(&followers[0], (&self.leader).into())?)
     }
 }

@@ -1,7 +1,8 @@
 use std::path::Path;
 
 use clap::Args;
-use recordscope_core::ops::dump_log::{DecoderClass, DecoderFlags, Decoders, Dump, DumpOptions};
+use recordscope_core::api::{DumpOptions, dump_log};
+use recordscope_core::ops::dump_log::DecoderClass;
 use recordscope_native::Opener;
 
 use crate::console::Console;
@@ -73,32 +74,32 @@ pub(crate) struct DumpLog {
 
 impl DumpLog {
     pub fn run(self, console: &mut Console) -> Result<(), Failure> {
-        let mut options = DumpOptions::default();
-        (options.deep_iteration, options.decoders) = (self.deep_iteration, self.decoders());
-        options.skip_record_metadata = self.skip_record_metadata;
-        // The tool's default, which stands for no limit.
-        options.max_bytes = self.max_bytes.filter(|&limit| limit != i32::MAX as u64);
-        options.verify_index_only = self.verify_index_only;
-        options.index_sanity_check = self.index_sanity_check;
-        options.escape = console.look.width.is_some();
-
+        let options = DumpOptions { escape: console.look.width.is_some(), ..(&self).into() };
         let open = |path: &str| Opener::default().open_seekable(Path::new(path));
-        for printed in Dump::new(&self.files, options, open) {
-            let printed = printed?;
-            console.write(printed.output.as_bytes())?;
-            console.write_aside(&printed.errors);
-            printed.finding.iter().for_each(|finding| console.finding(finding));
-        }
-        Ok(())
+        console.drive(dump_log(&self.files, options, open)?, |console, step| {
+            console.write(step.output.output.as_bytes())?;
+            console.write_aside(&step.output.errors);
+            step.finding.iter().for_each(|finding| console.finding(finding));
+            Ok(())
+        })
     }
+}
 
-    fn decoders(&self) -> Option<Decoders> {
-        let mut flags = DecoderFlags::default();
-        (flags.offsets_decoder, flags.print_data_log) = (self.offsets_decoder, self.print_data_log);
-        flags.transaction_log_decoder = self.transaction_log_decoder;
-        flags.cluster_metadata_decoder = self.cluster_metadata_decoder;
-        flags.key_decoder_class = self.key_decoder_class;
-        flags.value_decoder_class = self.value_decoder_class;
-        flags.choose()
+impl From<&DumpLog> for DumpOptions {
+    fn from(args: &DumpLog) -> Self {
+        Self {
+            deep_iteration: args.deep_iteration,
+            print_data_log: args.print_data_log,
+            offsets_decoder: args.offsets_decoder,
+            transaction_log_decoder: args.transaction_log_decoder,
+            cluster_metadata_decoder: args.cluster_metadata_decoder,
+            key_decoder_class: args.key_decoder_class,
+            value_decoder_class: args.value_decoder_class,
+            skip_record_metadata: args.skip_record_metadata,
+            max_bytes: args.max_bytes,
+            verify_index_only: args.verify_index_only,
+            index_sanity_check: args.index_sanity_check,
+            escape: false,
+        }
     }
 }

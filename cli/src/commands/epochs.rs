@@ -1,12 +1,10 @@
 use clap::Args;
-use recordscope_core::ops::epochs::EpochCheck;
-use recordscope_core::scan::Filter;
+use recordscope_core::api::EpochsOptions;
 use recordscope_core::text::json_line;
 
 use crate::args::PartitionArgs;
 use crate::console::Console;
 use crate::failure::Failure;
-use crate::show;
 
 /// List the leader epochs, and check their checkpoint against the batches
 #[derive(Args, Debug)]
@@ -29,19 +27,16 @@ pub(crate) struct Epochs {
 impl Epochs {
     pub fn run(self, console: &mut Console) -> Result<(), Failure> {
         console.json = self.json;
-        self.partitions.for_each(console, |console, log, title| {
-            let mut check = EpochCheck::new(log, self.end_of)?;
-            console.wait_for(&mut check, log.size(&Filter::default()))?;
-            let report = check.finish()?;
-            if self.json {
-                report.findings.iter().for_each(|finding| console.finding(finding));
-                return console
-                    .write(report.epochs.iter().map(json_line).collect::<String>().as_bytes());
-            }
-            console.report(&report, &report.findings, |page| {
-                page.title(title);
-                show::replicas::draw_epochs(page, &report, self.end_of.is_some())
-            })
+        let input = self.partitions.input.open(None)?;
+        let run = input.epochs((&self.partitions).into(), EpochsOptions { end_of: self.end_of })?;
+        if !self.json {
+            return console.answer_each(run);
+        }
+        let answers = console.drive(run, |_, _| Ok(()))?;
+        answers.findings.iter().for_each(|finding| console.finding(finding));
+        answers.reports.iter().try_for_each(|(_, report)| {
+            report.findings.iter().for_each(|finding| console.finding(finding));
+            console.write(String::from_iter(report.epochs.iter().map(json_line)).as_bytes())
         })
     }
 }

@@ -1,12 +1,12 @@
+use std::io::{IsTerminal, stdin};
+
 use clap::Args;
-use recordscope_core::open::{Given, Input, open};
-use recordscope_core::ops::explain::{self, Explanation, TopicScan};
+use recordscope_core::ops::explain;
 
 use crate::args::{FilterArgs, InputArgs, is_dash};
 use crate::console::Console;
-use crate::decoding::{DecodeArgs, check_registries};
+use crate::decoding::{DecodeArgs, Wanted};
 use crate::failure::Failure;
-use crate::show;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -39,63 +39,24 @@ pub(crate) struct Explain {
 }
 
 impl Explain {
-    pub fn run(mut self, console: &mut Console) -> Result<(), Failure> {
+    pub fn run(self, console: &mut Console) -> Result<(), Failure> {
         console.json = self.json;
         let text = self.text.clone().or(self.message_in_place_of_file().map(Into::into));
-        if text.is_none()
-            && is_dash(self.input.path())
-            && std::io::IsTerminal::is_terminal(&std::io::stdin())
-        {
+        if text.is_none() && is_dash(&self.input.path) && stdin().is_terminal() {
             console.note(
                 "Reading standard input: paste bytes or an error message, then press Ctrl-D.",
             );
         }
-        let mut options = self.input.options();
-        options.prefers_payload = true;
-        let open = |options: &_| match text.clone() {
-            Some(text) => Ok(open(Given::bytes(text), options)?),
-            None => self.input.open_with(options),
-        };
-        let (input, decoding) = self.decode.open(options, open, &mut self.filter.place, console)?;
         let name = if text.is_some() { "the text".into() } else { self.input.name() };
-        match input {
-            Input::Payload(lone) => {
-                if let Some(text) = lone.message(text.is_some(), self.decode.is_given()) {
-                    return explain_message(text, console);
-                }
-                explain_payload(
-                    &lone.explain(&decoding, self.decode.payload(&lone)),
-                    &name,
-                    console,
-                )?;
-            }
-            Input::Log(log) => {
-                let filter = self.filter.filter(&log, console);
-                let mut survey = TopicScan::new(&log, &decoding, &filter, &self.input.threads());
-                console.wait_for(&mut survey, log.size(&filter))?;
-                check_registries(&decoding)?;
-                let report = survey.report();
-                console.report(&report, &report.findings, |page| {
-                    show::topic::draw(page, &name, &report);
-                    show::form(page, &report.form);
-                })?;
-            }
-        }
-        check_registries(&decoding)
+        let wanted = text.map_or(Wanted::PayloadIfOne, Wanted::Typed);
+        let input = self.decode.open(&self.input, &self.filter.place, wanted, console)?;
+        let filter = console.checked((&self.filter).into(), &input, true);
+        console.answer(input.explain(&filter)?, &name)
     }
 
     /// People type `explain 35` and `explain OFFSET_OUT_OF_RANGE`.
     fn message_in_place_of_file(&self) -> Option<&str> {
-        let path = Some(self.input.path()).filter(|path| !is_dash(path) && !path.exists())?;
+        let path = Some(&self.input.path).filter(|path| !is_dash(path) && !path.exists())?;
         path.to_str().filter(|text| explain::message(text).cause.is_some())
     }
-}
-
-fn explain_payload(report: &Explanation, name: &str, console: &mut Console) -> Result<(), Failure> {
-    console.report(report, &report.findings, |page| show::explain::draw_payload(page, name, report))
-}
-
-fn explain_message(text: &str, console: &mut Console) -> Result<(), Failure> {
-    let report = explain::message(text);
-    console.report(&report, &report.findings, |page| show::explain::draw_message(page, &report))
 }

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use recordscope_core::ops::groups::{Event, GroupScan, Options};
+use recordscope_core::api::{Answer, GroupsOptions};
 
 use crate::args::InputArgs;
 use crate::console::Console;
@@ -29,7 +29,7 @@ pub(crate) struct Groups {
     topic: Option<String>,
 
     /// List each group's members, their timeouts and their partitions
-    #[arg(long, conflicts_with_all = ["history", "rewinds"])]
+    #[arg(long)]
     members: bool,
 
     /// List every commit and rebalance that compaction has left
@@ -59,35 +59,41 @@ pub(crate) struct Groups {
 impl Groups {
     pub fn run(self, console: &mut Console) -> Result<(), Failure> {
         console.json = self.json;
-        let others = self.others.iter().map(|path| self.input.with_path(path).open());
-        let inputs =
-            [self.input.open()].into_iter().chain(others).collect::<Result<Vec<_>, _>>()?;
-        let mut options = Options::default();
-        (options.groups, options.topic) = (self.group.clone(), self.topic.clone());
-        options.history = self.history || self.rewinds;
-        options.quick = self.quick || self.members || options.history;
-        let is_history = options.history;
-
-        let mut survey = GroupScan::new(&inputs, options, self.input.threads());
-        let mut events = 0;
-        console.expect(None);
-        while let Some(done) = survey.next() {
-            console.progress(done?);
-            events += self.print_events(survey.take_history(), console)?;
-        }
-        let report = survey.finish()?;
+        let (input, others) = (self.input.open(None)?, self.input.open_others(&self.others)?);
+        let Self { group: groups, topic, quick, history, rewinds, members, .. } = self;
+        let options = GroupsOptions {
+            groups,
+            topic,
+            quick,
+            history,
+            rewinds,
+            members,
+            streams_history: true,
+        };
+        let mut has_events = false;
+        let report = console.drive(input.groups(&others, options)?, |console, step| {
+            let mut page = Page::new(console.look);
+            for event in &step.output {
+                has_events = true;
+                if self.json { page.json(event) } else { show::groups::event(&mut page, event) }
+            }
+            console.write(page.text().as_bytes())
+        })?;
 
         let mut page = Page::new(console.look);
-        match (self.json, self.members) {
-            (false, _) if is_history && events == 0 => {
-                let what = if self.rewinds { "rewind" } else { "commit or rebalance" };
-                page.line(&format!("No {what} is left in the log."));
+        match (self.json, members) {
+            (false, _) if rewinds && !has_events => page.line("No rewind is left in the log."),
+            (false, _) if history && !has_events => {
+                page.line("No commit or rebalance is left in the log.")
             }
-            _ if is_history => {}
+            _ if history || rewinds => {}
             (true, true) => report.groups.iter().for_each(|group| page.json(group)),
             (true, false) => report.offsets.iter().for_each(|line| page.json(line)),
-            (false, true) => show::groups::members(&mut page, &report),
-            (false, false) => show::groups::positions(&mut page, &report),
+            (false, _) => {
+                page.verdict(&report.verdict(""));
+                let table = if members { show::groups::members } else { show::groups::positions };
+                table(&mut page, &report);
+            }
         }
         if !self.json && !report.findings.is_empty() {
             page.line("");
@@ -95,19 +101,5 @@ impl Groups {
         console.write(page.text().as_bytes())?;
         report.findings.iter().for_each(|finding| console.finding(finding));
         Ok(())
-    }
-
-    /// Returns how many it printed.
-    fn print_events(
-        &self,
-        mut events: Vec<Event>,
-        console: &mut Console,
-    ) -> Result<usize, Failure> {
-        events.retain(|event| !self.rewinds || event.change.is_rewind());
-        let mut page = Page::new(console.look);
-        for event in &events {
-            if self.json { page.json(event) } else { show::groups::event(&mut page, event) }
-        }
-        console.write(page.text().as_bytes()).map(|()| events.len())
     }
 }

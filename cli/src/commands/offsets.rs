@@ -1,12 +1,10 @@
 use clap::{ArgGroup, Args};
-use recordscope_core::ops::offsets::{OffsetLookup, check_max, offsets_before, parse_moment};
-use recordscope_core::scan::{Filter, Isolation};
-use recordscope_native::now;
+use recordscope_core::api::{Isolation, OffsetsOptions};
+use recordscope_core::text::{now, parse_moment};
 
 use crate::args::PartitionArgs;
 use crate::console::Console;
 use crate::failure::Failure;
-use crate::show;
 
 /// Look up the offset for a time, as a broker would
 ///
@@ -23,7 +21,7 @@ pub(crate) struct Offsets {
     time: Option<i64>,
 
     /// With read_committed, answer only below the last stable offset [default: read_uncommitted]
-    #[arg(long, value_name = "LEVEL", conflicts_with = "before")]
+    #[arg(long, value_name = "LEVEL")]
     isolation: Option<Isolation>,
 
     /// Answer as the old getOffsetsBefore, which goes by the segments' modification times
@@ -31,8 +29,8 @@ pub(crate) struct Offsets {
     before: Option<i64>,
 
     /// At most N of those offsets [default: all]
-    #[arg(long, value_name = "N", conflicts_with = "time", value_parser = max, allow_negative_numbers = true)]
-    max: Option<usize>,
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    max: Option<i64>,
 
     /// Print one JSON object for each partition
     #[arg(long)]
@@ -46,30 +44,12 @@ fn moment(text: &str) -> Result<i64, String> {
     parse_moment(text, now())
 }
 
-fn max(text: &str) -> Result<usize, String> {
-    check_max(text.parse().map_err(|error| format!("{error}"))?)
-}
-
 impl Offsets {
     pub fn run(self, console: &mut Console) -> Result<(), Failure> {
         console.json = self.json;
-        self.partitions.for_each(console, |console, log, title| {
-            if let Some(time) = self.before {
-                let answer = offsets_before(log, time, self.max, now())?;
-                return console.report(&answer, &answer.findings, |page| {
-                    page.title(title);
-                    show::offsets::draw_before(page, &answer)
-                });
-            }
-            let (time, isolation) =
-                (self.time.unwrap_or_default(), self.isolation.unwrap_or_default());
-            let mut lookup = OffsetLookup::new(log, time, isolation)?;
-            console.wait_for(&mut lookup, log.size(&Filter::default()))?;
-            let answer = lookup.finish()?;
-            console.report(&answer, &answer.findings, |page| {
-                page.title(title);
-                show::offsets::draw_time(page, &answer)
-            })
-        })
+        let Self { time, isolation, before, max, .. } = self;
+        let (input, options) =
+            (self.partitions.input.open(None)?, OffsetsOptions { time, isolation, before, max });
+        console.answer_each(input.offsets((&self.partitions).into(), options)?)
     }
 }

@@ -1,15 +1,13 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use recordscope_core::ops::convert::{Conversion, ConvertOptions};
-use recordscope_core::ops::records::RecordLines;
+use recordscope_core::api::{CutOptions, Filter};
 
 use crate::args::{FilterArgs, InputArgs};
 use crate::console::Console;
-use crate::decoding::{DecodeArgs, check_registries};
-use crate::destination::Destination;
+use crate::decoding::{DecodeArgs, Wanted};
+use crate::destination::OutputArgs;
 use crate::failure::Failure;
-use crate::show::Listing;
 use crate::show::records::{RecordRows, TITLES};
 
 /// List the records
@@ -54,38 +52,30 @@ pub(crate) struct Records {
 }
 
 impl Records {
-    pub fn run(mut self, console: &mut Console) -> Result<(), Failure> {
+    pub fn run(self, console: &mut Console) -> Result<(), Failure> {
         console.json = self.json || self.raw;
-        let log = self.input.open()?;
-        let decoding = self.decode.load_for_listing(&mut self.filter.place, &log, console)?;
-        let (mut filter, threads) = (self.filter.filter(&log, console), self.input.threads());
-        filter.control = self.control;
-        if let Some(path) = &self.output {
-            let mut options = ConvertOptions::default();
-            (options.redact, options.skip_damage) = (self.redact, true);
-            options.show_secrets = decoding.options().show_secrets;
-            let inputs = self.decode.inputs(self.input.path());
-            let destination = Destination::create(path, &inputs, self.force, console)?;
-            return destination.fill(
-                Conversion::cut(&log, &filter, options, &threads),
-                log.size(&filter),
-                console,
+        let input = self.decode.open(&self.input, &self.filter.place, Wanted::Records, console)?;
+        self.input.note_layers(&input);
+        let filter = console.checked(
+            Filter { control: self.control, ..(&self.filter).into() },
+            &input,
+            false,
+        );
+        if let Some(output) = self.output {
+            let options =
+                CutOptions { redact: self.redact, skip_damage: true, show_secrets: false };
+            let (output, run) = (
+                OutputArgs { output, force: self.force, json: self.json },
+                input.cut(&filter, options)?,
             );
+            return output.write_binary(run, &self.decode.inputs(&self.input.path), console);
         }
-        let steps = if console.json {
-            let mut lines = RecordLines::default();
-            (lines.raw, lines.decoding) = (self.raw, decoding.clone());
-            match self.raw {
-                true => log.read(lines, &filter, &threads),
-                false => decoding.read_live(&log, lines, &filter, &threads),
-            }
+        let listing = if console.json {
+            input.record_lines(&filter, self.raw)?
         } else {
-            decoding.read_live(&log, RecordRows(console.look, decoding.clone()), &filter, &threads)
+            let selection = input.select(&filter)?;
+            selection.read_decoded(RecordRows(console.look, selection.decoding.clone()))
         };
-        let mut listing = Listing::new(TITLES, log.is_folder());
-        console.follow(steps, log.size(&filter), |console, rows, origin| {
-            listing.write(console, &rows, origin)
-        })?;
-        check_registries(&decoding)
+        console.list(listing, TITLES, &input)
     }
 }

@@ -1,14 +1,12 @@
 use clap::Args;
-use recordscope_core::open::Input;
-use recordscope_core::ops::reframe::{ReframeOptions, Reframing};
+use recordscope_core::api::ReframeOptions;
 use recordscope_core::payload::{Framing, SchemaId};
 
 use crate::args::{InputArgs, PlaceArgs, ViewArgs};
 use crate::console::Console;
-use crate::decoding::{DecodeArgs, check_registries};
+use crate::decoding::{DecodeArgs, Wanted};
 use crate::destination::OutputArgs;
 use crate::failure::Failure;
-use crate::show;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -67,42 +65,15 @@ fn parse_mapping(text: &str) -> Result<(SchemaId, SchemaId), String> {
 }
 
 impl Reframe {
-    pub fn run(mut self, console: &mut Console) -> Result<(), Failure> {
+    pub fn run(self, console: &mut Console) -> Result<(), Failure> {
         console.json = self.output.json;
-        let mut options = ReframeOptions::new(self.to);
-        (options.schema_id, options.map) = (self.schema_id, self.map.iter().copied().collect());
-        (options.long_ids, options.zlib, options.skip_damage) =
-            (self.long_ids, self.zlib, self.skip_damage);
-        let open = |options: &_| self.input.open_with(options);
-        let (input, decoding) =
-            self.decode.open(self.input.options(), open, &mut self.place, console)?;
-        self.input.note_form(input.form());
-        let mut destination =
-            self.output.create(&self.decode.inputs(self.input.path()), console)?;
-        let report = match &input {
-            Input::Payload(lone) => {
-                let (bytes, report) = lone.reframe(&decoding, self.decode.payload(lone), &options);
-                destination.write(&bytes.unwrap_or_default(), console)?;
-                report
-            }
-            Input::Log(log) => {
-                let mut filter = self.place.filter(log, console);
-                self.view.apply(&mut filter);
-                let mut reframing =
-                    Reframing::new(log, &decoding, &filter, options, &self.input.threads());
-                destination.take_all(&mut reframing, log.size(&filter), console)?;
-                reframing.report()
-            }
-        };
-        check_registries(&decoding)?;
-        let name = destination.name.clone();
-        let draw = |page: &mut show::Page| {
-            show::reframe::draw(page, &name, self.to, input.log().is_some(), &report)
-        };
-        if destination.keep_unless(report.refused)? {
-            return console.report(&report, &report.findings, draw);
-        }
-        console.report_aside(&report, &report.findings, draw);
-        Ok(())
+        let input = self.decode.open(&self.input, &self.place, Wanted::Records, console)?;
+        self.input.note_layers(&input);
+        let (view, map) = (self.view.of(&self.place), self.map.iter().copied().collect());
+        console.checked(view.clone().into(), &input, true);
+        let Self { to, schema_id, long_ids, zlib, skip_damage, .. } = self;
+        let run = input
+            .reframe(view, ReframeOptions { to, schema_id, map, long_ids, zlib, skip_damage })?;
+        self.output.write_binary(run, &self.decode.inputs(&self.input.path), console)
     }
 }

@@ -1,11 +1,10 @@
 use clap::Args;
-use recordscope_core::ops::requests::{RequestOptions, requests};
+use recordscope_core::api::{Filter, RequestOptions, View};
 use recordscope_core::text::json_line;
 
 use crate::args::{InputArgs, PlaceArgs, sought_time};
 use crate::console::Console;
 use crate::failure::Failure;
-use crate::show::Listing;
 use crate::show::requests::{TITLES, row};
 
 const EXAMPLES: &str = "\
@@ -64,22 +63,15 @@ struct SelectArgs {
 impl Requests {
     pub fn run(self, console: &mut Console) -> Result<(), Failure> {
         console.json = self.json;
-        let (log, select) = (self.input.open()?, self.select);
-        let (mut filter, mut options) =
-            (select.place.filter(&log, console), RequestOptions::default());
-        (filter.since, filter.until) = (select.since, select.until);
-        (filter.limit, filter.tail) = (select.limit, select.tail);
-        (options.errors_only, options.min_latency_ms) = (select.errors, select.slower_than);
-        let mut listing = Listing::new(TITLES, false);
-        console.follow(
-            requests(&log, &filter, options),
-            log.size(&filter),
-            |console, calls, origin| {
-                calls.iter().try_for_each(|call| {
-                    let line = if console.json { json_line(call) } else { row(console.look, call) };
-                    listing.write(console, line.as_bytes(), origin)
-                })
-            },
-        )
+        let SelectArgs { errors, slower_than, since, until, place, limit, tail } = self.select;
+        let (input, look) = (self.input.open(place.api.as_deref())?, console.look);
+        let filter = Filter { since, until, limit, tail, ..View::from(&place).into() };
+        let calls = input.requests(
+            &console.checked(filter, &input, false),
+            RequestOptions { errors, slower_than },
+        )?;
+        let line = move |call: &_| if self.json { json_line(call) } else { row(look, call) };
+        let lines = calls.map(move |calls, _| String::from_iter(calls.iter().map(line)).into());
+        console.list(lines, TITLES, &input)
     }
 }

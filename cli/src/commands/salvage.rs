@@ -1,8 +1,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use recordscope_core::ops::salvage::{self, SalvageOptions};
-use recordscope_core::scan::Filter;
+use recordscope_core::api::SalvageOptions;
 use recordscope_core::text::parse_size;
 use recordscope_native::{SalvageOutput, leave_nothing_on_signals};
 
@@ -10,7 +9,6 @@ use crate::args::{InputArgs, is_dash};
 use crate::console::Console;
 use crate::destination::on_disk;
 use crate::failure::Failure;
-use crate::show;
 
 /// Write a new segment or partition with every intact batch, and say what is lost
 #[derive(Args, Debug)]
@@ -42,29 +40,21 @@ impl Salvage {
     pub fn run(self, console: &mut Console) -> Result<(), Failure> {
         console.json = self.json;
         if is_dash(&self.output) {
-            return Err(Failure::Usage(
-                "salvage writes files; name a file or a folder after -o".into(),
-            ));
+            return Err(Failure::Usage("salvage writes files; name a file or a folder after -o"));
         }
-        let (log, input) = (self.input.open()?, on_disk(self.input.path()));
+        let (input, read) = (self.input.open(None)?, [on_disk(&self.input.path)]);
         leave_nothing_on_signals();
-        let mut output = SalvageOutput::create(&self.output, input, log.is_folder(), self.force)?;
-        let mut options = SalvageOptions::default();
-        options.segment_name = output.segment_name().map(Into::into);
-        options.index_interval = self.index_interval.unwrap_or(options.index_interval);
-
-        let mut salvage = salvage::Salvage::new(&log, options);
-        console.expect(log.size(&Filter::default()));
-        for salvaged in &mut salvage {
-            let salvaged = salvaged?;
-            salvaged.chunks.iter().try_for_each(|chunk| output.write(chunk))?;
-            console.progress(salvaged.progress);
-        }
-        let report = salvage.report();
+        let mut output =
+            SalvageOutput::create(&self.output, &read, input.log().is_folder(), self.force)?;
+        let segment_name = output.segment_name().map(Into::into);
+        let run =
+            input.salvage(SalvageOptions { segment_name, index_interval: self.index_interval })?;
+        let report = console.drive(run, |_, step| {
+            Ok(step.output.iter().try_for_each(|chunk| output.write(chunk))?)
+        })?;
         if !report.refused {
             output.commit()?;
         }
-        let name = self.output.display().to_string();
-        console.report(&report, &report.findings, |page| show::salvage::draw(page, &name, &report))
+        console.report(&report, &self.output.display().to_string())
     }
 }

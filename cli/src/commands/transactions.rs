@@ -1,11 +1,8 @@
 use clap::Args;
-use recordscope_core::ops::transactions::TransactionScan;
-use recordscope_core::scan::Filter;
 
 use crate::args::PartitionArgs;
 use crate::console::Console;
 use crate::failure::Failure;
-use crate::show;
 
 /// List transactions and producers, and say what holds read_committed consumers back
 #[derive(Args, Debug)]
@@ -24,14 +21,7 @@ pub(crate) struct Transactions {
 impl Transactions {
     pub fn run(self, console: &mut Console) -> Result<(), Failure> {
         console.json = self.json;
-        self.partitions.for_each(console, |console, log, title| {
-            let mut scan = TransactionScan::new(log)?;
-            console.wait_for(&mut scan, log.size(&Filter::default()))?;
-            let report = scan.finish()?;
-            console.report(&report, &report.findings, |page| {
-                page.title(title);
-                show::transactions::draw(page, &report, title.is_none())
-            })
-        })
+        let input = self.partitions.input.open(None)?;
+        console.answer_each(input.transactions((&self.partitions).into())?)
     }
 }

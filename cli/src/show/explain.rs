@@ -1,66 +1,33 @@
 //! The reports of `explain` on a payload and on an error message.
 
-use recordscope_core::finding::{Blame, Code};
+use recordscope_core::api::{Explained, describe_payload};
+use recordscope_core::finding::Blame;
 use recordscope_core::log::Form;
-use recordscope_core::ops::explain::{Explanation, KnownError, SchemaName};
-use recordscope_core::payload::{Format, Framing, SchemaId};
+use recordscope_core::ops::explain::{Explanation, Kind, KnownError, SchemaName};
+use recordscope_core::payload::Framing;
 use recordscope_core::text::{escape, preview};
 
-use super::Page;
+use super::{Page, Show};
 
 /// The bytes of a value that a terminal shows. A pipe gets them all.
 const SHOWN_ON_TERMINAL: usize = 2000;
 const SHOWN_SCHEMAS: usize = 5;
 
-/// Such as `Avro in Confluent's frame, id 7`.
-pub(super) fn describe(framing: Framing, format: Option<Format>, id: Option<SchemaId>) -> String {
-    let frame = match framing {
-        Framing::None => "with no frame",
-        Framing::Confluent => "in Confluent's frame",
-        Framing::ConfluentHeader => "with Confluent's id in a header",
-        Framing::Apicurio => "in Apicurio's frame",
-        Framing::ApicurioHeader => "with Apicurio's id in a header",
-        Framing::Glue => "in Glue's frame",
-        Framing::AvroSingleObject => "in the single-object frame",
-        _ => "in a container file",
-    };
-    let id = id.map_or(String::new(), |id| format!(", id {id}"));
-    format.map_or("null".into(), |format| format!("{} {frame}{id}", format.title()))
+impl Show for Explained {
+    fn show(&self, page: &mut Page) {
+        match self {
+            Self::One(report) if report.kind == Kind::Message => draw_message(page, report),
+            Self::One(report) => draw_payload(page, report),
+            Self::Topic(report) => super::topic::draw(page, report),
+        }
+    }
 }
 
-pub(crate) fn draw_payload(page: &mut Page, name: &str, report: &Explanation) {
-    let what = describe(report.framing.unwrap_or(Framing::None), report.format, report.schema_id);
-    let (look, first) = (page.look, report.findings.first());
-    match (report.cause, first) {
-        (Some(cause), _) if report.blame == Some(Blame::Reader) => page.verdict(
-            look.warning(),
-            "Cannot tell:",
-            &format!("recordscope lacks what it needs to judge {name} ({cause})."),
-        ),
-        (Some(cause), _) if report.blame == Some(Blame::Consumer) => page.verdict(
-            look.error(),
-            "Wrong consumer:",
-            &format!("{name} is no poison pill, but this consumer fails on it as {cause}."),
-        ),
-        (Some(cause), Some(first)) if first.is_error() => {
-            page.verdict(look.error(), "Unreadable:", &format!("{name} fails as {cause}."))
-        }
-        (Some(cause), _) => page.verdict(
-            look.warning(),
-            "Not for a registry's deserializer:",
-            &format!("{name} is {cause}."),
-        ),
-        (None, Some(first)) if first.code == Code::SchemaNeeded => {
-            page.verdict(look.warning(), "Needs its schema:", &format!("{name} looks like {what}."))
-        }
-        (None, _) if report.findings.iter().any(|it| it.code == Code::SchemaGuessed) => {
-            let rest = format!("{name} is {what}, and several schemas fit it.");
-            page.verdict(look.warning(), "A guess:", &rest)
-        }
-        (None, _) => page.verdict(look.good(), "Readable:", &format!("{name} is {what}.")),
-    }
+pub(super) fn draw_payload(page: &mut Page, report: &Explanation) {
+    let framing = report.framing.unwrap_or(Framing::None);
+    let what = describe_payload(framing, report.format, report.schema_id);
     page.findings(&report.findings);
-    let limit = look.width.map_or(usize::MAX, |_| SHOWN_ON_TERMINAL);
+    let limit = page.look.width.map_or(usize::MAX, |_| SHOWN_ON_TERMINAL);
     let shown = |json: &str| preview(json.as_bytes(), limit).into_owned();
     let outline = report.outline.as_ref();
     let others: Vec<_> = report.other_schemas.iter().take(SHOWN_SCHEMAS).map(schema_name).collect();
@@ -88,8 +55,9 @@ pub(crate) fn draw_payload(page: &mut Page, name: &str, report: &Explanation) {
     if matches!(report.form[..], [Form::Base64 | Form::Hex, ..]) {
         page.paragraph(0, "If the record holds this very text, add --as payload.");
     }
-    if !report.errors.is_empty() {
+    if let Some(first) = report.errors.first() {
         page.heading("The message around the bytes");
+        page.verdict(&first.verdict());
         draw_message(page, report);
     }
 }
@@ -105,14 +73,15 @@ fn schema_name(schema: &SchemaName) -> String {
     escape(&parts.into_iter().flatten().collect::<Vec<_>>().join(", ")).into()
 }
 
-pub(crate) fn draw_message(page: &mut Page, report: &Explanation) {
+/// The verdict on the first error is there already.
+fn draw_message(page: &mut Page, report: &Explanation) {
     if report.errors.is_empty() {
-        page.verdict(page.look.error(), "Not recognised.", "");
         return page.findings(&report.findings);
     }
     for (index, error) in report.errors.iter().enumerate() {
         if index > 0 {
             page.line("");
+            page.verdict(&error.verdict());
         }
         draw_error(page, error);
     }
@@ -126,8 +95,6 @@ pub(crate) fn draw_message(page: &mut Page, report: &Explanation) {
 }
 
 fn draw_error(page: &mut Page, error: &KnownError) {
-    let code = error.error_code.map_or(String::new(), |code| format!(" (error {code})"));
-    page.verdict(page.look.strong(), &format!("{}{code}:", error.name), &error.meaning);
     page.line("");
     let causes = error
         .usual_causes

@@ -1,29 +1,14 @@
 //! The report of `inspect` on an index, a checkpoint or another small file of a broker.
 
 use recordscope_core::ops::file::FileReport;
-use recordscope_core::text::Grouped;
 
 use super::{Align, Page};
 
 /// Of a longer list, this many from each end are shown.
 const SHOWN_AT_EACH_END: usize = 25;
 
-pub(crate) fn draw(page: &mut Page, name: &str, report: &FileReport) {
-    let (look, count) = (page.look, report.entries.count());
-    let (style, word) = match report.findings.first() {
-        None => (look.good(), "Readable:"),
-        Some(finding) if report.entries.count() > 0 && !finding.is_error() => {
-            (look.warning(), "Readable:")
-        }
-        Some(_) => (look.error(), "Damaged:"),
-    };
-    let entries = match count {
-        _ if count == 0 && !report.findings.is_empty() => String::new(),
-        0 => " with no entries".into(),
-        1 => " with 1 entry".into(),
-        _ => format!(" with {} entries", Grouped(count as u64)),
-    };
-    page.verdict(style, word, &format!("{name} is {}{entries}.", report.title));
+pub(super) fn draw(page: &mut Page, report: &FileReport) {
+    let count = report.entries.count();
     page.paragraph(0, &report.description);
     page.findings(&report.findings);
 

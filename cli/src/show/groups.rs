@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use anstyle::Style;
-use recordscope_core::ops::groups::{Event, Group, Position, Report, ResetReason, State};
+use recordscope_core::ops::groups::{Event, Group, GroupsReport, Position, ResetReason, State};
 use recordscope_core::text::{Elapsed, Timestamp, escape};
 
 use super::Align::{Left, Right};
@@ -18,13 +18,7 @@ fn name(group: &str) -> String {
     or_dash(Some(group).filter(|group| !group.is_empty()))
 }
 
-fn verdict(page: &mut Page, report: &Report) {
-    let style = if report.findings.is_empty() { page.look.good() } else { page.look.warning() };
-    page.verdict(style, "Groups:", &report.summary);
-}
-
-pub(crate) fn positions(page: &mut Page, report: &Report) {
-    verdict(page, report);
+pub(crate) fn positions(page: &mut Page, report: &GroupsReport) {
     if report.offsets.is_empty() {
         return;
     }
@@ -122,8 +116,7 @@ fn notes(page: &mut Page, lines: &[Position]) {
     }
 }
 
-pub(crate) fn members(page: &mut Page, report: &Report) {
-    verdict(page, report);
+pub(crate) fn members(page: &mut Page, report: &GroupsReport) {
     // The groups without members share one table, so that they do not bury the others.
     let (idle, active): (Vec<_>, Vec<_>) =
         report.groups.iter().partition(|group| group.members.is_empty());

@@ -2,26 +2,28 @@
 
 use std::fmt::Display;
 
-use recordscope_core::finding::Counts;
+use recordscope_core::api::Inspected;
 use recordscope_core::ops::inspect::{Busiest, Kind, Report};
 use recordscope_core::text::{Count, Grouped, Size, Timestamp, escape};
 
 use super::Align::{Left, Right};
-use super::{Page, range};
+use super::{Page, Show, range};
 
-/// More findings than this would push the verdict off the screen.
-const SHOWN_FINDINGS: usize = 10;
+impl Show for Inspected {
+    fn show(&self, page: &mut Page) {
+        match self {
+            Self::Log(report) => {
+                draw(page, report);
+                super::form(page, &report.form);
+            }
+            Self::File(report) => super::file::draw(page, report),
+            Self::Payload(report) => super::explain::draw_payload(page, &report.explanation),
+        }
+    }
+}
 
-pub(crate) fn draw(page: &mut Page, name: &str, report: &Report) {
-    match &report.traffic {
-        Some(traffic) => super::traffic::draw_verdict(page, name, report, traffic),
-        None if !report.messages.is_empty() => super::messages::draw_verdict(page, name, report),
-        None => draw_verdict(page, name, report),
-    }
-    page.findings(&report.findings[..report.findings.len().min(SHOWN_FINDINGS)]);
-    if report.findings.len() > SHOWN_FINDINGS {
-        page.line(&format!("\nThese are the first {SHOWN_FINDINGS} findings; --json lists more."));
-    }
+fn draw(page: &mut Page, report: &Report) {
+    page.first_findings(&report.findings, 10);
     if report.kind == Kind::Unknown {
         page.line("");
         page.paragraph(0, "If it is one record's key or value, or an error message, `recordscope explain` reads it.");
@@ -46,39 +48,6 @@ pub(crate) fn draw(page: &mut Page, name: &str, report: &Report) {
     draw_largest(page, report);
     draw_busiest(page, "Busiest keys", "KEY", &report.busiest_keys);
     draw_busiest(page, "Busiest producers", "PRODUCER ID", &report.busiest_producers);
-}
-
-fn draw_verdict(page: &mut Page, name: &str, report: &Report) {
-    let Counts { errors, warnings, .. } = Counts::of(&report.findings);
-    let holds = match report.kind {
-        Kind::Envelope => Count(report.records, "record").to_string(),
-        _ => format!("{} in {}", Count(report.records, "record"), Count(report.batches, "batch")),
-    };
-    let look = page.look;
-    match (report.kind, errors, warnings) {
-        (Kind::Unknown, ..) => page.verdict(look.error(), "Not Kafka data:", name),
-        (Kind::Envelope, 0, 0) => {
-            page.verdict(look.good(), "Readable:", &format!("{name} holds {holds}."))
-        }
-        (_, 0, 0) if report.size == 0 => {
-            page.verdict(look.good(), "Empty:", &format!("{name} holds no batch."))
-        }
-        (_, 0, 0) => page.verdict(
-            look.good(),
-            "Intact:",
-            &format!("{name} holds {holds}, and every checksum is right."),
-        ),
-        (_, 0, _) => page.verdict(
-            look.warning(),
-            "Readable:",
-            &format!("{name} holds {holds}, with {}.", Count(warnings, "warning")),
-        ),
-        _ => page.verdict(
-            look.error(),
-            "Damaged:",
-            &format!("{name} has {}. What can be read is {holds}.", Count(errors, "error")),
-        ),
-    }
 }
 
 fn contents(report: &Report) -> Vec<(&'static str, String)> {

@@ -1,42 +1,54 @@
 //! Output for people: aligned, coloured on a terminal, the verdict first.
 
 pub(crate) mod batches;
-pub(crate) mod compat;
-pub(crate) mod explain;
-pub(crate) mod file;
+mod compat;
+mod explain;
+mod file;
 pub(crate) mod groups;
 pub(crate) mod hex;
-pub(crate) mod inspect;
+mod inspect;
 mod look;
 mod messages;
-pub(crate) mod offsets;
 mod page;
 mod profiles;
 pub(crate) mod records;
-pub(crate) mod reframe;
-pub(crate) mod replicas;
+mod reframe;
+mod replicas;
 pub(crate) mod requests;
-pub(crate) mod salvage;
-pub(crate) mod topic;
+mod salvage;
+mod topic;
 mod traffic;
-pub(crate) mod transactions;
-pub(crate) mod verify;
+mod transactions;
+mod verify;
 
+use recordscope_core::api::{Answer, BuildReport, ConvertReport, OffsetsReport};
 use recordscope_core::log::Form;
+use recordscope_core::text::range;
+use recordscope_native::ExportReport;
 
 pub(crate) use look::Look;
-pub(crate) use page::{Align, Listing, Page};
+pub(crate) use page::{Align, Page, Titles};
+
+/// A report, for people.
+pub(crate) trait Show: Answer {
+    /// Whether the user of the output needs it, so that it is shown even beside standard output.
+    const GOES_WITH_OUTPUT: bool = false;
+
+    /// Draws what comes after the verdict.
+    fn show(&self, page: &mut Page) {
+        page.findings(self.findings());
+    }
+}
+
+impl Show for BuildReport {}
+impl Show for ConvertReport {}
+impl Show for ExportReport {}
+impl Show for OffsetsReport {}
 
 /// Says what was taken off the input, after a report on it.
-pub(crate) fn form(page: &mut Page, form: &[Form]) {
+fn form(page: &mut Page, form: &[Form]) {
     if let Some(form) = Form::describe(form) {
         page.line("");
         page.paragraph(0, &format!("The input is read as {form}."));
     }
-}
-
-/// `first` alone if it equals `last`, else both with `between` them.
-pub(crate) fn range<T: std::fmt::Display>(first: T, between: &str, last: T) -> String {
-    let (first, last) = (first.to_string(), last.to_string());
-    if first == last { first } else { format!("{first}{between}{last}") }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use anstyle::Style;
+use recordscope_core::api::{Tone, Verdict};
 use recordscope_core::finding::Finding;
 use recordscope_core::source::Origin;
 use recordscope_core::text::{Timestamp, escape, json_line};
@@ -10,8 +10,6 @@ use serde::Serialize;
 use textwrap::core::display_width;
 
 use super::Look;
-use crate::console::Console;
-use crate::failure::Failure;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Align {
@@ -23,12 +21,14 @@ pub(crate) enum Align {
 /// findings and verdicts.
 pub(crate) struct Page {
     pub look: Look,
+    /// Whether the report is one of several, and so goes without its long tables.
+    pub is_brief: bool,
     text: String,
 }
 
 impl Page {
     pub fn new(look: Look) -> Self {
-        Self { look, text: String::new() }
+        Self { look, is_brief: false, text: String::new() }
     }
 
     pub fn text(&self) -> &str {
@@ -61,14 +61,20 @@ impl Page {
     }
 
     /// The first line of a report.
-    pub fn verdict(&mut self, style: Style, word: &str, rest: &str) {
-        self.paragraph(2, &format!("{style}{word}{style:#} {}", escape(rest)));
+    pub fn verdict(&mut self, Verdict { tone, title, text }: &Verdict) {
+        let style = match tone {
+            Tone::Plain => self.look.strong(),
+            Tone::Good => self.look.good(),
+            Tone::Warning => self.look.warning(),
+            Tone::Error => self.look.error(),
+        };
+        self.paragraph(2, &format!("{style}{title}{style:#} {}", escape(text)));
     }
 
-    /// Names one report among several. A line break before the name sets it off from the last.
-    pub fn title(&mut self, title: Option<&str>) {
-        let strong = self.look.strong();
-        title.inspect(|title| self.line(&format!("{strong}{title}{strong:#}")));
+    /// Names one part among several.
+    pub fn title(&mut self, title: &str, follows_another: bool) {
+        let (strong, gap) = (self.look.strong(), if follows_another { "\n" } else { "" });
+        self.line(&format!("{strong}{gap}{title}{strong:#}"));
     }
 
     pub fn heading(&mut self, title: &str) {
@@ -115,6 +121,14 @@ impl Page {
         self.facts(&kafka.chain([("Fix", escape(&finding.fix).into())]).collect::<Vec<_>>());
     }
 
+    /// At most `most` findings, so that the verdict stays on the screen.
+    pub fn first_findings(&mut self, findings: &[Finding], most: usize) {
+        self.findings(&findings[..findings.len().min(most)]);
+        if findings.len() > most {
+            self.line(&format!("\nThese are the first {most} findings; --json lists more."));
+        }
+    }
+
     /// Each after an empty line.
     pub fn findings(&mut self, findings: &[Finding]) {
         for finding in findings {
@@ -126,43 +140,37 @@ impl Page {
 
 /// Puts column titles above a list that streams, in a folder each file's name, and in a capture
 /// each call.
-pub(crate) struct Listing {
+pub(crate) struct Titles {
     titles: &'static str,
     names_files: bool,
     current_file: Option<Option<String>>,
     current_call: Option<String>,
 }
 
-impl Listing {
+impl Titles {
     pub fn new(titles: &'static str, names_files: bool) -> Self {
         Self { titles, names_files, current_file: None, current_call: None }
     }
 
-    pub fn write(
-        &mut self,
-        console: &mut Console,
-        rows: &[u8],
-        origin: &Origin,
-    ) -> Result<(), Failure> {
-        if !console.json && !rows.is_empty() && self.current_file.as_ref() != Some(&origin.file) {
-            let (mut page, strong, faint) =
-                (Page::new(console.look), console.look.strong(), console.look.faint());
+    /// What goes above rows that come from `origin`; nothing if the last ones did too.
+    pub fn before(&mut self, origin: &Origin, look: Look) -> Page {
+        let (mut page, faint) = (Page::new(look), look.faint());
+        if self.current_file.as_ref() != Some(&origin.file) {
             if self.current_file.replace(origin.file.clone()).is_some() {
                 page.line("");
             }
             if let Some(file) = origin.file.as_deref().filter(|_| self.names_files) {
-                page.line(&format!("{strong}{}{strong:#}", escape(file)));
+                page.title(&escape(file), false);
             }
             page.line(&format!("{faint}{}{faint:#}", self.titles));
-            console.write(page.text().as_bytes())?;
         }
-        let call = (!console.json && !rows.is_empty()).then(|| describe_call(origin)).flatten();
-        if let Some(call) = call.filter(|call| self.current_call.as_ref() != Some(call)) {
-            let strong = console.look.strong();
-            console.write(format!("{strong}{}{strong:#}\n", escape(&call)).as_bytes())?;
+        if let Some(call) =
+            describe_call(origin).filter(|it| self.current_call.as_ref() != Some(it))
+        {
+            page.title(&escape(&call), false);
             self.current_call = Some(call);
         }
-        console.write(rows)
+        page
     }
 }
 

@@ -1,44 +1,33 @@
 //! The report of `salvage`.
 
-use recordscope_core::ops::salvage::{Recovery, Report};
+use recordscope_core::ops::salvage::{Recovery, SalvageReport};
 use recordscope_core::text::{Count, Size, escape};
 
-use super::{Page, range};
+use super::{Page, Show, range};
 
 const SHOWN: usize = 10;
 
-pub(crate) fn draw(page: &mut Page, name: &str, report: &Report) {
-    if report.refused {
-        page.verdict(page.look.error(), "Refused:", &format!("{name} is not written."));
-        return page.findings(&report.findings);
-    }
-    let lost: u64 = report.lost.iter().map(|[first, last]| last.abs_diff(*first) + 1).sum();
-    let (style, loss) = match (Count(lost, "offset"), report.may_have_lost_more) {
-        (Count(0, _), false) => (page.look.good(), "No offset is lost".into()),
-        (Count(0, _), true) => (page.look.warning(), "Lost: offsets that cannot be told".into()),
-        (lost, false) => (page.look.warning(), format!("Lost: {lost}")),
-        (lost, true) => (page.look.warning(), format!("Lost: at least {lost}")),
-    };
-    let (records, batches) = (Count(report.records, "record"), Count(report.batches, "batch"));
-    page.verdict(style, "Salvaged:", &format!("{name} has {records} in {batches}. {loss}."));
-    page.line("");
-    let is_untold = report.lost.is_empty() && report.may_have_lost_more;
-    page.facts(&[
-        ("Kept", ranges(&report.kept)),
-        ("Lost", if is_untold { "cannot tell".into() } else { ranges(&report.lost) }),
-        (
-            "Written",
-            format!(
-                "{}, with {} of batches",
-                Count(report.files.len() as u64, "file"),
-                Size(report.size)
+impl Show for SalvageReport {
+    fn show(&self, page: &mut Page) {
+        if self.refused {
+            return page.findings(&self.findings);
+        }
+        page.line("");
+        let is_untold = self.lost.is_empty() && self.may_have_lost_more;
+        page.facts(&[
+            ("Kept", ranges(&self.kept)),
+            ("Lost", if is_untold { "cannot tell".into() } else { ranges(&self.lost) }),
+            (
+                "Written",
+                format!(
+                    "{}, with {} of batches",
+                    Count(self.files.len() as u64, "file"),
+                    Size(self.size)
+                ),
             ),
-        ),
-        ("Recovery", recovery(report.recovery.as_ref())),
-    ]);
-    page.findings(&report.findings[..report.findings.len().min(SHOWN)]);
-    if report.findings.len() > SHOWN {
-        page.line(&format!("\nThese are the first {SHOWN} findings; --json lists more."));
+            ("Recovery", recovery(self.recovery.as_ref())),
+        ]);
+        page.first_findings(&self.findings, SHOWN);
     }
 }
 

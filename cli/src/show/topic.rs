@@ -1,18 +1,23 @@
 //! The report of `explain` on a log.
 
+use recordscope_core::api::describe_payload;
 use recordscope_core::finding::{Blame, Code};
-use recordscope_core::ops::explain::{Group, TopicExplanation, Verdict};
+use recordscope_core::ops::explain::{Group, TopicExplanation};
 use recordscope_core::text::{Count, Grouped, escape};
 
 use super::Align::{Left, Right};
-use super::explain::describe;
 use super::{Page, range};
 
 /// More than this would push the verdict off the screen.
 const SHOWN: usize = 10;
 
-pub(crate) fn draw(page: &mut Page, name: &str, report: &TopicExplanation) {
-    draw_verdict(page, name, report);
+pub(super) fn draw(page: &mut Page, report: &TopicExplanation) {
+    if !report.has_schemas && report.groups.iter().any(|group| group.schema_id.is_some()) {
+        page.paragraph(
+            0,
+            "Only the frames were looked at. With --schemas, the data inside them is checked too.",
+        );
+    }
     for groups in report.groups.chunk_by(|a, b| (&a.topic, a.partition) == (&b.topic, b.partition))
     {
         let place = groups[0].topic.as_ref().zip(groups[0].partition);
@@ -45,51 +50,7 @@ pub(crate) fn draw(page: &mut Page, name: &str, report: &TopicExplanation) {
     if report.findings.len().max(report.skips.len()) > SHOWN {
         page.line(&format!("\nThese are the first {SHOWN}; --json lists more."));
     }
-}
-
-fn draw_verdict(page: &mut Page, name: &str, report: &TopicExplanation) {
-    let payloads = Count(report.payloads, "payload");
-    let records = Count(report.records, "record");
-    let usual = report.framing.map_or(String::new(), |framing| {
-        format!(" Most values are {}.", describe(framing, report.format, report.schema_id))
-    });
-    let (style, word, rest) = match report.verdict {
-        Verdict::Pills => (
-            page.look.error(),
-            "Poison pills:",
-            format!("a consumer fails on {payloads} in the {records} of {name}."),
-        ),
-        Verdict::Consumer => (
-            page.look.error(),
-            "Wrong consumer:",
-            format!(
-                "it fails on {payloads} in the {records} of {name}, through no fault of theirs."
-            ),
-        ),
-        Verdict::Damaged => (
-            page.look.error(),
-            "Damaged:",
-            format!("{name} has no poison pill in the {records} that can be read."),
-        ),
-        Verdict::Sound => {
-            (page.look.good(), "No poison pills", format!("in the {records} of {name}."))
-        }
-        _ if report.records == 0 => {
-            (page.look.warning(), "Cannot tell:", format!("no record of {name} was checked."))
-        }
-        _ => (
-            page.look.warning(),
-            "Cannot tell:",
-            format!("{payloads} in the {records} of {name} could not be judged."),
-        ),
-    };
-    page.verdict(style, word, &(rest + &usual));
-    if !report.has_schemas && report.groups.iter().any(|group| group.schema_id.is_some()) {
-        page.paragraph(
-            0,
-            "Only the frames were looked at. With --schemas, the data inside them is checked too.",
-        );
-    }
+    super::form(page, &report.form);
 }
 
 fn row(page: &Page, group: &Group) -> Vec<String> {
@@ -101,7 +62,7 @@ fn row(page: &Page, group: &Group) -> Vec<String> {
         match group.cause {
             Some(Code::EmptyPayload) => "no bytes".into(),
             Some(Code::Base64Text | Code::HexText) => "a payload as text".into(),
-            _ => describe(group.framing, group.format, group.schema_id),
+            _ => describe_payload(group.framing, group.format, group.schema_id),
         },
         group.cause.map_or(String::new(), |cause| format!("{style}{}{style:#}", cause.name())),
         group.runs(),

@@ -1,7 +1,5 @@
 //! What `inspect` says about a capture.
 
-use recordscope_core::finding::Counts;
-use recordscope_core::finding::Finding;
 use recordscope_core::ops::inspect::{Client, Report, Traffic};
 use recordscope_core::text::{Count, Grouped, Size, Timestamp, escape};
 
@@ -10,44 +8,6 @@ use super::{Page, range};
 
 /// The busiest clients that are shown. `--json` lists all.
 const SHOWN_CLIENTS: usize = 30;
-
-pub(super) fn draw_verdict(page: &mut Page, name: &str, report: &Report, traffic: &Traffic) {
-    let look = page.look;
-    if traffic.connections == 0 {
-        let style = if report.findings.iter().any(Finding::is_error) {
-            look.error()
-        } else {
-            look.warning()
-        };
-        let packets = Count(traffic.packets, "packet");
-        return page.verdict(
-            style,
-            "Nothing to read:",
-            &format!("{name} is a capture of {packets}."),
-        );
-    }
-    let Counts { errors, warnings, .. } = Counts::of(&report.findings);
-    let failures = traffic.clients.iter().flat_map(|client| client.errors.values()).sum();
-    let counts = [(errors, "error"), (warnings, "warning"), (failures, "broker error")];
-    let trouble: Vec<_> = counts
-        .iter()
-        .filter(|it| it.0 > 0)
-        .map(|&(count, noun)| Count(count, noun).to_string())
-        .collect();
-    let (style, ending) = match trouble.join(" and ") {
-        trouble if trouble.is_empty() => (look.good(), ", and nothing is wrong".into()),
-        trouble => {
-            (if errors > 0 { look.error() } else { look.warning() }, format!(", with {trouble}"))
-        }
-    };
-    let holds = format!(
-        "{name} holds {} from {} and {}{ending}.",
-        Count(traffic.requests, "request"),
-        Count(traffic.clients.len() as u64, "client"),
-        Count(report.records, "record"),
-    );
-    page.verdict(style, "Capture:", &holds);
-}
 
 pub(super) fn draw_clients(page: &mut Page, report: &Report, traffic: &Traffic) {
     let Some((first, last)) = traffic.first_time.zip(traffic.last_time) else { return };

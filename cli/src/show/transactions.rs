@@ -6,23 +6,18 @@ use recordscope_core::ops::transactions::{Producer, State, TransactionReport};
 use recordscope_core::text::{Grouped, Timestamp};
 
 use super::Align::{Left, Right};
-use super::{Page, range};
+use super::{Page, Show, range};
 
 /// More rows than this would push the verdict far off the screen.
 const SHOWN_ROWS: usize = 20;
 
-pub(crate) fn draw(page: &mut Page, report: &TransactionReport, with_tables: bool) {
-    let is_damaged = report.findings.iter().any(|finding| finding.is_error());
-    let (style, word) = match report.held_back_by {
-        _ if is_damaged => (page.look.error(), "Damaged:"),
-        Some(_) => (page.look.warning(), "Held back:"),
-        None => (page.look.good(), "Stable:"),
-    };
-    page.verdict(style, word, &report.summary);
-    page.findings(&report.findings);
-    if with_tables {
-        draw_transactions(page, report);
-        draw_producers(page, &report.producers);
+impl Show for TransactionReport {
+    fn show(&self, page: &mut Page) {
+        page.findings(&self.findings);
+        if !page.is_brief {
+            draw_transactions(page, self);
+            draw_producers(page, &self.producers);
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! A packet capture as an input.
 
-use super::Log;
+use super::{Carrier, Contents, Log};
 use crate::capture::{self, Event, Purpose};
 use crate::scan::{Filter, Found, ReadOptions, Stream};
 use crate::source::{ReadError, Segment};
@@ -8,23 +8,24 @@ use crate::source::{ReadError, Segment};
 impl Log {
     /// The records that were produced and fetched in a pcap or pcapng file.
     pub fn from_capture(input: Segment) -> Self {
-        Self { is_capture: true, ..Self::from_sets(input, watching(|_| {})) }
+        Self::from_sets(input, watching(|_| {})).carried_by(Carrier::Capture)
     }
 
     /// Whether it was made by [`Log::from_capture`].
     pub fn is_capture(&self) -> bool {
-        cfg!(feature = "complete") && self.is_capture
+        matches!(self.carrier(), Some(Carrier::Capture))
     }
 
     /// The calls of a capture; `None` for any other input.
     pub(crate) fn calls(&self, purpose: Purpose) -> Option<Stream<Event>> {
-        let input = self.segments.first().filter(|_| self.is_capture)?;
+        let input = self.segments.first().filter(|_| self.is_capture())?;
         Some(capture::events(input, purpose, self.options))
     }
 
     /// The same capture, whose scans also show each call to `watch`.
     pub(crate) fn watched(&self, watch: impl Fn(&Event) + Clone + Send + Sync + 'static) -> Self {
-        Self { sets: Some(std::sync::Arc::new(watching(watch))), ..self.clone() }
+        let read = std::sync::Arc::new(watching(watch));
+        Self { contents: Contents::RecordSets(read, Carrier::Capture), ..self.clone() }
     }
 }
 

@@ -5,12 +5,12 @@ use std::num::NonZeroU64;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Log;
+use super::{Contents, Log};
 use crate::broker_files::FileName;
 use crate::finding::{Code, Finding};
 use crate::partition::{self, Bounds, Directory, Partition, PartitionRange, Place};
 use crate::scan::{self, Expected, Filter, Isolation, Piece, Scope, Stream};
-use crate::source::{File, Origin, ReadError};
+use crate::source::{File, Origin, ReadError, Segment};
 use crate::text::{escape, list_some};
 
 impl Log {
@@ -23,15 +23,33 @@ impl Log {
         let directory = Directory::new(path, files);
         let partitions = directory.replicas.iter().flat_map(|replicas| &replicas.each);
         let segments = partitions.flat_map(|it| &it.segments).map(|files| files.segment());
-        let log = Self::from_folder(segments.collect());
-        Self { directory: Some(Arc::new(directory)), ..log }
+        let mut segments = Vec::from_iter(segments);
+        segments.sort_by_cached_key(|Segment { origin, .. }| {
+            (origin.topic.clone(), origin.partition, origin.file.clone())
+        });
+        Self::of(segments.into(), Contents::Folder(Arc::new(directory)))
     }
 
     /// One file, taken by itself, that lies in a folder called `folder`.
     pub fn from_file(file: File, folder: Option<&str>) -> Self {
         let origin = Arc::new(Origin::new(file.path(), folder));
-        let log = Self::from_segment(file.segment(origin.clone()));
-        Self { directory: Some(Arc::new(Directory::of_file(file, origin))), ..log }
+        let segments = Arc::new([file.segment(origin.clone())]);
+        let directory = Arc::new(Directory::of_file(file, origin));
+        Self::of(segments, Contents::File { directory, holds_batches: false })
+    }
+
+    /// Notes that its content or the user says that it holds batches, whatever its name.
+    pub fn known_as_batches(mut self) -> Self {
+        if let Contents::File { holds_batches, .. } = &mut self.contents {
+            *holds_batches = true;
+        }
+        self
+    }
+
+    /// The file that it is, if only that file's name tells what it holds.
+    pub(crate) fn file_known_by_name(&self) -> Option<&File> {
+        let is_by_name = matches!(self.contents, Contents::File { holds_batches: false, .. });
+        self.files().first().filter(|_| is_by_name)
     }
 
     /// Every file, leftovers too, by folder and name. Bytes and streams have none.
@@ -41,13 +59,18 @@ impl Log {
 
     /// The feature test keeps all that reads folders out of the browser's small engine.
     pub(crate) fn directory(&self) -> Option<&Directory> {
-        self.directory.as_deref().filter(|_| cfg!(feature = "complete"))
+        match &self.contents {
+            Contents::File { directory, .. } | Contents::Folder(directory) => {
+                Some(&**directory).filter(|_| cfg!(feature = "complete"))
+            }
+            Contents::Bytes | Contents::RecordSets(..) => None,
+        }
     }
 
     /// One log for each partition that `filter` selects, and each replica of it. Where there is no
     /// partition, each file counts as one.
     pub fn partitions(&self, filter: &Filter) -> Vec<Self> {
-        match self.replica_ranges(filter).filter(|_| self.is_folder) {
+        match self.replica_ranges(filter).filter(|_| self.is_folder()) {
             Some(mut ranges) => {
                 if ranges.iter().any(|it| !it.partition.is_lone) {
                     ranges.retain(|it| !it.partition.is_lone);
@@ -91,7 +114,7 @@ impl Log {
     }
 
     fn whole_directory(&self) -> Option<&Directory> {
-        self.directory().filter(|_| self.is_folder && self.range.is_none())
+        self.directory().filter(|_| self.is_folder() && self.range.is_none())
     }
 
     /// The selected partitions of a whole folder, each with every offset once.
@@ -145,7 +168,10 @@ impl Log {
 
     /// The one partition that it is. A stream is read into memory, as lookups need several passes.
     pub(crate) fn partition(&self) -> Result<Arc<Partition>, ReadError> {
-        let refusal = |problem: &str| ReadError { file: None, cause: io::Error::other(problem) };
+        let refusal = |problem: &str| ReadError {
+            file: None,
+            cause: io::Error::new(io::ErrorKind::InvalidInput, problem),
+        };
         if let Some(mut ranges) = self.replica_ranges(&Filter::default()) {
             if ranges.iter().any(|it| !it.partition.is_lone) {
                 ranges.retain(|it| !it.partition.is_lone);
@@ -189,8 +215,9 @@ impl Log {
 
     /// The pieces of the segments, with the help of the files around them where there are any.
     pub(super) fn segment_pieces(&self, filter: &Filter, scope: Option<Scope>) -> Stream<Piece> {
-        let needs_partition =
-            self.is_folder || self.range.is_some() || filter.isolation == Isolation::ReadCommitted;
+        let needs_partition = self.is_folder()
+            || self.range.is_some()
+            || filter.isolation() == Isolation::ReadCommitted;
         match needs_partition.then(|| self.ranges(filter)).flatten() {
             Some(ranges) if cfg!(feature = "complete") => {
                 partition::pieces(ranges, filter, scope, self.options)
@@ -238,7 +265,7 @@ impl Log {
         let mut ranges = match (&self.range, self.directory(), &self.segments[..]) {
             _ if self.has_record_sets() => return None,
             (Some(range), ..) => vec![range.clone()],
-            (_, Some(directory), _) if self.is_folder => {
+            (_, Some(directory), _) if self.is_folder() => {
                 let each = directory.replicas.iter().flat_map(|replicas| &replicas.each);
                 each.cloned().map(PartitionRange::whole).collect()
             }

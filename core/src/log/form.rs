@@ -96,6 +96,8 @@ impl FromStr for Form {
     }
 }
 
+crate::options::described_as_text!(Form);
+
 impl Serialize for Form {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.name())

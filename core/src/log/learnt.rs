@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
-use super::Log;
+use super::{Contents, Log};
 use crate::scan::{Found, Stream};
 use crate::source::Segment;
 
@@ -31,7 +31,7 @@ impl Log {
 
     /// The segments of the whole input, even if this is a slice of it.
     pub(crate) fn all_segments(&self) -> Vec<Segment> {
-        let Some(directory) = self.directory().filter(|_| self.is_folder) else {
+        let Some(directory) = self.directory().filter(|_| self.is_folder()) else {
             return self.segments.to_vec();
         };
         let partitions = directory.replicas.iter().flat_map(|replicas| &replicas.each);
@@ -43,8 +43,10 @@ impl Log {
         &self,
         stage: impl Fn(Stream<Found>) -> Stream<Found> + Send + Sync + 'static,
     ) -> Self {
-        let Some(read) = self.sets.clone() else { return self.clone() };
+        let Contents::RecordSets(read, carrier) = self.contents.clone() else {
+            return self.clone();
+        };
         let staged = move |input: &_, filter: &_, options| read(input, filter, options).map(&stage);
-        Self { sets: Some(Arc::new(staged)), ..self.clone() }
+        Self { contents: Contents::RecordSets(Arc::new(staged), carrier), ..self.clone() }
     }
 }

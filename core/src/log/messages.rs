@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::Log;
+use super::{Carrier, Log};
 use crate::capture::{Event, lone_calls, record_sets};
 use crate::finding::{Code, Finding};
 use crate::limits::MAX_LONE_MESSAGES;
@@ -105,12 +105,12 @@ impl Log {
             let file = &input.origin.file;
             Ok(record_sets(messages.events(file), file.clone()))
         });
-        Self { messages: Some(kept), ..log }
+        log.carried_by(Carrier::Messages(kept))
     }
 
     /// The messages, if the input is nothing else.
     pub(crate) fn messages(&self) -> Option<&Messages> {
-        self.messages.as_deref().filter(|_| cfg!(feature = "complete"))
+        if let Carrier::Messages(messages) = self.carrier()? { Some(messages) } else { None }
     }
 
     /// Those messages as calls.

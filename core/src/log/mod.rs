@@ -22,30 +22,37 @@ pub(crate) use lone::starts_like_batch;
 pub use lone::{SNIFFED_SIZE, is_payload};
 pub(crate) use messages::Messages;
 pub use polled::{Polled, PolledRecord};
+use sets::{Carrier, SetReader};
 
 use crate::finding::{Code, Finding};
 use crate::partition::{Directory, PartitionRange};
 use crate::scan::{self, Executor, Filter, Job, ReadOptions, Scope, Step, Stream};
 use crate::source::{Origin, ReadAt, Segment, Source};
 
-/// One segment or many, and how to read them. Cheap to clone.
+/// Anything that holds records, and how to read it. Cheap to clone.
 #[derive(Clone)]
 pub struct Log {
     segments: Arc<[Segment]>,
-    is_folder: bool,
-    directory: Option<Arc<Directory>>,
+    contents: Contents,
     /// The one partition, or part of one, that it has been narrowed to.
     range: Option<PartitionRange>,
-    /// Reads the one segment as something else than batches.
-    sets: Option<sets::SetReader>,
-    is_capture: bool,
-    /// Its content or the user says so, whatever its name.
-    pub(crate) is_known_as_batches: bool,
-    messages: Option<Arc<Messages>>,
     wrapping: Arc<Wrapping>,
     pub(crate) learnt: Learnt,
     /// How it is read.
     pub options: ReadOptions,
+}
+
+/// What the segments of a [`Log`] are.
+#[derive(Clone)]
+enum Contents {
+    /// Bytes or a stream that is read as batches.
+    Bytes,
+    /// One file by itself. Its name tells what it is, unless it is known to hold batches.
+    File { directory: Arc<Directory>, holds_batches: bool },
+    /// The files of a folder or an archive.
+    Folder(Arc<Directory>),
+    /// One input whose records each name their own topic and partition.
+    RecordSets(SetReader, Carrier),
 }
 
 impl Log {
@@ -69,39 +76,12 @@ impl Log {
 
     /// One segment.
     pub fn from_segment(segment: Segment) -> Self {
-        Self {
-            segments: Arc::new([segment]),
-            is_folder: false,
-            directory: None,
-            range: None,
-            sets: None,
-            is_capture: false,
-            is_known_as_batches: false,
-            messages: None,
-            wrapping: Arc::default(),
-            learnt: Learnt::default(),
-            options: ReadOptions::default(),
-        }
+        Self::of(Arc::new([segment]), Contents::Bytes)
     }
 
-    /// The segments of a folder. They are read by topic, partition and name.
-    pub fn from_folder(mut segments: Vec<Segment>) -> Self {
-        segments.sort_by_cached_key(|segment| {
-            (segment.origin.topic.clone(), segment.origin.partition, segment.origin.file.clone())
-        });
-        Self {
-            segments: segments.into(),
-            is_folder: true,
-            directory: None,
-            range: None,
-            sets: None,
-            is_capture: false,
-            is_known_as_batches: false,
-            messages: None,
-            wrapping: Arc::default(),
-            learnt: Learnt::default(),
-            options: ReadOptions::default(),
-        }
+    fn of(segments: Arc<[Segment]>, contents: Contents) -> Self {
+        let (range, wrapping, learnt, options) = Default::default();
+        Self { segments, contents, range, wrapping, learnt, options }
     }
 
     /// The same log; if it is one stream, read from where `store` puts all of that.
@@ -114,12 +94,23 @@ impl Log {
         };
         let Source::Stream(mut stream) = open()? else { return Ok(self.clone()) };
         let segments = Self::from_seekable(Origin::clone(origin), store(&mut stream)?).segments;
-        Ok(Self { segments, directory: None, ..self.clone() })
+        let contents = if self.has_record_sets() { self.contents.clone() } else { Contents::Bytes };
+        Ok(Self { segments, contents, ..self.clone() })
     }
 
-    /// Whether it was made by [`Log::from_folder`].
+    /// Whether it is the files of a folder or an archive.
     pub fn is_folder(&self) -> bool {
-        self.is_folder
+        cfg!(feature = "complete") && matches!(self.contents, Contents::Folder(_))
+    }
+
+    /// Whether it tells the topics of its records, by a folder's name or in each record.
+    pub fn names_topics(&self) -> bool {
+        self.has_record_sets() || self.segments.iter().any(|it| it.origin.topic.is_some())
+    }
+
+    /// Whether its records can be of several partitions, so that each has to say which.
+    pub fn has_places(&self) -> bool {
+        self.is_folder() || self.has_record_sets()
     }
 
     /// The segments in the topics and partitions that `filter` selects.

@@ -2,13 +2,24 @@
 
 use std::sync::Arc;
 
-use super::Log;
+use super::{Contents, Log, Messages};
 use crate::scan::{self, Filter, Found, Piece, ReadOptions, Stream};
 use crate::source::{ReadError, Segment};
 
 /// Finds the record sets of an input, once for each scan. It may leave out what `Filter` does.
 pub(super) type SetReader =
     Arc<dyn Fn(&Segment, &Filter, ReadOptions) -> Result<Stream<Found>, ReadError> + Send + Sync>;
+
+/// What record sets came in.
+#[derive(Clone)]
+pub(super) enum Carrier {
+    /// The calls of a packet capture.
+    Capture,
+    /// Requests and responses outside a capture.
+    Messages(Arc<Messages>),
+    /// A tool's output, or records that a client handed over.
+    Records,
+}
 
 impl Log {
     /// The record sets that `read` finds in `input`.
@@ -19,13 +30,26 @@ impl Log {
         + Sync
         + 'static,
     ) -> Self {
-        Self { sets: Some(Arc::new(read)), ..Self::from_segment(input) }
+        Self::of(Arc::new([input]), Contents::RecordSets(Arc::new(read), Carrier::Records))
+    }
+
+    pub(super) fn carried_by(mut self, carrier: Carrier) -> Self {
+        if let Contents::RecordSets(_, own) = &mut self.contents {
+            *own = carrier;
+        }
+        self
+    }
+
+    /// The feature test keeps all that reads record sets out of the browser's reading engine.
+    pub(super) fn carrier(&self) -> Option<&Carrier> {
+        let Contents::RecordSets(_, carrier) = &self.contents else { return None };
+        cfg!(feature = "complete").then_some(carrier)
     }
 
     /// Whether each record names its own topic and partition, as in a capture. Then
     /// [`Log::origins`] gives only the input's name, and each step has the rest.
     pub fn has_record_sets(&self) -> bool {
-        cfg!(feature = "complete") && self.sets.is_some()
+        self.carrier().is_some()
     }
 
     /// Whether its records travelled in calls, so that each has an [`Origin::call`](crate::source::Origin).
@@ -34,7 +58,8 @@ impl Log {
     }
 
     pub(super) fn set_pieces(&self, filter: &Filter) -> Option<Stream<Piece>> {
-        let (read, input) = (self.sets.clone()?, self.segments.first()?.clone());
+        let Contents::RecordSets(read, _) = &self.contents else { return None };
+        let (read, input) = (read.clone(), self.segments.first()?.clone());
         let (filter, options) = (filter.clone(), self.options);
         // Nothing is read until the first piece is asked for.
         let open = move || match read(&input, &filter, options) {

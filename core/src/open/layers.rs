@@ -8,7 +8,7 @@ use super::container::{self, Contents, Store};
 use super::evidence::{signature, starts_with_intact_batch};
 use super::head::Head;
 use super::paste::{self, Doubt};
-use super::{Given, Input, OpenOptions, Standalone, envelope, invalid, messages};
+use super::{Given, OpenOptions, Opened, Standalone, envelope, invalid, messages};
 use crate::broker_files::is_brokers_file;
 use crate::broker_files::{FileKind, FileName};
 use crate::capture::{capture_of, lone_packet};
@@ -75,9 +75,12 @@ impl<'a> Peeler<'a> {
         }
     }
 
-    pub fn open(self, given: Given) -> Result<Input, ReadError> {
+    pub fn open(self, given: Given) -> Result<Opened, ReadError> {
         let item = match given {
             Given::Segment(segment) => Item { segment, file: None },
+            Given::Stream(stream) => {
+                Item { segment: Segment::of_stream(Origin::default(), stream), file: None }
+            }
             Given::File(file, folder) => Self::item(file, folder),
             Given::Folder(name, files) => {
                 return self.folder(name, files).map_err(|cause| ReadError { file: None, cause });
@@ -114,7 +117,7 @@ impl<'a> Peeler<'a> {
         }
     }
 
-    fn peel(self, mut item: Item) -> io::Result<Input> {
+    fn peel(self, mut item: Item) -> io::Result<Opened> {
         let wanted = self.wanted();
         if wanted == Some(Form::Batches) {
             return Ok(self.batches(item));
@@ -173,7 +176,7 @@ impl<'a> Peeler<'a> {
                 Ok(is_wanted
                     .then(|| Standalone::of_only_record(&log))
                     .flatten()
-                    .map_or(Input::Log(log), Input::Payload))
+                    .map_or(Opened::Log(log), Opened::Payload))
             }
             (Some(Form::Batches), _) => Ok(self.batches(item)),
             (None, None) => Ok(self.log(item.into_log())),
@@ -186,7 +189,7 @@ impl<'a> Peeler<'a> {
     }
 
     /// An input that is all in memory, and has no signature.
-    fn small(self, item: Item, bytes: Bytes) -> io::Result<Input> {
+    fn small(self, item: Item, bytes: Bytes) -> io::Result<Opened> {
         if let Some(text) = paste::from_utf16(&bytes) {
             return self.inside(Form::Utf16)?.peel(item.holding(text));
         }
@@ -234,7 +237,7 @@ impl<'a> Peeler<'a> {
         })
     }
 
-    fn compressed(self, form: Form, item: Item, whole: Option<Bytes>) -> io::Result<Input> {
+    fn compressed(self, form: Form, item: Item, whole: Option<Bytes>) -> io::Result<Opened> {
         only_if_complete!();
         let is_meant = self.wanted().is_some() || container::without_ending(item.name()).is_some();
         let mut inner = self.clone().inside(form)?;
@@ -247,19 +250,19 @@ impl<'a> Peeler<'a> {
         }
         match (inner.peel(unpacked)?, whole) {
             // That a producer compressed it is the thing to know about a payload.
-            (Input::Payload(_), Some(bytes)) if !is_meant => Ok(self.payload(item, bytes)),
+            (Opened::Payload(_), Some(bytes)) if !is_meant => Ok(self.payload(item, bytes)),
             (input, _) => Ok(input),
         }
     }
 
-    fn archive(mut self, files: Vec<File>) -> io::Result<Input> {
+    fn archive(mut self, files: Vec<File>) -> io::Result<Opened> {
         match container::contents(files, &self.store, &mut self.wrapping)? {
             Contents::Folder(name, files) => Ok(self.log(Log::from_files(name.as_deref(), files))),
             Contents::File(file, folder) => self.peel(Self::item(file, folder)),
         }
     }
 
-    fn folder(mut self, name: Option<String>, files: Vec<File>) -> io::Result<Input> {
+    fn folder(mut self, name: Option<String>, files: Vec<File>) -> io::Result<Opened> {
         only_if_complete!();
         if let Some(form) = self.wanted().filter(|form| *form != Form::Batches) {
             return Err(invalid(format!("it is a folder, and not {}", form.title())));
@@ -274,23 +277,21 @@ impl<'a> Peeler<'a> {
     }
 
     fn finish(self, mut log: Log) -> Log {
-        log.options = self.options.read;
+        log.options = self.options.reading();
         log.wrapped_in(self.wrapping)
     }
 
-    fn log(self, log: Log) -> Input {
-        Input::Log(self.finish(log))
+    fn log(self, log: Log) -> Opened {
+        Opened::Log(self.finish(log))
     }
 
-    fn batches(self, item: Item) -> Input {
-        let mut log = item.into_log();
-        log.is_known_as_batches = true;
-        self.log(log)
+    fn batches(self, item: Item) -> Opened {
+        self.log(item.into_log().known_as_batches())
     }
 
-    fn payload(mut self, item: Item, bytes: Bytes) -> Input {
+    fn payload(mut self, item: Item, bytes: Bytes) -> Opened {
         let (context, is_named) = (std::mem::take(&mut self.context), self.wanted().is_some());
-        Input::Payload(Standalone::new(bytes, self.finish(item.into_log()), context, is_named))
+        Opened::Payload(Standalone::new(bytes, self.finish(item.into_log()), context, is_named))
     }
 }
 

@@ -1,14 +1,4 @@
 //! The one way in: tells by its content what an input is, and takes off the layers around it.
-//!
-//! ```
-//! use recordscope_core::log::Form;
-//! use recordscope_core::open::{Given, Input, OpenOptions, open};
-//!
-//! let text = Given::bytes("value=<Buffer 00 00 00 00 07 02>");
-//! let Input::Payload(lone) = open(text, &OpenOptions::default())? else { panic!() };
-//! assert_eq!((lone.form(), lone.bytes()), (&[Form::Hex][..], &[0, 0, 0, 0, 7, 2][..]));
-//! # Ok::<(), recordscope_core::source::ReadError>(())
-//! ```
 
 mod container;
 mod envelope;
@@ -23,20 +13,24 @@ use std::io::{self, Read};
 use std::sync::Arc;
 
 use bytes::Bytes;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 
 pub use container::Spool;
 pub use standalone::Standalone;
 
 use crate::log::{Form, Log};
+use crate::options::Names;
 use crate::payload::Decoding;
 use crate::scan::ReadOptions;
 use crate::source::{File, Origin, ReadError, Segment};
 
 /// What a host has to open.
-#[non_exhaustive]
 pub enum Given {
-    /// Bytes that are no file of a folder: in memory, in a stream or behind a callback.
+    /// Bytes that are no file of a folder: in memory, or behind a callback.
     Segment(Segment),
+    /// A pipe, or something else that can be read only once.
+    Stream(Box<dyn Read + Send>),
     /// A file, and the name of the folder that it lies in.
     File(File, Option<String>),
     /// A folder's own path, or its end, and all its files, as [`Log::from_files`] takes them.
@@ -51,62 +45,73 @@ impl Given {
 
     /// Something that can be read only once.
     pub fn stream(stream: impl Read + Send + 'static) -> Self {
-        Self::Segment(Segment::of_stream(Origin::default(), stream))
+        Self::Stream(Box::new(stream))
     }
 }
 
 /// How to open an input.
-#[derive(Clone, Default)]
-#[non_exhaustive]
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
 pub struct OpenOptions {
-    /// What the outermost layers are, whatever they look like. The rest are recognised.
+    /// What the outermost layers are, whatever they look like, such as `hex` or `batches`.
+    #[serde(rename = "as", deserialize_with = "forms")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Names"))]
     pub kinds: Vec<Form>,
     /// The API of a lone response, which does not name it, such as `fetch`.
     pub api: Option<String>,
-    /// Its version.
+    /// The version of a lone response. By default it is inferred.
     pub api_version: Option<i16>,
-    /// How a log is read.
-    pub read: ReadOptions,
-    /// Its schemas settle between the readings of a text.
+    /// Read a batch whose checksum is wrong, with a warning, instead of skipping it.
+    pub ignore_crc: bool,
+    /// The most bytes that one batch may take, stored or decompressed. The default is 256 MiB.
+    pub max_batch_size: Option<u64>,
+    /// Its schemas settle between the readings of a text, and decode the input.
+    #[serde(skip)]
     pub decoding: Decoding,
     /// Whether an envelope with just one record opens as a payload, and not as a log.
+    #[serde(skip)]
     pub prefers_payload: bool,
+    /// Whether a person typed it, so that text with no bytes in it is taken for an error message.
+    #[serde(skip)]
+    pub is_typed: bool,
     /// Makes a nameless temporary file for the contents of an archive. Without it they go to memory.
+    #[serde(skip)]
     pub spool: Option<Arc<NewSpool>>,
     /// Is told how many bytes of an archive have been unpacked. An error stops the work.
+    #[serde(skip)]
     pub on_progress: Option<Arc<dyn Fn(u64) -> io::Result<()> + Send + Sync>>,
 }
 
 type NewSpool = dyn Fn() -> io::Result<Box<dyn Spool>> + Send + Sync;
 
+fn forms<'de, D: Deserializer<'de>>(given: D) -> Result<Vec<Form>, D::Error> {
+    Names::deserialize(given)?.iter().map(|name| name.parse().map_err(D::Error::custom)).collect()
+}
+
+impl OpenOptions {
+    /// Those of them that bear on reading batches.
+    pub fn reading(&self) -> ReadOptions {
+        let defaults = ReadOptions { ignore_crc: self.ignore_crc, ..ReadOptions::default() };
+        let limit = self.max_batch_size.map(|size| size.try_into().unwrap_or(usize::MAX));
+        ReadOptions { max_batch_size: limit.unwrap_or(defaults.max_batch_size), ..defaults }
+    }
+}
+
 /// What an input turned out to be.
-pub enum Input {
+#[derive(Clone)]
+pub enum Opened {
     /// Anything with records: batches, a folder, a capture or an envelope.
     Log(Log),
     /// One key or value, or an error message: whatever is small and nothing else.
     Payload(Standalone),
 }
 
-impl Input {
-    /// The layers that were taken off, outermost first. Raw bytes have none.
-    pub fn form(&self) -> &[Form] {
-        self.log_or_bytes().form()
-    }
-
-    /// `None` for a payload.
-    pub fn log(&self) -> Option<&Log> {
-        if let Self::Log(log) = self { Some(log) } else { None }
-    }
-
+impl Opened {
     /// For a question about records. A scan of a payload reports that it has no batches.
-    pub fn into_log(self) -> Log {
-        self.log_or_bytes().clone()
-    }
-
-    fn log_or_bytes(&self) -> &Log {
+    pub fn as_log(&self) -> &Log {
         match self {
             Self::Log(log) => log,
-            Self::Payload(lone) => &lone.as_log,
+            Self::Payload(payload) => &payload.as_log,
         }
     }
 }
@@ -114,7 +119,7 @@ impl Input {
 /// Opens anything. Of a segment it reads the first batch; of an archive, the list of its files.
 ///
 /// Text that can be read in two ways is an error of the kind `InvalidData`.
-pub fn open(given: Given, options: &OpenOptions) -> Result<Input, ReadError> {
+pub fn open(given: Given, options: &OpenOptions) -> Result<Opened, ReadError> {
     layers::Peeler::new(options).open(given)
 }
 

@@ -2,13 +2,11 @@
 
 use bytes::Bytes;
 
-use crate::finding::{Blame, Code, Finding};
+use crate::finding::{Code, Finding};
 use crate::log::{Form, Log};
-use crate::ops::explain::{self, Explanation};
-use crate::ops::records::CollectRecords;
-use crate::ops::reframe::{self, ReframeOptions};
-use crate::payload::{Decoding, Part, Payload};
+use crate::payload::{Part, Payload};
 use crate::record::{Header, OwnedRecords};
+use crate::scan::collect::CollectRecords;
 use crate::scan::{Filter, Sequential};
 use crate::source::Origin;
 use crate::text::as_text;
@@ -16,19 +14,26 @@ use crate::text::as_text;
 /// An input that is one key or value, or else an error message.
 #[derive(Clone)]
 pub struct Standalone {
-    bytes: Bytes,
+    /// `None` for null.
+    bytes: Option<Bytes>,
     pub(super) as_log: Log,
     /// The only record of an envelope.
     record: Option<Box<(OwnedRecords, Origin)>>,
     /// The words around pasted bytes.
-    context: String,
+    pub(crate) context: String,
     /// Whether the user has said that it is a payload.
-    is_named: bool,
+    pub(crate) is_named: bool,
 }
 
 impl Standalone {
     pub(super) fn new(bytes: Bytes, as_log: Log, context: String, is_named: bool) -> Self {
-        Self { bytes, as_log, record: None, context, is_named }
+        Self { bytes: Some(bytes), as_log, record: None, context, is_named }
+    }
+
+    /// Bytes that are a key or value as they stand; `None` for null.
+    pub(crate) fn of_bytes(bytes: Option<Bytes>) -> Self {
+        let as_log = Log::from_bytes(Origin::default(), bytes.clone().unwrap_or_default());
+        Self { bytes, as_log, record: None, context: String::new(), is_named: true }
     }
 
     pub(super) fn of_only_record(log: &Log) -> Option<Self> {
@@ -54,7 +59,7 @@ impl Standalone {
 
     /// The bytes; of an envelope's record, its value.
     pub fn bytes(&self) -> &[u8] {
-        &self.bytes
+        self.bytes.as_deref().unwrap_or_default()
     }
 
     /// The layers that were taken off, outermost first.
@@ -80,7 +85,7 @@ impl Standalone {
     ) -> Payload<'a> {
         let Some(record) = self.record.as_ref().and_then(|record| record.0.view().iter().next())
         else {
-            return Payload::new(part, Some(&self.bytes), headers);
+            return Payload::new(part, self.bytes.as_deref(), headers);
         };
         let bytes = if part == Part::Key { record.key } else { record.value };
         Payload::new(part, bytes, record.headers.chain(headers))
@@ -94,67 +99,6 @@ impl Standalone {
     /// The input as text, if it is text in which no bytes were found.
     pub fn text(&self) -> Option<&str> {
         let is_plain = !self.is_named && !self.form().iter().any(|form| form.is_pasted());
-        as_text(&self.bytes).filter(|_| is_plain)
-    }
-
-    /// The input as an error message, if it is one rather than a payload. That it was typed, and
-    /// not read from a file, speaks for that; options for decoding say that it `is_data`.
-    pub fn message(&self, is_typed: bool, is_data: bool) -> Option<&str> {
-        self.text().filter(|text| match (is_typed, is_data) {
-            (true, false) => true,
-            (false, true) => false,
-            _ => explain::is_message(text),
-        })
-    }
-
-    /// Reframes `payload`, which [`Standalone::payload`] made, unless some of its bytes are missing.
-    pub fn reframe(
-        &self,
-        decoding: &Decoding,
-        payload: Payload<'_>,
-        options: &ReframeOptions,
-    ) -> (Option<Vec<u8>>, reframe::ReframeReport) {
-        let (bytes, mut report) = reframe::payload(decoding, payload, options);
-        report.refused |= self.findings().iter().any(Finding::is_error);
-        report.findings.splice(..0, self.findings());
-        (bytes.filter(|_| !report.refused), report)
-    }
-
-    /// Explains `payload`, which [`Standalone::payload`] made, and any error message around its bytes.
-    pub fn explain(&self, decoding: &Decoding, payload: Payload<'_>) -> Explanation {
-        let mut answer = explain::payload(decoding, payload);
-        answer.form = self.form().into();
-        if explain::is_message(&self.context) {
-            answer.add_message(&self.context);
-        }
-        if self.bytes.is_empty() && !self.is_named && answer.cause.is_some() {
-            answer.blame = Some(Blame::Reader);
-            for finding in answer.findings.iter_mut().filter(|it| it.code == Code::EmptyPayload) {
-                finding.blame = answer.blame;
-                finding.message =
-                    "The input has no bytes, as when a dump has failed or found no record.".into();
-                finding.fix = "Check the command that wrote it. If it is a record's empty key or value, add --as payload.".into();
-            }
-        }
-        let is_all = !self.context.contains(char::is_alphanumeric);
-        if is_all && answer.cause.is_none() && decoding.consumer(payload.part).is_some() {
-            // Where a consumer fails on sound bytes, the record may hold their text instead.
-            answer.other_causes.extend(match self.form() {
-                [Form::Base64, ..] => Some(Code::Base64Text.name()),
-                [Form::Hex, ..] => Some(Code::HexText.name()),
-                _ => None,
-            });
-        }
-        let findings = self.findings();
-        if findings.iter().any(Finding::is_error) {
-            // Whatever else seems wrong may come from the missing bytes.
-            (answer.cause, answer.other_causes) = (Some(Code::Truncated.name()), Vec::new());
-            (answer.blame, answer.skip_command) = (Some(Blame::Reader), None);
-            answer.findings.retain(|finding| finding.code == Code::SchemaNeeded);
-        }
-        let (errors, warnings): (Vec<_>, _) = findings.into_iter().partition(Finding::is_error);
-        let errors = errors.into_iter().map(|error| error.blaming(Blame::Reader)).collect();
-        answer.findings = [errors, answer.findings, warnings].concat();
-        answer
+        as_text(self.bytes()).filter(|_| is_plain)
     }
 }

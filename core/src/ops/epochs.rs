@@ -4,10 +4,13 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use crate::error::Error;
 use crate::finding::{Finding, FindingList};
 use crate::log::Log;
 use crate::partition::{Bounds, EpochCheckpoint, EpochRun, Epochs, Partition, Place, Walk};
+use crate::scan::Step;
 use crate::source::ReadError;
+use crate::task::Task;
 use crate::text::Count;
 
 /// One leader's part of a log. Where a broker has no answer, all three numbers are -1.
@@ -36,9 +39,12 @@ pub struct EpochReport {
     pub summary: String,
     /// What is wrong or uncertain.
     pub findings: Vec<Finding>,
+    /// Whether `epochs` is a broker's one answer to where an epoch ends.
+    #[serde(skip)]
+    pub is_end_of: bool,
 }
 
-/// Reads a partition's epochs. Each item is the number of bytes scanned so far.
+/// Reads a partition's epochs.
 pub struct EpochCheck {
     pub(super) partition: Arc<Partition>,
     pub(super) bounds: Bounds,
@@ -73,18 +79,6 @@ impl EpochCheck {
 
     pub(super) fn checkpoint_findings(&self) -> Vec<Finding> {
         self.checkpoint.findings(&self.runs, &self.bounds)
-    }
-
-    /// Does what is left, and answers.
-    pub fn finish(mut self) -> Result<EpochReport, ReadError> {
-        self.try_for_each(|progress| progress.map(drop))?;
-        let (table, mismatches) = (self.table(), self.checkpoint_findings());
-        let (epochs, summary) = match self.asked {
-            Some(asked) => self.answer(&table, asked),
-            None => self.list(&table, mismatches.is_empty()),
-        };
-        self.findings.extend(mismatches);
-        Ok(EpochReport { epochs, summary, findings: self.findings.to_vec() })
     }
 
     fn epoch(&self, epoch: i32, start_offset: i64, end_offset: i64) -> Epoch {
@@ -141,14 +135,31 @@ impl EpochCheck {
     }
 }
 
-impl Iterator for EpochCheck {
-    type Item = Result<u64, ReadError>;
+impl Task for EpochCheck {
+    type Output = ();
+    type Report = EpochReport;
 
-    fn next(&mut self) -> Option<Self::Item> {
-        Some(self.walk.as_mut()?.next()?.map(|(_, piece)| {
+    fn step(&mut self) -> Result<Option<Step<()>>, Error> {
+        let next = self.walk.as_mut().and_then(Iterator::next).transpose()?;
+        Ok(next.map(|(_, piece)| {
             EpochRun::extend(&mut self.runs, &piece);
             piece.finding.into_iter().for_each(|finding| self.findings.push_new(finding));
-            piece.progress
+            Step::at(piece.progress, ())
         }))
+    }
+
+    fn report(mut self: Box<Self>) -> EpochReport {
+        let (table, mismatches) = (self.table(), self.checkpoint_findings());
+        let (epochs, summary) = match self.asked {
+            Some(asked) => self.answer(&table, asked),
+            None => self.list(&table, mismatches.is_empty()),
+        };
+        self.findings.extend(mismatches);
+        EpochReport {
+            epochs,
+            summary,
+            findings: self.findings.to_vec(),
+            is_end_of: self.asked.is_some(),
+        }
     }
 }

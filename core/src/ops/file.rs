@@ -114,9 +114,8 @@ fn to_value(entry: impl Serialize) -> Value {
 impl BrokerFile {
     /// `None` unless `log` is one file with such a name, and was not opened as a segment.
     pub fn of(log: &Log) -> Option<Self> {
-        let [file] = log.files() else { return None };
-        let name = FileName::parse(file.name())
-            .filter(|_| !log.is_folder() && !log.is_known_as_batches)?;
+        let file = log.file_known_by_name()?;
+        let name = FileName::parse(file.name())?;
         let holds_batches = matches!(name.kind, FileKind::Log | FileKind::MetadataSnapshot);
         (!holds_batches).then(|| Self { file: file.clone(), name })
     }

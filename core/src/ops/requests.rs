@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::capture::{Event, Exchange, Part, Purpose};
 use crate::finding::{Code, Finding};
@@ -85,18 +85,13 @@ pub struct CallPartition {
 }
 
 /// Which calls to list, beyond what a [`Filter`] says.
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default)]
 pub struct RequestOptions {
     /// Only those with an error code.
-    pub errors_only: bool,
+    pub errors: bool,
     /// Only those that took at least this many milliseconds, or are still waiting for an answer.
-    pub min_latency_ms: Option<f64>,
-}
-
-/// Whether Kafka has an API of this name, in any case and with or without `-` and `_`.
-pub fn is_api(name: &str) -> bool {
-    Api::from_name(name).is_some()
+    pub slower_than: Option<f64>,
 }
 
 pub(crate) fn error_name(code: i16) -> String {
@@ -157,8 +152,8 @@ fn selects(filter: &Filter, options: RequestOptions, call: &Exchange) -> bool {
     call.is_selected_by(filter)
         && filter.since.is_none_or(|since| time >= since)
         && filter.until.is_none_or(|until| time <= until)
-        && (!options.errors_only || call.answered().iter().any(|part| part.error != 0))
-        && (options.min_latency_ms)
+        && (!options.errors || call.answered().iter().any(|part| part.error != 0))
+        && (options.slower_than)
             .is_none_or(|least| call.latency_ms().map_or(expects_answer, |took| took >= least))
 }
 

@@ -114,7 +114,7 @@ impl Outcomes {
         Self {
             pieces: Some(pieces),
             ahead: None,
-            is_committed: filter.isolation == Isolation::ReadCommitted,
+            is_committed: filter.isolation() == Isolation::ReadCommitted,
             keeps_markers: filter.marks == Marks::WithMarkers,
             are_sets,
             offsets: filter.from_offset.unwrap_or(i64::MIN)..=filter.to_offset.unwrap_or(i64::MAX),

@@ -51,7 +51,7 @@ impl PartitionRange {
             end = end.min(Place { segment, position: 0 });
         }
         // Any segment may hold back all later ones, so once that reading has begun it skips none.
-        let is_committed = filter.isolation == Isolation::ReadCommitted;
+        let is_committed = filter.isolation() == Isolation::ReadCommitted;
         let unskipped = start;
         if let Some(time) = filter.since.filter(|_| is_committed) {
             start = partition.skip_to_time(start, time);

@@ -4,6 +4,7 @@
 //! get over a failure, and see a schema that has just been registered.
 
 use super::Decoding;
+use crate::error::Error;
 
 /// One use of a long-lived [`Decoding`], which earlier failures do not concern.
 #[derive(Clone, Debug)]
@@ -22,10 +23,11 @@ impl Decoding {
 }
 
 impl Call {
-    /// Why a registry left a question open since the call began, on any thread.
-    pub fn failure(&self) -> Option<String> {
+    /// Fails if a registry has left a question open since the call began, on any thread.
+    pub fn check(&self) -> Result<(), Error> {
         let catalog = &self.decoding.0.catalog;
-        (catalog.failures() > self.earlier_failures).then(|| catalog.failure())?
+        let failure = (catalog.failures() > self.earlier_failures).then(|| catalog.failure());
+        failure.flatten().map_or(Ok(()), |why| Err(Error::Registry(why)))
     }
 
     /// It changes whenever something is to be asked again.

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use serde::Deserialize;
+
 use super::catalog::Catalog;
 use super::internal::Undecoded;
 use super::profile::Topic;
@@ -12,31 +14,37 @@ use super::{
     Consumer, Content, Frame, Framing, Holds, Known, Part, Profile, Registry, SchemaId, Wanted,
     subject_of,
 };
+use crate::error::Error;
+use crate::options::Id;
 use crate::schema::{MessageChoice, Options, Plan, Schema, SchemaError, SchemaKey, Schemas};
 
 /// What the user knows beyond the bytes.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
 pub struct DecodeOptions {
-    /// The topic, where the input does not name it. It leads to the subjects.
+    /// The topic that the data is from, which leads to its subjects. Among named topics, it selects.
     pub topic: Option<String>,
-    /// The partition, likewise. It only completes the commands that a report suggests.
+    /// The partition that the data is from. Among named partitions, it selects.
     pub partition: Option<i32>,
     /// The schema of keys that have no id, or an unknown one.
+    #[serde(skip)]
     pub key_schema: Option<SchemaKey>,
-    /// The same for values.
+    /// The schema of values that have no id, or an unknown one.
+    #[serde(skip)]
     pub value_schema: Option<SchemaKey>,
     /// What the keys are, in place of what the subjects or a sample suggest.
     pub key_format: Option<Holds>,
-    /// The same for values.
+    /// What the values are, in place of what the subjects or a sample suggest.
     pub value_format: Option<Holds>,
     /// The Protobuf message, where the data does not say.
     pub message_type: Option<String>,
     /// Show what a consumer with this version of the schema gets.
+    #[serde(with = "Id")]
     pub reader_schema_id: Option<SchemaId>,
-    /// The same for a consumer's own schema, which need not be registered.
+    /// Show what a consumer with this schema gets. It need not be registered.
+    #[serde(skip)]
     pub reader_schema: Option<SchemaKey>,
-    /// The part that the reader's schema and `expect` are about; by default the value.
+    /// What a lone payload is; in a log, what `expect` and the reader's schema are about.
     pub part: Option<Part>,
     /// The consumer's deserializer. What it cannot read is an error, even if it is sound.
     pub expect: Option<Consumer>,
@@ -48,10 +56,14 @@ pub struct DecodeOptions {
     pub show_secrets: bool,
 }
 
-/// A schema that the user named cannot be used.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct SetupError(pub(crate) String);
+impl DecodeOptions {
+    /// What a lone payload is: a key if it is said to be, or if only a key's schema or format is.
+    pub fn standalone_part(&self) -> Part {
+        let is_key = (self.key_schema.is_some() || self.key_format.is_some())
+            && (self.value_schema.is_none() && self.value_format.is_none());
+        self.part.unwrap_or(if is_key { Part::Key } else { Part::Value })
+    }
+}
 
 /// Schemas, and how to use them. The default has none. Cheap to clone.
 #[derive(Clone, Default)]
@@ -81,14 +93,14 @@ impl Decoding {
         schemas: Schemas,
         registries: Vec<Box<dyn Registry>>,
         options: DecodeOptions,
-    ) -> Result<Self, SetupError> {
+    ) -> Result<Self, Error> {
         let has_id = |schema: Schema<'_>| schema.id().or(schema.definition().global_id).is_some();
         let has_ids = !registries.is_empty() || schemas.iter().any(has_id);
         Self::with_catalog(Arc::new(Catalog::new(schemas, registries)), has_ids, options)
     }
 
     /// The same schemas, compiled only once, with other choices and nothing learnt about topics.
-    pub fn with_options(&self, options: DecodeOptions) -> Result<Self, SetupError> {
+    pub fn with_options(&self, options: DecodeOptions) -> Result<Self, Error> {
         Self::with_catalog(self.0.catalog.clone(), self.0.has_ids, options)
     }
 
@@ -96,9 +108,9 @@ impl Decoding {
         catalog: Arc<Catalog>,
         has_ids: bool,
         options: DecodeOptions,
-    ) -> Result<Self, SetupError> {
+    ) -> Result<Self, Error> {
         if options.reader_schema.is_some() && options.reader_schema_id.is_some() {
-            return Err(SetupError("give the reader's schema or its id, and not both".into()));
+            return Err(Error::Invalid("give the reader's schema or its id, and not both".into()));
         }
         let named = [options.key_schema, options.value_schema].map(|key| Some(catalog.get(key?)));
         for (part, schema, format) in [
@@ -107,7 +119,9 @@ impl Decoding {
         ] {
             if let Some(format) = format.filter(|&it| schema.is_some() && it != Holds::Schema) {
                 let (part, format) = (part.name(), format.name());
-                return Err(SetupError(format!("a {part} in the format {format} has no schema")));
+                return Err(Error::Invalid(format!(
+                    "a {part} in the format {format} has no schema"
+                )));
             }
         }
         let mut files = catalog
@@ -115,12 +129,15 @@ impl Decoding {
         files.retain(|file| Some(file.key) != options.reader_schema);
         let find_reader = |id| {
             let missing =
-                || SetupError(format!("the reader's schema {id} is not among the schemas"));
+                || Error::Invalid(format!("the reader's schema {id} is not among the schemas"));
             let subject = subject_of(
                 options.topic.as_deref().unwrap_or_default(),
                 options.part.unwrap_or(Part::Value),
             );
-            catalog.by_id(&Wanted::Id(id).under(&subject)).map_err(SetupError)?.ok_or_else(missing)
+            catalog
+                .by_id(&Wanted::Id(id).under(&subject))
+                .map_err(Error::Registry)?
+                .ok_or_else(missing)
         };
         let reader = options.reader_schema_id.map(find_reader).transpose()?;
         let reader = options.reader_schema.map(|key| catalog.get(key)).or(reader);
@@ -128,7 +145,7 @@ impl Decoding {
             known
                 .plans
                 .as_ref()
-                .map_err(|error| SetupError(format!("{}: {error}", known.title())))?;
+                .map_err(|error| Error::Invalid(format!("{}: {error}", known.title())))?;
         }
         if let Some((name, known)) =
             options.message_type.as_deref().zip(named.iter().flatten().last())
@@ -136,7 +153,7 @@ impl Decoding {
         {
             MessageChoice::Name(name)
                 .choose(plans)
-                .map_err(|error| SetupError(error.to_string()))?;
+                .map_err(|error| Error::Invalid(error.to_string()))?;
         }
         let (imported, topics, undecoded) = Default::default();
         Ok(Self(Arc::new(Shared {
@@ -164,11 +181,6 @@ impl Decoding {
     /// The same ids, as a registry is asked for them.
     pub fn questions(&self) -> Vec<Wanted> {
         self.0.catalog.missing()
-    }
-
-    /// Why a registry left a question about a schema open, if one did.
-    pub fn failure(&self) -> Option<String> {
-        self.0.catalog.failure()
     }
 
     /// The options that it was made with.
@@ -240,6 +252,15 @@ impl Decoding {
 
     pub(crate) fn has_schemas(&self) -> bool {
         self.0.has_ids || !self.0.files.is_empty() || self.0.named.iter().any(Option::is_some)
+    }
+
+    /// Whether any option says that the input is data to decode.
+    pub(crate) fn is_asked_for(&self) -> bool {
+        let DecodeOptions { key_format, value_format, expect, part, .. } = self.0.options;
+        self.has_schemas()
+            || key_format.or(value_format).is_some()
+            || expect.is_some()
+            || part.is_some()
     }
 
     /// The part that the user asks about.

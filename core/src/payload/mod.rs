@@ -46,7 +46,7 @@ pub(crate) mod write;
 pub use call::Call;
 pub(crate) use catalog::Known;
 pub use catalog::Registry;
-pub use decoding::{DecodeOptions, Decoding, SetupError};
+pub use decoding::{DecodeOptions, Decoding};
 #[cfg(feature = "table")]
 pub(crate) use diagnose::Effort;
 pub use files::{is_schema_file, read_schema_file};

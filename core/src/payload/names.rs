@@ -35,6 +35,8 @@ macro_rules! named {
             }
         }
 
+        crate::options::by_name!($kind, [$($name),*]);
+
         impl Serialize for $kind {
             fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 serializer.serialize_str(self.name())
@@ -243,5 +245,20 @@ impl Serialize for SchemaId {
             Self::Number(number) => serializer.serialize_u64(*number),
             Self::Guid(guid) => serializer.collect_str(guid),
         }
+    }
+}
+
+#[cfg(feature = "schemars")]
+impl schemars::JsonSchema for SchemaId {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "SchemaId".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({"type": ["integer", "string"]})
     }
 }

@@ -6,7 +6,7 @@ use crate::source::ReadError;
 pub type Stream<T> = Box<dyn Iterator<Item = Result<T, ReadError>> + Send>;
 
 /// Applies work to a stream, and keeps its order.
-pub trait Executor {
+pub trait Executor: Clone + Send + Sync + 'static {
     /// `work` gets an input and a state that it may reuse, one for each thread. It returns an
     /// output, and what is left of the input if it stopped early; that comes next.
     fn map<I, O, S>(

@@ -6,40 +6,47 @@ use std::str::FromStr;
 use memchr::memmem::Finder;
 use regex::bytes::{Regex, RegexBuilder};
 
+use serde::Deserialize;
+
 use super::{Job, Marks};
+use crate::options::{HeaderPairs, Since, TextOrBytes, Until, WantedHeaders, by_name};
 use crate::record::{BatchHeader, Record, Transaction};
 use crate::source::Origin;
 
 /// Conditions that must all hold. Bounds are inclusive. The default selects every data record.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
 pub struct Filter {
     /// The lowest offset.
     pub from_offset: Option<i64>,
     /// The highest offset.
     pub to_offset: Option<i64>,
     /// The earliest timestamp. Records without one never match a bound on time.
+    #[serde(with = "Since")]
     pub since: Option<i64>,
     /// The latest timestamp.
+    #[serde(with = "Until")]
     pub until: Option<i64>,
-    /// The topic, as the name of a segment's folder gives it.
+    /// Only this topic. For decoding an input that names none, the topic that it is from.
     pub topic: Option<String>,
-    /// The partition, likewise.
+    /// Only this partition.
     pub partition: Option<i32>,
-    /// Only what this API carried, such as `produce` or `fetch`.
+    /// In a capture, only what this API carried, such as `produce` or `fetch`.
     pub api: Option<String>,
-    /// Only records that the client of this id sent or received.
+    /// In a capture, only what the client of this id sent or received.
     pub client_id: Option<String>,
-    /// The exact key.
+    /// The exact key. A string stands for its UTF-8 bytes.
+    #[serde(with = "TextOrBytes")]
     pub key: Option<Vec<u8>>,
-    /// Headers that a record must have.
-    pub headers: Vec<HeaderFilter>,
-    /// What the key, the value, or a header's name or value must contain.
+    /// Headers that a record must have, each with its exact value or with any.
+    #[serde(rename = "header", with = "WantedHeaders")]
+    pub headers: HeaderPairs,
+    /// Text or a regular expression, looked for in the key, the value and the headers.
     pub grep: Option<Pattern>,
-    /// Whether control records are selected too.
+    /// Whether transaction markers and other control records are selected too.
     pub control: bool,
-    /// Whether the records of aborted and open transactions are left out.
-    pub isolation: Isolation,
+    /// Which records of transactions count. Tables default to `skip_aborted`; all else keeps all.
+    pub isolation: Option<Isolation>,
     /// Whether a partition's records from before its log start offset are selected too.
     pub include_deleted: bool,
     /// Stop after this many. Applied after `tail`.
@@ -47,7 +54,13 @@ pub struct Filter {
     /// Only the last this many.
     pub tail: Option<u64>,
     /// What the job needs to know of transactions, whatever the isolation.
-    pub(crate) marks: Marks,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub marks: Marks,
+    /// Whether `topic` and `partition` pass the records of a dump that names neither.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub takes_nameless: bool,
 }
 
 /// A consumer's `isolation.level`, or one between the two.
@@ -90,25 +103,7 @@ impl FromStr for Isolation {
     }
 }
 
-/// A header that a record must have.
-#[derive(Clone, Debug)]
-pub struct HeaderFilter {
-    /// The exact name.
-    pub name: Vec<u8>,
-    /// The exact value; `None` for any.
-    pub value: Option<Vec<u8>>,
-}
-
-/// Reads `NAME` or `NAME=VALUE`.
-impl FromStr for HeaderFilter {
-    type Err = Infallible;
-
-    fn from_str(text: &str) -> Result<Self, Infallible> {
-        let (name, value) =
-            text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
-        Ok(Self { name: name.into(), value: value.map(Vec::from) })
-    }
-}
+by_name!(Isolation, ["read_uncommitted", "read_committed", "skip_aborted"]);
 
 /// Text to look for. It matches where it occurs as typed, so that a pasted piece of JSON needs no
 /// quoting, and also where it matches as a regular expression.
@@ -116,6 +111,16 @@ impl FromStr for HeaderFilter {
 pub struct Pattern {
     literal: Finder<'static>,
     regex: Option<Regex>,
+}
+
+by_name!(Pattern);
+
+impl FromStr for Pattern {
+    type Err = Infallible;
+
+    fn from_str(text: &str) -> Result<Self, Infallible> {
+        Ok(Self::new(text))
+    }
 }
 
 impl Pattern {
@@ -143,11 +148,17 @@ impl Pattern {
 }
 
 impl Filter {
+    /// The isolation that it names, or else the one that keeps every record.
+    #[inline]
+    pub fn isolation(&self) -> Isolation {
+        self.isolation.unwrap_or_default()
+    }
+
     /// Whether it leaves out no data record.
     pub fn selects_everything(&self) -> bool {
         self.selects_origin(&Origin::default())
             && !self.tests_records()
-            && self.isolation == Isolation::ReadUncommitted
+            && self.isolation() == Isolation::ReadUncommitted
             && self.limit.or(self.tail).is_none()
     }
 
@@ -159,7 +170,7 @@ impl Filter {
 
     /// Whether the outcomes of transactions must be looked up.
     pub(crate) fn needs_outcomes(&self) -> bool {
-        self.isolation != Isolation::ReadUncommitted || self.marks != Marks::None
+        self.isolation() != Isolation::ReadUncommitted || self.marks != Marks::None
     }
 
     /// Whether it selects every marker that follows a selected record.
@@ -172,8 +183,11 @@ impl Filter {
         let call = origin.call.as_deref();
         let has_id = || call.is_some_and(|call| call.topic_id == self.topic);
         let client_id = call.and_then(|call| call.client_id.as_deref());
-        (self.topic.is_none() || self.topic == origin.topic || has_id())
-            && (self.partition.is_none() || self.partition == origin.partition)
+        let is_nameless = self.takes_nameless && origin.topic.is_none() && call.is_none();
+        (self.topic.is_none() || self.topic == origin.topic || has_id() || is_nameless)
+            && (self.partition.is_none()
+                || self.partition == origin.partition
+                || is_nameless && origin.partition.is_none())
             && (self.api.is_none() || call.is_some_and(|call| self.selects_api(call.api)))
             && (self.client_id.is_none() || self.client_id.as_deref() == client_id)
     }
@@ -218,15 +232,15 @@ impl Filter {
     }
 
     #[inline]
-    pub(super) fn tests_records(&self) -> bool {
+    pub(crate) fn tests_records(&self) -> bool {
         self.from_offset.is_some() || self.to_offset.is_some() || self.looks_into_records()
     }
 
     pub(super) fn selects(&self, record: &Record<'_>) -> bool {
-        let has_header = |wanted: &HeaderFilter| {
+        let has_header = |(name, value): &(Vec<u8>, Option<Vec<u8>>)| {
             record.headers.clone().any(|header| {
-                header.name == wanted.name
-                    && wanted.value.as_deref().is_none_or(|value| header.value == Some(value))
+                header.name == name
+                    && value.as_deref().is_none_or(|value| header.value == Some(value))
             })
         };
         let is_timed = record.timestamp != -1;

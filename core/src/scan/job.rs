@@ -83,6 +83,11 @@ impl<T> Step<T> {
         Self { output, finding, origin, progress, uncommitted: Uncommitted::default() }
     }
 
+    /// A step that is about no one segment.
+    pub fn at(progress: u64, output: T) -> Self {
+        Self::new(output, None, Arc::default(), progress)
+    }
+
     /// The same step with another output.
     pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Step<U> {
         let Self { output, finding, origin, progress, uncommitted } = self;
@@ -119,7 +124,7 @@ pub(super) fn work<J: Job>(
         let mark = piece.mark_at(position);
         let transaction = mark.map(|mark| mark.transaction);
         let mut warning = None;
-        let result = if filter.isolation.hides(&piece.origin, transaction) {
+        let result = if filter.isolation().hides(&piece.origin, transaction) {
             if transaction == Some(Transaction::Aborted) && selection.skip == 0 {
                 let (count, size) = selection.count_hidden(bytes, decoder);
                 (uncommitted.aborted, opened) = (uncommitted.aborted + count, opened + size);

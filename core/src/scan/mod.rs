@@ -32,7 +32,7 @@ use std::sync::Arc;
 pub(crate) use chain::Expected;
 pub(crate) use copying::without_added_returns;
 pub use executor::{Executor, Sequential, Stream};
-pub use filter::{Filter, HeaderFilter, Isolation, Pattern};
+pub use filter::{Filter, Isolation, Pattern};
 pub(crate) use job::fault_finding;
 pub use job::{Job, Scope, Step};
 pub(crate) use order::wrong_epoch;
@@ -40,14 +40,13 @@ pub(crate) use piece::Piece;
 pub(crate) use runs::{PAGE_SIZE, Run, Standing};
 pub(crate) use segments::{pieces, segment_pieces};
 pub(crate) use sets::{Found, Numbering, RecordSet, set_pieces};
-pub use transactions::Uncommitted;
-pub(crate) use transactions::{Mark, Marks};
+pub(crate) use transactions::Mark;
+pub use transactions::{Marks, Uncommitted};
 
 use crate::limits::{DEFAULT_MAX_BATCH_SIZE, LARGEST_BATCH_SIZE};
 
 /// How to read, whatever is being looked for.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct ReadOptions {
     /// The most bytes that one batch may take, stored or decompressed.
     pub max_batch_size: usize,
@@ -82,7 +81,7 @@ pub(crate) fn run<J: Job>(
     if filter.limit.is_some() || filter.tail.is_some() {
         pieces = trim::trim(pieces, options, &filter, job.scope(), executor);
     }
-    let warns = filter.isolation == Isolation::SkipAborted;
+    let warns = filter.isolation() == Isolation::SkipAborted;
     let steps =
         executor.map(pieces, move |piece, state| job::work(piece, &job, &filter, &options, state));
     let steps = job::warn_once(steps);

@@ -10,10 +10,13 @@ use crate::text::Count;
 
 /// What a job needs to know of each batch's transaction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Marks {
+pub enum Marks {
+    /// Nothing.
     #[default]
     None,
+    /// How it ended.
     Outcomes,
+    /// How it ended, and the marker that says so.
     WithMarkers,
 }
 

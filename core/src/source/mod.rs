@@ -128,7 +128,6 @@ impl Segment {
 /// The host could not deliver a segment's bytes.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot read {}: {cause}", file.as_deref().unwrap_or("the input"))]
-#[non_exhaustive]
 pub struct ReadError {
     /// The segment's name.
     pub file: Option<String>,

@@ -3,27 +3,32 @@
 use std::sync::Arc;
 
 use arrow_schema::{DataType, Fields, SchemaRef};
+use serde::Deserialize;
 
 use super::census::{Census, TakeCensus};
 use super::fields::{Extent, PAYLOADS, SCHEMA_IDS, TRANSACTION};
 use super::latest::{Keys, LastByKey, ListKeys};
 use super::projection::Projection;
 use super::records::parts_behind;
-use super::{Content, Selection, Table, TableError, types};
+use super::{Content, Selection, Table, types};
+use crate::error::Error;
 use crate::log::Log;
 use crate::payload::Decoding;
 use crate::scan::{Executor, Filter, Isolation, Step, Stream};
 use crate::source::ReadError;
 
 /// Which table to make of the records.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
 pub struct TableOptions {
     /// Keep keys and values binary.
+    #[serde(skip)]
     pub raw: bool,
     /// Only these columns, in this order. `value.id` is a field, and `value.*` each field.
+    #[cfg_attr(feature = "schemars", schemars(with = "crate::options::Names"))]
     pub columns: Option<Vec<String>>,
     /// The columns and their types, so that they need not be learnt from the data.
+    #[serde(skip)]
     pub schema: Option<SchemaRef>,
     /// Of the selected plain and committed records only the last of each key in each partition,
     /// unless it is a tombstone. Keys with a schema are compared decoded, and all are held in memory.
@@ -70,9 +75,9 @@ impl Draft {
         decoding: &Decoding,
         filter: &Filter,
         options: TableOptions,
-    ) -> Result<Self, TableError> {
+    ) -> Result<Self, Error> {
         if let Some(refusal) = log.refuse_diverged_replicas(filter) {
-            return Err(TableError::Refused(refusal.into()));
+            return Err(Error::Refused(refusal.into()));
         }
         let (is_decoded, has_sets) = (!options.raw, log.has_record_sets());
         let extent = Extent { is_decoded, has_sets, has_calls: log.has_calls() };
@@ -149,7 +154,7 @@ impl Draft {
     }
 
     /// The table, for the records that have been seen so far.
-    pub fn table(&self) -> Result<Table, TableError> {
+    pub fn table(&self) -> Result<Table, Error> {
         let given = self.options.schema.as_ref();
         let names = given.map(|it| Vec::from_iter(it.fields().iter().map(|it| it.name().clone())));
         let censuses = given.is_none().then(|| Arc::new(self.censuses.clone()));
@@ -161,7 +166,7 @@ impl Draft {
         Table::new(self.selection.clone(), fields, content, Some(&columns))
     }
 
-    fn fields(&self) -> Result<Fields, TableError> {
+    fn fields(&self) -> Result<Fields, Error> {
         if let Some(given) = &self.options.schema {
             return self.extent.adopt(given);
         }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use arrow_schema::{DataType, Field, FieldRef, Fields, Schema};
 
-use super::TableError;
 use super::tree::{Kind, ROOT, Tree};
 use super::types::{self, field};
+use crate::error::Error;
 
 /// For keys and for values.
 pub(super) const PAYLOADS: [&str; 2] = ["key", "value"];
@@ -69,14 +69,15 @@ impl Extent {
     }
 
     /// Our fields, with the types of those that `given` has too.
-    pub fn adopt(self, given: &Schema) -> Result<Fields, TableError> {
+    pub fn adopt(self, given: &Schema) -> Result<Fields, Error> {
         let mut fields = Self { has_calls: true, ..self }.fields();
-        let kinds =
-            |field: &FieldRef| Ok(Tree::new(&vec![field.clone()].into(), false)?.kinds(ROOT + 1));
+        let kinds = |field: &FieldRef| {
+            Tree::new(&vec![field.clone()].into(), false).map(|it| it.kinds(ROOT + 1))
+        };
         for theirs in given.fields() {
             let name = theirs.name().as_str();
             let Some(ours) = fields.iter_mut().find(|ours| ours.name() == name) else {
-                return Err(TableError::Columns(format!(
+                return Err(Error::Invalid(format!(
                     "the schema has `{name}`, which is no column of records; a payload's fields go in a struct named `key` or `value`"
                 )));
             };
@@ -88,9 +89,7 @@ impl Extent {
                 || SCHEMA_IDS.contains(&name) && matches!(found[..], [Kind::Text]);
             if !is_free && found != kinds(ours)? {
                 let (wanted, found) = (ours.data_type(), theirs.data_type());
-                return Err(TableError::Columns(format!(
-                    "`{name}` is {wanted}, and cannot be {found}"
-                )));
+                return Err(Error::Invalid(format!("`{name}` is {wanted}, and cannot be {found}")));
             }
             *ours = types::nullable(theirs).into();
         }

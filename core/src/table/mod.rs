@@ -47,7 +47,7 @@ use std::sync::Arc;
 
 use arrow_schema::{Fields, SchemaRef};
 
-use crate::finding::Finding;
+use crate::error::Error;
 use crate::log::Log;
 use crate::payload::Decoding;
 use crate::scan::{Executor, Filter, Job, Step, Stream};
@@ -62,18 +62,6 @@ use records::RecordRows;
 pub use reports::of_json_lines;
 use reports::{BatchRows, batch_fields};
 pub use text::{Lines, TextFormat};
-
-/// Why there is no such table.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum TableError {
-    /// The columns or the schema that were asked for cannot be had. Names in it are not yet escaped.
-    #[error("{0}")]
-    Columns(String),
-    /// The input does not say which records it should have.
-    #[error(transparent)]
-    Refused(Box<Finding>),
-}
 
 /// Which records a table has.
 #[derive(Clone)]
@@ -113,7 +101,7 @@ impl Table {
         fields: Fields,
         content: Content,
         columns: Option<&[String]>,
-    ) -> Result<Self, TableError> {
+    ) -> Result<Self, Error> {
         let (is_decoded, censuses) = match &content {
             Content::Records { is_decoded: true, censuses } => (true, censuses.clone()),
             _ => (false, None),
@@ -132,7 +120,7 @@ impl Table {
     }
 
     /// The same rows with only some of its columns. The others are not decoded.
-    pub fn select(&self, columns: &[String]) -> Result<Self, TableError> {
+    pub fn select(&self, columns: &[String]) -> Result<Self, Error> {
         Self::new(self.selection.clone(), self.fields.clone(), self.content.clone(), Some(columns))
     }
 

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_schema::{ArrowError, Fields, Schema, SchemaRef};
 
-use super::TableError;
 use super::arrays::{Arrays, NullArrays};
 use super::columns::{Columns, Sizes};
 use super::tree::{ROOT, Tree};
+use crate::error::Error;
 use crate::scan::{Step, Stream};
 use crate::source::{Origin, ReadError};
 
@@ -31,7 +31,7 @@ impl Projection {
         fields: &Fields,
         is_strict: bool,
         columns: Option<&[String]>,
-    ) -> Result<Self, TableError> {
+    ) -> Result<Self, Error> {
         let tree = Tree::new(fields, is_strict)?;
         let mut shown = Vec::new();
         for path in columns.unwrap_or(&["*".to_owned()]) {
@@ -62,7 +62,7 @@ impl Projection {
     }
 }
 
-fn select(tree: &Tree, path: &str) -> Result<Vec<usize>, TableError> {
+fn select(tree: &Tree, path: &str) -> Result<Vec<usize>, Error> {
     let mut all = vec![ROOT];
     tree.selectable(ROOT, &mut all);
     let find = |path: &str| all[1..].iter().copied().find(|&node| tree.nodes[node].path == path);
@@ -79,7 +79,7 @@ fn select(tree: &Tree, path: &str) -> Result<Vec<usize>, TableError> {
     let nearest = path.rmatch_indices('.').find_map(|(at, _)| find(&path[..at])).unwrap_or(ROOT);
     let fields = tree.nodes[nearest].children.iter().filter(|node| all.contains(node));
     let names = Vec::from_iter(fields.map(|&node| tree.nodes[node].path.as_str()));
-    Err(TableError::Columns(match names[..] {
+    Err(Error::Invalid(match names[..] {
         [] => format!("there is no column `{path}`: `{}` has no fields", tree.nodes[nearest].path),
         _ => format!("there is no column `{path}`; there are {}", names.join(", ")),
     }))

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use arrow_array::RecordBatch;
 use arrow_schema::{DataType, Fields};
 
-use super::TableError;
 use super::columns::{Columns, Sizes};
 use super::filler::{Filler, Memory};
 use super::projection::{Projection, Rows};
 use super::tree::{ROOT, SKIP};
 use super::types::{self, Typing, field};
+use crate::error::Error;
 use crate::log::Log;
 use crate::ops::batches::BatchLines;
 use crate::record::{Batch, Records};
@@ -25,15 +25,11 @@ use crate::source::Origin;
 ///
 /// `example` is one more object that adds no row, so that the columns and their types are there
 /// whatever the rows hold. The columns named in `times` hold milliseconds since 1970.
-pub fn of_json_lines(
-    lines: &str,
-    example: &str,
-    times: &[String],
-) -> Result<RecordBatch, TableError> {
+pub fn of_json_lines(lines: &str, example: &str, times: &[String]) -> Result<RecordBatch, Error> {
     let mut shape = Shape::default();
     std::iter::once(example).chain(lines.lines()).for_each(|line| infer(line, &mut shape));
     let [Form::Record { fields, .. }] = &shape.0[..] else {
-        return Err(TableError::Columns(
+        return Err(Error::Invalid(
             "the rows of a table must be objects with the same keys".into(),
         ));
     };
@@ -48,7 +44,7 @@ pub fn of_json_lines(
     lines.lines().for_each(|line| add_line(&projection, &mut columns, &mut memory, line));
     projection
         .finish(columns, &mut Default::default())
-        .map_err(|error| TableError::Columns(error.to_string()))
+        .map_err(|error| Error::Invalid(error.to_string()))
 }
 
 fn add_line(projection: &Projection, columns: &mut Columns, memory: &mut Memory, line: &str) {

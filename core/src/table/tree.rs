@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use arrow_schema::{DataType, FieldRef, Fields, TimeUnit};
 
-use super::TableError;
 use super::types::{self, Mark};
+use crate::error::Error;
 use crate::limits::MAX_COLUMN_DEPTH;
 
 /// Takes any value, and keeps nothing.
@@ -121,7 +121,7 @@ pub(super) struct Tree {
 }
 
 impl Tree {
-    pub fn new(fields: &Fields, is_strict: bool) -> Result<Self, TableError> {
+    pub fn new(fields: &Fields, is_strict: bool) -> Result<Self, Error> {
         let root = types::field("", DataType::Struct(fields.clone()));
         let leaf = |kind| Node {
             kind,
@@ -136,10 +136,10 @@ impl Tree {
         Ok(tree)
     }
 
-    fn add(&mut self, field: &FieldRef, path: String, depth: usize) -> Result<usize, TableError> {
+    fn add(&mut self, field: &FieldRef, path: String, depth: usize) -> Result<usize, Error> {
         let Some(kind) = Kind::of(field).filter(|_| depth < 2 * MAX_COLUMN_DEPTH) else {
             let found = field.data_type();
-            return Err(TableError::Columns(format!(
+            return Err(Error::Invalid(format!(
                 "no value can be put in `{path}`, which is {found}"
             )));
         };

@@ -12,7 +12,8 @@ pub use escape::{as_text, escape, preview};
 pub use json::json_line;
 pub use spelling::{Spelling, spelt};
 pub use time::{
-    Elapsed, Timestamp, check_milliseconds, doubt_milliseconds, parse_sought_time, parse_time,
+    EARLIEST, EARLIEST_LOCAL, Elapsed, LATEST, MAX_TIMESTAMP, Timestamp, check_milliseconds,
+    doubt_milliseconds, now, parse_moment, parse_sought_time, parse_time,
 };
 pub(crate) use units::list_some;
-pub use units::{Count, Grouped, Size, parse_size};
+pub use units::{Count, Grouped, Size, parse_size, range};

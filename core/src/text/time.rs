@@ -39,6 +39,11 @@ impl fmt::Display for Elapsed {
     }
 }
 
+/// The current time, in milliseconds since 1970.
+pub fn now() -> i64 {
+    jiff::Timestamp::now().as_millisecond()
+}
+
 /// Reads epoch milliseconds, an ISO 8601 date or time (UTC unless it has an offset), or a distance
 /// before `now` such as `2h ago`.
 pub fn parse_time(text: &str, now: i64) -> Result<i64, String> {
@@ -75,6 +80,31 @@ pub fn parse_time(text: &str, now: i64) -> Result<i64, String> {
 /// Like [`parse_time`], for a time to search by: a number must pass [`check_milliseconds`].
 pub fn parse_sought_time(text: &str, now: i64) -> Result<i64, String> {
     text.trim().parse().map_or_else(|_| parse_time(text, now), check_milliseconds)
+}
+
+/// In place of a time: the offset after the last record that a consumer gets.
+pub const LATEST: i64 = -1;
+/// In place of a time: the log start offset.
+pub const EARLIEST: i64 = -2;
+/// In place of a time: the record with the highest timestamp.
+pub const MAX_TIMESTAMP: i64 = -3;
+/// In place of a time: the first offset that is not only in tiered storage.
+pub const EARLIEST_LOCAL: i64 = -4;
+
+/// Like [`parse_sought_time`], and also reads `earliest`, `latest` and `max-timestamp`.
+pub fn parse_moment(text: &str, now: i64) -> Result<i64, String> {
+    match text.trim() {
+        "latest" => Ok(LATEST),
+        "earliest" => Ok(EARLIEST),
+        "max-timestamp" => Ok(MAX_TIMESTAMP),
+        "earliest-local" => Ok(EARLIEST_LOCAL),
+        // Only a number can be one of the above; a date before 1970 is simply early.
+        time => parse_sought_time(time, now)
+            .map(|parsed| time.parse().unwrap_or(parsed.max(0)))
+            .map_err(|problem| {
+                format!("{problem}; there are also earliest, latest and max-timestamp")
+            }),
+    }
 }
 
 /// Refuses a number of ten digits. As seconds it is in the years 2001 to 2286, and as milliseconds

@@ -31,6 +31,12 @@ impl fmt::Display for Count {
     }
 }
 
+/// `first` alone if it equals `last`, else both with `between` them.
+pub fn range<T: fmt::Display>(first: T, between: &str, last: T) -> String {
+    let (first, last) = (first.to_string(), last.to_string());
+    if first == last { first } else { format!("{first}{between}{last}") }
+}
+
 /// The first few items with commas between them, and how many more there are.
 pub(crate) fn list_some(items: impl ExactSizeIterator<Item: fmt::Display>) -> String {
     const SHOWN: usize = 10;

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .._answers import Request
-from .._reports import Finding
+from .._reports import Finding, Request
 from . import values, verdicts
 from .markup import Html, cut, dim, facts, grid, join, note, page, prose, section, tag
 from .values import SHOWN_ROWS, count, field, label, span
@@ -17,7 +16,7 @@ _SHOWN_FINDINGS = 10
 _FACT_LENGTH = 600
 _DEEPEST_SECTION = 2
 # The verdict and the findings have said these.
-_SAID = {"summary", "findings", "title", "description", "refused", "outcome"}
+_SAID = {"headline", "summary", "findings", "title", "description", "refused", "outcome"}
 # These hold data, whose keys are not our fields.
 _DATA = {"value", "unknown_fields", "outline"}
 # Fields that read better as one range, by their first: its last, and the name of both.
@@ -53,19 +52,19 @@ def rows(rows: Sequence[_Answer], kind: type | None) -> str:
     report, found = getattr(rows, "report", None), getattr(rows, "findings", [])
     opening = verdicts.of(report) if isinstance(report, Mapping) else Html()
     if kind is Finding:
-        return page(opening or verdicts.of_findings(rows), findings(rows))
+        return page(opening, findings(rows) if rows or opening else note("No findings."))
     if kind is Request:
         opening, shown = verdicts.of_requests(rows), [_request(row) for row in rows[:SHOWN_ROWS]]
     else:
-        shown = [{n: v for n, v in row.items() if n != "findings"} for row in rows[:SHOWN_ROWS]]
+        shown = [{n: v for n, v in row.items() if n not in ("findings", "headline")} for row in rows[:SHOWN_ROWS]]
     body = values.table(shown, total=len(rows)) if rows else note("No rows.")
-    return page(opening or (verdicts.of_findings(found) if found else None), findings(found), body)
+    return page(opening, findings(found), body)
 
 
 def findings(found: Sequence[_Answer]) -> Html:
     """Errors come first, so that none hides behind warnings."""
     shown = sorted(found, key=lambda it: it.get("severity") != "error")[:_SHOWN_FINDINGS]
-    rest = sum(verdicts.counts(found)) - sum(verdicts.counts(shown))
+    rest = verdicts.total(found) - verdicts.total(shown)
     return join(*map(finding, shown), note(f"And {rest:,} more.") if rest else None)
 
 

@@ -22,17 +22,18 @@ _TYPES = {"LargeUtf8": "string", "LargeBinary": "binary", "LargeList": "list", "
 
 
 def log(log: Log) -> str:
-    size, segments, form, is_capture = log._engine.outline()
+    identity = json.loads(log._engine.identity())
+    size, segments = identity["size"], identity["segments"]
     about = facts(
         [
             ("Input", cut(log._name, 300)),
-            ("Form", form),
+            ("Form", identity["form_title"]),
             ("Size", None if size is None or log._name.endswith(" bytes") else values.size(size)),
             ("Segments", f"{segments:,}" if segments > 1 else None),
         ]
     )
     if size is None or size > _INSPECTED_SIZE:
-        kind = "Capture." if is_capture else "Log."
+        kind = "Capture." if identity["kind"] == "capture" else "Log."
         opening = verdict("", kind, "Not checked yet: `inspect()` reads all of it.")
     else:
         try:
@@ -53,15 +54,14 @@ def table(source: _native.Query | _native.Table) -> str:
 
 def _first_rows(source: _native.Query | _native.Table, is_brief: bool) -> Html:
     try:
-        glance = source.glance()
+        preview = json.loads(source.preview())
     except (OSError, ValueError) as error:
         return _unreadable(error)
     reading = "`to_arrow()`, `to_pandas()` or `to_polars()` reads"
-    if glance is None:
+    if preview is None:
         return note(prose(f"Not read yet; {reading} the rows."))
-    types, lines, is_all = glance
-    rows = [json.loads(line) for line in lines]
-    columns = {name: _type_name(kind) for name, kind in types}
+    rows = [json.loads(line) for line in preview["rows"]]
+    columns = {name: _type_name(kind) for name, kind in preview["columns"]}
     for row, (name, kind) in product(rows, columns.items()):
         if kind == "timestamp" and isinstance(row.get(name), int):
             row[name] = values.moment(row[name])
@@ -70,7 +70,7 @@ def _first_rows(source: _native.Query | _native.Table, is_brief: bool) -> Html:
     if is_brief:
         filled = {name for row in rows for name, it in row.items() if it not in (None, [], False)}
         columns = {name: kind for name, kind in columns.items() if name in filled - _DULL}
-    if is_all:
+    if preview["is_all"]:
         footer = f"{values.count(len(rows), 'row')}."
     elif rows:
         footer = f"The first {values.count(len(rows), 'row')}; {reading} all."

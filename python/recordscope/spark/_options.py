@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .. import _native
-from .._filters import Milliseconds
 from .._listing import is_url
 
 
@@ -23,6 +22,12 @@ def _positive(text: str) -> int:
     if int(text) < 1:
         raise ValueError("it must be at least 1")
     return int(text)
+
+
+def _time(text: str) -> int | str:
+    """Read once, so that "2h ago" is the same in every task. A number in 1970 looks like seconds."""
+    milliseconds = _native.time(text)
+    return milliseconds if milliseconds >= 10**10 else text
 
 
 def _place(text: str) -> str:
@@ -49,8 +54,7 @@ _OPENING: _Readers = {
 }
 _FILTERS: _Readers = {
     **dict.fromkeys(("from_offset", "to_offset", "partition"), int),
-    # Read once, so that "2h ago" is the same time in every task.
-    **dict.fromkeys(("since", "until"), lambda text: Milliseconds(_native.time(text))),
+    **dict.fromkeys(("since", "until"), _time),
     **dict.fromkeys(("topic", "isolation", "api", "client_id", "key", "header", "grep"), str),
     "include_deleted": _flag,
 }

@@ -14,7 +14,7 @@ from pyspark.sql.datasource import DataSource, DataSourceReader, InputPartition
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
-from .. import _filters, _log
+from .. import _log
 from .._listing import File, Listing, is_url, list_local, list_url
 from . import _columns
 from ._options import Options, read_options
@@ -101,7 +101,7 @@ class _Reader(DataSourceReader):
 
     def partitions(self) -> list[_Split]:
         options, listing = self._plan.options, self._plan.listing
-        filters, is_local = _filters.prepare(options.filters), listing.read is None
+        filters, is_local = options.filters, listing.read is None
         splits = self._plan.open(listing)._engine.splits(filters, options.split_size, is_local)
         return [_Split(*split) for split in splits] or [_Split(None)]
 

@@ -3,10 +3,11 @@
 
 mod lines;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::codec::Compression;
 use crate::finding::Finding;
+use crate::options::AnyTime;
 use crate::payload::{HIDDEN_VALUE, Secrecy};
 use crate::record::control::ControlType;
 use crate::record::{BatchSettings, BuildError, Builder, Header};
@@ -15,21 +16,22 @@ use crate::record::{BatchSettings, BuildError, Builder, Header};
 const BATCH_SIZE: usize = 16 << 10;
 
 /// What to build.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default)]
 pub struct BuildOptions {
     /// The magic; by default what each batch or record says, else 2.
     pub magic: Option<u8>,
     /// The codec; by default what each batch says, else none.
     pub compression: Option<Compression>,
-    /// The timestamp of records that have none.
-    pub timestamp: i64,
+    /// The timestamp of records that have none; by default now, and -1 for none.
+    #[serde(with = "AnyTime")]
+    pub timestamp: Option<i64>,
 }
 
 impl BuildOptions {
     /// Records without a timestamp get `timestamp`.
     pub fn new(timestamp: i64) -> Self {
-        Self { magic: None, compression: None, timestamp }
+        Self { magic: None, compression: None, timestamp: Some(timestamp) }
     }
 }
 
@@ -107,7 +109,8 @@ pub struct Assembler {
 
 impl Assembler {
     /// An assembler that has written nothing.
-    pub fn new(options: BuildOptions) -> Self {
+    pub fn new(mut options: BuildOptions) -> Self {
+        options.timestamp.get_or_insert_with(crate::text::now);
         let (pending, pending_settings) = (Vec::new(), BatchSettings::new(2));
         Self {
             options,
@@ -253,7 +256,7 @@ impl Assembler {
         let refuse = |error: BuildError| on_line(first_line, error.into());
         let mut batch = self.builder.begin(settings, out).map_err(refuse)?;
         for Pending { offset, record, line } in self.pending.drain(..) {
-            let timestamp = record.timestamp.unwrap_or(self.options.timestamp);
+            let timestamp = record.timestamp.or(self.options.timestamp).unwrap_or(-1);
             let headers =
                 record.headers.iter().map(|(name, value)| Header { name, value: value.as_deref() });
             let appended = match record.control.map(|control| control.marker) {

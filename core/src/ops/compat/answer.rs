@@ -21,7 +21,7 @@ pub enum Outcome {
 /// What one client gets from one broker.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-pub struct Verdict {
+pub struct Fetch {
     /// What it comes to.
     pub outcome: Outcome,
     /// The newest magic that the client gets, or would have got; `None` without data.
@@ -46,7 +46,7 @@ pub struct Verdict {
 pub struct Single {
     /// What the client gets.
     #[serde(flatten)]
-    pub verdict: Verdict,
+    pub verdict: Fetch,
     /// The bytes as stored.
     pub size: u64,
     /// The bytes after the conversion. Compressed, a broker's differ a little.
@@ -65,7 +65,7 @@ pub struct Cell {
     pub clients: String,
     /// What they get.
     #[serde(flatten)]
-    pub verdict: Verdict,
+    pub verdict: Fetch,
     /// Whether headers silently vanish.
     pub drops_headers: bool,
 }
@@ -82,10 +82,10 @@ pub struct Matrix {
     pub findings: Vec<Finding>,
 }
 
-/// The answer to a [`super::Question`].
+/// The answer of `compat`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(untagged)]
-pub enum Answer {
+pub enum CompatReport {
     /// Both a broker and a client were named.
     Single(Box<Single>),
     /// At most one of them was.

@@ -1,13 +1,27 @@
 //! The topic settings that change what a client gets.
 
+use serde::de::{Deserialize, Deserializer, Error};
+
 use super::Version;
+use crate::options::Settings;
 
 /// A topic's configuration, as far as it matters here. The default is Kafka's.
 #[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(inline, with = "Settings"))]
 pub struct TopicConfig {
     pub(super) is_zstd: bool,
     pub(super) format_version: Option<Version>,
     pub(super) is_conversion_disabled: bool,
+}
+
+impl<'de> Deserialize<'de> for TopicConfig {
+    fn deserialize<D: Deserializer<'de>>(given: D) -> Result<Self, D::Error> {
+        let mut config = Self::default();
+        for (name, value) in Settings::deserialize(given)? {
+            config.set(&name, &value).map_err(Error::custom)?;
+        }
+        Ok(config)
+    }
 }
 
 impl TopicConfig {

@@ -7,18 +7,21 @@ mod rules;
 mod survey;
 mod versions;
 
-pub use answer::{Answer, Cell, Matrix, Outcome, Single, Verdict};
+use serde::Deserialize;
+
+pub use answer::{Cell, CompatReport, Fetch, Matrix, Outcome, Single};
 pub use config::TopicConfig;
 pub use failure::Failure;
 pub use versions::Version;
 pub(crate) use versions::magic_of_fetch;
 
 use super::convert::{ConvertOptions, Converter};
+use crate::error::Error;
 use crate::finding::{Code, Finding, FindingList};
 use crate::log::Log;
 use crate::record::JAVA_CANNOT_READ;
 use crate::scan::{Executor, Filter, Step, Stream};
-use crate::source::ReadError;
+use crate::task::Task;
 use rules::Pairing;
 use survey::{DEFAULT_FETCH_SIZE, Survey, Surveyed, Surveyor, Trait};
 use versions::FETCH_WITH_WHOLE_BATCH;
@@ -57,76 +60,72 @@ pub enum Client {
     Fetch(u8),
 }
 
-/// What is being asked. Without a broker or a client, the answer is a matrix over all of them.
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct Question {
-    /// The broker's release.
+/// Who fetches from whom. Without a broker or a client, the answer is a matrix over all of them.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct CompatOptions {
+    /// The broker's release, from 0.8 to 4.x. The patch number matters.
     pub broker: Option<Version>,
-    /// The client.
-    pub client: Option<Client>,
-    /// The topic's configuration.
-    pub config: TopicConfig,
+    /// The Kafka release that the consumer is from.
+    pub client: Option<Version>,
+    /// In place of `client`, the Fetch version that it sends.
+    pub fetch_version: Option<u8>,
+    /// `compression.type`, `message.format.version` or `message.downconversion.enable`.
+    pub topic_config: TopicConfig,
     /// Where the client starts; by default at the start of the data.
     pub fetch_offset: Option<i64>,
     /// Answer for one fetch of this many bytes, and not for all the data.
     pub max_bytes: Option<u64>,
 }
 
-/// A scan that answers a [`Question`]. Each item is the number of bytes scanned so far.
+/// A scan that tells what clients get.
 pub struct CompatCheck {
     steps: Stream<Step<Vec<Surveyed>>>,
-    question: Question,
+    options: CompatOptions,
     survey: Survey,
     findings: FindingList,
 }
 
 impl CompatCheck {
     /// Starts the scan.
-    pub fn new(log: &Log, question: Question, executor: &impl Executor) -> Self {
-        let pairing = question
+    pub fn new(log: &Log, options: CompatOptions, executor: &impl Executor) -> Self {
+        let pairing = options
             .broker
-            .zip(question.client)
-            .map(|(broker, client)| question.pairing(broker, client));
+            .zip(options.client())
+            .map(|(broker, client)| options.pairing(broker, client));
         let converter = pairing.and_then(|pairing| pairing.target_magic()).map(|magic| {
             Converter(ConvertOptions {
                 magic: Some(magic),
-                fetch_offset: question.fetch_offset,
+                fetch_offset: options.fetch_offset,
                 // Its output is only measured.
                 show_secrets: true,
                 ..ConvertOptions::default()
             })
         });
         let surveyor = Surveyor {
-            fetch_offset: question.fetch_offset,
+            fetch_offset: options.fetch_offset,
             converter,
-            by_batch: question.max_bytes.is_some(),
+            by_batch: options.max_bytes.is_some(),
         };
         let steps = log.read(
             surveyor,
-            &Filter { from_offset: question.fetch_offset, ..Filter::default() },
+            &Filter { from_offset: options.fetch_offset, ..Filter::default() },
             executor,
         );
-        Self { steps, question, survey: Survey::default(), findings: FindingList::default() }
+        Self { steps, options, survey: Survey::default(), findings: FindingList::default() }
     }
 
     /// The answer for what has been read so far.
-    pub fn answer(&self) -> Answer {
-        match (self.question.broker, self.question.client) {
+    fn so_far(&self) -> CompatReport {
+        match (self.options.broker, self.options.client()) {
             (Some(broker), Some(client)) => {
-                Answer::Single(self.single(&self.question.pairing(broker, client)).into())
+                CompatReport::Single(self.single(&self.options.pairing(broker, client)).into())
             }
-            _ => Answer::Matrix(self.matrix()),
+            _ => CompatReport::Matrix(self.matrix()),
         }
     }
 
-    /// Reads the rest, and answers for the whole.
-    pub fn finish(mut self) -> Result<Answer, ReadError> {
-        self.try_for_each(|progress| progress.map(drop))?;
-        Ok(self.answer())
-    }
-
-    fn verdict(&self, pairing: &Pairing) -> Verdict {
+    fn verdict(&self, pairing: &Pairing) -> Fetch {
         let facts = &self.survey.facts;
         let obstacle = pairing.first_obstacle(facts);
         let (failure, finding) = obstacle
@@ -134,7 +133,7 @@ impl CompatCheck {
             .unzip();
         let converted_to =
             pairing.target_magic().filter(|&magic| facts.first_above(magic).is_some());
-        Verdict {
+        Fetch {
             outcome: obstacle
                 .map_or(converted_to.map_or(Outcome::Unchanged, |_| Outcome::Converted), |_| {
                     Outcome::Fails
@@ -198,10 +197,10 @@ impl CompatCheck {
                 .filter_map(|(label, release)| Some((label.to_string(), release.parse().ok()?)))
         };
         let brokers: Vec<_> = self
-            .question
+            .options
             .broker
             .map_or_else(|| all(&BROKERS).collect(), |broker| vec![(broker.to_string(), broker)]);
-        let clients = match self.question.client {
+        let clients = match self.options.client() {
             Some(client @ Client::Release(release)) => vec![(release.to_string(), client)],
             Some(client @ Client::Fetch(fetch)) => vec![(format!("Fetch {fetch}"), client)],
             None => {
@@ -210,7 +209,7 @@ impl CompatCheck {
         };
         let facts = &self.survey.facts;
         let cell = |(brokers, broker): &(String, Version), (clients, client): &(String, Client)| {
-            let verdict = self.verdict(&self.question.pairing(*broker, *client));
+            let verdict = self.verdict(&self.options.pairing(*broker, *client));
             let drops_headers =
                 verdict.outcome == Outcome::Converted && facts.first(Trait::Headers).is_some();
             Cell { brokers: brokers.clone(), clients: clients.clone(), verdict, drops_headers }
@@ -234,10 +233,10 @@ impl CompatCheck {
         );
         let is_passed = finding
             .last_offset
-            .zip(self.question.fetch_offset)
+            .zip(self.options.fetch_offset)
             .is_some_and(|(last, from)| last < from);
         // A fetch version stands for a client that is not Java's.
-        let stops_java = !matches!(self.question.client, Some(Client::Fetch(_)))
+        let stops_java = !matches!(self.options.client(), Some(Client::Fetch(_)))
             && finding.kafka.as_deref() == Some(JAVA_CANNOT_READ);
         if (finding.is_error() && !is_readable || stops_java) && !is_passed {
             self.survey.facts.add_damage(&finding);
@@ -252,7 +251,7 @@ impl CompatCheck {
             let read = self.survey.facts.size;
             if read > 0
                 && self
-                    .question
+                    .options
                     .max_bytes
                     .is_some_and(|max_bytes| read + surveyed.facts.size > max_bytes)
             {
@@ -266,16 +265,25 @@ impl CompatCheck {
     }
 }
 
-impl Question {
+impl CompatOptions {
+    fn client(&self) -> Option<Client> {
+        self.client.map(Client::Release).or(self.fetch_version.map(Client::Fetch))
+    }
+
     fn pairing(&self, broker: Version, client: Client) -> Pairing {
-        Pairing { broker, client, config: self.config, max_bytes: self.max_bytes }
+        Pairing { broker, client, config: self.topic_config, max_bytes: self.max_bytes }
     }
 }
 
-impl Iterator for CompatCheck {
-    type Item = Result<u64, ReadError>;
+impl Task for CompatCheck {
+    type Output = ();
+    type Report = CompatReport;
 
-    fn next(&mut self) -> Option<Self::Item> {
-        Some(self.steps.next()?.map(|step| self.take(step)))
+    fn step(&mut self) -> Result<Option<Step<()>>, Error> {
+        Ok(self.steps.next().transpose()?.map(|step| Step::at(self.take(step), ())))
+    }
+
+    fn report(self: Box<Self>) -> CompatReport {
+        self.so_far()
     }
 }

@@ -131,6 +131,8 @@ impl fmt::Display for Version {
     }
 }
 
+crate::options::by_name!(Version);
+
 impl Serialize for Version {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)

@@ -12,7 +12,7 @@ mod markers;
 use std::iter::Fuse;
 use std::str::FromStr;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub(crate) use batch::{Converted, Converter, Part};
 pub(crate) use losses::LossLedger;
@@ -20,11 +20,14 @@ pub use losses::Lost;
 use markers::OwedMarkers;
 
 use crate::codec::Compression;
+use crate::error::Error;
 use crate::finding::{Code, Finding, FindingList};
 use crate::log::Log;
+use crate::options::AnyTime;
 use crate::record::{BatchStart, BuildError, TimestampType};
 use crate::scan::{Executor, Filter, Marks, Step, Stream};
-use crate::source::{ReadError, has_shrunk};
+use crate::source::has_shrunk;
+use crate::task::Task;
 
 /// What becomes of headers below magic 2.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,6 +39,8 @@ pub enum HeaderPolicy {
     /// Fail, as Kafka 0.11.0.x, 1.0.0, 1.0.1 and 1.1.0 do.
     Refuse,
 }
+
+crate::options::by_name!(HeaderPolicy, ["drop", "refuse"]);
 
 impl FromStr for HeaderPolicy {
     type Err = String;
@@ -50,8 +55,8 @@ impl FromStr for HeaderPolicy {
 }
 
 /// What to convert to. The default changes nothing.
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default)]
 pub struct ConvertOptions {
     /// The magic. As on a broker, magic 1 leaves magic 0 as it is; magic 2 converts everything.
     pub magic: Option<u8>,
@@ -65,12 +70,14 @@ pub struct ConvertOptions {
     /// type becomes CreateTime unless there is a `log_append_time`.
     pub assign_offsets_from: Option<i64>,
     /// Stamp every batch with this time, as a topic with LogAppendTime does.
+    #[serde(with = "AnyTime")]
     pub log_append_time: Option<i64>,
     /// Stamp every magic 2 batch with this leader epoch.
     pub leader_epoch: Option<i32>,
     /// Go on after damage, instead of refusing. What cannot be read is left out.
     pub skip_damage: bool,
     /// Fill keys, values and header values with zeros. Control records stay as they are.
+    #[serde(skip)]
     pub redact: bool,
     /// Write the secrets of the metadata log too, instead of refusing.
     pub show_secrets: bool,
@@ -115,17 +122,7 @@ pub struct ConvertReport {
     pub findings: Vec<Finding>,
 }
 
-/// The next bytes of the output, perhaps none.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Chunk {
-    /// Whole batches.
-    pub bytes: Vec<u8>,
-    /// The bytes of the input that have been scanned.
-    pub progress: u64,
-}
-
-/// A conversion in progress. Take its chunks, then keep them only if [`Conversion::refusal`] is `None`.
+/// A conversion in progress. Keep its output only if the report is not `refused`.
 pub struct Conversion {
     steps: Fuse<Stream<Step<Converted>>>,
     options: ConvertOptions,
@@ -143,14 +140,9 @@ pub struct Conversion {
 }
 
 impl Conversion {
-    /// Converts every batch of `log`.
-    pub fn new(log: &Log, options: ConvertOptions, executor: &impl Executor) -> Self {
-        Self::cut(log, &Filter { control: true, ..Filter::default() }, options, executor)
-    }
-
     /// Converts only the records that `filter` selects. They keep their offsets, and the markers
     /// of their transactions come with them.
-    pub fn cut(
+    pub fn new(
         log: &Log,
         filter: &Filter,
         options: ConvertOptions,
@@ -182,13 +174,8 @@ impl Conversion {
         }
     }
 
-    /// Why it stopped early, if it did.
-    pub fn refusal(&self) -> Option<&Finding> {
-        self.refusal.as_ref()
-    }
-
     /// The report on what has been converted so far.
-    pub fn report(&self) -> ConvertReport {
+    fn so_far(&self) -> ConvertReport {
         let refused = self.refusal.is_some();
         let [batches, records, input_size, output_size] =
             if refused { [0; 4] } else { self.totals };
@@ -199,7 +186,7 @@ impl Conversion {
         ConvertReport { batches, records, input_size, output_size, refused, lost, findings }
     }
 
-    fn take(&mut self, Step { output, finding, progress, .. }: Step<Converted>) -> Chunk {
+    fn take(&mut self, Step { output, finding, progress, .. }: Step<Converted>) -> Step<Vec<u8>> {
         let mut bytes = Vec::new();
         for part in output.parts {
             if let Part::Encoded(encoded) = part {
@@ -229,7 +216,7 @@ impl Conversion {
             }
             other => self.findings.extend(other),
         }
-        Chunk { bytes, progress }
+        Step::at(progress, bytes)
     }
 
     fn count(&mut self, amounts: [u64; 4]) {
@@ -237,10 +224,10 @@ impl Conversion {
     }
 
     /// The markers that come after the last selected record.
-    fn last_markers(&mut self) -> Option<Chunk> {
+    fn last_markers(&mut self) -> Option<Step<Vec<u8>>> {
         let (bytes, markers) = self.markers.take();
         self.count([markers, markers, 0, bytes.len() as u64]);
-        (markers > 0).then_some(Chunk { bytes, progress: self.progress })
+        (markers > 0).then(|| Step::at(self.progress, bytes))
     }
 
     fn refuse_disorder(&mut self, mut batches: &[u8]) -> Option<Finding> {
@@ -262,14 +249,22 @@ impl Conversion {
     }
 }
 
-impl Iterator for Conversion {
-    type Item = Result<Chunk, ReadError>;
+impl Task for Conversion {
+    type Output = Vec<u8>;
+    type Report = ConvertReport;
 
-    fn next(&mut self) -> Option<Self::Item> {
-        match self.refusal.is_none().then(|| self.steps.next())? {
-            Some(step) => Some(step.map(|step| self.take(step))),
-            None => self.last_markers().map(Ok),
+    fn step(&mut self) -> Result<Option<Step<Self::Output>>, Error> {
+        if self.refusal.is_some() {
+            return Ok(None);
         }
+        Ok(match self.steps.next().transpose()? {
+            Some(step) => Some(self.take(step)),
+            None => self.last_markers(),
+        })
+    }
+
+    fn report(self: Box<Self>) -> ConvertReport {
+        self.so_far()
     }
 }
 

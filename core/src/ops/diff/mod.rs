@@ -11,11 +11,14 @@ pub use report::{Affected, DiffReport, Relation, Replica, Round, WatermarkTrunca
 
 use super::epochs::EpochCheck;
 use super::records::CollectRecords;
+use crate::error::Error;
 use crate::finding::{Code, Finding, FindingList};
 use crate::log::Log;
 use crate::partition::{self, Partition, PartitionRange};
+use crate::scan::Step;
 use crate::scan::{self, Executor, Filter};
 use crate::source::ReadError;
+use crate::task::Task;
 use crate::text::{Count, escape, list_some};
 use compare::{Comparison, Side, Steps, Tally};
 
@@ -52,7 +55,7 @@ pub fn pair_replicas(leaders: &[Log], followers: &[Log]) -> (Vec<(Log, Log)>, Op
     (leaders.iter().filter_map(pair).collect(), finding)
 }
 
-/// Compares two replicas of one partition. Each item is the number of bytes scanned in both.
+/// Compares two replicas of one partition.
 pub struct Diff {
     /// The leader's and the follower's. The epochs come first, as they say what will be lost.
     checks: [EpochCheck; 2],
@@ -114,10 +117,26 @@ impl Diff {
         self.comparison =
             Some(Comparison { leader, follower, truncate_to, tally: Tally::default() });
     }
+}
 
-    /// Does what is left, and answers.
-    pub fn finish(mut self) -> Result<DiffReport, ReadError> {
-        self.try_for_each(|progress| progress.map(drop))?;
+impl Task for Diff {
+    type Output = ();
+    type Report = DiffReport;
+
+    fn step(&mut self) -> Result<Option<Step<()>>, Error> {
+        for check in &mut self.checks {
+            if check.step()?.is_some() {
+                return Ok(Some(Step::at(0, ())));
+            }
+        }
+        if let Some(steps) = self.unread.take() {
+            self.begin(steps);
+        }
+        let Some(comparison) = &mut self.comparison else { return Ok(None) };
+        Ok(comparison.advance(&mut self.findings)?.map(|progress| Step::at(progress, ())))
+    }
+
+    fn report(self: Box<Self>) -> DiffReport {
         let Comparison { leader, follower, truncate_to, tally } =
             self.comparison.expect("the scan starts the comparison before it ends");
         let findings = self.findings.to_vec();
@@ -172,21 +191,7 @@ impl Diff {
         };
         let findings: Vec<_> = findings.into_iter().filter(|finding| !is_told(finding)).collect();
         report.findings = judge(&report, self.kinship).chain(findings).collect();
-        Ok(report)
-    }
-}
-
-impl Iterator for Diff {
-    type Item = Result<u64, ReadError>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        if let Some(progress) = self.checks.iter_mut().find_map(Iterator::next) {
-            return Some(progress.map(|_| 0));
-        }
-        if let Some(steps) = self.unread.take() {
-            self.begin(steps);
-        }
-        self.comparison.as_mut()?.advance(&mut self.findings).transpose()
+        report
     }
 }
 

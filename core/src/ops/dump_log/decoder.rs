@@ -25,7 +25,7 @@ const TRANSACTION_STATES: [&str; 8] = [
 /// How keys and values are printed.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub enum Decoders {
+pub(super) enum Decoders {
     /// A class for keys, and one for values.
     Classes(DecoderClass, DecoderClass),
     /// As records of `__consumer_offsets`.
@@ -36,27 +36,9 @@ pub enum Decoders {
     ClusterMetadata,
 }
 
-/// The tool's flags that ask for keys and values.
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct DecoderFlags {
-    /// `--offsets-decoder`
-    pub offsets_decoder: bool,
-    /// `--transaction-log-decoder`
-    pub transaction_log_decoder: bool,
-    /// `--cluster-metadata-decoder`
-    pub cluster_metadata_decoder: bool,
-    /// `--print-data-log`
-    pub print_data_log: bool,
-    /// `--key-decoder-class`
-    pub key_decoder_class: Option<DecoderClass>,
-    /// `--value-decoder-class`
-    pub value_decoder_class: Option<DecoderClass>,
-}
-
-impl DecoderFlags {
-    /// Of several, the one that wins in the tool.
-    pub fn choose(self) -> Option<Decoders> {
+impl super::DumpOptions {
+    /// How keys and values are printed. Of several flags, the one wins that does in the tool.
+    pub(super) fn decoders(&self) -> Option<Decoders> {
         let (key, value) = (self.key_decoder_class, self.value_decoder_class);
         let classes = Decoders::Classes(key.unwrap_or_default(), value.unwrap_or_default());
         let choices = [
@@ -84,6 +66,8 @@ enum ClassKind {
     Long,
     Default,
 }
+
+crate::options::by_name!(DecoderClass);
 
 impl FromStr for DecoderClass {
     type Err = String;

@@ -14,22 +14,37 @@ use std::fmt::Write;
 use std::io;
 use std::sync::Arc;
 
-pub use decoder::{DecoderClass, DecoderFlags, Decoders};
+use serde::{Deserialize, Serialize};
+
+pub use decoder::DecoderClass;
 
 use crate::broker_files::{FileKind, FileName};
+use crate::error::Error;
 use crate::finding::Finding;
+use crate::scan::Step;
 use crate::source::{ReadAt, ReadError};
+use crate::task::Task;
 use indexes::IndexDump;
 use segment::SegmentDump;
 
 /// The tool's flags.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
 pub struct DumpOptions {
     /// Print a line for each record.
     pub deep_iteration: bool,
-    /// Print keys and values too, like this.
-    pub decoders: Option<Decoders>,
+    /// Print keys and values too. Any decoder turns this on.
+    pub print_data_log: bool,
+    /// Decode `__consumer_offsets`.
+    pub offsets_decoder: bool,
+    /// Decode `__transaction_state`.
+    pub transaction_log_decoder: bool,
+    /// Decode `__cluster_metadata`. As in the tool, this shows secrets.
+    pub cluster_metadata_decoder: bool,
+    /// One of the decoder classes that come with Kafka, for keys.
+    pub key_decoder_class: Option<DecoderClass>,
+    /// One of those classes, for values.
+    pub value_decoder_class: Option<DecoderClass>,
     /// Leave out each record's offset, sizes and header names.
     pub skip_record_metadata: bool,
     /// Only the batches within this many bytes of each segment.
@@ -39,24 +54,23 @@ pub struct DumpOptions {
     /// Only check the first and last entry of indexes, and their length.
     pub index_sanity_check: bool,
     /// Escape control characters in the data, which the tool does not: for a terminal.
+    #[serde(skip)]
     pub escape: bool,
 }
 
 /// The next part of the output.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Printed {
     /// For standard output.
     pub output: String,
     /// For standard error.
     pub errors: String,
-    /// The damage at which the tool throws an exception. Nothing follows it.
-    pub finding: Option<Finding>,
 }
 
 type Open = Box<dyn Fn(&str) -> io::Result<Arc<dyn ReadAt>> + Send>;
 
-/// Dumps files one after the other, a bounded part at a time.
+/// Dumps files one after the other. It ends at a finding: damage at which the tool throws.
 pub struct Dump {
     paths: VecDeque<String>,
     options: DumpOptions,
@@ -112,9 +126,11 @@ impl Dump {
     /// `files` has commas between its paths. `open` is also asked for the segment beside an index.
     pub fn new(
         files: &str,
-        options: DumpOptions,
+        mut options: DumpOptions,
         open: impl Fn(&str) -> io::Result<Arc<dyn ReadAt>> + Send + 'static,
     ) -> Self {
+        // The tool's default, which stands for no limit.
+        options.max_bytes.take_if(|limit| *limit == i32::MAX as u64);
         Self {
             paths: files.trim_end_matches(',').split(',').map(java::path).collect(),
             options,
@@ -178,21 +194,24 @@ impl Dump {
     }
 }
 
-impl Iterator for Dump {
-    type Item = Result<Printed, ReadError>;
+impl Task for Dump {
+    type Output = Printed;
+    type Report = ();
 
-    fn next(&mut self) -> Option<Self::Item> {
+    fn step(&mut self) -> Result<Option<Step<Self::Output>>, Error> {
         if self.is_over {
-            return self.failure.take().map(Err);
+            return self.failure.take().map_or(Ok(None), |failure| Err(failure.into()));
         }
-        let mut printed = Printed::default();
-        if let Err(stop) = self.advance(&mut printed) {
+        let mut step = Step::at(0, Printed::default());
+        if let Err(stop) = self.advance(&mut step.output) {
             self.is_over = true;
             match stop {
                 Stop::Unreadable(failure) => self.failure = Some(failure),
-                Stop::Damage(finding) => printed.finding = Some(*finding),
+                Stop::Damage(finding) => step.finding = Some(*finding),
             }
         }
-        Some(Ok(printed))
+        Ok(Some(step))
     }
+
+    fn report(self: Box<Self>) {}
 }

@@ -54,7 +54,7 @@ impl SegmentDump {
     ) -> Result<Self, Stop> {
         let end = file.size().min(options.max_bytes.unwrap_or(u64::MAX));
         let mut window = Window::new(Source::Seekable(file));
-        output.extend(options.decoders.map(|decoders| decoders.notices()));
+        output.extend(options.decoders().map(|decoders| decoders.notices()));
         let epoch = || path.strip_suffix(name.kind.name())?.rsplit_once('-')?.1.parse::<i32>().ok();
         let _ = match (name.kind, name.offset.zip(epoch())) {
             (FileKind::Log, _) => {
@@ -162,7 +162,7 @@ impl Printer {
             peeked.compute_crc(bytes) == peeked.crc,
         );
         // Kafka does not look into a batch that declares no records.
-        if !(options.deep_iteration || options.decoders.is_some()) || count == 0 {
+        if !(options.deep_iteration || options.decoders().is_some()) || count == 0 {
             return Ok(());
         }
         let records = decoder.open(bytes, DEFAULT_MAX_BATCH_SIZE).map_err(broken)?.1.records();
@@ -287,7 +287,7 @@ fn write_record(
             shown(&control::describe(record).ok_or("it is not a valid control record")?, output);
         }
     }
-    if let Some(decoders) = options.decoders.filter(|_| !header.control) {
+    if let Some(decoders) = options.decoders().filter(|_| !header.control) {
         let (key, value) = decoders.decode(record)?;
         for (prefix, label, text) in [(prefix, "key: ", key), (" ", "payload: ", value)] {
             let Some(text) = text else { continue };

@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 pub use error_text::{KnownError, is_message, message};
-pub use topic::{Group, Skip, TopicExplanation, TopicScan, Verdict};
+pub use topic::{Group, Skip, TopicExplanation, TopicScan, TopicVerdict};
 
 use crate::finding::{Blame, Code, Finding};
 use crate::log::Form;

@@ -7,12 +7,13 @@ use serde::Serialize;
 use super::classify::{Advice, Class, Classify, Run};
 use super::ranges::Ranges;
 use super::{Kind, encrypted_fields, skip_command};
+use crate::error::Error;
 use crate::finding::{Blame, Code, Finding, FindingList};
 use crate::limits::MAX_PAYLOAD_GROUPS;
 use crate::log::{Form, Log};
 use crate::payload::{Decoding, Format, Framing, Part, PartProfile, Profiles, SchemaId};
 use crate::scan::{Executor, Filter, Job, Step, Stream};
-use crate::source::ReadError;
+use crate::task::Task;
 use crate::text::Count;
 
 /// Keys or values of one partition that are alike.
@@ -69,7 +70,7 @@ pub struct Skip {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
-pub enum Verdict {
+pub enum TopicVerdict {
     /// There are poison pills.
     Pills,
     /// The consumer fails on sound records.
@@ -97,7 +98,7 @@ pub struct TopicExplanation {
     /// Their schema.
     pub schema_id: Option<SchemaId>,
     /// The headline.
-    pub verdict: Verdict,
+    pub verdict: TopicVerdict,
     /// How many keys and values it is about.
     pub payloads: u64,
     /// The cause of the first failure.
@@ -178,7 +179,7 @@ impl Partition {
     }
 }
 
-/// A scan that groups a log's payloads. Each item is the number of bytes scanned so far.
+/// A scan that groups a log's payloads.
 pub struct TopicScan {
     steps: Stream<Step<<Classify as Job>::Output>>,
     decoding: Decoding,
@@ -213,14 +214,8 @@ impl TopicScan {
         }
     }
 
-    /// Reads the rest, and reports on the whole.
-    pub fn finish(mut self) -> Result<TopicExplanation, ReadError> {
-        self.try_for_each(|progress| progress.map(drop))?;
-        Ok(self.report())
-    }
-
     /// The report on what has been read so far.
-    pub fn report(&self) -> TopicExplanation {
+    fn so_far(&self) -> TopicExplanation {
         let (mut groups, mut skips, mut findings) = (Vec::new(), Vec::new(), self.findings.clone());
         let profiles = self.profiles.report();
         findings.extend(profiles.iter().flat_map(PartProfile::findings));
@@ -300,23 +295,24 @@ impl TopicScan {
 }
 
 /// The verdict, and the payloads that it is about.
-fn judge(groups: &[Group], findings: &[Finding]) -> (Verdict, u64) {
+fn judge(groups: &[Group], findings: &[Finding]) -> (TopicVerdict, u64) {
     let verdict_of = |group: &Group| match group.blame? {
-        Blame::Record => Some(Verdict::Pills),
-        Blame::Consumer => Some(Verdict::Consumer),
-        Blame::Reader | Blame::Unknown => Some(Verdict::Unknown),
+        Blame::Record => Some(TopicVerdict::Pills),
+        Blame::Consumer => Some(TopicVerdict::Consumer),
+        Blame::Reader | Blame::Unknown => Some(TopicVerdict::Unknown),
     };
-    let counted = [Verdict::Pills, Verdict::Consumer, Verdict::Unknown].map(|verdict| {
-        let own = groups.iter().filter(|group| verdict_of(group) == Some(verdict));
-        (verdict, own.map(|group| group.count).sum())
-    });
+    let counted =
+        [TopicVerdict::Pills, TopicVerdict::Consumer, TopicVerdict::Unknown].map(|verdict| {
+            let own = groups.iter().filter(|group| verdict_of(group) == Some(verdict));
+            (verdict, own.map(|group| group.count).sum())
+        });
     match counted.into_iter().find(|&(_, count)| count > 0) {
         Some(found) => found,
-        None if findings.iter().any(Finding::is_error) => (Verdict::Damaged, 0),
-        None if groups.is_empty() => (Verdict::Unknown, 0),
+        None if findings.iter().any(Finding::is_error) => (TopicVerdict::Damaged, 0),
+        None if groups.is_empty() => (TopicVerdict::Unknown, 0),
         None => match framed_among_plain(groups) {
-            0 => (Verdict::Sound, 0),
-            count => (Verdict::Unknown, count),
+            0 => (TopicVerdict::Sound, 0),
+            count => (TopicVerdict::Unknown, count),
         },
     }
 }
@@ -381,33 +377,41 @@ impl Group {
     }
 }
 
-impl Iterator for TopicScan {
-    type Item = Result<u64, ReadError>;
+impl Task for TopicScan {
+    type Output = ();
+    type Report = TopicExplanation;
 
-    fn next(&mut self) -> Option<Self::Item> {
-        Some(self.steps.next()?.map(|step| {
-            let place = (
-                self.decoding.topic_name(Some(&step.origin)).into(),
-                step.origin.partition.or(self.decoding.options().partition),
-            );
-            let partition = self.partitions.entry(place).or_default();
-            // Records that nobody fetched or produced may lie between two calls.
-            if step.origin.call.is_some() {
-                partition.previous = None;
+    fn step(&mut self) -> Result<Option<Step<()>>, Error> {
+        let Some(step) = self.steps.next().transpose()? else { return Ok(None) };
+        let place = (
+            self.decoding.topic_name(Some(&step.origin)).into(),
+            step.origin.partition.or(self.decoding.options().partition),
+        );
+        let partition = self.partitions.entry(place).or_default();
+        // Records that nobody fetched or produced may lie between two calls.
+        if step.origin.call.is_some() {
+            partition.previous = None;
+        }
+        for mut run in step.output.0 {
+            if step.origin.lacks_offsets {
+                run.offsets = [-1; 2];
             }
-            for mut run in step.output.0 {
-                if step.origin.lacks_offsets {
-                    run.offsets = [-1; 2];
-                }
-                self.records += run.count;
-                partition.add(run, self.is_sparse);
-            }
-            // So may sound ones in what was lost to damage.
-            if step.finding.as_ref().is_some_and(Finding::is_error) {
-                partition.previous = None;
-            }
-            self.findings.extend(step.finding);
-            step.progress
-        }))
+            self.records += run.count;
+            partition.add(run, self.is_sparse);
+        }
+        // So may sound ones in what was lost to damage.
+        if step.finding.as_ref().is_some_and(Finding::is_error) {
+            partition.previous = None;
+        }
+        self.findings.extend(step.finding);
+        Ok(Some(Step::at(step.progress, ())))
+    }
+
+    fn partial_report(&self) -> Option<TopicExplanation> {
+        Some(self.so_far())
+    }
+
+    fn report(self: Box<Self>) -> TopicExplanation {
+        self.so_far()
     }
 }

@@ -18,11 +18,16 @@ mod report;
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
 
+use serde::Deserialize;
+
 pub use history::{Change, Event, Outcome};
-pub use report::{Group, Member, Position, Protocol, Report, Reset, ResetReason, Rewind, State};
+pub use report::{
+    Group, GroupsReport, Member, Position, Protocol, Reset, ResetReason, Rewind, State,
+};
 
 use crate::broker_files::FolderName;
 use crate::broker_files::is_offset_file;
+use crate::error::Error;
 use crate::finding::{Code, Finding, FindingList};
 use crate::internal::Topic;
 use crate::limits::MAX_LISTED_FINDINGS;
@@ -30,6 +35,7 @@ use crate::log::Log;
 use crate::partition::Bounds;
 use crate::scan::{Executor, Filter, Step, Stream};
 use crate::source::{File, ReadError};
+use crate::task::Task;
 use backlog::{Backlog, Run};
 use entries::{Entry, ReadEntries, ReadTopicNames, TopicId};
 use history::History;
@@ -38,20 +44,28 @@ use ledger::{Account, Ledger, Place};
 use positions::Line;
 
 /// What to find out. The default is every group, with its records counted and no history.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Options {
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct GroupsOptions {
     /// Only these groups.
+    #[serde(rename = "group")]
     pub groups: Vec<String>,
-    /// Only this topic and its groups. Each of `groups` then has a line for all its partitions, committed or not.
+    /// Only this topic and its groups. Each group that is named then has a line for all its partitions, committed or not.
     pub topic: Option<String>,
     /// Reads only the end of each partition, so there is no lag in records or in time.
     pub quick: bool,
-    /// Keeps every commit and rebalance.
+    /// Lists every commit and rebalance that compaction has left.
     pub history: bool,
+    /// Lists only the commits that went backwards.
+    pub rewinds: bool,
+    /// Asks only for the groups and their members.
+    pub members: bool,
+    /// Hands the history over step by step, without a limit, and then measures no lag.
+    #[serde(skip)]
+    pub streams_history: bool,
 }
 
-enum Task {
+enum Stage {
     Replay(Topic, Place),
     ReplayUnnamed(Log),
     FindNames,
@@ -66,13 +80,13 @@ enum Scan {
     Backlog { steps: Stream<Step<Vec<Run>>>, backlog: Backlog, bounds: Bounds, lines: Vec<Line> },
 }
 
-/// The work of answering. Each item is the number of bytes scanned so far.
+/// The work of answering.
 pub struct GroupScan<E> {
     executor: E,
-    options: Options,
+    options: GroupsOptions,
     holdings: Holdings,
     offset_files: Vec<File>,
-    tasks: VecDeque<Task>,
+    stages: VecDeque<Stage>,
     scan: Option<Scan>,
     ledger: Ledger,
     groups: Vec<Group>,
@@ -87,19 +101,22 @@ pub struct GroupScan<E> {
 
 impl<E: Executor> GroupScan<E> {
     /// `inputs` are log directories of one cluster, parts of them, or librdkafka's offset files.
-    pub fn new(inputs: &[Log], options: Options, executor: E) -> Self {
+    pub fn new(inputs: &[Log], mut options: GroupsOptions, executor: E) -> Self {
+        options.history |= options.rewinds;
+        options.quick |= options.members || options.history && options.streams_history;
         let holdings = Holdings::new(inputs);
         let files = inputs.iter().flat_map(Log::files);
         let offset_files: Vec<File> =
             files.filter(|file| is_offset_file(file.path())).cloned().collect();
-        let replay = |topic| holdings.places_of(topic).map(move |place| Task::Replay(topic, place));
-        let mut tasks: VecDeque<Task> = replay(Topic::ConsumerOffsets).collect();
-        tasks.extend(holdings.unnamed.iter().cloned().map(Task::ReplayUnnamed));
-        tasks.extend(replay(Topic::ShareGroupState));
+        let replay =
+            |topic| holdings.places_of(topic).map(move |place| Stage::Replay(topic, place));
+        let mut stages: VecDeque<Stage> = replay(Topic::ConsumerOffsets).collect();
+        stages.extend(holdings.unnamed.iter().cloned().map(Stage::ReplayUnnamed));
+        stages.extend(replay(Topic::ShareGroupState));
         let mut findings = FindingList::default();
         findings
-            .extend((tasks.is_empty() && offset_files.is_empty()).then(remarks::nothing_to_read));
-        tasks.extend([Task::FindNames, Task::List]);
+            .extend((stages.is_empty() && offset_files.is_empty()).then(remarks::nothing_to_read));
+        stages.extend([Stage::FindNames, Stage::List]);
         let mut survey = Self {
             executor,
             ledger: Ledger::new(
@@ -109,7 +126,7 @@ impl<E: Executor> GroupScan<E> {
             options,
             holdings,
             offset_files,
-            tasks,
+            stages,
             scan: None,
             groups: Vec::new(),
             lines: Vec::new(),
@@ -130,57 +147,35 @@ impl<E: Executor> GroupScan<E> {
         survey
     }
 
-    /// The events since the last call, for a caller that cannot hold them all.
-    pub fn take_history(&mut self) -> Vec<Event> {
-        self.ledger.history.take()
+    fn take_events(&mut self) -> Vec<Event> {
+        let mut events = self.ledger.history.take();
+        events.retain(|event| !self.options.rewinds || event.change.is_rewind());
+        events
     }
 
-    /// Does the rest of the work, and answers.
-    pub fn finish(mut self) -> Result<Report, ReadError> {
-        self.try_for_each(|progress| progress.map(drop))?;
-        let key = |line: &Position| (line.group.clone(), line.topic.clone(), line.partition);
-        self.lines.sort_by_cached_key(|line| key(&line.position));
-        self.groups.sort_by(|a, b| a.group.cmp(&b.group));
-        self.findings.extend(remarks::stale(&self.stale));
-        self.findings.extend(self.ledger.history.overflow());
-        self.findings.extend(self.lines.iter().filter_map(Line::finding));
-        let mut report = Report {
-            summary: String::new(),
-            groups: self.groups,
-            offsets: self.lines.into_iter().map(|line| line.position).collect(),
-            history: self.ledger.history.take(),
-            findings: self.findings.to_vec(),
-        };
-        report.summary = remarks::summary(&report);
-        if self.options.groups.is_empty() {
-            report.summary.extend(remarks::gaps(self.holdings.places_of(Topic::ConsumerOffsets)));
-        }
-        Ok(report)
-    }
-
-    fn start(&mut self, task: Task) -> Result<(), ReadError> {
-        match task {
-            Task::Replay(topic, place) => {
+    fn start(&mut self, stage: Stage) -> Result<(), ReadError> {
+        match stage {
+            Stage::Replay(topic, place) => {
                 if let Some((log, _)) = self.holdings.best(&place)? {
                     self.replay(topic, &log.clone(), Some(format!("{}-{}", place.0, place.1)));
                 }
             }
-            Task::ReplayUnnamed(log) => self.replay(Topic::ConsumerOffsets, &log, None),
-            Task::FindNames => {
+            Stage::ReplayUnnamed(log) => self.replay(Topic::ConsumerOffsets, &log, None),
+            Stage::FindNames => {
                 if self.ledger.lacks_names() {
                     self.holdings.name_topics(&mut self.ledger.names);
                 }
                 if self.ledger.lacks_names() {
                     let logs = self.holdings.metadata()?.into_iter();
-                    logs.rev().for_each(|log| self.tasks.push_front(Task::ReadNames(log)));
+                    logs.rev().for_each(|log| self.stages.push_front(Stage::ReadNames(log)));
                 }
             }
-            Task::ReadNames(log) => {
+            Stage::ReadNames(log) => {
                 let steps = log.read(ReadTopicNames, &Filter::default(), &self.executor);
                 self.scan = Some(Scan::Names(steps));
             }
-            Task::List => self.list()?,
-            Task::Measure(place, lines) => self.measure(place, lines)?,
+            Stage::List => self.list()?,
+            Stage::Measure(place, lines) => self.measure(place, lines)?,
         }
         Ok(())
     }
@@ -193,7 +188,7 @@ impl<E: Executor> GroupScan<E> {
     }
 
     fn list(&mut self) -> Result<(), ReadError> {
-        let Options { groups: asked, topic, .. } = &self.options;
+        let GroupsOptions { groups: asked, topic, .. } = &self.options;
         let is_asked = |(name, _): &&Place| !asked.is_empty() && Some(name) == topic.as_ref();
         let more: Vec<Place> = self.holdings.places().filter(is_asked).cloned().collect();
         let is_held = |place: &Place| self.holdings.holds(place);
@@ -234,7 +229,7 @@ impl<E: Executor> GroupScan<E> {
             self.groups.retain(|group| readers.contains(&group.group));
             self.findings.extend(readers.is_empty().then(|| remarks::topic_not_found(topic)));
         }
-        self.tasks.extend(by_place.into_iter().map(|(place, lines)| Task::Measure(place, lines)));
+        self.stages.extend(by_place.into_iter().map(|(place, lines)| Stage::Measure(place, lines)));
         Ok(())
     }
 
@@ -313,20 +308,42 @@ impl<E: Executor> GroupScan<E> {
     }
 }
 
-impl<E: Executor> Iterator for GroupScan<E> {
-    type Item = Result<u64, ReadError>;
+impl<E: Executor> Task for GroupScan<E> {
+    type Output = Vec<Event>;
+    type Report = GroupsReport;
 
-    fn next(&mut self) -> Option<Self::Item> {
+    fn step(&mut self) -> Result<Option<Step<Self::Output>>, Error> {
         let done = match self.scan.take() {
             Some(scan) => self.advance(scan).map(|rest| self.scan = rest),
-            None => {
-                let task = self.tasks.pop_front()?;
-                self.start(task)
-            }
+            None => match self.stages.pop_front() {
+                Some(stage) => self.start(stage),
+                None => return Ok(None),
+            },
         };
-        if done.is_err() {
-            self.tasks.clear();
+        done.inspect_err(|_| self.stages.clear())?;
+        let events = if self.options.streams_history { self.take_events() } else { Vec::new() };
+        Ok(Some(Step::at(self.scanned.0 + self.scanned.1, events)))
+    }
+
+    fn report(mut self: Box<Self>) -> GroupsReport {
+        let key = |line: &Position| (line.group.clone(), line.topic.clone(), line.partition);
+        self.lines.sort_by_cached_key(|line| key(&line.position));
+        self.groups.sort_by(|a, b| a.group.cmp(&b.group));
+        self.findings.extend(remarks::stale(&self.stale));
+        self.findings.extend(self.ledger.history.overflow());
+        self.findings.extend(self.lines.iter().filter_map(Line::finding));
+        let history = self.take_events();
+        let mut report = GroupsReport {
+            summary: String::new(),
+            groups: self.groups,
+            offsets: self.lines.into_iter().map(|line| line.position).collect(),
+            history,
+            findings: self.findings.to_vec(),
+        };
+        report.summary = remarks::summary(&report);
+        if self.options.groups.is_empty() {
+            report.summary.extend(remarks::gaps(self.holdings.places_of(Topic::ConsumerOffsets)));
         }
-        Some(done.map(|()| self.scanned.0 + self.scanned.1))
+        report
     }
 }

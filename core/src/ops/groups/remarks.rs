@@ -1,14 +1,14 @@
 //! What is said about the answer as a whole.
 
 use super::ledger::Place;
-use super::{Position, Report};
+use super::{GroupsReport, Position};
 use crate::finding::{Code, Finding};
 use crate::text::{Count, Grouped, list_some};
 
 /// The default of `offsets.topic.num.partitions`.
 const OFFSETS_PARTITIONS: u32 = 50;
 
-pub(super) fn summary(report: &Report) -> String {
+pub(super) fn summary(report: &GroupsReport) -> String {
     let count =
         |is: fn(&Position) -> bool| report.offsets.iter().filter(|it| is(it)).count() as u64;
     let active = report.groups.iter().filter(|group| !group.members.is_empty()).count() as u64;

@@ -8,7 +8,7 @@ use crate::finding::Finding;
 /// What the directories say about the groups.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
-pub struct Report {
+pub struct GroupsReport {
     /// One sentence on the whole.
     pub summary: String,
     /// By name.

@@ -57,3 +57,11 @@ impl MessageSummary {
         }
     }
 }
+
+impl MessageSummary {
+    /// Such as `Fetch response (v4 to v5)`.
+    pub fn title(&self) -> String {
+        let versions = crate::text::range(self.api_version, " to v", self.max_api_version);
+        format!("{} {} (v{versions})", self.api, self.direction)
+    }
+}

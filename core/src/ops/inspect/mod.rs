@@ -16,16 +16,18 @@ pub use report::{Busiest, CodecUse, Kind, LargeRecord, Report};
 pub use traffic::{ApiUse, Client, Traffic};
 
 use crate::broker_files::{FileKind, FileName};
+use crate::error::Error;
 use crate::finding::{Code, FindingList};
 use crate::log::{Form, Log};
 use crate::payload::{Decoding, Profiles};
 use crate::protocol::Direction;
 use crate::scan::{Executor, Filter, Step, Stream};
 use crate::source::ReadError;
+use crate::task::Task;
 use tally::{Sample, Sampler, Totals};
 use traffic::TrafficTally;
 
-/// A scan that sums up an input in bounded memory. Each item is the number of bytes scanned so far.
+/// A scan that sums up an input in bounded memory.
 pub struct Inspection {
     steps: Stream<Step<Sample>>,
     kind: Kind,
@@ -48,17 +50,7 @@ pub struct Inspection {
 
 impl Inspection {
     /// Starts to sum up the records that `filter` selects, control records included.
-    pub fn new(log: &Log, filter: &Filter, executor: &impl Executor) -> Self {
-        Self::with_decoding(log, &Decoding::default(), filter, executor)
-    }
-
-    /// The same, with the schemas and stated formats that bear on what the topics hold.
-    pub fn with_decoding(
-        log: &Log,
-        decoding: &Decoding,
-        filter: &Filter,
-        executor: &impl Executor,
-    ) -> Self {
+    pub fn new(log: &Log, decoding: &Decoding, filter: &Filter, executor: &impl Executor) -> Self {
         let mut places: Vec<_> =
             log.origins(filter).map(|origin| (&origin.topic, origin.partition)).collect();
         let files = places.len() as u64;
@@ -108,7 +100,7 @@ impl Inspection {
     }
 
     /// The report on what has been read so far.
-    pub fn report(&self) -> Report {
+    fn so_far(&self) -> Report {
         let traffic = self.traffic.as_ref().and_then(|tally| tally.lock().ok());
         let mut findings = self.findings.clone();
         findings.extend(traffic.iter().flat_map(|tally| tally.findings()));
@@ -145,29 +137,31 @@ impl Inspection {
         }
         Ok(self.size)
     }
-
-    /// Reads the rest, and reports on the whole.
-    pub fn finish(mut self) -> Result<Report, ReadError> {
-        self.try_for_each(|progress| progress.map(drop))?;
-        Ok(self.report())
-    }
 }
 
-impl Iterator for Inspection {
-    type Item = Result<u64, ReadError>;
+impl Task for Inspection {
+    type Output = ();
+    type Report = Report;
 
-    fn next(&mut self) -> Option<Self::Item> {
+    fn step(&mut self) -> Result<Option<Step<()>>, Error> {
         if let Some(log) = self.unlisted.next().filter(|_| cfg!(feature = "complete")) {
-            return Some(self.list(&log));
+            return Ok(Some(Step::at(self.list(&log)?, ())));
         }
-        Some(self.steps.next()?.map(|step| {
-            self.totals.add(step.output, &step.origin);
-            match step.finding {
-                Some(it) if it.code == Code::MissingOffsets => self.findings.push_new(it),
-                other => self.findings.extend(other),
-            }
-            self.size = self.size.max(step.progress);
-            self.size
-        }))
+        let Some(step) = self.steps.next().transpose()? else { return Ok(None) };
+        self.totals.add(step.output, &step.origin);
+        match step.finding {
+            Some(it) if it.code == Code::MissingOffsets => self.findings.push_new(it),
+            other => self.findings.extend(other),
+        }
+        self.size = self.size.max(step.progress);
+        Ok(Some(Step::at(self.size, ())))
+    }
+
+    fn partial_report(&self) -> Option<Report> {
+        Some(self.so_far())
+    }
+
+    fn report(self: Box<Self>) -> Report {
+        self.so_far()
     }
 }

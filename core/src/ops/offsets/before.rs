@@ -31,13 +31,6 @@ pub struct OffsetsBefore {
     pub findings: Vec<Finding>,
 }
 
-/// Refuses a negative number of offsets, which some clients send to mean all.
-pub fn check_max(max: i64) -> Result<usize, String> {
-    usize::try_from(max.min(i32::MAX.into())).map_err(|_| {
-        "it cannot be negative: a broker fails on that with an unknown server error (-1); leave it out to get all offsets".into()
-    })
-}
-
 /// `time` is in milliseconds, or [`EARLIEST`] or [`LATEST`]. `now` stands for the broker's clock.
 pub fn offsets_before(
     log: &Log,

@@ -6,12 +6,15 @@ use serde::Serialize;
 
 use super::search::{Hit, Search};
 use super::{EARLIEST, EARLIEST_LOCAL, LATEST, MAX_TIMESTAMP, seconds_warning};
+use crate::error::Error;
 use crate::finding::{Code, Finding, FindingList};
 use crate::log::Log;
 use crate::partition::{Bounds, EpochCheckpoint, Ledger, Partition, Place, Walk};
 use crate::record::Decoder;
 use crate::scan::Isolation;
+use crate::scan::Step;
 use crate::source::ReadError;
+use crate::task::Task;
 use crate::text::Timestamp;
 
 /// What a broker answers. A number that has no value is -1, as it is there.
@@ -34,7 +37,7 @@ pub struct OffsetAnswer {
     pub findings: Vec<Finding>,
 }
 
-/// A lookup in one partition. Each item is the number of bytes passed so far.
+/// A lookup in one partition.
 pub struct OffsetLookup {
     partition: Arc<Partition>,
     bounds: Bounds,
@@ -64,63 +67,6 @@ impl OffsetLookup {
         let mut findings = FindingList::default();
         findings.extend(seconds_warning(time).into_iter().chain(bounds.findings.clone()));
         Ok(Self { partition, bounds, time, search, transactions, findings })
-    }
-
-    /// Does what is left, and answers.
-    pub fn finish(mut self) -> Result<OffsetAnswer, ReadError> {
-        self.try_for_each(|progress| progress.map(drop))?;
-        let Bounds { log_start, high_watermark, .. } = self.bounds;
-        self.transactions.iter_mut().for_each(|(ledger, ..)| ledger.close());
-        let open = self.transactions.as_ref().and_then(|(ledger, ..)| ledger.oldest_open());
-        let (limit, limit_name) = match open {
-            Some((first, producer)) => (
-                first.clamp(log_start, high_watermark),
-                format!(
-                    "the last stable offset, which an open transaction of producer {producer} holds back"
-                ),
-            ),
-            None => (high_watermark, self.bounds.describe_high_watermark().into()),
-        };
-        let epochs = || EpochCheckpoint::read(&self.partition).load(&[], &self.bounds);
-        let untimed = |offset, epoch: Option<i32>| Hit {
-            offset,
-            timestamp: -1,
-            leader_epoch: epoch.unwrap_or(-1),
-            is_control: false,
-        };
-        let (hit, summary) = match self.time {
-            EARLIEST | EARLIEST_LOCAL => {
-                let start = if self.time == EARLIEST { self.bounds.earliest } else { log_start };
-                let hit = untimed(start, epochs().epoch_at(start));
-                self.findings.extend(self.partition.doubt_log_start(&self.bounds));
-                let summary = match self.partition.is_lone {
-                    true => {
-                        "This is where the file starts. Its partition's log may start elsewhere."
-                    }
-                    false => "This is the log start offset.",
-                };
-                (Some(hit), summary.into())
-            }
-            LATEST => {
-                let hit = untimed(limit, epochs().latest().max(self.bounds.last_epoch));
-                self.findings.extend(self.bounds.staleness());
-                (Some(hit), format!("This is {limit_name}."))
-            }
-            _ => self.judge_hit(limit, &limit_name),
-        };
-        let hit = hit.unwrap_or(untimed(-1, None));
-        if (0..=log_start).contains(&hit.offset) {
-            self.findings.extend(self.bounds.remoteness());
-        }
-        Ok(OffsetAnswer {
-            offset: hit.offset,
-            timestamp: hit.timestamp,
-            leader_epoch: hit.leader_epoch,
-            topic: self.partition.topic.clone(),
-            partition: self.partition.partition,
-            summary,
-            findings: self.findings.to_vec(),
-        })
     }
 
     fn judge_hit(&mut self, limit: i64, limit_name: &str) -> (Option<Hit>, String) {
@@ -187,10 +133,66 @@ impl OffsetLookup {
     }
 }
 
-impl Iterator for OffsetLookup {
-    type Item = Result<u64, ReadError>;
+impl Task for OffsetLookup {
+    type Output = ();
+    type Report = OffsetAnswer;
 
-    fn next(&mut self) -> Option<Self::Item> {
-        self.advance().transpose()
+    fn step(&mut self) -> Result<Option<Step<()>>, Error> {
+        Ok(self.advance()?.map(|progress| Step::at(progress, ())))
+    }
+
+    fn report(mut self: Box<Self>) -> OffsetAnswer {
+        let Bounds { log_start, high_watermark, .. } = self.bounds;
+        self.transactions.iter_mut().for_each(|(ledger, ..)| ledger.close());
+        let open = self.transactions.as_ref().and_then(|(ledger, ..)| ledger.oldest_open());
+        let (limit, limit_name) = match open {
+            Some((first, producer)) => (
+                first.clamp(log_start, high_watermark),
+                format!(
+                    "the last stable offset, which an open transaction of producer {producer} holds back"
+                ),
+            ),
+            None => (high_watermark, self.bounds.describe_high_watermark().into()),
+        };
+        let epochs = || EpochCheckpoint::read(&self.partition).load(&[], &self.bounds);
+        let untimed = |offset, epoch: Option<i32>| Hit {
+            offset,
+            timestamp: -1,
+            leader_epoch: epoch.unwrap_or(-1),
+            is_control: false,
+        };
+        let (hit, summary) = match self.time {
+            EARLIEST | EARLIEST_LOCAL => {
+                let start = if self.time == EARLIEST { self.bounds.earliest } else { log_start };
+                let hit = untimed(start, epochs().epoch_at(start));
+                self.findings.extend(self.partition.doubt_log_start(&self.bounds));
+                let summary = match self.partition.is_lone {
+                    true => {
+                        "This is where the file starts. Its partition's log may start elsewhere."
+                    }
+                    false => "This is the log start offset.",
+                };
+                (Some(hit), summary.into())
+            }
+            LATEST => {
+                let hit = untimed(limit, epochs().latest().max(self.bounds.last_epoch));
+                self.findings.extend(self.bounds.staleness());
+                (Some(hit), format!("This is {limit_name}."))
+            }
+            _ => self.judge_hit(limit, &limit_name),
+        };
+        let hit = hit.unwrap_or(untimed(-1, None));
+        if (0..=log_start).contains(&hit.offset) {
+            self.findings.extend(self.bounds.remoteness());
+        }
+        OffsetAnswer {
+            offset: hit.offset,
+            timestamp: hit.timestamp,
+            leader_epoch: hit.leader_epoch,
+            topic: self.partition.topic.clone(),
+            partition: self.partition.partition,
+            summary,
+            findings: self.findings.to_vec(),
+        }
     }
 }

@@ -2,14 +2,15 @@
 
 use super::repair::{Change, Repairer};
 use super::{ReframeOptions, ReframeReport, Registration};
+use crate::error::Error;
 use crate::finding::{Finding, FindingList};
 use crate::log::Log;
-use crate::ops::convert::Chunk;
 use crate::payload::write::is_framing_header;
 use crate::payload::{Cache, Decoding, Part, Payload};
 use crate::record::{Batch, BatchSettings, BuildError, Builder, Header, Record, Records};
 use crate::scan::{Executor, Filter, Job, Scope, Step, Stream};
-use crate::source::{Origin, ReadError, has_shrunk};
+use crate::source::{Origin, has_shrunk};
+use crate::task::Task;
 
 const PARTS: [Part; 2] = [Part::Key, Part::Value];
 
@@ -139,7 +140,7 @@ fn rebuild(
     open.finish().map(drop)
 }
 
-/// A log being reframed. Take its chunks, then keep them unless the report says `refused`.
+/// A log being reframed. Keep its output only if the report is not `refused`.
 pub struct Reframing {
     steps: Stream<Step<Output>>,
     skip_damage: bool,
@@ -170,7 +171,7 @@ impl Reframing {
     }
 
     /// The report on what has been done so far.
-    pub fn report(&self) -> ReframeReport {
+    fn so_far(&self) -> ReframeReport {
         let findings = [self.findings.to_vec(), Vec::from_iter(self.refusal.clone())].concat();
         let mut report =
             ReframeReport { findings, refused: self.refusal.is_some(), ..self.totals.clone() };
@@ -178,7 +179,7 @@ impl Reframing {
         report
     }
 
-    fn take(&mut self, Step { output, finding, progress, .. }: Step<Output>) -> Chunk {
+    fn take(&mut self, Step { output, finding, progress, .. }: Step<Output>) -> Step<Vec<u8>> {
         let (totals, step) = (&mut self.totals, output.report);
         totals.records += step.records;
         totals.changed += step.changed;
@@ -194,15 +195,20 @@ impl Reframing {
             }
             other => self.findings.extend(other),
         }
-        Chunk { bytes: output.bytes, progress }
+        Step::at(progress, output.bytes)
     }
 }
 
-impl Iterator for Reframing {
-    type Item = Result<Chunk, ReadError>;
+impl Task for Reframing {
+    type Output = Vec<u8>;
+    type Report = ReframeReport;
 
-    fn next(&mut self) -> Option<Self::Item> {
-        let step = self.refusal.is_none().then(|| self.steps.next())??;
-        Some(step.map(|step| self.take(step)))
+    fn step(&mut self) -> Result<Option<Step<Self::Output>>, Error> {
+        let step = self.refusal.is_none().then(|| self.steps.next()).flatten().transpose()?;
+        Ok(step.map(|step| self.take(step)))
+    }
+
+    fn report(self: Box<Self>) -> ReframeReport {
+        self.so_far()
     }
 }

@@ -5,30 +5,35 @@ mod repair;
 
 use std::collections::BTreeMap;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 pub use log::Reframing;
 
 use crate::finding::{Code, Finding};
+use crate::options::{Id, IdMap};
 use crate::payload::{Cache, Decoding, Framing, Known, Part, Payload, SchemaId, Secrecy};
 use repair::{Change, Repairer};
 
 /// What to turn payloads into.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
+#[derive(Clone, Debug, Deserialize)]
 pub struct ReframeOptions {
     /// The framing.
     pub to: Framing,
     /// The schema of payloads that have no usable id, and the id that they get. In a log, a sound
     /// record keeps its own id unless it moves to another kind of registry.
+    #[serde(default, with = "Id")]
     pub schema_id: Option<SchemaId>,
     /// The new id for each old one.
+    #[serde(default, with = "IdMap")]
     pub map: BTreeMap<SchemaId, SchemaId>,
     /// Write Apicurio's id in 8 bytes, as its 2.x does.
+    #[serde(default)]
     pub long_ids: bool,
     /// Compress with zlib inside Glue's frame.
+    #[serde(default)]
     pub zlib: bool,
     /// Leave damaged batches out, instead of refusing.
+    #[serde(default)]
     pub skip_damage: bool,
 }
 
@@ -66,11 +71,18 @@ pub struct ReframeReport {
     pub schema_id: Option<SchemaId>,
     /// The framing headers that a lone payload needs; in JSON, the values are base64.
     #[serde(serialize_with = "in_base64")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Vec<(String, String)>", extend("x-host-type" = "HeaderList")))]
     pub headers: Vec<(String, Vec<u8>)>,
     /// The requests that would register the schemas that have no id yet. None is ever sent.
     pub registrations: Vec<Registration>,
     /// Each record that could not be repaired, and damage to the log.
     pub findings: Vec<Finding>,
+    /// The framing that a lone payload was asked to have; `None` for a log.
+    #[serde(skip)]
+    pub lone_framing: Option<Framing>,
+    /// Whether it is a lone payload that is null, which no bytes stand for.
+    #[serde(skip)]
+    pub is_null: bool,
 }
 
 fn in_base64<S: Serializer>(

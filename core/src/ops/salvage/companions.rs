@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use bytes::Bytes;
 
-use super::Report;
+use super::SalvageReport;
 use super::writer::Writer;
 use crate::broker_files::{
     self, EpochEntry, FileError, FileKind, FileName, LostOffsets, QuorumState, RESTORE_EPOCHS,
@@ -42,7 +42,7 @@ impl Copy {
 /// Writes the small ones, and returns the KRaft snapshots, which can be large.
 pub(super) fn write(
     partition: &Partition,
-    report: &Report,
+    report: &SalvageReport,
     writer: &mut Writer,
     findings: &mut FindingList,
 ) -> Result<VecDeque<Copy>, ReadError> {
@@ -65,7 +65,7 @@ pub(super) fn write(
 }
 
 /// A gap looks like a new loss or like compaction, and a transaction's next marker like its own.
-pub(super) fn write_lost_offsets(report: &Report, in_doubt: &[i64], writer: &mut Writer) {
+pub(super) fn write_lost_offsets(report: &SalvageReport, in_doubt: &[i64], writer: &mut Writer) {
     let is_lost = |&(first, last): &(i64, Option<i64>)| {
         let lost = &report.lost[report.lost.partition_point(|[_, last]| *last < first)..];
         lost.first().is_some_and(|[from, _]| last.is_none_or(|last| first.max(*from) <= last))
@@ -122,7 +122,7 @@ fn write_epochs(partition: &Partition, writer: &mut Writer) -> Result<Option<Fin
 }
 
 /// A broker replays the log from the last snapshot, so only those before any loss are kept.
-fn write_producer_snapshots(partition: &Partition, report: &Report, writer: &mut Writer) {
+fn write_producer_snapshots(partition: &Partition, report: &SalvageReport, writer: &mut Writer) {
     let kind = FileKind::ProducerSnapshot;
     let first_lost = report.lost.first().map_or(i64::MAX, |[first, _]| *first);
     let mut has_one = false;

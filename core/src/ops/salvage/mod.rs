@@ -14,33 +14,32 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-pub use report::{Recovery, Report};
+use serde::Deserialize;
 
+pub use report::{Recovery, SalvageReport};
+
+use crate::error::Error;
 use crate::finding::{Code, Finding};
 use crate::log::Log;
 use crate::partition::{Partition, Restored};
+use crate::scan::Step;
 use crate::scan::{Filter, Piece, ReadOptions, Stream};
 use crate::source::ReadError;
+use crate::task::Task;
 use crate::text::{escape, list_some};
 use companions::Copy;
 use sieve::Sieve;
 use writer::Writer;
 
 /// What to write.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
 pub struct SalvageOptions {
     /// Write one segment of this name, and not a partition's folder. It gets indexes only if the
     /// name is a broker's, such as `00000000000000000362.log`.
     pub segment_name: Option<String>,
-    /// The topic's `index.interval.bytes`.
-    pub index_interval: u64,
-}
-
-impl Default for SalvageOptions {
-    fn default() -> Self {
-        Self { segment_name: None, index_interval: 4096 }
-    }
+    /// The topic's `index.interval.bytes`; by default 4096.
+    pub index_interval: Option<u64>,
 }
 
 /// The next bytes of one output file. A file's chunks come in a row, and even an empty file has one.
@@ -53,17 +52,7 @@ pub struct Chunk {
     pub bytes: Bytes,
 }
 
-/// The result of a bounded amount of work.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Salvaged {
-    /// What to write; often nothing.
-    pub chunks: Vec<Chunk>,
-    /// The bytes of the input that have been read.
-    pub progress: u64,
-}
-
-/// A salvage in progress. Unless its report [is refused](Report::refused), keep all its chunks.
+/// A salvage in progress. Unless its report [is refused](SalvageReport::refused), keep all its chunks.
 pub struct Salvage {
     /// The input, if it is read file by file, which passes over what is wrong with an archive.
     walked: Option<Log>,
@@ -118,11 +107,6 @@ impl Salvage {
             copies: VecDeque::new(),
             progress: 0,
         }
-    }
-
-    /// What was kept and lost. It is complete once there are no more steps.
-    pub fn report(&self) -> Report {
-        Report { files: self.writer.files.clone(), refused: self.is_refused, ..self.sieve.report() }
     }
 
     /// Returns whether there was anything to do.
@@ -199,19 +183,19 @@ fn only_partition(log: &Log) -> Result<Arc<Partition>, Box<Finding>> {
     Err(Box::new(Finding::error(Code::SeveralPartitions, message, fix)))
 }
 
-impl Iterator for Salvage {
-    type Item = Result<Salvaged, ReadError>;
+impl Task for Salvage {
+    type Output = Vec<Chunk>;
+    type Report = SalvageReport;
 
-    fn next(&mut self) -> Option<Self::Item> {
-        match self.advance() {
-            Ok(has_worked) => has_worked.then(|| {
-                Ok(Salvaged { chunks: self.writer.take_chunks(), progress: self.progress })
-            }),
-            Err(error) => {
-                (self.pieces, self.is_refused) = (None, true);
-                self.copies.clear();
-                Some(Err(error))
-            }
-        }
+    fn step(&mut self) -> Result<Option<Step<Self::Output>>, Error> {
+        let has_worked = self.advance().inspect_err(|_| {
+            (self.pieces, self.is_refused) = (None, true);
+            self.copies.clear();
+        })?;
+        Ok(has_worked.then(|| Step::at(self.progress, self.writer.take_chunks())))
+    }
+
+    fn report(self: Box<Self>) -> SalvageReport {
+        SalvageReport { files: self.writer.files, refused: self.is_refused, ..self.sieve.report() }
     }
 }

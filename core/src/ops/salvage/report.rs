@@ -7,7 +7,7 @@ use crate::finding::Finding;
 /// What was kept and what is lost.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-pub struct Report {
+pub struct SalvageReport {
     /// The first and last offset of each run of batches that was written.
     pub kept: Vec<[i64; 2]>,
     /// Likewise for what was damaged. In a compacted log, some of these had no record.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::account::Account;
 use super::writer::Writer;
-use super::{Recovery, Report};
+use super::{Recovery, SalvageReport};
 use crate::finding::{Code, Finding, FindingList};
 use crate::partition::{CompactionSigns, Marker, Partition, REFETCH_METADATA};
 use crate::record::control::ControlType;
@@ -29,7 +29,7 @@ pub(super) struct Sieve {
     /// The number of the segment whose batches came last.
     segment: usize,
     account: Account,
-    totals: Report,
+    totals: SalvageReport,
     signs: CompactionSigns,
     /// Whether it has seen a control record that only KRaft's log has.
     is_metadata_log: bool,
@@ -54,16 +54,16 @@ impl Sieve {
             account: Account::default(),
             signs: CompactionSigns::default(),
             has_doubtful_gap: false,
-            totals: Report::default(),
+            totals: SalvageReport::default(),
             doubt: None,
             repeated: 0,
         }
     }
 
-    pub fn report(&self) -> Report {
+    pub fn report(&self) -> SalvageReport {
         let findings = self.findings.to_vec();
         let is_cut = |it: &Finding| matches!(it.code, Code::BadArchive | Code::PasteCutShort);
-        Report {
+        SalvageReport {
             kept: self.account.kept.clone(),
             lost: self.account.lost.clone(),
             may_have_lost_more: self.account.may_have_lost_more || findings.iter().any(is_cut),

@@ -140,7 +140,7 @@ impl Writer {
         let aborted = self.transactions.observe(header, control);
         self.has_aborts |= control == Some(ControlType::ABORT);
         if let Some(indexes) = &mut segment.indexes {
-            indexes.add(header, segment.size, self.options.index_interval);
+            indexes.add(header, segment.size, self.options.index_interval.unwrap_or(4096));
             aborted.inspect(|entry| entry.write(indexes.base, &mut indexes.aborts));
         }
         segment.unwritten.extend_from_slice(bytes);

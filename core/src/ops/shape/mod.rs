@@ -13,11 +13,12 @@ pub use histogram::Bar;
 pub use strip::Stretch;
 
 use crate::codec::Compression;
+use crate::error::Error;
 use crate::limits::MAX_PAYLOAD_GROUPS;
 use crate::log::Log;
 use crate::payload::{Decoding, Part, Pending, SchemaId};
 use crate::scan::{Executor, Filter, Step, Stream};
-use crate::source::ReadError;
+use crate::task::Task;
 use histogram::Timeline;
 use sample::{Sample, Sampler};
 use strip::Strip;
@@ -70,16 +71,6 @@ pub struct Block {
     pub max_timestamp: Option<i64>,
 }
 
-/// What one step of [`Shaping`] did.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Advance {
-    /// The bytes scanned so far.
-    pub progress: u64,
-    /// What it read, if the filter selected anything there.
-    pub block: Option<Block>,
-}
-
 /// A scan that takes an input's shape in bounded memory.
 pub struct Shaping {
     steps: Stream<Step<Sample>>,
@@ -93,17 +84,7 @@ pub struct Shaping {
 
 impl Shaping {
     /// Starts on the records that `filter` selects, control records included.
-    pub fn new(log: &Log, filter: &Filter, executor: &impl Executor) -> Self {
-        Self::with_decoding(log, &Decoding::default(), filter, executor)
-    }
-
-    /// The same, with the schemas and stated formats that tell frames from other bytes.
-    pub fn with_decoding(
-        log: &Log,
-        decoding: &Decoding,
-        filter: &Filter,
-        executor: &impl Executor,
-    ) -> Self {
+    pub fn new(log: &Log, decoding: &Decoding, filter: &Filter, executor: &impl Executor) -> Self {
         let filter = Filter { control: true, ..filter.clone() };
         Self {
             steps: decoding.read_for_later(log, Sampler(decoding.clone()), &filter, executor),
@@ -117,7 +98,7 @@ impl Shaping {
     }
 
     /// The shape of what has been read so far.
-    pub fn report(&self) -> Shape {
+    fn so_far(&self) -> Shape {
         let (keys, values): (Vec<_>, Vec<_>) =
             self.schema_ids.iter().cloned().partition(|used| used.part == Part::Key);
         Shape {
@@ -129,13 +110,7 @@ impl Shaping {
         }
     }
 
-    /// Reads the rest, and gives the shape of the whole.
-    pub fn finish(mut self) -> Result<Shape, ReadError> {
-        self.try_for_each(|advance| advance.map(drop))?;
-        Ok(self.report())
-    }
-
-    fn take(&mut self, step: Step<Sample>) -> Advance {
+    fn take(&mut self, step: Step<Sample>) -> Step<Option<Block>> {
         let Step { output: sample, origin, finding, progress, .. } = step;
         let block = sample.batches.first().map(|first| Block {
             file: origin.file.clone(),
@@ -157,7 +132,7 @@ impl Shaping {
             *self.sizes.entry(bits).or_default() += records;
         }
         sample.schema_ids.into_iter().for_each(|run| self.add_schema_use(run));
-        Advance { progress, block }
+        Step::at(progress, block)
     }
 
     fn add_codec_use(&mut self, codec: Compression, records: u64) {
@@ -181,14 +156,21 @@ impl Shaping {
     }
 }
 
-impl Iterator for Shaping {
-    type Item = Result<Advance, ReadError>;
+impl Task for Shaping {
+    type Output = Option<Block>;
+    type Report = Shape;
 
-    fn next(&mut self) -> Option<Self::Item> {
-        Some(
-            self.steps
-                .next()?
-                .and_then(|step| Pending::check(&step.origin).map(|()| self.take(step))),
-        )
+    fn step(&mut self) -> Result<Option<Step<Self::Output>>, Error> {
+        let Some(step) = self.steps.next().transpose()? else { return Ok(None) };
+        Pending::check(&step.origin)?;
+        Ok(Some(self.take(step)))
+    }
+
+    fn partial_report(&self) -> Option<Shape> {
+        Some(self.so_far())
+    }
+
+    fn report(self: Box<Self>) -> Shape {
+        self.so_far()
     }
 }

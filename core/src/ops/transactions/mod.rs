@@ -9,17 +9,20 @@ use std::sync::Arc;
 pub use report::{Producer, State, Transaction, TransactionReport};
 
 use crate::broker_files::ProducerEntry;
+use crate::error::Error;
 use crate::finding::{Code, Finding, FindingList};
 use crate::limits::MAX_LISTED_TRANSACTIONS;
 use crate::log::Log;
 use crate::partition::{Bounds, Marker, Partition, Restored, headers};
 use crate::record::Decoder;
+use crate::scan::Step;
 use crate::scan::{Piece, Stream};
 use crate::source::ReadError;
+use crate::task::Task;
 use crate::text::{Count, Grouped, Timestamp};
 use producers::Producers;
 
-/// Follows every producer through one partition. Each item is the number of bytes scanned so far.
+/// Follows every producer through one partition.
 pub struct TransactionScan {
     partition: Arc<Partition>,
     bounds: Bounds,
@@ -102,44 +105,6 @@ impl TransactionScan {
         self.ended.push_back(ended);
     }
 
-    /// Does what is left, and answers.
-    pub fn finish(mut self) -> Result<TransactionReport, ReadError> {
-        self.try_for_each(|progress| progress.map(drop))?;
-        self.pass_snapshot(i64::MAX);
-        let Bounds { log_start, high_watermark, log_end, .. } = self.bounds;
-        let mut open = self.producers.open_transactions();
-        let is_whole = |it: &&mut Transaction| {
-            self.in_doubt.range(it.first_offset..=it.last_offset).next().is_none()
-        };
-        for transaction in open.iter_mut().filter(is_whole) {
-            transaction.abort_command = Some(self.abort_command(transaction));
-        }
-        let oldest_open = open.first().map(|it| (it.first_offset, it.producer_id));
-        let oldest = oldest_open.into_iter().chain(self.unreplicated).min();
-        let holder = oldest.filter(|&(first, _)| first < high_watermark);
-        let last_stable_offset = holder.map_or(high_watermark, |(first, _)| first.max(log_start));
-
-        let mut notes = FindingList::default();
-        notes.extend(open.iter().map(|it| self.describe_open(it)).chain(self.bounds.staleness()));
-        notes.extend(self.describe_unlisted());
-        let summary = self.summarise(open.len() as u64, last_stable_offset, holder);
-        let mut transactions: Vec<_> = self.ended.into_iter().chain(open).collect();
-        transactions.sort_by_key(|transaction| transaction.first_offset);
-        Ok(TransactionReport {
-            last_stable_offset,
-            held_back_by: holder.map(|(_, producer)| producer),
-            log_start_offset: self.bounds.earliest,
-            high_watermark,
-            log_end_offset: log_end,
-            topic: self.partition.topic.clone(),
-            partition: self.partition.partition,
-            summary,
-            transactions,
-            producers: self.producers.states(),
-            findings: [notes.to_vec(), self.findings.to_vec()].concat(),
-        })
-    }
-
     /// A call of `kafka-transactions.sh` about this partition.
     fn command(&self, subcommand: &str) -> String {
         let topic = self.partition.topic.as_deref().unwrap_or("TOPIC");
@@ -206,23 +171,58 @@ impl TransactionScan {
     }
 }
 
-impl Iterator for TransactionScan {
-    type Item = Result<u64, ReadError>;
+impl Task for TransactionScan {
+    type Output = ();
+    type Report = TransactionReport;
 
-    fn next(&mut self) -> Option<Self::Item> {
-        Some(self.parts.next()?.map(|part| {
-            match part {
-                Restored::Marker(marker) => self.take(&marker),
-                Restored::Piece(piece) => {
-                    self.take(&piece);
-                    let doubt =
-                        piece.finding.iter().filter(|it| it.code == Code::TransactionInDoubt);
-                    self.in_doubt.extend(doubt.flat_map(|it| it.last_offset));
-                    piece.finding.into_iter().for_each(|finding| self.findings.push_new(finding));
-                    self.progress = piece.progress;
-                }
+    fn step(&mut self) -> Result<Option<Step<()>>, Error> {
+        let Some(part) = self.parts.next().transpose()? else { return Ok(None) };
+        match part {
+            Restored::Marker(marker) => self.take(&marker),
+            Restored::Piece(piece) => {
+                self.take(&piece);
+                let doubt = piece.finding.iter().filter(|it| it.code == Code::TransactionInDoubt);
+                self.in_doubt.extend(doubt.flat_map(|it| it.last_offset));
+                piece.finding.into_iter().for_each(|finding| self.findings.push_new(finding));
+                self.progress = piece.progress;
             }
-            self.progress
-        }))
+        }
+        Ok(Some(Step::at(self.progress, ())))
+    }
+
+    fn report(mut self: Box<Self>) -> TransactionReport {
+        self.pass_snapshot(i64::MAX);
+        let Bounds { log_start, high_watermark, log_end, .. } = self.bounds;
+        let mut open = self.producers.open_transactions();
+        let is_whole = |it: &&mut Transaction| {
+            self.in_doubt.range(it.first_offset..=it.last_offset).next().is_none()
+        };
+        for transaction in open.iter_mut().filter(is_whole) {
+            transaction.abort_command = Some(self.abort_command(transaction));
+        }
+        let oldest_open = open.first().map(|it| (it.first_offset, it.producer_id));
+        let oldest = oldest_open.into_iter().chain(self.unreplicated).min();
+        let holder = oldest.filter(|&(first, _)| first < high_watermark);
+        let last_stable_offset = holder.map_or(high_watermark, |(first, _)| first.max(log_start));
+
+        let mut notes = FindingList::default();
+        notes.extend(open.iter().map(|it| self.describe_open(it)).chain(self.bounds.staleness()));
+        notes.extend(self.describe_unlisted());
+        let summary = self.summarise(open.len() as u64, last_stable_offset, holder);
+        let mut transactions: Vec<_> = self.ended.into_iter().chain(open).collect();
+        transactions.sort_by_key(|transaction| transaction.first_offset);
+        TransactionReport {
+            last_stable_offset,
+            held_back_by: holder.map(|(_, producer)| producer),
+            log_start_offset: self.bounds.earliest,
+            high_watermark,
+            log_end_offset: log_end,
+            topic: self.partition.topic.clone(),
+            partition: self.partition.partition,
+            summary,
+            transactions,
+            producers: self.producers.states(),
+            findings: [notes.to_vec(), self.findings.to_vec()].concat(),
+        }
     }
 }

@@ -16,41 +16,33 @@ mod topic_ids;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub use subject::Subject;
 
+use crate::error::Error;
 use crate::finding::{Code, Finding, FindingList};
 use crate::log::Log;
 use crate::partition::{Partition, Place};
 use crate::scan::{self, Executor, Filter, Piece, ReadOptions, Step, Stream};
 use crate::source::ReadError;
+use crate::task::Task;
 use partition::PartitionCheck;
 use seen::{Observe, Seen};
 use topic_ids::TopicIds;
 
 /// What is known about the broker.
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default)]
 pub struct VerifyOptions {
     /// The `node.id` or `broker.id` in its configuration.
     pub node_id: Option<i32>,
 }
 
-/// The result of a bounded amount of checking.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Checked {
-    /// What it found.
-    pub findings: Vec<Finding>,
-    /// The bytes of segments that have been read, of [`Verification::size`].
-    pub progress: u64,
-}
-
 /// What was checked, and what is wrong.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-pub struct Report {
+pub struct VerifyReport {
     /// The number of log directories.
     pub directories: u64,
     /// The number of partitions.
@@ -95,14 +87,14 @@ pub struct Verification {
     walked: Vec<Log>,
     fresh: Vec<Finding>,
     listed: FindingList,
-    report: Report,
+    report: VerifyReport,
     size: Option<u64>,
 }
 
 impl Verification {
     /// Reads the small files at the top of each log directory. The rest is read step by step.
     pub fn new(subjects: &[Subject], options: VerifyOptions, executor: &impl Executor) -> Self {
-        let (mut fresh, mut report) = (Vec::new(), Report::default());
+        let (mut fresh, mut report) = (Vec::new(), VerifyReport::default());
         let (mut units, mut streams) = (VecDeque::new(), Vec::new());
         let mut log_directories = Vec::new();
         for subject in subjects {
@@ -147,18 +139,12 @@ impl Verification {
     }
 
     /// The report on what has been checked so far.
-    pub fn report(&self) -> Report {
+    fn so_far(&self) -> VerifyReport {
         let mut findings = self.listed.to_vec();
         for more in findings.iter_mut().filter(|finding| finding.code == Code::MoreFindings) {
             more.fix = "`recordscope verify INPUT --json` prints every finding.".into();
         }
-        Report { findings, ..self.report.clone() }
-    }
-
-    /// Checks the rest, and reports on the whole.
-    pub fn finish(mut self) -> Result<Report, ReadError> {
-        self.try_for_each(|checked| checked.map(drop))?;
-        Ok(self.report())
+        VerifyReport { findings, ..self.report.clone() }
     }
 
     /// Adds what shows only once everything has been read.
@@ -195,24 +181,28 @@ impl Verification {
     }
 }
 
-impl Iterator for Verification {
-    type Item = Result<Checked, ReadError>;
+impl Task for Verification {
+    type Output = Vec<Finding>;
+    type Report = VerifyReport;
 
-    fn next(&mut self) -> Option<Self::Item> {
-        match self.advance() {
-            Ok(false) => return None,
-            Ok(true) => {}
-            Err(error) => {
-                self.topic_ids = None;
-                return Some(Err(error));
-            }
+    fn step(&mut self) -> Result<Option<Step<Self::Output>>, Error> {
+        if !self.advance().inspect_err(|_| self.topic_ids = None)? {
+            return Ok(None);
         }
         let findings = std::mem::take(&mut self.fresh);
         let errors = findings.iter().filter(|finding| finding.is_error()).count() as u64;
         self.report.errors += errors;
         self.report.warnings += findings.len() as u64 - errors;
         self.listed.extend(findings.iter().cloned());
-        Some(Ok(Checked { findings, progress: self.report.size }))
+        Ok(Some(Step::at(self.report.size, findings)))
+    }
+
+    fn partial_report(&self) -> Option<VerifyReport> {
+        Some(self.so_far())
+    }
+
+    fn report(self: Box<Self>) -> VerifyReport {
+        self.so_far()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::subject::join;
-use super::{Report, Subject};
+use super::{Subject, VerifyReport};
 use crate::broker_files::{FileKind, FileName, FolderName};
 use crate::finding::{Code, Finding};
 use crate::partition::{Directory, Partition};
@@ -18,7 +18,7 @@ pub(super) fn check(
     directory: &Directory,
     log_directories: &[String],
     findings: &mut Vec<Finding>,
-    report: &mut Report,
+    report: &mut VerifyReport,
 ) {
     report.leftovers += directory.leftovers().count() as u64;
     for path in log_directories {

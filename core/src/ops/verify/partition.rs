@@ -8,7 +8,7 @@ use super::seen::{METADATA_TOPIC, Seen};
 use super::segment::SegmentCheck;
 use super::subject::join;
 use super::topic_ids::TopicIds;
-use super::{Report, Unit, kraft};
+use super::{Unit, VerifyReport, kraft};
 use crate::broker_files::{
     FileKind, QuorumState, RESTORE_EPOCHS, read_epoch_checkpoint, read_producer_snapshot,
     read_topic_id,
@@ -82,7 +82,12 @@ impl PartitionCheck {
         }
     }
 
-    pub fn take(&mut self, step: Step<Seen>, findings: &mut Vec<Finding>, report: &mut Report) {
+    pub fn take(
+        &mut self,
+        step: Step<Seen>,
+        findings: &mut Vec<Finding>,
+        report: &mut VerifyReport,
+    ) {
         findings.append(&mut self.early_findings);
         let segment = self
             .segment
@@ -125,7 +130,11 @@ impl PartitionCheck {
     }
 
     /// Moves on to the next segment, and returns whether that was the last.
-    pub fn close_segment(&mut self, findings: &mut Vec<Finding>, report: &mut Report) -> bool {
+    pub fn close_segment(
+        &mut self,
+        findings: &mut Vec<Finding>,
+        report: &mut VerifyReport,
+    ) -> bool {
         findings.append(&mut self.early_findings);
         let partition = self.unit.partition.clone();
         let segment =

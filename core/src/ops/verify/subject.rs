@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::directories::LogDirectory;
 use super::seen::METADATA_TOPIC;
-use super::{Report, Unit, names, walk};
+use super::{Unit, VerifyReport, names, walk};
 use crate::broker_files::marks_log_directory;
 use crate::broker_files::{FileKind, FileName};
 use crate::finding::{Code, Finding};
@@ -68,7 +68,7 @@ impl Subject {
         &self,
         prefix: &Arc<str>,
         findings: &mut Vec<Finding>,
-        report: &mut Report,
+        report: &mut VerifyReport,
     ) -> Survey {
         let unit = |partition| Unit { partition, prefix: prefix.clone(), is_kraft: false };
         if let Some(file) = BrokerFile::of(&self.log) {

@@ -65,16 +65,16 @@ impl Decoding {
         self.watch(log, job, filter, executor, Profiles::of_listing(log, self), false)
     }
 
-    /// The same for a listing, which must not wait for a slow pipe. A stream is then judged by
-    /// what arrives first.
-    pub fn read_live<J: Job>(
+    /// Like [`Decoding::read`]. A stream that `is_live` is judged by what arrives first.
+    pub(crate) fn read_listing<J: Job>(
         &self,
         log: &Log,
         job: J,
         filter: &Filter,
         executor: &impl Executor,
+        is_live: bool,
     ) -> Stream<Step<J::Output>> {
-        self.watch(log, job, filter, executor, Profiles::of_listing(log, self), true)
+        self.watch(log, job, filter, executor, Profiles::of_listing(log, self), is_live)
     }
 
     /// The same for a job that keeps records, which may be decoded later with their steps' origins.

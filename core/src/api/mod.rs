@@ -1,0 +1,49 @@
+//! What the front ends call. [`Input`] has a method for each command, and owns every rule: what an
+//! input is, what its options mean, and what the verdict is.
+//!
+//! A method checks its options and returns a [`Run`], which does the work a step at a time.
+
+mod identity;
+mod input;
+mod listing;
+mod partitions;
+mod payloads;
+mod reading;
+mod records;
+mod run;
+mod selection;
+#[cfg(feature = "table")]
+mod tables;
+mod verdict;
+mod writing;
+
+pub use identity::{Identity, InputKind};
+pub use input::Input;
+pub use listing::{BytesOptions, CsvOptions, dump_log};
+pub use partitions::{EpochsOptions, OffsetsOptions, OffsetsReport, PerPartition};
+pub use payloads::{Decoded, Explained, PayloadOptions, decode};
+pub use reading::{Inspected, PayloadReport};
+pub use records::{Record, Records};
+pub use run::{Listing, Run};
+pub use selection::{Place, Selection, View};
+#[cfg(feature = "table")]
+pub use tables::{Collected, Preview, TableQuery};
+pub use verdict::{Answer, Headlined, Tone, Verdict, describe_payload};
+pub use writing::{BuildReport, CutOptions, assembler, build};
+
+pub use crate::error::Error;
+pub use crate::open::{Given, OpenOptions};
+pub use crate::ops::build::BuildOptions;
+pub use crate::ops::compat::{CompatOptions, CompatReport};
+pub use crate::ops::convert::{ConvertOptions, ConvertReport};
+pub use crate::ops::diff::DiffReport;
+pub use crate::ops::dump_log::DumpOptions;
+pub use crate::ops::epochs::EpochReport;
+pub use crate::ops::groups::{GroupsOptions, GroupsReport};
+pub use crate::ops::reframe::{ReframeOptions, ReframeReport};
+pub use crate::ops::requests::RequestOptions;
+pub use crate::ops::salvage::{SalvageOptions, SalvageReport};
+pub use crate::ops::transactions::TransactionReport;
+pub use crate::ops::verify::{VerifyOptions, VerifyReport};
+pub use crate::payload::DecodeOptions;
+pub use crate::scan::{Filter, Isolation, Step};

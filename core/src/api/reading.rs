@@ -1,0 +1,138 @@
+//! The questions about a whole input: `inspect`, `shape`, `compat`, `verify` and `groups`.
+
+use serde::Serialize;
+
+use super::{Input, Run};
+use crate::error::Error;
+use crate::finding::{Finding, FindingList};
+use crate::log::Log;
+use crate::ops::compat::{CompatCheck, CompatOptions, CompatReport};
+use crate::ops::explain::Explanation;
+use crate::ops::file::FileReport;
+use crate::ops::groups::{Event, GroupScan, GroupsOptions, GroupsReport};
+use crate::ops::inspect::{Inspection, Report};
+use crate::ops::shape::{Block, Shape, Shaping};
+use crate::ops::verify::{Subject, Verification, VerifyOptions, VerifyReport};
+use crate::options::not_both;
+use crate::record::{Batch, Records};
+use crate::scan::{Executor, Filter, Job, Scope};
+use crate::source::Origin;
+
+/// The answer of `inspect`, which depends on what the input is.
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+pub enum Inspected {
+    /// Anything with records.
+    Log(Box<Report>),
+    /// An index, a checkpoint or another of a broker's small files.
+    File(Box<FileReport>),
+    /// One key or value.
+    Payload(Box<PayloadReport>),
+}
+
+/// An explanation, with the fields that scripts expect of every answer of `inspect`.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct PayloadReport {
+    /// What the payload is.
+    #[serde(flatten)]
+    pub explanation: Explanation,
+    batches: u64,
+    records: u64,
+    first_offset: Option<i64>,
+    last_offset: Option<i64>,
+}
+
+impl<E: Executor> Input<E> {
+    /// What the input is, and what is wrong with it.
+    pub fn inspect(&self, filter: &Filter) -> Result<Run<(), Inspected>, Error> {
+        if let Some(payload) = self.payload().filter(|payload| payload.is_certain()) {
+            let explanation = self.explain_payload(payload, filter)?;
+            let report = PayloadReport { explanation, ..PayloadReport::default() };
+            return Ok(Run::ready(None, Inspected::Payload(report.into())));
+        }
+        if let Some(file) = self.broker_file() {
+            return Ok(Run::ready(None, Inspected::File(file.report()?.into())));
+        }
+        let it = self.select(filter)?;
+        let run =
+            it.run_decoding(|| Inspection::new(&it.log, &it.decoding, &it.filter, &it.executor));
+        Ok(run.map_report(|report| Inspected::Log(report.into())))
+    }
+
+    /// The findings of [`Input::inspect`] alone, for which nothing is summed up.
+    pub fn findings(&self) -> Result<Vec<Finding>, Error> {
+        if self.payload().is_some() || self.broker_file().is_some() {
+            return Ok(super::Answer::findings(&self.inspect(&Filter::default())?.finish()?).into());
+        }
+        let (mut run, mut findings) =
+            (self.select(&Filter::default())?.read(Parse), FindingList::default());
+        while let Some(step) = run.step()? {
+            findings.extend(step.finding);
+        }
+        Ok(findings.to_vec())
+    }
+
+    /// Codecs, epochs, transactions and damage from end to end; times, sizes and schema ids.
+    pub fn shape(&self, filter: &Filter) -> Result<Run<Option<Block>, Shape>, Error> {
+        let it = self.select(filter)?;
+        Ok(it.run(Shaping::new(&it.log, &it.decoding, &it.filter, &it.executor)))
+    }
+
+    /// What a client gets when it fetches this data from a broker.
+    pub fn compat(&self, options: CompatOptions) -> Result<Run<(), CompatReport>, Error> {
+        not_both(
+            ("client", options.client.is_some()),
+            ("fetch_version", options.fetch_version.is_some()),
+        )?;
+        let log = self.records_log()?;
+        Ok(Run::new(CompatCheck::new(log, options, &self.executor), log.size(&Filter::default())))
+    }
+
+    /// Checks every record, index and checkpoint. `others` are the same broker's other directories.
+    ///
+    /// The steps give every finding, and the report the first ones.
+    pub fn verify(
+        &self,
+        others: &[Self],
+        options: VerifyOptions,
+    ) -> Result<Run<Vec<Finding>, VerifyReport>, Error> {
+        let subjects = [self].into_iter().chain(others).zip(1..).map(|(input, number)| {
+            let log = input.records_log()?.clone();
+            Ok(match &input.as_subject {
+                Some(survey) => survey(log),
+                None => Subject::new(format!("input {number}"), log),
+            })
+        });
+        let subjects = subjects.collect::<Result<Vec<_>, Error>>()?;
+        let verification = Verification::new(&subjects, options, &self.executor);
+        let total = verification.size();
+        Ok(Run::new(verification, total))
+    }
+
+    /// The consumer groups' commits, lag and members. `others` are more directories of the cluster.
+    pub fn groups(
+        &self,
+        others: &[Self],
+        options: GroupsOptions,
+    ) -> Result<Run<Vec<Event>, GroupsReport>, Error> {
+        let past = if options.rewinds { ("rewinds", true) } else { ("history", options.history) };
+        not_both(("members", options.members), past)?;
+        let logs = [self].into_iter().chain(others).map(|input| input.records_log().cloned());
+        let logs = logs.collect::<Result<Vec<Log>, _>>()?;
+        Ok(Run::new(GroupScan::new(&logs, options, self.executor.clone()), None))
+    }
+}
+
+/// Has every record parsed, and keeps nothing.
+struct Parse;
+
+impl Job for Parse {
+    type Output = ();
+    type Scratch = ();
+
+    fn scope(&self) -> Scope {
+        Scope::Batches
+    }
+
+    fn visit(&self, _: &Origin, _: &Batch<'_>, _: Records<'_>, (): &mut (), (): &mut ()) {}
+}
