@@ -1,163 +1,144 @@
-"""The command line, Python and JavaScript give the same answers."""
+"""The command line, Python and JavaScript give the same answer to each case of `parity.txt`.
+
+`UPDATE_SURFACE=1` rewrites the two snapshots in `tests/surface/`.
+"""
 
 import base64
-import json
-from pathlib import Path
+import os
+import re
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 
 import pytest
 
 import corpus
 import recordscope as rs
+from parity_answers import WRITERS, ask_cli, ask_node, ask_python, run_cli
+from parity_cases import CASES, make_input
 
-FILES = [*corpus.GOOD, *(corpus.DATA / case["file"] for case in corpus.DAMAGED)]
-
-
-def revive(fields):
-    match fields:
-        case {"bigint": digits}:
-            return int(digits)
-        case {"base64": text}:
-            return base64.b64decode(text)
-    return fields
+REPORTS = {
+    *("inspect", "explain", "compat", "offsets", "epochs", "transactions", "diff", "verify"),
+    *("salvage", *WRITERS),
+}
+NAMES_A_FLAG = re.compile(r"(^|[ (])--")
 
 
-def parse(output):
-    return [json.loads(line, object_hook=revive) for line in output.splitlines()]
+class Matrix:
+    """Asks the other processes in the background, while the tests ask Python."""
+
+    def __init__(self, cases, folder, pool):
+        self.folder, self.pool = folder, pool
+        self.numbers = {case.name: number for number, case in enumerate(cases)}
+        make = cache(lambda name: make_input(name, folder))
+        questions = [(case, [make(name) for name in case.inputs]) for case in cases]
+        self.inputs = [inputs for _, inputs in questions]
+        self.node = pool.submit(ask_node, questions)
+        self.cli = [pool.submit(ask_cli, *it, self.output(it[0], "cli")) for it in questions]
+
+    def output(self, case, asker):
+        return self.folder / f"{asker}-{self.numbers[case.name]}.out"
+
+    def answers(self, case):
+        number = self.numbers[case.name]
+        python = ask_python(case, self.inputs[number], self.output(case, "python"))
+        node = {name: it for name, it in self.node.result()[number].items() if name != "types"}
+        return self.cli[number].result(), python, node
+
+    def verdict(self, case):
+        output = self.output(case, "text")
+        result = run_cli(case, self.inputs[self.numbers[case.name]], output)
+        line = result.stdout.decode().partition("\n")[0].replace(str(output), "OUT")
+        for folder in self.folder, corpus.DATA, corpus.ROOT:
+            line = line.replace(f"{folder}{os.sep}", "")
+        return line.replace(os.sep, "/") or f"(status {result.returncode})"
 
 
-def ask_python(command, data, options):
-    if command == "bytes":
-        return list(rs.open(data).bytes())
-    if command != "convert":
-        return getattr(rs, command)(data, **options)
-    answer = {}
-    try:
-        answer["bytes"] = rs.convert(data, on_report=lambda r: answer.update(report=r), **options)
-    except rs.RefusalError as error:
-        return {"refusal": error.finding}
-    return answer
+@pytest.fixture(scope="module")
+def matrix(request, tmp_path_factory):
+    """Has only the cases that `-k` selects, unless a snapshot needs them all."""
+    tests = [it for it in request.session.items if "matrix" in it.fixturenames]
+    is_partial = all(hasattr(it, "callspec") for it in tests)
+    cases = [it.callspec.params["case"] for it in tests] if is_partial else CASES
+    pool = ThreadPoolExecutor(3)
+    yield Matrix(cases, tmp_path_factory.mktemp("parity"), pool)
+    pool.shutdown(cancel_futures=True)
 
 
-def ask_cli(command, data, options, output):
-    flags = [f"--{name}={value}" for name, value in options.items()]
-    flags += ["--force", "-o", output] if command == "convert" else []
-    result = corpus.run(corpus.CLI, command, "-", "--json", *flags, input=data)
-    assert result.returncode in (0, 1), result.stderr
-    if command == "bytes":
-        return parse(result.stdout)
-    (report,) = parse(result.stdout)
-    if command != "convert":
-        return report
-    if report["refused"]:
-        return {"refusal": report["findings"][-1]}
-    return {"report": report, "bytes": output.read_bytes()}
+def differences(cli, other, path=""):
+    """Yields where `other` differs. Each front end spells an option its own way in a text."""
+    if cli == other:
+        return
+    if isinstance(cli, dict) and isinstance(other, dict):
+        for name in sorted(cli.keys() | other.keys()):
+            ours, theirs = cli.get(name, "(absent)"), other.get(name, "(absent)")
+            is_text = name in ("fix", "message") and name in other and isinstance(ours, str)
+            if not (is_text and NAMES_A_FLAG.search(ours)):
+                yield from differences(ours, theirs, f"{path}.{name}")
+    elif isinstance(cli, list) and isinstance(other, list) and len(cli) == len(other):
+        for number, (ours, theirs) in enumerate(zip(cli, other, strict=True)):
+            yield from differences(ours, theirs, f"{path}[{number}]")
+    else:
+        yield f"{path}: {other!r:.300}, but the command line has {cli!r:.300}"
 
 
-def ask_node(command, files, options):
-    questions = json.dumps([[command, str(file), options] for file in files])
-    result = corpus.run(["node"], Path(__file__).with_name("parity.js"), input=questions.encode())
-    assert result.returncode == 0, f"`cargo xtask test js` builds the package: {result.stderr}"
-    return parse(result.stdout)
+def without_codec_sizes(case, answer):
+    """JavaScript has other codec libraries, so what they wrote is compared by its records."""
+    if case.command == "compat" and "lines" in answer:
+        return answer | {"lines": [it | {"converted_size": None} for it in answer["lines"]]}
+    if case.command not in WRITERS or "output" not in answer:
+        return answer
+    log = rs.open(base64.b64decode(answer["output"]), as_="batches", on_error="skip")
+    if all(batch.compression == "none" for batch in log.batches()):
+        return answer
+    lines = [it | {"output_size": None} for it in answer["lines"]]
+    return {"lines": lines, "output": corpus.without_storage(corpus.batch_lines(log))}
 
 
-@pytest.mark.filterwarnings("ignore::recordscope.DataWarning")
-@pytest.mark.parametrize(
-    ("command", "options"),
-    [
-        ("inspect", {}),
-        ("bytes", {}),
-        # Without compression, because wasm has other codec libraries.
-        ("convert", {"magic": 0, "compression": "none", "headers": "refuse"}),
-        ("convert", {"magic": 1, "compression": "none"}),
-        ("compat", {}),
-        ("compat", {"broker": "0.11.0.0", "client": "0.10.0.1"}),
-    ],
-    ids=str,
-)
-def test_all_front_ends_agree(command, options, tmp_path):
-    for file, in_node in zip(FILES, ask_node(command, FILES, options), strict=True):
-        data = file.read_bytes()
-        in_python = ask_python(command, data, options)
-        assert in_python == ask_cli(command, data, options, tmp_path / "out.log"), file
-        assert without_compressed_size(in_python) == without_compressed_size(in_node), file
+def marked(case):
+    drift = pytest.mark.xfail(reason=case.drift or "", strict=True, raises=AssertionError)
+    return pytest.param(case, id=case.name, marks=[drift] if case.drift else [])
 
 
-def without_compressed_size(answer):
-    """It depends on the codec library."""
-    return {**answer, "converted_size": None} if "converted_size" in answer else answer
+@pytest.mark.parametrize("case", [marked(case) for case in CASES])
+def test_the_front_ends_agree(case, matrix):
+    cli, python, node = matrix.answers(case)
+    answers = {"command line": cli, "Python": python, "JavaScript": node}
+    failures = {name: it["wrong"] for name, it in answers.items() if "wrong" in it}
+    assert len(failures) == (3 if case.is_wrong else 0), f"turned down by {failures}"
+    if case.is_wrong:
+        return
+    if case.command == "inspect" and "entries" in cli["lines"][0]:
+        # In JavaScript, a small file's entries come in the report of a segment.
+        node["lines"] = [{name: it.get(name) for name in cli["lines"][0]} for it in node["lines"]]
+    if case.command == "batches" and cli["lines"]:
+        # Python's batch is an object, which has the attributes of every kind of input.
+        python["lines"] = [{name: it[name] for name in cli["lines"][0]} for it in python["lines"]]
+    found = list(differences(cli, python, "Python"))
+    if cli != node:
+        found += differences(*(without_codec_sizes(case, it) for it in (cli, node)), "JavaScript")
+    assert not found, "\n".join(found[:20])
 
 
-@pytest.mark.parametrize("kind", ["payload", "batches"])
-def test_all_front_ends_explain_alike(kind, tmp_path):
-    framing = corpus.DATA / "framing"
-    context = {"schemas": str(framing / "topics/_schemas.log"), "expect": "avro"}
-    files = sorted(framing.glob("topics/*.log"))
-    if kind == "payload":
-        context["topic"] = "deliveries"
-        lines = parse((framing / "diagnose.jsonl").read_text())
-        files = [tmp_path / line["name"] for line in lines]
-        for file, line in zip(files, lines, strict=True):
-            file.write_bytes(base64.b64decode(line["payload"]))
-    options = {**context, "as": kind}
-    for file, in_node in zip(files, ask_node("explain", files, options), strict=True):
-        data = file.read_bytes()
-        in_python = rs.explain(data if kind == "payload" else rs.open(data), **context)
-        assert in_python == in_node, file
-        assert ask_cli("explain", data, options, None) == in_node, file
+def recorded(name, lines):
+    path = corpus.ROOT / f"tests/surface/{name}.txt"
+    if os.environ.get("UPDATE_SURFACE"):
+        path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return path.read_text(encoding="utf-8").splitlines()
 
 
-BROKER = "logdir/broker-1"
-# The command, its inputs in tests/data, and its flags.
-OPERATOR_CASES = [
-    ("inspect", ["captures/errors.pcap"], {}),
-    ("inspect", [BROKER], {}),
-    ("inspect", [f"{BROKER}/events-0/00000000000000000107.timeindex"], {}),
-    ("inspect", ["../../samples/unframed-value.bin"], {}),
-    ("bytes", ["captures/errors.pcap"], {"frame": 30}),
-    ("bytes", [f"{BROKER}/events-0/00000000000000000107.snapshot"], {}),
-    ("requests", ["captures/errors.pcap"], {}),
-    ("requests", ["captures/errors.pcap"], {"errors": True, "api": "produce"}),
-    ("verify", [BROKER], {"node_id": 7}),
-    ("verify", ["damaged/v2-none.flip-payload.log"], {}),
-    ("offsets", [f"{BROKER}/payments-0"], {"time": "latest", "isolation": "read_committed"}),
-    ("offsets", [BROKER], {"time": "max-timestamp", "topic": "events"}),
-    ("offsets", ["legacy/0.8.2.2/plain-0"], {"before": "latest", "max": 3}),
-    ("epochs", [BROKER], {}),
-    ("epochs", [f"{BROKER}/payments-0"], {"end_of": 1}),
-    ("transactions", [f"{BROKER}/payments-0"], {}),
-    ("diff", ["replicas/diverged/broker-2", "replicas/diverged/broker-1"], {}),
-    ("groups", [BROKER], {}),
-    ("groups", [BROKER], {"history": True}),
-    ("groups", ["kafka4/broker-1"], {"members": True}),
-    ("groups", ["kafka4/broker-1", "kafka4/librdkafka"], {"quick": True}),
-]
+def test_javascripts_integers_have_the_recorded_types(matrix):
+    answers = zip(CASES, matrix.node.result(), strict=True)
+    lines = sorted({f"{case.command} {it}" for case, answer in answers for it in answer["types"]})
+    assert lines == recorded("javascript_integers", lines)
 
 
-def operator_lines(command, inputs, options):
-    """Python's answer, as the lines of `--json`."""
-    paths = [corpus.DATA / path for path in inputs]
-    if command == "bytes":
-        return list(rs.open(*paths).bytes(**options))
-    answer = getattr(rs, command)(*paths, **options)
-    return answer if isinstance(answer, list) else [answer]
+def test_the_verdicts_are_as_recorded(matrix):
+    cases = [it for it in CASES if it.command in REPORTS and not (it.is_wrong or it.is_sweep)]
+    verdicts = zip(cases, matrix.pool.map(matrix.verdict, cases), strict=True)
+    lines = sorted(f"{case.name} => {verdict}" for case, verdict in verdicts)
+    assert lines == recorded("verdicts", lines)
 
 
-@pytest.mark.parametrize(("command", "inputs", "options"), OPERATOR_CASES, ids=str)
-def test_python_answers_an_operator_as_the_command_line_does(command, inputs, options):
-    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
-    flags = [flag.removesuffix("=True") for flag in flags]
-    paths = [corpus.DATA / path for path in inputs]
-    result = corpus.run(corpus.CLI, command, *paths, "--json", *flags)
-    assert result.stdout, result.stderr
-    assert operator_lines(command, inputs, options) == parse(result.stdout)
-
-
-def test_python_salvages_as_the_command_line_does(tmp_path):
-    source, folders = corpus.DATA / "damaged/v2-none.flip-payload.log", ("python", "cli")
-    report = rs.salvage(source, f"{tmp_path}/python/")
-    result = corpus.run(corpus.CLI, "salvage", source, "--json", "-o", f"{tmp_path}/cli/")
-    assert [report] == parse(result.stdout)
-    ours, theirs = (
-        [(tmp_path / it / name).read_bytes() for name in report.files] for it in folders
-    )
-    assert ours == theirs
+def test_no_case_is_listed_twice():
+    names = sorted(case.name for case in CASES)
+    assert names == sorted(set(names))
