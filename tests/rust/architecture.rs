@@ -1,7 +1,7 @@
-//! The core's modules depend one way, in the order of the table in its `lib.rs`.
+//! Rules for the core's source: which module may use which, and how messages name options.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../core/src");
 
@@ -33,4 +33,49 @@ fn a_module_uses_only_those_before_it() {
         backward.extend(used.map(|later| format!("{module} uses {later}")));
     }
     assert_eq!(backward, [""; 0]);
+}
+
+fn files_below(folder: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    paths.flat_map(|path| if path.is_dir() { files_below(&path) } else { vec![path] }).collect()
+}
+
+/// The string literals in some code.
+fn strings_of(code: &str) -> Vec<String> {
+    let code = code.replace(r"\\", "").replace("'\"'", "").replace("\\\"", "");
+    code.split('"').skip(1).step_by(2).map(Into::into).collect()
+}
+
+#[test]
+fn a_message_names_our_flags_through_spelt() {
+    let flags = Vec::from_iter(include_str!("../surface/flags.txt").split_whitespace());
+    let is_ours = |rest: &str| {
+        let name = rest.split(|c: char| !c.is_ascii_lowercase() && c != '-').next().unwrap();
+        flags.contains(&&*format!("--{name}"))
+    };
+    let folders = [SOURCE.into(), format!("{SOURCE}/../../native/src")];
+    let files = folders.iter().flat_map(|folder| files_below(Path::new(folder)));
+    let (mut wrong, mut templates) = (Vec::new(), 0);
+    for file in files.filter(|file| !file.ends_with("spelling.rs")) {
+        let code = code_of(&file);
+        for string in strings_of(&code) {
+            // A command, or a piece of one, is the same in every front end.
+            let prose = String::from_iter(string.split('`').step_by(2));
+            let prose = prose.split(": recordscope ").next().unwrap();
+            if ["recordscope ", "kafka-", " --"].iter().any(|start| string.starts_with(start)) {
+                continue;
+            }
+            for (at, _) in prose.match_indices("--") {
+                let (is_template, rest) = (prose[..at].ends_with('{'), &prose[at + 2..]);
+                templates += usize::from(is_template);
+                let is_right = match is_template {
+                    true => is_ours(rest) && code.contains("spelt"),
+                    false => !is_ours(rest) && !rest.starts_with('{'),
+                };
+                wrong.extend((!is_right).then(|| format!("{}: {string}", file.display())));
+            }
+        }
+    }
+    assert_eq!(wrong, [""; 0]);
+    assert!(templates > 30, "only {templates} flags were found");
 }

@@ -12,7 +12,7 @@ use crate::limits::MAX_LONE_MESSAGES;
 use crate::protocol::{Direction, Hint, Inferred, Start, declared_size, infer};
 use crate::scan::Stream;
 use crate::source::{Origin, Segment, Source};
-use crate::text::Count;
+use crate::text::{Count, spelt};
 
 /// The messages that an input consists of.
 #[derive(Debug)]
@@ -73,11 +73,13 @@ impl Messages {
         let bytes = Count(rest.end - rest.start, "byte");
         let (message, fix) = match self.list.len() {
             MAX_LONE_MESSAGES => {
-                ("Not read, after so many messages", "Give a capture, or a shorter part.")
+                ("Not read, after so many messages", "Give a capture, or a shorter part.".into())
             }
             _ => (
                 "No message can be read from the rest",
-                "Give those bytes alone, with --api and --api-version if they are a response.",
+                spelt(
+                    "Give those bytes alone, with {--api} and {--api-version} if they are a response.",
+                ),
             ),
         };
         let finding = Finding::warning(Code::UnreadableBytes, format!("{message}: {bytes}."), fix);

@@ -27,6 +27,7 @@ use crate::finding::{Code, Finding};
 use crate::partition::{Directory, PartitionRange};
 use crate::scan::{self, Executor, Filter, Job, ReadOptions, Scope, Step, Stream};
 use crate::source::{Origin, ReadAt, Segment, Source};
+use crate::text::spelt;
 
 /// One segment or many, and how to read them. Cheap to clone.
 #[derive(Clone)]
@@ -155,7 +156,9 @@ impl Log {
         let first = places.next()?;
         if places.any(|place| place != first) || self.has_sets_of_several_partitions(filter) {
             let message = "The input has several partitions, and a segment can hold only one.";
-            let fix = "Give one partition's folder, or choose one with --topic and --partition.";
+            let fix = spelt(
+                "Give one partition's folder, or choose one with {--topic} and {--partition}.",
+            );
             return Some(Finding::error(Code::SeveralPartitions, message, fix));
         }
         self.refuse_diverged_replicas(filter)

@@ -16,7 +16,7 @@ use crate::limits::{MAX_LAYERS, MAX_PASTE_SIZE, MAX_PAYLOAD_SIZE};
 use crate::log::{Form, Log, SNIFFED_SIZE, Wrapping, is_payload, starts_like_batch};
 use crate::record::BatchStart;
 use crate::source::{File, Origin, ReadError, Segment};
-use crate::text::Size;
+use crate::text::{Size, spelt, spelt_flag};
 
 /// What a broker takes by default. A first batch up to this size is checked, and a compressed input
 /// up to this size may be a payload that its producer compressed.
@@ -213,8 +213,9 @@ impl<'a> Peeler<'a> {
         }
         if let Some(form) = wanted {
             return Err(invalid(format!(
-                "it does not hold {}; leave out --as to have its form recognised",
-                form.title()
+                "it does not hold {}; leave out {} to have its form recognised",
+                form.title(),
+                spelt("{--as}")
             )));
         }
         if let Some(log) = messages::read(&bytes, &item.segment.origin, self.options)? {
@@ -342,17 +343,17 @@ fn describe(doubt: &Doubt) -> String {
             "the dump stands for more than {limit}; give the file that it was made from"
         );
     };
-    let join = |name: fn(Form) -> &'static str, between| {
-        Vec::from_iter(forms.iter().map(|&form| name(form))).join(between)
-    };
+    let join =
+        |name: fn(Form) -> String| Vec::from_iter(forms.iter().copied().map(name)).join(" or ");
     let outcome = if *do_parse {
         "more than one of these gives Kafka data"
     } else {
         "none of these gives known Kafka data"
     };
     format!(
-        "the text is ambiguous: it can be {}, and {outcome}. Say which with --as {}, or with --as payload that the text is itself the key or value",
-        join(Form::title, " or "),
-        join(Form::name, " or --as "),
+        "the text is ambiguous: it can be {}, and {outcome}. Say which with {}, or with {} that the text is itself the key or value",
+        join(|form| form.title().into()),
+        join(|form| spelt_flag(&format!("as {}", form.name()))),
+        spelt("{--as payload}"),
     )
 }

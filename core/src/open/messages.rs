@@ -8,6 +8,7 @@ use super::{OpenOptions, invalid};
 use crate::log::{Form, Log, Messages};
 use crate::protocol::{Api, Direction, Hint};
 use crate::source::Origin;
+use crate::text::spelt;
 
 /// The one that the user insists on.
 pub(super) fn direction(options: &OpenOptions) -> Option<Direction> {
@@ -38,8 +39,9 @@ pub(super) fn read(
     let unhinted = is_filter.then(|| Messages::recognise(bytes, Hint::default())).flatten();
     match (unhinted.filter(is_clear).or_else(|| Messages::recognise(bytes, hint)), direction) {
         (None, Some(direction)) => Err(invalid(format!(
-            "it fits no {} that is known; give its API with --api, and its version with --api-version",
-            direction.name()
+            "it fits no {} that is known; {}",
+            direction.name(),
+            spelt("give its API with {--api}, and its version with {--api-version}")
         ))),
         (messages, _) => Ok(messages.map(|messages| Log::from_messages(origin.clone(), messages))),
     }

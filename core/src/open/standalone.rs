@@ -11,7 +11,7 @@ use crate::payload::{Decoding, Part, Payload};
 use crate::record::{Header, OwnedRecords};
 use crate::scan::{Filter, Sequential};
 use crate::source::Origin;
-use crate::text::as_text;
+use crate::text::{as_text, spelt};
 
 /// An input that is one key or value, or else an error message.
 #[derive(Clone)]
@@ -133,7 +133,9 @@ impl Standalone {
                 finding.blame = answer.blame;
                 finding.message =
                     "The input has no bytes, as when a dump has failed or found no record.".into();
-                finding.fix = "Check the command that wrote it. If it is a record's empty key or value, add --as payload.".into();
+                finding.fix = spelt(
+                    "Check the command that wrote it. If it is a record's empty key or value, add {--as payload}.",
+                );
             }
         }
         let is_all = !self.context.contains(char::is_alphanumeric);

@@ -10,6 +10,7 @@ use crate::finding::{Code, Finding, FindingList};
 use crate::record::{BatchStart, Decoder};
 use crate::scan::ReadOptions;
 use crate::source::ReadError;
+use crate::text::spelt;
 
 /// `log_start <= high_watermark <= log_end`. The last two are one past a record's offset.
 #[derive(Clone, Debug)]
@@ -99,7 +100,9 @@ impl Partition {
             let message = format!(
                 "log-start-offset-checkpoint has the log start at {start}, and the segments end at {stored_end}, so every record counts as deleted."
             );
-            let fix = "Segments are missing, or the checkpoint is from a later time. --include-deleted reads the records.";
+            let fix = spelt(
+                "Segments are missing, or the checkpoint is from a later time. {--include-deleted} reads the records.",
+            );
             let finding = Finding::warning(Code::MissingOffsets, message, fix);
             let file = self.segments.last().and_then(|segment| segment.origin.file.clone());
             findings.push(

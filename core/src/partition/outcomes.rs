@@ -19,7 +19,7 @@ use crate::limits::{MAX_HELD_SIZE, MAX_WAITING_IN_STREAM, MAX_WAITING_SIZE};
 use crate::record::Decoder;
 use crate::scan::{Filter, Isolation, Mark, Marks, Piece, ReadOptions, Stream};
 use crate::source::{Origin, ReadError};
-use crate::text::Size;
+use crate::text::{Size, spelt};
 
 /// Names the batches that are in the order of one log. On the wire, those are what was produced to
 /// a partition, and what one connection fetched from it.
@@ -389,7 +389,9 @@ fn describe_stop(ledger: &Ledger, origin: &Origin) -> Option<Finding> {
             let message = format!(
                 "Records from offset {offset} on are held back: a transaction of producer {producer} starts there, and has no marker {before}."
             );
-            let fix = "With --isolation read_uncommitted, they are shown. For one segment, give its partition's folder, as the marker may be in a later one. `recordscope transactions PARTITION` says how to end a transaction.";
+            let fix = spelt(
+                "With {--isolation read_uncommitted}, they are shown. For one segment, give its partition's folder, as the marker may be in a later one. `recordscope transactions PARTITION` says how to end a transaction.",
+            );
             Finding::warning(Code::OpenTransaction, message, fix).offsets(Some(offset), None)
         }
         None => stale_high_watermark(ledger.unreplicated?.1, None),

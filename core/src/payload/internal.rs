@@ -44,7 +44,7 @@ impl Undecoded {
             Finding::warning(
                 Code::UnknownVersion,
                 format!("Not decoded: {payloads} of {topic}, because {reason}."),
-                "A newer Kafka or another vendor's broker wrote it. --raw gives its bytes.",
+                "A newer Kafka or another vendor's broker wrote it. `recordscope records INPUT --raw` gives its bytes.",
             )
             .offsets(Some(first), Some(last))
         };

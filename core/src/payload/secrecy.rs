@@ -5,14 +5,13 @@ use crate::finding::{Code, Finding};
 use crate::internal::{Topic, has_secret_within, holds_secret};
 use crate::record::{BatchHeader, OwnedRecords, Record, Records};
 use crate::source::Origin;
+use crate::text::spelt;
 
 /// The bytes that stand for a value with a secret. No segment is built from them.
 pub const HIDDEN_VALUE: &[u8] = b"[hidden: a secret, which recordscope was not asked to show]";
 
 /// The id under which brokers fetch the metadata log.
 const METADATA_TOPIC_ID: &str = "AAAAAAAAAAAAAAAAAAAAAQ";
-
-const SHOW_SECRETS: &str = "--show-secrets (show_secrets in Python, showSecrets in JavaScript)";
 
 /// Tells which values of one origin must not be shown or copied as they are.
 #[derive(Clone, Copy, Debug)]
@@ -103,15 +102,15 @@ impl Secrecy {
     }
 
     pub(crate) fn hidden(message: &str) -> Finding {
-        Finding::warning(Code::SecretsHidden, message, format!("To see them, give {SHOW_SECRETS}."))
+        Finding::warning(Code::SecretsHidden, message, spelt("To see them, give {--show-secrets}."))
     }
 
     pub(crate) fn refused() -> Finding {
         Finding::error(
             Code::HoldsSecrets,
             "A record holds a password, a SCRAM credential or a delegation token, which the output would hold too.",
-            format!(
-                "To copy it, give {SHOW_SECRETS}. For a bug report, `records --redact -o` writes zeros instead."
+            spelt(
+                "To copy it, give {--show-secrets}. For a bug report, `records --redact -o` writes zeros instead.",
             ),
         )
     }
@@ -121,7 +120,7 @@ impl Secrecy {
         Finding::error(
             Code::SecretsHidden,
             "The value held a secret and was hidden, so its bytes are not here.",
-            format!("Read the records again with {SHOW_SECRETS}."),
+            spelt("Read the records again with {--show-secrets}."),
         )
     }
 

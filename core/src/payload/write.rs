@@ -11,6 +11,7 @@ use super::frame::{
 use super::prefix::{Prefix, short_name};
 use super::{Content, Framing, Part, Payload, SchemaId, Wanted};
 use crate::schema::Guid;
+use crate::text::spelt;
 use crate::wire::varint;
 
 /// A framing, with the choices that it leaves open.
@@ -97,14 +98,15 @@ impl Target {
             }
             (Framing::AvroContainer, _) => return container(data),
             (Framing::Glue, _) => {
-                return Err(
-                    "Glue needs the UUID of a schema version; give --schema-id or --map".into()
-                );
+                return Err(spelt(
+                    "Glue needs the UUID of a schema version; give {--schema-id} or {--map}",
+                ));
             }
-            _ => return Err(
-                "this framing needs the schema's number in a registry; give --schema-id or --map"
-                    .into(),
-            ),
+            _ => {
+                return Err(spelt(
+                    "this framing needs the schema's number in a registry; give {--schema-id} or {--map}",
+                ));
+            }
         }
         framed.bytes.extend_from_slice(&body);
         Ok(framed)
@@ -153,7 +155,7 @@ impl Data<'_> {
                 super::prefix::write_indexes(indexes, out)
             }
             Self::Opaque(..) => {
-                return Err("this framing needs the Protobuf schema; give --schemas".into());
+                return Err(spelt("this framing needs the Protobuf schema; use {--schemas}"));
             }
         }
         Ok(())

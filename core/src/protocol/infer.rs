@@ -11,7 +11,7 @@ use super::{Api, Direction, Message, Start};
 use crate::finding::{Code, Finding};
 use crate::message_spec::{Field, Role, Scalar, Visitor};
 use crate::record::BatchStart;
-use crate::text::as_text;
+use crate::text::{as_text, spelt};
 
 /// Room for what later releases add.
 const LIKELY_CODES: Range<i64> = -1..200;
@@ -53,7 +53,7 @@ impl Inferred {
             Finding::warning(
                 Code::Assumption,
                 format!("A response does not name its API. This is read as: {name}. It also fits {others}."),
-                "Give --api and --api-version as in its request.",
+                spelt("Give {--api} and {--api-version} as in its request."),
             )
             .at(start..start + self.message.bytes.len() as u64)
         });

@@ -11,7 +11,7 @@ use bytes::Bytes;
 use super::{Api, Direction, KafkaError, RequestHeader, header};
 use crate::finding::{Code, Finding};
 use crate::message_spec::{Mapped, MessageSpec, Role, Visitor};
-use crate::text::Count;
+use crate::text::{Count, spelt};
 use crate::wire::Malformed;
 
 pub(super) const SIZE_BYTES: usize = 4;
@@ -148,7 +148,9 @@ impl Message {
             let fix = "Copy all of it. A large message takes several packets.";
             return Some(Finding::warning(Code::BadMessage, message, fix).at(from(0)));
         }
-        let fix = "Check that it was copied whole. For a response, give --api and --api-version as in its request.";
+        let fix = spelt(
+            "Check that it was copied whole. For a response, give {--api} and {--api-version} as in its request.",
+        );
         let (at, problem) = match self.walk(&mut ()) {
             Ok(None) if self.api().is_none_or(|api| !api.versions.contains(version)) => {
                 let message = format!("Kafka 4.4 has no {name} of version {version}.");

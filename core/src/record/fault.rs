@@ -2,7 +2,7 @@
 
 use crate::codec::{CodecError, Compression};
 use crate::finding::{Code, Finding};
-use crate::text::{Count, Size};
+use crate::text::{Count, Size, spelt};
 use crate::wire::Malformed;
 
 /// The fix for bytes that changed after they were written.
@@ -199,9 +199,9 @@ impl Fault {
         }
     }
 
-    fn fix(self) -> &'static str {
-        match self {
-            Self::TooLarge { .. } | Self::TooManyRecords => RAISE_LIMIT,
+    fn fix(self) -> String {
+        let fix = match self {
+            Self::TooLarge { .. } | Self::TooManyRecords => return raise_limit(),
             Self::Overlap { .. } | Self::WrapperBelowInner { .. } => RESTORE,
             Self::RecordOffsets { .. } => {
                 "The records are shown with the offsets that they store. Find the client or tool that wrote them."
@@ -216,7 +216,8 @@ impl Fault {
                 "Compaction can leave such a gap by chance. Compare with another replica."
             }
             _ => WRITER_AT_FAULT,
-        }
+        };
+        fix.into()
     }
 
     fn kafka(self) -> String {
@@ -237,7 +238,9 @@ impl Fault {
 }
 
 /// The fix for a batch over the size limit.
-pub(crate) const RAISE_LIMIT: &str = "If a batch of that size is real, raise the limit with --max-batch-size (max_batch_size in Python, maxBatchSize in JavaScript).";
+pub(crate) fn raise_limit() -> String {
+    spelt("If a batch of that size is real, raise the limit with {--max-batch-size}.")
+}
 
 /// What Kafka makes of a stream that only the codec's own library reads.
 pub(crate) const JAVA_CANNOT_READ: &str =

@@ -17,7 +17,7 @@ mod write;
 pub use crate::wire::Span;
 pub use decoder::Decoder;
 pub(crate) use fault::{
-    Fault, JAVA_CANNOT_READ, RAISE_LIMIT, RESTORE, SALVAGE_FIRST, SKIPS_SILENTLY,
+    Fault, JAVA_CANNOT_READ, RESTORE, SALVAGE_FIRST, SKIPS_SILENTLY, raise_limit,
 };
 pub use header::{BatchHeader, TimestampType};
 pub use records::{Header, HeaderSpans, Headers, OwnedRecords, Record, RecordSpans, Records};

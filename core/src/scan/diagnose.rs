@@ -6,7 +6,7 @@ use super::copying;
 use super::guess::guess;
 use super::search::{Claim, Damage};
 use crate::finding::{Code, Finding};
-use crate::record::{BatchStart, RAISE_LIMIT, SALVAGE_FIRST};
+use crate::record::{BatchStart, SALVAGE_FIRST, raise_limit};
 use crate::text::{Count, Size};
 
 /// Fewer zeros than this in a row can be part of any batch.
@@ -203,7 +203,7 @@ fn too_large(peeked: &BatchStart, limit: usize) -> Finding {
         Size(peeked.size() as u64),
         Size(limit as u64)
     );
-    Finding::error(Code::BatchTooLarge, message, RAISE_LIMIT)
+    Finding::error(Code::BatchTooLarge, message, raise_limit())
 }
 
 pub(super) fn crc_mismatch(stored: u32, computed: Option<u32>) -> Finding {
@@ -259,10 +259,10 @@ fn unreadable(peeked: Option<&BatchStart>, damage: &Damage, around: &Surrounding
 
 fn not_kafka(damage: &Damage, around: &Surroundings<'_>) -> Finding {
     let guess = guess(&damage.evidence, Some(around.file));
-    let looks = guess.map_or("binary data of an unknown kind", |guess| guess.what);
-    let fix = guess.and_then(|guess| guess.fix).unwrap_or(
-        "Give recordscope a segment: a .log file from a partition's folder, or that folder.",
-    );
+    let looks = guess.as_ref().map_or("binary data of an unknown kind", |guess| guess.what);
+    let fix = guess.and_then(|guess| guess.fix).unwrap_or_else(|| {
+        "Give recordscope a segment: a .log file from a partition's folder, or that folder.".into()
+    });
     Finding::error(
         Code::NotKafkaData,
         format!("This is not Kafka record data: it holds no batch. It looks like {looks}."),

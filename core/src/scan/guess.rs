@@ -1,19 +1,18 @@
 //! Guesses what bytes are, when they are not batches.
 
 use crate::codec::Compression;
-use crate::text::as_text;
+use crate::text::{as_text, spelt};
 
 /// What something looks like, and what to do with such a thing.
-#[derive(Clone, Copy)]
 pub(super) struct Guess {
     pub what: &'static str,
-    pub fix: Option<&'static str>,
+    pub fix: Option<String>,
 }
 
 const UNPACK: Option<&str> =
     Some("If a segment or a broker's folder is inside, unpack it and give recordscope that.");
 const DECODE: Option<&str> = Some(
-    "If it stands for batches, say how with --as, or turn it into bytes with `xxd -r -p` or `base64 -d`.",
+    "If it stands for batches, say how with {--as}, or turn it into bytes with `xxd -r -p` or `base64 -d`.",
 );
 const USE_LOG_FILE: Option<&str> = Some("The records are in the .log files beside it.");
 
@@ -79,7 +78,7 @@ pub(super) fn guess(start: &[u8], file: Option<&str>) -> Option<Guess> {
         .or_else(|| by_codec(start))
         .or_else(|| by_text(start))
         .or_else(|| by_framing(start, file))?;
-    Some(Guess { what, fix })
+    Some(Guess { what, fix: fix.map(spelt) })
 }
 
 const REDPANDA: (&str, Option<&str>) = (

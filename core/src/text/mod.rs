@@ -10,6 +10,7 @@ mod units;
 
 pub use escape::{as_text, escape, preview};
 pub use json::json_line;
+pub(crate) use spelling::spelt_flag;
 pub use spelling::{Spelling, spelt};
 pub use time::{
     Elapsed, Timestamp, check_milliseconds, doubt_milliseconds, parse_sought_time, parse_time,

@@ -26,6 +26,25 @@ const IRREGULAR: [(&str, &str, &str); 5] = [
     ("slower_than", "slower_than", "minLatencyMs"),
 ];
 
+/// The flags that take no value, among those that messages name.
+const SWITCHES: [&str; 3] = ["history", "include-deleted", "show-secrets"];
+
+/// The page's own control for a flag.
+const CONTROLS: [(&str, &str); 12] = [
+    ("compression", "the Compression setting"),
+    ("expect", "the Consumer’s deserializer setting"),
+    ("headers", "the Headers setting"),
+    ("key-format", "the Key format setting"),
+    ("key-schema", "the Key schema setting"),
+    ("map", "the Change ids field"),
+    ("message-type", "the Protobuf message field"),
+    ("schema-id", "the Schema id field"),
+    ("schemas", "the Schemas tab"),
+    ("to", "the Write setting"),
+    ("value-format", "the Value format setting"),
+    ("value-schema", "the Value schema setting"),
+];
+
 impl Spelling {
     /// Makes all later messages use it. A process has one front end, so this is global.
     pub fn adopt(self) {
@@ -64,28 +83,73 @@ impl Spelling {
 
     /// `flag` is as on the command line, without its dashes and perhaps with a value.
     fn write(self, flag: &str) -> String {
-        let (name, value) = flag.split_once(' ').unwrap_or((flag, ""));
-        let name = self.name(&name.replace('-', "_"));
-        match (self, value) {
-            (Self::CommandLine, _) => format!("--{flag}"),
-            (Self::Page, _) => format!("the command line's --{flag}"),
-            (Self::Python, "") => format!("{name}="),
-            (Self::Python, _) => format!("{name}=\"{value}\""),
-            (Self::JavaScript, "") => format!("`{name}`"),
-            (Self::JavaScript, _) => format!("`{name}: \"{value}\"`"),
+        let (long, value) = flag.split_once(' ').unwrap_or((flag, ""));
+        let name = self.name(&long.replace('-', "_"));
+        // A placeholder such as OLD=NEW shows the command line's syntax only.
+        let is_placeholder = value.starts_with(|letter: char| letter.is_ascii_uppercase());
+        let value = if is_placeholder { "" } else { value };
+        let quoted = format!("\"{}\"", value.replace(", ", "\", \"").replace(" or ", "\" or \""));
+        let control = CONTROLS.iter().find(|it| it.0 == long).map(|it| it.1);
+        match (self, value, control) {
+            (Self::CommandLine, ..) => format!("--{flag}"),
+            (Self::Page, _, None) => format!("the command line's --{flag}"),
+            (Self::Page, "", Some(control)) => control.into(),
+            (Self::Page, _, Some(control)) => format!("{control} {quoted}"),
+            (Self::Python, ..) if SWITCHES.contains(&long) => format!("{name}=True"),
+            (Self::Python, "", _) => format!("{name}="),
+            (Self::Python, ..) => format!("{name}={quoted}"),
+            (Self::JavaScript, ..) if SWITCHES.contains(&long) => format!("`{name}: true`"),
+            (Self::JavaScript, "", _) => format!("`{name}`"),
+            (Self::JavaScript, ..) => format!("`{name}: {quoted}`"),
         }
     }
 }
 
+/// Spells one flag that is put together at run time. `flag` has no dashes in front, and may have a
+/// value, which must not come from a user's data.
+pub(crate) fn spelt_flag(flag: &str) -> String {
+    Spelling::current().write(flag)
+}
+
 /// Writes each `{--flag}` or `{--flag value}` in `template` as the current front end spells it.
 ///
+/// The value may be a choice, as in `text or bytes`, or a placeholder in capitals.
 /// The template is static, so that nothing in a user's data is ever taken for a flag.
 pub fn spelt(template: &'static str) -> String {
     let mut parts = template.split("{--");
     let mut text = String::from(parts.next().unwrap_or_default());
     for (flag, rest) in parts.filter_map(|part| part.split_once('}')) {
-        text += &Spelling::current().write(flag);
+        text += &spelt_flag(flag);
         text += rest;
     }
     text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Spelling::*;
+
+    #[test]
+    fn each_front_end_has_its_own_spelling() {
+        for (flag, expected) in [
+            ("schemas", ["schemas=", "`schemas`", "the Schemas tab"]),
+            ("map OLD=NEW", ["map=", "`map`", "the Change ids field"]),
+            ("as hex", ["as_=\"hex\"", "`as: \"hex\"`", "the command line's --as hex"]),
+            (
+                "show-secrets",
+                ["show_secrets=True", "`showSecrets: true`", "the command line's --show-secrets"],
+            ),
+            (
+                "key-format text or bytes",
+                [
+                    r#"key_format="text" or "bytes""#,
+                    r#"`keyFormat: "text" or "bytes"`"#,
+                    r#"the Key format setting "text" or "bytes""#,
+                ],
+            ),
+        ] {
+            assert_eq!(CommandLine.write(flag), format!("--{flag}"));
+            assert_eq!([Python, JavaScript, Page].map(|it| it.write(flag)), expected);
+        }
+    }
 }

@@ -15,7 +15,7 @@ use crate::ops::build::{Assembler, BuildOptions};
 use crate::record::Transaction;
 use crate::scan::{Found, Numbering, ReadOptions, RecordSet};
 use crate::source::{Origin, ReadError};
-use crate::text::{Size, as_text};
+use crate::text::{Size, as_text, spelt};
 
 const LOSSLESS: &str =
     "Dump the records straight into a file, with `kcat -C -b BROKER -t TOPIC -e -J > FILE`.";
@@ -101,7 +101,7 @@ impl Reader {
                 Size(self.limit as u64)
             );
             self.report(
-                Finding::error(Code::BatchTooLarge, message, crate::record::RAISE_LIMIT),
+                Finding::error(Code::BatchTooLarge, message, crate::record::raise_limit()),
                 0..bytes.len(),
             );
             self.has_ended = true;
@@ -111,7 +111,7 @@ impl Reader {
                 Finding::error(
                     Code::NotKafkaData,
                     message,
-                    "Leave out --as to have its form recognised.",
+                    spelt("Leave out {--as} to have its form recognised."),
                 ),
                 0..0,
             );

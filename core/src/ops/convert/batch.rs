@@ -14,7 +14,7 @@ use crate::record::{
 };
 use crate::scan::{Job, Scope};
 use crate::source::Origin;
-use crate::text::preview;
+use crate::text::{preview, spelt};
 
 /// A stretch of the output.
 pub(crate) enum Part {
@@ -224,7 +224,7 @@ fn append_redacted(
 pub(super) fn refuse_build(error: BuildError) -> Finding {
     let mut finding = Finding::from(error);
     if finding.code == Code::OffsetOutOfOrder {
-        finding.fix = "Renumber the records with --assign-offsets-from.".into();
+        finding.fix = spelt("Renumber the records with {--assign-offsets-from}.");
     }
     finding
 }
@@ -234,7 +234,7 @@ fn refuse_zstd(magic: u8) -> Finding {
     Finding::error(
         Code::ZstdUnsupported,
         message,
-        "Recompress it on the way, with --compression gzip, snappy, lz4 or none.",
+        spelt("Recompress it on the way, with {--compression gzip, snappy, lz4 or none}."),
     )
     .kafka("A broker throws \"Down-conversion of zstandard-compressed batches is not supported\".")
 }
@@ -247,7 +247,7 @@ fn refuse_headers(record: &Record<'_>, magic: u8) -> Result<(), Box<Finding>> {
         record.offset,
         preview(header.name, 80)
     );
-    let finding = Finding::error(Code::HeadersUnsupported, message, "Use --headers drop, which is what later brokers do.")
+    let finding = Finding::error(Code::HeadersUnsupported, message, spelt("Use {--headers drop}, which is what later brokers do."))
         .kafka("Brokers 0.11.0.x, 1.0.0, 1.0.1 and 1.1.0 log this error, and fail the whole fetch with code -1.");
     Err(finding.offsets(Some(record.offset), Some(record.offset)).into())
 }

@@ -25,6 +25,7 @@ use crate::log::Log;
 use crate::record::{BatchStart, BuildError, TimestampType};
 use crate::scan::{Executor, Filter, Marks, Step, Stream};
 use crate::source::{ReadError, has_shrunk};
+use crate::text::spelt;
 
 /// What becomes of headers below magic 2.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -217,7 +218,7 @@ impl Conversion {
             self.findings.push(Finding::warning(
                 Code::MarkersDropped,
                 "The records of a transaction are written without its marker, so the output does not tell its outcome, or gives it that of a later one.",
-                "To leave out aborted records, give --isolation skip_aborted.",
+                spelt("To leave out aborted records, give {--isolation skip_aborted}."),
             ));
         }
         self.refusal = output.refusal.or_else(|| self.refuse_disorder(&bytes));
@@ -253,7 +254,9 @@ impl Conversion {
                         "Offset {} follows {last}, which no segment allows: a record is in the input twice, as when it is produced and then fetched, or its offset is not known.",
                         peeked.offset
                     ),
-                    "Choose one side with --api or --client-id, or renumber them all with `convert --assign-offsets-from 0`.",
+                    spelt(
+                        "Choose one side with {--api} or {--client-id}, or renumber them all with `convert --assign-offsets-from 0`.",
+                    ),
                 ));
             }
             (*last, batches) = (peeked.last_offset, batches.get(peeked.size()..)?);

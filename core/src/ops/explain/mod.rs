@@ -20,8 +20,8 @@ use crate::payload::{
     Cache, Content, Decoding, Format, Frame, Framing, Known, Outline, Payload, SchemaId, Secrecy,
 };
 use crate::schema::{Encryption, JsonSink};
-use crate::text::as_text;
 use crate::text::json::is_document;
+use crate::text::{as_text, spelt, spelt_flag};
 
 /// What was explained.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -169,7 +169,8 @@ pub fn payload(decoding: &Decoding, payload: Payload<'_>) -> Explanation {
             "It is shown as {}, which is a guess: other schemas fit it as well.",
             content.title()
         );
-        let fix = format!("Name its schema with --{}-schema.", part.name());
+        let fix =
+            format!("Name its schema with {}.", spelt_flag(&format!("{}-schema", part.name())));
         findings.push(Finding::warning(Code::SchemaGuessed, message, fix).blaming(Blame::Reader));
     }
     let schema = best.content.as_ref().and_then(|content| content.schema.as_deref());
@@ -185,7 +186,9 @@ pub fn payload(decoding: &Decoding, payload: Payload<'_>) -> Explanation {
         && best.cause != Some(Code::UnknownId)
         && !best.is_broken()
     {
-        let fix = "Give --schemas with a registry's URL, a folder of schemas or a _schemas partition, or give --value-schema.";
+        let fix = spelt(
+            "Use {--schemas} with a registry's URL, a folder of schemas or a _schemas partition, or give {--value-schema}.",
+        );
         findings.push(
             Finding::warning(
                 Code::SchemaNeeded,

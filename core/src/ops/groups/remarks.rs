@@ -3,7 +3,7 @@
 use super::ledger::Place;
 use super::{Position, Report};
 use crate::finding::{Code, Finding};
-use crate::text::{Count, Grouped, list_some};
+use crate::text::{Count, Grouped, list_some, spelt};
 
 /// The default of `offsets.topic.num.partitions`.
 const OFFSETS_PARTITIONS: u32 = 50;
@@ -83,7 +83,9 @@ pub(super) fn gone(group: &str) -> Finding {
     Finding::warning(
         Code::GroupNotFound,
         format!("Nothing is left of the group `{group}`: it has no members and no offsets."),
-        "Its history (--history) shows whether they expired or were deleted, and what it had committed.",
+        spelt(
+            "Its history ({--history}) shows whether they expired or were deleted, and what it had committed.",
+        ),
     )
 }
 

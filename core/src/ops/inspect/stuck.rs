@@ -125,7 +125,7 @@ impl Run {
             ),
             _ => (
                 format!("The partition goes on to {end}, and the broker sends data each time."),
-                "The consumer fails on what it gets, or its fetch size is too small for the batch. Run `recordscope explain INPUT` with --topic, --partition and --from-offset.",
+                "The consumer fails on what it gets, or its fetch size is too small for the batch. Run `recordscope explain INPUT --topic TOPIC --partition PARTITION --from-offset OFFSET`.",
             ),
         }
     }

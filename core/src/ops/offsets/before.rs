@@ -7,7 +7,7 @@ use crate::finding::{Code, Finding};
 use crate::log::Log;
 use crate::partition::Partition;
 use crate::source::ReadError;
-use crate::text::{Count, Timestamp};
+use crate::text::{Count, Timestamp, spelt};
 
 /// A copy writes segments within this many milliseconds, plus one for every [`SLOW_COPY`] bytes.
 const COPY_OVERHEAD: u64 = 2000;
@@ -111,7 +111,8 @@ fn explain_empty(time: i64, first_write: i64, earliest: i64) -> Finding {
         Timestamp(first_write)
     );
     let fix = format!(
-        "Fall back to the earliest offset, {earliest}, or look up by the records' timestamps with --time."
+        "Fall back to the earliest offset, {earliest}, or look up by the records' timestamps with {}.",
+        spelt("{--time}")
     );
     Finding::warning(Code::LookupMisses, message, fix)
         .kafka("The broker reports no error, and a caller that takes the first offset of the list crashes.")

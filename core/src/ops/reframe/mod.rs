@@ -11,6 +11,7 @@ pub use log::Reframing;
 
 use crate::finding::{Code, Finding};
 use crate::payload::{Cache, Decoding, Framing, Known, Part, Payload, SchemaId, Secrecy};
+use crate::text::spelt;
 use repair::{Change, Repairer};
 
 /// What to turn payloads into.
@@ -124,7 +125,11 @@ impl ReframeReport {
             );
             self.findings.insert(
                 0,
-                Finding::warning(Code::SchemaNeeded, message, "Give --schemas or --value-schema."),
+                Finding::warning(
+                    Code::SchemaNeeded,
+                    message,
+                    spelt("Use {--schemas} or {--value-schema}."),
+                ),
             );
         }
     }

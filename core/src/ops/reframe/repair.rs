@@ -11,7 +11,7 @@ use crate::payload::{
 use crate::record::Header;
 use crate::schema::{Container, Options};
 use crate::source::Origin;
-use crate::text::as_text;
+use crate::text::{as_text, spelt, spelt_flag};
 
 pub(super) struct Change {
     pub framed: Framed,
@@ -134,7 +134,8 @@ impl<'a> Repairer<'a> {
         };
         let part = payload.part.name();
         let message = format!("The {part} may be a long, or a frame with the id {id}.");
-        let fix = format!("Say which, with --{part}-format int64 or --{part}-format schema.");
+        let stating = |format| spelt_flag(&format!("{part}-format {format}"));
+        let fix = format!("Say which, with {} or {}.", stating("int64"), stating("schema"));
         Err(Finding::error(Code::CannotReframe, message, fix).into())
     }
 
@@ -146,15 +147,16 @@ impl<'a> Repairer<'a> {
             _ => own.is_some() || reading.schema_id.is_none() || reading.is_broken(),
         };
         let message = format!(
-            "The {} may be of another schema than --schema-id stands for. {}",
+            "The {} may be of another schema than {} stands for. {}",
             part.name(),
+            spelt("{--schema-id}"),
             reading.evidence
         );
         let refusal = || {
             Finding::error(
                 Code::CannotReframe,
                 message,
-                "Give each of the log's ids its new one with --map OLD=NEW.",
+                spelt("Give each of the log's ids its new one with {--map OLD=NEW}."),
             )
             .into()
         };
@@ -232,8 +234,8 @@ impl<'a> Repairer<'a> {
             let topic = self.reader.decoding().topic_name(self.origin);
             let registration = schema.filter(|_| to.is_confluent() && id.is_none()).map(|it| Registration::new(it, topic, part));
             let finding = match registration {
-                Some(_) => Finding::error(Code::SchemaNotRegistered, format!("The {} fits {}, which has no id.", part.name(), content.title()), "Register the schema with the request that is printed, and give the id that comes back as --schema-id."),
-                None => Finding::error(Code::CannotReframe, format!("The {} cannot be written: {problem}.", part.name()), if part == Part::Key { "Add what is missing, or leave the keys alone with --part value." } else { "Add what is missing, or choose another framing." }),
+                Some(_) => Finding::error(Code::SchemaNotRegistered, format!("The {} fits {}, which has no id.", part.name(), content.title()), spelt("Register the schema with the request that is printed, and give the id that comes back as {--schema-id}.")),
+                None => Finding::error(Code::CannotReframe, format!("The {} cannot be written: {problem}.", part.name()), if part == Part::Key { spelt("Add what is missing, or leave the keys alone with {--part value}.") } else { "Add what is missing, or choose another framing.".into() }),
             };
             Refusal { finding, registration }
         })?;
@@ -244,7 +246,7 @@ impl<'a> Repairer<'a> {
         if named.zip(schema).is_some_and(|(named, own)| named.guid != own.guid) {
             let message =
                 format!("In this framing, the {}'s id names another schema.", part.name());
-            let fix = "Give each id its new one with --map OLD=NEW.";
+            let fix = spelt("Give each id its new one with {--map OLD=NEW}.");
             return Err(Finding::error(Code::CannotReframe, message, fix).into());
         }
         if read_back(part, &framed, content, to)
@@ -291,7 +293,7 @@ impl<'a> Repairer<'a> {
                 Frame::bare(bytes, "")
             }
             _ if reading.is_ambiguous => {
-                return Err(refuse(reading, part, " Choose one with --schema-id."));
+                return Err(refuse(reading, part, &spelt(" Choose one with {--schema-id}.")));
             }
             _ => return Err(refuse(reading, part, "")),
         };
@@ -315,7 +317,9 @@ impl<'a> Repairer<'a> {
                 return Err(refuse(
                     reading,
                     part,
-                    " It may be Protobuf, whose frame depends on its schema; --expect protobuf takes it for the first message.",
+                    &spelt(
+                        " It may be Protobuf, whose frame depends on its schema; {--expect protobuf} takes it for the first message.",
+                    ),
                 ));
             }
             _ => Data::Opaque(&frame.data, None),
@@ -344,7 +348,7 @@ fn check_same_value(part: Part, (own, new): (Content, &Content)) -> Result<(), B
     }
     let (part, own, new) = (part.name(), own.title(), new.title());
     let message = format!("The {part} names {own} and fits it. As {new} it has another value.");
-    Err(Finding::error(Code::CannotReframe, message, "Leave out --schema-id.").into())
+    Err(Finding::error(Code::CannotReframe, message, spelt("Leave out {--schema-id}.")).into())
 }
 
 /// Whether an id of one framing means the same in the other.
@@ -361,9 +365,10 @@ fn refuse(reading: &Reading, part: Part, addition: &str) -> Box<Refusal> {
     {
         reading.fix(part)
     } else {
+        let (sources, part) = (spelt("{--schemas} and {--schema-id}"), part.name());
+        let [schema, format] = ["schema", "format"].map(|it| spelt_flag(&format!("{part}-{it}")));
         format!(
-            "If a schema fits it, name that with --schemas and --schema-id, or with --{0}-schema. If no {0} is meant to have a frame, state their format with --{0}-format.",
-            part.name()
+            "If a schema fits it, name that with {sources}, or with {schema}. If no {part} is meant to have a frame, state their format with {format}."
         )
     };
     Finding::error(reading.cause.unwrap_or(Code::CannotReframe), message, fix).into()

@@ -13,6 +13,7 @@ use crate::payload::{Cache, Decoding, Framing, Holds, Part, Payload};
 use crate::record::{Batch, Records};
 use crate::scan::{Job, Scope};
 use crate::source::Origin;
+use crate::text::spelt_flag;
 
 const PARTS: [Part; 2] = [Part::Key, Part::Value];
 
@@ -57,7 +58,7 @@ impl PartProfile {
             let message =
                 format!("The {part}s change from {from} to {to}{place}, and stay so. That may be a migration.");
             let fix = format!(
-                "Ask the producers before you skip anything. To read either side as what it is, select its offsets and give --{part}-format."
+                "Ask the producers before you skip anything. To read either side as what it is, select its offsets and give {}.", spelt_flag(&format!("{part}-format"))
             );
             let file = self.topic.as_ref().zip(*partition);
             Finding::warning(Code::FormatChanged, message, fix).blaming(Blame::Unknown)
