@@ -398,6 +398,9 @@ pub struct Finding {
     pub first_offset: Option<i64>,
     /// The last offset concerned, inclusive.
     pub last_offset: Option<i64>,
+    /// The number of the packet concerned in a capture, or of the first of several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frame: Option<u64>,
     /// What is wrong.
     pub message: String,
     /// What to do about it.
@@ -410,6 +413,9 @@ pub struct Finding {
     /// The findings that this one stands for, at the end of a list that was cut.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unlisted: Option<Box<Counts>>,
+    /// Whether it reports a segment that was truncated while it was being read.
+    #[serde(skip)]
+    pub(crate) has_shrunk: bool,
 }
 
 impl Finding {
@@ -422,11 +428,13 @@ impl Finding {
             end: None,
             first_offset: None,
             last_offset: None,
+            frame: None,
             message: message.into(),
             fix: fix.into(),
             kafka: None,
             blame: None,
             unlisted: None,
+            has_shrunk: false,
         }
     }
 
@@ -448,6 +456,10 @@ impl Finding {
 
     pub(crate) fn offsets(self, first_offset: Option<i64>, last_offset: Option<i64>) -> Self {
         Self { first_offset, last_offset, ..self }
+    }
+
+    pub(crate) fn in_frame(self, frame: u64) -> Self {
+        Self { frame: Some(frame), ..self }
     }
 
     pub(crate) fn kafka(self, behaviour: impl Into<String>) -> Self {

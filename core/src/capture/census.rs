@@ -114,7 +114,7 @@ impl Census {
                 Count(places, "gap")
             ),
             "The capturing tool dropped packets. Give it a larger buffer and less to do: `tcpdump -B 65536 -w FILE port 9092`.",
-        ))
+        ).in_frame(first_frame))
     }
 
     fn cut(&self) -> Option<Finding> {
@@ -135,7 +135,10 @@ impl Census {
             }
             _ => return None,
         };
-        Some(Finding::error(Code::PacketsCut, message, "Capture whole packets: `tcpdump -s 0`."))
+        let frame = Some(self.losses.cut.first_frame).filter(|_| self.losses.cut.places > 0);
+        let finding =
+            Finding::error(Code::PacketsCut, message, "Capture whole packets: `tcpdump -s 0`.");
+        Some(Finding { frame, ..finding })
     }
 
     fn partial(&self) -> Option<Finding> {

@@ -187,7 +187,7 @@ impl Side<'_> {
                 Code::BadMessage,
                 format!("On {name}, the {sender} sends bytes in frame {frame} that start no message, or one over the size limit. Reading goes on at the next message."),
                 "The size before them is wrong: look at the sender, and at any proxy on the way.",
-            ));
+            ).in_frame(frame));
         }
     }
 }

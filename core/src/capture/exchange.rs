@@ -74,15 +74,18 @@ impl CapturedMessage {
             || format!("The {} v{version} {} in frame {frame}", api.name, direction.name());
         if version > api.versions.last && self.body.end != Ok(self.size) {
             self.body = Body::default();
-            return Some(Finding::warning(
-                Code::UnknownVersion,
-                format!(
-                    "{} is newer than v{}, the newest known, so its body was not read.",
-                    subject(),
-                    api.versions.last
-                ),
-                "Use a newer recordscope.",
-            ));
+            return Some(
+                Finding::warning(
+                    Code::UnknownVersion,
+                    format!(
+                        "{} is newer than v{}, the newest known, so its body was not read.",
+                        subject(),
+                        api.versions.last
+                    ),
+                    "Use a newer recordscope.",
+                )
+                .in_frame(frame),
+            );
         }
         let fault = self.body.end.err().filter(|_| self.is_whole)?;
         let finding = Finding::error(
@@ -95,7 +98,7 @@ impl CapturedMessage {
             ),
             "Its sender, or a proxy on the way, has a fault or means another version.",
         );
-        Some(finding.at(fault.at as u64..self.size as u64))
+        Some(finding.in_frame(frame).at(fault.at as u64..self.size as u64))
     }
 }
 

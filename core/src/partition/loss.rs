@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 
 use crate::finding::{Code, Finding, Severity};
 use crate::record::RESTORE;
-use crate::source::{ReadError, SHRANK};
+use crate::source::ReadError;
 
 pub(super) const READ_A_COPY: &str =
     "A running broker does this. Run the command again, or on a copy.";
@@ -15,10 +15,14 @@ pub(crate) fn changed_file(error: &ReadError, is_lone: bool) -> Option<Finding> 
         ErrorKind::NotFound if !is_lone => {
             "The segment was deleted or replaced after the folder was listed, so its records are missing."
         }
-        ErrorKind::UnexpectedEof => SHRANK,
+        ErrorKind::UnexpectedEof => {
+            "The segment was truncated while it was being read, so some of its records are missing."
+        }
         _ => return None,
     };
-    Some(Finding::error(Code::FileChanged, message, READ_A_COPY).in_file(error.file.clone()))
+    let finding =
+        Finding::error(Code::FileChanged, message, READ_A_COPY).in_file(error.file.clone());
+    Some(Finding { has_shrunk: error.cause.kind() == ErrorKind::UnexpectedEof, ..finding })
 }
 
 /// An end that is normal for an active segment is a loss, up to `next_base`, in a closed one.

@@ -243,6 +243,7 @@ pub(super) fn in_call(mut finding: Finding, origin: &Origin) -> Finding {
     let topic = origin.topic.as_deref().or(call.topic_id.as_deref()).unwrap_or_default();
     let frame = call.frame.map_or(String::new(), |frame| format!(" in frame {frame}"));
     let partition = origin.partition.unwrap_or(-1);
+    finding.frame = call.frame;
     finding.message =
         format!("In the {} of {topic}-{partition}{frame}: {}", call.api, finding.message);
     if finding.is_error() && finding.code != Code::BatchTooLarge {

@@ -136,18 +136,11 @@ pub struct ReadError {
     pub cause: io::Error,
 }
 
-pub(crate) const SHRANK: &str =
-    "The segment was truncated while it was being read, so some of its records are missing.";
-
-pub(crate) fn has_shrunk(finding: &Finding) -> bool {
-    finding.message == SHRANK
-}
-
 impl ReadError {
     /// Fails if the finding says that a segment shrank under the scan. A listing goes on after
     /// that, but a file that was being written would stop half-way and look whole.
     pub fn if_shrunk(finding: Option<&Finding>) -> Result<(), Self> {
-        let Some(finding) = finding.filter(|it| has_shrunk(it)) else { return Ok(()) };
+        let Some(finding) = finding.filter(|it| it.has_shrunk) else { return Ok(()) };
         let problem = "it shrank while it was being read; copy it, and read the copy";
         Err(Self { file: finding.file.clone(), cause: io::Error::other(problem) })
     }

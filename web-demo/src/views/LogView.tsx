@@ -76,7 +76,7 @@ export function LogView({ identity, start, known, onPartition }: Props) {
 
   /** How to show what a finding is about, if there is a way. */
   function wayTo(finding: Finding) {
-    const { file, first_offset: offset } = finding;
+    const { file, frame, first_offset: offset } = finding;
     const bytes = bytesOf(finding, identity);
     if (bytes) {
       const show = () => {
@@ -86,7 +86,6 @@ export function LogView({ identity, start, known, onPartition }: Props) {
       return { title: bytes.title, show };
     }
     if (identity.kind === "capture") {
-      const frame = Number(finding.message.match(/frames? (\d+)/)?.[1]);
       return frame
         ? { title: `Show frame ${frame}`, show: () => showRequests({}, frame) }
         : undefined;

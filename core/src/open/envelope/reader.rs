@@ -224,11 +224,11 @@ impl Reader {
         push: impl FnOnce(&mut Assembler, &mut Vec<u8>) -> Result<(), Box<Finding>>,
     ) {
         self.has_seen_any = true;
-        let (mut assembler, mut batch) = (Assembler::new(BuildOptions::new(-1)), Vec::new());
-        if let Err(mut refusal) =
+        let (mut assembler, mut batch) =
+            (Assembler::without_line_numbers(BuildOptions::new(-1)), Vec::new());
+        if let Err(refusal) =
             push(&mut assembler, &mut batch).and_then(|()| assembler.finish(&mut batch))
         {
-            refusal.message = refusal.message.trim_start_matches("Line 1: ").into();
             return self.report(*refusal, span);
         }
         if self.set.as_ref().is_some_and(|(own, _)| *own != place) {

@@ -102,6 +102,8 @@ pub struct Assembler {
     last_offset: Option<i64>,
     /// The number of the line, batch or record being added.
     line: u64,
+    /// Whether a refusal starts with that number.
+    names_lines: bool,
     built: Built,
 }
 
@@ -117,13 +119,19 @@ impl Assembler {
             pending_settings,
             last_offset: None,
             line: 0,
+            names_lines: true,
             built: Built::default(),
         }
     }
 
+    /// An assembler for a caller that says by itself where a refused record is.
+    pub(crate) fn without_line_numbers(options: BuildOptions) -> Self {
+        Self { names_lines: false, ..Self::new(options) }
+    }
+
     /// Adds one line, without or with its line break. `docs/converting.md` describes the forms.
     pub fn push_line(&mut self, line: &[u8], out: &mut Vec<u8>) -> Result<(), Box<Finding>> {
-        match lines::parse(line).map_err(|refusal| on_line(self.line + 1, *refusal))? {
+        match lines::parse(line).map_err(|refusal| self.on_line()(self.line + 1, *refusal))? {
             lines::Line::Blank => self.line += 1,
             lines::Line::Record(record) => self.push_record(record, out)?,
             lines::Line::Batch(settings, records) => self.push_batch(settings, records, out)?,
@@ -145,7 +153,7 @@ impl Assembler {
         if let Some(previous) =
             previous.filter(|&previous| pending.offset <= previous && pending.offset != -1)
         {
-            return Err(on_line(
+            return Err(self.on_line()(
                 self.line,
                 BuildError::OffsetOrder { offset: pending.offset, previous }.into(),
             ));
@@ -206,9 +214,20 @@ impl Assembler {
             .or((self.options.compression == Some(Compression::Zstd) && own < 2).then_some(2))
     }
 
+    /// Puts a line's number before a refusal. The function does not borrow the assembler.
+    fn on_line(&self) -> impl Fn(u64, Finding) -> Box<Finding> + use<> {
+        let names_lines = self.names_lines;
+        move |line, mut finding| {
+            if names_lines {
+                finding.message = format!("Line {line}: {}", finding.message);
+            }
+            Box::new(finding)
+        }
+    }
+
     fn refuse_hidden(&self, record: &NewRecord) -> Result<(), Box<Finding>> {
         match record.value.as_deref() == Some(HIDDEN_VALUE) {
-            true => Err(on_line(self.line, Secrecy::missing())),
+            true => Err(self.on_line()(self.line, Secrecy::missing())),
             false => Ok(()),
         }
     }
@@ -250,6 +269,7 @@ impl Assembler {
         out: &mut Vec<u8>,
     ) -> Result<(), Box<Finding>> {
         let first_line = self.pending.first().map_or(self.line, |first| first.line);
+        let on_line = self.on_line();
         let refuse = |error: BuildError| on_line(first_line, error.into());
         let mut batch = self.builder.begin(settings, out).map_err(refuse)?;
         for Pending { offset, record, line } in self.pending.drain(..) {
@@ -284,8 +304,4 @@ fn loose_size(record: &NewRecord) -> usize {
     4 + size(&record.key)
         + size(&record.value)
         + record.headers.iter().map(|(name, value)| 1 + name.len() + size(value)).sum::<usize>()
-}
-
-fn on_line(line: u64, finding: Finding) -> Box<Finding> {
-    Box::new(Finding { message: format!("Line {line}: {}", finding.message), ..finding })
 }

@@ -24,7 +24,7 @@ use crate::finding::{Code, Finding, FindingList};
 use crate::log::Log;
 use crate::record::{BatchStart, BuildError, TimestampType};
 use crate::scan::{Executor, Filter, Marks, Step, Stream};
-use crate::source::{ReadError, has_shrunk};
+use crate::source::ReadError;
 use crate::text::spelt;
 
 /// What becomes of headers below magic 2.
@@ -223,9 +223,7 @@ impl Conversion {
         }
         self.refusal = output.refusal.or_else(|| self.refuse_disorder(&bytes));
         match finding.filter(|_| self.refusal.is_none()) {
-            Some(damage)
-                if damage.is_error() && !self.options.skip_damage || has_shrunk(&damage) =>
-            {
+            Some(damage) if damage.is_error() && !self.options.skip_damage || damage.has_shrunk => {
                 self.refusal = Some(damage)
             }
             other => self.findings.extend(other),

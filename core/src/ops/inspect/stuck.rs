@@ -82,7 +82,7 @@ impl Fetchers {
                 run.offset,
                 Grouped(run.fetches)
             );
-            Some(Finding::warning(Code::StuckConsumer, message, fix).offsets(Some(run.offset), Some(run.offset)))
+            Some(Finding::warning(Code::StuckConsumer, message, fix).in_frame(first).offsets(Some(run.offset), Some(run.offset)))
         })
     }
 }

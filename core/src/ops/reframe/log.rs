@@ -9,7 +9,7 @@ use crate::payload::write::is_framing_header;
 use crate::payload::{Cache, Decoding, Part, Payload};
 use crate::record::{Batch, BatchSettings, BuildError, Builder, Header, Record, Records};
 use crate::scan::{Executor, Filter, Job, Scope, Step, Stream};
-use crate::source::{Origin, ReadError, has_shrunk};
+use crate::source::{Origin, ReadError};
 
 const PARTS: [Part; 2] = [Part::Key, Part::Value];
 
@@ -189,7 +189,7 @@ impl Reframing {
         self.findings.extend(step.findings);
         self.refusal = output.refusal;
         match finding.filter(|_| self.refusal.is_none()) {
-            Some(damage) if damage.is_error() && !self.skip_damage || has_shrunk(&damage) => {
+            Some(damage) if damage.is_error() && !self.skip_damage || damage.has_shrunk => {
                 self.refusal = Some(damage)
             }
             other => self.findings.extend(other),
