@@ -104,11 +104,6 @@ impl Opener {
             .map_err(|error| OpenError::at(&root)(error.cause))
     }
 
-    /// Opens batches that can be read only once. [`Opener::open_input_stream`] takes any form.
-    pub fn open_stream(&self, stream: impl Read + Send + 'static) -> Log {
-        Log::from_stream(Origin::default(), self.throttled(stream))
-    }
-
     /// Opens something that can be read only once, such as standard input, and tells what it is.
     pub fn open_input_stream(
         &self,
