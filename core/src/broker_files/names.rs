@@ -115,6 +115,16 @@ impl FileName {
         (NAMES.iter().any(|it| it.1 == ending) || Self::is_tiered(name)).then_some(offset)
     }
 
+    /// What comes before `.log` in the last part of `path`, unless the file is a leftover.
+    pub fn segment_stem(path: &str) -> Option<&str> {
+        path.rsplit('/').next()?.strip_suffix(FileKind::Log.name())
+    }
+
+    /// The leader epoch in the name of a KRaft snapshot, unless the file is a leftover.
+    pub fn snapshot_epoch(path: &str) -> Option<i32> {
+        path.strip_suffix(FileKind::MetadataSnapshot.name())?.rsplit_once('-')?.1.parse().ok()
+    }
+
     pub fn is_tiered(name: &str) -> bool {
         let id = split_offset(name).and_then(|(_, rest)| rest.strip_suffix(FileKind::Log.name()));
         id.and_then(split_id).is_some_and(|(before, _)| before.is_empty())

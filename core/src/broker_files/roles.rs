@@ -5,7 +5,7 @@ use crate::source::Origin;
 
 /// Whether a file in a folder is read as a segment.
 pub fn is_segment_file(name: &str) -> bool {
-    name.ends_with(".log")
+    FileName::segment_stem(name).is_some()
 }
 
 /// Whether a file is named like one that a broker keeps, or that a client keeps in its stead.

@@ -1,5 +1,6 @@
 //! Tells a lone payload from batches.
 
+use crate::broker_files::FileName;
 use crate::limits::MAX_PAYLOAD_SIZE;
 use crate::record::BatchStart;
 use crate::scan::collect::CollectRecords;
@@ -7,8 +8,6 @@ use crate::scan::{Filter, Sequential};
 use crate::source::Origin;
 
 use super::Log;
-
-const BROKERS_ENDINGS: [&str; 5] = [".log", "index", ".snapshot", "checkpoint", ".deleted"];
 
 /// How much of an input [`is_payload`] wants to see.
 pub const SNIFFED_SIZE: usize = MAX_PAYLOAD_SIZE / 4;
@@ -19,9 +18,7 @@ pub const SNIFFED_SIZE: usize = MAX_PAYLOAD_SIZE / 4;
 /// a batch's, or an intact batch anywhere make it a log, damaged or not.
 pub fn is_payload(bytes: &[u8], file: Option<&str>) -> bool {
     let is_text = !bytes.is_empty() && crate::text::as_text(bytes).is_some();
-    let is_named_as_log = file
-        .is_some_and(|name| BROKERS_ENDINGS.iter().any(|ending| name.ends_with(ending)))
-        && !is_text;
+    let is_named_as_log = file.and_then(FileName::parse).is_some() && !is_text;
     if bytes.len() >= SNIFFED_SIZE || is_named_as_log || starts_like_batch(bytes) {
         return false;
     }

@@ -1,6 +1,7 @@
 //! The evidence that a log has been compacted, so that gaps in its offsets are no loss.
 
 use super::{Partition, SegmentFiles, headers};
+use crate::broker_files::FileName;
 use crate::internal::Topic;
 use crate::limits::{MAX_SAMPLED_SEGMENTS, MAX_SAMPLED_SIZE};
 use crate::record::BatchHeader;
@@ -41,7 +42,10 @@ impl Partition {
     /// The cleaner starts at the log's start, so that is where this looks.
     fn compaction_signs(&self) -> CompactionSigns {
         *self.compaction_signs.get_or_init(|| {
-            let is_cleaners = |segment: &SegmentFiles| segment.log.name().ends_with(".swap");
+            let is_cleaners = |segment: &SegmentFiles| {
+                FileName::parse(segment.log.name())
+                    .is_some_and(|name| name.leftover == Some(".swap"))
+            };
             let has_cleaned_batch = self.segments.iter().any(is_cleaners);
             let mut signs = CompactionSigns { has_cleaned_batch, gaps: 0 };
             for number in 0..self.segments.len().min(MAX_SAMPLED_SEGMENTS) {

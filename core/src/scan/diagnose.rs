@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::copying;
 use super::guess::guess;
 use super::search::{Claim, Damage};
+use crate::broker_files::is_segment_file;
 use crate::finding::{Code, Finding};
 use crate::record::{BatchStart, SALVAGE_FIRST, raise_limit};
 use crate::text::{Count, Size};
@@ -58,7 +59,7 @@ pub(super) fn diagnose(damage: &Damage, around: &Surroundings<'_>) -> Vec<Findin
 fn cause(damage: &Damage, around: &Surroundings<'_>, span: &Range<u64>) -> Finding {
     let size = span.end - span.start;
     // A zeroed page or a few first bytes are no sign of another format, if it is named like a segment.
-    let could_be_segment = around.file.ends_with(".log")
+    let could_be_segment = is_segment_file(around.file)
         && damage
             .evidence
             .iter()

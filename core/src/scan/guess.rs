@@ -1,5 +1,6 @@
 //! Guesses what bytes are, when they are not batches.
 
+use crate::broker_files::{FileKind, FileName};
 use crate::codec::Compression;
 use crate::text::{as_text, spelt};
 
@@ -49,30 +50,17 @@ const SIGNATURES: &[(&[u8], usize, &str, Option<&str>)] = &[
     ),
 ];
 
-const EXTENSIONS: &[(&str, &str)] = &[
-    (".index", "a segment's offset index"),
-    (".timeindex", "a segment's time index"),
-    (".txnindex", "a segment's index of aborted transactions"),
-    (".snapshot", "a snapshot of producer state"),
-    ("-checkpoint", "one of a broker's checkpoint files"),
-];
-
 /// `start` is the beginning of the bytes; `file` is their name, if they are a whole file.
 pub(super) fn guess(start: &[u8], file: Option<&str>) -> Option<Guess> {
     let start = &start[..start.len().min(1024)];
-    let by_name = || {
-        EXTENSIONS
-            .iter()
-            .find(|(ending, _)| file.is_some_and(|file| file.ends_with(ending)))
-            .map(|&(_, what)| (what, USE_LOG_FILE))
-    };
     let by_signature = || {
         let known = SIGNATURES.iter().find(|(signature, at, ..)| {
             start.get(*at..).is_some_and(|rest| rest.starts_with(signature))
         });
         known.map(|&(_, _, what, fix)| (what, fix))
     };
-    let (what, fix) = by_name()
+    let (what, fix) = file
+        .and_then(by_name)
         .or_else(|| is_redpandas(start, file).then_some(REDPANDA))
         .or_else(by_signature)
         .or_else(|| by_codec(start))
@@ -90,8 +78,7 @@ const REDPANDA: (&str, Option<&str>) = (
 
 /// It is named `BASE-TERM-vN.log`, and starts with a little-endian CRC-32C of the next 57 bytes.
 fn is_redpandas(start: &[u8], file: Option<&str>) -> bool {
-    let name =
-        file.and_then(|file| file.rsplit('/').next()?.split_once(".log")).unwrap_or_default().0;
+    let name = file.and_then(FileName::segment_stem).unwrap_or_default();
     let numbers =
         name.split_once("-v").and_then(|(rest, version)| Some((rest.split_once('-')?, version)));
     let is_named = numbers.is_some_and(|((base, term), version)| {
@@ -104,6 +91,20 @@ fn is_redpandas(start: &[u8], file: Option<&str>) -> bool {
 }
 
 type Found = Option<(&'static str, Option<&'static str>)>;
+
+fn by_name(file: &str) -> Found {
+    let what = match FileName::parse(file)?.kind {
+        FileKind::OffsetIndex => "a segment's offset index",
+        FileKind::TimeIndex => "a segment's time index",
+        FileKind::TransactionIndex => "a segment's index of aborted transactions",
+        FileKind::ProducerSnapshot => "a snapshot of producer state",
+        kind if kind == FileKind::LeaderEpochs || kind.is_offset_checkpoint() => {
+            "one of a broker's checkpoint files"
+        }
+        _ => return None,
+    };
+    Some((what, USE_LOG_FILE))
+}
 
 fn by_codec(start: &[u8]) -> Found {
     let what = match Compression::recognise(start)? {

@@ -55,8 +55,7 @@ impl SegmentDump {
         let end = file.size().min(options.max_bytes.unwrap_or(u64::MAX));
         let mut window = Window::new(Source::Seekable(file));
         output.extend(options.decoders.map(|decoders| decoders.notices()));
-        let epoch = || path.strip_suffix(name.kind.name())?.rsplit_once('-')?.1.parse::<i32>().ok();
-        let _ = match (name.kind, name.offset.zip(epoch())) {
+        let _ = match (name.kind, name.offset.zip(FileName::snapshot_epoch(path))) {
             (FileKind::Log, _) => {
                 // The tool crashes on a copy that is not named by its offset.
                 let first =

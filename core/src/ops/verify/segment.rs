@@ -3,7 +3,7 @@
 use super::changed;
 use super::indexes::{Aborts, Offsets, Producers, Site, Times};
 use super::seen::SeenBatch;
-use crate::broker_files::{FileKind, FileName};
+use crate::broker_files::{FileKind, FileName, is_segment_file};
 use crate::finding::{Code, Finding};
 use crate::partition::{Partition, SegmentFiles};
 use crate::record::RESTORE;
@@ -38,7 +38,7 @@ impl SegmentCheck {
         let is_brokers = !partition.is_lone && !partition.has_overlaps;
         let next = partition.segments.get(number + 1).filter(|_| is_brokers);
         let next_base = next.and_then(|next| next.base_offset);
-        let is_indexed = |files: &&SegmentFiles| is_brokers && files.log.name().ends_with(".log");
+        let is_indexed = |files: &&SegmentFiles| is_brokers && is_segment_file(files.log.name());
         let indexes = files.filter(is_indexed).and_then(|files| {
             let base = files.base_offset?;
             let name = FileKind::TransactionIndex.name_at(base);

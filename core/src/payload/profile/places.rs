@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use bytes::Bytes;
 
 use super::sample::Sample;
+use crate::broker_files::FileName;
 use crate::limits::{MAX_KEPT_SAMPLES_SIZE, SAMPLE_SIZE};
 use crate::log::Log;
 use crate::scan::{ReadOptions, Stream};
@@ -58,8 +59,9 @@ impl Kept {
 pub(super) fn topic_key(origin: &Origin) -> &str {
     let id = || origin.call.as_ref()?.topic_id.as_deref();
     let file = origin.file.as_deref().unwrap_or_default();
-    let folder = file.trim_end_matches(".log").trim_end_matches(|c: char| c.is_ascii_digit());
-    let is_segment = folder.is_empty() || folder.ends_with('/');
+    let (folder, name) = file.split_at(file.rfind('/').map_or(0, |slash| slash + 1));
+    let stem = FileName::segment_stem(name).unwrap_or(name);
+    let is_segment = stem.bytes().all(|byte| byte.is_ascii_digit());
     origin.topic.as_deref().or_else(id).unwrap_or(if is_segment { folder } else { file })
 }
 

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use super::Topic;
 use super::changes::{Profiles, Watching};
 use super::places::{sample_of, sampling_start, topic_key};
+use crate::broker_files::FileName;
 use crate::log::Log;
 use crate::payload::Decoding;
 use crate::scan::{self, Executor, Filter, Found, Job, Piece, Scope, Step, Stream};
@@ -196,7 +197,7 @@ impl Decoding {
     /// A lone file may be named after its topic, as in `orders.log`.
     pub(crate) fn topic_name<'a>(&'a self, origin: Option<&'a Origin>) -> &'a str {
         let stated = origin.and_then(|it| it.topic.as_deref()).or(self.options().topic.as_deref());
-        let stem = || origin?.file.as_deref()?.rsplit('/').next()?.strip_suffix(".log");
+        let stem = || FileName::segment_stem(origin?.file.as_deref()?);
         let is_named = |stem: &&str| !stem.bytes().all(|byte| byte.is_ascii_digit());
         stated.or_else(|| stem().filter(is_named)).unwrap_or_default()
     }
