@@ -43,6 +43,7 @@
 //! | [`log`] | anything that holds records |
 //! | [`payload`] | framings; what a key or value is, and why a consumer fails on it |
 //! | `registry` | what to ask a schema registry, and what its answers mean; behind the feature `complete` |
+//! | `assemble` | batches from descriptions of records, for `build` and for what other tools print |
 //! | [`ops`] | one module for each thing that a user asks |
 //! | [`open`] | the one way in: what an input is, through pasted text, envelopes and archives |
 //! | `table` | records as Arrow columns; behind the feature of that name |
@@ -50,6 +51,7 @@
 #[cfg(not(any(feature = "portable", feature = "accelerated")))]
 compile_error!("turn on the feature `portable` or `accelerated`");
 
+mod assemble;
 pub mod broker_files;
 pub mod capture;
 pub mod codec;

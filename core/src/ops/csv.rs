@@ -1,9 +1,9 @@
 //! Records as CSV (RFC 4180), in which no cell is a spreadsheet's formula.
 
-use super::records::{HIDDEN_FORMAT, write_header};
+use super::records::write_header;
 use crate::finding::{Code, Finding};
 use crate::message_spec::HIDDEN;
-use crate::payload::{Cache, Decoding, Format, Part, Payload, Reader};
+use crate::payload::{Cache, Decoding, Format, HIDDEN_FORMAT, Part, Payload, Reader};
 use crate::record::control::ControlType;
 use crate::record::{Batch, Records, Transaction};
 use crate::scan::{Job, Scope};

@@ -6,7 +6,7 @@ use super::bytes::FieldPath;
 use crate::finding::{Code, Finding};
 use crate::message_spec::HIDDEN;
 use crate::payload::{
-    Cache, Decoding, Format, Part, Payload, Problem, Reader, SchemaId, decode_header,
+    Cache, Decoding, Format, HIDDEN_FORMAT, Part, Payload, Problem, Reader, SchemaId, decode_header,
 };
 use crate::record::control::{self, ControlType};
 use crate::record::{Batch, BatchHeader, Header, Record, Records, Transaction};
@@ -17,9 +17,6 @@ use crate::source::Origin;
 use crate::text::json::Json;
 use crate::text::{json_line, preview};
 use crate::wire::{Cursor, Observer, Value};
-
-/// The format of a value that a raw listing hides.
-pub(crate) const HIDDEN_FORMAT: &str = "hidden";
 
 /// Writes the lines of `records --json`. Run it with [`Decoding::read`], unless it is raw.
 #[derive(Clone, Debug, Default)]

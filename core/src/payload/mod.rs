@@ -61,6 +61,7 @@ pub(crate) use profile::{Pending, Profile, Profiles};
 pub use reader::{Cache, Outcome, Problem, Reader};
 #[cfg(feature = "table")]
 pub(crate) use run::{PayloadRun, Run};
+pub(crate) use secrecy::HIDDEN_FORMAT;
 pub use secrecy::{HIDDEN_VALUE, Secrecy};
 pub use wanted::Wanted;
 pub(crate) use wanted::subject_of;

@@ -10,6 +10,9 @@ use crate::text::spelt;
 /// The bytes that stand for a value with a secret. No segment is built from them.
 pub const HIDDEN_VALUE: &[u8] = b"[hidden: a secret, which recordscope was not asked to show]";
 
+/// The format of a value that a raw listing hides.
+pub(crate) const HIDDEN_FORMAT: &str = "hidden";
+
 /// The id under which brokers fetch the metadata log.
 const METADATA_TOPIC_ID: &str = "AAAAAAAAAAAAAAAAAAAAAQ";
 

@@ -9,7 +9,7 @@
 use memchr::memmem;
 
 use super::Entry;
-use crate::ops::build::{NewHeader, NewRecord};
+use crate::assemble::{NewHeader, NewRecord};
 
 const START: &[u8] = b"kcat ";
 const END: &[u8] = b"\n.\n";

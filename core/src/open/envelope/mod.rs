@@ -16,7 +16,7 @@ use json::{Next, Raw};
 use super::head::Head;
 use super::paste::is_textual;
 use crate::log::{Form, Log};
-use crate::ops::build::NewRecord;
+use crate::assemble::NewRecord;
 use crate::source::{ReadError, Segment};
 
 /// The objects, such as a logger's own, that may come before the first record.

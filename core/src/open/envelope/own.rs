@@ -1,7 +1,7 @@
 //! The lines of `records --json` and `batches --records --json`, made fit for `build`'s reader.
 
 use super::json::{Object, Raw};
-use crate::ops::records::HIDDEN_FORMAT;
+use crate::payload::HIDDEN_FORMAT;
 
 /// What `build` reads of a record. Captures and decoders add more, which it would take for slips.
 const FIELDS: [&str; 6] = ["offset", "timestamp", "magic", "headers", "header_format", "control"];

@@ -8,10 +8,10 @@ use memchr::memmem;
 
 use super::json::{self, Raw};
 use super::{Entry, kcat, own, tools};
+use crate::assemble::{Assembler, BuildOptions};
 use crate::finding::{Code, Finding};
 use crate::log::Form;
 use crate::open::head::Head;
-use crate::ops::build::{Assembler, BuildOptions};
 use crate::record::Transaction;
 use crate::scan::{Found, Numbering, ReadOptions, RecordSet};
 use crate::source::{Origin, ReadError};

@@ -10,8 +10,8 @@
 
 use super::Entry;
 use super::json::{Object, Raw};
+use crate::assemble::{NewHeader, NewRecord};
 use crate::log::Form;
-use crate::ops::build::{NewHeader, NewRecord};
 use crate::text::parse_time;
 
 const PLACE: [&str; 3] = ["topic", "partition", "offset"];

@@ -4,10 +4,9 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{Parsed, from_json, refuse};
+use crate::assemble::NewHeader;
 use crate::message_spec::HIDDEN;
-use crate::ops::build::NewHeader;
-use crate::ops::records::HIDDEN_FORMAT;
-use crate::payload::Secrecy;
+use crate::payload::{HIDDEN_FORMAT, Secrecy};
 use crate::text::parse_time;
 
 pub(super) fn read_timestamp(json: &RawValue) -> Parsed<i64> {
