@@ -11,7 +11,7 @@ use std::time::UNIX_EPOCH;
 use recordscope_core::broker_files::{files_beside, is_segment_file};
 use recordscope_core::log::{Log, is_neighbour};
 use recordscope_core::open::{Given, Input, OpenOptions, open};
-use recordscope_core::source::{self, Origin, ReadAt, ReadError, Source};
+use recordscope_core::source::{self, ReadAt, ReadError, Source};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::throttle::Throttle;

@@ -196,6 +196,7 @@ fn read_one(path: &Path) -> Result<Definition, SchemaSourceError> {
 }
 
 fn read(path: &Path) -> Result<Vec<Definition>, SchemaSourceError> {
-    let text = fs::read_to_string(path).map_err(|error| failure(path, error))?;
+    let bytes = fs::read(path).map_err(|error| failure(path, error))?;
+    let text = recordscope_core::text::decode_text(&bytes).map_err(|error| failure(path, error))?;
     read_schema_file(&path.to_string_lossy(), &text).map_err(|error| failure(path, error))
 }

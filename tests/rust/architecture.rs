@@ -79,3 +79,46 @@ fn a_message_names_our_flags_through_spelt() {
     assert_eq!(wrong, [""; 0]);
     assert!(templates > 30, "only {templates} flags were found");
 }
+
+/// The names in the paths that a module takes from its parent, or from `open`.
+fn imports_of(code: &str) -> Vec<&str> {
+    let starts = ["super::", "crate::open::"].into_iter().flat_map(|it| code.match_indices(it));
+    let paths = starts.map(|(at, _)| code[at..].split([';', '(']).next().unwrap());
+    paths.flat_map(names_in).collect()
+}
+
+fn names_in(code: &str) -> impl Iterator<Item = &str> {
+    code.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|name| !name.is_empty())
+}
+
+/// The modules in `folder` that are part of an import cycle, or that use one.
+fn cycles_in(folder: &Path) -> Vec<String> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let modules = paths.filter(|path| !path.ends_with("mod.rs"));
+    let name = |path: &Path| path.file_stem().unwrap().to_string_lossy().into_owned();
+    let mut left = Vec::from_iter(modules.map(|path| (name(&path), code_of(&path))));
+    let parent = code_of(&folder.join("mod.rs"));
+    // A module is also used through the items that its parent imports from it.
+    let uses = |code: &str, module: &str| {
+        let lists =
+            parent.split(&format!("use {module}::")).skip(1).map(str::to_owned).collect::<Vec<_>>();
+        let items = lists.iter().flat_map(|list| names_in(list.split(';').next().unwrap()));
+        let imports = imports_of(code);
+        items.chain([module]).any(|name| imports.contains(&name))
+    };
+    while let Some(leaf) = left
+        .iter()
+        .position(|(own, code)| !left.iter().any(|(other, _)| other != own && uses(code, other)))
+    {
+        left.remove(leaf);
+    }
+    left.into_iter().map(|(name, _)| name).collect()
+}
+
+#[test]
+fn the_files_of_open_have_no_import_cycle() {
+    let files = files_below(&Path::new(SOURCE).join("open"));
+    for root in files.iter().filter(|file| file.ends_with("mod.rs")) {
+        assert_eq!(cycles_in(root.parent().unwrap()), [""; 0], "beside {}", root.display());
+    }
+}

@@ -388,6 +388,64 @@ fn damage_from_copying_is_named() {
 }
 
 #[test]
+fn a_paste_in_windows_1252_is_refused_for_its_encoding() {
+    let digits = hex(&payload(), " ").into_bytes();
+    let no_break = Vec::from_iter(digits.iter().map(|&it| if it == b' ' { 0xa0 } else { it }));
+    let escaped = format!("\\x{}", hex(&payload(), "\\x")).into_bytes();
+    for (text, place) in [
+        ([b"\x93", &digits[..], b"\x94"].concat(), "0x93 on line 1"),
+        ([b"value=b\x91", &escaped[..], b"\x92"].concat(), "0x91 on line 1"),
+        (no_break, "0xa0 on line 1"),
+        ([b"orders-0\r\nD\xe9codage impossible: ", &digits[..]].concat(), "0xe9 on line 2"),
+    ] {
+        let error = opened(&text).unwrap_err();
+        assert!(error.contains(&format!("not UTF-8 (byte {place}); convert it")), "{error}");
+        let named = run_with(&["explain", "-", "--as", "payload", "--json"], &text);
+        assert_eq!(named.json()["form"], json!([]));
+    }
+}
+
+#[test]
+fn binary_payloads_are_not_refused_as_text() {
+    let message_pack = b"\x82\xa4name\xa3ivy\xa5trace\xd9 4bf92f3577b34da6a3ce929d0e0e4736";
+    let float = 1234.5678f32.to_be_bytes();
+    for bytes in [&message_pack[..], &float, b"\xff\xfe\x12\x34", b"\xfe\xff\xd8\0\x01", b"caf\xe9"]
+    {
+        let (read, form, _) = opened(bytes).unwrap();
+        assert_eq!((&read[..], form), (bytes, vec![]));
+    }
+}
+
+#[test]
+fn utf_16_needs_its_mark_or_its_name() {
+    let text = hex(&payload(), " ");
+    let little = Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+    let big = Vec::from_iter(text.encode_utf16().flat_map(u16::to_be_bytes));
+    for marked in [[b"\xff\xfe", &little[..]].concat(), [b"\xfe\xff", &big[..]].concat()] {
+        assert_eq!(opened(&marked).unwrap(), (payload(), vec![Form::Utf16, Form::Hex], 0));
+        assert!(opened(&marked[..marked.len() - 1]).unwrap_err().contains("not valid UTF-16"));
+    }
+    assert_eq!(opened(&little).unwrap().1, []);
+    for kinds in ["utf-16", "utf-16,hex"] {
+        let named = run_with(&["explain", "-", "--as", kinds, "--json"], &little);
+        assert_eq!(named.json()["form"], json!(["utf-16", "hex"]));
+    }
+}
+
+#[test]
+fn a_schema_file_is_utf_8_or_marked_utf_16() {
+    let explain = |schema: &[u8]| {
+        let scratch = Scratch::new();
+        let file = scratch.file("7.avsc", schema);
+        run_with(&["explain", "-", "--schemas", &file, "--json"], b"\0\0\0\0\x07\x06ivy")
+    };
+    let wide = "\u{feff}\"string\"".encode_utf16().flat_map(u16::to_le_bytes);
+    assert_eq!(explain(&Vec::from_iter(wide)).json()["value"], "ivy");
+    let refused = explain(b"{\"type\": \"string\",\n\"doc\": \"caf\xe9\"}").stderr;
+    assert!(refused.contains("7.avsc: the text is not UTF-8 (byte 0xe9 on line 2)"), "{refused}");
+}
+
+#[test]
 fn wiresharks_dump_of_a_whole_packet_is_a_capture() {
     let capture = data("kafka4/captures/transactions.pcap");
     let lines = run(&["records", &capture, "--api", "produce", "--raw"]).lines();

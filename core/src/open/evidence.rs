@@ -1,11 +1,10 @@
 //! How surely some bytes are Kafka's. This is what settles between the readings of a text.
 
 use super::envelope;
+use super::signature::{signature, starts_with_intact_batch};
 use crate::codec::Compression;
 use crate::log::{Form, starts_like_batch};
-use crate::ops::explain;
 use crate::payload::{self, Decoding, Outline, Payload};
-use crate::record::BatchStart;
 use crate::text::as_text;
 
 /// Fewer bytes than this fit a schema or an outline by chance.
@@ -46,11 +45,9 @@ impl Evidence {
         }
         let payload = Payload::new(decoding.part(), Some(bytes), []);
         let is_framed = bytes.len() > BARE_FRAME_SIZE && has_telling_frame(bytes, payload);
-        if decoding.has_schemas() && (is_framed || bytes.len() >= TELLING_SIZE) {
-            let explanation = explain::payload(decoding, payload);
-            if explanation.schema.is_some() && explanation.value.is_some() {
-                return Self::Fits;
-            }
+        let is_telling = is_framed || bytes.len() >= TELLING_SIZE;
+        if is_telling && decoding.has_schemas() && decoding.has_schema_that_decodes(payload) {
+            return Self::Fits;
         }
         let has_signature = Compression::recognise(bytes).is_some()
             || PAYLOAD_SIGNATURES.iter().any(|signature| bytes.starts_with(signature));
@@ -71,24 +68,5 @@ fn has_outline(bytes: &[u8]) -> bool {
     (bytes.len() >= TELLING_SIZE).then(outline).flatten().is_some_and(|outline| {
         let in_strings: usize = outline.strings.iter().flatten().map(String::len).sum();
         outline.fields.is_some() || in_strings >= TELLING_SIZE.max(bytes.len() / 4)
-    })
-}
-
-pub(super) fn starts_with_intact_batch(bytes: &[u8]) -> bool {
-    BatchStart::peek(bytes).filter(BatchStart::is_well_formed).is_some_and(|peeked| {
-        bytes.get(..peeked.size()).is_some_and(|batch| peeked.compute_crc(batch) == peeked.crc)
-    })
-}
-
-/// The form that the first bytes of an input announce.
-pub(super) fn signature(start: &[u8]) -> Option<Form> {
-    Some(match start {
-        [0x1f, 0x8b, 8, ..] => Form::Gzip,
-        // Parallel zstd starts with a skippable frame.
-        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Form::Zstd,
-        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Form::Zip,
-        _ if super::container::is_tar(start) => Form::Tar,
-        _ if crate::capture::is_capture(start) => Form::Capture,
-        _ => return None,
     })
 }

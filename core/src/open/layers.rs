@@ -5,22 +5,23 @@ use std::io;
 use bytes::Bytes;
 
 use super::container::{self, Contents, Store};
-use super::evidence::{signature, starts_with_intact_batch};
+use super::evidence::Evidence;
 use super::head::Head;
 use super::paste::{self, Doubt};
+use super::signature::{USUAL_SIZE, recognise};
 use super::{Given, Input, OpenOptions, Standalone, envelope, invalid, messages};
 use crate::broker_files::is_brokers_file;
 use crate::broker_files::{FileKind, FileName};
 use crate::capture::{capture_of, lone_packet};
+use crate::finding::{Code, Finding};
 use crate::limits::{MAX_LAYERS, MAX_PASTE_SIZE, MAX_PAYLOAD_SIZE};
-use crate::log::{Form, Log, SNIFFED_SIZE, Wrapping, is_payload, starts_like_batch};
+use crate::log::{Form, Log, SNIFFED_SIZE, Wrapping, is_payload};
 use crate::record::BatchStart;
 use crate::source::{File, Origin, ReadError, Segment};
-use crate::text::{Size, spelt, spelt_flag};
-
-/// What a broker takes by default. A first batch up to this size is checked, and a compressed input
-/// up to this size may be a payload that its producer compressed.
-const USUAL_SIZE: usize = 1 << 20;
+use crate::text::{
+    EncodingError, Size, from_utf8, from_utf16, has_utf16_mark, is_textual, is_textual_utf16,
+    spelt, spelt_flag,
+};
 
 /// Without that feature, whatever follows this is not compiled. After a function and `?` it would be.
 macro_rules! only_if_complete {
@@ -126,6 +127,9 @@ impl<'a> Peeler<'a> {
             return Ok(self.log(item.into_log()));
         }
         let mut head = Head::of(&item.segment)?;
+        if let Some(text) = self.utf16(&mut head)? {
+            return self.inside(Form::Utf16)?.peel(item.holding(text));
+        }
         let form = match wanted {
             Some(form) => Some(form),
             None => recognise(&mut head, item.segment.size)?,
@@ -164,7 +168,7 @@ impl<'a> Peeler<'a> {
                 "a payload may have at most {}",
                 Size(MAX_PAYLOAD_SIZE as u64)
             ))),
-            (Some(form), _) if form.is_envelope() && paste::from_utf16(&start).is_none() => {
+            (Some(form), _) if form.is_envelope() => {
                 only_if_complete!();
                 let log = envelope::read(form, &start, item.segment);
                 let (is_wanted, peeler) =
@@ -185,18 +189,73 @@ impl<'a> Peeler<'a> {
         }
     }
 
-    /// An input that is all in memory, and has no signature.
-    fn small(self, item: Item, bytes: Bytes) -> io::Result<Input> {
-        if let Some(text) = paste::from_utf16(&bytes) {
-            return self.inside(Form::Utf16)?.peel(item.holding(text));
+    /// The text of this layer, if the user or a byte order mark says that it is UTF-16.
+    fn utf16(&self, head: &mut Head) -> io::Result<Option<String>> {
+        let peeled = &self.wrapping.form;
+        let is_named = self.options.kinds.get(peeled.len()) == Some(&Form::Utf16)
+            && !peeled.contains(&Form::Utf16);
+        head.fill(2)?;
+        let may_be_text = self.wanted().is_none_or(|form| form.is_pasted() || form.is_envelope());
+        if !(is_named || may_be_text && has_utf16_mark(&head.bytes)) {
+            return Ok(None);
         }
+        head.fill(MAX_PASTE_SIZE)?;
+        if !is_named && !is_textual_utf16(&head.bytes) {
+            return Ok(None);
+        }
+        if !head.is_whole {
+            let limit = Size(MAX_PASTE_SIZE as u64);
+            return Err(invalid(format!(
+                "text in UTF-16 may have at most {limit}; convert it to UTF-8"
+            )));
+        }
+        from_utf16(&head.bytes).map(Some).map_err(|error| invalid(error.to_string()))
+    }
+
+    /// Bytes that are not UTF-8 may be a binary payload, even without control characters. So this
+    /// fails only if their valid parts spell out Kafka data, and warns if they spell out other bytes.
+    fn report_encoding(
+        &mut self,
+        item: &Item,
+        bytes: &[u8],
+        error: EncodingError,
+    ) -> io::Result<()> {
+        let valid = Vec::from_iter(bytes.utf8_chunks().map(|chunk| chunk.valid())).join(" ");
+        let evidence = match paste::read(&valid, None, &self.options.decoding) {
+            _ if self.wanted().is_some() => return Err(invalid(error.to_string())),
+            Ok(None) => return Ok(()),
+            Ok(Some(pasted)) => pasted.evidence,
+            Err(_) => Evidence::None,
+        };
+        if evidence >= Evidence::Likely {
+            let payload = spelt("{--as payload}");
+            return Err(invalid(format!(
+                "{error}. If it is itself the key or value, give {payload}"
+            )));
+        }
+        let message =
+            "The input is not UTF-8, so it is read as binary data and not as pasted bytes.";
+        let finding =
+            Finding::warning(Code::Assumption, message, format!("If it is a paste, {error}."));
+        self.wrapping.findings.push(finding.in_file(item.segment.origin.file.clone()));
+        Ok(())
+    }
+
+    /// An input that is all in memory, and has no signature.
+    fn small(mut self, item: Item, bytes: Bytes) -> io::Result<Input> {
         if let Some(json) = envelope::from_python(&bytes).filter(|_| self.wanted().is_none()) {
             return self.peel(item.holding(json));
         }
         let (wanted, is_inner) =
             (self.wanted(), self.wrapping.form.iter().any(|form| form.is_pasted()));
-        let text = paste::is_textual(&bytes).then(|| paste::to_text(&bytes));
-        match text.map_or(Ok(None), |text| paste::read(&text, wanted, &self.options.decoding)) {
+        let text = match is_textual(&bytes).then(|| from_utf8(&bytes)) {
+            Some(Err(error)) if !is_inner || wanted.is_some() => {
+                self.report_encoding(&item, &bytes, error)?;
+                None
+            }
+            text => text.and_then(Result::ok),
+        };
+        match text.map_or(Ok(None), |text| paste::read(text, wanted, &self.options.decoding)) {
             Ok(Some(pasted)) => {
                 let mut inner = self.inside(pasted.form)?;
                 inner.wrapping.findings.extend(
@@ -292,36 +351,6 @@ impl<'a> Peeler<'a> {
     fn payload(mut self, item: Item, bytes: Bytes) -> Input {
         let (context, is_named) = (std::mem::take(&mut self.context), self.wanted().is_some());
         Input::Payload(Standalone::new(bytes, self.finish(item.into_log()), context, is_named))
-    }
-}
-
-/// Reads no more than it takes to tell. With `None`, `head` is whole unless the input is large.
-pub(super) fn recognise(head: &mut Head, size: Option<u64>) -> io::Result<Option<Form>> {
-    head.fill(BatchStart::PEEK)?;
-    if let Some(peeked) = BatchStart::peek_plausible(&head.bytes) {
-        let is_large = peeked.size() > USUAL_SIZE;
-        head.fill(if is_large { 0 } else { peeked.size() })?;
-        if starts_with_intact_batch(&head.bytes)
-            || is_large && peeked.magic == 2 && starts_like_batch(&head.bytes)
-        {
-            return Ok(Some(Form::Batches));
-        }
-    }
-    loop {
-        if let Some(form) = signature(&head.bytes).or_else(|| envelope::recognise(&head.bytes)) {
-            return Ok(Some(form));
-        }
-        let start = &head.bytes[..head.bytes.len().min(container::TAR_BLOCK)];
-        let is_text =
-            paste::is_textual(start) || paste::from_utf16(&start[..start.len().min(32)]).is_some();
-        let limit = if is_text { MAX_PASTE_SIZE } else { SNIFFED_SIZE };
-        let is_large = !is_text
-            && start.len() == container::TAR_BLOCK
-            && size.is_some_and(|size| size >= limit as u64);
-        if head.is_whole || is_large || head.bytes.len() >= limit {
-            return Ok(None);
-        }
-        if head.bytes.len() > limit / 2 { head.fill(limit)? } else { head.grow()? }
     }
 }
 

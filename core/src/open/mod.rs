@@ -17,7 +17,9 @@ mod head;
 mod layers;
 mod messages;
 mod paste;
+mod signature;
 mod standalone;
+mod tar_header;
 
 use std::io::{self, Read};
 use std::sync::Arc;

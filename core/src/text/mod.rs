@@ -1,6 +1,7 @@
 //! Data and numbers as text that is safe to show.
 
 pub(crate) mod csv;
+mod encoding;
 mod escape;
 pub(crate) mod json;
 mod json_check;
@@ -8,6 +9,8 @@ mod spelling;
 mod time;
 mod units;
 
+pub use encoding::{EncodingError, decode_text};
+pub(crate) use encoding::{from_utf8, from_utf16, has_utf16_mark, is_textual, is_textual_utf16};
 pub use escape::{as_text, escape, preview};
 pub use json::json_line;
 pub(crate) use spelling::spelt_flag;

@@ -7,11 +7,17 @@ use std::io::{self, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::store::{PAGE, is_blank};
 use crate::limits::{MAX_GROWTH, MAX_ZERO_GROWTH, MAX_ZERO_RUN, UNCHECKED_GROWTH};
 use crate::open::invalid;
 use crate::source::{ReadAt, Segment, Source};
 use crate::text::Size;
+
+/// Fewer zeros than this are not worth a hole.
+pub(super) const PAGE: usize = 4 << 10;
+
+pub(super) fn is_blank(page: &[u8]) -> bool {
+    page == &[0; PAGE][..page.len()]
+}
 
 /// What may still be unpacked of one input. Reading the input itself adds to it.
 #[derive(Default)]

@@ -12,11 +12,10 @@ use std::io;
 pub use store::Spool;
 pub(super) use store::Store;
 pub(super) use stream::{decompressed, without_ending};
-pub(super) use tar::{BLOCK as TAR_BLOCK, is_tar};
 
-use super::evidence::signature;
 use super::head::Head;
-use super::invalid;
+use super::signature::{recognise, signature};
+use super::{invalid, tar_header};
 use crate::broker_files::{is_brokers_file, is_segment_file};
 use crate::finding::{Code, Finding};
 use crate::limits::MAX_LAYERS;
@@ -85,7 +84,7 @@ pub(super) fn contents(
     if files.len() > 1 {
         known.retain(|file| {
             let head = Head::of(&file.segment(Origin::default()));
-            head.and_then(|mut head| super::layers::recognise(&mut head, Some(file.size())))
+            head.and_then(|mut head| recognise(&mut head, Some(file.size())))
                 .is_ok_and(|form| form.is_some())
         });
     }
@@ -193,6 +192,6 @@ pub(super) fn with_segments_unpacked(
 
 fn peek(segment: Segment) -> io::Result<(Option<Form>, Segment)> {
     let mut head = Head::of(&segment)?;
-    head.fill(TAR_BLOCK)?;
+    head.fill(tar_header::BLOCK)?;
     Ok((signature(&head.bytes), head.put_back(segment)))
 }

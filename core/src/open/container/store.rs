@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use bytes::Bytes;
 
-use super::growth::Allowance;
+use super::growth::{Allowance, PAGE, is_blank};
 use crate::limits::{MAX_ARCHIVE_LISTING, MAX_UNPACKED_IN_MEMORY};
 use crate::log::{Form, Wrapping};
 use crate::open::head::reader;
@@ -15,14 +15,8 @@ use crate::source::{File, ReadAt, Segment, Source};
 use crate::text::Size;
 
 const BLOCK: usize = 256 << 10;
-/// Fewer zeros than this are not worth a hole.
-pub(super) const PAGE: usize = 4 << 10;
 /// A small archive needs no temporary file, which a container may have no place for.
 const BEFORE_SPOOLING: u64 = 4 << 20;
-
-pub(super) fn is_blank(page: &[u8]) -> bool {
-    page == &[0; PAGE][..page.len()]
-}
 
 /// A temporary file. It starts empty.
 pub trait Spool: Read + Write + Seek + Send {}

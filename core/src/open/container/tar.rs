@@ -20,34 +20,8 @@ use super::{Store, broken, tidy};
 use crate::limits::{MAX_ARCHIVE_HEADER, MAX_SPARSE_SIZE};
 use crate::log::Wrapping;
 use crate::open::head::Reader;
+use crate::open::tar_header::{BLOCK, is_tar, number, until_nul};
 use crate::source::{File, ReadAt, Segment, Source, read_exactly};
-
-pub(in crate::open) const BLOCK: usize = 512;
-
-pub(in crate::open) fn is_tar(start: &[u8]) -> bool {
-    start.get(..BLOCK).is_some_and(|header| {
-        let sum: u64 = header[..148]
-            .iter()
-            .chain(&[b' '; 8])
-            .chain(&header[156..])
-            .map(|&byte| u64::from(byte))
-            .sum();
-        number(&header[148..156]) == Some(sum) && number(&header[124..136]).is_some()
-    })
-}
-
-fn number(field: &[u8]) -> Option<u64> {
-    if field.first() == Some(&0x80) {
-        return field[1..]
-            .iter()
-            .try_fold(0u64, |sum, &byte| sum.checked_mul(256)?.checked_add(byte.into()));
-    }
-    u64::from_str_radix(str::from_utf8(until_nul(field)).ok()?.trim(), 8).ok()
-}
-
-fn until_nul(field: &[u8]) -> &[u8] {
-    field.split(|&byte| byte == 0).next().unwrap_or_default()
-}
 
 enum Medium {
     /// Its members stay in it.

@@ -14,10 +14,10 @@ use std::ops::Range;
 use json::{Next, Raw};
 
 use super::head::Head;
-use super::paste::is_textual;
-use crate::log::{Form, Log};
 use crate::assemble::NewRecord;
+use crate::log::{Form, Log};
 use crate::source::{ReadError, Segment};
+use crate::text::is_textual;
 
 /// The objects, such as a logger's own, that may come before the first record.
 const MAX_OTHER_OBJECTS: usize = 4;

@@ -14,14 +14,12 @@ mod runs;
 use std::cmp::Reverse;
 use std::ops::Range;
 
-pub(super) use noise::{from_utf16, is_textual, to_text};
-
 use super::evidence::Evidence;
 use crate::finding::{Code, Finding};
 use crate::limits::MAX_PASTE_CANDIDATES;
 use crate::log::Form;
 use crate::payload::Decoding;
-use crate::text::Count;
+use crate::text::{Count, is_textual};
 
 /// How many layers of text inside text are looked through for evidence.
 const LOOK_AHEAD: u8 = 2;
@@ -201,11 +199,10 @@ impl Search<'_> {
 
     fn evidence(self, bytes: &[u8]) -> Evidence {
         let own = Evidence::of(bytes, self.decoding);
-        if own != Evidence::Plausible || self.depth >= LOOK_AHEAD || !is_textual(bytes) {
-            return own;
-        }
+        let has_inner = own == Evidence::Plausible && self.depth < LOOK_AHEAD && is_textual(bytes);
+        let (true, Ok(text)) = (has_inner, str::from_utf8(bytes)) else { return own };
         let inner = Search { form: None, depth: self.depth + 1, ..self };
-        inner.read(&to_text(bytes)).ok().flatten().map_or(own, |pasted| pasted.evidence.max(own))
+        inner.read(text).ok().flatten().map_or(own, |pasted| pasted.evidence.max(own))
     }
 }
 

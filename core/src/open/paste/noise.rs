@@ -14,34 +14,6 @@ const OF_LOGGERS: [&str; 7] =
     ["level", "log.level", "levelname", "severity", "@timestamp", "logger", "msg"];
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 
-/// Whether bytes could be text in UTF-8 or a Windows code page.
-pub(in crate::open) fn is_textual(bytes: &[u8]) -> bool {
-    !bytes
-        .iter()
-        .any(|&byte| byte < 0x20 && !matches!(byte, b'\t' | b'\n' | b'\r' | 0x0c | 0x1a | 0x1b))
-}
-
-/// UTF-8, or else Latin-1.
-pub(in crate::open) fn to_text(bytes: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(bytes)
-        .map_or_else(|_| bytes.iter().copied().map(char::from).collect(), Cow::Borrowed)
-}
-
-/// The text, if the bytes start with UTF-16's byte order mark or with several of its ASCII letters.
-pub(in crate::open) fn from_utf16(bytes: &[u8]) -> Option<String> {
-    let (from_pair, rest): (fn([u8; 2]) -> u16, _) = match bytes {
-        [0xff, 0xfe, rest @ ..] => (u16::from_le_bytes, rest),
-        [0xfe, 0xff, rest @ ..] => (u16::from_be_bytes, rest),
-        [9..=126, 0, 9..=126, 0, 9..=126, 0, 9..=126, 0, ..] => (u16::from_le_bytes, bytes),
-        [0, 9..=126, 0, 9..=126, 0, 9..=126, 0, 9..=126, ..] => (u16::from_be_bytes, bytes),
-        _ => return None,
-    };
-    let units = rest.as_chunks().0.iter().copied().map(from_pair);
-    let text: String = char::decode_utf16(units).collect::<Result<_, _>>().ok()?;
-    let is_mostly_ascii = 2 * text.bytes().filter(u8::is_ascii).count() > text.chars().count();
-    (is_mostly_ascii && is_textual(text.as_bytes())).then_some(text)
-}
-
 /// Evens out line ends and curly quotes, and drops colours and invisible marks.
 pub(super) fn clean(text: &str) -> String {
     let has_straight_quotes = text.contains(['"', '\'']);

@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 pub(crate) use reading::{Proof, Reading};
 
-use super::{Content, Decoding, Format, Frame, Framing, Known, Part, Payload, Profile};
+use super::{Cache, Content, Decoding, Format, Frame, Framing, Known, Part, Payload, Profile};
 use crate::finding::Code;
 
 /// How many wrappers, such as base64 around gzip, are taken off.
@@ -37,6 +37,16 @@ pub(crate) struct Diagnosis {
     pub best: Reading,
     /// Other causes that explain the bytes exactly.
     pub others: Vec<Reading>,
+}
+
+impl Decoding {
+    /// Whether a schema at hand decodes a standalone payload, with whatever framing.
+    pub(crate) fn has_schema_that_decodes(&self, payload: Payload<'_>) -> bool {
+        let (mut cache, part) = (Cache::default(), payload.part);
+        let reader = self.reader(&mut cache, None);
+        let best = reader.diagnose(reader.profile(part).apply(payload), Effort::Thorough).best;
+        best.content.is_some() && best.json(self, part).is_some()
+    }
 }
 
 impl Diagnosis {
