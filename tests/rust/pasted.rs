@@ -395,6 +395,7 @@ fn a_paste_in_windows_1252_is_refused_for_its_encoding() {
     for (text, place) in [
         ([b"\x93", &digits[..], b"\x94"].concat(), "0x93 on line 1"),
         ([b"value=b\x91", &escaped[..], b"\x92"].concat(), "0x91 on line 1"),
+        (b"caf\xe9 value=7b226964223a20317d".into(), "0xe9 on line 1"),
         (no_break, "0xa0 on line 1"),
         ([b"orders-0\r\nD\xe9codage impossible: ", &digits[..]].concat(), "0xe9 on line 2"),
     ] {
@@ -406,13 +407,18 @@ fn a_paste_in_windows_1252_is_refused_for_its_encoding() {
 }
 
 #[test]
+fn an_error_message_in_windows_1252_gets_a_warning() {
+    let answer = run_with(&["explain", "-"], b"D\xe9codage: Unknown magic byte!").stdout;
+    assert!(answer.contains("not UTF-8 (byte 0xe9 on line 1)"), "{answer}");
+}
+
+#[test]
 fn binary_payloads_are_not_refused_as_text() {
     let message_pack = b"\x82\xa4name\xa3ivy\xa5trace\xd9 4bf92f3577b34da6a3ce929d0e0e4736";
     let float = 1234.5678f32.to_be_bytes();
     for bytes in [&message_pack[..], &float, b"\xff\xfe\x12\x34", b"\xfe\xff\xd8\0\x01", b"caf\xe9"]
     {
-        let (read, form, _) = opened(bytes).unwrap();
-        assert_eq!((&read[..], form), (bytes, vec![]));
+        assert_eq!(opened(bytes).unwrap(), (bytes.into(), vec![], 0));
     }
 }
 

@@ -16,12 +16,16 @@ use crate::capture::{capture_of, lone_packet};
 use crate::finding::{Code, Finding};
 use crate::limits::{MAX_LAYERS, MAX_PASTE_SIZE, MAX_PAYLOAD_SIZE};
 use crate::log::{Form, Log, SNIFFED_SIZE, Wrapping, is_payload};
+use crate::payload::document;
 use crate::record::BatchStart;
 use crate::source::{File, Origin, ReadError, Segment};
 use crate::text::{
     EncodingError, Size, from_utf8, from_utf16, has_utf16_mark, is_textual, is_textual_utf16,
     spelt, spelt_flag,
 };
+
+/// With this many spaces, bytes may well be a line of text.
+const FEW_WORDS: usize = 3;
 
 /// Without that feature, whatever follows this is not compiled. After a function and `?` it would be.
 macro_rules! only_if_complete {
@@ -213,30 +217,34 @@ impl<'a> Peeler<'a> {
     }
 
     /// Bytes that are not UTF-8 may be a binary payload, even without control characters. So this
-    /// fails only if their valid parts spell out Kafka data, and warns if they spell out other bytes.
+    /// fails only if their valid parts spell out known data, and warns if they merely look like text.
     fn report_encoding(
         &mut self,
         item: &Item,
         bytes: &[u8],
         error: EncodingError,
     ) -> io::Result<()> {
-        let valid = Vec::from_iter(bytes.utf8_chunks().map(|chunk| chunk.valid())).join(" ");
-        let evidence = match paste::read(&valid, None, &self.options.decoding) {
-            _ if self.wanted().is_some() => return Err(invalid(error.to_string())),
-            Ok(None) => return Ok(()),
-            Ok(Some(pasted)) => pasted.evidence,
-            Err(_) => Evidence::None,
-        };
-        if evidence >= Evidence::Likely {
-            let payload = spelt("{--as payload}");
-            return Err(invalid(format!(
-                "{error}. If it is itself the key or value, give {payload}"
-            )));
+        if self.wanted().is_some() {
+            return Err(invalid(error.to_string()));
         }
-        let message =
-            "The input is not UTF-8, so it is read as binary data and not as pasted bytes.";
+        if document::read(bytes).is_some() {
+            return Ok(());
+        }
+        let valid = Vec::from_iter(bytes.utf8_chunks().map(|chunk| chunk.valid())).join(" ");
+        let has_words = bytes.iter().filter(|&&byte| byte == b' ').count() >= FEW_WORDS;
+        match paste::read(&valid, None, &self.options.decoding) {
+            Ok(Some(pasted)) if pasted.evidence > Evidence::None => {
+                let payload = spelt("{--as payload}");
+                return Err(invalid(format!(
+                    "{error}. If it is itself the key or value, give {payload}"
+                )));
+            }
+            Ok(None) if !has_words => return Ok(()),
+            _ => {}
+        }
+        let message = "The input is not UTF-8, so it is read as binary data, and not as pasted bytes or an error message.";
         let finding =
-            Finding::warning(Code::Assumption, message, format!("If it is a paste, {error}."));
+            Finding::warning(Code::Assumption, message, format!("If it was pasted, {error}."));
         self.wrapping.findings.push(finding.in_file(item.segment.origin.file.clone()));
         Ok(())
     }

@@ -11,7 +11,7 @@ use crate::text::json::Json;
 const MIN_ARRAY_SIZE: usize = 9;
 
 /// The format and the JSON, if the bytes are such a document.
-pub(super) fn read(bytes: &[u8]) -> Option<(Format, String)> {
+pub(crate) fn read(bytes: &[u8]) -> Option<(Format, String)> {
     let is_long = bytes.len() >= MIN_ARRAY_SIZE;
     let message_pack = || Some((Format::MessagePack, read_message_pack(bytes)?));
     let cbor = || Some((Format::Cbor, read_cbor(bytes)?));

@@ -25,7 +25,7 @@ mod candidates;
 mod catalog;
 mod decoding;
 pub(crate) mod diagnose;
-mod document;
+pub(crate) mod document;
 mod files;
 mod fit;
 mod frame;
