@@ -1,4 +1,4 @@
-//! A file that cannot be read, and what a broker makes of that.
+//! The error for a file that cannot be read, and how a broker reacts to it.
 
 use std::ops::Range;
 
@@ -7,7 +7,7 @@ use crate::finding::{Code, Finding};
 
 /// Kafka reports the directory as failed before any caller can catch the error.
 const DIRECTORY_FAILS: &str = "The broker takes the log directory offline, and shuts down if it has no other. For an entry whose number does not parse, it throws NumberFormatException instead.";
-/// These two are read while the logs are loaded, where that exception is caught.
+/// Two of the checkpoints are read while the logs are loaded, where that exception is caught.
 const FAILS_OR_FORGETS: &str = "The broker takes the log directory offline, and shuts down if it has no other. For an entry whose number does not parse, it starts as if the file were empty instead.";
 
 /// Batches in tiered storage have epochs that the local ones do not show.
@@ -16,7 +16,7 @@ pub(crate) const RESTORE_EPOCHS: &str = "With the broker down, copy leader-epoch
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct FileError {
     span: Range<usize>,
-    /// Part of a sentence.
+    /// What is wrong, as a clause.
     problem: String,
 }
 

@@ -116,7 +116,7 @@ pub(crate) fn read_entries<E: Entry>(bytes: &[u8], base: i64) -> Vec<E> {
     slots.filter_map(|slot| E::from_bytes(slot, base)).collect()
 }
 
-/// The number of those entries.
+/// The number of whole entries before the padding.
 pub(crate) fn used_slots<E: Entry>(bytes: &[u8]) -> usize {
     bytes.chunks_exact(E::SIZE).rposition(|slot| !is_padding(slot)).map_or(0, |last| last + 1)
 }
@@ -125,7 +125,7 @@ fn is_padding(slot: &[u8]) -> bool {
     slot.iter().all(|&byte| byte == 0)
 }
 
-/// An index that is searched where it lies, a few entries at a time.
+/// An index that is searched in its file, a few entries at a time.
 pub(crate) struct Index<'a, E> {
     file: &'a dyn ReadAt,
     base: i64,
@@ -139,7 +139,8 @@ impl<'a, E: Entry> Index<'a, E> {
         let slots = file.size() / E::SIZE as u64;
         let mut index = Self { file, base, length: slots, entry: PhantomData };
         if slots > 0 && index.get(slots - 1)?.is_none() {
-            // The first entry alone can be all zeros and real: timestamp 0 at the base offset.
+            // Only the first entry can be all zeros and still be real: timestamp 0 at the base
+            // offset.
             let used = bisect(1, slots, |slot| Ok(index.get(slot)?.is_some()))?;
             index.length = if used == 1 && index.get(0)?.is_none() { 0 } else { used };
         }

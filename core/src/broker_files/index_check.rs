@@ -3,7 +3,7 @@
 use super::{Entry, FileKind};
 use crate::finding::{Code, Finding};
 
-/// `problem` is said of the entry in `slot`, or else of the whole index.
+/// The finding for `problem`, a predicate about the entry in `slot`, or else about the whole index.
 pub(crate) fn bad_index<E: Entry>(slot: Option<usize>, problem: &str) -> Finding {
     let (kafka, rebuilt_without) = match E::KIND {
         FileKind::OffsetIndex => ("Fetches that start near here can fail, or skip records.", "it"),
@@ -28,7 +28,7 @@ pub(crate) fn bad_index<E: Entry>(slot: Option<usize>, problem: &str) -> Finding
     }
 }
 
-/// The same finding for an index that still has its padding. Truncating a log only moves the end of
+/// Adapts a finding to an index that still has its padding. Truncating a log only moves the end of
 /// its index, and the entries past that stay in the file until it is closed.
 pub(crate) fn in_active_index(mut finding: Finding) -> Finding {
     finding.message += " The index is still open, and keeps such entries after a log is truncated.";

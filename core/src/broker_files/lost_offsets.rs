@@ -1,7 +1,8 @@
-//! `OFFSET.lost`: our own note on what a salvaged segment had lost before. A broker ignores the file.
+//! `OFFSET.lost`: the offsets that were already lost when `salvage` wrote a segment. A broker
+//! ignores the file.
 //!
-//! `lost FIRST LAST` gives a gap up to the next batch, without `LAST` if
-//! none follows. `doubt OFFSET` is the last offset of a transaction whose marker may be lost.
+//! `lost FIRST LAST` gives a gap up to the next batch, without `LAST` if none follows.
+//! `doubt OFFSET` is the last offset of a transaction whose marker may be lost.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -13,7 +14,7 @@ pub(crate) struct LostOffsets {
 }
 
 impl LostOffsets {
-    /// Adds a note. A line that cannot be read excuses nothing.
+    /// Adds the contents of a `.lost` file. Lines that do not parse are ignored.
     pub fn read(&mut self, note: &[u8]) {
         for line in String::from_utf8_lossy(note).lines() {
             let mut words = line.split_ascii_whitespace();

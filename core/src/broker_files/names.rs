@@ -32,7 +32,7 @@ pub(crate) enum FileKind {
     CleanShutdown,
 }
 
-/// A whole name; or, with a dot first and an offset before it, an ending.
+/// Each kind's whole name, or for a file that is named by an offset, its ending.
 const NAMES: [(FileKind, &str); 16] = [
     (FileKind::Log, ".log"),
     (FileKind::OffsetIndex, ".index"),
@@ -162,13 +162,13 @@ fn split_id(name: &str) -> Option<(&str, &str)> {
 pub(crate) struct FolderName<'a> {
     pub topic: &'a str,
     pub partition: i32,
-    /// Only tiered storage has it in its names.
+    /// The topic's id, which only the names in tiered storage have.
     pub topic_id: Option<&'a str>,
     pub leftover: Option<&'static str>,
 }
 
 impl<'a> FolderName<'a> {
-    /// Only a name that a broker could have given.
+    /// Parses a folder's name, if a broker could have given it.
     pub fn parse(name: &'a str) -> Option<Self> {
         let (name, leftover) = match strip_ending(name, &FOLDER_LEFTOVERS) {
             (with_id, Some(ending)) => (with_id.rsplit_once('.')?.0, Some(ending)),
@@ -178,7 +178,7 @@ impl<'a> FolderName<'a> {
         Self::of_parts(topic, number).map(|name| Self { leftover, ..name })
     }
 
-    /// By the end of a path: a broker's folder, or one in tiered storage.
+    /// Parses the end of a path: a broker's folder, or one in tiered storage.
     pub fn of_path(path: &'a str) -> Option<Self> {
         let mut names = path.trim_end_matches('/').rsplit('/');
         let name = names.next()?;

@@ -9,7 +9,7 @@ use super::{FileKind, FileName, FolderName};
 
 /// What formatting a log directory puts beside `meta.properties`.
 const BOOTSTRAP: &str = "bootstrap.checkpoint";
-/// What may be in a folder without making it a user's.
+/// Entries that do not show a folder to be a user's.
 const BYSTANDERS: [&str; 3] = ["lost+found", "remote-log-index-cache", ".DS_Store"];
 
 /// A folder that a broker keeps, or would load.
@@ -25,8 +25,9 @@ pub enum BrokerFolder {
 impl BrokerFolder {
     /// What the folder called `name` is, by the names of all that it holds.
     ///
-    /// One file of a broker's may be a copy, so it counts only where nothing else is a user's.
-    /// Segments, indexes and offset checkpoints are what users copy, and prove nothing by themselves.
+    /// A single broker file may be a copy, so it counts only if the folder has no user's files.
+    /// Segments, indexes and offset checkpoints are what users copy, and prove nothing by
+    /// themselves.
     pub fn of(name: &str, entries: &[impl AsRef<str>]) -> Option<Self> {
         let names = || entries.iter().map(AsRef::as_ref);
         let has = |kind: FileKind| names().any(|name| name == kind.name());
@@ -36,7 +37,7 @@ impl BrokerFolder {
 
         let marks = names().filter(|&name| marks_log_directory(name) || name == BOOTSTRAP).count();
         let has_identity = has(FileKind::MetaProperties);
-        // A broker leaves one of these two, however it ends.
+        // A broker leaves one of these two files, whether it stops cleanly or not.
         let has_run = has(FileKind::Lock) || has(FileKind::CleanShutdown);
         if (has_identity || has_run) && marks > 1
             || has_identity && is_all(belongs_in_log_directory)

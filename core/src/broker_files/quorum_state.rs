@@ -20,7 +20,7 @@ pub(crate) struct QuorumState {
     pub leader_epoch: i64,
     pub voted_id: i64,
     pub voted_directory_id: Option<String>,
-    /// From version 1 on, they are in the log instead.
+    /// The voters. From version 1 on, they are in the log instead.
     pub voters: Option<Vec<i64>>,
 }
 

@@ -56,7 +56,7 @@ pub(crate) struct Body {
     pub software: [Option<Box<str>>; 2],
     /// The broker's API keys with their newest versions, from ApiVersions.
     pub offered: Vec<(i16, i16)>,
-    /// Where its layout ends. That of an API known only by name ends with the message.
+    /// Where its last field ends. For an API without a spec, that is the end of the message.
     pub end: Result<usize, Malformed>,
 }
 
@@ -104,7 +104,7 @@ impl Body {
         reader.finish()
     }
 
-    /// The same for a message outside a capture, which may lack its size and its header.
+    /// Reads the body of a standalone message, which may lack its size and its header.
     pub fn of_lone(message: &protocol::Message) -> Self {
         let mut reader = Reader::new(message.api_key, &[]);
         reader.body.end = message.walk(&mut reader).map(|end| end.unwrap_or(message.bytes.len()));
@@ -119,7 +119,7 @@ impl Body {
 struct Reader<'h> {
     body: Body,
     key: i16,
-    /// Those that are not yet behind.
+    /// The holes at or after the current position.
     holes: &'h [Range<usize>],
     /// One for the message, and one for each struct that is open.
     open: Vec<Part>,
@@ -142,7 +142,7 @@ impl<'h> Reader<'h> {
         self.body
     }
 
-    /// Returns whether the field there can be believed.
+    /// Whether the field at `span` is free of holes, as all before it were.
     fn touch(&mut self, span: Range<usize>) -> bool {
         while self.holes.first().is_some_and(|hole| hole.end <= span.start) {
             self.holes = &self.holes[1..];

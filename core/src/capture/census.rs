@@ -1,4 +1,4 @@
-//! What a capture holds besides calls, and what it lacks. One finding stands for each kind.
+//! What a capture holds besides calls, and what it lacks. There is one finding for each kind.
 
 use std::collections::BTreeSet;
 use std::net::SocketAddr;
@@ -34,15 +34,15 @@ impl Loss {
 
 #[derive(Default)]
 pub(super) struct Losses {
-    /// In packets that are not in the capture.
+    /// Bytes in packets that are not in the capture.
     pub missing: Loss,
-    /// Cut off by the snap length.
+    /// Bytes that the snap length cut off.
     pub cut: Loss,
-    /// In the capture, but of messages whose start or end is not.
+    /// Bytes of messages whose start or end is not in the capture.
     pub partial: Loss,
 }
 
-/// Some connections, and who they were made to.
+/// A count of connections, and the servers that they were made to.
 #[derive(Default)]
 struct Servers {
     connections: u64,
@@ -69,7 +69,7 @@ pub(super) struct Census {
     strays: u64,
     tls: Servers,
     other: Servers,
-    /// Of any protocol.
+    /// The packets that were cut short, of any protocol.
     pub cut_packets: u64,
     pub unknown_link_type: Option<u16>,
 }
@@ -97,7 +97,7 @@ impl Census {
             .flatten()
     }
 
-    /// What cannot be read is an error where nothing else can.
+    /// Makes a finding about unread traffic an error if no Kafka traffic was read at all.
     fn unread(&self, finding: Finding) -> Finding {
         if self.kafka_connections > 0 { finding.downgraded() } else { finding }
     }

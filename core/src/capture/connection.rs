@@ -95,7 +95,7 @@ impl Connection {
         }
     }
 
-    /// Makes what it can of all that is still waiting.
+    /// Processes all that is still buffered.
     pub fn finish(mut self, shared: &mut Shared) {
         // Requests first, so that a search among the responses knows what to look for.
         let client = usize::from(self.conversation.is_client(1));

@@ -22,7 +22,7 @@ pub(super) struct Conversation {
     pub losses: Losses,
 }
 
-/// A conversation, as one of its ends takes part in it.
+/// A conversation, seen from one of its ends.
 pub(super) struct Side<'a> {
     pub conversation: &'a mut Conversation,
     pub index: usize,
@@ -50,7 +50,7 @@ impl Conversation {
         self.client.as_ref().is_some_and(|(_, pairing)| pairing.has_calls)
     }
 
-    /// Without a handshake, it is taken to be the end with the lower port.
+    /// The server's address. Without a handshake, it is the end with the lower port.
     pub fn server(&self) -> std::net::SocketAddr {
         let lower = usize::from(self.ends[1].port() < self.ends[0].port());
         self.ends[self.client.as_ref().map_or(lower, |(client, _)| 1 - client)]
@@ -73,7 +73,7 @@ impl Side<'_> {
         pairing.call_awaiting(response).filter(|_| *client != self.index)
     }
 
-    /// Whether what may be a request is one, though its body cannot be checked.
+    /// Whether the header alone proves a request, where the body cannot be checked.
     fn is_surely_header(&self, request: &[u8]) -> bool {
         sniff::is_named(request) == Some(true)
             && (self.conversation.client.is_some() || !sniff::may_be_response(request))
@@ -109,7 +109,7 @@ impl Side<'_> {
                 && sniff::may_be_fetch_response(head)
     }
 
-    /// Whether those bytes are a message indeed, which tells who the client is.
+    /// Whether the bytes really are a message. If so, this notes which end is the client.
     pub fn recognise(&mut self, message: &[u8], starts_packet: bool) -> bool {
         let is_named = sniff::is_named(message) == Some(true);
         let is_request = self.may_send(Direction::Request)
@@ -134,7 +134,7 @@ impl Side<'_> {
         is_response
     }
 
-    /// The same for the start of a packet, where the rest of the message is lost.
+    /// Recognises a message from the start of a packet, when the rest of it is lost.
     pub fn recognise_start(&mut self, start: &[u8]) -> bool {
         let is_request = self.may_send(Direction::Request)
             && self.is_surely_header(start)
@@ -145,7 +145,8 @@ impl Side<'_> {
         is_request || self.call_awaiting(start).is_some()
     }
 
-    /// Takes the next message. Returns false if that is none, so that the stream is out of step.
+    /// Takes the next message. Returns false if it is not one, which means that the stream is out
+    /// of step.
     pub fn hear(&mut self, message: CapturedMessage) -> bool {
         let (is_request, head) = (self.may_send(Direction::Request), message.intact());
         let call = sniff::call_of(head);
@@ -178,7 +179,7 @@ impl Side<'_> {
         true
     }
 
-    /// Reports that what follows a message is none.
+    /// Reports that the bytes after a message do not start another.
     pub fn lose_step(&mut self, stamp: Stamp) {
         let sender = if self.may_send(Direction::Request) { "client" } else { "broker" };
         if let Some(pairing) = self.conversation.pairing().filter(|pairing| pairing.has_calls) {

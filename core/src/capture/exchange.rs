@@ -14,12 +14,12 @@ use crate::message_spec::uuid_text;
 use crate::protocol::{Api, Direction};
 use crate::scan::Filter;
 
-/// What a message or a part weighs in memory, besides the bytes.
+/// The memory that a message or a part takes, besides its bytes.
 const OVERHEAD: usize = 256;
 
 /// One request or response.
 pub(crate) struct CapturedMessage {
-    /// From its size on. Empty once nothing needs them.
+    /// The message with its size field. Emptied once nothing needs it.
     pub bytes: Bytes,
     /// As sent, with the size field.
     pub size: usize,
@@ -28,7 +28,7 @@ pub(crate) struct CapturedMessage {
     holes: Vec<Range<usize>>,
     /// The packet that completed it.
     pub stamp: Stamp,
-    /// Where it starts in an input that is no capture. Then it has no stamp.
+    /// Where it starts in an input that is not a capture. Such a message has no stamp.
     pub position: Option<u64>,
     pub body: Body,
 }
@@ -136,7 +136,7 @@ impl Exchange {
         self.request.iter().chain(&self.response)
     }
 
-    /// Whether it comes from an input that is no capture.
+    /// Whether it comes from an input that is not a capture.
     pub fn is_lone(&self) -> bool {
         self.messages().any(|message| message.position.is_some())
     }

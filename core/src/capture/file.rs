@@ -63,7 +63,7 @@ pub(super) enum Next<'a> {
     Packet(Packet<'a>),
     /// A block that holds no packet.
     Other,
-    /// One that Wireshark numbers all the same.
+    /// A block without a packet that still has a frame number in Wireshark.
     Numbered,
     End(Option<Finding>),
 }

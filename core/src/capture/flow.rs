@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use crate::limits::MAX_REORDERED_SIZE;
 
-/// Captures are slightly out of order too, so even a hole that the receiver has acknowledged is
-/// waited for: this many segments and nanoseconds, or a quarter of the limit.
+/// How long to wait for a hole that the receiver has acknowledged, since captures reorder packets
+/// too: this many segments and nanoseconds, or a quarter of the limit.
 const PATIENCE: (usize, i64) = (32, 1_000_000_000);
-/// What a held segment weighs besides its bytes.
+/// The memory that a held segment takes, besides its bytes.
 const OVERHEAD: usize = 128;
 /// How many segments are kept, and how far back they may reach, while the start is not settled.
 const OPENING: (usize, i64) = (16, 256 << 10);
@@ -59,8 +59,8 @@ pub(super) struct Flow {
     /// Segments after a hole, by their position.
     held: BTreeMap<u64, Held>,
     held_size: usize,
-    /// Without a handshake, the first segment in the capture may have overtaken others. Until
-    /// something has been made of the segments, they are kept, to be handed on again after those.
+    /// The first segments of a stream without a handshake. Earlier ones may still arrive, so these
+    /// are kept for a replay until a message has been recognised.
     opening: Vec<Held>,
     is_settled: bool,
 }
@@ -163,7 +163,7 @@ impl Flow {
         while !self.held.is_empty() {
             self.release_first(take);
         }
-        // A FIN takes one sequence number, and is no byte.
+        // A FIN takes one sequence number, but carries no byte.
         if self.sent.0 > self.position + 1 {
             take(Run::Missing(self.sent.0 - self.position), self.sent.1);
         }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Ends, Event};
 use crate::limits::{MAX_HELD_BACK_SIZE, MAX_UNANSWERED_SIZE};
 
-/// However large they are, this many messages may wait.
+/// At least this many messages may wait, whatever their size.
 const LEAST_WAITING: usize = 8;
 
 /// A place in the order.
@@ -14,10 +14,10 @@ pub(super) type Ticket = u64;
 #[derive(Default)]
 pub(super) struct Ledger {
     next: Ticket,
-    /// Messages that lack their other half, with their connection and weight.
+    /// Requests and responses that are not paired yet, with their connection and size in memory.
     waiting: BTreeMap<Ticket, (Ends, usize)>,
     waiting_size: usize,
-    /// Those of them that nothing may overtake.
+    /// The waiting messages that later events must not overtake.
     holding: BTreeSet<Ticket>,
     ready: BTreeMap<Ticket, (Event, usize)>,
     ready_size: usize,
@@ -56,7 +56,8 @@ impl Ledger {
         Some((ticket, ends))
     }
 
-    /// A slow call that holds back too much loses its place, and comes when it is answered.
+    /// The next event in order. A slow call that holds back too much is moved to where it is
+    /// answered.
     pub fn pop(&mut self) -> Option<Event> {
         let first = self.ready.first_entry()?;
         while self.holding.first().is_some_and(|holding| holding < first.key()) {

@@ -17,7 +17,7 @@ use super::file::Packet;
 /// The standard's port, which traffic mirroring uses, and Linux's own.
 const VXLAN_PORTS: [u16; 2] = [4789, 8472];
 const GENEVE_PORT: u16 = 6081;
-/// Of both; Geneve's options follow it.
+/// The header of VXLAN and of Geneve, whose options follow it.
 const TUNNEL_HEADER_SIZE: usize = 8;
 const MAX_TUNNELS: usize = 3;
 
@@ -29,7 +29,7 @@ pub(super) struct TcpSegment<'a> {
     pub cut: usize,
 }
 
-/// The link type is none of those above.
+/// The packet has a link type that is not supported.
 pub(super) struct UnknownLink;
 
 pub(super) fn tcp_segment<'a>(packet: &Packet<'a>) -> Result<Option<TcpSegment<'a>>, UnknownLink> {

@@ -44,7 +44,7 @@ use crate::scan::ReadOptions;
 /// The int32 before each message.
 pub(crate) const SIZE_FIELD: usize = 4;
 
-/// What reading a capture comes upon.
+/// An item that reading a capture gives.
 pub(crate) enum Event {
     Exchange(Box<Exchange>),
     Finding(Finding),
@@ -62,14 +62,14 @@ pub(crate) enum Purpose {
     Records,
     /// In the order of the requests, without bytes.
     Requests,
-    /// Likewise, with the bytes of the messages that this frame completes.
+    /// In the order of the requests, with the bytes of the messages that this frame completes.
     Frame(u64),
 }
 
 /// A connection's two addresses, the lower first.
 type Ends = [SocketAddr; 2];
 
-/// What all connections of a capture add to.
+/// The state that all connections of a capture share.
 struct Shared {
     purpose: Purpose,
     max_message_size: usize,

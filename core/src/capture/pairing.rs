@@ -21,7 +21,7 @@ pub(super) struct Pairing {
     /// Whether any call has been recognised.
     pub has_calls: bool,
     is_counted: bool,
-    /// Responses that nothing could be made of.
+    /// The number of responses that could not be identified.
     pub strays: u64,
 }
 

@@ -1,7 +1,7 @@
 //! Finds where a message starts, in a stream that was joined late or has lost bytes.
 //!
-//! Too much looks like a header, so a candidate counts only once all of it has arrived and its body
-//! fits its layout. Several may be open at once, since a false size must not hide what follows.
+//! Many bytes look like a header, so a candidate counts only once all of it has arrived and its
+//! body fits its spec. Several may be open at once, since a false size must not hide what follows.
 
 use super::conversation::Side;
 use super::flow::Stamp;
@@ -24,7 +24,7 @@ pub(super) struct Search {
     /// Where packets start, from there on.
     packet_starts: Vec<u64>,
     candidates: Vec<Candidate>,
-    /// The bytes of all candidates that were checked in vain.
+    /// The total size of the candidates that were checked and rejected.
     wasted: u64,
     /// The last packet.
     pub stamp: Stamp,
@@ -82,7 +82,7 @@ impl Search {
         Some(Hit { message, skipped: found.start, used: (found.end - before) as usize })
     }
 
-    /// What has arrived of a message that is likely without its body, which will not all come.
+    /// The start of a message whose header is convincing, and whose body will not all arrive.
     pub fn likely_start(&self, side: &mut Side<'_>) -> Option<Vec<u8>> {
         let aligned = self.candidates.iter().filter(|candidate| candidate.starts_packet);
         let mut starts = aligned.map(|candidate| self.from(candidate.start));

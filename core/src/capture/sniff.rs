@@ -1,4 +1,5 @@
-//! What bytes look like, where nothing says what they are. All start with a message's size.
+//! Heuristics for bytes of unknown kind. Each function takes bytes that start with a message's
+//! size.
 
 use super::body::Body;
 use super::{SIZE_FIELD, message_size};
@@ -51,7 +52,7 @@ pub(super) fn may_be_response(request: &[u8]) -> bool {
         && int32(request, 8).is_some_and(|count| (1..=16).contains(&count))
 }
 
-/// Whether the body fills the message exactly; `None` if its layout is unknown.
+/// Whether the body fills the message exactly; `None` if its spec is unknown.
 pub(super) fn fits(
     message: &[u8],
     direction: Direction,
@@ -67,7 +68,7 @@ pub(super) fn may_be_fetch_response(head: &[u8]) -> bool {
 }
 
 /// The API and version of a response that holds records, and whose request is missing. Some
-/// versions share a layout: then it is `likeliest`, or else the newest.
+/// versions share a spec: then it is `likeliest`, or else the newest.
 pub(super) fn fetch_call(response: &[u8], likeliest: Option<(i16, i16)>) -> Option<(i16, i16)> {
     let apis = [Api::FETCH, Api::SHARE_FETCH].into_iter().filter_map(Api::from_key);
     let all = apis.flat_map(|api| (0..=api.versions.last).rev().map(|version| (api.key, version)));

@@ -15,7 +15,7 @@ const MAX_RESERVED: usize = 2 << 20;
 const MAX_FILLER_RATIO: usize = 64;
 
 pub(super) enum Splitter {
-    /// It is known where the current message starts.
+    /// The start of the current message is known.
     InStep(Partial),
     Searching(Box<Search>),
 }
@@ -56,7 +56,7 @@ impl Splitter {
         }
     }
 
-    /// Counts what never became a message.
+    /// Counts the bytes that never became a message.
     pub fn finish(&mut self, side: &mut Side<'_>) {
         match self {
             Self::InStep(partial) => {

@@ -129,7 +129,7 @@ impl Topic {
         Self::ALL.into_iter().find(|topic| topic.name() == name)
     }
 
-    /// The one topic whose specs a record fits to the last byte.
+    /// The only topic whose specs a record fits exactly.
     #[inline]
     pub fn recognise(key: Option<&[u8]>, value: Option<&[u8]>) -> Option<Self> {
         match (key, value) {
@@ -150,7 +150,7 @@ impl Topic {
                 key.is_none_or(|key| topic.locate_key(key).is_ok())
                     && topic.locate_value(key, value).is_ok()
             }
-            // Alone, a transaction's key is any text after its int32 length.
+            // Without its value, a transaction's key looks like any text after an int32 length.
             None => {
                 *topic != Self::TransactionState
                     && key.is_some_and(|key| topic.locate_key(key).is_ok())

@@ -1,6 +1,8 @@
-//! Knows the metadata records that hold a secret by their bytes, whatever their topic is called.
+//! Recognises the metadata records that hold a secret by their bytes, whatever their topic is
+//! called.
 //!
-//! Only their first fields are looked at, so one that is cut off or of a newer version is known too.
+//! Only their first fields are looked at, so one that is cut off or of a newer version is
+//! recognised too.
 
 use super::Topic;
 use crate::message_spec::{Field, Scalar, Secrets, Visitor};
@@ -75,7 +77,7 @@ fn split_bytes(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
     let observer = &mut ();
     let mut cursor = Cursor::new(bytes, 0, observer);
     let length = usize::try_from(cursor.compact_length("length").ok()?).ok()?;
-    // Kafka's strings are no longer, which bounds the search of any bytes.
+    // Kafka has no longer strings, and the limit bounds the search.
     cursor.rest().split_at_checked(length).filter(|_| length < 1 << 15)
 }
 

@@ -1,4 +1,4 @@
-//! A message into a payload's sink, and so into JSON text or Python objects.
+//! Decodes a message into a payload's sink, and so into JSON text or Python objects.
 
 use std::ops::Range;
 

@@ -26,7 +26,7 @@ pub(crate) use walk::{Scalar, Visitor};
 
 use crate::schema::RecordType;
 
-/// The subscription, then the assignment.
+/// The specs of a consumer's subscription and assignment, in that order.
 static CONSUMER_PROTOCOL: LazyLock<Vec<MessageSpec>> =
     LazyLock::new(|| parse(include_str!("consumer.spec")));
 
@@ -82,7 +82,7 @@ impl MessageSpec {
 #[derive(Debug)]
 pub(crate) struct Struct {
     fields: Vec<Field>,
-    /// The same names, prepared for sinks.
+    /// The fields' names, prepared for sinks.
     record: RecordType,
 }
 
@@ -94,7 +94,7 @@ pub(crate) struct Field {
     pub role: Role,
     /// Its place among its struct's fields.
     index: usize,
-    /// For a list, that of its items.
+    /// Its type; for a list, the type of its items.
     kind: Kind,
     is_list: bool,
     versions: Versions,

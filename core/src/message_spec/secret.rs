@@ -9,7 +9,7 @@ pub(crate) const HIDDEN: &str = "[hidden]";
 const TELLING_WORDS: &str = "password passwd passphrase secret credential jaas token private \
     certificate key.id access.key api.key account.key keystore.key user.info";
 
-/// The first words of Kafka's own settings. Like Kafka, we take a plug-in's settings for secret.
+/// The first words of Kafka's own settings. Like Kafka, we treat a plug-in's settings as secret.
 const KAFKA_FAMILIES: &str = "advertised background cleanup compression connection connections \
     consumer cordoned delete file flush follower group index internal interval leader listener listeners \
     local log match max message metric metrics min num preallocate principal producer remote \
@@ -18,7 +18,7 @@ const KAFKA_FAMILIES: &str = "advertised background cleanup compression connecti
 /// Follows a message's values in order, and tells which are secret.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Secrets {
-    /// What the name of the last setting gave away.
+    /// Whether the name of the last setting suggests a credential.
     is_telling: bool,
     is_kafkas: bool,
 }

@@ -19,7 +19,7 @@ pub(crate) enum Scalar<'a> {
     Uuid([u8; 16]),
 }
 
-/// Hears of a message's fields in the order of their bytes. Absent tagged fields are not reported.
+/// Receives a message's fields in the order of their bytes. Absent tagged fields are not reported.
 ///
 /// The items of a list come with the list's own field. The spans cover the message without gaps.
 #[allow(unused_variables)]
@@ -27,7 +27,7 @@ pub(crate) trait Visitor<'a> {
     /// The span leaves out the length of a string or of bytes, and is empty for null.
     fn value(&mut self, field: &'static Field, value: Scalar<'a>, span: Range<usize>) {}
 
-    /// Also for a subscription or an assignment that is opened.
+    /// Starts a struct, which may be a subscription or an assignment inside a field of bytes.
     fn begin_struct(&mut self, field: &'static Field) {}
     fn end_struct(&mut self, field: &'static Field) {}
 
@@ -84,7 +84,7 @@ impl Field {
 }
 
 struct Walker<'a, 'v> {
-    /// Cut short while inside a tagged field.
+    /// The message. Inside a tagged field, it ends where that field does.
     bytes: &'a [u8],
     at: usize,
     version: i16,

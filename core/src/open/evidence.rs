@@ -1,4 +1,5 @@
-//! How surely some bytes are Kafka's. This is what settles between the readings of a text.
+//! How likely it is that bytes are Kafka data. This chooses between the ways to decode a pasted
+//! text.
 
 use super::envelope;
 use super::signature::{signature, starts_with_intact_batch};
@@ -58,7 +59,8 @@ impl Evidence {
     }
 }
 
-/// One in 256 random runs of bytes starts like a frame with a GUID, which is too many.
+/// Whether the payload has a frame other than a GUID's, which 1 in 256 random payloads seem to
+/// have.
 fn has_telling_frame(bytes: &[u8], payload: Payload<'_>) -> bool {
     payload.is_framed() && bytes[0] != 1
 }

@@ -63,8 +63,8 @@ impl Head {
         Ok(())
     }
 
-    /// Adds what has arrived, so that a slow pipe holds nothing back. Past the first blocks it
-    /// doubles instead, which keeps a caller linear that looks at all the bytes each time.
+    /// Reads only what has arrived, so that a slow pipe does not block. After the first blocks it
+    /// doubles the size instead, so that a caller that rescans all the bytes takes linear time.
     pub fn grow(&mut self) -> io::Result<()> {
         let length = self.bytes.len();
         if length > 4 * BLOCK {
@@ -82,7 +82,7 @@ impl Head {
         Ok(())
     }
 
-    /// `segment` again, from its start.
+    /// Returns a segment that reads from the start again, even if it is a stream.
     pub fn put_back(self, segment: Segment) -> Segment {
         if !self.is_stream {
             return segment;

@@ -27,7 +27,8 @@ use crate::text::{
 /// With this many spaces, bytes may well be a line of text.
 const FEW_WORDS: usize = 3;
 
-/// Without that feature, whatever follows this is not compiled. After a function and `?` it would be.
+/// Returns an error without the feature `complete`. It is a macro so that the code after it is left
+/// out of such a build.
 macro_rules! only_if_complete {
     () => {
         if !cfg!(feature = "complete") {
@@ -40,7 +41,7 @@ macro_rules! only_if_complete {
 #[derive(Clone)]
 struct Item {
     segment: Segment,
-    /// The same bytes as a file, and its folder's name.
+    /// The file that holds the bytes, and its folder's name.
     file: Option<(File, Option<String>)>,
 }
 
@@ -99,8 +100,8 @@ impl<'a> Peeler<'a> {
         }
     }
 
-    /// What the user says the next layer is. An encoding of text is not worth naming, and
-    /// a direction is about the innermost bytes.
+    /// The next layer that the user has named. UTF-16 and the direction of a message are handled
+    /// apart.
     fn wanted(&self) -> Option<Form> {
         let is_named = |form: &&Form| !matches!(form, Form::Utf16 | Form::Request | Form::Response);
         self.options
@@ -293,7 +294,7 @@ impl<'a> Peeler<'a> {
             only_if_complete!();
             return Ok(self.log(Log::from_capture(item.holding(capture_of(packet)).segment)));
         }
-        // The name of a text says nothing about the bytes in it.
+        // The name of a text file says nothing about the bytes that it spells out.
         let name = Some(item.name()).filter(|_| !is_inner);
         Ok(if is_payload(&bytes, name) {
             self.payload(item, bytes)
@@ -314,7 +315,7 @@ impl<'a> Peeler<'a> {
             unpacked = Self::item(inner.store.file(&unpacked.segment, None)?, folder);
         }
         match (inner.peel(unpacked)?, whole) {
-            // That a producer compressed it is the thing to know about a payload.
+            // A producer may have compressed it, which the diagnosis must see.
             (Input::Payload(_), Some(bytes)) if !is_meant => Ok(self.payload(item, bytes)),
             (input, _) => Ok(input),
         }

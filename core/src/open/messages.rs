@@ -10,7 +10,7 @@ use crate::protocol::{Api, Direction, Hint};
 use crate::source::Origin;
 use crate::text::spelt;
 
-/// The one that the user insists on.
+/// The direction that the user has named, if any.
 pub(super) fn direction(options: &OpenOptions) -> Option<Direction> {
     options.kinds.iter().find_map(|kind| match kind {
         Form::Request => Some(Direction::Request),
@@ -19,7 +19,7 @@ pub(super) fn direction(options: &OpenOptions) -> Option<Direction> {
     })
 }
 
-/// `None` if the bytes are no message, and the user does not insist that they are.
+/// Reads protocol messages. `None` if the bytes are not one and the user has named no direction.
 pub(super) fn read(
     bytes: &Bytes,
     origin: &Origin,
@@ -33,7 +33,8 @@ pub(super) fn read(
     };
     let api_key = options.api.as_ref().map(key_of).transpose()?;
     let hint = Hint { direction, api_key, version: options.api_version };
-    // Alone, an API may be meant as a filter, so it must not force a reading on what has its own.
+    // An API by itself may be meant as a filter, so a message that is recognised without it stays
+    // so.
     let is_filter = direction.is_none() && hint.version.is_none() && api_key.is_some();
     let is_clear = |messages: &Messages| messages.list.iter().all(|it| it.other_apis.is_empty());
     let unhinted = is_filter.then(|| Messages::recognise(bytes, Hint::default())).flatten();
@@ -47,7 +48,7 @@ pub(super) fn read(
     }
 }
 
-/// Whether the bytes start with a message, which no reading of a text does by chance.
+/// Whether the bytes start with a protocol message. Wrongly decoded text never does by chance.
 pub(super) fn is_message(bytes: &[u8]) -> bool {
     Messages::recognise(&Bytes::copy_from_slice(bytes), Hint::default()).is_some()
 }

@@ -9,11 +9,12 @@ use crate::log::{Form, SNIFFED_SIZE, starts_like_batch};
 use crate::record::BatchStart;
 use crate::text::is_textual;
 
-/// What a broker takes by default. A first batch up to this size is checked, and a compressed input
-/// up to this size may be a payload that its producer compressed.
+/// A broker's default limit for a batch. A first batch up to this size is checked, and a compressed
+/// input up to this size may be a payload that its producer compressed.
 pub(super) const USUAL_SIZE: usize = 1 << 20;
 
-/// Reads no more than it takes to tell. With `None`, `head` is whole unless the input is large.
+/// Reads just enough of `head` to tell its form. After `None`, `head` is whole unless the input is
+/// large.
 pub(super) fn recognise(head: &mut Head, size: Option<u64>) -> io::Result<Option<Form>> {
     head.fill(BatchStart::PEEK)?;
     if let Some(peeked) = BatchStart::peek_plausible(&head.bytes) {

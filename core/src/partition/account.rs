@@ -52,10 +52,10 @@ impl Partition {
         (first <= last && !self.is_lone).then_some(first)
     }
 
-    /// For a gap between two intact batches of one segment. A compacted log has very many.
+    /// Judges a gap between two intact batches of one segment. A compacted log has very many.
     pub(super) fn judge_gap_within(&self, first: i64, last: i64) -> Option<Finding> {
         let first = self.live_part(first, last)?;
-        // A cut may have a broker's name, but no broker's files around it.
+        // An extract may be named like a segment, but has no broker's files around it.
         let is_brokers = self.checkpoints.has_cleaner_offsets
             || self.segments.first().is_some_and(|first| first.offset_index.is_some());
         if !self.is_metadata_log() && (!is_brokers || self.is_known_as_compacted()) {
@@ -73,7 +73,7 @@ impl Partition {
         Some(self.hole_in_metadata(first, last).unwrap_or_else(gap))
     }
 
-    /// For the offsets from `first` on, after segment `number` and before the next.
+    /// Judges the missing offsets from `first` on, between segment `number` and the next.
     pub(super) fn judge_gap_after(&self, number: usize, first: i64) -> Option<Finding> {
         let (files, next) = (&self.segments[number], self.segments.get(number + 1)?);
         let last = next.base_offset?.checked_sub(1)?;
@@ -110,7 +110,8 @@ impl Partition {
         gap.and_then(|gap| gap.last_offset).is_some_and(|last| !self.was_salvaged(first, last))
     }
 
-    /// Part of a sentence. A new follower copies a compacted log, and has no entry for it yet.
+    /// Why the log cannot have been compacted, as a clause. A new follower copies a compacted log,
+    /// and has no cleaner's entry for it yet.
     fn rules_out_compaction(&self) -> Option<&'static str> {
         if self.may_be_compacted() {
             None
@@ -130,7 +131,8 @@ impl Partition {
         self.is_metadata_log().then(|| finding.offsets(Some(first), Some(last)))
     }
 
-    /// An index that shows batches from `first` to `last`, after those of `files`. Part of a sentence.
+    /// A clause that names an index which shows batches from `first` to `last`, after those of
+    /// `files`.
     fn witness(&self, files: &SegmentFiles, first: i64, last: i64) -> Option<String> {
         if let Some(base) = self.orphans.range(first..=last).next() {
             return Some(format!(
@@ -181,7 +183,8 @@ impl Partition {
         })
     }
 
-    /// The offsets there, if the checkpoints rule out tiered storage.
+    /// The offsets that are lost before the first segment, if the checkpoints rule out tiered
+    /// storage.
     pub fn lost_start(&self) -> Option<[i64; 2]> {
         let is_lost =
             |it: &(i64, Earlier)| it.1 == Earlier::Missing && self.checkpoints.has_log_starts;
@@ -220,7 +223,7 @@ impl Partition {
         Some(finding.in_file(files.origin.file.clone()).kafka(kafka))
     }
 
-    /// For a log whose batches end before `end`. Damage at its end has a finding of its own.
+    /// Judges a log whose batches end before `end`. Damage at its end has a finding of its own.
     pub(super) fn judge_end(&self, end: i64, is_damaged: bool) -> Option<Finding> {
         let last = self.segments.last();
         let end = self.live_part(end, i64::MAX)?;
@@ -256,8 +259,8 @@ impl Partition {
         Some(finding.in_file(file).kafka(kafka))
     }
 
-    /// A sentence on a file that shows offsets from `end` on. Truncation leaves old entries in the
-    /// index of an active segment, so that counts only if it `is_settled`.
+    /// A sentence that names a file that shows offsets from `end` on. Truncation leaves old entries
+    /// in the index of an active segment, so that counts only if it `is_settled`.
     fn later_file(&self, end: i64, is_settled: bool) -> Option<String> {
         let indexed = self.segments.last().filter(|_| is_settled);
         let witness = indexed.and_then(|files| self.witness(files, end, i64::MAX)).or_else(|| {

@@ -1,4 +1,4 @@
-//! Second readers, which go ahead of a scan to find the markers that its batches wait for.
+//! Look-ahead readers, which run ahead of a scan to find the markers that its batches wait for.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -39,7 +39,7 @@ impl Ahead {
         self.partition.walk(places, self.options)
     }
 
-    /// The next piece, from `start` on if no scout is under way.
+    /// The next piece of the sequential look-ahead, which begins at `start` if it is not running.
     pub fn scout(&mut self, start: Place) -> Result<Option<(usize, Piece)>, ReadError> {
         let begin = || self.partition.walk(start..Place::END, self.options);
         let next = self.scout.get_or_insert_with(begin).next().transpose()?;
@@ -47,12 +47,13 @@ impl Ahead {
         Ok(next)
     }
 
-    /// The scan has caught up.
+    /// Stops the sequential look-ahead, once the scan has caught up with it.
     pub fn recall_scout(&mut self) {
         self.scout = None;
     }
 
-    /// Takes a step towards the marker of `batch`, and returns false if it is the scout's to take.
+    /// Reads one step from the last snapshot towards the marker of `batch`. Returns false if the
+    /// sequential look-ahead must find it.
     pub fn leap(
         &mut self,
         batch: &Unmarked,
@@ -77,7 +78,7 @@ impl Ahead {
         Ok(true)
     }
 
-    /// The outcome of `batch`, if the leap has found it.
+    /// The outcome of `batch`, if reading from the snapshot has found it.
     pub fn ending(&mut self, batch: &Unmarked) -> Option<Ending> {
         let leap = self.leap.as_mut().filter(|it| it.holds(batch))?;
         let is_open = leap.ledger.is_open(batch.producer, Place::START);

@@ -18,27 +18,27 @@ pub(crate) struct Bounds {
     pub log_start: i64,
     /// Where it starts for a consumer: before `log_start`, if tiered storage has older segments.
     pub earliest: i64,
-    /// False without its checkpoint, when the first segment's start stands in.
+    /// False if there is no checkpoint, so that the first segment's start is used.
     pub knows_log_start: bool,
     /// From its checkpoint, or else the log end.
     pub high_watermark: i64,
     pub has_checkpoint: bool,
     /// After the last intact batch.
     pub log_end: i64,
-    /// The leader epoch of that batch, if it is in the last segment and has one.
+    /// The leader epoch of the last intact batch, if it is in the last segment and has one.
     pub last_epoch: Option<i32>,
     /// What is wrong with the checkpoints, and with either end of the log.
     pub findings: Vec<Finding>,
 }
 
 impl Bounds {
-    /// For an answer that rests on the high watermark, where that leaves records out.
+    /// The warning for an answer that depends on the high watermark, if that leaves records out.
     pub fn staleness(&self) -> Option<Finding> {
         (self.high_watermark < self.log_end)
             .then(|| stale_high_watermark(self.high_watermark, Some(self.log_end - 1)))
     }
 
-    /// For an answer that would need the segments in tiered storage.
+    /// The warning for an answer that would need the segments in tiered storage.
     pub fn remoteness(&self) -> Option<Finding> {
         let Self { earliest, log_start, .. } = *self;
         (earliest < log_start).then(|| {
@@ -50,7 +50,7 @@ impl Bounds {
         })
     }
 
-    /// Part of a sentence.
+    /// Where the high watermark comes from, as a phrase.
     pub fn describe_high_watermark(&self) -> &'static str {
         if self.has_checkpoint {
             "the high watermark, from a checkpoint that may be stale"

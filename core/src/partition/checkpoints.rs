@@ -7,18 +7,20 @@ use crate::broker_files::{FileKind, read_offset_checkpoint};
 use crate::finding::Finding;
 use crate::source::File;
 
-/// Their entries for one partition.
+/// The checkpoints' entries for one partition.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Checkpoints {
     pub log_start: Option<i64>,
-    /// Whether that file was read. It lists only tiered logs, and those that start within a segment.
+    /// Whether `log-start-offset-checkpoint` was read. It lists only tiered logs, and those that
+    /// start within a segment.
     pub has_log_starts: bool,
     pub high_watermark: Option<i64>,
     /// The log had been flushed up to here.
     pub recovery_point: Option<i64>,
     /// Compaction has gone up to here.
     pub cleaned_to: Option<i64>,
-    /// Whether that file was read. It lists only the logs that this broker has compacted.
+    /// Whether `cleaner-offset-checkpoint` was read. It lists only the logs that this broker has
+    /// compacted.
     pub has_cleaner_offsets: bool,
 }
 

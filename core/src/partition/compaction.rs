@@ -83,7 +83,7 @@ impl Partition {
         }
     }
 
-    /// By more than gaps, which accidents leave too.
+    /// Whether there is better evidence of compaction than gaps, which accidents leave too.
     pub(super) fn is_known_as_compacted(&self) -> bool {
         self.checkpoints.cleaned_to.is_some()
             || self.compaction_signs().has_cleaned_batch

@@ -1,7 +1,8 @@
 //! What `__transaction_state` says about the transactions that wrote to one partition.
 //!
-//! It names a transaction's producer, partitions and times, but none of its offsets. So one is
-//! found by its place among the producer's others, or else only if all that it could be ended alike.
+//! It names a transaction's producer, partitions and times, but none of its offsets. So a
+//! transaction is identified by its position among the producer's others. Failing that, its outcome
+//! is known only if all the candidates ended alike.
 
 use std::collections::HashMap;
 
@@ -27,14 +28,14 @@ pub(super) enum PreviousMarker {
         timestamp: i64,
         is_commit: bool,
     },
-    /// It has none since offset 0.
+    /// The producer has no marker since offset 0.
     Never,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Recorded {
-    /// The lowest and highest that its batches can have. An abort that fences the producer raises
-    /// the epoch, and from Kafka 4 on every end does.
+    /// The lowest and highest producer epoch that its batches can have. An abort that fences the
+    /// producer raises the epoch, and from Kafka 4 on every end does.
     producer_epochs: (i64, i64),
     started: i64,
     /// When it was decided, or else last changed.
@@ -135,7 +136,7 @@ impl CoordinatorLog {
         if let (Some(first), Some(PreviousMarker::Never), true) = (first, previous, is_whole) {
             return Some(first.outcome());
         }
-        // A record's time may be its event's, so it decides only where the rest does not.
+        // A record's timestamp may be its event's time, so it is used only to break a tie.
         if !is_whole || possible.iter().any(|it| it.is_commit != possible[0].is_commit) {
             possible.retain(is_then);
         }

@@ -20,7 +20,7 @@ const CHOOSE_ONE: &str = "Give the folder of the one that you want. `recordscope
 
 /// The folders that are named for one topic and partition.
 pub(crate) struct Replicas {
-    /// By path; at least one.
+    /// The replicas, sorted by path; at least one.
     pub each: Vec<Arc<Partition>>,
     as_one: OnceLock<Arc<Partition>>,
 }
@@ -30,7 +30,8 @@ impl Replicas {
         Self { each, as_one: OnceLock::new() }
     }
 
-    /// Each offset once. Where they have diverged it is the latest alone, with an error.
+    /// One partition with each offset once. If the replicas have diverged, it is the latest alone,
+    /// with an error.
     pub fn as_one(&self) -> &Arc<Partition> {
         match &self.each[..] {
             [only] => only,
@@ -90,7 +91,7 @@ impl Copies {
         if host.is_some() {
             self.partitions.push(partition);
         }
-        // Of two renamed copies, the one with the shorter name stands for the original.
+        // Of two renamed copies, the one with the shorter name is taken for the original.
         loose.sort_by_key(|file| (!is_renamed(file), file.name().len()));
         self.loose.extend(loose.into_iter().map(|file| (file, host)));
     }
@@ -99,7 +100,8 @@ impl Copies {
         self.partitions.iter().map(|partition| partition.folder.as_str())
     }
 
-    /// The partitions as a broker would load them, and the same with what only a copy has.
+    /// The partitions as a broker would load them, and again with the segments that only a copy
+    /// has.
     pub fn sort_out(
         self,
         findings: &mut Vec<(Origin, Finding)>,
@@ -196,7 +198,7 @@ fn agreement(one: &Partition, other: &Partition) -> Option<bool> {
 }
 
 impl Partition {
-    /// Names `copy` in a finding, and takes from it what is here no more.
+    /// Reports `copy` in a finding, and takes from it the segments that this partition lacks.
     fn take_copy(&mut self, copy: &Partition, must_fit: bool) {
         let differs = agreement(self, copy) == Some(false);
         // Only a name or a checkpoint shows which of the two is the broker's own.
@@ -268,7 +270,8 @@ impl Partition {
         paths
     }
 
-    /// Its segments, which are still to be judged by their own neighbours when mixed with others.
+    /// Its segments, each linked to this partition, so that in a mix of copies it is judged by its
+    /// own neighbours.
     fn with_sources(&self) -> Vec<SegmentFiles> {
         let own = Arc::new(self.clone());
         let with_source = |(number, segment): (usize, &SegmentFiles)| SegmentFiles {

@@ -22,7 +22,7 @@ pub(crate) struct Directory {
     /// As a broker would load them, by topic, partition and path. Copies are not among them, nor
     /// the folders that are on their way out or in.
     pub partitions: Vec<Arc<Partition>>,
-    /// The same for reading: one entry for each topic and partition.
+    /// The partitions grouped for reading: one entry for each topic and partition.
     pub replicas: Vec<Replicas>,
     /// What is missing or left out, and belongs to none of them.
     pub findings: Vec<(Origin, Finding)>,
@@ -47,7 +47,7 @@ impl Directory {
             let whole = [path.unwrap_or_default(), folder].join("/");
             let place = FolderName::of_path(&whole);
             let (mut partition, loose) = gather(folder, place, files);
-            // The checkpoints are about the partition that has taken a deleted one's name.
+            // The checkpoints describe the live partition, and not a deleted one of the same name.
             if place.is_some_and(|place| matches!(place.leftover, None | Some("-future"))) {
                 let parent = if folder.is_empty() { ".." } else { split_path(folder).0 };
                 let (checkpoints, neighbours) = log_directories
@@ -125,7 +125,8 @@ fn read_log_directory(folders: &Folders<'_>, path: &str) -> (CheckpointFiles, Ar
     (checkpoints, Arc::new(Neighbours::new(partitions)))
 }
 
-/// Only `meta.properties` shows that a whole log directory is here, and not a choice from it.
+/// The partitions that the checkpoints list and the input lacks. They are reported only if
+/// `meta.properties` shows that this is a whole log directory.
 fn missing_partitions(folders: &Folders<'_>, present: &Copies) -> Vec<(Origin, Finding)> {
     let present: HashSet<_> = present.folders().collect();
     let moving = folders.keys().filter_map(|folder| {

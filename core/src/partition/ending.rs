@@ -1,4 +1,4 @@
-//! The outcome of a transaction's batches where no marker of their own gives it, and its finding.
+//! The outcome of a transaction whose marker is missing, and the finding for it.
 
 use bytes::Bytes;
 
@@ -46,7 +46,8 @@ impl Ending {
         Self { transaction, marker: None, finding: None }
     }
 
-    /// `last` is the transaction's last batch before `gap`.
+    /// The ending of a transaction whose marker may be in `gap`. `last` is its last batch before
+    /// that.
     pub fn lost(
         is_commit: bool,
         witness: Witness,

@@ -92,8 +92,8 @@ impl Epochs {
         Some(self.0[started.checked_sub(1)?].epoch)
     }
 
-    /// OffsetForLeaderEpoch: the largest epoch up to `epoch`, and where the next one starts. One
-    /// from before the table is given back, and ends where the table begins.
+    /// OffsetForLeaderEpoch: the largest epoch up to `epoch`, and where the next one starts. An
+    /// epoch older than the table is returned as it is, and ends where the table begins.
     pub fn end_of(&self, epoch: i32, log_end: i64) -> Option<(i32, i64)> {
         if self.latest() == Some(epoch) {
             return Some((epoch, log_end));
@@ -172,7 +172,7 @@ impl EpochCheckpoint {
         }
     }
 
-    /// Whether it reaches the log's last batch, so that it can answer without the others.
+    /// Whether it covers the log's last batch, so that the other batches need not be read.
     pub fn is_current(&self, bounds: &Bounds) -> bool {
         self.stored.as_ref().is_some_and(|epochs| epochs.latest() >= bounds.last_epoch)
     }

@@ -10,7 +10,8 @@ use crate::scan::{self, Expected, Piece, ReadOptions, Run, Standing, Stream};
 
 /// The bytes at a segment's end in which its last batch is first looked for, where no index tells.
 const FIRST_TAIL_SIZE: u64 = 64 << 10;
-/// A longer run is not left out just for the gap before it, which a cut can leave too.
+/// A run longer than this is not left out just for the gap before it, which an extract can have
+/// too.
 const MAX_STRAY_SIZE: u64 = 4096;
 
 impl SegmentFiles {
@@ -56,7 +57,7 @@ impl SegmentFiles {
         })
     }
 
-    /// The offsets from the one to the other.
+    /// The offsets from its first intact batch to its last.
     pub fn extent(&self) -> Option<RangeInclusive<i64>> {
         Some(self.first_frame()?.offset..=self.last_frame()?.last_offset)
     }
@@ -195,7 +196,8 @@ impl Partition {
         !is_past_end && self.segments[holder].extent().is_none_or(is_apart)
     }
 
-    /// No later segment bounds the last one, but the high watermark and the bytes before do.
+    /// Whether `run` can end the log. No later segment bounds it, but the high watermark and the
+    /// preceding bytes do.
     fn can_end_log(&self, run: &Run) -> bool {
         let high_watermark = self.checkpoints.high_watermark;
         let base = self.segments.last().and_then(|last| last.base_offset).unwrap_or(0);

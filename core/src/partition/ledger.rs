@@ -71,15 +71,15 @@ impl Partition {
     }
 }
 
-/// What it takes for batches to follow each other with nothing lost between them.
+/// What shows that nothing was lost between two batches.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Order {
     /// No damage: compaction and filters leave gaps in the offsets, but none that hide a marker.
     #[default]
     Stored,
-    /// Besides, offsets that rise, as a tool's dump may hold records twice.
+    /// No damage, and rising offsets, as a tool's dump may hold records twice.
     Dumped,
-    /// Besides, no gap from one fetch to the next, as a consumer may seek.
+    /// No damage, rising offsets, and no gap from one fetch to the next, as a consumer may seek.
     Fetched,
     /// No lost packets, and one producer epoch. Offsets say nothing, as others write in between.
     Produced,
@@ -93,7 +93,8 @@ struct Run {
     previous_marker: Option<PreviousMarker>,
     /// What was lost after them.
     gap: Option<Gap>,
-    /// That it may have ended there, for whoever writes or advises a marker.
+    /// The warning that the transaction may have ended in the gap, for code that writes or advises
+    /// a marker.
     doubt: Option<Box<Finding>>,
 }
 
@@ -107,20 +108,20 @@ struct Damage {
 #[derive(Default)]
 pub(crate) struct Ledger {
     partition: Option<Arc<Partition>>,
-    /// Read at the first gap that an open transaction reaches.
+    /// The indexes and snapshots, which are read at the first gap that an open transaction reaches.
     evidence: Option<MarkerEvidence>,
-    /// Read where that does not tell.
+    /// The coordinator's log, which is read only if `evidence` does not decide.
     coordinator: Option<CoordinatorLog>,
     /// Each producer's last marker since the last loss.
     last_markers: HashMap<i64, PreviousMarker>,
-    /// Whether those are all since offset 0.
+    /// Whether `last_markers` covers everything since offset 0.
     has_seen_all: bool,
     order: Order,
     /// Each producer's open transaction.
     open: HashMap<i64, Vec<Run>>,
-    /// The same by place and producer, with the first offset.
+    /// The first offset of each open transaction, by place and producer.
     first_offsets: BTreeMap<(Place, i64), i64>,
-    /// A plain commit is left out, unless its marker is kept.
+    /// Each producer's ended transactions. A plain commit is left out, unless its marker is kept.
     ended: HashMap<i64, VecDeque<(Range<Place>, Ending)>>,
     pub(super) keeps_markers: bool,
     /// The offsets that have been given to rebuilt markers.
@@ -140,7 +141,8 @@ pub(crate) struct Ledger {
 }
 
 impl Ledger {
-    /// Knows nothing of what comes before the first piece, which no later outcome depends on.
+    /// An empty ledger. It needs nothing from before the first piece, as no later outcome depends
+    /// on that.
     pub(super) fn new(partition: Option<&Arc<Partition>>, order: Order) -> Self {
         Self { partition: partition.cloned(), order, ..Self::default() }
     }
@@ -155,7 +157,8 @@ impl Ledger {
         Self { high_watermark, ..Self::from_snapshot(partition, offset) }
     }
 
-    /// The same without that end. What the snapshot has as open starts at [`Place::START`].
+    /// Like [`Self::resume`], but it reads past the high watermark. The snapshot's open
+    /// transactions start at [`Place::START`].
     pub(super) fn from_snapshot(partition: &Arc<Partition>, offset: i64) -> Self {
         let mut ledger = Self::new(Some(partition), Order::Stored);
         let Some((at, producers)) = partition.producer_snapshot(offset) else { return ledger };
@@ -212,7 +215,7 @@ impl Ledger {
         let mut is_first = true;
         for (span, header) in headers(piece) {
             let place = Place { segment, position: piece.position + span.start as u64 };
-            // A second reader that starts within a segment may keep the repeat of a batch.
+            // A look-ahead reader that starts within a segment may keep the repeat of a batch.
             let is_repeat = segment == self.seen.segment
                 && header.last_offset < self.next_offset
                 && self.partition().is_some_and(|it| !it.is_lone);
@@ -326,7 +329,7 @@ impl Ledger {
         self.open.values_mut().for_each(|runs| interrupt(runs, gap));
     }
 
-    /// Something is lost of a capture or a dump, and nothing says of which partition.
+    /// Notes a loss in a capture or a dump that may concern any partition.
     pub(super) fn lose_anything(&mut self) {
         match self.order {
             Order::Produced => self.lose(&UNKNOWN_GAP),
@@ -466,7 +469,8 @@ impl Ledger {
         log.outcome(&run.last, run.previous_marker)
     }
 
-    /// The browser's small engine reads no partitions, and is built without their evidence.
+    /// The partition, whose files are evidence. The reading engine for browsers is built without
+    /// that code.
     fn partition(&self) -> Option<&Arc<Partition>> {
         self.partition.as_ref().filter(|_| cfg!(feature = "complete"))
     }
@@ -488,7 +492,7 @@ impl Ledger {
         self.open_transactions().map(|(producer, offset)| (offset, producer)).min()
     }
 
-    /// The producer and the first offset of each.
+    /// The producer and the first offset of each open transaction.
     pub(super) fn open_transactions(&self) -> impl Iterator<Item = (i64, i64)> {
         self.first_offsets.iter().map(|(&(_, producer), &offset)| (producer, offset))
     }
@@ -524,12 +528,13 @@ impl Ledger {
         }
     }
 
-    /// For a stretch of the log that is only passed over.
+    /// Drops the ended transactions, for a range of the log that is only passed over.
     pub fn forget_ended(&mut self) {
         self.ended.clear();
     }
 
-    /// For a reader that leaves out what comes next, and needs no outcome of what came before.
+    /// Drops the open transactions, for a reader that skips what comes next and needs no earlier
+    /// outcome.
     pub(super) fn forget_open(&mut self) {
         self.open.clear();
         self.forget_markers();
@@ -541,7 +546,7 @@ impl Ledger {
 fn interrupt(runs: &mut [Run], gap: &Gap) {
     let Some(run) = runs.last_mut() else { return };
     run.gap = Some(match run.gap.take() {
-        // Nothing bounds it then, so no index can tell what it holds.
+        // The gap then has no bounds, so no index can tell what it holds.
         Some(earlier) if earlier.offsets.is_empty() => earlier,
         Some(earlier) => {
             Gap { offsets: earlier.offsets.start..gap.offsets.end, loss: Loss::Missing }

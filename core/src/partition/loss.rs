@@ -9,7 +9,7 @@ use crate::source::ReadError;
 pub(super) const READ_A_COPY: &str =
     "A running broker does this. Run the command again, or on a copy.";
 
-/// The finding for a failure that a running broker explains. A lone file must at least exist.
+/// The finding for a failure that a running broker explains. A standalone file must at least exist.
 pub(crate) fn changed_file(error: &ReadError, is_lone: bool) -> Option<Finding> {
     let message = match error.cause.kind() {
         ErrorKind::NotFound if !is_lone => {

@@ -25,7 +25,7 @@ pub(crate) enum Loss {
     WithinSegment,
     /// The first was in damaged bytes. Later ones may have been in segments that are gone.
     Damage,
-    /// No damaged bytes stand for them, as when a segment is missing.
+    /// There are no damaged bytes in their place, as when a segment is missing.
     Missing,
 }
 
@@ -38,7 +38,7 @@ pub(crate) enum Verdict {
     Committed,
     /// It was still open after the gap.
     Continued,
-    /// Either of the last two.
+    /// It was committed in the gap, or was still open after it.
     NotAborted,
     Unknown,
 }
@@ -119,7 +119,8 @@ impl MarkerEvidence {
         Some((at, own.transaction_first_offset))
     }
 
-    /// A segment without aborts has no index, but neither has one whose index was not copied.
+    /// Whether an index would list an abort at `offsets`. A missing index may mean no aborts, or
+    /// that it was not copied.
     fn would_list_abort(&self, offsets: Range<i64>, loss: Loss) -> bool {
         let segments = self.partition.segments.iter().map(|it| it.base_offset);
         let indexes = self.partition.files(FileKind::TransactionIndex).map(|(base, _)| base);

@@ -12,7 +12,7 @@ use crate::finding::{Code, Finding};
 use crate::limits::MAX_CHECKED_HEADERS;
 use crate::scan::{self, PAGE_SIZE, ReadOptions};
 
-/// So many bytes in a row that fit a segment's name settle that it is rightly named.
+/// This many bytes of consecutive batches that fit a segment's name prove that the name is right.
 const SURE_RUN_SIZE: u64 = 64 << 10;
 const FINDS_BY_NAME: &str =
     "The broker finds segments by name, so consumers skip some offsets or get other records.";
@@ -75,8 +75,8 @@ impl SegmentFiles {
         !is_cut
     }
 
-    /// Its last offset, if it goes on to `offset` and beyond with nothing out of order.
-    /// A healthy segment costs no more than `headers`.
+    /// Its last offset, if its batches are in order up to `offset` and beyond. For a healthy
+    /// segment this reads at most `headers` headers.
     fn reach_over(&self, offset: i64, headers: usize) -> Option<i64> {
         let last =
             (Seeker::of_log(self)?.reach(headers)? >= offset).then(|| self.last_frame())??;
@@ -95,7 +95,7 @@ impl SegmentFiles {
         finding.in_file(self.origin.file.clone()).kafka(FINDS_BY_NAME)
     }
 
-    /// For one that [`Partition::in_offset_order`] has moved.
+    /// The finding for a segment that [`Partition::in_offset_order`] has moved.
     pub(super) fn misnaming(&self) -> Option<Finding> {
         let first = self.first_frame().filter(|_| self.is_moved)?.offset;
         let message = format!(
@@ -119,7 +119,8 @@ impl Partition {
         }
     }
 
-    /// The same, with its segments in the order of what they hold. This reads the ends of each.
+    /// This partition with its segments in the order of the offsets that they hold. This reads the
+    /// ends of each.
     pub fn in_offset_order(self: &Arc<Self>) -> &Arc<Self> {
         let has_names = cfg!(feature = "complete") && !self.is_lone && !self.has_overlaps;
         let reorder = || has_names.then(|| self.reordered().map(Arc::new)).flatten();
@@ -195,7 +196,7 @@ impl Partition {
             let holder = name.and_then(|name| named.binary_search(&name).ok());
             let rival = holder.filter(|&it| !is_stray(it));
             let held = rival.and_then(|it| self.segments[it].extent());
-            // The holder may be a copy that was cut, or nothing but a stale page.
+            // The segment that has the name may be a truncated copy, or only a stale page.
             let is_better = |held: &RangeInclusive<i64>| {
                 rival.map(|it| &self.segments[it]).is_some_and(|rival| {
                     held.end() < offsets.end() && rival.first_frame() == files.first_frame()
@@ -222,7 +223,7 @@ impl Partition {
                 ousted.extend(rival.filter(|_| Some(base) == name).map(|it| (it, later)));
             }
         }
-        // One with nothing of its own takes a name that has become free.
+        // A segment with no batches of its own takes a name that has become free.
         let in_use = BTreeSet::from_iter(bases.iter().flatten().copied());
         let mut free = named.iter().copied().filter(|name| !in_use.contains(name));
         for (number, own) in ousted {

@@ -55,7 +55,7 @@ use crate::source::{File, Origin, ReadError, Segment};
 pub(crate) struct SegmentFiles {
     /// From its name; `None` if a broker did not give that.
     pub base_offset: Option<i64>,
-    /// Whether that is from what it holds, against its name.
+    /// Whether `base_offset` comes from its batches, because its name is wrong.
     is_moved: bool,
     pub origin: Arc<Origin>,
     pub log: File,
@@ -90,7 +90,7 @@ impl SegmentFiles {
     }
 }
 
-/// The files of one partition. A segment that is in none stands for one by itself.
+/// The files of one partition. A standalone segment counts as a partition by itself.
 #[derive(Clone, Default)]
 pub(crate) struct Partition {
     /// Its path within the input; empty if it is the input.
@@ -103,7 +103,7 @@ pub(crate) struct Partition {
     pub is_one_segment: bool,
     /// Whether an offset may be in several segments, as in tiered storage or a mix of copies.
     pub has_overlaps: bool,
-    /// The live ones, by base offset.
+    /// The live segments, by base offset.
     pub segments: Vec<SegmentFiles>,
     /// Its other live files, by name.
     pub others: Vec<File>,
@@ -120,7 +120,8 @@ pub(crate) struct Partition {
     /// From the name of a folder in tiered storage.
     named_topic_id: Option<String>,
     neighbours: Arc<Neighbours>,
-    /// `None` within if its segments' names are in the order of their offsets.
+    /// The partition in offset order, once worked out; `None` if the names are in that order
+    /// already.
     reordered: OnceLock<Option<Arc<Partition>>>,
     compaction_signs: OnceLock<CompactionSigns>,
     stored_epochs: OnceLock<Option<Epochs>>,
@@ -138,7 +139,7 @@ impl Partition {
         Origin { topic: self.topic.clone(), partition: self.partition, ..Origin::default() }
     }
 
-    /// Stands for whatever a scan delivers.
+    /// A partition with no files, for an input that is not made of segments.
     pub fn without_files() -> Self {
         Self { is_lone: true, ..Self::default() }
     }
@@ -159,7 +160,7 @@ impl Partition {
         file.map_or(&self.folder, |file| file.log.path())
     }
 
-    /// A `partition.metadata` that cannot be read is `verify`'s to report.
+    /// The topic's id. If `partition.metadata` cannot be read, `verify` reports that.
     pub fn topic_id(&self) -> Option<String> {
         let stored = || read_topic_id(&self.file(FileKind::PartitionMetadata)?.read().ok()?).ok();
         self.named_topic_id.clone().or_else(stored)

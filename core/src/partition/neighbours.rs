@@ -30,7 +30,8 @@ pub(super) struct Settings {
     pub is_tiered: bool,
 }
 
-/// Nothing is read until it is asked for, which a healthy partition never does.
+/// Kafka's own topics in the log directory. They are read only on demand, and a healthy partition
+/// does not need them.
 #[derive(Default)]
 pub(crate) struct Neighbours {
     partitions: Vec<Arc<Partition>>,
@@ -72,7 +73,7 @@ impl Neighbours {
     }
 
     /// Shows `take` the values of `topic` that are wanted, partition by partition and in order.
-    /// What cannot be read is `verify`'s to report.
+    /// Damage is skipped, as `verify` reports it.
     pub(super) fn replay(
         &self,
         topic: Topic,

@@ -40,7 +40,8 @@ pub(super) fn find_originals(
         (it.topic.is_none(), is_unlisted(it), it.folder.len())
     });
     let (mut originals, mut own) = (vec![None; partitions.len()], Vec::<usize>::new());
-    // Ids cost a read for each folder, so they are for where a name may be made up.
+    // A topic id costs a read for each folder, so ids are compared only where a name may be made
+    // up.
     let is_made_up = |it: &Arc<Partition>| {
         it.is_brokers()
             && !it.is_metadata_log()

@@ -2,8 +2,9 @@
 //! stable offset.
 //!
 //! An outcome comes after its data, so pieces wait here until it is known. Where too many would
-//! wait, or the marker lies beyond what is being read, a second reader goes ahead. Pieces without
-//! transactions pass at once. Intact markers decide, as `.txnindex` may be missing or wrong.
+//! wait, or the marker lies beyond what is being read, a look-ahead reader goes ahead. Pieces
+//! without transactions pass at once. Intact markers decide, as `.txnindex` may be missing or
+//! wrong.
 
 use std::collections::{HashMap, VecDeque};
 use std::io;
@@ -21,8 +22,8 @@ use crate::scan::{Filter, Isolation, Mark, Marks, Piece, ReadOptions, Stream};
 use crate::source::{Origin, ReadError};
 use crate::text::{Size, spelt};
 
-/// Names the batches that are in the order of one log. On the wire, those are what was produced to
-/// a partition, and what one connection fetched from it.
+/// Identifies the batches that share one order. On the wire, those are what was produced to a
+/// partition, or what one connection fetched from it.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Key {
     topic: Option<String>,
@@ -41,7 +42,7 @@ fn key(origin: &Origin) -> Key {
     }
 }
 
-/// Marks `pieces`, which are a stretch of `partition` from `start` on.
+/// Marks `pieces`, which are the part of `partition` from `start` on.
 pub(crate) fn in_partition(
     pieces: Stream<(usize, Piece)>,
     partition: &Arc<Partition>,
@@ -64,7 +65,8 @@ pub(crate) fn in_partition(
     Box::new(outcomes)
 }
 
-/// The same for what can be read only once, and may have several partitions in turn.
+/// Marks the `pieces` of an input that can be read only once, and may have several partitions in
+/// turn.
 pub(crate) fn in_stream(pieces: Stream<Piece>, filter: &Filter, are_sets: bool) -> Stream<Piece> {
     let numbered = pieces.enumerate().map(|(number, piece)| Ok((number, piece?)));
     Box::new(Outcomes::new(Box::new(numbered), filter, are_sets))
@@ -73,7 +75,7 @@ pub(crate) fn in_stream(pieces: Stream<Piece>, filter: &Filter, are_sets: bool) 
 struct Waiting {
     segment: usize,
     piece: Piece,
-    /// `None` if no transaction can bear on it.
+    /// The index of its ledger; `None` if no transaction can affect it.
     ledger: Option<usize>,
     /// Its batches that have no mark yet, in order.
     unmarked: VecDeque<Unmarked>,
@@ -92,11 +94,13 @@ struct Outcomes {
     offsets: RangeInclusive<i64>,
     /// Whether `pieces` may leave out the start of a segment, or all of it.
     may_skip: bool,
-    /// The piece after such a place. It is entered once nothing waits for a marker from there.
+    /// The piece after a skipped range. It is entered once no batch waits for a marker in that
+    /// range.
     after_skip: Option<(usize, Piece)>,
-    /// From a snapshot to the start: a transaction that is open there holds back all that follows.
+    /// Reads from a snapshot up to the start, since a transaction that is open there holds back all
+    /// that follows.
     lead_in: Option<Walk>,
-    /// A partition has one.
+    /// One ledger for a partition, or one for each [`Key`] of a stream.
     ledgers: Vec<Ledger>,
     keys: HashMap<Key, usize>,
     /// The ledgers whose last stable offset has been reached.
@@ -104,7 +108,7 @@ struct Outcomes {
     waiting: VecDeque<Waiting>,
     waiting_size: usize,
     ready: VecDeque<Piece>,
-    /// That of the last piece that was released.
+    /// The progress of the last piece that was released.
     progress: u64,
     decoder: Decoder,
 }
@@ -134,7 +138,8 @@ impl Outcomes {
 
     /// Does a bounded amount of work, and returns whether there was any.
     fn advance(&mut self) -> Result<bool, ReadError> {
-        // The browser's small engine has only streams, and is built without second readers.
+        // The reading engine for browsers has only streams, and is built without look-ahead
+        // readers.
         let has_partitions = cfg!(feature = "complete");
         if has_partitions && let Some(next) = self.lead_in.as_mut().and_then(Iterator::next) {
             let (segment, piece) = next?;
@@ -274,7 +279,8 @@ impl Outcomes {
             return Ok(());
         };
         ledger.enter(segment, &piece, &mut self.decoder);
-        // Records may be held back for a marker that was lost there, and nobody else will say so.
+        // Records may be held back for a marker that was lost there, and no other finding would say
+        // so.
         let is_unseen = self.is_committed
             && self.pieces.is_none()
             && piece.finding.as_ref().is_some_and(Finding::is_error);

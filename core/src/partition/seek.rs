@@ -1,7 +1,7 @@
 //! Finds where to start reading a segment.
 //!
-//! No checksum covers an index, so an entry is used only once the log has borne it out. Whatever
-//! goes wrong here, the answer is the segment's first byte, and the scan reports what is real.
+//! No checksum covers an index, so an entry is used only once the log has confirmed it. Whatever
+//! goes wrong here, the answer is the segment's first byte, and the scan reports any damage.
 
 use std::num::NonZeroU64;
 use std::ops::{Range, RangeInclusive};
@@ -89,7 +89,7 @@ impl Seeker {
         })
     }
 
-    /// Its checksum is not looked at.
+    /// The start of the batch at `position`. Its checksum is not checked.
     pub fn frame_at(&self, position: u64) -> Option<BatchStart> {
         self.head(position).map(|head| head.peeked)
     }
@@ -101,7 +101,7 @@ impl Seeker {
         entry.filter(|entry| entry.is_possible(self.base))
     }
 
-    /// The highest offset in its indexes, likewise.
+    /// The highest offset in its indexes. Nothing has checked it.
     pub fn last_indexed_offset(&self) -> Option<i64> {
         let times = self.times.as_ref().and_then(|file| file.open_seekable().ok());
         let timed = times.and_then(|file| self.index::<TimeEntry>(&file)?.last().ok()?);
@@ -157,8 +157,8 @@ impl Seeker {
         (entry.timestamp > 0 && entry.offset >= self.base).then_some(entry)
     }
 
-    /// That timestamp, unless the log contradicts it within about `headers` batches. The last ones
-    /// come first, as an index that was cut short or left behind shows there.
+    /// The claimed highest timestamp, unless the log contradicts it within about `headers` batches.
+    /// The last ones are checked first, as a truncated or stale index shows there.
     pub fn max_timestamp(&self, mut headers: usize) -> Option<i64> {
         let claim = self.claimed_max()?;
         let last = self.offsets.as_ref().and_then(|file| self.index(file)?.last().ok()?);

@@ -50,7 +50,8 @@ impl PartitionRange {
             let segment = partition.segments.partition_point(|it| it.base_offset <= Some(offset));
             end = end.min(Place { segment, position: 0 });
         }
-        // Any segment may hold back all later ones, so once that reading has begun it skips none.
+        // Under `read_committed` any segment may hold back all later ones, so none is skipped once
+        // reading has begun.
         let is_committed = filter.isolation == Isolation::ReadCommitted;
         let unskipped = start;
         if let Some(time) = filter.since.filter(|_| is_committed) {
@@ -106,7 +107,7 @@ pub(crate) fn pieces(
     })
 }
 
-/// The number of a stretch, and a place in it.
+/// The index of a [`PartitionRange`], and a place in it.
 type Start = (usize, Place);
 
 #[derive(Clone)]
@@ -160,7 +161,8 @@ impl Selection {
     }
 }
 
-/// Counts what ever larger ends of the input select, and then reads the first that has enough.
+/// Finds the tail: counts what the filter selects in ever larger ends of the input, and reads the
+/// first that has enough.
 struct TailSearch {
     selection: Selection,
     scope: Scope,
@@ -170,7 +172,7 @@ struct TailSearch {
 }
 
 enum Phase {
-    /// With the start that turned out too late.
+    /// Choosing where to start, after the start that turned out too late, if any.
     Choosing(Option<Start>),
     Counting {
         start: Start,

@@ -1,4 +1,4 @@
-//! Reads a stretch of a partition, and holds its batches against the account of what it should have.
+//! Reads a range of a partition, and checks its batches against the offsets that it should have.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -147,7 +147,8 @@ impl Walk {
         }
     }
 
-    /// For a start that was found by time: the segments before it may have been lost, and not early.
+    /// Checks for a gap before a start that was found by time, as lost segments may have held
+    /// selected records.
     pub fn look_back(&mut self) {
         self.skipped = self.places.start.segment.checked_sub(1);
     }
@@ -156,7 +157,7 @@ impl Walk {
         &self.partition.segments[self.places.start.segment]
     }
 
-    /// The name of the segment after the current one, which makes that closed.
+    /// The base offset in the next segment's name. If there is one, the current segment is closed.
     fn next_base(&self) -> Option<i64> {
         let next = self.partition.segments.get(self.places.start.segment + 1);
         next.filter(|_| !self.partition.has_overlaps)?.base_offset
@@ -169,7 +170,7 @@ impl Walk {
         let Some(mut start_position) = start.map(|start| start.max(position)) else {
             return self.skip_segment();
         };
-        // Records that are not skipped may have been just before this segment.
+        // A gap just before this segment may have held records that would not be skipped.
         if let Some(skipped) = self.skipped.take().filter(|_| start_position == 0) {
             let last = self.partition.segments[skipped].last_frame();
             let next = last.map(|last| last.last_offset.saturating_add(1));
@@ -276,7 +277,8 @@ impl Walk {
         let Some(current) = &mut self.current else { return };
         if let Some(finding) = &piece.finding {
             current.follows_finding = true;
-            // Bytes that took no offsets' place, and findings about the next batch, hide no gap.
+            // Junk bytes that replaced no batch, and findings about the next batch, do not explain
+            // a gap.
             if !piece.evidence.is_empty() && finding.code != Code::ZeroTail || finding.is_error() {
                 let lost = finding.last_offset.filter(|_| !piece.evidence.is_empty());
                 current.next_offset = lost.map(|last| last.saturating_add(1));

@@ -17,7 +17,7 @@ pub(crate) struct Piece {
     /// `None` for bytes that are shown as they are.
     pub json: Option<String>,
     pub meaning: Option<String>,
-    /// It is a secret that was not asked for.
+    /// Whether it is a secret that the user has not asked to see.
     pub is_hidden: bool,
 }
 
@@ -92,7 +92,7 @@ impl Pieces {
         self.push(id_at..frame.size, name, json, schema.map(Known::title));
     }
 
-    /// As far as `schema` gets, which shows where a reading goes astray.
+    /// Adds the fields that `schema` decodes before any error, which shows where decoding fails.
     fn add_data(&mut self, frame: &Frame<'_>, schema: &Known, shown: Options) {
         let Ok(plans) = &schema.plans else { return };
         let read = frame

@@ -1,11 +1,11 @@
-//! Calls on schemas that outlive an outage.
+//! Lets a long-lived `Decoding` recover from a registry's outage.
 //!
 //! A command keeps every answer of a registry, so that one run gives one verdict. A service must
-//! get over a failure, and see a schema that has just been registered.
+//! retry after a failure, and see a schema that has just been registered.
 
 use super::Decoding;
 
-/// One use of a long-lived [`Decoding`], which earlier failures do not concern.
+/// One use of a long-lived [`Decoding`]. It ignores the failures of earlier calls.
 #[derive(Clone, Debug)]
 pub struct Call {
     decoding: Decoding,
@@ -13,7 +13,7 @@ pub struct Call {
 }
 
 impl Decoding {
-    /// What registries lacked or failed to say will be asked again, if that has
+    /// Starts a call. Failed and missed lookups will be retried, if they have
     /// [expired](super::Registry::expire).
     pub fn begin(&self) -> Call {
         self.0.catalog.renew();
@@ -22,13 +22,13 @@ impl Decoding {
 }
 
 impl Call {
-    /// Why a registry left a question open since the call began, on any thread.
+    /// Why a registry failed to answer since the call began, on any thread.
     pub fn failure(&self) -> Option<String> {
         let catalog = &self.decoding.0.catalog;
         (catalog.failures() > self.earlier_failures).then(|| catalog.failure())?
     }
 
-    /// It changes whenever something is to be asked again.
+    /// A counter that changes whenever lookups are to be retried.
     pub fn round(&self) -> u64 {
         self.decoding.0.catalog.round()
     }

@@ -1,4 +1,4 @@
-//! The choice among schema files that have no id, and all fit some data.
+//! Chooses among schema files without an id, when several fit the data.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -7,8 +7,8 @@ use super::{Content, Decoding, Frame, Known, Profile};
 use crate::schema::{Options, SchemaKey};
 
 impl Decoding {
-    /// The file that is the likeliest schema of all of `frames`, unless another is as likely and
-    /// gives other values. One in ten may be broken.
+    /// The file that best fits `frames`, of which one in ten may be broken. `None` if another fits
+    /// as well and gives other values.
     pub(super) fn only_file_for(
         &self,
         frames: &[Frame<'_>],
@@ -32,7 +32,7 @@ impl Decoding {
         is_alone.then(|| Arc::clone(best))
     }
 
-    /// Whether it is a file that serves as a part of another, which makes it an unlikely payload.
+    /// Whether another schema file imports it, which makes it an unlikely schema for a payload.
     pub(super) fn is_imported(&self, schema: &Known) -> bool {
         self.0.imported.get_or_init(|| imported(&self.0.files)).contains(&schema.key)
     }

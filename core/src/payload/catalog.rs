@@ -93,7 +93,7 @@ pub(super) struct Catalog {
     last_given: Option<SchemaKey>,
     /// Held during a fetch, so that threads that want the same schema ask once.
     turn: Mutex<()>,
-    /// Whether an answer is kept that may expire.
+    /// Whether a cached answer may expire.
     is_unsettled: AtomicBool,
     /// How often answers have expired.
     round: AtomicU64,
@@ -118,7 +118,7 @@ impl State {
 
     fn add(&mut self, found: Vec<Definition>) -> Option<SchemaKey> {
         let keys: Vec<_> = found.into_iter().map(|it| self.schemas.add(it)).collect();
-        // These may have gained a subject, and others a reference.
+        // Compile anew those that may have gained a subject, or a reference that they lacked.
         self.compiled.retain(|key, known| known.plans.is_ok() && !keys.contains(key));
         keys.first().copied()
     }
@@ -135,17 +135,18 @@ impl Catalog {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// With its references, as far as they can be had.
+    /// The compiled schema, with those of its references that are available.
     pub fn get(&self, key: SchemaKey) -> Arc<Known> {
         self.complete(key).unwrap_or_else(|_| self.lock().known(key))
     }
 
-    /// An error means that a registry could not say.
+    /// The schema with this id, if there is one. An error means that a registry did not answer.
     pub fn by_id(&self, wanted: &Wanted) -> Result<Option<Arc<Known>>, String> {
         self.look_up(wanted, MAX_MISSING_SCHEMAS)
     }
 
-    /// Asks only while few ids have been missed, so that these cannot use up the limit.
+    /// Looks up a doubtful id, but only while few have been missed, so that such ids cannot use up
+    /// the limit.
     pub fn by_unlikely_id(&self, wanted: &Wanted) -> Option<Arc<Known>> {
         self.look_up(wanted, MAX_MISSING_SCHEMAS / 50).ok()?
     }
@@ -153,7 +154,7 @@ impl Catalog {
     fn look_up(&self, wanted: &Wanted, limit: usize) -> Result<Option<Arc<Known>>, String> {
         let state = self.lock();
         let (key, is_new) = (self.find(&state, wanted), !state.asked.contains_key(wanted));
-        // Bytes that only look like frames have ever new ids, each of which would be a request.
+        // Bytes that only look like frames give endless new ids, and each would cost a request.
         if key.is_none() && is_new && state.missing >= limit {
             let refusal = format!("{limit} ids were not found, so no more are looked up");
             return if self.registries.is_empty() { Ok(None) } else { Err(refusal) };
@@ -177,7 +178,7 @@ impl Catalog {
     /// The schemas of a subject, and of those that `is_related`; the latest versions first.
     pub fn by_subject(&self, subject: &str, is_related: impl Fn(&str) -> bool) -> Vec<Arc<Known>> {
         if !self.registries.is_empty() {
-            // Beside files that say what a topic holds, a registry is needed only for its ids.
+            // If files give the topic's schemas, a registry is needed only for ids.
             let wanted = &Wanted::Subject(subject.into());
             _ = if self.last_given.is_some() { self.ask(wanted) } else { self.require(wanted) };
         }
@@ -199,7 +200,7 @@ impl Catalog {
         keys.into_iter().map(|key| state.known(key)).collect()
     }
 
-    /// The ids that were looked for in vain.
+    /// The ids that were looked up and not found.
     pub fn missing(&self) -> Vec<Wanted> {
         let state = self.lock();
         let is_missing = |it: &&Wanted| it.id().is_some() && self.find(&state, it).is_none();
@@ -215,7 +216,7 @@ impl Catalog {
         self.failures.load(Relaxed)
     }
 
-    /// Whether a failure is kept in place of some answer.
+    /// Whether a failure is cached in place of an answer.
     pub fn has_gaps(&self) -> bool {
         self.lock().asked.values().any(Result::is_err)
     }
@@ -238,7 +239,7 @@ impl Catalog {
         }
     }
 
-    /// Compiles it, and fetches each reference that this shows to be missing.
+    /// Compiles a schema, and fetches each reference that turns out to be missing.
     fn complete(&self, key: SchemaKey) -> Result<Arc<Known>, String> {
         let mut fetched = Vec::new();
         loop {
@@ -255,7 +256,7 @@ impl Catalog {
         }
     }
 
-    /// Asks for what a verdict depends on, so that a failure is the run's.
+    /// Asks for a schema that a verdict depends on, so a failure counts as a failure of the run.
     fn require(&self, wanted: &Wanted) -> Answer {
         let answer = self.ask(wanted);
         if !matches!(answer, Ok(Some(_))) {
@@ -268,7 +269,7 @@ impl Catalog {
         answer
     }
 
-    /// Threads that need only what is at hand go on meanwhile.
+    /// Asks the registries. Threads that need only cached schemas do not wait for it.
     fn ask(&self, wanted: &Wanted) -> Answer {
         let kept = || self.lock().asked.get(wanted).cloned();
         kept().unwrap_or_else(|| {
@@ -282,7 +283,8 @@ impl Catalog {
         for registry in &self.registries {
             match registry.fetch(wanted) {
                 Ok(found) if found.is_empty() => {}
-                // After a failure, a later registry's schema of that id may be another.
+                // A failure ends the search, as a later registry may have another schema under that
+                // id.
                 answer => {
                     result = answer;
                     break;

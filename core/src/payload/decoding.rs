@@ -20,25 +20,26 @@ use crate::schema::{MessageChoice, Options, Plan, Schema, SchemaError, SchemaKey
 pub struct DecodeOptions {
     /// The topic, where the input does not name it. It leads to the subjects.
     pub topic: Option<String>,
-    /// The partition, likewise. It only completes the commands that a report suggests.
+    /// The partition, where the input does not name it. It only completes the commands that a
+    /// report suggests.
     pub partition: Option<i32>,
     /// The schema of keys that have no id, or an unknown one.
     pub key_schema: Option<SchemaKey>,
-    /// The same for values.
+    /// The schema of values that have no id, or an unknown one.
     pub value_schema: Option<SchemaKey>,
     /// What the keys are, in place of what the subjects or a sample suggest.
     pub key_format: Option<Holds>,
-    /// The same for values.
+    /// What the values are, in place of what the subjects or a sample suggest.
     pub value_format: Option<Holds>,
     /// The Protobuf message, where the data does not say.
     pub message_type: Option<String>,
     /// Show what a consumer with this version of the schema gets.
     pub reader_schema_id: Option<SchemaId>,
-    /// The same for a consumer's own schema, which need not be registered.
+    /// Show what a consumer with this schema gets. It need not be registered.
     pub reader_schema: Option<SchemaKey>,
     /// The part that the reader's schema and `expect` are about; by default the value.
     pub part: Option<Part>,
-    /// The consumer's deserializer. What it cannot read is an error, even if it is sound.
+    /// The consumer's deserializer. What it cannot read is an error, even if it is valid.
     pub expect: Option<Consumer>,
     /// Check JSON against its JSON Schema.
     pub validate: bool,
@@ -61,7 +62,7 @@ pub struct Decoding(pub(super) Arc<Shared>);
 pub(super) struct Shared {
     pub catalog: Arc<Catalog>,
     pub options: DecodeOptions,
-    /// For keys and for values.
+    /// The schemas that the user named, for keys and for values.
     pub named: [Option<Arc<Known>>; 2],
     /// Schemas without an id, which are tried on frames whose id is unknown.
     pub files: Vec<Arc<Known>>,
@@ -70,7 +71,7 @@ pub(super) struct Shared {
     pub reader: Option<Arc<Known>>,
     /// Whether ids can be looked up, so that an unknown one is a fault.
     pub has_ids: bool,
-    /// The profiles for lone payloads.
+    /// The profiles for standalone payloads.
     pub topics: Mutex<HashMap<String, Arc<Topic>>>,
     pub undecoded: Undecoded,
 }
@@ -87,7 +88,7 @@ impl Decoding {
         Self::with_catalog(Arc::new(Catalog::new(schemas, registries)), has_ids, options)
     }
 
-    /// The same schemas, compiled only once, with other choices and nothing learnt about topics.
+    /// A copy with other options, which shares the compiled schemas and has no profiles yet.
     pub fn with_options(&self, options: DecodeOptions) -> Result<Self, SetupError> {
         Self::with_catalog(self.0.catalog.clone(), self.0.has_ids, options)
     }
@@ -161,12 +162,12 @@ impl Decoding {
         ids
     }
 
-    /// The same ids, as a registry is asked for them.
+    /// The ids that were met and not found, as questions for a registry.
     pub fn questions(&self) -> Vec<Wanted> {
         self.0.catalog.missing()
     }
 
-    /// Why a registry left a question about a schema open, if one did.
+    /// Why a registry failed to answer, if one did.
     pub fn failure(&self) -> Option<String> {
         self.0.catalog.failure()
     }
@@ -176,12 +177,13 @@ impl Decoding {
         &self.0.options
     }
 
-    /// `subject` decides between contexts, and is empty if the topic is not known.
+    /// The schema with this id. `subject` decides between contexts, and is empty if the topic is
+    /// not known.
     pub(crate) fn schema(&self, id: SchemaId, subject: &str) -> Result<Option<Arc<Known>>, String> {
         self.0.catalog.by_id(&Wanted::Id(id).under(subject))
     }
 
-    /// The schema that a frame names, likewise.
+    /// The schema that a frame names. `subject` is empty if the topic is not known.
     pub(crate) fn schema_of(
         &self,
         frame: &Frame<'_>,
@@ -197,8 +199,9 @@ impl Decoding {
         }
     }
 
-    /// Whether the schema that has a frame's id can be the one that it means. Apicurio counts its
-    /// own ids from 1, so beside a named schema or the topic's, an equal number is a coincidence.
+    /// Whether the schema with a frame's id can be the one that the frame means. Apicurio numbers
+    /// its schemas from 1, so if the user or the topic names another schema, an equal id is a
+    /// coincidence.
     #[inline]
     pub(super) fn can_mean(
         &self,
@@ -231,7 +234,7 @@ impl Decoding {
         [self.0.options.key_format, self.0.options.value_format][part as usize]
     }
 
-    /// The one schema that a frame with an unknown id can mean.
+    /// The schema to use for a frame with an unknown id, if there is only one choice.
     #[inline]
     pub(super) fn stand_in(&self, part: Part) -> Option<&Arc<Known>> {
         let only_file = self.0.files.first().filter(|_| self.0.files.len() == 1 && !self.0.has_ids);

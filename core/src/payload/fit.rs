@@ -91,7 +91,7 @@ impl Frame<'_> {
             let chosen = prefix.choose(self, plans).map_err(|bad| Misfit::Prefix(bad).into());
             match chosen.and_then(|chosen| attempt(prefix, chosen)) {
                 Ok(read) => return Ok(read),
-                // A form that names a message says more than one that does not.
+                // Prefer the error of a prefix that names a message, as it says more.
                 Err(misfit)
                     if matches!(
                         first_misfit.as_deref(),
@@ -130,8 +130,8 @@ impl Frame<'_> {
         Ok(Fit { content, prefix: read.prefix, decoded: read.decoded })
     }
 
-    /// A fit that is evidence: one that not just any bytes would give. Data that does not say
-    /// which Protobuf message it is may be any of the file's.
+    /// A fit that arbitrary bytes would not give. Data that does not name its Protobuf message may
+    /// be any message of the file.
     pub(crate) fn clean_fit(&self, schema: &Arc<Known>) -> Option<Fit> {
         let is_clean = |fit: &Fit| fit.decoded.unknown_fields == 0 && fit.content.is_valid();
         if schema.is_bytes || self.data.is_empty() {

@@ -36,7 +36,7 @@ pub struct Payload<'a> {
     pub part: Part,
     /// `None` for null.
     pub bytes: Option<&'a [u8]>,
-    /// `None` for a lone payload.
+    /// The rest of its record; `None` for a standalone payload.
     pub(crate) record: Option<Neighbours<'a>>,
     confluent_id: Option<&'a [u8]>,
     global_id: Option<&'a [u8]>,
@@ -114,7 +114,7 @@ impl<'a> Payload<'a> {
         self.frame()?.id
     }
 
-    /// The same, with the numbering that it is of.
+    /// The claimed id, with the numbering that it belongs to.
     pub fn wanted(&self) -> Option<Wanted> {
         Wanted::of(&self.frame()?)
     }
@@ -158,7 +158,7 @@ pub(super) fn apicurio_type_header(part: Part) -> &'static str {
     if part == Part::Key { "apicurio.protobuf.type.key" } else { "apicurio.protobuf.type" }
 }
 
-/// What follows `apicurio.PART.` in a header's name; `type` for the one above.
+/// What follows `apicurio.PART.` in a header's name; `type` for [`apicurio_type_header`].
 #[inline]
 pub(super) fn apicurio_header(part: Part, name: &[u8]) -> Option<&[u8]> {
     let own = name.strip_prefix(b"apicurio.")?.strip_prefix(part.name().as_bytes());
@@ -264,15 +264,16 @@ impl<'a> Frame<'a> {
         }
     }
 
-    /// Whether, with no schema and no sample, the payload is rather a long than a very short frame.
+    /// Whether, without a schema or a sample, the payload is more likely an int64 than a very short
+    /// frame.
     pub fn is_likely_number(&self, payload: &[u8], part: Part) -> bool {
         let is_time = super::plain::integer(payload).is_some_and(|it| RECENT_TIMES.contains(&it));
         let is_avro_string = self.data.first() == Some(&4);
         self.size == 5 && payload.len() == 8 && (is_time || part == Part::Key && !is_avro_string)
     }
 
-    /// Whether a registry could have given out the id. They count up from 1 or from 100,001, and
-    /// a GUID is a hash, which is made neither of letters nor of small numbers.
+    /// Whether a registry could have given out the id. They count up from 1 or from 100,001, and a
+    /// GUID is a hash, so it is not all letters or all small bytes.
     pub fn has_likely_id(&self) -> bool {
         match self.id {
             _ if self.size == 0 || self.framing == Framing::Glue => true,

@@ -1,4 +1,4 @@
-//! The keys and values of Kafka's own topics, whose layouts are built in.
+//! The keys and values of Kafka's own topics, whose specs are built in.
 
 use std::collections::BTreeMap;
 use std::sync::{LazyLock, Mutex, PoisonError};
@@ -20,7 +20,7 @@ static ENVELOPE: LazyLock<RecordType> = LazyLock::new(|| {
 /// A number of payloads, and their first and last offsets.
 type Tally = (u64, i64, i64);
 
-/// The payloads that stayed bytes, by topic, part and reason.
+/// The payloads that could not be decoded, by topic, part and reason.
 #[derive(Default)]
 pub(super) struct Undecoded(Mutex<BTreeMap<(Topic, Part, String), Tally>>);
 
@@ -53,8 +53,8 @@ impl Undecoded {
 }
 
 impl Reader<'_> {
-    /// The topic that a payload belongs to: by name, or where no name is known, by content.
-    /// A secret outweighs any name or schema.
+    /// Which of Kafka's own topics a payload belongs to: by name, or without a name, by content. A
+    /// payload that holds a secret counts as metadata whatever its name or schema.
     #[inline]
     pub(super) fn kafkas_topic(&self, payload: Payload<'_>) -> Option<Topic> {
         if self.holds_secret(payload) {
@@ -66,14 +66,15 @@ impl Reader<'_> {
         })
     }
 
-    /// A lone payload may be a value, whatever it is said to be.
+    /// Whether it holds a secret. A standalone payload is checked even if it is said to be a key.
     #[inline]
     fn holds_secret(&self, payload: Payload<'_>) -> bool {
         (payload.part == Part::Value || payload.record.is_none())
             && payload.bytes.is_some_and(|bytes| self.secrecy.finds(bytes))
     }
 
-    /// Whether a lone payload is no record, but has one within that may hold a secret to hide.
+    /// Whether a standalone payload is not a metadata record itself, but contains one that may hold
+    /// a secret.
     pub(crate) fn hides_whole(&self, payload: Payload<'_>) -> bool {
         let bytes = payload.bytes.unwrap_or_default();
         self.secrecy.hides_within(bytes)

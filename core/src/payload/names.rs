@@ -57,11 +57,11 @@ named! {
     /// How a payload names its schema.
     #[non_exhaustive]
     Framing, "a framing" {
-        /// It does not.
+        /// The payload does not name its schema.
         None = "none",
         /// Confluent's id or GUID before the data. Apicurio's 4-byte id looks the same.
         Confluent = "confluent",
-        /// The same in a header.
+        /// Confluent's id or GUID in a header.
         ConfluentHeader = "confluent-header",
         /// Apicurio's id before the data.
         Apicurio = "apicurio",
@@ -117,9 +117,9 @@ named! {
         Json = "json",
         /// What Kafka's `IntegerSerializer` writes.
         Int32 = "int32",
-        /// What its `LongSerializer` writes.
+        /// What Kafka's `LongSerializer` writes.
         Int64 = "int64",
-        /// What its `DoubleSerializer` writes.
+        /// What Kafka's `DoubleSerializer` writes.
         Float64 = "float64",
         /// A UUID, as text or in 16 bytes.
         Uuid = "uuid",

@@ -73,7 +73,7 @@ impl Outline {
     }
 }
 
-/// Each with the position of its text.
+/// The length-prefixed strings in `data`, each with the position of its text.
 pub(super) fn avro_strings(data: &[u8]) -> impl Iterator<Item = (usize, &str)> {
     let string_at = |at| {
         let (raw, start) = varint::read_unsigned::<2>(data, at)?;

@@ -41,8 +41,8 @@ pub fn decode_header(header: Header<'_>, sink: &mut impl Sink) -> Option<Format>
     })
 }
 
-/// Decodes a payload of a column without schemas. `None` if it is not in the stated format, or is
-/// broken JSON; any other stray is shown as what it looks like.
+/// Decodes a payload in its topic's schemaless format. `None` if it breaks a stated format, or is
+/// broken JSON. Any other outlier is decoded as what it looks like.
 #[inline]
 pub(super) fn decode_as(profile: &Profile, bytes: &[u8], sink: &mut impl Sink) -> Option<Outcome> {
     let (holds, has_stated) = (profile.plain?, profile.is_stated());
@@ -61,7 +61,7 @@ pub(super) fn decode_as(profile: &Profile, bytes: &[u8], sink: &mut impl Sink) -
             }
             None => other_json(bytes)?,
         },
-        // Random bytes are now and then text, or `{}`, and never more JSON than that.
+        // Random bytes are sometimes text or `{}`, but never a longer JSON document.
         Holds::Bytes => match (!has_stated && bytes.len() > 3).then(document).flatten() {
             Some(json) => (Format::Json, Value::Json(json)),
             None => (Format::Base64, Value::Bytes(bytes)),
@@ -96,8 +96,8 @@ pub(super) fn starts_like_json(bytes: &[u8]) -> bool {
     }
 }
 
-/// Sound topics of JSON have empty values, several documents in one, and unless they are nearly
-/// pure, other kinds of payload too.
+/// Whether a JSON topic may hold this without an error: an empty value, several documents in one,
+/// or another format unless the topic is nearly all JSON.
 #[cold]
 fn is_tolerated(bytes: &[u8], is_pure: bool) -> bool {
     let is_series = |text| {
@@ -106,7 +106,8 @@ fn is_tolerated(bytes: &[u8], is_pure: bool) -> bool {
     !is_pure && !starts_like_json(bytes) || as_text(bytes).is_some_and(is_series)
 }
 
-/// JSON that is no document to us: a scalar, or what has a byte order mark or nests too deeply.
+/// Valid JSON that the fast check refuses: a scalar, or a document with a byte order mark or deep
+/// nesting.
 #[cold]
 fn other_json(bytes: &[u8]) -> Option<(Format, Value<'_>)> {
     let text = str::from_utf8(bytes).ok().filter(|_| json_flaw(bytes).is_none())?;

@@ -35,7 +35,7 @@ impl Prefix {
         match framing {
             Framing::Confluent => &[Self::Zigzag, Self::Unsigned, Self::TypeName],
             Framing::Apicurio => &[Self::TypeName, Self::Zigzag],
-            // With the name from Apicurio 3 on.
+            // Apicurio writes the name from version 3 on.
             Framing::ApicurioHeader => &[Self::TypeName, Self::Absent],
             Framing::Glue => &[Self::Sorted],
             _ => &[Self::Absent],

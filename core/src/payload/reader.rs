@@ -1,4 +1,4 @@
-//! Decodes one payload after another. A sound one costs no lock and no allocation.
+//! Decodes one payload after another. A valid one costs no lock and no allocation.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
@@ -31,12 +31,13 @@ type Found = BTreeMap<(Name, Part), Option<Arc<Known>>>;
 #[derive(Default)]
 pub struct Cache {
     owner: Option<Decoding>,
-    /// The catalog's, which changes when its answers expire.
+    /// The catalog's round, which changes when its answers expire.
     round: u64,
     topic: Option<(String, Arc<Topic>)>,
     schemas: Found,
     schemas_topic: Option<Arc<Topic>>,
-    /// By the address of the writer's plan, which the schema beside it keeps in place.
+    /// The plans resolved against the reader's schema, by the address of the writer's plan. The
+    /// schema in each entry keeps that address valid.
     resolved: BTreeMap<usize, (Arc<Known>, Result<Plan, SchemaError>)>,
 }
 
@@ -88,7 +89,7 @@ pub struct Reader<'a> {
     topic: Arc<Topic>,
     /// Kafka's own topics have version numbers that look like frames.
     pub(crate) is_internal: bool,
-    /// Which of those it is, if its layouts are known.
+    /// Which of Kafka's own topics it is, if its specs are known.
     pub(super) kafkas: Option<internal::Topic>,
     /// Whether nothing but a file's name hints at the topic.
     pub(super) is_unnamed: bool,
@@ -96,7 +97,7 @@ pub struct Reader<'a> {
 }
 
 impl Decoding {
-    /// A reader for the records of `origin`, or for lone payloads.
+    /// A reader for the records of `origin`, or for standalone payloads.
     pub fn reader<'a>(&'a self, cache: &'a mut Cache, origin: Option<&Origin>) -> Reader<'a> {
         let round = self.0.catalog.round();
         if !cache
@@ -158,7 +159,7 @@ impl<'a> Reader<'a> {
         if let Some(outcome) = self.decode_sound(bytes, part, frame.as_ref(), sink) {
             return Ok(outcome);
         }
-        // Among binary data, a frame that leads nowhere may be none.
+        // In a topic of binary data, a frame with an unknown id may be a coincidence.
         let is_frame = frame.is_some() && self.profile(part).plain != Some(Holds::Bytes);
         if self.is_judged(part) || is_frame && self.decoding.has_schemas() {
             return self.decode_suspect(payload, sink);
@@ -242,7 +243,8 @@ impl<'a> Reader<'a> {
         if is_foreign && schema.is_bytes {
             return None;
         }
-        // Nearly any Protobuf parses as any message, so a suspect is first decoded for nothing.
+        // Nearly any Protobuf parses as any message, so a doubtful payload is first decoded without
+        // output.
         let needs_trial = match schema.format() {
             Format::Protobuf => is_foreign || consumer.is_some(),
             format => format == Format::Json && decoding.options().validate,

@@ -1,6 +1,6 @@
 //! Decodes the keys or the values of one batch, most of which start like one before them.
 //!
-//! What a [`Reader`] decides about a sound payload depends only on its frame. So once it has
+//! What a [`Reader`] decides about a valid payload depends only on its frame. So once it has
 //! decided, the next payloads with that frame go straight to the plan.
 
 use super::prefix::Prefix;
@@ -9,12 +9,12 @@ use super::{Format, Framing, Holds, Outcome, Part, Payload, Problem, Reader};
 use crate::record::{Record, RecordSpans, Records};
 use crate::schema::{self, Cell, ColumnSink, NullSink, Options, Plan, Sink};
 
-/// More frames than this in one batch take the reader's way.
+/// In one batch, only this many distinct frames are remembered. Others go through the reader.
 const MAX_FRAMES: usize = 8;
-/// For fewer records than this, remembering costs more than it saves.
+/// For fewer records than this, remembering frames costs more than it saves.
 const MIN_RECORDS: usize = 4;
 
-/// A stretch has at most this many records and bytes, so that it stays in a core's cache.
+/// A run has at most this many records and bytes, so that it stays in a core's cache.
 const MAX_STRETCH: usize = 256;
 const MAX_STRETCH_SIZE: usize = 128 << 10;
 
@@ -54,7 +54,7 @@ pub(crate) struct Run<'r, 'd> {
     part: Part,
     options: Options,
     may_remember: bool,
-    /// Whether a payload may hold U+FFFD, which makes it a suspect.
+    /// Whether a payload may hold U+FFFD, in which case it needs a closer look.
     may_be_mangled: bool,
     repeats: Vec<Repeat>,
     /// Whether text needs no schema here.
@@ -177,7 +177,8 @@ impl<'r, 'd> Run<'r, 'd> {
         Ok(outcome)
     }
 
-    /// Only where the reader's fast path looks at nothing but the frame.
+    /// The entry for later payloads with this frame, if the reader's fast path looks at nothing but
+    /// the frame.
     fn repeat_of(&self, payload: Payload<'_>, bytes: &[u8], outcome: Outcome) -> Option<Repeat> {
         let (decoding, part) = (self.reader.decoding(), self.part);
         let frame = payload.frame().filter(|it| it.framing == Framing::Confluent)?;

@@ -20,19 +20,19 @@ const METADATA_TOPIC_ID: &str = "AAAAAAAAAAAAAAAAAAAAAQ";
 #[derive(Clone, Copy, Debug)]
 pub struct Secrecy {
     shows_secrets: bool,
-    /// Whether more than a value's own bytes says that it is of the metadata log.
+    /// Whether the origin, and not just a value's bytes, shows that this is the metadata log.
     is_metadata: bool,
 }
 
 impl Decoding {
-    /// The secrecy for the records of `origin`, or for lone payloads.
+    /// The secrecy for the records of `origin`, or for standalone payloads.
     pub fn secrecy(&self, origin: Option<&Origin>) -> Secrecy {
         Secrecy::of_topic(self.options().show_secrets, self.topic_name(origin), origin)
     }
 }
 
 impl Secrecy {
-    /// For a job that has no [`Decoding`].
+    /// The secrecy for a job that has no [`Decoding`].
     pub fn new(show_secrets: bool, origin: &Origin) -> Self {
         Self::of_topic(show_secrets, origin.topic.as_deref().unwrap_or_default(), Some(origin))
     }
@@ -67,7 +67,8 @@ impl Secrecy {
         !self.shows_secrets && (self.is_metadata || is_among_metadata || has_secret_within(bytes))
     }
 
-    /// Whether a lone payload, which may be any part of a segment, has a secret to hide.
+    /// Whether a standalone payload, which may be any part of a segment, has a secret that must be
+    /// hidden.
     pub(crate) fn hides_within(self, bytes: &[u8]) -> bool {
         self.hides(Some(bytes)) || !self.shows_secrets && has_secret_within(bytes)
     }

@@ -20,9 +20,10 @@ pub enum Wanted {
     IdOfSubject(u64, String),
     /// What Apicurio's header `globalId` names.
     GlobalId(u64),
-    /// What its header `contentId` names.
+    /// What Apicurio's header `contentId` names.
     ContentId(u64),
-    /// Its 8-byte id before the data, which is a global id unless the producer was set otherwise.
+    /// Apicurio's 8-byte id before the data, which is a global id unless the producer was set
+    /// otherwise.
     LongId(u64),
 }
 
@@ -45,7 +46,7 @@ impl Wanted {
         })
     }
 
-    /// The same for a payload of `subject`, which is empty if the topic is not known.
+    /// This question for a payload of `subject`, which is empty if the topic is not known.
     pub(super) fn under(self, subject: &str) -> Self {
         match self {
             Self::Id(SchemaId::Number(id)) if !subject.is_empty() => {
@@ -67,7 +68,7 @@ impl Wanted {
         }
     }
 
-    /// The schema that needs no request. Those up to `last_given` are the user's, and come first.
+    /// The schema at hand that answers it. Those up to `last_given` are the user's, and come first.
     /// A fetched one answers only for its own subject, since another may mean another context.
     pub(super) fn find(&self, set: &Schemas, last_given: Option<SchemaKey>) -> Option<SchemaKey> {
         let is_given = |schema: &Schema<'_>| Some(schema.key()) <= last_given;

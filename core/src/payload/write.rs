@@ -30,7 +30,8 @@ pub(crate) struct Framed {
 }
 
 impl Framed {
-    /// Apicurio's content id stays one, since as a global id the number means another schema.
+    /// Keeps Apicurio's content id a content id, since as a global id the number means another
+    /// schema.
     pub fn keep_numbering_of(&mut self, old: Payload<'_>) {
         if matches!(old.wanted(), Some(Wanted::ContentId(_))) {
             self.headers

@@ -1,5 +1,5 @@
-//! Tells what a lone message is. A request says so itself. A response names neither its API nor its
-//! version, so every spec is tried, and the one that explains the most wins.
+//! Tells what a standalone message is. A request says so itself. A response names neither its API
+//! nor its version, so every spec is tried, and the one that explains the most wins.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -18,7 +18,7 @@ const LIKELY_CODES: Range<i64> = -1..200;
 const LIKELY_VERSIONS: Range<i16> = 0..40;
 /// A quota holds a client back for less than an hour.
 const LIKELY_THROTTLES: Range<i64> = 0..3_600_000;
-/// Shorter text turns up by chance.
+/// Text shorter than this occurs by chance.
 const TELLING_LENGTH: usize = 3;
 
 /// What is known beyond the bytes.
@@ -79,7 +79,7 @@ pub(crate) fn infer(bytes: &Bytes, hint: Hint, is_framed: bool) -> Option<Inferr
     }
     let best = fitting.iter().map(|(rank, _)| *rank).max()?;
     let mut equals: Vec<_> = fitting.into_iter().filter(|it| it.0 == best).map(|it| it.1).collect();
-    // What may be a credential is taken for one.
+    // In a tie, prefer the reading that hides a possible credential.
     equals.sort_by_key(|message| !message.may_hold_secret());
     let message = equals.first()?.clone();
     let is_same =
@@ -121,7 +121,7 @@ fn candidates(bytes: &[u8], start: Start, hint: Hint) -> Vec<(Direction, i16, i1
     all
 }
 
-/// The greater, the likelier. The fields count in this order.
+/// How likely a reading is; greater is likelier. The fields are compared in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
     is_sound: bool,
@@ -133,7 +133,7 @@ struct Rank {
     has_size: bool,
 }
 
-/// `None` if the message is not likely enough to be what it is taken for.
+/// Ranks a reading of a message; `None` if it is too unlikely.
 fn rank(message: &Message, hint: Hint, is_framed: bool) -> Option<Rank> {
     let mut signs = Signs::of(message);
     let (end, size) = (message.walk(&mut signs), message.bytes.len());
@@ -169,7 +169,7 @@ fn rank(message: &Message, hint: Hint, is_framed: bool) -> Option<Rank> {
     let is_named = hint.api_key.is_some() || names_itself && hint.is_given();
     // A response with a small correlation id and then zeros passes for a Produce of nothing.
     let is_empty_produce = names_itself && message.api_key == Api::PRODUCE && signs.explained == 0;
-    // Odd values are no argument against a named spec that fits to the byte.
+    // If the user names the API and version and they fit exactly, unusual values do not matter.
     let is_vouched_for = is_exact && hint.api_key.is_some() && hint.version.is_some();
     let is_sound = is_vouched_for || !signs.is_odd && !is_empty_produce;
     (is_likely && (is_sound || has_telling_header) || is_named).then_some(Rank {
@@ -183,7 +183,7 @@ fn rank(message: &Message, hint: Hint, is_framed: bool) -> Option<Rank> {
     })
 }
 
-/// What speaks for and against a reading.
+/// The evidence for and against a reading.
 struct Signs<'a> {
     message: &'a Message,
     /// It has a value that Kafka does not send.
@@ -212,7 +212,7 @@ impl<'a> Signs<'a> {
         }
     }
 
-    /// Whether bytes of another kind would hardly have come out like this.
+    /// Whether other data is unlikely to parse this well by chance.
     fn is_telling(&self) -> bool {
         self.has_client || self.has_topic || self.listed_apis >= 10
     }

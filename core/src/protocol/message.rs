@@ -1,4 +1,4 @@
-//! One request or response, with as much of its frame as was kept.
+//! One request or response, which may lack its size or its header.
 //!
 //! | Bytes | Holds |
 //! |---|---|

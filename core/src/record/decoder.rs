@@ -104,7 +104,7 @@ impl Decoder {
         Ok(Decoded { body, index, flaw })
     }
 
-    /// Reads a whole batch, with nobody watching.
+    /// Reads a whole batch without an observer.
     pub(crate) fn open<'a>(
         &'a mut self,
         batch: &'a [u8],

@@ -242,9 +242,9 @@ pub(crate) fn raise_limit() -> String {
     spelt("If a batch of that size is real, raise the limit with {--max-batch-size}.")
 }
 
-/// What Kafka makes of a stream that only the codec's own library reads.
+/// How Kafka reacts to a stream that only the codec's own library reads.
 pub(crate) const JAVA_CANNOT_READ: &str =
     "A broker refuses it from a producer, and a Java consumer throws at it or misses records.";
 
-/// What a consumer makes of offsets that go backwards.
+/// How a consumer reacts to offsets that go backwards.
 pub(crate) const SKIPS_SILENTLY: &str = "A consumer raises no error: it silently skips every record below the highest offset that it has seen.";

@@ -84,9 +84,9 @@ pub struct BatchHeader {
     pub partition_leader_epoch: i32,
     /// The id of an idempotent or transactional producer.
     pub producer_id: i64,
-    /// That producer's epoch.
+    /// The producer's epoch.
     pub producer_epoch: i16,
-    /// That producer's sequence number for the base offset.
+    /// The producer's sequence number for the base offset.
     pub base_sequence: i32,
     /// Whether it is part of a transaction.
     pub transactional: bool,

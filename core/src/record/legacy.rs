@@ -9,7 +9,7 @@
 //! | 1 | attributes: bits 0-2 codec, 3 LogAppendTime (magic 1) |
 //! | 8 | timestamp (magic 1) |
 //! | 4 + … | key, after its length; -1 for null |
-//! | 4 + … | value, likewise |
+//! | 4 + … | value, with its length first as for the key |
 //!
 //! A compressed message is a wrapper: its value holds plain messages, and its offset is that of the
 //! last one. Inner offsets are absolute in magic 0, and relative in magic 1.

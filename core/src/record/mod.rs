@@ -41,7 +41,7 @@ pub struct Batch<'a> {
     /// How its transaction ended. `None` if it is in none or is a marker, and for a job that does
     /// not ask; see [`Job::needs_outcomes`](crate::scan::Job::needs_outcomes).
     pub transaction: Option<Transaction>,
-    /// The batch of that transaction's marker, for a scan that keeps those.
+    /// The batch of its transaction's marker, for a scan that keeps markers.
     pub(crate) marker: Option<&'a bytes::Bytes>,
 }
 

@@ -41,7 +41,8 @@ pub(super) struct Index {
 }
 
 impl Index {
-    /// Tiny records take more room here than in their batch, so the size limit binds this too.
+    /// Applies the size limit to the index too, since tiny records take more room here than in
+    /// their batch.
     #[inline(always)]
     pub fn check_room(&self, records: usize, headers: usize, limit: usize) -> Result<(), Fault> {
         let size = |count: usize, each: usize| count as u64 * each as u64;

@@ -115,7 +115,7 @@ impl BatchStart {
         })
     }
 
-    /// Whether a wrapper's key is null, as Kafka writes it: a sign that this is one.
+    /// Whether a wrapper's key is null, as Kafka writes it. That suggests a real wrapper.
     pub fn has_wrappers_key(&self, bytes: &[u8]) -> bool {
         field(bytes, legacy::key_length_at(self.magic)) == [0xff; 4]
     }

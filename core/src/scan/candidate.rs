@@ -1,8 +1,8 @@
 //! Decides whether an intact batch that was found after damage is part of the damaged one.
 //!
-//! A record's value can hold whole batches, and a codec stores what it cannot compress as it is,
-//! so a wrapper's inner messages can lie in plain sight. Whether the offsets of any other batch
-//! fit the log is for `chain` to say.
+//! A record's value can hold whole batches, and a codec stores what it cannot compress as it is, so
+//! a wrapper's inner messages can appear uncompressed. Whether the offsets of any other batch fit
+//! the log is decided in `chain`.
 
 use std::io;
 
@@ -34,7 +34,7 @@ struct Chain {
 }
 
 impl Candidate<'_> {
-    /// `None` if the batch is the log's own. Otherwise, where it and those like it end.
+    /// `None` if the batch belongs to the log. Otherwise, where the run of embedded batches ends.
     pub fn rejected_until(&self, probe: &mut Probe) -> io::Result<Option<u64>> {
         let (position, peeked) = (self.damage.end, &self.peeked);
         let is_alike = |next: &BatchStart| {
@@ -50,7 +50,8 @@ impl Candidate<'_> {
         } else if let Some(claim) = enclosing {
             self.disproves(probe, &claim)?
         } else {
-            // The inner messages of magic 1 count from 0, and take more than their offsets to tell.
+            // The inner messages of magic 1 count from 0, so their offsets alone do not identify
+            // them.
             let may_be_inner = peeked.magic == 1 && !peeked.is_wrapper();
             let is_stray = self
                 .damage
@@ -83,7 +84,7 @@ impl Candidate<'_> {
         let before = &probe.window.buffered(from)[..(position - from) as usize];
         let mut as_varint = Vec::new();
         varint::write(&mut as_varint, length as i64);
-        // A protocol frame has a 32-bit length before its batches too, but no batch before that.
+        // A protocol message has a 32-bit length before its batches too, but no batch before that.
         let is_inside_log = self.damage.previous_offset.is_some() || self.damage.claim.is_some();
         before.ends_with(&as_varint)
             || is_inside_log && before.ends_with(&(length as u32).to_be_bytes())
@@ -121,8 +122,8 @@ impl Candidate<'_> {
         Ok(false)
     }
 
-    /// Whether this batch, which lies within the bytes that the damaged one claims, shows that
-    /// claim to be wrong.
+    /// Whether this batch, which starts inside the damaged one's declared length, proves that
+    /// length wrong.
     fn disproves(&self, probe: &mut Probe, claim: &Claim) -> io::Result<bool> {
         let (position, peeked) = (self.damage.end, &self.peeked);
         let follows = |last: Option<i64>| {
@@ -141,7 +142,7 @@ impl Candidate<'_> {
             claim.peeked.has_record_at(&self.damage.evidence, position - self.damage.start);
         let is_last =
             !claim.ends_on_boundary && (is_followed_by_nothing || chain.is_cut) && !is_in_a_record;
-        // No value reaches past its batch, whatever the offsets in it, and none ends a whole one.
+        // An embedded batch cannot reach past the end of the outer one, or be the end of a whole one.
         let is_outside =
             chain.end > claim.end || !claim.ends_on_boundary && probe.window.ends_at(chain.end);
         let gets_ahead = self.is_ahead() || Some(chain.last_offset) > self.damage.previous_offset;

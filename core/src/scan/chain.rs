@@ -14,9 +14,10 @@ use crate::finding::{Code, Finding};
 use crate::limits::{MAX_EVIDENCE, MAX_UNCHAINED_SIZE};
 use crate::record::{BatchStart, RESTORE, SKIPS_SILENTLY};
 
-/// So many bytes of batches in a row after damage are the log's own.
+/// After damage, this many bytes of consecutive batches are accepted as the log's own.
 pub(super) const CONVINCING_SIZE: u64 = 2 << 20;
-/// The same where nothing is damaged: after the segment's start, or a gap in its offsets.
+/// After the segment's start or a gap in its offsets, this many bytes of consecutive batches are
+/// accepted.
 pub(super) const SETTLED_SIZE: u64 = 64 << 10;
 
 type Judge = Arc<dyn Fn(&Run) -> Standing + Send + Sync>;
@@ -24,16 +25,17 @@ type Judge = Arc<dyn Fn(&Run) -> Standing + Send + Sync>;
 /// What is known about an input that is one segment of a broker's, so that its offsets must rise.
 #[derive(Clone)]
 pub(crate) struct Expected {
-    /// The offsets that need no second look.
+    /// The offsets that are accepted without further checks.
     pub offsets: Range<i64>,
     /// For a scan that starts within the segment: no offset from there on is at or below it.
     pub floor: Option<i64>,
-    /// Asked only once something is irregular.
+    /// Judges runs by the partition's other files. It is called only after an irregularity.
     pub judge: Option<Judge>,
 }
 
 impl Expected {
-    /// For a segment by itself. Its indexes hold offsets as 31 bits above its base offset.
+    /// What to expect of a standalone segment. Its indexes hold offsets as 31 bits above its base
+    /// offset.
     pub fn of_lone(base: Option<i64>) -> Self {
         let offsets = base.map_or(0..i64::MAX, |base| base..base.saturating_add(1 << 31));
         Self { offsets, floor: None, judge: None }
@@ -42,7 +44,7 @@ impl Expected {
 
 #[derive(Default)]
 pub(super) struct Chain {
-    /// `None` for any other input, in which files may have been joined.
+    /// `None` unless the input is one broker's segment. Any other may be several files joined.
     pub expected: Option<Expected>,
     /// Where the batches start whose offset field their neighbours disprove.
     pub outliers: Vec<u64>,
@@ -52,7 +54,7 @@ pub(super) struct Chain {
     /// The last batch that has come, and the bytes since the last irregularity.
     latest: Option<BatchStart>,
     regular_size: u64,
-    /// Whether the held pieces have more than gaps.
+    /// Whether the held pieces have an irregularity other than a gap.
     has_conflict: bool,
     /// The report on the batches being left out, which grows while they go on.
     left_out: Option<LeftOut>,
@@ -194,8 +196,9 @@ impl Chain {
         self.ready.push_back(piece);
     }
 
-    /// The scanner took its bearings from batches that are now left out, so its findings there
-    /// get the offsets between the kept batches, the next of which starts at `next`.
+    /// Reports the findings between kept runs. The scanner took their offsets from batches that are
+    /// now left out, so they get those between the kept batches, the next of which starts at
+    /// `next`.
     fn report(&mut self, between: Vec<Between>, next: Option<i64>) {
         let is_misled = self.left_out.is_some()
             || between.iter().any(|item| matches!(item, Between::LeftOut(_)));

@@ -45,7 +45,7 @@ fn has_added_returns(damaged: &[u8]) -> bool {
     })
 }
 
-/// The bytes as they were before each `0a` became `0d 0a`; `None` if that cannot have happened.
+/// The original bytes, from before each `0a` became `0d 0a`; `None` if that cannot have happened.
 pub(crate) fn without_added_returns(bytes: &[u8]) -> Option<Vec<u8>> {
     let (mut original, mut from) = (Vec::new(), 0);
     for at in memchr::memchr_iter(b'\n', bytes) {

@@ -58,7 +58,8 @@ pub(super) fn diagnose(damage: &Damage, around: &Surroundings<'_>) -> Vec<Findin
 
 fn cause(damage: &Damage, around: &Surroundings<'_>, span: &Range<u64>) -> Finding {
     let size = span.end - span.start;
-    // A zeroed page or a few first bytes are no sign of another format, if it is named like a segment.
+    // In a file that is named like a segment, a zeroed page or a few bytes do not suggest another
+    // format.
     let could_be_segment = is_segment_file(around.file)
         && damage
             .evidence
@@ -92,7 +93,7 @@ fn cause(damage: &Damage, around: &Surroundings<'_>, span: &Range<u64>) -> Findi
     }
 }
 
-/// With no intact batch anywhere, a header has to stand on its own.
+/// Whether a damaged header is believable. With no intact batch anywhere, it must be so by itself.
 fn is_convincing(claim: &Claim, damage: &Damage, around: &Surroundings<'_>) -> bool {
     let peeked = &claim.peeked;
     claim.ends_on_boundary

@@ -24,7 +24,7 @@ pub struct Filter {
     pub until: Option<i64>,
     /// The topic, as the name of a segment's folder gives it.
     pub topic: Option<String>,
-    /// The partition, likewise.
+    /// The partition, as the name of a segment's folder gives it.
     pub partition: Option<i32>,
     /// Only what this API carried, such as `produce` or `fetch`.
     pub api: Option<String>,
@@ -151,7 +151,7 @@ impl Filter {
             && self.limit.or(self.tail).is_none()
     }
 
-    /// The same selection, with what `job` needs to know of transactions.
+    /// This filter, with what `job` needs to know of transactions.
     pub(crate) fn for_job(&self, job: &impl Job) -> Self {
         let wanted = if job.needs_outcomes() { Marks::Outcomes } else { Marks::None };
         Self { marks: self.marks.max(wanted), ..self.clone() }

@@ -83,7 +83,7 @@ impl<T> Step<T> {
         Self { output, finding, origin, progress, uncommitted: Uncommitted::default() }
     }
 
-    /// The same step with another output.
+    /// This step with its output changed.
     pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Step<U> {
         let Self { output, finding, origin, progress, uncommitted } = self;
         Step { output: change(output), finding, origin, progress, uncommitted }
@@ -235,8 +235,8 @@ impl Selection<'_> {
         flaw.map_or(Ok(()), Err)
     }
 
-    /// The records that the filter would select of a batch that is left out, and the bytes that
-    /// were opened to tell. Its faults concern no output.
+    /// Counts the records that the filter would select in a batch that is left out, and the bytes
+    /// decompressed for that. Faults in the batch are ignored.
     fn count_hidden(&self, bytes: &[u8], decoder: &mut Decoder) -> (u64, usize) {
         let scope = if self.filter.tests_records() { Scope::Records } else { Scope::Headers };
         let mut counted = (0, 0);

@@ -6,13 +6,13 @@
 use crate::finding::{Code, Finding};
 use crate::record::{BatchStart, Fault, RESTORE, SKIPS_SILENTLY};
 
-/// A gap of exactly one such bit is far more likely damage than compaction.
+/// A gap of exactly one bit, from this one up, is far more likely damage than compaction.
 const SUSPICIOUS_BIT: i64 = 1 << 16;
 
 /// A million records a second take two thousand years to get here.
 const ABSURD_OFFSET: i64 = 1 << 56;
 
-/// Whether `offset` is what follows `previous` but for one high bit, or leaps out of all reason.
+/// Whether `offset` is what follows `previous` but for one high bit, or is absurdly large.
 #[inline]
 pub(super) fn is_suspicious_step(previous: i64, offset: i64) -> bool {
     let difference = offset ^ previous.wrapping_add(1);
@@ -20,7 +20,7 @@ pub(super) fn is_suspicious_step(previous: i64, offset: i64) -> bool {
         && (difference.count_ones() == 1 || previous < ABSURD_OFFSET && offset >= ABSURD_OFFSET)
 }
 
-/// What the trustworthy batches so far have reached.
+/// The offset and the epoch that the trusted batches have reached.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Order {
     pub last_offset: Option<i64>,
@@ -70,7 +70,7 @@ impl Order {
         }
     }
 
-    /// Moves past `frame`, and says what is wrong with it, without the byte span.
+    /// Moves past a batch, and says what is wrong with it, without the byte span.
     #[cold]
     pub fn judge(&mut self, peeked: &BatchStart, following: Following) -> Option<Finding> {
         let stored_offsets =

@@ -69,7 +69,7 @@ impl Piece {
         BatchStart::peek(self.batches.get(at..)?)
     }
 
-    /// The frame of each batch, and how far into the piece it starts.
+    /// The start of each batch, and its position in the piece.
     pub fn batch_starts(&self) -> impl Iterator<Item = (usize, BatchStart)> {
         let mut next = 0;
         std::iter::from_fn(move || {

@@ -25,15 +25,15 @@ impl Head {
     }
 }
 
-/// How much reason there is to expect a checksum to be right. Each kind has its own budget, so that
-/// a flood of near misses cannot starve a real batch.
+/// How likely a checksum is to be right. Each kind has its own budget, so that many false
+/// candidates cannot use up that of a real batch.
 #[derive(Clone, Copy)]
 pub(super) enum Prospect {
     Likely,
     Doubtful,
 }
 
-/// A window, and an account of the work spent on things that were not batches.
+/// A window, and a budget for the work spent on false candidates.
 pub(super) struct Probe {
     pub window: Window,
     pub max_batch_size: usize,
@@ -74,7 +74,7 @@ impl Probe {
         Ok(is_next || self.is_intact(position, &peeked, Prospect::Doubtful)?)
     }
 
-    /// The frame at `position`, if its batch is whole and its checksum right.
+    /// The start of the batch at `position`, if that is whole and its checksum right.
     pub fn intact_frame(&mut self, position: u64) -> io::Result<Option<BatchStart>> {
         let Some(peeked) = BatchStart::peek(self.head(position)?.bytes()) else { return Ok(None) };
         Ok(self.is_intact(position, &peeked, Prospect::Likely)?.then_some(peeked))

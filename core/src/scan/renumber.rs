@@ -15,9 +15,9 @@ pub(super) struct Renumberer {
 
 /// What a wrapper needs to hold consecutive offsets.
 enum Wrapper {
-    /// Only its own offset, that of the last of this many records.
+    /// Only the wrapper's own offset changes, to that of the last of this many records.
     Patch(i64),
-    /// Other offsets inside, so it was compressed again.
+    /// The inner offsets change too, so it has been compressed again.
     Rebuilt(Vec<u8>, i64),
 }
 

@@ -7,9 +7,10 @@ use super::chain::{CONVINCING_SIZE, SETTLED_SIZE};
 use super::{Expected, Piece};
 use crate::record::BatchStart;
 
-/// What a run gains by each sign that it is in its place: it then outweighs any one page.
+/// The weight that a run gains for each sign that it is in place, so that it outweighs any one
+/// stale page.
 pub(crate) const PAGE_SIZE: u64 = 4096;
-/// A run that the index bears out outweighs one that is this many times as long.
+/// A run that the index confirms outweighs one that is this many times as long.
 const INDEXED_FACTOR: u64 = 64;
 
 /// Batches in a row whose offsets follow on. A run is kept or left out as a whole.
@@ -24,9 +25,9 @@ pub(crate) struct Run {
     pub batches: u64,
     /// The last offset of the batch that ends where it starts.
     pub previous: Option<i64>,
-    /// The same of the nearest earlier run that may be the log's, and the bytes since that.
+    /// The last offset of the nearest earlier run that may be the log's, and the bytes since then.
     pub earlier: Option<(i64, u64)>,
-    /// Those of its first and its last batch.
+    /// The leader epochs of its first and its last batch.
     pub leader_epochs: [i32; 2],
     pub follows_damage: bool,
     pub precedes_damage: bool,
@@ -49,7 +50,7 @@ pub(crate) enum Standing {
 }
 
 impl Run {
-    /// Whether it may compete with another. A compacted log is many runs, of which none does.
+    /// Whether it may conflict with another run. The many runs of a compacted log do not.
     pub fn is_contested(&self) -> bool {
         self.precedes_damage || self.previous.is_none_or(|previous| previous >= self.first)
     }
@@ -109,7 +110,8 @@ pub(super) fn choose(
         before = Some((run.last, run.bytes.end));
         // A stale page hardly ever ends with a whole batch.
         let is_end = run.follows_damage && Some(run.bytes.end) == end;
-        // A repeat weighs as its original, so that the chain takes whichever has more around it.
+        // A duplicate has the weight of its original, so that the chain takes the one that fits its
+        // neighbours.
         let (best, is_end) = signs_by_start.entry(run.start).or_insert((standing, is_end));
         *best = standing.max(*best);
         let signs = u64::from(*best >= Standing::InPlace) + u64::from(*is_end);
@@ -136,7 +138,7 @@ pub(super) fn choose(
     runs.into_iter().zip(in_chain).map(judge).collect()
 }
 
-/// Where nothing says that the input is one segment, only short runs beside damage are strays.
+/// Unless the input is known to be one segment, only short runs beside damage are left out.
 fn may_be_joined(run: &Run, previous: Option<(i64, i64)>, end: Option<u64>) -> bool {
     let is_unnumbered = run.first <= 0 && run.batches == 1 && previous.is_none_or(|it| it.0 <= 0);
     let is_ahead = previous.is_none_or(|(_, last)| run.first > last);
@@ -154,7 +156,7 @@ fn cut(
     expected: Option<&Expected>,
     outliers: &[u64],
 ) -> Vec<Run> {
-    // Where a run starts or ends, so does its repeat, and then only one of the two is kept.
+    // A duplicate is cut at the same batches as its original, so that only one of the two is kept.
     let (starts, ends) = edges(pieces, passed);
     let floor = passed.filter(|_| expected.is_some()).map(|last| last.last_offset);
     let (mut runs, mut before) = (Vec::<Run>::new(), passed);
@@ -171,7 +173,8 @@ fn cut(
             let is_alone = is_outlier || !piece.crc_valid;
             is_closed |= starts.contains(&identity(&peeked));
             let goes_on = |run: &&mut Run| {
-                // What a long run repeats must not take the rest of it along.
+                // Split off the part of a long run that repeats earlier offsets, so that the rest
+                // can be kept.
                 let floors = [
                     floor.filter(|_| run.size() >= SETTLED_SIZE),
                     expected.and_then(|it| it.floor),

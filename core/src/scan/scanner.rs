@@ -21,7 +21,7 @@ use crate::source::{Origin, Source, Window};
 
 /// The bytes of records in one piece: enough to outweigh handing it to a thread.
 pub(super) const PIECE_WEIGHT: usize = 256 << 10;
-/// What a compressed byte is taken to weigh.
+/// The weight of a compressed byte, relative to a plain one.
 const COMPRESSED_WEIGHT: usize = 4;
 
 #[inline]
@@ -42,7 +42,7 @@ pub(super) struct Scanner {
     search: Option<Search>,
     chain: Chain,
     has_ended: bool,
-    /// Only to learn the first offset of a wrapper that follows damage.
+    /// Used only to find the first offset of a wrapper that follows damage.
     decoder: Decoder,
 }
 

@@ -206,7 +206,8 @@ fn first_candidate(bytes: &[u8], positions: std::ops::Range<usize>) -> (usize, O
     // A length is never zero, so a batch cannot start in a long run of zeros.
     let zeros = Zeros::leading(&bytes[..bytes.len().min(end + BatchStart::PREFIX)]);
     let start = positions.start.max(zeros.saturating_sub(BatchStart::PREFIX));
-    // Text and noise seldom have a byte that could be a magic, and a vector finds that out.
+    // Text and noise seldom have a byte that could be a magic, which a vectorised loop checks
+    // quickly.
     let may_have_magic = |at: &usize| {
         let magics = bytes.get(at + BatchStart::MAGIC_AT..).and_then(<[u8]>::first_chunk::<LANES>);
         magics.is_none_or(|magics| magics.iter().fold(false, |found, &magic| found | (magic <= 2)))

@@ -1,7 +1,7 @@
 //! Record sets: runs of batches that each have a topic and partition of their own, as in a call.
 //!
-//! A set is no log. Nothing orders it with the set before, a broker has yet to number a produced
-//! one, and a fetched one ends where the fetch's byte limit fell.
+//! Unlike a log, a set has no order relative to the set before. A produced one has no offsets yet,
+//! and a fetched one is cut at the fetch's byte limit.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -21,7 +21,7 @@ use crate::source::{Origin, Source};
 pub(crate) enum Numbering {
     /// Its batches have them.
     Stored,
-    /// Likewise, and its end may be a batch that was cut off, or a broker's padding.
+    /// Its batches have them, and it may end in a batch that was cut off, or in a broker's padding.
     Fetched,
     /// A broker numbered its records from here.
     From(i64),
@@ -47,7 +47,7 @@ impl RecordSet {
     }
 }
 
-/// What a reader of record sets comes upon.
+/// An item that a reader of record sets gives.
 pub(crate) enum Found {
     Set(RecordSet),
     Finding(Finding),
@@ -206,7 +206,7 @@ fn code_of(piece: &Piece) -> Option<Code> {
 }
 
 /// Whether `tail` is a batch that the fetch cut off, or the padding after converted records, which
-/// poses as one. A damaged length looks the same, until `scanned` or the batch's other lengths tell.
+/// looks like one. `scanned` and the batch's other lengths tell it from a damaged length.
 fn is_end_of_fetch(tail: &[u8], scanned: &[Piece]) -> bool {
     let Some(peeked) = BatchStart::peek(tail) else { return true };
     let is_padding =

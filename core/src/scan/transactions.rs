@@ -1,4 +1,4 @@
-//! The outcomes of transactions as a scan carries them, and what it says of those it met.
+//! The outcomes of transactions during a scan, and the warnings about them.
 
 use bytes::Bytes;
 

@@ -26,7 +26,7 @@ pub(super) fn trim(
         if tally.count == 0 {
             piece.aborted = aborted;
         } else if aborted > 0 {
-            // Which of them count depends on where the limit or the tail falls.
+            // Which aborted records are counted depends on where the limit or the tail falls.
             let length = piece.batches.len() - rest.as_ref().map_or(0, |it| it.batches.len());
             tally.span = Some(piece.position..piece.position + length as u64);
         }
@@ -118,7 +118,7 @@ impl Tail {
         (progress, 0)
     }
 
-    /// Of a piece that selects nothing, only the count of aborted records is held back.
+    /// Passes on a piece that selects nothing, and holds back only its count of aborted records.
     fn pass(&mut self, piece: Piece) -> (Piece, u64) {
         match self.kept.back_mut() {
             _ if piece.aborted == 0 => {}

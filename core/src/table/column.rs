@@ -172,7 +172,7 @@ impl Column {
         true
     }
 
-    /// The same for all the cells or none.
+    /// Takes values of the column's own type for all the cells, or for none.
     #[inline(always)]
     pub fn put_all<'v>(
         &mut self,
@@ -210,13 +210,13 @@ impl Column {
     }
 }
 
-/// Out of line, or the compiler would make one call of `memcpy` of this and the short copy.
+/// Not inlined, or the compiler would merge this and the short copy into one call of `memcpy`.
 #[inline(never)]
 fn copy_exactly(from: &[u8], to: &mut [u8]) {
     to[..from.len()].copy_from_slice(from);
 }
 
-/// A value as a column without ends holds it, if that column is of its own type.
+/// A value as one word, if `kind` is a fixed-size type and the value's own.
 #[inline(always)]
 fn word_of(value: Value<'_>, kind: Kind) -> Option<i64> {
     match (value, kind) {

@@ -1,10 +1,10 @@
-//! All the columns of a run of rows while they are being filled.
+//! All the columns of a chunk while they are being filled.
 
 use super::column::Column;
 use super::tree::{Kind, ROOT, Tree};
 use crate::schema::Value;
 
-/// How much each buffer of a run of rows holds. Runs resemble each other, so one sizes the next.
+/// The size of each buffer of a chunk. Chunks are alike, so one gives the capacities for the next.
 #[derive(Clone, Debug, Default)]
 pub struct Sizes(Vec<(usize, usize)>);
 

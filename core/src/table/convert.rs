@@ -13,7 +13,7 @@ impl Column {
             Value::Integer(number) | Value::Int64(number) => Some(i128::from(number)),
             Value::Uint64(number) => Some(number.into()),
             Value::Double(number) if number.fract() == 0.0 => Some(number as i128),
-            // As the keys of maps and JSON's long integers come.
+            // Map keys and JSON's long integers arrive as text.
             Value::Text(text) if !matches!(self.kind, Kind::Double | Kind::Float) => {
                 text.parse().ok()
             }

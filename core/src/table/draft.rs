@@ -23,7 +23,7 @@ pub struct TableOptions {
     pub raw: bool,
     /// Only these columns, in this order. `value.id` is a field, and `value.*` each field.
     pub columns: Option<Vec<String>>,
-    /// The columns and their types, so that they need not be learnt from the data.
+    /// The columns and their types, so that they need not be inferred from the data.
     pub schema: Option<SchemaRef>,
     /// Of the selected plain and committed records only the last of each key in each partition,
     /// unless it is a tombstone. Keys with a schema are compared decoded, and all are held in memory.
@@ -46,7 +46,8 @@ impl TableOptions {
 enum Pass {
     Unstarted,
     Keys(Stream<Step<Keys>>, LastByKey),
-    /// With whether it reads longs, which takes a pass of its own, as few tables depend on them.
+    /// The pass that infers types, and whether it reads longs. Few tables depend on those, so they
+    /// have a pass of their own.
     Types(Stream<Step<([Census; 2], u64)>>, bool),
     Done,
 }
@@ -56,7 +57,7 @@ pub struct Draft {
     selection: Selection,
     options: TableOptions,
     extent: Extent,
-    /// Whether the types of keys and of values are to be learnt.
+    /// Whether the types of keys and of values are to be inferred.
     wanted: [bool; 2],
     pass: Pass,
     censuses: [Census; 2],
@@ -142,8 +143,8 @@ impl Draft {
         }
     }
 
-    /// Whether [`Draft::table`] is worth a try before the end. If no [`Chunk`](super::Chunk) of
-    /// that table is surprising, it is the very table that the whole pass would give.
+    /// Whether [`Draft::table`] is worth trying before the pass ends. If no [`Chunk`](super::Chunk)
+    /// of that table is surprising, the whole pass would give the same table.
     pub fn has_sample(&self) -> bool {
         self.has_sample
     }

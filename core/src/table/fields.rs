@@ -8,7 +8,7 @@ use super::TableError;
 use super::tree::{Kind, ROOT, Tree};
 use super::types::{self, field};
 
-/// For keys and for values.
+/// The names of the columns for keys and for values.
 pub(super) const PAYLOADS: [&str; 2] = ["key", "value"];
 pub(super) const SCHEMA_IDS: [&str; 2] = ["key_schema_id", "value_schema_id"];
 pub(super) const UNDECODED: [&str; 2] = ["undecoded_key", "undecoded_value"];
@@ -35,7 +35,7 @@ pub(super) struct Extent {
 }
 
 impl Extent {
-    /// With binary keys and values, and ids that are numbers.
+    /// All the fields, with binary keys and values, and with ids as numbers.
     pub fn fields(self) -> Vec<FieldRef> {
         let mut fields = vec![
             field("topic", DataType::LargeUtf8),

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use crate::payload::{Effort, Format, Payload, Reader, SchemaId};
 use crate::schema::JsonSink;
 
-/// The first byte of an identity, so that no stored bytes pass for a decoded value.
+/// The tag of an identity made of stored bytes, which keeps it apart from a decoded value.
 const STORED: u8 = 0;
 const DECODED: u8 = 1;
 
@@ -19,8 +19,9 @@ pub(super) struct Identities {
 }
 
 impl Identities {
-    /// The same for every encoding of a key: under another schema id, with a wider type, or with
-    /// more fields that are null. Records of different names differ. `None` for a null key.
+    /// A key's identity, which is equal for all its encodings: under another schema id, with a
+    /// wider type, or with more fields that are null. Records of different names differ. `None` for
+    /// a null key.
     pub fn of(&mut self, key: Payload<'_>, reader: Option<&mut Reader<'_>>) -> Option<Box<[u8]>> {
         let bytes = key.bytes?;
         let decoded = reader.and_then(|reader| self.decoded(key, reader));

@@ -21,7 +21,7 @@ pub(super) struct Place {
 }
 
 impl Place {
-    /// That of the record at offset 0 of a batch.
+    /// The place that a record at offset 0 of this batch would have.
     fn of(origin: &Origin, batch: &Batch<'_>) -> Self {
         let frame = origin.call.as_ref().and_then(|call| call.frame).unwrap_or_default();
         let file = origin.file.as_deref().unwrap_or_default().as_bytes();
@@ -53,7 +53,7 @@ pub(super) struct Last {
 /// Records by the identity of their keys.
 pub(super) type Keys = Vec<(Box<[u8]>, Last)>;
 
-/// The records that are their key's last, and no tombstone.
+/// The records that are their key's last, and are not tombstones.
 #[derive(Debug)]
 pub(super) struct Latest(HashMap<Partition, HashSet<Place>>);
 

@@ -4,7 +4,7 @@
 use super::column::Column;
 
 impl Column {
-    /// In place, as no string grows by it.
+    /// Removes the quotes in place, which works because no string grows.
     pub fn unquote(&mut self) {
         let (mut start, mut kept) = (0, 0);
         for word in &mut self.words[1..] {
@@ -16,7 +16,8 @@ impl Column {
                 self.bytes[start..][..text.len()].copy_from_slice(text.as_bytes());
                 start..start + text.len()
             } else {
-                // Also a string with half a surrogate pair, which is no text.
+                // A string with half a surrogate pair is not Unicode text, so it stays as it is
+                // too.
                 start..end
             };
             let length = text.len();

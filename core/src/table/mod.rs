@@ -99,7 +99,7 @@ enum Content {
 #[derive(Clone)]
 pub struct Table {
     selection: Selection,
-    /// All that can be shown.
+    /// All the columns that can be selected.
     fields: Fields,
     content: Content,
     rows: RecordRows,
@@ -129,7 +129,7 @@ impl Table {
         Self::new(selection, fields, Content::Batches, None).expect("our own columns are valid")
     }
 
-    /// The same rows with only some of its columns. The others are not decoded.
+    /// A table of these rows with only some of the columns. The others are not decoded.
     pub fn select(&self, columns: &[String]) -> Result<Self, TableError> {
         Self::new(self.selection.clone(), self.fields.clone(), self.content.clone(), Some(columns))
     }
@@ -178,7 +178,7 @@ impl Table {
         Box::new(steps.map(|step| Ok(step?.map(|lines| (lines.bytes, lines.rows)))))
     }
 
-    /// The same, and how many of them have an `error`.
+    /// The rows as lines, with their number and how many of them have an `error`.
     pub fn read_lines(&self, format: TextFormat, executor: &impl Executor) -> Stream<Step<Lines>> {
         let projection = self.rows.projection.clone();
         let write = move |Rows { columns, faults, .. }| {

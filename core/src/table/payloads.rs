@@ -16,7 +16,7 @@ pub(super) type Fault = (usize, Code, String);
 pub(super) struct Payloads<'a, 't> {
     pub part: Part,
     pub decoding: &'a Decoding,
-    /// What the types were learnt from, unless they were given.
+    /// The result of schema inference, unless the types were given.
     pub census: Option<&'a Census>,
     pub filler: &'a mut Filler<'t>,
     /// The nodes for the payloads, for their schemas' ids, and for those that are not decoded whole.

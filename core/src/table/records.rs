@@ -32,9 +32,9 @@ pub(super) fn parts_behind(column: &str) -> [bool; 2] {
 pub(super) struct RecordRows {
     pub projection: Arc<Projection>,
     decoding: Decoding,
-    /// Otherwise keys and values stay binary.
+    /// Whether keys and values are decoded. Otherwise they stay binary.
     is_decoded: bool,
-    /// What the types were learnt from, unless they were given.
+    /// The result of schema inference, unless the types were given.
     censuses: Option<Arc<[Census; 2]>>,
 }
 

@@ -5,19 +5,19 @@ use crate::record::{Record, Records};
 
 /// Fewer payloads than this are quicker one by one.
 const MIN_TOGETHER: usize = 8;
-/// A stretch that fails is decoded twice, and what spoilt it tends to come again. So this many
-/// payloads after it go one by one.
+/// After a run fails, this many payloads are decoded one by one. A failed run is decoded twice, and
+/// its cause tends to recur.
 const PAUSE: usize = 1000;
 
-/// Takes payloads either way, with the same result.
+/// Takes payloads together or one by one, with the same result.
 pub(super) trait Taker {
-    /// All or nothing.
+    /// Takes all the payloads of a run, or none.
     fn add_together(&mut self, together: &PayloadRun<'_>, first_row: usize, body: &[u8]) -> bool;
 
     fn add_one(&mut self, run: &mut Run<'_, '_>, row: usize, record: &Record<'_>);
 }
 
-/// Lasts from batch to batch, for the keys or for the values.
+/// The state that lasts from batch to batch, for the keys or for the values.
 #[derive(Default)]
 pub(super) struct Pace {
     /// The payloads that are left of a [`PAUSE`].
@@ -48,7 +48,7 @@ impl Pace {
             for (row, record) in (row..).zip(rest.window(0, count).iter()) {
                 taker.add_one(run, row, &record);
             }
-            // Where frames keep changing, less and less time goes to looking for a stretch.
+            // Where frames keep changing, runs are looked for less and less often.
             (next, gap, self.pause) = (next + count, 2 * gap, self.pause.saturating_sub(count));
         }
     }

@@ -36,9 +36,9 @@ pub(super) enum Kind {
         scale: i8,
     },
     Date,
-    /// With the digits of a second.
+    /// A time of day, with the number of fractional digits.
     Time(u8),
-    /// The same, and whether it has a zone.
+    /// A timestamp, with the number of fractional digits and whether it has a zone.
     Timestamp(u8, bool),
     Duration(u8),
     Struct,
@@ -116,7 +116,7 @@ pub(super) struct Node {
 #[derive(Debug)]
 pub(super) struct Tree {
     pub nodes: Vec<Node>,
-    /// Whether the types were learnt from the data, so that a value without a column is a fault.
+    /// Whether the types were inferred from the data, so that a value without a column is a fault.
     pub is_strict: bool,
 }
 

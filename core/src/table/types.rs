@@ -222,7 +222,7 @@ fn branch_name(form: &Form) -> &str {
     }
 }
 
-/// The same type with every field nullable, but for what Arrow forbids in a map.
+/// A copy of `field` with everything in it nullable, except where Arrow forbids that in a map.
 pub(super) fn nullable(field: &Field) -> Field {
     let data_type = match field.data_type() {
         DataType::Struct(fields) => {

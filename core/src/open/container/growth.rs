@@ -12,7 +12,7 @@ use crate::open::invalid;
 use crate::source::{ReadAt, Segment, Source};
 use crate::text::Size;
 
-/// Fewer zeros than this are not worth a hole.
+/// A run of zeros shorter than this is stored, and not made a hole.
 pub(super) const PAGE: usize = 4 << 10;
 
 pub(super) fn is_blank(page: &[u8]) -> bool {
@@ -27,7 +27,7 @@ pub(super) struct Allowance {
 }
 
 impl Allowance {
-    /// `outermost` again, with each byte that is read of it counted.
+    /// Wraps `outermost` so that each byte read from it adds to the allowance.
     pub fn earned_by(self: &Arc<Self>, outermost: &Segment) -> Segment {
         let (allowance, open) = (self.clone(), outermost.open.clone());
         let open = move || {
@@ -51,7 +51,8 @@ impl Allowance {
         self.zeros.fetch_add(read as u64 * MAX_ZERO_GROWTH, Relaxed);
     }
 
-    /// Pays for unpacked bytes. `run` is the zeros that their stream has ended with so far.
+    /// Charges unpacked bytes to the allowance. `run` counts the zeros at the end of their stream
+    /// so far.
     pub fn spend(&self, unpacked: &[u8], run: &mut u64) -> io::Result<()> {
         let mut zeros = 0;
         for page in unpacked.chunks(PAGE) {

@@ -25,7 +25,7 @@ use crate::text::{escape, list_some};
 
 const ARCHIVE_ENDINGS: [&str; 6] = [".tar", ".tar.gz", ".tgz", ".tar.zst", ".tzst", ".zip"];
 
-/// What an archive stands for.
+/// What an archive is read as.
 pub(super) enum Contents {
     /// The folder that holds all its files, and that folder's path.
     Folder(Option<String>, Vec<File>),
@@ -33,7 +33,7 @@ pub(super) enum Contents {
     File(File, Option<String>),
 }
 
-/// The files of a tar or zip archive. Of two with one path the later counts, as when unpacking.
+/// The files of a tar or zip archive. If two have the same path the later wins, as when unpacking.
 pub(super) fn list(
     form: Form,
     archive: &Segment,
@@ -52,7 +52,7 @@ pub(super) fn list(
     Ok(by_path.into_values().collect())
 }
 
-/// A path of an archive as one within the input.
+/// Normalises a member's path: forward slashes, and no `.` or `..`.
 fn tidy(path: &[u8]) -> String {
     let path = String::from_utf8_lossy(path);
     Vec::from_iter(path.split(['/', '\\']).filter(|part| !["", ".", ".."].contains(part))).join("/")
@@ -160,7 +160,8 @@ fn with_archives_unpacked(
     Ok(all)
 }
 
-/// Decompresses each of a broker's files that was compressed by itself, unless it is there too.
+/// Decompresses each of a broker's files that was compressed by itself, unless the uncompressed
+/// file is there too.
 pub(super) fn with_segments_unpacked(
     files: Vec<File>,
     store: &Store,

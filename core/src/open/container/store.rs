@@ -1,4 +1,5 @@
-//! Keeps what can be unpacked only once, so that it can be read in any order. Zeros take no room.
+//! Stores data that can be unpacked only once, so that it can be read in any order. Zeros take no
+//! room.
 
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -15,7 +16,8 @@ use crate::source::{File, ReadAt, Segment, Source};
 use crate::text::Size;
 
 const BLOCK: usize = 256 << 10;
-/// A small archive needs no temporary file, which a container may have no place for.
+/// An archive up to this size stays in memory, since the host may have no place for a temporary
+/// file.
 const BEFORE_SPOOLING: u64 = 4 << 20;
 
 /// A temporary file. It starts empty.
@@ -108,7 +110,7 @@ impl ReadAt for Spooled {
     }
 }
 
-/// One for each opened input. Cheap to clone.
+/// The storage for one opened input. Cheap to clone.
 #[derive(Clone)]
 pub(in crate::open) struct Store(Arc<Shared>);
 
@@ -138,7 +140,7 @@ impl Store {
         self.0.allowance.clone()
     }
 
-    /// A compressed file or an archive that is about to be opened inside `wrapping`.
+    /// Makes `packed` count towards the growth allowance, if no other archive is around it.
     pub fn counted_if_outermost(&self, packed: &Segment, wrapping: &Wrapping) -> Segment {
         let is_packing =
             |form: &Form| matches!(form, Form::Gzip | Form::Zstd | Form::Tar | Form::Zip);
@@ -221,7 +223,7 @@ impl Store {
         }
     }
 
-    /// Also says whether the bytes went to the temporary file.
+    /// Stores `data`, and says whether it went to the temporary file.
     fn put(&self, data: &[u8], start: u64) -> io::Result<(Patch, bool)> {
         let length = data.len() as u64;
         let total = self.0.kept.fetch_add(length, Relaxed) + length;

@@ -48,7 +48,7 @@ pub(in crate::open) fn decompressed(
     })
 }
 
-/// An error of the host's, which must not pass for damage on its way through a decoder.
+/// An I/O error from the host. It is wrapped so that it is not mistaken for a decoder's error.
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
 struct HostError(io::Error);
@@ -97,7 +97,7 @@ struct Tolerant {
     found: Arc<OnceLock<Finding>>,
     allowance: Arc<Allowance>,
     done: u64,
-    /// Those that it has ended with so far.
+    /// The number of zeros at the end of the output so far.
     zeros: u64,
 }
 

@@ -30,7 +30,7 @@ enum Medium {
     Stream(Reader),
 }
 
-/// The archive from front to back.
+/// Reads the archive from front to back.
 struct Tape<'a> {
     medium: Medium,
     position: u64,
@@ -38,7 +38,7 @@ struct Tape<'a> {
 }
 
 impl Tape<'_> {
-    /// Fewer bytes only at the end.
+    /// Reads `length` bytes, or fewer at the end of the archive.
     fn read(&mut self, length: u64) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
         match &mut self.medium {
@@ -137,7 +137,7 @@ pub(super) fn list(
     Ok(files)
 }
 
-/// Returns what stopped it before the end.
+/// Adds the archive's files to `files`, and returns the problem that ended it early, if any.
 fn read_entries(tape: &mut Tape<'_>, files: &mut Vec<File>) -> io::Result<Option<String>> {
     let (mut notes, mut by_path) = (Notes::default(), HashMap::<String, usize>::new());
     loop {
@@ -249,7 +249,8 @@ impl Holes {
     }
 }
 
-/// The outer `None` is for damage. Takes from `size` what the list takes of the file's data.
+/// Reads a sparse file's map, and subtracts the map's length from `size`. The outer `None` means
+/// damage.
 fn read_holes(
     tape: &mut Tape<'_>,
     header: &[u8],

@@ -7,9 +7,9 @@ use serde::Deserializer;
 /// The next object in some text.
 pub(super) enum Next {
     Object(Range<usize>),
-    /// One that breaks off, where the next line or object starts.
+    /// An object that is cut short by the start of the next line or object.
     Broken(Range<usize>),
-    /// One that the bytes end in; its start.
+    /// An object that is not closed where the bytes end, and its start.
     Open(usize),
     Nothing,
 }
@@ -136,7 +136,7 @@ impl<'a> Object<'a> {
         self.0.iter().all(|(own, _)| names.iter().any(|name| own == name.as_bytes()))
     }
 
-    /// `None` for null too.
+    /// The value of a member; `None` if it is missing or null.
     pub fn get(&self, name: &str) -> Option<Raw<'a>> {
         self.0[self.position(name)?].1.unless_null()
     }

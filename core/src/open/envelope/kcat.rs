@@ -19,7 +19,7 @@ const LONGEST_LINE: usize = 384;
 pub(super) enum Next {
     /// A record, and its length.
     Record(Box<Entry>, usize),
-    /// This many bytes are no record.
+    /// This many bytes are not a record.
     Broken(usize),
     /// The bytes end too soon to tell.
     Open,

@@ -1,7 +1,7 @@
 //! Records as other tools print them, with their topic, partition, offset, key and headers.
 //!
-//! Each becomes a batch of its own, since nothing says how they were batched. So every question
-//! that can be asked of a log can be asked of them, and they stream.
+//! Each becomes a batch of its own, since nothing says how they were batched. So every operation on
+//! a log works on them too, as a stream.
 
 mod json;
 mod kcat;

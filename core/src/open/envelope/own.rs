@@ -1,9 +1,10 @@
-//! The lines of `records --json` and `batches --records --json`, made fit for `build`'s reader.
+//! Adapts the lines of `records --json` and `batches --records --json` to the assembler's parser.
 
 use super::json::{Object, Raw};
 use crate::payload::HIDDEN_FORMAT;
 
-/// What `build` reads of a record. Captures and decoders add more, which it would take for slips.
+/// The fields of a record that the assembler reads. It would refuse those that captures and
+/// decoders add.
 const FIELDS: [&str; 6] = ["offset", "timestamp", "magic", "headers", "header_format", "control"];
 /// What a capture adds to a batch.
 const OF_CALLS: [&str; 8] = [

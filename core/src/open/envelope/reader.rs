@@ -31,9 +31,9 @@ pub(super) struct Reader {
     limit: usize,
     /// Where in the input `head` starts.
     position: u64,
-    /// The batches that have been made of records in a row with one place.
+    /// The batches made so far of consecutive records that have the same `Place`.
     set: Option<(Place, Vec<u8>)>,
-    /// The bytes of the sets before that one.
+    /// The total size of the record sets that have been emitted.
     written: u64,
     /// The findings that are given only once.
     reported: Vec<Code>,
@@ -268,7 +268,7 @@ impl Reader {
         }
     }
 
-    /// `span` counts from the bytes that are being taken.
+    /// Queues a finding. `span` is relative to the bytes that are being parsed.
     fn report(&mut self, finding: Finding, span: Range<usize>) {
         self.flush();
         let span = self.position + span.start as u64..self.position + span.end as u64;

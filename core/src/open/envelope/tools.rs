@@ -76,7 +76,7 @@ pub(super) fn is_binary(object: &Object<'_>) -> bool {
     ["key", "value"].iter().filter_map(|name| object.get(name)).all(|part| part.base64().is_some())
 }
 
-/// The error completes a sentence that starts with the record.
+/// The records in one object. An error is a predicate, such as "lacks its partition or offset".
 pub(super) fn read(
     form: Form,
     object: &Object<'_>,

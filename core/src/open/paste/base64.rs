@@ -28,7 +28,7 @@ pub(super) fn find(text: &str, is_wanted: bool, found: &mut Candidates) {
         let are_rows = lines.len() > 1 && lines.iter().all(|line| start(line) == start(&lines[0]));
         offer(&lines, if are_rows { Evidence::Certain } else { Evidence::None });
         if are_rows {
-            // The cells of a query, each with the same frame.
+            // A query's result has one payload on each line.
             lines.chunks(1).take(2).for_each(|row| offer(row, Evidence::Likely));
         } else if lines.len() > 1 && lines[0].len() != lines[1].len() {
             // The first line may be a title.
@@ -56,7 +56,7 @@ fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
         let is_padding = |byte: &u8| *byte == b'=';
         let first = width(at, is_padding).unwrap_or(0);
         let padding = first + width(at + first, is_padding).unwrap_or(0);
-        // In `value=AAAA` it is no padding.
+        // An `=` before a digit, as in `value=AAAA`, is not padding.
         if !bytes.get(at + padding).is_some_and(is_digit) {
             at += padding;
         }
@@ -64,7 +64,7 @@ fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-/// The sign of base64 that `bytes` start with, as a URL writes it.
+/// The base64 character that `bytes` start with, if it is percent-encoded.
 fn from_url(bytes: &[u8]) -> Option<u8> {
     match bytes {
         [b'%', b'2', b'B' | b'b', ..] => Some(b'+'),
@@ -120,7 +120,7 @@ fn candidate(text: &str, lines: &[Range<usize>], least: Evidence) -> Option<Cand
     let cut = noise::ellipsis(text, span.end).filter(|_| digits == joined);
     let cut = cut.or((!is_complete).then(|| "The base64 ends inside a byte.".into()));
     let capitals = digits.bytes().filter(u8::is_ascii_uppercase).count();
-    // Words and names have few capitals or nothing else; base64 has two in five.
+    // Words and names have few capitals or only capitals. In base64, two in five are capitals.
     let is_mixed = 4 * capitals >= digits.len() && digits.contains(char::is_lowercase);
     let is_padded = digits != joined && joined.len().is_multiple_of(4);
     let is_hex = joined.bytes().all(|byte| byte.is_ascii_hexdigit());

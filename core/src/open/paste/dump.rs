@@ -5,7 +5,7 @@ use super::{Candidate, Candidates, Doubt, Evidence, noise};
 use crate::limits::MAX_PAYLOAD_SIZE;
 use crate::log::Form;
 
-/// The rows by which the kind of a dump is told.
+/// The number of rows that decide a dump's format.
 const SAMPLE: usize = 64;
 
 pub(super) fn find(text: &str, found: &mut Candidates) -> Result<(), Doubt> {
@@ -76,7 +76,7 @@ struct RowFormat {
     agreeing: usize,
 }
 
-/// `room` is how many bytes all the dumps of a text may still stand for.
+/// Offers the rows as a candidate. `room` is how many bytes the text's dumps may still expand to.
 fn offer(
     text: &str,
     rows: &[Row<'_>],
@@ -87,7 +87,7 @@ fn offer(
     let sample = &rows[..rows.len().min(SAMPLE)];
     let layouts: Vec<_> =
         first.kinds().into_iter().filter_map(|cells| RowFormat::of(sample, cells)).collect();
-    // Only its column of text tells that `xxd -e` has turned its words round.
+    // Only the text column shows that `xxd -e` has swapped the bytes of each word.
     let support = |row_format: &RowFormat| (row_format.agreeing, row_format.has_text);
     let most = layouts.iter().map(support).max();
     let (mut readings, mut cut) = (Vec::new(), None);
@@ -129,7 +129,7 @@ impl RowFormat {
                 agreeing: rows.windows(2).zip(&sizes).filter(agrees).count(),
             }
         };
-        // Of equals the last is taken.
+        // In a tie, the last wins.
         let row_format =
             [10, 8, 16].map(in_radix).into_iter().max_by_key(|row_format| row_format.agreeing)?;
         let is_hex = matches!(cells, Cells::Hex { .. });

@@ -54,7 +54,7 @@ fn literals(
         let Some(mut candidate) = candidate(start..end, &content, of_bytes, !is_closed) else {
             continue;
         };
-        // A message that quotes a literal of bytes is no such thing itself.
+        // A string that only quotes a bytes literal is not a payload itself.
         if overlaps(taken, start..end) && as_text(&candidate.readings[0].1).is_none() {
             continue;
         }
@@ -101,7 +101,7 @@ fn quoted(text: &str, quote: usize, may_wrap: bool) -> (String, usize, bool) {
     (text[quote + 1..end].replace('\n', ""), end, false)
 }
 
-/// The quote of a literal on the next line that goes on with the one that ends at `end`.
+/// The opening quote of a literal on the next line that continues the one ending at `end`.
 fn continuation(text: &str, end: usize, of_bytes: bool) -> Option<usize> {
     let rest = text[end..].trim_start_matches([' ', '\t', '\n', '+', '\\']);
     let start = text.len() - rest.len();
@@ -173,7 +173,7 @@ fn candidate(span: Range<usize>, content: &str, of_bytes: bool, is_cut: bool) ->
     let is_binary = as_text(&as_utf8).is_none();
     let needs =
         if of_bytes || has_byte_escapes || is_binary { Evidence::None } else { Evidence::Likely };
-    // Bytes beyond ASCII that went through a string whole were taken one for each character.
+    // A string that holds binary data has one character for each byte, as in Latin-1.
     let is_latin1 = is_binary && !of_bytes && !has_raw_bytes && !has_only_letters(&as_utf8);
     let mut readings: Vec<_> = [Some(as_utf8), as_latin1]
         .into_iter()

@@ -1,7 +1,7 @@
 //! Finds bytes that are written out in a text, whatever surrounds them.
 //!
-//! Each syntax offers candidates: a span of the text, and the ways to read it. A candidate counts if
-//! its bytes have the evidence that its syntax and its place call for, and the best one is taken.
+//! Each syntax offers candidates: a span of the text, and the ways to read it. A candidate needs
+//! more evidence the vaguer its syntax and the more text is around it. The best one is taken.
 
 mod base64;
 mod dump;
@@ -21,17 +21,17 @@ use crate::log::Form;
 use crate::payload::Decoding;
 use crate::text::{Count, is_textual};
 
-/// How many layers of text inside text are looked through for evidence.
+/// How many nested encodings, such as base64 of hex, are decoded in search of evidence.
 const LOOK_AHEAD: u8 = 2;
-/// So much other text, as in a whole log file, has some list of numbers in it by chance.
+/// With more surrounding text than this, as in a log file, a list of numbers may occur by chance.
 const LONG_CONTEXT: usize = 16 << 10;
 
 struct Candidate {
     span: Range<usize>,
     readings: Vec<(Form, Vec<u8>)>,
-    /// Whether the syntax speaks for the first reading, so that another needs proof.
+    /// Whether the syntax implies the first reading, so that another needs a schema or a checksum.
     has_default: bool,
-    /// The least evidence with which it counts.
+    /// The least evidence that it needs to be accepted.
     needs: Evidence,
     /// Why its bytes are not all there, as a sentence.
     cut: Option<String>,
@@ -77,7 +77,7 @@ pub(super) struct Pasted {
     pub context: String,
 }
 
-/// A text that cannot be read without the user's word.
+/// Why a text cannot be decoded without more from the user.
 pub(super) enum Doubt {
     /// These forms fit the syntax, and all or none of them give Kafka data.
     Ambiguous { forms: Vec<Form>, do_parse: bool },
@@ -85,7 +85,8 @@ pub(super) enum Doubt {
     TooLarge,
 }
 
-/// `None` if it is just text. With `form`, only that is looked for, and it needs no evidence.
+/// Finds the bytes in a text; `None` if there are none. With `form`, only that syntax is tried, and
+/// it needs no evidence.
 pub(super) fn read(
     text: &str,
     form: Option<Form>,
@@ -182,7 +183,8 @@ impl Search<'_> {
         let readings = candidate.readings.iter().filter(|(form, _)| is_wanted(*form));
         let weighed = readings.enumerate().filter_map(|(index, reading)| {
             let evidence = match self.evidence(&reading.1) {
-                // Nothing but hex digits is base64 only if that gives more than an outline.
+                // Text of hex digits alone is read as base64 only on stronger evidence than an
+                // outline.
                 Evidence::Plausible if index > 0 && reading.0 == Form::Base64 => Evidence::None,
                 evidence => evidence,
             };

@@ -54,7 +54,7 @@ pub(super) fn without_line_prefixes(text: &str) -> Option<String> {
     Some(text.split_inclusive('\n').map(blank).collect())
 }
 
-/// Gives back its lines to a dump inside a JSON string. Positions stay as they are.
+/// Restores the line breaks of a dump inside a JSON string. Positions stay as they are.
 pub(super) fn with_rows_apart(text: &str) -> Cow<'_, str> {
     match ["\\n0000", "\\n|0000"].iter().any(|row| text.contains(row)) {
         true => text.replace("\\n", " \n").into(),
@@ -111,7 +111,7 @@ pub(super) fn label(text: &str, at: usize) -> &str {
     before.rsplit(|c: char| !c.is_alphanumeric()).next().unwrap_or_default()
 }
 
-/// Whether that word says that bytes follow.
+/// Whether the [`label`] at `at` says that bytes follow.
 pub(super) fn is_labelled(text: &str, at: usize) -> bool {
     let label = label(text, at);
     LABELS.iter().any(|known| known.eq_ignore_ascii_case(label))
@@ -127,7 +127,7 @@ pub(super) fn is_all(text: &str, span: &Range<usize>) -> bool {
     is_empty(before(text, span.start)) && is_empty(just_after(text, span.end))
 }
 
-/// Whether the text at `at` says that a print stops short there, as a sentence.
+/// A sentence that reports an ellipsis or a "truncated" at `at`, if there is one.
 pub(super) fn ellipsis(text: &str, at: usize) -> Option<String> {
     let rest = just_after(text, at).trim_start_matches(|c: char| c.is_whitespace() || c == ',');
     let mark = rest.trim_start_matches(['[', '(', '<']);

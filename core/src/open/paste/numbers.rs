@@ -62,7 +62,7 @@ impl Run<'_> {
             || run.numbers.len() > 1
                 && run.numbers.iter().all(|it| it.has_prefix && it.len() >= STREAM)
         {
-            // The cells of a query.
+            // A query's result has one payload on each line.
             let rows = run.numbers.chunks(1).take(2).map(|numbers| Self { numbers, ..run });
             let rows = rows.filter_map(|row| row.candidate(Evidence::Likely));
             return rows.chain(run.candidate(Evidence::Certain)).for_each(|it| found.offer(it));
@@ -90,7 +90,7 @@ impl Run<'_> {
         };
         let first = (1..count).find(is_border).filter(|&at| {
             let (previous, next) = (self.numbers[at - 1], self.numbers[at]);
-            // Such as an offset or a time, which is unlike the bytes after it.
+            // An offset or a time has another length than the numbers after it.
             let is_unlike = (4..STREAM).contains(&previous.len()) && previous.len() != next.len();
             let is_time = at == 1
                 && previous.len() > INCIDENTAL
@@ -155,7 +155,7 @@ impl Run<'_> {
         })
     }
 
-    /// The clearer the syntax and the less else there is, the less the bytes have to prove.
+    /// The evidence that the run needs: less for a clear syntax with little text around it.
     fn needs(self, size: usize) -> Evidence {
         let (span, opening) = (self.span(), self.opening());
         let is_all = noise::is_all(self.text, &span);
@@ -196,7 +196,8 @@ impl Run<'_> {
             && (self.numbers.len() == 1 || self.numbers[0].len() >= INCIDENTAL)
     }
 
-    /// Hex of a frame, a size or a small number does that, and base64 all but never.
+    /// The hex of a frame, a size or a small number starts with zeros, and base64 almost never
+    /// does.
     fn starts_with_zeros(self) -> bool {
         self.is_stream() && self.numbers[0].digits(self.text).starts_with("0000")
     }
@@ -265,7 +266,7 @@ impl Run<'_> {
     }
 }
 
-/// A last odd digit is left out.
+/// Decodes hex digits, and ignores a last odd one.
 pub(super) fn from_hex(digits: &str) -> Vec<u8> {
     let value = |digit: u8| char::from(digit).to_digit(16).unwrap_or(0) as u8;
     digits

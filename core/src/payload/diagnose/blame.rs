@@ -1,4 +1,4 @@
-//! Whose failure a reading is.
+//! Decides who is to blame for a failure.
 
 use super::{Effort, Proof, Reading};
 use crate::finding::{Blame, Code};
@@ -6,8 +6,9 @@ use crate::payload::profile::Trial;
 use crate::payload::{Basis, Format, Holds, Part, Payload, Reader, SchemaId};
 
 impl Reader<'_> {
-    /// `None` if only the records around it can tell: an odd one among sound ones is a pill, but
-    /// where all are alike, the consumer or the schemas are more likely to be wrong.
+    /// Who is to blame; `None` if that depends on the records around it. One bad record among valid
+    /// ones is a poison pill, but if all fail alike, the consumer or the schemas are more likely
+    /// wrong.
     pub(crate) fn blame(&self, part: Part, reading: &Reading) -> Option<Blame> {
         use Code::*;
         let (expected, consumer) = (self.profile(part), self.decoding().consumer(part));
@@ -38,7 +39,7 @@ impl Reader<'_> {
             // Avro's deserializers stop at the end of the value.
             TrailingNewline if reading.format == Some(Format::Avro) => Blame::Unknown,
             _ if doubts_schema => return None,
-            // Where it is the rule, the producers may well mean it.
+            // Where plain keys are usual, the producers probably intend them.
             PlainString if part == Part::Key && !self.trial(part).is_mostly_sound => return None,
             _ if reading.is_sound
                 && consumer.is_some()
@@ -47,7 +48,8 @@ impl Reader<'_> {
             {
                 Blame::Consumer
             }
-            // Only the records themselves say that the topic has schemas, and most are unsound.
+            // Only the sample suggests that the topic has schemas, and most of the sample does not
+            // decode.
             _ if expected.basis == Some(Basis::Sample) && !self.trial(part).is_mostly_sound => {
                 return None;
             }

@@ -105,7 +105,7 @@ impl Case<'_> {
         Some(reading.holding("The data", Some(found)))
     }
 
-    /// The frame names no schema at hand.
+    /// Adds the readings of a frame whose schema is not at hand.
     fn unknown(&self, frame: &Frame<'_>, readings: &mut Vec<Reading>) {
         readings.extend(self.little_endian(frame));
         let mut found = self.search_frame(frame);
@@ -158,7 +158,7 @@ impl Case<'_> {
             if (1..=RECENT_IDS).contains(&id.saturating_sub(latest)))
     }
 
-    /// JSON and Protobuf show without their schema; Avro does not.
+    /// JSON and Protobuf can be recognised without their schema; Avro cannot.
     fn evident_other_format(&self, frame: &Frame<'_>) -> Option<(Format, Format)> {
         let wanted = self.decoding.consumer(self.part)?.format();
         let is_json = as_text(&frame.data).is_some_and(crate::text::json::is_document);
@@ -257,7 +257,7 @@ impl Case<'_> {
         )
     }
 
-    /// Bytes that are valid UTF-8 only because what was not has been replaced.
+    /// The reading of bytes that are valid UTF-8 only because invalid sequences were replaced.
     pub(super) fn mangled(&self, sound: Option<&Reading>) -> Option<Reading> {
         let first = REPLACEMENT
             .find(self.bytes)
@@ -277,7 +277,7 @@ impl Case<'_> {
     }
 }
 
-/// What a message that lacks a required field does hold.
+/// The fields that a message does have, when it lacks a required one.
 fn other_fields(frame: &Frame<'_>, schema: &Known) -> Option<String> {
     let plans = schema.plans.as_deref().ok()?;
     let (plan, start) =

@@ -47,7 +47,8 @@ impl Case<'_> {
     pub(super) fn broken_container(&self) -> Reading {
         let error = Container::open(self.bytes).and_then(|it| it.records()).err();
         let is_cut = error.as_ref().is_some_and(|error| error.kind == DecodeErrorKind::CutShort);
-        // Only a cut is certain: its codec or its size may be beyond recordscope.
+        // Only truncation is surely the record's fault. Its codec or size may just be unsupported
+        // here.
         let blame = (!is_cut).then_some(Blame::Unknown);
         let why =
             error.map_or_else(|| "its records do not decode".into(), |error| error.to_string());

@@ -5,7 +5,7 @@ use crate::finding::Code;
 use crate::scan::without_added_returns;
 
 impl Case<'_> {
-    /// For a framed payload that does not decode as it stands: does it once that is undone?
+    /// The reading of a framed payload that decodes once added line breaks are removed.
     pub(super) fn copied(&self) -> Option<Reading> {
         let sound = |bytes: &[u8]| {
             self.inner(bytes).filter(|inner| inner.is_sound && inner.content.is_some())

@@ -1,4 +1,4 @@
-//! The readings of a payload that is a value of its schema only to a lenient deserializer.
+//! The readings of a payload that only a lenient deserializer accepts.
 
 use std::sync::Arc;
 
@@ -20,8 +20,8 @@ impl Frame<'_> {
 }
 
 impl Case<'_> {
-    /// What takes the place of `failure` if Java reads the data after all. It is only a guess, so
-    /// any other explanation wins.
+    /// The reading that replaces `failure` if Java accepts the data. It ranks as a guess, so any
+    /// other explanation wins.
     pub(super) fn tolerated(
         &self,
         frame: &Frame<'_>,

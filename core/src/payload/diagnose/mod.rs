@@ -1,7 +1,8 @@
 //! Why a consumer cannot read a payload.
 //!
 //! Every way to read the bytes is tried, and each that works is a [`Reading`] with some [`Proof`].
-//! The best proven is the cause. Among equals the first wins, so the order of trying matters.
+//! The one with the strongest proof is the cause. In a tie the first wins, so the order of trying
+//! matters.
 
 mod blame;
 mod broken;
@@ -29,7 +30,7 @@ const MAX_WRAPPERS: u8 = 3;
 pub(crate) enum Effort {
     /// Plain schema files, since this may happen for every record.
     Quick,
-    /// All at hand.
+    /// All the schemas at hand.
     Thorough,
 }
 
@@ -88,7 +89,7 @@ impl Diagnosis {
 struct Case<'a> {
     decoding: &'a Decoding,
     expected: &'a Profile,
-    /// Schemas that nothing ties to the topic.
+    /// Schemas that are not known to belong to the topic.
     strangers: &'a [Arc<Known>],
     part: Part,
     bytes: &'a [u8],
@@ -142,12 +143,12 @@ impl Case<'_> {
         Some(best)
     }
 
-    /// The first schema with which `read` works: of the topic's, or else of the strangers.
+    /// The first schema with which `read` works. The topic's own are tried first.
     fn search(&self, read: impl Fn(&Arc<Known>) -> Option<Content>) -> Option<(Content, Proof)> {
         if let Some(content) = self.expected.schemas.iter().find_map(&read) {
             return Some((content, Proof::TopicSchema));
         }
-        // Too much fits a lone number or string for that to say anything.
+        // Almost any bytes fit a schema of one number or string, so such a fit is no evidence.
         let is_telling =
             |content: &Content| content.plan.full_name().is_some() || self.strangers.len() == 1;
         let mut found: Vec<_> =
@@ -164,7 +165,7 @@ impl Case<'_> {
         found.retain(|content| rank(content) == best);
         let mut found = found.into_iter();
         let first = found.next()?;
-        // The versions of a registered schema are one schema; files of one name need not be.
+        // Versions of one registered schema are not ambiguous, but files with the same name may be.
         let is_registered = first.schema.as_ref().is_some_and(|it| it.id().is_some());
         let json = |content: &Content| content.json(Default::default());
         let is_alone = found.all(|other| {

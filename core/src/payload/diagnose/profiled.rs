@@ -1,4 +1,4 @@
-//! The readings of a payload in a column whose format needs no schema.
+//! The readings of a key or value whose topic has a format without a schema.
 
 use super::{Proof, Reading};
 use crate::finding::{Blame, Code};
@@ -7,8 +7,8 @@ use crate::schema::JsonSink;
 use crate::text::{Count, as_text};
 
 impl Profile {
-    /// The reading that the column's format settles, if it does. Text and bytes may still be the
-    /// data of a schema, unless the user has said otherwise.
+    /// The reading in the topic's format, if that is certain. Text and bytes may still be the data
+    /// of a schema, unless the user has stated the format.
     pub(super) fn reading(&self, bytes: &[u8]) -> Option<Reading> {
         let (holds, mut json) = (self.plain?, Vec::new());
         let sink = &mut JsonSink::new(&mut json);
@@ -25,7 +25,7 @@ impl Profile {
         Some(Reading { is_sound: true, ..reading.showing(format, String::from_utf8(json).ok()?) })
     }
 
-    /// The reading of a payload that is not in the column's format.
+    /// The reading of a payload that is not in the topic's format.
     pub(crate) fn misfit(&self, bytes: &[u8]) -> Reading {
         let name = self.holds.map_or("", Holds::name);
         let whence = if self.is_stated() { "The stated format" } else { "The topic's format" };

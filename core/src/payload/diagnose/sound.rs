@@ -83,7 +83,7 @@ impl Case<'_> {
         }
     }
 
-    /// A payload can decode and still be misread.
+    /// Adds the readings under which a payload that decodes is still misread.
     pub(super) fn doubt(&self, frame: &Frame<'_>, sound: Reading, readings: &mut Vec<Reading>) {
         let Some(schema) = sound
             .content

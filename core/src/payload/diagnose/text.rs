@@ -29,7 +29,8 @@ impl Case<'_> {
             Some(json) if is_document(text) || json.is_string() => self.json(&json, text),
             json => {
                 let as_string = Json::from(text);
-                // Text that starts with a line break or a tab is rather Avro, whose length that is.
+                // Text that starts with a line break or a tab is more likely Avro, with that byte
+                // as a length.
                 let found = self
                     .encode(&as_string, Plan::encode)
                     .or_else(|| self.encode(&json?, Plan::encode));
@@ -105,7 +106,8 @@ impl Case<'_> {
         })
     }
 
-    /// Much text is valid base64 or hex, so what it stands for must be a payload beyond doubt.
+    /// The reading of a payload in base64 or hex. Much text is valid as either, so the decoded
+    /// bytes must clearly be a payload.
     fn encoded_frame(&self, text: &str) -> Option<Reading> {
         let is_payload = |bytes: Vec<u8>| {
             let inner = self.inner(&bytes)?;

@@ -100,7 +100,7 @@ impl Case<'_> {
         )
     }
 
-    /// Fewer bytes than a frame has, which begin as one does.
+    /// The reading of a payload that ends inside its frame.
     fn cut_frame(&self) -> Option<Reading> {
         let is_start_of = |schema: &Arc<Known>| {
             let id = schema.definition.id.unwrap_or_default().to_be_bytes();

@@ -1,4 +1,4 @@
-//! The profiles that a scan has met, and where a partition's format changes for good.
+//! The profiles that a scan has met, and where a partition's format changes permanently.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -45,7 +45,7 @@ pub struct FormatChange {
     pub offset: Option<i64>,
     /// The name of the first format, or of its framing.
     pub from: &'static str,
-    /// That of the last.
+    /// The name of the last format, or of its framing.
     pub to: &'static str,
 }
 
@@ -76,11 +76,11 @@ pub(super) struct Run {
     count: u64,
 }
 
-/// The runs of one part of a partition that matter.
+/// The runs that show whether the keys or the values of a partition change format.
 #[derive(Default)]
 struct History {
     current: Option<Run>,
-    /// The first run that lasted, and the one with which the latest lasting look began.
+    /// The first long run, and the run with which the latest lasting format began.
     lasting: Option<[Run; 2]>,
     /// Whether a run has gone past the sample of a sequential input.
     is_past_sample: bool,
@@ -121,12 +121,13 @@ pub(crate) struct Profiles {
 }
 
 impl Profiles {
-    /// For a report, which shows them all.
+    /// The profiles for a report, which shows them all.
     pub fn of_report(log: &Log, decoding: &Decoding) -> Self {
         Self { is_reported: true, ..Self::of_listing(log, decoding) }
     }
 
-    /// For any other scan, which only warns if the input's start has misled it.
+    /// The profiles for a listing, which only warns if the sample at the input's start was
+    /// misleading.
     pub(super) fn of_listing(log: &Log, decoding: &Decoding) -> Self {
         let (decoding, is_sequential) = (decoding.clone(), log.is_sequential());
         Self { decoding, is_reported: false, is_sequential, partitions: Arc::default() }
@@ -186,7 +187,7 @@ impl Profiles {
         let usual = profile.format.map(|it| (it, profile.framing.unwrap_or(Framing::None)));
         let start =
             usual.filter(|_| history.is_past_sample && profile.basis == Some(Basis::Sample));
-        // A listing has nothing to say if the end is what the start was taken for.
+        // A listing does not warn if the input ends in the format that the sample showed.
         let from = match self.is_reported && first.look != last.look {
             true => first.look,
             false => start.filter(|&start| start != last.look)?,
@@ -230,7 +231,8 @@ impl Profiles {
                 Some(last) => last.count += run.count,
                 None => runs.push(run),
             };
-            // A batch has one producer, so a glance at a usual one is enough.
+            // A batch has one producer, so a batch that looks as usual needs no check of every
+            // record.
             let is_usual =
                 |index| run_at(index, 1).is_some_and(|it| Some(it.look) == profile.usual());
             let count = records.len();

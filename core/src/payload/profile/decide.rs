@@ -11,7 +11,7 @@ use crate::schema::split_context;
 
 /// The distinct ids in a sample that are looked up.
 const LOOKED_UP: usize = 32;
-/// Only if at most one in so many payloads is of another kind, all of a topic is meant to be JSON.
+/// A topic is strictly JSON only if at most one in this many payloads has another format.
 const PURITY: u64 = 50;
 
 /// The payloads of a sample that really are framed, and the names that those have.
@@ -69,7 +69,8 @@ impl Decoding {
             None => (sampled, (tally.payloads > 0).then_some(Basis::Sample)),
         };
         let has_schemas = holds == Some(Holds::Schema);
-        // Beside a subject of the part's own, a stray id is a suspect and not a witness.
+        // If the part has its own subject, another id in the sample is an error, so it adds no
+        // schema.
         let is_own =
             |it: &Arc<Known>| it.subjects.iter().any(|it| split_context(&it.0).1 == subject);
         let is_by_use = has_schemas && named.is_none() && !schemas.iter().any(is_own);
@@ -108,7 +109,7 @@ impl Decoding {
         }
     }
 
-    /// Leaves out what only starts like a frame: longs, and random bytes.
+    /// The frames in a sample, without the longs and random bytes that only start like one.
     fn frames(&self, tally: &Tally, part: Part, subject: &str) -> Frames {
         let mut count: u64 = tally.framings.iter().map(|it| it.1).sum();
         let is_small = tally.payloads < LASTING;
@@ -129,8 +130,7 @@ impl Decoding {
         Frames { count, names: tally.names.iter().filter(is_credible).map(|it| it.0).collect() }
     }
 
-    /// Whether those of 8 bytes among `framed` payloads are longs, and not frames with 3 bytes of
-    /// data.
+    /// Whether the 8-byte payloads that seem framed are longs, and not frames with 3 bytes of data.
     fn are_longs(&self, tally: &Tally, part: Part, subject: &str, framed: u64) -> bool {
         let is_value = |frame: &Frame<'_>| match self.schema_of(frame, subject) {
             Ok(Some(schema)) if !schema.is_bytes => frame.clean_fit(&schema).is_some(),
@@ -204,7 +204,8 @@ impl Decoding {
         schemas
     }
 
-    /// The one file without an id that fits all the examples with this name, if that names no schema.
+    /// The only schema file without an id that fits all the examples with this `name`, if no schema
+    /// has that name.
     fn file_for(
         &self,
         name: Name,
@@ -222,7 +223,8 @@ impl Decoding {
     }
 }
 
-/// What prevails in a sample, and whether it is so evident that any other payload is a failure.
+/// The prevailing format of a sample, and whether it is so clear that any other payload is an
+/// error.
 fn by_sample(tally: &Tally, framed: u64) -> (Option<Holds>, bool) {
     let all = tally.payloads;
     let is_most = |count: u64| count * 2 > all;
@@ -242,7 +244,7 @@ fn by_sample(tally: &Tally, framed: u64) -> (Option<Holds>, bool) {
     let known = texts + framed + documents + tally.numbers[0] + tally.numbers[1];
     let (holds, is_evident) = match () {
         _ if all == 0 => return (None, false),
-        // Frames at one end of a partition are what it held before, or holds now.
+        // Frames at one end of a partition show a migration to or from schemas.
         _ if is_most(framed) || tally.at_ends.min(framed) * 20 >= all => (Holds::Schema, true),
         _ if is_most(tally.json + tally.like_json) && tally.json * 5 >= all => {
             let others = all - tally.json - tally.like_json;

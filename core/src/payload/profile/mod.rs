@@ -1,4 +1,4 @@
-//! What a topic's keys and values are. Each part is a column, and is decided once.
+//! What a topic's keys and values are. This is decided once for the keys, and once for the values.
 //!
 //! | File | Its job |
 //! |---|---|
@@ -27,10 +27,10 @@ use super::{Format, Frame, Framing, Holds, Known, Part, Payload, SchemaId, plain
 use crate::text::as_text;
 use crate::text::json::is_document;
 
-/// So many payloads of another kind in a row are a change of format, and not strays.
+/// This many consecutive payloads of another kind are a change of format, and not outliers.
 const LASTING: u64 = 10;
 
-/// For keys and for values.
+/// A topic's profiles, for keys and for values.
 pub(crate) type Topic = [Profile; 2];
 
 /// What a frame calls its schema: an id or a fingerprint, in its framing, and whether the id is
@@ -50,7 +50,7 @@ pub enum Basis {
     Sample,
 }
 
-/// What one part of a topic's records is. The default knows nothing, as for a lone payload.
+/// What one part of a topic's records is. The default is empty, as for a standalone payload.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Profile {
     /// `None` if no kind prevails, so that each payload is judged by itself.
@@ -64,13 +64,13 @@ pub(crate) struct Profile {
     pub may_be_framed: bool,
     /// The framing of most payloads, if it holds data of schemas.
     pub framing: Option<Framing>,
-    /// Whether that is Confluent's, so that its consumers read no other.
+    /// Whether the framing is Confluent's, whose consumers read no other.
     pub is_confluent: bool,
     /// The schemas that it uses, the likeliest first. With none, it need not be framed.
     pub schemas: Vec<Arc<Known>>,
-    /// What its ids are looked up with; empty if the topic is not known.
+    /// The subject that its ids are looked up with; empty if the topic is not known.
     pub subject: String,
-    /// The names in the sample that are no coincidence.
+    /// The schema names in the sample that come from real frames.
     names: Vec<Name>,
     /// The file without an id that fits the sampled data of each name.
     stand_ins: Vec<(Name, Arc<Known>)>,
@@ -78,21 +78,21 @@ pub(crate) struct Profile {
     pub(super) trial: OnceLock<Trial>,
 }
 
-/// What decoding some of the sample has shown. Only a verdict needs it.
+/// The result of decoding some of the sample. It is needed only to assign blame.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Trial {
-    /// Whether most of it is sound, so that a payload that fails is to blame itself.
+    /// Whether most of the sample is valid, so that a payload that fails is itself to blame.
     pub is_mostly_sound: bool,
     pub is_nearly_all_sound: bool,
     /// What most of it looks like, if it is binary data.
     pub looks_like: Option<Format>,
 }
 
-/// What a payload is at a glance. Only data of a schema has a framing.
+/// A payload's apparent format. Only data of a schema has a framing.
 pub(crate) type Look = (Holds, Framing);
 
 impl Profile {
-    /// Data of this one schema.
+    /// The profile of a part that holds data of this one schema.
     pub fn of_schema(schema: Arc<Known>, subject: &str) -> Self {
         Self { schemas: vec![schema], subject: subject.into(), ..Self::default() }
     }
@@ -107,7 +107,7 @@ impl Profile {
         self.basis == Some(Basis::Stated)
     }
 
-    /// Whether the sample shows that frames like this one are frames.
+    /// Whether the sample shows that frames like this one are real.
     pub fn vouches_for(&self, frame: &Frame<'_>) -> bool {
         self.names.contains(&frame.name())
     }
@@ -117,7 +117,8 @@ impl Profile {
         self.stand_ins.iter().find(|(name, _)| *name == frame.name()).map(|(_, schema)| schema)
     }
 
-    /// The frame that a payload claims, unless its bytes only happen to start like one here.
+    /// The frame that a payload claims, unless in this topic its bytes only happen to start like
+    /// one.
     #[inline]
     pub fn frame<'a>(&self, payload: &Payload<'a>) -> Option<Frame<'a>> {
         let frame = payload.frame()?;
@@ -133,7 +134,7 @@ impl Profile {
         is_frame.then_some(frame)
     }
 
-    /// The same, if it is likely to be one even without its schema.
+    /// The frame that a payload claims, if it is likely to be real even without its schema.
     #[inline]
     pub fn likely_frame<'a>(&self, payload: &Payload<'a>) -> Option<Frame<'a>> {
         let is_number = |frame: &Frame<'_>| {
@@ -143,7 +144,7 @@ impl Profile {
         self.frame(payload).filter(|frame| frame.has_likely_id() && !is_number(frame))
     }
 
-    /// The payload as one of this column, which claims no frame that it does not have.
+    /// Marks the payload as unframed if this profile rules out the frame that it claims.
     pub fn apply<'a>(&self, payload: Payload<'a>) -> Payload<'a> {
         match payload.frame().is_some() && self.frame(&payload).is_none() {
             true => payload.without_frame(),
@@ -156,7 +157,8 @@ impl Profile {
         Some((self.holds?, self.framing.unwrap_or(Framing::None)))
     }
 
-    /// `None` for null. It is cheap, and tells kinds apart and not sound from broken.
+    /// A payload's apparent format; `None` for null. It is cheap, and does not check that the
+    /// payload is valid.
     pub fn look(&self, payload: &Payload<'_>) -> Option<Look> {
         let bytes = payload.bytes?;
         if let Some(frame) = self.likely_frame(payload) {

@@ -1,4 +1,4 @@
-//! Which batches make a topic's sample. No filter has a say in that.
+//! Chooses the batches of a topic's sample. Filters do not affect the choice.
 
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind, Read};
@@ -14,7 +14,7 @@ use crate::log::Log;
 use crate::scan::{ReadOptions, Stream};
 use crate::source::{Origin, ReadError, Segment, Source, read_exactly};
 
-/// A large topic is looked at in so many places, the first and the last at its ends.
+/// A large topic is sampled in this many places, which include both its ends.
 const PLACES: u64 = 8;
 const WINDOW: u64 = SAMPLE_SIZE as u64 / PLACES;
 /// Of a small topic, at most so many segments are opened.
@@ -54,7 +54,7 @@ impl Kept {
     }
 }
 
-/// What tells one topic's records from another's. Without a name, the files of a folder belong
+/// The key under which a topic's sample is kept. Without a name, the files of a folder belong
 /// together only if they are named as a broker's segments are.
 pub(super) fn topic_key(origin: &Origin) -> &str {
     let id = || origin.call.as_ref()?.topic_id.as_deref();
@@ -94,8 +94,8 @@ pub(super) fn sample_of(log: &Log, key: &str) -> Result<Arc<Sample>, ReadError> 
     Ok(Kept::of(log).add(key, sample))
 }
 
-/// All of a small topic. Otherwise equal windows at equal distances, so that each kind of record
-/// has about the share in the sample that it has in the topic.
+/// The ranges to sample: all of a small topic, or else equal windows at equal distances, so that
+/// each kind of record has about the share in the sample that it has in the topic.
 fn places(segments: &[Segment]) -> Vec<(&Segment, Range<u64>)> {
     let size = |segment: &Segment| segment.size.unwrap_or_default();
     let total: u64 = segments.iter().map(size).sum();
@@ -125,7 +125,7 @@ fn look_at(
     sample: &mut Sample,
     options: ReadOptions,
 ) -> io::Result<u64> {
-    // The scan reports a segment that is gone, too, if it needs it.
+    // If the scan needs a segment that is gone, it reports that itself.
     let Ok(source) = (segment.open)() else { return Ok(0) };
     let size = segment.size.unwrap_or_default();
     let file = match source {

@@ -66,8 +66,8 @@ impl Decoding {
         self.watch(log, job, filter, executor, Profiles::of_listing(log, self), false)
     }
 
-    /// The same for a listing, which must not wait for a slow pipe. A stream is then judged by
-    /// what arrives first.
+    /// Like [`Self::read`], for a listing, which must not wait for a slow pipe. A stream's sample
+    /// is then what arrives first.
     pub fn read_live<J: Job>(
         &self,
         log: &Log,
@@ -78,7 +78,8 @@ impl Decoding {
         self.watch(log, job, filter, executor, Profiles::of_listing(log, self), true)
     }
 
-    /// The same for a job that keeps records, which may be decoded later with their steps' origins.
+    /// Like [`Self::read`], for a job that keeps records, to be decoded later with their steps'
+    /// origins.
     pub fn read_for_later<J: Job>(
         &self,
         log: &Log,
@@ -96,7 +97,8 @@ impl Decoding {
         Pending::of(origin).is_none_or(|pending| pending.decided().is_some())
     }
 
-    /// Does that reading, for a host that must not block later.
+    /// Takes the sample and fetches the schemas for `origin` now, for a host that must not block
+    /// later.
     pub fn prepare(origin: &Origin) -> Result<(), ReadError> {
         Pending::of(origin).map(Pending::topic);
         Pending::check(origin)
@@ -117,7 +119,8 @@ impl Decoding {
         let pieces = self.pieces(log, filter, Some(job.scope()), is_live);
         let mut steps = scan::run(pieces, log.options, filter, job, executor);
         let (decoding, mut last, mut warnings) = (self.clone(), None, None);
-        // Which payloads stayed bytes is known, and the same for any split, only at the end.
+        // Undecoded payloads are reported at the end, so that the report does not depend on how the
+        // work was split.
         Box::new(std::iter::from_fn(move || {
             if warnings.is_none()
                 && let Some(step) = steps.next()
@@ -148,7 +151,7 @@ impl Decoding {
         let pieces = if log.has_record_sets() {
             let must_not_wait: fn(&Found) -> bool = match is_live && log.size(filter).is_none() {
                 true if log.is_capture() => |_| true,
-                // A dump's reader tells its progress when it has used up what has arrived.
+                // A dump's reader reports progress once it has used up the input that has arrived.
                 true => |found| matches!(found, Found::Progress(_)),
                 false => |_| false,
             };
@@ -194,7 +197,7 @@ impl Decoding {
         }))
     }
 
-    /// A lone file may be named after its topic, as in `orders.log`.
+    /// A standalone file may be named after its topic, as in `orders.log`.
     pub(crate) fn topic_name<'a>(&'a self, origin: Option<&'a Origin>) -> &'a str {
         let stated = origin.and_then(|it| it.topic.as_deref()).or(self.options().topic.as_deref());
         let stem = || FileName::segment_stem(origin?.file.as_deref()?);
@@ -202,14 +205,14 @@ impl Decoding {
         stated.or_else(|| stem().filter(is_named)).unwrap_or_default()
     }
 
-    /// The profile for lone payloads, which has no sample.
+    /// The profile for standalone payloads, which has no sample.
     pub(in crate::payload) fn unsampled(&self, name: &str) -> Arc<Topic> {
         let mut topics = self.0.topics.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(topic) = topics.get(name) {
             return topic.clone();
         }
         let topic = Arc::new(self.decide(name, &Arc::default()));
-        // What was learnt during an outage must not outlast it.
+        // A profile that was made during a registry's outage is not cached.
         topics.extend((!self.0.catalog.has_gaps()).then(|| (name.into(), topic.clone())));
         topic
     }

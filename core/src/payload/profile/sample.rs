@@ -12,14 +12,14 @@ use crate::source::{Origin, Segment};
 use crate::text::as_text;
 use crate::text::json::is_document;
 
-/// The bytes that one stretch of batches may decompress to.
+/// The bytes that one run of batches may decompress to.
 const MAX_OPENED: usize = 8 * SAMPLE_SIZE;
 /// Beyond this many bytes of examples, only a quarter as many are kept.
 const EXAMPLES_SIZE: usize = 32 << 10;
 
 #[derive(Debug, Default)]
 pub(super) struct Sample {
-    /// For keys and for values.
+    /// The counts for keys and for values.
     pub parts: [Tally; 2],
     /// The highest offset in it; the highest possible, if it is known to be all of a stream's topic.
     pub last_offset: i64,
@@ -31,29 +31,29 @@ pub(super) struct Tally {
     pub payloads: u64,
     /// Those with a likely frame, by its framing.
     pub framings: Vec<(Framing, u64)>,
-    /// Of those, the ones with a GUID before the data.
+    /// The framed payloads that have a GUID before the data.
     pub guids: u64,
-    /// The ones of 8 bytes, as a long from 2^24 up seems to be.
+    /// The framed payloads of 8 bytes. Any long from 2^24 up can look like one.
     pub eights: u64,
-    /// Of the latter, the ones that end as a varint or ASCII does.
+    /// The framed payloads of 8 bytes that end as a varint or ASCII does.
     low_eights: u64,
     /// The frames in long runs at either end of a partition.
     pub at_ends: u64,
     /// The frames in a row up to the latest payload, and whether any other came before them.
     run: (u64, bool),
-    /// What frames claim, likely or not, in order.
+    /// The schema names that frames claim, likely or not, in order.
     pub names: Vec<(Name, u64)>,
     pub json: u64,
     /// Other text.
     pub text: u64,
-    /// Those that are not JSON and say nothing against it: empty ones, and broken JSON.
+    /// The payloads that are not JSON but may occur in a JSON topic: empty ones, and broken JSON.
     pub like_json: u64,
     pub message_pack: u64,
     pub cbor: u64,
-    /// Those of 4 and of 8 bytes, and of each the ones that pass for a number by themselves.
+    /// The payloads of 4 and of 8 bytes, and how many of each look like a number by themselves.
     pub sized: [u64; 2],
     pub numbers: [u64; 2],
-    /// Those of 8 bytes that are zero, and that are a double of an everyday size.
+    /// The payloads of 8 bytes that are zero, and those that are a double of an ordinary size.
     pub zeros: u64,
     pub doubles: u64,
     /// In the order of their ranks.
@@ -92,7 +92,7 @@ impl Sample {
                             self.parts[1].add(&record, Part::Value);
                         }
                     }
-                    // It may have taken the limit's worth of work to fail.
+                    // A failed decompression may have done as much work as the limit allows.
                     Err(_) => opened += limit / 4,
                 }
             }
@@ -115,7 +115,7 @@ impl Sample {
 }
 
 impl Tally {
-    /// The last byte of a long is anything, and that of Avro or Protobuf hardly ever above 127.
+    /// Whether the 8-byte payloads often end above 127, as longs do and Avro or Protobuf rarely do.
     pub fn eights_end_high(&self) -> bool {
         self.low_eights * 10 < self.eights * 9
     }

@@ -82,8 +82,8 @@ fn header(
     header
 }
 
-/// Fills in the checksum of every message. Apart from the writing, since reading bytes back right
-/// after they were stored stalls the processor.
+/// Fills in the checksum of every message. This is a separate pass, since reading bytes right after
+/// storing them stalls the processor.
 pub(super) fn seal(mut messages: &mut [u8]) {
     while let Some((peeked, message)) = BatchStart::peek(messages)
         .and_then(|peeked| Some((peeked, messages.split_off_mut(..peeked.size())?)))

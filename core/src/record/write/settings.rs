@@ -25,9 +25,9 @@ pub struct BatchSettings {
     pub partition_leader_epoch: i32,
     /// The id of an idempotent or transactional producer.
     pub producer_id: i64,
-    /// That producer's epoch.
+    /// The producer's epoch.
     pub producer_epoch: i16,
-    /// That producer's sequence number for the base offset.
+    /// The producer's sequence number for the base offset.
     pub base_sequence: i32,
     /// Whether it is part of a transaction.
     pub transactional: bool,
@@ -90,7 +90,8 @@ impl BatchSettings {
         }
     }
 
-    /// The same batch in another magic. What that cannot hold is still there, to be refused.
+    /// These settings with another magic. Fields that it cannot hold are kept, so that the builder
+    /// refuses them.
     pub(crate) fn with_magic(self, magic: u8) -> Self {
         let is_log_append = self.timestamp_type == TimestampType::LogAppend;
         let timestamp_type =

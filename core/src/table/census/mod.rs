@@ -1,4 +1,5 @@
-//! Finds out what keys and values are, so that a table's schema can be fixed before its first row.
+//! Schema inference: finds the types of keys and values, so that a table's schema is fixed before
+//! its first row.
 
 mod take;
 
@@ -12,12 +13,13 @@ use crate::schema::shape::{Conflict, Form, Shape};
 use crate::schema::{self, Options, Plan};
 pub(super) use take::TakeCensus;
 
-/// What the keys or the values of some records are.
+/// The types that the keys or the values of some records have.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Census {
-    /// The plans that have decoded a payload, as they came, with what their JSON payloads show.
+    /// The plans that have decoded a payload, in the order met, each with the shape of its JSON
+    /// payloads.
     plans: Vec<(Plan, Shape)>,
-    /// The payloads without a plan, by format, and what those that are documents show.
+    /// The number of payloads without a plan, by format, and the shape of the JSON among them.
     plain: BTreeMap<Format, u64>,
     documents: Shape,
     extremes: BTreeMap<String, Extremes>,
@@ -29,7 +31,7 @@ fn is_document(format: Format) -> bool {
 }
 
 impl Census {
-    /// Adds that of the records after these.
+    /// Merges in what was inferred from later records.
     pub fn add(&mut self, later: Self) {
         for (plan, shape) in later.plans {
             match self.place_of(plan.identity()) {

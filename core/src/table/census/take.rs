@@ -1,4 +1,4 @@
-//! Takes the census of a batch's keys and values.
+//! Infers the types of a batch's keys and values.
 
 use std::ops::Range;
 
@@ -14,7 +14,7 @@ use crate::table::column::{in_units, rescale};
 use crate::table::runs::{Pace, Taker};
 use crate::table::types::{DECIMAL_DIGITS, Extremes, depends_on_values};
 
-/// Takes the census of the parts that are `wanted`.
+/// The job that infers the types of the parts that are `wanted`.
 pub(in crate::table) struct TakeCensus {
     pub decoding: Decoding,
     pub wanted: [bool; 2],
@@ -81,13 +81,13 @@ struct Counter<'a> {
     /// The names of the fields around the next value, and where each open record's begins.
     path: String,
     starts: Vec<usize>,
-    /// The field that each column of a stretch belongs to.
+    /// The field that each column of a run belongs to.
     columns: Vec<String>,
     extremes: Vec<(String, Extremes)>,
 }
 
 impl Counter<'_> {
-    /// What the documents of the payload's plan show, or those without one.
+    /// The shape of the JSON payloads of the current plan, or of those without a plan.
     fn enter_plan(&mut self) -> &mut Shape {
         let Some((plan, _)) = self.plan.map(|place| &self.is_open[place]) else {
             return &mut self.census.documents;
@@ -166,7 +166,8 @@ impl Sink for Counter<'_> {
         self.is_open[place].1 || self.census.place_of(identity).is_none()
     }
 
-    /// Only a document leaves a trace before the commit, and it is always a whole payload.
+    /// A trial needs no rollback here: only a JSON document changes state before the commit, and it
+    /// is always a whole payload.
     #[inline(always)]
     fn allows_trials(&self) -> bool {
         true

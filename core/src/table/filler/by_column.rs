@@ -5,7 +5,7 @@ use crate::schema::{Cell, ColumnSink, RecordType, Sink, Value};
 use crate::table::tree::Kind;
 
 impl Filler<'_> {
-    /// For the values that a column does not take as they are.
+    /// Takes a value that needs converting for its column.
     #[inline(never)]
     fn value_at(&mut self, column: usize, row: usize, value: Value<'_>) {
         self.go(column, row);

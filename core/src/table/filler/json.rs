@@ -28,7 +28,7 @@ impl Filler<'_> {
             let plan = self.plan;
             self.roll_back();
             self.plan = plan;
-            // A string with half a surrogate pair is valid JSON, but no text.
+            // A string with half a surrogate pair is valid JSON, but not Unicode text.
             if self.tree.is_strict || replace(&mut self.memory.copies_json, true) {
                 return self.refuse();
             }
@@ -66,7 +66,7 @@ impl Filler<'_> {
         let value = match self.kind() {
             Kind::Double if is_short(text) => text.parse().ok().map(Value::Double),
             Kind::Text | Kind::Decimal { .. } => Some(Value::Text(text)),
-            // Whoever asks for 32 bits asks for rounding.
+            // A user who asks for a 32-bit float accepts rounding.
             Kind::Float => text.parse().ok().filter(|it: &f64| it.is_finite()).map(Value::Double),
             _ => match Number::read(text) {
                 Number::Integer(number) => Some(Value::Integer(number)),
@@ -97,7 +97,8 @@ fn without_spaces(json: &str) -> Vec<u8> {
 struct Next<'f, 'a>(&'f mut Filler<'a>);
 
 impl Next<'_, '_> {
-    /// Where types were learnt from the data, a value of another type is news and not converted.
+    /// Takes a scalar. If the types were inferred, a value of another type is a misfit, except an
+    /// integer that a double holds exactly.
     #[inline(always)]
     fn scalar<E>(self, value: Value<'_>) -> Result<(), E> {
         let filler = self.0;
@@ -109,7 +110,8 @@ impl Next<'_, '_> {
         Ok(())
     }
 
-    /// A given column of text takes numbers as they were written, which needs another try.
+    /// Fails for a text column of the user's, so that a second try can copy the number as it was
+    /// written.
     #[inline(always)]
     fn unless_text<E: Error>(&self) -> Result<(), E> {
         match self.0.kind() {
@@ -126,7 +128,7 @@ impl<'de> DeserializeSeed<'de> for Next<'_, '_> {
         let filler = self.0;
         match filler.kind() {
             Kind::Skip => parser.deserialize_ignored_any(IgnoredAny).map(drop),
-            // Even a null, since its key would have had a column.
+            // Even a null is a misfit, since inference would have given its key a column.
             Kind::Unknown => parser.deserialize_ignored_any(IgnoredAny).map(|_| filler.refuse()),
             Kind::Json => {
                 let json = <&RawValue>::deserialize(parser)?.get();

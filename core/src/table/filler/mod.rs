@@ -36,7 +36,8 @@ pub(super) struct Memory {
     records: Vec<Vec<(usize, usize, usize)>>,
     /// The node of each field.
     fields: Vec<usize>,
-    /// The identity and the name of the last plan, which is kept so that the identity is its own.
+    /// The identity of the last plan, and the plan itself, which keeps that identity from being
+    /// reused.
     plan: Option<(usize, Plan)>,
     /// Whether columns of text take JSON as it was written. That is slower, so it starts once one
     /// has met a value that the parser might change.
@@ -45,7 +46,7 @@ pub(super) struct Memory {
 
 pub(super) struct Filler<'a> {
     pub tree: &'a Tree,
-    /// These two are held, and not borrowed, which saves a load for every value.
+    /// The columns and the memory are owned and not borrowed, which saves a load for every value.
     pub columns: Columns,
     memory: Memory,
     /// The node and row of the whole payload.
@@ -115,7 +116,7 @@ impl<'a> Filler<'a> {
         self.misfit.get_or_insert(if self.node == UNKNOWN { self.open.node } else { self.node });
     }
 
-    /// A value that the column does not take as it is.
+    /// Takes a value that is not of its column's type.
     #[inline(never)]
     pub fn place(&mut self, value: Value<'_>, may_convert: bool) {
         if self.diverted > 0 {
@@ -145,7 +146,7 @@ impl<'a> Filler<'a> {
         }
     }
 
-    /// The node that takes a value with parts: this one, or a branch if it is a union.
+    /// The node that takes a nested value: the current one, or a branch if that is a union.
     fn taker(&self, name: Option<&str>, kind: Kind) -> usize {
         let (tree, own) = (self.tree, &self.tree.nodes[self.node]);
         if own.kind != Kind::Union {
@@ -168,7 +169,7 @@ impl<'a> Filler<'a> {
         }
     }
 
-    /// The same for a JSON value that starts with this byte.
+    /// Goes into the union's branch for a JSON value that starts with this byte.
     pub fn go_to_branch_for(&mut self, first: Option<u8>) {
         let plan = self.memory.plan.as_ref().filter(|_| self.plan.is_some());
         let title =
@@ -197,7 +198,7 @@ impl<'a> Filler<'a> {
         self.open = self.memory.outer.pop().unwrap_or_default();
     }
 
-    /// Begins a value with parts that has no typed column.
+    /// Begins a nested value that has no typed column.
     #[inline(never)]
     fn divert(&mut self, begin: impl FnOnce(&mut JsonSink<'_>)) {
         if self.diverted == 0 {

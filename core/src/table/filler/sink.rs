@@ -127,7 +127,7 @@ impl Sink for Filler<'_> {
         let place = if is_likely { Some(self.open.likely) } else { own.by_name.get(key).copied() };
         (self.node, self.row) = (place.map_or(UNKNOWN, |at| own.children[at]), self.open.row);
         self.open.likely = place.map_or(0, |place| place + 1);
-        // Of a key that comes twice, the last counts.
+        // If a key comes twice, the last value wins.
         if self.columns.all[self.node].len() > self.row {
             self.columns.truncate(tree, self.node, self.row);
         }
