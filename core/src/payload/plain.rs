@@ -117,6 +117,13 @@ fn other_json(bytes: &[u8]) -> Option<(Format, Value<'_>)> {
     })
 }
 
+/// Whether the bytes are a valid JSON value, and then more than white space.
+pub(super) fn has_text_after_json(bytes: &[u8]) -> bool {
+    let Ok(text) = str::from_utf8(bytes) else { return false };
+    let mut parser = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
+    <IgnoredAny as serde::Deserialize>::deserialize(&mut parser).is_ok() && parser.end().is_err()
+}
+
 /// Why the bytes are not JSON.
 pub(super) fn json_flaw(bytes: &[u8]) -> Option<String> {
     let Ok(text) = str::from_utf8(bytes) else { return Some("it is not UTF-8".into()) };

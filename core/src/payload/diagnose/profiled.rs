@@ -36,7 +36,7 @@ impl Profile {
             _ => (Code::FormatMisfit, format!("it has {}", Count(bytes.len() as u64, "byte"))),
         };
         // Jackson stops after the first value, and we read only some of MessagePack and CBOR.
-        let is_open = flaw.starts_with("trailing characters")
+        let is_open = cause == Code::BadJson && plain::has_text_after_json(bytes)
             || matches!(self.holds, Some(Holds::MessagePack | Holds::Cbor));
         let evidence = format!("{whence} is {name}, and this is not: {flaw}.");
         let reading = Reading::new(cause, Proof::Structure, evidence);
