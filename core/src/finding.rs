@@ -303,7 +303,7 @@ codes! {
     SchemaGuessed = "schema-guessed",
     /// Nothing about a payload is recognised.
     UnknownFormat = "unknown-format",
-    /// A payload is no value of its schema, for none of the reasons above.
+    /// A payload does not decode with its schema, for none of the reasons above.
     BadPayload = "bad-payload",
     /// Bytes follow a whole Avro value.
     TrailingBytes = "trailing-bytes",

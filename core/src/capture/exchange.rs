@@ -91,7 +91,7 @@ impl CapturedMessage {
         let finding = Finding::error(
             Code::BadMessage,
             format!(
-                "{} does not fit its layout: its {} at byte {} is wrong.",
+                "{} is malformed: its {} at byte {} is wrong.",
                 subject(),
                 fault.field,
                 fault.at

@@ -244,7 +244,9 @@ fn truncated(start: u64, length: usize, frame: u64) -> Finding {
 
 fn unreadable(start: u64, frame: u64) -> Finding {
     let (message, fix) = match start {
-        0 => ("This is no pcap or pcapng file.".into(), "Take a capture with `tcpdump -w FILE`."),
+        0 => {
+            ("This is not a pcap or pcapng file.".into(), "Take a capture with `tcpdump -w FILE`.")
+        }
         _ => (
             format!(
                 "The file's own structure is broken at packet {frame}, so nothing after it was read."

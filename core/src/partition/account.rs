@@ -136,7 +136,7 @@ impl Partition {
     fn witness(&self, files: &SegmentFiles, first: i64, last: i64) -> Option<String> {
         if let Some(base) = self.orphans.range(first..=last).next() {
             return Some(format!(
-                "an index of {} is there without it",
+                "{} is missing, though one of its indexes is there",
                 FileKind::Log.name_at(*base)
             ));
         }

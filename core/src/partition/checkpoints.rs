@@ -54,7 +54,10 @@ impl CheckpointFiles {
         };
         Self {
             log_starts: read(FileKind::LogStartOffsets, Some("So deleted records may be shown.")),
-            high_watermarks: read(FileKind::HighWatermarks, Some("So the log end stands in.")),
+            high_watermarks: read(
+                FileKind::HighWatermarks,
+                Some("So the log end is used in its place."),
+            ),
             recovery_points: read(FileKind::RecoveryPoints, None),
             cleaned: read(FileKind::CleanerOffsets, None),
             findings,

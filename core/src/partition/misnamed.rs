@@ -99,7 +99,7 @@ impl SegmentFiles {
     pub(super) fn misnaming(&self) -> Option<Finding> {
         let first = self.first_frame().filter(|_| self.is_moved)?.offset;
         let message = format!(
-            "The segment starts at offset {first}, against its name. It was renamed or has changed places with another, and is read where its offsets belong."
+            "The segment starts at offset {first}, which contradicts its name. It was renamed or has changed places with another, and is read where its offsets belong."
         );
         let fix = format!(
             "Its name should be {}. `recordscope salvage` writes the partition with the right names.",

@@ -76,7 +76,7 @@ pub(super) fn find_originals(
 
 fn doubt_name(one: &Partition, other: &Partition) -> Finding {
     let message = format!(
-        "It has the topic id and the first batch of {}, so the two may be copies of one partition. By their names they are read as two.",
+        "It has the topic id and the first batch of {}, so the two may be copies of one partition. They are read as two, because their names differ.",
         other.path()
     );
     let fix = "If they are copies, give each its partition's name, as in broker-1/orders-0.";

@@ -30,7 +30,7 @@ impl Undecoded {
         let mut groups = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let mut key = (topic, payload.part, reason.to_string());
         if groups.len() >= MAX_PAYLOAD_GROUPS && !groups.contains_key(&key) {
-            key.2 = "it fits no layout of Kafka 4.4's".into();
+            key.2 = "it fits no record type of Kafka 4.4".into();
         }
         let (count, first, last) = groups.entry(key).or_insert((0, offset, offset));
         (*count, *first, *last) = (*count + 1, offset.min(*first), offset.max(*last));

@@ -166,7 +166,7 @@ impl Scanner {
                 let mut finding = crc_mismatch(peeked.crc, computed)
                     .downgraded()
                     .offsets(peeked.first_offset(), Some(peeked.last_offset));
-                finding.message += " It is read all the same, so its records may be wrong.";
+                finding.message += " It is read anyway, so its records may be wrong.";
                 return self.deliver(peeked, Some(finding), false);
             }
         }

@@ -73,7 +73,7 @@ impl Case<'_> {
             _ => (
                 Code::BadPayload,
                 Proof::Guess,
-                format!("It names {title}, and is no value of that: {misfit}."),
+                format!("It names {title}, but does not decode with it: {misfit}."),
             ),
         };
         let at = if let Misfit::Data(error) = misfit { error.at } else { frame.size };
@@ -90,7 +90,7 @@ impl Case<'_> {
         readings.extend(self.wrong_id(
             frame,
             schema,
-            &format!("The data is no value of that: {misfit}"),
+            &format!("The data does not decode with that schema: {misfit}"),
         ));
     }
 
@@ -139,7 +139,8 @@ impl Case<'_> {
             blame = Some(Blame::Unknown);
             let is_cut = misfit.kind() == DecodeErrorKind::CutShort;
             cause = Some(if is_cut { Code::Truncated } else { Code::BadPayload });
-            evidence += &format!(" The data is no value of the schema that was given: {misfit}.");
+            evidence +=
+                &format!(" The data does not decode with the schema that was given: {misfit}.");
         }
         // One leading byte is a weak signature.
         let proof = if frame.framing == Framing::Confluent || frame.framing == Framing::Apicurio {

@@ -38,7 +38,7 @@ impl Profile {
         // Jackson stops after the first value, and we read only some of MessagePack and CBOR.
         let is_open = cause == Code::BadJson && plain::has_text_after_json(bytes)
             || matches!(self.holds, Some(Holds::MessagePack | Holds::Cbor));
-        let evidence = format!("{whence} is {name}, and this is not: {flaw}.");
+        let evidence = format!("{whence} is {name}, but this payload is not: {flaw}.");
         let reading = Reading::new(cause, Proof::Structure, evidence);
         let reading = match as_text(bytes) {
             Some(text) => reading.showing(Format::Text, serde_json::Value::from(text).to_string()),

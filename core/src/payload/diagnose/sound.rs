@@ -4,7 +4,7 @@ use super::{Case, Proof, Reading};
 use crate::finding::Code;
 use crate::payload::prefix::Prefix;
 use crate::payload::{Content, Fit, Format, Frame, Framing};
-use crate::schema::{Encryption, Options};
+use crate::schema::{Encryption, Options, SchemaError};
 use crate::text::Count;
 
 impl Case<'_> {
@@ -79,6 +79,7 @@ impl Case<'_> {
                     .err()?
                     .to_string(),
             ),
+            Err(SchemaError::Incompatible(why)) => Some(why),
             Err(error) => Some(error.to_string()),
         }
     }

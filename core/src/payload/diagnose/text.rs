@@ -132,7 +132,7 @@ impl Case<'_> {
             || {
                 Some(from_hex(text).and_then(is_payload)?.wrapped(
                     Code::HexText,
-                    "It is hex text, and not the bytes that this stands for.",
+                    "It is hex text, and not the bytes that the text encodes.",
                 ))
             };
         let base64 = || {
@@ -140,7 +140,7 @@ impl Case<'_> {
             let bytes = base64_simd::forgiving_decode_to_vec(standard.as_bytes()).ok()?;
             Some(is_payload(bytes)?.wrapped(
                 Code::Base64Text,
-                "It is base64 text, and not the bytes that this stands for.",
+                "It is base64 text, and not the bytes that the text encodes.",
             ))
         };
         hex().or_else(base64)

@@ -56,9 +56,9 @@ impl PartProfile {
             let part = self.part.name();
             let place = offset.map_or(String::new(), |offset| format!(" at offset {offset}"));
             let message =
-                format!("The {part}s change from {from} to {to}{place}, and stay so. That may be a migration.");
+                format!("The {part}s change from {from} to {to}{place} and do not change back. That may be a migration.");
             let fix = format!(
-                "Ask the producers before you skip anything. To read either side as what it is, select its offsets and give {}.", spelt_flag(&format!("{part}-format"))
+                "Ask the producers before you skip anything. To read the records before or after the change, select their offsets and give {}.", spelt_flag(&format!("{part}-format"))
             );
             let file = self.topic.as_ref().zip(*partition);
             Finding::warning(Code::FormatChanged, message, fix).blaming(Blame::Unknown)

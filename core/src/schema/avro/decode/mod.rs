@@ -321,6 +321,5 @@ pub fn decimal(unscaled: &[u8], scale: i64, at: usize) -> Decoding<Value<'_>> {
 
 #[cold]
 fn incompatible(at: usize, why: &str) -> Box<DecodeError> {
-    let message = format_args!("the reader's schema does not fit: {why}");
-    DecodeError::new(DecodeErrorKind::Incompatible, at, message)
+    DecodeError::new(DecodeErrorKind::Incompatible, at, why)
 }
