@@ -64,6 +64,18 @@ export function sortOut(entries: Entry[], isOpen: boolean): { data: Entry[]; sch
   };
 }
 
+/** A file's text: UTF-16 if it starts with that byte order mark, and otherwise UTF-8. */
+async function textOf(path: string, data: Blob): Promise<string> {
+  const bytes = new Uint8Array(await data.arrayBuffer());
+  const mark = bytes.subarray(0, 2).join();
+  const encoding = { "255,254": "UTF-16LE", "254,255": "UTF-16BE" }[mark] ?? "UTF-8";
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    throw new Error(`The text of ${path} is not ${encoding}. Save it again as UTF-8.`);
+  }
+}
+
 /** Reads files as schemas. Segments are joined in order, and a folder's other files are left out. */
 export async function schemaItemsOf(entries: Entry[]): Promise<SchemaItem[]> {
   const sorted = entries.toSorted((a, b) => (a.path < b.path ? -1 : 1));
@@ -73,7 +85,7 @@ export async function schemaItemsOf(entries: Entry[]): Promise<SchemaItem[]> {
   // Imports are written from inside the folder.
   const read = async ({ path, data }: Entry) => ({
     name: path.slice(path.indexOf("/") + 1),
-    text: await data.text(),
+    text: await textOf(path, data),
   });
   const items: SchemaItem[] = await Promise.all(sorted.filter(isText).map(read));
   const name = segments[0]?.path;
