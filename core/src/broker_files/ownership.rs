@@ -10,7 +10,7 @@ use super::{FileKind, FileName, FolderName};
 /// What formatting a log directory puts beside `meta.properties`.
 const BOOTSTRAP: &str = "bootstrap.checkpoint";
 /// Entries that do not show a folder to be a user's.
-const BYSTANDERS: [&str; 3] = ["lost+found", "remote-log-index-cache", ".DS_Store"];
+const NEUTRAL_ENTRIES: [&str; 3] = ["lost+found", "remote-log-index-cache", ".DS_Store"];
 
 /// A folder that a broker keeps, or would load.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +32,7 @@ impl BrokerFolder {
         let names = || entries.iter().map(AsRef::as_ref);
         let has = |kind: FileKind| names().any(|name| name == kind.name());
         let is_all = |belongs: fn(&str) -> bool| {
-            names().all(|name| belongs(name) || BYSTANDERS.contains(&name))
+            names().all(|name| belongs(name) || NEUTRAL_ENTRIES.contains(&name))
         };
 
         let marks = names().filter(|&name| marks_log_directory(name) || name == BOOTSTRAP).count();

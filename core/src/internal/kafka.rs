@@ -192,7 +192,7 @@ impl Topic {
     }
 
     /// A value without its key is taken for the first of the classic types that it fits.
-    pub fn locate_lone_value(self, value: &[u8]) -> Result<Located, Unreadable> {
+    pub fn locate_standalone_value(self, value: &[u8]) -> Result<Located, Unreadable> {
         let as_type = |kind| self.locate_value(Some(&[0, kind]), value);
         as_type(0).or_else(|reason| (1..=2).find_map(|kind| as_type(kind).ok()).ok_or(reason))
     }

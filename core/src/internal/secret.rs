@@ -107,7 +107,7 @@ mod tests {
     use crate::message_spec::parse;
 
     #[test]
-    fn the_record_types_are_those_whose_layouts_have_a_secret() {
+    fn the_record_types_are_those_whose_specs_have_a_secret() {
         for spec in parse(include_str!("cluster_metadata.spec")) {
             let unreadable = [1, spec.id as u8, 99];
             assert_eq!(holds_secret(&unreadable, true), spec.may_hold_secret(), "{}", spec.name);

@@ -6,7 +6,7 @@ use super::{Field, Role, Scalar};
 pub(crate) const HIDDEN: &str = "[hidden]";
 
 /// A setting with one of these in its name holds a credential, unless it is a duration.
-const TELLING_WORDS: &str = "password passwd passphrase secret credential jaas token private \
+const CREDENTIAL_WORDS: &str = "password passwd passphrase secret credential jaas token private \
     certificate key.id access.key api.key account.key keystore.key user.info";
 
 /// The first words of Kafka's own settings. Like Kafka, we treat a plug-in's settings as secret.
@@ -19,7 +19,7 @@ const KAFKA_FAMILIES: &str = "advertised background cleanup compression connecti
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Secrets {
     /// Whether the name of the last setting suggests a credential.
-    is_telling: bool,
+    names_credential: bool,
     is_kafkas: bool,
 }
 
@@ -30,14 +30,14 @@ impl Secrets {
             (Role::Setting, Scalar::Text(name)) => {
                 let name = String::from_utf8_lossy(name).to_ascii_lowercase().replace('_', ".");
                 let family = name.split('.').next();
-                self.is_telling = !name.ends_with(".ms")
+                self.names_credential = !name.ends_with(".ms")
                     && (name.ends_with("key")
-                        || TELLING_WORDS.split(' ').any(|word| name.contains(word)));
+                        || CREDENTIAL_WORDS.split(' ').any(|word| name.contains(word)));
                 self.is_kafkas = KAFKA_FAMILIES.split(' ').any(|word| Some(word) == family);
                 false
             }
             (Role::SettingValue, Scalar::Text(value)) => {
-                self.is_telling || !self.is_kafkas && !matches!(value, b"true" | b"false")
+                self.names_credential || !self.is_kafkas && !matches!(value, b"true" | b"false")
             }
             (role, _) => role == Role::Secret,
         }

@@ -9,7 +9,7 @@ use crate::payload::{self, Decoding, Outline, Payload};
 use crate::text::as_text;
 
 /// Fewer bytes than this fit a schema or an outline by chance.
-const TELLING_SIZE: usize = 8;
+const MIN_EVIDENCE_SIZE: usize = 8;
 /// A schema id, and nothing after it.
 const BARE_FRAME_SIZE: usize = 5;
 const PAYLOAD_SIGNATURES: [&[u8]; 2] = [b"Obj\x01", b"\xac\xed\x00\x05"];
@@ -45,9 +45,10 @@ impl Evidence {
             return if bytes.len() >= 4 { Self::Plausible } else { Self::None };
         }
         let payload = Payload::new(decoding.part(), Some(bytes), []);
-        let is_framed = bytes.len() > BARE_FRAME_SIZE && has_telling_frame(bytes, payload);
-        let is_telling = is_framed || bytes.len() >= TELLING_SIZE;
-        if is_telling && decoding.has_schemas() && decoding.has_schema_that_decodes(payload) {
+        let is_framed = bytes.len() > BARE_FRAME_SIZE && has_convincing_frame(bytes, payload);
+        let is_worth_decoding = is_framed || bytes.len() >= MIN_EVIDENCE_SIZE;
+        if is_worth_decoding && decoding.has_schemas() && decoding.has_schema_that_decodes(payload)
+        {
             return Self::Fits;
         }
         let has_signature = Compression::recognise(bytes).is_some()
@@ -61,14 +62,14 @@ impl Evidence {
 
 /// Whether the payload has a frame other than a GUID's, which 1 in 256 random payloads seem to
 /// have.
-fn has_telling_frame(bytes: &[u8], payload: Payload<'_>) -> bool {
+fn has_convincing_frame(bytes: &[u8], payload: Payload<'_>) -> bool {
     payload.is_framed() && bytes[0] != 1
 }
 
 fn has_outline(bytes: &[u8]) -> bool {
     let outline = || Outline::of(&payload::Frame::bare(bytes, ""));
-    (bytes.len() >= TELLING_SIZE).then(outline).flatten().is_some_and(|outline| {
+    (bytes.len() >= MIN_EVIDENCE_SIZE).then(outline).flatten().is_some_and(|outline| {
         let in_strings: usize = outline.strings.iter().flatten().map(String::len).sum();
-        outline.fields.is_some() || in_strings >= TELLING_SIZE.max(bytes.len() / 4)
+        outline.fields.is_some() || in_strings >= MIN_EVIDENCE_SIZE.max(bytes.len() / 4)
     })
 }

@@ -78,17 +78,17 @@ impl Partition {
         let (files, next) = (&self.segments[number], self.segments.get(number + 1)?);
         let last = next.base_offset?.checked_sub(1)?;
         let first = self.live_part(first, last)?;
-        let witness = || self.witness(files, first, last);
+        let evidence = || self.evidence(files, first, last);
         let (severity, cause) = if let Some(hole) = self.hole_in_metadata(first, last) {
             return Some(hole.in_file(next.origin.file.clone()));
         } else if self.was_salvaged(first, last) {
             (Severity::Warning, SALVAGED.into())
         } else if self.is_cleaned_at(last) {
-            (Severity::Warning, format!("The log is compacted there, but {}.", witness()?))
+            (Severity::Warning, format!("The log is compacted there, but {}.", evidence()?))
         } else if let Some(reason) = self.rules_out_compaction() {
             (Severity::Error, format!("A segment was lost or cut: {reason}."))
-        } else if let Some(witness) = witness() {
-            (Severity::Warning, format!("A segment was probably lost or cut: {witness}."))
+        } else if let Some(evidence) = evidence() {
+            (Severity::Warning, format!("A segment was probably lost or cut: {evidence}."))
         } else if self.may_be_compacted() {
             let cause = "The log is or looks compacted, but no file says that the cleaner has been there. If it has not, a segment was lost or cut.";
             (Severity::Warning, cause.into())
@@ -133,7 +133,7 @@ impl Partition {
 
     /// A clause that names an index which shows batches from `first` to `last`, after those of
     /// `files`.
-    fn witness(&self, files: &SegmentFiles, first: i64, last: i64) -> Option<String> {
+    fn evidence(&self, files: &SegmentFiles, first: i64, last: i64) -> Option<String> {
         if let Some(base) = self.orphans.range(first..=last).next() {
             return Some(format!(
                 "{} is missing, though one of its indexes is there",
@@ -263,13 +263,14 @@ impl Partition {
     /// in the index of an active segment, so that counts only if it `is_settled`.
     fn later_file(&self, end: i64, is_settled: bool) -> Option<String> {
         let indexed = self.segments.last().filter(|_| is_settled);
-        let witness = indexed.and_then(|files| self.witness(files, end, i64::MAX)).or_else(|| {
-            let (_, snapshot) =
-                self.files(FileKind::ProducerSnapshot).rfind(|it| it.0 > Some(end))?;
-            Some(format!("{} is from a later offset", snapshot.name()))
-        });
+        let evidence =
+            indexed.and_then(|files| self.evidence(files, end, i64::MAX)).or_else(|| {
+                let (_, snapshot) =
+                    self.files(FileKind::ProducerSnapshot).rfind(|it| it.0 > Some(end))?;
+                Some(format!("{} is from a later offset", snapshot.name()))
+            });
         let flushed = self.checkpoints.recovery_point.filter(|&point| point > end);
-        let witness = witness.or(flushed.map(|point| format!("the recovery point is {point}")))?;
-        Some(format!("Its end is probably lost or was not copied: {witness}."))
+        let evidence = evidence.or(flushed.map(|point| format!("the recovery point is {point}")))?;
+        Some(format!("Its end is probably lost or was not copied: {evidence}."))
     }
 }

@@ -14,14 +14,14 @@ use crate::source::ReadError;
 pub(super) struct Ahead {
     pub partition: Arc<Partition>,
     options: ReadOptions,
-    scout: Option<Walk>,
+    sequential: Option<Walk>,
     pub has_finished: bool,
-    leap: Option<Leap>,
+    tail: Option<FromSnapshot>,
 }
 
 /// Reads on from the last snapshot. A transaction that is open there has no marker before it, so
 /// a hanging one does not cost a pass over all the segments in between.
-struct Leap {
+struct FromSnapshot {
     start: Place,
     /// The first offset of each transaction that is open in the snapshot, by producer.
     first_offsets: HashMap<i64, i64>,
@@ -32,7 +32,7 @@ struct Leap {
 
 impl Ahead {
     pub fn new(partition: Arc<Partition>, options: ReadOptions) -> Self {
-        Self { partition, options, scout: None, has_finished: false, leap: None }
+        Self { partition, options, sequential: None, has_finished: false, tail: None }
     }
 
     pub fn walk(&self, places: Range<Place>) -> Walk {
@@ -40,39 +40,41 @@ impl Ahead {
     }
 
     /// The next piece of the sequential look-ahead, which begins at `start` if it is not running.
-    pub fn scout(&mut self, start: Place) -> Result<Option<(usize, Piece)>, ReadError> {
+    pub fn read_next(&mut self, start: Place) -> Result<Option<(usize, Piece)>, ReadError> {
         let begin = || self.partition.walk(start..Place::END, self.options);
-        let next = self.scout.get_or_insert_with(begin).next().transpose()?;
+        let next = self.sequential.get_or_insert_with(begin).next().transpose()?;
         self.has_finished = next.is_none();
         Ok(next)
     }
 
     /// Stops the sequential look-ahead, once the scan has caught up with it.
-    pub fn recall_scout(&mut self) {
-        self.scout = None;
+    pub fn stop_sequential(&mut self) {
+        self.sequential = None;
     }
 
     /// Reads one step from the last snapshot towards the marker of `batch`. Returns false if the
     /// sequential look-ahead must find it.
-    pub fn leap(
+    pub fn read_from_snapshot(
         &mut self,
         batch: &Unmarked,
         ledger: &Ledger,
         decoder: &mut Decoder,
     ) -> Result<bool, ReadError> {
-        if self.leap.is_none() && ledger.seen.segment + 1 < self.partition.segments.len() {
+        if self.tail.is_none() && ledger.seen.segment + 1 < self.partition.segments.len() {
             let mut own = Ledger::from_snapshot(&self.partition, i64::MAX);
             own.keeps_markers = ledger.keeps_markers;
             let (start, first_offsets) = (own.seen, own.open_transactions().collect());
             let walk = Some(self.walk(start..Place::END));
-            self.leap = Some(Leap { start, first_offsets, ledger: own, walk });
+            self.tail = Some(FromSnapshot { start, first_offsets, ledger: own, walk });
         }
-        let Some(leap) = self.leap.as_mut().filter(|it| it.holds(batch)) else { return Ok(false) };
-        match leap.walk.as_mut().and_then(Iterator::next).transpose()? {
-            Some((segment, piece)) => _ = leap.ledger.enter(segment, &piece, decoder),
+        let Some(tail) = self.tail.as_mut().filter(|it| it.holds(batch)) else {
+            return Ok(false);
+        };
+        match tail.walk.as_mut().and_then(Iterator::next).transpose()? {
+            Some((segment, piece)) => _ = tail.ledger.enter(segment, &piece, decoder),
             None => {
-                leap.walk = None;
-                leap.ledger.close();
+                tail.walk = None;
+                tail.ledger.close();
             }
         }
         Ok(true)
@@ -80,13 +82,13 @@ impl Ahead {
 
     /// The outcome of `batch`, if reading from the snapshot has found it.
     pub fn ending(&mut self, batch: &Unmarked) -> Option<Ending> {
-        let leap = self.leap.as_mut().filter(|it| it.holds(batch))?;
-        let is_open = leap.ledger.is_open(batch.producer, Place::START);
-        (!is_open || leap.walk.is_none()).then(|| leap.ledger.ending(batch.producer, Place::START))
+        let tail = self.tail.as_mut().filter(|it| it.holds(batch))?;
+        let is_open = tail.ledger.is_open(batch.producer, Place::START);
+        (!is_open || tail.walk.is_none()).then(|| tail.ledger.ending(batch.producer, Place::START))
     }
 }
 
-impl Leap {
+impl FromSnapshot {
     fn holds(&self, batch: &Unmarked) -> bool {
         let first = self.first_offsets.get(&batch.producer);
         batch.place < self.start && first.is_some_and(|&first| first <= batch.offset)

@@ -146,7 +146,7 @@ impl Partition {
         let epochs = self.stored_epochs().filter(|_| !bounds.knows_log_start)?;
         let start = epochs.entries().first()?.start_offset;
         // Batches from before an upgrade to magic 2 lie below the first epoch too.
-        let first = Seeker::open(self.segments.first()?)?.frame_at(0)?;
+        let first = Seeker::open(self.segments.first()?)?.batch_start_at(0)?;
         (first.leader_epoch >= 0 && start > first.offset).then(|| {
             let message = format!(
                 "There is no log-start-offset-checkpoint beside the folder, and its leader epochs start at offset {start}. The records before that were probably deleted."

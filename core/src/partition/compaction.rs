@@ -8,7 +8,7 @@ use crate::record::BatchHeader;
 use crate::scan::ReadOptions;
 
 /// An accident can leave a gap or two between intact batches. Compaction leaves many.
-const TELLING_GAPS: u32 = 3;
+const MIN_COMPACTION_GAPS: u32 = 3;
 
 /// What the batches themselves show.
 #[derive(Clone, Copy, Debug, Default)]
@@ -29,7 +29,7 @@ impl CompactionSigns {
     }
 
     pub fn show_compaction(self) -> bool {
-        self.has_cleaned_batch || self.gaps >= TELLING_GAPS
+        self.has_cleaned_batch || self.gaps >= MIN_COMPACTION_GAPS
     }
 }
 
@@ -65,7 +65,8 @@ impl Partition {
                 let expected = next.filter(|&it| !self.was_salvaged(it, header.base_offset - 1));
                 if header.magic == 2 {
                     signs.observe(&header, expected);
-                } else if let Some((peeked, next)) = piece.frame_at(span.start).zip(expected) {
+                } else if let Some((peeked, next)) = piece.batch_start_at(span.start).zip(expected)
+                {
                     signs.gaps += u32::from(peeked.skips_offsets_after(next - 1));
                 }
                 next = Some(header.last_offset.saturating_add(1));

@@ -40,8 +40,9 @@ impl Replicas {
     }
 
     fn merge(&self) -> Partition {
-        let end =
-            |it: &Partition| it.last_frame().map(|last| (last.last_offset, last.leader_epoch));
+        let end = |it: &Partition| {
+            it.last_intact_batch().map(|last| (last.last_offset, last.leader_epoch))
+        };
         let mut ranked: Vec<_> = self.each.iter().map(Partition::as_read).collect();
         ranked.sort_by_cached_key(|it| std::cmp::Reverse((end(it), it.size())));
         let have_diverged = ranked[1..].iter().any(|it| agreement(ranked[0], it) == Some(false));
@@ -125,12 +126,12 @@ impl Copies {
                 named.is_some() || host.topic.is_some() || agreement(host, &copy) == Some(true)
             };
             if let Some(host) = host.filter(is_part) {
-                let first = || copy.segments[0].first_frame().map(|peeked| peeked.offset);
+                let first = || copy.segments[0].first_intact_batch().map(|peeked| peeked.offset);
                 copy.segments[0].base_offset = named.or_else(first);
                 in_order_mut(&mut read[host]).take_copy(&copy, named.is_none());
                 continue;
             }
-            let first = named.and_then(|_| copy.segments[0].first_frame());
+            let first = named.and_then(|_| copy.segments[0].first_intact_batch());
             let twin = first.map(|it| renamed.entry((it.offset, it.crc)).or_insert(file.clone()));
             match twin.filter(|twin| twin.path() != file.path()) {
                 Some(twin) => {
@@ -175,11 +176,11 @@ fn agreement(one: &Partition, other: &Partition) -> Option<bool> {
     if one.topic_id().zip(other.topic_id()).is_some_and(|(a, b)| a != b) {
         return Some(false);
     }
-    let (a, b) = (one.last_frame()?, other.last_frame()?);
+    let (a, b) = (one.last_intact_batch()?, other.last_intact_batch()?);
     let (last, shorter, longer) =
         if a.last_offset <= b.last_offset { (a, one, other) } else { (b, other, one) };
     let agrees = |peeked: BatchStart| {
-        let twin = longer.frame_at(peeked.last_offset);
+        let twin = longer.batch_start_at(peeked.last_offset);
         if twin.is_some_and(|it| (it.last_offset, it.crc) == (peeked.last_offset, peeked.crc)) {
             return Some(true);
         }
@@ -192,7 +193,7 @@ fn agreement(one: &Partition, other: &Partition) -> Option<bool> {
         }
     };
     let step = shorter.segments.len().div_ceil(MAX_COMPARED_SEGMENTS);
-    let starts = shorter.segments.iter().step_by(step).filter_map(SegmentFiles::first_frame);
+    let starts = shorter.segments.iter().step_by(step).filter_map(SegmentFiles::first_intact_batch);
     let mut verdicts = std::iter::once(last).chain(starts).filter_map(agrees);
     Some(verdicts.next()? && verdicts.all(|agrees| agrees))
 }
@@ -241,7 +242,8 @@ impl Partition {
         };
         // A copy may have been made of a misnamed segment.
         let by_content = |mut segment: SegmentFiles| {
-            let (base, first) = (segment.base_offset, segment.first_frame().map(|it| it.offset));
+            let (base, first) =
+                (segment.base_offset, segment.first_intact_batch().map(|it| it.offset));
             let is_between =
                 |own: &SegmentFiles| base < own.base_offset && own.base_offset <= first;
             let is_misnamed = first < base || self.segments.iter().any(is_between);
@@ -292,7 +294,7 @@ impl Partition {
                     || !self.may_be_compacted()
             };
             gaps.extend((next < base).then(|| next..=base - 1).filter(is_lost));
-            let end = segment.last_frame().map(|last| last.last_offset.saturating_add(1));
+            let end = segment.last_intact_batch().map(|last| last.last_offset.saturating_add(1));
             next = next.max(end.unwrap_or(base));
         }
         gaps.push(next..=i64::MAX);

@@ -26,7 +26,7 @@ impl From<&BatchHeader> for LastBatch {
 
 /// Which file tells the outcome of a transaction whose marker is lost.
 #[derive(Clone, Copy)]
-pub(super) enum Witness {
+pub(super) enum OutcomeSource {
     Index,
     Coordinator,
 }
@@ -50,18 +50,20 @@ impl Ending {
     /// that.
     pub fn lost(
         is_commit: bool,
-        witness: Witness,
+        evidence: OutcomeSource,
         first_offset: i64,
         last: &LastBatch,
         gap: &Gap,
     ) -> Self {
         let (marker, outcome) =
             if is_commit { ("commit", "committed") } else { ("abort", "aborted") };
-        let proof = match (witness, is_commit) {
-            (Witness::Index, true) => "The transaction ended there and .txnindex lists no abort",
-            (Witness::Index, false) => ".txnindex lists the abort",
-            (Witness::Coordinator, true) => "__transaction_state has the commit",
-            (Witness::Coordinator, false) => "__transaction_state has the abort",
+        let proof = match (evidence, is_commit) {
+            (OutcomeSource::Index, true) => {
+                "The transaction ended there and .txnindex lists no abort"
+            }
+            (OutcomeSource::Index, false) => ".txnindex lists the abort",
+            (OutcomeSource::Coordinator, true) => "__transaction_state has the commit",
+            (OutcomeSource::Coordinator, false) => "__transaction_state has the abort",
         };
         let message = format!(
             "The {marker} marker of a transaction of producer {} is lost with {}. {proof}, so its records read as {outcome}.",

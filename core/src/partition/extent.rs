@@ -22,17 +22,17 @@ impl SegmentFiles {
 
     pub(super) fn frames_from(&self, start_position: u64) -> impl Iterator<Item = BatchStart> {
         let pieces = self.pieces(ReadOptions { start_position, ..ReadOptions::default() });
-        let frames = |piece: Piece| Vec::from_iter(piece.batch_starts().map(|(_, peeked)| peeked));
-        pieces.map_while(Result::ok).flat_map(frames)
+        let starts = |piece: Piece| Vec::from_iter(piece.batch_starts().map(|(_, peeked)| peeked));
+        pieces.map_while(Result::ok).flat_map(starts)
     }
 
     /// Its first intact batch, whose `offset` is its first one even if it is a compressed message.
-    pub fn first_frame(&self) -> Option<BatchStart> {
+    pub fn first_intact_batch(&self) -> Option<BatchStart> {
         *self.ends[0].get_or_init(|| {
             let options = ReadOptions::default();
             let piece =
                 self.pieces(options).map_while(Result::ok).find(|it| !it.batches.is_empty())?;
-            let (peeked, batch) = piece.frame_at(0).zip(piece.batch_at(0))?;
+            let (peeked, batch) = piece.batch_start_at(0).zip(piece.batch_at(0))?;
             let opened =
                 || Some(Decoder::default().open(batch, options.batch_size_limit()).ok()?.0);
             let first = peeked.first_offset().or_else(|| Some(opened()?.base_offset));
@@ -41,7 +41,7 @@ impl SegmentFiles {
     }
 
     /// Its last intact batch.
-    pub fn last_frame(&self) -> Option<BatchStart> {
+    pub fn last_intact_batch(&self) -> Option<BatchStart> {
         *self.ends[1].get_or_init(|| {
             let indexed =
                 Seeker::open(self).map(|it| it.before_offset(i64::MAX)).filter(|&it| it > 0);
@@ -59,21 +59,23 @@ impl SegmentFiles {
 
     /// The offsets from its first intact batch to its last.
     pub fn extent(&self) -> Option<RangeInclusive<i64>> {
-        Some(self.first_frame()?.offset..=self.last_frame()?.last_offset)
+        Some(self.first_intact_batch()?.offset..=self.last_intact_batch()?.last_offset)
     }
 }
 
 impl Partition {
     /// The last intact batch of the log.
-    pub(super) fn last_frame(&self) -> Option<BatchStart> {
-        let last = self.segments.iter().rposition(|segment| segment.last_frame().is_some())?;
-        let frames = self.segments[self.segments[last].overlapped_by.clone()].iter();
-        let frames = frames.chain([&self.segments[last]]).filter_map(SegmentFiles::last_frame);
-        frames.max_by_key(|peeked| peeked.last_offset)
+    pub(super) fn last_intact_batch(&self) -> Option<BatchStart> {
+        let last =
+            self.segments.iter().rposition(|segment| segment.last_intact_batch().is_some())?;
+        let starts = self.segments[self.segments[last].overlapped_by.clone()].iter();
+        let starts =
+            starts.chain([&self.segments[last]]).filter_map(SegmentFiles::last_intact_batch);
+        starts.max_by_key(|peeked| peeked.last_offset)
     }
 
     /// The intact batch that holds `offset`.
-    pub(super) fn frame_at(&self, offset: i64) -> Option<BatchStart> {
+    pub(super) fn batch_start_at(&self, offset: i64) -> Option<BatchStart> {
         let start = self.before_offset(offset);
         let mut before = None;
         for peeked in self.segments.get(start.segment)?.frames_from(start.position) {
@@ -96,9 +98,9 @@ impl Partition {
         }
         let start = self.before_offset(offset);
         let later = self.segments.iter().skip(start.segment).enumerate();
-        let mut frames = later
+        let mut starts = later
             .flat_map(|(at, files)| files.frames_from(if at == 0 { start.position } else { 0 }));
-        let next = frames.find(|it| it.offset > offset).map_or(i32::MAX, |it| it.leader_epoch);
+        let next = starts.find(|it| it.offset > offset).map_or(i32::MAX, |it| it.leader_epoch);
         let bounds = previous.unwrap_or(0)..=next;
         !bounds.is_empty() && !bounds.contains(&epoch)
     }
@@ -106,7 +108,7 @@ impl Partition {
     /// The last batch of the earlier segments that overlap segment `number`.
     pub(super) fn overlap(&self, number: usize) -> Option<BatchStart> {
         let earlier = self.segments[self.segments[number].overlapped_by.clone()].iter();
-        earlier.filter_map(SegmentFiles::last_frame).max_by_key(|peeked| peeked.last_offset)
+        earlier.filter_map(SegmentFiles::last_intact_batch).max_by_key(|peeked| peeked.last_offset)
     }
 
     /// The offsets that the names give to segment `number`.
@@ -122,7 +124,7 @@ impl Partition {
         if let Some((copy, number)) = source {
             return copy.expected(*number, position);
         }
-        let sought = || Seeker::open(&self.segments[number])?.frame_at(position);
+        let sought = || Seeker::open(&self.segments[number])?.batch_start_at(position);
         let floor = (position > 0).then(sought).flatten().map(|first| first.offset - 1);
         if self.is_lone || self.has_overlaps {
             let expected = Expected { floor, ..Expected::of_lone(base) };
@@ -147,7 +149,7 @@ impl Partition {
             let seeker = Seeker::open(&self.segments[number])?;
             let entry = seeker.entry_before(run.bytes.end - 1)?;
             let position = Some(entry.position as u64).filter(|&it| it >= run.bytes.start)?;
-            Some((seeker.frame_at(position)?.offset..=run.last).contains(&entry.offset))
+            Some((seeker.batch_start_at(position)?.offset..=run.last).contains(&entry.offset))
         };
         fits() == Some(true)
     }
@@ -175,7 +177,8 @@ impl Partition {
             Some(epoch) <= epochs.latest() && epochs.epoch_at(offset).is_some_and(|it| it != epoch)
         };
         let near = self.segments.iter().take(number + 2).skip(number.saturating_sub(1));
-        let mut ends = near.flat_map(|it| [it.first_frame(), it.last_frame()]).flatten();
+        let mut ends =
+            near.flat_map(|it| [it.first_intact_batch(), it.last_intact_batch()]).flatten();
         run.leader_epochs.iter().all(|&epoch| epoch >= 0)
             && differs(run.first, run.leader_epochs[0])
             && differs(run.last, run.leader_epochs[1])

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::coordinator::{CoordinatorLog, PreviousMarker};
-use super::ending::{Ending, LastBatch, Witness, rebuild_marker};
+use super::ending::{Ending, LastBatch, OutcomeSource, rebuild_marker};
 use super::lost_marker::{Gap, Loss, MarkerEvidence, Verdict};
 use super::{Partition, Place};
 use crate::broker_files::{FileKind, ProducerEntry, read_producer_snapshot};
@@ -185,7 +185,7 @@ impl Ledger {
         let mut may_have_transactions = true;
         if !piece.batches.is_empty() && end > self.seen && self.unreplicated.is_none() {
             if self.seen == Place::START {
-                self.has_seen_all = piece.frame_at(0).is_some_and(|first| first.offset == 0);
+                self.has_seen_all = piece.batch_start_at(0).is_some_and(|first| first.offset == 0);
             }
             may_have_transactions = self.has_open() || piece.has_transactions();
             if may_have_transactions || self.high_watermark.is_some() {
@@ -445,15 +445,17 @@ impl Ledger {
         let judge =
             |it: &MarkerEvidence| it.judge(last.producer_id, last.last_offset, gap, intact_to);
         let (is_commit, offset, witness) = match (self.evidence.as_ref().map(judge), later) {
-            (Some(Verdict::Aborted(offset)), _) => (false, Some(offset), Witness::Index),
-            (Some(Verdict::Committed), _) => (true, self.free_offset(gap), Witness::Index),
+            (Some(Verdict::Aborted(offset)), _) => (false, Some(offset), OutcomeSource::Index),
+            (Some(Verdict::Committed), _) => (true, self.free_offset(gap), OutcomeSource::Index),
             (Some(Verdict::Continued), _)
             | (Some(Verdict::NotAborted), Some(Transaction::Committed)) => return None,
             (verdict, _) => match self.ask_coordinator(run) {
                 Some(told) if told == later.unwrap_or(Transaction::Open) => return None,
-                Some(Transaction::Committed) => (true, self.free_offset(gap), Witness::Coordinator),
+                Some(Transaction::Committed) => {
+                    (true, self.free_offset(gap), OutcomeSource::Coordinator)
+                }
                 Some(Transaction::Aborted) if verdict != Some(Verdict::NotAborted) => {
-                    (false, self.free_offset(gap), Witness::Coordinator)
+                    (false, self.free_offset(gap), OutcomeSource::Coordinator)
                 }
                 _ => return Some(Ending::in_doubt(*first_offset, last, gap)),
             },

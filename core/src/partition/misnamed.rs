@@ -78,14 +78,16 @@ impl SegmentFiles {
     /// Its last offset, if its batches are in order up to `offset` and beyond. For a healthy
     /// segment this reads at most `headers` headers.
     fn reach_over(&self, offset: i64, headers: usize) -> Option<i64> {
-        let last =
-            (Seeker::of_log(self)?.reach(headers)? >= offset).then(|| self.last_frame())??;
+        let last = (Seeker::of_log(self)?.reach(headers)? >= offset)
+            .then(|| self.last_intact_batch())??;
         let findings = || self.pieces(ReadOptions::default()).filter_map(|it| it.ok()?.finding);
         (last.last_offset >= offset && findings().next().is_none()).then_some(last.last_offset)
     }
 
     fn holds_start_of(&self, other: &Self) -> bool {
-        other.first_frame().is_some_and(|first| self.frames_from(0).any(|it| it.crc == first.crc))
+        other
+            .first_intact_batch()
+            .is_some_and(|first| self.frames_from(0).any(|it| it.crc == first.crc))
     }
 
     fn intrusion(&self) -> Finding {
@@ -97,7 +99,7 @@ impl SegmentFiles {
 
     /// The finding for a segment that [`Partition::in_offset_order`] has moved.
     pub(super) fn misnaming(&self) -> Option<Finding> {
-        let first = self.first_frame().filter(|_| self.is_moved)?.offset;
+        let first = self.first_intact_batch().filter(|_| self.is_moved)?.offset;
         let message = format!(
             "The segment starts at offset {first}, which contradicts its name. It was renamed or has changed places with another, and is read where its offsets belong."
         );
@@ -129,7 +131,7 @@ impl Partition {
 
     fn stray(&self, number: usize) -> Option<Stray> {
         let (files, named) = (&self.segments[number], self.named_offsets(number));
-        let head = Seeker::of_log(files).and_then(|it| it.frame_at(0));
+        let head = Seeker::of_log(files).and_then(|it| it.batch_start_at(0));
         if head.is_some_and(|head| named.contains(&head.last_offset)) {
             return None;
         }
@@ -199,7 +201,8 @@ impl Partition {
             // The segment that has the name may be a truncated copy, or only a stale page.
             let is_better = |held: &RangeInclusive<i64>| {
                 rival.map(|it| &self.segments[it]).is_some_and(|rival| {
-                    held.end() < offsets.end() && rival.first_frame() == files.first_frame()
+                    held.end() < offsets.end()
+                        && rival.first_intact_batch() == files.first_intact_batch()
                         || is_whole && name == Some(first) && !rival.is_whole_file()
                 })
             };

@@ -28,8 +28,8 @@ pub(super) fn find_originals(
         copy.segments.iter().filter(|it| it.log.size() > 0).any(|segment| {
             let twin =
                 other.segments.binary_search_by_key(&segment.base_offset, |it| it.base_offset);
-            let twin = twin.ok().and_then(|twin| other.segments[twin].first_frame());
-            twin.is_some() && twin == segment.first_frame()
+            let twin = twin.ok().and_then(|twin| other.segments[twin].first_intact_batch());
+            twin.is_some() && twin == segment.first_intact_batch()
         })
     };
     // Named and listed folders come first, then those nearer the top, so that no copy has a copy.
@@ -85,6 +85,6 @@ fn doubt_name(one: &Partition, other: &Partition) -> Finding {
 
 impl Partition {
     fn first_checksum(&self) -> Option<u32> {
-        Some(Seeker::of_log(self.segments.first()?)?.frame_at(0)?.crc)
+        Some(Seeker::of_log(self.segments.first()?)?.batch_start_at(0)?.crc)
     }
 }

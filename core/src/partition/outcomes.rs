@@ -225,7 +225,7 @@ impl Outcomes {
         if let Some(ahead) = &mut self.ahead
             && self.ledgers[0].seen == end_of(segment, &piece)
         {
-            ahead.recall_scout();
+            ahead.stop_sequential();
         }
         if let Some((producer, is_commit)) = piece.ended_transaction {
             self.ledgers.iter_mut().for_each(|it| it.end_produced(producer, is_commit));
@@ -270,11 +270,12 @@ impl Outcomes {
         };
         let batch = self.waiting.front().and_then(|first| first.unmarked.front());
         if let Some(batch) = batch.filter(|_| !self.is_committed)
-            && ahead.leap(batch, ledger, &mut self.decoder)?
+            && ahead.read_from_snapshot(batch, ledger, &mut self.decoder)?
         {
             return Ok(());
         }
-        let Some((segment, piece)) = ahead.scout(ledger.last_piece.unwrap_or(ledger.seen))? else {
+        let Some((segment, piece)) = ahead.read_next(ledger.last_piece.unwrap_or(ledger.seen))?
+        else {
             ledger.close();
             return Ok(());
         };

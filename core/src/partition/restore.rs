@@ -53,7 +53,7 @@ impl Restorer {
 
     /// Offsets are lost only between pieces.
     fn take(&mut self, piece: Piece) {
-        if let Some(first) = piece.frame_at(0) {
+        if let Some(first) = piece.batch_start_at(0) {
             let later = self.owed.split_off(&first.offset);
             let lost = std::mem::replace(&mut self.owed, later);
             self.ready.extend(lost.into_values().map(Restored::marker));

@@ -90,7 +90,7 @@ impl Seeker {
     }
 
     /// The start of the batch at `position`. Its checksum is not checked.
-    pub fn frame_at(&self, position: u64) -> Option<BatchStart> {
+    pub fn batch_start_at(&self, position: u64) -> Option<BatchStart> {
         self.head(position).map(|head| head.peeked)
     }
 

@@ -35,8 +35,9 @@ impl Partition {
             && self.has_overlaps
         {
             // The first that reaches the offset, or else the one that comes closest.
-            let reach =
-                |&it: &usize| self.segments[it].last_frame().map(|it| it.last_offset.min(offset));
+            let reach = |&it: &usize| {
+                self.segments[it].last_intact_batch().map(|it| it.last_offset.min(offset))
+            };
             segment = earlier.rev().max_by_key(reach).unwrap_or(segment);
         }
         let files = self.segments.get(segment).filter(|it| it.base_offset < Some(offset));
@@ -172,7 +173,7 @@ impl Walk {
         };
         // A gap just before this segment may have held records that would not be skipped.
         if let Some(skipped) = self.skipped.take().filter(|_| start_position == 0) {
-            let last = self.partition.segments[skipped].last_frame();
+            let last = self.partition.segments[skipped].last_intact_batch();
             let next = last.map(|last| last.last_offset.saturating_add(1));
             let gap = next.and_then(|next| self.partition.judge_gap_after(skipped, next));
             gap.into_iter().for_each(|finding| self.report(finding));
@@ -284,7 +285,7 @@ impl Walk {
                 current.next_offset = lost.map(|last| last.saturating_add(1));
             }
         }
-        let Some(first) = piece.frame_at(0) else { return };
+        let Some(first) = piece.batch_start_at(0) else { return };
         let is_after_finding = std::mem::take(&mut current.follows_finding);
         let is_first = !std::mem::replace(&mut current.has_batches, true);
         let mut next = current.next_offset.filter(|_| !is_after_finding);
@@ -295,9 +296,9 @@ impl Walk {
             next = None;
         }
         let mut at = 0;
-        while let Some(peeked) = piece.frame_at(at) {
+        while let Some(peeked) = piece.batch_start_at(at) {
             // A compressed message must be opened for its first offset, so only a segment's first is.
-            let opened = || (is_first && at == 0).then(|| self.files().first_frame())?;
+            let opened = || (is_first && at == 0).then(|| self.files().first_intact_batch())?;
             let gap = next.filter(|&next| peeked.offset > next && !is_told).and_then(|next| {
                 let start = peeked.first_offset().or_else(|| Some(opened()?.offset))?;
                 self.partition.judge_gap_within(next, start - 1)

@@ -139,7 +139,7 @@ impl Pieces {
 impl Reader<'_> {
     /// The pieces of a payload; none if it has no structure that is known.
     pub(crate) fn byte_map(&self, payload: Payload<'_>, effort: Effort) -> Vec<Piece> {
-        if let Some(topic) = self.kafkas_topic(payload) {
+        if let Some(topic) = self.internal_topic_of(payload) {
             return self.internal_byte_map(topic, payload);
         }
         let (decoding, bytes) = (self.decoding(), payload.bytes.unwrap_or_default());

@@ -56,11 +56,11 @@ impl Reader<'_> {
     /// Which of Kafka's own topics a payload belongs to: by name, or without a name, by content. A
     /// payload that holds a secret counts as metadata whatever its name or schema.
     #[inline]
-    pub(super) fn kafkas_topic(&self, payload: Payload<'_>) -> Option<Topic> {
+    pub(super) fn internal_topic_of(&self, payload: Payload<'_>) -> Option<Topic> {
         if self.holds_secret(payload) {
             return Some(Topic::ClusterMetadata);
         }
-        self.kafkas.or_else(|| {
+        self.internal_topic.or_else(|| {
             let record = payload.record.filter(|_| self.is_unnamed)?;
             Topic::recognise(record.key, record.value).filter(|_| !self.is_judged(payload.part))
         })
@@ -91,7 +91,7 @@ impl Reader<'_> {
         payload: Payload<'_>,
         sink: &mut impl Sink,
     ) -> Option<Outcome> {
-        let (topic, bytes) = (self.kafkas_topic(payload)?, payload.bytes?);
+        let (topic, bytes) = (self.internal_topic_of(payload)?, payload.bytes?);
         let format = match locate(topic, payload) {
             Ok(located) => {
                 self.emit(located, payload.part, bytes, sink);
@@ -119,7 +119,8 @@ impl Reader<'_> {
         payload: Payload<'_>,
         sink: &mut impl Sink,
     ) -> Result<Outcome, Box<super::Problem>> {
-        let Some(bytes) = payload.bytes.filter(|_| self.kafkas_topic(payload).is_some()) else {
+        let Some(bytes) = payload.bytes.filter(|_| self.internal_topic_of(payload).is_some())
+        else {
             return self.decode(payload, sink);
         };
         let mut json = Vec::new();
@@ -175,6 +176,6 @@ fn locate(topic: Topic, payload: Payload<'_>) -> Result<Located, Unreadable> {
         (_, None) if topic == Topic::ClusterMetadata => topic.locate_value(None, bytes),
         (Part::Key, _) => topic.locate_key(bytes),
         (Part::Value, Some(record)) => topic.locate_value(record.key, bytes),
-        (Part::Value, None) => topic.locate_lone_value(bytes),
+        (Part::Value, None) => topic.locate_standalone_value(bytes),
     }
 }

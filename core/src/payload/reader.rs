@@ -90,7 +90,7 @@ pub struct Reader<'a> {
     /// Kafka's own topics have version numbers that look like frames.
     pub(crate) is_internal: bool,
     /// Which of Kafka's own topics it is, if its specs are known.
-    pub(super) kafkas: Option<internal::Topic>,
+    pub(super) internal_topic: Option<internal::Topic>,
     /// Whether nothing but a file's name hints at the topic.
     pub(super) is_unnamed: bool,
     pub(crate) secrecy: Secrecy,
@@ -121,11 +121,11 @@ impl Decoding {
         if !cache.schemas_topic.as_ref().is_some_and(|last| Arc::ptr_eq(last, &topic)) {
             (cache.schemas, cache.schemas_topic) = (Found::new(), Some(topic.clone()));
         }
-        let kafkas = is_internal.then(|| internal::Topic::from_name(name)).flatten();
+        let internal_topic = is_internal.then(|| internal::Topic::from_name(name)).flatten();
         let is_unnamed =
             origin.is_none_or(|it| it.topic.is_none()) && self.options().topic.is_none();
         let secrecy = Secrecy::of_topic(self.options().show_secrets, name, origin);
-        Reader { decoding: self, cache, topic, is_internal, kafkas, is_unnamed, secrecy }
+        Reader { decoding: self, cache, topic, is_internal, internal_topic, is_unnamed, secrecy }
     }
 }
 
@@ -145,7 +145,7 @@ impl<'a> Reader<'a> {
             plain::emit(sink, Value::Null, 0);
             return Ok(Outcome::new(Framing::None, None, None));
         };
-        if self.kafkas_topic(payload).is_some()
+        if self.internal_topic_of(payload).is_some()
             && let Some(outcome) = self.decode_kafkas(payload, sink)
         {
             return Ok(outcome);
@@ -156,7 +156,7 @@ impl<'a> Reader<'a> {
             let outcome = plain::decode_as(profile, bytes, sink);
             return outcome.map_or_else(|| self.decode_suspect(payload, sink), Ok);
         }
-        if let Some(outcome) = self.decode_sound(bytes, part, frame.as_ref(), sink) {
+        if let Some(outcome) = self.decode_valid(bytes, part, frame.as_ref(), sink) {
             return Ok(outcome);
         }
         // In a topic of binary data, a frame with an unknown id may be a coincidence.
@@ -206,7 +206,7 @@ impl<'a> Reader<'a> {
 
     /// The fast path: `None`, with nothing in the sink, if the payload needs a closer look.
     #[inline]
-    fn decode_sound(
+    fn decode_valid(
         &mut self,
         bytes: &[u8],
         part: Part,

@@ -15,8 +15,8 @@ const MAX_FRAMES: usize = 8;
 const MIN_RECORDS: usize = 4;
 
 /// A run has at most this many records and bytes, so that it stays in a core's cache.
-const MAX_STRETCH: usize = 256;
-const MAX_STRETCH_SIZE: usize = 128 << 10;
+const MAX_RUN_RECORDS: usize = 256;
+const MAX_RUN_SIZE: usize = 128 << 10;
 
 const TEXT: Outcome = Outcome::new(Framing::None, Some(Format::Text), None);
 
@@ -122,8 +122,8 @@ impl<'r, 'd> Run<'r, 'd> {
             None if self.takes_text => (&[][..], TEXT),
             _ => return None,
         };
-        let (mut cells, mut size, mut count) = (Vec::with_capacity(MAX_STRETCH), 0, 0);
-        for spans in records.spans().iter().take(MAX_STRETCH) {
+        let (mut cells, mut size, mut count) = (Vec::with_capacity(MAX_RUN_RECORDS), 0, 0);
+        for spans in records.spans().iter().take(MAX_RUN_RECORDS) {
             let span = span_of(spans);
             if let Some(bytes) = span.of(body) {
                 size += bytes.len();
@@ -132,7 +132,7 @@ impl<'r, 'd> Run<'r, 'd> {
                     None => is_plain_text(bytes),
                 };
                 let has_id = || records.get(count).is_some_and(|it| self.has_id_in_headers(&it));
-                if !is_alike || size > MAX_STRETCH_SIZE || spans.header_count > 0 && has_id() {
+                if !is_alike || size > MAX_RUN_SIZE || spans.header_count > 0 && has_id() {
                     break;
                 }
                 let (start, end) =

@@ -19,7 +19,7 @@ const LIKELY_VERSIONS: Range<i16> = 0..40;
 /// A quota holds a client back for less than an hour.
 const LIKELY_THROTTLES: Range<i64> = 0..3_600_000;
 /// Text shorter than this occurs by chance.
-const TELLING_LENGTH: usize = 3;
+const MIN_TEXT_LENGTH: usize = 3;
 
 /// What is known beyond the bytes.
 #[derive(Clone, Copy, Debug, Default)]
@@ -152,7 +152,7 @@ fn rank(message: &Message, hint: Hint, is_framed: bool) -> Option<Rank> {
     };
     let is_known = message.api().is_some_and(|api| api.versions.contains(message.version));
     // Without its size, a Produce header starts as a schema registry's frame does.
-    let has_telling_header =
+    let has_convincing_header =
         signs.has_client && is_known && (has_size || message.api_key != Api::PRODUCE);
     // A client id may be short or missing, and a credential must not be shown as a payload then.
     let is_plain_request = names_itself
@@ -164,18 +164,18 @@ fn rank(message: &Message, hint: Hint, is_framed: bool) -> Option<Rank> {
         };
     let is_likely = signs.has_batch
         || is_plain_request
-        || has_telling_header
-        || is_exact && (signs.is_telling() || has_true_size && is_framed || hint.is_given());
+        || has_convincing_header
+        || is_exact && (signs.is_convincing() || has_true_size && is_framed || hint.is_given());
     let is_named = hint.api_key.is_some() || names_itself && hint.is_given();
     // A response with a small correlation id and then zeros passes for a Produce of nothing.
     let is_empty_produce = names_itself && message.api_key == Api::PRODUCE && signs.explained == 0;
     // If the user names the API and version and they fit exactly, unusual values do not matter.
-    let is_vouched_for = is_exact && hint.api_key.is_some() && hint.version.is_some();
-    let is_sound = is_vouched_for || !signs.is_odd && !is_empty_produce;
-    (is_likely && (is_sound || has_telling_header) || is_named).then_some(Rank {
+    let is_named_by_user = is_exact && hint.api_key.is_some() && hint.version.is_some();
+    let is_sound = is_named_by_user || !signs.is_odd && !is_empty_produce;
+    (is_likely && (is_sound || has_convincing_header) || is_named).then_some(Rank {
         is_sound,
         is_exact,
-        names_itself: names_itself && (is_exact || has_telling_header),
+        names_itself: names_itself && (is_exact || has_convincing_header),
         has_true_size,
         explained: signs.explained,
         surprises: Reverse(signs.surprises),
@@ -213,13 +213,13 @@ impl<'a> Signs<'a> {
     }
 
     /// Whether other data is unlikely to parse this well by chance.
-    fn is_telling(&self) -> bool {
+    fn is_convincing(&self) -> bool {
         self.has_client || self.has_topic || self.listed_apis >= 10
     }
 
     fn text(&mut self, field: &Field, bytes: &[u8]) {
         let is_legal = |byte: &u8| byte.is_ascii_alphanumeric() || b"._-".contains(byte);
-        let is_long = bytes.len() >= TELLING_LENGTH && as_text(bytes).is_some();
+        let is_long = bytes.len() >= MIN_TEXT_LENGTH && as_text(bytes).is_some();
         self.is_odd |= as_text(bytes).is_none();
         self.explained += bytes.len();
         if field.role == Role::Topic {

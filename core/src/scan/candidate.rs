@@ -58,7 +58,7 @@ impl Candidate<'_> {
                 .previous_offset
                 .is_some_and(|previous| !is_within_a_segment(previous, peeked.offset))
                 && !reaches_the_end
-                && probe.plausible_frame(run.end)?.is_none();
+                && probe.plausible_batch(run.end)?.is_none();
             let is_relative = may_be_inner && peeked.offset == 0 && !self.is_ahead();
             !is_stray && !is_relative || run.end - position >= CONVINCING_SIZE
         };
@@ -66,7 +66,7 @@ impl Candidate<'_> {
             return Ok(None);
         }
         // If the last one was cut short, its length reaches into a batch that may be the log's own.
-        let is_whole = run.last_start == position || probe.intact_frame(run.last_start)?.is_some();
+        let is_whole = run.last_start == position || probe.intact_batch(run.last_start)?.is_some();
         Ok(Some(if is_whole { run.end } else { run.last_start }))
     }
 
@@ -107,7 +107,7 @@ impl Candidate<'_> {
                     && self.damage.claim.is_some_and(|claim| self.damage.end < claim.end));
         }
         // The wrapper's header is gone, so only what comes after the run can tell.
-        if let Some(next) = probe.plausible_frame(run.end)? {
+        if let Some(next) = probe.plausible_batch(run.end)? {
             let is_far_ahead = next.offset.saturating_sub(run.last_offset) > next.size() as i64;
             return Ok(peeked.magic == 1
                 && is_wrapper(&next)
@@ -115,7 +115,7 @@ impl Candidate<'_> {
                 && self.damage.previous_offset.is_none());
         }
         for trailer in CODEC_TRAILERS {
-            if probe.plausible_frame(run.end + trailer)?.is_some_and(|next| is_wrapper(&next)) {
+            if probe.plausible_batch(run.end + trailer)?.is_some_and(|next| is_wrapper(&next)) {
                 return Ok(true);
             }
         }

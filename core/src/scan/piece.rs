@@ -65,7 +65,7 @@ impl Piece {
         rest.get(..BatchStart::peek(rest)?.size())
     }
 
-    pub fn frame_at(&self, at: usize) -> Option<BatchStart> {
+    pub fn batch_start_at(&self, at: usize) -> Option<BatchStart> {
         BatchStart::peek(self.batches.get(at..)?)
     }
 
@@ -73,7 +73,7 @@ impl Piece {
     pub fn batch_starts(&self) -> impl Iterator<Item = (usize, BatchStart)> {
         let mut next = 0;
         std::iter::from_fn(move || {
-            let (at, peeked) = (next, self.frame_at(next)?);
+            let (at, peeked) = (next, self.batch_start_at(next)?);
             next += peeked.size();
             Some((at, peeked))
         })

@@ -56,13 +56,13 @@ impl Probe {
         Ok(head)
     }
 
-    pub fn plausible_frame(&mut self, position: u64) -> io::Result<Option<BatchStart>> {
+    pub fn plausible_batch(&mut self, position: u64) -> io::Result<Option<BatchStart>> {
         Ok(BatchStart::peek_plausible(self.head(position)?.bytes()))
     }
 
     /// Whether the input ends at `position`, or the batch that follows `before` starts there.
     pub fn is_boundary(&mut self, position: u64, before: &BatchStart) -> io::Result<bool> {
-        let Some(peeked) = self.plausible_frame(position)? else {
+        let Some(peeked) = self.plausible_batch(position)? else {
             return Ok(self.window.ends_at(position));
         };
         // The middle of a batch can pass for a header, so it must also be intact or come next.
@@ -75,7 +75,7 @@ impl Probe {
     }
 
     /// The start of the batch at `position`, if that is whole and its checksum right.
-    pub fn intact_frame(&mut self, position: u64) -> io::Result<Option<BatchStart>> {
+    pub fn intact_batch(&mut self, position: u64) -> io::Result<Option<BatchStart>> {
         let Some(peeked) = BatchStart::peek(self.head(position)?.bytes()) else { return Ok(None) };
         Ok(self.is_intact(position, &peeked, Prospect::Likely)?.then_some(peeked))
     }

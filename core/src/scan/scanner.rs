@@ -176,9 +176,9 @@ impl Scanner {
     }
 
     fn following(&mut self, position: u64) -> io::Result<Following> {
-        let next = self.probe.intact_frame(position)?;
+        let next = self.probe.intact_batch(position)?;
         let later =
-            next.map_or(Ok(None), |next| self.probe.intact_frame(position + next.size() as u64))?;
+            next.map_or(Ok(None), |next| self.probe.intact_batch(position + next.size() as u64))?;
         Ok(Following { next, later })
     }
 

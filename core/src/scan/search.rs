@@ -162,7 +162,7 @@ impl Search {
         if peeked.size() > probe.max_batch_size {
             return Ok(Verdict::SkipTo(position + 1));
         }
-        let next = probe.plausible_frame(position + peeked.size() as u64)?;
+        let next = probe.plausible_batch(position + peeked.size() as u64)?;
         let is_followed = next.is_some_and(|next| continues(peeked.last_offset, &next));
         if !probe.is_intact(
             position,

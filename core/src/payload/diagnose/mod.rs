@@ -63,14 +63,14 @@ impl Diagnosis {
         {
             return Self { best, others: Vec::new() };
         }
-        let strangers = match effort {
+        let unrelated = match effort {
             _ if !expected.schemas.is_empty() => Vec::new(),
             Effort::Quick => decoding.0.files.clone(),
             Effort::Thorough => decoding.0.catalog.select(|_| true),
         };
         let (part, bytes) = (payload.part, payload.bytes.unwrap_or_default());
         let mut diagnosis =
-            Case { decoding, expected, strangers: &strangers, part, bytes, depth: 0 }
+            Case { decoding, expected, unrelated: &unrelated, part, bytes, depth: 0 }
                 .judge(payload.frame());
         let best = &mut diagnosis.best;
         if payload.has_id_in_headers()
@@ -90,7 +90,7 @@ struct Case<'a> {
     decoding: &'a Decoding,
     expected: &'a Profile,
     /// Schemas that are not known to belong to the topic.
-    strangers: &'a [Arc<Known>],
+    unrelated: &'a [Arc<Known>],
     part: Part,
     bytes: &'a [u8],
     depth: u8,
@@ -149,10 +149,10 @@ impl Case<'_> {
             return Some((content, Proof::TopicSchema));
         }
         // Almost any bytes fit a schema of one number or string, so such a fit is no evidence.
-        let is_telling =
-            |content: &Content| content.plan.full_name().is_some() || self.strangers.len() == 1;
+        let is_convincing =
+            |content: &Content| content.plan.full_name().is_some() || self.unrelated.len() == 1;
         let mut found: Vec<_> =
-            self.strangers.iter().rev().filter_map(read).filter(is_telling).collect();
+            self.unrelated.iter().rev().filter_map(read).filter(is_convincing).collect();
         // A JSON Schema takes nearly any object, so it counts only if nothing stricter does.
         let wanted = self.decoding.consumer(self.part).map(|consumer| consumer.format());
         let rank = |content: &Content| {

@@ -115,8 +115,8 @@ impl Case<'_> {
                 && inner.framing != Framing::None
                 && bytes.len() > 8;
             // A few bytes fit a small record by chance: "1904" is base64 for one number.
-            let is_telling = inner.framing != Framing::None || bytes.len() >= 8;
-            let is_record = is_telling
+            let is_convincing = inner.framing != Framing::None || bytes.len() >= 8;
+            let is_record = is_convincing
                 && inner
                     .content
                     .as_ref()

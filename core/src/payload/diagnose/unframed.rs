@@ -126,7 +126,7 @@ impl Case<'_> {
     }
 
     pub(super) fn number_in_place_of(&self, frame: &Frame<'_>) -> Option<Reading> {
-        if self.expected.vouches_for(frame) && frame.has_likely_id() {
+        if self.expected.confirms(frame) && frame.has_likely_id() {
             return None;
         }
         let is_likely = self.part == Part::Key

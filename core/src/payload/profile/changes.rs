@@ -216,7 +216,7 @@ impl Profiles {
         }
         let reader = self.decoding.reader(cache, Some(origin));
         let Some(first) = records.get(0).filter(|_| !reader.is_internal) else { return };
-        if reader.kafkas_topic(Payload::of(&first, Part::Value)).is_some() {
+        if reader.internal_topic_of(Payload::of(&first, Part::Value)).is_some() {
             return;
         }
         for (part, runs) in PARTS.into_iter().zip(runs) {

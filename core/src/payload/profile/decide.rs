@@ -58,7 +58,7 @@ impl Decoding {
             schemas.extend(self.by_name_strategy(topic, &subject, by_records, any_context));
         }
         let (sampled, is_evident) = match by_sample(tally, frames.count) {
-            (None | Some(Holds::Bytes), _) if self.has_sound_value(tally, part, &subject) => {
+            (None | Some(Holds::Bytes), _) if self.has_valid_value(tally, part, &subject) => {
                 (Some(Holds::Schema), true)
             }
             other => other,
@@ -151,7 +151,7 @@ impl Decoding {
     }
 
     /// Whether a few values are framed records of a known schema, which binary data never is.
-    fn has_sound_value(&self, tally: &Tally, part: Part, subject: &str) -> bool {
+    fn has_valid_value(&self, tally: &Tally, part: Part, subject: &str) -> bool {
         let is_sound = |frame: Frame<'_>| {
             let schema = self.schema_of(&frame, subject).ok().flatten();
             let fit = schema.and_then(|schema| frame.clean_fit(&schema));

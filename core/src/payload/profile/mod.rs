@@ -108,7 +108,7 @@ impl Profile {
     }
 
     /// Whether the sample shows that frames like this one are real.
-    pub fn vouches_for(&self, frame: &Frame<'_>) -> bool {
+    pub fn confirms(&self, frame: &Frame<'_>) -> bool {
         self.names.contains(&frame.name())
     }
 
@@ -127,7 +127,7 @@ impl Profile {
             Some(_) if self.is_stated() => false,
             Some(_) if frame.size == 0 => true,
             Some(holds) if holds == Holds::Bytes || frame.has_leading_guid() => {
-                self.vouches_for(&frame)
+                self.confirms(&frame)
             }
             Some(holds) => frame.has_likely_id() && holds.size() != payload.bytes.map(<[u8]>::len),
         };
@@ -139,7 +139,7 @@ impl Profile {
     pub fn likely_frame<'a>(&self, payload: &Payload<'a>) -> Option<Frame<'a>> {
         let is_number = |frame: &Frame<'_>| {
             frame.is_likely_number(payload.bytes.unwrap_or_default(), payload.part)
-                && !self.vouches_for(frame)
+                && !self.confirms(frame)
         };
         self.frame(payload).filter(|frame| frame.has_likely_id() && !is_number(frame))
     }
