@@ -26,6 +26,7 @@
 //! | [`log`] | anything that holds records |
 //! | [`payload`] | framings; what a key or value is, and why a consumer fails on it |
 //! | `registry` | what to ask a schema registry, and what its answers mean; behind the feature `complete` |
+//! | `assemble` | batches from descriptions of records, for `build` and for what other tools print |
 //! | [`open`] | what an input is, through pasted text, envelopes and archives |
 //! | [`ops`] | the algorithm and the report of each command |
 //! | `table` | records as Arrow columns; behind the feature of that name |
@@ -35,6 +36,7 @@
 compile_error!("turn on the feature `portable` or `accelerated`");
 
 pub mod api;
+mod assemble;
 pub mod broker_files;
 pub mod capture;
 pub mod codec;

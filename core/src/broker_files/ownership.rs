@@ -9,8 +9,8 @@ use super::{FileKind, FileName, FolderName};
 
 /// What formatting a log directory puts beside `meta.properties`.
 const BOOTSTRAP: &str = "bootstrap.checkpoint";
-/// What may be in a folder without making it a user's.
-const BYSTANDERS: [&str; 3] = ["lost+found", "remote-log-index-cache", ".DS_Store"];
+/// Entries that do not show a folder to be a user's.
+const NEUTRAL_ENTRIES: [&str; 3] = ["lost+found", "remote-log-index-cache", ".DS_Store"];
 
 /// A folder that a broker keeps, or would load.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,18 +25,19 @@ pub enum BrokerFolder {
 impl BrokerFolder {
     /// What the folder called `name` is, by the names of all that it holds.
     ///
-    /// One file of a broker's may be a copy, so it counts only where nothing else is a user's.
-    /// Segments, indexes and offset checkpoints are what users copy, and prove nothing by themselves.
+    /// A single broker file may be a copy, so it counts only if the folder has no user's files.
+    /// Segments, indexes and offset checkpoints are what users copy, and prove nothing by
+    /// themselves.
     pub fn of(name: &str, entries: &[impl AsRef<str>]) -> Option<Self> {
         let names = || entries.iter().map(AsRef::as_ref);
         let has = |kind: FileKind| names().any(|name| name == kind.name());
         let is_all = |belongs: fn(&str) -> bool| {
-            names().all(|name| belongs(name) || BYSTANDERS.contains(&name))
+            names().all(|name| belongs(name) || NEUTRAL_ENTRIES.contains(&name))
         };
 
         let marks = names().filter(|&name| marks_log_directory(name) || name == BOOTSTRAP).count();
         let has_identity = has(FileKind::MetaProperties);
-        // A broker leaves one of these two, however it ends.
+        // A broker leaves one of these two files, whether it stops cleanly or not.
         let has_run = has(FileKind::Lock) || has(FileKind::CleanShutdown);
         if (has_identity || has_run) && marks > 1
             || has_identity && is_all(belongs_in_log_directory)

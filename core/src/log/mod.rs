@@ -28,6 +28,7 @@ use crate::finding::{Code, Finding};
 use crate::partition::{Directory, PartitionRange};
 use crate::scan::{self, Executor, Filter, Job, ReadOptions, Scope, Step, Stream};
 use crate::source::{Origin, ReadAt, Segment, Source};
+use crate::text::spelt;
 
 /// Anything that holds records, and how to read it. Cheap to clone.
 #[derive(Clone)]
@@ -146,7 +147,9 @@ impl Log {
         let first = places.next()?;
         if places.any(|place| place != first) || self.has_sets_of_several_partitions(filter) {
             let message = "The input has several partitions, and a segment can hold only one.";
-            let fix = "Give one partition's folder, or choose one with --topic and --partition.";
+            let fix = spelt(
+                "Give one partition's folder, or choose one with {--topic} and {--partition}.",
+            );
             return Some(Finding::error(Code::SeveralPartitions, message, fix));
         }
         self.refuse_diverged_replicas(filter)

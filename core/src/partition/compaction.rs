@@ -1,13 +1,14 @@
 //! The evidence that a log has been compacted, so that gaps in its offsets are no loss.
 
 use super::{Partition, SegmentFiles, headers};
+use crate::broker_files::FileName;
 use crate::internal::Topic;
 use crate::limits::{MAX_SAMPLED_SEGMENTS, MAX_SAMPLED_SIZE};
 use crate::record::BatchHeader;
 use crate::scan::ReadOptions;
 
 /// An accident can leave a gap or two between intact batches. Compaction leaves many.
-const TELLING_GAPS: u32 = 3;
+const MIN_COMPACTION_GAPS: u32 = 3;
 
 /// What the batches themselves show.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,7 +29,7 @@ impl CompactionSigns {
     }
 
     pub fn show_compaction(self) -> bool {
-        self.has_cleaned_batch || self.gaps >= TELLING_GAPS
+        self.has_cleaned_batch || self.gaps >= MIN_COMPACTION_GAPS
     }
 }
 
@@ -41,7 +42,10 @@ impl Partition {
     /// The cleaner starts at the log's start, so that is where this looks.
     fn compaction_signs(&self) -> CompactionSigns {
         *self.compaction_signs.get_or_init(|| {
-            let is_cleaners = |segment: &SegmentFiles| segment.log.name().ends_with(".swap");
+            let is_cleaners = |segment: &SegmentFiles| {
+                FileName::parse(segment.log.name())
+                    .is_some_and(|name| name.leftover == Some(".swap"))
+            };
             let has_cleaned_batch = self.segments.iter().any(is_cleaners);
             let mut signs = CompactionSigns { has_cleaned_batch, gaps: 0 };
             for number in 0..self.segments.len().min(MAX_SAMPLED_SEGMENTS) {
@@ -61,7 +65,8 @@ impl Partition {
                 let expected = next.filter(|&it| !self.was_salvaged(it, header.base_offset - 1));
                 if header.magic == 2 {
                     signs.observe(&header, expected);
-                } else if let Some((peeked, next)) = piece.frame_at(span.start).zip(expected) {
+                } else if let Some((peeked, next)) = piece.batch_start_at(span.start).zip(expected)
+                {
                     signs.gaps += u32::from(peeked.skips_offsets_after(next - 1));
                 }
                 next = Some(header.last_offset.saturating_add(1));
@@ -79,7 +84,7 @@ impl Partition {
         }
     }
 
-    /// By more than gaps, which accidents leave too.
+    /// Whether there is better evidence of compaction than gaps, which accidents leave too.
     pub(super) fn is_known_as_compacted(&self) -> bool {
         self.checkpoints.cleaned_to.is_some()
             || self.compaction_signs().has_cleaned_batch

@@ -20,7 +20,7 @@ const CHOOSE_ONE: &str = "Give the folder of the one that you want. `recordscope
 
 /// The folders that are named for one topic and partition.
 pub(crate) struct Replicas {
-    /// By path; at least one.
+    /// The replicas, sorted by path; at least one.
     pub each: Vec<Arc<Partition>>,
     as_one: OnceLock<Arc<Partition>>,
 }
@@ -30,7 +30,8 @@ impl Replicas {
         Self { each, as_one: OnceLock::new() }
     }
 
-    /// Each offset once. Where they have diverged it is the latest alone, with an error.
+    /// One partition with each offset once. If the replicas have diverged, it is the latest alone,
+    /// with an error.
     pub fn as_one(&self) -> &Arc<Partition> {
         match &self.each[..] {
             [only] => only,
@@ -39,8 +40,9 @@ impl Replicas {
     }
 
     fn merge(&self) -> Partition {
-        let end =
-            |it: &Partition| it.last_frame().map(|last| (last.last_offset, last.leader_epoch));
+        let end = |it: &Partition| {
+            it.last_intact_batch().map(|last| (last.last_offset, last.leader_epoch))
+        };
         let mut ranked: Vec<_> = self.each.iter().map(Partition::as_read).collect();
         ranked.sort_by_cached_key(|it| std::cmp::Reverse((end(it), it.size())));
         let have_diverged = ranked[1..].iter().any(|it| agreement(ranked[0], it) == Some(false));
@@ -90,7 +92,7 @@ impl Copies {
         if host.is_some() {
             self.partitions.push(partition);
         }
-        // Of two renamed copies, the one with the shorter name stands for the original.
+        // Of two renamed copies, the one with the shorter name is taken for the original.
         loose.sort_by_key(|file| (!is_renamed(file), file.name().len()));
         self.loose.extend(loose.into_iter().map(|file| (file, host)));
     }
@@ -99,7 +101,8 @@ impl Copies {
         self.partitions.iter().map(|partition| partition.folder.as_str())
     }
 
-    /// The partitions as a broker would load them, and the same with what only a copy has.
+    /// The partitions as a broker would load them, and again with the segments that only a copy
+    /// has.
     pub fn sort_out(
         self,
         findings: &mut Vec<(Origin, Finding)>,
@@ -123,12 +126,12 @@ impl Copies {
                 named.is_some() || host.topic.is_some() || agreement(host, &copy) == Some(true)
             };
             if let Some(host) = host.filter(is_part) {
-                let first = || copy.segments[0].first_frame().map(|peeked| peeked.offset);
+                let first = || copy.segments[0].first_intact_batch().map(|peeked| peeked.offset);
                 copy.segments[0].base_offset = named.or_else(first);
                 in_order_mut(&mut read[host]).take_copy(&copy, named.is_none());
                 continue;
             }
-            let first = named.and_then(|_| copy.segments[0].first_frame());
+            let first = named.and_then(|_| copy.segments[0].first_intact_batch());
             let twin = first.map(|it| renamed.entry((it.offset, it.crc)).or_insert(file.clone()));
             match twin.filter(|twin| twin.path() != file.path()) {
                 Some(twin) => {
@@ -173,11 +176,11 @@ fn agreement(one: &Partition, other: &Partition) -> Option<bool> {
     if one.topic_id().zip(other.topic_id()).is_some_and(|(a, b)| a != b) {
         return Some(false);
     }
-    let (a, b) = (one.last_frame()?, other.last_frame()?);
+    let (a, b) = (one.last_intact_batch()?, other.last_intact_batch()?);
     let (last, shorter, longer) =
         if a.last_offset <= b.last_offset { (a, one, other) } else { (b, other, one) };
     let agrees = |peeked: BatchStart| {
-        let twin = longer.frame_at(peeked.last_offset);
+        let twin = longer.batch_start_at(peeked.last_offset);
         if twin.is_some_and(|it| (it.last_offset, it.crc) == (peeked.last_offset, peeked.crc)) {
             return Some(true);
         }
@@ -190,13 +193,13 @@ fn agreement(one: &Partition, other: &Partition) -> Option<bool> {
         }
     };
     let step = shorter.segments.len().div_ceil(MAX_COMPARED_SEGMENTS);
-    let starts = shorter.segments.iter().step_by(step).filter_map(SegmentFiles::first_frame);
+    let starts = shorter.segments.iter().step_by(step).filter_map(SegmentFiles::first_intact_batch);
     let mut verdicts = std::iter::once(last).chain(starts).filter_map(agrees);
     Some(verdicts.next()? && verdicts.all(|agrees| agrees))
 }
 
 impl Partition {
-    /// Names `copy` in a finding, and takes from it what is here no more.
+    /// Reports `copy` in a finding, and takes from it the segments that this partition lacks.
     fn take_copy(&mut self, copy: &Partition, must_fit: bool) {
         let differs = agreement(self, copy) == Some(false);
         // Only a name or a checkpoint shows which of the two is the broker's own.
@@ -239,7 +242,8 @@ impl Partition {
         };
         // A copy may have been made of a misnamed segment.
         let by_content = |mut segment: SegmentFiles| {
-            let (base, first) = (segment.base_offset, segment.first_frame().map(|it| it.offset));
+            let (base, first) =
+                (segment.base_offset, segment.first_intact_batch().map(|it| it.offset));
             let is_between =
                 |own: &SegmentFiles| base < own.base_offset && own.base_offset <= first;
             let is_misnamed = first < base || self.segments.iter().any(is_between);
@@ -268,7 +272,8 @@ impl Partition {
         paths
     }
 
-    /// Its segments, which are still to be judged by their own neighbours when mixed with others.
+    /// Its segments, each linked to this partition, so that in a mix of copies it is judged by its
+    /// own neighbours.
     fn with_sources(&self) -> Vec<SegmentFiles> {
         let own = Arc::new(self.clone());
         let with_source = |(number, segment): (usize, &SegmentFiles)| SegmentFiles {
@@ -289,7 +294,7 @@ impl Partition {
                     || !self.may_be_compacted()
             };
             gaps.extend((next < base).then(|| next..=base - 1).filter(is_lost));
-            let end = segment.last_frame().map(|last| last.last_offset.saturating_add(1));
+            let end = segment.last_intact_batch().map(|last| last.last_offset.saturating_add(1));
             next = next.max(end.unwrap_or(base));
         }
         gaps.push(next..=i64::MAX);

@@ -28,8 +28,8 @@ pub(super) fn find_originals(
         copy.segments.iter().filter(|it| it.log.size() > 0).any(|segment| {
             let twin =
                 other.segments.binary_search_by_key(&segment.base_offset, |it| it.base_offset);
-            let twin = twin.ok().and_then(|twin| other.segments[twin].first_frame());
-            twin.is_some() && twin == segment.first_frame()
+            let twin = twin.ok().and_then(|twin| other.segments[twin].first_intact_batch());
+            twin.is_some() && twin == segment.first_intact_batch()
         })
     };
     // Named and listed folders come first, then those nearer the top, so that no copy has a copy.
@@ -40,7 +40,8 @@ pub(super) fn find_originals(
         (it.topic.is_none(), is_unlisted(it), it.folder.len())
     });
     let (mut originals, mut own) = (vec![None; partitions.len()], Vec::<usize>::new());
-    // Ids cost a read for each folder, so they are for where a name may be made up.
+    // A topic id costs a read for each folder, so ids are compared only where a name may be made
+    // up.
     let is_made_up = |it: &Arc<Partition>| {
         it.is_brokers()
             && !it.is_metadata_log()
@@ -75,7 +76,7 @@ pub(super) fn find_originals(
 
 fn doubt_name(one: &Partition, other: &Partition) -> Finding {
     let message = format!(
-        "It has the topic id and the first batch of {}, so the two may be copies of one partition. By their names they are read as two.",
+        "It has the topic id and the first batch of {}, so the two may be copies of one partition. They are read as two, because their names differ.",
         other.path()
     );
     let fix = "If they are copies, give each its partition's name, as in broker-1/orders-0.";
@@ -84,6 +85,6 @@ fn doubt_name(one: &Partition, other: &Partition) -> Finding {
 
 impl Partition {
     fn first_checksum(&self) -> Option<u32> {
-        Some(Seeker::of_log(self.segments.first()?)?.frame_at(0)?.crc)
+        Some(Seeker::of_log(self.segments.first()?)?.batch_start_at(0)?.crc)
     }
 }

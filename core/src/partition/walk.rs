@@ -1,4 +1,4 @@
-//! Reads a stretch of a partition, and holds its batches against the account of what it should have.
+//! Reads a range of a partition, and checks its batches against the offsets that it should have.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -35,8 +35,9 @@ impl Partition {
             && self.has_overlaps
         {
             // The first that reaches the offset, or else the one that comes closest.
-            let reach =
-                |&it: &usize| self.segments[it].last_frame().map(|it| it.last_offset.min(offset));
+            let reach = |&it: &usize| {
+                self.segments[it].last_intact_batch().map(|it| it.last_offset.min(offset))
+            };
             segment = earlier.rev().max_by_key(reach).unwrap_or(segment);
         }
         let files = self.segments.get(segment).filter(|it| it.base_offset < Some(offset));
@@ -147,7 +148,8 @@ impl Walk {
         }
     }
 
-    /// For a start that was found by time: the segments before it may have been lost, and not early.
+    /// Checks for a gap before a start that was found by time, as lost segments may have held
+    /// selected records.
     pub fn look_back(&mut self) {
         self.skipped = self.places.start.segment.checked_sub(1);
     }
@@ -156,7 +158,7 @@ impl Walk {
         &self.partition.segments[self.places.start.segment]
     }
 
-    /// The name of the segment after the current one, which makes that closed.
+    /// The base offset in the next segment's name. If there is one, the current segment is closed.
     fn next_base(&self) -> Option<i64> {
         let next = self.partition.segments.get(self.places.start.segment + 1);
         next.filter(|_| !self.partition.has_overlaps)?.base_offset
@@ -169,9 +171,9 @@ impl Walk {
         let Some(mut start_position) = start.map(|start| start.max(position)) else {
             return self.skip_segment();
         };
-        // Records that are not skipped may have been just before this segment.
+        // A gap just before this segment may have held records that would not be skipped.
         if let Some(skipped) = self.skipped.take().filter(|_| start_position == 0) {
-            let last = self.partition.segments[skipped].last_frame();
+            let last = self.partition.segments[skipped].last_intact_batch();
             let next = last.map(|last| last.last_offset.saturating_add(1));
             let gap = next.and_then(|next| self.partition.judge_gap_after(skipped, next));
             gap.into_iter().for_each(|finding| self.report(finding));
@@ -276,13 +278,14 @@ impl Walk {
         let Some(current) = &mut self.current else { return };
         if let Some(finding) = &piece.finding {
             current.follows_finding = true;
-            // Bytes that took no offsets' place, and findings about the next batch, hide no gap.
+            // Junk bytes that replaced no batch, and findings about the next batch, do not explain
+            // a gap.
             if !piece.evidence.is_empty() && finding.code != Code::ZeroTail || finding.is_error() {
                 let lost = finding.last_offset.filter(|_| !piece.evidence.is_empty());
                 current.next_offset = lost.map(|last| last.saturating_add(1));
             }
         }
-        let Some(first) = piece.frame_at(0) else { return };
+        let Some(first) = piece.batch_start_at(0) else { return };
         let is_after_finding = std::mem::take(&mut current.follows_finding);
         let is_first = !std::mem::replace(&mut current.has_batches, true);
         let mut next = current.next_offset.filter(|_| !is_after_finding);
@@ -293,9 +296,9 @@ impl Walk {
             next = None;
         }
         let mut at = 0;
-        while let Some(peeked) = piece.frame_at(at) {
+        while let Some(peeked) = piece.batch_start_at(at) {
             // A compressed message must be opened for its first offset, so only a segment's first is.
-            let opened = || (is_first && at == 0).then(|| self.files().first_frame())?;
+            let opened = || (is_first && at == 0).then(|| self.files().first_intact_batch())?;
             let gap = next.filter(|&next| peeked.offset > next && !is_told).and_then(|next| {
                 let start = peeked.first_offset().or_else(|| Some(opened()?.offset))?;
                 self.partition.judge_gap_within(next, start - 1)

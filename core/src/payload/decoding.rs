@@ -46,7 +46,7 @@ pub struct DecodeOptions {
     pub reader_schema: Option<SchemaKey>,
     /// What a lone payload is; in a log, what `expect` and the reader's schema are about.
     pub part: Option<Part>,
-    /// The consumer's deserializer. What it cannot read is an error, even if it is sound.
+    /// The consumer's deserializer. What it cannot read is an error, even if it is valid.
     pub expect: Option<Consumer>,
     /// Check JSON against its JSON Schema.
     pub validate: bool,
@@ -73,7 +73,7 @@ pub struct Decoding(pub(super) Arc<Shared>);
 pub(super) struct Shared {
     pub catalog: Arc<Catalog>,
     pub options: DecodeOptions,
-    /// For keys and for values.
+    /// The schemas that the user named, for keys and for values.
     pub named: [Option<Arc<Known>>; 2],
     /// Schemas without an id, which are tried on frames whose id is unknown.
     pub files: Vec<Arc<Known>>,
@@ -82,7 +82,7 @@ pub(super) struct Shared {
     pub reader: Option<Arc<Known>>,
     /// Whether ids can be looked up, so that an unknown one is a fault.
     pub has_ids: bool,
-    /// The profiles for lone payloads.
+    /// The profiles for standalone payloads.
     pub topics: Mutex<HashMap<String, Arc<Topic>>>,
     pub undecoded: Undecoded,
 }
@@ -178,7 +178,7 @@ impl Decoding {
         ids
     }
 
-    /// The same ids, as a registry is asked for them.
+    /// The ids that were met and not found, as questions for a registry.
     pub fn questions(&self) -> Vec<Wanted> {
         self.0.catalog.missing()
     }
@@ -188,12 +188,13 @@ impl Decoding {
         &self.0.options
     }
 
-    /// `subject` decides between contexts, and is empty if the topic is not known.
+    /// The schema with this id. `subject` decides between contexts, and is empty if the topic is
+    /// not known.
     pub(crate) fn schema(&self, id: SchemaId, subject: &str) -> Result<Option<Arc<Known>>, String> {
         self.0.catalog.by_id(&Wanted::Id(id).under(subject))
     }
 
-    /// The schema that a frame names, likewise.
+    /// The schema that a frame names. `subject` is empty if the topic is not known.
     pub(crate) fn schema_of(
         &self,
         frame: &Frame<'_>,
@@ -209,8 +210,9 @@ impl Decoding {
         }
     }
 
-    /// Whether the schema that has a frame's id can be the one that it means. Apicurio counts its
-    /// own ids from 1, so beside a named schema or the topic's, an equal number is a coincidence.
+    /// Whether the schema with a frame's id can be the one that the frame means. Apicurio numbers
+    /// its schemas from 1, so if the user or the topic names another schema, an equal id is a
+    /// coincidence.
     #[inline]
     pub(super) fn can_mean(
         &self,
@@ -243,7 +245,7 @@ impl Decoding {
         [self.0.options.key_format, self.0.options.value_format][part as usize]
     }
 
-    /// The one schema that a frame with an unknown id can mean.
+    /// The schema to use for a frame with an unknown id, if there is only one choice.
     #[inline]
     pub(super) fn stand_in(&self, part: Part) -> Option<&Arc<Known>> {
         let only_file = self.0.files.first().filter(|_| self.0.files.len() == 1 && !self.0.has_ids);

@@ -1,4 +1,4 @@
-//! The keys and values of Kafka's own topics, whose layouts are built in.
+//! The keys and values of Kafka's own topics, whose specs are built in.
 
 use std::collections::BTreeMap;
 use std::sync::{LazyLock, Mutex, PoisonError};
@@ -20,7 +20,7 @@ static ENVELOPE: LazyLock<RecordType> = LazyLock::new(|| {
 /// A number of payloads, and their first and last offsets.
 type Tally = (u64, i64, i64);
 
-/// The payloads that stayed bytes, by topic, part and reason.
+/// The payloads that could not be decoded, by topic, part and reason.
 #[derive(Default)]
 pub(super) struct Undecoded(Mutex<BTreeMap<(Topic, Part, String), Tally>>);
 
@@ -30,7 +30,7 @@ impl Undecoded {
         let mut groups = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let mut key = (topic, payload.part, reason.to_string());
         if groups.len() >= MAX_PAYLOAD_GROUPS && !groups.contains_key(&key) {
-            key.2 = "it fits no layout of Kafka 4.4's".into();
+            key.2 = "it fits no record type of Kafka 4.4".into();
         }
         let (count, first, last) = groups.entry(key).or_insert((0, offset, offset));
         (*count, *first, *last) = (*count + 1, offset.min(*first), offset.max(*last));
@@ -44,7 +44,7 @@ impl Undecoded {
             Finding::warning(
                 Code::UnknownVersion,
                 format!("Not decoded: {payloads} of {topic}, because {reason}."),
-                "A newer Kafka or another vendor's broker wrote it. --raw gives its bytes.",
+                "A newer Kafka or another vendor's broker wrote it. `recordscope records INPUT --raw` gives its bytes.",
             )
             .offsets(Some(first), Some(last))
         };
@@ -53,27 +53,28 @@ impl Undecoded {
 }
 
 impl Reader<'_> {
-    /// The topic that a payload belongs to: by name, or where no name is known, by content.
-    /// A secret outweighs any name or schema.
+    /// Which of Kafka's own topics a payload belongs to: by name, or without a name, by content. A
+    /// payload that holds a secret counts as metadata whatever its name or schema.
     #[inline]
-    pub(super) fn kafkas_topic(&self, payload: Payload<'_>) -> Option<Topic> {
+    pub(super) fn internal_topic_of(&self, payload: Payload<'_>) -> Option<Topic> {
         if self.holds_secret(payload) {
             return Some(Topic::ClusterMetadata);
         }
-        self.kafkas.or_else(|| {
+        self.internal_topic.or_else(|| {
             let record = payload.record.filter(|_| self.is_unnamed)?;
             Topic::recognise(record.key, record.value).filter(|_| !self.is_judged(payload.part))
         })
     }
 
-    /// A lone payload may be a value, whatever it is said to be.
+    /// Whether it holds a secret. A standalone payload is checked even if it is said to be a key.
     #[inline]
     fn holds_secret(&self, payload: Payload<'_>) -> bool {
         (payload.part == Part::Value || payload.record.is_none())
             && payload.bytes.is_some_and(|bytes| self.secrecy.finds(bytes))
     }
 
-    /// Whether a lone payload is no record, but has one within that may hold a secret to hide.
+    /// Whether a standalone payload is not a metadata record itself, but contains one that may hold
+    /// a secret.
     pub(crate) fn hides_whole(&self, payload: Payload<'_>) -> bool {
         let bytes = payload.bytes.unwrap_or_default();
         self.secrecy.hides_within(bytes)
@@ -90,7 +91,7 @@ impl Reader<'_> {
         payload: Payload<'_>,
         sink: &mut impl Sink,
     ) -> Option<Outcome> {
-        let (topic, bytes) = (self.kafkas_topic(payload)?, payload.bytes?);
+        let (topic, bytes) = (self.internal_topic_of(payload)?, payload.bytes?);
         let format = match locate(topic, payload) {
             Ok(located) => {
                 self.emit(located, payload.part, bytes, sink);
@@ -118,7 +119,8 @@ impl Reader<'_> {
         payload: Payload<'_>,
         sink: &mut impl Sink,
     ) -> Result<Outcome, Box<super::Problem>> {
-        let Some(bytes) = payload.bytes.filter(|_| self.kafkas_topic(payload).is_some()) else {
+        let Some(bytes) = payload.bytes.filter(|_| self.internal_topic_of(payload).is_some())
+        else {
             return self.decode(payload, sink);
         };
         let mut json = Vec::new();
@@ -174,6 +176,6 @@ fn locate(topic: Topic, payload: Payload<'_>) -> Result<Located, Unreadable> {
         (_, None) if topic == Topic::ClusterMetadata => topic.locate_value(None, bytes),
         (Part::Key, _) => topic.locate_key(bytes),
         (Part::Value, Some(record)) => topic.locate_value(record.key, bytes),
-        (Part::Value, None) => topic.locate_lone_value(bytes),
+        (Part::Value, None) => topic.locate_standalone_value(bytes),
     }
 }

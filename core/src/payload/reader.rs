@@ -1,4 +1,4 @@
-//! Decodes one payload after another. A sound one costs no lock and no allocation.
+//! Decodes one payload after another. A valid one costs no lock and no allocation.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
@@ -31,12 +31,13 @@ type Found = BTreeMap<(Name, Part), Option<Arc<Known>>>;
 #[derive(Default)]
 pub struct Cache {
     owner: Option<Decoding>,
-    /// The catalog's, which changes when its answers expire.
+    /// The catalog's round, which changes when its answers expire.
     round: u64,
     topic: Option<(String, Arc<Topic>)>,
     schemas: Found,
     schemas_topic: Option<Arc<Topic>>,
-    /// By the address of the writer's plan, which the schema beside it keeps in place.
+    /// The plans resolved against the reader's schema, by the address of the writer's plan. The
+    /// schema in each entry keeps that address valid.
     resolved: BTreeMap<usize, (Arc<Known>, Result<Plan, SchemaError>)>,
 }
 
@@ -88,15 +89,15 @@ pub struct Reader<'a> {
     topic: Arc<Topic>,
     /// Kafka's own topics have version numbers that look like frames.
     pub(crate) is_internal: bool,
-    /// Which of those it is, if its layouts are known.
-    pub(super) kafkas: Option<internal::Topic>,
+    /// Which of Kafka's own topics it is, if its specs are known.
+    pub(super) internal_topic: Option<internal::Topic>,
     /// Whether nothing but a file's name hints at the topic.
     pub(super) is_unnamed: bool,
     pub(crate) secrecy: Secrecy,
 }
 
 impl Decoding {
-    /// A reader for the records of `origin`, or for lone payloads.
+    /// A reader for the records of `origin`, or for standalone payloads.
     pub fn reader<'a>(&'a self, cache: &'a mut Cache, origin: Option<&Origin>) -> Reader<'a> {
         let round = self.0.catalog.round();
         if !cache
@@ -120,11 +121,11 @@ impl Decoding {
         if !cache.schemas_topic.as_ref().is_some_and(|last| Arc::ptr_eq(last, &topic)) {
             (cache.schemas, cache.schemas_topic) = (Found::new(), Some(topic.clone()));
         }
-        let kafkas = is_internal.then(|| internal::Topic::from_name(name)).flatten();
+        let internal_topic = is_internal.then(|| internal::Topic::from_name(name)).flatten();
         let is_unnamed =
             origin.is_none_or(|it| it.topic.is_none()) && self.options().topic.is_none();
         let secrecy = Secrecy::of_topic(self.options().show_secrets, name, origin);
-        Reader { decoding: self, cache, topic, is_internal, kafkas, is_unnamed, secrecy }
+        Reader { decoding: self, cache, topic, is_internal, internal_topic, is_unnamed, secrecy }
     }
 }
 
@@ -144,7 +145,7 @@ impl<'a> Reader<'a> {
             plain::emit(sink, Value::Null, 0);
             return Ok(Outcome::new(Framing::None, None, None));
         };
-        if self.kafkas_topic(payload).is_some()
+        if self.internal_topic_of(payload).is_some()
             && let Some(outcome) = self.decode_kafkas(payload, sink)
         {
             return Ok(outcome);
@@ -155,10 +156,10 @@ impl<'a> Reader<'a> {
             let outcome = plain::decode_as(profile, bytes, sink);
             return outcome.map_or_else(|| self.decode_suspect(payload, sink), Ok);
         }
-        if let Some(outcome) = self.decode_sound(bytes, part, frame.as_ref(), sink) {
+        if let Some(outcome) = self.decode_valid(bytes, part, frame.as_ref(), sink) {
             return Ok(outcome);
         }
-        // Among binary data, a frame that leads nowhere may be none.
+        // In a topic of binary data, a frame with an unknown id may be a coincidence.
         let is_frame = frame.is_some() && self.profile(part).plain != Some(Holds::Bytes);
         if self.is_judged(part) || is_frame && self.decoding.has_schemas() {
             return self.decode_suspect(payload, sink);
@@ -205,7 +206,7 @@ impl<'a> Reader<'a> {
 
     /// The fast path: `None`, with nothing in the sink, if the payload needs a closer look.
     #[inline]
-    fn decode_sound(
+    fn decode_valid(
         &mut self,
         bytes: &[u8],
         part: Part,
@@ -242,7 +243,8 @@ impl<'a> Reader<'a> {
         if is_foreign && schema.is_bytes {
             return None;
         }
-        // Nearly any Protobuf parses as any message, so a suspect is first decoded for nothing.
+        // Nearly any Protobuf parses as any message, so a doubtful payload is first decoded without
+        // output.
         let needs_trial = match schema.format() {
             Format::Protobuf => is_foreign || consumer.is_some(),
             format => format == Format::Json && decoding.options().validate,

@@ -1,6 +1,6 @@
 //! Decodes the keys or the values of one batch, most of which start like one before them.
 //!
-//! What a [`Reader`] decides about a sound payload depends only on its frame. So once it has
+//! What a [`Reader`] decides about a valid payload depends only on its frame. So once it has
 //! decided, the next payloads with that frame go straight to the plan.
 
 use super::prefix::Prefix;
@@ -9,14 +9,14 @@ use super::{Format, Framing, Holds, Outcome, Part, Payload, Problem, Reader};
 use crate::record::{Record, RecordSpans, Records};
 use crate::schema::{self, Cell, ColumnSink, NullSink, Options, Plan, Sink};
 
-/// More frames than this in one batch take the reader's way.
+/// In one batch, only this many distinct frames are remembered. Others go through the reader.
 const MAX_FRAMES: usize = 8;
-/// For fewer records than this, remembering costs more than it saves.
+/// For fewer records than this, remembering frames costs more than it saves.
 const MIN_RECORDS: usize = 4;
 
-/// A stretch has at most this many records and bytes, so that it stays in a core's cache.
-const MAX_STRETCH: usize = 256;
-const MAX_STRETCH_SIZE: usize = 128 << 10;
+/// A run has at most this many records and bytes, so that it stays in a core's cache.
+const MAX_RUN_RECORDS: usize = 256;
+const MAX_RUN_SIZE: usize = 128 << 10;
 
 const TEXT: Outcome = Outcome::new(Framing::None, Some(Format::Text), None);
 
@@ -54,7 +54,7 @@ pub(crate) struct Run<'r, 'd> {
     part: Part,
     options: Options,
     may_remember: bool,
-    /// Whether a payload may hold U+FFFD, which makes it a suspect.
+    /// Whether a payload may hold U+FFFD, in which case it needs a closer look.
     may_be_mangled: bool,
     repeats: Vec<Repeat>,
     /// Whether text needs no schema here.
@@ -122,8 +122,8 @@ impl<'r, 'd> Run<'r, 'd> {
             None if self.takes_text => (&[][..], TEXT),
             _ => return None,
         };
-        let (mut cells, mut size, mut count) = (Vec::with_capacity(MAX_STRETCH), 0, 0);
-        for spans in records.spans().iter().take(MAX_STRETCH) {
+        let (mut cells, mut size, mut count) = (Vec::with_capacity(MAX_RUN_RECORDS), 0, 0);
+        for spans in records.spans().iter().take(MAX_RUN_RECORDS) {
             let span = span_of(spans);
             if let Some(bytes) = span.of(body) {
                 size += bytes.len();
@@ -132,7 +132,7 @@ impl<'r, 'd> Run<'r, 'd> {
                     None => is_plain_text(bytes),
                 };
                 let has_id = || records.get(count).is_some_and(|it| self.has_id_in_headers(&it));
-                if !is_alike || size > MAX_STRETCH_SIZE || spans.header_count > 0 && has_id() {
+                if !is_alike || size > MAX_RUN_SIZE || spans.header_count > 0 && has_id() {
                     break;
                 }
                 let (start, end) =
@@ -177,7 +177,8 @@ impl<'r, 'd> Run<'r, 'd> {
         Ok(outcome)
     }
 
-    /// Only where the reader's fast path looks at nothing but the frame.
+    /// The entry for later payloads with this frame, if the reader's fast path looks at nothing but
+    /// the frame.
     fn repeat_of(&self, payload: Payload<'_>, bytes: &[u8], outcome: Outcome) -> Option<Repeat> {
         let (decoding, part) = (self.reader.decoding(), self.part);
         let frame = payload.frame().filter(|it| it.framing == Framing::Confluent)?;

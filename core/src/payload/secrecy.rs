@@ -5,32 +5,34 @@ use crate::finding::{Code, Finding};
 use crate::internal::{Topic, has_secret_within, holds_secret};
 use crate::record::{BatchHeader, OwnedRecords, Record, Records};
 use crate::source::Origin;
+use crate::text::spelt;
 
 /// The bytes that stand for a value with a secret. No segment is built from them.
 pub const HIDDEN_VALUE: &[u8] = b"[hidden: a secret, which recordscope was not asked to show]";
 
+/// The format of a value that a raw listing hides.
+pub(crate) const HIDDEN_FORMAT: &str = "hidden";
+
 /// The id under which brokers fetch the metadata log.
 const METADATA_TOPIC_ID: &str = "AAAAAAAAAAAAAAAAAAAAAQ";
-
-const SHOW_SECRETS: &str = "--show-secrets (show_secrets in Python, showSecrets in JavaScript)";
 
 /// Tells which values of one origin must not be shown or copied as they are.
 #[derive(Clone, Copy, Debug)]
 pub struct Secrecy {
     shows_secrets: bool,
-    /// Whether more than a value's own bytes says that it is of the metadata log.
+    /// Whether the origin, and not just a value's bytes, shows that this is the metadata log.
     is_metadata: bool,
 }
 
 impl Decoding {
-    /// The secrecy for the records of `origin`, or for lone payloads.
+    /// The secrecy for the records of `origin`, or for standalone payloads.
     pub fn secrecy(&self, origin: Option<&Origin>) -> Secrecy {
         Secrecy::of_topic(self.options().show_secrets, self.topic_name(origin), origin)
     }
 }
 
 impl Secrecy {
-    /// For a job that has no [`Decoding`].
+    /// The secrecy for a job that has no [`Decoding`].
     pub fn new(show_secrets: bool, origin: &Origin) -> Self {
         Self::of_topic(show_secrets, origin.topic.as_deref().unwrap_or_default(), Some(origin))
     }
@@ -65,7 +67,8 @@ impl Secrecy {
         !self.shows_secrets && (self.is_metadata || is_among_metadata || has_secret_within(bytes))
     }
 
-    /// Whether a lone payload, which may be any part of a segment, has a secret to hide.
+    /// Whether a standalone payload, which may be any part of a segment, has a secret that must be
+    /// hidden.
     pub(crate) fn hides_within(self, bytes: &[u8]) -> bool {
         self.hides(Some(bytes)) || !self.shows_secrets && has_secret_within(bytes)
     }
@@ -103,15 +106,15 @@ impl Secrecy {
     }
 
     pub(crate) fn hidden(message: &str) -> Finding {
-        Finding::warning(Code::SecretsHidden, message, format!("To see them, give {SHOW_SECRETS}."))
+        Finding::warning(Code::SecretsHidden, message, spelt("To see them, give {--show-secrets}."))
     }
 
     pub(crate) fn refused() -> Finding {
         Finding::error(
             Code::HoldsSecrets,
             "A record holds a password, a SCRAM credential or a delegation token, which the output would hold too.",
-            format!(
-                "To copy it, give {SHOW_SECRETS}. For a bug report, `records --redact -o` writes zeros instead."
+            spelt(
+                "To copy it, give {--show-secrets}. For a bug report, `records --redact -o` writes zeros instead.",
             ),
         )
     }
@@ -121,7 +124,7 @@ impl Secrecy {
         Finding::error(
             Code::SecretsHidden,
             "The value held a secret and was hidden, so its bytes are not here.",
-            format!("Read the records again with {SHOW_SECRETS}."),
+            spelt("Read the records again with {--show-secrets}."),
         )
     }
 

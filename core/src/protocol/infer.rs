@@ -1,5 +1,5 @@
-//! Tells what a lone message is. A request says so itself. A response names neither its API nor its
-//! version, so every spec is tried, and the one that explains the most wins.
+//! Tells what a standalone message is. A request says so itself. A response names neither its API
+//! nor its version, so every spec is tried, and the one that explains the most wins.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -11,15 +11,15 @@ use super::{Api, Direction, Message, Start};
 use crate::finding::{Code, Finding};
 use crate::message_spec::{Field, Role, Scalar, Visitor};
 use crate::record::BatchStart;
-use crate::text::as_text;
+use crate::text::{as_text, spelt};
 
 /// Room for what later releases add.
 const LIKELY_CODES: Range<i64> = -1..200;
 const LIKELY_VERSIONS: Range<i16> = 0..40;
 /// A quota holds a client back for less than an hour.
 const LIKELY_THROTTLES: Range<i64> = 0..3_600_000;
-/// Shorter text turns up by chance.
-const TELLING_LENGTH: usize = 3;
+/// Text shorter than this occurs by chance.
+const MIN_TEXT_LENGTH: usize = 3;
 
 /// What is known beyond the bytes.
 #[derive(Clone, Copy, Debug, Default)]
@@ -53,7 +53,7 @@ impl Inferred {
             Finding::warning(
                 Code::Assumption,
                 format!("A response does not name its API. This is read as: {name}. It also fits {others}."),
-                "Give --api and --api-version as in its request.",
+                spelt("Give {--api} and {--api-version} as in its request."),
             )
             .at(start..start + self.message.bytes.len() as u64)
         });
@@ -79,7 +79,7 @@ pub(crate) fn infer(bytes: &Bytes, hint: Hint, is_framed: bool) -> Option<Inferr
     }
     let best = fitting.iter().map(|(rank, _)| *rank).max()?;
     let mut equals: Vec<_> = fitting.into_iter().filter(|it| it.0 == best).map(|it| it.1).collect();
-    // What may be a credential is taken for one.
+    // In a tie, prefer the reading that hides a possible credential.
     equals.sort_by_key(|message| !message.may_hold_secret());
     let message = equals.first()?.clone();
     let is_same =
@@ -121,7 +121,7 @@ fn candidates(bytes: &[u8], start: Start, hint: Hint) -> Vec<(Direction, i16, i1
     all
 }
 
-/// The greater, the likelier. The fields count in this order.
+/// How likely a reading is; greater is likelier. The fields are compared in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
     is_sound: bool,
@@ -133,7 +133,7 @@ struct Rank {
     has_size: bool,
 }
 
-/// `None` if the message is not likely enough to be what it is taken for.
+/// Ranks a reading of a message; `None` if it is too unlikely.
 fn rank(message: &Message, hint: Hint, is_framed: bool) -> Option<Rank> {
     let mut signs = Signs::of(message);
     let (end, size) = (message.walk(&mut signs), message.bytes.len());
@@ -152,7 +152,7 @@ fn rank(message: &Message, hint: Hint, is_framed: bool) -> Option<Rank> {
     };
     let is_known = message.api().is_some_and(|api| api.versions.contains(message.version));
     // Without its size, a Produce header starts as a schema registry's frame does.
-    let has_telling_header =
+    let has_convincing_header =
         signs.has_client && is_known && (has_size || message.api_key != Api::PRODUCE);
     // A client id may be short or missing, and a credential must not be shown as a payload then.
     let is_plain_request = names_itself
@@ -164,18 +164,18 @@ fn rank(message: &Message, hint: Hint, is_framed: bool) -> Option<Rank> {
         };
     let is_likely = signs.has_batch
         || is_plain_request
-        || has_telling_header
-        || is_exact && (signs.is_telling() || has_true_size && is_framed || hint.is_given());
+        || has_convincing_header
+        || is_exact && (signs.is_convincing() || has_true_size && is_framed || hint.is_given());
     let is_named = hint.api_key.is_some() || names_itself && hint.is_given();
     // A response with a small correlation id and then zeros passes for a Produce of nothing.
     let is_empty_produce = names_itself && message.api_key == Api::PRODUCE && signs.explained == 0;
-    // Odd values are no argument against a named spec that fits to the byte.
-    let is_vouched_for = is_exact && hint.api_key.is_some() && hint.version.is_some();
-    let is_sound = is_vouched_for || !signs.is_odd && !is_empty_produce;
-    (is_likely && (is_sound || has_telling_header) || is_named).then_some(Rank {
+    // If the user names the API and version and they fit exactly, unusual values do not matter.
+    let is_named_by_user = is_exact && hint.api_key.is_some() && hint.version.is_some();
+    let is_sound = is_named_by_user || !signs.is_odd && !is_empty_produce;
+    (is_likely && (is_sound || has_convincing_header) || is_named).then_some(Rank {
         is_sound,
         is_exact,
-        names_itself: names_itself && (is_exact || has_telling_header),
+        names_itself: names_itself && (is_exact || has_convincing_header),
         has_true_size,
         explained: signs.explained,
         surprises: Reverse(signs.surprises),
@@ -183,7 +183,7 @@ fn rank(message: &Message, hint: Hint, is_framed: bool) -> Option<Rank> {
     })
 }
 
-/// What speaks for and against a reading.
+/// The evidence for and against a reading.
 struct Signs<'a> {
     message: &'a Message,
     /// It has a value that Kafka does not send.
@@ -212,14 +212,14 @@ impl<'a> Signs<'a> {
         }
     }
 
-    /// Whether bytes of another kind would hardly have come out like this.
-    fn is_telling(&self) -> bool {
+    /// Whether other data is unlikely to parse this well by chance.
+    fn is_convincing(&self) -> bool {
         self.has_client || self.has_topic || self.listed_apis >= 10
     }
 
     fn text(&mut self, field: &Field, bytes: &[u8]) {
         let is_legal = |byte: &u8| byte.is_ascii_alphanumeric() || b"._-".contains(byte);
-        let is_long = bytes.len() >= TELLING_LENGTH && as_text(bytes).is_some();
+        let is_long = bytes.len() >= MIN_TEXT_LENGTH && as_text(bytes).is_some();
         self.is_odd |= as_text(bytes).is_none();
         self.explained += bytes.len();
         if field.role == Role::Topic {

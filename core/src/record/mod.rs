@@ -17,7 +17,7 @@ mod write;
 pub use crate::wire::Span;
 pub use decoder::Decoder;
 pub(crate) use fault::{
-    Fault, JAVA_CANNOT_READ, RAISE_LIMIT, RESTORE, SALVAGE_FIRST, SKIPS_SILENTLY,
+    Fault, JAVA_CANNOT_READ, RESTORE, SALVAGE_FIRST, SKIPS_SILENTLY, raise_limit,
 };
 pub use header::{BatchHeader, TimestampType};
 pub use records::{Header, HeaderSpans, Headers, OwnedRecords, Record, RecordSpans, Records};
@@ -41,7 +41,7 @@ pub struct Batch<'a> {
     /// How its transaction ended. `None` if it is in none or is a marker, and for a job that does
     /// not ask; see [`Job::needs_outcomes`](crate::scan::Job::needs_outcomes).
     pub transaction: Option<Transaction>,
-    /// The batch of that transaction's marker, for a scan that keeps those.
+    /// The batch of its transaction's marker, for a scan that keeps markers.
     pub(crate) marker: Option<&'a bytes::Bytes>,
 }
 

@@ -5,8 +5,9 @@ use std::ops::Range;
 use super::copying;
 use super::guess::guess;
 use super::search::{Claim, Damage};
+use crate::broker_files::is_segment_file;
 use crate::finding::{Code, Finding};
-use crate::record::{BatchStart, RAISE_LIMIT, SALVAGE_FIRST};
+use crate::record::{BatchStart, SALVAGE_FIRST, raise_limit};
 use crate::text::{Count, Size};
 
 /// Fewer zeros than this in a row can be part of any batch.
@@ -57,8 +58,9 @@ pub(super) fn diagnose(damage: &Damage, around: &Surroundings<'_>) -> Vec<Findin
 
 fn cause(damage: &Damage, around: &Surroundings<'_>, span: &Range<u64>) -> Finding {
     let size = span.end - span.start;
-    // A zeroed page or a few first bytes are no sign of another format, if it is named like a segment.
-    let could_be_segment = around.file.ends_with(".log")
+    // In a file that is named like a segment, a zeroed page or a few bytes do not suggest another
+    // format.
+    let could_be_segment = is_segment_file(around.file)
         && damage
             .evidence
             .iter()
@@ -91,7 +93,7 @@ fn cause(damage: &Damage, around: &Surroundings<'_>, span: &Range<u64>) -> Findi
     }
 }
 
-/// With no intact batch anywhere, a header has to stand on its own.
+/// Whether a damaged header is believable. With no intact batch anywhere, it must be so by itself.
 fn is_convincing(claim: &Claim, damage: &Damage, around: &Surroundings<'_>) -> bool {
     let peeked = &claim.peeked;
     claim.ends_on_boundary
@@ -203,7 +205,7 @@ fn too_large(peeked: &BatchStart, limit: usize) -> Finding {
         Size(peeked.size() as u64),
         Size(limit as u64)
     );
-    Finding::error(Code::BatchTooLarge, message, RAISE_LIMIT)
+    Finding::error(Code::BatchTooLarge, message, raise_limit())
 }
 
 pub(super) fn crc_mismatch(stored: u32, computed: Option<u32>) -> Finding {
@@ -259,10 +261,10 @@ fn unreadable(peeked: Option<&BatchStart>, damage: &Damage, around: &Surrounding
 
 fn not_kafka(damage: &Damage, around: &Surroundings<'_>) -> Finding {
     let guess = guess(&damage.evidence, Some(around.file));
-    let looks = guess.map_or("binary data of an unknown kind", |guess| guess.what);
-    let fix = guess.and_then(|guess| guess.fix).unwrap_or(
-        "Give recordscope a segment: a .log file from a partition's folder, or that folder.",
-    );
+    let looks = guess.as_ref().map_or("binary data of an unknown kind", |guess| guess.what);
+    let fix = guess.and_then(|guess| guess.fix).unwrap_or_else(|| {
+        "Give recordscope a segment: a .log file from a partition's folder, or that folder.".into()
+    });
     Finding::error(
         Code::NotKafkaData,
         format!("This is not Kafka record data: it holds no batch. It looks like {looks}."),

@@ -162,7 +162,7 @@ impl Filter {
             && self.limit.or(self.tail).is_none()
     }
 
-    /// The same selection, with what `job` needs to know of transactions.
+    /// This filter, with what `job` needs to know of transactions.
     pub(crate) fn for_job(&self, job: &impl Job) -> Self {
         let wanted = if job.needs_outcomes() { Marks::Outcomes } else { Marks::None };
         Self { marks: self.marks.max(wanted), ..self.clone() }

@@ -25,15 +25,15 @@ impl Head {
     }
 }
 
-/// How much reason there is to expect a checksum to be right. Each kind has its own budget, so that
-/// a flood of near misses cannot starve a real batch.
+/// How likely a checksum is to be right. Each kind has its own budget, so that many false
+/// candidates cannot use up that of a real batch.
 #[derive(Clone, Copy)]
 pub(super) enum Prospect {
     Likely,
     Doubtful,
 }
 
-/// A window, and an account of the work spent on things that were not batches.
+/// A window, and a budget for the work spent on false candidates.
 pub(super) struct Probe {
     pub window: Window,
     pub max_batch_size: usize,
@@ -56,13 +56,13 @@ impl Probe {
         Ok(head)
     }
 
-    pub fn plausible_frame(&mut self, position: u64) -> io::Result<Option<BatchStart>> {
+    pub fn plausible_batch(&mut self, position: u64) -> io::Result<Option<BatchStart>> {
         Ok(BatchStart::peek_plausible(self.head(position)?.bytes()))
     }
 
     /// Whether the input ends at `position`, or the batch that follows `before` starts there.
     pub fn is_boundary(&mut self, position: u64, before: &BatchStart) -> io::Result<bool> {
-        let Some(peeked) = self.plausible_frame(position)? else {
+        let Some(peeked) = self.plausible_batch(position)? else {
             return Ok(self.window.ends_at(position));
         };
         // The middle of a batch can pass for a header, so it must also be intact or come next.
@@ -74,8 +74,8 @@ impl Probe {
         Ok(is_next || self.is_intact(position, &peeked, Prospect::Doubtful)?)
     }
 
-    /// The frame at `position`, if its batch is whole and its checksum right.
-    pub fn intact_frame(&mut self, position: u64) -> io::Result<Option<BatchStart>> {
+    /// The start of the batch at `position`, if that is whole and its checksum right.
+    pub fn intact_batch(&mut self, position: u64) -> io::Result<Option<BatchStart>> {
         let Some(peeked) = BatchStart::peek(self.head(position)?.bytes()) else { return Ok(None) };
         Ok(self.is_intact(position, &peeked, Prospect::Likely)?.then_some(peeked))
     }

@@ -21,7 +21,7 @@ use crate::source::{Origin, Source, Window};
 
 /// The bytes of records in one piece: enough to outweigh handing it to a thread.
 pub(super) const PIECE_WEIGHT: usize = 256 << 10;
-/// What a compressed byte is taken to weigh.
+/// The weight of a compressed byte, relative to a plain one.
 const COMPRESSED_WEIGHT: usize = 4;
 
 #[inline]
@@ -42,7 +42,7 @@ pub(super) struct Scanner {
     search: Option<Search>,
     chain: Chain,
     has_ended: bool,
-    /// Only to learn the first offset of a wrapper that follows damage.
+    /// Used only to find the first offset of a wrapper that follows damage.
     decoder: Decoder,
 }
 
@@ -166,7 +166,7 @@ impl Scanner {
                 let mut finding = crc_mismatch(peeked.crc, computed)
                     .downgraded()
                     .offsets(peeked.first_offset(), Some(peeked.last_offset));
-                finding.message += " It is read all the same, so its records may be wrong.";
+                finding.message += " It is read anyway, so its records may be wrong.";
                 return self.deliver(peeked, Some(finding), false);
             }
         }
@@ -176,9 +176,9 @@ impl Scanner {
     }
 
     fn following(&mut self, position: u64) -> io::Result<Following> {
-        let next = self.probe.intact_frame(position)?;
+        let next = self.probe.intact_batch(position)?;
         let later =
-            next.map_or(Ok(None), |next| self.probe.intact_frame(position + next.size() as u64))?;
+            next.map_or(Ok(None), |next| self.probe.intact_batch(position + next.size() as u64))?;
         Ok(Following { next, later })
     }
 

@@ -51,7 +51,8 @@ impl TableOptions {
 enum Pass {
     Unstarted,
     Keys(Stream<Step<Keys>>, LastByKey),
-    /// With whether it reads longs, which takes a pass of its own, as few tables depend on them.
+    /// The pass that infers types, and whether it reads longs. Few tables depend on those, so they
+    /// have a pass of their own.
     Types(Stream<Step<([Census; 2], u64)>>, bool),
     Done,
 }
@@ -61,7 +62,7 @@ pub struct Draft {
     selection: Selection,
     options: TableOptions,
     extent: Extent,
-    /// Whether the types of keys and of values are to be learnt.
+    /// Whether the types of keys and of values are to be inferred.
     wanted: [bool; 2],
     pass: Pass,
     censuses: [Census; 2],
@@ -147,8 +148,8 @@ impl Draft {
         }
     }
 
-    /// Whether [`Draft::table`] is worth a try before the end. If no [`Chunk`](super::Chunk) of
-    /// that table is surprising, it is the very table that the whole pass would give.
+    /// Whether [`Draft::table`] is worth trying before the pass ends. If no [`Chunk`](super::Chunk)
+    /// of that table is surprising, the whole pass would give the same table.
     pub fn has_sample(&self) -> bool {
         self.has_sample
     }

@@ -35,7 +35,6 @@ mod latest;
 mod mixed;
 mod payloads;
 mod projection;
-mod raw;
 mod records;
 mod reports;
 mod runs;
@@ -57,7 +56,6 @@ pub use draft::{Draft, TableOptions};
 use latest::{Chosen, Latest};
 pub use projection::{Chunk, Rows};
 use projection::{Joiner, Projection};
-pub use raw::{RawRows, raw_schema};
 use records::RecordRows;
 pub use reports::of_json_lines;
 use reports::{BatchRows, batch_fields};
@@ -89,7 +87,7 @@ enum Content {
 #[derive(Clone)]
 pub struct Table {
     selection: Selection,
-    /// All that can be shown.
+    /// All the columns that can be selected.
     fields: Fields,
     content: Content,
     rows: RecordRows,
@@ -168,7 +166,7 @@ impl Table {
         Box::new(steps.map(|step| Ok(step?.map(|lines| (lines.bytes, lines.rows)))))
     }
 
-    /// The same, and how many of them have an `error`.
+    /// The rows as lines, with their number and how many of them have an `error`.
     pub fn read_lines(&self, format: TextFormat, executor: &impl Executor) -> Stream<Step<Lines>> {
         let projection = self.rows.projection.clone();
         let write = move |Rows { columns, faults, .. }| {

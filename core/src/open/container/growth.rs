@@ -7,11 +7,17 @@ use std::io::{self, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::store::{PAGE, is_blank};
 use crate::limits::{MAX_GROWTH, MAX_ZERO_GROWTH, MAX_ZERO_RUN, UNCHECKED_GROWTH};
 use crate::open::invalid;
 use crate::source::{ReadAt, Segment, Source};
 use crate::text::Size;
+
+/// A run of zeros shorter than this is stored, and not made a hole.
+pub(super) const PAGE: usize = 4 << 10;
+
+pub(super) fn is_blank(page: &[u8]) -> bool {
+    page == &[0; PAGE][..page.len()]
+}
 
 /// What may still be unpacked of one input. Reading the input itself adds to it.
 #[derive(Default)]
@@ -21,7 +27,7 @@ pub(super) struct Allowance {
 }
 
 impl Allowance {
-    /// `outermost` again, with each byte that is read of it counted.
+    /// Wraps `outermost` so that each byte read from it adds to the allowance.
     pub fn earned_by(self: &Arc<Self>, outermost: &Segment) -> Segment {
         let (allowance, open) = (self.clone(), outermost.open.clone());
         let open = move || {
@@ -45,7 +51,8 @@ impl Allowance {
         self.zeros.fetch_add(read as u64 * MAX_ZERO_GROWTH, Relaxed);
     }
 
-    /// Pays for unpacked bytes. `run` is the zeros that their stream has ended with so far.
+    /// Charges unpacked bytes to the allowance. `run` counts the zeros at the end of their stream
+    /// so far.
     pub fn spend(&self, unpacked: &[u8], run: &mut u64) -> io::Result<()> {
         let mut zeros = 0;
         for page in unpacked.chunks(PAGE) {

@@ -12,11 +12,10 @@ use std::io;
 pub use store::Spool;
 pub(super) use store::Store;
 pub(super) use stream::{decompressed, without_ending};
-pub(super) use tar::{BLOCK as TAR_BLOCK, is_tar};
 
-use super::evidence::signature;
 use super::head::Head;
-use super::invalid;
+use super::signature::{recognise, signature};
+use super::{invalid, tar_header};
 use crate::broker_files::{is_brokers_file, is_segment_file};
 use crate::finding::{Code, Finding};
 use crate::limits::MAX_LAYERS;
@@ -26,7 +25,7 @@ use crate::text::{escape, list_some};
 
 const ARCHIVE_ENDINGS: [&str; 6] = [".tar", ".tar.gz", ".tgz", ".tar.zst", ".tzst", ".zip"];
 
-/// What an archive stands for.
+/// What an archive is read as.
 pub(super) enum Contents {
     /// The folder that holds all its files, and that folder's path.
     Folder(Option<String>, Vec<File>),
@@ -34,7 +33,7 @@ pub(super) enum Contents {
     File(File, Option<String>),
 }
 
-/// The files of a tar or zip archive. Of two with one path the later counts, as when unpacking.
+/// The files of a tar or zip archive. If two have the same path the later wins, as when unpacking.
 pub(super) fn list(
     form: Form,
     archive: &Segment,
@@ -53,7 +52,7 @@ pub(super) fn list(
     Ok(by_path.into_values().collect())
 }
 
-/// A path of an archive as one within the input.
+/// Normalises a member's path: forward slashes, and no `.` or `..`.
 fn tidy(path: &[u8]) -> String {
     let path = String::from_utf8_lossy(path);
     Vec::from_iter(path.split(['/', '\\']).filter(|part| !["", ".", ".."].contains(part))).join("/")
@@ -85,7 +84,7 @@ pub(super) fn contents(
     if files.len() > 1 {
         known.retain(|file| {
             let head = Head::of(&file.segment(Origin::default()));
-            head.and_then(|mut head| super::layers::recognise(&mut head, Some(file.size())))
+            head.and_then(|mut head| recognise(&mut head, Some(file.size())))
                 .is_ok_and(|form| form.is_some())
         });
     }
@@ -161,7 +160,8 @@ fn with_archives_unpacked(
     Ok(all)
 }
 
-/// Decompresses each of a broker's files that was compressed by itself, unless it is there too.
+/// Decompresses each of a broker's files that was compressed by itself, unless the uncompressed
+/// file is there too.
 pub(super) fn with_segments_unpacked(
     files: Vec<File>,
     store: &Store,
@@ -193,6 +193,6 @@ pub(super) fn with_segments_unpacked(
 
 fn peek(segment: Segment) -> io::Result<(Option<Form>, Segment)> {
     let mut head = Head::of(&segment)?;
-    head.fill(TAR_BLOCK)?;
+    head.fill(tar_header::BLOCK)?;
     Ok((signature(&head.bytes), head.put_back(segment)))
 }

@@ -1,4 +1,5 @@
-//! Keeps what can be unpacked only once, so that it can be read in any order. Zeros take no room.
+//! Stores data that can be unpacked only once, so that it can be read in any order. Zeros take no
+//! room.
 
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -6,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use bytes::Bytes;
 
-use super::growth::Allowance;
+use super::growth::{Allowance, PAGE, is_blank};
 use crate::limits::{MAX_ARCHIVE_LISTING, MAX_UNPACKED_IN_MEMORY};
 use crate::log::{Form, Wrapping};
 use crate::open::head::reader;
@@ -15,14 +16,9 @@ use crate::source::{File, ReadAt, Segment, Source};
 use crate::text::Size;
 
 const BLOCK: usize = 256 << 10;
-/// Fewer zeros than this are not worth a hole.
-pub(super) const PAGE: usize = 4 << 10;
-/// A small archive needs no temporary file, which a container may have no place for.
+/// An archive up to this size stays in memory, since the host may have no place for a temporary
+/// file.
 const BEFORE_SPOOLING: u64 = 4 << 20;
-
-pub(super) fn is_blank(page: &[u8]) -> bool {
-    page == &[0; PAGE][..page.len()]
-}
 
 /// A temporary file. It starts empty.
 pub trait Spool: Read + Write + Seek + Send {}
@@ -114,7 +110,7 @@ impl ReadAt for Spooled {
     }
 }
 
-/// One for each opened input. Cheap to clone.
+/// The storage for one opened input. Cheap to clone.
 #[derive(Clone)]
 pub(in crate::open) struct Store(Arc<Shared>);
 
@@ -144,7 +140,7 @@ impl Store {
         self.0.allowance.clone()
     }
 
-    /// A compressed file or an archive that is about to be opened inside `wrapping`.
+    /// Makes `packed` count towards the growth allowance, if no other archive is around it.
     pub fn counted_if_outermost(&self, packed: &Segment, wrapping: &Wrapping) -> Segment {
         let is_packing =
             |form: &Form| matches!(form, Form::Gzip | Form::Zstd | Form::Tar | Form::Zip);
@@ -227,7 +223,7 @@ impl Store {
         }
     }
 
-    /// Also says whether the bytes went to the temporary file.
+    /// Stores `data`, and says whether it went to the temporary file.
     fn put(&self, data: &[u8], start: u64) -> io::Result<(Patch, bool)> {
         let length = data.len() as u64;
         let total = self.0.kept.fetch_add(length, Relaxed) + length;

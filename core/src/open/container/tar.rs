@@ -20,34 +20,8 @@ use super::{Store, broken, tidy};
 use crate::limits::{MAX_ARCHIVE_HEADER, MAX_SPARSE_SIZE};
 use crate::log::Wrapping;
 use crate::open::head::Reader;
+use crate::open::tar_header::{BLOCK, is_tar, number, until_nul};
 use crate::source::{File, ReadAt, Segment, Source, read_exactly};
-
-pub(in crate::open) const BLOCK: usize = 512;
-
-pub(in crate::open) fn is_tar(start: &[u8]) -> bool {
-    start.get(..BLOCK).is_some_and(|header| {
-        let sum: u64 = header[..148]
-            .iter()
-            .chain(&[b' '; 8])
-            .chain(&header[156..])
-            .map(|&byte| u64::from(byte))
-            .sum();
-        number(&header[148..156]) == Some(sum) && number(&header[124..136]).is_some()
-    })
-}
-
-fn number(field: &[u8]) -> Option<u64> {
-    if field.first() == Some(&0x80) {
-        return field[1..]
-            .iter()
-            .try_fold(0u64, |sum, &byte| sum.checked_mul(256)?.checked_add(byte.into()));
-    }
-    u64::from_str_radix(str::from_utf8(until_nul(field)).ok()?.trim(), 8).ok()
-}
-
-fn until_nul(field: &[u8]) -> &[u8] {
-    field.split(|&byte| byte == 0).next().unwrap_or_default()
-}
 
 enum Medium {
     /// Its members stay in it.
@@ -56,7 +30,7 @@ enum Medium {
     Stream(Reader),
 }
 
-/// The archive from front to back.
+/// Reads the archive from front to back.
 struct Tape<'a> {
     medium: Medium,
     position: u64,
@@ -64,7 +38,7 @@ struct Tape<'a> {
 }
 
 impl Tape<'_> {
-    /// Fewer bytes only at the end.
+    /// Reads `length` bytes, or fewer at the end of the archive.
     fn read(&mut self, length: u64) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
         match &mut self.medium {
@@ -163,7 +137,7 @@ pub(super) fn list(
     Ok(files)
 }
 
-/// Returns what stopped it before the end.
+/// Adds the archive's files to `files`, and returns the problem that ended it early, if any.
 fn read_entries(tape: &mut Tape<'_>, files: &mut Vec<File>) -> io::Result<Option<String>> {
     let (mut notes, mut by_path) = (Notes::default(), HashMap::<String, usize>::new());
     loop {
@@ -275,7 +249,8 @@ impl Holes {
     }
 }
 
-/// The outer `None` is for damage. Takes from `size` what the list takes of the file's data.
+/// Reads a sparse file's map, and subtracts the map's length from `size`. The outer `None` means
+/// damage.
 fn read_holes(
     tape: &mut Tape<'_>,
     header: &[u8],

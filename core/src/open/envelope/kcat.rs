@@ -9,7 +9,7 @@
 use memchr::memmem;
 
 use super::Entry;
-use crate::ops::build::{NewHeader, NewRecord};
+use crate::assemble::{NewHeader, NewRecord};
 
 const START: &[u8] = b"kcat ";
 const END: &[u8] = b"\n.\n";
@@ -19,7 +19,7 @@ const LONGEST_LINE: usize = 384;
 pub(super) enum Next {
     /// A record, and its length.
     Record(Box<Entry>, usize),
-    /// This many bytes are no record.
+    /// This many bytes are not a record.
     Broken(usize),
     /// The bytes end too soon to tell.
     Open,

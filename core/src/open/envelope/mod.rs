@@ -1,7 +1,7 @@
 //! Records as other tools print them, with their topic, partition, offset, key and headers.
 //!
-//! Each becomes a batch of its own, since nothing says how they were batched. So every question
-//! that can be asked of a log can be asked of them, and they stream.
+//! Each becomes a batch of its own, since nothing says how they were batched. So every operation on
+//! a log works on them too, as a stream.
 
 mod json;
 mod kcat;
@@ -14,10 +14,10 @@ use std::ops::Range;
 use json::{Next, Raw};
 
 use super::head::Head;
-use super::paste::is_textual;
+use crate::assemble::NewRecord;
 use crate::log::{Form, Log};
-use crate::ops::build::NewRecord;
 use crate::source::{ReadError, Segment};
+use crate::text::is_textual;
 
 /// The objects, such as a logger's own, that may come before the first record.
 const MAX_OTHER_OBJECTS: usize = 4;

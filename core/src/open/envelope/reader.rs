@@ -8,14 +8,14 @@ use memchr::memmem;
 
 use super::json::{self, Raw};
 use super::{Entry, kcat, own, tools};
+use crate::assemble::{Assembler, BuildOptions};
 use crate::finding::{Code, Finding};
 use crate::log::Form;
 use crate::open::head::Head;
-use crate::ops::build::{Assembler, BuildOptions};
 use crate::record::Transaction;
 use crate::scan::{Found, Numbering, ReadOptions, RecordSet};
 use crate::source::{Origin, ReadError};
-use crate::text::{Size, as_text};
+use crate::text::{Size, as_text, spelt};
 
 const LOSSLESS: &str =
     "Dump the records straight into a file, with `kcat -C -b BROKER -t TOPIC -e -J > FILE`.";
@@ -31,9 +31,9 @@ pub(super) struct Reader {
     limit: usize,
     /// Where in the input `head` starts.
     position: u64,
-    /// The batches that have been made of records in a row with one place.
+    /// The batches made so far of consecutive records that have the same `Place`.
     set: Option<(Place, Vec<u8>)>,
-    /// The bytes of the sets before that one.
+    /// The total size of the record sets that have been emitted.
     written: u64,
     /// The findings that are given only once.
     reported: Vec<Code>,
@@ -101,7 +101,7 @@ impl Reader {
                 Size(self.limit as u64)
             );
             self.report(
-                Finding::error(Code::BatchTooLarge, message, crate::record::RAISE_LIMIT),
+                Finding::error(Code::BatchTooLarge, message, crate::record::raise_limit()),
                 0..bytes.len(),
             );
             self.has_ended = true;
@@ -111,7 +111,7 @@ impl Reader {
                 Finding::error(
                     Code::NotKafkaData,
                     message,
-                    "Leave out --as to have its form recognised.",
+                    spelt("Leave out {--as} to have its form recognised."),
                 ),
                 0..0,
             );
@@ -224,11 +224,11 @@ impl Reader {
         push: impl FnOnce(&mut Assembler, &mut Vec<u8>) -> Result<(), Box<Finding>>,
     ) {
         self.has_seen_any = true;
-        let (mut assembler, mut batch) = (Assembler::new(BuildOptions::new(-1)), Vec::new());
-        if let Err(mut refusal) =
+        let (mut assembler, mut batch) =
+            (Assembler::without_line_numbers(BuildOptions::new(-1)), Vec::new());
+        if let Err(refusal) =
             push(&mut assembler, &mut batch).and_then(|()| assembler.finish(&mut batch))
         {
-            refusal.message = refusal.message.trim_start_matches("Line 1: ").into();
             return self.report(*refusal, span);
         }
         if self.set.as_ref().is_some_and(|(own, _)| *own != place) {
@@ -268,7 +268,7 @@ impl Reader {
         }
     }
 
-    /// `span` counts from the bytes that are being taken.
+    /// Queues a finding. `span` is relative to the bytes that are being parsed.
     fn report(&mut self, finding: Finding, span: Range<usize>) {
         self.flush();
         let span = self.position + span.start as u64..self.position + span.end as u64;

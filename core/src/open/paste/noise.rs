@@ -14,34 +14,6 @@ const OF_LOGGERS: [&str; 7] =
     ["level", "log.level", "levelname", "severity", "@timestamp", "logger", "msg"];
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 
-/// Whether bytes could be text in UTF-8 or a Windows code page.
-pub(in crate::open) fn is_textual(bytes: &[u8]) -> bool {
-    !bytes
-        .iter()
-        .any(|&byte| byte < 0x20 && !matches!(byte, b'\t' | b'\n' | b'\r' | 0x0c | 0x1a | 0x1b))
-}
-
-/// UTF-8, or else Latin-1.
-pub(in crate::open) fn to_text(bytes: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(bytes)
-        .map_or_else(|_| bytes.iter().copied().map(char::from).collect(), Cow::Borrowed)
-}
-
-/// The text, if the bytes start with UTF-16's byte order mark or with several of its ASCII letters.
-pub(in crate::open) fn from_utf16(bytes: &[u8]) -> Option<String> {
-    let (from_pair, rest): (fn([u8; 2]) -> u16, _) = match bytes {
-        [0xff, 0xfe, rest @ ..] => (u16::from_le_bytes, rest),
-        [0xfe, 0xff, rest @ ..] => (u16::from_be_bytes, rest),
-        [9..=126, 0, 9..=126, 0, 9..=126, 0, 9..=126, 0, ..] => (u16::from_le_bytes, bytes),
-        [0, 9..=126, 0, 9..=126, 0, 9..=126, 0, 9..=126, ..] => (u16::from_be_bytes, bytes),
-        _ => return None,
-    };
-    let units = rest.as_chunks().0.iter().copied().map(from_pair);
-    let text: String = char::decode_utf16(units).collect::<Result<_, _>>().ok()?;
-    let is_mostly_ascii = 2 * text.bytes().filter(u8::is_ascii).count() > text.chars().count();
-    (is_mostly_ascii && is_textual(text.as_bytes())).then_some(text)
-}
-
 /// Evens out line ends and curly quotes, and drops colours and invisible marks.
 pub(super) fn clean(text: &str) -> String {
     let has_straight_quotes = text.contains(['"', '\'']);
@@ -82,7 +54,7 @@ pub(super) fn without_line_prefixes(text: &str) -> Option<String> {
     Some(text.split_inclusive('\n').map(blank).collect())
 }
 
-/// Gives back its lines to a dump inside a JSON string. Positions stay as they are.
+/// Restores the line breaks of a dump inside a JSON string. Positions stay as they are.
 pub(super) fn with_rows_apart(text: &str) -> Cow<'_, str> {
     match ["\\n0000", "\\n|0000"].iter().any(|row| text.contains(row)) {
         true => text.replace("\\n", " \n").into(),
@@ -139,7 +111,7 @@ pub(super) fn label(text: &str, at: usize) -> &str {
     before.rsplit(|c: char| !c.is_alphanumeric()).next().unwrap_or_default()
 }
 
-/// Whether that word says that bytes follow.
+/// Whether the [`label`] at `at` says that bytes follow.
 pub(super) fn is_labelled(text: &str, at: usize) -> bool {
     let label = label(text, at);
     LABELS.iter().any(|known| known.eq_ignore_ascii_case(label))
@@ -155,7 +127,7 @@ pub(super) fn is_all(text: &str, span: &Range<usize>) -> bool {
     is_empty(before(text, span.start)) && is_empty(just_after(text, span.end))
 }
 
-/// Whether the text at `at` says that a print stops short there, as a sentence.
+/// A sentence that reports an ellipsis or a "truncated" at `at`, if there is one.
 pub(super) fn ellipsis(text: &str, at: usize) -> Option<String> {
     let rest = just_after(text, at).trim_start_matches(|c: char| c.is_whitespace() || c == ',');
     let mark = rest.trim_start_matches(['[', '(', '<']);

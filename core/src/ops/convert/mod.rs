@@ -26,8 +26,8 @@ use crate::log::Log;
 use crate::options::AnyTime;
 use crate::record::{BatchStart, BuildError, TimestampType};
 use crate::scan::{Executor, Filter, Marks, Step, Stream};
-use crate::source::has_shrunk;
 use crate::task::Task;
+use crate::text::spelt;
 
 /// What becomes of headers below magic 2.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -204,14 +204,12 @@ impl Conversion {
             self.findings.push(Finding::warning(
                 Code::MarkersDropped,
                 "The records of a transaction are written without its marker, so the output does not tell its outcome, or gives it that of a later one.",
-                "To leave out aborted records, give --isolation skip_aborted.",
+                spelt("To leave out aborted records, give {--isolation skip_aborted}."),
             ));
         }
         self.refusal = output.refusal.or_else(|| self.refuse_disorder(&bytes));
         match finding.filter(|_| self.refusal.is_none()) {
-            Some(damage)
-                if damage.is_error() && !self.options.skip_damage || has_shrunk(&damage) =>
-            {
+            Some(damage) if damage.is_error() && !self.options.skip_damage || damage.has_shrunk => {
                 self.refusal = Some(damage)
             }
             other => self.findings.extend(other),
@@ -240,7 +238,9 @@ impl Conversion {
                         "Offset {} follows {last}, which no segment allows: a record is in the input twice, as when it is produced and then fetched, or its offset is not known.",
                         peeked.offset
                     ),
-                    "Choose one side with --api or --client-id, or renumber them all with `convert --assign-offsets-from 0`.",
+                    spelt(
+                        "Choose one side with {--api} or {--client-id}, or renumber them all with `convert --assign-offsets-from 0`.",
+                    ),
                 ));
             }
             (*last, batches) = (peeked.last_offset, batches.get(peeked.size()..)?);

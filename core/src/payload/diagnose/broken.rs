@@ -73,7 +73,7 @@ impl Case<'_> {
             _ => (
                 Code::BadPayload,
                 Proof::Guess,
-                format!("It names {title}, and is no value of that: {misfit}."),
+                format!("It names {title}, but does not decode with it: {misfit}."),
             ),
         };
         let at = if let Misfit::Data(error) = misfit { error.at } else { frame.size };
@@ -90,7 +90,7 @@ impl Case<'_> {
         readings.extend(self.wrong_id(
             frame,
             schema,
-            &format!("The data is no value of that: {misfit}"),
+            &format!("The data does not decode with that schema: {misfit}"),
         ));
     }
 
@@ -105,7 +105,7 @@ impl Case<'_> {
         Some(reading.holding("The data", Some(found)))
     }
 
-    /// The frame names no schema at hand.
+    /// Adds the readings of a frame whose schema is not at hand.
     fn unknown(&self, frame: &Frame<'_>, readings: &mut Vec<Reading>) {
         readings.extend(self.little_endian(frame));
         let mut found = self.search_frame(frame);
@@ -139,7 +139,8 @@ impl Case<'_> {
             blame = Some(Blame::Unknown);
             let is_cut = misfit.kind() == DecodeErrorKind::CutShort;
             cause = Some(if is_cut { Code::Truncated } else { Code::BadPayload });
-            evidence += &format!(" The data is no value of the schema that was given: {misfit}.");
+            evidence +=
+                &format!(" The data does not decode with the schema that was given: {misfit}.");
         }
         // One leading byte is a weak signature.
         let proof = if frame.framing == Framing::Confluent || frame.framing == Framing::Apicurio {
@@ -158,7 +159,7 @@ impl Case<'_> {
             if (1..=RECENT_IDS).contains(&id.saturating_sub(latest)))
     }
 
-    /// JSON and Protobuf show without their schema; Avro does not.
+    /// JSON and Protobuf can be recognised without their schema; Avro cannot.
     fn evident_other_format(&self, frame: &Frame<'_>) -> Option<(Format, Format)> {
         let wanted = self.decoding.consumer(self.part)?.format();
         let is_json = as_text(&frame.data).is_some_and(crate::text::json::is_document);
@@ -257,7 +258,7 @@ impl Case<'_> {
         )
     }
 
-    /// Bytes that are valid UTF-8 only because what was not has been replaced.
+    /// The reading of bytes that are valid UTF-8 only because invalid sequences were replaced.
     pub(super) fn mangled(&self, sound: Option<&Reading>) -> Option<Reading> {
         let first = REPLACEMENT
             .find(self.bytes)
@@ -277,7 +278,7 @@ impl Case<'_> {
     }
 }
 
-/// What a message that lacks a required field does hold.
+/// The fields that a message does have, when it lacks a required one.
 fn other_fields(frame: &Frame<'_>, schema: &Known) -> Option<String> {
     let plans = schema.plans.as_deref().ok()?;
     let (plan, start) =

@@ -1,7 +1,8 @@
 //! Why a consumer cannot read a payload.
 //!
 //! Every way to read the bytes is tried, and each that works is a [`Reading`] with some [`Proof`].
-//! The best proven is the cause. Among equals the first wins, so the order of trying matters.
+//! The one with the strongest proof is the cause. In a tie the first wins, so the order of trying
+//! matters.
 
 mod blame;
 mod broken;
@@ -18,7 +19,7 @@ use std::sync::Arc;
 
 pub(crate) use reading::{Proof, Reading};
 
-use super::{Content, Decoding, Format, Frame, Framing, Known, Part, Payload, Profile};
+use super::{Cache, Content, Decoding, Format, Frame, Framing, Known, Part, Payload, Profile};
 use crate::finding::Code;
 
 /// How many wrappers, such as base64 around gzip, are taken off.
@@ -29,7 +30,7 @@ const MAX_WRAPPERS: u8 = 3;
 pub(crate) enum Effort {
     /// Plain schema files, since this may happen for every record.
     Quick,
-    /// All at hand.
+    /// All the schemas at hand.
     Thorough,
 }
 
@@ -37,6 +38,16 @@ pub(crate) struct Diagnosis {
     pub best: Reading,
     /// Other causes that explain the bytes exactly.
     pub others: Vec<Reading>,
+}
+
+impl Decoding {
+    /// Whether a schema at hand decodes a standalone payload, with whatever framing.
+    pub(crate) fn has_schema_that_decodes(&self, payload: Payload<'_>) -> bool {
+        let (mut cache, part) = (Cache::default(), payload.part);
+        let reader = self.reader(&mut cache, None);
+        let best = reader.diagnose(reader.profile(part).apply(payload), Effort::Thorough).best;
+        best.content.is_some() && best.json(self, part).is_some()
+    }
 }
 
 impl Diagnosis {
@@ -52,14 +63,14 @@ impl Diagnosis {
         {
             return Self { best, others: Vec::new() };
         }
-        let strangers = match effort {
+        let unrelated = match effort {
             _ if !expected.schemas.is_empty() => Vec::new(),
             Effort::Quick => decoding.0.files.clone(),
             Effort::Thorough => decoding.0.catalog.select(|_| true),
         };
         let (part, bytes) = (payload.part, payload.bytes.unwrap_or_default());
         let mut diagnosis =
-            Case { decoding, expected, strangers: &strangers, part, bytes, depth: 0 }
+            Case { decoding, expected, unrelated: &unrelated, part, bytes, depth: 0 }
                 .judge(payload.frame());
         let best = &mut diagnosis.best;
         if payload.has_id_in_headers()
@@ -78,8 +89,8 @@ impl Diagnosis {
 struct Case<'a> {
     decoding: &'a Decoding,
     expected: &'a Profile,
-    /// Schemas that nothing ties to the topic.
-    strangers: &'a [Arc<Known>],
+    /// Schemas that are not known to belong to the topic.
+    unrelated: &'a [Arc<Known>],
     part: Part,
     bytes: &'a [u8],
     depth: u8,
@@ -132,16 +143,16 @@ impl Case<'_> {
         Some(best)
     }
 
-    /// The first schema with which `read` works: of the topic's, or else of the strangers.
+    /// The first schema with which `read` works. The topic's own are tried first.
     fn search(&self, read: impl Fn(&Arc<Known>) -> Option<Content>) -> Option<(Content, Proof)> {
         if let Some(content) = self.expected.schemas.iter().find_map(&read) {
             return Some((content, Proof::TopicSchema));
         }
-        // Too much fits a lone number or string for that to say anything.
-        let is_telling =
-            |content: &Content| content.plan.full_name().is_some() || self.strangers.len() == 1;
+        // Almost any bytes fit a schema of one number or string, so such a fit is no evidence.
+        let is_convincing =
+            |content: &Content| content.plan.full_name().is_some() || self.unrelated.len() == 1;
         let mut found: Vec<_> =
-            self.strangers.iter().rev().filter_map(read).filter(is_telling).collect();
+            self.unrelated.iter().rev().filter_map(read).filter(is_convincing).collect();
         // A JSON Schema takes nearly any object, so it counts only if nothing stricter does.
         let wanted = self.decoding.consumer(self.part).map(|consumer| consumer.format());
         let rank = |content: &Content| {
@@ -154,7 +165,7 @@ impl Case<'_> {
         found.retain(|content| rank(content) == best);
         let mut found = found.into_iter();
         let first = found.next()?;
-        // The versions of a registered schema are one schema; files of one name need not be.
+        // Versions of one registered schema are not ambiguous, but files with the same name may be.
         let is_registered = first.schema.as_ref().is_some_and(|it| it.id().is_some());
         let json = |content: &Content| content.json(Default::default());
         let is_alone = found.all(|other| {

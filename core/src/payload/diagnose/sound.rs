@@ -4,7 +4,7 @@ use super::{Case, Proof, Reading};
 use crate::finding::Code;
 use crate::payload::prefix::Prefix;
 use crate::payload::{Content, Fit, Format, Frame, Framing};
-use crate::schema::{Encryption, Options};
+use crate::schema::{Encryption, Options, SchemaError};
 use crate::text::Count;
 
 impl Case<'_> {
@@ -79,11 +79,12 @@ impl Case<'_> {
                     .err()?
                     .to_string(),
             ),
+            Err(SchemaError::Incompatible(why)) => Some(why),
             Err(error) => Some(error.to_string()),
         }
     }
 
-    /// A payload can decode and still be misread.
+    /// Adds the readings under which a payload that decodes is still misread.
     pub(super) fn doubt(&self, frame: &Frame<'_>, sound: Reading, readings: &mut Vec<Reading>) {
         let Some(schema) = sound
             .content

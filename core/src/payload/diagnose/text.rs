@@ -29,7 +29,8 @@ impl Case<'_> {
             Some(json) if is_document(text) || json.is_string() => self.json(&json, text),
             json => {
                 let as_string = Json::from(text);
-                // Text that starts with a line break or a tab is rather Avro, whose length that is.
+                // Text that starts with a line break or a tab is more likely Avro, with that byte
+                // as a length.
                 let found = self
                     .encode(&as_string, Plan::encode)
                     .or_else(|| self.encode(&json?, Plan::encode));
@@ -105,7 +106,8 @@ impl Case<'_> {
         })
     }
 
-    /// Much text is valid base64 or hex, so what it stands for must be a payload beyond doubt.
+    /// The reading of a payload in base64 or hex. Much text is valid as either, so the decoded
+    /// bytes must clearly be a payload.
     fn encoded_frame(&self, text: &str) -> Option<Reading> {
         let is_payload = |bytes: Vec<u8>| {
             let inner = self.inner(&bytes)?;
@@ -113,8 +115,8 @@ impl Case<'_> {
                 && inner.framing != Framing::None
                 && bytes.len() > 8;
             // A few bytes fit a small record by chance: "1904" is base64 for one number.
-            let is_telling = inner.framing != Framing::None || bytes.len() >= 8;
-            let is_record = is_telling
+            let is_convincing = inner.framing != Framing::None || bytes.len() >= 8;
+            let is_record = is_convincing
                 && inner
                     .content
                     .as_ref()
@@ -130,7 +132,7 @@ impl Case<'_> {
             || {
                 Some(from_hex(text).and_then(is_payload)?.wrapped(
                     Code::HexText,
-                    "It is hex text, and not the bytes that this stands for.",
+                    "It is hex text, and not the bytes that the text encodes.",
                 ))
             };
         let base64 = || {
@@ -138,7 +140,7 @@ impl Case<'_> {
             let bytes = base64_simd::forgiving_decode_to_vec(standard.as_bytes()).ok()?;
             Some(is_payload(bytes)?.wrapped(
                 Code::Base64Text,
-                "It is base64 text, and not the bytes that this stands for.",
+                "It is base64 text, and not the bytes that the text encodes.",
             ))
         };
         hex().or_else(base64)
