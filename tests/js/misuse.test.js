@@ -20,7 +20,7 @@ const data = readData("batches/segment-v2-none.log");
 
 test("the engine must be loaded first", () => {
   assert.throws(() => open(data), /await init\(\)/);
-  initSync(readFileSync(new URL(import.meta.resolve("recordscope/engine-small.wasm"))));
+  initSync(readFileSync(new URL(import.meta.resolve("recordscope/engine.wasm"))));
   assert.equal(open(data).inspect().batches, 4);
 });
 
