@@ -2,11 +2,13 @@
 
 mod audience;
 mod clock;
+#[cfg(feature = "export")]
 mod export;
 mod guard;
 mod inputs;
 mod open;
 mod output;
+#[cfg(feature = "registry")]
 mod registry;
 mod salvage;
 mod schemas;
@@ -20,6 +22,7 @@ mod throttle;
 mod unnamed;
 
 pub use clock::now;
+#[cfg(feature = "export")]
 pub use export::{Export, ExportError, ExportFormat, ExportStep};
 pub use open::{OpenError, Opener, open_options};
 pub use output::{OutputError, OutputFile};

@@ -14,7 +14,6 @@ use recordscope_core::schema::{Definition, Format, SchemaKey, Schemas};
 use walkdir::WalkDir;
 
 use crate::Opener;
-use crate::registry::{HttpRegistry, is_url};
 
 /// Schemas could not be loaded.
 #[derive(Debug, thiserror::Error)]
@@ -29,6 +28,21 @@ fn failure(path: &Path, problem: impl Display) -> SchemaSourceError {
         _ => shown.into_owned(),
     };
     SchemaSourceError(format!("cannot read schemas from {}: {problem}", shown))
+}
+
+fn is_url(place: &str) -> bool {
+    let scheme = place.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
+    matches!(scheme.as_deref(), Some("http" | "https"))
+}
+
+#[cfg(feature = "registry")]
+fn registry(url: &str, gets_credentials: bool) -> Result<Box<dyn Registry>, String> {
+    Ok(Box::new(crate::registry::HttpRegistry::new(url, gets_credentials)?))
+}
+
+#[cfg(not(feature = "registry"))]
+fn registry(_url: &str, _gets_credentials: bool) -> Result<Box<dyn Registry>, String> {
+    Err("a registry's URL needs the feature `registry` of recordscope-native".into())
 }
 
 /// Where the user says that schemas are.
@@ -72,9 +86,8 @@ impl SchemaSources {
         let (mut loader, mut registries) = (Loader::default(), Vec::<Box<dyn Registry>>::new());
         for place in &self.places {
             match place.to_str().filter(|place| is_url(place)) {
-                Some(url) => registries.push(Box::new(
-                    HttpRegistry::new(url, registries.is_empty()).map_err(SchemaSourceError)?,
-                )),
+                Some(url) => registries
+                    .push(registry(url, registries.is_empty()).map_err(SchemaSourceError)?),
                 None => loader.add_place(place)?,
             }
         }

@@ -33,11 +33,6 @@ struct Standing {
     expiry: Option<Instant>,
 }
 
-pub(crate) fn is_url(place: &str) -> bool {
-    let scheme = place.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
-    matches!(scheme.as_deref(), Some("http" | "https"))
-}
-
 impl HttpRegistry {
     /// Contacts nothing yet. Messages never repeat `url`, which may hold a password.
     pub fn new(url: &str, gets_credentials: bool) -> Result<Self, String> {
