@@ -12,15 +12,24 @@ permissions:
 
 jobs:
   test:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { name: default, command: .ci/run }
+          - { name: install, command: .ci/run install }
+          # Only these engines check for overflow, which 32-bit sizes meet sooner.
+          - { name: overflow, command: QUICK_WASM=1 .ci/run js }
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
       - uses: Swatinem/rust-cache@v2
+        with: { key: "${{ matrix.name }}" }
       - name: Install the tools that tests compare with
         run: sudo apt-get update && sudo apt-get install --yes kcat tshark
       - uses: actions/setup-java@v4
         with: { distribution: temurin, java-version: "17" }
-      - run: .ci/run
+      - run: ${{ matrix.command }}
 
   binary:
     if: github.event_name == 'push'

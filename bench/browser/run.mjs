@@ -2,8 +2,7 @@
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { gzipSync } from "node:zlib";
-import { launch, repoPath, serve } from "../../tests/browser/harness.js";
+import { gzippedDownloads, launch, repoPath, serve } from "../../tests/browser/harness.js";
 
 const ROUNDS = 5;
 const [small, large, huge] = process.argv.slice(2);
@@ -54,18 +53,7 @@ async function firstRecords(page, path) {
 /** All that was downloaded by the first verdict. */
 async function gzippedSize(page) {
   await Promise.all([appears(page, ".verdict h2", "No damage found"), pick(page, small)]);
-  const urls = await page.evaluate(() =>
-    performance.getEntriesByType("resource").map((it) => it.name),
-  );
-  const files = [
-    "index.html",
-    ...urls.filter((it) => it.startsWith(site.url)).map((it) => it.slice(site.url.length)),
-  ];
-  assert.ok(files.some((file) => file.endsWith(".wasm")));
-  return files.reduce(
-    (sum, file) => sum + gzipSync(readFileSync(repoPath(`web-demo/dist/site/${file}`))).length,
-    0,
-  );
+  return gzippedDownloads(page, site.url);
 }
 
 /** The renderer's private memory holds the wasm and the JavaScript of the page and all its workers. */

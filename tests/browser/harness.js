@@ -1,7 +1,9 @@
 /** Real Chromium, and a loopback server for built files. */
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { gzipSync } from "node:zlib";
 import { chromium } from "playwright-core";
 import { preview } from "vite";
 
@@ -44,4 +46,15 @@ export async function visit(test, browser, url) {
   });
   await page.goto(url);
   return { page, trouble };
+}
+
+/** The gzipped size of all that a page has downloaded from the built site at `url`. */
+export async function gzippedDownloads(page, url) {
+  const urls = await page.evaluate(() =>
+    performance.getEntriesByType("resource").map((it) => it.name),
+  );
+  const own = urls.filter((it) => it.startsWith(url)).map((it) => it.slice(url.length));
+  assert.ok(own.some((file) => file.endsWith(".wasm")));
+  const size = (file) => gzipSync(readFileSync(repoPath(`web-demo/dist/site/${file}`))).length;
+  return ["index.html", ...own].reduce((sum, file) => sum + size(file), 0);
 }

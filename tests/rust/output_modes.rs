@@ -81,7 +81,7 @@ fn another_group_does_not_get_the_rights_of_the_inputs() {
     let mut groups = listed.split_whitespace().map(|it| it.parse().unwrap()).chain([own + 1]);
     let other = groups.find(|&it| it != own && chown(&input, None, Some(it)).is_ok());
     let Some(other) = other else {
-        return eprintln!("skipped what needs root, or a user with a second group");
+        return report_skip("root, or a user with a second group");
     };
     chmod(&input, 0o640);
     shell(&scratch, "rs records in.log -o out");

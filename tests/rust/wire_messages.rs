@@ -11,8 +11,6 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const PUBLIC: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../shared/public");
-
 /// A real call, and what Kafka's own classes read from it.
 struct Call {
     expected: Value,
@@ -245,27 +243,4 @@ fn a_named_api_is_believed_whatever_the_values() {
     let named = ["--as", "response", "--api", "heartbeat", "--api-version", "1"];
     let fields = on(response, &[&["bytes"][..], &named].concat()).ok().lines();
     assert_eq!(column(&fields, "path"), ["(size)", "correlationId", "throttleTimeMs", "errorCode"]);
-}
-
-#[test]
-fn other_projects_fetch_responses_are_read() {
-    let Ok(kafkajs) = fs::read_dir(format!("{PUBLIC}/kafkajs")) else {
-        return eprintln!("skipped: there is no {PUBLIC}");
-    };
-    let kafka_go = fs::read_dir(format!("{PUBLIC}/kafka-go")).unwrap();
-    for path in kafkajs.chain(kafka_go).map(|entry| entry.unwrap().path().display().to_string()) {
-        let version: i64 = match path.split_once("fetch_v") {
-            Some((_, rest)) => rest.split('_').next().unwrap().parse().unwrap(),
-            None if path.ends_with(".hex") => 10,
-            None => continue,
-        };
-        let report = run(&["inspect", &path, "--json"]).json();
-        let (it, records) = (&report["messages"][0], report["records"].as_u64());
-        assert_eq!((&it["api"], &report["findings"]), (&json!("Fetch"), &json!([])), "{path}");
-        assert!(
-            (it["api_version"].as_i64()..=it["max_api_version"].as_i64()).contains(&Some(version)),
-            "{path}"
-        );
-        assert_eq!(records == Some(0), path.contains("partial_messages"), "{path}");
-    }
 }

@@ -37,8 +37,8 @@ pub fn run(sh: &Shell, args: &[String]) -> Result<()> {
         // The core is safe Rust, so a sanitizer, which needs a nightly compiler, would add little.
         let fuzzer = cmd!(
             sh,
-            "{cargo_fuzz} run --sanitizer none --debug-assertions --features libfuzzer-sys
-                --codegen-units 16 --target-dir {home} fuzz {corpus} --
+            "{cargo_fuzz} run --sanitizer none --debug-assertions --codegen-units 16
+                --features libfuzzer-sys/link_libfuzzer --target-dir {home} fuzz {corpus} --
                 -max_total_time={seconds} -timeout=5 -rss_limit_mb=1024 -artifact_prefix={faults}/"
         );
         if fuzzer.env("FUZZ_TARGET", target).env("FUZZ_SEEDS", &corpus).run().is_err() {

@@ -1,5 +1,6 @@
 //! The Python virtual environment in `target/venv`.
 
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -35,11 +36,42 @@ impl Venv {
         Ok(self.module(sh, "pip").args(["install", "--quiet", "pip>=25.1"]).run()?)
     }
 
-    /// Builds the extension in this cargo profile and installs the project.
-    pub fn install_project(&self, sh: &Shell, profile: &str) -> Result<()> {
+    /// Builds the extension as it is shipped, and installs the project.
+    pub fn install_project(&self, sh: &Shell) -> Result<()> {
         say("Building the Python package");
         let maturin = sh.cmd(self.program("maturin")).env("VIRTUAL_ENV", &self.dir);
-        Ok(maturin.args(["develop", "--quiet", "--profile", profile]).run()?)
+        Ok(maturin.args(["develop", "--quiet", "--release"]).run()?)
+    }
+
+    /// Installs the project with the extension of the workspace's debug build. `maturin develop`
+    /// would choose other features, and so compile the core and its dependencies again.
+    pub fn link_project(&self, sh: &Shell) -> Result<()> {
+        let built = format!("debug/{DLL_PREFIX}recordscope_python{DLL_SUFFIX}");
+        let extension = if cfg!(windows) { "pyd" } else { "abi3.so" };
+        let place = format!("python/recordscope/_native.{extension}");
+        // A running Python may have the old file mapped.
+        sh.remove_path(&place)?;
+        sh.copy_file(target_dir(sh).join(built), place)?;
+
+        let (source, manifest) = (sh.current_dir().join("python"), sh.read_file("pyproject.toml")?);
+        let inputs = (&source, manifest, env!("CARGO_PKG_VERSION"));
+        stamp::unless_fresh(sh, self.dir.join(".stamp-project"), inputs, || {
+            say("Installing the Python package in place");
+            // An editable wheel is the metadata, and a file that names the source folder.
+            let scratch = sh.create_temp_dir()?;
+            let describe = ["pep517", "write-dist-info", "--metadata-directory"];
+            let maturin = sh.cmd(self.program("maturin")).env("VIRTUAL_ENV", &self.dir);
+            maturin.args(describe).arg(scratch.path()).run()?;
+            let _inside = sh.push_dir(scratch.path());
+            let name = concat!("recordscope-", env!("CARGO_PKG_VERSION"));
+            let (info, wheel) = (format!("{name}.dist-info"), format!("{name}-py3-none-any.whl"));
+            sh.write_file(format!("{info}/RECORD"), "")?;
+            sh.write_file("recordscope.pth", source.as_os_str().as_encoded_bytes())?;
+            self.module(sh, "zipfile")
+                .args(["--create", &wheel, &info, "recordscope.pth"])
+                .run()?;
+            Ok(self.module(sh, "pip").args(["install", "-q", "--force-reinstall", &wheel]).run()?)
+        })
     }
 
     pub fn python(&self) -> PathBuf {

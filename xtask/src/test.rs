@@ -1,104 +1,127 @@
 //! `cargo xtask test`: every linter, type checker and test.
 
-use std::time::Instant;
+use std::env::consts::EXE_SUFFIX;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
 use crate::python::Venv;
-use crate::{chromium, node, say, stamp, target_dir, wasm};
+use crate::steps::{self, Step};
+use crate::{node, say, target_dir, tools, wasm};
 
-struct Part {
-    name: &'static str,
-    needs_npm_package: bool,
-    check: fn(&Shell) -> Result<()>,
-}
-
-const PARTS: [Part; 5] = [
-    Part { name: "rust", needs_npm_package: false, check: rust },
-    Part { name: "js", needs_npm_package: true, check: js },
+/// The long ones come first, so that no core waits at the end.
+const STEPS: [Step; 14] = [
+    Step { name: "native", needs: &[], run: native },
+    Step {
+        name: "package",
+        needs: &[],
+        run: |sh| node::build_package(sh, wasm::Profile::chosen(sh)),
+    },
+    Step { name: "tools", needs: &[], run: tools::install_for_tests },
+    Step { name: "venv", needs: &[], run: |sh| venv(sh).map(drop) },
+    Step { name: "extension", needs: &["native", "venv"], run: |sh| venv(sh)?.link_project(sh) },
     // The parity test asks all three front ends.
-    Part { name: "python", needs_npm_package: true, check: python },
-    Part { name: "browser", needs_npm_package: true, check: browser },
-    Part { name: "install", needs_npm_package: false, check: install },
+    Step { name: "python-tests", needs: &["extension", "package", "tools"], run: python_tests },
+    Step { name: "rust-tests", needs: &["native", "tools"], run: rust_tests },
+    Step { name: "browser-tests", needs: &["package", "tools"], run: browser_tests },
+    Step { name: "rust-lint", needs: &["native"], run: rust_lint },
+    Step { name: "js-tests", needs: &["package"], run: |sh| node::script(sh, "test:node") },
+    Step { name: "js-lint", needs: &["package"], run: js_lint },
+    Step { name: "python-lint", needs: &["extension"], run: python_lint },
+    Step { name: "install-tests", needs: &["venv"], run: install_tests },
+    Step { name: "feature-lint", needs: &["install-tests"], run: feature_lint },
 ];
 
-/// Checks the named parts, or all of them.
+const PARTS: [(&str, &[&str]); 5] = [
+    ("rust", &["rust-lint", "rust-tests"]),
+    ("js", &["js-lint", "js-tests"]),
+    ("python", &["python-lint", "python-tests"]),
+    ("browser", &["browser-tests"]),
+    ("install", &["install-tests", "feature-lint"]),
+];
+
+/// Checks the named parts. The default is all but `install`, which compiles the product four times.
 pub fn run(sh: &Shell, names: &[String]) -> Result<()> {
-    let known = PARTS.map(|part| part.name);
-    if let Some(unknown) = names.iter().find(|name| !known.contains(&name.as_str())) {
-        bail!("unknown part `{unknown}`: choose from {}", known.join(", "));
+    let known = PARTS.map(|part| part.0);
+    let mut names: Vec<_> = names.iter().map(String::as_str).collect();
+    if names.is_empty() {
+        names.extend(known.iter().filter(|name| **name != "install"));
     }
-    let wanted = |part: &&Part| names.is_empty() || names.iter().any(|name| name == part.name);
-    let mut package_is_built = false;
-    let mut passed = Vec::new();
-    for part in PARTS.iter().filter(wanted) {
-        let start = Instant::now();
-        if part.needs_npm_package && !package_is_built {
-            node::build_package(sh, wasm::Profile::Test)?;
-            package_is_built = true;
-        }
-        (part.check)(sh).with_context(|| format!("`cargo xtask test {}` failed", part.name))?;
-        passed.push(format!("{} ({} s)", part.name, start.elapsed().as_secs()));
+    let mut wanted = Vec::new();
+    for name in names {
+        let unknown = || format!("unknown part `{name}`: choose from {}", known.join(", "));
+        wanted.extend(PARTS.iter().find(|part| part.0 == name).with_context(unknown)?.1);
     }
-    say(&format!("Passed: {}", passed.join(", ")));
-    Ok(())
+    steps::run(sh, &STEPS, wanted)
 }
 
-fn rust(sh: &Shell) -> Result<()> {
+/// Runs one step, without those that it needs.
+pub fn step(sh: &Shell, args: &[String]) -> Result<()> {
+    let unknown = || format!("choose one of {}", STEPS.map(|step| step.name).join(", "));
+    (STEPS.iter().find(|step| args == [step.name]).with_context(unknown)?.run)(sh)
+}
+
+/// The tests, the command and the Python extension. Cargo unifies features over the packages that
+/// a command names, so every command here names the whole workspace, and they share one core.
+fn native(sh: &Shell) -> Result<()> {
+    say("Building the Rust tests, the command and the Python extension");
+    Ok(cmd!(sh, "cargo build --quiet --workspace --lib --tests --bin recordscope").run()?)
+}
+
+fn rust_tests(sh: &Shell) -> Result<()> {
+    say("Testing Rust");
+    Ok(cmd!(sh, "cargo test --quiet --workspace --no-fail-fast").run()?)
+}
+
+fn rust_lint(sh: &Shell) -> Result<()> {
     say("Linting Rust");
     cmd!(sh, "cargo fmt --all --check").run()?;
     let fuzzer = "--features=recordscope-fuzz/libfuzzer-sys";
-    cmd!(sh, "cargo clippy --workspace --all-targets {fuzzer} -- -D warnings").run()?;
+    Ok(cmd!(sh, "cargo clippy --quiet --workspace --all-targets {fuzzer} -- -D warnings").run()?)
+}
+
+fn js_lint(sh: &Shell) -> Result<()> {
+    say("Linting the reading engine and TypeScript");
     wasm::cargo(sh, "clippy", wasm::READER)?.args(["--", "-D", "warnings"]).run()?;
-    say("Testing Rust");
-    cmd!(sh, "cargo test --quiet --workspace").run()?;
-    // A workspace build turns on the C codecs everywhere; alone, the core has the portable ones.
-    Ok(cmd!(sh, "cargo test --quiet --package recordscope-core").run()?)
-}
-
-fn js(sh: &Shell) -> Result<()> {
-    say("Linting and type-checking TypeScript");
     node::script(sh, "lint")?;
-    node::script(sh, "typecheck")?;
-    say("Testing the npm package in Node");
-    node::script(sh, "test:node")
+    node::script(sh, "typecheck")
 }
 
-fn python(sh: &Shell) -> Result<()> {
-    let venv = Venv::with_group(sh, "dev")?;
-    venv.install_project(sh, "dev")?;
+fn venv(sh: &Shell) -> Result<Venv> {
+    Venv::with_group(sh, "dev")
+}
+
+fn python_lint(sh: &Shell) -> Result<()> {
+    let venv = venv(sh)?;
     say("Linting and type-checking Python");
     venv.module(sh, "ruff").arg("check").run()?;
     venv.module(sh, "ruff").args(["format", "--check"]).run()?;
     venv.module(sh, "mypy").run()?;
-    venv.module(sh, "mypy.stubtest").arg("recordscope._native").run()?;
+    Ok(venv.module(sh, "mypy.stubtest").arg("recordscope._native").run()?)
+}
+
+fn python_tests(sh: &Shell) -> Result<()> {
+    let venv = venv(sh)?;
     say("Testing Python");
-    cmd!(sh, "cargo build --package recordscope").run()?;
-    let cli = target_dir(sh).join(format!("debug/recordscope{}", std::env::consts::EXE_SUFFIX));
+    let cli = target_dir(sh).join(format!("debug/recordscope{EXE_SUFFIX}"));
     Ok(venv.module(sh, "pytest").arg("--quiet").env("RECORDSCOPE_CLI", cli).run()?)
 }
 
-fn browser(sh: &Shell) -> Result<()> {
-    let _browser = sh.push_env("CHROMIUM", chromium::locate(sh)?);
+fn browser_tests(sh: &Shell) -> Result<()> {
+    let _browser = sh.push_env("CHROMIUM", tools::chromium(sh)?);
     node::build_page(sh)?;
     say("Testing in Chromium");
     node::script(sh, "test:browser")
 }
 
-/// Each way to install compiles the product anew, so this waits for a change to what is packed:
-/// to the list of files, or to a manifest. Deleting `target/install` runs it too.
-fn install(sh: &Shell) -> Result<()> {
-    let listed = cmd!(sh, "git ls-files --cached --others --exclude-standard").read()?;
-    let mut files: Vec<_> = listed.lines().collect();
-    files.sort_unstable();
-    let decides = |name: &&&str| {
-        name.ends_with(".toml") || name.ends_with(".lock") || name.starts_with("tests/install/")
-    };
-    let manifests: Vec<_> = files.iter().filter(decides).map(|it| sh.read_file(it).ok()).collect();
-    stamp::unless_fresh(sh, target_dir(sh).join("install/.stamp"), (&files, manifests), || {
-        let venv = Venv::with_group(sh, "dev")?;
-        say("Installing the packages outside the checkout");
-        Ok(venv.module(sh, "pytest").args(["--quiet", "tests/install"]).run()?)
-    })
+fn install_tests(sh: &Shell) -> Result<()> {
+    let venv = venv(sh)?;
+    say("Installing the packages outside the checkout");
+    Ok(venv.module(sh, "pytest").args(["--quiet", "tests/install"]).run()?)
+}
+
+fn feature_lint(sh: &Shell) -> Result<()> {
+    say("Linting recordscope-native without its features");
+    let package = ["--package", "recordscope-native", "--no-default-features"];
+    Ok(cmd!(sh, "cargo clippy --quiet {package...} -- -D warnings").run()?)
 }

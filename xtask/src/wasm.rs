@@ -25,14 +25,25 @@ pub enum Profile {
     /// Small and fast, after minutes of optimising.
     Shipped,
     /// Incremental, with overflow checks.
-    Test,
+    Quick,
+}
+
+impl Profile {
+    /// The shipped engines, unless `QUICK_WASM` is set.
+    pub fn chosen(sh: &Shell) -> Self {
+        if sh.var("QUICK_WASM").is_ok_and(|it| !it.is_empty()) {
+            Self::Quick
+        } else {
+            Self::Shipped
+        }
+    }
 }
 
 /// Builds the engines and writes them, with their glue, to `wasm/generated/`.
 pub fn build(sh: &Shell, profile: Profile) -> Result<()> {
     let profile = match profile {
         Profile::Shipped => "wasm",
-        Profile::Test => "wasm-test",
+        Profile::Quick => "wasm-quick",
     };
     say("Building the WebAssembly engines");
     // One at a time, or cargo would give both the features of either.
@@ -60,7 +71,7 @@ pub fn build(sh: &Shell, profile: Profile) -> Result<()> {
 
 /// A cargo subcommand on a wasm package, with a toolchain that has the wasm target.
 pub fn cargo<'a>(sh: &'a Shell, subcommand: &str, package: &str) -> Result<Cmd<'a>> {
-    let args = [subcommand, "--package", package, "--target", TARGET];
+    let args = [subcommand, "--quiet", "--package", package, "--target", TARGET];
     if has_target(sh)? || add_target_with_rustup(sh) {
         return Ok(sh.cmd("cargo").args(args));
     }

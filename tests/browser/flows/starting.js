@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { dataPath, readData } from "../../js/corpus.js";
-import { repoPath } from "../harness.js";
+import { gzippedDownloads, repoPath } from "../harness.js";
 import { Inspector, inMemory, longSegment, offlineUrl, sees, site } from "../inspector.js";
 
 const VERDICTS = {
@@ -64,6 +64,18 @@ test("the first verdict needs only the reading engine, and converting loads the 
   await ui.tab("Convert");
   await sees(ui.table("Before and after"), "79429");
   assert.equal(await engines(), 2);
+});
+
+test("all that the first verdict needs is under 1 MB gzipped", async (t) => {
+  if (process.env.QUICK_WASM) {
+    console.log("SKIPPED: the size of the first load, as QUICK_WASM is set");
+    return t.skip();
+  }
+  const ui = await Inspector.on(t, dataPath("batches/segment-v2-none.log"));
+  await sees(ui.verdict(), "No damage found");
+  const size = await gzippedDownloads(ui.page, site.url);
+  t.diagnostic(`the first load is ${size} bytes`);
+  assert.ok(size < 1_000_000, `${size} bytes`);
 });
 
 test("a link is made on request, and opens the same payload with its schema", async (t) => {

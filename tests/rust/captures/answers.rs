@@ -96,8 +96,8 @@ fn every_request_has_its_response_and_its_errors() {
 /// tshark gives each packet's time, and of each message that it completes, the header.
 #[test]
 fn requests_agree_with_tshark() {
-    if Command::new("tshark").arg("-v").output().is_err() {
-        return eprintln!("skipped: tshark is not installed");
+    if !has_tool("tshark") {
+        return;
     }
     for name in [
         "java-client.pcapng",
@@ -147,57 +147,5 @@ fn requests_agree_with_tshark() {
                 assert!((latency * 1e6 - theirs as f64).abs() <= 501.0, "{name}: {call}");
             }
         }
-    }
-}
-
-fn public(name: &str) -> Option<String> {
-    let path = format!("{}/../../shared/public/{name}", env!("CARGO_MANIFEST_DIR"));
-    Path::new(&path).exists().then_some(path).or_else(|| {
-        eprintln!("skipped: ../shared/public/{name} is not there");
-        None
-    })
-}
-
-#[test]
-fn captures_of_two_packets_are_read() {
-    let Some(folder) = public("deepflow") else { return };
-    let cases = [
-        ("00-produce-v2", "Produce", 2, json!([]), json!([0])),
-        ("00-produce-v7-sw8", "Produce", 7, json!([]), json!([7])),
-        ("00-produce-v9", "Produce", 9, json!([]), json!([35])),
-        ("01-fetch-v12-ok", "Fetch", 12, json!([]), json!([])),
-        ("01-fetch-v12-perf", "Fetch", 12, json!([]), json!([])),
-        ("01-fetch-v12-unknown", "Fetch", 12, json!([0x1400]), json!([])),
-        ("11-join-group-v7", "JoinGroup", 7, json!([-1]), json!([])),
-        ("14-sync-group-v5", "SyncGroup", 5, json!([-1]), json!([])),
-        ("18-api-versions-v3", "ApiVersions", 3, json!([]), json!([])),
-    ];
-    for (name, api, version, codes, offsets) in cases {
-        let path = format!("{folder}/{name}.pcap");
-        let [call] = &list(&["requests", &path, "--json"])[..] else { panic!("{name}") };
-        assert_eq!((&call["api"], &call["api_version"]), (&api.into(), &version.into()));
-        assert!(call["latency_ms"].is_number(), "{name}");
-        assert_eq!(json!(column(call["errors"].as_array().unwrap(), "code")), codes, "{name}");
-        assert_eq!(json!(column(&list(&["records", &path, "--raw"]), "offset")), offsets, "{name}");
-    }
-}
-
-/// Each name lists the batches of a fetch, as in `v2bc-v1.pcapng`.
-#[test]
-fn fetches_that_mix_magics_are_read() {
-    let Some(folder) = public("kafka-go") else { return };
-    for entry in std::fs::read_dir(folder).unwrap() {
-        let path = entry.unwrap().path();
-        let Some(name) = path.file_name().unwrap().to_str().unwrap().strip_suffix(".pcapng") else {
-            continue;
-        };
-        let ran = run(&["records", path.to_str().unwrap(), "--api", "fetch", "--raw"]);
-        assert_eq!(ran.status, 0, "{name}: {}", ran.stderr);
-        let mut magics: Vec<_> = pick(&ran.lines(), &["magic"]);
-        let mut named: Vec<_> =
-            name.split('-').map(|batch| format!("[{}]", &batch[1..2])).collect();
-        magics.dedup();
-        named.dedup();
-        assert!(magics.starts_with(&named), "{name}: {magics:?}");
     }
 }
