@@ -11,6 +11,9 @@ use crate::source::{Call, Origin};
 
 /// Positions in a set count from the start of its message.
 pub(crate) fn record_sets(events: Stream<Event>, file: Option<String>) -> Stream<Found> {
+    if !cfg!(feature = "complete") {
+        unimplemented!("record sets need the feature `complete`");
+    }
     Box::new(events.flat_map(move |event| match event {
         Ok(Event::Exchange(call)) => {
             sets_of(&call, &file).map(Found::Set).chain(ended_by(&call)).map(Ok).collect()

@@ -50,8 +50,10 @@ impl Item {
 
     fn into_log(self) -> Log {
         match self.file {
-            Some((file, folder)) => Log::from_file(file, folder.as_deref()),
-            None => Log::from_segment(self.segment),
+            Some((file, folder)) if cfg!(feature = "complete") => {
+                Log::from_file(file, folder.as_deref())
+            }
+            _ => Log::from_segment(self.segment),
         }
     }
 }

@@ -34,6 +34,8 @@ impl Replicas {
     pub fn as_one(&self) -> &Arc<Partition> {
         match &self.each[..] {
             [only] => only,
+            // Keeps the merging, and all the evidence that it reads, out of the reading engine.
+            _ if !cfg!(feature = "complete") => unimplemented!("folders need `complete`"),
             _ => self.as_one.get_or_init(|| Arc::new(self.merge())),
         }
     }

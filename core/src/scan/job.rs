@@ -92,7 +92,7 @@ impl<T> Step<T> {
 
 /// Works through `piece` up to its first finding, and returns what is left of it.
 pub(super) fn work<J: Job>(
-    mut piece: Piece,
+    piece: Piece,
     job: &J,
     filter: &Filter,
     options: &ReadOptions,
@@ -100,12 +100,34 @@ pub(super) fn work<J: Job>(
 ) -> (Step<J::Output>, Option<Piece>) {
     let (decoder, scratch) = state;
     let mut output = J::Output::default();
+    let mut visit = |origin: &Origin, batch: &Batch<'_>, records: Records<'_>| {
+        job.visit(origin, batch, records, scratch, &mut output);
+        job.hidden_secrets(origin, records)
+    };
+    let (step, rest) = visit_batches(piece, job.scope(), filter, options, decoder, &mut visit);
+    (step.map(|()| output), rest)
+}
+
+/// Takes a batch, and may return a warning about it.
+type Visit<'a> = dyn FnMut(&Origin, &Batch<'_>, Records<'_>) -> Option<Finding> + 'a;
+
+/// Not generic, so that all jobs share one decoder. `#[inline]` has it compiled in the front end,
+/// which wasm optimises for speed.
+#[inline]
+fn visit_batches(
+    mut piece: Piece,
+    scope: Scope,
+    filter: &Filter,
+    options: &ReadOptions,
+    decoder: &mut Decoder,
+    visit: &mut Visit<'_>,
+) -> (Step<()>, Option<Piece>) {
     let live = (piece.log_start > filter.from_offset)
         .then(|| Filter { from_offset: piece.log_start, ..filter.clone() });
     let mut selection = Selection {
         filter: live.as_ref().unwrap_or(filter),
         options,
-        scope: job.scope(),
+        scope,
         skip: piece.skip,
         take: piece.take,
         previous_offset: piece.previous_offset,
@@ -130,13 +152,12 @@ pub(super) fn work<J: Job>(
                 opened += records.body().len();
                 if transaction == Some(Transaction::Open) {
                     let first = records.get(0).map_or(header.base_offset, |record| record.offset);
-                    let count = count_records(job.scope(), &header, &records);
+                    let count = count_records(scope, &header, &records);
                     uncommitted.add_open(count, first, &header);
                 }
                 let (crc_valid, marker) = (piece.crc_valid, mark.and_then(|it| it.marker.as_ref()));
                 let batch = Batch { position, bytes, header, crc_valid, transaction, marker };
-                job.visit(&piece.origin, &batch, records, scratch, &mut output);
-                warning = job.hidden_secrets(&piece.origin, records).map(|it| it.at(batch.span()));
+                warning = visit(&piece.origin, &batch, records).map(|it| it.at(batch.span()));
             })
         };
         finding = result.err().map(|fault| {
@@ -156,7 +177,7 @@ pub(super) fn work<J: Job>(
         finding = piece.finding.take();
     }
     let (origin, progress) = (piece.origin.clone(), piece.progress);
-    let step = Step { output, finding, origin, progress, uncommitted };
+    let step = Step { output: (), finding, origin, progress, uncommitted };
     (step, (!piece.batches.is_empty() || piece.finding.is_some()).then_some(piece))
 }
 

@@ -64,6 +64,10 @@ pub(crate) fn set_pieces(
     filter: Filter,
     options: ReadOptions,
 ) -> Stream<Piece> {
+    // Keeps the renumbering, and with it every compressor, out of the reading engine.
+    if !cfg!(feature = "complete") {
+        unimplemented!("record sets need the feature `complete`");
+    }
     let mut cutter =
         Cutter { options, progress: 0, renumberer: Renumberer::default(), ready: VecDeque::new() };
     Box::new(std::iter::from_fn(move || {

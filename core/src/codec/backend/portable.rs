@@ -50,7 +50,7 @@ impl Backend {
     }
 
     pub fn zstd(&mut self, input: &[u8], out: &mut Vec<u8>) {
-        // Reading writes only old wrappers, which cannot have zstd.
+        // The reading engine writes no batches.
         if !cfg!(feature = "complete") {
             unimplemented!("writing zstd needs the feature `complete`");
         }
