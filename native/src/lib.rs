@@ -1,11 +1,13 @@
 //! What only a process can do for `recordscope-core`: files, folders, threads and registries.
 
 mod audience;
+#[cfg(feature = "export")]
 mod export;
 mod guard;
 mod inputs;
 mod open;
 mod output;
+#[cfg(feature = "registry")]
 mod registry;
 mod salvage;
 mod schemas;
@@ -18,6 +20,7 @@ mod threads;
 mod throttle;
 mod unnamed;
 
+#[cfg(feature = "export")]
 pub use export::{ExportFormat, ExportReport, export};
 pub use open::{HostOptions, Input, Opener};
 pub use output::{OutputError, OutputFile};

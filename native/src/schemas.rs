@@ -16,7 +16,6 @@ use serde::Deserialize;
 use walkdir::WalkDir;
 
 use crate::Opener;
-use crate::registry::{HttpRegistry, is_url};
 
 fn failure(path: &Path, problem: impl Display) -> Error {
     // A URL with a typo in its scheme is taken for a path, and may hold a password.
@@ -26,6 +25,21 @@ fn failure(path: &Path, problem: impl Display) -> Error {
         _ => shown.into_owned(),
     };
     Error::Invalid(format!("cannot read schemas from {}: {problem}", shown))
+}
+
+fn is_url(place: &str) -> bool {
+    let scheme = place.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
+    matches!(scheme.as_deref(), Some("http" | "https"))
+}
+
+#[cfg(feature = "registry")]
+fn registry(url: &str, gets_credentials: bool) -> Result<Box<dyn Registry>, String> {
+    Ok(Box::new(crate::registry::HttpRegistry::new(url, gets_credentials)?))
+}
+
+#[cfg(not(feature = "registry"))]
+fn registry(_url: &str, _gets_credentials: bool) -> Result<Box<dyn Registry>, String> {
+    Err("a registry's URL needs the feature `registry` of recordscope-native".into())
 }
 
 /// Where the user says that schemas are.
@@ -67,9 +81,9 @@ impl SchemaSources {
         let (mut loader, mut registries) = (Loader::default(), Vec::<Box<dyn Registry>>::new());
         for place in &self.places {
             match place.to_str().filter(|place| is_url(place)) {
-                Some(url) => registries.push(Box::new(
-                    HttpRegistry::new(url, registries.is_empty()).map_err(Error::Invalid)?,
-                )),
+                Some(url) => {
+                    registries.push(registry(url, registries.is_empty()).map_err(Error::Invalid)?)
+                }
                 None => loader.add_place(place)?,
             }
         }
