@@ -2,29 +2,24 @@
 
 use std::hint::black_box;
 
+use recordscope_core::api::{
+    BytesOptions, ConvertOptions, EpochsOptions, Error, Filter, Input, Isolation, Listing,
+    OffsetsOptions, OpenOptions, PerPartition, Place, Run, View,
+};
 use recordscope_core::log::Log;
-use recordscope_core::ops::batches::BatchLines;
-use recordscope_core::ops::bytes::annotate_decoded;
-use recordscope_core::ops::compat::{CompatCheck, Question};
-use recordscope_core::ops::convert::{Conversion, ConvertOptions};
-use recordscope_core::ops::epochs::EpochCheck;
-use recordscope_core::ops::explain::TopicScan;
-use recordscope_core::ops::inspect::Inspection;
-use recordscope_core::ops::offsets::{OffsetLookup, offsets_before};
-use recordscope_core::ops::records::RecordLines;
-use recordscope_core::ops::salvage::{Salvage, SalvageOptions};
-use recordscope_core::ops::shape::Shaping;
-use recordscope_core::ops::transactions::TransactionScan;
-use recordscope_core::ops::verify::{Subject, Verification, VerifyOptions};
 use recordscope_core::payload::Decoding;
 use recordscope_core::record::{BatchSettings, Builder};
-use recordscope_core::scan::{Filter, Isolation, Job, Sequential};
+use recordscope_core::scan::Sequential;
 use recordscope_core::table::{Draft, Table, TableOptions, TextFormat};
 use serde::Serialize;
 use serde::de::IgnoredAny;
 
 /// Small enough that the fuzzer spends no time on bombs, which have tests of their own.
 pub(crate) const MAX_BATCH_SIZE: usize = 1 << 18;
+
+pub(crate) fn small_batches() -> OpenOptions {
+    OpenOptions { max_batch_size: Some(MAX_BATCH_SIZE as u64), ..OpenOptions::default() }
+}
 
 /// Every answer must serialise.
 pub(crate) fn show<E>(answer: Result<impl Serialize, E>) {
@@ -44,34 +39,46 @@ fn assert_json_lines(text: &[u8]) {
     }
 }
 
-fn lines(log: &Log, job: impl Job<Output = Vec<u8>>, filter: &Filter) {
-    let steps = log.read(job, filter, &Sequential).map_while(Result::ok);
-    steps.for_each(|step| assert_json_lines(&step.output));
+pub(crate) fn input(log: &Log) -> Input {
+    Input::of_log(log.clone(), Decoding::default())
+}
+
+pub(crate) fn answer<O: 'static, R: Serialize + 'static>(run: Result<Run<O, R>, Error>) {
+    show(run.and_then(Run::finish));
+}
+
+pub(crate) fn answers<R: Serialize + 'static>(run: Result<Run<(), PerPartition<R>>, Error>) {
+    show(run.and_then(Run::finish).map(|all| all.reports));
+}
+
+fn outputs<O: 'static, R: 'static>(run: Result<Run<O, R>, Error>) -> impl Iterator<Item = O> {
+    let mut run = run.ok();
+    std::iter::from_fn(move || Some(run.as_mut()?.step().ok()??.output))
+}
+
+fn lines(listing: Result<Listing<Vec<u8>>, Error>) {
+    outputs(listing).for_each(|text| assert_json_lines(&text));
 }
 
 pub(crate) fn records(log: &Log, decoding: &Decoding) {
-    let (mut job, mut everything) = (RecordLines::default(), Filter::default());
-    (job.decoding, everything.control) = (decoding.clone(), true);
-    lines(log, job, &everything);
+    let everything = Filter { control: true, ..Filter::default() };
+    lines(input(log).decoded_by(decoding.clone()).record_lines(&everything, false));
 }
 
 pub(crate) fn overview(log: &Log) {
-    show(Inspection::new(log, &Filter::default(), &Sequential).finish());
-    show(Shaping::new(log, &Filter::default(), &Sequential).finish());
-    lines(log, BatchLines::default(), &Filter::default());
+    let (input, all) = (input(log), Filter::default());
+    answer(input.inspect(&all));
+    answer(input.shape(&all));
+    lines(input.batch_lines(&all, false));
 }
 
 pub(crate) fn bytes(log: &Log, decoding: &Decoding) {
-    let steps = annotate_decoded(log, &Filter::default(), None, decoding).map_while(Result::ok);
-    for annotation in steps.filter_map(|step| step.output) {
-        let mut text = Vec::new();
-        annotation.write_json_lines(None, &mut text);
-        assert_json_lines(&text);
-    }
+    let input = input(log).decoded_by(decoding.clone());
+    lines(input.field_lines(&Filter::default(), BytesOptions::default()));
 }
 
 pub(crate) fn poison_pills(log: &Log, decoding: &Decoding) {
-    show(TopicScan::new(log, decoding, &Filter::default(), &Sequential).finish());
+    answer(input(log).decoded_by(decoding.clone()).explain(&Filter::default()));
 }
 
 fn table_of(log: &Log, decoding: &Decoding) -> Option<Table> {
@@ -110,37 +117,33 @@ pub(crate) fn table_in_any_batches(values: &[&[u8]], decoding: &Decoding) {
 
 /// Whatever a conversion writes must read back without damage.
 pub(crate) fn conversion(log: &Log, magic: u8) {
-    show(CompatCheck::new(log, Question::default(), &Sequential).finish());
-    let mut options = ConvertOptions::default();
-    (options.magic, options.skip_damage) = (Some(magic), true);
-    let chunks = Conversion::new(log, options, &Sequential).map_while(Result::ok);
-    let written =
-        Log::from_bytes(Default::default(), Vec::from_iter(chunks.flat_map(|it| it.bytes)));
-    let report = Inspection::new(&written, &Filter::default(), &Sequential).finish();
-    for finding in report.expect("memory can be read").findings {
+    answer(input(log).compat(Default::default()));
+    let options = ConvertOptions { magic: Some(magic), skip_damage: true, ..Default::default() };
+    let written = Vec::from_iter(outputs(input(log).convert(View::default(), options)).flatten());
+    let written = input(&Log::from_bytes(Default::default(), written));
+    for finding in written.findings().expect("memory can be read") {
         assert!(!["crc-mismatch", "bad-record"].contains(&finding.code.name()), "{finding}");
     }
 }
 
 /// What an operator asks of one partition.
 pub(crate) fn partition(log: &Log, time: i64) {
-    show(TransactionScan::new(log).and_then(TransactionScan::finish));
-    show(EpochCheck::new(log, Some(1)).and_then(EpochCheck::finish));
-    for time in [time, -1, -2, -3] {
-        show(OffsetLookup::new(log, time, Isolation::ReadCommitted).and_then(OffsetLookup::finish));
+    let (input, all, committed) = (input(log), Filter::default(), Some(Isolation::ReadCommitted));
+    answers(input.transactions(Place::default()));
+    answers(input.epochs(Place::default(), EpochsOptions { end_of: Some(1) }));
+    for time in [time, -1, -2, -3].map(Some) {
+        let options = OffsetsOptions { time, isolation: committed, ..Default::default() };
+        answers(input.offsets(Place::default(), options));
     }
-    show(offsets_before(log, time, Some(2), time));
-    let mut committed = Filter::default();
-    (committed.isolation, committed.from_offset) = (Isolation::ReadCommitted, Some(60));
-    lines(log, BatchLines::default(), &committed);
-    let mut skipping = Filter::default();
-    (skipping.isolation, skipping.since, skipping.tail) =
-        (Isolation::SkipAborted, Some(time), Some(9));
-    lines(log, RecordLines::default(), &skipping);
-    drain(Salvage::new(log, SalvageOptions::default()));
+    let options = OffsetsOptions { before: Some(time), max: Some(2), ..Default::default() };
+    answers(input.offsets(Place::default(), options));
+    let from_60 = Filter { isolation: committed, from_offset: Some(60), ..all.clone() };
+    lines(input.batch_lines(&from_60, false));
+    let isolation = Some(Isolation::SkipAborted);
+    lines(input.record_lines(&Filter { isolation, since: Some(time), tail: Some(9), ..all }, false));
+    answer(input.salvage(Default::default()));
 }
 
 pub(crate) fn verify(log: &Log) {
-    let subjects = [Subject::new("input", log.clone())];
-    show(Verification::new(&subjects, VerifyOptions::default(), &Sequential).finish());
+    answer(input(log).verify(&[], Default::default()));
 }

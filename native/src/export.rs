@@ -68,6 +68,7 @@ impl FromStr for ExportFormat {
 
 /// What an export wrote.
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct ExportReport {
     /// The number of rows.
     pub records: u64,

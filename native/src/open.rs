@@ -25,6 +25,7 @@ pub type Input = api::Input<Threads>;
 
 /// How much of the machine to use.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct HostOptions {
     /// The most threads to use; by default one for each core.

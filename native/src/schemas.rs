@@ -44,6 +44,7 @@ fn registry(_url: &str, _gets_credentials: bool) -> Result<Box<dyn Registry>, St
 
 /// Where the user says that schemas are.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct SchemaSources {
     /// Folders, files, `_schemas` partitions and registries' URLs. Where two have the same id, the
@@ -51,10 +52,13 @@ pub struct SchemaSources {
     #[serde(rename = "schemas")]
     pub places: Vec<PathBuf>,
     /// The schema of keys that have no id, or an unknown one.
+    #[cfg_attr(feature = "schemars", schemars(extend("x-host-type" = "Path")))]
     pub key_schema: Option<PathBuf>,
     /// The same for values.
+    #[cfg_attr(feature = "schemars", schemars(extend("x-host-type" = "Path")))]
     pub value_schema: Option<PathBuf>,
     /// A consumer's own schema.
+    #[cfg_attr(feature = "schemars", schemars(extend("x-host-type" = "Path")))]
     pub reader_schema: Option<PathBuf>,
 }
 

@@ -66,8 +66,7 @@ impl Stored<'_> {
 
 /// How the paths of a record's fields start. An old, uncompressed message is all one record.
 fn prefix_of(log: &Log, offset: i64) -> Result<String, ReadError> {
-    let mut everything = Filter::default();
-    everything.control = true;
+    let everything = Filter { control: true, ..Filter::default() };
     for step in log.read(CollectRecords, &everything, &Sequential) {
         for (header, records) in step?.output {
             let is_plain = header.magic < 2 && header.compression.name() == "none";

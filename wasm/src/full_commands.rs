@@ -36,7 +36,6 @@ fn unwrapped(inputs: Vec<Input>) -> Vec<api::Input> {
     inputs.into_iter().map(|input| input.0).collect()
 }
 
-#[expect(missing_docs, reason = "each is the method of that name in the core's `Input`")]
 #[wasm_bindgen]
 impl Input {
     pub fn partitions(self, place: &JsValue) -> JsResult<Vec<Input>> {

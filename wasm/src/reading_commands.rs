@@ -13,7 +13,6 @@ use crate::options::parse;
 use crate::scan::{Scan, Watchers, answer, drive};
 use crate::{batches, fields, records, rows, to_json, to_text};
 
-#[expect(missing_docs, reason = "each is the method of that name in the core's `Input`")]
 #[wasm_bindgen]
 impl Input {
     pub fn inspect(self, filters: &JsValue, watchers: &Watchers) -> JsResult<String> {

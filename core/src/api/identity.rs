@@ -10,6 +10,7 @@ use crate::scan::{Executor, Filter};
 
 /// The kinds of input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum InputKind {
     /// One run of batches, such as a segment.
@@ -34,6 +35,7 @@ pub enum InputKind {
 
 /// What an input is, without a scan.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Identity {
     /// Which kind of input it is.
     pub kind: InputKind,

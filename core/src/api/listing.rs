@@ -20,6 +20,7 @@ use crate::source::ReadAt;
 
 /// Which bytes to annotate; by default all.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct BytesOptions {
     /// Only the batch, or the damaged span, that holds this byte.
@@ -30,6 +31,7 @@ pub struct BytesOptions {
 
 /// Which columns CSV has beyond the usual.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct CsvOptions {
     /// Add the columns `transaction`, `control` and `refused`, and by default keep aborted records.

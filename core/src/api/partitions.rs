@@ -17,6 +17,7 @@ use crate::text::{escape, list_some, now};
 
 /// Which offset to look up. Give `time` or `before`.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct OffsetsOptions {
     /// The first record at or after this time; or `earliest`, `latest` or `max-timestamp`.
@@ -33,6 +34,7 @@ pub struct OffsetsOptions {
 
 /// Which leader epochs to give; by default all.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct EpochsOptions {
     /// Only say where this epoch ends, as a broker answers OffsetForLeaderEpoch.
@@ -41,6 +43,7 @@ pub struct EpochsOptions {
 
 /// The answer of `offsets`.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub enum OffsetsReport {
     /// For `time`.

@@ -18,6 +18,7 @@ use crate::text::{escape, spelt};
 
 /// What is known about the record of a lone payload.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct PayloadOptions {
     /// The record's headers, which may hold the payload's schema id.
@@ -38,6 +39,7 @@ fn borrowed(headers: &HeaderPairs) -> impl Iterator<Item = Header<'_>> {
 
 /// The answer of `explain`, which depends on what the input is.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub enum Explained {
     /// One key or value, or an error message.

@@ -20,6 +20,7 @@ use crate::source::Origin;
 
 /// The answer of `inspect`, which depends on what the input is.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub enum Inspected {
     /// Anything with records.
@@ -32,6 +33,7 @@ pub enum Inspected {
 
 /// An explanation, with the fields that scripts expect of every answer of `inspect`.
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct PayloadReport {
     /// What the payload is.
     #[serde(flatten)]

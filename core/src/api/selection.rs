@@ -13,6 +13,7 @@ use crate::text::doubt_milliseconds;
 
 /// Chooses partitions in a folder, an archive or a capture.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(rename = "PartitionChoice"))]
 #[serde(default)]
 pub struct Place {
     /// Only this topic.
@@ -23,6 +24,7 @@ pub struct Place {
 
 /// The filters that leave batches whole.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct View {
     /// Only this topic. For decoding an input that names none, the topic that it is from.

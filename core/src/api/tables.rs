@@ -23,6 +23,7 @@ const PREVIEW_STEPS: usize = 16;
 
 /// The start of a table.
 #[derive(Clone, Debug, serde::Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Preview {
     /// The names of its columns, and their Arrow types.
     pub columns: Vec<(String, String)>,

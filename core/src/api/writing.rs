@@ -21,6 +21,7 @@ use crate::task::Task;
 
 /// How to write the selected records.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct CutOptions {
     /// Fill keys, values and header values with zeros. Their sizes stay.
@@ -112,6 +113,7 @@ pub fn assembler(options: BuildOptions) -> Result<Assembler, Error> {
 
 /// What `build` wrote.
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct BuildReport {
     /// The numbers of batches and records; zero after a refusal.
     #[serde(flatten)]

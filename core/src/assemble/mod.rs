@@ -17,6 +17,7 @@ const BATCH_SIZE: usize = 16 << 10;
 
 /// What to build.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct BuildOptions {
     /// The magic; by default what each batch or record says, else 2.
@@ -26,12 +27,27 @@ pub struct BuildOptions {
     /// The timestamp of records that have none; by default now, and -1 for none.
     #[serde(with = "AnyTime")]
     pub timestamp: Option<i64>,
+    /// How a refusal says which input it is about.
+    #[serde(skip)]
+    pub unit: InputUnit,
+}
+
+/// What the inputs of an [`Assembler`] are called.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum InputUnit {
+    /// Lines of text. The `start` of a parser's refusal is its column.
+    #[default]
+    Lines,
+    /// Values of the caller's language.
+    Items,
+    /// The caller adds the line by itself.
+    Unnumbered,
 }
 
 impl BuildOptions {
     /// Records without a timestamp get `timestamp`.
     pub fn new(timestamp: i64) -> Self {
-        Self { magic: None, compression: None, timestamp: Some(timestamp) }
+        Self { timestamp: Some(timestamp), ..Self::default() }
     }
 }
 
@@ -77,6 +93,7 @@ impl NewControl {
 
 /// What was built.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Built {
     /// The number of batches.
@@ -104,8 +121,6 @@ pub struct Assembler {
     last_offset: Option<i64>,
     /// The number of the line, batch or record being added.
     line: u64,
-    /// Whether a refusal starts with that number.
-    names_lines: bool,
     built: Built,
 }
 
@@ -122,15 +137,10 @@ impl Assembler {
             pending_settings,
             last_offset: None,
             line: 0,
-            names_lines: true,
             built: Built::default(),
         }
     }
 
-    /// An assembler for a caller that says by itself where a refused record is.
-    pub(crate) fn without_line_numbers(options: BuildOptions) -> Self {
-        Self { names_lines: false, ..Self::new(options) }
-    }
 
     /// Adds one line, without or with its line break. `docs/converting.md` describes the forms.
     pub fn push_line(&mut self, line: &[u8], out: &mut Vec<u8>) -> Result<(), Box<Finding>> {
@@ -219,11 +229,15 @@ impl Assembler {
 
     /// Puts a line's number before a refusal. The function does not borrow the assembler.
     fn on_line(&self) -> impl Fn(u64, Finding) -> Box<Finding> + use<> {
-        let names_lines = self.names_lines;
+        let unit = self.options.unit;
         move |line, mut finding| {
-            if names_lines {
-                finding.message = format!("Line {line}: {}", finding.message);
-            }
+            let column = finding.start.take().map(|column| format!("At column {column}, "));
+            let place = match unit {
+                InputUnit::Lines => format!("Line {line}: {}", column.unwrap_or_default()),
+                InputUnit::Items => format!("Item {line}: "),
+                InputUnit::Unnumbered => column.unwrap_or_default(),
+            };
+            finding.message.insert_str(0, &place);
             Box::new(finding)
         }
     }

@@ -16,12 +16,14 @@ use super::text_lines::{Line, lines};
 use crate::text::Grouped;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub(crate) struct EpochEntry {
     pub epoch: i32,
     pub start_offset: i64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub(crate) struct OffsetCheckpointEntry {
     pub topic: String,
     pub partition: i32,

@@ -44,9 +44,11 @@ pub(crate) trait Entry: Copy {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub(crate) struct OffsetEntry {
     pub offset: i64,
     /// Negative only in a damaged index.
+    #[cfg_attr(feature = "schemars", schemars(extend("format" = "int53")))]
     pub position: i64,
 }
 
@@ -78,6 +80,7 @@ impl Entry for OffsetEntry {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub(crate) struct TimeEntry {
     pub timestamp: i64,
     pub offset: i64,

@@ -18,6 +18,7 @@ use super::text_lines::{Line, lines};
 const LEAST_DIRECTORY_ID: u128 = 100;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub(crate) struct MetaProperties {
     pub version: i32,
     pub node_id: Option<i32>,

@@ -17,6 +17,7 @@ const VERSION: i16 = 1;
 const CHECKED_FROM: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub(crate) struct ProducerEntry {
     pub producer_id: i64,
     pub producer_epoch: i16,

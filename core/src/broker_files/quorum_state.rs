@@ -14,6 +14,7 @@ use super::FileError;
 use super::text_lines::lines;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub(crate) struct QuorumState {
     pub version: i64,
     pub leader_id: i64,

@@ -15,6 +15,7 @@ use super::{Entry, FileKind};
 use crate::wire::{Cursor, Malformed, Observer};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub(crate) struct AbortedEntry {
     pub version: i16,
     pub producer_id: i64,

@@ -44,7 +44,7 @@ impl Evidence {
         if as_text(bytes).is_some() {
             return if bytes.len() >= 4 { Self::Plausible } else { Self::None };
         }
-        let payload = Payload::new(decoding.part(), Some(bytes), []);
+        let payload = Payload::new(decoding.options().standalone_part(), Some(bytes), []);
         let is_framed = bytes.len() > BARE_FRAME_SIZE && has_convincing_frame(bytes, payload);
         let is_worth_decoding = is_framed || bytes.len() >= MIN_EVIDENCE_SIZE;
         if is_worth_decoding && decoding.has_schemas() && decoding.has_schema_that_decodes(payload)

@@ -53,6 +53,7 @@ impl Given {
 
 /// How to open an input.
 #[derive(Clone, Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct OpenOptions {
     /// What the outermost layers are, whatever they look like, such as `hex` or `batches`.

@@ -1,3 +1,3 @@
 //! Writes batches from descriptions of batches and records.
 
-pub use crate::assemble::{Assembler, BuildOptions, Built, NewControl, NewHeader, NewRecord};
+pub use crate::assemble::{Assembler, BuildOptions, Built, NewControl, NewHeader, NewRecord, InputUnit};

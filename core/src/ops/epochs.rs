@@ -15,6 +15,7 @@ use crate::text::Count;
 
 /// One leader's part of a log. Where a broker has no answer, all three numbers are -1.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Epoch {
     /// The leader epoch.
@@ -31,6 +32,7 @@ pub struct Epoch {
 
 /// The epochs of a partition, or the one that answers a question.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct EpochReport {
     /// Oldest first.

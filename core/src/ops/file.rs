@@ -22,6 +22,7 @@ pub struct BrokerFile {
 
 /// The answer of `inspect` for such a file. It starts with the fields that a segment's has.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct FileReport {
     /// What it is, such as `time-index`.
@@ -46,9 +47,11 @@ pub struct FileReport {
 
 /// A list of objects that all have the same fields.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Entries(List);
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(untagged)]
 enum List {
     Offsets(Vec<OffsetEntry>),

@@ -16,9 +16,11 @@ use crate::text::{Size, list_some};
 
 /// A request, and what came of it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Request {
     /// When its last packet was captured, in milliseconds since 1970.
+    #[cfg_attr(feature = "schemars", schemars(extend("format" = "int53", "x-unit" = "epoch-ms")))]
     pub time: Option<i64>,
     /// `client -> broker`, each as an address and a port.
     pub connection: Option<Arc<str>>,
@@ -56,6 +58,7 @@ pub struct Request {
 
 /// An error code, and what it is about.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct CallError {
     /// Kafka's number.
@@ -70,6 +73,7 @@ pub struct CallError {
 
 /// What a call did with one partition.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct CallPartition {
     /// `None` where the call gives only an id, and the capture does not name it.
@@ -86,6 +90,7 @@ pub struct CallPartition {
 
 /// Which calls to list, beyond what a [`Filter`] says.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct RequestOptions {
     /// Only those with an error code.

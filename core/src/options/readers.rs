@@ -26,6 +26,12 @@ macro_rules! readers {
                 let read: fn(Value) -> Result<$output, D::Error> = $read;
                 read(Value::deserialize(given)?)
             }
+
+            /// schemars asks for the default's JSON, which no generated type shows.
+            #[cfg(feature = "schemars")]
+            pub fn serialize<T, S: serde::Serializer>(_: &T, to: S) -> Result<S::Ok, S::Error> {
+                to.serialize_none()
+            }
         }
 
         #[cfg(feature = "schemars")]

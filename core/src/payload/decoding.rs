@@ -20,6 +20,7 @@ use crate::schema::{MessageChoice, Options, Plan, Schema, SchemaError, SchemaKey
 
 /// What the user knows beyond the bytes.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct DecodeOptions {
     /// The topic that the data is from, which leads to its subjects. Among named topics, it selects.

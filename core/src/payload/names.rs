@@ -259,6 +259,6 @@ impl schemars::JsonSchema for SchemaId {
     }
 
     fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
-        schemars::json_schema!({"type": ["integer", "string"]})
+        schemars::json_schema!({"type": ["integer", "string"], "x-host-type": "SchemaId"})
     }
 }

@@ -15,6 +15,7 @@ const MAX_STRINGS: usize = 200;
 
 /// A guess at data whose schema is not at hand.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Outline {
     /// How it names its schema.

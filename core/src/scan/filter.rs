@@ -15,6 +15,7 @@ use crate::source::Origin;
 
 /// Conditions that must all hold. Bounds are inclusive. The default selects every data record.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(rename = "Filters"))]
 #[serde(default)]
 pub struct Filter {
     /// The lowest offset.

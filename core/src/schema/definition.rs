@@ -7,6 +7,7 @@ use super::{Guid, SchemaError, guid};
 
 /// The language of a schema.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(rename = "SchemaFormat"))]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Format {
     /// Avro, which a registry assumes where it names no type.

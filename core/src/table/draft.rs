@@ -19,6 +19,7 @@ use crate::source::ReadError;
 
 /// Which table to make of the records.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct TableOptions {
     /// Keep keys and values binary.

@@ -4,13 +4,11 @@ use std::io;
 use std::sync::{Arc, LazyLock};
 
 use bytes::Bytes;
+use recordscope_core::api::{DumpOptions, GroupsOptions, dump_log};
 use recordscope_core::log::Log;
-use recordscope_core::ops::diff::Diff;
-use recordscope_core::ops::dump_log::{Decoders, Dump, DumpOptions};
 use recordscope_core::ops::file::BrokerFile;
-use recordscope_core::ops::groups;
 use recordscope_core::payload::Decoding;
-use recordscope_core::scan::{Filter, Sequential};
+use recordscope_core::scan::Filter;
 use recordscope_core::source::{File, ReadAt};
 
 use super::{halves, joined};
@@ -50,14 +48,13 @@ fn directory_with(input: &[u8]) -> Option<(&str, Files)> {
     Some((path, others.chain([(path.into(), contents.into())]).collect()))
 }
 
-fn dump(path: &str, files: Files, decoders: Option<Decoders>) {
-    let mut options = DumpOptions::default();
-    (options.deep_iteration, options.decoders) = (true, decoders);
+fn dump(path: &str, files: Files, options: DumpOptions) {
+    let options = DumpOptions { deep_iteration: true, ..options };
     let open = move |path: &str| {
         let file = files.iter().find(|file| file.0 == path).ok_or(io::ErrorKind::NotFound)?;
         Ok(Arc::new(file.1.clone()) as Arc<dyn ReadAt>)
     };
-    questions::drain(Dump::new(path, options, open));
+    questions::answer(dump_log(path, options, open));
 }
 
 pub(crate) fn indexes(input: &[u8]) {
@@ -72,9 +69,10 @@ pub(crate) fn indexes(input: &[u8]) {
     let untouched = log_of(&DIRECTORY).partitions(&Filter::default()).remove(0);
     for partition in log.partitions(&Filter::default()) {
         questions::partition(&partition, TIME);
-        questions::show(Diff::new(&untouched, &partition, &Sequential).and_then(Diff::finish));
+        let [leader, follower] = [&untouched, &partition].map(questions::input);
+        questions::answers(leader.diff(&follower, Default::default()));
     }
-    dump(path, files, None);
+    dump(path, files, DumpOptions::default());
 }
 
 pub(crate) fn file_seeds() -> Vec<Vec<u8>> {
@@ -86,15 +84,16 @@ pub(crate) fn internal_topics(input: &[u8]) {
     let segment = log_of(&files[files.len() - 1..].to_vec());
     questions::records(&segment, &Decoding::default());
     questions::bytes(&segment, &Decoding::default());
-    let mut options = groups::Options::default();
-    options.history = input.len().is_multiple_of(2);
-    questions::show(groups::GroupScan::new(&[log_of(&files)], options, Sequential).finish());
-    let decoders = match path.get(..5) {
-        Some("__con") => Decoders::Offsets,
-        Some("__tra") => Decoders::TransactionLog,
-        _ => Decoders::ClusterMetadata,
-    };
-    dump(path, files, Some(decoders));
+    let history = input.len().is_multiple_of(2);
+    let options = GroupsOptions { history, ..GroupsOptions::default() };
+    questions::answer(questions::input(&log_of(&files)).groups(&[], options));
+    let mut options = DumpOptions::default();
+    match path.get(..5) {
+        Some("__con") => options.offsets_decoder = true,
+        Some("__tra") => options.transaction_log_decoder = true,
+        _ => options.cluster_metadata_decoder = true,
+    }
+    dump(path, files, options);
 }
 
 /// Runs of a few batches, since the fuzzer is slow on whole segments.

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use recordscope_core::log::Log;
-use recordscope_core::open::{Given, Input, OpenOptions, open};
+use recordscope_core::api::{Given, Input, OpenOptions};
 use recordscope_core::ops::build::{Assembler, BuildOptions};
 use recordscope_core::ops::bytes::annotate_payload;
 use recordscope_core::ops::explain;
@@ -99,16 +99,14 @@ pub(crate) fn framings(input: &[u8]) {
 
 /// Anything that `open` takes, archives and envelopes too; and the lines that `build` takes.
 pub(crate) fn pasted(input: &[u8]) {
-    let (mut options, decoding) = (OpenOptions::default(), Decoding::default());
-    options.read.max_batch_size = questions::MAX_BATCH_SIZE;
-    options.prefers_payload = input.len().is_multiple_of(2);
-    match open(Given::bytes(input.to_vec()), &options) {
-        Ok(Input::Log(log)) => questions::records(&log, &decoding),
-        Ok(Input::Payload(lone)) => {
-            questions::show::<()>(Ok(lone.explain(&decoding, lone.payload(Part::Value, []))));
-            lone.text().map(explain::message);
+    let is_even = input.len().is_multiple_of(2);
+    let options =
+        OpenOptions { prefers_payload: is_even, is_typed: is_even, ..questions::small_batches() };
+    if let Ok(opened) = Input::open(Given::bytes(input.to_vec()), &options) {
+        match opened.payload() {
+            Some(_) => questions::answer(opened.explain(&Default::default())),
+            None => questions::records(opened.log(), opened.decoding()),
         }
-        Err(_) => {}
     }
     let (mut assembler, mut built) = (Assembler::new(BuildOptions::new(0)), Vec::new());
     if input.split(|&byte| byte == b'\n').all(|line| assembler.push_line(line, &mut built).is_ok())

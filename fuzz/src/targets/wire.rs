@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use recordscope_core::log::{Form, Log};
-use recordscope_core::open::{Given, Input, OpenOptions, open};
+use recordscope_core::api::{Given, Input, OpenOptions};
 use recordscope_core::ops::bytes::annotate;
 use recordscope_core::ops::requests::{RequestOptions, requests};
 use recordscope_core::payload::Decoding;
@@ -14,11 +14,9 @@ use crate::{data, questions};
 const LARGEST_SEED: usize = 8192;
 
 fn opened(input: &[u8], form: Form) -> Option<Log> {
-    let mut options = OpenOptions::default();
-    options.kinds = vec![form];
     // The fuzzer cannot find the batches inside to put their checksums right.
-    (options.read.ignore_crc, options.read.max_batch_size) = (true, questions::MAX_BATCH_SIZE);
-    open(Given::bytes(input.to_vec()), &options).ok().map(Input::into_log)
+    let options = OpenOptions { kinds: vec![form], ignore_crc: true, ..questions::small_batches() };
+    Input::open(Given::bytes(input.to_vec()), &options).ok().map(|it| it.log().clone())
 }
 
 fn ask(log: &Log, choice: usize) {

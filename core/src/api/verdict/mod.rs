@@ -13,6 +13,7 @@ use crate::finding::Finding;
 
 /// How good or bad a verdict is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Tone {
     /// Neither: it only says what follows.
@@ -35,6 +36,7 @@ impl Tone {
 
 /// What a report comes to, as one line: `title`, a space and `text`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(rename = "Headline"))]
 pub struct Verdict {
     /// How good or bad it is.
     pub tone: Tone,
@@ -80,6 +82,7 @@ pub trait Answer: Serialize + Sized {
 
 /// A report with its verdict.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Headlined<R> {
     #[serde(flatten)]
     report: R,

@@ -96,7 +96,9 @@ fn from_json<'a, T: Deserialize<'a>>(json: &'a str) -> Parsed<T> {
             .split(" at line ")
             .next()
             .unwrap_or_default();
-        refuse(format!("At column {}, {problem}.", error.column()), FORMS)
+        let mut refusal = refuse(format!("{problem}."), FORMS);
+        refusal.start = Some(error.column() as u64);
+        refusal
     })
 }
 

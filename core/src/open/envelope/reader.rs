@@ -8,7 +8,7 @@ use memchr::memmem;
 
 use super::json::{self, Raw};
 use super::{Entry, kcat, own, tools};
-use crate::assemble::{Assembler, BuildOptions};
+use crate::assemble::{Assembler, BuildOptions, InputUnit};
 use crate::finding::{Code, Finding};
 use crate::log::Form;
 use crate::open::head::Head;
@@ -225,7 +225,7 @@ impl Reader {
     ) {
         self.has_seen_any = true;
         let (mut assembler, mut batch) =
-            (Assembler::without_line_numbers(BuildOptions::new(-1)), Vec::new());
+            (Assembler::new(BuildOptions { unit: InputUnit::Unnumbered, ..BuildOptions::new(-1) }), Vec::new());
         if let Err(refusal) =
             push(&mut assembler, &mut batch).and_then(|()| assembler.finish(&mut batch))
         {

@@ -8,6 +8,7 @@ use crate::ops::convert::Lost;
 
 /// What a client gets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(rename = "FetchOutcome"))]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
     /// The bytes as they are stored.
@@ -20,6 +21,7 @@ pub enum Outcome {
 
 /// What one client gets from one broker.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Fetch {
     /// What it comes to.
@@ -42,6 +44,7 @@ pub struct Fetch {
 
 /// The answer for one broker and one client.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(rename = "CompatAnswer"))]
 #[non_exhaustive]
 pub struct Single {
     /// What the client gets.
@@ -57,6 +60,7 @@ pub struct Single {
 
 /// One cell of the matrix.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(rename = "CompatCell"))]
 #[non_exhaustive]
 pub struct Cell {
     /// The broker releases that it stands for.
@@ -72,6 +76,7 @@ pub struct Cell {
 
 /// The answers for many brokers and clients.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(rename = "CompatMatrix"))]
 #[non_exhaustive]
 pub struct Matrix {
     /// Broker by broker, then client by client.
@@ -84,6 +89,7 @@ pub struct Matrix {
 
 /// The answer of `compat`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub enum CompatReport {
     /// Both a broker and a client were named.

@@ -12,6 +12,7 @@ const RETRIES: &str = "It logs \"Unknown error fetching data\" (the Scala consum
 
 /// How a fetch fails.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(rename = "FetchFailure"))]
 #[non_exhaustive]
 pub struct Failure {
     /// The offset of the first record at fault, which may be later in the batch that sticks.

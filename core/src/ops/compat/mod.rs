@@ -62,6 +62,7 @@ pub enum Client {
 
 /// Who fetches from whom. Without a broker or a client, the answer is a matrix over all of them.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct CompatOptions {
     /// The broker's release, from 0.8 to 4.x. The patch number matters.

@@ -17,6 +17,7 @@ const OTHER_NAMES: &str = "(other names)";
 
 /// What the output no longer has, in numbers.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Lost {
     /// The headers dropped, by name.

@@ -56,6 +56,7 @@ impl FromStr for HeaderPolicy {
 
 /// What to convert to. The default changes nothing.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct ConvertOptions {
     /// The magic. As on a broker, magic 1 leaves magic 0 as it is; magic 2 converts everything.
@@ -104,6 +105,7 @@ impl ConvertOptions {
 
 /// What a conversion wrote, and what it lost on the way.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ConvertReport {
     /// The batches written; none after a refusal.

@@ -9,6 +9,7 @@ use crate::text::Count;
 
 /// How a follower's log stands to its leader's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Relation {
@@ -26,6 +27,7 @@ pub enum Relation {
 
 /// Some records, and the offsets that they lie between.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Affected {
     /// How many.
@@ -58,6 +60,7 @@ impl fmt::Display for Affected {
 
 /// One of the two logs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Replica {
     /// The first offset that is not deleted.
@@ -74,6 +77,7 @@ pub struct Replica {
 
 /// One exchange in which the leader tells the follower that their logs part.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Round {
     /// The epoch of the follower's last batch.
@@ -88,6 +92,7 @@ pub struct Round {
 
 /// What the follower would do if it went by its high watermark alone, as before Kafka 0.11.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct WatermarkTruncation {
     /// Its high watermark.
@@ -103,6 +108,7 @@ pub struct WatermarkTruncation {
 
 /// How two replicas of a partition differ, and what the follower will do about it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DiffReport {
     /// How the follower stands to the leader.

@@ -29,6 +29,7 @@ use segment::SegmentDump;
 
 /// The tool's flags.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct DumpOptions {
     /// Print a line for each record.
@@ -60,6 +61,7 @@ pub struct DumpOptions {
 
 /// The next part of the output.
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Printed {
     /// For standard output.

@@ -17,6 +17,7 @@ const OF_KAFKA: &str = r"kafka|broker|topic|partition|offset|fetch|produc|consum
 
 /// One error that a text mentions.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct KnownError {
     /// Kafka's name for an error code, or a name such as `unknown-magic-byte`.

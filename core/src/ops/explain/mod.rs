@@ -25,6 +25,7 @@ use crate::text::{as_text, spelt, spelt_flag};
 
 /// What was explained.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(rename = "ExplanationKind"))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Kind {
@@ -39,6 +40,7 @@ pub enum Kind {
 
 /// A schema, as a report names it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct SchemaName {
     /// Its id in a registry.
@@ -69,6 +71,7 @@ impl From<&Content> for SchemaName {
 
 /// The answer about a payload or an error message.
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Explanation {
     /// Which of the two it is about.

@@ -18,6 +18,7 @@ use crate::text::Count;
 
 /// Keys or values of one partition that are alike.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(rename = "PayloadGroup"))]
 #[non_exhaustive]
 pub struct Group {
     /// The topic, if it is known.
@@ -50,6 +51,7 @@ pub struct Group {
 
 /// A run of poison pills, with no sound record among them.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Skip {
     /// The topic, if it is known.
@@ -68,6 +70,7 @@ pub struct Skip {
 
 /// What a log means for its consumers. Of several that apply, it is the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum TopicVerdict {
@@ -85,6 +88,7 @@ pub enum TopicVerdict {
 
 /// The answer about a log.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct TopicExplanation {
     /// Always [`Kind::Topic`].

@@ -10,11 +10,13 @@ use crate::text::{Count, list_some};
 
 /// One thing that happened to a group.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(rename = "GroupEvent"))]
 #[non_exhaustive]
 pub struct Event {
     /// The group's id.
     pub group: String,
     /// When it was written.
+    #[cfg_attr(feature = "schemars", schemars(extend("x-unit" = "epoch-ms")))]
     pub timestamp: Option<i64>,
     /// What happened.
     #[serde(flatten)]
@@ -25,6 +27,7 @@ pub struct Event {
 
 /// What can happen to a group.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(tag = "event", rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Change {
@@ -56,6 +59,7 @@ pub enum Change {
     #[non_exhaustive]
     Rebalance {
         /// The generation or epoch.
+        #[cfg_attr(feature = "schemars", schemars(extend("format" = "int53")))]
         generation: i64,
         /// How many members it then had.
         members: u64,
@@ -70,6 +74,7 @@ pub enum Change {
 
 /// What became of a commit in a transaction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(rename = "CommitOutcome"))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Outcome {

@@ -45,6 +45,7 @@ use positions::Line;
 
 /// What to find out. The default is every group, with its records counted and no history.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct GroupsOptions {
     /// Only these groups.

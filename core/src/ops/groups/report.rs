@@ -7,6 +7,7 @@ use crate::finding::Finding;
 
 /// What the directories say about the groups.
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct GroupsReport {
     /// One sentence on the whole.
@@ -23,6 +24,7 @@ pub struct GroupsReport {
 
 /// How a group's members share their partitions, and so where its offsets are kept.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Protocol {
@@ -54,6 +56,7 @@ impl Protocol {
 
 /// A group's state, named as Kafka names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(rename = "GroupState"))]
 #[non_exhaustive]
 pub enum State {
     /// It has no members.
@@ -83,6 +86,7 @@ impl State {
 
 /// A group and its members.
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(rename = "ConsumerGroup"))]
 #[non_exhaustive]
 pub struct Group {
     /// Its id.
@@ -92,6 +96,7 @@ pub struct Group {
     /// `None` if these directories do not hold its members.
     pub state: Option<State>,
     /// A classic group's generation, or another's epoch.
+    #[cfg_attr(feature = "schemars", schemars(extend("format" = "int53")))]
     pub generation: Option<i64>,
     /// The assignor that a classic group agreed on, or that another's members ask for.
     pub assignor: Option<String>,
@@ -101,6 +106,7 @@ pub struct Group {
 
 /// One consumer of a group.
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(rename = "GroupMember"))]
 #[non_exhaustive]
 pub struct Member {
     /// Its id in the group.
@@ -112,8 +118,10 @@ pub struct Member {
     /// The address that it connected from.
     pub host: String,
     /// Stored only for members that speak the classic protocol.
+    #[cfg_attr(feature = "schemars", schemars(extend("format" = "int53")))]
     pub session_timeout_ms: Option<i64>,
     /// Its `max.poll.interval.ms`, where stored.
+    #[cfg_attr(feature = "schemars", schemars(extend("format" = "int53")))]
     pub rebalance_timeout_ms: Option<i64>,
     /// Its topics and partitions. A topic whose name is in none of the directories has its id.
     pub assignment: Vec<(String, i32)>,
@@ -123,6 +131,7 @@ pub struct Member {
 
 /// Where a group is in one partition. What needs the partition is `None` if no directory holds it.
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(rename = "GroupOffset"))]
 #[non_exhaustive]
 pub struct Position {
     /// The group's id.
@@ -136,6 +145,7 @@ pub struct Position {
     /// The high watermark, which is what Kafka's tools show under this name.
     pub log_end_offset: Option<i64>,
     /// As Kafka counts it: the difference, less the records that a share group is done with.
+    #[cfg_attr(feature = "schemars", schemars(extend("format" = "int53")))]
     pub lag: Option<i64>,
     /// The id of the member that has the partition; the first one, in a share group.
     pub owner: Option<String>,
@@ -146,10 +156,13 @@ pub struct Position {
     /// The records that are left to read: no markers, and none aborted, compacted or deleted.
     pub lag_records: Option<u64>,
     /// From the timestamp of the first of them to the latest of their timestamps.
+    #[cfg_attr(feature = "schemars", schemars(extend("format" = "int53")))]
     pub lag_ms: Option<i64>,
     /// When the offset was committed.
+    #[cfg_attr(feature = "schemars", schemars(extend("x-unit" = "epoch-ms")))]
     pub commit_timestamp: Option<i64>,
     /// The leader epoch that was committed with it.
+    #[cfg_attr(feature = "schemars", schemars(extend("format" = "int53")))]
     pub leader_epoch: Option<i64>,
     /// The text that was committed with it.
     pub metadata: Option<String>,
@@ -163,6 +176,7 @@ pub struct Position {
 
 /// A commit below the one before it.
 #[derive(Clone, Copy, Debug, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Rewind {
     /// The offset before.
@@ -175,6 +189,7 @@ pub struct Rewind {
 
 /// Why a consumer cannot go on from its commit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum ResetReason {
@@ -188,6 +203,7 @@ pub enum ResetReason {
 
 /// Where each setting of `auto.offset.reset` lands.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(rename = "OffsetReset"))]
 #[non_exhaustive]
 pub struct Reset {
     /// Why it applies.

@@ -10,6 +10,7 @@ use crate::protocol::{Inferred, Start};
 
 /// One request or response.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct MessageSummary {
     /// Its first byte.

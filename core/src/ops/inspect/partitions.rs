@@ -6,6 +6,7 @@ use crate::partition::{Bounds, Directory, Partition};
 
 /// Where one partition's log starts and ends.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PartitionSummary {
     /// The topic, if the folder's name tells it.

@@ -11,6 +11,7 @@ use crate::payload::PartProfile;
 
 /// What an input is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(rename = "LogKind"))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Kind {
@@ -36,6 +37,7 @@ pub enum Kind {
 
 /// A summary of the intact batches of an input, and its findings.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(rename = "LogReport"))]
 #[non_exhaustive]
 pub struct Report {
     /// What the input is.
@@ -100,6 +102,7 @@ pub struct Report {
 
 /// The batches of one magic and codec.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct CodecUse {
     /// The magic.
@@ -120,6 +123,7 @@ pub struct CodecUse {
 
 /// A record that stands out by its size.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct LargeRecord {
     /// Its segment; in a capture, its topic and partition.
@@ -134,6 +138,7 @@ pub struct LargeRecord {
 
 /// A key or producer with many records.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(rename = "Busiest_{T}"))]
 #[non_exhaustive]
 pub struct Busiest<T> {
     /// The key or producer id.

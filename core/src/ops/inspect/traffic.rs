@@ -23,6 +23,7 @@ const MEMBER_ID_REQUIRED: i16 = 79;
 
 /// The calls in a capture.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Traffic {
     /// The packets of any protocol.
@@ -32,8 +33,10 @@ pub struct Traffic {
     /// The number of requests.
     pub requests: u64,
     /// When the first message was captured, in milliseconds since 1970.
+    #[cfg_attr(feature = "schemars", schemars(extend("format" = "int53")))]
     pub first_time: Option<i64>,
     /// When the last one was.
+    #[cfg_attr(feature = "schemars", schemars(extend("format" = "int53")))]
     pub last_time: Option<i64>,
     /// By client id, then by address.
     pub clients: Vec<Client>,
@@ -41,6 +44,7 @@ pub struct Traffic {
 
 /// One client id at one address.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Client {
     /// The name that it gives itself.
@@ -61,6 +65,7 @@ pub struct Client {
 
 /// A client's calls of one API and version.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ApiUse {
     /// Kafka's name for the API.

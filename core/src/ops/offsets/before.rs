@@ -15,6 +15,7 @@ const SLOW_COPY: u64 = 50_000;
 
 /// What a broker up to 3.9 answers.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct OffsetsBefore {
     /// Base offsets of segments and perhaps the log end, highest first.

@@ -19,6 +19,7 @@ use crate::text::Timestamp;
 
 /// What a broker answers. A number that has no value is -1, as it is there.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct OffsetAnswer {
     /// The offset.

@@ -17,6 +17,7 @@ use repair::{Change, Repairer};
 
 /// What to turn payloads into.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct ReframeOptions {
     /// The framing.
     pub to: Framing,
@@ -54,6 +55,7 @@ impl ReframeOptions {
 
 /// What was done. A record counts once, under the worst that happened to its key or value.
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ReframeReport {
     /// The records that were read; 1 for a lone payload.
@@ -97,6 +99,7 @@ fn in_base64<S: Serializer>(
 
 /// A request to Confluent's registry.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Registration {
     /// Always `POST`.

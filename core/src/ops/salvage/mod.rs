@@ -33,6 +33,7 @@ use writer::Writer;
 
 /// What to write.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct SalvageOptions {
     /// Write one segment of this name, and not a partition's folder. It gets indexes only if the

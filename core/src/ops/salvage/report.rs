@@ -6,6 +6,7 @@ use crate::finding::Finding;
 
 /// What was kept and what is lost.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct SalvageReport {
     /// The first and last offset of each run of batches that was written.
@@ -34,6 +35,7 @@ pub struct SalvageReport {
 /// Recovery cuts a log at the first wrong checksum or length, and deletes all later segments. It
 /// runs after a crash, on the segments from the recovery point on.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Recovery {
     /// The segment that it would cut.

@@ -11,11 +11,14 @@ const WIDENINGS: [i64; 9] = [10, 10, 10, 10, 6, 10, 6, 6, 4];
 
 /// The records whose timestamp or size lies in a range.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Bar {
     /// The least of the range.
+    #[cfg_attr(feature = "schemars", schemars(extend("format" = "int53")))]
     pub least: i64,
     /// Its greatest.
+    #[cfg_attr(feature = "schemars", schemars(extend("format" = "int53")))]
     pub greatest: i64,
     /// How many there are.
     pub records: u64,

@@ -25,6 +25,7 @@ use strip::Strip;
 
 /// The shape of the selected records. Its size does not depend on the input's.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Shape {
     /// The batches and the damage, in order.
@@ -41,6 +42,7 @@ pub struct Shape {
 
 /// The keys or values that name one schema.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct SchemaUse {
     /// Keys or values.
@@ -55,6 +57,7 @@ pub struct SchemaUse {
 
 /// The batches that one step read. With these, a reader finds any row again without a scan.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Block {
     /// Their segment.

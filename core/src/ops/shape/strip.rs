@@ -11,6 +11,7 @@ use crate::source::Origin;
 
 /// Neighbouring batches and damaged spans. In a small input each is a stretch of its own.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Stretch {
     /// The segment that it starts in.

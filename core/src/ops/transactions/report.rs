@@ -6,6 +6,7 @@ use crate::finding::Finding;
 
 /// How a transaction ended, as far as one partition shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(rename = "TransactionState"))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum State {
@@ -30,6 +31,7 @@ impl State {
 
 /// What one transaction wrote to one partition.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Transaction {
     /// Its producer.
@@ -45,6 +47,7 @@ pub struct Transaction {
     /// Its records that are in the segments.
     pub records: u64,
     /// The timestamp at `last_offset`.
+    #[cfg_attr(feature = "schemars", schemars(extend("x-unit" = "epoch-ms")))]
     pub last_timestamp: i64,
     /// What ends it by force, if it is open and its marker cannot have been lost.
     pub abort_command: Option<String>,
@@ -52,6 +55,7 @@ pub struct Transaction {
 
 /// A producer's state, as DescribeProducers gives it. A number that has no value is -1.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Producer {
     /// Its id.
@@ -61,6 +65,7 @@ pub struct Producer {
     /// The sequence number of its last record in that epoch.
     pub last_sequence: i32,
     /// The timestamp of its last batch or marker.
+    #[cfg_attr(feature = "schemars", schemars(extend("x-unit" = "epoch-ms")))]
     pub last_timestamp: i64,
     /// The epoch of the coordinator that wrote its last marker.
     pub coordinator_epoch: i32,
@@ -74,6 +79,7 @@ pub struct Producer {
 
 /// The transactions and producers of a partition.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct TransactionReport {
     /// Where `read_committed` consumers stop.

@@ -33,6 +33,7 @@ use topic_ids::TopicIds;
 
 /// What is known about the broker.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct VerifyOptions {
     /// The `node.id` or `broker.id` in its configuration.
@@ -41,6 +42,7 @@ pub struct VerifyOptions {
 
 /// What was checked, and what is wrong.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct VerifyReport {
     /// The number of log directories.

@@ -19,6 +19,7 @@ const PARTS: [Part; 2] = [Part::Key, Part::Value];
 
 /// What the keys or the values of a topic are taken for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PartProfile {
     /// The topic, if it is known.
@@ -37,6 +38,7 @@ pub struct PartProfile {
 
 /// A lasting change of format, such as a migration leaves.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct FormatChange {
     /// The partition, if it is known.

@@ -39,6 +39,7 @@ pub(crate) type Name = (Option<SchemaId>, Option<u64>, Framing, bool);
 
 /// What decided a profile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Basis {
