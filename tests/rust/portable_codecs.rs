@@ -3,7 +3,7 @@
 //! A workspace build gives the core its C codecs. This package has no feature `accelerated`, so
 //! here the same source has the portable ones, and brings its unit tests along.
 
-#[allow(dead_code, unexpected_cfgs, unused_imports)]
+#[allow(dead_code, unused_imports)]
 #[path = "../../core/src/codec/mod.rs"]
 mod codec;
 

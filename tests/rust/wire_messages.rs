@@ -1,6 +1,5 @@
 //! Requests and responses: in a capture's frame, and on their own.
 
-use std::fs;
 use std::path::Path;
 
 use recordscope_core::log::Log;
