@@ -7,8 +7,9 @@ use bytes::Bytes;
 use recordscope_core::codec::Compression;
 use recordscope_core::log::Log;
 use recordscope_core::ops::convert::{Conversion, ConvertOptions};
-use recordscope_core::scan::Sequential;
+use recordscope_core::scan::{Filter, Sequential};
 use recordscope_core::source::Origin;
+use recordscope_core::task::Task;
 
 use crate::libraries::Libraries;
 use crate::measure::{Table, Target};
@@ -60,10 +61,13 @@ pub(crate) fn run(data: &Data, table: &Table) -> Result<()> {
 }
 
 fn down(segment: &Bytes, mut take: impl FnMut(&[u8])) {
-    let mut options = ConvertOptions::default();
-    options.magic = Some(1);
-    let mut conversion =
-        Conversion::new(&Log::from_bytes(Origin::default(), segment.clone()), options, &Sequential);
-    conversion.by_ref().for_each(|chunk| take(&chunk.unwrap().bytes));
-    assert!(!conversion.report().refused);
+    let options = ConvertOptions { magic: Some(1), ..Default::default() };
+    let mut conversion = Conversion::new(
+        &Log::from_bytes(Origin::default(), segment.clone()),
+        &Filter { control: true, ..Filter::default() },
+        options,
+        &Sequential,
+    );
+    conversion.outputs().for_each(|chunk| take(&chunk.unwrap()));
+    assert!(!conversion.finish().unwrap().refused);
 }

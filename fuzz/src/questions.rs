@@ -140,7 +140,9 @@ pub(crate) fn partition(log: &Log, time: i64) {
     let from_60 = Filter { isolation: committed, from_offset: Some(60), ..all.clone() };
     lines(input.batch_lines(&from_60, false));
     let isolation = Some(Isolation::SkipAborted);
-    lines(input.record_lines(&Filter { isolation, since: Some(time), tail: Some(9), ..all }, false));
+    lines(
+        input.record_lines(&Filter { isolation, since: Some(time), tail: Some(9), ..all }, false),
+    );
     answer(input.salvage(Default::default()));
 }
 

@@ -23,6 +23,8 @@ class Answer(dict[str, Any]):
     __slots__ = ()
     # The fields that a table shows as times.
     _TIMES: ClassVar[tuple[str, ...]] = ()
+    # The fields that only some answers have. Each is a column only where a row has it.
+    _OPTIONAL: ClassVar[tuple[str, ...]] = ()
 
     if not TYPE_CHECKING:  # so that a type checker still catches a misspelt attribute
 

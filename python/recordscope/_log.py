@@ -272,7 +272,10 @@ def open_with(
     storage_options: Mapping[str, Any] | None = None,
     prefers_payload: bool = False,
 ) -> Log:
-    prepared, is_typed = _sources.prepare(source, storage_options), isinstance(source, _sources.Pasted)
+    prepared, is_typed = (
+        _sources.prepare(source, storage_options),
+        isinstance(source, _sources.Pasted),
+    )
     engine = _native.Input(prepared, schemas._engine, opening, prefers_payload, is_typed)
     for doubt in engine.doubts():
         _errors.warn(UserWarning(doubt))

@@ -8,7 +8,25 @@ from ._options import Headers, Part
 from ._schemas import Payload, SchemaSource
 from ._sources import Output, Pasted
 
-__all__ = ["VERSION", "Batch", "Input", "Payloads", "Polled", "Query", "Record", "Rows", "Scan", "Table", "build", "casts_doubt", "decode", "dump_log", "files_beside", "run_cli", "time"]
+__all__ = [
+    "VERSION",
+    "Batch",
+    "Input",
+    "Payloads",
+    "Polled",
+    "Query",
+    "Record",
+    "Rows",
+    "Scan",
+    "Table",
+    "build",
+    "casts_doubt",
+    "decode",
+    "dump_log",
+    "files_beside",
+    "run_cli",
+    "time",
+]
 
 VERSION: str
 
@@ -185,12 +203,16 @@ class Input:
     def doubts(self) -> list[str]: ...
     def ask(self, command: str, keywords: _Keywords, others: list[Input]) -> str: ...
     def lines(self, command: str, keywords: _Keywords) -> Scan: ...
-    def write(self, command: str, keywords: _Keywords, output: Output | None) -> tuple[bytes | None, str]: ...
+    def write(
+        self, command: str, keywords: _Keywords, output: Output | None
+    ) -> tuple[bytes | None, str]: ...
     def decode(self, native: bool) -> tuple[Any, str]: ...
     def records(self, filters: _Keywords) -> Scan: ...
     def batches(self, filters: _Keywords, on_finding: _OnFinding) -> tuple[Scan, Table]: ...
     def query(self, keywords: _Keywords, schema: object, decode: bool) -> Query: ...
-    def splits(self, filters: _Keywords, size: int, may_walk: bool) -> list[tuple[str, int, int]]: ...
+    def splits(
+        self, filters: _Keywords, size: int, may_walk: bool
+    ) -> list[tuple[str, int, int]]: ...
     def has_copies(self) -> bool: ...
     def slice(self, file: str, start: int, end: int) -> Input | None: ...
 

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from typing_extensions import Unpack
 
-    from ._options import Filters
     from ._log import Log
+    from ._options import Filters
 
 _SHOWN_IDS = 8
 _EPOCH = datetime(1970, 1, 1)

@@ -145,7 +145,11 @@ def _decoding(source: Any, options: dict[str, Any], prefers_payload: bool) -> Lo
         log = open_with(source, for_log(choices), {"as_": as_}, None, prefers_payload)
     # A `Schemas` serves many payloads, so what it says of keys does not make this one a key.
     is_open = "part" not in log._schemas._choices and choices.keys().isdisjoint(_OF_KEYS)
-    if is_open and not log._schemas._choices.keys().isdisjoint(_OF_KEYS) and log._engine.is_payload():
+    if (
+        is_open
+        and not log._schemas._choices.keys().isdisjoint(_OF_KEYS)
+        and log._engine.is_payload()
+    ):
         log._schemas = log._schemas._variant({"part": "value"})
     log._engine = log._engine.decoded_by(log._schemas._engine, record)
     return log

@@ -59,7 +59,8 @@ def declared(kind: type, annotation: str) -> tuple[str, Any]:
 
 def _example_row(kind: type) -> dict[str, object]:
     annotations = getattr(kind, "__annotations__", {}).items()
-    return {name: _example(kind, it) for name, it in annotations if not name.startswith("_")}
+    left_out = ("_TIMES", "_OPTIONAL", *getattr(kind, "_OPTIONAL", ()))
+    return {name: _example(kind, it) for name, it in annotations if name not in left_out}
 
 
 def _example(kind: type, annotation: str) -> object:

@@ -62,14 +62,20 @@ pub fn ask(
         "verify" => {
             let (run, mut findings) =
                 (py.detach(|| input.verify(others, parse(given)?))?, Vec::new());
-            let mut report = drive(py, run, |step| { findings.extend(step.output); Ok(()) })?;
+            let mut report = drive(py, run, |step| {
+                findings.extend(step.output);
+                Ok(())
+            })?;
             report.findings = findings;
             json(&report)
         }
         "groups" => {
             let options = GroupsOptions { streams_history: true, ..parse(given)? };
             let (run, mut history) = (py.detach(|| input.groups(others, options))?, Vec::new());
-            let mut report = drive(py, run, |step| { history.extend(step.output); Ok(()) })?;
+            let mut report = drive(py, run, |step| {
+                history.extend(step.output);
+                Ok(())
+            })?;
             report.history = history;
             json(&report)
         }

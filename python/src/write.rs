@@ -21,7 +21,10 @@ pub fn collect<R: Answer + Send + 'static>(
     let mut bytes = Vec::new();
     let report = drive(py, run, |step| match &mut file {
         Some(file) => Ok(file.write(&step.output)?),
-        None => { bytes.extend(step.output); Ok(()) }
+        None => {
+            bytes.extend(step.output);
+            Ok(())
+        }
     })?;
     if let Some(file) = file.filter(|_| !report.is_refused()) {
         py.detach(|| file.commit())?;

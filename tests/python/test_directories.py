@@ -91,10 +91,10 @@ def test_a_directory_gives_a_row_for_each_partition_unless_one_is_named():
 @pytest.mark.parametrize(
     ("question", "error", "words"),
     [
-        ({}, TypeError, "either time or before"),
-        ({"time": 1, "before": 1}, TypeError, "either time or before"),
-        ({"time": 1, "max": 1}, TypeError, "max with before"),
-        ({"before": 1, "max": -1}, ValueError, "max: "),
+        ({}, TypeError, "give time or before"),
+        ({"time": 1, "before": 1}, TypeError, "time or before, not both"),
+        ({"time": 1, "max": 1}, TypeError, "time or max, not both"),
+        ({"before": 1, "max": -1}, ValueError, "max cannot be negative"),
         ({"time": "soon"}, ValueError, "time: .*earliest"),
         ({"time": 1, "isolation": "strict"}, ValueError, "isolation: "),
         ({"time": 1, "topic": "absent"}, ValueError, "no such partition"),

@@ -156,24 +156,24 @@ REPLICAS = [DATA / f"replicas/diverged/broker-{number}" for number in (1, 2)]
 @pytest.mark.parametrize(
     ("answer", "verdict"),
     [
-        (lambda _: rs.open(SEGMENT), "Intact. It holds 8 records"),
-        (lambda _: rs.inspect(SAMPLES / "damaged.log"), "1 error. What can be read is 21 records"),
-        (lambda _: rs.inspect(ERRORS), "7 broker errors and 1 warning. It holds 11 requests"),
-        (lambda _: rs.open(BROKER / "meta.properties"), "Nothing is wrong."),
-        (lambda _: rs.explain(pills()), "Poison pills. A consumer fails on 7 payloads in 60"),
-        (lambda _: rs.explain("Unknown magic byte!"), "A known error: unknown-magic-byte"),
+        (lambda _: rs.open(SEGMENT), "Intact: the input holds 8 records"),
+        (lambda _: rs.inspect(SAMPLES / "damaged.log"), "Damaged: .* 1 error. What can be read is 21 records"),
+        (lambda _: rs.inspect(ERRORS), "Capture: .*11 requests.*1 warning and 7 broker errors"),
+        (lambda _: rs.open(BROKER / "meta.properties"), "Readable: "),
+        (lambda _: rs.explain(pills()), "Poison pills: a consumer fails on 7 payloads in the 60"),
+        (lambda _: rs.explain("Unknown magic byte!"), "unknown-magic-byte: A Schema"),
         (lambda _: next(pills().records(from_offset=59)), "Record at offset 59"),
-        (lambda _: rs.compat(INCIDENT, broker="1.0", fetch_version=3), "Fails. On broker 1.0"),
-        (lambda _: rs.compat(INCIDENT), r"\d+ of 63 pairs"),
+        (lambda _: rs.compat(INCIDENT, broker="1.0", fetch_version=3), "Fails: on broker 1.0"),
+        (lambda _: rs.compat(INCIDENT), "What each client gets"),
         (lambda _: rs.requests(ERRORS), "11 requests, 7 with an error"),
-        (lambda _: rs.verify(SAMPLES / "damaged.log"), "1 error"),
-        (lambda out: rs.salvage(SAMPLES / "damaged.log", out), "Written: 21 records"),
-        (lambda out: rs.convert(SEGMENT, magic=2, output=out), "Written: "),
+        (lambda _: rs.verify(SAMPLES / "damaged.log"), "Not healthy: .* 1 error"),
+        (lambda out: rs.salvage(SAMPLES / "damaged.log", out), "Salvaged: .* 21 records"),
+        (lambda out: rs.convert(SEGMENT, magic=2, output=out), "Wrote the output: 8 records"),
         (
             lambda out: rs.reframe(
                 pills(), to="confluent", schema_id=7, output=out, on_error="skip"
             ),
-            "Written: 4 of 60 records changed, and 3 could not",
+            "Wrote the output: of 60 records, 4 reframed, .* 3 beyond repair",
         ),
     ],
 )
@@ -182,11 +182,14 @@ def test_the_verdict_comes_first(answer, verdict, tmp_path):
 
 
 def test_a_summary_is_the_verdict():
+    def opening(report):
+        return f"{report.headline.title} {report.summary}".replace("`", "")
+
     partition = BROKER / "payments-0"
     groups, replicas = rs.groups(BROKER), rs.diff(*REPLICAS)
     for answer in rs.transactions(partition), rs.offsets(partition, time=-1), *replicas:
-        assert Shown(answer).text.startswith(answer.summary.replace("`", ""))
-    assert Shown(groups).text.startswith(groups.report.summary.replace("`", ""))
+        assert Shown(answer).text.startswith(opening(answer))
+    assert Shown(groups).text.startswith(opening(groups.report))
     for rows in groups, replicas, rs.epochs(partition), rs.groups(BROKER, history=True):
         assert len(Shown(rows).rows) == 1 + min(len(rows), 20)
         assert Shown(rows[0]).text

@@ -192,5 +192,6 @@ def test_seconds_are_refused_and_a_date_in_1970_is_not():
 
 def test_a_notebook_counts_the_findings_that_are_not_listed():
     log = rs.open(b"".join(peers.batch(RECORDS[:1], at) + b"\xee" * 30 for at in range(3000)))
-    for answer in log.inspect(), log.findings, log.verify():
+    for answer in log.inspect(), log.verify():
         assert "3,000 errors" in answer._repr_html_()
+    assert "3,000 findings" in log.findings._repr_html_()

@@ -60,7 +60,7 @@ def test_batches_are_selected_and_counted_whole():
 @pytest.mark.parametrize(
     ("filters", "error", "message"),
     [
-        ({"offset": None}, TypeError, "'offset'; there are .*from_offset"),
+        ({"offset": None}, TypeError, "offset is unknown; use from_offset"),
         ({"from_offset": "7"}, TypeError, "from_offset"),
         ({"since": "last week"}, ValueError, "since: `last week` is not a time"),
         ({"since": 1.5}, TypeError, "since"),

@@ -10,6 +10,7 @@ from google.protobuf import descriptor_pool, json_format, message_factory, times
 
 import corpus
 import recordscope as rs
+from test_parity import differences
 from framing import CASES, FAILURES, FRAMING, REGISTRY, comparable, context, name_of, unbase64
 
 with warnings.catch_warnings():
@@ -54,7 +55,8 @@ def test_messages_and_codes_are_explained():
 def test_a_topic_is_explained_as_by_the_command():
     printed = corpus.run(corpus.CLI, "explain", PILLS, "--schemas", REGISTRY, "--json").stdout
     answer = rs.explain(PILLS, schemas=SCHEMAS)
-    assert answer == rs.explain(rs.open(PILLS, schemas=REGISTRY)) == json.loads(printed)
+    assert answer == rs.explain(rs.open(PILLS, schemas=REGISTRY))
+    assert not list(differences(json.loads(printed), answer))
     skipped = [n for skip in answer.skips for n in range(skip.first_offset, skip.last_offset + 1)]
     assert skipped == [line["offset"] for line in PILL_LINES if line["error"]]
 

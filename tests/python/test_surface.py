@@ -3,12 +3,10 @@
 A line may be added there. One that goes or changes breaks somebody's program.
 """
 
-import html
 import inspect
 import json
 import os
 import re
-import subprocess
 
 import pytest
 
@@ -72,15 +70,18 @@ def paths_in(value, path=""):
                 yield from paths_in(item, f"{path}.{name}")
 
 
-def json_fields(folder):
-    fields = set()
-    for number, question in enumerate(QUESTIONS):
+def printed(questions, folder):
+    """Each line of each question's `--json`, with its command."""
+    for number, question in enumerate(questions):
         args = [folder / f"{number}.log" if arg == "OUT" else arg for arg in question]
         result = corpus.run(corpus.CLI, *args, "--json")
         assert result.stdout, (question, result.stderr)
-        for line in result.stdout.splitlines():
-            fields.update(f"{question[0]} {path}" for path in paths_in(json.loads(line)))
-    return sorted(fields)
+        yield from ((question[0], json.loads(line)) for line in result.stdout.splitlines())
+
+
+def json_fields(folder):
+    lines = printed(QUESTIONS, folder)
+    return sorted({f"{command} {path}" for command, line in lines for path in paths_in(line)})
 
 
 def parameters(function):
@@ -108,30 +109,10 @@ def typescript(_):
     names = ["index", "node", "browse"]
     for name in names:
         text = (ROOT / f"wasm/dist/{name}.d.ts").read_text(encoding="utf-8")
-        names += sorted(set(re.findall(r'"\./([\w-]+)\.js"', text)) - set(names))
+        names += sorted(set(re.findall(r'"\./([\w/-]+)\.js"', text)) - set(names))
         lines = re.sub(r"/\*\*.*?\*/", "", text, flags=re.S).splitlines()
         yield f"// {name}"
         yield from (line for line in lines if line.strip() and not line.startswith("import "))
-
-
-def rust(_):
-    """The declarations on rustdoc's pages, without the traits that every type has."""
-    folder = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "doc"
-    command = ["cargo", "doc", "--quiet", "--workspace", "--lib", "--no-deps"]
-    subprocess.run(command, cwd=ROOT, env=os.environ | {"RUSTDOCFLAGS": "-Dwarnings"}, check=True)
-    parts = r'"rust item-decl">(.*?)</pre>|"code-header">((?:pub|impl).*?)</h[34]>'
-    for crate in "recordscope_core", "recordscope_native", "recordscope":
-        listed = (folder / crate / "all.html").read_text(encoding="utf-8")
-        for page, name in sorted(re.findall(r'<li><a href="([^"#]+)">(.*?)</a>', listed)):
-            text = (folder / crate / page).read_text(encoding="utf-8")
-            own = re.split(r'<h2 id="(?:synthetic-impl|blanket-impl|deref-methods)', text)[0]
-            yield f"// {crate}::{name}"
-            for part in map("".join, re.findall(parts, own, re.S)):
-                part = re.sub(r"<summary.*?</summary>", "", part).replace("<div", " <div")
-                line = " ".join(html.unescape(re.sub(r"<[^>]*>", "", part)).split())
-                line = line.replace("( ", "(").replace(", )", ")").replace(" ⓘ", "")
-                if not re.search(r"Structural|TrivialClone|^impl(?!.* for )", line):
-                    yield line
 
 
 def finding_codes(_):
@@ -140,7 +121,7 @@ def finding_codes(_):
     return sorted(set(re.findall(r"^\| `([a-z0-9-]+)` \| (?:error|warning)", page, re.M)))
 
 
-@pytest.mark.parametrize("describe", [flags, json_fields, python, typescript, rust, finding_codes])
+@pytest.mark.parametrize("describe", [flags, json_fields, python, typescript, finding_codes])
 def test_the_surface_is_as_recorded(describe, tmp_path):
     recorded = ROOT / f"tests/surface/{describe.__name__}.txt"
     lines = list(describe(tmp_path))

@@ -13,6 +13,7 @@ use recordscope_core::record::{Batch, BatchSettings, Builder, Records, Transacti
 use recordscope_core::scan::Isolation::{self, ReadCommitted, ReadUncommitted, SkipAborted};
 use recordscope_core::scan::{Filter, Job, Scope, Sequential};
 use recordscope_core::source::{File, Origin, ReadAt, Source};
+use recordscope_core::task::Task;
 use serde_json::{Value, json};
 
 use crate::support::Role::*;
@@ -62,8 +63,7 @@ fn marks(log: &Log, filter: &Filter) -> (Marked, u64, Vec<Finding>) {
 }
 
 fn isolated(isolation: Isolation) -> Filter {
-    let mut filter = Filter::default();
-    filter.isolation = isolation;
+    let filter = Filter { isolation: Some(isolation), ..Default::default() };
     filter
 }
 
@@ -411,11 +411,10 @@ fn no_accident_gives_a_record_another_outcome() {
 }
 
 fn cut(log: &Log, filter: &Filter) -> (Vec<u8>, Vec<&'static str>) {
-    let mut options = ConvertOptions::default();
-    options.skip_damage = true;
-    let mut conversion = Conversion::cut(log, filter, options, &Sequential);
-    let bytes = Vec::from_iter(conversion.by_ref().flat_map(|chunk| chunk.unwrap().bytes));
-    let report = conversion.report();
+    let options = ConvertOptions { skip_damage: true, ..Default::default() };
+    let mut conversion = Conversion::new(log, filter, options, &Sequential);
+    let bytes = Vec::from_iter(conversion.outputs().flat_map(|chunk| chunk.unwrap()));
+    let report = conversion.finish().unwrap();
     assert_eq!(report.output_size, bytes.len() as u64);
     (bytes, codes(&report.findings))
 }
@@ -436,8 +435,7 @@ fn a_cut_keeps_the_markers_of_its_records_and_no_others() {
         change(&mut filter);
         for log in [indexed(&writes, 25).log(), in_memory(&bytes_of(&writes))] {
             let (bytes, codes) = cut(&log, &filter);
-            let mut everything = Filter::default();
-            everything.control = filter.control;
+            let everything = Filter { control: filter.control, ..Default::default() };
             let (written, _, findings) = marks(&in_memory(&bytes), &everything);
             let selected = marks(&log, &filter).0;
             assert_eq!(
@@ -448,8 +446,7 @@ fn a_cut_keeps_the_markers_of_its_records_and_no_others() {
         }
     }
     let writes = self::writes(&[InTransaction(7), InTransaction(8), Commit(8), Abort(7)]);
-    let mut filter = Filter::default();
-    filter.limit = Some(1);
+    let filter = Filter { limit: Some(1), ..Default::default() };
     let expected = [writes[0].bytes(), writes[3].bytes()].concat();
     assert_eq!(cut(&in_memory(&bytes_of(&writes)), &filter).0, expected);
 }

@@ -4,7 +4,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use recordscope_core::open::{Given, open};
+use recordscope_core::api::{Given, Input, OpenOptions};
 use serde_json::json;
 
 use crate::support::*;
@@ -73,7 +73,7 @@ fn sparse_files_long_names_times_and_nesting_survive() {
     let scratch = Scratch::new();
     let folder = partition(&scratch);
     let listing = |path: &str| {
-        let log = recordscope_native::Opener::default().open(path.as_ref()).unwrap();
+        let log = recordscope_native::Opener::default().open_log(path.as_ref()).unwrap();
         Vec::from_iter(
             log.files()
                 .iter()
@@ -109,13 +109,17 @@ fn sparse_files_long_names_times_and_nesting_survive() {
 fn zeros_take_no_room_and_data_goes_to_a_temporary_file() {
     let (scratch, spools) = (Scratch::new(), Arc::new(AtomicUsize::new(0)));
     let (folder, mut options, counter) =
-        (partition(&scratch), recordscope_native::open_options(), spools.clone());
-    let make = options.spool.take().unwrap();
-    options.spool = Some(Arc::new(move || make().inspect(|_| _ = counter.fetch_add(1, Relaxed))));
+        (partition(&scratch), OpenOptions::default(), spools.clone());
+    options.spool = Some(Arc::new(move || {
+        counter.fetch_add(1, Relaxed);
+        Ok(Box::new(tempfile::tempfile()?))
+    }));
     for expected in [0, 1] {
         let Some(path) = pack(&scratch, &folder, "tar cf - orders-3") else { return };
-        let log =
-            open(Given::stream(std::fs::File::open(path).unwrap()), &options).unwrap().into_log();
+        let log = Input::open(Given::stream(std::fs::File::open(path).unwrap()), &options)
+            .unwrap()
+            .log()
+            .clone();
         let raw = std::fs::read(format!("{folder}/orders-3/{SEGMENT}")).unwrap();
         assert_eq!(
             (read_log(&log, &Default::default()).0, spools.load(Relaxed)),

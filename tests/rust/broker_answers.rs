@@ -8,6 +8,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use recordscope_core::log::Log;
 use recordscope_core::ops::epochs::EpochCheck;
 use recordscope_core::ops::offsets::{OffsetLookup, offsets_before};
+use recordscope_core::task::Task;
 use recordscope_native::Opener;
 use serde_json::{Value, json};
 
@@ -28,7 +29,7 @@ fn answers(name: &str) -> Vec<(String, Value)> {
 }
 
 fn open(path: &str) -> Log {
-    Opener::default().open(Path::new(path)).unwrap()
+    Opener::default().open_log(Path::new(path)).unwrap()
 }
 
 fn number(line: &Value, field: &str) -> i64 {

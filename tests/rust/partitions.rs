@@ -26,8 +26,7 @@ fn read_all(folder: &Folder) -> (Vec<i64>, Vec<&'static str>) {
 }
 
 fn committed() -> Filter {
-    let mut filter = Filter::default();
-    filter.isolation = Isolation::ReadCommitted;
+    let filter = Filter { isolation: Some(Isolation::ReadCommitted), ..Default::default() };
     filter
 }
 
@@ -79,7 +78,7 @@ fn a_lone_segment_that_shrinks_gives_a_finding() {
     let large = |first| Write { value_size: 100_000, ..Write::new(first..first + 1, Plain) };
     let bytes: Vec<_> = (0..20).flat_map(|first| large(first).bytes()).collect();
     let file = scratch.file(&name(0, "log"), bytes);
-    let log = Opener::default().open(Path::new(&file)).unwrap();
+    let log = Opener::default().open_log(Path::new(&file)).unwrap();
     let mut steps = log.read(CollectRecords, &Filter::default(), &Sequential).map(Result::unwrap);
     assert!(!steps.next().unwrap().output.is_empty());
 
@@ -128,7 +127,7 @@ fn what_a_live_broker_does_during_a_read_gives_findings() {
     let segments = [0..9, 9..10, 10..11, 11..12].map(|it| it.map(large).collect::<Vec<_>>());
     let path = Folder::new(segments).save(&scratch, "broker");
     let file = |base| format!("{path}/{}", name(base, "log"));
-    let log = Opener::default().open(Path::new(&path)).unwrap();
+    let log = Opener::default().open_log(Path::new(&path)).unwrap();
     let mut steps = log.read(CollectRecords, &Filter::default(), &Sequential).map(Result::unwrap);
     assert!(!steps.next().unwrap().output.is_empty());
 

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use proptest::prelude::*;
 use recordscope_core::log::Form;
-use recordscope_core::open::{Given, Input, OpenOptions, open};
+use recordscope_core::open::{Given, OpenOptions, Opened, open};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -111,10 +111,10 @@ fn opened(text: impl AsRef<[u8]>) -> Result<(Vec<u8>, Vec<Form>, usize), String>
     match open(Given::bytes(text.as_ref().to_vec()), &OpenOptions::default())
         .map_err(|error| error.to_string())?
     {
-        Input::Payload(lone) => {
+        Opened::Payload(lone) => {
             Ok((lone.bytes().into(), lone.form().into(), lone.findings().len()))
         }
-        Input::Log(log) => {
+        Opened::Log(log) => {
             let (offsets, findings) = read_log(&log, &Default::default());
             Ok((format!("{offsets:?}").into(), log.form().into(), findings.len()))
         }
@@ -489,7 +489,7 @@ proptest! {
 #[test]
 fn characters_without_addresses_are_read_up_to_a_star() {
     let read_text = |text: String| {
-        let Ok(Input::Payload(lone)) = open(Given::bytes(text), &Default::default()) else {
+        let Ok(Opened::Payload(lone)) = open(Given::bytes(text), &Default::default()) else {
             panic!("no payload")
         };
         lone.bytes().to_vec()

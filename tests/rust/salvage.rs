@@ -5,6 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use recordscope_core::ops::salvage::{Salvage, SalvageOptions};
+use recordscope_core::task::Task;
 use recordscope_native::Opener;
 use serde_json::{Value, json};
 
@@ -188,12 +189,11 @@ fn a_damaged_header_does_not_decide_what_is_lost() {
 fn files_that_can_be_rebuilt_may_vanish_meanwhile() {
     let scratch = Scratch::new();
     let input = scratch.copy_of("logdir/broker-1/payments-0", "payments-0");
-    let log = Opener::default().open(Path::new(&input)).unwrap();
+    let log = Opener::default().open_log(Path::new(&input)).unwrap();
     fs::remove_file(segment_file(&input, 38, "snapshot")).unwrap();
     fs::remove_file(format!("{input}/leader-epoch-checkpoint")).unwrap();
-    let mut salvage = Salvage::new(&log, SalvageOptions::default());
-    salvage.try_for_each(|step| step.map(drop)).unwrap();
-    let report = salvage.report();
+    let salvage = Salvage::new(&log, SalvageOptions::default());
+    let report = salvage.finish().unwrap();
     assert_eq!(report.kept, [[0, 128]]);
     assert!(report.files.contains(&"leader-epoch-checkpoint".into()));
 }

@@ -13,11 +13,13 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use recordscope_core::log::Log;
 use recordscope_core::ops::epochs::EpochCheck;
-use recordscope_core::ops::offsets::{LATEST, MAX_TIMESTAMP, OffsetLookup};
+use recordscope_core::ops::offsets::OffsetLookup;
 use recordscope_core::ops::transactions::TransactionScan;
 use recordscope_core::scan::Filter;
 use recordscope_core::scan::Isolation::{self, ReadCommitted, ReadUncommitted};
 use recordscope_core::source::{File, ReadAt, Source};
+use recordscope_core::task::Task;
+use recordscope_core::text::{LATEST, MAX_TIMESTAMP};
 
 use crate::properties::seeded;
 use crate::support::*;
@@ -128,7 +130,7 @@ impl Model {
     }
 
     fn read(&self, filter: &Filter) -> Vec<i64> {
-        let is_committed = filter.isolation == ReadCommitted;
+        let is_committed = filter.isolation() == ReadCommitted;
         let is_aborted =
             |write| self.marker(write).is_some_and(|it| matches!(it.role, Role::Abort(_)));
         let writes =
@@ -173,7 +175,7 @@ fn filters() -> impl Strategy<Value = Filter> {
         |(bounds, tail, isolation)| {
             let mut filter = Filter::default();
             ((filter.from_offset, filter.to_offset, filter.since), filter.tail, filter.isolation) =
-                (bounds, tail, isolation);
+                (bounds, tail, Some(isolation));
             filter
         },
     )
@@ -214,7 +216,7 @@ proptest! {
     #[test]
     fn slices_together_give_the_committed_records(model in models(), size in 20_000..200_000u64) {
         let (log, mut filter) = (model.log(), Filter::default());
-        filter.isolation = ReadCommitted;
+        filter.isolation = Some(ReadCommitted);
         let splits = log.splits(&filter, NonZeroU64::new(size).unwrap(), size % 2 == 0);
         let slices = splits.into_iter().map(|(file, bytes)| log.slice(&file, bytes).unwrap());
         let offsets: Vec<_> = slices.flat_map(|slice| read_log(&slice, &filter).0).collect();
@@ -224,7 +226,7 @@ proptest! {
     #[test]
     fn a_file_or_a_stream_is_committed_by_its_own_markers(model in models(), mut filter in filters()) {
         let model = Model { log_start: 0, high_watermark: i64::MAX, ..model };
-        filter.isolation = ReadCommitted;
+        filter.isolation = Some(ReadCommitted);
         for log in every_source(&model.writes().flat_map(Write::bytes).collect::<Vec<_>>(), 50_000) {
             prop_assert_eq!(read_log(&log, &filter).0, model.read(&filter));
         }
@@ -266,7 +268,7 @@ fn a_lookup_in_a_thousand_segments_reads_under_a_mebibyte() {
     let time = FIRST_TIME + 89_000 * 1000;
     let first = |change: fn(&mut Filter, i64)| {
         let mut filter = Filter::default();
-        (filter.limit, filter.isolation) = (Some(1), ReadCommitted);
+        (filter.limit, filter.isolation) = (Some(1), Some(ReadCommitted));
         change(&mut filter, time);
         read_log(&log, &filter).0[0]
     };

@@ -55,7 +55,7 @@ fn every_topic_decodes_with_either_source_and_whatever_its_name() {
 #[test]
 fn the_schemas_topic_replays_to_the_registrys_state() {
     let log = recordscope_native::Opener::default()
-        .open(data("framing/topics/_schemas.log").as_ref())
+        .open_log(data("framing/topics/_schemas.log").as_ref())
         .unwrap();
     let mut state = json!({});
     let mut definitions = recordscope_core::payload::schemas_topic::replay(&log).unwrap().0;

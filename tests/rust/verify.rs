@@ -3,9 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use recordscope_core::ops::verify::{Verification, VerifyOptions};
-use recordscope_core::scan::Sequential;
-use recordscope_native::{Opener, survey};
+use recordscope_core::api::VerifyOptions;
 use serde_json::Value;
 
 use crate::support::*;
@@ -253,14 +251,13 @@ fn a_running_broker_gives_warnings() {
     let scratch = Scratch::new();
     let broker = scratch.copy_of(BROKER, "broker");
     let path = Path::new(&broker);
-    let subject = survey(path, Opener::default().open(path).unwrap());
+    let run = recordscope::open(path).unwrap().verify(&[], VerifyOptions::default()).unwrap();
     // Retention, and an append that is still under way.
     for ending in ["log", "index", "timeindex", "txnindex"] {
         fs::remove_file(payments(&broker, 0, ending)).unwrap();
     }
     edit(&payments(&broker, 119, "log"), |bytes| bytes.extend(&batch(9000..9010)[..100]));
-    let report =
-        Verification::new(&[subject], VerifyOptions::default(), &Sequential).finish().unwrap();
+    let report = run.finish().unwrap();
     assert_eq!(report.errors, 0, "{:?}", report.findings);
     assert_eq!(codes(&report.findings), ["file-changed", "truncated-batch", "file-changed"]);
 }

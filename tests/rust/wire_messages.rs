@@ -23,8 +23,7 @@ fn capture(name: &str) -> String {
 
 /// The message of that correlation id that a frame completes, from its size on.
 fn message(log: &Log, frames: &Value, id_at: usize, id: &Value) -> Option<Vec<u8>> {
-    let mut options = DecodeOptions::default();
-    options.show_secrets = true;
+    let options = DecodeOptions { show_secrets: true, ..Default::default() };
     let decoding = Decoding::new(Default::default(), Vec::new(), options).unwrap();
     let mut messages: Vec<Vec<u8>> = Vec::new();
     for step in annotate_frame(log, frames[1].as_u64()?, None, &decoding) {
@@ -38,7 +37,7 @@ fn message(log: &Log, frames: &Value, id_at: usize, id: &Value) -> Option<Vec<u8
 
 /// The first few of each API.
 fn calls(name: &str) -> Vec<Call> {
-    let log = Opener::default().open(Path::new(&capture(name))).unwrap();
+    let log = Opener::default().open_log(Path::new(&capture(name))).unwrap();
     let mut calls: Vec<Call> = Vec::new();
     for expected in read_lines(&data(&format!("kafka4/captures/expected/{name}.exchanges.jsonl"))) {
         if calls.iter().filter(|it| it.expected["api_key"] == expected["api_key"]).count() < 3 {
@@ -127,7 +126,7 @@ fn fetched() -> (Vec<u8>, Vec<Value>) {
     let frame = &records.iter().find(|it| it["api"] == "fetch").unwrap()["frame"];
     let exchanges = read_lines(&data("kafka4/captures/expected/transactions.exchanges.jsonl"));
     let call = exchanges.iter().find(|it| &it["response_frames"][1] == frame).unwrap();
-    let log = Opener::default().open(Path::new(&capture("transactions"))).unwrap();
+    let log = Opener::default().open_log(Path::new(&capture("transactions"))).unwrap();
     let values = records.iter().filter(|it| &it["frame"] == frame).map(|it| it["value"].clone());
     (message(&log, &call["response_frames"], 4, &call["correlation_id"]).unwrap(), values.collect())
 }

@@ -54,6 +54,7 @@ pub fn reports() -> Reports {
     all.line::<api::Identity>();
     all.line::<api::Verdict>();
     all.line::<shape::Shape>();
+    all.line::<shape::Block>();
     all.line::<dump_log::Printed>();
     all.line::<Place>();
     all.line::<BatchFields>();

@@ -72,6 +72,11 @@ pub fn reports(types: &Types) -> String {
         if !times.is_empty() {
             body += &format!("    _TIMES = ({times})\n");
         }
+        let optional = fields.iter().filter(|it| !it.is_required);
+        let optional = String::from_iter(optional.map(|it| format!("{:?},", it.name)));
+        if !optional.is_empty() {
+            body += &format!("    _OPTIONAL = ({optional})\n");
+        }
         for (at, field) in fields.iter().enumerate() {
             // `from` is a keyword, and the others are methods of a dict. They are items only.
             let is_reserved = ["from", "items", "keys", "values"].contains(&field.name);
@@ -82,7 +87,11 @@ pub fn reports(types: &Types) -> String {
             let kind = writer.union(namesakes.flat_map(|it| shapes(it.schema)).collect());
             body += &format!("    {}: {kind}\n{}", field.name, docstring(field.schema));
         }
-        let base = if WITH_BASE.contains(&name.as_str()) { format!("{name}Base") } else { "Answer".into() };
+        let base = if WITH_BASE.contains(&name.as_str()) {
+            format!("{name}Base")
+        } else {
+            "Answer".into()
+        };
         format!("\n\nclass {}({base}):\n{}{body}", renamed(name), docstring(schema))
     });
     format!("# {NOTICE}\n\n{REPORT_IMPORTS}{}", String::from_iter(classes))
@@ -101,7 +110,10 @@ pub fn options(types: &Types) -> String {
             format!("    {name}: {}\n{}", writer.union(kinds.collect()), docstring(field.schema))
         });
         let (name, docstring) = (renamed(name), docstring(schema));
-        format!("\n\nclass {name}(TypedDict, total=False):\n{docstring}{}", String::from_iter(fields))
+        format!(
+            "\n\nclass {name}(TypedDict, total=False):\n{docstring}{}",
+            String::from_iter(fields)
+        )
     });
     format!("# {NOTICE}\n\n{OPTION_IMPORTS}{}", String::from_iter(declarations))
 }
@@ -143,7 +155,9 @@ impl<'a> Writer<'a> {
             Shape::Text => "str".into(),
             Shape::Float => "float".into(),
             Shape::Integer { .. } => "int".into(),
-            Shape::List(item) if self.list == "Iterable" => format!("{0} | Iterable[{0}]", self.of(item)),
+            Shape::List(item) if self.list == "Iterable" => {
+                format!("{0} | Iterable[{0}]", self.of(item))
+            }
             Shape::List(item) if !all_properties(item, self.types).is_empty() => {
                 format!("{}[{}]", self.list, self.of(item))
             }

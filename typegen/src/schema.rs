@@ -24,7 +24,9 @@ pub enum Shape<'a> {
     Text,
     Float,
     /// Whether it may be past 2^53, as offsets, timestamps and producer ids may.
-    Integer { is_long: bool },
+    Integer {
+        is_long: bool,
+    },
     List(&'a Value),
     Tuple(&'a [Value]),
     Map(&'a Value),
@@ -86,10 +88,11 @@ pub fn properties(schema: &Value) -> impl Iterator<Item = Property<'_>> {
     })
 }
 
-/// Those, and the fields of all its variants. A name may repeat.
+/// Those, and the fields of all its variants and items. A name may repeat.
 pub fn all_properties<'a>(schema: &'a Value, types: &'a Types) -> Vec<Property<'a>> {
-    let schema = reference(schema).map_or(schema, |name| &types[name]);
-    let inner = variants(schema).iter().flat_map(|it| all_properties(it, types));
+    let named = reference(schema).map(|name| &types[name]);
+    let inner = variants(schema).iter().chain(named).chain(schema.get("items"));
+    let inner = inner.flat_map(|it| all_properties(it, types));
     properties(schema).chain(inner).collect()
 }
 

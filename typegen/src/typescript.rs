@@ -104,7 +104,11 @@ impl Side {
 
     fn object(self, schema: &Value) -> String {
         let fields = properties(schema).map(|field| {
-            let spelling = if self == Self::Option { Spelling::JavaScript.name(field.name) } else { field.name.into() };
+            let spelling = if self == Self::Option {
+                Spelling::JavaScript.name(field.name)
+            } else {
+                field.name.into()
+            };
             let mark = if field.is_required { "" } else { "?" };
             // An absent field is never null as well, unless its schema says so.
             let is_nullable = field.is_required || field.schema["x-nullable"] == true;
@@ -112,7 +116,8 @@ impl Side {
             let kind = self.union(kinds.filter(|it| is_nullable || !matches!(it, Shape::Null)));
             format!("{}  {spelling}{mark}: {kind};\n", comment(field.schema, "  "))
         });
-        let rest = schema.get("additionalProperties").map(|_| "  [field: string]: Value | undefined;\n");
+        let rest =
+            schema.get("additionalProperties").map(|_| "  [field: string]: Value | undefined;\n");
         format!("{{\n{}{}}}", String::from_iter(fields), rest.unwrap_or_default())
     }
 
@@ -130,10 +135,14 @@ impl Side {
             (Shape::Integer { is_long: true }, Self::Report) => "bigint".into(),
             (Shape::Integer { is_long: true }, Self::Option) => "number | bigint".into(),
             (Shape::Integer { .. } | Shape::Float, _) => "number".into(),
-            (Shape::List(item), Self::Report) if item["minItems"] == 2 && item["prefixItems"].is_null() => {
+            (Shape::List(item), Self::Report)
+                if item["minItems"] == 2 && item["prefixItems"].is_null() =>
+            {
                 format!("[{0}, {0}][]", self.of(&item["items"]))
             }
-            (Shape::List(item), Self::Report) if shapes_in(item) > 1 => format!("({})[]", self.of(item)),
+            (Shape::List(item), Self::Report) if shapes_in(item) > 1 => {
+                format!("({})[]", self.of(item))
+            }
             (Shape::List(item), Self::Report) => format!("{}[]", self.of(item)),
             (Shape::List(item), Self::Option) => format!("{0} | readonly {0}[]", self.of(item)),
             (Shape::Tuple(items), _) => {

@@ -43,8 +43,12 @@ export function ask<Name extends keyof Reports>(
   options: unknown,
   run: (options: object, watchers: Watchers) => string,
 ): Reports[Name] {
-  const [{ onPartial, onProgress }, rest] = take(options, { onPartial: callback, onProgress: callback });
-  const partial = onPartial && ((json: string, at: number) => onPartial(parseReport(json, report), at));
+  const [{ onPartial, onProgress }, rest] = take(options, {
+    onPartial: callback,
+    onProgress: callback,
+  });
+  const partial =
+    onPartial && ((json: string, at: number) => onPartial(parseReport(json, report), at));
   return parseReport(run(rest, { onPartial: partial, onProgress }), report);
 }
 
@@ -54,7 +58,9 @@ export function collect(
   taker?: OutputOptions["onChunk"],
 ): Uint8Array<ArrayBuffer> {
   const chunks: Uint8Array[] = [];
-  write({ onOutput: (chunk: Uint8Array<ArrayBuffer>) => (taker ? taker(chunk) : chunks.push(chunk)) });
+  write({
+    onOutput: (chunk: Uint8Array<ArrayBuffer>) => (taker ? taker(chunk) : chunks.push(chunk)),
+  });
   const output = new Uint8Array(chunks.reduce((size, chunk) => size + chunk.length, 0));
   let at = 0;
   for (const chunk of chunks) {

@@ -1,5 +1,5 @@
-import { type Page, recordsOf } from "./records.js";
 import type { Place, TransactionOutcome } from "./generated/reports.js";
+import { type Page, recordsOf } from "./records.js";
 import type { Batch, BatchHeader, LogRecord } from "./types.js";
 
 /** Laid out by `../src/batches.rs`. It has a page if no position in the input leads back to it. */

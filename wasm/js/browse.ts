@@ -64,8 +64,8 @@ export function parseTime(text: string): bigint {
 }
 
 /** The report of `explain(log)` as text, in which nothing is rounded or reordered. */
-export function explainAsJson(log: Log, options?: PayloadOptions): string {
-  return log.input(undefined, { ...options }).explain({}, {});
+export function explainAsJson(log: Log): string {
+  return log.input().explain({}, {});
 }
 
 /** Makes fixes name the controls of the inspector's page, in place of options. */

@@ -1,5 +1,20 @@
 import { collect } from "./asking.js";
-import { boolean, bytes, type Check, checkFields, headerList, int64, integer, iterable, magic, nullable, object, oneOf, string, time } from "./checks.js";
+import {
+  boolean,
+  bytes,
+  type Check,
+  checkFields,
+  headerList,
+  int64,
+  integer,
+  iterable,
+  magic,
+  nullable,
+  object,
+  oneOf,
+  string,
+  time,
+} from "./checks.js";
 import { fullEngine } from "./engine.js";
 import type { BuildOptions, Bytes, Headers } from "./generated/options.js";
 import type { Place, TransactionOutcome } from "./generated/reports.js";

@@ -40,13 +40,20 @@ const OWN_CHECKS = { name: string, startPosition: count } satisfies Record<strin
 
 /** @internal The names of the options that belong to a handle, by the calls that take them. */
 export const SETTINGS = (() => {
-  const decoding = [...OPTION_NAMES.DecodeOptions, "schemas", "keySchema", "valueSchema", "readerSchema"];
+  const decoding = [
+    ...OPTION_NAMES.DecodeOptions,
+    "schemas",
+    "keySchema",
+    "valueSchema",
+    "readerSchema",
+  ];
   const opening = [...OPTION_NAMES.OpenOptions, ...Object.keys(OWN_CHECKS)];
   return { decoding, opening, payload: [...decoding, ...OPTION_NAMES.PayloadOptions, "as"] };
 })();
 
 /** @internal The options among `names`, and the others. */
-export const among = (options: unknown, names: string[]) => split(options, (it) => names.includes(it));
+export const among = (options: unknown, names: string[]) =>
+  split(options, (it) => names.includes(it));
 
 /** @internal */
 export class Handle {
@@ -108,7 +115,13 @@ export function payloadInput(payload: unknown, settings: Settings, name: string)
   throw new TypeError("the text holds records, and not one key or value; pass `open(text)`");
 }
 
-function opened(source: ByteSource, files: ByteSource[] | undefined, given: Settings, isTyped: boolean, prefersPayload: boolean): Input {
+function opened(
+  source: ByteSource,
+  files: ByteSource[] | undefined,
+  given: Settings,
+  isTyped: boolean,
+  prefersPayload: boolean,
+): Input {
   const input = withSchemas(given, (set, settings) =>
     engine().Input.open(source, files, set, settings, isTyped, prefersPayload),
   );
@@ -117,7 +130,10 @@ function opened(source: ByteSource, files: ByteSource[] | undefined, given: Sett
   return input as Input;
 }
 
-function withSchemas<T>({ schemas: given = [], ...settings }: Settings, work: (set: Schemas["set"], settings: object) => T): T {
+function withSchemas<T>(
+  { schemas: given = [], ...settings }: Settings,
+  work: (set: Schemas["set"], settings: object) => T,
+): T {
   if (settings.validate === true) fullEngine("options.validate");
   const schemas = given instanceof Schemas ? given : new Schemas(given);
   try {

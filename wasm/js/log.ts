@@ -93,12 +93,17 @@ export class Log {
   batches(filters?: Filters): IterableIterator<Batch> {
     const { source, settings, held } = this.#handle;
     const read = ({ file, position, size, record_count, last_offset }: BatchHeader) => {
-      const own = new Handle({ ...source, file, start: position, end: position + size }, settings, held);
+      const own = new Handle(
+        { ...source, file, start: position, end: position + size },
+        settings,
+        held,
+      );
       // What the engine holds has no end to set.
       const bounds = held && { limit: record_count, toOffset: last_offset };
       const scan = own.input().records({ control: true, includeDeleted: true, ...bounds }, false);
       // The listing has told of all but what is wrong inside this batch.
-      const onWarning = (it: Json.Finding) => it.start === position && this.#handling.onWarning?.(it);
+      const onWarning = (it: Json.Finding) =>
+        it.start === position && this.#handling.onWarning?.(it);
       return itemsOfScan(scan, recordsOf, { ...this.#handling, onWarning });
     };
     const scan = this.input().batches(filters);
@@ -107,7 +112,10 @@ export class Log {
 
   /** Everything that is wrong with the input. The first use checks all of it. */
   get findings(): Json.Finding[] {
-    this.#findings ??= withBigints<Json.Finding[]>(parseExactly(this.input().findings()), "Finding");
+    this.#findings ??= withBigints<Json.Finding[]>(
+      parseExactly(this.input().findings()),
+      "Finding",
+    );
     return this.#findings;
   }
 
@@ -115,11 +123,15 @@ export class Log {
   inspect(options?: Filters & Watched<Report>): Report {
     const report = ask("Inspected", options, (filters, to) => this.input().inspect(filters, to));
     // So that callers need not tell the kinds of report apart.
-    return "codecs" in report ? report : { ...open(new Uint8Array(), { as: "batches" }).inspect(), ...report };
+    return "codecs" in report
+      ? report
+      : { ...open(new Uint8Array(), { as: "batches" }).inspect(), ...report };
   }
 
   /** Codecs, epochs, transactions and damage from end to end; times, sizes and schema ids. */
-  shape(options?: Filters & Watched<Json.Shape> & { onBlock?: (block: Json.Block) => void }): Json.Shape {
+  shape(
+    options?: Filters & Watched<Json.Shape> & { onBlock?: (block: Json.Block) => void },
+  ): Json.Shape {
     const [{ onBlock }, rest] = take(options, { onBlock: callback });
     const onOutput = onBlock && ((json: string) => onBlock(parseReport(json, "Block")));
     return ask("Shape", rest, (filters, to) => this.input().shape(filters, { ...to, onOutput }));
@@ -179,7 +191,9 @@ export class Log {
   static inputs(logs: readonly Log[], feature: string): [Input, Input[]] {
     const isList = Array.isArray(logs) && logs.length > 0 && logs.every((it) => it instanceof Log);
     if (!isList) wrongType("logs", "an array of one or more opened logs", logs);
-    const [first, ...others] = logs.map((it) => it.input(feature).named(it.#handle.source.name ?? ""));
+    const [first, ...others] = logs.map((it) =>
+      it.input(feature).named(it.#handle.source.name ?? ""),
+    );
     return [first as Input, others];
   }
 }
@@ -197,6 +211,12 @@ export function groups(logs: readonly Log[], options?: Core.GroupsOptions): Json
 }
 
 /** @internal The input of a function that takes data or an opened log, with the options of `open`. */
-export function inputOf(source: Source | Log, feature: string, settings: Record<string, unknown> = {}): Input {
-  return source instanceof Log ? source.input(feature, settings) : open(source, settings).input(feature);
+export function inputOf(
+  source: Source | Log,
+  feature: string,
+  settings: Record<string, unknown> = {},
+): Input {
+  return source instanceof Log
+    ? source.input(feature, settings)
+    : open(source, settings).input(feature);
 }

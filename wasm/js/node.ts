@@ -12,8 +12,8 @@ import {
 } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
-import { fullEngine } from "./engine.js";
 import { string } from "./checks.js";
+import { fullEngine } from "./engine.js";
 import type { FolderFile } from "./source.js";
 
 /**

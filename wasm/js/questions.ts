@@ -6,7 +6,14 @@ import { fullEngine } from "./engine.js";
 import type * as Core from "./generated/options.js";
 import type { Filters, PartitionChoice } from "./generated/options.js";
 import type * as Json from "./generated/reports.js";
-import { among, type DecodeOptions, type PayloadOptions, payloadInput, type RecogniseOptions, SETTINGS } from "./handle.js";
+import {
+  among,
+  type DecodeOptions,
+  type PayloadOptions,
+  payloadInput,
+  type RecogniseOptions,
+  SETTINGS,
+} from "./handle.js";
 import { parseExactly, parseReport } from "./json.js";
 import { inputOf, Log } from "./log.js";
 import { type FolderFile, filesOf, type Source } from "./source.js";
@@ -23,19 +30,32 @@ export interface DumpLogOptions extends Core.DumpOptions {
 
 /** The value in one key or value, or a `DataError`. Bytes in no known format come back as they are. */
 export function decode(payload: Payload | null, options?: PayloadOptions): Json.Value | Uint8Array {
-  const decoded: string | Uint8Array = payloadInput(payload, among(options, [])[1], "payload").decode();
+  const decoded: string | Uint8Array = payloadInput(
+    payload,
+    among(options, [])[1],
+    "payload",
+  ).decode();
   return typeof decoded === "string" ? parseExactly(decoded) : decoded;
 }
 
 /** Groups a log's records by framing, schema and cause, and finds the poison pills. */
-export function explain(log: Log, options?: DecodeOptions & Filters & Watched<Json.TopicExplanation>): Json.TopicExplanation;
+export function explain(
+  log: Log,
+  options?: DecodeOptions & Filters & Watched<Json.TopicExplanation>,
+): Json.TopicExplanation;
 /**
  * What one key or value is, why a consumer fails on it, and the fix. Text may also be an error
  * message, a stack trace, or the name or number of one of Kafka's errors.
  */
-export function explain(payload: Payload | number | null, options?: PayloadOptions): Json.Explanation;
+export function explain(
+  payload: Payload | number | null,
+  options?: PayloadOptions,
+): Json.Explanation;
 export function explain(source: unknown, options?: unknown): Json.Explained {
-  const [settings, rest] = among(options, source instanceof Log ? SETTINGS.decoding : SETTINGS.payload);
+  const [settings, rest] = among(
+    options,
+    source instanceof Log ? SETTINGS.decoding : SETTINGS.payload,
+  );
   const input = () =>
     source instanceof Log
       ? source.input(undefined, settings)
@@ -51,7 +71,8 @@ export function compat(
 /** Without a broker or without a client: the matrix over all of them. */
 export function compat(
   data: Source | Log,
-  options?: CompatOptions & ({ broker?: undefined } | { client?: undefined; fetchVersion?: undefined }),
+  options?: CompatOptions &
+    ({ broker?: undefined } | { client?: undefined; fetchVersion?: undefined }),
 ): Json.CompatMatrix;
 export function compat(data: Source | Log, options?: CompatOptions): Json.CompatReport;
 export function compat(data: Source | Log, options?: CompatOptions): Json.CompatReport {
@@ -60,7 +81,11 @@ export function compat(data: Source | Log, options?: CompatOptions): Json.Compat
 }
 
 /** Whether two replicas of one partition agree, and what the follower will cut off. */
-export function diff(leader: Log | Source, follower: Log | Source, choice?: PartitionChoice): Json.DiffReport {
+export function diff(
+  leader: Log | Source,
+  follower: Log | Source,
+  choice?: PartitionChoice,
+): Json.DiffReport {
   return parseReport(inputOf(leader, "diff").diff(inputOf(follower, "diff"), choice), "DiffReport");
 }
 
@@ -76,7 +101,10 @@ export function csv(log: Log, options?: CsvOptions): IterableIterator<string> {
  * What `kafka-dump-log.sh` 3.8 prints. An index needs its segment among `source`. Damage that stops
  * the tool throws a `DataError`.
  */
-export function dumpLog(source: FolderFile | readonly FolderFile[], options?: DumpLogOptions): IterableIterator<Json.Printed> {
+export function dumpLog(
+  source: FolderFile | readonly FolderFile[],
+  options?: DumpLogOptions,
+): IterableIterator<Json.Printed> {
   const sources = filesOf([source].flat(), "source");
   const [{ files = sources.map((it) => it.name) }, flags] = take(options, { files: strings });
   const scan = fullEngine("dumpLog").dump_log(sources, files.join(), flags);

@@ -1,4 +1,10 @@
-import type { Control, DecodedRecord, Header, Place, TransactionOutcome } from "./generated/reports.js";
+import type {
+  Control,
+  DecodedRecord,
+  Header,
+  Place,
+  TransactionOutcome,
+} from "./generated/reports.js";
 import { parseExactly, withBigints } from "./json.js";
 import type { LogRecord } from "./types.js";
 
@@ -36,7 +42,9 @@ function* bareRecordsOf(page: Page): Iterable<LogRecord> {
   const [{ buffer }, numbers, spans, names, controls, , outcomes] = page;
   const outcomeFrom = outcomes.length > 0 ? new Map(outcomes) : undefined;
   let transaction: TransactionOutcome = null;
-  const controlAt = controls ? new Map(withBigints<[number, Control][]>(parseExactly(controls), "Control")) : undefined;
+  const controlAt = controls
+    ? new Map(withBigints<[number, Control][]>(parseExactly(controls), "Control"))
+    : undefined;
   for (let i = 0, at = 0; at < spans.length; i++) {
     const key = view(buffer, spans, at);
     const value = view(buffer, spans, at + 2);

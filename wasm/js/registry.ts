@@ -1,8 +1,8 @@
 /** Fetches wanted schemas, by the rules that the command line has. The caller sends the requests. */
 
 import { fullEngine } from "./engine.js";
-import { parseExactly } from "./json.js";
 import type { SchemaId } from "./generated/reports.js";
+import { parseExactly } from "./json.js";
 import type { RegistrySchema, Schemas } from "./schemas.js";
 
 /** An id that was met and not found. It can cross to another worker. */

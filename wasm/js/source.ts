@@ -1,8 +1,8 @@
 /** Where the engine gets its bytes. It asks for a block at a time, so an input can be of any size. */
 
 import type { Learnt } from "../generated/engine.js";
-import { engine } from "./engine.js";
 import { asBytes, object, string, time, wrongType } from "./checks.js";
+import { engine } from "./engine.js";
 
 /** The contents of one file. A `File` or `Blob` can be read only inside a worker. */
 export type Data = Uint8Array | ArrayBuffer | Blob | LazyData;

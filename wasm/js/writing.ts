@@ -6,8 +6,20 @@ import { fullEngine } from "./engine.js";
 import { RefusalError } from "./errors.js";
 import type * as Core from "./generated/options.js";
 import type { Filters, View } from "./generated/options.js";
-import type { ConvertReport, Finding, Header, ReframeReport, SalvageReport } from "./generated/reports.js";
-import { among, type DecodeOptions, type PayloadOptions, payloadInput, SETTINGS } from "./handle.js";
+import type {
+  ConvertReport,
+  Finding,
+  Header,
+  ReframeReport,
+  SalvageReport,
+} from "./generated/reports.js";
+import {
+  among,
+  type DecodeOptions,
+  type PayloadOptions,
+  payloadInput,
+  SETTINGS,
+} from "./handle.js";
 import { parseReport } from "./json.js";
 import { inputOf, Log, type ScanOptions } from "./log.js";
 import type { Source } from "./source.js";
@@ -34,7 +46,10 @@ export interface SalvageOptions extends Core.SalvageOptions {
 /** The options that say how to write, and the others. Those of a call go before an open log's. */
 function prepare(source: unknown, options: unknown) {
   const [own, rest] = take(options, { ...HANDLING_CHECKS, onReport: callback, onChunk: callback });
-  const { onChunk, onReport, ...handling } = { ...(source instanceof Log && source.handling), ...own };
+  const { onChunk, onReport, ...handling } = {
+    ...(source instanceof Log && source.handling),
+    ...own,
+  };
   rest.skipDamage ??= handling.onError === "skip";
   return { onChunk, onReport, handling, rest };
 }
@@ -68,15 +83,26 @@ function rewrite(command: "convert" | "cut", data: Source | Log, options: unknow
 }
 
 /** Reframes every record, and returns a segment. Those that cannot be repaired stay as they were. */
-export function reframe(log: Log, options: ReframeOptions & DecodeOptions & View & Handling): Uint8Array<ArrayBuffer>;
+export function reframe(
+  log: Log,
+  options: ReframeOptions & DecodeOptions & View & Handling,
+): Uint8Array<ArrayBuffer>;
 /** Adds, strips or changes the framing of one key or value, or throws a `RefusalError`. */
-export function reframe(payload: Payload, options: ReframeOptions & PayloadOptions): Uint8Array<ArrayBuffer>;
+export function reframe(
+  payload: Payload,
+  options: ReframeOptions & PayloadOptions,
+): Uint8Array<ArrayBuffer>;
 export function reframe(source: unknown, options: unknown): Uint8Array<ArrayBuffer> {
   fullEngine("reframe");
-  const [{ onChunk, onReport, handling, rest }, isLog] = [prepare(source, options), source instanceof Log];
+  const [{ onChunk, onReport, handling, rest }, isLog] = [
+    prepare(source, options),
+    source instanceof Log,
+  ];
   const [settings, own] = among(rest, isLog ? SETTINGS.decoding : SETTINGS.payload);
   return collect((watchers) => {
-    const input = isLog ? inputOf(source as Log, "reframe", settings) : payloadInput(source, settings, "source");
+    const input = isLog
+      ? inputOf(source as Log, "reframe", settings)
+      : payloadInput(source, settings, "source");
     const report = parseReport(input.reframe(own, watchers), "ReframeReport");
     if (isLog && !report.refused) for (const finding of report.findings) passOn(finding, handling);
     const headers = report.headers.map(([name, value]): Header => [name, fromBase64(`${value}`)]);

@@ -13,7 +13,11 @@ use crate::text::doubt_milliseconds;
 
 /// Chooses partitions in a folder, an archive or a capture.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(rename = "PartitionChoice"))]
+#[cfg_attr(
+    feature = "schemars",
+    derive(schemars::JsonSchema),
+    schemars(rename = "PartitionChoice")
+)]
 #[serde(default)]
 pub struct Place {
     /// Only this topic.

@@ -15,6 +15,8 @@ use crate::record::{BatchSettings, BuildError, Builder, Header};
 /// Loose records are gathered until they reach this size: the Java producer's `batch.size`.
 const BATCH_SIZE: usize = 16 << 10;
 
+crate::options::by_name!(Compression, Compression::ALL.iter().map(|codec| codec.name()));
+
 /// What to build.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
@@ -140,7 +142,6 @@ impl Assembler {
             built: Built::default(),
         }
     }
-
 
     /// Adds one line, without or with its line break. `docs/converting.md` describes the forms.
     pub fn push_line(&mut self, line: &[u8], out: &mut Vec<u8>) -> Result<(), Box<Finding>> {

@@ -71,8 +71,6 @@ impl FromStr for Compression {
     }
 }
 
-crate::options::by_name!(Compression, Self::ALL.iter().map(|codec| codec.name()));
-
 impl Serialize for Compression {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.name())

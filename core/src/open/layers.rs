@@ -9,7 +9,7 @@ use super::evidence::Evidence;
 use super::head::Head;
 use super::paste::{self, Doubt};
 use super::signature::{USUAL_SIZE, recognise};
-use super::{Given, Opened, OpenOptions, Standalone, envelope, invalid, messages};
+use super::{Given, OpenOptions, Opened, Standalone, envelope, invalid, messages};
 use crate::broker_files::is_brokers_file;
 use crate::broker_files::{FileKind, FileName};
 use crate::capture::{capture_of, lone_packet};

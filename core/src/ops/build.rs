@@ -1,3 +1,5 @@
 //! Writes batches from descriptions of batches and records.
 
-pub use crate::assemble::{Assembler, BuildOptions, Built, NewControl, NewHeader, NewRecord, InputUnit};
+pub use crate::assemble::{
+    Assembler, BuildOptions, Built, InputUnit, NewControl, NewHeader, NewRecord,
+};

@@ -152,7 +152,11 @@ fn id<T: FromStr<Err: Display>, E: Error>(value: Value) -> Result<T, E> {
 }
 
 fn setting<E: Error>(value: Value) -> Result<String, E> {
-    if let Value::Bool(truth) = value { Ok(truth.to_string()) } else { text(value) }
+    match value {
+        Value::Bool(truth) => Ok(truth.to_string()),
+        Value::Integer(number) => Ok(number.to_string()),
+        other => text(other),
+    }
 }
 
 fn entries<E: Error>(value: Value) -> Result<Vec<(Value, Value)>, E> {

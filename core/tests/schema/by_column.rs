@@ -250,8 +250,7 @@ fn protobuf_that_no_serializer_would_write() {
 
 /// The type of one column, and the number of faults.
 fn type_of(decoding: &Decoding, payloads: &Payloads, path: &str) -> (DataType, u64) {
-    let mut options = TableOptions::default();
-    options.columns = Some(vec![path.into()]);
+    let options = TableOptions { columns: Some(vec![path.into()]), ..Default::default() };
     let (schema, faults) = compare(decoding, payloads, &options).unwrap();
     (schema.field(0).data_type().clone(), faults)
 }
@@ -300,8 +299,7 @@ fn an_any_fills_the_struct_that_it_is_given() {
     };
     let beds =
         |held: &[u8]| vec![Some([PLANT_FRAME, &[8, 1, 0x12, held.len() as u8], held].concat()); 20];
-    let mut options = TableOptions::default();
-    options.columns = Some(vec!["value".into()]);
+    let mut options = TableOptions { columns: Some(vec!["value".into()]), ..Default::default() };
     let plain = table(&schema("Pot"), &beds(b"\x08\x09"), 20, &options).unwrap();
     options.schema = Some(plain.0[0].schema());
     let any = beds(b"\x0a\x04/Pot\x12\x02\x08\x09");

@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
-use recordscope_core::log::Log;
 use recordscope_core::api::{Given, Input, OpenOptions};
+use recordscope_core::log::Log;
 use recordscope_core::ops::build::{Assembler, BuildOptions};
 use recordscope_core::ops::bytes::annotate_payload;
 use recordscope_core::ops::explain;

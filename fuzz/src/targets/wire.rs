@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use recordscope_core::log::{Form, Log};
 use recordscope_core::api::{Given, Input, OpenOptions};
+use recordscope_core::log::{Form, Log};
 use recordscope_core::ops::bytes::annotate;
 use recordscope_core::ops::requests::{RequestOptions, requests};
 use recordscope_core::payload::Decoding;

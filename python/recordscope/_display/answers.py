@@ -52,11 +52,15 @@ def rows(rows: Sequence[_Answer], kind: type | None) -> str:
     report, found = getattr(rows, "report", None), getattr(rows, "findings", [])
     opening = verdicts.of(report) if isinstance(report, Mapping) else Html()
     if kind is Finding:
-        return page(opening, findings(rows) if rows or opening else note("No findings."))
+        total = count(verdicts.total(rows), "finding") if rows else "No findings"
+        return page(opening or note(f"{total}."), findings(rows))
     if kind is Request:
         opening, shown = verdicts.of_requests(rows), [_request(row) for row in rows[:SHOWN_ROWS]]
     else:
-        shown = [{n: v for n, v in row.items() if n not in ("findings", "headline")} for row in rows[:SHOWN_ROWS]]
+        shown = [
+            {n: v for n, v in row.items() if n not in ("findings", "headline")}
+            for row in rows[:SHOWN_ROWS]
+        ]
     body = values.table(shown, total=len(rows)) if rows else note("No rows.")
     return page(opening, findings(found), body)
 

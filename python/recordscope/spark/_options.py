@@ -25,7 +25,7 @@ def _positive(text: str) -> int:
 
 
 def _time(text: str) -> int | str:
-    """Read once, so that "2h ago" is the same in every task. A number in 1970 looks like seconds."""
+    """Read once, so that "2h ago" is the same in every task. A small number looks like seconds."""
     milliseconds = _native.time(text)
     return milliseconds if milliseconds >= 10**10 else text
 

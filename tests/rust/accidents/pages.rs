@@ -9,6 +9,7 @@ use recordscope_core::log::Log;
 use recordscope_core::ops::convert::{Conversion, ConvertOptions};
 use recordscope_core::scan::{Filter, Sequential};
 use recordscope_core::source::File;
+use recordscope_core::task::Task;
 use recordscope_native::Opener;
 use serde_json::json;
 
@@ -119,14 +120,20 @@ fn a_segment_that_shrinks_before_its_turn_refuses_the_output() {
     let scratch = Scratch::new();
     let file =
         scratch.file("orders-0/00000000000000000000.log", [batch(0..5), batch(5..9)].concat());
-    let logs = [&scratch.path("orders-0"), &file].map(|it| Opener::default().open(Path::new(it)));
+    let logs =
+        [&scratch.path("orders-0"), &file].map(|it| Opener::default().open_log(Path::new(it)));
     fs::write(file, batch(0..5)).unwrap();
     for log in logs {
-        let mut options = ConvertOptions::default();
-        options.skip_damage = true;
-        let mut conversion = Conversion::new(&log.unwrap(), options, &Sequential);
-        conversion.try_for_each(|chunk| chunk.map(drop)).unwrap();
-        assert_eq!(conversion.refusal().unwrap().code.name(), "file-changed");
+        let options = ConvertOptions { skip_damage: true, ..Default::default() };
+        let conversion = Conversion::new(
+            &log.unwrap(),
+            &Filter { control: true, ..Filter::default() },
+            options,
+            &Sequential,
+        );
+        let report = conversion.finish().unwrap();
+        assert!(report.refused);
+        assert_eq!(report.findings.last().unwrap().code.name(), "file-changed");
     }
 }
 

@@ -9,10 +9,11 @@ use recordscope_core::log::Log;
 use recordscope_core::ops::convert::{Conversion, ConvertOptions};
 use recordscope_core::ops::inspect::Inspection;
 use recordscope_core::ops::records::CollectRecords;
-use recordscope_core::ops::salvage::{Report, Salvage, SalvageOptions};
+use recordscope_core::ops::salvage::{Salvage, SalvageOptions, SalvageReport};
 use recordscope_core::ops::verify::{Subject, Verification, VerifyOptions};
 use recordscope_core::record::BatchHeader;
 use recordscope_core::scan::{Filter, Isolation, Sequential};
+use recordscope_core::task::Task;
 
 use super::disk::{Batch, Content, Disk, commits};
 use super::harm::Dice;
@@ -233,11 +234,15 @@ fn check_parts(
 /// No other command knows less than a read does.
 fn check_reports(log: &Log, all: &Filter, whole: &Answer, is_healthy: bool) -> Checked {
     let has_error = whole.findings.iter().any(Finding::is_error);
-    let inspected = Inspection::new(log, all, &Sequential).finish().unwrap();
+    let inspected = Inspection::new(log, &Default::default(), all, &Sequential).finish().unwrap();
     ensure!(inspected.records == whole.rows.len() as u64, "inspect counts other records");
-    let mut conversion = Conversion::new(log, ConvertOptions::default(), &Sequential);
-    conversion.try_for_each(|chunk| chunk.map(drop)).unwrap();
-    let converted = conversion.report();
+    let conversion = Conversion::new(
+        log,
+        &Filter { control: true, ..Filter::default() },
+        ConvertOptions::default(),
+        &Sequential,
+    );
+    let converted = conversion.finish().unwrap();
     ensure!(converted.refused == has_error, "convert: {:?}", converted.findings);
     let reports =
         [("inspect", inspected.findings), ("verify", verify(log)), ("convert", converted.findings)];
@@ -266,12 +271,12 @@ fn verify(log: &Log) -> Vec<Finding> {
     Verification::new(&subjects, VerifyOptions::default(), &Sequential).finish().unwrap().findings
 }
 
-fn salvage(log: &Log) -> (Report, BTreeMap<String, Vec<u8>>) {
+fn salvage(log: &Log) -> (SalvageReport, BTreeMap<String, Vec<u8>>) {
     let (mut salvage, mut files) = (Salvage::new(log, SalvageOptions::default()), BTreeMap::new());
-    for chunk in salvage.by_ref().flat_map(|step| step.unwrap().chunks) {
+    for chunk in salvage.outputs().flat_map(|step| step.unwrap()) {
         files.entry(chunk.file.to_string()).or_insert_with(Vec::new).extend(chunk.bytes);
     }
-    (salvage.report(), files)
+    (salvage.finish().unwrap(), files)
 }
 
 fn check_salvage(truth: &mut Truth, log: &Log, is_healthy: bool) -> Checked {
@@ -311,8 +316,7 @@ fn check_salvage(truth: &mut Truth, log: &Log, is_healthy: bool) -> Checked {
         errors.is_empty() || !has_live_records || truth.has_fitting_stranger,
         "the salvaged partition has errors: {errors:?}"
     );
-    let mut filter = Filter::default();
-    filter.control = true;
+    let filter = Filter { control: true, ..Default::default() };
     let mut answer = read(&mended.folder(), &filter);
     answer.findings.extend(report.findings);
     // A marker that was written anew has another checksum.
@@ -362,8 +366,7 @@ fn check_outcomes(truth: &Truth, written: &[(Vec<u8>, BatchHeader, Vec<i64>)]) -
 fn check_marks(truth: &Truth, log: &Log) -> Checked {
     for (isolation, must_go) in [(Isolation::SkipAborted, false), (Isolation::ReadCommitted, true)]
     {
-        let mut filter = Filter::default();
-        filter.isolation = isolation;
+        let filter = Filter { isolation: Some(isolation), ..Default::default() };
         let Answer { rows, findings } = read(log, &filter);
         let rows = HashSet::<Row>::from_iter(rows);
         let is_doubted = findings

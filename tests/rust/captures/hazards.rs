@@ -5,6 +5,7 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 use recordscope_core::ops::inspect::Inspection;
 use recordscope_core::scan::{Filter, Sequential};
+use recordscope_core::task::Task;
 use serde_json::Value;
 
 use super::packets::*;
@@ -297,7 +298,7 @@ proptest! {
         for record in pick(&read_capture(&file).records, &["key", "value"]) {
             prop_assert!(values.contains(&record));
         }
-        let report = Inspection::new(&open(&file), &Filter::default(), &Sequential).finish().unwrap();
+        let report = Inspection::new(&open(&file), &Default::default(), &Filter::default(), &Sequential).finish().unwrap();
         prop_assert!(report.size <= file.len() as u64);
     }
 }

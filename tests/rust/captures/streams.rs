@@ -2,6 +2,7 @@
 
 use recordscope_core::ops::inspect::Inspection;
 use recordscope_core::scan::{Filter, Sequential};
+use recordscope_core::task::Task;
 use serde_json::json;
 
 use super::packets::*;
@@ -193,7 +194,10 @@ fn a_consumer_is_stuck_only_if_there_is_more_to_read() {
         };
         let messages: Vec<_> = fetches.iter().zip(0..).flat_map(call).collect();
         let log = open(&PLAIN.write(&connection(40_000, &messages)));
-        Inspection::new(&log, &Filter::default(), &Sequential).finish().unwrap().findings
+        Inspection::new(&log, &Default::default(), &Filter::default(), &Sequential)
+            .finish()
+            .unwrap()
+            .findings
     };
     assert_eq!(findings(&[(5, 5); 20]), []);
     assert_eq!(findings(&[(5, 9), (5, 9), (5, 9), (6, 9)]), []);

@@ -43,6 +43,7 @@ export function useScans({ kind, hasTwins }: Identity, known: Finding[] | undefi
     whole,
     report,
     survey,
+    verified,
     stages,
     /** Undefined if some of it may be unlisted. */
     damageIn: (folder: string) =>
@@ -54,6 +55,5 @@ export function useScans({ kind, hasTwins }: Identity, known: Finding[] | undefi
       (a, b) => Number(a.severity > b.severity) - Number(a.severity < b.severity),
     ),
     errors: tally(damage).errors,
-    pills: survey.value?.verdict === "pills" ? survey.value.payloads : 0,
   };
 }

@@ -1,10 +1,10 @@
 import { useState } from "preact/hooks";
 import { useAnswer } from "../engine/useAnswer.ts";
-import { plural, visible } from "../format.ts";
+import { visible } from "../format.ts";
 import { toJson } from "../json.ts";
 import { Prose } from "../widgets/Data.tsx";
 import { RowTable } from "../widgets/RowTable.tsx";
-import { Failure, Headline } from "../widgets/Status.tsx";
+import { Failure, Verdict } from "../widgets/Status.tsx";
 import { BytesPane } from "./bytes/BytesPane.tsx";
 import { Findings } from "./verdict/Findings.tsx";
 import { Workspace } from "./Workspace.tsx";
@@ -14,19 +14,14 @@ export function FileView() {
   const [tab, setTab] = useState("Entries");
   const [selected, select] = useState(0);
   const answer = useAnswer("inspect", null, { isScan: true });
-  const { title, description = "", entries = [], findings = [] } = answer.value ?? {};
-  const isDamaged = findings.some((finding) => finding.severity === "error");
+  const { headline, description = "", entries = [], findings = [] } = answer.value ?? {};
   const verdict = (
     <>
       <Failure of={answer} />
-      {title && (
-        <Headline
-          tone={isDamaged ? "error" : findings.length > 0 ? "warning" : "good"}
-          title={isDamaged ? "Damaged" : "Readable"}
-        >
-          This is {title}, with {plural(entries.length, "entry", "entries")}.{" "}
+      {headline && (
+        <Verdict of={headline}>
           <Prose text={description} />
-        </Headline>
+        </Verdict>
       )}
       <Findings findings={findings} />
       <p class="muted">Drop the whole folder to have this file checked against the log.</p>
@@ -49,7 +44,7 @@ export function FileView() {
           columns={columns}
           selected={selected}
           onSelect={select}
-          empty={title && "No entry."}
+          empty={headline && "No entry."}
         />
       )}
     </Workspace>

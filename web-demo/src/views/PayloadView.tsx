@@ -4,7 +4,7 @@ import { useAnswer, useSession } from "../engine/useAnswer.ts";
 import { encoding, plural, visible } from "../format.ts";
 import { Command, Data, type Fact, Facts, Prose } from "../widgets/Data.tsx";
 import { Split } from "../widgets/Split.tsx";
-import { Failure, Headline } from "../widgets/Status.tsx";
+import { Failure, Verdict } from "../widgets/Status.tsx";
 import type { Identity, Lone } from "../worker/surveys.ts";
 import { BytesPane } from "./bytes/BytesPane.tsx";
 import { Reframe } from "./convert/Reframe.tsx";
@@ -61,28 +61,12 @@ function PayloadVerdict({
   onSchemas(): void;
 }) {
   const { explanation: it } = lone;
-  const [first] = it.findings;
   const isWords = it.format === "text" && identity.form.length === 0;
-  const [tone, title] =
-    it.cause && first?.severity === "error"
-      ? it.blame === "reader"
-        ? (["warning", "Cannot tell"] as const)
-        : (["error", "Unreadable"] as const)
-      : it.cause
-        ? (["warning", "Not for a registry’s deserializer"] as const)
-        : first?.code === "schema-needed"
-          ? (["warning", "Needs its schema"] as const)
-          : it.findings.some(({ code }) => code === "schema-guessed")
-            ? (["warning", "A guess"] as const)
-            : isWords
-              ? (["plain", "Plain text"] as const)
-              : (["good", "Readable"] as const);
   return (
     <>
-      <Headline tone={tone} title={title}>
-        One payload of {plural(lone.size, "byte")}: {encoding(it)}.
-        {isWords && " No encoded bytes and no known error message were found in it."}
-      </Headline>
+      <Verdict of={it.headline}>
+        {isWords && "No encoded bytes and no known error message were found in it."}
+      </Verdict>
       <WantedSchemas wanted={lone.wanted} onAdd={onSchemas} />
       <Findings
         findings={it.findings.filter(
@@ -92,6 +76,7 @@ function PayloadVerdict({
       <Facts
         facts={[
           ["Read from", identity.form_title],
+          ["Payload", `${plural(lone.size, "byte")}: ${encoding(it)}`],
           ...it.errors.map(
             ({ name, meaning }): Fact => ["Its error", <Prose key={name} text={meaning} />],
           ),

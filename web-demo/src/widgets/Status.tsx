@@ -1,6 +1,7 @@
 /** How a question to the engine is going. */
 
 import type { ComponentChildren } from "preact";
+import type { Headline as CoreHeadline } from "recordscope";
 import type { Progress } from "../engine/useAnswer.ts";
 import { size } from "../format.ts";
 import { Button } from "./controls.tsx";
@@ -73,5 +74,15 @@ export function Headline(props: {
       <h2>{props.title}</h2>
       {props.children && <p>{props.children}</p>}
     </div>
+  );
+}
+
+/** The core's verdict. `children` follow its sentence. */
+export function Verdict(props: { of: CoreHeadline; children?: ComponentChildren }) {
+  const { tone, title, text } = props.of;
+  return (
+    <Headline tone={tone} title={title.replace(/[:.]$/, "")}>
+      <Prose text={text.charAt(0).toUpperCase() + text.slice(1)} /> {props.children}
+    </Headline>
   );
 }

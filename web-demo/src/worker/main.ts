@@ -1,6 +1,7 @@
 /** A worker. It holds one engine and one input, and answers one question at a time. */
 
 import { initSync } from "recordscope";
+import { NeedsFullEngine, speakAsPage } from "recordscope/browse";
 import { describeError } from "../format.ts";
 import type { Settings, Source } from "../inputs/source.ts";
 import { Opened } from "./opened.ts";
@@ -24,6 +25,7 @@ let opened: Opened;
 self.onmessage = async ({ data }: MessageEvent<Request>) => {
   if ("module" in data) {
     initSync(data.module);
+    speakAsPage();
     opened = new Opened(data.source);
     return;
   }
@@ -41,5 +43,5 @@ self.onmessage = async ({ data }: MessageEvent<Request>) => {
 function kindOf(error: unknown) {
   // After a trap or a full stack, the engine's memory is in no known state.
   if (error instanceof WebAssembly.RuntimeError || error instanceof RangeError) return "crashed";
-  return describeError(error).includes("needs recordscope/engine.wasm") ? "needs-full" : "refused";
+  return error instanceof NeedsFullEngine ? "needs-full" : "refused";
 }

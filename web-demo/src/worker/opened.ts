@@ -1,7 +1,6 @@
 /** The input inside a worker. Each part is made on first use. */
 
 import { type DecodeOptions, type Log, open, type SchemaSource, Schemas } from "recordscope";
-import { payloadOf } from "recordscope/browse";
 import { NO_SETTINGS, type SchemaItem, type Settings, type Source } from "../inputs/source.ts";
 
 /** Tells the page the answer so far, and the bytes that have been read. */
@@ -38,7 +37,7 @@ export class Opened {
 
   /** Undefined unless the input is one payload or a message. */
   get payload(): Uint8Array | undefined {
-    return payloadOf(this.log);
+    return this.log.payload;
   }
 
   #open(): Log {

@@ -2,6 +2,7 @@
 
 import {
   type Block,
+  type Explained,
   type Explanation,
   explain,
   type Filters,
@@ -12,8 +13,7 @@ import {
   type TopicExplanation,
 } from "recordscope";
 import {
-  explainLone,
-  explainLoneAsJson,
+  explainAsJson,
   type Question,
   questionsOf,
   parseTime as readTime,
@@ -116,8 +116,8 @@ export function lone(opened: Opened): Lone {
   const isMessage = log.identity.kind === "message";
   const { value, ...explanation } = isMessage
     ? explain(new TextDecoder().decode(payload))
-    : explainLone(log, opened.options);
-  const members = membersOf(isMessage ? "{}" : explainLoneAsJson(log, opened.options));
+    : (explain(log) as Explained as Explanation);
+  const members = membersOf(isMessage ? "{}" : explainAsJson(log));
   const outline = membersOf(members.get("outline") ?? "{}");
   const show = (json = "null") => (json === "null" ? undefined : showJson(json, DETAIL_LENGTH));
   const decoded = explanation.format === "base64" ? undefined : show(members.get("value"));

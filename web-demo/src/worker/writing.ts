@@ -134,10 +134,7 @@ export function convertAll({ log }: Opened, options: ConvertOptions, tell: Tell<
 }
 
 export function repair(opened: Opened, options: ReframeOptions, tell: Tell<undefined>) {
-  return written<ReframeReport>((sink) => {
-    if (opened.payload) reframe(opened.payload, { ...opened.options, ...options, ...sink });
-    else reframe(opened.log, { ...options, ...sink });
-  }, tell);
+  return written<ReframeReport>((sink) => reframe(opened.log, { ...options, ...sink }), tell);
 }
 
 export interface Export {

@@ -224,8 +224,10 @@ impl Reader {
         push: impl FnOnce(&mut Assembler, &mut Vec<u8>) -> Result<(), Box<Finding>>,
     ) {
         self.has_seen_any = true;
-        let (mut assembler, mut batch) =
-            (Assembler::new(BuildOptions { unit: InputUnit::Unnumbered, ..BuildOptions::new(-1) }), Vec::new());
+        let (mut assembler, mut batch) = (
+            Assembler::new(BuildOptions { unit: InputUnit::Unnumbered, ..BuildOptions::new(-1) }),
+            Vec::new(),
+        );
         if let Err(refusal) =
             push(&mut assembler, &mut batch).and_then(|()| assembler.finish(&mut batch))
         {

@@ -6,7 +6,11 @@ use crate::finding::Finding;
 
 /// How a transaction ended, as far as one partition shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(rename = "TransactionState"))]
+#[cfg_attr(
+    feature = "schemars",
+    derive(schemars::JsonSchema),
+    schemars(rename = "TransactionState")
+)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum State {

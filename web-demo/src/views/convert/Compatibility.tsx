@@ -5,7 +5,7 @@ import { size, visible } from "../../format.ts";
 import type { Start } from "../../inputs/samples.ts";
 import { Choice, TextField } from "../../widgets/controls.tsx";
 import { Facts, Prose } from "../../widgets/Data.tsx";
-import { Headline, Status } from "../../widgets/Status.tsx";
+import { Status, Verdict } from "../../widgets/Status.tsx";
 import { Findings, type WayTo } from "../verdict/Findings.tsx";
 import { Page, Section } from "../Workspace.tsx";
 import { describeGrowth, describeLosses } from "./losses.ts";
@@ -123,27 +123,12 @@ function outcomeOf(cell: Cell): string {
 
 function Single({ answer, wayTo }: { answer: CompatAnswer; wayTo: WayTo }) {
   const { failure, converted_size, lost, findings, first_failing_offset: stuck } = answer;
-  const who = `On broker ${answer.broker}, a ${answer.client} consumer (Fetch ${answer.fetch_version})`;
   const code = failure?.error_name
     ? `Error code ${failure.error_code} (${failure.error_name}). `
     : "";
-  const title = failure
-    ? stuck === null
-      ? "Fails"
-      : `Sticks at offset ${stuck}`
-    : converted_size === null
-      ? "Unchanged"
-      : `Converted to magic ${answer.magic}`;
   return (
     <section class="card explained" aria-label="This pair">
-      <Headline tone={TONES[answer.outcome]} title={title}>
-        {who}{" "}
-        {failure
-          ? "gets no further."
-          : converted_size === null
-            ? "gets the data as it is stored."
-            : "gets a converted copy."}
-      </Headline>
+      <Verdict of={answer.headline} />
       <Facts
         facts={[
           ["Why", failure && findings[0] && <Prose key="why" text={findings[0].message} />],

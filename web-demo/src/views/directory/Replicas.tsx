@@ -6,7 +6,7 @@ import { type Entry, type Source, sourceOf } from "../../inputs/source.ts";
 import { Button, Choice } from "../../widgets/controls.tsx";
 import { Facts, Prose } from "../../widgets/Data.tsx";
 import { Picker } from "../../widgets/Picker.tsx";
-import { Headline, Status } from "../../widgets/Status.tsx";
+import { Status, Verdict } from "../../widgets/Status.tsx";
 import type { Replicas as Pair } from "../../worker/directory.ts";
 import { contentOf, digits } from "../browse/columns.tsx";
 import { DropArea } from "../start/DropArea.tsx";
@@ -40,12 +40,6 @@ export function useComparing(hasTwins: boolean): Comparing {
       setArgs({ other: sourceOf(entries), isSwapped: false, count: args.count + 1 }),
     swap: () => setArgs({ ...args, isSwapped: !args.isSwapped }),
   };
-}
-
-export function relationTitle({ relation, first_difference }: DiffReport): string {
-  if (relation === "diverged") return `Diverged at offset ${first_difference}`;
-  if (relation === "unrelated") return "Nothing was compared";
-  return relation === "same" ? "The replicas are the same" : `The follower is ${relation}`;
 }
 
 export const partitionOf = ({ report }: Pair) => `${report.topic}-${report.partition}`;
@@ -119,14 +113,10 @@ function Comparison({ pair, showsFindings }: { pair: Pair; showsFindings: boolea
     plural(it.records, "record") +
     (it.first_offset === null ? "" : ` (${range(it.first_offset, it.last_offset ?? "?")})`);
   const isRelated = report.relation !== "unrelated";
-  const tone =
-    report.relation === "diverged" ? "error" : report.relation === "same" ? "good" : "warning";
   return (
     <>
       <section class="card explained" aria-label="Comparison">
-        <Headline tone={tone} title={relationTitle(report)}>
-          <Prose text={report.summary} />
-        </Headline>
+        <Verdict of={report.headline} />
         <Tracks pair={pair} />
         {isRelated && (
           <Facts

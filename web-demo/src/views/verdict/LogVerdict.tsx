@@ -1,14 +1,13 @@
-import type { Finding, PartProfile, Report } from "recordscope";
+import type { Headline as CoreHeadline, Finding, PartProfile, Report } from "recordscope";
 import type { Answer, Progress } from "../../engine/useAnswer.ts";
 import type { Scans } from "../../engine/useScans.ts";
-import { tally } from "../../findings.ts";
 import { count, encoding, plural, range, size, time } from "../../format.ts";
 import { Button } from "../../widgets/controls.tsx";
 import { Command, type Fact, Facts, type Tone } from "../../widgets/Data.tsx";
-import { Headline, Status } from "../../widgets/Status.tsx";
+import { Headline, Status, Verdict } from "../../widgets/Status.tsx";
 import type { Replicas } from "../../worker/directory.ts";
 import type { Identity } from "../../worker/surveys.ts";
-import { crowded, isTroubled, partitionOf, relationTitle } from "../directory/Replicas.tsx";
+import { crowded, isTroubled, partitionOf } from "../directory/Replicas.tsx";
 import { Findings, type WayTo } from "./Findings.tsx";
 import { WantedSchemas } from "./WantedSchemas.tsx";
 
@@ -46,16 +45,32 @@ export function LogVerdict({ identity, scans, replicas, wayTo, tabs, onTab }: Pr
   };
   const pairs = replicas?.value ?? [];
   const known = withComparisons(scans, pairs);
-  const [tone, title] = withRelations(headline(identity, known, all?.state ?? "done"), pairs);
+  const worst = worstOf(known, pairs, all === undefined);
+  const isFolder = identity.kind === "folder" || identity.kind === "partition";
+  const about = [
+    report &&
+      report.kind !== "unknown" &&
+      (isFolder || worst !== report.headline) &&
+      summary(identity, report),
+    survey?.format &&
+      identity.kind !== "folder" &&
+      worst !== survey.headline &&
+      `Most values are ${encoding(survey)}.`,
+    scans.findings.some(isDivergence) &&
+      "Of copies that have diverged, only the one with the latest epoch is counted and listed.",
+  ]
+    .filter(Boolean)
+    .join(" ");
   const withHeaders = report?.records_with_headers ?? 0;
   return (
     <>
-      <Headline tone={tone} title={title}>
-        {report && report.kind !== "unknown" && summary(identity, report)}
-        {survey?.format && identity.kind !== "folder" && ` Most values are ${encoding(survey)}.`}
-        {scans.findings.some(isDivergence) &&
-          " Of copies that have diverged, only the one with the latest epoch is counted and listed."}
-      </Headline>
+      {worst ? (
+        <Verdict of={all ? { ...worst, title: worst.title.replace(/:?$/, " so far") } : worst}>
+          {about}
+        </Verdict>
+      ) : (
+        <Headline {...progressOf(identity, report, all?.state)}>{about}</Headline>
+      )}
       {all && <Status of={all} doing={doing ?? ""} total={identity.size ?? undefined} />}
       {report && (
         <Facts
@@ -107,21 +122,7 @@ export function LogVerdict({ identity, scans, replicas, wayTo, tabs, onTab }: Pr
   );
 }
 
-type Title = [Tone | "busy", string];
-
 const isDivergence = (it: Finding) => it.code === "replicas-diverged";
-
-function withRelations(own: Title, pairs: Replicas[]): Title {
-  const diverged = pairs.filter((it) => it.report.relation === "diverged");
-  const isUnrelated = pairs.some((it) => it.report.relation === "unrelated");
-  if (!diverged[0])
-    return isUnrelated && own[0] !== "error" ? ["warning", "Some copies share no offset"] : own;
-  if (partitionsIn(pairs) === 1) return ["error", relationTitle(diverged[0].report)];
-  return [
-    "error",
-    `${count(partitionsIn(diverged))} of ${partitionsIn(pairs)} partitions diverged`,
-  ];
-}
 
 const partitionsIn = (pairs: Replicas[]) => new Set(pairs.map(partitionOf)).size;
 
@@ -144,29 +145,34 @@ export function withComparisons(scans: Scans, pairs: Replicas[]): Scans {
   return { ...scans, errors, findings: [...compared, ...scanned] };
 }
 
-function headline({ kind }: Identity, scans: Scans, state: Progress["state"]): Title {
-  const { errors, pills, findings } = scans;
-  const report = scans.report.value;
-  const counts = tally(findings);
-  const soFar = state === "done" ? "" : " so far";
-  const [bad, usable, fault] =
-    kind === "capture"
-      ? ["Trouble", "Trouble:", "trouble"]
-      : ["Damaged", "Readable, with", "damage"];
-  if (report?.kind === "unknown") return ["error", "Not Kafka data"];
-  if (errors > 0) return ["error", `${bad}: ${plural(errors, "error")}${soFar}`];
-  if (pills > 0) return ["error", `${plural(pills, "poison pill")}${soFar}`];
-  const survey = scans.survey.value;
-  if (survey?.verdict === "consumer")
-    return ["error", `Wrong consumer for ${plural(survey.payloads, "payload")}${soFar}`];
-  if (survey?.cause)
-    return ["warning", `Cannot tell for ${plural(survey.payloads, "payload")}${soFar}`];
-  if (findings.length > 0)
-    return ["warning", `${usable} ${plural(counts.errors + counts.warnings, "warning")}${soFar}`];
-  if (state === "done") return ["good", report?.size === 0 ? "Empty" : `No ${fault} found`];
-  if (state === "failed") return ["warning", "Not read to the end"];
-  if (state === "stopped") return ["plain", `No ${fault} in the part that was read`];
-  return ["busy", report ? `No ${fault} so far` : "Reading…"];
+const TONES: Tone[] = ["plain", "good", "warning", "error"];
+
+/** The worst of the core's verdicts on the scans. A good one counts only once all are done. */
+function worstOf(scans: Scans, pairs: Replicas[], isDone: boolean): CoreHeadline | undefined {
+  const [survey, verified] = [scans.survey.value, scans.verified.value];
+  const all = [
+    ...pairs.filter(isTroubled).map((pair) => pair.report.headline),
+    verified && verified.errors + verified.warnings > 0 && verified.headline,
+    scans.report.value?.headline,
+    survey?.cause && survey.headline,
+  ].filter((it) => !!it);
+  const [worst] = all.sort((a, b) => TONES.indexOf(b.tone) - TONES.indexOf(a.tone));
+  // The checks of the folder around a partition, and comparisons, can see what its scans do not.
+  const tone = scans.errors > 0 ? "error" : scans.findings.length > 0 ? "warning" : "good";
+  if (worst && TONES.indexOf(tone) > TONES.indexOf(worst.tone)) {
+    const title =
+      tone === "error" ? plural(scans.errors, "error") : plural(scans.findings.length, "warning");
+    return { tone, title, text: "" };
+  }
+  return isDone || worst?.tone !== "good" ? worst : undefined;
+}
+
+function progressOf({ kind }: Identity, report: Report | undefined, state?: Progress["state"]) {
+  const fault = kind === "capture" ? "trouble" : "damage";
+  if (state === "failed") return { tone: "warning", title: "Not read to the end" } as const;
+  if (state === "stopped")
+    return { tone: "plain", title: `No ${fault} in the part that was read` } as const;
+  return { tone: "busy", title: report ? `No ${fault} so far` : "Reading…" } as const;
 }
 
 function summary({ kind, topic, partition }: Identity, report: Report): string {
