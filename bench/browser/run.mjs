@@ -1,6 +1,5 @@
 /** The built page in Chromium: `run.mjs 1-MIB.log 1-GIB.log 2-GIB.log`. Prints its figures as JSON. */
 
-import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { gzippedDownloads, launch, repoPath, serve } from "../../tests/browser/harness.js";
 
@@ -52,7 +51,7 @@ async function firstRecords(page, path) {
 
 /** All that was downloaded by the first verdict. */
 async function gzippedSize(page) {
-  await Promise.all([appears(page, ".verdict h2", "No damage found"), pick(page, small)]);
+  await Promise.all([appears(page, ".verdict h2", "Intact"), pick(page, small)]);
   return gzippedDownloads(page, site.url);
 }
 
@@ -82,7 +81,7 @@ async function scanWhole(page, browser) {
   });
   await firstRecords(page, huge);
   const stopWatching = await watchMemory(browser);
-  const end = await appears(page, ".verdict h2", "No damage found");
+  const end = await appears(page, ".verdict h2", "Intact");
   const figures = await page.evaluate(
     (end) => ({ scan: (end - window.chosen) / 1000, longest_task: window.longest / 1000 }),
     end,

@@ -89,11 +89,11 @@ for (const version of ["0.8.2.2", "0.11.0.0"]) {
       const times = JSON.parse(readData(`${folder}/mtimes.json`));
       const stamp = (file) => ({ ...file, modified: times[file.path.split("/").at(-1)] });
       const log = open(fromDisk(dataPath(folder)).map(stamp));
-      const clock = t.mock.method(Date, "now", () => line.now);
+      t.mock.timers.enable({ apis: ["Date"], now: line.now });
       const ask = () => log.offsets({ before: line.time, max: line.max_num_offsets });
       if (line.error_code !== 0) assert.throws(ask, TypeError);
       else assert.deepEqual(ask().offsets, line.offsets.map(BigInt), JSON.stringify(line));
-      clock.mock.restore();
+      t.mock.timers.reset();
     }
   });
 }

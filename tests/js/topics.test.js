@@ -15,7 +15,7 @@ for (const name of ["orders", "deliveries", "shipments", "trays", "_schemas"]) {
     for (const options of [{ schemas }, { schemas: topic("_schemas"), topic: name }]) {
       const records = Array.from(open(topic(name), options).decoded(), (record) => {
         const { offset, key, value, value_schema_id: schema_id, error } = record;
-        assert.equal(record.topic, options.topic ?? null);
+        assert.equal(record.topic, null);
         return { offset, key, value, schema_id, error };
       });
       assertSame(records, expectedOf(name));

@@ -161,7 +161,7 @@ impl<'a> Writer<'a> {
             Shape::List(item) if !all_properties(item, self.types).is_empty() => {
                 format!("{}[{}]", self.list, self.of(item))
             }
-            Shape::List(item) => format!("list[{}]", self.of(item)),
+            Shape::List(item) | Shape::Pair(item) => format!("list[{}]", self.of(item)),
             Shape::Tuple(_) => "list[Any]".into(),
             Shape::Map(value) => format!("dict[str, {}]", self.of(value)),
             Shape::Object(_) => "dict[str, Any]".into(),

@@ -28,6 +28,8 @@ pub enum Shape<'a> {
         is_long: bool,
     },
     List(&'a Value),
+    /// Such as a first and a last offset.
+    Pair(&'a Value),
     Tuple(&'a [Value]),
     Map(&'a Value),
     Object(&'a Value),
@@ -58,6 +60,7 @@ pub fn shapes(schema: &Value) -> Vec<Shape<'_>> {
         (Some("number"), _) => Shape::Float,
         (Some("integer"), _) => Shape::Integer { is_long: schema["format"] == "int64" },
         (Some("array"), Some(items)) => Shape::Tuple(items),
+        (Some("array"), None) if schema["maxItems"] == 2 => Shape::Pair(&schema["items"]),
         (Some("array"), None) => Shape::List(&schema["items"]),
         _ if schema.get("properties").is_some() => Shape::Object(schema),
         _ => Shape::Map(&schema["additionalProperties"]),

@@ -70,7 +70,7 @@ pub fn reports(types: &Types) -> String {
 fn bigint_holder<'a>(schema: &'a Value, types: &'a Types) -> Option<&'a str> {
     shapes(schema).into_iter().find_map(|shape| match shape {
         Shape::Integer { is_long: true } => Some("bigint"),
-        Shape::List(item) => bigint_holder(item, types),
+        Shape::List(item) | Shape::Pair(item) => bigint_holder(item, types),
         Shape::Named(name) => {
             let fields = all_properties(&types[name], types);
             fields.iter().any(|it| bigint_holder(it.schema, types).is_some()).then_some(name)
@@ -135,11 +135,7 @@ impl Side {
             (Shape::Integer { is_long: true }, Self::Report) => "bigint".into(),
             (Shape::Integer { is_long: true }, Self::Option) => "number | bigint".into(),
             (Shape::Integer { .. } | Shape::Float, _) => "number".into(),
-            (Shape::List(item), Self::Report)
-                if item["minItems"] == 2 && item["prefixItems"].is_null() =>
-            {
-                format!("[{0}, {0}][]", self.of(&item["items"]))
-            }
+            (Shape::Pair(item), _) => format!("[{0}, {0}]", self.of(item)),
             (Shape::List(item), Self::Report) if shapes_in(item) > 1 => {
                 format!("({})[]", self.of(item))
             }

@@ -123,9 +123,8 @@ export class Log {
   inspect(options?: Filters & Watched<Report>): Report {
     const report = ask("Inspected", options, (filters, to) => this.input().inspect(filters, to));
     // So that callers need not tell the kinds of report apart.
-    return "codecs" in report
-      ? report
-      : { ...open(new Uint8Array(), { as: "batches" }).inspect(), ...report };
+    const isLog = "codecs" in report;
+    return (isLog ? report : { ...open(new Uint8Array(), { as: "batches" }).inspect(), ...report }) as Report;
   }
 
   /** Codecs, epochs, transactions and damage from end to end; times, sizes and schema ids. */

@@ -49,7 +49,8 @@ export interface Field extends Omit<Json.Field, "value"> {
 /** A broker's small file and a lone payload have their own fields, and those of an empty log. */
 export interface Report
   extends Omit<Json.LogReport, "kind">,
-    Partial<Pick<Json.FileReport, "title" | "description" | "entries">> {
+    Partial<Pick<Json.FileReport, "title" | "description">> {
+  entries?: Record<string, Json.Value>[];
   /** Such as `batches`, `partition`, `capture` or `time-index`; `unknown` if it is not Kafka data. */
   kind: string;
 }

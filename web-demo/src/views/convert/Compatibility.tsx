@@ -122,7 +122,7 @@ function outcomeOf(cell: Cell): string {
 }
 
 function Single({ answer, wayTo }: { answer: CompatAnswer; wayTo: WayTo }) {
-  const { failure, converted_size, lost, findings, first_failing_offset: stuck } = answer;
+  const { failure, converted_size, lost, findings } = answer;
   const code = failure?.error_name
     ? `Error code ${failure.error_code} (${failure.error_name}). `
     : "";

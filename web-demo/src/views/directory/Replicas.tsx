@@ -4,7 +4,7 @@ import { type Answer, useAnswer } from "../../engine/useAnswer.ts";
 import { plural, range, visible } from "../../format.ts";
 import { type Entry, type Source, sourceOf } from "../../inputs/source.ts";
 import { Button, Choice } from "../../widgets/controls.tsx";
-import { Facts, Prose } from "../../widgets/Data.tsx";
+import { Facts } from "../../widgets/Data.tsx";
 import { Picker } from "../../widgets/Picker.tsx";
 import { Status, Verdict } from "../../widgets/Status.tsx";
 import type { Replicas as Pair } from "../../worker/directory.ts";

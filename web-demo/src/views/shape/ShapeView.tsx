@@ -1,4 +1,4 @@
-import type { Busiest, Report } from "recordscope";
+import type { BusiestKey, BusiestProducer, Report } from "recordscope";
 import type { Answer } from "../../engine/useAnswer.ts";
 import { count, encoding, size, visible } from "../../format.ts";
 import { Button } from "../../widgets/controls.tsx";
@@ -133,7 +133,7 @@ function BusiestOf({
 }: {
   title: string;
   column: string;
-  items: Busiest<string | bigint>[];
+  items: (BusiestKey | BusiestProducer)[];
 }) {
   if (items.length === 0) return null;
   const rows = items.map((it) => [
