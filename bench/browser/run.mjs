@@ -1,6 +1,5 @@
 /** The built page in Chromium: `run.mjs 1-MIB.log 1-GIB.log 2-GIB.log`. Prints its figures as JSON. */
 
-import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { gzippedDownloads, launch, repoPath, serve } from "../../tests/browser/harness.js";
 
