@@ -376,8 +376,6 @@ impl Code {
     }
 }
 
-crate::options::described_as_text!(Code);
-
 impl Serialize for Code {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.name())

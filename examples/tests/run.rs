@@ -30,7 +30,7 @@ fn values_are_decoded_with_their_schemas() {
 fn verifying_gives_the_verdict_of_the_command_line() {
     let program = env!("CARGO_BIN_EXE_verify_directory");
     let (is_ok, output, _) = run(program, &["diverged-replicas/broker-2"]);
-    assert!(is_ok && output.starts_with("Healthy:"), "{output}");
+    assert!(is_ok && output.starts_with("No errors:"), "{output}");
     let (is_ok, output, errors) = run(program, &["damaged.log"]);
     assert!(!is_ok && output.starts_with("Not healthy:") && errors.contains("crc-mismatch"));
 }

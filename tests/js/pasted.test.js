@@ -48,7 +48,10 @@ test("`as` says what a text is", () => {
   assert.throws(() => open("deadbeef"), /ambiguous/);
   assert.deepEqual(open("deadbeef", { as: "hex" }).payload, Uint8Array.of(0xde, 0xad, 0xbe, 0xef));
   assert.equal(decode("deadbeef", { as: "payload" }), "deadbeef");
-  assert.throws(() => open(hex, { as: "morse" }), /TypeError: `options.as`: `morse` is not a kind of input/);
+  assert.throws(
+    () => open(hex, { as: "morse" }),
+    /TypeError: `options.as`: `morse` is not a kind of input/,
+  );
 });
 
 test("a print that was cut short is never decoded or repaired", () => {

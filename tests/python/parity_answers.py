@@ -243,6 +243,8 @@ def python_answer(case, inputs, output):
 
 def ask_python(case, inputs, output):
     with warnings.catch_warnings(record=True) as caught:
+        # The command line has a note on standard error for a filter that selects nothing.
+        warnings.filterwarnings("ignore", "No segment is in that topic")
         warnings.simplefilter("always", rs.DataWarning)
         try:
             answer = python_answer(case, inputs, output)

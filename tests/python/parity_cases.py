@@ -44,7 +44,6 @@ class Case:
     options: dict
     is_wrong: bool
     is_sweep: bool
-    drift: str | None
 
 
 PATHS = {
@@ -167,11 +166,8 @@ def parse_options(command, words):
 
 
 def read_cases():
-    drift = None
     for line in Path(__file__).with_name("parity.txt").read_text(encoding="utf-8").splitlines():
-        if not line or line.startswith("xfail: "):
-            drift = line.removeprefix("xfail: ") or None
-        elif not line.startswith("#"):
+        if line and not line.startswith("#"):
             mark = "! " if line.startswith("! ") else ""
             command, columns, *words = shlex.split(line.removeprefix(mark))
             for column in columns.split(","):
@@ -183,7 +179,6 @@ def read_cases():
                         *parse_options(command, words),
                         is_wrong=bool(mark),
                         is_sweep=column in SWEEPS,
-                        drift=drift,
                     )
 
 

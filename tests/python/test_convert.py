@@ -147,7 +147,12 @@ def test_a_cut_holds_the_selected_records_and_redaction_keeps_only_sizes():
     [
         (rs.convert, {"magic": 3}, ValueError, "magic must be one of 0, 1, 2"),
         (rs.convert, {"magic": -1}, ValueError, "magic must be .*not -1"),
-        (rs.convert, {"assign_offsets_from": -1}, ValueError, "assign_offsets_from must be 0 or more"),
+        (
+            rs.convert,
+            {"assign_offsets_from": -1},
+            ValueError,
+            "assign_offsets_from must be 0 or more",
+        ),
         (rs.convert, {"headers": "keep"}, ValueError, "drop or refuse"),
         (rs.convert, {"redact": True}, TypeError, "redact"),
         (rs.cut, {"magic": 1}, TypeError, "magic"),

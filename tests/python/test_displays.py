@@ -157,7 +157,10 @@ REPLICAS = [DATA / f"replicas/diverged/broker-{number}" for number in (1, 2)]
     ("answer", "verdict"),
     [
         (lambda _: rs.open(SEGMENT), "Intact: the input holds 8 records"),
-        (lambda _: rs.inspect(SAMPLES / "damaged.log"), "Damaged: .* 1 error. What can be read is 21 records"),
+        (
+            lambda _: rs.inspect(SAMPLES / "damaged.log"),
+            "Damaged: .* 1 error. What can be read is 21 records",
+        ),
         (lambda _: rs.inspect(ERRORS), "Capture: .*11 requests.*1 warning and 7 broker errors"),
         (lambda _: rs.open(BROKER / "meta.properties"), "Readable: "),
         (lambda _: rs.explain(pills()), "Poison pills: a consumer fails on 7 payloads in the 60"),

@@ -4,6 +4,7 @@
 """
 
 import base64
+import json
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -84,22 +85,19 @@ def differences(cli, other, path=""):
 def without_codec_sizes(case, answer):
     """JavaScript has other codec libraries, so what they wrote is compared by its records."""
     if case.command == "compat" and "lines" in answer:
-        return answer | {"lines": [it | {"converted_size": None} for it in answer["lines"]]}
+        return answer | {
+            "lines": [it | {"converted_size": None, "headline": None} for it in answer["lines"]]
+        }
     if case.command not in WRITERS or "output" not in answer:
         return answer
     log = rs.open(base64.b64decode(answer["output"]), as_="batches", on_error="skip")
     if all(batch.compression == "none" for batch in log.batches()):
         return answer
-    lines = [it | {"output_size": None} for it in answer["lines"]]
+    lines = [it | {"output_size": None, "headline": None} for it in answer["lines"]]
     return {"lines": lines, "output": corpus.without_storage(corpus.batch_lines(log))}
 
 
-def marked(case):
-    drift = pytest.mark.xfail(reason=case.drift or "", strict=True, raises=AssertionError)
-    return pytest.param(case, id=case.name, marks=[drift] if case.drift else [])
-
-
-@pytest.mark.parametrize("case", [marked(case) for case in CASES])
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_the_front_ends_agree(case, matrix):
     cli, python, node = matrix.answers(case)
     answers = {"command line": cli, "Python": python, "JavaScript": node}
@@ -107,13 +105,17 @@ def test_the_front_ends_agree(case, matrix):
     assert len(failures) == (3 if case.is_wrong else 0), f"turned down by {failures}"
     if case.is_wrong:
         return
-    if case.command == "inspect" and "entries" in cli["lines"][0]:
-        # In JavaScript, a small file's entries come in the report of a segment.
+    if case.command == "inspect" and "codecs" not in cli["lines"][0]:
+        # In JavaScript, the report of a small file or a payload has a segment's fields too.
         node["lines"] = [{name: it.get(name) for name in cli["lines"][0]} for it in node["lines"]]
     if case.command == "batches" and cli["lines"]:
         # Python's batch is an object, which has the attributes of every kind of input.
         python["lines"] = [{name: it[name] for name in cli["lines"][0]} for it in python["lines"]]
     found = list(differences(cli, python, "Python"))
+    if case.command == "verify" and len(case.inputs) > 1:
+        # JavaScript knows a folder's name, and not its path.
+        parent = corpus.DATA / case.inputs[0].rpartition("/")[0]
+        cli = json.loads(json.dumps(cli).replace(f"{parent.as_posix()}/", ""))
     if cli != node:
         found += differences(*(without_codec_sizes(case, it) for it in (cli, node)), "JavaScript")
     assert not found, "\n".join(found[:20])

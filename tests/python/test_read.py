@@ -102,7 +102,11 @@ def test_a_report_is_a_dict_with_attributes():
     assert json.loads(json.dumps(report)) == report == pickle.loads(pickle.dumps(report))
     of_other_kinds = {"traffic", "messages", "partitions", "leftovers"}
     assert report.keys() == rs.Report.__annotations__.keys() - of_other_kinds
-    assert report.findings[0].keys() == rs.Finding.__annotations__.keys() - {"frame", "blame", "unlisted"}
+    assert report.findings[0].keys() == rs.Finding.__annotations__.keys() - {
+        "frame",
+        "blame",
+        "unlisted",
+    }
     assert not hasattr(report, "misspelt")
 
 

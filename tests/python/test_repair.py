@@ -10,8 +10,8 @@ from google.protobuf import descriptor_pool, json_format, message_factory, times
 
 import corpus
 import recordscope as rs
-from test_parity import differences
 from framing import CASES, FAILURES, FRAMING, REGISTRY, comparable, context, name_of, unbase64
+from test_parity import differences
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")

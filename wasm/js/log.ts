@@ -124,7 +124,9 @@ export class Log {
     const report = ask("Inspected", options, (filters, to) => this.input().inspect(filters, to));
     // So that callers need not tell the kinds of report apart.
     const isLog = "codecs" in report;
-    return (isLog ? report : { ...open(new Uint8Array(), { as: "batches" }).inspect(), ...report }) as Report;
+    return (
+      isLog ? report : { ...open(new Uint8Array(), { as: "batches" }).inspect(), ...report }
+    ) as Report;
   }
 
   /** Codecs, epochs, transactions and damage from end to end; times, sizes and schema ids. */

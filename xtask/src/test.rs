@@ -121,6 +121,8 @@ fn install_tests(sh: &Shell) -> Result<()> {
 }
 
 fn feature_lint(sh: &Shell) -> Result<()> {
+    say("Checking the links in the Rust library's documentation");
+    cmd!(sh, "cargo doc --quiet --no-deps --lib").env("RUSTDOCFLAGS", "-Dwarnings").run()?;
     say("Linting recordscope-native without its features");
     let package = ["--package", "recordscope-native", "--no-default-features"];
     Ok(cmd!(sh, "cargo clippy --quiet {package...} -- -D warnings").run()?)

@@ -28,10 +28,6 @@ impl Inspect {
         console.json = self.json;
         let input = self.decode.open(&self.input, &self.filter.place, Wanted::Records, console)?;
         let filter = console.checked((&self.filter).into(), &input, false);
-        let is_all =
-            input.payload().is_some() || input.select(&filter)?.filter.selects_everything();
-        let name = self.input.name();
-        let subject = if is_all { name } else { format!("the selection from {name}") };
-        console.answer(input.inspect(&filter)?, &subject)
+        console.answer(input.inspect(&filter)?, &self.input.name())
     }
 }

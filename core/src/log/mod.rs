@@ -146,7 +146,10 @@ impl Log {
         let mut places = self.origins(filter).map(|origin| (&origin.topic, origin.partition));
         let first = places.next()?;
         if places.any(|place| place != first) || self.has_sets_of_several_partitions(filter) {
-            let message = "The input has several partitions, and a segment can hold only one.";
+            let message = match self.size(filter) {
+                Some(_) => "The input has several partitions, and a segment can hold only one.",
+                None => "A stream may have several partitions, and a segment can hold only one.",
+            };
             let fix = spelt(
                 "Give one partition's folder, or choose one with {--topic} and {--partition}.",
             );

@@ -185,4 +185,8 @@ macro_rules! described_as_text {
     };
 }
 
+#[cfg(feature = "schemars")]
+use crate::finding::Code;
+described_as_text!(Code);
+
 pub(crate) use {by_name, described_as_text};

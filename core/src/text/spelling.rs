@@ -27,7 +27,7 @@ const IRREGULAR: [(&str, &str, &str); 5] = [
 ];
 
 /// The flags that take no value, among those that messages name.
-const SWITCHES: [&str; 3] = ["history", "include-deleted", "show-secrets"];
+const SWITCHES: [&str; 4] = ["force", "history", "include-deleted", "show-secrets"];
 
 /// The page's own control for a flag.
 const CONTROLS: [(&str, &str); 12] = [

@@ -50,7 +50,7 @@ test("search counts its matches, and filters narrow them", async (t) => {
 
 test("a search shows its progress, and cancelling ends its worker and keeps its matches", async (t) => {
   const ui = await Inspector.on(t, await longSegment(200_000));
-  await sees(ui.verdict(), "No damage found");
+  await sees(ui.verdict(), "Intact");
   await ui.holdScans();
   const started = ui.page.waitForEvent("worker");
   await ui.enter("Search", "n77");

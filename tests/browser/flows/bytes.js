@@ -53,7 +53,7 @@ test("a finding leads to its bytes, and the intact batches are listed", async (t
   const data = readData("batches/segment-v2-none.log");
   data[300] ^= 1;
   const ui = await Inspector.on(t, inMemory("flipped.log", data));
-  await sees(ui.verdict(), /Damaged: 1 error.*crc-mismatch.*offsets 623–624/);
+  await sees(ui.verdict(), /Damaged.*has 1 error.*crc-mismatch.*offsets 623–624/);
   await ui.press("Show bytes 208–396");
   await sees(ui.fields(), "base_offset623");
   await ui.tab("Batches");

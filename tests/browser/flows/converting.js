@@ -16,12 +16,12 @@ test("the matrix says who fails, and a cell says why", async (t) => {
   const ui = await Inspector.onSample(t, "The header incident");
   await sees(
     ui.region("This pair"),
-    /Sticks at offset 2.*Magic v0 does not support record headers/,
+    /Fails.*sticks at offset 2.*Magic v0 does not support record headers/,
   );
   await ui.press("Broker 2.0, client 0.10.2: magic 1*");
-  await sees(ui.region("This pair"), /Converted to magic 1.*Lost1 LOG_ID header/);
+  await sees(ui.region("This pair"), /Converted.*gets magic 1.*Lost1 LOG_ID header/);
   await ui.field("message.downconversion.enable").selectOption("false");
-  await sees(ui.region("This pair"), "Sticks at offset 0");
+  await sees(ui.region("This pair"), "sticks at offset 0");
   await ui.enter("Broker version", "banana");
   await sees(ui.page.getByRole("alert"), "banana");
 });

@@ -27,7 +27,7 @@ test("pasted bytes are recognised, as a payload or as batches", async (t) => {
   assert.equal(await ui.marked("bytes"), "00000007");
 
   await ui.paste(readData("batches/segment-v2-lz4.log").toString("base64"));
-  await sees(ui.verdict(), /No damage found.*Read frombase64/);
+  await sees(ui.verdict(), /Intact.*Read frombase64/);
   await sees(ui.selected("Records"), expectedBatches("batches/segment-v2-lz4.log")[0].base_offset);
 });
 
@@ -100,7 +100,7 @@ test("two replicas show where they part, as the real follower found", async (t) 
 
   await ui.press("Close");
   await ui.press(/^Diverged replicas/);
-  await sees(ui.region("Comparison"), /Diverged at offset 36.*Leader broker-2.*Follower broker-1/);
+  await sees(ui.region("Comparison"), /Diverged.*offset 36.*Leader broker-2.*Follower broker-1/);
   const valuesAt = async (offset) => {
     const row = ui.table("Both replicas").filter({
       has: ui.page
@@ -123,9 +123,9 @@ test("of three replicas, the second and the third are compared too", async (t) =
   const ui = await Inspector.on(t, { folder });
   await sees(
     ui.verdict(),
-    /Diverged at offset 36.*Leader broker-2\/clicks-0, follower broker-1\/clicks-0/,
+    /Diverged.*offset 36.*Leader broker-2\/clicks-0, follower broker-1\/clicks-0/,
   );
-  await sees(ui.region("Comparison"), /Diverged at offset 36.*Leader broker-2.*Follower broker-1/);
+  await sees(ui.region("Comparison"), /Diverged.*offset 36.*Leader broker-2.*Follower broker-1/);
   assert.deepEqual(await ui.field("Pair").getByRole("option").allTextContents(), [
     "broker-0/clicks-0 and broker-1/clicks-0: ahead",
     "broker-2/clicks-0 and broker-0/clicks-0: behind",
@@ -140,7 +140,7 @@ test("copies with no offset in common are not said to agree", async (t) => {
     cpSync(repoPath(`samples/diverged-replicas/broker-1/${segment}`), join(folder, copy, segment));
   }
   const ui = await Inspector.on(t, { folder });
-  await sees(ui.region("Comparison"), "Nothing was compared");
+  await sees(ui.region("Comparison"), "Cannot tell");
   await sees(ui.verdict(), "nothing-compared");
   assert.doesNotMatch(await ui.page.getByRole("tabpanel").textContent(), /By leader epochs|Where/);
 });

@@ -70,7 +70,7 @@ test("the offline page can neither connect nor run another script", async (t) =>
 
 test("a failure in the engine is shown, and a new worker takes over", async (t) => {
   const ui = await Inspector.on(t, dataPath("batches/segment-v2-none.log"));
-  await sees(ui.verdict(), "No damage found");
+  await sees(ui.verdict(), "Intact");
   await sees(ui.region("Selected record"), "offset 621");
   for (const worker of ui.page.workers()) {
     const trap = () => {
@@ -111,7 +111,7 @@ for (const colorScheme of ["light", "dark"]) {
     const check = async (view) => assert.deepEqual(await faultsOf(ui.page), [], view);
     await check("start");
     await ui.press(/^Poison pills/);
-    await sees(ui.verdict(), /7 poison pills(?! so far)/);
+    await sees(ui.verdict(), /Poison pills(?! so far).*7 payloads/);
     await ui.tab("Fields");
     await tour(ui, check);
     for (const title of ["Diverged replicas", "A capture"]) {

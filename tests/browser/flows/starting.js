@@ -7,10 +7,10 @@ import { gzippedDownloads, repoPath } from "../harness.js";
 import { Inspector, inMemory, longSegment, offlineUrl, sees, site } from "../inspector.js";
 
 const VERDICTS = {
-  "The header incident": /No damage found.*1 record has headers/,
-  "Poison pills": /7 poison pills.*plain-json.*offset 51/,
-  "A damaged segment": /Damaged: 1 error.*crc-mismatch.*offsets 716–726/,
-  "Diverged replicas": /Diverged at offset 36/,
+  "The header incident": /Intact.*1 record has headers/,
+  "Poison pills": /Poison pills.*7 payloads.*plain-json.*offset 51/,
+  "A damaged segment": /Damaged.*has 1 error.*crc-mismatch.*offsets 716–726/,
+  "Diverged replicas": /Diverged.*offset 36/,
   "A capture": /A capture: 38 requests/,
 };
 
@@ -28,7 +28,7 @@ for (const [form, url] of Object.entries({ site: site.url, offline: offlineUrl }
 test("a dropped file opens, and another takes its place", async (t) => {
   const ui = await Inspector.visit(t);
   await ui.drop([inMemory("one.log", readData("batches/segment-v2-zstd.log"))]);
-  await sees(ui.verdict(), /No damage found.*10 records.*Offsets100–109/);
+  await sees(ui.verdict(), /Intact.*10 records.*Offsets100–109/);
   await ui.drop([inMemory("two.log", Buffer.alloc(4096, 0xfe))]);
   await sees(ui.verdict(), "Not Kafka data");
   await ui.page.getByText("No records.").waitFor();
@@ -59,7 +59,7 @@ test("the first verdict needs only the reading engine, and converting loads the 
       () =>
         performance.getEntriesByType("resource").filter((it) => it.name.endsWith(".wasm")).length,
     );
-  await sees(ui.verdict(), "No damage found");
+  await sees(ui.verdict(), "Intact");
   assert.equal(await engines(), 1);
   await ui.tab("Convert");
   await sees(ui.table("Before and after"), "79429");
@@ -72,7 +72,7 @@ test("all that the first verdict needs is under 1 MB gzipped", async (t) => {
     return t.skip();
   }
   const ui = await Inspector.on(t, dataPath("batches/segment-v2-none.log"));
-  await sees(ui.verdict(), "No damage found");
+  await sees(ui.verdict(), "Intact");
   const size = await gzippedDownloads(ui.page, site.url);
   t.diagnostic(`the first load is ${size} bytes`);
   assert.ok(size < 1_000_000, `${size} bytes`);

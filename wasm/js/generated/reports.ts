@@ -44,9 +44,9 @@ export interface ApiUse {
 /** The records whose timestamp or size lies in a range. */
 export interface Bar {
   /** The least of the range. */
-  least: number;
+  least: bigint;
   /** Its greatest. */
-  greatest: number;
+  greatest: bigint;
   /** How many there are. */
   records: number;
 }
@@ -986,7 +986,7 @@ export interface OffsetReset {
   /** Why it applies. */
   reason: ResetReason;
   /** The offsets from the commit to the log start, which no setting brings back. */
-  deleted_offsets: bigint;
+  deleted_offsets: number;
   /** Where `earliest` lands. */
   earliest: bigint;
   /** Where `latest` lands. */
@@ -1238,7 +1238,7 @@ export interface Recovery {
   /** The byte at which it would. */
   position: number;
   /** The first and last offset of the intact batches that would go too, if there are any. */
-  offsets: bigint[] | null;
+  offsets: [bigint, bigint] | null;
   /** The number of those batches. */
   batches: number;
   /** Their records. */
@@ -1750,6 +1750,7 @@ export interface Reports {
 export const BIGINTS: Record<string, Record<string, string>> = {
   AbortedEntry: {"first_offset":"bigint","last_offset":"bigint","last_stable_offset":"bigint","producer_id":"bigint"},
   Affected: {"first_offset":"bigint","last_offset":"bigint"},
+  Bar: {"greatest":"bigint","least":"bigint"},
   BatchFields: {"base_offset":"bigint","delete_horizon":"bigint","last_offset":"bigint","max_timestamp":"bigint","producer_id":"bigint"},
   BatchLine: {"base_offset":"bigint","delete_horizon":"bigint","last_offset":"bigint","max_timestamp":"bigint","producer_id":"bigint","records":"RawRecord"},
   Block: {"last_offset":"bigint","max_timestamp":"bigint"},
@@ -1785,7 +1786,7 @@ export const BIGINTS: Record<string, Record<string, string>> = {
   OffsetAnswer: {"findings":"Finding","offset":"bigint","timestamp":"bigint"},
   OffsetCheckpointEntry: {"offset":"bigint"},
   OffsetEntry: {"offset":"bigint"},
-  OffsetReset: {"deleted_offsets":"bigint","earliest":"bigint","latest":"bigint"},
+  OffsetReset: {"earliest":"bigint","latest":"bigint"},
   OffsetsBefore: {"fallback":"bigint","findings":"Finding","offsets":"bigint"},
   OffsetsReport: {"fallback":"bigint","findings":"Finding","offset":"bigint","offsets":"bigint","timestamp":"bigint"},
   PartProfile: {"changes":"FormatChange"},
@@ -1803,7 +1804,7 @@ export const BIGINTS: Record<string, Record<string, string>> = {
   Round: {"end_offset":"bigint","truncate_to":"bigint"},
   SalvageReport: {"findings":"Finding","kept":"bigint","lost":"bigint","recovery":"Recovery"},
   SchemaUse: {"first_offset":"bigint"},
-  Shape: {"schema_ids":"SchemaUse","strip":"Stretch"},
+  Shape: {"schema_ids":"SchemaUse","sizes":"Bar","strip":"Stretch","times":"Bar"},
   Skip: {"first_offset":"bigint","last_offset":"bigint"},
   Stretch: {"first_offset":"bigint","last_offset":"bigint"},
   TimeEntry: {"offset":"bigint","timestamp":"bigint"},

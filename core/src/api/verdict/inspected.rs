@@ -1,6 +1,6 @@
 //! The verdicts of `inspect` and `verify`.
 
-use super::{Answer, Tone, Verdict};
+use super::{Answer, Tone, Verdict, subject};
 use crate::api::Inspected;
 use crate::finding::{Counts, Finding};
 use crate::ops::file::FileReport;
@@ -19,11 +19,14 @@ impl Answer for Inspected {
 
     fn verdict(&self, name: &str) -> Verdict {
         match self {
-            Self::Log(report) => match &report.traffic {
-                Some(traffic) => of_capture(name, report, traffic),
-                None if !report.messages.is_empty() => of_messages(name, report),
-                None => of_log(name, report),
-            },
+            Self::Log(report) => {
+                let name = &subject(name, report.is_selection);
+                match &report.traffic {
+                    Some(traffic) => of_capture(name, report, traffic),
+                    None if !report.messages.is_empty() => of_messages(name, report),
+                    None => of_log(name, report),
+                }
+            }
             Self::File(report) => of_file(name, report),
             Self::Payload(report) => report.explanation.verdict(name),
         }

@@ -58,6 +58,11 @@ impl Verdict {
     }
 }
 
+/// What a verdict is about. One on some of the records must not pass for one on all of them.
+fn subject(name: &str, is_selection: bool) -> String {
+    if is_selection { format!("the selection from {name}") } else { name.into() }
+}
+
 /// The report of a command.
 pub trait Answer: Serialize + Sized {
     /// What the verdict is about, where a front end has no name for that.

@@ -1,6 +1,6 @@
 //! The verdicts of `explain` and `compat`: whether a consumer can read the data.
 
-use super::{Answer, Tone, Verdict};
+use super::{Answer, Tone, Verdict, subject};
 use crate::api::Explained;
 use crate::finding::{Blame, Code, Finding};
 use crate::ops::compat::{CompatReport, Single};
@@ -35,7 +35,7 @@ impl Answer for Explained {
     fn verdict(&self, name: &str) -> Verdict {
         match self {
             Self::One(report) => report.verdict(name),
-            Self::Topic(report) => of_topic(name, report),
+            Self::Topic(report) => of_topic(&subject(name, report.is_selection), report),
         }
     }
 }

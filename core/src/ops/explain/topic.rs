@@ -91,6 +91,9 @@ pub enum TopicVerdict {
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct TopicExplanation {
+    /// Whether a filter has left records out.
+    #[serde(skip)]
+    pub is_selection: bool,
     /// Always [`Kind::Topic`].
     pub kind: Kind,
     /// The layers that were taken off the input, outermost first.
@@ -192,6 +195,7 @@ pub struct TopicScan {
     partitions: BTreeMap<(String, Option<i32>), Partition>,
     records: u64,
     is_sparse: bool,
+    is_selection: bool,
     findings: FindingList,
 }
 
@@ -214,6 +218,7 @@ impl TopicScan {
             partitions: BTreeMap::new(),
             records: 0,
             is_sparse,
+            is_selection: !filter.selects_everything(),
             findings: FindingList::default(),
         }
     }
@@ -270,6 +275,7 @@ impl TopicScan {
         let findings = findings.to_vec();
         let (verdict, payloads) = judge(&groups, &findings);
         TopicExplanation {
+            is_selection: self.is_selection,
             verdict,
             payloads,
             kind: Kind::Topic,

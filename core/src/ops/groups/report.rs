@@ -209,6 +209,7 @@ pub struct Reset {
     /// Why it applies.
     pub reason: ResetReason,
     /// The offsets from the commit to the log start, which no setting brings back.
+    #[cfg_attr(feature = "schemars", schemars(extend("format" = "int53")))]
     pub deleted_offsets: i64,
     /// Where `earliest` lands.
     pub earliest: i64,

@@ -31,6 +31,7 @@ use traffic::TrafficTally;
 pub struct Inspection {
     steps: Stream<Step<Sample>>,
     kind: Kind,
+    is_selection: bool,
     /// Whether it only ends like a snapshot, as a segment that was saved as `backup.checkpoint` does.
     may_be_snapshot: bool,
     form: Vec<Form>,
@@ -83,6 +84,7 @@ impl Inspection {
         Self {
             steps,
             kind,
+            is_selection: !filter.selects_everything(),
             may_be_snapshot: kind == Kind::Batches && snapshot.is_some(),
             form: log.form().into(),
             files,
@@ -115,6 +117,7 @@ impl Inspection {
             kind => kind,
         };
         Report {
+            is_selection: self.is_selection,
             form: self.form.clone(),
             profiles: self.profiles.report(),
             traffic: traffic.map(|tally| tally.report()),

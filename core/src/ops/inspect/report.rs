@@ -40,6 +40,9 @@ pub enum Kind {
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(rename = "LogReport"))]
 #[non_exhaustive]
 pub struct Report {
+    /// Whether a filter has left records out.
+    #[serde(skip)]
+    pub is_selection: bool,
     /// What the input is.
     pub kind: Kind,
     /// The layers that were taken off the input, outermost first.

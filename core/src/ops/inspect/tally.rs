@@ -267,6 +267,7 @@ impl Totals {
         // Among countless keys, one that was missed more often than it was seen does not stand out.
         let busy_keys = self.keys.top(LISTED).filter(|key| key.records > key.missed.max(1));
         Report {
+            is_selection: false,
             kind,
             form: Vec::new(),
             batches: codecs.iter().map(|codec| codec.batches).sum(),

@@ -15,10 +15,8 @@ const WIDENINGS: [i64; 9] = [10, 10, 10, 10, 6, 10, 6, 6, 4];
 #[non_exhaustive]
 pub struct Bar {
     /// The least of the range.
-    #[cfg_attr(feature = "schemars", schemars(extend("format" = "int53")))]
     pub least: i64,
     /// Its greatest.
-    #[cfg_attr(feature = "schemars", schemars(extend("format" = "int53")))]
     pub greatest: i64,
     /// How many there are.
     pub records: u64,
