@@ -39,7 +39,7 @@ def execute(notebook, folder):
 
 @pytest.mark.parametrize(
     ("name", "last_words"),
-    [("capture", "Batch</b>"), ("poison-pills", "fails on 3 payloads in 60 records")],
+    [("capture", "Batch</b>"), ("poison-pills", "fails on 3 payloads in the 60 records")],
 )
 def test_the_examples_run(name, last_words):
     notebook = nbformat.read(EXAMPLES / f"{name}.ipynb", as_version=4)

@@ -7,6 +7,7 @@ use super::{Input, Listing, Run};
 use crate::error::Error;
 use crate::log::Log;
 use crate::payload::{DecodeOptions, Decoding};
+use crate::protocol::Api;
 use crate::scan::{Executor, Filter, Isolation, Job};
 use crate::task::Task;
 use crate::text::doubt_milliseconds;
@@ -88,6 +89,12 @@ impl<E: Executor> Input<E> {
     pub(super) fn select_as(&self, filter: &Filter, decodes: bool) -> Result<Selection<E>, Error> {
         check_api(filter.api.as_deref())?;
         let (log, mut filter) = (self.log(), filter.clone());
+        // The API that a lone message was opened as selects all of it.
+        let messages = log.messages().filter(|_| cfg!(feature = "complete"));
+        let is_of_api = |api: Option<&Api>| api.is_some_and(|api| filter.selects_api(api.name));
+        if messages.is_some_and(|it| it.list.iter().all(|it| is_of_api(it.message.api()))) {
+            filter.api = None;
+        }
         let (mut decoding, stated) = (self.decoding.clone(), self.decoding.options());
         let topic = filter.topic.clone().or(stated.topic.clone());
         let partition = filter.partition.or(stated.partition);
