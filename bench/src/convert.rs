@@ -64,6 +64,7 @@ fn down(segment: &Bytes, mut take: impl FnMut(&[u8])) {
     let options = ConvertOptions { magic: Some(1), ..Default::default() };
     let mut conversion = Conversion::new(
         &Log::from_bytes(Origin::default(), segment.clone()),
+        &Default::default(),
         &Filter { control: true, ..Filter::default() },
         options,
         &Sequential,

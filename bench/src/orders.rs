@@ -40,6 +40,10 @@ fn orders(time: impl Fn(i64) -> Value) -> impl Iterator<Item = Value> {
     })
 }
 
+pub(crate) fn json() -> Vec<Vec<u8>> {
+    orders(Value::from).map(|order| order.to_string().into()).collect()
+}
+
 pub(crate) fn avro(schema: &apache_avro::Schema) -> Result<Vec<Vec<u8>>> {
     let writer = GenericDatumWriter::builder(schema).build()?;
     let payloads = orders(Value::from).map(|order| {

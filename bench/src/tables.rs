@@ -66,8 +66,9 @@ fn race(folder: &Path, table: &Table) -> Result<()> {
     Ok(())
 }
 
-/// Returns a folder with `avro.log`, `protobuf.log`, `order.desc` and `schemas/`.
-fn write_orders(data: &Data) -> Result<PathBuf> {
+/// Returns a folder with `avro.log`, `protobuf.log`, `json.log`, `orders.jsonl`, `order.desc` and
+/// `schemas/`.
+pub(crate) fn write_orders(data: &Data) -> Result<PathBuf> {
     let folder = data.folder.join("orders");
     std::fs::create_dir_all(folder.join("schemas"))?;
     for (id, kind, schema) in [(1, "AVRO", AVRO_SCHEMA), (2, "PROTOBUF", PROTO_SCHEMA)] {
@@ -80,6 +81,9 @@ fn write_orders(data: &Data) -> Result<PathBuf> {
     let avro = orders::avro(&apache_avro::Schema::parse_str(AVRO_SCHEMA)?)?;
     std::fs::write(folder.join("avro.log"), segment(&avro)?)?;
     std::fs::write(folder.join("protobuf.log"), segment(&orders::protobuf(&descriptor)?)?)?;
+    let documents = orders::json();
+    std::fs::write(folder.join("json.log"), segment(&documents)?)?;
+    std::fs::write(folder.join("orders.jsonl"), documents.join(&b'\n'))?;
     Ok(folder)
 }
 

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use jiff::fmt::temporal::DateTimeParser;
+use jiff::tz::TimeZone;
 use recordscope_core::api::{Error, Filter, Isolation, OpenOptions, Place, View};
 use recordscope_core::log::Form;
-use recordscope_core::options::parse_header;
+use recordscope_core::options::{parse_header, split_columns};
 use recordscope_core::scan::Pattern;
 use recordscope_core::text::{now, parse_size, parse_sought_time, parse_time};
 use recordscope_native::{HostOptions, Input, Opener};
@@ -17,8 +19,12 @@ use crate::console::{Console, unpacking_bar};
 #[derive(Args, Clone, Debug)]
 pub(crate) struct InputArgs {
     /// A segment, a folder, an archive, a capture, pasted bytes, a tool's JSON, or - for standard input
-    #[arg(value_name = "INPUT")]
+    #[arg(index = 1, value_name = "INPUT")]
     pub path: PathBuf,
+
+    /// More segments or folders, which are read with it as one folder
+    #[arg(index = 2, value_name = "MORE")]
+    pub more: Vec<PathBuf>,
 
     /// Read the input as this kind, whatever it looks like; several layers as in hex,payload
     #[arg(long = "as", value_name = "KIND", value_delimiter = ',', value_parser = kinds(), help_heading = "Reading")]
@@ -77,9 +83,9 @@ impl InputArgs {
 
     pub fn open_with(&self, mut options: OpenOptions) -> Result<Input, Error> {
         let (opener, bar) = (self.opener()?, unpacking_bar(&mut options));
-        let input = match is_dash(&self.path) {
+        let input = match is_dash(&self.path) && self.more.is_empty() {
             true => opener.open_given(opener.stream(io::stdin()), &options),
-            false => opener.open(&self.path, &options),
+            false => opener.open_all(&self.paths(), &options),
         };
         bar.finish_and_clear();
         input
@@ -91,14 +97,26 @@ impl InputArgs {
         }
     }
 
-    /// Other inputs, read the same way.
-    pub fn open_others(&self, paths: &[PathBuf]) -> Result<Vec<Input>, Error> {
-        paths.iter().map(|path| Self { path: path.clone(), ..self.clone() }.open(None)).collect()
+    pub fn paths(&self) -> Vec<PathBuf> {
+        [std::slice::from_ref(&self.path), &self.more].concat()
+    }
+
+    /// The first input and the others, each by itself.
+    pub fn open_each(&self) -> Result<(Input, Vec<Input>), Error> {
+        let open = |path: &PathBuf| {
+            Self { path: path.clone(), more: Vec::new(), ..self.clone() }.open(None)
+        };
+        Ok((open(&self.path)?, self.more.iter().map(open).collect::<Result<_, _>>()?))
     }
 
     /// How a report refers to the input.
     pub fn name(&self) -> String {
-        if is_dash(&self.path) { "standard input".into() } else { self.path.display().to_string() }
+        match (is_dash(&self.path), &self.more[..]) {
+            (true, _) => "standard input".into(),
+            (_, []) => self.path.display().to_string(),
+            (_, [second]) => format!("{} with {}", self.path.display(), second.display()),
+            (_, more) => format!("{} with {} more", self.path.display(), more.len()),
+        }
     }
 }
 
@@ -113,7 +131,7 @@ pub(crate) struct FilterArgs {
     #[arg(long, value_name = "OFFSET", allow_negative_numbers = true)]
     to_offset: Option<i64>,
 
-    /// The earliest time: epoch milliseconds, ISO 8601 (UTC by default) or "2h ago"
+    /// The earliest time: epoch milliseconds, ISO 8601, "2h ago", now, today or yesterday
     #[arg(long, value_name = "TIME", value_parser = sought_time)]
     since: Option<i64>,
 
@@ -124,7 +142,11 @@ pub(crate) struct FilterArgs {
     #[command(flatten)]
     pub place: PlaceArgs,
 
-    /// Exactly this key
+    /// A condition on the columns, as in SQL: "value.state = 'PAID' and value.amount > 250"
+    #[arg(long = "where", value_name = "EXPR", allow_hyphen_values = true)]
+    condition: Option<String>,
+
+    /// Exactly this key, as stored or as shown
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     key: Option<String>,
 
@@ -132,7 +154,7 @@ pub(crate) struct FilterArgs {
     #[arg(long, value_name = "NAME[=VALUE]")]
     header: Vec<String>,
 
-    /// Text or a regular expression in the key, the value or a header
+    /// Text or a regular expression in the key, the value or a header, as stored or as shown
     #[arg(long, value_name = "PATTERN", allow_hyphen_values = true)]
     grep: Option<Pattern>,
 
@@ -146,6 +168,21 @@ pub(crate) struct FilterArgs {
     /// Only the last N
     #[arg(long, value_name = "N")]
     tail: Option<u64>,
+}
+
+/// The names in some lists of columns; `None` if there is no list.
+pub(crate) fn columns_in(lists: &[String]) -> Option<Vec<String>> {
+    (!lists.is_empty()).then(|| lists.iter().flat_map(|list| split_columns(list)).collect())
+}
+
+pub(crate) fn parse_zone(name: &str) -> Result<TimeZone, String> {
+    let fixed = || DateTimeParser::new().parse_time_zone(name);
+    let zone = if name == "local" {
+        TimeZone::try_system()
+    } else {
+        TimeZone::get(name).or_else(|_| fixed())
+    };
+    zone.map_err(|_| format!("`{name}` is no time zone; write Europe/Berlin, +05:30, UTC or local"))
 }
 
 pub(crate) fn parse_time_from_now(text: &str) -> Result<i64, String> {
@@ -162,7 +199,20 @@ impl From<&FilterArgs> for Filter {
         let (key, grep) = (args.key.clone().map(String::into_bytes), args.grep.clone());
         let headers = args.header.iter().map(|text| parse_header(text)).collect();
         let view = args.view.of(&args.place).into();
-        Self { from_offset, to_offset, since, until, key, headers, grep, limit, tail, ..view }
+        let condition = args.condition.clone();
+        Self {
+            from_offset,
+            to_offset,
+            since,
+            until,
+            key,
+            headers,
+            grep,
+            condition,
+            limit,
+            tail,
+            ..view
+        }
     }
 }
 
@@ -171,7 +221,7 @@ impl From<&FilterArgs> for Filter {
 pub(crate) struct ViewArgs {
     /// read_uncommitted keeps every record; skip_aborted all but those proven aborted;
     /// read_committed also none from the last stable offset on
-    /// [default: read_uncommitted; for export, skip_aborted]
+    /// [default: read_uncommitted; for export and count, skip_aborted]
     #[arg(long, value_name = "LEVEL")]
     isolation: Option<Isolation>,
 
@@ -189,13 +239,13 @@ impl ViewArgs {
 /// The input of a question that each partition answers for itself.
 #[derive(Args, Clone, Debug)]
 pub(crate) struct PartitionArgs {
-    /// In a log directory, only this topic
-    #[arg(long, value_name = "NAME")]
-    topic: Option<String>,
+    /// In a log directory, only these topics
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    topic: Vec<String>,
 
-    /// In a log directory, only this partition
-    #[arg(long, value_name = "N")]
-    partition: Option<i32>,
+    /// In a log directory, only these partitions
+    #[arg(long, value_name = "N,...", value_delimiter = ',')]
+    partition: Vec<i32>,
 
     #[command(flatten)]
     pub input: InputArgs,
@@ -203,19 +253,22 @@ pub(crate) struct PartitionArgs {
 
 impl From<&PartitionArgs> for Place {
     fn from(args: &PartitionArgs) -> Self {
-        Self { topic: args.topic.clone(), partition: args.partition }
+        Self {
+            topic: args.topic.iter().cloned().collect(),
+            partition: args.partition.iter().copied().collect(),
+        }
     }
 }
 
 #[derive(Args, Clone, Debug)]
 pub(crate) struct PlaceArgs {
-    /// Only this topic; when decoding an input that names none, the topic that it is from
-    #[arg(long, value_name = "NAME")]
-    pub topic: Option<String>,
+    /// Only these topics; when decoding an input that names none, the topic that it is from
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    topic: Vec<String>,
 
-    /// Only this partition
-    #[arg(long, value_name = "N")]
-    pub partition: Option<i32>,
+    /// Only these partitions
+    #[arg(long, value_name = "N,...", value_delimiter = ',')]
+    partition: Vec<i32>,
 
     /// In a capture, only the calls of this API, such as produce or fetch; for a lone response, its API
     #[arg(long, value_name = "NAME")]
@@ -229,6 +282,7 @@ pub(crate) struct PlaceArgs {
 impl From<&PlaceArgs> for View {
     fn from(args: &PlaceArgs) -> Self {
         let PlaceArgs { topic, partition, api, client_id } = args.clone();
+        let (topic, partition) = (topic.into_iter().collect(), partition.into_iter().collect());
         Self { topic, partition, api, client_id, ..Self::default() }
     }
 }

@@ -106,12 +106,20 @@ impl Console {
         titles: &'static str,
         input: &Input,
     ) -> Result<(), Failure> {
-        let mut titles = Titles::new(titles, input.log().is_folder());
+        let (mut titles, look) = (Titles::new(titles, input.log()), self.look);
+        match self.json {
+            true => self.pass_on(listing),
+            false => self.pass_on(
+                listing.map(move |rows, origin| look.wrapped(titles.above(rows, origin, look))),
+            ),
+        }
+    }
+
+    /// Prints the output of a listing as it comes, and its findings beside it.
+    pub fn pass_on(&mut self, listing: Listing<Vec<u8>>) -> Result<(), Failure> {
         self.drive(listing, |console, step| {
-            if !console.json && !step.output.is_empty() {
-                console.write(titles.before(&step.origin, console.look).text().as_bytes())?;
-            }
             console.write(&step.output)?;
+            console.stdout.flush().map_err(Failure::Stdout)?;
             step.finding.iter().for_each(|finding| console.finding(finding));
             Ok(())
         })

@@ -1,6 +1,6 @@
 //! The flags of the commands that decode.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use recordscope_core::api::{DecodeOptions, Error, Given, OpenOptions, PayloadOptions};
@@ -116,8 +116,8 @@ impl DecodeArgs {
     }
 
     /// All that a command reads: its data, and the schemas.
-    pub fn inputs(&self, data: &Path) -> Vec<PathBuf> {
-        [vec![data.into()], SchemaSources::from(self).paths()].concat()
+    pub fn inputs(&self, data: &InputArgs) -> Vec<PathBuf> {
+        [data.paths(), SchemaSources::from(self).paths()].concat()
     }
 }
 

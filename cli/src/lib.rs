@@ -23,15 +23,16 @@ use std::path::Path;
 
 use clap::{CommandFactory, Parser};
 pub use recordscope_core::api::{
-    Answer, BytesOptions, CompatOptions, CompatReport, ConvertOptions, CutOptions, DecodeOptions,
-    EpochsOptions, Error, Explained, Filter, GroupsOptions, Inspected, Isolation, OffsetsOptions,
-    OffsetsReport, OpenOptions, Place, Record, Records, ReframeOptions, RequestOptions, Run,
-    SalvageOptions, Tone, Verdict, VerifyOptions, View,
+    Answer, BytesOptions, Choice, CompatOptions, CompatReport, ConvertOptions, CountOptions,
+    CountReport, CountedGroup, CutOptions, DecodeOptions, EpochsOptions, Error, Explained, Filter,
+    GroupsOptions, Inspected, Isolation, OffsetsOptions, OffsetsReport, OpenOptions, Place, Record,
+    Records, ReframeOptions, RequestOptions, Run, SalvageOptions, Tone, Verdict, VerifyOptions,
+    View,
 };
 pub use recordscope_core::finding::{Code, Finding};
 pub use recordscope_core::payload::Part;
 pub use recordscope_core::record::Transaction;
-use recordscope_core::text::Spelling;
+use recordscope_core::text::{Spelling, adopt_zone};
 use recordscope_native::Opener;
 pub use recordscope_native::{Input, SchemaSources};
 
@@ -56,7 +57,13 @@ pub fn open_with(path: impl AsRef<Path>, options: &OpenOptions) -> Result<Input,
 #[doc(hidden)]
 pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
     Spelling::CommandLine.adopt();
-    let cli = match Cli::try_parse_from(with_default_command(args.into_iter().collect())) {
+    let args = with_default_command(args.into_iter().collect());
+    // Times are read as their flags are parsed, so a zone takes a second parse.
+    let in_zone = |cli: Cli| match cli.tz.clone().map(adopt_zone) {
+        Some(()) => Cli::try_parse_from(&args),
+        None => Ok(cli),
+    };
+    let cli = match Cli::try_parse_from(&args).and_then(in_zone) {
         Ok(cli) => cli,
         Err(usage) => {
             let _ = usage.print();
@@ -70,7 +77,12 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
 
 /// Turns `recordscope INPUT` into `recordscope inspect INPUT`.
 fn with_default_command(mut args: Vec<OsString>) -> Vec<OsString> {
-    let Some(first) = args.get(1) else { return args };
+    // The one flag that may come before a command.
+    let at = match args.get(1).and_then(|it| it.to_str()) {
+        Some("--tz") => 3,
+        flag => 1 + usize::from(flag.is_some_and(|it| it.starts_with("--tz="))),
+    };
+    let Some(first) = args.get(at) else { return args };
     let is_command = Cli::command().find_subcommand(first).is_some();
     let is_builtin = ["help", "-h", "--help", "-V", "--version"].iter().any(|word| first == word);
     // A bare word before another argument is a mistyped command, for which clap has suggestions.
@@ -78,7 +90,7 @@ fn with_default_command(mut args: Vec<OsString>) -> Vec<OsString> {
         && !Path::new(first).exists();
     let is_mistyped = is_word
         && args
-            .get(2)
+            .get(at + 1)
             .is_some_and(|second| second == "-" || !second.as_encoded_bytes().starts_with(b"-"));
     if !(is_command || is_builtin || is_mistyped) {
         args.insert(1, "inspect".into());

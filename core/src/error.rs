@@ -8,7 +8,7 @@ use crate::source::ReadError;
 pub enum Error {
     /// The input cannot be read, or cannot be told apart from another kind.
     #[error(transparent)]
-    Read(#[from] ReadError),
+    Read(ReadError),
     /// A schema registry gave no answer.
     #[error("{0}")]
     Registry(String),
@@ -24,4 +24,18 @@ pub enum Error {
     /// What was asked cannot be made of this data.
     #[error(transparent)]
     Refused(Box<Finding>),
+}
+
+/// Ends a scan that has shown its question to be wrong, as when no record has a field.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct Unanswerable(pub String);
+
+impl From<ReadError> for Error {
+    fn from(error: ReadError) -> Self {
+        match error.cause.downcast::<Unanswerable>() {
+            Ok(Unanswerable(why)) => Self::Invalid(why),
+            Err(cause) => Self::Read(ReadError { cause, file: error.file }),
+        }
+    }
 }

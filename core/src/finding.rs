@@ -329,6 +329,12 @@ codes! {
     IncompatibleSchema = "incompatible-schema",
     /// A value is sound, and its column in a table has no place for it.
     ColumnMisfit = "column-misfit",
+    /// Records did not decode, so that a query took their fields for null.
+    NotDecoded = "not-decoded",
+    /// No record that was read has a field that a query names.
+    FieldNotFound = "field-not-found",
+    /// Some values of a field are of a type that a condition does not compare.
+    MixedTypes = "mixed-types",
     /// A frame needs an id, and the schema has none.
     SchemaNotRegistered = "schema-not-registered",
     /// A payload cannot be written in the chosen framing.
@@ -372,6 +378,9 @@ impl Code {
                 | BadCapture
                 | TruncatedCapture
                 | PartialMessage
+                | NotDecoded
+                | FieldNotFound
+                | MixedTypes
         )
     }
 }

@@ -25,6 +25,7 @@
 //! | `capture` | packets, TCP streams, and the calls in them |
 //! | `log` | anything that holds records |
 //! | `payload` | framings; what a key or value is, and why a consumer fails on it |
+//! | `query` | `where`, and the columns that it, `count` and a listing name; behind the feature `complete` |
 //! | `registry` | what to ask a schema registry, and what its answers mean; behind the feature `complete` |
 //! | `assemble` | batches from descriptions of records, for `build` and for what other tools print |
 //! | `open` | what an input is, through pasted text, envelopes and archives |
@@ -61,6 +62,9 @@ mod partition;
 #[doc(hidden)]
 pub mod payload;
 mod protocol;
+#[cfg(feature = "complete")]
+#[doc(hidden)]
+pub mod query;
 #[doc(hidden)]
 pub mod record;
 #[cfg(feature = "complete")]

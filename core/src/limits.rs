@@ -109,15 +109,15 @@ pub const MAX_DECIMAL_DIGITS: usize = 4096;
 pub const MAX_SCHEMA_DEPTH: usize = 100;
 
 /// How deep a table's columns may nest; what is deeper is JSON text. Arrow's readers stop at 64.
-#[cfg(feature = "table")]
+#[cfg(feature = "complete")]
 pub(crate) const MAX_COLUMN_DEPTH: usize = 30;
 
 /// The typed columns, at any depth, for a table's keys or values. Further structs are JSON text.
-#[cfg(feature = "table")]
+#[cfg(feature = "complete")]
 pub(crate) const MAX_TYPED_COLUMNS: usize = 4096;
 
 /// JSON objects with more distinct keys than this are a map, and not a struct.
-#[cfg(feature = "table")]
+#[cfg(feature = "complete")]
 pub(crate) const MAX_INFERRED_FIELDS: usize = 500;
 
 /// Plain messages are merged into batches up to this size, which every broker accepts by default.
@@ -186,3 +186,27 @@ pub(crate) const MAX_SAMPLE_EXAMPLES: usize = 64;
 /// The memory for the samples of one input. Further topics are sampled again in each scan, or in a
 /// stream not at all.
 pub(crate) const MAX_KEPT_SAMPLES_SIZE: usize = 64 << 20;
+
+/// The bytes in the text of a condition.
+#[cfg(feature = "complete")]
+pub(crate) const MAX_CONDITION_SIZE: usize = 64 << 10;
+
+/// How deep a condition may nest, and the steps in the path to a field.
+#[cfg(feature = "complete")]
+pub(crate) const MAX_CONDITION_DEPTH: usize = 64;
+
+/// The distinct columns and fields in one query, and the patterns in one condition.
+#[cfg(feature = "complete")]
+pub(crate) const MAX_QUERY_PATHS: usize = 1000;
+
+/// The memory for one compiled pattern of `like` or `regexp_matches`.
+#[cfg(feature = "complete")]
+pub(crate) const MAX_PATTERN_SIZE: usize = 256 << 10;
+
+/// The groups of one count, and the bytes of the values that tell them apart.
+#[cfg(feature = "complete")]
+pub(crate) const MAX_GROUPS: (usize, usize) = (2_000_000, 256 << 20);
+
+/// The first records, whose types a table has even if its condition selects none of them.
+#[cfg(feature = "table")]
+pub(crate) const UNCONDITIONED_RECORDS: u64 = 10_000;

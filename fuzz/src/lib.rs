@@ -7,7 +7,7 @@ mod questions;
 pub mod seal;
 mod targets;
 
-use targets::{directories, payloads, segments, wire};
+use targets::{directories, payloads, queries, segments, wire};
 
 /// One way to feed arbitrary bytes to the core.
 pub struct Target {
@@ -23,7 +23,7 @@ const fn target(name: &'static str, run: fn(&[u8]), seeds: fn() -> Vec<Vec<u8>>)
 }
 
 /// All of them.
-pub static TARGETS: [Target; 10] = [
+pub static TARGETS: [Target; 11] = [
     target("batches", segments::batches, segments::segment_seeds),
     target("codecs", segments::codecs, segments::compressed_seeds),
     target("avro", payloads::avro, payloads::avro_seeds),
@@ -34,6 +34,7 @@ pub static TARGETS: [Target; 10] = [
     target("indexes", directories::indexes, directories::file_seeds),
     target("internal", directories::internal_topics, directories::internal_seeds),
     target("pasted", payloads::pasted, Vec::new),
+    target("queries", queries::queries, Vec::new),
 ];
 
 impl Target {

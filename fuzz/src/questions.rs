@@ -3,8 +3,8 @@
 use std::hint::black_box;
 
 use recordscope_core::api::{
-    BytesOptions, ConvertOptions, EpochsOptions, Error, Filter, Input, Isolation, Listing,
-    OffsetsOptions, OpenOptions, PerPartition, Place, Run, View,
+    BytesOptions, ConvertOptions, CountOptions, EpochsOptions, Error, Filter, Input, Isolation,
+    Listing, OffsetsOptions, OpenOptions, PerPartition, Place, Run, View,
 };
 use recordscope_core::log::Log;
 use recordscope_core::payload::Decoding;
@@ -97,22 +97,33 @@ pub(crate) fn table(log: &Log, decoding: &Decoding) {
 /// Values that share a batch are decoded a field at a time, which must change nothing.
 pub(crate) fn table_in_any_batches(values: &[&[u8]], decoding: &Decoding) {
     let [together, alone] = [values.len(), 1].map(|in_batch| {
-        let (mut builder, mut bytes, mut offsets) = (Builder::default(), Vec::new(), 0..);
-        for values in values.chunks(in_batch) {
-            let mut batch = builder.begin(BatchSettings::new(2), &mut bytes).ok()?;
-            for (&value, offset) in values.iter().zip(&mut offsets) {
-                batch.append(offset, 0, None, Some(value), []).ok()?;
-            }
-            batch.finish().ok()?;
-        }
-        let steps =
-            table_of(&Log::from_bytes(Default::default(), bytes), decoding)?.read(&Sequential);
+        let steps = table_of(&in_batches(values, in_batch)?, decoding)?.read(&Sequential);
         Some(Vec::from_iter(steps.map_while(Result::ok).filter_map(|step| step.output.rows)))
     });
     // Larger tables end their chunks at different rows.
     if together.iter().chain(&alone).all(|chunks| chunks.len() < 2) {
         assert_eq!(together, alone);
     }
+    let [together, alone] = [values.len(), 1].map(|in_batch| {
+        let input = Input::of_log(in_batches(values, in_batch)?, decoding.clone());
+        let by = Some(vec!["value_schema_id".into(), "error".into(), "undecoded_value".into()]);
+        let report = input.count(&Filter::default(), CountOptions { by }).ok()?.finish().ok()?;
+        serde_json::to_string(&report.groups).ok()
+    });
+    assert_eq!(together, alone);
+}
+
+/// A log of `values`, so many in each batch.
+pub(crate) fn in_batches(values: &[&[u8]], in_batch: usize) -> Option<Log> {
+    let (mut builder, mut bytes, mut offsets) = (Builder::default(), Vec::new(), 0..);
+    for values in values.chunks(in_batch) {
+        let mut batch = builder.begin(BatchSettings::new(2), &mut bytes).ok()?;
+        for (&value, offset) in values.iter().zip(&mut offsets) {
+            batch.append(offset, 0, None, Some(value), []).ok()?;
+        }
+        batch.finish().ok()?;
+    }
+    Some(Log::from_bytes(Default::default(), bytes))
 }
 
 /// Whatever a conversion writes must read back without damage.

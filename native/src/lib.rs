@@ -3,6 +3,7 @@
 mod audience;
 #[cfg(feature = "export")]
 mod export;
+mod follow;
 mod guard;
 mod inputs;
 mod open;

@@ -1,5 +1,6 @@
 //! Opens a file, a folder or standard input.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
@@ -9,7 +10,7 @@ use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
 use recordscope_core::api::{self, Error, Given, OpenOptions};
-use recordscope_core::broker_files::{files_beside, is_segment_file};
+use recordscope_core::broker_files::{files_beside, is_brokers_file, is_segment_file};
 use recordscope_core::log::{Log, is_neighbour};
 use recordscope_core::options::at_least;
 use recordscope_core::source::{self, ReadAt, ReadError, Source};
@@ -17,6 +18,7 @@ use serde::Deserialize;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::Threads;
+use crate::follow::reopener;
 use crate::survey::survey;
 use crate::throttle::Throttle;
 
@@ -59,7 +61,8 @@ impl Opener {
     pub fn open(&self, path: &Path, options: &OpenOptions) -> Result<Input, Error> {
         let metadata = fs::metadata(path).map_err(unreadable(path))?;
         let given = if metadata.is_dir() {
-            self.list_folder(path)?
+            let root = absolute(path);
+            self.folder(&root, files_below(path, &root)?.into_iter().chain(files_about(&root)))
         } else {
             let file = File::open(path).map_err(unreadable(path))?;
             let name = path.file_name().unwrap_or_default().to_string_lossy().into();
@@ -68,7 +71,40 @@ impl Opener {
                 false => self.stream(file),
             }
         };
-        self.open_at(path, given, options)
+        Ok(self.open_at(path, given, options)?.reopened_by(reopener(self.clone(), absolute(path))))
+    }
+
+    /// Opens segments and folders as one folder, or one input in any form.
+    pub fn open_all(&self, paths: &[PathBuf], options: &OpenOptions) -> Result<Input, Error> {
+        let [first, _, ..] = paths else {
+            return self.open(paths.first().map_or(Path::new(""), |it| it), options);
+        };
+        let (mut root, mut found, mut folders) =
+            (absolute(first), BTreeMap::new(), BTreeSet::new());
+        for given in paths {
+            let (path, metadata) =
+                (absolute(given), fs::metadata(given).map_err(unreadable(given))?);
+            let name = path.to_string_lossy();
+            if !metadata.is_dir() && !is_segment_file(&name) && !is_brokers_file(&name) {
+                return Err(Error::Invalid(format!(
+                    "several inputs must be folders, or segments whose names end in .log, and {} is neither. Give it by itself; dumps can be joined with cat, and captures with mergecap",
+                    given.display()
+                )));
+            }
+            let folder = if metadata.is_dir() { &path } else { path.parent().unwrap_or(&path) };
+            while !folder.starts_with(&root) && root.pop() {}
+            folders.insert(folder.to_owned());
+            match metadata.is_dir() {
+                true => found.extend(files_below(given, &path)?),
+                false => drop(found.insert(path, metadata)),
+            }
+        }
+        // Below `root`, Kafka's own topics would be read as records, and not just as evidence.
+        for folder in &folders {
+            let is_checkpoint = |path: &Path| path.parent() == folder.parent();
+            found.extend(files_about(folder).filter(|it| *folder == root || is_checkpoint(&it.0)));
+        }
+        self.open_at(&root, self.folder(&root, found), options)
     }
 
     /// The records of a file or a folder.
@@ -85,7 +121,8 @@ impl Opener {
 
     /// Gives threads to an input that is open already.
     pub fn adopt(&self, input: api::Input) -> Input {
-        input.run_by(self.threads)
+        let threads = self.threads.stalling(input.is_live());
+        input.run_by(threads)
     }
 
     fn open_at(&self, path: &Path, given: Given, options: &OpenOptions) -> Result<Input, Error> {
@@ -132,35 +169,15 @@ impl Opener {
         Given::stream(ThrottledStream { stream, throttle: self.throttle.clone() })
     }
 
-    fn list_folder(&self, root: &Path) -> Result<Given, Error> {
-        let absolute = absolute(root);
-        // `lost+found` belongs to the file system, and only root may look into it.
-        let is_wanted = |entry: &DirEntry| entry.depth() == 0 || entry.file_name() != "lost+found";
-        let mut files = Vec::new();
-        for entry in WalkDir::new(root).follow_links(true).into_iter().filter_entry(is_wanted) {
-            let (metadata, entry) = match entry.and_then(|it| Ok((it.metadata()?, it))) {
-                Ok(found) => found,
-                Err(error) if is_harmless(&error) => continue,
-                Err(error) => {
-                    let path = error.path().unwrap_or(root).to_owned();
-                    return Err(unreadable(&path)(error.into()));
-                }
-            };
-            if metadata.is_file() {
-                let within = entry.path().strip_prefix(root).unwrap_or(entry.path());
-                files.push(self.file(with_slashes(within), absolute.join(within), &metadata));
-            }
-        }
-        let path = with_slashes(&absolute);
-        let checkpoints = Vec::from_iter(files_beside(&path).map(|it| absolute.with_file_name(it)));
-        let parent = absolute.parent().filter(|_| !checkpoints.is_empty());
-        for beside in checkpoints.into_iter().chain(parent.into_iter().flat_map(neighbours_in)) {
-            if let Some(metadata) = fs::metadata(&beside).ok().filter(Metadata::is_file) {
-                let within = parent.and_then(|it| beside.strip_prefix(it).ok()).unwrap_or(&beside);
-                files.push(self.file(format!("../{}", with_slashes(within)), beside, &metadata));
-            }
-        }
-        Ok(Given::Folder(Some(path), files))
+    /// What lies beside `root` gets a name that starts with `../`.
+    fn folder(&self, root: &Path, files: impl IntoIterator<Item = (PathBuf, Metadata)>) -> Given {
+        let file = |(path, metadata): (PathBuf, Metadata)| {
+            let beside =
+                || Some(format!("../{}", with_slashes(path.strip_prefix(root.parent()?).ok()?)));
+            let name = path.strip_prefix(root).ok().map(with_slashes).or_else(beside);
+            self.file(name.unwrap_or_default(), path, &metadata)
+        };
+        Given::Folder(Some(with_slashes(root)), files.into_iter().map(file).collect())
     }
 
     /// `path` is absolute, because the working directory may change before a later scan.
@@ -176,6 +193,36 @@ impl Opener {
             })))
         })
     }
+}
+
+/// The files below `root`, with paths that start with `absolute`.
+fn files_below(root: &Path, absolute: &Path) -> Result<Vec<(PathBuf, Metadata)>, Error> {
+    // `lost+found` belongs to the file system, and only root may look into it.
+    let is_wanted = |entry: &DirEntry| entry.depth() == 0 || entry.file_name() != "lost+found";
+    let mut files = Vec::new();
+    for entry in WalkDir::new(root).follow_links(true).into_iter().filter_entry(is_wanted) {
+        match entry.and_then(|it| Ok((it.metadata()?, it))) {
+            Ok((metadata, entry)) if metadata.is_file() => {
+                let within = entry.path().strip_prefix(root).unwrap_or(entry.path());
+                files.push((absolute.join(within), metadata));
+            }
+            Err(error) if !is_harmless(&error) => {
+                let path = error.path().unwrap_or(root).to_owned();
+                return Err(unreadable(&path)(error.into()));
+            }
+            _ => {}
+        }
+    }
+    Ok(files)
+}
+
+/// The files beside a partition's folder that tell something about it.
+fn files_about(folder: &Path) -> impl Iterator<Item = (PathBuf, Metadata)> {
+    let checkpoints =
+        Vec::from_iter(files_beside(&with_slashes(folder)).map(|it| folder.with_file_name(it)));
+    let parent = folder.parent().filter(|_| !checkpoints.is_empty());
+    let paths = checkpoints.into_iter().chain(parent.into_iter().flat_map(neighbours_in));
+    paths.filter_map(|path| fs::metadata(&path).ok().filter(Metadata::is_file).map(|it| (path, it)))
 }
 
 /// A live broker deletes files while they are being listed. A link to a segment that leads nowhere

@@ -14,7 +14,11 @@ const AHEAD_PER_THREAD: usize = 3;
 
 /// An executor with a fixed number of threads, the caller's included.
 #[derive(Clone, Copy, Debug)]
-pub struct Threads(NonZeroUsize);
+pub struct Threads {
+    count: NonZeroUsize,
+    /// Whether the next input may be long in coming, as from a pipe.
+    may_stall: bool,
+}
 
 impl Threads {
     /// `None` means one for each core.
@@ -22,7 +26,13 @@ impl Threads {
         let cores = thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
         // More than that would only take memory.
         let most = cores.saturating_add(7);
-        Self(count.unwrap_or(cores).min(most))
+        Self { count: count.unwrap_or(cores).min(most), may_stall: false }
+    }
+
+    /// The same for inputs that may stall. The caller then never waits for one while a result is
+    /// under way, and one more helper takes its place.
+    pub(crate) fn stalling(self, may_stall: bool) -> Self {
+        Self { may_stall, ..self }
     }
 }
 
@@ -43,7 +53,7 @@ impl Executor for Threads {
         O: Send + 'static,
         S: Default + Send + 'static,
     {
-        let threads = self.0.get();
+        let threads = self.count.get();
         if threads == 1 {
             return Sequential.map(inputs, work);
         }
@@ -66,7 +76,8 @@ impl Executor for Threads {
             shared: Arc::new(shared),
             state: S::default(),
             left: None,
-            unstarted: threads - 1,
+            unstarted: threads - usize::from(!self.may_stall),
+            may_stall: self.may_stall,
             has_delivered: false,
         })
     }
@@ -107,6 +118,13 @@ impl<I, O, W> Shared<I, O, W> {
         }
     }
 
+    fn wait<'a>(&'a self, mut board: Guard<'a, I, O>) -> Guard<'a, I, O> {
+        board.sleepers += 1;
+        board = self.changed.wait(board).unwrap_or_else(PoisonError::into_inner);
+        board.sleepers -= 1;
+        board
+    }
+
     /// Works on the next input if that is possible now, and otherwise waits for a change.
     fn work_or_wait<'a, S>(&'a self, mut board: Guard<'a, I, O>, state: &mut S) -> Guard<'a, I, O>
     where
@@ -114,10 +132,7 @@ impl<I, O, W> Shared<I, O, W> {
     {
         if board.is_exhausted || board.is_taking || board.taken - board.delivered >= self.max_ahead
         {
-            board.sleepers += 1;
-            board = self.changed.wait(board).unwrap_or_else(PoisonError::into_inner);
-            board.sleepers -= 1;
-            return board;
+            return self.wait(board);
         }
         board.is_taking = true;
         drop(board);
@@ -148,6 +163,7 @@ struct Results<I, O, S, W> {
     /// What the work left of the input that was delivered last.
     left: Option<I>,
     unstarted: usize,
+    may_stall: bool,
     has_delivered: bool,
 }
 
@@ -184,7 +200,10 @@ where
             if board.is_exhausted && board.taken == number {
                 return None;
             }
-            board = self.shared.work_or_wait(board, &mut self.state);
+            board = match self.may_stall && board.taken > number {
+                true => self.shared.wait(board),
+                false => self.shared.work_or_wait(board, &mut self.state),
+            };
         }
     }
 }

@@ -11,6 +11,7 @@ from ._build import build
 from ._capture import requests
 from ._compat import compat
 from ._convert import convert, cut
+from ._count import count
 from ._directory import groups, salvage, verify
 from ._dump_log import Dump, dump_log
 from ._errors import DataError, DataWarning, Error, RefusalError
@@ -23,6 +24,7 @@ from ._progress import show_progress
 from ._repair import explain, reframe
 from ._reports import (
     ConvertReport,
+    CountedGroup,
     DiffReport,
     Epoch,
     Explanation,
@@ -53,6 +55,7 @@ __version__: str = _VERSION
 __all__ = [
     "Batch",
     "ConvertReport",
+    "CountedGroup",
     "DataError",
     "DataWarning",
     "DiffReport",
@@ -87,6 +90,7 @@ __all__ = [
     "build",
     "compat",
     "convert",
+    "count",
     "cut",
     "decode",
     "decode_column",

@@ -19,6 +19,8 @@ def opened(source: Log | Source, **options: Any) -> Log:
     # Not at the top, since `Log` takes its methods from the modules that import this one.
     from ._log import Log, open
 
+    if isinstance(source, Log) and options.get("schemas") is not None:
+        raise TypeError("a Log has its schemas already; give them to open")
     return source if isinstance(source, Log) else open(source, **options)
 
 

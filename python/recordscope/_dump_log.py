@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from . import _errors, _native
 from ._answers import load
+from ._listing import expanded
 from ._options import DumpOptions
 from ._reports import Finding
 from ._rows import Rows
@@ -48,7 +49,7 @@ def dump_log(
     As in the tool, control characters are not escaped and secrets are not hidden.
     """
     paths = [files] if isinstance(files, str | os.PathLike) else files
-    joined = ",".join(os.fspath(path) for path in paths)
+    joined = ",".join(expanded(path) for path in paths)
     raises = _errors.checked(on_error) == "raise"
     text, errors, findings = io.StringIO(newline=""), "", Rows([], Finding)
     for lines, finding in _native.dump_log(joined, flags):

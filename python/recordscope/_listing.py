@@ -46,13 +46,19 @@ def is_url(text: str) -> bool:
     return bool(_URL.match(text)) and "://" in text and not os.path.lexists(text)
 
 
+def expanded(path: str | os.PathLike[str]) -> str:
+    """With the home folder for `~`, as a shell would have it, unless a file is really called so."""
+    text = os.fsdecode(path)
+    return text if os.path.lexists(text) else os.path.expanduser(text)
+
+
 def is_pattern(path: str) -> bool:
     return any(character in path for character in "*?[")
 
 
 def list_local(path: str) -> Listing:
     """A file, a folder or the matches of a pattern, on this machine."""
-    if os.path.lexists(path):
+    if os.path.lexists(path := expanded(path)):
         matches = [_posix(path)]
         root = matches[0] if os.path.isdir(path) else posixpath.dirname(matches[0])
     else:

@@ -10,10 +10,21 @@ from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal
 
-from . import _capture, _directory, _errors, _keywords, _native, _partition, _plot, _sources, _table
+from . import (
+    _capture,
+    _count,
+    _directory,
+    _errors,
+    _keywords,
+    _native,
+    _partition,
+    _plot,
+    _sources,
+    _table,
+)
 from ._answers import fill, load_all
 from ._asking import opened
-from ._listing import Listing
+from ._listing import Listing, expanded
 from ._options import Filters, HostOptions, OpenOptions
 from ._reports import Explanation, Field, FileReport, Finding, Report
 from ._rows import Rows
@@ -60,27 +71,30 @@ class Log:
         return logs.log(self)
 
     def records(
-        self, *, on_error: _OnError | None = None, **filters: Unpack[Filters]
+        self, *, follow: bool = False, on_error: _OnError | None = None, **filters: Unpack[Filters]
     ) -> Iterator[Record]:
         """The records in order. At damage it raises `DataError`, after all that came before.
 
         Filters must all hold, and bounds are inclusive:
 
             from_offset, to_offset
-            since, until: epoch milliseconds, a datetime, or text such as "2024-06-10T08:00"
-                or "2h ago"; UTC unless it has a zone
-            topic, partition
+            since, until: epoch milliseconds, a datetime, or text such as "2024-06-10T08:00",
+                "2h ago" or "today"; UTC unless it has a zone
+            topic, partition: one, or a list
+            where: a condition on the columns of `table`, as in SQL: "value.amount > 250"
             isolation: "skip_aborted" leaves out records that are proven aborted, and
                 "read_committed" undecided ones too; see `Record.transaction`
             include_deleted: True adds those before the log start offset
             api, client_id: of the call that carried the record, in a capture
-            key: the exact key
+            key: the exact key, as stored or as decoded
             header: "NAME" or "NAME=VALUE", a list of those, or {name: value or None}
             grep: text or a regular expression, in the key, the value or a header
             control: True adds control records
             limit, tail: only the first or the last so many
+
+        follow: go on with what a broker appends to a segment, a partition or a log directory.
         """
-        scan = self._engine.records(filters)
+        scan = (self._engine.followed() if follow else self._engine).records(filters)
         return chain.from_iterable(self._outputs(scan, self._handler(on_error), not filters))
 
     def batches(self, *, on_error: _OnError | None = None, **filters: Unpack[Filters]) -> Batches:
@@ -112,7 +126,8 @@ class Log:
         The other keywords are the filters of `records`. A payload that does not decode raises
         nothing: its row has the cause in `error` and the bytes in `undecoded_value`.
         """
-        return Table(_table.query(self._engine, options), self._policy(on_error))
+        query = _table.query(self._engine, options)
+        return Table(query, self._policy(on_error), has_own_types=options.get("schema") is None)
 
     def to_arrow(
         self, *, on_error: _OnError | None = None, **options: Unpack[TableOptions]
@@ -170,7 +185,7 @@ class Log:
         return _table.query(self._engine, options).export(target, format, self._handler(on_error))
 
     def _output(self, path: str | os.PathLike[str], force: object) -> _sources.Output:
-        return _sources.Output(os.fspath(path), self._inputs, self._schemas._choices, bool(force))
+        return _sources.Output(expanded(path), self._inputs, self._schemas._choices, bool(force))
 
     @property
     def findings(self) -> Rows[Finding]:
@@ -201,6 +216,7 @@ class Log:
         return (_field(line) for lines, _ in scan for line in lines.splitlines())
 
     plot = _plot.plot
+    count = _count.count
     requests = _capture.requests
     offsets = _partition.offsets
     epochs = _partition.epochs
@@ -241,7 +257,7 @@ def open(
     storage_options: Mapping[str, Any] | None = None,
     **options: Unpack[_Opening],
 ) -> Log:
-    """Opens a path, a URL, a glob, bytes, a binary file object or `Pasted` text.
+    """Opens a path or a list of them, a URL, a glob, bytes, a binary file object or `Pasted` text.
 
     It may hold a segment, a folder, an archive, a capture, a request or response, a tool's JSON,
     or a hex dump of one of those. Only its start is read now.
@@ -301,7 +317,5 @@ def export(
     **options: Unpack[TableOptions],
 ) -> int:
     """Short for `open(source, schemas=schemas).export(output)`."""
-    if isinstance(source, Log) and schemas is not None:
-        raise TypeError("a Log has its schemas already; give them to open")
     log = opened(source, schemas=schemas)
     return log.export(output, format=format, force=force, on_error=on_error, **options)

@@ -17,6 +17,7 @@ Settings = Mapping[str, str | bool]
 Headers = Iterable[tuple[Bytes, Bytes | None]] | Mapping[Any, Bytes | None]
 WantedHeaders = str | Iterable[str] | Mapping[Any, Bytes | bool | None]
 Names = str | Iterable[str]
+Partitions = int | Iterable[int]
 
 
 class BuildOptions(TypedDict, total=False):
@@ -35,6 +36,12 @@ class BytesOptions(TypedDict, total=False):
     """Only the batch, or the damaged span, that holds this byte."""
     frame: int | None
     """In a capture, the requests and responses that this packet completes."""
+
+
+class ColumnOptions(TypedDict, total=False):
+    """Which columns to list."""
+    columns: Names | None
+    """The columns, in this order, such as `offset`, `value.id` or `headers.app`."""
 
 
 class CompatOptions(TypedDict, total=False):
@@ -81,6 +88,12 @@ class ConvertOptions(TypedDict, total=False):
     """Write the secrets of the metadata log too, instead of refusing."""
 
 
+class CountOptions(TypedDict, total=False):
+    """What to count by."""
+    by: Names | None
+    """The columns whose values make a group, such as `value.state` or `headers.app`."""
+
+
 class CsvOptions(TypedDict, total=False):
     """Which columns CSV has beyond the usual."""
     marks: bool | None
@@ -99,9 +112,9 @@ class CutOptions(TypedDict, total=False):
 
 class DecodeOptions(TypedDict, total=False):
     """What the user knows beyond the bytes."""
-    topic: str | None
+    topic: Names | None
     """The topic that the data is from, which leads to its subjects. Among named topics, it selects."""
-    partition: int | None
+    partition: Partitions | None
     """The partition that the data is from. Among named partitions, it selects."""
     key_format: Literal["text", "json", "int32", "int64", "float64", "uuid", "msgpack", "cbor", "bytes", "schema"] | None
     """What the keys are, in place of what the subjects or a sample suggest."""
@@ -165,24 +178,26 @@ class Filters(TypedDict, total=False):
     """The earliest timestamp. Records without one never match a bound on time."""
     until: Time | None
     """The latest timestamp."""
-    topic: str | None
-    """Only this topic. For decoding an input that names none, the topic that it is from."""
-    partition: int | None
-    """Only this partition."""
+    topic: Names | None
+    """Only these topics. For decoding an input that names none, the topic that it is from."""
+    partition: Partitions | None
+    """Only these partitions."""
     api: str | None
     """In a capture, only what this API carried, such as `produce` or `fetch`."""
     client_id: str | None
     """In a capture, only what the client of this id sent or received."""
     key: Bytes | None
-    """The exact key. A string stands for its UTF-8 bytes."""
+    """The exact key, as stored or as shown. A string stands for its UTF-8 bytes."""
     header: WantedHeaders | None
     """Headers that a record must have, each with its exact value or with any."""
     grep: str | None
-    """Text or a regular expression, looked for in the key, the value and the headers."""
+    """Text or a regular expression, looked for in the key, the value and the headers, as stored and as shown."""
+    where: str | None
+    """A condition on the table's columns, as after SQL's `WHERE`."""
     control: bool | None
     """Whether transaction markers and other control records are selected too."""
     isolation: Literal["read_uncommitted", "read_committed", "skip_aborted"] | None
-    """Which records of transactions count. Tables default to `skip_aborted`; all else keeps all."""
+    """Which records of transactions count. Tables and counts default to `skip_aborted`; all else keeps all."""
     include_deleted: bool | None
     """Whether a partition's records from before its log start offset are selected too."""
     limit: int | None
@@ -258,10 +273,10 @@ Part = Literal["key", "value"]
 
 class PartitionChoice(TypedDict, total=False):
     """Chooses partitions in a folder, an archive or a capture."""
-    topic: str | None
-    """Only this topic."""
-    partition: int | None
-    """Only this partition."""
+    topic: Names | None
+    """Only these topics."""
+    partition: Partitions | None
+    """Only these partitions."""
 
 
 class PayloadOptions(TypedDict, total=False):
@@ -328,10 +343,10 @@ class VerifyOptions(TypedDict, total=False):
 
 class View(TypedDict, total=False):
     """The filters that leave batches whole."""
-    topic: str | None
-    """Only this topic. For decoding an input that names none, the topic that it is from."""
-    partition: int | None
-    """Only this partition."""
+    topic: Names | None
+    """Only these topics. For decoding an input that names none, the topic that it is from."""
+    partition: Partitions | None
+    """Only these partitions."""
     api: str | None
     """In a capture, only what this API carried, such as `produce` or `fetch`."""
     client_id: str | None

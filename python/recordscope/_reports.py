@@ -293,6 +293,31 @@ class ConvertReport(Answer):
     headline: Headline
 
 
+class CountReport(Answer):
+    """The answer of `count`."""
+    __slots__ = ()
+    by: list[str]
+    """The columns that the groups go by."""
+    records: int
+    """The selected records."""
+    bytes: int
+    """The bytes of their keys, values and headers."""
+    groups: Rows[CountedGroup]
+    """The largest first. Without `by` there is one, of all the records."""
+    findings: Rows[Finding]
+    """What is wrong with the input, and what was left out."""
+    headline: Headline
+
+
+class CountedGroup(Answer):
+    """The records that agree in some columns. As JSON it has a field for each of those too."""
+    __slots__ = ()
+    records: int
+    """How many they are."""
+    bytes: int
+    """The bytes of their keys, values and headers."""
+
+
 class Counts(Answer):
     """How many findings there are of each severity."""
     __slots__ = ()

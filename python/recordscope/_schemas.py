@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._answers import load_all
+from ._listing import expanded
 from ._options import DecodeOptions, SchemaFiles
 from ._reports import Finding
 
@@ -86,7 +87,7 @@ SchemaSource = Schemas | Place | Iterable[Place] | None
 
 def _located(place: Place) -> str:
     """Absolute, since it may be read again after the working directory has changed."""
-    path = os.fspath(place)
+    path = expanded(place)
     if "://" in path:
         return path
     os.stat(path)

@@ -8,11 +8,11 @@ import os
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, Protocol
 
-from ._listing import Listing, is_pattern, is_url, list_local, list_url
+from ._listing import Listing, expanded, is_pattern, is_url, list_local, list_url
 from ._native import Polled
 
 # A batch of magic 2 is longer in hex.
@@ -42,8 +42,9 @@ class Pasted:
         return f"<recordscope.Pasted of {len(self.text):,} characters>"
 
 
+_Path = str | os.PathLike[str]
 Source = (
-    str | os.PathLike[str] | bytes | bytearray | memoryview | Readable | Polled | Listing | Pasted
+    _Path | Sequence[_Path] | bytes | bytearray | memoryview | Readable | Polled | Listing | Pasted
 )
 ReadAt = Callable[[int, int], bytes]
 
@@ -57,16 +58,20 @@ class Output(NamedTuple):
 
 def prepare(
     source: Any, storage_options: Mapping[str, Any] | None = None
-) -> bytes | str | ReadAt | Polled | Listing:
-    """Immutable bytes, a path, a list of files, or a function that reads at a position."""
+) -> bytes | str | list[str] | ReadAt | Polled | Listing:
+    """Immutable bytes, a path or several, a list of files, or a function that reads at a position."""
     if isinstance(source, str) and is_url(source):
         return _prepare_url(source, storage_options or {})
     if storage_options:
         raise TypeError("storage_options are for a URL, such as s3://bucket/orders-0")
     if isinstance(source, str | os.PathLike):
-        return _prepare_path(os.fsdecode(source))
+        return _prepare_path(expanded(source))
     if isinstance(source, bytes | Polled | Listing):
         return source
+    if isinstance(source, list | tuple):
+        if not source or not all(isinstance(it, str | os.PathLike) for it in source):
+            raise TypeError("a list must hold one path or more, and nothing else")
+        return [os.path.abspath(expanded(path)) for path in source]
     if isinstance(source, Pasted):
         return source.text.encode(errors="surrogateescape")
     if isinstance(source, mmap.mmap):
@@ -85,11 +90,13 @@ def prepare(
 def _path_of(source: Any) -> str | None:
     """The file or folder behind a source, if it names one."""
     path = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
-    return os.path.abspath(path) if isinstance(path, str | os.PathLike) else None
+    return os.path.abspath(expanded(path)) if isinstance(path, str | os.PathLike) else None
 
 
 def paths_read(source: Any, prepared: object) -> list[str]:
     """What a source reads on this machine, which an output must spare."""
+    if isinstance(prepared, list):
+        return prepared
     if isinstance(prepared, Listing):
         is_local = prepared.read is None or prepared.shown.startswith(("file://", "local://"))
         if not is_local:

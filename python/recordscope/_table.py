@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
-from . import _errors, _native, _options
+from . import _errors, _native, _options, _pushdown
 from ._frames import Tabular, library
 
 if TYPE_CHECKING:
@@ -57,8 +57,12 @@ class Table(Tabular):
 
     __module__ = "recordscope"
 
-    def __init__(self, source: _native.Query | _native.Table, on_error: _OnError) -> None:
+    def __init__(
+        self, source: _native.Query | _native.Table, on_error: _OnError, has_own_types: bool = False
+    ) -> None:
         self._source = source
+        # Whether a condition sees the same values as the columns have. A user's types convert them.
+        self._has_own_types = has_own_types
         self._on_finding = handler(on_error)
         # That of the pandas Series whose payloads these are.
         self._index: Any = None
@@ -85,7 +89,7 @@ class Table(Tabular):
         return frame
 
     def scan_polars(self) -> polars.LazyFrame:
-        """A Polars LazyFrame. Only the columns and the first rows that a query uses are decoded.
+        """A Polars LazyFrame. Only the columns and the rows that a query uses are decoded.
 
         log.scan_polars().select("offset", "value").head(100).collect()
         """
@@ -94,7 +98,14 @@ class Table(Tabular):
         def frames(
             columns: list[str] | None, predicate: Any, limit: int | None, _: int | None
         ) -> Iterator[Any]:
-            for rows, finding in self._settled().scan(columns, limit):
+            table = self._settled()
+            # Polars gives both only if the limit comes first.
+            if predicate is not None and limit is None and self._has_own_types:
+                types = schema()
+                paths = dict(zip(types, table.paths(), strict=True))
+                if condition := _pushdown.of_polars(predicate, paths, types):
+                    table = table.pushed_down(condition)
+            for rows, finding in table.scan(columns, limit):
                 frame = frame_of(rows)
                 if limit is not None:
                     frame = frame.head(limit)

@@ -47,6 +47,10 @@ pub fn ask(
     match command {
         "inspect" => json(&finish(py, || input.inspect(&parse(given)?))?),
         "explain" => json(&finish(py, || input.explain(&parse(given)?))?),
+        "count" => {
+            let (filter, options) = parse(given)?;
+            json(&finish(py, || input.count(&filter, options))?)
+        }
         "compat" => json(&finish(py, || input.compat(parse(given)?))?),
         "shape" => Ok(to_json(&finish(py, || input.shape(&parse(given)?))?)?),
         "transactions" => each(finish(py, || input.transactions(parse(given)?))?),

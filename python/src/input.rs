@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use pyo3::types::{PyBytes, PyTuple};
+use pyo3::types::{PyBytes, PyList, PyTuple};
 use recordscope_core::api::{self, Filter, Given, OpenOptions, Selection};
 use recordscope_core::open::Standalone;
 use recordscope_core::ops::batches::CollectBatches;
@@ -51,7 +51,7 @@ impl Input {
 
 #[pymethods]
 impl Input {
-    /// `source` is `bytes`, a path, a listing, polled records, or a function that reads at a position.
+    /// `source` is `bytes`, a path or a list of them, a listing, polled records, or a function that reads at a position.
     #[new]
     fn open(
         source: Bound<'_, PyAny>,
@@ -78,6 +78,9 @@ impl Input {
             opener.adopt(api::Input::of_log(polled.get().log.clone(), options.decoding.clone()))
         } else if let Some(listing) = listing {
             py.detach(|| listing.open(&opener, &options))?
+        } else if source.is_instance_of::<PyList>() {
+            let paths: Vec<PathBuf> = source.extract()?;
+            py.detach(|| opener.open_all(&paths, &options))?
         } else if source.is_callable() {
             open(Given::Segment(source::segment(source.unbind())))?
         } else {
@@ -103,6 +106,11 @@ impl Input {
     ) -> Fallible<Self> {
         let input = self.input.clone().decoded_by(payloads.decoding().clone());
         Ok(Self::new(input.in_record(parse(record)?)?, payloads))
+    }
+
+    /// The same input, whose records go on with what a broker appends.
+    fn followed(&self) -> Fallible<Self> {
+        Ok(Self::new(self.input.followed()?, &self.payloads))
     }
 
     fn is_payload(&self) -> bool {
@@ -180,7 +188,7 @@ impl Input {
         let it = self.select(py, filters)?;
         let gather =
             GatherBatches::new(it.log.options, on_finding, self.payloads.with(it.decoding.clone()));
-        let table = table::Table::of_batches(&it.log, &it.filter);
+        let table = table::Table::of_batches(&it.log, &it.decoding, &it.filter);
         Ok((Scan::new(it.read_for_later(CollectBatches), gather), Table::new(table, it)))
     }
 

@@ -91,6 +91,18 @@ impl Table {
         Rows::of(&self.table, Vec::new())
     }
 
+    /// For each column, the names that lead to it.
+    fn paths(&self) -> Vec<Vec<String>> {
+        self.table.paths()
+    }
+
+    /// The same table, without some or all of the rows that do not meet `condition`.
+    fn pushed_down(&self, condition: &str) -> Fallible<Self> {
+        let mut table = (*self.table).clone();
+        table.push_down(condition)?;
+        Ok(Self::new(table, (*self.selection).clone()))
+    }
+
     /// Yields a chunk at a time, with only `columns`, and perhaps no more than `limit` rows.
     fn scan(&self, columns: Option<Vec<String>>, limit: Option<u64>) -> Fallible<Scan> {
         let mut table = columns.map_or(Ok((*self.table).clone()), |it| self.table.select(&it))?;

@@ -27,6 +27,7 @@ test("it reads every codec, pasted bytes and Avro", () => {
 test("it names the full engine for the rest", () => {
   const calls = [
     () => convert(data, { magic: 1 }),
+    () => open(data).records({ where: "offset > 1" }),
     () => decode(data, { validate: true }),
     () => open(gzipSync(data)),
     () => open(readData("captures/kcat.pcap")),

@@ -6,7 +6,7 @@ import { dirname, join } from "node:path";
 import * as rs from "recordscope";
 import { fromDisk } from "recordscope/node";
 
-const LISTINGS = ["records", "decoded", "values", "batches", "requests", "csv"];
+const LISTINGS = ["records", "decoded", "values", "batches", "requests", "csv", "count"];
 const RENAMED = { errors: "errorsOnly", slower_than: "minLatencyMs", group: "groups" };
 /** The paths of objects whose keys are data, and so are listed as `*`. */
 const KEYED_BY_DATA = /\.(key|value|outline\.fields)\b|\.(headers|errors)$/;
@@ -107,6 +107,7 @@ const commands = {
   values: ({ log }, options) => ({ lines: [...log().decoded(options)] }),
   batches: ({ log }, options) => ({ lines: listed(log().batches(options)) }),
   requests: ({ log }, options) => ({ lines: listed(log().requests(options)) }),
+  count: ({ log }, options) => ({ lines: listed(log().count(options).groups) }),
   csv: ({ log }, options) => ({ output: [...rs.csv(log(), options)].join("") }),
   bytes: ({ log }, options) => ({
     lines: listed(log().bytes(options)).map(({ bytes: _, ...field }) => field),

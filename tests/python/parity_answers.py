@@ -20,7 +20,7 @@ from pathlib import Path
 import corpus
 import recordscope as rs
 
-LISTINGS = {"records", "decoded", "values", "batches", "requests", "csv"}
+LISTINGS = {"records", "decoded", "values", "batches", "requests", "csv", "count"}
 WRITERS = {"convert", "cut", "reframe"}
 TAKE_LONE = {"explain", "reframe", "decode"}
 # The commands of the table that the command line has under another name.
@@ -190,8 +190,8 @@ def python_listing(command, log, options, output):
         return {"lines": [{name: getattr(it, name) for name in FIELDS[command]} for it in items]}
     if command == "values":
         return {"lines": [decoded_parts(record) for record in log.records(**options)]}
-    if command == "requests":
-        return {"lines": log.requests(**options)}
+    if command in ("requests", "count"):
+        return {"lines": getattr(log, command)(**options)}
     if command == "csv":
         log.export(output, format="csv", **options)
         return {"output": output.read_bytes().decode()}

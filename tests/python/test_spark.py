@@ -120,6 +120,29 @@ def test_decoded_columns_of_a_segment_without_an_index(spark, topic):
         assert rows[name].to_pylist() == expected[name].to_pylist()
 
 
+@pytest.mark.filterwarnings("ignore::recordscope.DataWarning")
+def test_conditions_select_as_in_one_process(spark):
+    path, schemas = (
+        DATA.parents[1] / "samples/poison-pills.log",
+        DATA.parents[1] / "samples/schemas",
+    )
+    condition = "value.grams > 300 and value.depot in ('fern', 'yarrow')"
+    expected = [it.offset for it in rs.open(path, schemas=schemas).records(where=condition)]
+    frame = load(spark, path, schemas=schemas, where=condition, split_size=1000)
+    assert [row.offset for row in frame.collect()] == expected != []
+    spark.conf.set("spark.sql.python.filterPushdown.enabled", "true")
+    try:
+        frame = load(spark, path, schemas=schemas).filter(
+            condition.replace("value.", "decoded_value.")
+        )
+        frame = frame.filter("timestamp > '2024-01-01' and offset is not null")
+        assert [row.offset for row in frame.collect()] == expected
+        scan = frame._jdf.queryExecution().executedPlan().collectLeaves().head()
+        assert scan.metrics().apply("numOutputRows").value() == len(expected)
+    finally:
+        spark.conf.unset("spark.sql.python.filterPushdown.enabled")
+
+
 def test_a_capture_is_one_task(spark):
     capture = DATA / "captures/acks-0.pcap"
     rows = load(spark, capture).collect()

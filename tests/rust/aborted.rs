@@ -63,8 +63,7 @@ fn marks(log: &Log, filter: &Filter) -> (Marked, u64, Vec<Finding>) {
 }
 
 fn isolated(isolation: Isolation) -> Filter {
-    let filter = Filter { isolation: Some(isolation), ..Default::default() };
-    filter
+    Filter { isolation: Some(isolation), ..Default::default() }
 }
 
 fn all_marks(log: &Log) -> (Marked, Vec<&'static str>) {
@@ -412,7 +411,7 @@ fn no_accident_gives_a_record_another_outcome() {
 
 fn cut(log: &Log, filter: &Filter) -> (Vec<u8>, Vec<&'static str>) {
     let options = ConvertOptions { skip_damage: true, ..Default::default() };
-    let mut conversion = Conversion::new(log, filter, options, &Sequential);
+    let mut conversion = Conversion::new(log, &Default::default(), filter, options, &Sequential);
     let bytes = Vec::from_iter(conversion.outputs().flat_map(|chunk| chunk.unwrap()));
     let report = conversion.finish().unwrap();
     assert_eq!(report.output_size, bytes.len() as u64);

@@ -26,8 +26,7 @@ fn read_all(folder: &Folder) -> (Vec<i64>, Vec<&'static str>) {
 }
 
 fn committed() -> Filter {
-    let filter = Filter { isolation: Some(Isolation::ReadCommitted), ..Default::default() };
-    filter
+    Filter { isolation: Some(Isolation::ReadCommitted), ..Default::default() }
 }
 
 #[test]

@@ -280,8 +280,7 @@ fn what_was_hidden_is_said_and_never_passes_for_the_record() {
 
 #[test]
 fn a_host_that_takes_a_whole_body_gets_no_secret_that_was_not_selected() {
-    let mut filter = Filter::default();
-    filter.limit = Some(1);
+    let filter = Filter { limit: Some(1), ..Filter::default() };
     let (snapshot, secrecy) = (
         metadata("00000000000000000068-0000000001.checkpoint"),
         Secrecy::new(false, &Origin::default()),

@@ -30,6 +30,7 @@ pub fn reports() -> Reports {
     let commands = vec![
         ("inspect", vec![all.answer::<api::Inspected>()]),
         ("records", vec![record, converted.clone(), finding.clone()]),
+        ("count", vec![all.line::<api::CountedGroup>(), finding.clone()]),
         ("batches", vec![all.line::<BatchLine>(), finding.clone()]),
         ("bytes", vec![field, finding.clone()]),
         ("explain", vec![all.answer::<api::Explained>()]),
@@ -49,6 +50,7 @@ pub fn reports() -> Reports {
     ];
     // Only the libraries return these.
     all.answer::<api::VerifyReport>();
+    all.answer::<api::CountReport>();
     all.answer::<api::GroupsReport>();
     all.answer::<api::EpochReport>();
     all.line::<api::Identity>();
@@ -90,6 +92,7 @@ pub fn options() -> Types {
     add!(api::ConvertOptions, api::CutOptions, api::ReframeOptions, api::SalvageOptions);
     add!(api::BuildOptions, api::CompatOptions, api::DumpOptions, api::GroupsOptions);
     add!(api::VerifyOptions, api::EpochsOptions, api::OffsetsOptions, api::RequestOptions);
+    add!(api::CountOptions, api::ColumnOptions);
     all.finish()
 }
 

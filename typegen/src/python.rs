@@ -36,6 +36,7 @@ Settings = Mapping[str, str | bool]
 Headers = Iterable[tuple[Bytes, Bytes | None]] | Mapping[Any, Bytes | None]
 WantedHeaders = str | Iterable[str] | Mapping[Any, Bytes | bool | None]
 Names = str | Iterable[str]
+Partitions = int | Iterable[int]
 ";
 
 /// The names that Python's users know. One class stands for both kinds of explanation.

@@ -38,6 +38,7 @@ type IdMap = ByName<SchemaId> | ReadonlyMap<SchemaId, SchemaId>;
 type Settings = ByName<string | boolean>;
 type WantedHeaders = string | readonly string[] | ByName<Bytes | true | null>;
 type Names = string | readonly string[];
+type Partitions = number | readonly number[];
 ";
 
 /// The options of files, threads and tables, which JavaScript lacks.

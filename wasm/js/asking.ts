@@ -77,6 +77,12 @@ export function passOn(finding: Finding, { onError, onWarning }: Handling): void
   else if (onError !== "skip") warn(finding);
 }
 
+/** @internal Throws at damage, unless that is to be skipped. */
+export function heed(finding: Finding, handling: Handling): void {
+  if (finding.severity === "error" && handling.onError !== "skip") throw new DataError(finding);
+  passOn(finding, handling);
+}
+
 /** @internal Yields the items of each step, and frees the scan however the loop ends. */
 export function* itemsOfScan<Output, Item>(
   scan: Scan,
@@ -86,10 +92,7 @@ export function* itemsOfScan<Output, Item>(
   try {
     for (let step = scan.step(); step; step = scan.step()) {
       yield* itemsOf(step[0]);
-      if (!step[1]) continue;
-      const finding = parseReport(step[1], "Finding");
-      if (finding.severity === "error" && handling.onError !== "skip") throw new DataError(finding);
-      passOn(finding, handling);
+      if (step[1]) heed(parseReport(step[1], "Finding"), handling);
     }
   } finally {
     scan.free();

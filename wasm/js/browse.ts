@@ -37,7 +37,7 @@ export function rows(
   first: number,
   end: number,
 ): IterableIterator<BatchRows> {
-  const scan = log.input().rows(filters, count(first, "first"), count(end, "end"));
+  const scan = log.selecting(filters).rows(filters, count(first, "first"), count(end, "end"));
   const widened = (batches: (Omit<BatchRows, "numbers"> & { numbers: Uint8Array })[]) =>
     batches.map((batch) => {
       // The reading engine gives up on a marker that is far away, and would call its records open.

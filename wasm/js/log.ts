@@ -1,5 +1,5 @@
 import type { Input } from "../generated/engine.js";
-import { ask, HANDLING_CHECKS, type Handling, itemsOfScan, type Watched } from "./asking.js";
+import { ask, HANDLING_CHECKS, type Handling, heed, itemsOfScan, type Watched } from "./asking.js";
 import { batchesOf, type Listed } from "./batches.js";
 import { callback, count, take, wrongType } from "./checks.js";
 import { engine, fullEngine } from "./engine.js";
@@ -16,6 +16,8 @@ import type { Batch, BatchHeader, Field, LogRecord, Report } from "./types.js";
 export interface ScanOptions extends RecogniseOptions, Handling {}
 export interface OpenOptions extends ScanOptions, DecodeOptions {}
 export interface RequestOptions extends Filters, Core.RequestOptions {}
+export interface CountOptions extends Filters, Core.CountOptions, Watched<Json.CountReport> {}
+export type ColumnValues = Record<string, Json.Value>;
 export interface VerifyOptions extends Core.VerifyOptions, Watched<Json.VerifyReport> {}
 export interface EpochsOptions extends Core.EpochsOptions, PartitionChoice {}
 export interface OffsetsOptions extends PartitionChoice, Pick<Core.OffsetsOptions, "isolation"> {
@@ -58,6 +60,11 @@ export class Log {
     return this.#handle.input(changes);
   }
 
+  /** @internal The input for a call with `filters`. */
+  selecting(filters?: Filters, changes?: Record<string, unknown>): Input {
+    return this.input(filters?.where === undefined ? undefined : "where", changes);
+  }
+
   /** What the input is. This takes no scan. */
   get identity(): Json.Identity {
     const input = this.input();
@@ -81,12 +88,26 @@ export class Log {
 
   /** The records that `filters` select, in order. */
   records(filters?: Filters): IterableIterator<LogRecord> {
-    return itemsOfScan(this.input().records(filters, true), recordsOf, this.#handling);
+    return itemsOfScan(this.selecting(filters).records(filters, true), recordsOf, this.#handling);
   }
 
   /** The records with keys, values and headers decoded. One that cannot be sets only `error`. */
   decoded(filters?: Filters): IterableIterator<Json.DecodedRecord> {
-    return itemsOfScan(this.input().record_lines(filters), decodedRecordsOf, this.#handling);
+    return itemsOfScan(this.selecting(filters).record_lines(filters), decodedRecordsOf, this.#handling);
+  }
+
+  /** Some columns of the records, such as `offset` and `value.id`, each record as one object. */
+  columns(columns: Core.ColumnOptions["columns"], filters?: Filters): IterableIterator<ColumnValues> {
+    const scan = this.input("columns").columns({ ...filters, columns });
+    const rowsOf = (lines: string) => lines.split("\n").slice(0, -1).map(parseExactly<ColumnValues>);
+    return itemsOfScan(scan, rowsOf, this.#handling);
+  }
+
+  /** The records and their bytes, in all and in each group of `by`, the largest first. */
+  count(options?: CountOptions): Json.CountReport {
+    const report = ask("CountReport", options, (rest, to) => this.input("count").count(rest, to));
+    for (const finding of report.findings) heed(finding, this.#handling);
+    return report;
   }
 
   /** The batches that hold a selected record. `limit` and `tail` count batches. */
@@ -106,7 +127,7 @@ export class Log {
         it.start === position && this.#handling.onWarning?.(it);
       return itemsOfScan(scan, recordsOf, { ...this.#handling, onWarning });
     };
-    const scan = this.input().batches(filters);
+    const scan = this.selecting(filters).batches(filters);
     return itemsOfScan(scan, (listed: Listed[]) => batchesOf(listed, read), this.#handling);
   }
 
@@ -121,7 +142,7 @@ export class Log {
 
   /** What the input is, and what is wrong with it. */
   inspect(options?: Filters & Watched<Report>): Report {
-    const report = ask("Inspected", options, (filters, to) => this.input().inspect(filters, to));
+    const report = ask("Inspected", options, (filters, to) => this.selecting(filters).inspect(filters, to));
     // So that callers need not tell the kinds of report apart.
     const isLog = "codecs" in report;
     return (
@@ -135,7 +156,7 @@ export class Log {
   ): Json.Shape {
     const [{ onBlock }, rest] = take(options, { onBlock: callback });
     const onOutput = onBlock && ((json: string) => onBlock(parseReport(json, "Block")));
-    return ask("Shape", rest, (filters, to) => this.input().shape(filters, { ...to, onOutput }));
+    return ask("Shape", rest, (filters, to) => this.selecting(filters).shape(filters, { ...to, onOutput }));
   }
 
   /** Checks batches, indexes, epochs and checkpoints, and says what would stop a broker. */

@@ -58,7 +58,7 @@ export function explain(source: unknown, options?: unknown): Json.Explained {
   );
   const input = () =>
     source instanceof Log
-      ? source.input(undefined, settings)
+      ? source.selecting(rest, settings)
       : payloadInput(typeof source === "number" ? `${source}` : source, settings, "source");
   return ask("Explained", rest, (filters, watchers) => input().explain(filters, watchers));
 }

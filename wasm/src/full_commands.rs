@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use js_sys::Uint8Array;
 use recordscope_core::api::{self, Answer, PerPartition, Place, Run};
+use recordscope_core::ops::columns::Layout;
 use recordscope_core::ops::salvage::Chunk;
 use recordscope_core::ops::verify::Subject;
 use recordscope_core::source::ReadAt;
@@ -82,6 +83,16 @@ impl Input {
         watchers: &Watchers,
     ) -> JsResult<String> {
         answer(self.0.groups(&unwrapped(others), parse(options)?)?, watchers)
+    }
+
+    pub fn count(self, options: &JsValue, watchers: &Watchers) -> JsResult<String> {
+        let (filter, options) = parse(options)?;
+        answer(self.0.count(&filter, options)?, watchers)
+    }
+
+    pub fn columns(self, options: &JsValue) -> JsResult<Scan> {
+        let (filter, options) = parse(options)?;
+        Ok(Scan::new(self.0.columns(&filter, options, Layout::Json)?.lines, to_text))
     }
 
     pub fn compat(self, options: &JsValue, watchers: &Watchers) -> JsResult<String> {

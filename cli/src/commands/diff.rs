@@ -1,5 +1,3 @@
-use std::path::PathBuf;
-
 use clap::Args;
 
 use crate::args::PartitionArgs;
@@ -12,16 +10,13 @@ use crate::failure::Failure;
 #[derive(Args, Debug)]
 #[command(
     after_help = "Example:\n  recordscope diff broker-2/orders-0 broker-1/orders-0",
-    mut_arg("path", |path| path.index(1).value_name("LEADER").help("The leader's replica: a partition's folder, a segment or a log directory"))
+    mut_arg("path", |path| path.value_name("LEADER").help("The leader's replica: a partition's folder, a segment or a log directory"))
 )]
+#[command(mut_arg("more", |more| more.required(true).num_args(1).action(clap::ArgAction::Set).value_name("FOLLOWER").help("The replica that will fetch from it")))]
 pub(crate) struct Diff {
     /// Print one JSON object for each partition
     #[arg(long)]
     json: bool,
-
-    /// The replica that will fetch from it
-    #[arg(value_name = "FOLLOWER", index = 2)]
-    follower: PathBuf,
 
     #[command(flatten)]
     leader: PartitionArgs,
@@ -30,8 +25,7 @@ pub(crate) struct Diff {
 impl Diff {
     pub fn run(self, console: &mut Console) -> Result<(), Failure> {
         console.json = self.json;
-        let leader = self.leader.input.open(None)?;
-        let followers = self.leader.input.open_others(&[self.follower])?;
+        let (leader, followers) = self.leader.input.open_each()?;
         console.answer_each(leader.diff(&followers[0], (&self.leader).into())?)
     }
 }

@@ -3,7 +3,7 @@ use recordscope_core::api::{Error, Filter};
 use recordscope_core::table::TableOptions;
 use recordscope_native::{ExportFormat, ExportReport, export};
 
-use crate::args::{FilterArgs, InputArgs};
+use crate::args::{FilterArgs, InputArgs, columns_in};
 use crate::console::Console;
 use crate::decoding::{DecodeArgs, Wanted};
 use crate::destination::OutputArgs;
@@ -24,8 +24,8 @@ pub(crate) struct Export {
     format: Option<ExportFormat>,
 
     /// Only these columns; value.NAME is a field of the value, and value.* each field
-    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
-    columns: Option<Vec<String>>,
+    #[arg(long, value_name = "NAME,...")]
+    columns: Vec<String>,
 
     /// Only the last plain or committed record of each key, unless it is a tombstone: a compacted topic's state
     #[arg(long)]
@@ -74,9 +74,9 @@ impl Export {
         );
         let Self { raw, latest_per_key, .. } = *self;
         let options =
-            TableOptions { raw, latest_per_key, columns: self.columns.clone(), schema: None };
+            TableOptions { raw, latest_per_key, columns: columns_in(&self.columns), schema: None };
         let (run, inputs) =
-            (export(input.table(&filter, options)?, format)?, self.decode.inputs(&self.input.path));
+            (export(input.table(&filter, options)?, format)?, self.decode.inputs(&self.input));
         match format {
             ExportFormat::Text(_) => self.output.write(run, &inputs, console),
             _ => self.output.write_binary(run, &inputs, console),

@@ -1,5 +1,3 @@
-use std::path::PathBuf;
-
 use clap::Args;
 use recordscope_core::api::{Answer, GroupsOptions};
 
@@ -18,7 +16,8 @@ Examples:
 /// List the consumer groups' commits, lag and members from brokers' directories
 #[derive(Args, Debug)]
 #[command(after_help = EXAMPLES)]
-#[command(mut_arg("path", |path| path.index(1).value_name("LOG_DIR").help("A log directory, a part of one, or librdkafka's .offset files")))]
+#[command(mut_arg("path", |path| path.value_name("LOG_DIR").help("A log directory, a part of one, or librdkafka's .offset files")))]
+#[command(mut_arg("more", |more| more.value_name("LOG_DIR").help("More of them, such as the other brokers'")))]
 pub(crate) struct Groups {
     /// Only this group; may be repeated
     #[arg(long, value_name = "ID", allow_hyphen_values = true)]
@@ -50,16 +49,12 @@ pub(crate) struct Groups {
 
     #[command(flatten)]
     input: InputArgs,
-
-    /// More of them, such as the other brokers'
-    #[arg(index = 2, value_name = "LOG_DIR")]
-    others: Vec<PathBuf>,
 }
 
 impl Groups {
     pub fn run(self, console: &mut Console) -> Result<(), Failure> {
         console.json = self.json;
-        let (input, others) = (self.input.open(None)?, self.input.open_others(&self.others)?);
+        let (input, others) = self.input.open_each()?;
         let Self { group: groups, topic, quick, history, rewinds, members, .. } = self;
         let options = GroupsOptions {
             groups,

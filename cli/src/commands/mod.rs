@@ -6,6 +6,7 @@ mod bytes;
 mod compat;
 mod completions;
 mod convert;
+mod count;
 mod diff;
 mod dump_log;
 mod epochs;
@@ -22,7 +23,9 @@ mod transactions;
 mod verify;
 
 use clap::{Parser, Subcommand};
+use jiff::tz::TimeZone;
 
+use crate::args::parse_zone;
 use crate::console::Console;
 use crate::failure::Failure;
 
@@ -30,6 +33,7 @@ const EXAMPLES: &str = "\
 Examples:
   recordscope 00000000000000000000.log      what is this, and what is wrong with it?
   recordscope records orders-0 --tail 10    the last records of a partition
+  recordscope count orders-0 --by key       how many records has each key?
   recordscope compat orders-0               which clients can read it, from which brokers?
 
 Exit status: 0 fine or only warnings, 1 an error in the data or a refusal, 2 wrong usage or unreadable input.";
@@ -43,6 +47,10 @@ Exit status: 0 fine or only warnings, 1 an error in the data or a refusal, 2 wro
 pub(crate) struct Cli {
     #[command(subcommand)]
     pub command: Command,
+
+    /// Show times in this zone, and read them in it: Europe/Berlin, +05:30 or local [default: UTC]
+    #[arg(long, global = true, value_name = "ZONE", allow_hyphen_values = true, value_parser = parse_zone)]
+    pub tz: Option<TimeZone>,
 }
 
 #[derive(Debug, Subcommand)]
@@ -50,6 +58,7 @@ pub(crate) enum Command {
     Inspect(inspect::Inspect),
     Batches(batches::Batches),
     Records(records::Records),
+    Count(count::Count),
     Requests(requests::Requests),
     Export(export::Export),
     Bytes(bytes::Bytes),
@@ -75,6 +84,7 @@ impl Command {
             Self::Inspect(command) => command.run(console),
             Self::Batches(command) => command.run(console),
             Self::Records(command) => command.run(console),
+            Self::Count(command) => command.run(console),
             Self::Requests(command) => command.run(console),
             Self::Export(command) => command.run(console),
             Self::Bytes(command) => command.run(console),

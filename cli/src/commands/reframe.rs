@@ -74,6 +74,6 @@ impl Reframe {
         let Self { to, schema_id, long_ids, zlib, skip_damage, .. } = self;
         let run = input
             .reframe(view, ReframeOptions { to, schema_id, map, long_ids, zlib, skip_damage })?;
-        self.output.write_binary(run, &self.decode.inputs(&self.input.path), console)
+        self.output.write_binary(run, &self.decode.inputs(&self.input), console)
     }
 }

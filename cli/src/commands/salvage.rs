@@ -15,6 +15,7 @@ use crate::failure::Failure;
 #[command(
     after_help = "Examples:\n  recordscope salvage /var/lib/kafka/orders-0 -o /backup/orders-0\n  recordscope salvage damaged.log -o intact.log"
 )]
+#[command(mut_arg("more", |more| more.hide(true)))]
 pub(crate) struct Salvage {
     /// A new or empty folder; for a segment, also a file. It appears whole or not at all
     #[arg(short, long, value_name = "OUT")]
@@ -41,6 +42,9 @@ impl Salvage {
         console.json = self.json;
         if is_dash(&self.output) {
             return Err(Failure::Usage("salvage writes files; name a file or a folder after -o"));
+        }
+        if !self.input.more.is_empty() {
+            return Err(Failure::Usage("salvage takes one input; give the segments' folder"));
         }
         let (input, read) = (self.input.open(None)?, [on_disk(&self.input.path)]);
         leave_nothing_on_signals();

@@ -1,5 +1,3 @@
-use std::path::PathBuf;
-
 use clap::Args;
 use recordscope_core::api::VerifyOptions;
 use recordscope_core::text::json_line;
@@ -13,6 +11,7 @@ use crate::failure::Failure;
 #[command(
     after_help = "Examples:\n  recordscope verify /var/lib/kafka/orders-0\n  recordscope verify /disk1/kafka /disk2/kafka --node-id 3"
 )]
+#[command(mut_arg("more", |more| more.help("The other log directories of the same broker")))]
 pub(crate) struct Verify {
     /// The node.id or broker.id in the broker's configuration
     #[arg(long, value_name = "ID")]
@@ -24,24 +23,18 @@ pub(crate) struct Verify {
 
     #[command(flatten)]
     input: InputArgs,
-
-    /// The other log directories of the same broker
-    #[arg(value_name = "MORE")]
-    more: Vec<PathBuf>,
 }
 
 impl Verify {
     pub fn run(self, console: &mut Console) -> Result<(), Failure> {
         console.json = self.json;
-        let (input, more) = (self.input.open(None)?, self.input.open_others(&self.more)?);
+        let (input, more) = self.input.open_each()?;
         let run = input.verify(&more, VerifyOptions { node_id: self.node_id })?;
         let report = console.drive(run, |console, step| {
             console.heed(&step.output);
             let listed = step.output.iter().filter(|_| self.json);
             console.write(String::from_iter(listed.map(json_line)).as_bytes())
         })?;
-        let more =
-            String::from_iter(self.more.iter().map(|path| format!(" with {}", path.display())));
-        if self.json { Ok(()) } else { console.report(&report, &(self.input.name() + &more)) }
+        if self.json { Ok(()) } else { console.report(&report, &self.input.name()) }
     }
 }

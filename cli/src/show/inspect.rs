@@ -23,7 +23,7 @@ impl Show for Inspected {
 }
 
 fn draw(page: &mut Page, report: &Report) {
-    page.first_findings(&report.findings, 10);
+    page.merged_findings(&report.findings, 10);
     if report.kind == Kind::Unknown {
         page.line("");
         page.paragraph(0, "If it is one record's key or value, or an error message, `recordscope explain` reads it.");

@@ -1,6 +1,7 @@
 //! Output for people: aligned, coloured on a terminal, the verdict first.
 
 pub(crate) mod batches;
+pub(crate) mod columns;
 mod compat;
 mod explain;
 mod file;
@@ -16,6 +17,7 @@ mod reframe;
 mod replicas;
 pub(crate) mod requests;
 mod salvage;
+mod titles;
 mod topic;
 mod traffic;
 mod transactions;
@@ -27,7 +29,8 @@ use recordscope_core::text::range;
 use recordscope_native::ExportReport;
 
 pub(crate) use look::Look;
-pub(crate) use page::{Align, Page, Titles};
+pub(crate) use page::{Align, Page};
+pub(crate) use titles::Titles;
 
 /// A report, for people.
 pub(crate) trait Show: Answer {

@@ -2,10 +2,9 @@
 
 use std::fmt::Write;
 
-use recordscope_core::api::{Tone, Verdict};
+use recordscope_core::api::{Tone, Verdict, merge_repeats};
 use recordscope_core::finding::Finding;
-use recordscope_core::source::Origin;
-use recordscope_core::text::{Timestamp, escape, json_line};
+use recordscope_core::text::{escape, json_line};
 use serde::Serialize;
 use textwrap::core::display_width;
 
@@ -124,7 +123,23 @@ impl Page {
     /// At most `most` findings, so that the verdict stays on the screen.
     pub fn first_findings(&mut self, findings: &[Finding], most: usize) {
         self.findings(&findings[..findings.len().min(most)]);
-        if findings.len() > most {
+        self.note_rest(findings.len(), most);
+    }
+
+    /// The same, with a finding that repeats over partitions shown once.
+    pub fn merged_findings(&mut self, findings: &[Finding], most: usize) {
+        let merged = merge_repeats(findings);
+        for repeated in merged.iter().take(most) {
+            self.findings(std::slice::from_ref(repeated.first));
+            if let Some(elsewhere) = repeated.elsewhere() {
+                self.paragraph(2, &format!("  {} --json has each.", escape(&elsewhere)));
+            }
+        }
+        self.note_rest(merged.len(), most);
+    }
+
+    fn note_rest(&mut self, count: usize, most: usize) {
+        if count > most {
             self.line(&format!("\nThese are the first {most} findings; --json lists more."));
         }
     }
@@ -136,50 +151,4 @@ impl Page {
             self.finding(finding);
         }
     }
-}
-
-/// Puts column titles above a list that streams, in a folder each file's name, and in a capture
-/// each call.
-pub(crate) struct Titles {
-    titles: &'static str,
-    names_files: bool,
-    current_file: Option<Option<String>>,
-    current_call: Option<String>,
-}
-
-impl Titles {
-    pub fn new(titles: &'static str, names_files: bool) -> Self {
-        Self { titles, names_files, current_file: None, current_call: None }
-    }
-
-    /// What goes above rows that come from `origin`; nothing if the last ones did too.
-    pub fn before(&mut self, origin: &Origin, look: Look) -> Page {
-        let (mut page, faint) = (Page::new(look), look.faint());
-        if self.current_file.as_ref() != Some(&origin.file) {
-            if self.current_file.replace(origin.file.clone()).is_some() {
-                page.line("");
-            }
-            if let Some(file) = origin.file.as_deref().filter(|_| self.names_files) {
-                page.title(&escape(file), false);
-            }
-            page.line(&format!("{faint}{}{faint:#}", self.titles));
-        }
-        if let Some(call) =
-            describe_call(origin).filter(|it| self.current_call.as_ref() != Some(it))
-        {
-            page.title(&escape(&call), false);
-            self.current_call = Some(call);
-        }
-        page
-    }
-}
-
-fn describe_call(origin: &Origin) -> Option<String> {
-    let call = origin.call.as_ref()?;
-    let topic = origin.topic.as_ref().or(call.topic_id.as_ref())?;
-    let mut text = format!("{topic}-{}, {} v{}", origin.partition?, call.api, call.api_version);
-    text.extend(call.client_id.as_ref().map(|id| format!(" by {id}")));
-    text.extend(call.frame.map(|frame| format!(", frame {frame}")));
-    text.extend(call.time.map(|time| format!(" at {}", Timestamp(time))));
-    Some(text)
 }

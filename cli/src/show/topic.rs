@@ -32,7 +32,7 @@ pub(super) fn draw(page: &mut Page, report: &TopicExplanation) {
         );
     }
     super::profiles::draw(page, &report.profiles);
-    page.findings(&report.findings[..report.findings.len().min(SHOWN)]);
+    page.merged_findings(&report.findings, SHOWN);
     if !report.skips.is_empty() {
         page.heading(
             "To skip them, stop the group's consumers and run the line for where it is stuck",
@@ -47,7 +47,7 @@ pub(super) fn draw(page: &mut Page, report: &TopicExplanation) {
             Count(skip.records, "record")
         ));
     }
-    if report.findings.len().max(report.skips.len()) > SHOWN {
+    if report.skips.len() > SHOWN {
         page.line(&format!("\nThese are the first {SHOWN}; --json lists more."));
     }
     super::form(page, &report.form);

@@ -82,8 +82,10 @@ impl<E: Executor> Input<E> {
             size: log.size(&all),
             segments: log.origins(&all).count() as u64,
             folder: log.partition_path().map(Into::into),
-            topic: only.and_then(|it| it.topic.clone()).or_else(|| stated?.topic.clone()),
-            partition: only.and_then(|it| it.partition).or_else(|| stated?.partition),
+            topic: only.and_then(|it| it.topic.clone()).or_else(|| stated?.topic.only().cloned()),
+            partition: only
+                .and_then(|it| it.partition)
+                .or_else(|| stated?.partition.only().copied()),
         }
     }
 }

@@ -7,7 +7,7 @@ use bytes::Bytes;
 
 use super::PayloadOptions;
 use crate::error::Error;
-use crate::log::{Form, Log};
+use crate::log::{Form, Log, Reopen};
 use crate::open::{self, Given, OpenOptions, Opened, Standalone};
 use crate::ops::file::BrokerFile;
 use crate::ops::verify::Subject;
@@ -29,6 +29,7 @@ pub struct Input<E = Sequential> {
     /// Whether it is a pipe: it can be read only once, and a listing must not wait for more of it.
     pub(super) is_live: bool,
     pub(super) as_subject: Option<Arc<dyn Fn(Log) -> Subject + Send + Sync>>,
+    pub(super) reopen: Option<Reopen>,
     pub(super) executor: E,
 }
 
@@ -54,16 +55,16 @@ impl Input {
     }
 
     fn new(opened: Opened, decoding: Decoding) -> Self {
-        let (headers, is_typed, is_live, as_subject, executor) = Default::default();
-        Self { opened, decoding, headers, is_typed, is_live, as_subject, executor }
+        let (headers, is_typed, is_live, as_subject, reopen, executor) = Default::default();
+        Self { opened, decoding, headers, is_typed, is_live, as_subject, reopen, executor }
     }
 }
 
 impl<E: Executor> Input<E> {
     /// The same input, with `executor` to do the work.
     pub fn run_by<F>(self, executor: F) -> Input<F> {
-        let Self { opened, decoding, headers, is_typed, is_live, as_subject, .. } = self;
-        Input { opened, decoding, headers, is_typed, is_live, as_subject, executor }
+        let Self { opened, decoding, headers, is_typed, is_live, as_subject, reopen, .. } = self;
+        Input { opened, decoding, headers, is_typed, is_live, as_subject, reopen, executor }
     }
 
     /// The same input with other schemas or decoding options.
@@ -84,6 +85,32 @@ impl<E: Executor> Input<E> {
     /// The same input, with what its host can add for `verify`: its name, locks and empty folders.
     pub fn surveyed_by(self, survey: impl Fn(Log) -> Subject + Send + Sync + 'static) -> Self {
         Self { as_subject: Some(Arc::new(survey)), ..self }
+    }
+
+    /// The same input, with its host's way to open its files again.
+    pub fn reopened_by(self, reopen: Reopen) -> Self {
+        Self { reopen: Some(reopen), ..self }
+    }
+
+    /// The same input, whose listings go on with what a broker appends, and never end. A pipe is
+    /// followed anyway.
+    pub fn followed(&self) -> Result<Self, Error> {
+        let log = self.records_log()?;
+        match &self.reopen {
+            _ if self.is_live => Ok(self.clone()),
+            Some(reopen) if log.form().is_empty() && !log.has_record_sets() => {
+                Ok(self.with_log(log.followed(reopen.clone())))
+            }
+            _ => Err(Error::Invalid(format!(
+                "{} takes the path of a segment, of a partition's folder or of a log directory. For anything else that grows, give a pipe",
+                label("follow")
+            ))),
+        }
+    }
+
+    /// Whether it is a pipe, whose next bytes may be long in coming.
+    pub fn is_live(&self) -> bool {
+        self.is_live
     }
 
     /// The same input with another view of its records, such as a copy of a stream.

@@ -15,7 +15,7 @@ use crate::ops::dump_log::{Dump, DumpOptions, Printed};
 use crate::ops::records::RecordLines;
 use crate::ops::requests::{Request, RequestOptions, requests};
 use crate::options::label;
-use crate::scan::{Executor, Filter, Isolation, Step, Stream};
+use crate::scan::{Executor, Filter, Step, Stream};
 use crate::source::ReadAt;
 
 /// Which bytes to annotate; by default all.
@@ -67,7 +67,7 @@ impl<E: Executor> Input<E> {
         if let Some(refusal) = it.log.refuse_diverged_replicas(&it.filter) {
             return Err(Error::Refused(refusal.into()));
         }
-        it.filter.isolation = it.filter.isolation.or((!marks).then_some(Isolation::SkipAborted));
+        it.filter.isolation = Some(it.filter.isolation_unless_marked(marks));
         let (decoding, with_calls) = (it.decoding.clone(), it.log.has_calls());
         let job = RecordCsv { raw: false, decoding, with_calls, with_marks: marks };
         let header = std::iter::once(Ok(Step::at(0, job.header().into_bytes())));
@@ -82,13 +82,11 @@ impl<E: Executor> Input<E> {
         filter: &Filter,
         options: RequestOptions,
     ) -> Result<Listing<Vec<Request>>, Error> {
-        let is_about_records =
-            Filter { since: None, until: None, ..filter.clone() }.tests_records();
-        if is_about_records {
+        let selection = self.select(filter)?;
+        if (Filter { since: None, until: None, ..selection.filter.clone() }).tests_records() {
             let problem = "requests are selected by time, topic, partition, API and client, and not by their records";
             return Err(Error::Misuse(problem.into()));
         }
-        let selection = self.select(filter)?;
         Ok(selection.run(requests(&selection.log, &selection.filter, options)))
     }
 

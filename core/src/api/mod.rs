@@ -8,8 +8,11 @@ mod input;
 mod listing;
 mod partitions;
 mod payloads;
+#[cfg(feature = "complete")]
+mod queries;
 mod reading;
 mod records;
+mod repeats;
 mod run;
 mod selection;
 #[cfg(feature = "table")]
@@ -22,8 +25,11 @@ pub use input::Input;
 pub use listing::{BytesOptions, CsvOptions, dump_log};
 pub use partitions::{EpochsOptions, OffsetsOptions, OffsetsReport, PerPartition};
 pub use payloads::{Decoded, Explained, PayloadOptions, decode};
+#[cfg(feature = "complete")]
+pub use queries::{ColumnOptions, Columns, CountOptions};
 pub use reading::{Inspected, PayloadReport};
 pub use records::{Record, Records};
+pub use repeats::{Repeated, merge_repeats};
 pub use run::{Listing, Run};
 pub use selection::{Place, Selection, View};
 #[cfg(feature = "table")]
@@ -36,6 +42,8 @@ pub use crate::open::{Given, OpenOptions};
 pub use crate::ops::build::BuildOptions;
 pub use crate::ops::compat::{CompatOptions, CompatReport};
 pub use crate::ops::convert::{ConvertOptions, ConvertReport};
+#[cfg(feature = "complete")]
+pub use crate::ops::count::{CountReport, CountedGroup};
 pub use crate::ops::diff::DiffReport;
 pub use crate::ops::dump_log::DumpOptions;
 pub use crate::ops::epochs::EpochReport;
@@ -45,5 +53,6 @@ pub use crate::ops::requests::RequestOptions;
 pub use crate::ops::salvage::{SalvageOptions, SalvageReport};
 pub use crate::ops::transactions::TransactionReport;
 pub use crate::ops::verify::{VerifyOptions, VerifyReport};
+pub use crate::options::Choice;
 pub use crate::payload::DecodeOptions;
 pub use crate::scan::{Filter, Isolation, Step};

@@ -173,8 +173,7 @@ impl<E: Executor> Input<E> {
                 return Err(Error::Invalid(problem.into()));
             }
             [only] => {
-                filter.topic.is_some() && filter.partition.is_some()
-                    || only.partition_path().is_none_or(str::is_empty)
+                filter.names_one_partition() || only.partition_path().is_none_or(str::is_empty)
             }
             _ => false,
         };

@@ -126,10 +126,10 @@ impl<E: Executor> Input<E> {
     ) -> Result<(Decoding, Payload<'a>), Error> {
         let mut decoding = self.select_as(place, true)?.decoding;
         let (options, origin) = (decoding.options(), standalone.origin());
-        let topic = options.topic.clone().or_else(|| origin?.topic.clone());
-        let (partition, part) =
-            (options.partition.or_else(|| origin?.partition), options.standalone_part());
-        if (&topic, partition, part) != (&options.topic, options.partition, decoding.part()) {
+        let topic = options.topic.or(&origin.and_then(|it| it.topic.clone()).into());
+        let partition = options.partition.or(&origin.and_then(|it| it.partition).into());
+        let part = options.standalone_part();
+        if (&topic, &partition, part) != (&options.topic, &options.partition, decoding.part()) {
             let options = DecodeOptions { topic, partition, part: Some(part), ..options.clone() };
             decoding = decoding.with_options(options)?;
         }

@@ -1,13 +1,18 @@
 //! Which records a command is about, and what `topic` and `partition` mean for it.
 
+use std::sync::Arc;
+
 use serde::Deserialize;
 
 use super::input::check_api;
 use super::{Input, Listing, Run};
 use crate::error::Error;
 use crate::log::Log;
-use crate::payload::{DecodeOptions, Decoding};
+use crate::options::{Choice, Partitions, Topics};
+use crate::payload::{DecodeOptions, Decoding, ShownTest};
 use crate::protocol::Api;
+#[cfg(feature = "complete")]
+use crate::query;
 use crate::scan::{Executor, Filter, Isolation, Job};
 use crate::task::Task;
 use crate::text::doubt_milliseconds;
@@ -21,10 +26,12 @@ use crate::text::doubt_milliseconds;
 )]
 #[serde(default)]
 pub struct Place {
-    /// Only this topic.
-    pub topic: Option<String>,
-    /// Only this partition.
-    pub partition: Option<i32>,
+    /// Only these topics.
+    #[serde(with = "Topics")]
+    pub topic: Choice<String>,
+    /// Only these partitions.
+    #[serde(with = "Partitions")]
+    pub partition: Choice<i32>,
 }
 
 /// The filters that leave batches whole.
@@ -32,10 +39,12 @@ pub struct Place {
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct View {
-    /// Only this topic. For decoding an input that names none, the topic that it is from.
-    pub topic: Option<String>,
-    /// Only this partition.
-    pub partition: Option<i32>,
+    /// Only these topics. For decoding an input that names none, the topic that it is from.
+    #[serde(with = "Topics")]
+    pub topic: Choice<String>,
+    /// Only these partitions.
+    #[serde(with = "Partitions")]
+    pub partition: Choice<i32>,
     /// In a capture, only what this API carried, such as `produce` or `fetch`.
     pub api: Option<String>,
     /// In a capture, only what the client of this id sent or received.
@@ -81,7 +90,7 @@ impl<E: Executor> Input<E> {
     pub fn select(&self, filter: &Filter) -> Result<Selection<E>, Error> {
         self.records_log()?;
         let options = self.decoding.options();
-        let is_kafkas = filter.topic.as_ref().is_some_and(|topic| topic.starts_with("__"));
+        let is_kafkas = filter.topic.only().is_some_and(|topic| topic.starts_with("__"));
         self.select_as(filter, self.decoding.is_asked_for() || options.show_secrets || is_kafkas)
     }
 
@@ -96,30 +105,34 @@ impl<E: Executor> Input<E> {
             filter.api = None;
         }
         let (mut decoding, stated) = (self.decoding.clone(), self.decoding.options());
-        let topic = filter.topic.clone().or(stated.topic.clone());
-        let partition = filter.partition.or(stated.partition);
-        let is_origin = decodes || (&topic, partition) == (&stated.topic, stated.partition);
-        let is_nameless = self.payload().is_some() || !log.names_topics();
+        let (topic, partition) =
+            (filter.topic.or(&stated.topic), filter.partition.or(&stated.partition));
+        let is_new = (&topic, &partition) != (&stated.topic, &stated.partition);
+        let (is_origin, is_nameless) =
+            (decodes || !is_new, self.payload().is_some() || !log.names_topics());
         if !is_nameless {
-            (filter.topic, filter.partition) = (topic.clone(), partition);
-            filter.takes_nameless = is_origin && log.has_record_sets();
+            (filter.topic, filter.partition) = (topic.clone(), partition.clone());
+            filter.prepared.takes_nameless = is_origin && log.has_record_sets();
         } else if is_origin {
-            (filter.topic, filter.partition) = (None, None);
+            (filter.topic, filter.partition) = Default::default();
         }
-        let is_new = (&topic, partition) != (&stated.topic, stated.partition);
-        if is_new && (is_nameless && is_origin || filter.takes_nameless) {
+        if is_new && (is_nameless && is_origin || filter.prepared.takes_nameless) {
             decoding =
                 decoding.with_options(DecodeOptions { topic, partition, ..stated.clone() })?;
         }
+        filter.prepared.tails_by_time =
+            log.is_followed() || log.has_record_sets() && !log.has_calls();
+        add_tests(&mut filter, log, &decoding)?;
         let (log, executor, is_live) = (log.clone(), self.executor.clone(), self.is_live);
         Ok(Selection { log, filter, decoding, executor, is_live })
     }
 
     /// The parts of `filter` that cannot be meant as they were typed, each as a sentence.
     pub fn doubts(&self, filter: &Filter, decodes: bool) -> Vec<String> {
+        let filter = &Filter { condition: None, ..filter.clone() };
         let selection = if decodes { self.select_as(filter, true) } else { self.select(filter) };
         let Ok(Selection { log, filter, .. }) = selection else { return Vec::new() };
-        let has_place = filter.topic.is_some() || filter.partition.is_some();
+        let has_place = !(filter.topic.is_any() && filter.partition.is_any());
         let place = if !log.has_record_sets()
             && (filter.api.is_some() || filter.client_id.is_some())
         {
@@ -134,10 +147,25 @@ impl<E: Executor> Input<E> {
     }
 }
 
+/// Turns the filters that decode into tests of `log`'s records.
+fn add_tests(filter: &mut Filter, log: &Log, decoding: &Decoding) -> Result<(), Error> {
+    if filter.key.is_some() || filter.grep.is_some() {
+        let (key, grep, decoding) = (filter.key.take(), filter.grep.take(), decoding.clone());
+        filter.prepared.tests.push(Arc::new(ShownTest { key, grep, decoding, log: log.clone() }));
+    }
+    match filter.condition.take() {
+        None => Ok(()),
+        #[cfg(feature = "complete")]
+        Some(text) => query::narrow(filter, &text, (log, decoding), query::Strictness::Checked),
+        #[cfg(not(feature = "complete"))]
+        Some(_) => Err(Error::Misuse("this build has no conditions".into())),
+    }
+}
+
 impl<E: Executor> Selection<E> {
     /// Runs a job that takes keys and values as bytes.
     pub fn read<J: Job>(&self, job: J) -> Listing<J::Output> {
-        self.run(self.log.read(job, &self.filter, &self.executor))
+        self.run(self.decoding.read_raw(&self.log, job, &self.filter, &self.executor))
     }
 
     /// Runs a job that decodes. A pipe is judged by what has arrived, so that nothing waits for it.
@@ -152,7 +180,9 @@ impl<E: Executor> Selection<E> {
     }
 
     pub(super) fn run<T: Task + 'static>(&self, task: T) -> Run<T::Output, T::Report> {
-        Run::new(task, self.log.size(&self.filter))
+        let run = Run::new(task, self.log.size(&self.filter).filter(|_| !self.log.is_followed()));
+        // If a registry fails, a filter that decodes would pass over the records that it wants.
+        if self.filter.prepared.tests.is_empty() { run } else { run.within(self.decoding.begin()) }
     }
 
     /// Runs a task that may ask a registry from its very start.

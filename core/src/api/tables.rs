@@ -80,7 +80,7 @@ impl<E: Executor> TableQuery<E> {
     /// The table before its types are known.
     pub fn draft(&self) -> Result<Draft, Error> {
         let Selection { log, decoding, filter, .. } = &self.selection;
-        let isolation = filter.isolation.or(Some(self.options.default_isolation()));
+        let isolation = Some(self.options.isolation(filter));
         Draft::new(log, decoding, &Filter { isolation, ..filter.clone() }, self.options.clone())
     }
 

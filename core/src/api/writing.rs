@@ -64,7 +64,7 @@ impl<E: Executor> Input<E> {
     ) -> Result<Run<Vec<u8>, ConvertReport>, Error> {
         options.show_secrets |= self.decoding.options().show_secrets;
         let it = self.select(filter)?;
-        Ok(it.run(Conversion::new(&it.log, &it.filter, options, &it.executor)))
+        Ok(it.run(Conversion::new(&it.log, &it.decoding, &it.filter, options, &it.executor)))
     }
 
     /// Adds, strips or changes the framing of a lone payload, or of every record of a log.

@@ -33,6 +33,8 @@ pub(crate) use producer_snapshot::{
 };
 pub(crate) use quorum_state::QuorumState;
 pub(crate) use roles::is_offset_file;
-pub use roles::{files_beside, is_brokers_file, is_live_folder, is_segment_file};
+pub use roles::{
+    files_beside, is_brokers_file, is_live_folder, is_segment_file, segment_base_offset,
+};
 pub(crate) use text_lines::lines;
 pub(crate) use transaction_index::AbortedEntry;

@@ -8,6 +8,11 @@ pub fn is_segment_file(name: &str) -> bool {
     FileName::segment_stem(name).is_some()
 }
 
+/// The base offset in a segment's name, if a broker gave it that.
+pub fn segment_base_offset(name: &str) -> Option<i64> {
+    FileName::base_offset(name).filter(|_| is_segment_file(name))
+}
+
 /// Whether a file is named like one that a broker keeps, or that a client keeps in its stead.
 pub fn is_brokers_file(path: &str) -> bool {
     FileName::parse(path).is_some() || is_offset_file(path)

@@ -157,14 +157,11 @@ impl Exchange {
     /// Whether it has the API and the client, and names the topic and partition, that are asked for.
     pub fn is_selected_by(&self, filter: &Filter) -> bool {
         let is_there = |part: &Part| {
-            let is_topic = |topic: &str| {
-                part.topic.as_deref() == Some(topic)
-                    || part.topic_id.is_some_and(|id| uuid_text(id) == topic)
-            };
-            filter.topic.as_deref().is_none_or(is_topic)
-                && (filter.partition.is_none() || filter.partition == part.partition)
+            let id = || part.topic_id.map(uuid_text);
+            (filter.topic.admits(part.topic.as_deref()) || filter.topic.admits(id().as_deref()))
+                && filter.partition.admits(part.partition.as_ref())
         };
-        let is_anywhere = filter.topic.is_none() && filter.partition.is_none();
+        let is_anywhere = filter.topic.is_any() && filter.partition.is_any();
         filter.selects_api(self.api().map_or("", |api| api.name))
             && (filter.client_id.is_none()
                 || filter.client_id.as_deref() == self.client_id.as_deref())

@@ -5,10 +5,10 @@ use std::num::NonZeroU64;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Contents, Log};
+use super::{Contents, Log, Reopen};
 use crate::broker_files::FileName;
 use crate::finding::{Code, Finding};
-use crate::partition::{self, Bounds, Directory, Partition, PartitionRange, Place};
+use crate::partition::{self, Bounds, Directory, Follower, Partition, PartitionRange, Place};
 use crate::scan::{self, Expected, Filter, Isolation, Piece, Scope, Stream};
 use crate::source::{File, Origin, ReadError, Segment};
 use crate::text::{escape, list_some};
@@ -211,6 +211,26 @@ impl Log {
         let pieces =
             scan::segment_pieces(segment.clone(), Some(Expected::of_lone(base)), self.options);
         self.with_wrapping_findings(pieces, &Filter::default())
+    }
+
+    /// The same log, whose scans go on with what is appended to it, and never end.
+    pub(crate) fn followed(&self, reopen: Reopen) -> Self {
+        Self { reopen: Some(reopen), ..self.clone() }
+    }
+
+    pub(crate) fn is_followed(&self) -> bool {
+        self.reopen.is_some()
+    }
+
+    pub(super) fn followed_pieces(
+        &self,
+        filter: &Filter,
+        scope: Option<Scope>,
+    ) -> Option<Stream<Piece>> {
+        let (reopen, wanted) =
+            (self.reopen.clone().filter(|_| cfg!(feature = "complete"))?, filter.clone());
+        let relist = move |waits| Ok(reopen(waits)?.ranges(&wanted).unwrap_or_default());
+        Some(Box::new(Follower::new(Box::new(relist), filter, scope, self.options)))
     }
 
     /// The pieces of the segments, with the help of the files around them where there are any.

@@ -27,7 +27,7 @@ use sets::{Carrier, SetReader};
 use crate::finding::{Code, Finding};
 use crate::partition::{Directory, PartitionRange};
 use crate::scan::{self, Executor, Filter, Job, ReadOptions, Scope, Step, Stream};
-use crate::source::{Origin, ReadAt, Segment, Source};
+use crate::source::{Origin, ReadAt, ReadError, Segment, Source};
 use crate::text::spelt;
 
 /// Anything that holds records, and how to read it. Cheap to clone.
@@ -39,9 +39,14 @@ pub struct Log {
     range: Option<PartitionRange>,
     wrapping: Arc<Wrapping>,
     pub(crate) learnt: Learnt,
+    /// For a log that is followed: the same files as they are now.
+    reopen: Option<Reopen>,
     /// How it is read.
     pub options: ReadOptions,
 }
+
+/// Opens a log's files again. It is told whether to let some time pass first.
+pub type Reopen = Arc<dyn Fn(bool) -> Result<Log, ReadError> + Send + Sync>;
 
 /// What the segments of a [`Log`] are.
 #[derive(Clone)]
@@ -81,8 +86,8 @@ impl Log {
     }
 
     fn of(segments: Arc<[Segment]>, contents: Contents) -> Self {
-        let (range, wrapping, learnt, options) = Default::default();
-        Self { segments, contents, range, wrapping, learnt, options }
+        let (range, wrapping, learnt, reopen, options) = Default::default();
+        Self { segments, contents, range, wrapping, learnt, reopen, options }
     }
 
     /// The same log; if it is one stream, read from where `store` puts all of that.
@@ -164,6 +169,9 @@ impl Log {
 
     /// `scope` says what the filter's `tail` counts, so that what comes before can be skipped.
     pub(crate) fn pieces_for(&self, filter: &Filter, scope: Option<Scope>) -> Stream<scan::Piece> {
+        if let Some(pieces) = self.followed_pieces(filter, scope) {
+            return pieces;
+        }
         let pieces = match self.set_pieces(filter) {
             Some(pieces) => self.isolated(pieces, filter),
             None => self.segment_pieces(filter, scope),

@@ -71,7 +71,7 @@ impl Log {
 
     /// Whether the selected sets may be of several partitions. A stream cannot be looked through.
     pub(super) fn has_sets_of_several_partitions(&self, filter: &Filter) -> bool {
-        if !self.has_record_sets() || filter.topic.is_some() && filter.partition.is_some() {
+        if !self.has_record_sets() || filter.names_one_partition() {
             return false;
         }
         if self.size(filter).is_none() {

@@ -1,6 +1,6 @@
 //! The first bytes of an input, read in such a way that a stream loses nothing.
 
-use std::io::{self, Cursor, ErrorKind, Read};
+use std::io::{self, BufReader, Cursor, ErrorKind, Read};
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
@@ -43,7 +43,7 @@ pub(super) struct Head {
     pub bytes: Vec<u8>,
     /// Whether `bytes` reach the end of the input.
     pub is_whole: bool,
-    rest: Reader,
+    rest: BufReader<Reader>,
     is_stream: bool,
 }
 
@@ -51,7 +51,9 @@ impl Head {
     pub fn of(segment: &Segment) -> io::Result<Self> {
         let source = (segment.open)()?;
         let is_stream = matches!(source, Source::Stream(_));
-        Ok(Self { bytes: Vec::new(), is_whole: false, rest: reader(source), is_stream })
+        // What has arrived of a pipe stays together, so that a scan can tell when it is quiet.
+        let rest = BufReader::with_capacity(if is_stream { BLOCK } else { 0 }, reader(source));
+        Ok(Self { bytes: Vec::new(), is_whole: false, rest, is_stream })
     }
 
     /// Reads until there are `length` bytes, or no more.
@@ -83,14 +85,16 @@ impl Head {
     }
 
     /// Returns a segment that reads from the start again, even if it is a stream.
-    pub fn put_back(self, segment: Segment) -> Segment {
+    pub fn put_back(mut self, segment: Segment) -> Segment {
         if !self.is_stream {
             return segment;
         }
         if self.is_whole {
             return Segment::of_bytes(segment.origin, Bytes::from(self.bytes));
         }
-        let begun = Mutex::new(Some(Box::new(Cursor::new(self.bytes).chain(self.rest))));
+        self.bytes.extend_from_slice(self.rest.buffer());
+        let begun = Cursor::new(self.bytes).chain(self.rest.into_inner());
+        let begun = Mutex::new(Some(Box::new(begun)));
         let reopen = segment.open.clone();
         let open = move || match begun.lock().ok().and_then(|mut begun| begun.take()) {
             Some(stream) => Ok(Source::Stream(stream)),

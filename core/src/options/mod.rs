@@ -2,12 +2,14 @@
 //!
 //! A binding turns its language's object into a [`Value`] and knows no option by name.
 
+mod choice;
 mod readers;
 mod value;
 
 use serde::de::{DeserializeOwned, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::forward_to_deserialize_any;
 
+pub use choice::Choice;
 pub use readers::*;
 pub use value::Value;
 use value::{Problem, shown};

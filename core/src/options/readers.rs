@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde::de::{Deserialize, Deserializer, Error};
 
-use super::Value;
+use super::{Choice, Value};
 use crate::text::{check_milliseconds, now, parse_moment, parse_sought_time, parse_time};
 
 /// A record's headers: names, and values or null.
@@ -95,10 +95,23 @@ readers! {
         }
     };
     /// Names, as a list or with commas between them.
-    Names as "Names" -> Vec<String> = |value| {
-        let items = if let Value::List(items) = value { items } else { vec![value] };
-        let texts = items.into_iter().map(text).collect::<Result<Vec<_>, D::Error>>()?;
-        Ok(texts.iter().flat_map(|it| it.split(',')).map(|it| it.trim().into()).collect())
+    Names as "Names" -> Vec<String> = names;
+    /// The names of columns. A comma between quotes is part of a name.
+    ColumnNames as "Names" -> Option<Vec<String>> = |value| match value {
+        Value::Text(text) => Ok(Some(split_columns(&text))),
+        Value::List(items) => items.into_iter().map(text).collect::<Result<_, _>>().map(Some),
+        other => Err(other.is_not("a string")),
+    };
+    /// One topic or several.
+    Topics as "Names" -> Choice<String> = |value| some(names::<D::Error>(value)?);
+    /// One partition or several.
+    Partitions as "Partitions" -> Choice<i32> = |value| {
+        let number = |item: Value| match item {
+            Value::Integer(number) if let Ok(number) = number.try_into() => Ok(number),
+            Value::BigInteger(number) if let Ok(number) = number.try_into() => Ok(number),
+            other => Err(other.is_not("a whole number")),
+        };
+        some(items(value).into_iter().map(number).collect::<Result<_, D::Error>>()?)
     };
 }
 
@@ -124,6 +137,36 @@ fn sought<E: Error>(value: Value, parse: ParseTime, rounds_up: bool) -> Result<i
         Value::Integer(number) => check_milliseconds(number).map_err(E::custom),
         other => time(other, parse, rounds_up),
     }
+}
+
+fn items(value: Value) -> Vec<Value> {
+    if let Value::List(items) = value { items } else { vec![value] }
+}
+
+fn names<E: Error>(value: Value) -> Result<Vec<String>, E> {
+    let texts = items(value).into_iter().map(text).collect::<Result<Vec<_>, E>>()?;
+    Ok(texts.iter().flat_map(|it| it.split(',')).map(|it| it.trim().into()).collect())
+}
+
+/// An empty list would mean any, and is more likely the result of a search that found none.
+fn some<T, E: Error>(values: Vec<T>) -> Result<Choice<T>, E> {
+    match values.is_empty() {
+        true => Err(E::custom("the list is empty; give at least one, or leave it out")),
+        false => Ok(values.into_iter().collect()),
+    }
+}
+
+/// Cuts a list of columns at the commas that are not between quotes.
+pub fn split_columns(list: &str) -> Vec<String> {
+    let mut quote = None;
+    let is_cut = |letter| {
+        quote = match (quote, letter) {
+            (None, '"' | '\'') => Some(letter),
+            _ => quote.filter(|&open| open != letter),
+        };
+        letter == ',' && quote.is_none()
+    };
+    list.split(is_cut).map(|name| name.trim().into()).collect()
 }
 
 fn text<E: Error>(value: Value) -> Result<String, E> {

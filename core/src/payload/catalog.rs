@@ -88,7 +88,7 @@ type Answer = Result<Option<SchemaKey>, String>;
 #[derive(Default)]
 pub(super) struct Catalog {
     state: Mutex<State>,
-    registries: Vec<Box<dyn Registry>>,
+    pub registries: Vec<Box<dyn Registry>>,
     /// The last of the schemas that were not fetched.
     last_given: Option<SchemaKey>,
     /// Held during a fetch, so that threads that want the same schema ask once.

@@ -15,7 +15,7 @@ use super::{
     subject_of,
 };
 use crate::error::Error;
-use crate::options::Id;
+use crate::options::{Choice, Id, Partitions, Topics};
 use crate::schema::{MessageChoice, Options, Plan, Schema, SchemaError, SchemaKey, Schemas};
 
 /// What the user knows beyond the bytes.
@@ -24,9 +24,11 @@ use crate::schema::{MessageChoice, Options, Plan, Schema, SchemaError, SchemaKey
 #[serde(default)]
 pub struct DecodeOptions {
     /// The topic that the data is from, which leads to its subjects. Among named topics, it selects.
-    pub topic: Option<String>,
+    #[serde(with = "Topics")]
+    pub topic: Choice<String>,
     /// The partition that the data is from. Among named partitions, it selects.
-    pub partition: Option<i32>,
+    #[serde(with = "Partitions")]
+    pub partition: Choice<i32>,
     /// The schema of keys that have no id, or an unknown one.
     #[serde(skip)]
     pub key_schema: Option<SchemaKey>,
@@ -132,7 +134,7 @@ impl Decoding {
             let missing =
                 || Error::Invalid(format!("the reader's schema {id} is not among the schemas"));
             let subject = subject_of(
-                options.topic.as_deref().unwrap_or_default(),
+                options.topic.only().map_or("", String::as_str),
                 options.part.unwrap_or(Part::Value),
             );
             catalog
@@ -251,6 +253,19 @@ impl Decoding {
     pub(super) fn stand_in(&self, part: Part) -> Option<&Arc<Known>> {
         let only_file = self.0.files.first().filter(|_| self.0.files.len() == 1 && !self.0.has_ids);
         self.named(part).or(only_file.filter(|_| part == self.part()))
+    }
+
+    /// The plans of all the schemas at hand.
+    #[cfg(feature = "complete")]
+    pub(crate) fn all_plans(&self) -> Vec<Plan> {
+        let all = self.0.catalog.select(|_| true);
+        all.iter().flat_map(|known| known.plans.iter().flatten()).cloned().collect()
+    }
+
+    /// Whether a schema that is not at hand may yet be fetched.
+    #[cfg(feature = "complete")]
+    pub(crate) fn has_registries(&self) -> bool {
+        !self.0.catalog.registries.is_empty()
     }
 
     pub(crate) fn has_schemas(&self) -> bool {

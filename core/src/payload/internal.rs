@@ -112,7 +112,7 @@ impl Reader<'_> {
 
     /// [`Reader::decode`], but one of Kafka's own records comes as JSON. It has no plan to tell a
     /// table its types, so they are inferred.
-    #[cfg(feature = "table")]
+    #[cfg(feature = "complete")]
     #[inline]
     pub(crate) fn decode_for_table(
         &mut self,

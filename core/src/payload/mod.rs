@@ -32,14 +32,17 @@ mod frame;
 mod internal;
 mod names;
 mod outline;
+#[cfg(feature = "complete")]
+mod pace;
 mod plain;
 mod prefix;
 mod profile;
 mod reader;
-#[cfg(feature = "table")]
+#[cfg(feature = "complete")]
 mod run;
 pub mod schemas_topic;
 mod secrecy;
+mod shown;
 mod wanted;
 pub(crate) mod write;
 
@@ -55,13 +58,18 @@ pub use frame::Payload;
 pub(crate) use frame::{Frame, Neighbours};
 pub use names::{Consumer, Format, Framing, Holds, Part, SchemaId};
 pub use outline::Outline;
+#[cfg(feature = "complete")]
+pub(crate) use pace::{Pace, Taker};
 pub use plain::decode_header;
+#[cfg(feature = "complete")]
+pub(crate) use plain::header_text;
 pub use profile::{Basis, FormatChange, PartProfile};
-pub(crate) use profile::{Pending, Profile, Profiles};
+pub(crate) use profile::{Pending, Profile, Profiles, Readers};
 pub use reader::{Cache, Outcome, Problem, Reader};
-#[cfg(feature = "table")]
+#[cfg(feature = "complete")]
 pub(crate) use run::{PayloadRun, Run};
 pub(crate) use secrecy::HIDDEN_FORMAT;
 pub use secrecy::{HIDDEN_VALUE, Secrecy};
+pub(crate) use shown::ShownTest;
 pub use wanted::Wanted;
 pub(crate) use wanted::subject_of;

@@ -136,6 +136,14 @@ named! {
     }
 }
 
+impl Format {
+    /// Whether a table infers the fields of such payloads, where they have no schema.
+    #[cfg(feature = "complete")]
+    pub(crate) fn is_document(self) -> bool {
+        matches!(self, Self::Json | Self::MessagePack | Self::Cbor | Self::Kafka)
+    }
+}
+
 impl Holds {
     /// The size of each, if they are numbers.
     #[inline]

@@ -41,6 +41,18 @@ pub fn decode_header(header: Header<'_>, sink: &mut impl Sink) -> Option<Format>
     })
 }
 
+/// A header's value as a column has it: text, the digits or JSON of what it decodes to, or hex.
+#[cfg(feature = "complete")]
+pub(crate) fn header_text(header: Header<'_>) -> Option<std::borrow::Cow<'_, str>> {
+    let (bytes, mut json) = (header.value?, Vec::new());
+    Some(as_text(bytes).map(Into::into).unwrap_or_else(|| {
+        match decode_header(header, &mut crate::schema::JsonSink::new(&mut json)) {
+            Some(Format::Base64) => crate::text::preview(bytes, usize::MAX),
+            _ => String::from_utf8_lossy(&json).into_owned().into(),
+        }
+    }))
+}
+
 /// Decodes a payload in its topic's schemaless format. `None` if it breaks a stated format, or is
 /// broken JSON. Any other outlier is decoded as what it looks like.
 #[inline]

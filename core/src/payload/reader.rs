@@ -123,7 +123,7 @@ impl Decoding {
         }
         let internal_topic = is_internal.then(|| internal::Topic::from_name(name)).flatten();
         let is_unnamed =
-            origin.is_none_or(|it| it.topic.is_none()) && self.options().topic.is_none();
+            origin.is_none_or(|it| it.topic.is_none()) && self.options().topic.only().is_none();
         let secrecy = Secrecy::of_topic(self.options().show_secrets, name, origin);
         Reader { decoding: self, cache, topic, is_internal, internal_topic, is_unnamed, secrecy }
     }
@@ -188,7 +188,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The schema that a frame names, if an earlier payload had that frame.
-    #[cfg(feature = "table")]
+    #[cfg(feature = "complete")]
     pub(super) fn cached_schema(&self, frame: &Frame<'_>, part: Part) -> Option<&Known> {
         self.cache.schemas.get(&(frame.name(), part))?.as_deref()
     }

@@ -19,6 +19,7 @@ const MAX_RUN_RECORDS: usize = 256;
 const MAX_RUN_SIZE: usize = 128 << 10;
 
 const TEXT: Outcome = Outcome::new(Framing::None, Some(Format::Text), None);
+const JSON: Outcome = Outcome::new(Framing::None, Some(Format::Json), None);
 
 /// A frame that has been decoded, with a Protobuf message's indexes.
 struct Repeat {
@@ -57,8 +58,9 @@ pub(crate) struct Run<'r, 'd> {
     /// Whether a payload may hold U+FFFD, in which case it needs a closer look.
     may_be_mangled: bool,
     repeats: Vec<Repeat>,
-    /// Whether text needs no schema here.
+    /// Whether text needs no schema here, and whether a JSON object needs none.
     takes_text: bool,
+    takes_json: bool,
 }
 
 impl<'r, 'd> Run<'r, 'd> {
@@ -75,6 +77,7 @@ impl<'r, 'd> Run<'r, 'd> {
             may_be_mangled,
             repeats: Vec::new(),
             takes_text: false,
+            takes_json: false,
         }
     }
 
@@ -93,6 +96,17 @@ impl<'r, 'd> Run<'r, 'd> {
                 sink.text(bytes, 0..bytes.len());
                 sink.commit();
                 return Ok((TEXT, true));
+            }
+            if self.takes_json
+                && bytes.starts_with(b"{")
+                && let Ok(json) = simdutf8::basic::from_utf8(bytes)
+            {
+                sink.begin();
+                if sink.document(json) {
+                    sink.commit();
+                    return Ok((JSON, true));
+                }
+                sink.roll_back();
             }
             if let Some(repeat) = self.repeats.iter().find(|it| starts_with(bytes, &it.start))
                 && !self.is_mangled(bytes)
@@ -164,9 +178,10 @@ impl<'r, 'd> Run<'r, 'd> {
     ) -> Result<Outcome, Box<Problem>> {
         let outcome = self.reader.decode_for_table(payload, sink)?;
         if self.may_remember && !self.reader.is_judged(self.part) {
-            let is_any_text =
-                matches!(self.reader.profile(self.part).plain, None | Some(Holds::Text));
-            self.takes_text |= is_any_text && outcome.format == Some(Format::Text);
+            let plain = self.reader.profile(self.part).plain;
+            self.takes_text |=
+                matches!(plain, None | Some(Holds::Text)) && outcome.format == Some(Format::Text);
+            self.takes_json |= plain == Some(Holds::Json) && outcome == JSON;
         } else if self.may_remember
             && outcome.framing == Framing::Confluent
             && self.repeats.len() < MAX_FRAMES

@@ -1,7 +1,7 @@
 //! Opens a batch: decompresses it, checks every record, and notes where each one lies.
 
 use super::records::Index;
-use super::{BatchHeader, Fault, Record, Records, legacy, v2};
+use super::{BatchHeader, Fault, Records, legacy, v2};
 use crate::codec::{CodecError, Codecs, Compression, beyond_java, has_legacy_checksum};
 use crate::wire::{Cursor, Observer, Value};
 
@@ -24,17 +24,6 @@ impl<'a> Decoded<'a> {
     #[inline]
     pub fn records(self) -> Records<'a> {
         Records { body: self.body, spans: &self.index.records, headers: &self.index.headers }
-    }
-
-    pub fn any(&self, predicate: impl Fn(&Record<'_>) -> bool) -> bool {
-        let all =
-            Records { body: self.body, spans: &self.index.records, headers: &self.index.headers };
-        all.iter().any(|record| predicate(&record))
-    }
-
-    pub fn retain(&mut self, keep: impl Fn(&Record<'_>) -> bool) {
-        let view = Records { body: self.body, spans: &[], headers: &self.index.headers };
-        self.index.records.retain(|spans| keep(&view.record(spans)));
     }
 }
 

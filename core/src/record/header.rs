@@ -111,6 +111,13 @@ impl BatchHeader {
         }
     }
 
+    /// The producer's sequence number for the record at `offset`. It wraps to 0 after 2^31 - 1.
+    pub fn sequence_at(&self, offset: i64) -> Option<i32> {
+        let sequence =
+            self.base_sequence.wrapping_add(offset.wrapping_sub(self.base_offset) as i32);
+        (self.base_sequence >= 0).then_some(sequence & i32::MAX)
+    }
+
     /// The bytes before the first record of an uncompressed batch.
     pub(crate) fn overhead(&self) -> usize {
         if self.magic < 2 { 0 } else { v2::HEADER_SIZE }

@@ -111,6 +111,21 @@ impl<'a> Records<'a> {
         OwnedRecords { body: self.body.to_vec(), index }
     }
 
+    /// Other records of the same batch.
+    pub(crate) fn only(self, spans: &'a [RecordSpans]) -> Self {
+        Self { spans, ..self }
+    }
+
+    /// Adds the places of the records that are wanted to `spans`.
+    #[inline]
+    pub(crate) fn copy_where(
+        &self,
+        spans: &mut Vec<RecordSpans>,
+        mut is_wanted: impl FnMut(&Record<'a>) -> bool,
+    ) {
+        spans.extend(self.spans.iter().filter(|spans| is_wanted(&self.record(spans))));
+    }
+
     /// Leaves out the first `skip` records, and all after the next `take`.
     pub(crate) fn window(self, skip: usize, take: usize) -> Self {
         let spans = self.spans.get(skip..).unwrap_or_default();

@@ -8,8 +8,10 @@ use regex::bytes::{Regex, RegexBuilder};
 
 use serde::Deserialize;
 
-use super::{Job, Marks};
-use crate::options::{HeaderPairs, Since, TextOrBytes, Until, WantedHeaders, by_name};
+use super::{Job, Marks, Prepared};
+use crate::options::{
+    Choice, HeaderPairs, Partitions, Since, TextOrBytes, Topics, Until, WantedHeaders, by_name,
+};
 use crate::record::{BatchHeader, Record, Transaction};
 use crate::source::Origin;
 
@@ -28,25 +30,31 @@ pub struct Filter {
     /// The latest timestamp.
     #[serde(with = "Until")]
     pub until: Option<i64>,
-    /// Only this topic. For decoding an input that names none, the topic that it is from.
-    pub topic: Option<String>,
-    /// Only this partition.
-    pub partition: Option<i32>,
+    /// Only these topics. For decoding an input that names none, the topic that it is from.
+    #[serde(with = "Topics")]
+    pub topic: Choice<String>,
+    /// Only these partitions.
+    #[serde(with = "Partitions")]
+    pub partition: Choice<i32>,
     /// In a capture, only what this API carried, such as `produce` or `fetch`.
     pub api: Option<String>,
     /// In a capture, only what the client of this id sent or received.
     pub client_id: Option<String>,
-    /// The exact key. A string stands for its UTF-8 bytes.
+    /// The exact key, as stored or as shown. A string stands for its UTF-8 bytes.
     #[serde(with = "TextOrBytes")]
     pub key: Option<Vec<u8>>,
     /// Headers that a record must have, each with its exact value or with any.
     #[serde(rename = "header", with = "WantedHeaders")]
     pub headers: HeaderPairs,
-    /// Text or a regular expression, looked for in the key, the value and the headers.
+    /// Text or a regular expression, looked for in the key, the value and the headers, as stored
+    /// and as shown.
     pub grep: Option<Pattern>,
+    /// A condition on the table's columns, as after SQL's `WHERE`.
+    #[serde(rename = "where")]
+    pub condition: Option<String>,
     /// Whether transaction markers and other control records are selected too.
     pub control: bool,
-    /// Which records of transactions count. Tables default to `skip_aborted`; all else keeps all.
+    /// Which records of transactions count. Tables and counts default to `skip_aborted`; all else keeps all.
     pub isolation: Option<Isolation>,
     /// Whether a partition's records from before its log start offset are selected too.
     pub include_deleted: bool,
@@ -58,10 +66,9 @@ pub struct Filter {
     #[doc(hidden)]
     #[serde(skip)]
     pub marks: Marks,
-    /// Whether `topic` and `partition` pass the records of a dump that names neither.
     #[doc(hidden)]
     #[serde(skip)]
-    pub takes_nameless: bool,
+    pub prepared: Prepared,
 }
 
 /// A consumer's `isolation.level`, or one between the two.
@@ -133,18 +140,9 @@ impl Pattern {
         Self { literal: Finder::new(text).into_owned(), regex }
     }
 
-    fn is_in(&self, bytes: &[u8]) -> bool {
+    pub(crate) fn is_in(&self, bytes: &[u8]) -> bool {
         self.literal.find(bytes).is_some()
             || self.regex.as_ref().is_some_and(|regex| regex.is_match(bytes))
-    }
-
-    fn is_in_record(&self, record: &Record<'_>) -> bool {
-        let headers = record.headers.clone().flat_map(|header| [Some(header.name), header.value]);
-        [record.value, record.key]
-            .into_iter()
-            .chain(headers)
-            .flatten()
-            .any(|bytes| self.is_in(bytes))
     }
 }
 
@@ -153,6 +151,14 @@ impl Filter {
     #[inline]
     pub fn isolation(&self) -> Isolation {
         self.isolation.unwrap_or_default()
+    }
+
+    /// The isolation of a table or a count. By default aborted records are left out, unless the
+    /// column `transaction` is there to tell them from the others, or a condition tests it.
+    pub(crate) fn isolation_unless_marked(&self, has_column: bool) -> Isolation {
+        let is_marked = has_column || self.marks != Marks::None;
+        let default = if is_marked { Isolation::ReadUncommitted } else { Isolation::SkipAborted };
+        self.isolation.unwrap_or(default)
     }
 
     /// Whether it leaves out no data record.
@@ -179,16 +185,22 @@ impl Filter {
         self.control && !self.tests_records() && self.limit.or(self.tail).is_none()
     }
 
+    pub(crate) fn names_one_partition(&self) -> bool {
+        self.topic.only().is_some() && self.partition.only().is_some()
+    }
+
     /// Whether a segment's topic and partition are the ones asked for.
     pub(crate) fn selects_origin(&self, origin: &Origin) -> bool {
         let call = origin.call.as_deref();
-        let has_id = || call.is_some_and(|call| call.topic_id == self.topic);
+        let has_id = || call.is_some_and(|call| self.topic.admits(call.topic_id.as_ref()));
         let client_id = call.and_then(|call| call.client_id.as_deref());
-        let is_nameless = self.takes_nameless && origin.topic.is_none() && call.is_none();
-        (self.topic.is_none() || self.topic == origin.topic || has_id() || is_nameless)
-            && (self.partition.is_none()
-                || self.partition == origin.partition
+        let Prepared { takes_nameless, ruled_out, .. } = &self.prepared;
+        let is_nameless = *takes_nameless && origin.topic.is_none() && call.is_none();
+        (self.topic.admits(origin.topic.as_ref()) || has_id() || is_nameless)
+            && (self.partition.admits(origin.partition.as_ref())
                 || is_nameless && origin.partition.is_none())
+            && (ruled_out.is_empty()
+                || !ruled_out.contains(&(origin.topic.clone(), origin.partition)))
             && (self.api.is_none() || call.is_some_and(|call| self.selects_api(call.api)))
             && (self.client_id.is_none() || self.client_id.as_deref() == client_id)
     }
@@ -224,19 +236,25 @@ impl Filter {
 
     /// Whether it tests more than offsets, so that no batch can be judged by its header alone.
     #[inline]
-    pub(super) fn looks_into_records(&self) -> bool {
-        self.since.is_some()
-            || self.until.is_some()
-            || self.key.is_some()
+    pub(crate) fn looks_into_records(&self) -> bool {
+        self.since.or(self.until).is_some()
             || !self.headers.is_empty()
-            || self.grep.is_some()
+            || !self.prepared.tests.is_empty()
     }
 
     #[inline]
     pub(crate) fn tests_records(&self) -> bool {
-        self.from_offset.is_some() || self.to_offset.is_some() || self.looks_into_records()
+        self.tests_stored() || !self.prepared.tests.is_empty()
     }
 
+    /// Whether [`Filter::selects`] has anything to test.
+    #[inline]
+    pub(super) fn tests_stored(&self) -> bool {
+        self.from_offset.or(self.to_offset).or(self.since).or(self.until).is_some()
+            || !self.headers.is_empty()
+    }
+
+    /// Whether a record passes what needs no decoding. The rest is among the prepared tests.
     pub(super) fn selects(&self, record: &Record<'_>) -> bool {
         let has_header = |(name, value): &(Vec<u8>, Option<Vec<u8>>)| {
             record.headers.clone().any(|header| {
@@ -249,8 +267,6 @@ impl Filter {
             && self.to_offset.is_none_or(|to| record.offset <= to)
             && self.since.is_none_or(|since| is_timed && record.timestamp >= since)
             && self.until.is_none_or(|until| is_timed && record.timestamp <= until)
-            && self.key.as_deref().is_none_or(|key| record.key == Some(key))
             && self.headers.iter().all(has_header)
-            && self.grep.as_ref().is_none_or(|pattern| pattern.is_in_record(record))
     }
 }

@@ -4,10 +4,11 @@ use std::mem::replace;
 use std::sync::Arc;
 
 use super::order::is_suspicious_step;
+use super::prepared::Testers;
 use super::{Filter, Piece, ReadOptions, Stream, Uncommitted};
 use crate::finding::{Code, Finding};
 use crate::record::{Batch, BatchHeader, BatchStart, Decoder, Fault, Records, Transaction};
-use crate::source::Origin;
+use crate::source::{Origin, ReadError};
 use crate::wire::Cursor;
 
 /// A step ends once it has opened this many bytes of records, however well they compress.
@@ -71,6 +72,8 @@ pub struct Step<T> {
     pub progress: u64,
     /// The records of this step that were not committed.
     pub uncommitted: Uncommitted,
+    /// The records of this step that a filter's tests could not decode.
+    pub(crate) undecoded: u64,
 }
 
 impl<T> Step<T> {
@@ -80,7 +83,14 @@ impl<T> Step<T> {
         origin: Arc<Origin>,
         progress: u64,
     ) -> Self {
-        Self { output, finding, origin, progress, uncommitted: Uncommitted::default() }
+        Self {
+            output,
+            finding,
+            origin,
+            progress,
+            uncommitted: Uncommitted::default(),
+            undecoded: 0,
+        }
     }
 
     /// A step that is about no one segment.
@@ -90,9 +100,16 @@ impl<T> Step<T> {
 
     /// The same step with another output.
     pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Step<U> {
-        let Self { output, finding, origin, progress, uncommitted } = self;
-        Step { output: change(output), finding, origin, progress, uncommitted }
+        let Self { output, finding, origin, progress, uncommitted, undecoded } = self;
+        Step { output: change(output), finding, origin, progress, uncommitted, undecoded }
     }
+}
+
+/// What one thread reuses to open batches and select their records.
+#[derive(Default)]
+pub(super) struct Worker {
+    decoder: Decoder,
+    testers: Testers,
 }
 
 /// Works through `piece` up to its first finding, and returns what is left of it.
@@ -101,15 +118,14 @@ pub(super) fn work<J: Job>(
     job: &J,
     filter: &Filter,
     options: &ReadOptions,
-    state: &mut (Decoder, J::Scratch),
+    (worker, scratch): &mut (Worker, J::Scratch),
 ) -> (Step<J::Output>, Option<Piece>) {
-    let (decoder, scratch) = state;
     let mut output = J::Output::default();
     let mut visit = |origin: &Origin, batch: &Batch<'_>, records: Records<'_>| {
         job.visit(origin, batch, records, scratch, &mut output);
         job.hidden_secrets(origin, records)
     };
-    let (step, rest) = visit_batches(piece, job.scope(), filter, options, decoder, &mut visit);
+    let (step, rest) = visit_batches(piece, job.scope(), filter, options, worker, &mut visit);
     (step.map(|()| output), rest)
 }
 
@@ -124,7 +140,7 @@ fn visit_batches(
     scope: Scope,
     filter: &Filter,
     options: &ReadOptions,
-    decoder: &mut Decoder,
+    worker: &mut Worker,
     visit: &mut Visit<'_>,
 ) -> (Step<()>, Option<Piece>) {
     let live = (piece.log_start > filter.from_offset)
@@ -136,6 +152,7 @@ fn visit_batches(
         skip: piece.skip,
         take: piece.take,
         previous_offset: piece.previous_offset,
+        undecoded: 0,
     };
     let (mut at, mut opened, mut finding) = (0, 0, None);
     let mut uncommitted = Uncommitted::default();
@@ -143,26 +160,24 @@ fn visit_batches(
     while finding.is_none() && opened < STEP_SIZE && selection.take > 0 {
         let Some(bytes) = piece.batch_at(at) else { break };
         let position = piece.position + at as u64;
-        let mark = piece.mark_at(position);
-        let transaction = mark.map(|mark| mark.transaction);
+        let transaction = piece.mark_at(position).map(|mark| mark.transaction);
         let mut warning = None;
         let result = if filter.isolation().hides(&piece.origin, transaction) {
             if transaction == Some(Transaction::Aborted) && selection.skip == 0 {
-                let (count, size) = selection.count_hidden(bytes, decoder);
+                let (count, size) = selection.count_hidden(&piece, (position, bytes), worker);
                 (uncommitted.aborted, opened) = (uncommitted.aborted + count, opened + size);
             }
             Ok(())
         } else {
-            selection.visit(bytes, decoder, |header, records| {
+            selection.visit(&piece, (position, bytes), worker, |batch, records| {
+                let header = batch.header;
                 opened += records.body().len();
                 if transaction == Some(Transaction::Open) {
                     let first = records.get(0).map_or(header.base_offset, |record| record.offset);
                     let count = count_records(scope, &header, &records);
                     uncommitted.add_open(count, first, &header);
                 }
-                let (crc_valid, marker) = (piece.crc_valid, mark.and_then(|it| it.marker.as_ref()));
-                let batch = Batch { position, bytes, header, crc_valid, transaction, marker };
-                warning = visit(&piece.origin, &batch, records).map(|it| it.at(batch.span()));
+                warning = visit(&piece.origin, batch, records).map(|it| it.at(batch.span()));
             })
         };
         finding = result.err().map(|fault| {
@@ -182,7 +197,8 @@ fn visit_batches(
         finding = piece.finding.take();
     }
     let (origin, progress) = (piece.origin.clone(), piece.progress);
-    let step = Step { output: (), finding, origin, progress, uncommitted };
+    let undecoded = piece.undecoded.as_mut().map_or(selection.undecoded, std::mem::take);
+    let step = Step { output: (), finding, origin, progress, uncommitted, undecoded };
     (step, (!piece.batches.is_empty() || piece.finding.is_some()).then_some(piece))
 }
 
@@ -198,6 +214,33 @@ pub(super) fn warn_once<T: Send + 'static>(steps: Stream<Step<T>>) -> Stream<Ste
     }))
 }
 
+/// Ends `steps` with the findings that `conclude` makes of what `note` has kept. At the end they
+/// are the same for any split of the work.
+pub(crate) fn with_ending<T: Default + 'static, Notes: Default + Send + 'static>(
+    mut steps: Stream<Step<T>>,
+    note: fn(&mut Notes, &mut Step<T>),
+    conclude: impl FnOnce(Notes) -> Result<Vec<Finding>, ReadError> + Send + 'static,
+) -> Stream<Step<T>> {
+    let (mut open, mut last) = (Some((Notes::default(), conclude)), None);
+    let mut ending = Vec::new().into_iter();
+    Box::new(std::iter::from_fn(move || {
+        if let Some((notes, _)) = &mut open
+            && let Some(mut step) = steps.next()
+        {
+            last = step.as_ref().ok().map(|step| (step.origin.clone(), step.progress));
+            step.iter_mut().for_each(|step| note(notes, step));
+            return Some(step);
+        }
+        let (origin, progress) = last.clone()?;
+        match open.take().map(|(notes, conclude)| conclude(notes)) {
+            Some(Ok(findings)) => ending = findings.into_iter(),
+            Some(Err(error)) => return Some(Err(error)),
+            None => {}
+        }
+        Some(Ok(Step::new(T::default(), Some(ending.next()?), origin, progress)))
+    }))
+}
+
 fn count_records(scope: Scope, header: &BatchHeader, records: &Records<'_>) -> u64 {
     if scope == Scope::Headers { header.record_count.into() } else { records.len() as u64 }
 }
@@ -209,6 +252,7 @@ struct Selection<'a> {
     skip: u64,
     take: u64,
     previous_offset: Option<i64>,
+    undecoded: u64,
 }
 
 impl Selection<'_> {
@@ -217,9 +261,10 @@ impl Selection<'_> {
     #[inline]
     fn visit(
         &mut self,
-        bytes: &[u8],
-        decoder: &mut Decoder,
-        visit: impl FnOnce(BatchHeader, Records<'_>),
+        piece: &Piece,
+        (position, bytes): (u64, &[u8]),
+        Worker { decoder, testers }: &mut Worker,
+        visit: impl FnOnce(&Batch<'_>, Records<'_>),
     ) -> Result<(), Fault> {
         let Self { filter, options, scope, .. } = *self;
         let mut unobserved = ();
@@ -228,51 +273,56 @@ impl Selection<'_> {
         if !filter.may_select(&header) {
             return Ok(());
         }
+        let (mark, crc_valid) = (piece.mark_at(position), piece.crc_valid);
+        let (transaction, marker) =
+            (mark.map(|it| it.transaction), mark.and_then(|it| it.marker.as_ref()));
+        let batch_of = |header| Batch { position, bytes, header, crc_valid, transaction, marker };
         if scope == Scope::Headers && header.magic == 2 && !filter.looks_into_records() {
             if self.count_batch() {
-                visit(header, Records::default());
+                visit(&batch_of(header), Records::default());
             }
             return Ok(());
         }
 
-        let mut decoded = decoder.decode(bytes, cursor, &mut header, options.batch_size_limit())?;
+        let decoded = decoder.decode(bytes, cursor, &mut header, options.batch_size_limit())?;
         let flaw = match decoded.flaw {
             Some(fault @ Fault::InnerChecksum { .. }) if !options.ignore_crc => return Err(fault),
             flaw => flaw.or_else(|| self.check_order(&header)),
         };
+        if scope == Scope::Records && header.control && !filter.control {
+            return flaw.map_or(Ok(()), Err);
+        }
+        let (batch, all) = (batch_of(header), decoded.records());
+        let is_decided = !filter.tests_records()
+            || scope != Scope::Records && header.magic == 2 && !filter.looks_into_records();
+        let selected = match is_decided {
+            true => all,
+            false => testers.select(filter, (&piece.origin, &batch), all, &mut self.undecoded),
+        };
         if scope == Scope::Records {
-            if header.control && !filter.control {
-                return flaw.map_or(Ok(()), Err);
-            }
-            if filter.tests_records() {
-                decoded.retain(|record| filter.selects(record));
-            }
-            let records = self.count_records(decoded.records());
+            let records = self.count_records(selected);
             if !records.is_empty() || header.record_count == 0 && !filter.looks_into_records() {
-                visit(header, records);
+                visit(&batch, records);
             }
-        } else {
-            let is_decided =
-                !filter.tests_records() || header.magic == 2 && !filter.looks_into_records();
-            if (is_decided || decoded.any(|record| filter.selects(record))) && self.count_batch() {
-                visit(header, decoded.records());
-            }
+        } else if (is_decided || !selected.is_empty()) && self.count_batch() {
+            visit(&batch, all);
         }
         flaw.map_or(Ok(()), Err)
     }
 
     /// Counts the records that the filter would select in a batch that is left out, and the bytes
     /// decompressed for that. Faults in the batch are ignored.
-    fn count_hidden(&self, bytes: &[u8], decoder: &mut Decoder) -> (u64, usize) {
+    fn count_hidden(
+        &self,
+        piece: &Piece,
+        batch: (u64, &[u8]),
+        worker: &mut Worker,
+    ) -> (u64, usize) {
         let scope = if self.filter.tests_records() { Scope::Records } else { Scope::Headers };
-        let mut counted = (0, 0);
-        let _ = Self { scope, skip: 0, take: u64::MAX, ..*self }.visit(
-            bytes,
-            decoder,
-            |header, records| {
-                counted = (count_records(scope, &header, &records), records.body().len());
-            },
-        );
+        let (mut all, mut counted) = (Self { scope, skip: 0, take: u64::MAX, ..*self }, (0, 0));
+        let _ = all.visit(piece, batch, worker, |batch, records| {
+            counted = (count_records(scope, &batch.header, &records), records.body().len());
+        });
         counted
     }
 

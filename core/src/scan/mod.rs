@@ -16,6 +16,7 @@ mod guess;
 mod job;
 mod order;
 mod piece;
+mod prepared;
 mod probe;
 mod renumber;
 mod runs;
@@ -23,6 +24,7 @@ mod scanner;
 mod search;
 mod segments;
 mod sets;
+mod tail;
 mod transactions;
 mod trim;
 mod zeros;
@@ -33,10 +35,14 @@ pub(crate) use chain::Expected;
 pub(crate) use copying::without_added_returns;
 pub use executor::{Executor, Sequential, Stream};
 pub use filter::{Filter, Isolation, Pattern};
-pub(crate) use job::fault_finding;
 pub use job::{Job, Scope, Step};
+pub(crate) use job::{fault_finding, with_ending};
 pub(crate) use order::wrong_epoch;
 pub(crate) use piece::Piece;
+pub use prepared::Prepared;
+#[cfg(feature = "complete")]
+pub(crate) use prepared::concluded;
+pub(crate) use prepared::{RecordTest, Tester};
 pub(crate) use runs::{PAGE_SIZE, Run, Standing};
 pub(crate) use segments::{pieces, segment_pieces};
 pub(crate) use sets::{Found, Numbering, RecordSet, set_pieces};
@@ -81,9 +87,16 @@ pub(crate) fn run<J: Job>(
     if filter.limit.is_some() || filter.tail.is_some() {
         pieces = trim::trim(pieces, options, &filter, job.scope(), executor);
     }
+    let tests = filter.prepared.tests.clone();
     let warns = filter.isolation() == Isolation::SkipAborted;
     let steps =
         executor.map(pieces, move |piece, state| job::work(piece, &job, &filter, &options, state));
-    let steps = job::warn_once(steps);
+    let mut steps = job::warn_once(steps);
+    if !tests.is_empty() {
+        steps = prepared::concluded(steps, move |undecoded| {
+            let findings = tests.iter().map(|test| test.conclude(undecoded));
+            findings.collect::<Result<Vec<_>, _>>().map(|all| all.concat())
+        });
+    }
     if warns { transactions::with_warnings(steps) } else { steps }
 }

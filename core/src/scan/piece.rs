@@ -28,6 +28,10 @@ pub(crate) struct Piece {
     pub marks: Option<Arc<[Mark]>>,
     /// Selected records of aborted transactions that were counted, and are no longer in `batches`.
     pub aborted: u64,
+    /// The records that a filter's tests could not decode, if those are counted already.
+    pub undecoded: Option<u64>,
+    /// In a log that is followed: all that it had at first has come.
+    pub has_caught_up: bool,
     /// In a capture: this producer has just ended its transaction, and whether with a commit.
     pub ended_transaction: Option<(i64, bool)>,
     pub finding: Option<Finding>,
@@ -51,6 +55,8 @@ impl Piece {
             take: u64::MAX,
             marks: None,
             aborted: 0,
+            undecoded: None,
+            has_caught_up: false,
             ended_transaction: None,
             finding: None,
             evidence,

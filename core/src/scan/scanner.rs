@@ -132,7 +132,10 @@ impl Scanner {
             {
                 break;
             }
-            let bytes = self.probe.window.view(self.position, peeked.size() + BatchStart::PEEK)?;
+            // On a quiet pipe, a batch that skips no offset does not wait for the next.
+            let is_last = self.probe.window.is_drained_at(end) && !self.order.is_gap(&peeked);
+            let wanted = peeked.size() + if is_last { 0 } else { BatchStart::PEEK };
+            let bytes = self.probe.window.view(self.position, wanted)?;
             // A file that changed since the checksum is searched like any damage.
             let Some(after) = bytes.get(peeked.size()..) else { break };
             upcoming = BatchStart::peek(after);

@@ -1,8 +1,10 @@
 //! The outcomes of transactions during a scan, and the warnings about them.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 
-use super::{Step, Stream};
+use super::{Step, Stream, with_ending};
 use crate::finding::{Code, Finding};
 use crate::record::{BatchHeader, Transaction};
 use crate::source::Origin;
@@ -48,29 +50,18 @@ impl Uncommitted {
     }
 }
 
-/// Adds the warnings of `skip_aborted` at the end, where they are the same for any split.
-pub(super) fn with_warnings<T: Default + 'static>(mut steps: Stream<Step<T>>) -> Stream<Step<T>> {
-    let (mut aborted, mut open, mut first_open) = (0, 0, None);
-    let (mut last, mut warnings) = (None, None);
-    Box::new(std::iter::from_fn(move || {
-        if warnings.is_none()
-            && let Some(step) = steps.next()
-        {
-            last = step.as_ref().ok().map(|step| (step.origin.clone(), step.progress));
-            if let Ok(Step { uncommitted, origin, .. }) = &step {
-                (aborted, open) = (aborted + uncommitted.aborted, open + uncommitted.open);
-                let own = || Some((uncommitted.first_open?, origin.clone()));
-                first_open = first_open.take().or_else(own);
-            }
-            return Some(step);
-        }
-        let (origin, progress) = last.clone()?;
-        let warnings = warnings.get_or_insert_with(|| {
-            let open = first_open.take().map(|(first, origin)| warn_of_open(open, first, &origin));
-            (aborted > 0).then(|| warn_of_aborted(aborted)).into_iter().chain(open)
-        });
-        Some(Ok(Step::new(T::default(), Some(warnings.next()?), origin, progress)))
-    }))
+/// Adds the warnings of `skip_aborted` at the end.
+pub(super) fn with_warnings<T: Default + 'static>(steps: Stream<Step<T>>) -> Stream<Step<T>> {
+    type Totals = (u64, u64, Option<((i64, i64), Arc<Origin>)>);
+    let note = |(aborted, open, first_open): &mut Totals, step: &mut Step<T>| {
+        (*aborted, *open) = (*aborted + step.uncommitted.aborted, *open + step.uncommitted.open);
+        let own = || Some((step.uncommitted.first_open?, step.origin.clone()));
+        *first_open = first_open.take().or_else(own);
+    };
+    with_ending(steps, note, |(aborted, open, first_open)| {
+        let open = first_open.map(|(first, origin)| warn_of_open(open, first, &origin));
+        Ok((aborted > 0).then(|| warn_of_aborted(aborted)).into_iter().chain(open).collect())
+    })
 }
 
 fn warn_of_aborted(count: u64) -> Finding {

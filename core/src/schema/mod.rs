@@ -26,7 +26,7 @@ pub(crate) mod json;
 mod plan;
 mod protobuf;
 mod set;
-#[cfg(feature = "table")]
+#[cfg(feature = "complete")]
 pub(crate) mod shape;
 mod sink;
 pub(crate) mod value;
@@ -40,6 +40,6 @@ pub use plan::{Decoded, MessageChoice, Options, Plan};
 pub use protobuf::field_tree;
 pub use set::{Schema, SchemaKey, Schemas};
 pub use sink::{ByteMap, JsonSink, MappedField, Name, NullSink, RecordType, Sink};
-#[cfg(feature = "table")]
+#[cfg(feature = "complete")]
 pub(crate) use sink::{Cell, ColumnSink};
 pub use value::Value;

@@ -143,7 +143,7 @@ impl Plan {
     }
 
     /// The types of the values that it gives. Those of JSON are only what its schema declares.
-    #[cfg(feature = "table")]
+    #[cfg(feature = "complete")]
     pub(crate) fn shape(&self, options: Options) -> super::shape::Shape {
         match &*self.0 {
             Engine::Avro(program) => program.shape(options),
@@ -153,7 +153,7 @@ impl Plan {
     }
 
     /// Among plans that are alive, equal only for those of one shape.
-    #[cfg(feature = "table")]
+    #[cfg(feature = "complete")]
     #[inline]
     pub(crate) fn identity(&self) -> usize {
         match &*self.0 {
@@ -205,7 +205,7 @@ impl Plan {
 
     /// Decodes the payloads that the cells span into `column`, a field at a time. `None` unless each
     /// is sound, takes all its bytes and has no unknown fields; the sink must then be rolled back.
-    #[cfg(feature = "table")]
+    #[cfg(feature = "complete")]
     pub(crate) fn decode_by_column(
         &self,
         payloads: (&[u8], &[super::Cell]),

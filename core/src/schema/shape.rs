@@ -112,6 +112,32 @@ impl Form {
         Self::Map { key: Box::new(Self::Text), value }
     }
 
+    /// What a union calls its branch of this form.
+    pub fn branch_name(&self) -> &str {
+        match self {
+            Self::Boolean => "boolean",
+            Self::Int32 | Self::Uint32 => "int",
+            Self::Int53 | Self::Int64 => "long",
+            Self::Uint64 => "unsigned_long",
+            Self::Float => "float",
+            Self::Double | Self::LongOrDouble => "double",
+            Self::Text => "string",
+            Self::Bytes => "bytes",
+            Self::Decimal { .. } => "decimal",
+            Self::Date => "date",
+            Self::Time(_) => "time",
+            Self::Timestamp { is_utc: true, .. } => "timestamp",
+            Self::Timestamp { .. } => "local_timestamp",
+            Self::Duration => "duration",
+            Self::Record { names, .. } => {
+                names.first().and_then(|it| it.rsplit('.').next()).unwrap_or_default()
+            }
+            Self::List(_) => "array",
+            Self::Map { .. } => "map",
+            Self::Json | Self::Mixed => "json",
+        }
+    }
+
     fn is_integer(&self) -> bool {
         matches!(self, Self::Int32 | Self::Uint32 | Self::Int53 | Self::Int64)
     }

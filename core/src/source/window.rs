@@ -100,6 +100,12 @@ impl Window {
         self.end == Some(position)
     }
 
+    /// Whether it is a stream, and all that has arrived of it ends there.
+    #[inline]
+    pub fn is_drained_at(&self, position: u64) -> bool {
+        self.end.is_none() && self.buffered_end() == position
+    }
+
     /// Whether the source is known to end before `position`.
     pub fn ends_before(&self, position: u64) -> bool {
         self.end.is_some_and(|end| end < position)

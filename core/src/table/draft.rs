@@ -12,7 +12,9 @@ use super::projection::Projection;
 use super::records::parts_behind;
 use super::{Content, Selection, Table, types};
 use crate::error::Error;
+use crate::limits::UNCONDITIONED_RECORDS;
 use crate::log::Log;
+use crate::options::ColumnNames;
 use crate::payload::Decoding;
 use crate::scan::{Executor, Filter, Isolation, Step, Stream};
 use crate::source::ReadError;
@@ -26,7 +28,7 @@ pub struct TableOptions {
     #[serde(skip)]
     pub raw: bool,
     /// Only these columns, in this order. `value.id` is a field, and `value.*` each field.
-    #[cfg_attr(feature = "schemars", schemars(with = "crate::options::Names"))]
+    #[serde(with = "ColumnNames")]
     pub columns: Option<Vec<String>>,
     /// The columns and their types, so that they need not be learnt from the data.
     #[serde(skip)]
@@ -37,24 +39,29 @@ pub struct TableOptions {
 }
 
 impl TableOptions {
-    /// The isolation for a user who names none: aborted records are left out, unless the column
-    /// `transaction` is there to tell them from the others.
-    pub fn default_isolation(&self) -> Isolation {
+    /// The isolation of a table with these columns.
+    pub fn isolation(&self, filter: &Filter) -> Isolation {
         let is_named = match (&self.columns, &self.schema) {
             (Some(columns), _) if columns.iter().any(|it| it == TRANSACTION) => true,
             (None, Some(schema)) => schema.field_with_name(TRANSACTION).is_ok(),
             _ => false,
         };
-        if is_named { Isolation::ReadUncommitted } else { Isolation::SkipAborted }
+        filter.isolation_unless_marked(is_named)
     }
 }
+
+/// The types of keys and values, and the number of records that show them.
+type Inference = Stream<Step<([Census; 2], u64)>>;
 
 enum Pass {
     Unstarted,
     Keys(Stream<Step<Keys>>, LastByKey),
+    /// The first records, whether or not they meet a condition. So a condition does not take away
+    /// the columns that it names, even if it selects nothing.
+    Start(Inference),
     /// The pass that infers types, and whether it reads longs. Few tables depend on those, so they
     /// have a pass of their own.
-    Types(Stream<Step<([Census; 2], u64)>>, bool),
+    Types(Inference, bool),
     Done,
 }
 
@@ -109,6 +116,8 @@ impl Draft {
             match &mut self.pass {
                 Pass::Unstarted if self.options.latest_per_key => {
                     let Selection { log, decoding, filter, .. } = &self.selection;
+                    // A condition is about the latest records, and does not decide which those are.
+                    let filter = filter.prepared.unconditioned.as_deref().unwrap_or(filter);
                     let steps = decoding.read(log, ListKeys(decoding.clone()), filter, executor);
                     self.pass = Pass::Keys(steps, LastByKey::default());
                     continue;
@@ -121,6 +130,16 @@ impl Draft {
                     }
                     None => self.selection.latest = Some(Arc::new(std::mem::take(latest).finish())),
                 },
+                Pass::Start(steps) => {
+                    let Some(step) = steps.next().transpose()? else {
+                        self.pass = self.census_pass(self.wanted, false, executor);
+                        continue;
+                    };
+                    self.censuses.iter_mut().zip(step.output.0).for_each(|(own, it)| own.add(it));
+                    self.has_sample |= step.output.1 > 0;
+                    // Its findings may lie outside the selection.
+                    return Ok(Some(Step::at(0, ())));
+                }
                 Pass::Types(steps, reads_longs) => {
                     let Some(step) = steps.next().transpose()? else {
                         let options = self.selection.decoding.shown();
@@ -137,8 +156,26 @@ impl Draft {
                 }
                 Pass::Done => return Ok(None),
             }
-            self.pass = self.census_pass(self.wanted, false, executor);
+            self.pass = match self.start_pass(executor) {
+                Some(steps) => Pass::Start(steps),
+                None => self.census_pass(self.wanted, false, executor),
+            };
         }
+    }
+
+    fn start_pass(&self, executor: &impl Executor) -> Option<Inference> {
+        let Selection { filter, decoding, .. } = &self.selection;
+        let all =
+            filter.prepared.unconditioned.as_deref().filter(|_| self.wanted.contains(&true))?;
+        let filter = Filter {
+            limit: Some(UNCONDITIONED_RECORDS),
+            tail: None,
+            isolation: filter.isolation,
+            ..all.clone()
+        };
+        let job =
+            TakeCensus { decoding: decoding.clone(), wanted: self.wanted, reads_longs: false };
+        Some(Selection { filter, ..self.selection.clone() }.read(job, executor))
     }
 
     fn census_pass(&self, wanted: [bool; 2], reads_longs: bool, executor: &impl Executor) -> Pass {
@@ -152,7 +189,7 @@ impl Draft {
     /// Whether [`Draft::table`] is worth trying before the pass ends. If no [`Chunk`](super::Chunk)
     /// of that table is surprising, the whole pass would give the same table.
     pub fn has_sample(&self) -> bool {
-        self.has_sample
+        self.has_sample && !matches!(self.pass, Pass::Start(_))
     }
 
     /// The table, for the records that have been seen so far.
@@ -169,10 +206,11 @@ impl Draft {
     }
 
     fn fields(&self) -> Result<Fields, Error> {
+        let columns = self.options.columns.as_deref().unwrap_or_default();
         if let Some(given) = &self.options.schema {
-            return self.extent.adopt(given);
+            return self.extent.adopt(given, columns);
         }
-        let mut fields = self.extent.fields();
+        let mut fields = self.extent.fields(columns.iter());
         for (part, census) in self.censuses.iter().enumerate().filter(|it| self.wanted[it.0]) {
             for field in &mut fields {
                 if field.name() == PAYLOADS[part] {

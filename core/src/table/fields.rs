@@ -16,6 +16,15 @@ pub(super) const RAW: [&str; 2] = ["raw_key", "raw_value"];
 pub(super) const TRANSACTION: &str = "transaction";
 /// The columns that `*` leaves out.
 pub(super) const ON_REQUEST: [&str; 5] = ["timestamp_type", RAW[0], RAW[1], TRANSACTION, "refused"];
+/// More of those, which are about a record's producer and size.
+pub(super) const NUMBERS: [(&str, DataType); 4] = [
+    ("producer_id", DataType::Int64),
+    ("producer_epoch", DataType::Int16),
+    ("sequence", DataType::Int32),
+    ("size", DataType::Int64),
+];
+/// What the name of a header's own column starts with.
+pub(super) const HEADER: &str = "headers.";
 
 /// A list and not a map, because names may repeat and their order counts.
 fn headers() -> FieldRef {
@@ -35,8 +44,9 @@ pub(super) struct Extent {
 }
 
 impl Extent {
-    /// All the fields, with binary keys and values, and with ids as numbers.
-    pub fn fields(self) -> Vec<FieldRef> {
+    /// All the fields, with binary keys and values, and with ids as numbers. A header has one if it
+    /// is `named`.
+    pub fn fields<'a>(self, named: impl Iterator<Item = &'a String>) -> Vec<FieldRef> {
         let mut fields = vec![
             field("topic", DataType::LargeUtf8),
             field("partition", DataType::Int32),
@@ -59,18 +69,26 @@ impl Extent {
         fields.push(field("timestamp_type", DataType::LargeUtf8));
         fields.extend(RAW.map(|name| field(name, DataType::LargeBinary)));
         fields.push(field(TRANSACTION, DataType::LargeUtf8));
+        fields.extend(NUMBERS.map(|(name, data_type)| field(name, data_type)));
+        for name in named.filter(|name| name.starts_with(HEADER) && *name != "headers.*") {
+            if fields.iter().all(|it| it.name() != name) {
+                fields.push(field(name, DataType::LargeUtf8));
+            }
+        }
         fields
     }
 
     /// The names of the columns that a table has unless others are asked for.
     pub fn usual(fields: &[FieldRef]) -> Vec<String> {
         let names = fields.iter().map(|field| field.name().clone());
-        names.filter(|name| !ON_REQUEST.contains(&name.as_str())).collect()
+        let on_request = [&ON_REQUEST[..], &NUMBERS.map(|it| it.0)].concat();
+        names.filter(|name| !on_request.contains(&&**name) && !name.starts_with(HEADER)).collect()
     }
 
     /// Our fields, with the types of those that `given` has too.
-    pub fn adopt(self, given: &Schema) -> Result<Fields, Error> {
-        let mut fields = Self { has_calls: true, ..self }.fields();
+    pub fn adopt(self, given: &Schema, columns: &[String]) -> Result<Fields, Error> {
+        let named = given.fields().iter().map(|it| it.name()).chain(columns);
+        let mut fields = Self { has_calls: true, ..self }.fields(named);
         let kinds = |field: &FieldRef| {
             Tree::new(&vec![field.clone()].into(), false).map(|it| it.kinds(ROOT + 1))
         };

@@ -1,11 +1,10 @@
 //! What makes two keys the same: their decoded values where they have a schema, else their bytes.
 
-use std::collections::{BTreeMap, HashMap};
-
-use serde_json::value::RawValue;
+use std::collections::HashMap;
 
 use crate::payload::{Effort, Format, Payload, Reader, SchemaId};
 use crate::schema::JsonSink;
+use crate::text::canonical::write_canonical;
 
 /// The tag of an identity made of stored bytes, which keeps it apart from a decoded value.
 const STORED: u8 = 0;
@@ -55,30 +54,4 @@ fn message_chooser(key: Payload<'_>) -> Vec<u8> {
     let indexes = frame.data.first().map_or(0, |&count| 1 + usize::from(count / 2));
     let has_indexes = frame.message.is_empty() && indexes <= frame.data.len();
     if has_indexes { frame.data[..indexes].into() } else { frame.message.into() }
-}
-
-/// Fields in the order of their names and without nulls, and whole numbers in one form.
-fn write_canonical(value: &RawValue, is_protobuf: bool, out: &mut Vec<u8>) {
-    let text = value.get();
-    if text.starts_with('{')
-        && let Ok(fields) = serde_json::from_str::<BTreeMap<String, &RawValue>>(text)
-    {
-        out.push(b'{');
-        for (name, value) in fields.into_iter().filter(|(_, value)| value.get() != "null") {
-            out.extend((name.len() as u32).to_be_bytes().iter().chain(name.as_bytes()));
-            write_canonical(value, is_protobuf, out);
-        }
-        out.push(b'}');
-    } else if text.starts_with('[')
-        && let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(text)
-    {
-        out.push(b'[');
-        items.into_iter().for_each(|item| write_canonical(item, is_protobuf, out));
-        out.push(b']');
-    } else {
-        // Protobuf's JSON has 64-bit integers as strings.
-        let digits = text.strip_prefix('"').and_then(|it| it.strip_suffix('"'));
-        let digits = digits.filter(|it| is_protobuf && it.parse::<i128>().is_ok());
-        out.extend(digits.or(text.strip_suffix(".0")).unwrap_or(text).bytes().chain([b',']));
-    }
 }

@@ -37,7 +37,6 @@ mod payloads;
 mod projection;
 mod records;
 mod reports;
-mod runs;
 mod text;
 mod tree;
 mod types;
@@ -49,6 +48,7 @@ use arrow_schema::{Fields, SchemaRef};
 use crate::error::Error;
 use crate::log::Log;
 use crate::payload::Decoding;
+use crate::query::{self, Strictness};
 use crate::scan::{Executor, Filter, Job, Step, Stream};
 use census::Census;
 pub use columns::Sizes;
@@ -110,9 +110,9 @@ impl Table {
     }
 
     /// A row for each batch, with the fields of `batches --json` and `record_count`.
-    pub fn of_batches(log: &Log, filter: &Filter) -> Self {
+    pub fn of_batches(log: &Log, decoding: &Decoding, filter: &Filter) -> Self {
         let fields = batch_fields(log);
-        let (log, decoding, filter) = (log.clone(), Decoding::default(), filter.clone());
+        let (log, decoding, filter) = (log.clone(), decoding.clone(), filter.clone());
         let selection = Selection { log, decoding, filter, latest: None };
         Self::new(selection, fields, Content::Batches, None).expect("our own columns are valid")
     }
@@ -128,6 +128,22 @@ impl Table {
         if latest.is_none() {
             filter.limit = Some(filter.limit.map_or(rows, |limit| limit.min(rows)));
         }
+    }
+
+    /// Leaves out the rows that do not meet a query engine's condition, where that gives the same
+    /// rows as testing them afterwards.
+    pub fn push_down(&mut self, condition: &str) -> Result<(), Error> {
+        let Selection { log, decoding, filter, .. } = &mut self.selection;
+        match filter.limit.or(filter.tail).is_none() {
+            true => query::narrow(filter, condition, (log, decoding), Strictness::Trusted),
+            false => Ok(()),
+        }
+    }
+
+    /// For each of its columns, the names that lead to it, such as `value` and `id`.
+    pub fn paths(&self) -> Vec<Vec<String>> {
+        let Projection { tree, shown, .. } = &*self.rows.projection;
+        shown.iter().map(|&node| tree.names_to(node)).collect()
     }
 
     /// Its columns.
@@ -186,9 +202,11 @@ impl Table {
     }
 
     fn steps(&self, executor: &impl Executor) -> Stream<Step<Rows>> {
-        let Selection { log, filter, .. } = &self.selection;
+        let Selection { log, decoding, filter, .. } = &self.selection;
         match self.content {
-            Content::Batches => log.read(BatchRows(self.rows.projection.clone()), filter, executor),
+            Content::Batches => {
+                decoding.read_raw(log, BatchRows(self.rows.projection.clone()), filter, executor)
+            }
             Content::Records { .. } => {
                 let steps = self.run(self.rows.clone(), executor);
                 Box::new(steps.map(|step| Ok(step?.map(|(rows, _)| rows))))

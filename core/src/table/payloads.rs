@@ -2,10 +2,9 @@
 
 use super::census::Census;
 use super::filler::Filler;
-use super::runs::Taker;
 use super::tree::{Kind, Tree};
 use crate::finding::Code;
-use crate::payload::{Decoding, Outcome, Part, PayloadRun, Run, SchemaId, Secrecy};
+use crate::payload::{Decoding, Outcome, Part, PayloadRun, Run, SchemaId, Secrecy, Taker};
 use crate::record::Record;
 use crate::schema::{ColumnSink, Sink, Value};
 

@@ -5,19 +5,30 @@ use std::sync::Arc;
 
 use super::census::Census;
 use super::columns::{Columns, Sizes};
-use super::fields::{PAYLOADS, RAW, SCHEMA_IDS, TRANSACTION, UNDECODED};
+use super::fields::{HEADER, NUMBERS, PAYLOADS, RAW, SCHEMA_IDS, TRANSACTION, UNDECODED};
 use super::filler::{Filler, Memory};
 use super::payloads::{Fault, Payloads};
 use super::projection::{Projection, Rows};
-use super::runs::Pace;
 use super::tree::{Kind, ROOT, SKIP};
 use crate::finding::Finding;
-use crate::payload::{Cache, Decoding, Part, Reader, Run, Secrecy};
+use crate::payload::{Cache, Decoding, Pace, Part, Reader, Run, Secrecy, header_text};
+use crate::query::Column;
 use crate::record::{Batch, Records};
 use crate::scan::{Job, Scope};
 use crate::schema::Value;
 use crate::source::Origin;
 use crate::text::escape;
+
+const CONSTANTS: [&str; 8] = [
+    "topic",
+    "partition",
+    "timestamp_type",
+    "api",
+    "api_version",
+    "client_id",
+    "refused",
+    TRANSACTION,
+];
 
 /// Whether a column needs the keys and the values to be decoded.
 pub(super) fn parts_behind(column: &str) -> [bool; 2] {
@@ -36,6 +47,10 @@ pub(super) struct RecordRows {
     is_decoded: bool,
     /// The result of schema inference, unless the types were given.
     censuses: Option<Arc<[Census; 2]>>,
+    /// The shown columns that are the same for a whole batch, with their nodes.
+    constants: Vec<(Column, usize)>,
+    /// The shown columns of numbers and of single headers, with their nodes.
+    requested: Vec<(Column, usize)>,
 }
 
 #[derive(Default)]
@@ -63,7 +78,25 @@ impl RecordRows {
             }
         }
         tree.prune(ROOT, &kept);
-        Self { projection: Arc::new(projection), decoding, is_decoded, censuses }
+        let requested = |&node: &usize| match tree.nodes[node].path.as_str() {
+            path if let Some(name) = path.strip_prefix(HEADER) => {
+                Some((Column::Header(name.into()), node))
+            }
+            path => Column::named(NUMBERS.iter().find(|it| it.0 == path)?.0).map(|it| (it, node)),
+        };
+        let requested = shown.iter().filter_map(requested).collect();
+        let constant = |&node: &usize| {
+            Some((Column::named(CONSTANTS.iter().find(|it| **it == tree.nodes[node].path)?)?, node))
+        };
+        let constants = shown.iter().filter_map(constant).collect();
+        Self {
+            projection: Arc::new(projection),
+            decoding,
+            is_decoded,
+            censuses,
+            constants,
+            requested,
+        }
     }
 
     /// `None` if the column is not there or not wanted.
@@ -85,20 +118,10 @@ impl RecordRows {
             rows.columns.get_or_insert_with(|| Columns::new(&self.projection.tree, sizes));
         let first = columns.rows;
         columns.rows += records.len();
-        let call = origin.call.as_deref();
-        let constants = [
-            ("topic", origin.topic.as_deref().map(Value::Text)),
-            ("partition", origin.partition.map(|it| Value::Integer(it.into()))),
-            ("timestamp_type", Some(Value::Text(batch.header.timestamp_type.name()))),
-            ("api", call.map(|call| Value::Text(call.api))),
-            ("api_version", call.map(|call| Value::Integer(call.api_version.into()))),
-            ("client_id", call.and_then(|call| call.client_id.as_deref()).map(Value::Text)),
-            ("refused", origin.refusal().map(Value::Text)),
-            (TRANSACTION, batch.transaction.map(|it| Value::Text(it.name()))),
-        ];
-        for (name, value) in constants {
-            if let Some((value, node)) = value.and_then(|value| Some((value, self.node(name)?))) {
-                (first..columns.rows).for_each(|row| _ = columns.all[node].put(row, value));
+        for (column, node) in &self.constants {
+            if let Some(value) = records.get(0).and_then(|it| column.of_record(origin, batch, &it))
+            {
+                (first..columns.rows).for_each(|row| _ = columns.all[*node].put(row, value));
             }
         }
         let spans = records.spans();
@@ -116,6 +139,19 @@ impl RecordRows {
         }
         if let Some(node) = self.node("headers") {
             add_headers(columns, node, first, records);
+        }
+        for (column, node) in &self.requested {
+            for (row, record) in (first..).zip(records.iter()) {
+                let Column::Header(name) = column else {
+                    let value = column.of_record(origin, batch, &record);
+                    value.into_iter().for_each(|value| columns.set(*node, row, value));
+                    continue;
+                };
+                let last = record.headers.filter(|it| it.name == name.as_bytes()).last();
+                if let Some(text) = last.and_then(header_text) {
+                    columns.set(*node, row, Value::Text(&text));
+                }
+            }
         }
         let secrecy = self.decoding.secrecy(Some(origin));
         let undecoded = PAYLOADS.into_iter().enumerate().filter(|_| !self.is_decoded);

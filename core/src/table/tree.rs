@@ -178,6 +178,14 @@ impl Tree {
         parent.by_name.get(name).map(|&place| parent.children[place])
     }
 
+    /// The names of the fields from a column down to `node`.
+    pub fn names_to(&self, node: usize) -> Vec<String> {
+        let parent = self.nodes.iter().position(|it| it.children.contains(&node));
+        let Some(mut names) = parent.map(|parent| self.names_to(parent)) else { return Vec::new() };
+        names.push(self.nodes[node].field.name().clone());
+        names
+    }
+
     /// The nodes that have one value for each row, in order: the columns and their structs' fields.
     pub fn selectable(&self, parent: usize, found: &mut Vec<usize>) {
         if matches!(self.nodes[parent].kind, Kind::Struct | Kind::Union) {

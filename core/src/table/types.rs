@@ -127,12 +127,12 @@ impl<'a> Typing<'a> {
             [form] => self.of_form(name, form, owner, depth),
             forms => {
                 let branches = forms.iter().map(|form| {
-                    let is_alike = |other: &&Form| branch_name(other) == branch_name(form);
+                    let is_alike = |other: &&Form| other.branch_name() == form.branch_name();
                     let is_unique = forms.iter().filter(is_alike).count() == 1;
                     let Form::Record { names, .. } = form else {
-                        return self.of_form(branch_name(form), form, owner, depth + 1);
+                        return self.of_form(form.branch_name(), form, owner, depth + 1);
                     };
-                    let name = if is_unique { branch_name(form) } else { &names[0] };
+                    let name = if is_unique { form.branch_name() } else { &names[0] };
                     let branch = self.of_form(name, form, owner, depth + 1);
                     with_metadata(branch, NAMES_KEY, &names.join("\n"))
                 });
@@ -196,29 +196,6 @@ impl<'a> Typing<'a> {
             _ => return Mark::Json.on(name, DataType::LargeUtf8),
         };
         Field::new(name, data_type, true)
-    }
-}
-
-fn branch_name(form: &Form) -> &str {
-    match form {
-        Form::Boolean => "boolean",
-        Form::Int32 | Form::Uint32 => "int",
-        Form::Int53 | Form::Int64 => "long",
-        Form::Uint64 => "unsigned_long",
-        Form::Float => "float",
-        Form::Double | Form::LongOrDouble => "double",
-        Form::Text => "string",
-        Form::Bytes => "bytes",
-        Form::Decimal { .. } => "decimal",
-        Form::Date => "date",
-        Form::Time(_) => "time",
-        Form::Timestamp { is_utc: true, .. } => "timestamp",
-        Form::Timestamp { .. } => "local_timestamp",
-        Form::Duration => "duration",
-        Form::Record { names, .. } => names[0].rsplit('.').next().unwrap_or_default(),
-        Form::List(_) => "array",
-        Form::Map { .. } => "map",
-        Form::Json | Form::Mixed => "json",
     }
 }
 

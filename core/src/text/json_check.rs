@@ -8,18 +8,20 @@ const _: () = assert!(MAX_JSON_DEPTH < u128::BITS as usize);
 #[inline]
 pub(crate) fn is_document(text: &str) -> bool {
     let bytes = skip_space(text.as_bytes());
-    matches!(bytes, [b'{' | b'[', ..]) && skip_document(bytes).is_some_and(<[u8]>::is_empty)
+    matches!(bytes, [b'{' | b'[', ..]) && skip_value(bytes, 0).is_some_and(<[u8]>::is_empty)
 }
 
-/// Like the others here, returns what follows.
-fn skip_document(mut rest: &[u8]) -> Option<&[u8]> {
+/// Skips a value within `depth` brackets, and the space after it. Like the others here, it returns
+/// what follows.
+#[inline]
+pub(crate) fn skip_value(mut rest: &[u8], depth: usize) -> Option<&[u8]> {
     // After a leading 1, a bit for each open bracket: 1 for an object.
     let mut open = 1u128;
     loop {
         rest = match rest {
             [b'"', rest @ ..] => skip_string(rest)?,
             [bracket @ (b'{' | b'['), inside @ ..] => {
-                (open >> MAX_JSON_DEPTH == 0).then_some(())?;
+                (open >> MAX_JSON_DEPTH.saturating_sub(depth) == 0).then_some(())?;
                 match skip_space(inside) {
                     // Each closing bracket is two codes after its opening one.
                     [closing, rest @ ..] if *closing == bracket + 2 => rest,
@@ -50,7 +52,7 @@ fn skip_document(mut rest: &[u8]) -> Option<&[u8]> {
 }
 
 #[inline(always)]
-fn skip_space(mut bytes: &[u8]) -> &[u8] {
+pub(crate) fn skip_space(mut bytes: &[u8]) -> &[u8] {
     while let [b' ' | b'\n' | b'\r' | b'\t', rest @ ..] = bytes {
         bytes = rest;
     }
@@ -65,7 +67,7 @@ fn skip_key(bytes: &[u8]) -> Option<&[u8]> {
 
 /// From after the opening quote. Looks at eight bytes at a time.
 #[inline(always)]
-fn skip_string(mut bytes: &[u8]) -> Option<&[u8]> {
+pub(crate) fn skip_string(mut bytes: &[u8]) -> Option<&[u8]> {
     const ONES: u64 = u64::from_le_bytes([1; 8]);
     loop {
         while let Some(&word) = bytes.first_chunk() {
@@ -93,7 +95,7 @@ fn skip_string(mut bytes: &[u8]) -> Option<&[u8]> {
 }
 
 #[inline(always)]
-fn skip_number(bytes: &[u8]) -> Option<&[u8]> {
+pub(crate) fn skip_number(bytes: &[u8]) -> Option<&[u8]> {
     let mut rest = match bytes.strip_prefix(b"-").unwrap_or(bytes) {
         [b'0', rest @ ..] => rest,
         whole => skip_digits(whole)?,

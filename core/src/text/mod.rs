@@ -1,10 +1,11 @@
 //! Data and numbers as text that is safe to show.
 
+pub(crate) mod canonical;
 pub(crate) mod csv;
 mod encoding;
 mod escape;
 pub(crate) mod json;
-mod json_check;
+pub(crate) mod json_check;
 mod spelling;
 mod time;
 mod units;
@@ -15,9 +16,11 @@ pub use escape::{as_text, escape, preview};
 pub use json::json_line;
 pub(crate) use spelling::spelt_flag;
 pub use spelling::{Spelling, spelt};
+#[cfg(feature = "complete")]
+pub(crate) use time::zone;
 pub use time::{
-    EARLIEST, EARLIEST_LOCAL, Elapsed, LATEST, MAX_TIMESTAMP, Timestamp, check_milliseconds,
-    doubt_milliseconds, now, parse_moment, parse_sought_time, parse_time,
+    EARLIEST, EARLIEST_LOCAL, Elapsed, LATEST, MAX_TIMESTAMP, Timestamp, adopt_zone,
+    check_milliseconds, doubt_milliseconds, now, parse_moment, parse_sought_time, parse_time,
 };
 pub(crate) use units::list_some;
 pub use units::{Count, Grouped, Size, parse_size, range};

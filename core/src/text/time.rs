@@ -1,11 +1,24 @@
 //! Kafka's timestamps, which are milliseconds since 1970, as people read and type them.
 
 use std::fmt;
+use std::sync::OnceLock;
 
 use jiff::tz::TimeZone;
 use jiff::{Span, civil};
 
-/// Shows a timestamp in ISO 8601 and UTC; `-` for Kafka's "no timestamp".
+static ZONE: OnceLock<TimeZone> = OnceLock::new();
+
+/// Has times shown in `zone`, and read in it unless they name another. Only the command line does
+/// this, once, so it is global.
+pub fn adopt_zone(zone: TimeZone) {
+    let _ = ZONE.set(zone);
+}
+
+pub(crate) fn zone() -> TimeZone {
+    ZONE.get().cloned().unwrap_or(TimeZone::UTC)
+}
+
+/// Shows a timestamp in ISO 8601, by default in UTC; `-` for Kafka's "no timestamp".
 #[derive(Clone, Copy, Debug)]
 pub struct Timestamp(pub i64);
 
@@ -13,6 +26,9 @@ impl fmt::Display for Timestamp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match jiff::Timestamp::from_millisecond(self.0) {
             _ if self.0 == -1 => f.pad("-"),
+            Ok(time) if let Some(zone) = ZONE.get().filter(|_| cfg!(feature = "complete")) => {
+                f.pad(&format!("{:.3}", time.display_with_offset(zone.to_offset(time))))
+            }
             Ok(time) if f.width().is_none() => write!(f, "{time:.3}"),
             Ok(time) => f.pad(&format!("{time:.3}")),
             Err(_) => f.pad(&self.0.to_string()),
@@ -44,12 +60,11 @@ pub fn now() -> i64 {
     jiff::Timestamp::now().as_millisecond()
 }
 
-/// Reads epoch milliseconds, an ISO 8601 date or time (UTC unless it has an offset), or a distance
-/// before `now` such as `2h ago`.
+/// Reads epoch milliseconds, an ISO 8601 date or time (in the adopted zone unless it has an
+/// offset), `now`, the start of `today` or `yesterday`, or a distance such as `2h ago`.
 pub fn parse_time(text: &str, now: i64) -> Result<i64, String> {
     let text = text.trim();
-    let zoned_now =
-        || Some(jiff::Timestamp::from_millisecond(now).ok()?.to_zoned_datetime(TimeZone::UTC));
+    let zoned_now = || Some(jiff::Timestamp::from_millisecond(now).ok()?.to_zoned_datetime(zone()));
     if let Some(distance) = text.strip_prefix('+')
         && let Ok(span) = text.parse::<Span>()
     {
@@ -61,18 +76,23 @@ pub fn parse_time(text: &str, now: i64) -> Result<i64, String> {
         ));
     }
     let absolute = || {
-        let in_utc =
-            || text.parse::<civil::DateTime>().and_then(|time| TimeZone::UTC.to_timestamp(time));
-        text.parse::<jiff::Timestamp>().or_else(|_| in_utc()).ok()
+        let in_zone = || text.parse::<civil::DateTime>().and_then(|time| zone().to_timestamp(time));
+        text.parse::<jiff::Timestamp>().or_else(|_| in_zone()).ok()
     };
     let relative = || {
-        let span = text.parse::<Span>().ok()?;
-        Some(zoned_now()?.checked_sub(span.abs()).ok()?.timestamp())
+        let now = zoned_now()?;
+        let then = match &*text.to_ascii_lowercase() {
+            "now" => Ok(now),
+            "today" => now.start_of_day(),
+            "yesterday" => now.yesterday().and_then(|it| it.start_of_day()),
+            _ => now.checked_sub(text.parse::<Span>().ok()?.abs()),
+        };
+        Some(then.ok()?.timestamp())
     };
     let parsed = text.parse().ok().or_else(|| Some(absolute().or_else(relative)?.as_millisecond()));
     parsed.ok_or_else(|| {
         format!(
-            "`{text}` is not a time; write epoch milliseconds, 2024-06-10T08:00:00Z or \"2h ago\""
+            "`{text}` is not a time; write epoch milliseconds, 2024-06-10T08:00:00Z, \"2h ago\" or today"
         )
     })
 }
@@ -146,6 +166,7 @@ mod tests {
             "2024-06-10T02:00:00+02:00",
             "1d 2h ago",
             "26h",
+            "Yesterday",
         ] {
             assert_eq!(parse_time(text, now), Ok(JUNE_10), "{text}");
         }

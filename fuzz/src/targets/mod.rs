@@ -2,6 +2,7 @@
 
 pub(crate) mod directories;
 pub(crate) mod payloads;
+pub(crate) mod queries;
 pub(crate) mod segments;
 pub(crate) mod wire;
 

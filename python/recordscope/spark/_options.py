@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .. import _native
-from .._listing import is_url
+from .._listing import expanded, is_url
 
 
 def _flag(text: str) -> bool:
@@ -32,7 +32,7 @@ def _time(text: str) -> int | str:
 
 def _place(text: str) -> str:
     """Executors have another working directory."""
-    return text if is_url(text) else os.path.abspath(text)
+    return text if is_url(text) else os.path.abspath(expanded(text))
 
 
 _Readers = dict[str, Callable[[str], Any]]
@@ -53,9 +53,11 @@ _OPENING: _Readers = {
     "max_batch_size": _positive,
 }
 _FILTERS: _Readers = {
-    **dict.fromkeys(("from_offset", "to_offset", "partition"), int),
+    **dict.fromkeys(("from_offset", "to_offset"), int),
+    "partition": lambda text: [int(number) for number in text.split(",")],
     **dict.fromkeys(("since", "until"), _time),
     **dict.fromkeys(("topic", "isolation", "api", "client_id", "key", "header", "grep"), str),
+    "where": str,
     "include_deleted": _flag,
 }
 # Spark ignores case, and its own options have no underscores: `includeHeaders`.

@@ -16,7 +16,7 @@ from pyspark.sql.types import StructType
 
 from .. import _log
 from .._listing import File, Listing, is_url, list_local, list_url
-from . import _columns
+from . import _columns, _filters
 from ._options import Options, read_options
 
 
@@ -85,7 +85,7 @@ class RecordscopeDataSource(DataSource):
             if column.simpleString() not in ours:
                 known = ", ".join(ours)
                 raise ValueError(f"there is no column {column.simpleString()}; there are {known}")
-        return _Reader(self._plan, schema.fieldNames())
+        return (_FilteringReader if _filters.are_offered() else _Reader)(self._plan, schema)
 
 
 def _is_sibling(folder: str, other: str) -> bool:
@@ -95,9 +95,11 @@ def _is_sibling(folder: str, other: str) -> bool:
 
 
 class _Reader(DataSourceReader):
-    def __init__(self, plan: _Plan, names: list[str]) -> None:
+    def __init__(self, plan: _Plan, schema: StructType) -> None:
         self._plan = plan
-        self._names = names
+        self._schema = schema
+        self._names = schema.fieldNames()
+        self._pushed: str | None = None
 
     def partitions(self) -> list[_Split]:
         options, listing = self._plan.options, self._plan.listing
@@ -113,6 +115,8 @@ class _Reader(DataSourceReader):
             decode=self._plan.decodes,
             **self._plan.options.filters,
         )
+        if self._pushed:
+            table._source = table._settled().pushed_down(self._pushed)
         for rows in pa.RecordBatchReader.from_stream(table):
             yield _columns.for_spark(rows, self._names)
 
@@ -141,3 +145,10 @@ class _Reader(DataSourceReader):
         for file in self._plan.listing.files:
             folders[posixpath.dirname(file.path)].append(file)
         return folders
+
+
+class _FilteringReader(_Reader):
+    def pushFilters(self, filters: list[Any]) -> list[Any]:  # noqa: N802
+        """Returns them all, for Spark to test again."""
+        self._pushed = _filters.condition(filters, self._schema)
+        return filters

@@ -83,7 +83,7 @@ test("the selection is exported in each format", async (t) => {
   );
   assert.match(
     `${await ui.exportAs(1)}`,
-    /^topic,partition,offset,.*\ndeliveries,,37,.*\ndeliveries,,38,.*\n$/s,
+    /^topic,partition,offset,.*\n,,37,.*\n,,38,.*\n$/s,
   );
   const messages = await consume(await ui.exportAs(2));
   assert.deepEqual(

@@ -43,7 +43,7 @@ test("text that can be read in two ways is read as the user says", async (t) => 
 test("a pasted request and a lone checkpoint each get their fields", async (t) => {
   const ui = await Inspector.visit(t);
   await ui.paste("00000014 0003 0000 00000007 0006 70792d302e39 00000000");
-  await sees(ui.verdict(), "Metadata request, version 0");
+  await sees(ui.verdict(), "one Metadata request (v0)");
   await sees(ui.fields(), /clientId.*py-0\.9/);
 
   await ui.pick(join(BROKER, "replication-offset-checkpoint"));

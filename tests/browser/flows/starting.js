@@ -11,7 +11,7 @@ const VERDICTS = {
   "Poison pills": /Poison pills.*7 payloads.*plain-json.*offset 51/,
   "A damaged segment": /Damaged.*has 1 error.*crc-mismatch.*offsets 716–726/,
   "Diverged replicas": /Diverged.*offset 36/,
-  "A capture": /A capture: 38 requests/,
+  "A capture": /Capture:.*38 requests/,
 };
 
 for (const [form, url] of Object.entries({ site: site.url, offline: offlineUrl })) {

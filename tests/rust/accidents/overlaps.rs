@@ -45,7 +45,7 @@ fn each_offset_comes_once_however_the_copies_have_rolled() {
             }));
         }
         let (log, mut filter) = (Log::from_files(None, files), Filter::default());
-        (filter.control, filter.topic, filter.partition) = (true, Some("orders".into()), Some(3));
+        (filter.control, filter.topic, filter.partition) = (true, "orders".into(), 3.into());
         let all: Vec<_> = batches.iter().flat_map(|batch| batch.offsets.clone()).collect();
         let notes = if is_tiered { vec![] } else { vec!["copy-left-out"] };
         let (offsets, findings) = read_log(&log, &filter);

@@ -127,6 +127,7 @@ fn a_segment_that_shrinks_before_its_turn_refuses_the_output() {
         let options = ConvertOptions { skip_damage: true, ..Default::default() };
         let conversion = Conversion::new(
             &log.unwrap(),
+            &Default::default(),
             &Filter { control: true, ..Filter::default() },
             options,
             &Sequential,

@@ -204,7 +204,7 @@ fn check_parts(
 ) -> Checked {
     let (topic, _) = truth.disk.victim.name.rsplit_once('-').unwrap();
     let mut filter = all.clone();
-    filter.topic = Some(topic.into());
+    filter.topic = topic.into();
     let through = read(&truth.disk.directory(), &filter);
     ensure!(through.rows == whole.rows, "the log directory gives other rows");
     ensure!(codes(&through.findings) == codes(&whole.findings), "it gives other findings");
@@ -238,6 +238,7 @@ fn check_reports(log: &Log, all: &Filter, whole: &Answer, is_healthy: bool) -> C
     ensure!(inspected.records == whole.rows.len() as u64, "inspect counts other records");
     let conversion = Conversion::new(
         log,
+        &Default::default(),
         &Filter { control: true, ..Filter::default() },
         ConvertOptions::default(),
         &Sequential,

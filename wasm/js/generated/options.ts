@@ -14,6 +14,7 @@ type IdMap = ByName<SchemaId> | ReadonlyMap<SchemaId, SchemaId>;
 type Settings = ByName<string | boolean>;
 type WantedHeaders = string | readonly string[] | ByName<Bytes | true | null>;
 type Names = string | readonly string[];
+type Partitions = number | readonly number[];
 
 /** What to build. */
 export interface BuildOptions {
@@ -31,6 +32,12 @@ export interface BytesOptions {
   at?: number;
   /** In a capture, the requests and responses that this packet completes. */
   frame?: number;
+}
+
+/** Which columns to list. */
+export interface ColumnOptions {
+  /** The columns, in this order, such as `offset`, `value.id` or `headers.app`. */
+  columns?: Names;
 }
 
 /** Who fetches from whom. Without a broker or a client, the answer is a matrix over all of them. */
@@ -75,6 +82,12 @@ export interface ConvertOptions {
   showSecrets?: boolean;
 }
 
+/** What to count by. */
+export interface CountOptions {
+  /** The columns whose values make a group, such as `value.state` or `headers.app`. */
+  by?: Names;
+}
+
 /** Which columns CSV has beyond the usual. */
 export interface CsvOptions {
   /** Add the columns `transaction`, `control` and `refused`, and by default keep aborted records. */
@@ -94,9 +107,9 @@ export interface CutOptions {
 /** What the user knows beyond the bytes. */
 export interface DecodeOptions {
   /** The topic that the data is from, which leads to its subjects. Among named topics, it selects. */
-  topic?: string;
+  topic?: Names;
   /** The partition that the data is from. Among named partitions, it selects. */
-  partition?: number;
+  partition?: Partitions;
   /** What the keys are, in place of what the subjects or a sample suggest. */
   keyFormat?: Holds;
   /** What the values are, in place of what the subjects or a sample suggest. */
@@ -159,23 +172,25 @@ export interface Filters {
   since?: Time;
   /** The latest timestamp. */
   until?: Time;
-  /** Only this topic. For decoding an input that names none, the topic that it is from. */
-  topic?: string;
-  /** Only this partition. */
-  partition?: number;
+  /** Only these topics. For decoding an input that names none, the topic that it is from. */
+  topic?: Names;
+  /** Only these partitions. */
+  partition?: Partitions;
   /** In a capture, only what this API carried, such as `produce` or `fetch`. */
   api?: string;
   /** In a capture, only what the client of this id sent or received. */
   clientId?: string;
-  /** The exact key. A string stands for its UTF-8 bytes. */
+  /** The exact key, as stored or as shown. A string stands for its UTF-8 bytes. */
   key?: Bytes;
   /** Headers that a record must have, each with its exact value or with any. */
   headers?: WantedHeaders;
-  /** Text or a regular expression, looked for in the key, the value and the headers. */
+  /** Text or a regular expression, looked for in the key, the value and the headers, as stored and as shown. */
   grep?: string;
+  /** A condition on the table's columns, as after SQL's `WHERE`. */
+  where?: string;
   /** Whether transaction markers and other control records are selected too. */
   control?: boolean;
-  /** Which records of transactions count. Tables default to `skip_aborted`; all else keeps all. */
+  /** Which records of transactions count. Tables and counts default to `skip_aborted`; all else keeps all. */
   isolation?: Isolation;
   /** Whether a partition's records from before its log start offset are selected too. */
   includeDeleted?: boolean;
@@ -239,10 +254,10 @@ export type Part = "key" | "value";
 
 /** Chooses partitions in a folder, an archive or a capture. */
 export interface PartitionChoice {
-  /** Only this topic. */
-  topic?: string;
-  /** Only this partition. */
-  partition?: number;
+  /** Only these topics. */
+  topic?: Names;
+  /** Only these partitions. */
+  partition?: Partitions;
 }
 
 /** What is known about the record of a lone payload. */
@@ -291,10 +306,10 @@ export interface VerifyOptions {
 
 /** The filters that leave batches whole. */
 export interface View {
-  /** Only this topic. For decoding an input that names none, the topic that it is from. */
-  topic?: string;
-  /** Only this partition. */
-  partition?: number;
+  /** Only these topics. For decoding an input that names none, the topic that it is from. */
+  topic?: Names;
+  /** Only these partitions. */
+  partition?: Partitions;
   /** In a capture, only what this API carried, such as `produce` or `fetch`. */
   api?: string;
   /** In a capture, only what the client of this id sent or received. */

@@ -358,6 +358,30 @@ export interface ConvertReport {
   headline: Headline;
 }
 
+/** The answer of `count`. */
+export interface CountReport {
+  /** The columns that the groups go by. */
+  by: string[];
+  /** The selected records. */
+  records: number;
+  /** The bytes of their keys, values and headers. */
+  bytes: number;
+  /** The largest first. Without `by` there is one, of all the records. */
+  groups: CountedGroup[];
+  /** What is wrong with the input, and what was left out. */
+  findings: Finding[];
+  headline: Headline;
+}
+
+/** The records that agree in some columns. As JSON it has a field for each of those too. */
+export interface CountedGroup {
+  /** How many they are. */
+  records: number;
+  /** The bytes of their keys, values and headers. */
+  bytes: number;
+  [field: string]: Value | undefined;
+}
+
 /** How many findings there are of each severity. */
 export interface Counts {
   /** The number of errors. */
@@ -1661,6 +1685,8 @@ export interface Reports {
   ConsumerGroup: ConsumerGroup;
   Control: Control;
   ConvertReport: ConvertReport;
+  CountReport: CountReport;
+  CountedGroup: CountedGroup;
   Counts: Counts;
   DecodedRecord: DecodedRecord;
   DiffReport: DiffReport;
@@ -1763,6 +1789,7 @@ export const BIGINTS: Record<string, Record<string, string>> = {
   CompatReport: {"failure":"FetchFailure","findings":"Finding","first_failing_offset":"bigint","matrix":"CompatCell"},
   Control: {"last_contained_log_timestamp":"bigint","producer_id":"bigint"},
   ConvertReport: {"findings":"Finding"},
+  CountReport: {"findings":"Finding"},
   DecodedRecord: {"control":"Control","offset":"bigint","timestamp":"bigint"},
   DiffReport: {"by_high_watermark":"WatermarkTruncation","different":"Affected","findings":"Finding","first_difference":"bigint","follower":"Replica","leader":"Replica","lost":"Affected","rounds":"Round","truncate_to":"bigint"},
   Entries: {"first_offset":"bigint","last_offset":"bigint","last_stable_offset":"bigint","offset":"bigint","producer_id":"bigint","start_offset":"bigint","timestamp":"bigint","transaction_first_offset":"bigint"},

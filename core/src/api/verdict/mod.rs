@@ -1,5 +1,7 @@
 //! The line that opens each report. Front ends only choose its colour.
 
+#[cfg(feature = "complete")]
+mod counted;
 mod inspected;
 mod partitions;
 mod payloads;

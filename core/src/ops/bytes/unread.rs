@@ -42,7 +42,7 @@ impl Beginning {
             let first = first.and_then(|batch| decoder.open(batch, limit).ok());
             judged = first.is_some().then(|| piece.origin.clone());
             let is_metadata = first.is_some_and(|(header, decoded)| {
-                decoded.any(|record| is_metadata(record, header.control))
+                decoded.records().iter().any(|record| is_metadata(&record, header.control))
             });
             this.0.store(is_metadata, Ordering::Relaxed);
             Some(next)

@@ -24,6 +24,7 @@ use crate::error::Error;
 use crate::finding::{Code, Finding, FindingList};
 use crate::log::Log;
 use crate::options::AnyTime;
+use crate::payload::Decoding;
 use crate::record::{BatchStart, BuildError, TimestampType};
 use crate::scan::{Executor, Filter, Marks, Step, Stream};
 use crate::task::Task;
@@ -146,6 +147,7 @@ impl Conversion {
     /// of their transactions come with them.
     pub fn new(
         log: &Log,
+        decoding: &Decoding,
         filter: &Filter,
         options: ConvertOptions,
         executor: &impl Executor,
@@ -156,7 +158,8 @@ impl Conversion {
             true => Marks::Outcomes,
             false => Marks::None,
         };
-        let mut steps = log.read(Converter(options), &Filter { marks, ..filter.clone() }, executor);
+        let marked = Filter { marks: marks.max(filter.marks), ..filter.clone() };
+        let mut steps = decoding.read_raw(log, Converter(options), &marked, executor);
         if options.merges_messages() || options.assign_offsets_from.is_some() {
             steps = arrange::finish_drafts(steps, options.assign_offsets_from, executor);
         }

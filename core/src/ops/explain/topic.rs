@@ -202,10 +202,7 @@ pub struct TopicScan {
 impl TopicScan {
     /// Starts on the records that `filter` selects.
     pub fn new(log: &Log, decoding: &Decoding, filter: &Filter, executor: &impl Executor) -> Self {
-        let is_sparse = filter.since.or(filter.until).is_some()
-            || filter.key.is_some()
-            || filter.grep.is_some()
-            || !filter.headers.is_empty();
+        let is_sparse = filter.looks_into_records();
         let is_lossy = log.form().iter().any(|form| matches!(form, Form::KcatJson | Form::Rpk));
         let job = Classify { decoding: decoding.clone(), is_sparse, is_lossy };
         let profiles = Profiles::of_report(log, decoding);
@@ -395,7 +392,7 @@ impl Task for TopicScan {
         let Some(step) = self.steps.next().transpose()? else { return Ok(None) };
         let place = (
             self.decoding.topic_name(Some(&step.origin)).into(),
-            step.origin.partition.or(self.decoding.options().partition),
+            step.origin.partition.or(self.decoding.options().partition.only().copied()),
         );
         let partition = self.partitions.entry(place).or_default();
         // Records that nobody fetched or produced may lie between two calls.

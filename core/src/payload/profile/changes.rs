@@ -149,7 +149,7 @@ impl Profiles {
             PartProfile { topic, part, format: *holds, framing: *framing, basis: *basis, changes }
         };
         let new = || Partition { profiles: PARTS.map(describe), histories: Default::default() };
-        let number = origin.partition.or(self.decoding.options().partition);
+        let number = origin.partition.or(self.decoding.options().partition.only().copied());
         let mut partitions = self.lock();
         let partition = partitions.entry((topic_key(origin).into(), number)).or_insert_with(new);
         for (history, runs) in partition.histories.iter_mut().zip(runs) {

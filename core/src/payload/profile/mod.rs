@@ -20,7 +20,7 @@ use serde::Serialize;
 
 pub(crate) use changes::Profiles;
 pub use changes::{FormatChange, PartProfile};
-pub(crate) use read::Pending;
+pub(crate) use read::{Pending, Readers};
 use sample::Sample;
 
 use super::{Format, Frame, Framing, Holds, Known, Part, Payload, SchemaId, plain};

@@ -1,6 +1,7 @@
 //! Scans that decode. Each piece's origin carries its topic's profile, to whichever thread or
 //! object gets to a payload first; so a scan that decodes nothing takes no sample of a file.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -9,7 +10,7 @@ use super::changes::{Profiles, Watching};
 use super::places::{sample_of, sampling_start, topic_key};
 use crate::broker_files::FileName;
 use crate::log::Log;
-use crate::payload::Decoding;
+use crate::payload::{Cache, Decoding, Reader};
 use crate::scan::{self, Executor, Filter, Found, Job, Piece, Scope, Step, Stream};
 use crate::source::{Attachment, Origin, ReadError};
 
@@ -54,7 +55,77 @@ impl Pending {
     }
 }
 
+/// Gives origins the profiles of their topics.
+struct Attacher {
+    decoding: Decoding,
+    log: Log,
+    is_sequential: bool,
+    topics: BTreeMap<String, Attachment>,
+}
+
+impl Attacher {
+    fn new(decoding: &Decoding, log: &Log) -> Self {
+        let (decoding, log, is_sequential) = (decoding.clone(), log.clone(), log.is_sequential());
+        Self { decoding, log, is_sequential, topics: BTreeMap::new() }
+    }
+
+    fn attach(&mut self, origin: &mut Origin) {
+        let key = topic_key(origin);
+        if !self.is_sequential && !self.topics.contains_key(key) {
+            self.topics.clear();
+        }
+        let attachment = self.topics.entry(key.into()).or_insert_with(|| {
+            Attachment(Some(Arc::new(Pending {
+                name: self.decoding.topic_name(Some(origin)).into(),
+                decoding: self.decoding.clone(),
+                log: self.log.clone(),
+                key: key.into(),
+                topic: OnceLock::new(),
+                failure: Mutex::default(),
+            })))
+        });
+        origin.attachment = attachment.clone();
+    }
+}
+
+/// One thread's readers for a filter, which also sees records outside a scan that decodes, as in
+/// the search for a tail.
+pub(crate) struct Readers {
+    attacher: Attacher,
+    cache: Cache,
+}
+
+impl Readers {
+    pub fn new(decoding: &Decoding, log: &Log) -> Self {
+        Self { attacher: Attacher::new(decoding, log), cache: Cache::default() }
+    }
+
+    pub fn of(&mut self, origin: &Origin) -> Reader<'_> {
+        let mut origin = Cow::Borrowed(origin);
+        if Pending::of(&origin).is_none() {
+            self.attacher.attach(origin.to_mut());
+        }
+        self.attacher.decoding.reader(&mut self.cache, Some(&origin))
+    }
+}
+
 impl Decoding {
+    /// [`Log::read`] for a job that decodes nothing, though its filter may.
+    pub(crate) fn read_raw<J: Job>(
+        &self,
+        log: &Log,
+        job: J,
+        filter: &Filter,
+        executor: &impl Executor,
+    ) -> Stream<Step<J::Output>> {
+        let (filter, scope) = (&filter.for_job(&job), Some(job.scope()));
+        let pieces = match filter.prepared.tests.is_empty() {
+            true => log.pieces_for(filter, scope),
+            false => self.pieces(log, filter, scope, true),
+        };
+        scan::run(pieces, log.options, filter, job, executor)
+    }
+
     /// Like [`Log::read`], for a job that decodes: its readers know what each topic holds.
     pub fn read<J: Job>(
         &self,
@@ -147,7 +218,6 @@ impl Decoding {
         scope: Option<Scope>,
         is_live: bool,
     ) -> Stream<Piece> {
-        let (decoding, log, is_sequential) = (self.clone(), log.clone(), log.is_sequential());
         let pieces = if log.has_record_sets() {
             let must_not_wait: fn(&Found) -> bool = match is_live && log.size(filter).is_none() {
                 true if log.is_capture() => |_| true,
@@ -160,7 +230,7 @@ impl Decoding {
                 sampling_start(found, batches_of_set, whole.clone(), must_not_wait)
             });
             staged.pieces_for(filter, scope)
-        } else if is_sequential && cfg!(feature = "complete") {
+        } else if log.is_sequential() && cfg!(feature = "complete") {
             let must_not_wait: fn(&Piece) -> bool = if is_live { |_| true } else { |_| false };
             sampling_start(
                 log.pieces_for(filter, scope),
@@ -171,38 +241,23 @@ impl Decoding {
         } else {
             log.pieces_for(filter, scope)
         };
-        let mut topics = BTreeMap::<String, Attachment>::new();
+        let mut attacher = Attacher::new(self, log);
         Box::new(pieces.map(move |piece| {
             let mut piece = piece?;
             // A batch that is opened by itself keeps the profile of the log that it came from.
-            if piece.batches.is_empty() || Pending::of(&piece.origin).is_some() {
-                return Ok(piece);
+            if !piece.batches.is_empty() && Pending::of(&piece.origin).is_none() {
+                attacher.attach(Arc::make_mut(&mut piece.origin));
             }
-            let key = topic_key(&piece.origin);
-            if !is_sequential && !topics.contains_key(key) {
-                topics.clear();
-            }
-            let attachment = topics.entry(key.into()).or_insert_with(|| {
-                Attachment(Some(Arc::new(Pending {
-                    name: decoding.topic_name(Some(&piece.origin)).into(),
-                    decoding: decoding.clone(),
-                    log: log.clone(),
-                    key: key.into(),
-                    topic: OnceLock::new(),
-                    failure: Mutex::default(),
-                })))
-            });
-            Arc::make_mut(&mut piece.origin).attachment = attachment.clone();
             Ok(piece)
         }))
     }
 
     /// A standalone file may be named after its topic, as in `orders.log`.
     pub(crate) fn topic_name<'a>(&'a self, origin: Option<&'a Origin>) -> &'a str {
-        let stated = origin.and_then(|it| it.topic.as_deref()).or(self.options().topic.as_deref());
+        let stated = origin.and_then(|it| it.topic.as_ref()).or(self.options().topic.only());
         let stem = || FileName::segment_stem(origin?.file.as_deref()?);
         let is_named = |stem: &&str| !stem.bytes().all(|byte| byte.is_ascii_digit());
-        stated.or_else(|| stem().filter(is_named)).unwrap_or_default()
+        stated.map(String::as_str).or_else(|| stem().filter(is_named)).unwrap_or_default()
     }
 
     /// The profile for standalone payloads, which has no sample.

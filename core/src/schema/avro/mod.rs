@@ -11,7 +11,7 @@ mod input;
 mod logical;
 mod parse;
 mod resolve;
-#[cfg(feature = "table")]
+#[cfg(feature = "complete")]
 mod shape;
 mod types;
 
@@ -64,12 +64,12 @@ impl Program {
         Self { is_lossy: true, ..self.clone() }
     }
 
-    #[cfg(feature = "table")]
+    #[cfg(feature = "complete")]
     pub fn shape(&self, options: Options) -> super::shape::Shape {
         shape::of(self.reader.root(), options, &mut Default::default())
     }
 
-    #[cfg(feature = "table")]
+    #[cfg(feature = "complete")]
     #[inline]
     pub fn identity(&self) -> usize {
         Arc::as_ptr(&self.reader).addr()
@@ -123,7 +123,7 @@ impl Program {
         Ok(Decoded { consumed: decoder.input.at, ..Decoded::default() })
     }
 
-    #[cfg(feature = "table")]
+    #[cfg(feature = "complete")]
     pub fn decode_by_column(
         &self,
         (bytes, payloads): (&[u8], &[super::Cell]),

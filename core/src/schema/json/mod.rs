@@ -1,9 +1,9 @@
 //! JSON payloads, and their validation against a JSON Schema.
 
-#[cfg(feature = "table")]
+#[cfg(feature = "complete")]
 pub(crate) mod infer;
 pub(crate) mod number;
-#[cfg(feature = "table")]
+#[cfg(feature = "complete")]
 mod shape;
 #[cfg(feature = "json-schema")]
 mod validate;
@@ -35,7 +35,7 @@ pub(super) fn compile(schema: Schema<'_>) -> Result<Plan, SchemaError> {
 }
 
 impl Document {
-    #[cfg(feature = "table")]
+    #[cfg(feature = "complete")]
     pub fn shape(&self) -> super::shape::Shape {
         shape::of(&self.schema, &self.schema, &mut Default::default())
     }
@@ -61,11 +61,14 @@ pub(super) fn decode(bytes: &[u8], sink: &mut impl Sink) -> Decoding<Decoded> {
             error.error_len().map_or(DecodeErrorKind::CutShort, |_| DecodeErrorKind::Invalid);
         DecodeError::new(kind, error.valid_up_to(), "the JSON is not UTF-8")
     })?;
-    serde_json::from_str::<serde::de::IgnoredAny>(text).map_err(|error| locate(text, &error))?;
-    if is_too_deep(text) {
-        return Err(DecodeError::too_deep(0));
+    if !sink.document(text) {
+        let parsed = serde_json::from_str::<serde::de::IgnoredAny>(text);
+        parsed.map_err(|error| locate(text, &error))?;
+        if is_too_deep(text) {
+            return Err(DecodeError::too_deep(0));
+        }
+        sink.value(Value::Json(text), 0..text.len());
     }
-    sink.value(Value::Json(text), 0..text.len());
     Ok(Decoded { consumed: text.len(), ..Decoded::default() })
 }
 

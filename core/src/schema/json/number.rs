@@ -1,6 +1,6 @@
 //! Reads a JSON number from its text, which alone tells whether a double would round it.
 
-#[cfg(feature = "table")]
+#[cfg(feature = "complete")]
 use crate::schema::shape::{Form, is_exact_as_double};
 
 /// A double holds any number with this many digits.
@@ -31,7 +31,7 @@ impl Number {
     }
 
     /// The narrowest that holds it.
-    #[cfg(feature = "table")]
+    #[cfg(feature = "complete")]
     pub fn form(self) -> Form {
         match self {
             Self::Integer(integer) if is_exact_as_double(integer) => Form::Int53,

@@ -10,7 +10,7 @@ mod edition;
 mod encode;
 mod link;
 mod scan;
-#[cfg(feature = "table")]
+#[cfg(feature = "complete")]
 mod shape;
 mod tidy;
 mod tree;
@@ -55,7 +55,7 @@ pub(super) fn compile(schema: Schema<'_>) -> Result<Vec<Plan>, SchemaError> {
 }
 
 impl Root {
-    #[cfg(feature = "table")]
+    #[cfg(feature = "complete")]
     pub fn shape(&self) -> super::shape::Shape {
         shape::of(&self.types, self.message, &mut Default::default())
     }
@@ -84,7 +84,7 @@ impl Root {
         decode::decode(&self.types, self.message, bytes, options, sink)
     }
 
-    #[cfg(feature = "table")]
+    #[cfg(feature = "complete")]
     pub fn decode_by_column(
         &self,
         payloads: (&[u8], &[super::Cell]),

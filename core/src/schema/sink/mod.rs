@@ -1,7 +1,7 @@
 //! Where decoded values go.
 
 mod byte_map;
-#[cfg(feature = "table")]
+#[cfg(feature = "complete")]
 mod columns;
 mod json;
 
@@ -11,12 +11,12 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub use byte_map::{ByteMap, MappedField};
-#[cfg(feature = "table")]
+#[cfg(feature = "complete")]
 pub(crate) use columns::{Cell, ColumnSink};
 pub use json::JsonSink;
 
 use super::{Plan, Value};
-use crate::text::json::Json;
+use crate::text::json::{Json, is_document};
 
 /// Receives values as a plan decodes them.
 ///
@@ -38,6 +38,12 @@ pub trait Sink {
         false
     }
 
+    /// Whether Avro's floats come as [`Value::Float`], and not widened.
+    #[inline(always)]
+    fn keeps_floats(&self) -> bool {
+        false
+    }
+
     /// A top-level value follows, and then [`Sink::commit`] or [`Sink::roll_back`].
     fn begin(&mut self) {}
     /// The value is whole.
@@ -53,6 +59,13 @@ pub trait Sink {
     #[inline(always)]
     fn text(&mut self, bytes: &[u8], span: Range<usize>) -> bool {
         simdutf8::basic::from_utf8(bytes).map(|text| self.value(Value::Text(text), span)).is_ok()
+    }
+
+    /// [`Sink::value`] for a payload that should be a JSON object or array; false, with nothing
+    /// taken, if it is not. A sink that parses it anyway can save a pass here.
+    #[inline(always)]
+    fn document(&mut self, json: &str) -> bool {
+        is_document(json).then(|| self.value(Value::Json(json), 0..json.len())).is_some()
     }
 
     /// An Avro record or a Protobuf message begins.
@@ -165,7 +178,7 @@ pub struct RecordType {
     /// Whether every value has all the fields, as in Avro.
     pub is_dense: bool,
     /// Differs from that of every other, so that a sink can remember what it learnt about this one.
-    #[cfg_attr(not(feature = "table"), expect(dead_code))]
+    #[cfg_attr(not(feature = "complete"), expect(dead_code))]
     pub(crate) id: usize,
 }
 

@@ -26,10 +26,6 @@ pub(super) struct Census {
     pub has_guids: bool,
 }
 
-fn is_document(format: Format) -> bool {
-    matches!(format, Format::Json | Format::MessagePack | Format::Cbor | Format::Kafka)
-}
-
 impl Census {
     /// Merges in what was inferred from later records.
     pub fn add(&mut self, later: Self) {
@@ -113,7 +109,7 @@ impl Census {
         let all = count(|_| true);
         match self.plain.first_key_value() {
             Some((&format, &count)) if count == all => self.shape_of(format),
-            _ if count(is_document) * 2 > all => self.documents.clone(),
+            _ if count(Format::is_document) * 2 > all => self.documents.clone(),
             Some(_) if count(|it| matches!(it, Format::Text | Format::Json)) == all => {
                 Form::Text.into()
             }
@@ -123,7 +119,7 @@ impl Census {
 
     fn shape_of(&self, format: Format) -> Shape {
         Shape::from(match format {
-            _ if is_document(format) => return self.documents.clone(),
+            _ if format.is_document() => return self.documents.clone(),
             Format::Text | Format::Uuid => Form::Text,
             Format::Int32 => Form::Int32,
             Format::Int64 => Form::Int64,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Census;
-use crate::payload::{Cache, Decoding, Outcome, Part, PayloadRun, Run, SchemaId};
+use crate::payload::{Cache, Decoding, Outcome, Pace, Part, PayloadRun, Run, SchemaId, Taker};
 use crate::record::{Batch, Record, Records};
 use crate::scan::{Job, Scope};
 use crate::schema::json::infer::infer;
@@ -11,7 +11,6 @@ use crate::schema::shape::{Form, Shape, is_exact_as_double};
 use crate::schema::{self, Cell, ColumnSink, Name, Options, Plan, RecordType, Sink, Value};
 use crate::source::Origin;
 use crate::table::column::{in_units, rescale};
-use crate::table::runs::{Pace, Taker};
 use crate::table::types::{DECIMAL_DIGITS, Extremes, depends_on_values};
 
 /// The job that infers the types of the parts that are `wanted`.

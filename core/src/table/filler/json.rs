@@ -17,7 +17,7 @@ use crate::table::tree::Kind;
 impl Filler<'_> {
     /// Takes a whole payload of valid JSON.
     #[inline(never)]
-    pub fn document(&mut self, json: &str) {
+    pub fn take_json(&mut self, json: &str) {
         if self.kind() == Kind::Skip {
             return;
         }

@@ -34,7 +34,7 @@ impl Sink for Filler<'_> {
     fn value(&mut self, value: Value<'_>, _: Range<usize>) {
         match value {
             Value::Null if self.diverted == 0 => {}
-            Value::Json(text) => self.document(text),
+            Value::Json(text) => self.take_json(text),
             _ if self.columns.all[self.node].put(self.row, value) => {}
             _ => self.place(value, true),
         }

@@ -135,6 +135,9 @@ impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
             Op::Bytes => sink.values(column, cells, |it| Some(Value::Bytes(&bytes[it.span()]))),
             Op::Boolean => sink
                 .values(column, cells, |it| (it.bits < 2).then_some(Value::Boolean(it.bits == 1))),
+            Op::Float if sink.keeps_floats() => {
+                sink.values(column, cells, |it| Some(Value::Float(f32::from_bits(it.bits as u32))))
+            }
             Op::Float => sink.values(column, cells, |it| {
                 Some(Value::Double(f32::from_bits(it.bits as u32).into()))
             }),

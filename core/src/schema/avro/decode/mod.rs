@@ -6,7 +6,7 @@
 //! | enum, union | the index of the symbol; the index of the branch, then its value |
 //! | array, map | blocks of a count and that many items, until a count of 0 |
 
-#[cfg(feature = "table")]
+#[cfg(feature = "complete")]
 mod by_column;
 
 use super::input::{Input, invalid_number};
@@ -75,6 +75,9 @@ impl<'a, 's, S: Sink> Decoder<'a, 's, S> {
             },
             Op::Int | Op::Long => {
                 emit!(Value::Integer(self.input.integer(matches!(op, Op::Long))?))
+            }
+            Op::Float if self.sink.keeps_floats() => {
+                emit!(Value::Float(f32::from_le_bytes(self.input.array()?)))
             }
             Op::Float => emit!(Value::Double(f32::from_le_bytes(self.input.array()?).into())),
             Op::Double => emit!(Value::Double(f64::from_le_bytes(self.input.array()?))),

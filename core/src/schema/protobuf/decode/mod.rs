@@ -1,6 +1,6 @@
 //! The second pass over a message: gives its fields to a sink, by Protobuf's JSON mapping.
 
-#[cfg(feature = "table")]
+#[cfg(feature = "complete")]
 mod by_column;
 mod in_order;
 mod map;
@@ -54,7 +54,7 @@ pub fn decode_in_order(
     decoder.record_in_order(message, wire::whole(bytes).ok()?).map(|()| decoder.decoded)
 }
 
-#[cfg(feature = "table")]
+#[cfg(feature = "complete")]
 pub fn decode_by_column(
     types: &Types,
     message: usize,

@@ -1,6 +1,6 @@
 //! Decides which payloads of a batch are decoded together, and which one by one.
 
-use crate::payload::{PayloadRun, Run};
+use super::{PayloadRun, Run};
 use crate::record::{Record, Records};
 
 /// Fewer payloads than this are quicker one by one.
@@ -10,7 +10,7 @@ const MIN_TOGETHER: usize = 8;
 const PAUSE: usize = 1000;
 
 /// Takes payloads together or one by one, with the same result.
-pub(super) trait Taker {
+pub(crate) trait Taker {
     /// Takes all the payloads of a run, or none.
     fn add_together(&mut self, together: &PayloadRun<'_>, first_row: usize, body: &[u8]) -> bool;
 
@@ -19,7 +19,7 @@ pub(super) trait Taker {
 
 /// The state that lasts from batch to batch, for the keys or for the values.
 #[derive(Default)]
-pub(super) struct Pace {
+pub(crate) struct Pace {
     /// The payloads that are left of a [`PAUSE`].
     pause: usize,
 }
