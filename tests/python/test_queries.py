@@ -159,7 +159,7 @@ def test_conditions_on_the_place_skip_what_they_rule_out(tmp_path):
     broker = shutil.copytree(BROKER, tmp_path / "broker")
     first, *_, last = sorted(broker.glob("events-0/*.log"))
     start = int(last.stem)
-    time = next(rs.open(last).records()).timestamp
+    time = max(record.timestamp for record in rs.open(first).records()) + 1
     first.write_bytes(first.read_bytes()[:100] + b"damage" + first.read_bytes()[106:])
     log = rs.open(broker)
     with pytest.raises(rs.DataError):
@@ -172,7 +172,7 @@ def test_conditions_on_the_place_skip_what_they_rule_out(tmp_path):
     assert offsets(log, where=f"offset > {start}.5 or offset in ({start})") == offsets(
         log, from_offset=start
     )
-    assert offsets(log, where=f"timestamp >= {time}") == offsets(log, since=time)
+    assert offsets(log, where=f"timestamp >= {time}") == offsets(log, since=time) != []
 
 
 @quiet
@@ -234,7 +234,8 @@ def test_equal_values_are_one_group():
         ("1", 1),
     ]
     assert log.count(where="offset > 9") == [{"records": 0, "bytes": 0}]
-    assert log.count(by=["key", "value.n"]).to_arrow().column_names[-2:] != []
+    table = log.count(by="offset").to_arrow()
+    assert (table.column_names, table.num_rows) == (["offset", "records", "bytes"], 6)
 
 
 def test_grep_and_key_match_what_is_shown(avro, tmp_path):

@@ -97,12 +97,9 @@ impl<'r, 'd> Run<'r, 'd> {
                 sink.commit();
                 return Ok((TEXT, true));
             }
-            if self.takes_json
-                && bytes.starts_with(b"{")
-                && let Ok(json) = simdutf8::basic::from_utf8(bytes)
-            {
+            if self.takes_json && bytes.starts_with(b"{") {
                 sink.begin();
-                if sink.document(json) {
+                if sink.document(bytes) {
                     sink.commit();
                     return Ok((JSON, true));
                 }

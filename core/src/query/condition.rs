@@ -7,7 +7,8 @@ use regex::bytes::Regex;
 use super::constant::Constant;
 use super::picked::Picked;
 use super::probe::Row;
-use super::scalar::Scalar;
+use super::scalar::{Exact, Scalar};
+use crate::schema::Value;
 
 #[derive(Clone, Debug)]
 pub(super) enum Condition {
@@ -94,11 +95,31 @@ impl Met {
 }
 
 impl Condition {
-    /// Whether it is true. Unlike [`Condition::truth`], this stops at an unknown part too.
-    #[inline(always)]
-    pub fn holds(&self, row: &Row<'_>, met: &mut [Met]) -> bool {
-        let parts = if let Self::All(parts) = self { parts } else { std::slice::from_ref(self) };
-        parts.iter().all(|part| part.truth(row, met) == Some(true))
+    /// Keeps those of `rows` for which it is true. Each part of an `and` has a loop of its own, in
+    /// which the usual comparisons take no detour.
+    pub fn retain(&self, rows: &mut Vec<u32>, row: &mut Row<'_>, met: &mut [Met]) {
+        let quick = match self {
+            Self::All(parts) => return parts.iter().for_each(|it| it.retain(rows, row, met)),
+            Self::Test(
+                number,
+                Operand::Path(path),
+                Test::Compare(operator, Operand::Constant(it)),
+            ) => Some((*number, *path, Quick::new(*operator, it))),
+            _ => None,
+        };
+        let mut kept = 0;
+        for place in 0..rows.len() {
+            (row.number, rows[kept]) = (rows[place] as usize, rows[place]);
+            let truth = match &quick {
+                Some((number, path, quick)) if let Some(truth) = quick.holds(row.get(*path)) => {
+                    met[*number].has_fitted = true;
+                    truth
+                }
+                _ => self.truth(row, met) == Some(true),
+            };
+            kept += usize::from(truth);
+        }
+        rows.truncate(kept);
     }
 
     /// `None` is unknown. `met` has a place for each test.
@@ -136,6 +157,45 @@ impl Condition {
             _ => {}
         });
         paths
+    }
+}
+
+/// A comparison with a constant, ready for text, integers and doubles.
+struct Quick<'a> {
+    operator: Operator,
+    text: Option<&'a [u8]>,
+    integer: Option<i64>,
+    double: Option<f64>,
+}
+
+impl<'a> Quick<'a> {
+    fn new(operator: Operator, constant: &'a Constant) -> Self {
+        let integer = match constant.beside(Scalar::integer(0)) {
+            Some(Scalar::Exact(Exact::Short(integer, 0))) => integer.try_into().ok(),
+            _ => None,
+        };
+        let double = match constant.beside(Scalar::Double(0.0)) {
+            Some(Scalar::Double(double)) => Some(double),
+            _ => None,
+        };
+        Self { operator, text: constant.as_text().map(str::as_bytes), integer, double }
+    }
+
+    /// `None` for any other value.
+    #[inline(always)]
+    fn holds(&self, picked: Picked<&[u8]>) -> Option<bool> {
+        let Operator([less, equal, greater]) = self.operator;
+        let (is_less, is_greater) = match picked {
+            Picked::Text(text) if less == greater => return Some((text == self.text?) == equal),
+            Picked::Fixed(Value::Integer(own) | Value::Int64(own)) => {
+                self.integer.map(|other| (own < other, own > other))?
+            }
+            Picked::Fixed(Value::Double(own)) if !own.is_nan() => {
+                self.double.filter(|it| !it.is_nan()).map(|other| (own < other, own > other))?
+            }
+            _ => return None,
+        };
+        Some(is_less & less | is_greater & greater | !(is_less | is_greater) & equal)
     }
 }
 
@@ -256,9 +316,11 @@ impl Test {
                     met.refuse(value);
                     return None;
                 };
+                // An empty list has nothing, not even what is unknown.
+                if length == 0 {
+                    return Some(false);
+                }
                 wanted.scalar(row, met)?;
-                // An empty list fits too.
-                met.has_fitted |= length == 0;
                 Some(row.items(*items, first..first + length).any(|item| {
                     let order = item.scalar().map(|it| wanted.order((it, || Some(item)), row, met));
                     order.flatten().is_some_and(Ordering::is_eq)

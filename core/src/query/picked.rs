@@ -5,6 +5,23 @@ use crate::schema::Value;
 use crate::schema::json::number::Number;
 use crate::text::json::Json;
 
+/// What a table calls the branches of a union, for each type that has no name of its own.
+const BRANCHES: [&[&str]; 13] = [
+    &["boolean"],
+    &["int", "long", "unsigned_long"],
+    &["float", "double"],
+    &["date"],
+    &["time"],
+    &["local_timestamp"],
+    &["timestamp"],
+    &["duration"],
+    &["string"],
+    &["bytes"],
+    &["decimal"],
+    &["array"],
+    &["map"],
+];
+
 /// `B` stands for bytes: their place while a batch is read, and then the bytes themselves.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Picked<B> {
@@ -68,24 +85,22 @@ impl<B> Picked<B> {
 
     /// Whether a table would call a union's branch with this value by `name`.
     pub(super) fn is_of_branch(&self, name: &str) -> bool {
-        let names: &[&str] = match self {
-            Self::Fixed(Value::Boolean(_)) => &["boolean"],
-            Self::Fixed(Value::Integer(_) | Value::Int64(_)) => &["int", "long"],
-            Self::Fixed(Value::Uint64(_)) => &["unsigned_long"],
-            Self::Fixed(Value::Float(_) | Value::Double(_)) => &["float", "double"],
-            Self::Fixed(Value::Date(_)) => &["date"],
-            Self::Fixed(Value::Time { .. }) => &["time"],
-            Self::Fixed(Value::Timestamp { is_utc: true, .. }) => &["timestamp"],
-            Self::Fixed(Value::Timestamp { .. }) => &["local_timestamp"],
-            Self::Fixed(Value::Duration { .. }) => &["duration"],
-            Self::Text(_) => &["string"],
-            Self::Bytes(_) => &["bytes"],
-            Self::Decimal(..) => &["decimal"],
-            Self::List { .. } => &["array"],
-            Self::Struct { keys: Keys::Map, .. } => &["map"],
-            _ => &[],
+        let place = match self {
+            Self::Fixed(Value::Boolean(_)) => 0,
+            Self::Fixed(Value::Integer(_) | Value::Int64(_) | Value::Uint64(_)) => 1,
+            Self::Fixed(Value::Float(_) | Value::Double(_)) => 2,
+            Self::Fixed(Value::Date(_)) => 3,
+            Self::Fixed(Value::Time { .. }) => 4,
+            Self::Fixed(Value::Timestamp { is_utc, .. }) => 5 + usize::from(*is_utc),
+            Self::Fixed(Value::Duration { .. }) => 7,
+            Self::Text(_) => 8,
+            Self::Bytes(_) => 9,
+            Self::Decimal(..) => 10,
+            Self::List { .. } => 11,
+            Self::Struct { keys: Keys::Map, .. } => 12,
+            _ => return false,
         };
-        names.iter().any(|own| own.eq_ignore_ascii_case(name))
+        BRANCHES[place].iter().any(|own| own.eq_ignore_ascii_case(name))
     }
 }
 
@@ -167,6 +182,11 @@ impl<'a> Picked<&'a [u8]> {
             None => write(b'n', b""),
         }
     }
+}
+
+/// Whether [`Picked::is_of_branch`] holds for any value.
+pub(super) fn is_branch_name(name: &str) -> bool {
+    BRANCHES.as_slice().concat().iter().any(|own| own.eq_ignore_ascii_case(name))
 }
 
 #[inline]

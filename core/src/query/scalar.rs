@@ -205,6 +205,7 @@ impl<'a> Scalar<'a> {
         match (self, other) {
             (Self::Exact(a), Self::Exact(b)) => Some(a.compare(b)),
             (Self::Text(a) | Self::Bytes(a), Self::Text(b) | Self::Bytes(b)) => Some(a.cmp(b)),
+            (Self::Temporal(kind, a), Self::Temporal(same, b)) if kind == same => Some(a.cmp(&b)),
             (Self::Double(a), Self::Double(b)) => Some(compare_floats(a, b)),
             _ => self.compare_others(other),
         }

@@ -166,7 +166,15 @@ impl RecordTest for Where {
             Vec::from_iter(stage.paths().into_iter().map(|it| self.fields.paths[it].column.clone()))
         });
         let picker = Picker::new(&self.fields);
-        Box::new(WhereTester { test: self, picker, columns, met, told, stored: Vec::new() })
+        Box::new(WhereTester {
+            test: self,
+            picker,
+            columns,
+            met,
+            told,
+            stored: Vec::new(),
+            rows: Vec::new(),
+        })
     }
 
     fn conclude(&self, undecoded: u64) -> Result<Vec<Finding>, String> {
@@ -200,6 +208,7 @@ struct WhereTester {
     told: Vec<Met>,
     /// The records that have passed the first stage.
     stored: Vec<RecordSpans>,
+    rows: Vec<u32>,
 }
 
 impl Tester for WhereTester {
@@ -210,16 +219,14 @@ impl Tester for WhereTester {
         records: Records<'_>,
         passed: &mut Vec<RecordSpans>,
     ) -> u64 {
-        let Self { test, picker, columns, met, told, stored } = self;
+        let Self { test, picker, columns, met, told, stored, rows } = self;
         let mut pass = |stage: usize, records: Records<'_>, passed: &mut Vec<RecordSpans>| {
             let (mut row, undecoded) =
                 picker.load((origin, batch), records, |it| columns[stage].contains(it));
-            for (number, spans) in records.spans().iter().enumerate() {
-                row.number = number;
-                if test.stages[stage].holds(&row, met) {
-                    passed.push(*spans);
-                }
-            }
+            rows.clear();
+            rows.extend(0..records.len() as u32);
+            test.stages[stage].retain(rows, &mut row, met);
+            passed.extend(rows.iter().map(|&row| records.spans()[row as usize]));
             undecoded
         };
         let undecoded = match test

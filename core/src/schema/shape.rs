@@ -98,6 +98,7 @@ impl Shape {
     }
 
     /// Whether it or any part of it is such a form.
+    #[cfg(feature = "table")]
     pub fn has(&self, is_it: &impl Fn(&Form) -> bool) -> bool {
         self.0.iter().any(|form| match form {
             Form::Record { fields, .. } => fields.iter().any(|(_, shape)| shape.has(is_it)),

@@ -4,6 +4,8 @@ use crate::limits::MAX_JSON_DEPTH;
 
 const _: () = assert!(MAX_JSON_DEPTH < u128::BITS as usize);
 
+const ONES: u64 = u64::from_le_bytes([1; 8]);
+
 /// Whether the text is a JSON object or array. A bare number or word is more likely plain text.
 #[inline]
 pub(crate) fn is_document(text: &str) -> bool {
@@ -68,7 +70,6 @@ fn skip_key(bytes: &[u8]) -> Option<&[u8]> {
 /// From after the opening quote. Looks at eight bytes at a time.
 #[inline(always)]
 pub(crate) fn skip_string(mut bytes: &[u8]) -> Option<&[u8]> {
-    const ONES: u64 = u64::from_le_bytes([1; 8]);
     loop {
         while let Some(&word) = bytes.first_chunk() {
             let word = u64::from_le_bytes(word);
@@ -109,11 +110,22 @@ pub(crate) fn skip_number(bytes: &[u8]) -> Option<&[u8]> {
     }
 }
 
-/// At least one.
+/// At least one. Looks at eight bytes at a time, since a loop over each mispredicts its end.
 #[inline(always)]
 fn skip_digits(bytes: &[u8]) -> Option<&[u8]> {
-    let count = bytes.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    (count > 0).then(|| &bytes[count..])
+    let mut rest = bytes;
+    while let Some(&word) = rest.first_chunk() {
+        let values = u64::from_le_bytes(word) ^ (ONES * u64::from(b'0'));
+        let others = (((values & (ONES * 0x7f)) + ONES * (0x80 - 10)) | values) & (ONES * 0x80);
+        rest = &rest[others.trailing_zeros() as usize / 8..];
+        if others != 0 {
+            break;
+        }
+    }
+    while let [b'0'..=b'9', after @ ..] = rest {
+        rest = after;
+    }
+    (rest.len() < bytes.len()).then_some(rest)
 }
 
 #[cfg(test)]

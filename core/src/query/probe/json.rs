@@ -1,33 +1,58 @@
 //! Checks a JSON document and picks from it in one pass.
+//!
+//! The objects of a topic repeat their keys in one order. So a node remembers the text that has led
+//! to each member's value, such as `, "id": `, and which came next. One comparison then stands for
+//! checking a key and looking it up.
 
 use super::{NO_NAME, Probe, SKIP, Span};
 use crate::limits::MAX_JSON_DEPTH;
 use crate::query::picked::{Keys, Picked};
 use crate::schema::Value;
+use crate::text::json::is_plain;
 use crate::text::json_check::{skip_number, skip_space, skip_string, skip_value};
 
+/// A node remembers at most so many leads, of at most so many bytes.
+const MAX_LEADS: usize = 64;
+const LEAD_SIZE: usize = 48;
+
+/// The text from an object's brace or from the end of a value up to the next member's value.
 #[derive(Clone, Copy)]
-struct Document {
-    /// Where the probe has all of it.
-    span: Span,
-    has_escapes: bool,
+pub(super) struct Lead {
+    text: [u8; LEAD_SIZE],
+    length: usize,
+    /// The bits that it takes of the first 16 bytes.
+    mask: u128,
+    /// The member's node, and the place of the lead that followed it last.
+    node: usize,
+    next: usize,
 }
 
-impl Document {
-    /// The span from where `start` is left to where `end` is.
+impl Lead {
     #[inline(always)]
-    fn between(self, start: &[u8], end: &[u8]) -> Span {
-        let place = |left: &[u8]| self.span.end - left.len() as u32;
-        Span { start: place(start), end: place(end), ..self.span }
+    fn strip_from<'j>(&self, json: &'j [u8]) -> Option<&'j [u8]> {
+        let is_there = match (json.first_chunk(), self.text.first_chunk()) {
+            (Some(&start), Some(&own)) if self.length <= 16 => {
+                u128::from_le_bytes(start) & self.mask == u128::from_le_bytes(own)
+            }
+            _ => json.starts_with(&self.text[..self.length]),
+        };
+        json.get(self.length..).filter(|_| is_there)
     }
+}
+
+/// The span from where `start` is left of a `document` to where `end` is.
+#[inline(always)]
+fn between(document: Span, start: &[u8], end: &[u8]) -> Span {
+    let place = |left: &[u8]| document.end - left.len() as u32;
+    Span { start: place(start), end: place(end), ..document }
 }
 
 /// Each returns what follows the value, or `None` if that is not valid.
 impl Probe {
     /// Whether `json` is one valid value. If not, some of it may have been kept.
+    #[inline]
     pub(super) fn take_json(&mut self, json: &[u8]) -> bool {
-        let has_escapes = memchr::memchr(b'\\', json).is_some();
-        let document = Document { span: self.span_of(json), has_escapes };
+        let document = self.span_of(json);
         let rest = self.take_value(document, (self.node, self.row), json, 0);
         rest.is_some_and(|rest| skip_space(rest).is_empty())
     }
@@ -35,97 +60,157 @@ impl Probe {
     #[inline(always)]
     fn take_value<'j>(
         &mut self,
-        document: Document,
+        document: Span,
         (node, row): (usize, usize),
         json: &'j [u8],
         depth: usize,
     ) -> Option<&'j [u8]> {
         let (picked, rest) = match json {
-            [b'"', text @ ..] if node == SKIP => return skip_string(text),
-            [b'-' | b'0'..=b'9', ..] if node == SKIP => return skip_number(json),
-            _ if node == SKIP => return skip_other(json, depth),
             [b'"', text @ ..] => {
                 let rest = skip_string(text)?;
-                let quoted = &json[..json.len() - rest.len()];
-                let mut span = document.between(text, rest);
-                span.end -= 1;
-                if let Some(text) = document.has_escapes.then(|| unescaped(quoted)).flatten() {
-                    span = self.span_of(text.as_bytes());
+                if node == SKIP {
+                    return Some(rest);
                 }
+                let span = between(document, text, rest);
+                let text = unescaped(&json[..json.len() - rest.len()]);
+                let span = text
+                    .map_or(Span { end: span.end - 1, ..span }, |it| self.span_of(it.as_bytes()));
                 (Picked::Text(span), rest)
             }
-            [b'{' | b'[', ..] => return self.take_nested(document, (node, row), json, depth),
-            [b't', b'r', b'u', b'e', rest @ ..] => (Picked::Fixed(Value::Boolean(true)), rest),
-            [b'f', b'a', b'l', b's', b'e', rest @ ..] => {
-                (Picked::Fixed(Value::Boolean(false)), rest)
+            [b'-' | b'0'..=b'9', ..] => {
+                let rest = skip_number(json)?;
+                (Picked::Number(between(document, json, rest)), rest)
             }
+            [b'{' | b'[', ..] if node == SKIP => return skip_nested(json, depth),
+            [b'{', ..] => return self.take_object(document, (node, row), json, depth),
+            [b'[', ..] => return self.take_array(document, (node, row), json, depth),
             [b'n', b'u', b'l', b'l', rest @ ..] => (Picked::Fixed(Value::Null), rest),
-            _ => skip_number(json)
-                .map(|rest| (Picked::Number(document.between(json, rest)), rest))?,
+            // Without a branch on which it is.
+            [first, ..] => {
+                let truth = *first == b't';
+                let (word, rest) = json.split_at_checked(5 - usize::from(truth))?;
+                let is_boolean = word.last_chunk() == Some([b"alse", b"true"][usize::from(truth)]);
+                (is_boolean & (truth | (*first == b'f')))
+                    .then_some((Picked::Fixed(Value::Boolean(truth)), rest))?
+            }
+            [] => return None,
         };
         self.set(node, row, picked);
         Some(rest)
     }
 
-    fn take_nested<'j>(
+    fn take_object<'j>(
         &mut self,
-        document: Document,
+        document: Span,
         (node, row): (usize, usize),
         json: &'j [u8],
         depth: usize,
     ) -> Option<&'j [u8]> {
         (depth < MAX_JSON_DEPTH).then_some(())?;
-        // Each closing bracket is two codes after its opening one.
-        let (is_object, closing) = (json[0] == b'{', json[0] + 2);
+        // The first lead starts with the brace, and the others with a comma or a space.
+        let (mut rest, mut last, mut likely) = (json, None, self.nodes[node].first_lead);
+        let rest = loop {
+            let is_first = rest.len() == json.len();
+            let lead =
+                self.nodes[node].leads.get(likely).filter(|it| (it.text[0] == b'{') == is_first);
+            let (child, value) = match lead.and_then(|lead| Some((lead, lead.strip_from(rest)?))) {
+                Some((lead, value)) => {
+                    (last, likely) = (Some(likely), lead.next);
+                    (lead.node, value)
+                }
+                None => {
+                    let key = match (is_first, skip_space(&rest[usize::from(is_first)..])) {
+                        (_, [b'}', after @ ..]) => break after,
+                        (true, key) => key,
+                        (false, [b',', key @ ..]) => skip_space(key),
+                        _ => return None,
+                    };
+                    let (child, value, place) = self.take_lead(node, rest, key)?;
+                    let own = &mut self.nodes[node];
+                    match (last, place) {
+                        (_, Some(place)) if is_first => own.first_lead = place,
+                        (Some(last), Some(place)) => own.leads[last].next = place,
+                        _ => {}
+                    }
+                    (last, likely) = (place, place.map_or(likely, |place| own.leads[place].next));
+                    (child, value)
+                }
+            };
+            // If a key comes twice, the last value wins.
+            if child != SKIP && self.nodes[child].slots.len() > row {
+                self.truncate(child, row);
+            }
+            rest = self.take_value(document, (child, row), skip_space(value), depth + 1)?;
+        };
+        let title = self.plan.as_ref().filter(|_| self.has_plan && depth == 0);
+        let (branch, json) = (title.map_or(NO_NAME, |it| it.1), between(document, json, rest));
+        self.set(node, row, Picked::Struct { keys: Keys::Members, branch, json });
+        Some(rest)
+    }
+
+    /// Reads a lead that was not foreseen, whose key starts at `key`. Returns the member's node, its
+    /// value, and the lead's place if it is remembered.
+    #[inline(never)]
+    fn take_lead<'j>(
+        &mut self,
+        parent: usize,
+        start: &'j [u8],
+        key: &'j [u8],
+    ) -> Option<(usize, &'j [u8], Option<usize>)> {
+        let after = skip_string(key.strip_prefix(b"\"")?)?;
+        let value = skip_space(skip_space(after).strip_prefix(b":")?);
+        let (quoted, length) = (&key[..key.len() - after.len()], start.len() - value.len());
+        let leads = &self.nodes[parent].leads;
+        let is_it = |lead: &Lead| lead.length == length && lead.strip_from(start).is_some();
+        if let Some(place) = leads.iter().position(is_it) {
+            return Some((leads[place].node, value, Some(place)));
+        }
+        let node = match unescaped(quoted) {
+            Some(key) => self.child(parent, key.as_bytes()),
+            None => self.child(parent, &quoted[1..quoted.len() - 1]),
+        };
+        let leads = &mut self.nodes[parent].leads;
+        let place = Some(leads.len()).filter(|&place| place < MAX_LEADS && length <= LEAD_SIZE);
+        leads.extend(place.map(|place| {
+            let (mut text, mask) = ([0; LEAD_SIZE], u128::MAX >> (128 - 8 * length.min(16)));
+            text[..length].copy_from_slice(&start[..length]);
+            Lead { text, length, mask, node, next: place + 1 }
+        }));
+        Some((node, value, place))
+    }
+
+    fn take_array<'j>(
+        &mut self,
+        document: Span,
+        (node, row): (usize, usize),
+        json: &'j [u8],
+        depth: usize,
+    ) -> Option<&'j [u8]> {
+        (depth < MAX_JSON_DEPTH).then_some(())?;
         let (items, first, mut length) = (self.nodes[node].items, self.next_item(node), 0);
         let mut rest = skip_space(&json[1..]);
-        while length > 0 || rest.first() != Some(&closing) {
-            let mut place = (items, first + length);
-            if is_object {
-                let after = skip_string(rest.strip_prefix(b"\"")?)?;
-                place = (self.member_node(document, node, &rest[..rest.len() - after.len()]), row);
-                // If a key comes twice, the last value wins.
-                if self.nodes[place.0].slots.len() > row {
-                    self.truncate(place.0, row);
-                }
-                rest = skip_space(skip_space(after).strip_prefix(b":")?);
-            }
-            rest = skip_space(self.take_value(document, place, rest, depth + 1)?);
+        while length > 0 || !rest.starts_with(b"]") {
+            rest =
+                skip_space(self.take_value(document, (items, first + length), rest, depth + 1)?);
             length += 1;
             let Some(next) = rest.strip_prefix(b",") else { break };
             rest = skip_space(next);
         }
-        let rest = rest.strip_prefix(&[closing])?;
-        let json = document.between(json, rest);
-        let title = self.plan.as_ref().filter(|_| self.has_plan && depth == 0);
-        let picked = match is_object {
-            true => Picked::Struct {
-                keys: Keys::Members,
-                branch: title.map_or(NO_NAME, |it| it.1),
-                json,
-            },
-            false => Picked::List { first: first as u32, length: length as u32, json },
-        };
-        self.set(node, row, picked);
+        let rest = rest.strip_prefix(b"]")?;
+        let (first, length, json) = (first as u32, length as u32, between(document, json, rest));
+        self.set(node, row, Picked::List { first, length, json });
         Some(rest)
-    }
-
-    #[inline(always)]
-    fn member_node(&mut self, document: Document, parent: usize, quoted: &[u8]) -> usize {
-        match document.has_escapes.then(|| unescaped(quoted)).flatten() {
-            Some(key) => self.child(parent, key.as_bytes()),
-            None => self.child(parent, &quoted[1..quoted.len() - 1]),
-        }
     }
 }
 
 #[inline(never)]
-fn skip_other(json: &[u8], depth: usize) -> Option<&[u8]> {
+fn skip_nested(json: &[u8], depth: usize) -> Option<&[u8]> {
     skip_value(json, depth)
 }
 
 /// `None` for a string without escapes, and for one with half a surrogate pair.
-#[inline(never)]
+#[inline(always)]
 fn unescaped(quoted: &[u8]) -> Option<String> {
-    quoted.contains(&b'\\').then(|| serde_json::from_slice(quoted).ok())?
+    (!is_plain(&quoted[1..quoted.len() - 1]) && quoted.contains(&b'\\'))
+        .then(|| serde_json::from_slice(quoted).ok())?
 }

@@ -12,7 +12,7 @@ mod sink;
 pub(crate) use row::Row;
 
 use super::path::{Path, Step};
-use super::picked::Picked;
+use super::picked::{Picked, is_branch_name};
 use crate::limits::MAX_COUNTED_ITEMS;
 use crate::schema::{Plan, RecordType};
 
@@ -40,12 +40,16 @@ struct Hop {
     /// The same for all that differ only in case.
     name: u32,
     spelling: u32,
+    /// Whether it is a key, and cannot be an index or the branch of a value without a type's name.
+    is_plain: bool,
 }
 
 struct Route {
     root: usize,
     hops: Vec<Hop>,
     needs_text: bool,
+    /// The node at its end, if no row of the batch can take another way there.
+    end: Option<usize>,
 }
 
 #[derive(Default)]
@@ -64,6 +68,9 @@ struct Node {
     json_branches: Vec<u32>,
     /// The record types that it has met: the id, the branch, and where its fields start in `fields`.
     records: Vec<(usize, u32, usize)>,
+    /// What has come before the members of JSON objects here, and the place of the likely first.
+    leads: Vec<json::Lead>,
+    first_lead: usize,
 }
 
 struct Child {
@@ -107,6 +114,8 @@ pub(super) struct Probe {
     /// The last plan, the branch that its title names, and whether it is the current payload's.
     plan: Option<(Plan, u32)>,
     has_plan: bool,
+    /// Whether a path names a record type that has been met.
+    has_branches: bool,
 }
 
 impl Probe {
@@ -115,7 +124,12 @@ impl Probe {
         let mut probe = Self::default();
         for (path, root) in paths.iter().zip(roots) {
             let hops = path.steps.iter().map(|step| probe.hop(step)).collect();
-            probe.routes.push(Route { root: root + 1, hops, needs_text: path.needs_text });
+            probe.routes.push(Route {
+                root: root + 1,
+                hops,
+                needs_text: path.needs_text,
+                end: None,
+            });
         }
         probe.nodes.resize_with(columns + 1, Node::default);
         for root in 0..columns {
@@ -127,13 +141,14 @@ impl Probe {
 
     fn hop(&mut self, step: &Step) -> Hop {
         let Some(key) = step.key() else {
-            return Hop { step: step.clone(), name: NO_NAME, spelling: NO_NAME };
+            return Hop { step: step.clone(), name: NO_NAME, spelling: NO_NAME, is_plain: false };
         };
         if !self.names.contains(&key) {
             self.names.push(key.clone());
         }
         let (name, spelling) = self.numbers_of(key.as_bytes());
-        Hop { step: step.clone(), name, spelling }
+        let is_plain = !matches!(step, Step::Index(_)) && !is_branch_name(&key);
+        Hop { step: step.clone(), name, spelling, is_plain }
     }
 
     /// The numbers of a name in any case, and in its own.
@@ -238,10 +253,16 @@ impl Probe {
     }
 
     /// The name by which a path calls a type, unless one of its `fields` has that name.
-    fn branch_of<'a>(&self, full_name: &str, fields: impl Iterator<Item = &'a str> + Clone) -> u32 {
+    fn branch_of<'a>(
+        &mut self,
+        full_name: &str,
+        fields: impl Iterator<Item = &'a str> + Clone,
+    ) -> u32 {
         let names = [full_name, full_name.rsplit('.').next().unwrap_or_default()].into_iter();
         let free = names.filter(|name| !fields.clone().any(|it| it.eq_ignore_ascii_case(name)));
-        free.map(|name| self.numbers_of(name.as_bytes()).0).min().unwrap_or(NO_NAME)
+        let branch = free.map(|name| self.numbers_of(name.as_bytes()).0).min().unwrap_or(NO_NAME);
+        self.has_branches |= branch != NO_NAME;
+        branch
     }
 
     /// Forgets the last batch. `body` is what the next one's records lie in.

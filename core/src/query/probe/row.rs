@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Hop, Probe, SKIP, Span};
+use super::{Hop, Probe, Route, SKIP, Span};
 use crate::query::path::Step;
 use crate::query::picked::{Keys, Picked};
 
@@ -15,9 +15,19 @@ pub(crate) struct Row<'a> {
 
 impl Probe {
     /// The first row of the batch that lies in `body`.
-    #[inline]
-    pub fn rows<'a>(&'a self, body: &'a [u8]) -> Row<'a> {
+    pub fn rows<'a>(&'a mut self, body: &'a [u8]) -> Row<'a> {
+        for number in 0..self.routes.len() {
+            self.routes[number].end = self.only_end(&self.routes[number]);
+        }
         Row { probe: self, buffers: [body, &self.copied, &self.written], number: 0 }
+    }
+
+    fn only_end(&self, route: &Route) -> Option<usize> {
+        route.hops.iter().try_fold(route.root, |node, hop| {
+            let mut children = self.nodes[node].children.iter().filter(|it| it.name == hop.name);
+            let child = children.next().filter(|it| it.spelling == hop.spelling)?;
+            (hop.is_plain && !self.has_branches && children.next().is_none()).then_some(child.node)
+        })
     }
 
     #[inline(always)]
@@ -26,7 +36,6 @@ impl Probe {
     }
 
     /// The node that some hops lead to, and what it has for `row`.
-    #[inline(always)]
     fn follow(&self, mut node: usize, hops: &[Hop], mut row: usize) -> (usize, &Picked<Span>) {
         let mut picked = self.slot(node, row);
         for hop in hops {
@@ -69,7 +78,10 @@ impl<'a> Row<'a> {
     #[inline(always)]
     pub fn get(&self, path: usize) -> Picked<&'a [u8]> {
         let route = &self.probe.routes[path];
-        self.with_bytes(self.probe.follow(route.root, &route.hops, self.number).1)
+        self.with_bytes(match route.end {
+            Some(node) => self.probe.slot(node, self.number),
+            None => self.probe.follow(route.root, &route.hops, self.number).1,
+        })
     }
 
     /// What a whole column has, by its node.
@@ -92,9 +104,12 @@ impl<'a> Row<'a> {
 
     #[inline(always)]
     fn with_bytes(&self, picked: &Picked<Span>) -> Picked<&'a [u8]> {
-        picked.map(|Span { buffer, start, end }| {
-            let bytes = self.buffers[usize::from(buffer)];
-            bytes.get(start as usize..end as usize).unwrap_or_default()
-        })
+        picked.map(
+            #[inline(always)]
+            |Span { buffer, start, end }| {
+                let bytes = self.buffers[usize::from(buffer)];
+                bytes.get(start as usize..end as usize).unwrap_or_default()
+            },
+        )
     }
 }

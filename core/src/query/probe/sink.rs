@@ -157,7 +157,7 @@ impl Sink for Probe {
 
     #[inline(always)]
     fn text(&mut self, bytes: &[u8], span: Range<usize>) -> bool {
-        let is_text = bytes.is_ascii() || simdutf8::basic::from_utf8(bytes).is_ok();
+        let is_text = is_text(bytes);
         if is_text && self.node != SKIP {
             let picked = Picked::Text(self.span_of(bytes));
             self.set(self.node, self.row, picked);
@@ -167,8 +167,9 @@ impl Sink for Probe {
     }
 
     #[inline]
-    fn document(&mut self, json: &str) -> bool {
-        let is_taken = json.starts_with(['{', '[']) && self.take_json(json.as_bytes());
+    fn document(&mut self, bytes: &[u8]) -> bool {
+        let is_taken =
+            matches!(bytes, [b'{' | b'[', ..]) && is_text(bytes) && self.take_json(bytes);
         if !is_taken {
             self.truncate(self.node, self.row);
         }
@@ -247,12 +248,23 @@ impl ColumnSink for Probe {
         if column == SKIP {
             return cells.iter().try_for_each(|cell| value(cell).map(drop));
         }
-        cells.iter().try_for_each(|cell| value(cell).map(|it| self.put(column, cell.row, it)))
+        // An enum's symbols are copied once, and found again by their numbers.
+        let mut symbols = [None; 16];
+        for cell in cells {
+            let picked = match (value(cell)?, symbols.get_mut(cell.bits as usize)) {
+                (symbol @ Value::Symbol(_), Some(known)) => {
+                    *known.get_or_insert_with(|| self.pick(symbol))
+                }
+                (other, _) => self.pick(other),
+            };
+            self.set(column, cell.row, picked);
+        }
+        Some(())
     }
 
     fn texts(&mut self, column: usize, cells: &[Cell], bytes: &[u8]) -> Option<()> {
-        let is_text = |cell: &Cell| simdutf8::basic::from_utf8(&bytes[cell.span()]).is_ok();
-        cells.iter().all(|cell| is_ascii(bytes, cell) || is_text(cell)).then_some(())?;
+        let are_ascii = cells.iter().fold(true, |all, cell| all & is_ascii(bytes, cell));
+        (are_ascii || cells.iter().all(|cell| is_text(&bytes[cell.span()]))).then_some(())?;
         for cell in cells.iter().take_while(|_| column != SKIP) {
             let picked = Picked::Text(self.span_of(&bytes[cell.span()]));
             self.set(column, cell.row, picked);
@@ -291,13 +303,21 @@ impl ColumnSink for Probe {
     }
 }
 
-/// Most texts are short, and are looked at in one piece with the bytes after them.
+#[inline(always)]
+fn is_text(bytes: &[u8]) -> bool {
+    bytes.is_ascii() || simdutf8::basic::from_utf8(bytes).is_ok()
+}
+
+/// Most texts are short, and are looked at with the bytes after them, without a branch.
 #[inline(always)]
 fn is_ascii(bytes: &[u8], cell: &Cell) -> bool {
-    const HIGH_BITS: u128 = u128::from_le_bytes([0x80; 16]);
-    match (bytes[cell.start as usize..].first_chunk(), cell.end - cell.start) {
-        (Some(&start), length @ ..=16) => {
-            (u128::from_le_bytes(start) & HIGH_BITS).trailing_zeros() >= 8 * length
+    const SHORT: usize = 32;
+    const MASKS: [[u8; SHORT]; 2] = [[0x80; SHORT], [0; SHORT]];
+    match (bytes[cell.start as usize..].first_chunk::<SHORT>(), cell.span().len()) {
+        (Some(start), length @ ..=SHORT) => {
+            let mask = &MASKS.as_flattened()[SHORT - length..][..SHORT];
+            let words = start.as_chunks().0.iter().zip(mask.as_chunks().0);
+            words.fold(0, |all, (&a, &b)| all | u64::from_ne_bytes(a) & u64::from_ne_bytes(b)) == 0
         }
         _ => bytes[cell.span()].is_ascii(),
     }

@@ -56,20 +56,21 @@ impl Document {
 }
 
 pub(super) fn decode(bytes: &[u8], sink: &mut impl Sink) -> Decoding<Decoded> {
+    if !sink.document(bytes) {
+        sink.value(Value::Json(other_than_document(bytes)?), 0..bytes.len());
+    }
+    Ok(Decoded { consumed: bytes.len(), ..Decoded::default() })
+}
+
+/// A JSON value that is no object or array, or why the bytes are not valid.
+fn other_than_document(bytes: &[u8]) -> Decoding<&str> {
     let text = simdutf8::compat::from_utf8(bytes).map_err(|error| {
         let kind =
             error.error_len().map_or(DecodeErrorKind::CutShort, |_| DecodeErrorKind::Invalid);
         DecodeError::new(kind, error.valid_up_to(), "the JSON is not UTF-8")
     })?;
-    if !sink.document(text) {
-        let parsed = serde_json::from_str::<serde::de::IgnoredAny>(text);
-        parsed.map_err(|error| locate(text, &error))?;
-        if is_too_deep(text) {
-            return Err(DecodeError::too_deep(0));
-        }
-        sink.value(Value::Json(text), 0..text.len());
-    }
-    Ok(Decoded { consumed: text.len(), ..Decoded::default() })
+    serde_json::from_str::<serde::de::IgnoredAny>(text).map_err(|error| locate(text, &error))?;
+    if is_too_deep(text) { Err(DecodeError::too_deep(0)) } else { Ok(text) }
 }
 
 /// Turns serde_json's line and column into a position.

@@ -64,8 +64,9 @@ pub trait Sink {
     /// [`Sink::value`] for a payload that should be a JSON object or array; false, with nothing
     /// taken, if it is not. A sink that parses it anyway can save a pass here.
     #[inline(always)]
-    fn document(&mut self, json: &str) -> bool {
-        is_document(json).then(|| self.value(Value::Json(json), 0..json.len())).is_some()
+    fn document(&mut self, bytes: &[u8]) -> bool {
+        let json = simdutf8::basic::from_utf8(bytes).ok().filter(|text| is_document(text));
+        json.map(|json| self.value(Value::Json(json), 0..json.len())).is_some()
     }
 
     /// An Avro record or a Protobuf message begins.
