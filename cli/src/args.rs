@@ -176,7 +176,14 @@ pub(crate) fn columns_in(lists: &[String]) -> Option<Vec<String>> {
 }
 
 pub(crate) fn parse_zone(name: &str) -> Result<TimeZone, String> {
-    let fixed = || DateTimeParser::new().parse_time_zone(name);
+    // In POSIX, `UTC+2` is two hours behind, which nobody means.
+    let offset = ["UTC", "GMT"].iter().find_map(|it| name.strip_prefix(it));
+    let offset = offset.unwrap_or(name).split_at_checked(1).filter(|it| matches!(it.0, "+" | "-"));
+    let fixed = || {
+        let (sign, rest) = offset.unwrap_or_default();
+        let padding = if rest.split(':').next().is_some_and(|it| it.len() == 1) { "0" } else { "" };
+        DateTimeParser::new().parse_time_zone(format!("{sign}{padding}{rest}"))
+    };
     let zone = if name == "local" {
         TimeZone::try_system()
     } else {

@@ -331,6 +331,8 @@ codes! {
     ColumnMisfit = "column-misfit",
     /// Records did not decode, so that a query took their fields for null.
     NotDecoded = "not-decoded",
+    /// A listing of columns has aborted records, and no column that tells them from the others.
+    AbortedIncluded = "aborted-included",
     /// No record that was read has a field that a query names.
     FieldNotFound = "field-not-found",
     /// Some values of a field are of a type that a condition does not compare.
@@ -379,6 +381,7 @@ impl Code {
                 | TruncatedCapture
                 | PartialMessage
                 | NotDecoded
+                | AbortedIncluded
                 | FieldNotFound
                 | MixedTypes
         )

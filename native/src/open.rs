@@ -221,7 +221,9 @@ fn files_about(folder: &Path) -> impl Iterator<Item = (PathBuf, Metadata)> {
     let checkpoints =
         Vec::from_iter(files_beside(&with_slashes(folder)).map(|it| folder.with_file_name(it)));
     let parent = folder.parent().filter(|_| !checkpoints.is_empty());
-    let paths = checkpoints.into_iter().chain(parent.into_iter().flat_map(neighbours_in));
+    let neighbours = parent.into_iter().flat_map(neighbours_in);
+    // One of Kafka's own topics is no neighbour of itself.
+    let paths = checkpoints.into_iter().chain(neighbours.filter(move |it| !it.starts_with(folder)));
     paths.filter_map(|path| fs::metadata(&path).ok().filter(Metadata::is_file).map(|it| (path, it)))
 }
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from datetime import datetime, timedelta, timezone
+from datetime import date, datetime, timedelta, timezone
 from typing import Any
 from uuid import UUID
 
@@ -21,6 +21,8 @@ def plain(value: Any) -> int | str | bytes | list[Any]:
     """A value of a type that the extension does not know, as one that it does."""
     if isinstance(value, datetime):
         return microseconds(value)
+    if isinstance(value, date):
+        return value.isoformat()
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
     if isinstance(value, UUID):

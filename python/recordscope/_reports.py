@@ -60,6 +60,12 @@ class Block(Answer):
     __slots__ = ()
     file: str | None
     """Their segment."""
+    topic: str | None
+    """Their topic, if it is known."""
+    partition: int | None
+    """Their partition, likewise."""
+    frame: int | None
+    """In a capture, the packet that completed their message."""
     start: int | None
     """The position of the first one there; `None` for record sets, where no scan can start."""
     batches: int
@@ -327,6 +333,17 @@ class Counts(Answer):
     """The number of warnings."""
 
 
+class Damage(Answer):
+    """Bytes that an error is about."""
+    __slots__ = ()
+    file: str | None
+    """Their segment."""
+    start: int
+    """The position of the first."""
+    end: int
+    """The position after the last."""
+
+
 class DiffReport(Answer):
     """How two replicas of a partition differ, and what the follower will do about it."""
     __slots__ = ()
@@ -410,7 +427,7 @@ class Explanation(Answer):
     message_type: str | None
     """The full name of that message."""
     value: Any
-    """What it holds, as JSON text, in which long integers are exact."""
+    """What it holds, as JSON text, in which long integers are exact. Of a message, the stack trace that was taken out of JSON."""
     cause: str | None
     """Why a consumer fails: a finding's code, or the name of an error."""
     blame: Literal["record", "consumer", "reader"] | None
@@ -709,6 +726,8 @@ class Identity(Answer):
     """The number of its segments."""
     folder: str | None
     """The path of one partition of a larger input."""
+    broker: int | None
+    """The id of that partition's broker, if its `meta.properties` is in the input."""
     topic: str | None
     """The topic, if all of it is of one partition."""
     partition: int | None
@@ -1032,7 +1051,7 @@ class PayloadReport(Answer):
     message_type: str | None
     """The full name of that message."""
     value: Any
-    """What it holds, as JSON text, in which long integers are exact."""
+    """What it holds, as JSON text, in which long integers are exact. Of a message, the stack trace that was taken out of JSON."""
     cause: str | None
     """Why a consumer fails: a finding's code, or the name of an error."""
     blame: Literal["record", "consumer", "reader"] | None
@@ -1094,7 +1113,10 @@ class Printed(Answer):
 class Problem(Answer):
     """Why a key or value cannot be read."""
     __slots__ = ()
+    _OPTIONAL = ("blame",)
     cause: str
+    blame: str
+    """`reader` if recordscope only lacks a schema or a key to read it."""
     message: str
     value: Any
     """What it holds after all."""
@@ -1348,6 +1370,8 @@ class Shape(Answer):
     """The records by codec, in the order that the codecs are met."""
     schema_ids: list[SchemaUse]
     """The ids that frames name, keys before values."""
+    findings: list[Finding]
+    """Why a filter that decodes may have missed records. Damage is in `strip`."""
 
 
 class Skip(Answer):
@@ -1378,6 +1402,8 @@ class Stretch(Answer):
     """Its bytes."""
     damaged_size: int
     """Those of them that an error is about."""
+    first_damage: Damage | None
+    """Where the first of those are."""
     batches: int
     """Its intact batches."""
     records: int

@@ -59,7 +59,7 @@ class Output(NamedTuple):
 def prepare(
     source: Any, storage_options: Mapping[str, Any] | None = None
 ) -> bytes | str | list[str] | ReadAt | Polled | Listing:
-    """Immutable bytes, a path or several, a list of files, or a function that reads at a position."""
+    """Immutable bytes, paths, a list of files, or a function that reads at a position."""
     if isinstance(source, str) and is_url(source):
         return _prepare_url(source, storage_options or {})
     if storage_options:

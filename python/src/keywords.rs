@@ -33,10 +33,14 @@ fn value(object: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
     } else if object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>() {
         Value::List(object.try_iter()?.map(inner).collect::<PyResult<_>>()?)
     } else if let Ok(mapping) = object.cast::<PyMapping>() {
-        let entries = mapping
-            .items()?
-            .into_iter()
-            .map(|item| Ok((inner(item.get_item(0))?, inner(item.get_item(1))?)));
+        let entries = mapping.items()?.into_iter().map(|item| {
+            let (name, py) = (item.get_item(0)?, object.py());
+            let named = |error: PyErr| match depth == 0 && error.is_instance_of::<PyTypeError>(py) {
+                true => PyTypeError::new_err(format!("{name}: {}", error.value(py))),
+                false => error,
+            };
+            Ok((inner(item.get_item(0))?, inner(item.get_item(1)).map_err(named)?))
+        });
         Value::Map(entries.collect::<PyResult<_>>()?)
     } else if let Ok(number) = object.extract::<i128>() {
         number.try_into().map_or(Value::BigInteger(number), Value::Integer)

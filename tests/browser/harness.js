@@ -1,20 +1,25 @@
-/** Real Chromium, and a loopback server for built files. */
+/** A real browser, and a loopback server for built files. */
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 import { preview } from "vite";
 
 export const repoPath = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
+export const IS_FIREFOX = process.env.BROWSER_UNDER_TEST === "firefox";
+
 export function launch() {
-  const executablePath = process.env.CHROMIUM;
+  const variable = IS_FIREFOX ? "FIREFOX" : "CHROMIUM";
+  const executablePath = process.env[variable];
   assert.ok(
     executablePath,
-    "set CHROMIUM to the browser's path, or run `cargo xtask test browser`",
+    `set ${variable} to the browser's path, or run \`cargo xtask test browser\``,
   );
+  // Playwright 1.65 sends a command that Debian's Firefox lacks, so package.json stays before it.
+  if (IS_FIREFOX) return firefox.launch({ executablePath, channel: "moz-firefox" });
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }
 

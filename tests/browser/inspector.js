@@ -1,12 +1,12 @@
 /** The built inspector, and the ways in which a user finds things in it. */
 
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { after } from "node:test";
 import { pathToFileURL } from "node:url";
 import { segmentOf } from "../js/kafkajs.js";
-import { launch, repoPath, serve, visit } from "./harness.js";
+import { IS_FIREFOX, launch, repoPath, serve, visit } from "./harness.js";
 
 export const site = await serve(repoPath("web-demo/dist/site"));
 export const offlineUrl = pathToFileURL(repoPath("web-demo/dist/offline/recordscope.html")).href;
@@ -51,7 +51,13 @@ export class Inspector {
   marked = async (column = "text") =>
     (await this.page.locator(`.hex-${column} .marked`).allTextContents()).join("");
 
+  /** Waits until nothing is being read. */
+  settle = () =>
+    this.page.waitForFunction(() => !document.querySelector("progress, .loading, .icon-busy"));
+  status = (text) => sees(this.page.getByRole("status"), text);
+
   pick(files, within = this.page) {
+    if (files.folder && IS_FIREFOX) return pickInFirefox(files.folder, within);
     const inputs = files.folder ? "[webkitdirectory]" : ":not([webkitdirectory])";
     return within
       .locator(`input[type=file]${inputs}`)
@@ -77,17 +83,36 @@ export class Inspector {
     }, given);
   }
 
+  /** Drops what is on disk, folders too. Only Chromium can be told to. */
+  async dropPaths(files) {
+    const session = await this.page.context().newCDPSession(this.page);
+    const data = { items: [], files, dragOperationsMask: 1 };
+    for (const type of ["dragEnter", "dragOver", "drop"])
+      await session.send("Input.dispatchDragEvent", { type, x: 20, y: 20, data });
+  }
+
+  /** The link that Share makes. */
+  async link() {
+    await this.press("Share");
+    await this.page.waitForFunction(() => document.querySelector("dialog textarea").value);
+    return this.field("Link").inputValue();
+  }
+
   /** Pastes with no field in focus. */
   paste(text) {
     return this.page.evaluate((text) => {
       const clipboardData = new DataTransfer();
       clipboardData.setData("text", text);
-      document.body.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+      // Firefox's ClipboardEvent takes no data from a script.
+      document.body.dispatchEvent(
+        Object.assign(new Event("paste", { bubbles: true }), { clipboardData }),
+      );
     }, text);
   }
 
   /** The bytes of the file that `action` downloads. */
   async downloaded(action) {
+    if (IS_FIREFOX) return downloadedInFirefox(this.page, action);
     const [download] = await Promise.all([this.page.waitForEvent("download"), action()]);
     return readFileSync(await download.path());
   }
@@ -116,6 +141,40 @@ export class Inspector {
       };
     });
   }
+}
+
+/** Firefox's driver picks no folder, so its files are handed to the input with their paths. */
+function pickInFirefox(folder, within) {
+  const found = readdirSync(folder, { recursive: true, withFileTypes: true });
+  const paths = found.filter((it) => it.isFile()).map((it) => join(it.parentPath, it.name));
+  const given = paths.map((it) => [relative(dirname(folder), it), readFileSync(it, "base64")]);
+  return within
+    .locator("input[webkitdirectory]")
+    .first()
+    .evaluate((input, given) => {
+      const files = given.map(([value, data]) => {
+        const file = new File(
+          [Uint8Array.from(atob(data), (it) => it.charCodeAt(0))],
+          value.split("/").at(-1),
+        );
+        return Object.defineProperty(file, "webkitRelativePath", { value });
+      });
+      Object.defineProperty(input, "files", { value: files, configurable: true });
+      input.dispatchEvent(new Event("change", { bubbles: true }));
+    }, given);
+}
+
+/** Nor does it tell of downloads, so the file is taken on its way to one. */
+async function downloadedInFirefox(page, action) {
+  await page.evaluate(() => {
+    window.saved = new Promise((resolve) => {
+      const create = URL.createObjectURL;
+      HTMLAnchorElement.prototype.click = () => resolve(window.lastBlob);
+      URL.createObjectURL = (blob) => create(Object.assign(window, { lastBlob: blob }).lastBlob);
+    });
+  });
+  await action();
+  return Buffer.from(await page.evaluate(async () => [...(await (await window.saved).bytes())]));
 }
 
 /** The path of batches of 500 records, whose values are `n0` to `n499` again and again. */

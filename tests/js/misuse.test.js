@@ -48,7 +48,7 @@ const slips = [
     () => open(data).records({ toOffset: 2n ** 63n }),
     /`options.toOffset` must be a 64-bit integer/,
   ],
-  [() => open(data).records({ since: "yesterday" }), /`options.since`: `yesterday` is not a time/],
+  [() => open(data).records({ since: "soon" }), /`options.since`: `soon` is not a time/],
   [() => open(data).inspect({ since: 1798750000 }), /write 1798750000000/],
   [() => open(data).records({ until: new Date("never") }), /`options.until` must be/],
   [() => open(data).records({ headers: 7 }), /`options.headers` must be an object/],

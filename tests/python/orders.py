@@ -1,6 +1,7 @@
 """Random orders in Avro, Protobuf and JSON: two versions, nulls, tombstones and poison pills."""
 
 import io
+import itertools
 import json
 import random
 import struct
@@ -179,5 +180,5 @@ def log_of(name, folder, seed=1, count=600):
         time = int(START.timestamp() * 1000) + rng.randrange(5) * 3_600_000
         records.append((time, rng.choice([None, b"k-1", b"k-2"]), value, headers))
     cuts = [0, *sorted(rng.sample(range(1, count), count // 60)), count]
-    batches = (peers.batch(records[a:b], a) for a, b in zip(cuts, cuts[1:], strict=False))
+    batches = (peers.batch(records[a:b], a) for a, b in itertools.pairwise(cuts))
     return rs.open(b"".join(batches), schemas=schemas)

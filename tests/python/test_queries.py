@@ -172,6 +172,7 @@ def test_conditions_on_the_place_skip_what_they_rule_out(tmp_path):
     assert offsets(log, where=f"offset > {start}.5 or offset in ({start})") == offsets(
         log, from_offset=start
     )
+    log = rs.open(BROKER / "events-0")
     assert offsets(log, where=f"timestamp >= {time}") == offsets(log, since=time) != []
 
 
@@ -210,10 +211,11 @@ def test_columns_are_those_of_an_export():
         expected = [json.loads(line) for line in exported.splitlines()]
         assert lines("records", *PILLS, "--columns", columns) == expected
     shown = printed("records", *PILLS, "--columns", "offset,value.depot,value.fee", "--limit", "2")
-    assert (
-        shown
-        == "offset  value.depot  value.fee\n37      yarrow       653.53\n38      fern         291.55\n"
-    )
+    assert shown.splitlines() == [
+        "offset  value.depot  value.fee",
+        "37      yarrow       653.53",
+        "38      fern         291.55",
+    ]
 
 
 def test_a_header_column_has_the_last_of_its_name():
@@ -235,7 +237,7 @@ def test_equal_values_are_one_group():
     ]
     assert log.count(where="offset > 9") == [{"records": 0, "bytes": 0}]
     table = log.count(by="offset").to_arrow()
-    assert (table.column_names, table.num_rows) == (["offset", "records", "bytes"], 6)
+    assert (table.column_names, table.num_rows) == (["records", "bytes", "offset"], 6)
 
 
 def test_grep_and_key_match_what_is_shown(avro, tmp_path):

@@ -99,7 +99,7 @@ class Conditions:
                     f"{path} {negation}like {like}",
                     f"{path} {negation}ilike {like.upper()}",
                     f"{path} like '%!%' escape '!'",
-                    f"regexp_matches({path}, {quoted(regexp)}{rng.choice(['', ', ' + quoted('i')])})",
+                    f"regexp_matches({path}, {quoted(regexp)}" + rng.choice([")", ", 'i')"]),
                     f"len({path}) {rng.choice(SIGNS)} {rng.randrange(5)}",
                 ]
             )

@@ -113,6 +113,9 @@ struct TransactionOutcome(Option<String>);
 #[derive(JsonSchema)]
 struct Problem {
     cause: String,
+    /// `reader` if recordscope only lacks a schema or a key to read it.
+    #[serde(skip_serializing_if = "is_absent")]
+    blame: String,
     message: String,
     /// What it holds after all.
     value: Value,

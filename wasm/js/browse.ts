@@ -7,15 +7,22 @@ import { fieldsOf } from "./fields.js";
 import type { Filters } from "./generated/options.js";
 import { type PayloadOptions, payloadInput } from "./handle.js";
 import type { Log } from "./log.js";
+import type { SchemaFile, Schemas } from "./schemas.js";
 import type { BatchHeader, Field } from "./types.js";
 
 export { NeedsFullEngine } from "./errors.js";
 export { jsonOf } from "./fields.js";
 export * from "./registry.js";
+export { blobSource, release } from "./source.js";
+export * from "./survey.js";
 
 /** The selected records of one batch. Laid out by `../src/rows.rs`. */
 export interface BatchRows {
   file: string | null;
+  topic: string | null;
+  partition: number | null;
+  /** In a capture, the packet that completed its message. */
+  frame: number | null;
   header: BatchHeader;
   /** Three for each: its offset, its timestamp, and the bytes of its key, value and headers. */
   numbers: BigInt64Array;
@@ -50,6 +57,44 @@ export function rows(
 /** The text of `records --json`, piece by piece, passing over damage. */
 export function jsonLines(log: Log, filters?: Filters): IterableIterator<string> {
   return itemsOfScan(log.input().record_lines(filters), (it: string) => [it], { onError: "skip" });
+}
+
+/** The text of `records --columns`, as JSON Lines or as CSV, piece by piece. */
+export function columnLines(
+  log: Log,
+  format: "jsonl" | "csv",
+  options: Filters & { columns: string[] },
+): IterableIterator<string> {
+  const scan = log.input("columns")[format === "csv" ? "columns_csv" : "columns"](options);
+  return itemsOfScan(scan, (it: string) => [it], { onError: "skip" });
+}
+
+/** The columns that a condition can name, without their fields. */
+export function columnNames(): string[] {
+  return fullEngine("columnNames").column_names();
+}
+
+/**
+ * Hands over the files inside a compressed input, piece by piece. Returns whether they can be
+ * opened in its place, which they cannot if there are none, or if it is damaged.
+ */
+export function unpack(
+  log: Log,
+  onChunk: (chunk: Uint8Array<ArrayBuffer>, path: string) => void,
+): boolean {
+  return log.input("unpack").unpack({ onOutput: onChunk });
+}
+
+/** Whether a text is a schema or a registry's answer beyond doubt. */
+export function isSchema(text: string): boolean {
+  return engine().is_schema(string(text, "text"));
+}
+
+/** Each schema of a set as a file of its own, also those from a list or a segment. */
+export function schemaFiles(schemas: Schemas): SchemaFile[] {
+  fullEngine("schemaFiles");
+  const files: [string, string][] = JSON.parse(schemas.set.files());
+  return files.map(([name, text]) => ({ name, text }));
 }
 
 /** Like `log.bytes()`, for one key or value. */

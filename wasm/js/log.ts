@@ -93,13 +93,24 @@ export class Log {
 
   /** The records with keys, values and headers decoded. One that cannot be sets only `error`. */
   decoded(filters?: Filters): IterableIterator<Json.DecodedRecord> {
-    return itemsOfScan(this.selecting(filters).record_lines(filters), decodedRecordsOf, this.#handling);
+    return itemsOfScan(
+      this.selecting(filters).record_lines(filters),
+      decodedRecordsOf,
+      this.#handling,
+    );
   }
 
   /** Some columns of the records, such as `offset` and `value.id`, each record as one object. */
-  columns(columns: Core.ColumnOptions["columns"], filters?: Filters): IterableIterator<ColumnValues> {
+  columns(
+    columns: Core.ColumnOptions["columns"],
+    filters?: Filters,
+  ): IterableIterator<ColumnValues> {
     const scan = this.input("columns").columns({ ...filters, columns });
-    const rowsOf = (lines: string) => lines.split("\n").slice(0, -1).map(parseExactly<ColumnValues>);
+    const rowsOf = (lines: string) =>
+      lines
+        .split("\n")
+        .slice(0, -1)
+        .map(parseExactly<ColumnValues>);
     return itemsOfScan(scan, rowsOf, this.#handling);
   }
 
@@ -142,7 +153,9 @@ export class Log {
 
   /** What the input is, and what is wrong with it. */
   inspect(options?: Filters & Watched<Report>): Report {
-    const report = ask("Inspected", options, (filters, to) => this.selecting(filters).inspect(filters, to));
+    const report = ask("Inspected", options, (filters, to) =>
+      this.selecting(filters).inspect(filters, to),
+    );
     // So that callers need not tell the kinds of report apart.
     const isLog = "codecs" in report;
     return (
@@ -156,7 +169,9 @@ export class Log {
   ): Json.Shape {
     const [{ onBlock }, rest] = take(options, { onBlock: callback });
     const onOutput = onBlock && ((json: string) => onBlock(parseReport(json, "Block")));
-    return ask("Shape", rest, (filters, to) => this.selecting(filters).shape(filters, { ...to, onOutput }));
+    return ask("Shape", rest, (filters, to) =>
+      this.selecting(filters).shape(filters, { ...to, onOutput }),
+    );
   }
 
   /** Checks batches, indexes, epochs and checkpoints, and says what would stop a broker. */

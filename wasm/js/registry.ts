@@ -27,6 +27,9 @@ export function questionsOf(schemas: Schemas): Question[] {
   return pairs.map(([id, wanted]) => ({ id, wanted }));
 }
 
+/** What `get` throws where it knows why no request will succeed, such as `cannot be reached`. */
+export class Unreachable extends Error {}
+
 /** `get` is like `fetch` with `redirect: "manual"`. It gets only URLs at the origin of `url`. */
 export async function fetchSchemas(
   url: string,
@@ -40,11 +43,12 @@ export async function fetchSchemas(
       const step = parseExactly<Fetched | { url: string; pause: number }>(fetching.step());
       if (!("url" in step)) return step;
       if (step.pause > 0) await new Promise((resume) => setTimeout(resume, step.pause));
-      const nothing = [0, new Uint8Array()] as const;
-      const answer = await get(step.url)
-        .then(read)
-        .catch(() => nothing);
-      fetching.answer(...(answer as Parameters<typeof fetching.answer>));
+      try {
+        fetching.answer(...(await read(await get(step.url))));
+      } catch (error) {
+        const isKnown = error instanceof Unreachable;
+        fetching.fail(isKnown ? error.message : "gave no answer that may be read", !isKnown);
+      }
     }
   } finally {
     fetching.free();
@@ -54,6 +58,14 @@ export async function fetchSchemas(
 async function read(response: Response) {
   // A browser hides a redirect's status, and where it leads.
   const status = response.type === "opaqueredirect" ? 302 : response.status;
-  const headers = ["Location", "Retry-After", "Date"].map((name) => response.headers.get(name));
-  return [status, new Uint8Array(await response.arrayBuffer()), ...headers];
+  const [location, retryAfter, date] = ["Location", "Retry-After", "Date"].map((name) =>
+    response.headers.get(name),
+  );
+  return [
+    status,
+    new Uint8Array(await response.arrayBuffer()),
+    location,
+    retryAfter,
+    date,
+  ] as const;
 }

@@ -138,21 +138,25 @@ function copying(size: number, from: (position: number) => Uint8Array): LazyData
 }
 
 /**
- * Chromium lets up to a gigabyte of old blocks gather before it collects them, and frees none after
- * `ArrayBuffer.transfer`. It does free one that is sent to a closed channel. Other browsers may
- * keep such a message until the scan ends.
+ * Frees a block now. Chromium lets up to a gigabyte of old blocks gather before it collects them,
+ * and frees none after `ArrayBuffer.transfer`. It does free one that is sent to a closed channel.
+ * Other browsers may keep such a message until the scan ends.
  */
-function release(kept: { block: Uint8Array }): void {
-  if (globalThis.navigator?.userAgent.includes("Chrome/")) {
-    const { port1, port2 } = new MessageChannel();
-    port1.postMessage(null, [kept.block.buffer]);
-    port2.close();
-    port1.close();
-  }
+export function release(block: Uint8Array): void {
+  if (!globalThis.navigator?.userAgent.includes("Chrome/")) return;
+  const { port1, port2 } = new MessageChannel();
+  port1.postMessage(null, [block.buffer]);
+  port2.close();
+  port1.close();
+}
+
+function forget(kept: { block: Uint8Array }): void {
+  release(kept.block);
   kept.block = new Uint8Array();
 }
 
-function blobSource(blob: Blob): LazyData {
+/** Reads a `Blob` a block at a time. */
+export function blobSource(blob: Blob): LazyData {
   if (typeof FileReaderSync === "undefined") {
     throw new TypeError(
       "a File or Blob can be read only inside a worker; here, pass `await blob.arrayBuffer()`",
@@ -166,12 +170,12 @@ function blobSource(blob: Blob): LazyData {
       const isNearby = Math.abs(position - start - block.length) < block.length;
       const length = isNearby ? Math.min(2 * block.length, LARGEST_BLOCK) : 0;
       const slice = blob.slice(position, position + Math.max(length, FIRST_BLOCK));
-      release(kept);
+      forget(kept);
       kept.block = new Uint8Array(reader.readAsArrayBuffer(slice));
       kept.start = position;
       keepers.delete(kept);
       const [oldest] = keepers.add(kept);
-      if (oldest && keepers.size > KEPT_BLOCKS && keepers.delete(oldest)) release(oldest);
+      if (oldest && keepers.size > KEPT_BLOCKS && keepers.delete(oldest)) forget(oldest);
     }
     return kept.block.subarray(position - kept.start);
   }

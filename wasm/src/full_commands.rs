@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::io;
+use std::mem::take;
 use std::sync::Arc;
 
 use js_sys::Uint8Array;
-use recordscope_core::api::{self, Answer, PerPartition, Place, Run};
-use recordscope_core::ops::columns::Layout;
+use recordscope_core::api::{self, Answer, Columns, PerPartition, Place, Run};
+use recordscope_core::ops::columns::{Layout, csv_header};
 use recordscope_core::ops::salvage::Chunk;
 use recordscope_core::ops::verify::Subject;
 use recordscope_core::source::ReadAt;
@@ -18,7 +19,7 @@ use crate::input::Input;
 use crate::options::parse;
 use crate::scan::{Scan, Watchers, answer, drive, headlined};
 use crate::source::Source;
-use crate::to_text;
+use crate::{to_json, to_text};
 
 fn write(run: Run<Vec<u8>, impl Answer + 'static>, watchers: &Watchers) -> JsResult<String> {
     let take = |bytes: Vec<u8>| match bytes.is_empty() {
@@ -26,6 +27,10 @@ fn write(run: Run<Vec<u8>, impl Answer + 'static>, watchers: &Watchers) -> JsRes
         false => watchers.output(&Uint8Array::from(&bytes[..]), None),
     };
     drive(run, watchers, take, headlined)
+}
+
+fn give(watchers: &Watchers, chunk: &Chunk) -> JsResult<()> {
+    watchers.output(&Uint8Array::from(&chunk.bytes[..]), Some(&chunk.file))
 }
 
 /// For an input that has been narrowed to one partition.
@@ -95,6 +100,20 @@ impl Input {
         Ok(Scan::new(self.0.columns(&filter, options, Layout::Json)?.lines, to_text))
     }
 
+    /// The same as CSV.
+    pub fn columns_csv(self, options: &JsValue) -> JsResult<Scan> {
+        let (filter, options) = parse(options)?;
+        let Columns { names, lines } = self.0.columns(&filter, options, Layout::Csv)?;
+        let mut header = csv_header(&names);
+        Ok(Scan::new(lines.map(move |lines, _| [take(&mut header), lines].concat()), to_text))
+    }
+
+    /// Hands over the files inside, and returns whether they can stand in for the input.
+    pub fn unpack(self, watchers: &Watchers) -> JsResult<bool> {
+        let Some(run) = self.0.unpack() else { return Ok(false) };
+        Ok(drive(run, watchers, |it| give(watchers, &it), to_json)? == "true")
+    }
+
     pub fn compat(self, options: &JsValue, watchers: &Watchers) -> JsResult<String> {
         answer(self.0.compat(parse(options)?)?, watchers)
     }
@@ -115,11 +134,10 @@ impl Input {
     }
 
     pub fn salvage(self, options: &JsValue, watchers: &Watchers) -> JsResult<String> {
-        let give = |it: &Chunk| watchers.output(&Uint8Array::from(&it.bytes[..]), Some(&it.file));
         drive(
             self.0.salvage(parse(options)?)?,
             watchers,
-            |it| it.iter().try_for_each(give),
+            |it| it.iter().try_for_each(|chunk| give(watchers, chunk)),
             headlined,
         )
     }
@@ -149,6 +167,12 @@ pub fn dump_log(files: Vec<Source>, paths: &str, options: &JsValue) -> JsResult<
 #[wasm_bindgen]
 pub fn read_time(text: &str) -> JsResult<i64> {
     parse_sought_time(text, now()).map_err(misuse)
+}
+
+/// The columns that a condition can name.
+#[wasm_bindgen]
+pub fn column_names() -> Vec<String> {
+    recordscope_core::query::column_names().into_iter().map(Into::into).collect()
 }
 
 /// The names of the files in a folder's parent that are about it.

@@ -21,6 +21,7 @@ mod rows;
 mod scan;
 mod schemas;
 mod source;
+mod survey;
 
 use serde::Serialize;
 use serde_wasm_bindgen::Serializer;

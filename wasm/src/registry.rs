@@ -70,7 +70,12 @@ impl Fetching {
         to_json(&json!({"schemas": self.found, "missing": self.missing, "failure": failure}))
     }
 
-    /// The status is 0 if nothing came.
+    /// Takes the reason why nothing came, which follows "the registry" in a sentence.
+    pub fn fail(&mut self, problem: &str, may_pass: bool) {
+        let reach = if may_pass { Reach::Attempt } else { Reach::Registry };
+        self.inquiry.iter_mut().for_each(|it| it.answer(Err(Failure::new(reach, problem))));
+    }
+
     pub fn answer(
         &mut self,
         status: u16,
@@ -80,10 +85,7 @@ impl Fetching {
         date: Option<String>,
     ) {
         let Some(inquiry) = &mut self.inquiry else { return };
-        inquiry.answer(match status {
-            0 => Err(Failure::new(Reach::Attempt, "gave no answer that may be read")),
-            _ => Ok(Response { status, body, location, retry_after, date }),
-        });
+        inquiry.answer(Ok(Response { status, body, location, retry_after, date }));
     }
 }
 

@@ -32,6 +32,9 @@ struct Rows {
 #[derive(Serialize)]
 struct BatchRows {
     file: Option<String>,
+    topic: Option<String>,
+    partition: Option<i32>,
+    frame: Option<f64>,
     header: Header,
     /// For each selected record, in little-endian: offset, timestamp and size, 8 bytes each.
     numbers: ByteBuf,
@@ -71,6 +74,9 @@ impl Job for Rows {
             records.iter().flat_map(|it| [it.offset, it.timestamp, it.payload_size() as i64]);
         out.push(BatchRows {
             file: origin.file.clone(),
+            topic: origin.topic.clone(),
+            partition: origin.partition,
+            frame: origin.call.as_ref().and_then(|call| call.frame).map(|it| it as f64),
             header: Header::of(batch),
             numbers: ByteBuf::from(Vec::from_iter(numbers.flat_map(i64::to_le_bytes))),
             bytes: (self.copies && !lines.is_empty()).then(|| ByteBuf::from(batch.bytes)),

@@ -3,7 +3,7 @@
 use recordscope_core::api::Error;
 use recordscope_core::options::Id;
 use recordscope_core::payload::schemas_topic::replay;
-use recordscope_core::payload::{DecodeOptions, Decoding, read_schema_file};
+use recordscope_core::payload::{DecodeOptions, Decoding, is_schema_text, read_schema_file};
 use recordscope_core::schema::{Definition, SchemaKey, Schemas};
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
@@ -19,6 +19,12 @@ pub struct SchemaSet {
     definitions: Vec<Definition>,
     /// Made on first use after a change. The keys are in the order of `definitions`.
     compiled: Option<(Decoding, Vec<SchemaKey>)>,
+}
+
+/// Whether a text is a schema beyond doubt.
+#[wasm_bindgen]
+pub fn is_schema(text: &str) -> bool {
+    is_schema_text(text)
 }
 
 /// The options that name a schema of the set, by its file's name or its id.
@@ -53,6 +59,14 @@ impl SchemaSet {
         let count = definitions.len();
         self.extend(definitions);
         to_json(&(count, findings))
+    }
+
+    /// The JSON of a name and a text for each schema, which `add_text` takes.
+    #[cfg(feature = "full")]
+    pub fn files(&self) -> JsResult<String> {
+        let files = self.definitions.iter().enumerate();
+        let write = |(number, it)| recordscope_core::payload::write_schema_file(it, number);
+        to_json(&Vec::from_iter(files.map(write)))
     }
 
     /// The ids that were met and not found, as JSON.

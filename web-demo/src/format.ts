@@ -72,9 +72,9 @@ export function visible(text: string): string {
   );
 }
 
-/** The same, with its line breaks kept. */
+/** The same, with its line breaks kept, and the tabs that indent its lines. */
 export function visibleLines(text: string): string {
-  return text.split("\n").map(visible).join("\n");
+  return text.replace(/(\t*)([^\n]*)/g, (_, tabs, line) => tabs + visible(line));
 }
 
 /** The first `limit` bytes as text, if they are that. */

@@ -6,6 +6,7 @@ import "./styles/start.css";
 import "./styles/workspace.css";
 import "./styles/tables.css";
 import "./styles/charts.css";
+import "./styles/phone.css";
 
 const root = document.getElementById("app");
 if (root) render(<App />, root);

@@ -108,9 +108,10 @@ fn python_tests(sh: &Shell) -> Result<()> {
 }
 
 fn browser_tests(sh: &Shell) -> Result<()> {
-    let _browser = sh.push_env("CHROMIUM", tools::chromium(sh)?);
+    let name = |it: &tools::Browser| Ok(sh.push_env(it.variable, it.path(sh)?));
+    let _browsers = tools::BROWSERS.iter().map(name).collect::<Result<Vec<_>>>()?;
     node::build_page(sh)?;
-    say("Testing in Chromium");
+    say("Testing in Chromium and Firefox");
     node::script(sh, "test:browser")
 }
 

@@ -18,17 +18,31 @@ const TOOLS: [(&str, &str); 7] = [
     ("zstd", "zstd"),
 ];
 
-const BROWSERS: [&str; 5] = [
-    "chromium",
-    "chromium-browser",
-    "google-chrome",
-    "google-chrome-stable",
-    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-];
+/// A browser: the variable that names it, its names on PATH, and its package in Debian.
+pub struct Browser {
+    pub variable: &'static str,
+    programs: &'static [&'static str],
+    package: &'static str,
+}
 
-const HOW_TO_INSTALL: &str = "the browser tests need Chromium or Chrome. Install it (on Debian: \
-    `sudo apt-get install chromium`), or set CHROMIUM to its path. \
-    `cargo xtask test rust python js` runs everything else";
+pub const BROWSERS: [Browser; 2] = [
+    Browser {
+        variable: "CHROMIUM",
+        programs: &[
+            "chromium",
+            "chromium-browser",
+            "google-chrome",
+            "google-chrome-stable",
+            "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+        ],
+        package: "chromium",
+    },
+    Browser {
+        variable: "FIREFOX",
+        programs: &["firefox-esr", "firefox", "/Applications/Firefox.app/Contents/MacOS/firefox"],
+        package: "firefox-esr",
+    },
+];
 
 /// Installs the missing tools where that is possible. Elsewhere their tests report the skip.
 pub fn install_for_tests(sh: &Shell) -> Result<()> {
@@ -36,17 +50,24 @@ pub fn install_for_tests(sh: &Shell) -> Result<()> {
     install(sh, &Vec::from_iter(missing.map(|(_, package)| *package)))
 }
 
-/// The browser's path: `$CHROMIUM`, else one on PATH, else one that apt-get installs.
-pub fn chromium(sh: &Shell) -> Result<PathBuf> {
-    if let Some(chosen) = sh.var_os("CHROMIUM") {
-        return which::which(&chosen)
-            .with_context(|| format!("CHROMIUM is {chosen:?}, which is not a program"));
+impl Browser {
+    /// The program that its variable names, else one on PATH, else one that apt-get installs.
+    pub fn path(&self, sh: &Shell) -> Result<PathBuf> {
+        let Self { variable, programs, package } = self;
+        if let Some(chosen) = sh.var_os(variable) {
+            return which::which(&chosen)
+                .with_context(|| format!("{variable} is {chosen:?}, which is not a program"));
+        }
+        let advice = format!(
+            "the browser tests need {package}. Install it (on Debian: `sudo apt-get install {package}`), \
+            or set {variable} to its path. `cargo xtask test rust python js` runs everything else"
+        );
+        let on_path = || programs.iter().find_map(|program| which::which(program).ok());
+        if on_path().is_none() {
+            install(sh, &[package]).context(advice.clone())?;
+        }
+        on_path().context(advice)
     }
-    let on_path = || BROWSERS.iter().find_map(|program| which::which(program).ok());
-    if on_path().is_none() {
-        install(sh, &["chromium"]).context(HOW_TO_INSTALL)?;
-    }
-    on_path().context(HOW_TO_INSTALL)
 }
 
 /// Does nothing without apt-get and root.

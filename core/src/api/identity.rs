@@ -49,6 +49,8 @@ pub struct Identity {
     pub segments: u64,
     /// The path of one partition of a larger input.
     pub folder: Option<String>,
+    /// The id of that partition's broker, if its `meta.properties` is in the input.
+    pub broker: Option<i32>,
     /// The topic, if all of it is of one partition.
     pub topic: Option<String>,
     /// That partition.
@@ -72,6 +74,8 @@ impl<E: Executor> Input<E> {
             None if log.has_record_sets() => InputKind::Records,
             None if !log.is_folder() => InputKind::Batches,
             None if only.is_some_and(|it| it.topic.is_some()) => InputKind::Partition,
+            // A copy's folder may have any name, or none.
+            None if log.partition().is_ok_and(|it| !it.is_lone) => InputKind::Partition,
             None => InputKind::Folder,
         };
         let stated = Some(self.decoding.options()).filter(|_| !log.names_topics());
@@ -82,6 +86,7 @@ impl<E: Executor> Input<E> {
             size: log.size(&all),
             segments: log.origins(&all).count() as u64,
             folder: log.partition_path().map(Into::into),
+            broker: log.broker_id(),
             topic: only.and_then(|it| it.topic.clone()).or_else(|| stated?.topic.only().cloned()),
             partition: only
                 .and_then(|it| it.partition)

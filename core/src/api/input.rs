@@ -102,7 +102,7 @@ impl<E: Executor> Input<E> {
                 Ok(self.with_log(log.followed(reopen.clone())))
             }
             _ => Err(Error::Invalid(format!(
-                "{} takes the path of a segment, of a partition's folder or of a log directory. For anything else that grows, give a pipe",
+                "{} takes the path of a segment, of a partition's folder or of a log directory. For several partitions, give their log directory and choose among them; for anything else that grows, give a pipe",
                 label("follow")
             ))),
         }

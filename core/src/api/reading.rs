@@ -7,11 +7,12 @@ use crate::error::Error;
 use crate::finding::{Finding, FindingList};
 use crate::log::Log;
 use crate::ops::compat::{CompatCheck, CompatOptions, CompatReport};
-use crate::ops::explain::Explanation;
+use crate::ops::explain::{Alike, Explanation};
 use crate::ops::file::FileReport;
 use crate::ops::groups::{Event, GroupScan, GroupsOptions, GroupsReport};
 use crate::ops::inspect::{Inspection, Report};
 use crate::ops::shape::{Block, Shape, Shaping};
+use crate::ops::survey::{Survey, Surveyed};
 use crate::ops::verify::{Subject, Verification, VerifyOptions, VerifyReport};
 use crate::options::not_both;
 use crate::record::{Batch, Records};
@@ -78,6 +79,29 @@ impl<E: Executor> Input<E> {
     pub fn shape(&self, filter: &Filter) -> Result<Run<Option<Block>, Shape>, Error> {
         let it = self.select(filter)?;
         Ok(it.run(Shaping::new(&it.log, &it.decoding, &it.filter, &it.executor)))
+    }
+
+    /// [`Input::inspect`], [`Input::shape`] and [`Input::explain`] of all the records, in one scan.
+    /// Other threads may add to `alike` meanwhile.
+    pub fn survey(&self, alike: Alike) -> Result<Run<Option<Block>, Surveyed>, Error> {
+        let it = self.select_as(&Filter::default(), true)?;
+        Ok(it
+            .run_decoding(|| Survey::new((&it.log, &it.decoding, &it.filter), alike, &it.executor)))
+    }
+
+    /// What finds the `alike` of [`Input::survey`], on another thread.
+    #[cfg(feature = "complete")]
+    pub fn precheck(&self) -> Result<crate::ops::explain::Precheck, Error> {
+        let it = self.select_as(&Filter::default(), true)?;
+        Ok(crate::ops::explain::Precheck::new(&it.log, &it.decoding))
+    }
+
+    /// The files inside a compressed input, and then whether they can stand in for it. `None` if
+    /// there is nothing to gain.
+    #[cfg(feature = "complete")]
+    pub fn unpack(&self) -> Option<Run<crate::ops::salvage::Chunk, bool>> {
+        let log = Some(self.log()).filter(|_| self.payload().is_none())?;
+        Some(Run::new(crate::ops::unpack::Unpacking::new(log)?, None))
     }
 
     /// What a client gets when it fetches this data from a broker.

@@ -6,11 +6,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Contents, Log, Reopen};
-use crate::broker_files::FileName;
+use crate::broker_files::{FileKind, FileName, MetaProperties};
 use crate::finding::{Code, Finding};
 use crate::partition::{self, Bounds, Directory, Follower, Partition, PartitionRange, Place};
 use crate::scan::{self, Expected, Filter, Isolation, Piece, Scope, Stream};
-use crate::source::{File, Origin, ReadError, Segment};
+use crate::source::{File, Origin, ReadError, Segment, split_path};
 use crate::text::{escape, list_some};
 
 impl Log {
@@ -55,6 +55,28 @@ impl Log {
     /// Every file, leftovers too, by folder and name. Bytes and streams have none.
     pub fn files(&self) -> &[File] {
         self.directory().map_or(&[], |directory| &directory.files)
+    }
+
+    /// Its files, or the one that it is, each with as much of its path as is known.
+    #[cfg(feature = "complete")]
+    pub(crate) fn files_with_whole_paths(&self) -> Vec<(String, Segment)> {
+        let Contents::Folder(directory) = &self.contents else {
+            let name = |it: &Segment| it.origin.file.clone().unwrap_or_default();
+            return self.segments.iter().map(|it| (name(it), it.clone())).collect();
+        };
+        let top = directory.path.as_ref().map_or(String::new(), |path| format!("{path}/"));
+        let whole =
+            |file: &File| (format!("{top}{}", file.path()), file.segment(Origin::default()));
+        directory.files.iter().map(whole).collect()
+    }
+
+    /// The id of the broker whose log directory holds the one partition that it is.
+    pub(crate) fn broker_id(&self) -> Option<i32> {
+        let directory = split_path(self.partition_path().filter(|_| self.is_folder())?).0;
+        let is_its = |file: &&File| {
+            (file.folder(), file.name()) == (directory, FileKind::MetaProperties.name())
+        };
+        MetaProperties::read(&self.files().iter().find(is_its)?.read().ok()?).ok()?.node_id
     }
 
     /// The feature test keeps all that reads folders out of the browser's small engine.

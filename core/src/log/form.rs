@@ -132,6 +132,12 @@ impl Log {
         self.wrapping.findings.iter().cloned().chain(self.wrapping.found_breaks()).collect()
     }
 
+    /// Whether reading it, or opening it, decompresses a file.
+    #[cfg(feature = "complete")]
+    pub(crate) fn is_packed(&self) -> bool {
+        !self.wrapping.breaks.is_empty()
+    }
+
     pub(crate) fn compressed_files(&self) -> &[String] {
         &self.wrapping.compressed_files
     }

@@ -12,7 +12,7 @@ const BLOCK: usize = 64 << 10;
 pub(super) type Reader = Box<dyn Read + Send>;
 
 /// Reads any source from front to back.
-pub(super) fn reader(source: Source) -> Reader {
+pub(crate) fn reader(source: Source) -> Reader {
     match source {
         Source::Memory(bytes) => Box::new(Cursor::new(bytes)),
         Source::Seekable(file) => Box::new(InOrder { file, position: 0 }),

@@ -338,9 +338,16 @@ impl<'a> Peeler<'a> {
         if let Some(form) = self.wanted().filter(|form| *form != Form::Batches) {
             return Err(invalid(format!("it is a folder, and not {}", form.title())));
         }
-        let files = container::with_segments_unpacked(files, &self.store, &mut self.wrapping)?;
-        if !files.iter().any(|file| is_brokers_file(file.path()) && !file.path().starts_with("../"))
-        {
+        let has_log = |files: &[File]| {
+            files.iter().any(|file| is_brokers_file(file.path()) && !file.path().starts_with("../"))
+        };
+        let Self { store, wrapping, .. } = &mut self;
+        let mut files = container::with_segments_unpacked(files, store, wrapping)?;
+        // Beside a broker's own files, an archive is only a backup.
+        if !has_log(&files) {
+            files = container::with_archives_unpacked(files, store, wrapping, 0)?;
+        }
+        if !has_log(&files) {
             let problem = "the folder holds no .log file; give a partition's folder, or the one that log.dirs names";
             return Err(io::Error::new(io::ErrorKind::NotFound, problem));
         }

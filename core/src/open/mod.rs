@@ -19,6 +19,8 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
 pub use container::Spool;
+#[cfg(feature = "complete")]
+pub(crate) use head::reader;
 pub use standalone::Standalone;
 
 use crate::log::{Form, Log};

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use crate::finding::Finding;
-use crate::query::{Column, Fields, Picked, Picker};
-use crate::record::{Batch, Records};
+use crate::query::{Fields, Picked, Picker};
+use crate::record::{Batch, Records, Transaction};
 use crate::scan::{Job, Scope};
 use crate::schema::Value;
 use crate::source::Origin;
+use crate::text::csv::Csv;
 use crate::text::json::Json;
 use crate::text::{Timestamp, preview};
 
@@ -18,6 +19,15 @@ pub enum Layout {
     Json,
     /// Text for people, with tabs between the cells and none in them.
     Cells,
+    /// A line of CSV, in which no cell is a spreadsheet's formula.
+    Csv,
+}
+
+/// The line of CSV that has `names`.
+pub fn csv_header(names: &[String]) -> Vec<u8> {
+    let mut line = Vec::new();
+    names.iter().fold(&mut Csv(&mut line), |csv, name| csv.text(name)).end_line();
+    line
 }
 
 pub(crate) struct ColumnLines {
@@ -36,6 +46,7 @@ impl ColumnLines {
                     json.raw(if place == 0 { "{" } else { "," }).string(&path.name).raw(":")
                 }
                 (Layout::Cells, text) => text.raw(if place == 0 { "" } else { "\t" }),
+                (Layout::Csv, text) => text,
             };
             start
         });
@@ -53,7 +64,7 @@ impl Job for ColumnLines {
     }
 
     fn needs_outcomes(&self) -> bool {
-        self.fields.has(&Column::Transaction)
+        true
     }
 
     fn hidden_secrets(&self, origin: &Origin, records: Records<'_>) -> Option<Finding> {
@@ -71,6 +82,10 @@ impl Job for ColumnLines {
         let picker = picker.get_or_insert_with(|| Picker::new(&self.fields));
         let (mut row, failed) = picker.load((origin, batch), records, |_| true);
         *undecoded += failed;
+        if batch.transaction == Some(Transaction::Aborted) && !batch.header.control {
+            self.fields.note_aborted();
+        }
+        let mut json = Vec::new();
         for number in 0..records.len() {
             row.number = number;
             for (path, start) in self.starts.iter().enumerate() {
@@ -78,9 +93,18 @@ impl Job for ColumnLines {
                 match self.layout {
                     Layout::Json => row.get(path).write_json(out),
                     Layout::Cells => write_cell(row.get(path), out),
+                    Layout::Csv => {
+                        json.clear();
+                        row.get(path).write_json(&mut json);
+                        Csv(out).json(&json);
+                    }
                 }
             }
-            out.extend_from_slice(if self.layout == Layout::Json { b"}\n" } else { b"\n" });
+            match self.layout {
+                Layout::Json => out.extend_from_slice(b"}\n"),
+                Layout::Cells => out.push(b'\n'),
+                Layout::Csv => Csv(out).end_line(),
+            }
         }
     }
 }

@@ -25,5 +25,8 @@ pub mod reframe;
 pub mod requests;
 pub mod salvage;
 pub mod shape;
+pub mod survey;
 pub mod transactions;
+#[cfg(feature = "complete")]
+pub mod unpack;
 pub mod verify;

@@ -201,6 +201,7 @@ fn write_problem(json: &mut Json<'_>, payload: Payload<'_>, problem: &Problem) {
         .raw(payload.part.name())
         .raw("_problem\":{\"cause\":")
         .string(problem.cause.name());
+    json.raw(if problem.is_readers { ",\"blame\":\"reader\"" } else { "" });
     json.raw(",\"message\":").string(&problem.message);
     json.raw(",\"value\":").nullable(problem.value.as_deref(), Json::document);
     json.raw(",\"base64\":").nullable(payload.bytes, Json::base64).raw("}");

@@ -17,6 +17,9 @@ const UNFINISHED_OUTPUT: &str = ".recordscope-";
 
 /// A partition's folder, a log directory, or any folder with some of those in it.
 pub(crate) struct Directory {
+    /// Its own path, or the end of that, if it is known.
+    #[cfg_attr(not(feature = "complete"), expect(dead_code))]
+    pub path: Option<String>,
     /// Everything in it, by folder and name. A path that starts with `../` lies beside it.
     pub files: Vec<File>,
     /// As a broker would load them, by topic, partition and path. Copies are not among them, nor
@@ -61,14 +64,15 @@ impl Directory {
         findings.extend(missing_partitions(&folders, &copies));
         let (partitions, replicas) = copies.sort_out(&mut findings);
         files.retain(|file| !file.folder().starts_with("../"));
-        Self { files, partitions, replicas, findings }
+        Self { path: path.map(Into::into), files, partitions, replicas, findings }
     }
 
     /// One file, taken by itself.
     pub fn of_file(file: File, origin: Arc<Origin>) -> Self {
         let partition = Arc::new(Partition::lone(file.clone(), origin));
         let replicas = vec![Replicas::new(vec![partition.clone()])];
-        Self { files: vec![file], partitions: vec![partition], replicas, findings: Vec::new() }
+        let (path, findings) = Default::default();
+        Self { path, files: vec![file], partitions: vec![partition], replicas, findings }
     }
 
     /// The files in folders that are on their way out or in.

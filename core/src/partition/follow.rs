@@ -102,10 +102,13 @@ impl Follower {
             }
         } else if let Some(range) = self.waiting.next() {
             self.begin(range);
-        } else if !std::mem::replace(&mut self.has_listed, true) || self.scope.is_none() {
+        } else if !self.has_listed || self.scope.is_none() {
             self.waiting = (self.relist)(self.scope.is_none())?.into_iter();
             // Whoever waits can cancel between two rounds.
-            self.ready.push_back(Piece::empty(Arc::default(), self.progress));
+            self.ready.push_back(Piece {
+                has_caught_up: std::mem::replace(&mut self.has_listed, true),
+                ..Piece::empty(Arc::default(), self.progress)
+            });
         } else {
             self.scope = None;
             self.ready.push_back(Piece {

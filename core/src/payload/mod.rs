@@ -52,7 +52,7 @@ pub use catalog::Registry;
 pub use decoding::{DecodeOptions, Decoding};
 #[cfg(feature = "table")]
 pub(crate) use diagnose::Effort;
-pub use files::{is_schema_file, read_schema_file};
+pub use files::{is_schema_file, is_schema_text, read_schema_file, write_schema_file};
 pub(crate) use fit::{Content, Fit};
 pub use frame::Payload;
 pub(crate) use frame::{Frame, Neighbours};

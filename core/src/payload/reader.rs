@@ -13,7 +13,7 @@ use super::{
     Consumer, Decoding, Format, Frame, Framing, Holds, Known, Outline, Part, Payload, Pending,
     Profile, SchemaId, Secrecy, plain,
 };
-use crate::finding::Code;
+use crate::finding::{Blame, Code};
 use crate::internal;
 use crate::limits::MAX_COUNTED_ITEMS;
 use crate::schema::{Container, MessageChoice, NullSink, Plan, SchemaError, Sink, Value};
@@ -65,6 +65,11 @@ impl Outcome {
     ) -> Self {
         Self { framing, format, schema_id, has_unknown_fields: false, warning: None }
     }
+
+    /// Whether the payload names a schema, and was left as bytes for want of it.
+    pub(crate) fn lacks_schema(&self) -> bool {
+        self.format == Some(Format::Base64) && self.framing != Framing::None
+    }
 }
 
 /// Why a payload is not what it should be.
@@ -74,6 +79,8 @@ impl Outcome {
 pub struct Problem {
     /// The cause.
     pub cause: Code,
+    /// Whether recordscope only lacks a schema or a key to read it.
+    pub is_readers: bool,
     /// The evidence. Not yet escaped.
     pub message: String,
     /// What to do.
@@ -287,7 +294,8 @@ impl<'a> Reader<'a> {
         if let Some(cause) = self.fault(payload.part, reading) {
             let value = reading.json(self.decoding, payload.part);
             let (message, fix) = (reading.evidence.clone(), reading.fix(payload.part));
-            return Err(Box::new(Problem { cause, message, fix, value }));
+            let is_readers = self.blame(payload.part, reading) == Some(Blame::Reader);
+            return Err(Box::new(Problem { cause, is_readers, message, fix, value }));
         }
         let sound = reading.content.as_ref().filter(|_| reading.is_sound);
         let plan = sound.and_then(|content| self.decoding.plan_to_show(content, payload.part).ok());

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Decoding, Format, Holds, Part, Payload, Reader, Readers, decode_header};
+use crate::finding::{Code, Finding};
 use crate::log::Log;
 use crate::record::{Batch, Record, RecordSpans, Records};
 use crate::scan::{Pattern, RecordTest, Tester};
@@ -10,6 +11,7 @@ use crate::schema::JsonSink;
 use crate::source::Origin;
 use crate::text::canonical::write_canonical;
 use crate::text::json_check::skip_string;
+use crate::text::{Count, as_text, spelt};
 
 pub(crate) struct ShownTest {
     pub key: Option<Vec<u8>>,
@@ -24,7 +26,17 @@ impl RecordTest for ShownTest {
         let wanted =
             self.key.as_deref().filter(|key| matches!(key.trim_ascii(), [b'{' | b'[', ..]));
         let canonical_keys = [false, true].map(|is_protobuf| canonical(wanted?, is_protobuf));
-        Box::new(ShownTester { test: self, readers, canonical_keys, json: Vec::new() })
+        let binary_key = self.key.as_deref().and_then(from_shown_hex);
+        Box::new(ShownTester { test: self, readers, canonical_keys, binary_key, json: Vec::new() })
+    }
+
+    fn conclude(&self, undecoded: u64) -> Result<Vec<Finding>, String> {
+        let count = Count(undecoded, "record");
+        let message = format!("{count} did not decode, so only their stored bytes were searched.");
+        let fix = spelt("Give their schemas with {--schemas}; `explain` says why they fail.");
+        Ok(Vec::from_iter(
+            (undecoded > 0).then(|| Finding::warning(Code::NotDecoded, message, fix)),
+        ))
     }
 }
 
@@ -33,6 +45,8 @@ struct ShownTester {
     readers: Readers,
     /// The wanted key if it is an object or an array, as other formats have it and as Protobuf does.
     canonical_keys: [Option<Vec<u8>>; 2],
+    /// The bytes that the wanted key spells out, if it is hex.
+    binary_key: Option<Vec<u8>>,
     json: Vec<u8>,
 }
 
@@ -44,14 +58,18 @@ impl Tester for ShownTester {
         records: Records<'_>,
         passed: &mut Vec<RecordSpans>,
     ) -> u64 {
-        let Self { test, readers, canonical_keys, json } = self;
-        let mut shown =
-            Shown { reader: readers.of(origin), is_control: batch.header.control, json };
+        let Self { test, readers, canonical_keys, binary_key, json } = self;
+        let (reader, is_control, mut undecoded) = (readers.of(origin), batch.header.control, 0);
+        let mut shown = Shown { reader, is_control, json, has_failed: false };
         records.copy_where(passed, |record| {
-            test.key.as_ref().is_none_or(|key| shown.has_key(record, key, canonical_keys))
-                && test.grep.as_ref().is_none_or(|pattern| shown.has(record, pattern))
+            let is_spelt = binary_key.is_some() && record.key == binary_key.as_deref();
+            let has_key = |key: &Vec<u8>| is_spelt || shown.has_key(record, key, canonical_keys);
+            let passes = test.key.as_ref().is_none_or(has_key)
+                && test.grep.as_ref().is_none_or(|pattern| shown.has(record, pattern));
+            undecoded += u64::from(std::mem::take(&mut shown.has_failed) && !passes);
+            passes
         });
-        0
+        undecoded
     }
 }
 
@@ -59,6 +77,8 @@ struct Shown<'a> {
     reader: Reader<'a>,
     is_control: bool,
     json: &'a mut Vec<u8>,
+    /// Whether a part of the current record has failed to decode, or lacks its schema.
+    has_failed: bool,
 }
 
 impl Shown<'_> {
@@ -110,7 +130,9 @@ impl Shown<'_> {
             return None;
         }
         self.json.clear();
-        let format = self.reader.decode(payload, &mut JsonSink::new(self.json)).ok()?.format?;
+        let outcome = self.reader.decode(payload, &mut JsonSink::new(self.json)).ok();
+        self.has_failed |= outcome.is_none_or(|it| it.lacks_schema());
+        let format = outcome?.format?;
         Some(format).filter(|it| !matches!(it, Format::Text | Format::Base64))
     }
 }
@@ -139,6 +161,21 @@ fn is_in_json(pattern: &Pattern, json: &[u8]) -> bool {
     } else {
         &plain
     })
+}
+
+/// Reads `0x00ff`, as a listing shows binary data, and `00 ff`, as the page does. Text is never
+/// shown so.
+fn from_shown_hex(text: &[u8]) -> Option<Vec<u8>> {
+    let pairs: Vec<_> = match text.strip_prefix(b"0x") {
+        Some(digits) => digits.chunks(2).collect(),
+        None => text.split(|&byte| byte == b' ').collect(),
+    };
+    let digit = |byte: u8| char::from(byte).to_digit(16);
+    let byte = |pair: &[u8]| match *pair {
+        [high, low] => Some((digit(high)? * 16 + digit(low)?) as u8),
+        _ => None,
+    };
+    pairs.into_iter().map(byte).collect::<Option<Vec<_>>>().filter(|it| as_text(it).is_none())
 }
 
 fn string(json: &[u8]) -> Option<String> {

@@ -61,6 +61,11 @@ pub(super) const NAMED: [(&str, Column); 25] = [
     ("size", Column::Size),
 ];
 
+/// The names that a condition may start a path with.
+pub fn column_names() -> Vec<&'static str> {
+    NAMED.iter().map(|it| it.0).collect()
+}
+
 impl Column {
     /// As in SQL, case does not count.
     pub fn named(name: &str) -> Option<Self> {

@@ -87,7 +87,8 @@ impl Constant {
 
     /// As in `date '2024-06-10'`. `None` if the text is not of that type.
     pub fn temporal(kind: Temporal, text: &str) -> Option<Self> {
-        let own = Scalar::Temporal(kind, 0).cast(text, &zone())?;
+        let written = Self::text(text.into());
+        let own = written.beside(Scalar::Temporal(kind, 0))?;
         let mut constant = Self::typed(own);
         if let Scalar::Temporal(Temporal::Date | Temporal::Local, nanos) = own
             && let Ok(civil) = jiff::Timestamp::from_nanosecond(nanos)

@@ -2,7 +2,7 @@
 
 use super::path::{Step, nearest};
 use crate::limits::MAX_PAYLOAD_GROUPS;
-use crate::payload::{Format, Framing, Outcome};
+use crate::payload::{Format, Outcome};
 use crate::schema::shape::{Form, Shape};
 use crate::schema::{self, Plan};
 use crate::text::{escape, list_some};
@@ -25,9 +25,7 @@ impl Evidence {
         match (plan, outcome.format) {
             (Some(plan), _) => self.add_plan(plan),
             (_, Some(format)) if format.is_document() => self.has_documents = true,
-            (_, Some(Format::Base64)) if outcome.framing != Framing::None => {
-                self.lacks_schema = true
-            }
+            _ if outcome.lacks_schema() => self.lacks_schema = true,
             (_, format) => self.plain = self.plain.max(format),
         }
     }

@@ -40,11 +40,15 @@ pub(crate) struct Fields {
     seen: Mutex<Seen>,
 }
 
+#[derive(Default)]
 struct Seen {
     /// For each path, whether a record has had it.
     paths: Vec<bool>,
     has_records: bool,
     evidence: [Evidence; 2],
+    /// How JSON has spelt the names in the paths.
+    spellings: BTreeSet<String>,
+    has_aborted: bool,
 }
 
 impl Fields {
@@ -66,8 +70,8 @@ impl Fields {
             Column::Payload(_) => path.steps.is_empty(),
             _ => !matches!(path.column, Column::Header(_)),
         };
-        let (seen, evidence) = (paths.iter().map(is_sure).collect(), Default::default());
-        let seen = Mutex::new(Seen { paths: seen, has_records: false, evidence });
+        let seen =
+            Mutex::new(Seen { paths: paths.iter().map(is_sure).collect(), ..Seen::default() });
         let fields = Self {
             paths,
             decoding: decoding.clone(),
@@ -167,9 +171,23 @@ impl Fields {
         self.unseen()
     }
 
+    pub(super) fn note_spellings(&self, spellings: &[String]) {
+        self.seen().spellings.extend(spellings.iter().cloned());
+    }
+
+    /// Notes that a listing has records of an aborted transaction.
+    pub fn note_aborted(&self) {
+        self.seen().has_aborted = true;
+    }
+
+    /// Whether a path leads into the keys or the values.
+    pub(super) fn looks_into(&self, part: Part) -> bool {
+        self.paths.iter().any(|path| path.column == Column::Payload(part) && !path.steps.is_empty())
+    }
+
     /// Ends a scan whose outputs come with the number of their records that did not decode.
     /// `option` is what named the fields.
-    pub fn concluding<T: Default + 'static>(
+    pub fn concluding<T: Default + Send + 'static>(
         self: Arc<Self>,
         steps: Stream<Step<(T, u64)>>,
         option: &'static str,
@@ -195,6 +213,13 @@ impl Fields {
             };
             findings.extend(finding.filter(|it| !findings.contains(it)));
         }
+        let twin = |name: &String| {
+            let other =
+                seen.spellings.iter().find(|it| *it > name && it.eq_ignore_ascii_case(name));
+            other.map(|other| spelt_twice(other, name))
+        };
+        findings.extend(seen.spellings.iter().filter_map(twin));
+        findings.extend((seen.has_aborted && !self.has(&Column::Transaction)).then(unmarked));
         drop(seen);
         let is_asked = self.has(&Column::Error) || self.has(&Column::ErrorMessage);
         findings.extend((undecoded > 0 && !is_asked).then(|| not_decoded(undecoded)));
@@ -267,6 +292,8 @@ fn sample(log: &Log, decoding: &Decoding, filter: &Filter, part: Part) -> Option
         let versions = profile.schemas.iter().flat_map(|it| it.plans.iter().flatten().take(1));
         versions.for_each(|plan| evidence.add_plan(plan));
     }
+    // Without the topic's schemas, a stray document would pass for all that there is.
+    evidence.has_documents &= !(evidence.lacks_schema && evidence.plans.is_empty());
     Some(evidence).filter(|evidence| !evidence.is_open())
 }
 
@@ -275,12 +302,29 @@ fn not_found(path: &Path, advice: &str) -> Finding {
     Finding::warning(Code::FieldNotFound, message, advice)
 }
 
+fn spelt_twice(one: &str, other: &str) -> Finding {
+    let (one, other) = (escape(one), escape(other));
+    let message = format!(
+        "The JSON has both `{one}` and `{other}`, and one stands in where the other is missing."
+    );
+    let fix = format!("For one of them alone, write ['{one}'] in place of .{one}");
+    Finding::warning(Code::MixedTypes, message, fix)
+}
+
+fn unmarked() -> Finding {
+    let message = "Some of these records are of aborted transactions, and no column says which.";
+    let fix =
+        spelt("Name the column `transaction`, or leave them out with {--isolation skip_aborted}.");
+    Finding::warning(Code::AbortedIncluded, message, fix)
+}
+
 fn not_decoded(count: u64) -> Finding {
     let message =
         format!("{} did not decode, so their fields count as null.", Count(count, "record"));
     let fix = format!(
-        "The condition `error is not null` in {} selects them, and `explain` says why they fail.",
-        spelt("{--where}")
+        "`explain` says why. The condition `error is not null` in {} selects those that fail, and any others need {}.",
+        spelt("{--where}"),
+        spelt("{--schemas}")
     );
     Finding::warning(Code::NotDecoded, message, fix)
 }

@@ -25,6 +25,7 @@ mod select;
 mod tokens;
 
 pub(crate) use column::Column;
+pub use column::column_names;
 pub(crate) use fields::Fields;
 pub(crate) use path::Path;
 pub(crate) use picked::Picked;

@@ -116,11 +116,13 @@ fn read_index(tokens: &mut Tokens<'_>) -> Result<Step, Mistake> {
 
 fn no_column(first: &str, path: &str) -> String {
     let (first, path) = (escape(first), escape(path));
+    if ["none", "nil", "undefined"].contains(&&*first.to_ascii_lowercase()) {
+        return format!("for `{first}`, write `is null` or `is not null`");
+    }
     match nearest(&first, NAMED.iter().map(|it| it.0)).filter(|it| it.1 > 0.7) {
         Some((column, _)) => format!("there is no column `{first}`; did you mean `{column}`?"),
         None => format!(
-            "there is no column `{first}`; write a field as `value.{path}`, and text as '{}'",
-            path.trim_matches('"')
+            "there is no column `{first}`; write a field as `value.{path}`, and put text in '…'"
         ),
     }
 }

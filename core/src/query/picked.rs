@@ -163,7 +163,10 @@ impl<'a> Picked<&'a [u8]> {
             _ => write(b'f', &number.to_le_bytes()),
         };
         match self.scalar() {
-            Some(Scalar::Float(number)) => write_double(number.into()),
+            // As it is shown and compared, 0.1 is one number in either width.
+            Some(Scalar::Float(number)) => {
+                write_double(number.to_string().parse().unwrap_or(f64::NAN))
+            }
             Some(Scalar::Double(number)) => write_double(number),
             Some(Scalar::Exact(Exact::Short(mut digits, mut scale @ 0..))) => {
                 while scale > 0 && digits % 10 == 0 {

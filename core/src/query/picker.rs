@@ -32,6 +32,10 @@ pub(crate) struct Picker {
     readers: Readers,
     paces: [Pace; 2],
     faults: Vec<Fault>,
+    /// The rows with a part that a path leads into, and whose schema is not at hand.
+    opaque: Vec<usize>,
+    /// How many of the probe's spellings the other threads know.
+    told: usize,
     /// The paths that no record is known to have.
     unseen: Vec<usize>,
 }
@@ -61,6 +65,8 @@ impl Picker {
             readers,
             paces,
             faults,
+            opaque: Vec::new(),
+            told: 0,
             unseen: fields.unseen(),
         }
     }
@@ -75,6 +81,7 @@ impl Picker {
     ) -> (Row<'a>, u64) {
         self.probe.start_batch(records.body());
         self.faults.clear();
+        self.opaque.clear();
         let (mut evidence, mut decodes) = <([Evidence; 2], [bool; 2])>::default();
         for (column, node) in self.columns.iter().zip(1..).filter(|it| wanted(it.0)) {
             decodes = [Part::Key, Part::Value].map(|it| decodes[it as usize] || column.needs(it));
@@ -99,7 +106,14 @@ impl Picker {
             let rows = (self.probe.rows(records.body()), records.len());
             self.unseen = self.fields.note(&self.unseen, rows, wholes, evidence);
         }
-        (self.probe.rows(records.body()), self.faults.len() as u64)
+        if let new @ [_, ..] = &self.probe.spellings[self.told..] {
+            self.fields.note_spellings(new);
+            self.told = self.probe.spellings.len();
+        }
+        self.opaque.extend(self.faults.iter().map(|fault| fault.0));
+        self.opaque.sort_unstable();
+        self.opaque.dedup();
+        (self.probe.rows(records.body()), self.opaque.len() as u64)
     }
 
     fn node_of(&self, column: &Column) -> usize {
@@ -125,6 +139,7 @@ impl Picker {
             secrecy: reader.secrecy,
             holds_json: self.fields.hides_strays && reader.profile(part).plain == Some(Holds::Json),
             faults: &mut self.faults,
+            opaque: self.fields.looks_into(part).then_some(&mut self.opaque),
             evidence,
         };
         if batch.header.control {
@@ -195,6 +210,7 @@ struct Payloads<'a> {
     /// Whether a table's column is a struct, which has no place for a stray of another format.
     holds_json: bool,
     faults: &'a mut Vec<Fault>,
+    opaque: Option<&'a mut Vec<usize>>,
     evidence: &'a mut Evidence,
 }
 
@@ -257,6 +273,7 @@ impl Taker for Payloads<'_> {
         }
         if !is_repeat {
             self.evidence.add(self.probe.plan(), &outcome);
+            self.opaque.iter_mut().filter(|_| outcome.lacks_schema()).for_each(|it| it.push(row));
         }
         if outcome.has_unknown_fields || outcome.warning.is_some() {
             self.keep_bytes(row, record);

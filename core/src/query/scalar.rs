@@ -173,7 +173,7 @@ impl<'a> Scalar<'a> {
             Self::Exact(_) | Self::Float(_) | Self::Double(_) => "a number",
             Self::Text(_) => "text",
             Self::Bytes(_) => "bytes",
-            Self::Nested(_) => "a struct, list or map",
+            Self::Nested(_) => "a struct, list or map; name a field, or use `list_contains`",
             Self::Temporal(Temporal::Date, _) => "a date, such as '2024-06-10'",
             Self::Temporal(Temporal::Time, _) => "a time of day, such as '08:00:00'",
             Self::Temporal(Temporal::Duration, _) => "a duration, such as '1.5s'",

@@ -90,6 +90,9 @@ impl<'a> Tokens<'a> {
         match self.next {
             Token::End => self.mistake(format!("it ends where {wanted} should follow")),
             Token::Sign("&&") => self.mistake("write `and` for `&&`"),
+            Token::Sign("-") => self.mistake(
+                "`-` is not supported. Put a date or text in '…', and a name with a dash in \"…\"; for arithmetic, give the records to DuckDB",
+            ),
             Token::Sign("!") => self.mistake("write `not` for `!`"),
             Token::Sign(sign) if !"(),.;]".contains(sign) && !sign.starts_with(['<', '=', '>']) => {
                 self.unsupported(&format!("`{sign}`"))

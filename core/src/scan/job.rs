@@ -74,6 +74,8 @@ pub struct Step<T> {
     pub uncommitted: Uncommitted,
     /// The records of this step that a filter's tests could not decode.
     pub(crate) undecoded: u64,
+    /// In a log that is followed: whether the next step may be long in coming.
+    pub(crate) has_caught_up: bool,
 }
 
 impl<T> Step<T> {
@@ -90,6 +92,7 @@ impl<T> Step<T> {
             progress,
             uncommitted: Uncommitted::default(),
             undecoded: 0,
+            has_caught_up: false,
         }
     }
 
@@ -100,8 +103,17 @@ impl<T> Step<T> {
 
     /// The same step with another output.
     pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Step<U> {
-        let Self { output, finding, origin, progress, uncommitted, undecoded } = self;
-        Step { output: change(output), finding, origin, progress, uncommitted, undecoded }
+        let Self { output, finding, origin, progress, uncommitted, undecoded, has_caught_up } =
+            self;
+        Step {
+            output: change(output),
+            finding,
+            origin,
+            progress,
+            uncommitted,
+            undecoded,
+            has_caught_up,
+        }
     }
 }
 
@@ -198,7 +210,9 @@ fn visit_batches(
     }
     let (origin, progress) = (piece.origin.clone(), piece.progress);
     let undecoded = piece.undecoded.as_mut().map_or(selection.undecoded, std::mem::take);
-    let step = Step { output: (), finding, origin, progress, uncommitted, undecoded };
+    let has_caught_up = piece.has_caught_up;
+    let step =
+        Step { output: (), finding, origin, progress, uncommitted, undecoded, has_caught_up };
     (step, (!piece.batches.is_empty() || piece.finding.is_some()).then_some(piece))
 }
 

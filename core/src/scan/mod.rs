@@ -29,6 +29,7 @@ mod transactions;
 mod trim;
 mod zeros;
 
+use std::mem::replace;
 use std::sync::Arc;
 
 pub(crate) use chain::Expected;
@@ -49,6 +50,7 @@ pub(crate) use sets::{Found, Numbering, RecordSet, set_pieces};
 pub(crate) use transactions::Mark;
 pub use transactions::{Marks, Uncommitted};
 
+use crate::finding::Code;
 use crate::limits::{DEFAULT_MAX_BATCH_SIZE, LARGEST_BATCH_SIZE};
 
 /// How to read, whatever is being looked for.
@@ -95,7 +97,11 @@ pub(crate) fn run<J: Job>(
     if !tests.is_empty() {
         steps = prepared::concluded(steps, move |undecoded| {
             let findings = tests.iter().map(|test| test.conclude(undecoded));
-            findings.collect::<Result<Vec<_>, _>>().map(|all| all.concat())
+            let mut all = findings.collect::<Result<Vec<_>, _>>()?.concat();
+            // Several tests may tell of the same records.
+            let mut has_counted = false;
+            all.retain(|it| it.code != Code::NotDecoded || !replace(&mut has_counted, true));
+            Ok(all)
         });
     }
     if warns { transactions::with_warnings(steps) } else { steps }

@@ -30,7 +30,7 @@ pub(crate) struct Piece {
     pub aborted: u64,
     /// The records that a filter's tests could not decode, if those are counted already.
     pub undecoded: Option<u64>,
-    /// In a log that is followed: all that it had at first has come.
+    /// In a log that is followed: all that it had at the last look has come.
     pub has_caught_up: bool,
     /// In a capture: this producer has just ended its transaction, and whether with a commit.
     pub ended_transaction: Option<(i64, bool)>,

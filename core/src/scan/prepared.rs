@@ -5,7 +5,7 @@ use std::fmt;
 use std::io;
 use std::sync::Arc;
 
-use super::{Filter, Step, Stream, with_ending};
+use super::{Filter, Step, Stream};
 use crate::error::Unanswerable;
 use crate::finding::Finding;
 use crate::record::{Batch, RecordSpans, Records};
@@ -22,6 +22,7 @@ pub struct Prepared {
     pub(crate) ruled_out: Arc<BTreeSet<(Option<String>, Option<i32>)>>,
     pub(crate) tests: Vec<Arc<dyn RecordTest>>,
     /// The filter as it was before `where` narrowed it.
+    #[cfg_attr(not(feature = "table"), allow(dead_code))]
     pub(crate) unconditioned: Option<Arc<Filter>>,
 }
 
@@ -89,14 +90,38 @@ impl Testers {
     }
 }
 
-/// Ends `steps` with what `conclude` makes of their records that did not decode.
-pub(crate) fn concluded<T: Default + 'static>(
+/// Ends `steps` with what `conclude` makes of their records that did not decode. A log that is
+/// followed has no end, so there it is asked at each pause, and each kind of warning comes once.
+pub(crate) fn concluded<T: Default + Send + 'static>(
     steps: Stream<Step<T>>,
-    conclude: impl FnOnce(u64) -> Result<Vec<Finding>, String> + Send + 'static,
+    conclude: impl Fn(u64) -> Result<Vec<Finding>, String> + Send + 'static,
 ) -> Stream<Step<T>> {
-    let count = |undecoded: &mut u64, step: &mut Step<T>| {
-        *undecoded += std::mem::take(&mut step.undecoded);
-    };
-    let failure = |why| ReadError { file: None, cause: io::Error::other(Unanswerable(why)) };
-    with_ending(steps, count, move |undecoded| conclude(undecoded).map_err(failure))
+    let (mut undecoded, mut told, mut last) = (0, Vec::new(), None);
+    Box::new(steps.map(Some).chain([None]).flat_map(move |mut next| {
+        let mut is_pause = next.is_none();
+        match &mut next {
+            Some(Ok(step)) => {
+                undecoded += std::mem::take(&mut step.undecoded);
+                (is_pause, last) = (step.has_caught_up, Some((step.origin.clone(), step.progress)));
+            }
+            Some(Err(_)) => last = None,
+            None => {}
+        }
+        let mut ending = Vec::new();
+        if let Some((origin, progress)) = last.as_ref().filter(|_| is_pause) {
+            let step = |it| Ok(Step::new(T::default(), Some(it), origin.clone(), *progress));
+            match conclude(undecoded) {
+                Ok(mut findings) => {
+                    findings.retain(|it| !told.contains(&it.code));
+                    told.extend(findings.iter().map(|it| it.code));
+                    ending.extend(findings.into_iter().map(step));
+                }
+                Err(why) => {
+                    let cause = io::Error::other(Unanswerable(why));
+                    ending.push(Err(ReadError { file: None, cause }));
+                }
+            }
+        }
+        next.into_iter().chain(ending)
+    }))
 }

@@ -77,7 +77,9 @@ pub fn parse_time(text: &str, now: i64) -> Result<i64, String> {
     }
     let absolute = || {
         let in_zone = || text.parse::<civil::DateTime>().and_then(|time| zone().to_timestamp(time));
-        text.parse::<jiff::Timestamp>().or_else(|_| in_zone()).ok()
+        // As our own listings print a time.
+        let in_utc = text.strip_suffix(" UTC").map(|time| format!("{}Z", time.trim_end()));
+        in_utc.as_deref().unwrap_or(text).parse::<jiff::Timestamp>().or_else(|_| in_zone()).ok()
     };
     let relative = || {
         let now = zoned_now()?;
@@ -163,6 +165,7 @@ mod tests {
             "1717977600000",
             "2024-06-10",
             "2024-06-10 00:00",
+            "2024-06-10 00:00:00.000 UTC",
             "2024-06-10T02:00:00+02:00",
             "1d 2h ago",
             "26h",

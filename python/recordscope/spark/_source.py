@@ -148,7 +148,7 @@ class _Reader(DataSourceReader):
 
 
 class _FilteringReader(_Reader):
-    def pushFilters(self, filters: list[Any]) -> list[Any]:  # noqa: N802
+    def pushFilters(self, filters: list[Any]) -> list[Any]:
         """Returns them all, for Spark to test again."""
         self._pushed = _filters.condition(filters, self._schema)
         return filters

@@ -18,7 +18,7 @@ async function settled(t, folder) {
   const ui = await Inspector.on(t, { folder });
   await ui.tab("Records");
   await ui.rows("Records").first().waitFor();
-  await ui.page.waitForFunction(() => !document.querySelector("progress, .loading, .icon-busy"));
+  await ui.settle();
   return { ui, headline: await ui.verdict().locator(".headline").textContent() };
 }
 
@@ -70,6 +70,8 @@ test("damage in a replica that is not read is in the verdict, with its bytes", a
   await sees(ui.verdict(), /crc-mismatch.*broker-2\/events-0/);
   await ui.press(/^Show bytes/);
   await sees(ui.fields(), /base_offset.*107/);
+  await sees(ui.page.getByRole("navigation", { name: "Place" }), "broker-2/events-0");
+  await ui.press("All partitions");
   await ui.tab("Partitions");
   await sees(ui.rows("Partitions"), /broker-2.*1 error/);
 });

@@ -81,10 +81,7 @@ test("the selection is exported in each format", async (t) => {
       [38, 8],
     ],
   );
-  assert.match(
-    `${await ui.exportAs(1)}`,
-    /^topic,partition,offset,.*\n,,37,.*\n,,38,.*\n$/s,
-  );
+  assert.match(`${await ui.exportAs(1)}`, /^topic,partition,offset,.*\n,,37,.*\n,,38,.*\n$/s);
   const messages = await consume(await ui.exportAs(2));
   assert.deepEqual(
     messages.map((it) => `${it.offset} ${it.key}`),

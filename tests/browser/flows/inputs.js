@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { dataPath, expectedBatches, readData, readLines } from "../../js/corpus.js";
@@ -123,7 +123,7 @@ test("of three replicas, the second and the third are compared too", async (t) =
   const ui = await Inspector.on(t, { folder });
   await sees(
     ui.verdict(),
-    /Diverged.*offset 36.*Leader broker-2\/clicks-0, follower broker-1\/clicks-0/,
+    /Diverged.*offset 36.*The leader is broker-2\/clicks-0, and the follower broker-1\/clicks-0/,
   );
   await sees(ui.region("Comparison"), /Diverged.*offset 36.*Leader broker-2.*Follower broker-1/);
   assert.deepEqual(await ui.field("Pair").getByRole("option").allTextContents(), [
@@ -207,4 +207,94 @@ test("salvage writes a partition's intact batches into an archive that tar reads
     messages.map((it) => it.offset),
     intact.map((it) => it.offset),
   );
+});
+
+test("a partition can be repaired and converted, whatever its folder", async (t) => {
+  const folder = join(scratch, "kept/events-0.bak");
+  cpSync(join(BROKER, "events-0"), folder, { recursive: true });
+  const names = readdirSync(folder);
+  const flat = execFileSync("tar", ["-cC", folder, ...names]);
+  for (const files of [
+    { folder },
+    inMemory("flat.tar", flat),
+    names.map((it) => join(folder, it)),
+  ]) {
+    const ui = await Inspector.on(t, files);
+    await ui.tab("Convert");
+    await sees(ui.table("Before and after"), "After: magic 1");
+    await ui.tab("Repair");
+    await ui.press("Salvage");
+    await sees(ui.region("Salvage"), /offsets 0–341LostNothing/);
+  }
+});
+
+test("two archives, or two folders of one name, are compared", async (t) => {
+  const brokers = ["broker-1", "broker-2"].map((it) => repoPath(`samples/diverged-replicas/${it}`));
+  const archives = brokers.map((it, n) =>
+    inMemory(`b${n + 1}.tgz`, execFileSync("tar", ["-czC", it, "."])),
+  );
+  const ui = await Inspector.on(t, archives);
+  await sees(ui.region("Comparison"), /offset 36.*Leader b2\/clicks-0.*Follower b1\/clicks-0/);
+  await ui.dropPaths(brokers.map((it) => join(it, "clicks-0")));
+  await sees(
+    ui.region("Comparison"),
+    /offset 36.*Leader copy 2\/clicks-0.*Follower copy 1\/clicks-0/,
+  );
+});
+
+test("two brokers that share a partition have their groups, by lag and by partition", async (t) => {
+  const folder = join(scratch, "cluster");
+  cpSync(BROKER, join(folder, "one"), { recursive: true });
+  cpSync(join(BROKER, "events-0"), join(folder, "two/events-0"), { recursive: true });
+  const ui = await Inspector.on(t, { folder });
+  await sees(ui.region("Comparison"), /one\/events-0 \(broker 1\)/);
+  await ui.tab("Groups");
+  const column = async (number) => {
+    await ui.rows("Groups").first().waitFor();
+    return ui.rows("Groups").locator(`> :nth-child(${number})`).allTextContents();
+  };
+  const lags = (await column(5)).map((it) => Number(it.replace(",", "")) || 0);
+  assert.ok(lags[0] > lags.at(-1));
+  assert.deepEqual(
+    lags,
+    lags.toSorted((a, b) => b - a),
+  );
+  await ui.field("Partition").selectOption("events-1");
+  assert.deepEqual([...new Set(await column(2))], ["events-1"]);
+});
+
+test("an archive is unpacked once, and a dump is read once for its rows", async (t) => {
+  const ui = await Inspector.visit(t);
+  // This notes the first file of each worker.
+  await ui.page.evaluate(() => {
+    const post = Worker.prototype.postMessage;
+    window.given = [];
+    Worker.prototype.postMessage = function (message, ...rest) {
+      if (message.source) window.given.push(message.source.entries[0].path);
+      post.call(this, message, ...rest);
+    };
+  });
+  await ui.pick(inMemory("events.tgz", execFileSync("tar", ["-czC", BROKER, "events-0"])));
+  await sees(ui.verdict(), "Intact");
+  await ui.enter("Search", "sku-12");
+  await ui.status(/records match$/);
+  const given = await ui.page.evaluate(() => window.given);
+  assert.ok(given.length > 4);
+  assert.deepEqual(given.filter((it) => it.endsWith(".tgz")).length, 2, "once for each engine");
+
+  const line = (offset) =>
+    JSON.stringify({ topic: "t", partition: 0, offset, ts: 1, key: null, payload: `n${offset}` });
+  await ui.pick(inMemory("dump.jsonl", Array.from({ length: 5000 }, (_, n) => line(n)).join("\n")));
+  await sees(ui.page.getByRole("tab"), "Records 5,000");
+  await ui.list("Records").press("End");
+  await sees(ui.region("Selected record"), "n4999");
+  for (const worker of ui.page.workers()) {
+    await worker.evaluate(() => {
+      File.prototype.slice = () => {
+        throw new Error("the input was read again");
+      };
+    });
+  }
+  await ui.enter("Go to an offset or a time", "2500");
+  await sees(ui.region("Selected record"), "n2500");
 });

@@ -13,7 +13,7 @@ async function tour(ui, look, most = Infinity) {
   await ui.verdict().getByRole("heading").first().waitFor();
   for (const tab of (await tabs.count()) > 0 ? (await tabs.all()).slice(0, most) : [undefined]) {
     await tab?.click();
-    await ui.page.waitForFunction(() => !document.querySelector("progress, .loading, .icon-busy"));
+    await ui.settle();
     await look((await tab?.textContent()) ?? "the only view");
   }
 }

@@ -77,6 +77,7 @@ test("a registry is asked only on request, and its CORS refusal is explained", a
   assert.deepEqual(registry.paths, []);
   await ui.press("Fetch");
   await sees(ui.region("Fetch from a registry"), `access.control.allow.origin=${origin}`);
+  await sees(ui.region("Fetch from a registry"), "access.control.allow.headers=Authorization");
 
   registry.allowed = origin;
   await ui.field("Registry URL").fill(`${registry.url}/nowhere`);
@@ -94,6 +95,33 @@ test("a registry is asked only on request, and its CORS refusal is explained", a
     .splice(0)
     .filter((it) => !it.includes(registry.url) && !it.includes("Failed to load"));
   assert.deepEqual(others, []);
+});
+
+test("each way in which a registry fails is told apart, and waiting can be cancelled", async (t) => {
+  const server = createServer((request, response) => {
+    const [, how] = request.url.split("/");
+    if (how === "hangs") return;
+    response.writeHead(how === "down" ? 503 : 200, { "Access-Control-Allow-Origin": "*" });
+    response.end('{"status": "up"}');
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const url = `http://127.0.0.1:${server.address().port}`;
+  const ui = await Inspector.on(t, dataPath("framing/topics/shipments.log"));
+  await ui.press("Add schemas");
+  async function fails(path, reason) {
+    await ui.enter("Registry URL", url + path);
+    await sees(ui.page.getByRole("alert"), reason);
+    assert.doesNotMatch(await ui.region("Fetch from a registry").textContent(), /CORS|Fetched/);
+  }
+  await ui.enter("Registry URL", `${url}/hangs`);
+  await ui.press("Cancel");
+  await ui.status("Cancelled");
+  await fails("/hangs", "has not answered in 10 seconds");
+  await fails("/down", "answered 503");
+  await fails("/other", "answered 200, but not as a schema registry does");
+  server.close().closeAllConnections();
+  await fails("", "cannot be reached");
+  ui.trouble.length = 0;
 });
 
 test("keys are one column, whose format can be stated", async (t) => {

@@ -11,7 +11,7 @@ const VERDICTS = {
   "Poison pills": /Poison pills.*7 payloads.*plain-json.*offset 51/,
   "A damaged segment": /Damaged.*has 1 error.*crc-mismatch.*offsets 716–726/,
   "Diverged replicas": /Diverged.*offset 36/,
-  "A capture": /Capture:.*38 requests/,
+  "A capture": /Capture.*38 requests.*Requests failed with UNSUPPORTED_COMPRESSION_TYPE/,
 };
 
 for (const [form, url] of Object.entries({ site: site.url, offline: offlineUrl })) {
@@ -85,9 +85,7 @@ test("a link is made on request, and opens the same payload with its schema", as
   ]);
   await sees(ui.verdict(), "bare-avro");
   const value = await ui.region("Decoded value").textContent();
-  await ui.press("Share");
-  await ui.page.waitForFunction(() => document.querySelector("dialog textarea").value);
-  const link = await ui.field("Link").inputValue();
+  const link = await ui.link();
   assert.ok(link.startsWith(`${site.url}#`));
   assert.equal(ui.page.url(), site.url);
 

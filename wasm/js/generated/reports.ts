@@ -130,6 +130,12 @@ export type Blame = "record" | "consumer" | "reader" | null;
 export interface Block {
   /** Their segment. */
   file: string | null;
+  /** Their topic, if it is known. */
+  topic: string | null;
+  /** Their partition, likewise. */
+  partition: number | null;
+  /** In a capture, the packet that completed their message. */
+  frame: number | null;
   /** The position of the first one there; `None` for record sets, where no scan can start. */
   start: number | null;
   /** How many they are. */
@@ -390,6 +396,16 @@ export interface Counts {
   warnings: number;
 }
 
+/** Bytes that an error is about. */
+export interface Damage {
+  /** Their segment. */
+  file: string | null;
+  /** The position of the first. */
+  start: number;
+  /** The position after the last. */
+  end: number;
+}
+
 /** A record with its key, value and headers decoded; with `--raw`, in base64. */
 export interface DecodedRecord {
   topic: string | null;
@@ -524,7 +540,7 @@ export interface Explanation {
   message_indexes: number[] | null;
   /** The full name of that message. */
   message_type: string | null;
-  /** What it holds, as JSON text, in which long integers are exact. */
+  /** What it holds, as JSON text, in which long integers are exact. Of a message, the stack trace that was taken out of JSON. */
   value: Value;
   /** Why a consumer fails: a finding's code, or the name of an error. */
   cause: string | null;
@@ -822,6 +838,8 @@ export interface Identity {
   segments: number;
   /** The path of one partition of a larger input. */
   folder: string | null;
+  /** The id of that partition's broker, if its `meta.properties` is in the input. */
+  broker: number | null;
   /** The topic, if all of it is of one partition. */
   topic: string | null;
   /** That partition. */
@@ -1143,7 +1161,7 @@ export interface PayloadReport {
   message_indexes: number[] | null;
   /** The full name of that message. */
   message_type: string | null;
-  /** What it holds, as JSON text, in which long integers are exact. */
+  /** What it holds, as JSON text, in which long integers are exact. Of a message, the stack trace that was taken out of JSON. */
   value: Value;
   /** Why a consumer fails: a finding's code, or the name of an error. */
   cause: string | null;
@@ -1203,6 +1221,8 @@ export interface Printed {
 /** Why a key or value cannot be read. */
 export interface Problem {
   cause: string;
+  /** `reader` if recordscope only lacks a schema or a key to read it. */
+  blame?: string;
   message: string;
   /** What it holds after all. */
   value: Value;
@@ -1454,6 +1474,8 @@ export interface Shape {
   codecs: [Compression, number][];
   /** The ids that frames name, keys before values. */
   schema_ids: SchemaUse[];
+  /** Why a filter that decodes may have missed records. Damage is in `strip`. */
+  findings: Finding[];
 }
 
 /** How a key or value was read. */
@@ -1485,6 +1507,8 @@ export interface Stretch {
   size: number;
   /** Those of them that an error is about. */
   damaged_size: number;
+  /** Where the first of those are. */
+  first_damage: Damage | null;
   /** Its intact batches. */
   batches: number;
   /** Their selected records. */
@@ -1688,6 +1712,7 @@ export interface Reports {
   CountReport: CountReport;
   CountedGroup: CountedGroup;
   Counts: Counts;
+  Damage: Damage;
   DecodedRecord: DecodedRecord;
   DiffReport: DiffReport;
   Entries: Entries;
@@ -1831,7 +1856,7 @@ export const BIGINTS: Record<string, Record<string, string>> = {
   Round: {"end_offset":"bigint","truncate_to":"bigint"},
   SalvageReport: {"findings":"Finding","kept":"bigint","lost":"bigint","recovery":"Recovery"},
   SchemaUse: {"first_offset":"bigint"},
-  Shape: {"schema_ids":"SchemaUse","sizes":"Bar","strip":"Stretch","times":"Bar"},
+  Shape: {"findings":"Finding","schema_ids":"SchemaUse","sizes":"Bar","strip":"Stretch","times":"Bar"},
   Skip: {"first_offset":"bigint","last_offset":"bigint"},
   Stretch: {"first_offset":"bigint","last_offset":"bigint"},
   TimeEntry: {"offset":"bigint","timestamp":"bigint"},

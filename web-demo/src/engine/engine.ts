@@ -1,8 +1,16 @@
 /** Shares out the questions about one input among workers. */
 
-import type { Settings, Source } from "../inputs/source.ts";
+import { type Settings, type Source, sizeOf } from "../inputs/source.ts";
 import type * as questions from "../worker/questions.ts";
-import { IS_OFFLINE, type OnPartial, type Outcome, type Question, Thread } from "./thread.ts";
+import type { Asking } from "./asking.ts";
+import {
+  IS_OFFLINE,
+  loadEngine,
+  type OnPartial,
+  type Outcome,
+  type Question,
+  Thread,
+} from "./thread.ts";
 
 type Questions = typeof questions;
 export type Name = keyof Questions;
@@ -18,24 +26,68 @@ export interface AskOptions {
   onPartial?: OnPartial;
 }
 
+/** From this size on, a scan is worth the full engine's download and other workers' help. */
+const LARGE = 32 << 20;
+const MAX_HELPERS = 3;
+
 export class Engine {
-  readonly source: Source;
+  /** The latest scan of each name, and the state that views keep. */
+  readonly scans = new Map<Name, Asking<unknown>>();
+  readonly kept = new Map<string, unknown>();
+  #source: Source;
+  #unpacking: Promise<void> | undefined;
   /** Answers the quick questions in turn, so that scrolling never waits for a scan. */
   #reader: Thread | undefined;
   #queue: Promise<unknown> = Promise.resolve();
   #needsFull = IS_OFFLINE;
 
   constructor(source: Source) {
-    this.source = source;
+    this.#source = source;
+  }
+
+  /** Once it has been unpacked, the files inside. */
+  get source(): Source {
+    return this.#source;
+  }
+
+  narrowed(folder: string): Engine {
+    return new Engine({ ...this.#source, name: folder, folder });
   }
 
   async ask<N extends Name>(name: N, args: Args<N>, options: AskOptions = {}): Promise<Result<N>> {
+    this.#unpacking ??= this.#unpack();
+    await this.#unpacking;
+    return this.#ask(name, args, options);
+  }
+
+  /** Ends its workers. Finished scans are kept, and the others start anew when they are next asked for. */
+  rest(): void {
+    this.#reader?.end();
+    for (const [name, scan] of this.scans) {
+      if (scan.status.state !== "running") continue;
+      this.scans.delete(name);
+      scan.stop();
+    }
+  }
+
+  async #unpack(): Promise<void> {
+    if (this.#source.layers !== undefined || this.#source.folder !== undefined) return;
+    // What cannot be opened is reported by the next question.
+    const inside = await this.#ask("unpack", null, {}).catch(() => undefined);
+    if (!inside) return;
+    this.#source = inside;
+    this.#reader?.end();
+  }
+
+  async #ask<N extends Name>(name: N, args: Args<N>, options: AskOptions): Promise<Result<N>> {
     const question = { name, args, settings: options.settings };
     // Only the full engine compiles every kind of schema, and searches quickly.
-    const isSearch = name === "index" && "grep" in (args as object);
-    this.#needsFull ||= isSearch || Boolean(options.settings?.schemas.length);
-    const run = () =>
-      options.onPartial ? this.#scan(question, options) : this.#read(question, options);
+    this.#needsFull ||= name === "index" || Boolean(options.settings?.schemas.length);
+    const isShared = name === "survey" && sizeOf(this.#source) >= LARGE;
+    const run = () => {
+      if (isShared) return this.#scanWithHelpers(question, options);
+      return options.onPartial ? this.#scan(question, options) : this.#read(question, options);
+    };
     let outcome = await run();
     if ("error" in outcome && outcome.kind === "needs-full") {
       this.#needsFull = true;
@@ -48,17 +100,54 @@ export class Engine {
     );
   }
 
-  close(): void {
-    this.#reader?.end();
-  }
-
-  async #scan(question: Question, { signal, onPartial }: AskOptions): Promise<Outcome> {
+  async #scan(question: Question, options: AskOptions, ports?: MessagePort[]): Promise<Outcome> {
+    const { signal, onPartial } = options;
     signal?.throwIfAborted();
-    const thread = new Thread(this.source, this.#needsFull);
+    const thread = new Thread(this.#source, this.#needsFull);
     signal?.addEventListener("abort", () => thread.end());
-    const outcome = await thread.ask(question, onPartial);
+    const outcome = await thread.ask(question, onPartial, ports);
     thread.end();
     return outcome;
+  }
+
+  /** The first rows do not wait for the full engine: the scan starts without it, and again with it. */
+  async #scanWithHelpers(question: Question, options: AskOptions): Promise<Outcome> {
+    if (!this.#needsFull) {
+      let onRows = () => {};
+      const hasRows = new Promise<void>((resolve) => {
+        onRows = resolve;
+      });
+      const onPartial: OnPartial = (...told) => {
+        options.onPartial?.(...told);
+        onRows();
+      };
+      const first = follower(options.signal);
+      const scan = this.#scan(question, { signal: first.signal, onPartial });
+      const loaded = hasRows
+        .then(() => loadEngine(true))
+        .then(
+          () => undefined,
+          () => scan,
+        );
+      const outcome = await Promise.race([scan, loaded]);
+      if (outcome) return outcome;
+      first.abort();
+      this.#needsFull = true;
+    }
+    const helpers = follower(options.signal);
+    const count = Math.min(navigator.hardwareConcurrency - 1, MAX_HELPERS);
+    const ports = Array.from({ length: count }, () => {
+      const { port1, port2 } = new MessageChannel();
+      const help = this.#scan({ ...question, name: "help" }, helpers, [port1]);
+      return { port: port2, help };
+    });
+    const scan = this.#scan(
+      question,
+      { ...options, signal: helpers.signal },
+      ports.map((it) => it.port),
+    );
+    // A helper that fails ends the scan, which would otherwise wait for it.
+    return Promise.race([scan, ...ports.map((it) => it.help)]).finally(() => helpers.abort());
   }
 
   #read(question: Question, { signal }: AskOptions): Promise<Outcome> {
@@ -66,11 +155,19 @@ export class Engine {
       signal?.throwIfAborted();
       if (!this.#reader || this.#reader.hasEnded || this.#reader.isFull !== this.#needsFull) {
         this.#reader?.end();
-        this.#reader = new Thread(this.source, this.#needsFull);
+        this.#reader = new Thread(this.#source, this.#needsFull);
       }
       return this.#reader.ask(question);
     });
     this.#queue = outcome.catch(() => {});
     return outcome;
   }
+}
+
+/** A controller that `signal` aborts too. */
+function follower(signal: AbortSignal | undefined): AbortController {
+  signal?.throwIfAborted();
+  const control = new AbortController();
+  signal?.addEventListener("abort", () => control.abort());
+  return control;
 }

@@ -49,7 +49,11 @@ export class Thread {
   }
 
   /** One at a time. */
-  async ask(question: Question, onPartial?: OnPartial): Promise<Outcome> {
+  async ask(
+    question: Question,
+    onPartial?: OnPartial,
+    ports: MessagePort[] = [],
+  ): Promise<Outcome> {
     await this.#started;
     if (this.#end) return this.#end;
     const settings = question.settings === this.#settings ? undefined : question.settings;
@@ -61,7 +65,7 @@ export class Thread {
         else if ("error" in data && data.kind === "crashed") this.end(data);
         else settle(data);
       };
-      this.#worker.postMessage({ ...question, settings } satisfies Request);
+      this.#worker.postMessage({ ...question, settings } satisfies Request, ports);
     });
   }
 

@@ -1,28 +1,12 @@
 /** Asks the engine from a component. */
 
-import { createContext } from "preact";
-import { useContext, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { describeError } from "../format.ts";
-import type { Settings } from "../inputs/source.ts";
+import { useLayoutEffect, useReducer, useRef } from "preact/hooks";
 import { toJson } from "../json.ts";
-import type { Args, Engine, Name, Result } from "./engine.ts";
+import { Asking, type Status } from "./asking.ts";
+import type { Args, Name, Result } from "./engine.ts";
+import { useSession } from "./session.ts";
 
-export interface Session {
-  engine: Engine;
-  settings: Settings;
-  setSettings(change: (settings: Settings) => Settings): void;
-  /** Opens the input again, as a form such as `hex`. */
-  readAs(form: string): void;
-}
-
-export const SessionContext = createContext<Session>(undefined as never);
-export const useSession = () => useContext(SessionContext);
-
-export interface Progress {
-  state: "idle" | "running" | "done" | "stopped" | "failed";
-  /** What a scan has read. */
-  bytes: number;
-  error?: string;
+export interface Progress extends Omit<Status<never>, "value"> {
   stop(): void;
   retry(): void;
 }
@@ -33,7 +17,7 @@ export interface Answer<T> extends Progress {
 }
 
 interface Options<T> {
-  /** It reads the whole input, in the background. */
+  /** It reads the whole input in the background, and goes on when its view is left. */
   isScan?: boolean;
   /** Asked again when the schemas or the choices for decoding change. */
   decodes?: boolean;
@@ -41,55 +25,50 @@ interface Options<T> {
   merge?(last: T, next: T): T;
 }
 
-type Status<T> = Omit<Answer<T>, "stop" | "retry">;
-
 /** Asks whenever `args` change in content, and not at all while they are undefined. */
 export function useAnswer<N extends Name>(
   name: N,
   args: Args<N> | undefined,
   { isScan, decodes, merge }: Options<Result<N>> = {},
 ): Answer<Result<N>> {
-  const session = useSession();
-  const settings = decodes ? session.settings : undefined;
-  const [attempt, setAttempt] = useState(0);
-  const [, redraw] = useState(0);
-  const key = args === undefined ? undefined : toJson(args);
-  const status = useRef<Status<Result<N>>>({ state: "idle", bytes: 0 });
-  const update = (change: Partial<Status<Result<N>>>) => {
-    status.current = { ...status.current, ...change };
-    redraw((version) => version + 1);
-  };
+  const { engine, settings: current } = useSession();
+  const [settings, key] = [decodes ? current : undefined, toJson(args)];
+  const [, redraw] = useReducer<number, void>((version) => version + 1, 0);
+  const own = useRef(new Map<Name, Asking<unknown>>());
+  const askings = isScan ? engine.scans : own.current;
+  let asking = askings.get(name) as Asking<Result<N>> | undefined;
+
   // The status changes in the same render as the question, so that the two always match.
-  const asking = useMemo(() => {
-    const value = isScan || key === undefined ? undefined : status.current.value;
-    status.current = { state: key === undefined ? "idle" : "running", bytes: 0, value };
-    return new AbortController();
-  }, [session.engine, name, key, settings, attempt]);
+  if (args === undefined || asking?.key !== key || asking.settings !== settings) {
+    const [old, shown] = [asking, isScan ? undefined : asking?.status.value];
+    askings.delete(name);
+    // Its listeners must not be told in the middle of a render.
+    queueMicrotask(() => old?.stop());
+    const ask = async (signal: AbortSignal, tell: (value: Result<N>, bytes: number) => void) => {
+      let last: Result<N> | undefined;
+      const merged = (next: Result<N>) => {
+        last = merge && last ? merge(last, next) : next;
+        return last;
+      };
+      const onPartial = (next: Result<N>, bytes: number) => tell(merged(next), bytes);
+      const options = { settings, signal, onPartial: isScan ? onPartial : undefined };
+      return merged(await engine.ask(name, args as Args<N>, options));
+    };
+    asking = args === undefined ? undefined : new Asking(key, settings, ask, shown);
+    if (asking) askings.set(name, asking as Asking<unknown>);
+  }
 
   useLayoutEffect(() => {
-    if (args === undefined) return;
-    const { signal } = asking;
-    const merged = (next: Result<N>) => {
-      const last = status.current.value;
-      return merge && last ? merge(last, next) : next;
+    const leave = asking?.listen(redraw);
+    return () => {
+      leave?.();
+      if (!isScan) asking?.stop();
     };
-    const onPartial = (next: Result<N>, bytes: number) => update({ value: merged(next), bytes });
-    session.engine
-      .ask(name, args, { settings, signal, onPartial: isScan ? onPartial : undefined })
-      .then(
-        (value) => signal.aborted || update({ state: "done", value: merged(value) }),
-        (error) => signal.aborted || update({ state: "failed", error: describeError(error) }),
-      );
-    return () => asking.abort();
   }, [asking]);
 
   return {
-    ...status.current,
-    stop() {
-      if (status.current.state !== "running") return;
-      asking.abort();
-      update({ state: "stopped" });
-    },
-    retry: () => setAttempt((attempt) => attempt + 1),
+    ...(asking?.status ?? { state: "idle", bytes: 0 }),
+    stop: () => asking?.stop(),
+    retry: () => asking?.retry(),
   };
 }

@@ -2,47 +2,54 @@
 
 import type { Finding } from "recordscope";
 import { tally } from "../findings.ts";
-import type { Identity } from "../worker/surveys.ts";
+import type { Identity } from "../worker/input.ts";
+import type { Overview } from "../worker/survey.ts";
+import { useSession } from "./session.ts";
 import { type Progress, useAnswer } from "./useAnswer.ts";
-import { useIndex } from "./useBrowsing.ts";
+import { joinIndexes } from "./useBrowsing.ts";
 
 export type Scans = ReturnType<typeof useScans>;
 
-/** `known` is what the checks of a whole folder have found in this partition of it. */
-export function useScans({ kind, hasTwins }: Identity, known: Finding[] | undefined) {
-  // Two at a time leave the first records and the verdict the most of a small machine.
-  const whole = useIndex({});
-  const report = useAnswer("inspect", null, { isScan: true });
-  const survey = useAnswer("survey", whole.state === "done" ? null : undefined, {
+export function useScans({ kind, hasTwins }: Identity) {
+  const {
+    engine,
+    spot: { known },
+  } = useSession();
+  const survey = useAnswer("survey", null, {
     isScan: true,
     decodes: true,
+    merge: (last, next) => ({ ...next, index: joinIndexes(last.index, next.index) }),
   });
+  // Other schemas change neither the rows nor the damage, so those stay while it is asked again.
+  if (survey.state === "done") engine.kept.set("survey", survey.value);
+  const settled = engine.kept.get("survey") as Overview | undefined;
+  const { report, shape, index } = settled ?? survey.value ?? {};
+  const whole = { ...survey, state: settled ? "done" : survey.state, value: index } as const;
+  const { payloads, wanted = [] } = survey.value ?? {};
   // Two brokers' directories rightly disagree, so they are not checked as one.
   const hasFiles = (kind === "partition" || kind === "folder") && !hasTwins && !known;
-  const verified = useAnswer("verify", hasFiles && report.state === "done" ? null : undefined, {
-    isScan: true,
-  });
+  const verified = useAnswer("verify", hasFiles && settled ? null : undefined, { isScan: true });
 
   const isOfPayloads = (it: Finding) => it.blame !== undefined;
   const keyOf = (it: Finding) => `${it.code} ${it.file} ${it.start ?? it.message}`;
-  const lists = [report.value?.findings ?? [], verified.value?.findings ?? [], known ?? []];
+  const lists = [report?.findings ?? [], verified.value?.findings ?? [], known ?? []];
   // What two scans leave unlisted overlaps, so then the one that has found the most counts alone.
   const [most = []] = lists.toSorted(
     (a, b) => tally(b).errors - tally(a).errors || tally(b).warnings - tally(a).warnings,
   );
   const all = tally(lists.flat()).isCut ? most : lists.flat();
   const damage = [...new Map(all.map((finding) => [keyOf(finding), finding])).values()];
-  const findings = [...damage, ...(survey.value?.findings.filter(isOfPayloads) ?? [])];
+  const findings = [...damage, ...(payloads?.findings.filter(isOfPayloads) ?? [])];
   const stages: [doing: string, scan: Progress][] = [
-    ["Reading", report],
-    ["Reading", whole],
-    ["Checking keys and values", survey],
+    [settled ? "Checking keys and values" : "Reading", survey],
   ];
   if (hasFiles) stages.push(["Checking indexes and checkpoints", verified]);
   return {
     whole,
     report,
-    survey,
+    shape,
+    payloads,
+    wanted,
     verified,
     stages,
     /** Undefined if some of it may be unlisted. */

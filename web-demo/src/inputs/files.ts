@@ -13,7 +13,16 @@ export async function droppedEntries(transfer: DataTransfer): Promise<Entry[]> {
     const [entry, data] = [item.webkitGetAsEntry(), item.getAsFile()];
     return entry?.isDirectory ? walk(entry) : data ? [{ path: data.name, data }] : [];
   });
-  return (await Promise.all(walks)).flat();
+  return keptApart(await Promise.all(walks));
+}
+
+/** Two brokers' folders of one partition have one name, so each gets a folder around it. */
+function keptApart(items: Entry[][]): Entry[] {
+  const roots = items.map((entries) => entries[0]?.path.split("/")[0]);
+  return items.flatMap((entries, at) => {
+    const isShared = roots.filter((root) => root === roots[at]).length > 1;
+    return isShared ? entries.map((it) => ({ ...it, path: `copy ${at + 1}/${it.path}` })) : entries;
+  });
 }
 
 async function walk(entry: FileSystemEntry): Promise<Entry[]> {

@@ -1,6 +1,7 @@
 /** The incidents on the start screen. Their files are those of `samples/`. */
 
 import { loadAsset } from "../assets.ts";
+import type { Spot } from "../engine/session.ts";
 import { type Entry, type Settings, type Source, schemaItemsOf, sourceOf } from "./source.ts";
 
 const ROOT = "../../../samples/";
@@ -10,13 +11,6 @@ const URLS = import.meta.glob<string>(["../../../samples/**", "!**/*.md"], {
   eager: true,
 });
 
-/** Where the inspector starts. */
-export interface Start {
-  tab?: string;
-  broker?: string;
-  client?: string;
-}
-
 export interface Sample {
   title: string;
   story: string;
@@ -24,7 +18,8 @@ export interface Sample {
   path: string;
   schemas?: string;
   topic?: string;
-  start?: Start;
+  /** Where the inspector starts. */
+  spot?: Spot;
 }
 
 export const SAMPLES: Sample[] = [
@@ -32,7 +27,7 @@ export const SAMPLES: Sample[] = [
     title: "The header incident",
     story: "A producer adds one header, and an old consumer stops for ever.",
     path: "header-incident.log",
-    start: { tab: "Compatibility", broker: "0.11.0.0", client: "0.8.2.2" },
+    spot: { tab: "Compatibility", pair: { broker: "0.11.0.0", client: "0.8.2.2" } },
   },
   {
     title: "Poison pills",

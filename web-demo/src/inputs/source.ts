@@ -6,6 +6,8 @@ export interface Entry {
   /** With the names of the folders that were dropped, joined by `/`. */
   path: string;
   data: File;
+  /** The folder that `path` starts in, where an archive tells it. */
+  base?: string;
 }
 
 export interface Source {
@@ -15,6 +17,8 @@ export interface Source {
   as?: string;
   /** Only this partition of it. */
   folder?: string;
+  /** What the entries were unpacked from, in words. */
+  layers?: string | null;
 }
 
 /** A schema's text, or the segments of `_schemas`. */
@@ -51,11 +55,38 @@ export function sizeOf(source: Source): number {
   return source.entries.reduce((sum, { data }) => sum + data.size, 0);
 }
 
-/** Sorts dropped files into data and schemas. A directory's own `_schemas` partition is both. */
-export function sortOut(entries: Entry[], isOpen: boolean): { data: Entry[]; schemas: Entry[] } {
-  const isText = ({ path }: Entry) => /\.(avsc|proto)$|(^|\/)\d+\.json$/.test(path);
+/** Schemas of this size are more likely data. */
+const MAX_SCHEMA_SIZE = 32 << 20;
+const SCHEMA_NAME = /\.(avsc|proto)$|(^|\/)\d+\.json$/;
+const DATA_NAME = /\.(log|pcap|pcapng|bin|hex|b64|jsonl|tar|tgz|gz|zst|zip)$/;
+
+/**
+ * Sorts dropped files into data and schemas. A directory's own `_schemas` partition is both.
+ * `areSchemas` tells by their text. With an input open, a schema never takes its place.
+ */
+export async function sortOut(
+  entries: Entry[],
+  isOpen: boolean,
+  areSchemas: (texts: string[]) => Promise<boolean[]>,
+): Promise<{ data: Entry[]; schemas: Entry[] }> {
   const isOfTopic = ({ path }: Entry) => /^_schemas(-0\/|\.log$)/.test(path);
-  const rest = entries.filter((entry) => !isText(entry) && !isOfTopic(entry));
+  const isDoubtful = ({ path, data }: Entry) =>
+    !SCHEMA_NAME.test(path) &&
+    data.size <= MAX_SCHEMA_SIZE &&
+    (entries.length > 1 ? path.endsWith(".json") : isOpen && !DATA_NAME.test(path));
+  const doubtful = entries.filter(isDoubtful);
+  const texts = await Promise.all(doubtful.map((it) => textOf(it.path, it.data).catch(() => "")));
+  const verdicts = texts.some(Boolean) ? await areSchemas(texts) : [];
+  const known = new Set(doubtful.filter((_, index) => verdicts[index]));
+  const isText = (entry: Entry) => SCHEMA_NAME.test(entry.path) || known.has(entry);
+  // What lies among schemas, such as a README or a build file, is no data.
+  const rootOf = ({ path }: Entry) => path.slice(0, path.indexOf("/") + 1);
+  const ofSchemas = new Set(entries.filter(isText).map(rootOf));
+  for (const entry of entries) if (DATA_NAME.test(entry.path)) ofSchemas.delete(rootOf(entry));
+  const isAside = (it: Entry) =>
+    ofSchemas.has(rootOf(it)) &&
+    (rootOf(it) !== "" || /^(readme|license)|\.(md|ya?ml)$/i.test(it.path));
+  const rest = entries.filter((it) => !isText(it) && !isOfTopic(it) && !isAside(it));
   if (rest.length === 0 && !isOpen)
     return { data: entries.filter(isOfTopic), schemas: entries.filter(isText) };
   return {

@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useKept } from "../engine/session.ts";
 import { useAnswer } from "../engine/useAnswer.ts";
 import { visible } from "../format.ts";
 import { toJson } from "../json.ts";
@@ -11,9 +11,8 @@ import { Workspace } from "./Workspace.tsx";
 
 /** An index, a checkpoint or another of a broker's small files, by itself. */
 export function FileView() {
-  const [tab, setTab] = useState("Entries");
-  const [selected, select] = useState(0);
-  const answer = useAnswer("inspect", null, { isScan: true });
+  const [selected, select] = useKept("entry", 0);
+  const answer = useAnswer("inspect", null);
   const { headline, description = "", entries = [], findings = [] } = answer.value ?? {};
   const verdict = (
     <>
@@ -34,19 +33,21 @@ export function FileView() {
       visible(typeof entry[name] === "string" ? entry[name] : toJson(entry[name])),
   }));
   return (
-    <Workspace verdict={verdict} tabs={["Entries", "Bytes"]} tab={tab} onTab={setTab}>
-      {tab === "Bytes" ? (
-        <BytesPane target={{ place: null }} />
-      ) : (
-        <RowTable
-          label="Entries"
-          rows={entries}
-          columns={columns}
-          selected={selected}
-          onSelect={select}
-          empty={headline && "No entry."}
-        />
-      )}
+    <Workspace verdict={verdict} tabs={["Entries", "Bytes"]}>
+      {(tab) =>
+        tab === "Bytes" ? (
+          <BytesPane target={{ place: null }} />
+        ) : (
+          <RowTable
+            label="Entries"
+            rows={entries}
+            columns={columns}
+            selected={selected}
+            onSelect={select}
+            empty={headline && "No entry."}
+          />
+        )
+      }
     </Workspace>
   );
 }

@@ -1,9 +1,6 @@
-import { useEffect, useMemo, useState } from "preact/hooks";
-import type { Finding } from "recordscope";
-import { Engine } from "../engine/engine.ts";
-import { SessionContext, useAnswer, useSession } from "../engine/useAnswer.ts";
+import { useSession } from "../engine/session.ts";
+import { useAnswer } from "../engine/useAnswer.ts";
 import { visible } from "../format.ts";
-import type { Start } from "../inputs/samples.ts";
 import { Button } from "../widgets/controls.tsx";
 import { Failure, Headline } from "../widgets/Status.tsx";
 import { FileView } from "./FileView.tsx";
@@ -12,11 +9,10 @@ import { MessageView } from "./MessageView.tsx";
 import { PayloadView } from "./PayloadView.tsx";
 
 /** Finds out what the input is, and shows the views for that. */
-export function Inspector({ start, known }: { start: Start; known?: Finding[] }) {
-  const { readAs } = useSession();
+export function Inspector() {
+  const { engine, spot, enter, open } = useSession();
   // Schemas can settle how a text is to be read.
   const answer = useAnswer("identify", null, { decodes: true });
-  const [inside, setInside] = useState<{ folder: string; known?: Finding[] }>();
   const identity = answer.value;
   if (!identity) {
     const readings = Array.from(
@@ -38,7 +34,7 @@ export function Inspector({ start, known }: { start: Start; known?: Finding[] })
           {readings.length <= 1 && <Failure of={answer} />}
           <div class="actions">
             {readings.map((kind) => (
-              <Button key={kind} onClick={() => readAs(kind)}>
+              <Button key={kind} onClick={() => open({ ...engine.source, as: kind })}>
                 {kind === "payload" ? "The text is itself the value" : `Read it as ${kind}`}
               </Button>
             ))}
@@ -52,46 +48,17 @@ export function Inspector({ start, known }: { start: Start; known?: Finding[] })
   if (identity.kind === "payload") return <PayloadView identity={identity} />;
   return (
     <>
-      {/* The folder's scans go on, and its place is kept. */}
-      <div class="fill" hidden={inside !== undefined}>
-        <LogView
-          identity={identity}
-          start={start}
-          known={known}
-          onPartition={(folder, known) => setInside({ folder, known })}
-        />
-      </div>
-      {inside && <OnePartition {...inside} onBack={() => setInside(undefined)} />}
+      {spot.folder !== undefined && (
+        <nav class="crumbs" aria-label="Place">
+          <Button class="link" onClick={() => enter(undefined)}>
+            All partitions
+          </Button>
+          <span class="muted">/</span>
+          <strong>{visible(spot.folder)}</strong>
+          {identity.broker !== null && <span class="muted">on broker {identity.broker}</span>}
+        </nav>
+      )}
+      <LogView identity={identity} />
     </>
-  );
-}
-
-function OnePartition({
-  folder,
-  known,
-  onBack,
-}: {
-  folder: string;
-  known?: Finding[];
-  onBack(): void;
-}) {
-  const outer = useSession();
-  const engine = useMemo(
-    () => new Engine({ ...outer.engine.source, name: folder, folder }),
-    [outer.engine, folder],
-  );
-  useEffect(() => () => engine.close(), [engine]);
-  const session = useMemo(() => ({ ...outer, engine }), [outer, engine]);
-  return (
-    <SessionContext.Provider value={session}>
-      <nav class="crumbs" aria-label="Place">
-        <Button class="link" onClick={onBack}>
-          All partitions
-        </Button>
-        <span class="muted">/</span>
-        <strong>{visible(folder)}</strong>
-      </nav>
-      <Inspector start={{}} known={known} />
-    </SessionContext.Provider>
   );
 }

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import { useSession } from "../engine/session.ts";
 import { Button } from "../widgets/controls.tsx";
 import { Tabs } from "../widgets/Tabs.tsx";
 
@@ -7,13 +8,21 @@ interface Props {
   verdict: ComponentChildren;
   tabs: string[];
   notes?: Partial<Record<string, ComponentChildren>>;
-  tab: string;
-  onTab(tab: string): void;
-  children: ComponentChildren;
+  children(tab: string): ComponentChildren;
 }
 
 /** The verdict at the side, where it stays in sight, and one view beside it. */
-export function Workspace({ verdict, tabs, notes, tab, onTab, children }: Props) {
+export function Workspace({ verdict, tabs, notes, children }: Props) {
+  const { spot, move } = useSession();
+  const tab = tabs.find((it) => it === spot.tab) ?? tabs[0] ?? "";
+  function onTab(next: string) {
+    const [list, row] = [spot.list ?? "Records", spot.selection?.row];
+    const isOtherTable = (next === "Records" || next === "Batches") && next !== list;
+    // The other table opens at the same place.
+    const goal = list === "Records" ? { record: row } : { batch: row };
+    const place = row ? { goal, selection: { span: spot.selection?.span } } : {};
+    if (next !== tab) move({ tab: next, ...(isOtherTable && { list: next, ...place }) });
+  }
   const [isOpen, setOpen] = useState(true);
   return (
     <main class="workspace">
@@ -31,7 +40,7 @@ export function Workspace({ verdict, tabs, notes, tab, onTab, children }: Props)
           <Tabs label="Views" tabs={tabs} notes={notes} current={tab} onChange={onTab} />
         </nav>
         <div class="view" role="tabpanel" aria-label={tab}>
-          {children}
+          {children(tab)}
         </div>
       </div>
     </main>

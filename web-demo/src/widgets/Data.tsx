@@ -6,34 +6,71 @@ import { tokensOf } from "../json.ts";
 import type { Shown } from "../worker/shown.ts";
 import { CopyButton } from "./controls.tsx";
 
-export function Data({ shown, isIndented }: { shown: Shown; isIndented?: boolean }) {
+/** Wraps the `content` that shows one field. `json` is its value, or for an object its first brace. */
+type Field = (
+  steps: (string | number)[],
+  json: string,
+  content: ComponentChildren,
+) => ComponentChildren;
+
+export function Data({
+  shown,
+  isIndented,
+  field,
+}: {
+  shown: Shown;
+  isIndented?: boolean;
+  field?: Field;
+}) {
+  const { kind, text, isCut } = shown;
+  // What has an escape in it is not shown as it is.
+  const isExact = kind === "text" && !isCut && !text.includes("\\");
+  const plain = field ? field([], isExact ? JSON.stringify(text) : "", text) : text;
   return (
-    <span class={`data-${shown.kind}`}>
-      {shown.kind === "json" ? coloured(shown.text, isIndented) : shown.text}
-      {shown.isCut && <span class="muted">…</span>}
+    <span class={`data-${kind}`}>
+      {kind === "json" ? coloured(text, isIndented, field) : plain}
+      {isCut && <span class="muted">…</span>}
     </span>
   );
 }
 
-function coloured(json: string, isIndented = false): ComponentChildren[] {
+function coloured(json: string, isIndented = false, field?: Field): ComponentChildren[] {
   const tokens = tokensOf(json);
-  let depth = 0;
-  const gap = (flat: string) => (isIndented ? `\n${"  ".repeat(Math.min(depth, 40))}` : flat);
+  /** For each open bracket, the name or the place of the current member. */
+  const steps: (string | number)[] = [];
+  const gap = (flat: string) =>
+    isIndented ? `\n${"  ".repeat(Math.min(steps.length, 40))}` : flat;
   const opens = (token?: string) => token === "{" || token === "[";
   const closes = (token?: string) => token === "}" || token === "]";
+  const wrap = (json: string, content: ComponentChildren) =>
+    field?.([...steps], json, content) ?? content;
+  const literal = (token: string, index: number) => (
+    <span key={index} class={token.startsWith('"') ? "json-string" : "json-literal"}>
+      {token}
+    </span>
+  );
   return tokens.map((token, index) => {
-    const next = tokens[index + 1];
-    depth = Math.max(0, depth + Number(opens(token)) - Number(closes(token)));
-    if (opens(token)) return closes(next) ? token : token + gap("");
-    if (closes(token)) return opens(tokens[index - 1]) ? token : gap("") + token;
-    if (token === ",") return token + gap(" ");
-    if (token === ":") return ": ";
-    if (next === ":") return token;
-    return (
-      <span key={index} class={token.startsWith('"') ? "json-string" : "json-literal"}>
-        {token}
-      </span>
-    );
+    const [previous, next, value = ""] = [tokens[index - 1], tokens[index + 1], tokens[index + 2]];
+    const last = steps.length - 1;
+    if (opens(token)) {
+      steps.push(token === "[" ? 1 : "");
+      return closes(next) ? token : token + gap("");
+    }
+    if (closes(token)) {
+      steps.pop();
+      return opens(previous) ? token : gap("") + token;
+    }
+    if (token === ",") {
+      if (typeof steps[last] === "number") steps[last] += 1;
+      return token + gap(" ");
+    }
+    // A name is shown together with its value.
+    if (token === ":" || previous === ":") return null;
+    if (next !== ":") return wrap(token, literal(token, index));
+    if (field) steps[last] = JSON.parse(token);
+    return opens(value)
+      ? [wrap(value, token), ": "]
+      : wrap(value, [token, ": ", literal(value, index)]);
   });
 }
 

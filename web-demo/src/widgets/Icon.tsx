@@ -17,6 +17,7 @@ const PATHS = {
   theme: "M21 12a9 9 0 1 1-18 0 9 9 0 0 1 18 0M12 3v18M12 8h7.5M12 12h9M12 16h7.5",
   sidebar: "M3.5 5h17v14h-17zM9.5 5v14",
   lock: "M5.5 11h13v9h-13zM8.5 11v-3a3.5 3.5 0 0 1 7 0v3",
+  undo: "M9 6l-5 5 5 5M4 11h10a5 5 0 0 1 5 5v2",
   chevron: "M9 6l6 6-6 6",
 };
 

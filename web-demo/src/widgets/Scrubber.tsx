@@ -1,18 +1,23 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 
+/** In pixels. */
+const REACH = 4;
+
 interface Props {
   label: string;
   class: string;
   /** Where each item starts, from 0 to 1, and then where the last one ends. */
   edges: number[];
   describe(index: number): string;
+  /** Such an item is too thin to hit, so it is taken from a few pixels away. */
+  isMagnetic?(index: number): boolean;
   onChoose?(index: number): void;
   children: ComponentChildren;
 }
 
 /** A picture of items side by side. The pointer or the arrow keys pick one, and it is described. */
-export function Scrubber({ edges, describe, onChoose, ...props }: Props) {
+export function Scrubber({ edges, describe, isMagnetic, onChoose, ...props }: Props) {
   const [pointed, setPointed] = useState<number>();
   const last = edges.length - 2;
   const index = pointed !== undefined && pointed <= last ? pointed : undefined;
@@ -21,6 +26,11 @@ export function Scrubber({ edges, describe, onChoose, ...props }: Props) {
   function indexAt({ currentTarget, clientX }: MouseEvent) {
     const bounds = (currentTarget as HTMLElement).getBoundingClientRect();
     const at = (clientX - bounds.left) / bounds.width;
+    const reach = REACH / bounds.width;
+    const isNear = (edge: number, index: number) =>
+      edge - reach <= at && at <= (edges[index + 1] ?? 0) + reach && isMagnetic?.(index);
+    const near = edges.findIndex(isNear);
+    if (near >= 0) return near;
     return Math.max(
       0,
       Math.min(

@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import { Button } from "./controls.tsx";
 import { VirtualList } from "./VirtualList.tsx";
 
 export interface Column<Row> {
@@ -6,6 +7,7 @@ export interface Column<Row> {
   /** A track of the grid, such as `80px` or `2fr`. */
   width: string;
   class?: string;
+  onRemove?(): void;
   cell(row: Row): ComponentChildren;
 }
 
@@ -16,6 +18,8 @@ interface Props<Row> {
   /** Undefined while it loads. */
   rowAt(index: number): Row | undefined;
   rowClass?(row: Row): string | undefined;
+  /** Where rows are missing beside this one, and what to say of them. */
+  gapAt?(index: number): { side: "above" | "below"; text: string } | undefined;
   selected: number | undefined;
   onSelect(index: number): void;
   /** A click or Enter leads elsewhere. */
@@ -26,17 +30,33 @@ interface Props<Row> {
 }
 
 /** A table of any length. */
-export function Table<Row>({ columns: given, rowAt, rowClass, children, ...list }: Props<Row>) {
+export function Table<Row>({
+  columns: given,
+  rowAt,
+  rowClass,
+  gapAt,
+  children,
+  ...list
+}: Props<Row>) {
   const columns = given.filter((column) => !!column);
   const rowProps = (index: number) => {
     const row = rowAt(index);
-    return { class: `row ${row === undefined ? "loading" : (rowClass?.(row) ?? "")}` };
+    const [own, gap] = [row === undefined ? "loading" : rowClass?.(row), gapAt?.(index)];
+    return { class: ["row", own, gap && `gap-${gap.side}`].filter(Boolean).join(" ") };
   };
   return (
     <div class="table" style={{ "--columns": columns.map((column) => column.width).join(" ") }}>
       <div class="row heading">
         {columns.map((column) => (
-          <span key={column.title} class={column.class}>
+          <span key={column.title} class={column.class} title={column.title}>
+            {column.onRemove && (
+              <Button
+                class="quiet"
+                icon="close"
+                label={`Remove ${column.title}`}
+                onClick={column.onRemove}
+              />
+            )}
             {column.title}
           </span>
         ))}
@@ -46,11 +66,15 @@ export function Table<Row>({ columns: given, rowAt, rowClass, children, ...list 
         {(index) => {
           const row = rowAt(index);
           if (row === undefined) return <span class="muted">…</span>;
-          return columns.map((column) => (
-            <span key={column.title} class={column.class}>
-              {column.cell(row)}
-            </span>
-          ));
+          const gap = gapAt?.(index);
+          return [
+            columns.map((column) => (
+              <span key={column.title} class={column.class}>
+                {column.cell(row)}
+              </span>
+            )),
+            gap && <mark key="gap">{gap.text}</mark>,
+          ];
         }}
       </VirtualList>
     </div>

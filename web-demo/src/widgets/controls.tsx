@@ -4,11 +4,14 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Icon, type IconName } from "./Icon.tsx";
 
+const COPIED_MS = 2000;
+
 interface ButtonProps {
   icon?: IconName;
   /** For a button that has only an icon. */
   label?: string;
   class?: string;
+  title?: string;
   disabled?: boolean;
   "aria-expanded"?: boolean;
   /** Without it, the button submits its form. */
@@ -25,14 +28,26 @@ export function Button({ icon, label, children, ...props }: ButtonProps) {
   );
 }
 
-export function CopyButton(props: { text: string; label: string; children?: ComponentChildren }) {
-  const [copied, setCopied] = useState<string>();
+/** A text that takes time to get is given as a function. */
+export function CopyButton(props: {
+  text: string | (() => Promise<string>);
+  label: string;
+  children?: ComponentChildren;
+}) {
+  const [isCopied, setCopied] = useState(false);
+  async function copy() {
+    await navigator.clipboard?.writeText(
+      typeof props.text === "string" ? props.text : await props.text(),
+    );
+    setCopied(Boolean(navigator.clipboard));
+    setTimeout(() => setCopied(false), COPIED_MS);
+  }
   return (
     <Button
       class={props.children ? "" : "quiet"}
-      icon={copied === props.text ? "check" : "copy"}
+      icon={isCopied ? "check" : "copy"}
       label={props.label}
-      onClick={() => navigator.clipboard?.writeText(props.text).then(() => setCopied(props.text))}
+      onClick={copy}
     >
       {props.children}
     </Button>

@@ -1,6 +1,8 @@
 /** Questions about a broker's files: their checks, the groups, two replicas, and salvage. */
 
 import {
+  type ConvertReport,
+  cut,
   type DiffReport,
   diff,
   type Finding,
@@ -10,11 +12,12 @@ import {
 } from "recordscope";
 import { rows } from "recordscope/browse";
 import type { Source } from "../inputs/source.ts";
-import { Opened, type Tell } from "./opened.ts";
+import { Gathering } from "./gathering.ts";
+import type { Opened, Tell } from "./opened.ts";
 import { type RecordRow, recordRow } from "./record.ts";
 import { CELL_LENGTH } from "./shown.ts";
 import { tarOf } from "./tar.ts";
-import { Gathering, refused, type Written } from "./writing.ts";
+import { refused, type Written, written } from "./writing.ts";
 
 /** The records that are shown before the replicas part, and in all. */
 const [SHARED_ROWS, SHOWN_ROWS] = [3n, 14];
@@ -31,10 +34,20 @@ export function groupHistory({ log }: Opened, group: string) {
   return log.groups({ groups: [group], history: true, quick: true }).history;
 }
 
+/** One of two copies of a partition. */
+export interface Replica {
+  /** Its broker and its path. */
+  name: string;
+  /** Whether it is in the input that was added for the comparison. */
+  isOther: boolean;
+  /** Its path, unless it is all of its input. */
+  folder: string | undefined;
+}
+
 export interface Replicas {
   report: DiffReport;
-  /** The leader's, then the follower's. */
-  names: string[];
+  /** The leader, then the follower. */
+  sides: [Replica, Replica];
   /** The same, from just before they part. None if they are unrelated. */
   rows: (RecordRow & { epoch: number })[][];
 }
@@ -55,11 +68,20 @@ export function twins(partitions: Log[]): [Log, Log][] {
 /** Compares with `other`, or else within the input. The one with the later epoch is the leader. */
 export function replicas(opened: Opened, args: { other?: Source; isSwapped: boolean }): Replicas[] {
   const own = opened.log.partitions();
-  const others = args.other ? new Opened(args.other, opened.settings).log.partitions() : [];
+  const others = args.other ? opened.beside(args.other).log.partitions() : [];
   const [only, otherOnly] = [own, others].map((logs) => (logs.length === 1 ? logs[0] : undefined));
   const pairs = only && otherOnly ? [[only, otherOnly] as const] : twins([...own, ...others]);
-  const label = (log: Log) =>
-    log.identity.folder || (own.includes(log) ? opened.source : args.other)?.name || "";
+  function sideOf(log: Log): Replica {
+    const [{ broker, folder }, isOther] = [log.identity, !own.includes(log)];
+    const path = folder || (isOther ? args.other : opened.source)?.name;
+    const remarks = [
+      broker !== null && `broker ${broker}`,
+      args.other && (isOther ? "added here" : "opened first"),
+    ].filter(Boolean);
+    const name = `${path}${remarks.length > 0 ? ` (${remarks.join(", ")})` : ""}`;
+    const isAll = (isOther ? others : own).length === 1;
+    return { name, isOther, folder: isAll ? undefined : (folder ?? undefined) };
+  }
   return pairs.map(([one, other]) => {
     const guess = diff(one, other);
     const isReversed =
@@ -70,7 +92,7 @@ export function replicas(opened: Opened, args: { other?: Source; isSwapped: bool
     const parting = report.first_difference ?? shorter.log_end_offset;
     return {
       report,
-      names: logs.map(label),
+      sides: logs.map(sideOf) as Replicas["sides"],
       rows:
         report.relation === "unrelated"
           ? []
@@ -81,15 +103,27 @@ export function replicas(opened: Opened, args: { other?: Source; isSwapped: bool
 
 function rowsFrom(log: Log, fromOffset: bigint) {
   const batches = [...rows(log, { fromOffset, limit: SHOWN_ROWS }, 0, SHOWN_ROWS)];
-  return batches.flatMap(({ lines, numbers, header }) =>
-    lines
+  return batches.flatMap((batch) =>
+    batch.lines
       .split("\n")
       .filter(Boolean)
       .map((line, index) => ({
-        ...recordRow(line, numbers.subarray(3 * index), CELL_LENGTH),
-        epoch: header.partition_leader_epoch,
+        ...recordRow(line, batch, index, CELL_LENGTH),
+        epoch: batch.header.partition_leader_epoch,
       })),
   );
+}
+
+/** The end of a replica as a segment, with its transactions' markers. */
+export function lostRecords(
+  opened: Opened,
+  args: { other?: Source; folder?: string; fromOffset: bigint },
+  tell: Tell<undefined>,
+) {
+  const source = args.other ?? opened.source;
+  const { log } = opened.beside({ ...source, folder: args.folder ?? source.folder });
+  const filters = { fromOffset: args.fromOffset, control: true };
+  return written<ConvertReport>((sink) => cut(log, { ...filters, ...sink }), tell);
 }
 
 /** One segment as it is, or a partition's folder in a tar archive. */

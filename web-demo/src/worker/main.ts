@@ -4,7 +4,7 @@ import { initSync } from "recordscope";
 import { NeedsFullEngine, speakAsPage } from "recordscope/browse";
 import { describeError } from "../format.ts";
 import type { Settings, Source } from "../inputs/source.ts";
-import { Opened } from "./opened.ts";
+import { Opened, type Tell } from "./opened.ts";
 import * as questions from "./questions.ts";
 
 export type Request =
@@ -17,12 +17,17 @@ export type Reply =
   | { answer: unknown }
   | { error: string; kind: "refused" | "needs-full" | "crashed" };
 
-type Question = (opened: Opened, args: unknown, tell: (it: unknown, at: number) => void) => unknown;
+type Question = (
+  opened: Opened,
+  args: unknown,
+  tell: Tell<unknown>,
+  ports: readonly MessagePort[],
+) => unknown;
 
 const reply = (message: Reply) => postMessage(message);
 let opened: Opened;
 
-self.onmessage = async ({ data }: MessageEvent<Request>) => {
+self.onmessage = async ({ data, ports }: MessageEvent<Request>) => {
   if ("module" in data) {
     initSync(data.module);
     speakAsPage();
@@ -33,7 +38,12 @@ self.onmessage = async ({ data }: MessageEvent<Request>) => {
     if (data.settings) opened = new Opened(opened.source, data.settings);
     // biome-ignore lint/performance/noDynamicNamespaceImportAccess: each one is needed
     const question = questions[data.name] as Question;
-    const answer = question(opened, data.args, (partial, bytes) => reply({ partial, bytes }));
+    const answer = question(
+      opened,
+      data.args,
+      (partial, bytes) => reply({ partial, bytes }),
+      ports,
+    );
     reply({ answer: await answer });
   } catch (error) {
     reply({ error: describeError(error), kind: kindOf(error) });

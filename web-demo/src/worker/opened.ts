@@ -1,7 +1,23 @@
 /** The input inside a worker. Each part is made on first use. */
 
-import { type DecodeOptions, type Log, open, type SchemaSource, Schemas } from "recordscope";
-import { NO_SETTINGS, type SchemaItem, type Settings, type Source } from "../inputs/source.ts";
+import {
+  type Data,
+  type DecodeOptions,
+  type Filters,
+  type Log,
+  open,
+  type SchemaSource,
+  Schemas,
+} from "recordscope";
+import {
+  type Entry,
+  NO_SETTINGS,
+  type SchemaItem,
+  type Settings,
+  type Source,
+} from "../inputs/source.ts";
+import { toJson } from "../json.ts";
+import { HeldRows } from "./held.ts";
 
 /** Tells the page the answer so far, and the bytes that have been read. */
 export type Tell<Answer> = (partial: Answer, bytes: number) => void;
@@ -15,6 +31,7 @@ export class Opened {
   readonly settings: Settings;
   #schemas: Schemas | undefined;
   #log: Log | undefined;
+  #held: { key: string; rows: HeldRows } | undefined;
 
   constructor(source: Source, settings = NO_SETTINGS) {
     this.source = source;
@@ -31,7 +48,7 @@ export class Opened {
   }
 
   get log(): Log {
-    this.#log ??= this.#open();
+    this.#log ??= this.open();
     return this.#log;
   }
 
@@ -40,10 +57,29 @@ export class Opened {
     return this.log.payload;
   }
 
-  #open(): Log {
+  /** Another input, with the same schemas and choices. */
+  beside(source: Source): Opened {
+    const other = new Opened(source, this.settings);
+    other.#schemas = this.schemas;
+    return other;
+  }
+
+  /** Only the rows of the last filters are kept. */
+  held(filters: Filters): HeldRows {
+    const key = toJson(filters);
+    if (this.#held?.key !== key) {
+      this.#held?.rows.close();
+      this.#held = { key, rows: new HeldRows(this.log, filters) };
+    }
+    return this.#held.rows;
+  }
+
+  /** Opens it anew, and reads each file through `dataOf`. */
+  open(dataOf = (entry: Entry): Data => entry.data): Log {
     const { entries, as, folder } = this.source;
-    const [first, second] = entries;
-    const data = first && !second && !first.path.includes("/") ? first.data : entries;
+    const files = entries.map((entry) => ({ ...entry, data: dataOf(entry) }));
+    const [first, second] = files;
+    const data = first && !second && !first.path.includes("/") ? first : files;
     const whole = open(data, { ...this.options, as, onError: "skip" });
     if (folder === undefined) return whole;
     return whole.partitions().find((log) => log.identity.folder === folder) ?? whole;

@@ -1,7 +1,10 @@
 /** A line of `records --json`, made ready to show. */
 
 import type { TransactionOutcome } from "recordscope";
+import type { BatchRows } from "recordscope/browse";
 import { visible } from "../format.ts";
+import { partitionName } from "../inputs/goal.ts";
+import type { Path } from "../inputs/paths.ts";
 import { membersOf, partsOf } from "../json.ts";
 import { NULL, type Shown, showJson, showMember } from "./shown.ts";
 
@@ -9,7 +12,7 @@ export interface PartRow extends Shown {
   format: string | null;
   schemaId: string | null;
   /** Why a consumer fails on it. `text` is then what it holds after all. */
-  problem?: { cause: string; message: string };
+  problem?: { cause: string; message: string; isReaders: boolean };
   /** A guess at data whose schema is not at hand, or the fields that its schema lacks. */
   extra?: { title: string; shown: Shown };
 }
@@ -17,6 +20,12 @@ export interface PartRow extends Shown {
 export interface RecordRow {
   /** Such as `orders-0`. */
   partition: string;
+  file: string | null;
+  /** In a capture, who sent or got it, and with which API. */
+  client: string | null;
+  api: string | null;
+  /** Of the columns that the user has added. */
+  cells: Shown[];
   offset: bigint | null;
   timestamp: bigint;
   size: number;
@@ -30,15 +39,28 @@ export interface RecordRow {
   refused: string | null;
 }
 
-/** `numbers` are its offset, timestamp and size. Each text is cut at `limit`. */
-export function recordRow(line: string, numbers: BigInt64Array, limit: number): RecordRow {
+/** `line` is that of the batch's record at `index`. Each text is cut at `limit`. */
+export function recordRow(
+  line: string,
+  batch: BatchRows,
+  index: number,
+  limit: number,
+  columns: Path[] = [],
+): RecordRow {
   const members = membersOf(line);
   const read = (name: string) => JSON.parse(members.get(name) ?? "null");
-  const [offset = 0n, timestamp = -1n, size = 0n] = numbers;
+  const [offset = 0n, timestamp = -1n, size = 0n] = batch.numbers.subarray(
+    3 * index,
+    3 * index + 3,
+  );
   const control = members.get("control");
   const value = partOf(members, "value", limit);
   return {
-    partition: visible([read("topic"), read("partition")].filter((it) => it !== null).join("-")),
+    partition: batch.topic === null && !batch.file?.includes("/") ? "" : partitionName(batch),
+    file: batch.file,
+    client: read("client_id"),
+    api: read("api"),
+    cells: columns.map((path) => cellOf(line, path, limit)),
     offset: members.get("offset") === "null" ? null : offset,
     timestamp,
     size: Number(size),
@@ -61,16 +83,32 @@ function partOf(members: Map<string, string>, part: "key" | "value", limit: numb
   if (failure) {
     const fields = membersOf(failure);
     const [value = "null", base64 = "null"] = [fields.get("value"), fields.get("base64")];
-    const { cause, message } = JSON.parse(failure);
+    const { cause, message, blame } = JSON.parse(failure);
     const bytes = base64 === "null" ? NULL : showMember(base64, "base64", limit);
     const shown = value === "null" ? bytes : showJson(value, limit);
-    return { ...shown, format: null, schemaId, problem: { cause, message: visible(message) } };
+    const problem = { cause, message: visible(message), isReaders: blame === "reader" };
+    return { ...shown, format: null, schemaId, problem };
   }
   const outline = members.get(`${part}_outline`);
   const json = outline ?? members.get(`${part}_unknown_fields`);
   const title = outline ? "A guess, without its schema" : "Fields that its schema lacks";
   const extra = json ? { title, shown: showJson(json, limit) } : undefined;
   return { ...showMember(members.get(part) ?? "null", format, limit), format, schemaId, extra };
+}
+
+function cellOf(line: string, path: Path, limit: number): Shown {
+  if (path[0] === "headers") {
+    const headers = partsOf(membersOf(line).get("headers") ?? "[]");
+    const last = headers.findLast((it) => JSON.parse(partsOf(it)[0] ?? "") === path[1]);
+    return last ? headerOf(last, limit)[1] : NULL;
+  }
+  const json = path.reduce((json: string | undefined, step) => {
+    if (typeof step === "number")
+      return json?.startsWith("[") ? partsOf(json)[step - 1] : undefined;
+    return json?.startsWith("{") ? membersOf(json).get(step) : undefined;
+  }, line);
+  if (json === undefined || json === "null") return NULL;
+  return showMember(json, json.startsWith('"') ? "text" : "json", limit);
 }
 
 function headerOf(json: string, limit: number): [string, Shown] {

@@ -34,7 +34,7 @@ export function showText(text: string, limit: number): Shown {
 }
 
 export function showJson(json: string, limit: number): Shown {
-  return show("json", json, limit);
+  return json === "null" ? NULL : show("json", json, limit);
 }
 
 /** A key, a value or a header's value of `records --json`. */

@@ -12,21 +12,21 @@ import {
   cut,
   type Filters,
   type Finding,
-  open,
   type ReframeOptions,
   type ReframeReport,
   RefusalError,
   reframe,
 } from "recordscope";
-import { jsonLines } from "recordscope/browse";
+import { columnLines, jsonLines } from "recordscope/browse";
+import { fileSource } from "../inputs/source.ts";
+import { Gathering } from "./gathering.ts";
 import type { Opened, Tell } from "./opened.ts";
 import type { RecordRow } from "./record.ts";
 import { recordRows } from "./rows.ts";
-import { index } from "./surveys.ts";
+import { index } from "./survey.ts";
 
 const COMPARED_RECORDS = 200;
-/** Output moves to the browser's store, which may be on disk, in parts of this size. */
-const PART_SIZE = 8 << 20;
+const FIRST_COLUMNS = ["topic", "partition", "offset", "timestamp", "key"];
 
 export interface Written<Report> {
   data?: Blob;
@@ -42,34 +42,8 @@ interface Sink<Report> {
   onReport(report: Report): void;
 }
 
-/** Output on its way to the browser's store. `onPart` is told its size now and again. */
-export class Gathering {
-  readonly #parts: Blob[] = [];
-  readonly #chunks: BlobPart[] = [];
-  readonly #onPart: (size: number) => void;
-  #size = 0;
-
-  constructor(onPart: (size: number) => void) {
-    this.#onPart = onPart;
-  }
-
-  add(chunk: Uint8Array<ArrayBuffer> | string): this {
-    this.#chunks.push(chunk);
-    this.#size += chunk.length;
-    if (this.#size >= (this.#parts.length + 1) * PART_SIZE) {
-      this.#parts.push(new Blob(this.#chunks.splice(0)));
-      this.#onPart(this.#size);
-    }
-    return this;
-  }
-
-  get blob(): Blob {
-    return new Blob([...this.#parts, ...this.#chunks]);
-  }
-}
-
 /** Gathers what `work` writes. `tell` is told the bytes written so far. */
-function written<Report extends { findings: Finding[] }>(
+export function written<Report extends { findings: Finding[] }>(
   work: (sink: Sink<Report>) => void,
   tell?: Tell<undefined>,
 ): Written<Report> {
@@ -115,10 +89,10 @@ export function compare(opened: Opened, args: { filters: Filters; options: Conve
   if (!before) return { findings };
   const result = written<ConvertReport>((sink) => convert(before, { ...args.options, ...sink }));
   const side = (data: Blob): Side => {
-    const log = open(data, { ...opened.options, onError: "skip" });
-    const { blocks, records } = index({ log }, {});
+    const copy = opened.beside({ ...fileSource(new File([data], "")), as: "batches" });
+    const [{ log }, { blocks, records }] = [copy, index(copy, {})];
     const magics = [...new Set(Array.from(log.batches(), (batch) => batch.magic))];
-    const rows = recordRows(log, { blocks, filters: {}, first: 0, end: records });
+    const rows = recordRows(copy, { blocks, filters: {}, first: 0, end: records });
     return { size: data.size, magics, rows };
   };
   return {
@@ -141,19 +115,25 @@ export interface Export {
   format: "jsonl" | "csv" | "log";
   filters: Filters;
   redact: boolean;
+  /** Those that the user has added. */
+  columns: string[];
 }
 
 /** Writes the rows of the table, which has aborted and control records too, each with its mark. */
 export function exportRecords({ log }: Opened, args: Export, tell: Tell<undefined>) {
-  const { format, redact } = args;
+  const { format, redact, columns: added } = args;
   const filters = { ...args.filters, control: true };
   // Passing over damage does not extend to choosing between two histories.
   const divergence = log.findings.find((it) => it.code === "replicas-diverged");
   if (divergence) return refused(divergence);
   return written<{ findings: Finding[] }>((sink) => {
     if (format === "log") return cut(log, { ...filters, ...sink, redact });
-    const pieces =
+    const calls = log.identity.kind === "capture" ? ["api", "client_id", "refused"] : [];
+    const columns = [...FIRST_COLUMNS, ...added, "value", "error", "transaction", ...calls];
+    const whole = () =>
       format === "csv" ? csv(log, { ...filters, marks: true }) : jsonLines(log, filters);
+    const pieces =
+      added.length > 0 ? columnLines(log, format, { ...args.filters, columns }) : whole();
     for (const text of pieces) sink.onChunk(text);
     sink.onReport({ findings: log.findings });
   }, tell);

@@ -1,12 +1,14 @@
 //! The verdicts of `inspect` and `verify`.
 
+use std::collections::BTreeSet;
+
 use super::{Answer, Tone, Verdict, subject};
 use crate::api::Inspected;
 use crate::finding::{Counts, Finding};
 use crate::ops::file::FileReport;
 use crate::ops::inspect::{Kind, MessageSummary, Report, Traffic};
 use crate::ops::verify::VerifyReport;
-use crate::text::{Count, Grouped};
+use crate::text::{Count, Grouped, list_some};
 
 impl Answer for Inspected {
     fn findings(&self) -> &[Finding] {
@@ -84,8 +86,13 @@ fn of_capture(name: &str, report: &Report, traffic: &Traffic) -> Verdict {
         true => (Tone::Good, "and nothing is wrong".into()),
         false => (troubled, format!("with {}", trouble.join(" and "))),
     };
+    let names = BTreeSet::from_iter(traffic.clients.iter().flat_map(|it| it.errors.keys()));
+    let failed = match names.len() {
+        0 => String::new(),
+        _ => format!(" Requests failed with {}.", list_some(names.into_iter())),
+    };
     let text = format!(
-        "{name} holds {} from {} and {}, {ending}.",
+        "{name} holds {} from {} and {}, {ending}.{failed}",
         Count(traffic.requests, "request"),
         Count(traffic.clients.len() as u64, "client"),
         Count(report.records, "record"),

@@ -127,7 +127,7 @@ fn from_top(files: Vec<File>) -> Contents {
 }
 
 /// Puts a folder in the place of each archive among `files`.
-fn with_archives_unpacked(
+pub(super) fn with_archives_unpacked(
     files: Vec<File>,
     store: &Store,
     wrapping: &mut Wrapping,

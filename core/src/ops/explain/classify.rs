@@ -1,23 +1,25 @@
 //! Sorts the payloads of each batch into runs that are alike.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::finding::{Blame, Code};
+use crate::log::{Form, Log};
 use crate::payload::diagnose::{Effort, Reading};
 use crate::payload::{Cache, Decoding, Format, Framing, Outcome, Part, Payload, Reader, SchemaId};
-use crate::record::{Batch, Records};
-use crate::scan::{Job, Scope};
+use crate::record::{Batch, Record, Records};
+use crate::scan::{Filter, Job, Scope};
 use crate::schema::NullSink;
 use crate::source::Origin;
 
 const DUMP_AGAIN: &str = "The topic's own bytes may be sound. Dump them again with `kcat -J` straight to a file, or read the segment.";
 
 /// The evidence and the fix.
-pub(super) type Advice = (String, String);
+pub(in crate::ops) type Advice = (String, String);
 
 /// What makes payloads alike.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Class {
+pub(in crate::ops) struct Class {
     pub part: Part,
     pub framing: Framing,
     pub format: Option<Format>,
@@ -31,7 +33,7 @@ pub(super) struct Class {
 }
 
 /// Records in a row whose keys are alike, and whose values are.
-pub(super) struct Run {
+pub(in crate::ops) struct Run {
     pub classes: [Class; 2],
     pub offsets: [i64; 2],
     pub count: u64,
@@ -39,12 +41,58 @@ pub(super) struct Run {
     pub advice: [Option<Box<Advice>>; 2],
 }
 
-pub(super) struct Classify {
-    pub decoding: Decoding,
+/// The batches whose keys are known to be alike, and whose values are, by segment and position.
+/// Other threads tell of them ahead of a scan, which then decodes only the first record of each.
+#[derive(Clone, Default)]
+pub struct Alike(Arc<Mutex<BTreeMap<String, BTreeSet<u64>>>>);
+
+impl Alike {
+    /// Notes some batches of the segment `file`, which is empty if it has no name.
+    pub fn add(&self, file: &str, positions: impl IntoIterator<Item = u64>) {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        known.entry(file.into()).or_default().extend(positions);
+    }
+
+    fn take(&self, origin: &Origin, position: u64) -> bool {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let own = known.get_mut(origin.file.as_deref().unwrap_or_default());
+        own.is_some_and(|positions| positions.remove(&position))
+    }
+}
+
+pub(in crate::ops) struct Classify {
+    decoding: Decoding,
     /// Whether the filter may leave out records between those that it selects.
-    pub is_sparse: bool,
+    is_sparse: bool,
     /// Whether the records were printed as strings, which can itself mangle them.
-    pub is_lossy: bool,
+    is_lossy: bool,
+    pub alike: Option<Alike>,
+}
+
+impl Classify {
+    pub fn new(log: &Log, decoding: &Decoding, filter: &Filter) -> Self {
+        Self {
+            decoding: decoding.clone(),
+            is_sparse: filter.looks_into_records(),
+            is_lossy: log.form().iter().any(|form| matches!(form, Form::KcatJson | Form::Rpk)),
+            alike: None,
+        }
+    }
+}
+
+/// The format that the last id without a schema seemed to have. A batch has one producer, and a
+/// guess takes far longer than a check.
+pub(super) type Guess = Option<(Option<SchemaId>, Format)>;
+
+/// The classes of a record's key and value.
+#[inline]
+pub(super) fn classes_of(
+    reader: &mut Reader<'_>,
+    record: &Record<'_>,
+    guesses: &mut [Guess; 2],
+) -> [Class; 2] {
+    [Part::Key, Part::Value]
+        .map(|part| classify(reader, Payload::of(record, part), &mut guesses[part as usize]))
 }
 
 impl Job for Classify {
@@ -59,19 +107,26 @@ impl Job for Classify {
     fn visit(
         &self,
         origin: &Origin,
-        _: &Batch<'_>,
+        batch: &Batch<'_>,
         records: Records<'_>,
         cache: &mut Cache,
         (runs, seen): &mut Self::Output,
     ) {
         let mut reader = self.decoding.reader(cache, Some(origin));
-        if reader.is_internal {
+        if reader.is_internal || batch.header.control {
             return;
         }
-        for record in records.iter() {
-            let payloads = [Part::Key, Part::Value].map(|part| Payload::of(&record, part));
-            let classes = payloads.map(|payload| {
-                let class = classify(&mut reader, payload);
+        // A guess goes by the first record, so it must be the one that the other thread began with.
+        let is_alike = self.alike.as_ref().is_some_and(|it| it.take(origin, batch.position))
+            && records.len() == batch.header.record_count as usize;
+        let (stride, mut guesses) = (if is_alike { records.len().max(1) } else { 1 }, [None; 2]);
+        for first in (0..records.len()).step_by(stride) {
+            let (Some(record), Some(last)) =
+                (records.get(first), records.spans().get(first + stride - 1))
+            else {
+                break;
+            };
+            let classes = classes_of(&mut reader, &record, &mut guesses).map(|class| {
                 let is_dumps = self.is_lossy && class.cause == Some(Code::Utf8Mangled);
                 Class { blame: if is_dumps { Some(Blame::Reader) } else { class.blame }, ..class }
             });
@@ -80,13 +135,13 @@ impl Job for Classify {
                     && (!self.is_sparse || run.offsets[1].checked_add(1) == Some(record.offset))
             };
             if let Some(run) = runs.last_mut().filter(continues) {
-                (run.offsets[1], run.count) = (record.offset, run.count + 1);
+                (run.offsets[1], run.count) = (last.offset, run.count + stride as u64);
                 continue;
             }
             let advice = [0, 1].map(|at| {
                 (classes[at].cause.or(classes[at].warning).is_some() && seen.insert(classes[at]))
                     .then(|| {
-                        let reading = reading_of(&reader, payloads[at]);
+                        let reading = reading_of(&reader, Payload::of(&record, classes[at].part));
                         let fix = match reading.cause {
                             Some(Code::Utf8Mangled) if self.is_lossy => DUMP_AGAIN.into(),
                             _ => reading.fix(classes[at].part),
@@ -94,12 +149,17 @@ impl Job for Classify {
                         Box::new((reading.evidence, fix))
                     })
             });
-            runs.push(Run { classes, offsets: [record.offset; 2], count: 1, advice });
+            runs.push(Run {
+                classes,
+                offsets: [record.offset, last.offset],
+                count: stride as u64,
+                advice,
+            });
         }
     }
 }
 
-fn classify(reader: &mut Reader<'_>, payload: Payload<'_>) -> Class {
+fn classify(reader: &mut Reader<'_>, payload: Payload<'_>, guess: &mut Guess) -> Class {
     let (part, outcome) = (payload.part, reader.decode(payload, &mut NullSink));
     let profile = reader.profile(part);
     let is_failure = outcome.is_err() || profile.is_stray(&payload);
@@ -116,7 +176,11 @@ fn classify(reader: &mut Reader<'_>, payload: Payload<'_>) -> Class {
         let guessed = match framing {
             _ if !is_opaque => None,
             Framing::None => reader.trial(part).looks_like,
-            _ => reader.outline(payload).map(|it| it.format),
+            _ => {
+                let outline = || Some((schema_id, reader.outline(payload)?.format));
+                *guess = guess.filter(|(id, _)| *id == schema_id).or_else(outline);
+                guess.map(|(_, format)| format)
+            }
         };
         let (format, blame) = (guessed.or(format), is_unchecked.then_some(Blame::Reader));
         return Class { part, framing, format, schema_id, cause: None, blame, warning };

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::broker_errors::{BROKER_MESSAGES, ERROR_SENTENCES};
 use super::client_errors::{KNOWN_MESSAGES, KnownMessage};
-use super::{Explanation, Kind, skip_command};
+use super::{Explanation, Kind, skip_command, trace};
 use crate::finding::{Blame, Code, Finding};
 use crate::payload::Framing;
 use crate::protocol::KafkaError;
@@ -40,6 +40,8 @@ pub struct KnownError {
 
 /// Explains every error that `text` mentions. It may also be just a code's name or number.
 pub fn message(text: &str) -> Explanation {
+    let trace = trace::unwrapped(text);
+    let text = trace.as_deref().unwrap_or(text);
     let lower = text.to_ascii_lowercase();
     let place = stuck_at(text);
     let mut errors: Vec<_> = KNOWN_MESSAGES
@@ -80,6 +82,7 @@ pub fn message(text: &str) -> Explanation {
     let blame = [Blame::Consumer, Blame::Record].into_iter().find(is_blamed);
     Explanation {
         kind: Kind::Message,
+        value: trace.as_ref().and_then(|it| serde_json::value::to_raw_value(it).ok()),
         cause: errors.first().map(|error| error.name),
         other_causes: errors.iter().skip(1).map(|error| error.name).collect(),
         blame: Some(blame.unwrap_or(Blame::Unknown)),
@@ -111,7 +114,7 @@ impl Explanation {
 
 /// Whether a file is an error message or a stack trace, and not a payload.
 pub fn is_message(text: &str) -> bool {
-    let is_json = crate::text::json::is_document(text);
+    let is_json = crate::text::json::is_document(text) && trace::unwrapped(text).is_none();
     !is_json && text.trim().parse::<i64>().is_err() && message(text).cause.is_some()
 }
 

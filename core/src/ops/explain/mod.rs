@@ -1,16 +1,24 @@
 //! What is this payload, this topic or this error message, and why does a consumer fail on it?
 
+#[cfg(feature = "complete")]
+mod alike;
 mod broker_errors;
 mod classify;
 mod client_errors;
 mod error_text;
 mod ranges;
 mod topic;
+mod trace;
 
 use serde::Serialize;
 use serde_json::value::RawValue;
 
+#[cfg(feature = "complete")]
+pub use alike::Precheck;
+pub use classify::Alike;
+pub(super) use classify::Classify;
 pub use error_text::{KnownError, is_message, message};
+pub(super) use topic::Grouping;
 pub use topic::{Group, Skip, TopicExplanation, TopicScan, TopicVerdict};
 
 use crate::finding::{Blame, Code, Finding};
@@ -92,7 +100,8 @@ pub struct Explanation {
     pub message_indexes: Option<Vec<u32>>,
     /// The full name of that message.
     pub message_type: Option<String>,
-    /// What it holds, as JSON text, in which long integers are exact.
+    /// What it holds, as JSON text, in which long integers are exact. Of a message, the stack trace
+    /// that was taken out of JSON.
     pub value: Option<Box<RawValue>>,
     /// Why a consumer fails: a finding's code, or the name of an error.
     pub cause: Option<&'static str>,

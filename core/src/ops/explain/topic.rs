@@ -189,6 +189,11 @@ impl Partition {
 /// A scan that groups a log's payloads.
 pub struct TopicScan {
     steps: Stream<Step<<Classify as Job>::Output>>,
+    grouping: Grouping,
+}
+
+/// What the steps of a scan add up to.
+pub(in crate::ops) struct Grouping {
     decoding: Decoding,
     profiles: Profiles,
     form: Vec<Form>,
@@ -202,26 +207,53 @@ pub struct TopicScan {
 impl TopicScan {
     /// Starts on the records that `filter` selects.
     pub fn new(log: &Log, decoding: &Decoding, filter: &Filter, executor: &impl Executor) -> Self {
-        let is_sparse = filter.looks_into_records();
-        let is_lossy = log.form().iter().any(|form| matches!(form, Form::KcatJson | Form::Rpk));
-        let job = Classify { decoding: decoding.clone(), is_sparse, is_lossy };
-        let profiles = Profiles::of_report(log, decoding);
-        let steps = decoding.watch(log, job, filter, executor, profiles.clone(), false);
+        let (job, profiles) =
+            (Classify::new(log, decoding, filter), Profiles::of_report(log, decoding));
+        let grouping = Grouping::new(log, decoding, filter, profiles.clone());
+        Self { steps: decoding.watch(log, job, filter, executor, profiles, false), grouping }
+    }
+}
+
+impl Grouping {
+    pub fn new(log: &Log, decoding: &Decoding, filter: &Filter, profiles: Profiles) -> Self {
         Self {
-            steps,
             decoding: decoding.clone(),
             profiles,
             form: log.form().into(),
             partitions: BTreeMap::new(),
             records: 0,
-            is_sparse,
+            is_sparse: filter.looks_into_records(),
             is_selection: !filter.selects_everything(),
             findings: FindingList::default(),
         }
     }
 
+    pub fn add(&mut self, step: Step<<Classify as Job>::Output>) {
+        let place = (
+            self.decoding.topic_name(Some(&step.origin)).into(),
+            step.origin.partition.or(self.decoding.options().partition.only().copied()),
+        );
+        let partition = self.partitions.entry(place).or_default();
+        // Records that nobody fetched or produced may lie between two calls.
+        if step.origin.call.is_some() {
+            partition.previous = None;
+        }
+        for mut run in step.output.0 {
+            if step.origin.lacks_offsets {
+                run.offsets = [-1; 2];
+            }
+            self.records += run.count;
+            partition.add(run, self.is_sparse);
+        }
+        // So may sound ones in what was lost to damage.
+        if step.finding.as_ref().is_some_and(Finding::is_error) {
+            partition.previous = None;
+        }
+        self.findings.extend(step.finding);
+    }
+
     /// The report on what has been read so far.
-    fn so_far(&self) -> TopicExplanation {
+    pub fn so_far(&self) -> TopicExplanation {
         let (mut groups, mut skips, mut findings) = (Vec::new(), Vec::new(), self.findings.clone());
         let profiles = self.profiles.report();
         findings.extend(profiles.iter().flat_map(PartProfile::findings));
@@ -390,35 +422,16 @@ impl Task for TopicScan {
 
     fn step(&mut self) -> Result<Option<Step<()>>, Error> {
         let Some(step) = self.steps.next().transpose()? else { return Ok(None) };
-        let place = (
-            self.decoding.topic_name(Some(&step.origin)).into(),
-            step.origin.partition.or(self.decoding.options().partition.only().copied()),
-        );
-        let partition = self.partitions.entry(place).or_default();
-        // Records that nobody fetched or produced may lie between two calls.
-        if step.origin.call.is_some() {
-            partition.previous = None;
-        }
-        for mut run in step.output.0 {
-            if step.origin.lacks_offsets {
-                run.offsets = [-1; 2];
-            }
-            self.records += run.count;
-            partition.add(run, self.is_sparse);
-        }
-        // So may sound ones in what was lost to damage.
-        if step.finding.as_ref().is_some_and(Finding::is_error) {
-            partition.previous = None;
-        }
-        self.findings.extend(step.finding);
-        Ok(Some(Step::at(step.progress, ())))
+        let progress = step.progress;
+        self.grouping.add(step);
+        Ok(Some(Step::at(progress, ())))
     }
 
     fn partial_report(&self) -> Option<TopicExplanation> {
-        Some(self.so_far())
+        Some(self.grouping.so_far())
     }
 
     fn report(self: Box<Self>) -> TopicExplanation {
-        self.so_far()
+        self.grouping.so_far()
     }
 }

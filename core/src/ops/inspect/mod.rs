@@ -24,12 +24,18 @@ use crate::protocol::Direction;
 use crate::scan::{Executor, Filter, Step, Stream};
 use crate::source::ReadError;
 use crate::task::Task;
-use tally::{Sample, Sampler, Totals};
+use tally::Totals;
+pub(super) use tally::{Sample, Sampler};
 use traffic::TrafficTally;
 
 /// A scan that sums up an input in bounded memory.
 pub struct Inspection {
     steps: Stream<Step<Sample>>,
+    summary: Summary,
+}
+
+/// What the steps of a scan add up to.
+pub(super) struct Summary {
     kind: Kind,
     is_selection: bool,
     /// Whether it only ends like a snapshot, as a segment that was saved as `backup.checkpoint` does.
@@ -52,6 +58,16 @@ pub struct Inspection {
 impl Inspection {
     /// Starts to sum up the records that `filter` selects, control records included.
     pub fn new(log: &Log, decoding: &Decoding, filter: &Filter, executor: &impl Executor) -> Self {
+        let profiles = Profiles::of_report(log, decoding);
+        let (summary, log) = Summary::new(log, filter, profiles.clone());
+        let all = Filter { control: true, ..filter.clone() };
+        Self { steps: decoding.watch(&log, Sampler, &all, executor, profiles, false), summary }
+    }
+}
+
+impl Summary {
+    /// An empty summary, and the view of `log` to scan for it.
+    pub fn new(log: &Log, filter: &Filter, profiles: Profiles) -> (Self, Log) {
         let mut places: Vec<_> =
             log.origins(filter).map(|origin| (&origin.topic, origin.partition)).collect();
         let files = places.len() as u64;
@@ -76,13 +92,8 @@ impl Inspection {
             let filter = filter.clone();
             log.watched(move |event| tally.lock().iter_mut().for_each(|it| it.add(event, &filter)))
         });
-        let log = watched.as_ref().unwrap_or(log);
         let directory = log.directory().filter(|_| log.is_folder());
-        let (profiles, all) =
-            (Profiles::of_report(log, decoding), Filter { control: true, ..filter.clone() });
-        let steps = decoding.watch(log, Sampler, &all, executor, profiles.clone(), false);
-        Self {
-            steps,
+        let summary = Self {
             kind,
             is_selection: !filter.selects_everything(),
             may_be_snapshot: kind == Kind::Batches && snapshot.is_some(),
@@ -98,11 +109,12 @@ impl Inspection {
                 .into_iter(),
             partitions: Vec::new(),
             leftovers: directory.map(partitions::leftover_folders).unwrap_or_default(),
-        }
+        };
+        (summary, watched.unwrap_or_else(|| log.clone()))
     }
 
     /// The report on what has been read so far.
-    fn so_far(&self) -> Report {
+    pub fn so_far(&self) -> Report {
         let traffic = self.traffic.as_ref().and_then(|tally| tally.lock().ok());
         let mut findings = self.findings.clone();
         findings.extend(traffic.iter().flat_map(|tally| tally.findings()));
@@ -128,7 +140,12 @@ impl Inspection {
         }
     }
 
-    fn list(&mut self, log: &Log) -> Result<u64, ReadError> {
+    /// Reads the bounds of one more partition, and says whether there was one. All come before the
+    /// scan.
+    pub fn list_next(&mut self) -> Result<bool, ReadError> {
+        let Some(log) = self.unlisted.next().filter(|_| cfg!(feature = "complete")) else {
+            return Ok(false);
+        };
         let partition = log.partition()?;
         if !partition.is_lone {
             let bounds = partition.bounds(log.options)?;
@@ -138,7 +155,18 @@ impl Inspection {
             let unseen = missing.cloned().chain(partition.doubt_log_start(&bounds));
             unseen.for_each(|finding| self.findings.push_new(finding));
         }
-        Ok(self.size)
+        Ok(true)
+    }
+
+    /// Returns the bytes that have been read.
+    pub fn add(&mut self, step: Step<Sample>) -> u64 {
+        self.totals.add(step.output, &step.origin);
+        match step.finding {
+            Some(it) if it.code == Code::MissingOffsets => self.findings.push_new(it),
+            other => self.findings.extend(other),
+        }
+        self.size = self.size.max(step.progress);
+        self.size
     }
 }
 
@@ -147,24 +175,17 @@ impl Task for Inspection {
     type Report = Report;
 
     fn step(&mut self) -> Result<Option<Step<()>>, Error> {
-        if let Some(log) = self.unlisted.next().filter(|_| cfg!(feature = "complete")) {
-            return Ok(Some(Step::at(self.list(&log)?, ())));
+        if self.summary.list_next()? {
+            return Ok(Some(Step::at(0, ())));
         }
-        let Some(step) = self.steps.next().transpose()? else { return Ok(None) };
-        self.totals.add(step.output, &step.origin);
-        match step.finding {
-            Some(it) if it.code == Code::MissingOffsets => self.findings.push_new(it),
-            other => self.findings.extend(other),
-        }
-        self.size = self.size.max(step.progress);
-        Ok(Some(Step::at(self.size, ())))
+        Ok(self.steps.next().transpose()?.map(|step| Step::at(self.summary.add(step), ())))
     }
 
     fn partial_report(&self) -> Option<Report> {
-        Some(self.so_far())
+        Some(self.summary.so_far())
     }
 
     fn report(self: Box<Self>) -> Report {
-        self.so_far()
+        self.summary.so_far()
     }
 }

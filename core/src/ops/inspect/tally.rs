@@ -133,7 +133,7 @@ impl KeyStart {
 
 /// What one step saw.
 #[derive(Default)]
-pub(super) struct Sample {
+pub(in crate::ops) struct Sample {
     sums: Sums,
     keys: Vec<KeyUse>,
     key_starts: Vec<u8>,
@@ -166,7 +166,7 @@ impl Sample {
     }
 }
 
-pub(super) struct Sampler;
+pub(in crate::ops) struct Sampler;
 
 impl Job for Sampler {
     type Output = Sample;

@@ -1,7 +1,7 @@
 //! Works out what one payload holds, frames that anew, and checks the result.
 
 use super::{ReframeOptions, Registration};
-use crate::finding::{Code, Finding};
+use crate::finding::{Blame, Code, Finding};
 use crate::payload::diagnose::{Diagnosis, Effort, Reading};
 use crate::payload::write::{Data, Framed, Target};
 use crate::payload::{
@@ -98,6 +98,15 @@ impl<'a> Repairer<'a> {
             && same_registry(reading.framing, self.options.to)
             && (reading.framing.is_confluent() || given.is_none());
         let new_id = mapped.or(given.filter(|_| !keeps_id));
+        let lacks_schema = reading.cause == Some(Code::UnknownId)
+            && self.reader.blame(part, &reading) == Some(Blame::Reader);
+        if lacks_schema
+            && reading.content.is_some()
+            && new_id.is_none()
+            && self.options.to != Framing::None
+        {
+            return Err(refuse(&reading, part, " That does not show that its own id is wrong."));
+        }
         // A mapped id is of another registry, where the same number means something else.
         let is_settled = mapped.is_some() && has_right_id;
         let in_confluent =

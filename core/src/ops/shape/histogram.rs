@@ -44,7 +44,18 @@ impl Default for Timeline {
 }
 
 impl Timeline {
-    pub fn add(&mut self, timestamp: i64, records: u64) {
+    /// Takes timestamps, each with its number of records. Neighbours mostly share a bar.
+    pub fn add(&mut self, mut runs: &[(i64, u64)]) {
+        while let Some(&(first, _)) = runs.first() {
+            let least = first.saturating_sub(first.rem_euclid(self.width));
+            let bar = least..=first.saturating_add(self.width - 1 - first.rem_euclid(self.width));
+            let count = runs.iter().take_while(|(time, _)| bar.contains(time)).count();
+            self.add_to_bar(first, runs[..count].iter().map(|(_, records)| records).sum());
+            runs = &runs[count..];
+        }
+    }
+
+    fn add_to_bar(&mut self, timestamp: i64, records: u64) {
         *self.counts.entry(timestamp.div_euclid(self.width)).or_default() += records;
         while self.counts.len() > MAX_SHAPE_PARTS {
             let factor = WIDENINGS.get(self.widenings).copied().unwrap_or(10);

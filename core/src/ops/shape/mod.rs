@@ -10,17 +10,18 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 pub use histogram::Bar;
-pub use strip::Stretch;
+pub use strip::{Damage, Stretch};
 
 use crate::codec::Compression;
 use crate::error::Error;
+use crate::finding::{Code, Finding};
 use crate::limits::MAX_PAYLOAD_GROUPS;
 use crate::log::Log;
 use crate::payload::{Decoding, Part, Pending, SchemaId};
 use crate::scan::{Executor, Filter, Step, Stream};
 use crate::task::Task;
 use histogram::Timeline;
-use sample::{Sample, Sampler};
+pub(super) use sample::{Sample, Sampler};
 use strip::Strip;
 
 /// The shape of the selected records. Its size does not depend on the input's.
@@ -38,6 +39,8 @@ pub struct Shape {
     pub codecs: Vec<(Compression, u64)>,
     /// The ids that frames name, keys before values.
     pub schema_ids: Vec<SchemaUse>,
+    /// Why a filter that decodes may have missed records. Damage is in `strip`.
+    pub findings: Vec<Finding>,
 }
 
 /// The keys or values that name one schema.
@@ -62,6 +65,12 @@ pub struct SchemaUse {
 pub struct Block {
     /// Their segment.
     pub file: Option<String>,
+    /// Their topic, if it is known.
+    pub topic: Option<String>,
+    /// Their partition, likewise.
+    pub partition: Option<i32>,
+    /// In a capture, the packet that completed their message.
+    pub frame: Option<u64>,
     /// The position of the first one there; `None` for record sets, where no scan can start.
     pub start: Option<u64>,
     /// How many they are.
@@ -77,31 +86,45 @@ pub struct Block {
 /// A scan that takes an input's shape in bounded memory.
 pub struct Shaping {
     steps: Stream<Step<Sample>>,
+    sketch: Sketch,
+}
+
+/// What the steps of a scan add up to.
+pub(super) struct Sketch {
     has_record_sets: bool,
     strip: Strip,
     times: Timeline,
     sizes: BTreeMap<u32, u64>,
     codecs: Vec<(Compression, u64)>,
     schema_ids: Vec<SchemaUse>,
+    findings: Vec<Finding>,
 }
 
 impl Shaping {
     /// Starts on the records that `filter` selects, control records included.
     pub fn new(log: &Log, decoding: &Decoding, filter: &Filter, executor: &impl Executor) -> Self {
         let filter = Filter { control: true, ..filter.clone() };
+        let job = Sampler(Some(decoding.clone()));
+        let steps = decoding.read_for_later(log, job, &filter, executor);
+        Self { steps, sketch: Sketch::new(log) }
+    }
+}
+
+impl Sketch {
+    pub fn new(log: &Log) -> Self {
         Self {
-            steps: decoding.read_for_later(log, Sampler(decoding.clone()), &filter, executor),
             has_record_sets: log.has_record_sets(),
             strip: Strip::default(),
             times: Timeline::default(),
             sizes: BTreeMap::new(),
             codecs: Vec::new(),
             schema_ids: Vec::new(),
+            findings: Vec::new(),
         }
     }
 
     /// The shape of what has been read so far.
-    fn so_far(&self) -> Shape {
+    pub fn so_far(&self) -> Shape {
         let (keys, values): (Vec<_>, Vec<_>) =
             self.schema_ids.iter().cloned().partition(|used| used.part == Part::Key);
         Shape {
@@ -110,13 +133,17 @@ impl Shaping {
             sizes: self.sizes.iter().map(|(&bits, &records)| Bar::of_bits(bits, records)).collect(),
             codecs: self.codecs.clone(),
             schema_ids: [keys, values].concat(),
+            findings: self.findings.clone(),
         }
     }
 
-    fn take(&mut self, step: Step<Sample>) -> Step<Option<Block>> {
-        let Step { output: sample, origin, finding, progress, .. } = step;
+    pub fn add(&mut self, step: Step<Sample>) -> Option<Block> {
+        let Step { output: sample, origin, finding, .. } = step;
         let block = sample.batches.first().map(|first| Block {
             file: origin.file.clone(),
+            topic: origin.topic.clone(),
+            partition: origin.partition,
+            frame: origin.call.as_ref().and_then(|call| call.frame),
             start: Some(first.start).filter(|_| !self.has_record_sets),
             batches: sample.batches.len() as u64,
             records: sample.batches.iter().map(|batch| batch.records).sum(),
@@ -130,12 +157,15 @@ impl Shaping {
         if let Some(damage) = finding.as_ref().and_then(Stretch::of_damage) {
             self.strip.add(damage, &origin);
         }
-        sample.times.into_iter().for_each(|(time, records)| self.times.add(time, records));
+        self.findings.extend(finding.filter(|it| {
+            matches!(it.code, Code::NotDecoded | Code::FieldNotFound | Code::MixedTypes)
+        }));
+        self.times.add(&sample.times);
         for (bits, records) in (0..).zip(sample.sizes).filter(|&(_, records)| records > 0) {
             *self.sizes.entry(bits).or_default() += records;
         }
         sample.schema_ids.into_iter().for_each(|run| self.add_schema_use(run));
-        Step::at(progress, block)
+        block
     }
 
     fn add_codec_use(&mut self, codec: Compression, records: u64) {
@@ -166,14 +196,14 @@ impl Task for Shaping {
     fn step(&mut self) -> Result<Option<Step<Self::Output>>, Error> {
         let Some(step) = self.steps.next().transpose()? else { return Ok(None) };
         Pending::check(&step.origin)?;
-        Ok(Some(self.take(step)))
+        Ok(Some(Step::at(step.progress, self.sketch.add(step))))
     }
 
     fn partial_report(&self) -> Option<Shape> {
-        Some(self.so_far())
+        Some(self.sketch.so_far())
     }
 
     fn report(self: Box<Self>) -> Shape {
-        self.so_far()
+        self.sketch.so_far()
     }
 }

@@ -7,7 +7,7 @@ use crate::scan::{Job, Scope};
 use crate::source::Origin;
 
 #[derive(Default)]
-pub(super) struct Sample {
+pub(in crate::ops) struct Sample {
     pub batches: Vec<Stretch>,
     pub last_offset: Option<i64>,
     /// Runs of one timestamp, and their lengths.
@@ -18,7 +18,8 @@ pub(super) struct Sample {
     pub schema_ids: Vec<SchemaUse>,
 }
 
-pub(super) struct Sampler(pub Decoding);
+/// Without a decoding, it looks for no schema ids.
+pub(in crate::ops) struct Sampler(pub Option<Decoding>);
 
 impl Job for Sampler {
     type Output = Sample;
@@ -37,7 +38,7 @@ impl Job for Sampler {
         sample: &mut Sample,
     ) {
         sample.batches.push(Stretch::of_batch(batch, records));
-        let reader = self.0.reader(cache, Some(origin));
+        let reader = self.0.as_ref().map(|it| it.reader(cache, Some(origin)));
         for record in records.iter() {
             sample.last_offset = sample.last_offset.max(Some(record.offset));
             match sample.times.last_mut() {
@@ -50,9 +51,9 @@ impl Job for Sampler {
             }
             let bits = usize::BITS - record.payload_size().leading_zeros();
             sample.sizes[bits.min(31) as usize] += 1;
-            if !reader.is_internal {
-                sample.add_schema_id(&reader, &record, Part::Key);
-                sample.add_schema_id(&reader, &record, Part::Value);
+            if let Some(reader) = reader.as_ref().filter(|it| !it.is_internal) {
+                sample.add_schema_id(reader, &record, Part::Key);
+                sample.add_schema_id(reader, &record, Part::Value);
             }
         }
     }

@@ -22,6 +22,8 @@ pub struct Stretch {
     pub size: u64,
     /// Those of them that an error is about.
     pub damaged_size: u64,
+    /// Where the first of those are.
+    pub first_damage: Option<Damage>,
     /// Its intact batches.
     pub batches: u64,
     /// Their selected records.
@@ -42,6 +44,19 @@ pub struct Stretch {
     pub commits: u64,
     /// Markers that abort one.
     pub aborts: u64,
+}
+
+/// Bytes that an error is about.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Damage {
+    /// Their segment.
+    pub file: Option<String>,
+    /// The position of the first.
+    pub start: u64,
+    /// The position after the last.
+    pub end: u64,
 }
 
 impl Stretch {
@@ -71,12 +86,21 @@ impl Stretch {
         let (start, end) = finding.start.zip(finding.end).filter(|_| finding.is_error())?;
         let Finding { first_offset, last_offset, .. } = *finding;
         let size = end.checked_sub(start).filter(|size| *size > 0)?;
-        Some(Self { start, size, damaged_size: size, first_offset, last_offset, ..Self::default() })
+        Some(Self {
+            start,
+            size,
+            damaged_size: size,
+            first_damage: Some(Damage { file: finding.file.clone(), start, end }),
+            first_offset,
+            last_offset,
+            ..Self::default()
+        })
     }
 
     fn append(&mut self, next: &Self) {
         self.size += next.size;
         self.damaged_size += next.damaged_size;
+        self.first_damage = self.first_damage.take().or_else(|| next.first_damage.clone());
         self.batches += next.batches;
         self.records += next.records;
         self.first_offset = self.first_offset.or(next.first_offset);

@@ -6,6 +6,7 @@
 
 use super::{NO_NAME, Probe, SKIP, Span};
 use crate::limits::MAX_JSON_DEPTH;
+use crate::query::path::Step;
 use crate::query::picked::{Keys, Picked};
 use crate::schema::Value;
 use crate::text::json::is_plain;
@@ -165,10 +166,13 @@ impl Probe {
         if let Some(place) = leads.iter().position(is_it) {
             return Some((leads[place].node, value, Some(place)));
         }
-        let node = match unescaped(quoted) {
-            Some(key) => self.child(parent, key.as_bytes()),
-            None => self.child(parent, &quoted[1..quoted.len() - 1]),
-        };
+        let plain = unescaped(quoted);
+        let key = plain.as_deref().map_or(&quoted[1..quoted.len() - 1], str::as_bytes);
+        let (known, node) = (self.nodes.len(), self.child(parent, key));
+        let is_name = |&(route, next): &(usize, usize)| matches!(&self.routes[route].hops[next].step, Step::Name(name) if name.as_bytes().eq_ignore_ascii_case(key));
+        if node >= known && self.nodes[parent].onward.iter().any(is_name) {
+            self.spellings.push(String::from_utf8_lossy(key).into());
+        }
         let leads = &mut self.nodes[parent].leads;
         let place = Some(leads.len()).filter(|&place| place < MAX_LEADS && length <= LEAD_SIZE);
         leads.extend(place.map(|place| {

@@ -116,6 +116,8 @@ pub(super) struct Probe {
     has_plan: bool,
     /// Whether a path names a record type that has been met.
     has_branches: bool,
+    /// The keys of JSON objects that a path has led through.
+    pub spellings: Vec<String>,
 }
 
 impl Probe {

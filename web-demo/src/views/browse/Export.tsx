@@ -1,8 +1,11 @@
-import { useState } from "preact/hooks";
 import { outputName } from "../../assets.ts";
-import { useAnswer, useSession } from "../../engine/useAnswer.ts";
+import { useKept, useSession } from "../../engine/session.ts";
+import { useAnswer } from "../../engine/useAnswer.ts";
 import type { Browsing } from "../../engine/useBrowsing.ts";
+import { pathName } from "../../inputs/paths.ts";
+import { toJson } from "../../json.ts";
 import { Button, Check, Choice, Dialog, Form } from "../../widgets/controls.tsx";
+import { Prose } from "../../widgets/Data.tsx";
 import type { Export as Request } from "../../worker/writing.ts";
 import { describeDamage } from "../convert/losses.ts";
 import { Output } from "../convert/Output.tsx";
@@ -14,12 +17,13 @@ const FORMATS = [
 ] as const;
 
 export function Export({ browsing, onClose }: { browsing: Browsing; onClose(): void }) {
-  const { engine } = useSession();
-  const [format, setFormat] = useState<Request["format"]>("jsonl");
-  const [redact, setRedact] = useState(false);
-  const [request, setRequest] = useState<Request>();
-  const isAsked = request?.format === format && request.redact === redact;
-  const answer = useAnswer("exportRecords", isAsked ? request : undefined, {
+  const { engine, spot } = useSession();
+  const [format, setFormat] = useKept<Request["format"]>("export format", "jsonl");
+  const [redact, setRedact] = useKept("redact", false);
+  const columns = spot.columns?.map(pathName) ?? [];
+  const request = { format, redact, filters: browsing.filters, columns };
+  const [asked, setAsked] = useKept("export", "");
+  const answer = useAnswer("exportRecords", asked === toJson(request) ? request : undefined, {
     isScan: true,
     decodes: true,
   });
@@ -30,10 +34,15 @@ export function Export({ browsing, onClose }: { browsing: Browsing; onClose(): v
         {browsing.isFiltered
           ? "The records that match the search and the filters are written."
           : "All intact records are written. To export only some, search or set filters first."}{" "}
-        Aborted records and transaction markers are among them; in JSON Lines and CSV,{" "}
-        <code>transaction</code> and <code>control</code> tell which they are.
+        <Prose
+          text={
+            columns.length > 0 && format !== "log"
+              ? `Each has the added columns, ${columns.join(", ")}. Aborted records are among them, and \`transaction\` tells which they are.`
+              : "Aborted records and transaction markers are among them; in JSON Lines and CSV, `transaction` and `control` tell which they are."
+          }
+        />
       </p>
-      <Form class="form" onSubmit={() => setRequest({ format, redact, filters: browsing.filters })}>
+      <Form class="form" onSubmit={() => setAsked(toJson(request))}>
         <Choice label="Format" value={format} options={FORMATS} onChange={setFormat} />
         <Button class="primary">Export</Button>
       </Form>

@@ -2,12 +2,13 @@
 
 import type { Report } from "recordscope";
 import { count, formatTitle, range, size, time, visible } from "../../format.ts";
+import { folderOf } from "../../inputs/goal.ts";
+import { type Path, pathName } from "../../inputs/paths.ts";
 import { Badge, Data } from "../../widgets/Data.tsx";
 import type { Column } from "../../widgets/Table.tsx";
+import type { Identity } from "../../worker/input.ts";
 import type { PartRow, RecordRow } from "../../worker/record.ts";
 import type { BatchRow } from "../../worker/rows.ts";
-
-import type { Identity } from "../../worker/surveys.ts";
 
 const TIME_WIDTH = "23ch";
 
@@ -18,6 +19,8 @@ export const digits = (number: bigint | number | null | undefined, least: number
 export function recordColumns(
   { kind }: Identity,
   report: Report | undefined,
+  added: Path[],
+  onRemove: (path: Path) => void,
 ): (Column<RecordRow> | false)[] {
   const hasPartitions = kind !== "batches" && kind !== "partition";
   const hasKeys = !report || report.null_keys + report.control_records < report.records;
@@ -25,7 +28,12 @@ export function recordColumns(
     hasPartitions && {
       title: "Partition",
       width: "minmax(12ch, 1.6fr)",
-      cell: (row) => row.partition,
+      cell: (row) => visible(placeOf(row)),
+    },
+    kind === "capture" && {
+      title: "Client",
+      width: "minmax(10ch, 1.6fr)",
+      cell: (row) => [<Badge key="api">{row.api}</Badge>, visible(row.client ?? "")],
     },
     {
       title: "Offset",
@@ -39,7 +47,13 @@ export function recordColumns(
       width: "minmax(9ch, 1fr)",
       cell: (row) => !row.control && <Part part={row.key} />,
     },
-    { title: "Value", width: "4fr", cell: contentOf },
+    ...added.map((path, index) => ({
+      title: visible(pathName(path)),
+      width: "minmax(10ch, 1.6fr)",
+      onRemove: () => onRemove(path),
+      cell: (row: RecordRow) => row.cells[index] && <Data shown={row.cells[index]} />,
+    })),
+    { title: "Value", width: "minmax(12ch, 4fr)", cell: contentOf },
     Boolean(report?.records_with_headers) && {
       title: "Headers",
       width: "minmax(8ch, 1fr)",
@@ -49,8 +63,14 @@ export function recordColumns(
   ];
 }
 
-export function recordClass(row: RecordRow): string | undefined {
-  return row.key.problem || row.value.problem ? "bad" : undefined;
+/** Its partition. Where the input has several log directories, its folder says which. */
+export function placeOf({ partition, file }: RecordRow): string {
+  const folder = folderOf(file);
+  return folder?.endsWith(`/${partition}`) ? folder : partition;
+}
+
+export function recordClass({ key, value }: RecordRow): string | undefined {
+  return [key, value].some((it) => it.problem && !it.problem.isReaders) ? "bad" : undefined;
 }
 
 export function offsetOf(row: RecordRow) {
@@ -114,7 +134,7 @@ function Part({ part }: { part: PartRow }) {
 }
 
 export function PartBadge({ part: { problem, schemaId, format } }: { part: PartRow }) {
-  if (problem) return <Badge tone="error">{problem.cause}</Badge>;
+  if (problem) return <Badge tone={problem.isReaders ? "warning" : "error"}>{problem.cause}</Badge>;
   if (schemaId === null) return null;
   const id = schemaId.length > 20 ? `${schemaId.slice(0, 8)}…` : schemaId;
   return format === "base64" ? (

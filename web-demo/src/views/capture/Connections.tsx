@@ -1,5 +1,5 @@
-import { useState } from "preact/hooks";
 import type { Traffic } from "recordscope";
+import { useKept, useSession } from "../../engine/session.ts";
 import { useAnswer } from "../../engine/useAnswer.ts";
 import { count, size, visible } from "../../format.ts";
 import { Badge, Grid } from "../../widgets/Data.tsx";
@@ -12,15 +12,10 @@ import { latency } from "./Requests.tsx";
 const SHOWN_CLIENTS = 200;
 
 /** Who talks to whom, and with which versions. */
-export function Connections({
-  traffic,
-  onOpen,
-}: {
-  traffic: Traffic | undefined;
-  onOpen(name: string): void;
-}) {
+export function Connections({ traffic }: { traffic: Traffic | undefined }) {
+  const { move } = useSession();
   const answer = useAnswer("connections", null, { isScan: true });
-  const [selected, select] = useState(0);
+  const [selected, select] = useKept("connection", 0);
   const rows = answer.value ?? [];
   const most = greatest(rows, (it) => it.bytes);
   return (
@@ -35,7 +30,9 @@ export function Connections({
           rows={rows}
           selected={selected}
           onSelect={select}
-          onOpen={(index) => onOpen(rows[index]?.name ?? "")}
+          onOpen={(index) =>
+            move({ tab: "Requests", calls: { query: { connection: rows[index]?.name } } })
+          }
           empty={answer.state === "done" && "No connection has Kafka’s calls."}
           columns={[
             {

@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import type { Request, Traffic } from "recordscope";
+import { useSession } from "../../engine/session.ts";
 import { useAnswer } from "../../engine/useAnswer.ts";
 import { count, plural, size, time, visible } from "../../format.ts";
 import { Button, Check, Choice } from "../../widgets/controls.tsx";
@@ -9,6 +10,7 @@ import { Split } from "../../widgets/Split.tsx";
 import { Status } from "../../widgets/Status.tsx";
 import { MAX_LISTED, type RequestQuery } from "../../worker/capture.ts";
 import { BytesPane } from "../bytes/BytesPane.tsx";
+import { atGoal } from "../ways.ts";
 
 const LATENCIES = [
   [undefined, "Any"],
@@ -20,21 +22,10 @@ const SHOWN_PLACES = 100;
 
 export const latency = (ms: number) => `${ms.toFixed(ms < 100 ? 1 : 0)} ms`;
 
-/** Which calls are listed, and which is selected: a row, or else the one with a frame. */
-export interface Calls {
-  query: RequestQuery;
-  row?: number;
-  frame?: number;
-}
-
-interface Props {
-  traffic: Traffic | undefined;
-  calls: Calls;
-  onCalls(calls: Calls): void;
-}
-
 /** The calls in a capture, and below them the selected one's request or response, field by field. */
-export function Requests({ traffic, calls: { query, row, frame }, onCalls }: Props) {
+export function Requests({ traffic }: { traffic: Traffic | undefined }) {
+  const { spot, move, amend } = useSession();
+  const { query = {}, row, frame } = spot.calls ?? {};
   const answer = useAnswer("requests", query, {
     isScan: true,
     merge: (last, next) => last.concat(next),
@@ -51,7 +42,7 @@ export function Requests({ traffic, calls: { query, row, frame }, onCalls }: Pro
       rows.findIndex((it) => it.frame === frame || it.response_frame === frame),
     );
   const call = rows[selected];
-  const change = (changes: RequestQuery) => onCalls({ query: { ...query, ...changes } });
+  const change = (changes: RequestQuery) => move({ calls: { query: { ...query, ...changes } } });
   return (
     <>
       <div class="toolbar">
@@ -93,7 +84,7 @@ export function Requests({ traffic, calls: { query, row, frame }, onCalls }: Pro
           label="Requests"
           rows={rows}
           selected={selected}
-          onSelect={(row) => onCalls({ query, row })}
+          onSelect={(row) => amend({ calls: { query, row } })}
           rowClass={(it) => (it.errors.length > 0 ? "bad" : undefined)}
           empty={answer.state === "done" && "No request."}
           columns={[
@@ -159,6 +150,8 @@ function placesOf({ group, partitions }: Request, most: number): string {
 }
 
 function Call({ call, startsWithResponse }: { call: Request; startsWithResponse: boolean }) {
+  const { move } = useSession();
+  const showRecords = () => move(atGoal({ frames: [call.frame, call.response_frame] }));
   const [wantsResponse, setWantsResponse] = useState(startsWithResponse);
   const frame = (wantsResponse && call.response_frame) || call.frame;
   const message = (isResponse: boolean, at: number | null, bytes: number | null) =>
@@ -181,6 +174,14 @@ function Call({ call, startsWithResponse }: { call: Request; startsWithResponse:
           ],
           ["Errors", call.errors.length > 0 && errorsOf(call)],
           ["About", placesOf(call, SHOWN_PLACES)],
+          [
+            "Records",
+            call.partitions.some((it) => it.records_size > 0) && (
+              <Button key="records" class="link" onClick={showRecords}>
+                Show its records
+              </Button>
+            ),
+          ],
           ["Note", call.incomplete && "Some of its bytes are not in the capture."],
         ]}
       />

@@ -1,12 +1,11 @@
-import { useState } from "preact/hooks";
 import type { CompatAnswer, CompatMatrix } from "recordscope";
+import { type Spot, useKept, useSession } from "../../engine/session.ts";
 import { useAnswer } from "../../engine/useAnswer.ts";
 import { size, visible } from "../../format.ts";
-import type { Start } from "../../inputs/samples.ts";
 import { Choice, TextField } from "../../widgets/controls.tsx";
 import { Facts, Prose } from "../../widgets/Data.tsx";
 import { Status, Verdict } from "../../widgets/Status.tsx";
-import { Findings, type WayTo } from "../verdict/Findings.tsx";
+import { Findings } from "../verdict/Findings.tsx";
 import { Page, Section } from "../Workspace.tsx";
 import { describeGrowth, describeLosses } from "./losses.ts";
 
@@ -18,9 +17,11 @@ const CONFIGS = {
 };
 
 /** What each client gets from each broker. */
-export function Compatibility({ start, wayTo }: { start: Start; wayTo: WayTo }) {
-  const [{ broker, client }, setPair] = useState(start);
-  const [topicConfig, setConfig] = useState<Record<string, string>>({});
+export function Compatibility() {
+  const { spot, amend } = useSession();
+  const { broker, client } = spot.pair ?? {};
+  const setPair = (pair: Spot["pair"]) => amend({ pair });
+  const [topicConfig, setConfig] = useKept<Record<string, string>>("topic config", {});
   const matrix = useAnswer("matrix", { topicConfig }, { isScan: true });
   const single = useAnswer(
     "compatibility",
@@ -55,7 +56,7 @@ export function Compatibility({ start, wayTo }: { start: Start; wayTo: WayTo }) 
         ))}
       </div>
       <Status of={single} doing="Checking this pair" />
-      {single.value && <Single answer={single.value} wayTo={wayTo} />}
+      {single.value && <Single answer={single.value} />}
       <Section
         title="What each client gets from each broker"
         note="Choose a cell for the errors, the losses and the ways out."
@@ -121,7 +122,7 @@ function outcomeOf(cell: Cell): string {
     : cell.outcome;
 }
 
-function Single({ answer, wayTo }: { answer: CompatAnswer; wayTo: WayTo }) {
+function Single({ answer }: { answer: CompatAnswer }) {
   const { failure, converted_size, lost, findings } = answer;
   const code = failure?.error_name
     ? `Error code ${failure.error_code} (${failure.error_name}). `
@@ -163,7 +164,7 @@ function Single({ answer, wayTo }: { answer: CompatAnswer; wayTo: WayTo }) {
           ["Lost", lost && describeLosses(lost)],
         ]}
       />
-      <Findings findings={findings.slice(failure ? 1 : 0)} wayTo={wayTo} />
+      <Findings findings={findings.slice(failure ? 1 : 0)} />
     </section>
   );
 }

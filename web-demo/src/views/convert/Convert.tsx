@@ -1,7 +1,7 @@
-import { useState } from "preact/hooks";
 import type { ConvertOptions } from "recordscope";
 import { outputName } from "../../assets.ts";
-import { useAnswer, useSession } from "../../engine/useAnswer.ts";
+import { useKept, useSession } from "../../engine/session.ts";
+import { useAnswer } from "../../engine/useAnswer.ts";
 import { plural, size, time } from "../../format.ts";
 import { Button, Choice, TextField } from "../../widgets/controls.tsx";
 import { Alert, Failure } from "../../widgets/Status.tsx";
@@ -34,9 +34,9 @@ const HEADERS = [
 /** A conversion, before and after side by side. */
 export function Convert() {
   const { engine } = useSession();
-  const [options, setOptions] = useState<ConvertOptions>({ magic: 1 });
-  const [from, setFrom] = useState("");
-  const [asked, setAsked] = useState<ConvertOptions>();
+  const [options, setOptions] = useKept<ConvertOptions>("conversion", { magic: 1 });
+  const [from, setFrom] = useKept("preview from", "");
+  const [asked, setAsked] = useKept<ConvertOptions | undefined>("asked conversion", undefined);
   const isOffset = /^\d{0,18}$/.test(from);
   const filters = { fromOffset: from && isOffset ? BigInt(from) : undefined };
   const comparison = useAnswer("compare", { filters, options }, { isScan: true, decodes: true });

@@ -6,23 +6,25 @@ import { size, visible } from "../../format.ts";
 import { Button } from "../../widgets/controls.tsx";
 import { Status } from "../../widgets/Status.tsx";
 import type { Written } from "../../worker/writing.ts";
-import { Findings, type WayTo } from "../verdict/Findings.tsx";
+import { Findings } from "../verdict/Findings.tsx";
+
+/** A view that is shown again does not start its download again. */
+const given = new WeakSet<Blob>();
 
 interface Props {
   answer: Answer<Written<unknown>>;
   name: string;
   /** The download starts as soon as the file is whole. */
   isAutomatic?: boolean;
-  wayTo?: WayTo;
   /** Shown between the download and the findings. */
   children?: ComponentChildren;
 }
 
 /** A file that is being written, and then its download and all that was found on the way. */
-export function Output({ answer, name, isAutomatic, wayTo, children }: Props) {
+export function Output({ answer, name, isAutomatic, children }: Props) {
   const { data, findings = [] } = answer.value ?? {};
   useEffect(() => {
-    if (data && isAutomatic) download(data, name);
+    if (data && isAutomatic && !given.has(data) && given.add(data)) download(data, name);
   }, [data]);
   return (
     <>
@@ -40,7 +42,7 @@ export function Output({ answer, name, isAutomatic, wayTo, children }: Props) {
         </div>
       )}
       {children}
-      <Findings findings={findings} wayTo={wayTo} />
+      <Findings findings={findings} />
     </>
   );
 }

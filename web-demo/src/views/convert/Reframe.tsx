@@ -1,11 +1,11 @@
 import { useEffect, useState } from "preact/hooks";
 import type { Framing, ReframeOptions, ReframeReport } from "recordscope";
 import { outputName } from "../../assets.ts";
-import { useAnswer, useSession } from "../../engine/useAnswer.ts";
+import { useKept, useSession } from "../../engine/session.ts";
+import { useAnswer } from "../../engine/useAnswer.ts";
 import { count, FRAMING_TITLES, hex, toBase64, visible } from "../../format.ts";
 import { Button, Choice, CopyButton, Form, TextField } from "../../widgets/controls.tsx";
 import { Command, Facts } from "../../widgets/Data.tsx";
-import type { WayTo } from "../verdict/Findings.tsx";
 import { Section } from "../Workspace.tsx";
 import { describeDamage } from "./losses.ts";
 import { Output } from "./Output.tsx";
@@ -14,10 +14,10 @@ const TARGETS: Framing[] = ["confluent", "confluent-header", "apicurio", "glue",
 const SHOWN_BYTES = 4096;
 
 /** Adds, strips or changes the framing of a lone payload, or of every record. */
-export function Reframe({ isLone, wayTo }: { isLone?: boolean; wayTo?: WayTo }) {
+export function Reframe({ isLone }: { isLone?: boolean }) {
   const { engine } = useSession();
-  const [form, setForm] = useState({ to: "confluent" as Framing, id: "", map: "" });
-  const [asked, setAsked] = useState<typeof form>();
+  const [form, setForm] = useKept("reframing", { to: "confluent" as Framing, id: "", map: "" });
+  const [asked, setAsked] = useKept<typeof form | undefined>("asked reframing", undefined);
   const answer = useAnswer("repair", asked === form ? optionsOf(form) : undefined, {
     isScan: true,
     decodes: true,
@@ -58,7 +58,6 @@ export function Reframe({ isLone, wayTo }: { isLone?: boolean; wayTo?: WayTo }) 
       <Output
         answer={answer}
         name={outputName(engine.source.name, isLone ? "-reframed.bin" : "-reframed.log")}
-        wayTo={wayTo}
       >
         {report?.registrations.map(({ command }) => (
           <div key={command}>

@@ -1,10 +1,10 @@
-import { useState } from "preact/hooks";
 import { outputName } from "../../assets.ts";
-import { useAnswer, useSession } from "../../engine/useAnswer.ts";
+import { useKept, useSession } from "../../engine/session.ts";
+import { useAnswer } from "../../engine/useAnswer.ts";
 import { count, plural, range } from "../../format.ts";
 import { Button } from "../../widgets/controls.tsx";
 import { Facts } from "../../widgets/Data.tsx";
-import type { Identity } from "../../worker/surveys.ts";
+import type { Identity } from "../../worker/input.ts";
 import { Section } from "../Workspace.tsx";
 import { Output } from "./Output.tsx";
 
@@ -15,8 +15,8 @@ const LONGEST_FOLDER = 60;
 /** Writes every intact batch. */
 export function Salvage({ identity }: { identity: Identity }) {
   const { engine } = useSession();
-  const [isAsked, setAsked] = useState(false);
-  const name = `${identity.topic}-${identity.partition}`;
+  const [isAsked, setAsked] = useKept("salvage", false);
+  const name = identity.topic === null ? "partition" : `${identity.topic}-${identity.partition}`;
   const folder =
     identity.kind === "partition" ? (name.length > LONGEST_FOLDER ? "salvaged" : name) : null;
   const answer = useAnswer("salvage", isAsked ? folder : undefined, { isScan: true });

@@ -1,34 +1,68 @@
-import { useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import type { GroupOffset, GroupsReport } from "recordscope";
-import { type Answer, useAnswer } from "../../engine/useAnswer.ts";
+import { useKept, useSession } from "../../engine/session.ts";
+import { useAnswer } from "../../engine/useAnswer.ts";
 import { count, duration, plural, time, visible } from "../../format.ts";
-import { Button, SearchBox } from "../../widgets/controls.tsx";
+import { Button, Choice, SearchBox } from "../../widgets/controls.tsx";
 import { Badge, Facts, Grid, Prose } from "../../widgets/Data.tsx";
 import { greatest, Meter, RowTable } from "../../widgets/RowTable.tsx";
 import { Split } from "../../widgets/Split.tsx";
 import { Status } from "../../widgets/Status.tsx";
-import type { Goal } from "../../worker/rows.ts";
 import { Findings } from "../verdict/Findings.tsx";
 import { Page, Section } from "../Workspace.tsx";
+import { atGoal } from "../ways.ts";
 
 const SHOWN_EVENTS = 50;
 
+const partitionOf = (it: GroupOffset) => `${it.topic}-${it.partition}`;
+const byName = (a: string, b: string) => Number(a > b) - Number(a < b);
+const ORDERS = {
+  Lag: (a, b) => Number((b.lag ?? -1n) - (a.lag ?? -1n)),
+  Group: (a, b) => byName(a.group, b.group),
+  Partition: (a, b) => byName(a.topic, b.topic) || a.partition - b.partition,
+} satisfies Record<string, (a: GroupOffset, b: GroupOffset) => number>;
+
 /** Each group's commits and lag, and below them the selected one's members and history. */
-export function Groups({ answer, go }: { answer: Answer<GroupsReport>; go(goal: Goal): void }) {
-  const [text, setText] = useState("");
-  const [selected, select] = useState(0);
+export function Groups() {
+  const answer = useAnswer("groups", null, { isScan: true });
+  const [text, setText] = useKept("group filter", "");
+  const [partition, setPartition] = useKept<string | undefined>("group partition", undefined);
+  const [order, setOrder] = useKept<keyof typeof ORDERS>("group order", "Lag");
+  const [selected, select] = useKept("commit", 0);
   const report = answer.value;
-  const rows =
-    report?.offsets.filter((it) => it.group.includes(text) || it.topic.includes(text)) ?? [];
+  const all = report?.offsets ?? [];
+  const isWanted = (it: GroupOffset) =>
+    (partition === undefined || partitionOf(it) === partition) &&
+    (it.group.includes(text) || partitionOf(it).includes(text));
+  const rows = useMemo(
+    () => all.filter(isWanted).sort(ORDERS[order]),
+    [report, text, partition, order],
+  );
+  const partitions = useMemo(
+    () => [...new Set(all.toSorted(ORDERS.Partition).map(partitionOf))],
+    [report],
+  );
   const most = greatest(rows, (it) => Number(it.lag ?? 0));
   const line = rows[selected];
   return (
     <>
       <div class="toolbar">
-        <div class="toolbar-row">
+        <div class="form">
           <SearchBox label="Filter by group or topic" value={text} onInput={setText} />
-          <Status of={answer} doing="Reading the commits" />
+          <Choice
+            label="Partition"
+            value={partition}
+            options={[[undefined, "All"], ...partitions.map((it) => [it, visible(it)] as const)]}
+            onChange={setPartition}
+          />
+          <Choice
+            label="Sort by"
+            value={order}
+            options={(["Lag", "Group", "Partition"] as const).map((it) => [it, it] as const)}
+            onChange={setOrder}
+          />
         </div>
+        <Status of={answer} doing="Reading the commits" />
         {report && (
           <output>
             <Prose text={report.summary} />
@@ -47,7 +81,7 @@ export function Groups({ answer, go }: { answer: Answer<GroupsReport>; go(goal: 
             {
               title: "Partition",
               width: "1.6fr",
-              cell: (it) => visible(`${it.topic}-${it.partition}`),
+              cell: (it) => visible(partitionOf(it)),
             },
             {
               title: "Offset",
@@ -84,7 +118,7 @@ export function Groups({ answer, go }: { answer: Answer<GroupsReport>; go(goal: 
           ]}
         />
         <Page>
-          {report && line && <Detail key={line.group} line={line} report={report} go={go} />}
+          {report && line && <Detail key={line.group} line={line} report={report} />}
           <Findings findings={report?.findings ?? []} />
         </Page>
       </Split>
@@ -102,22 +136,16 @@ function stateOf({ state, reset, last_rewind }: GroupOffset) {
   );
 }
 
-function Detail({
-  line,
-  report,
-  go,
-}: {
-  line: GroupOffset;
-  report: GroupsReport;
-  go(goal: Goal): void;
-}) {
-  const [wantsHistory, setWantsHistory] = useState(false);
+function Detail({ line, report }: { line: GroupOffset; report: GroupsReport }) {
+  const { move } = useSession();
+  const [historyOf, setHistoryOf] = useKept<string | undefined>("history", undefined);
+  const wantsHistory = historyOf === line.group;
   const history = useAnswer("groupHistory", wantsHistory ? line.group : undefined, {
     isScan: true,
   });
   const group = report.groups.find((it) => it.group === line.group);
   const { offset, lag_records, lag_ms, last_rewind: rewind } = line;
-  const folder = `${line.topic}-${line.partition}`;
+  const partition = partitionOf(line);
   const timeout = (ms: number | bigint | null) => (ms === null ? "–" : duration(Number(ms)));
   const about = [
     group?.protocol,
@@ -128,7 +156,7 @@ function Detail({
   return (
     <>
       <Section
-        title={visible(`${line.group} on ${folder}`)}
+        title={visible(`${line.group} on ${partition}`)}
         note={visible(about.filter(Boolean).join(" · "))}
       >
         <Facts
@@ -151,10 +179,12 @@ function Detail({
         />
         <div class="actions">
           {offset !== null && Boolean(lag_records) && (
-            <Button onClick={() => go({ offset, folder })}>Show its next record</Button>
+            <Button onClick={() => move(atGoal({ offset, partition }))}>
+              Show its next record
+            </Button>
           )}
           {!wantsHistory && (
-            <Button onClick={() => setWantsHistory(true)}>Show the group’s history</Button>
+            <Button onClick={() => setHistoryOf(line.group)}>Show the group’s history</Button>
           )}
         </div>
       </Section>

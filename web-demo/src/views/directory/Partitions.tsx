@@ -1,5 +1,5 @@
-import { useState } from "preact/hooks";
 import type { Finding, PartitionSummary, Report } from "recordscope";
+import { useKept } from "../../engine/session.ts";
 import { tally } from "../../findings.ts";
 import { count, plural, size, visible } from "../../format.ts";
 import { SearchBox } from "../../widgets/controls.tsx";
@@ -13,8 +13,8 @@ interface Props {
 }
 
 export function Partitions({ report, findings, onOpen }: Props) {
-  const [text, setText] = useState("");
-  const [selected, select] = useState(0);
+  const [text, setText] = useKept("partition filter", "");
+  const [selected, select] = useKept("partition", 0);
   const rows = report?.partitions?.filter((it) => it.folder.includes(text)) ?? [];
   const most = greatest(rows, (it) => it.size);
   const open = (row: PartitionSummary | undefined) => row && onOpen(row.folder);

@@ -1,69 +1,42 @@
-import { useState } from "preact/hooks";
 import type { DiffReport } from "recordscope";
-import { type Answer, useAnswer } from "../../engine/useAnswer.ts";
+import { outputName } from "../../assets.ts";
+import { useKept } from "../../engine/session.ts";
+import { useAnswer } from "../../engine/useAnswer.ts";
 import { plural, range, visible } from "../../format.ts";
-import { type Entry, type Source, sourceOf } from "../../inputs/source.ts";
 import { Button, Choice } from "../../widgets/controls.tsx";
 import { Facts } from "../../widgets/Data.tsx";
 import { Picker } from "../../widgets/Picker.tsx";
 import { Status, Verdict } from "../../widgets/Status.tsx";
 import type { Replicas as Pair } from "../../worker/directory.ts";
 import { contentOf, digits } from "../browse/columns.tsx";
+import { Output } from "../convert/Output.tsx";
 import { DropArea } from "../start/DropArea.tsx";
 import { Findings } from "../verdict/Findings.tsx";
 import { Page, Section } from "../Workspace.tsx";
+import { atGoal } from "../ways.ts";
+import { type Comparing, findingsOf, isTroubled, partitionOf } from "./comparing.ts";
 
 const ROLES = ["Leader", "Follower"];
 
-export interface Comparing {
-  answer: Answer<Pair[]>;
-  /** The verdict is then about the input alone, and does not have the findings. */
-  isWithOther: boolean;
-  compareWith(entries: Entry[]): void;
-  swap(): void;
-}
-
-/** With `hasTwins`, the input itself holds both replicas. */
-export function useComparing(hasTwins: boolean): Comparing {
-  // The count tells two drops of the same names apart.
-  const [args, setArgs] = useState<{ other?: Source; isSwapped: boolean; count: number }>({
-    isSwapped: false,
-    count: 0,
-  });
-  return {
-    answer: useAnswer("replicas", hasTwins || args.other ? args : undefined, {
-      isScan: true,
-      decodes: true,
-    }),
-    isWithOther: args.other !== undefined,
-    compareWith: (entries) =>
-      setArgs({ other: sourceOf(entries), isSwapped: false, count: args.count + 1 }),
-    swap: () => setArgs({ ...args, isSwapped: !args.isSwapped }),
-  };
-}
-
-export const partitionOf = ({ report }: Pair) => `${report.topic}-${report.partition}`;
-
 /** The partitions of more than two replicas, where a pair must say which it is. */
-export function crowded(pairs: Pair[]): Set<string> {
+function crowded(pairs: Pair[]): Set<string> {
   const seen = new Set<string>();
   return new Set(pairs.map(partitionOf).filter((name) => seen.has(name) || !seen.add(name)));
 }
 
-/** The pairs of which the verdict shows every finding. */
-export const isTroubled = ({ report: { relation } }: Pair) =>
-  relation === "diverged" || relation === "unrelated";
-
 /** Where two replicas part. */
-export function Replicas({ answer, isWithOther, compareWith, swap }: Comparing) {
-  const [chosen, choose] = useState<number>();
+export function Replicas({ comparing }: { comparing: Comparing }) {
+  const { answer, compareWith, swap } = comparing;
+  const [chosen, choose] = useKept<number | undefined>("pair", undefined);
   const pairs = answer.value ?? [];
   const diverged = pairs.findIndex((it) => it.report.relation === "diverged");
   const index = chosen ?? (diverged >= 0 ? diverged : Math.max(0, pairs.findIndex(isTroubled)));
   const pair = pairs[index] ?? pairs[0];
   const named = crowded(pairs);
   const titles = pairs.map((it, index) => {
-    const name = named.has(partitionOf(it)) ? it.names.join(" and ") : partitionOf(it);
+    const name = named.has(partitionOf(it))
+      ? it.sides.map((side) => side.name).join(" and ")
+      : partitionOf(it);
     return [index, visible(`${name}: ${it.report.relation}`)] as const;
   });
   return (
@@ -86,7 +59,7 @@ export function Replicas({ answer, isWithOther, compareWith, swap }: Comparing) 
                 At first, the one with the later epoch is taken as the leader.
               </span>
             </div>
-            <Comparison pair={pair} showsFindings={isWithOther || !isTroubled(pair)} />
+            <Comparison pair={pair} comparing={comparing} />
           </>
         )}
         {answer.value?.length === 0 && <p role="alert">The two have no partition in common.</p>}
@@ -106,13 +79,14 @@ export function Replicas({ answer, isWithOther, compareWith, swap }: Comparing) 
   );
 }
 
-function Comparison({ pair, showsFindings }: { pair: Pair; showsFindings: boolean }) {
+function Comparison({ pair, comparing }: { pair: Pair; comparing: Comparing }) {
   const { report } = pair;
   const { lost, by_high_watermark: old } = report;
   const records = (it: DiffReport["lost"]) =>
     plural(it.records, "record") +
     (it.first_offset === null ? "" : ` (${range(it.first_offset, it.last_offset ?? "?")})`);
   const isRelated = report.relation !== "unrelated";
+  const parting = report.first_difference ?? pair.rows[0]?.[0]?.offset ?? 0n;
   return (
     <>
       <section class="card explained" aria-label="Comparison">
@@ -135,6 +109,9 @@ function Comparison({ pair, showsFindings }: { pair: Pair; showsFindings: boolea
             ]}
           />
         )}
+        {lost.first_offset !== null && (
+          <Lost pair={pair} comparing={comparing} from={lost.first_offset} />
+        )}
       </section>
       {isRelated && (
         <Section
@@ -143,15 +120,56 @@ function Comparison({ pair, showsFindings }: { pair: Pair; showsFindings: boolea
           }
         >
           <Parting pair={pair} />
+          <div class="actions wrap">
+            {pair.sides.map((side, index) => (
+              <Button
+                key={index}
+                class="link"
+                onClick={() => comparing.visit(side, atGoal({ offset: parting }))}
+              >
+                Go on in the {ROLES[index]?.toLowerCase()}’s records
+              </Button>
+            ))}
+          </div>
         </Section>
       )}
-      {showsFindings && <Findings findings={report.findings} />}
+      {(comparing.other || !isTroubled(pair)) && (
+        <Findings findings={findingsOf(pair, comparing)} />
+      )}
+    </>
+  );
+}
+
+/** The ways to see and to keep all that the follower will drop. */
+function Lost({ pair, comparing, from }: { pair: Pair; comparing: Comparing; from: bigint }) {
+  const [, follower] = pair.sides;
+  const args = {
+    other: follower.isOther ? comparing.other : undefined,
+    folder: follower.folder,
+    fromOffset: from,
+  };
+  const [asked, setAsked] = useKept<Pair | undefined>("lost records", undefined);
+  const answer = useAnswer("lostRecords", asked === pair ? args : undefined, { isScan: true });
+  const query = { fromOffset: `${from}` };
+  const name = pair.report.topic === null ? "follower" : partitionOf(pair);
+  return (
+    <>
+      <div class="actions wrap">
+        <Button onClick={() => comparing.visit(follower, { ...atGoal({ offset: from }), query })}>
+          Show the {plural(pair.report.lost.records, "lost record")}
+        </Button>
+        <Button icon="download" onClick={() => setAsked(pair)}>
+          Save them as a segment
+        </Button>
+      </div>
+      <Output answer={answer} name={outputName(`${name}.log`, "-lost.log")} isAutomatic />
     </>
   );
 }
 
 /** Both logs on one scale of offsets. */
-function Tracks({ pair: { report, names } }: { pair: Pair }) {
+function Tracks({ pair }: { pair: Pair }) {
+  const { report } = pair;
   const sides = [report.leader, report.follower];
   const start = Math.min(...sides.map((it) => Number(it.log_start_offset)));
   const span = Math.max(1, ...sides.map((it) => Number(it.log_end_offset) - start));
@@ -170,7 +188,8 @@ function Tracks({ pair: { report, names } }: { pair: Pair }) {
       {sides.map((side, index) => (
         <div key={index}>
           <p>
-            <strong>{ROLES[index]}</strong> <span class="mono">{visible(names[index] ?? "")}</span>
+            <strong>{ROLES[index]}</strong>{" "}
+            <span class="mono">{visible(pair.sides[index]?.name ?? "")}</span>
             <span class="muted">
               {` · log ${side.log_start_offset} to ${side.log_end_offset}`}
               {side.high_watermark !== null && ` · high watermark ${side.high_watermark}`}
@@ -195,7 +214,7 @@ function Tracks({ pair: { report, names } }: { pair: Pair }) {
   );
 }
 
-function Parting({ pair: { rows, report } }: { pair: Pair }) {
+function Parting({ pair: { rows, report, sides } }: { pair: Pair }) {
   const offsets = [...new Set(rows.flat().map((row) => row.offset ?? 0n))].sort((a, b) =>
     a < b ? -1 : 1,
   );
@@ -214,9 +233,9 @@ function Parting({ pair: { rows, report } }: { pair: Pair }) {
       <thead>
         <tr>
           <td />
-          {ROLES.map((role) => (
-            <th key={role} colSpan={3}>
-              <strong>{role}</strong>
+          {sides.map(({ name }, index) => (
+            <th key={index} colSpan={3}>
+              <strong>{ROLES[index]}</strong> <span class="muted">{visible(name)}</span>
             </th>
           ))}
         </tr>

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Question } from "recordscope/browse";
+import { useKept, useSession } from "../../engine/session.ts";
 import { IS_OFFLINE } from "../../engine/thread.ts";
-import { useSession } from "../../engine/useAnswer.ts";
 import { describeError, plural } from "../../format.ts";
 import { Button, Form, TextField } from "../../widgets/controls.tsx";
 import { Command, Prose } from "../../widgets/Data.tsx";
@@ -10,16 +10,24 @@ import { Section } from "../Workspace.tsx";
 import { addSchemas } from "./adding.ts";
 
 const TITLE = "Fetch from a registry";
+/** The registry stays for every input, until the page is closed. */
+const FOR_ALL = new Map<string, unknown>();
 
 /** The only request to another host that the page can make, and only at a click. */
 export function Registry({ questions }: { questions: Question[] }) {
   const session = useSession();
-  const [address, setAddress] = useState("");
-  const [userInfo, setUserInfo] = useState("");
-  const [outcome, setOutcome] = useState<{ note?: string; error?: string; refused?: URL }>({});
+  const [address, setAddress] = useKept("address", "", FOR_ALL);
+  const [userInfo, setUserInfo] = useKept("user", "", FOR_ALL);
+  const [outcome, setOutcome] = useState<{
+    note?: string;
+    error?: string;
+    refused?: URL;
+    fetching?: AbortController;
+  }>({});
 
   async function fetchWanted() {
-    setOutcome({ note: "Fetching…" });
+    const fetching = new AbortController();
+    setOutcome({ note: "Fetching…", fetching });
     try {
       if (!/^\s*https?:\/\//.test(address) || !URL.canParse(address))
         throw new Error("Write the registry’s address with http:// or https://.");
@@ -28,18 +36,21 @@ export function Registry({ questions }: { questions: Question[] }) {
       base.username = base.password = "";
       const args = { url: base.href, userInfo: userInfo || inAddress, questions };
       // As a scan it has a worker of its own, so that rows never wait for a registry.
-      const { items, missing, failure, isUnreachable } = await session.engine.ask(
+      const options = { onPartial() {}, signal: fetching.signal };
+      const { items, missing, failure, isRefused } = await session.engine.ask(
         "askRegistry",
         args,
-        { onPartial() {} },
+        options,
       );
       if (items.length > 0) await addSchemas(session, items);
       const lacks = missing.length > 0 ? ` The registry does not have ${missing.join(", ")}.` : "";
       const note = `Fetched ${plural(items.length, "schema")}.${lacks}`;
-      const refused = isUnreachable ? base : undefined;
+      const refused = isRefused ? base : undefined;
       setOutcome(failure ? { error: `Cannot fetch: ${failure}.`, refused } : { note });
     } catch (error) {
-      setOutcome({ error: describeError(error) });
+      setOutcome(
+        fetching.signal.aborted ? { note: "Cancelled." } : { error: describeError(error) },
+      );
     }
   }
 
@@ -74,7 +85,10 @@ export function Registry({ questions }: { questions: Question[] }) {
           value={userInfo}
           onInput={setUserInfo}
         />
-        <Button disabled={questions.length === 0 || !address}>Fetch</Button>
+        <Button disabled={questions.length === 0 || !address || Boolean(outcome.fetching)}>
+          Fetch
+        </Button>
+        {outcome.fetching && <Button onClick={() => outcome.fetching?.abort()}>Cancel</Button>}
       </Form>
       {outcome.note && <output>{outcome.note}</output>}
       <Alert text={outcome.error} />
@@ -84,15 +98,13 @@ export function Registry({ questions }: { questions: Question[] }) {
 }
 
 function Refusal({ base }: { base: URL }) {
-  const isMixed = location.protocol === "https:" && base.protocol === "http:";
   return (
     <div class="hint">
       <p>
-        <strong>If the registry is up, this is CORS.</strong>{" "}
+        <strong>This is CORS.</strong>{" "}
         <Prose
-          text={`A browser lets a page read only from a server that allows it, and a registry allows none by default. Set \`access.control.allow.origin=${location.origin}\` and \`access.control.allow.methods=GET,OPTIONS\` in its properties.`}
+          text={`A browser lets a page read only from a server that allows it, and a registry allows none by default. Set \`access.control.allow.origin=${location.origin}\`, \`access.control.allow.methods=GET,OPTIONS\` and \`access.control.allow.headers=Authorization\` in its properties. If they are set, check the URL, as a proxy’s error page allows nothing either.`}
         />
-        {isMixed && " Browsers also keep a page on https from reading a registry on http."}
       </p>
       <p>Or save its schemas, and drop the file here:</p>
       <Command text={`curl -o schemas.json '${base.href.replaceAll("'", "%27")}schemas'`} />

@@ -1,7 +1,8 @@
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { SchemaInfo } from "recordscope";
 import type { Question } from "recordscope/browse";
-import { useAnswer, useSession } from "../../engine/useAnswer.ts";
+import { useKept, useSession } from "../../engine/session.ts";
+import { useAnswer } from "../../engine/useAnswer.ts";
 import { count, describeError, formatTitle, visible } from "../../format.ts";
 import { type Entry, type SchemaItem, type Settings, schemaItemsOf } from "../../inputs/source.ts";
 import { Button, Check, Choice, Form, TextField } from "../../widgets/controls.tsx";
@@ -12,7 +13,7 @@ import { DropArea } from "../start/DropArea.tsx";
 import { Findings } from "../verdict/Findings.tsx";
 import { idsOf } from "../verdict/WantedSchemas.tsx";
 import { Page, Section } from "../Workspace.tsx";
-import { addSchemas } from "./adding.ts";
+import { addSchemas, SCHEMA_DRAFT } from "./adding.ts";
 import { Registry } from "./Registry.tsx";
 
 const SHOWN_SCHEMAS = 300;
@@ -33,8 +34,11 @@ export function SchemasView({ questions, isLone }: { questions: Question[]; isLo
   const { settings, setSettings } = session;
   const listing = useAnswer("listSchemas", null, { decodes: true });
   const schemas = listing.value?.schemas ?? [];
-  const [text, setText] = useState("");
-  const [chosenId, setId] = useState<string>();
+  const [text, setText] = useKept(SCHEMA_DRAFT, "");
+  const [chosenId, setId] = useKept<string | undefined>("schema id", undefined);
+  const box = useRef<HTMLTextAreaElement>(null);
+  // The keys stay with the tabs if the user came by those.
+  useEffect(() => void (document.activeElement?.closest("[role=tab]") || box.current?.focus()), []);
   const [error, setError] = useState<string>();
   const id = chosenId ?? `${wanted[0] ?? ""}`;
 
@@ -84,6 +88,7 @@ export function SchemasView({ questions, isLone }: { questions: Question[]; isLo
               }
             >
               <textarea
+                ref={box}
                 aria-label="Schema text"
                 spellcheck={false}
                 value={text}

@@ -1,7 +1,26 @@
-import type { Session } from "../../engine/useAnswer.ts";
+import { Engine } from "../../engine/engine.ts";
+import type { Session } from "../../engine/session.ts";
 import type { SchemaItem } from "../../inputs/source.ts";
 
 const NAMED_PROBLEMS = 3;
+export const SCHEMA_DRAFT = "schema text";
+
+/** It has a worker of its own, so that it waits for no input. */
+export async function areSchemas(texts: string[]): Promise<boolean[]> {
+  const engine = new Engine({ name: "", entries: [], layers: null });
+  return engine.ask("areSchemas", texts).finally(() => engine.rest());
+}
+
+/** Takes pasted text to the Schemas view, if it is meant for there. Its id is the user's to say. */
+export async function offerSchema({ engine, spot, move }: Session, text: string): Promise<boolean> {
+  const isMeant =
+    (spot.tab === "Schemas" && /^\s*["{[/]/.test(text)) || (await areSchemas([text]))[0];
+  const identity = isMeant ? await engine.ask("identify", null).catch(() => undefined) : undefined;
+  if (!identity || identity.kind === "message" || identity.kind === "file") return false;
+  engine.kept.set(SCHEMA_DRAFT, text);
+  move({ tab: "Schemas" });
+  return true;
+}
 
 /** Adds those that can be read, in place of any of the same name. Throws about the others. */
 export async function addSchemas(

@@ -1,63 +1,79 @@
-import type { BusiestKey, BusiestProducer, Report } from "recordscope";
-import type { Answer } from "../../engine/useAnswer.ts";
-import { count, encoding, size, visible } from "../../format.ts";
+import type { BusiestKey, BusiestProducer, PayloadGroup } from "recordscope";
+import { useSession } from "../../engine/session.ts";
+import type { Scans } from "../../engine/useScans.ts";
+import { count, encoding, size, time, visible } from "../../format.ts";
+import { partitionName } from "../../inputs/goal.ts";
 import { Button } from "../../widgets/controls.tsx";
 import { Badge, Grid } from "../../widgets/Data.tsx";
-import type { Goal } from "../../worker/rows.ts";
-import type { Identity, RowIndex, Survey } from "../../worker/surveys.ts";
+import type { Identity } from "../../worker/input.ts";
 import { Page, Section } from "../Workspace.tsx";
+import { atGoal } from "../ways.ts";
 import { SizeChart, TimeChart } from "./charts.tsx";
 import { Strip } from "./Strip.tsx";
 
 const SHOWN_GROUPS = 50;
 
-interface Props {
-  identity: Identity;
-  whole: Answer<RowIndex>;
-  survey: Answer<Survey>;
-  report: Report | undefined;
-  go(goal: Goal): void;
-}
-
-export function ShapeView({ identity, whole, survey, report, go }: Props) {
-  const shape = whole.value?.shape;
+export function ShapeView({ identity, scans }: { identity: Identity; scans: Scans }) {
+  const { move } = useSession();
+  const { shape, report, payloads, whole } = scans;
   if (!shape || !report) return <p class="note">Reading…</p>;
-  const link = (offset: bigint, folder?: string) => (
-    <Button class="link" onClick={() => go({ offset, folder })}>
-      {`${offset}`}
-    </Button>
-  );
-  const groups = survey.value?.groups.slice(0, SHOWN_GROUPS) ?? [];
+  const isOne = identity.kind === "batches" || identity.kind === "partition";
+  const placeOf = (it: PayloadGroup) =>
+    isOne || it.partition === null ? undefined : partitionName({ ...it, file: null });
+  /** In a capture, a large record has its partition in place of a file. */
+  function partitionOf(file: string | null) {
+    const block = whole.value?.blocks.find((it) => it.start !== null && it.file === file);
+    return isOne
+      ? undefined
+      : block
+        ? partitionName(block)
+        : identity.kind === "capture"
+          ? (file ?? undefined)
+          : undefined;
+  }
+  const link = (offset: bigint, partition: string | undefined) =>
+    offset >= 0 && (
+      <Button class="link" onClick={() => move(atGoal({ offset, partition }))}>
+        {partition && `${visible(partition)} · `}
+        {`${offset}`}
+      </Button>
+    );
+  // Timestamps may be in any order, so only a filter shows the records of a column.
+  const showTimes = (since: bigint, until: bigint) =>
+    move({
+      ...atGoal({}),
+      goal: undefined,
+      selection: undefined,
+      query: { since: time(since), until: time(until) },
+    });
+  const groups = payloads?.groups.slice(0, SHOWN_GROUPS) ?? [];
+  const ids = idsOf(payloads?.groups ?? []);
   return (
     <Page>
       <Section title="From end to end" note="Click a place to see its records.">
-        <Strip
-          whole={whole}
-          size={identity.size ?? 0}
-          onChoose={({ file, start }) => go({ place: { file, start } })}
-        />
+        <Strip scans={scans} identity={identity} />
       </Section>
-      <Section title="Records over time" note="UTC">
-        <TimeChart bars={shape.times} onChoose={(time) => go({ time })} />
+      <Section title="Records over time" note="UTC. Click a column to see its records.">
+        <TimeChart bars={shape.times} onChoose={showTimes} />
       </Section>
       <div class="pairs">
         <Section title="Record sizes" note="Key, value and headers, uncompressed">
           <SizeChart bars={shape.sizes} />
         </Section>
         <Section title="Schema ids">
-          {shape.schema_ids.length === 0 ? (
+          {ids.length === 0 ? (
             <p class="muted">No key or value names a schema.</p>
           ) : (
             <Grid
               label="Schema ids"
               titles={["Id", "In", "#Records", "#First offset"]}
-              rows={shape.schema_ids
+              rows={ids
                 .slice(0, SHOWN_GROUPS)
                 .map((it) => [
-                  `${it.schema_id ?? "others"}`,
+                  `${it.schema_id}`,
                   `${it.part}s`,
-                  count(it.records),
-                  link(it.first_offset),
+                  count(it.count),
+                  link(it.first_offset, placeOf(it)),
                 ])}
             />
           )}
@@ -82,7 +98,7 @@ export function ShapeView({ identity, whole, survey, report, go }: Props) {
             rows={report.largest_records.map((it) => [
               keyOf(it.key),
               size(it.size),
-              link(it.offset, it.file?.split("/").at(-2)),
+              link(it.offset, partitionOf(it.file)),
             ])}
           />
         </Section>
@@ -99,20 +115,19 @@ export function ShapeView({ identity, whole, survey, report, go }: Props) {
             label="Kinds of keys and values"
             titles={["In", "Encoding", "#Records", "#First offset"]}
             rows={groups.map((it) => {
-              const folder = it.partition === null ? undefined : `${it.topic}-${it.partition}`;
               return [
-                `${it.part}s${folder && report.files > 1 ? ` of ${visible(folder)}` : ""}`,
+                `${it.part}s`,
                 [
                   encoding(it),
                   " ",
                   it.cause && (
-                    <Badge key="cause" tone="error">
+                    <Badge key="cause" tone={it.blame === "reader" ? "warning" : "error"}>
                       {it.cause}
                     </Badge>
                   ),
                 ],
                 count(it.count),
-                link(it.first_offset, folder),
+                link(it.first_offset, placeOf(it)),
               ];
             })}
           />
@@ -120,6 +135,17 @@ export function ShapeView({ identity, whole, survey, report, go }: Props) {
       )}
     </Page>
   );
+}
+
+/** For each id in keys and in values, its first group with the count of them all. */
+function idsOf(groups: PayloadGroup[]): PayloadGroup[] {
+  const firsts = new Map<string, PayloadGroup>();
+  for (const group of groups.filter((it) => it.schema_id !== null)) {
+    const key = `${group.part} ${group.schema_id}`;
+    const first = firsts.get(key);
+    firsts.set(key, first ? { ...first, count: first.count + group.count } : group);
+  }
+  return [...firsts.values()];
 }
 
 function keyOf(key: string | bigint | null) {

@@ -1,10 +1,12 @@
 import { useMemo } from "preact/hooks";
 import type { Stretch } from "recordscope";
-import type { Answer } from "../../engine/useAnswer.ts";
+import { useSession } from "../../engine/session.ts";
+import type { Scans } from "../../engine/useScans.ts";
 import { count, plural, range, size, visible } from "../../format.ts";
 import { Scrubber } from "../../widgets/Scrubber.tsx";
+import type { Identity } from "../../worker/input.ts";
 import type { Place } from "../../worker/rows.ts";
-import type { RowIndex } from "../../worker/surveys.ts";
+import { atGoal } from "../ways.ts";
 
 const HUES = 6;
 const CODECS = ["none", "gzip", "snappy", "lz4", "zstd"];
@@ -28,18 +30,17 @@ const LANES: Record<string, (stretch: Stretch) => Paint | undefined> = {
 };
 
 interface Props {
-  whole: Answer<RowIndex>;
-  /** Of the whole input, of which only a part may have been read. */
-  size: number;
+  scans: Scans;
+  identity: Identity;
   /** Only the codecs, with the damage over them. */
   isCompact?: boolean;
   marked?: Place;
-  onChoose(stretch: Stretch): void;
 }
 
 /** The input from end to end. */
-export function Strip({ whole, size, isCompact, marked, onChoose }: Props) {
-  const strip = whole.value?.shape.strip;
+export function Strip({ scans: { whole, shape }, identity, isCompact, marked }: Props) {
+  const { move } = useSession();
+  const [strip, size] = [shape?.strip, identity.size ?? 0];
   const isDone = whole.state === "done";
   const { edges, lanes } = useMemo(
     () => layOut(strip ?? [], isDone ? 0 : size),
@@ -47,6 +48,15 @@ export function Strip({ whole, size, isCompact, marked, onChoose }: Props) {
   );
   const at =
     strip?.findLastIndex((it) => it.file === marked?.file && it.start <= marked.start) ?? -1;
+  function choose(index: number) {
+    const span = strip?.[index]?.first_damage;
+    const batch = strip?.slice(0, index).reduce((sum, it) => sum + it.batches, 0);
+    const isStored = ["batches", "partition", "folder"].includes(identity.kind);
+    const goal = isStored ? { place: placeOf(span ?? (strip?.[index] as Stretch)) } : { batch };
+    const selection = { span: (isStored && span) || undefined };
+    // Beside the table, it keeps the filters where it can.
+    move(isCompact && isStored ? { goal, selection } : { ...atGoal(goal), selection });
+  }
   const draw = (names: string[]) => (
     <svg
       key={names[0]}
@@ -77,7 +87,8 @@ export function Strip({ whole, size, isCompact, marked, onChoose }: Props) {
       class={isCompact ? "strip compact" : "strip"}
       edges={edges}
       describe={(index) => describe(strip?.[index] as Stretch)}
-      onChoose={(index) => onChoose(strip?.[index] as Stretch)}
+      isMagnetic={(index) => Boolean(strip?.[index]?.first_damage)}
+      onChoose={choose}
     >
       {isCompact ? draw(["Codec", "Damage"]) : Object.keys(LANES).map((name) => draw([name]))}
       {at >= 0 && (
@@ -119,6 +130,8 @@ export function Strip({ whole, size, isCompact, marked, onChoose }: Props) {
     </div>
   );
 }
+
+const placeOf = ({ file, start }: Place): Place => ({ file, start });
 
 function layOut(strip: Stretch[], size: number) {
   const ends = [0];

@@ -52,7 +52,13 @@ function Columns({ counts, ticks, ...props }: Props) {
   );
 }
 
-export function TimeChart({ bars, onChoose }: { bars: Bar[]; onChoose(time: bigint): void }) {
+export function TimeChart({
+  bars,
+  onChoose,
+}: {
+  bars: Bar[];
+  onChoose(since: bigint, until: bigint): void;
+}) {
   const kept = withoutOutliers(bars);
   const [first, last] = [kept[0], kept.at(-1)];
   if (!first || !last) return <p class="muted">No record has a timestamp.</p>;
@@ -76,7 +82,7 @@ export function TimeChart({ bars, onChoose }: { bars: Bar[]; onChoose(time: bigi
       label="Records over time"
       counts={counts}
       describe={(index) => `${plural(counts[index] ?? 0, "record")} from ${label(index)}`}
-      onChoose={(index) => onChoose(at(index))}
+      onChoose={(index) => onChoose(at(index), at(index + 1) - 1n)}
       ticks={[label(0), note, label(counts.length)]}
     />
   );

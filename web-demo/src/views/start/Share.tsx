@@ -1,23 +1,32 @@
 import { useEffect, useState } from "preact/hooks";
+import { useSession } from "../../engine/session.ts";
 import { IS_OFFLINE } from "../../engine/thread.ts";
-import { useSession } from "../../engine/useAnswer.ts";
+import { useAnswer } from "../../engine/useAnswer.ts";
 import { describeError, plural } from "../../format.ts";
 import { linkTo } from "../../inputs/share.ts";
-import { NO_SETTINGS } from "../../inputs/source.ts";
+import type { Source } from "../../inputs/source.ts";
 import { Check, CopyButton, Dialog } from "../../widgets/controls.tsx";
-import { Alert } from "../../widgets/Status.tsx";
+import { Alert, Failure } from "../../widgets/Status.tsx";
 
-export function Share({ onClose }: { onClose(): void }) {
-  const { engine, settings } = useSession();
-  const schemas = settings.schemas.filter((item) => "text" in item).length;
+export function Share({ source, onClose }: { source: Source; onClose(): void }) {
+  const { settings, spot } = useSession();
+  const hasSchemas = settings.schemas.length > 0;
+  const needed = useAnswer("neededSchemas", hasSchemas ? null : undefined, {
+    isScan: true,
+    decodes: true,
+  });
+  const schemas = needed.value?.length ?? 0;
   const [withSchemas, setWithSchemas] = useState(true);
   const [made, setMade] = useState<{ link?: string; error?: string }>({});
   useEffect(() => {
-    linkTo(engine.source, withSchemas ? settings : NO_SETTINGS).then(
+    if (hasSchemas && !needed.value) return;
+    const without = { schemas: [], keySchema: undefined, valueSchema: undefined };
+    const own = { ...settings, ...(withSchemas ? { schemas: needed.value ?? [] } : without) };
+    linkTo({ source, settings: own, spot }).then(
       (link) => setMade({ link }),
       (error) => setMade({ error: describeError(error) }),
     );
-  }, [engine, settings, withSchemas]);
+  }, [needed.value, withSchemas]);
   return (
     <Dialog title="Share as a link" onClose={onClose}>
       <p>
@@ -26,6 +35,7 @@ export function Share({ onClose }: { onClose(): void }) {
         {IS_OFFLINE &&
           " It names this file on your disk: others put the part from the # on after their own copy’s address."}
       </p>
+      <Failure of={needed} />
       <Alert text={made.error} />
       <textarea
         readOnly
@@ -36,7 +46,7 @@ export function Share({ onClose }: { onClose(): void }) {
       <div class="actions">
         {schemas > 0 && (
           <Check checked={withSchemas} onChange={setWithSchemas}>
-            Include {plural(schemas, "schema file")}
+            Include the {plural(schemas, "schema")} that it needs
           </Check>
         )}
         <span class="spacer" />

@@ -5,11 +5,10 @@ import type { Entry } from "../../inputs/source.ts";
 interface Takers {
   onFiles(entries: Entry[]): void;
   onText(text: string): void;
-  onFragment(fragment: string): void;
   onError(error: unknown): void;
 }
 
-/** Takes what is dropped or pasted anywhere, and links. Returns whether files are being dragged. */
+/** Takes what is dropped or pasted anywhere. Returns whether files are being dragged. */
 export function useArrivals(takers: Takers): boolean {
   const [isDragging, setDragging] = useState(false);
   const latest = useRef(takers);
@@ -46,8 +45,6 @@ export function useArrivals(takers: Takers): boolean {
       },
       { signal: listeners.signal },
     );
-    on("hashchange", () => latest.current.onFragment(location.hash));
-    latest.current.onFragment(location.hash);
     return () => listeners.abort();
   }, []);
   return isDragging;

@@ -1,36 +1,21 @@
-import { useState } from "preact/hooks";
-import type { Finding } from "recordscope";
-import { useSession } from "../../engine/useAnswer.ts";
+import { useContext, useState } from "preact/hooks";
+import { useSession } from "../../engine/session.ts";
 import { count, range, visible } from "../../format.ts";
 import { Button } from "../../widgets/controls.tsx";
 import { Badge, Prose } from "../../widgets/Data.tsx";
-import type { Identity } from "../../worker/surveys.ts";
+import { type PlacedFinding, WaysContext } from "../ways.ts";
 
 const PAGE = 20;
 
-/** How to show what a finding is about, if there is a way. */
-export type WayTo = (finding: Finding) => { title: string; show(): void } | undefined;
-
-/** The bytes of a finding, if they are in a segment. */
-export function bytesOf({ file, start, end }: Finding, { kind }: Identity) {
-  const isInSegment =
-    kind === "batches" || ((kind === "partition" || kind === "folder") && file?.endsWith(".log"));
-  if (!isInSegment || start === null || end === null || start >= end) return undefined;
-  return {
-    title: `Show bytes ${range(start, end - 1)}`,
-    selection: { place: { file, start }, end },
-  };
-}
-
 /** What is wrong, and what to do. */
-export function Findings({ findings, wayTo }: { findings: Finding[]; wayTo?: WayTo }) {
+export function Findings({ findings }: { findings: PlacedFinding[] }) {
   const [shown, setShown] = useState(PAGE);
   if (findings.length === 0) return null;
   return (
     <>
       <ul class="findings" aria-label="Findings">
         {findings.slice(0, shown).map((finding, index) => (
-          <Item key={index} finding={finding} wayTo={wayTo} />
+          <Item key={index} finding={finding} />
         ))}
       </ul>
       {findings.length > shown && (
@@ -42,17 +27,19 @@ export function Findings({ findings, wayTo }: { findings: Finding[]; wayTo?: Way
   );
 }
 
-function Item({ finding, wayTo }: { finding: Finding; wayTo?: WayTo }) {
+function Item({ finding }: { finding: PlacedFinding }) {
   const { first_offset: first, last_offset: last, file } = finding;
   const offsets =
     (first ?? last) !== null &&
     `${first === last ? "offset" : "offsets"} ${range(first ?? "?", last ?? "?")}`;
-  const way = wayTo?.(finding);
+  const ways = useContext(WaysContext)(finding);
+  // What recordscope cannot judge is no fault of the data.
+  const tone = finding.blame === "reader" ? "warning" : finding.severity;
   const isElsewhere = file !== useSession().engine.source.name;
   return (
-    <li class={finding.severity}>
+    <li class={tone}>
       <div class="finding-head">
-        <Badge tone={finding.severity}>{finding.code}</Badge>
+        <Badge tone={tone}>{finding.code}</Badge>
         <span class="muted">{offsets}</span>
       </div>
       {file && isElsewhere && <p class="muted mono">{visible(file)}</p>}
@@ -70,10 +57,14 @@ function Item({ finding, wayTo }: { finding: Finding; wayTo?: WayTo }) {
           <Prose text={finding.fix} />
         </p>
       )}
-      {way && (
-        <Button class="link" onClick={way.show}>
-          {way.title}
-        </Button>
+      {ways.length > 0 && (
+        <div class="actions ways">
+          {ways.map(({ title, follow }) => (
+            <Button key={title} class="link" onClick={follow}>
+              {title}
+            </Button>
+          ))}
+        </div>
       )}
     </li>
   );

@@ -1,4 +1,5 @@
-import type { Headline as CoreHeadline, Finding, PartProfile, Report } from "recordscope";
+import type { Headline as CoreHeadline, PartProfile, Report, Shape } from "recordscope";
+import { useSession } from "../../engine/session.ts";
 import type { Answer, Progress } from "../../engine/useAnswer.ts";
 import type { Scans } from "../../engine/useScans.ts";
 import { count, encoding, plural, range, size, time } from "../../format.ts";
@@ -6,9 +7,9 @@ import { Button } from "../../widgets/controls.tsx";
 import { Command, type Fact, Facts, type Tone } from "../../widgets/Data.tsx";
 import { Headline, Status, Verdict } from "../../widgets/Status.tsx";
 import type { Replicas } from "../../worker/directory.ts";
-import type { Identity } from "../../worker/surveys.ts";
-import { crowded, isTroubled, partitionOf } from "../directory/Replicas.tsx";
-import { Findings, type WayTo } from "./Findings.tsx";
+import type { Identity } from "../../worker/input.ts";
+import { isDivergence, isTroubled } from "../directory/comparing.ts";
+import { Findings } from "./Findings.tsx";
 import { WantedSchemas } from "./WantedSchemas.tsx";
 
 const SHOWN_SKIPS = 10;
@@ -18,14 +19,14 @@ interface Props {
   scans: Scans;
   /** Where the input holds a partition twice. */
   replicas: Answer<Replicas[]> | undefined;
-  wayTo: WayTo;
   tabs: string[];
-  onTab(tab: string): void;
 }
 
 /** What the input is, what is wrong with it, and what to do. It fills in as the scans go. */
-export function LogVerdict({ identity, scans, replicas, wayTo, tabs, onTab }: Props) {
-  const [report, survey] = [scans.report.value, scans.survey.value];
+export function LogVerdict({ identity, scans, replicas, tabs }: Props) {
+  const { move } = useSession();
+  const onTab = (tab: string) => move({ tab });
+  const { report, shape, payloads: survey, wanted } = scans;
   const stages: Scans["stages"] = replicas
     ? [...scans.stages, ["Comparing", replicas]]
     : scans.stages;
@@ -44,8 +45,7 @@ export function LogVerdict({ identity, scans, replicas, wayTo, tabs, onTab }: Pr
     },
   };
   const pairs = replicas?.value ?? [];
-  const known = withComparisons(scans, pairs);
-  const worst = worstOf(known, pairs, all === undefined);
+  const worst = worstOf(scans, pairs, all === undefined);
   const isFolder = identity.kind === "folder" || identity.kind === "partition";
   const about = [
     report &&
@@ -61,6 +61,8 @@ export function LogVerdict({ identity, scans, replicas, wayTo, tabs, onTab }: Pr
   ]
     .filter(Boolean)
     .join(" ");
+  const failures = report?.traffic?.clients.flatMap((it) => Object.keys(it.errors)).length ?? 0;
+  const unchecked = survey?.groups.filter((it) => it.blame !== null && it.schema_id !== null) ?? [];
   const withHeaders = report?.records_with_headers ?? 0;
   return (
     <>
@@ -77,12 +79,23 @@ export function LogVerdict({ identity, scans, replicas, wayTo, tabs, onTab }: Pr
           facts={[
             ["Read from", identity.form_title],
             ...factsOf(identity, report),
+            [
+              "Transactions",
+              report.transactional_records > 0 && shape && (
+                <Transactions key="all" {...{ shape, report }} />
+              ),
+            ],
             ...formats(survey ?? report),
           ]}
         />
       )}
-      <Findings findings={known.findings} wayTo={wayTo} />
-      <WantedSchemas wanted={survey?.wanted ?? []} onAdd={() => onTab("Schemas")} />
+      {failures > 0 && (
+        <Button onClick={() => move({ tab: "Requests", calls: { query: { errorsOnly: true } } })}>
+          Show the failed requests
+        </Button>
+      )}
+      <Findings findings={scans.findings} />
+      <WantedSchemas wanted={wanted} isShown={unchecked.every((it) => it.format === "json")} />
       {scans.errors > 0 &&
         report &&
         report.batches > 0 &&
@@ -122,38 +135,34 @@ export function LogVerdict({ identity, scans, replicas, wayTo, tabs, onTab }: Pr
   );
 }
 
-const isDivergence = (it: Finding) => it.code === "replicas-diverged";
-
-const partitionsIn = (pairs: Replicas[]) => new Set(pairs.map(partitionOf)).size;
-
-/** The scans read one copy of each offset, so only a comparison sees damage in the others. */
-export function withComparisons(scans: Scans, pairs: Replicas[]): Scans {
-  const [named, isOne] = [crowded(pairs), partitionsIn(pairs) === 1];
-  const keyOf = (it: Finding) => `${it.code} ${it.file} ${it.start}`;
-  const seen = new Set(scans.findings.map(keyOf));
-  const isNew = (it: Finding) => !seen.has(keyOf(it)) && seen.add(keyOf(it));
-  let { errors } = scans;
-  const compared = pairs.flatMap((pair) => {
-    const [leader, follower] = pair.names;
-    const who = named.has(partitionOf(pair)) ? `Leader ${leader}, follower ${follower}: ` : "";
-    const place = isOne ? null : partitionOf(pair);
-    const shown = pair.report.findings.filter((it) => (it.file ? isNew(it) : isTroubled(pair)));
-    errors += shown.filter((it) => it.file && it.severity === "error").length;
-    return shown.map((it) => ({ ...it, file: it.file ?? place, message: who + it.message }));
-  });
-  const scanned = scans.findings.filter((it) => !(isDivergence(it) && compared.some(isDivergence)));
-  return { ...scans, errors, findings: [...compared, ...scanned] };
+function Transactions({ shape, report }: { shape: Shape; report: Report }) {
+  const { move } = useSession();
+  const sum = (field: "commits" | "aborts") => shape.strip.reduce((all, it) => all + it[field], 0);
+  return (
+    <>
+      {plural(sum("commits"), "commit")} and {plural(sum("aborts"), "abort")};{" "}
+      <Button
+        class="link"
+        title="Count them by outcome"
+        onClick={() =>
+          move({ tab: "Counts", countBy: "transaction", query: undefined, selection: undefined })
+        }
+      >
+        {plural(report.transactional_records, "record")}
+      </Button>
+    </>
+  );
 }
 
 const TONES: Tone[] = ["plain", "good", "warning", "error"];
 
 /** The worst of the core's verdicts on the scans. A good one counts only once all are done. */
 function worstOf(scans: Scans, pairs: Replicas[], isDone: boolean): CoreHeadline | undefined {
-  const [survey, verified] = [scans.survey.value, scans.verified.value];
+  const [survey, verified] = [scans.payloads, scans.verified.value];
   const all = [
     ...pairs.filter(isTroubled).map((pair) => pair.report.headline),
     verified && verified.errors + verified.warnings > 0 && verified.headline,
-    scans.report.value?.headline,
+    scans.report?.headline,
     survey?.cause && survey.headline,
   ].filter((it) => !!it);
   const [worst] = all.sort((a, b) => TONES.indexOf(b.tone) - TONES.indexOf(a.tone));
@@ -188,7 +197,8 @@ function summary({ kind, topic, partition }: Identity, report: Report): string {
     return `Kafka’s protocol: ${first?.api} ${report.kind}, version ${versions}, with ${records}.${errors}`;
   }
   if (kind === "records") return `${records}.`;
-  if (kind === "partition") return `The partition ${topic}-${partition}: ${contents}.`;
+  if (kind === "partition")
+    return `${topic === null ? "A partition" : `The partition ${topic}-${partition}`}: ${contents}.`;
   if (kind !== "folder") return `Record batches: ${contents}.`;
   const own = new Set(
     partitions.map((it) => (it.topic === null ? it.folder : `${it.topic}-${it.partition}`)),
@@ -234,10 +244,6 @@ function factsOf({ kind }: Identity, report: Report): Fact[] {
     [
       "Epochs",
       isOne && min_leader_epoch !== null && range(min_leader_epoch, max_leader_epoch ?? "?"),
-    ],
-    [
-      "Transactional",
-      report.transactional_records > 0 && plural(report.transactional_records, "record"),
     ],
     ["Tombstones", report.tombstones > 0 && count(report.tombstones)],
   ];

@@ -1,5 +1,6 @@
 import type { SchemaId } from "recordscope";
 import type { Question } from "recordscope/browse";
+import { useSession } from "../../engine/session.ts";
 import { Button } from "../../widgets/controls.tsx";
 
 const NAMED = 6;
@@ -7,7 +8,9 @@ const NAMED = 6;
 /** One id may be wanted for several subjects. */
 export const idsOf = (wanted: Question[]): SchemaId[] => [...new Set(wanted.map((it) => it.id))];
 
-export function WantedSchemas({ wanted, onAdd }: { wanted: Question[]; onAdd(): void }) {
+/** JSON `isShown` without its schema. */
+export function WantedSchemas({ wanted, isShown }: { wanted: Question[]; isShown: boolean }) {
+  const { move } = useSession();
   const ids = idsOf(wanted);
   if (ids.length === 0) return null;
   const names =
@@ -18,9 +21,10 @@ export function WantedSchemas({ wanted, onAdd }: { wanted: Question[]; onAdd(): 
         <strong>
           {ids.length === 1 ? `Schema ${names} is wanted.` : `Schemas ${names} are wanted.`}
         </strong>{" "}
-        Data that names {ids.length === 1 ? "it" : "them"} cannot be decoded or checked yet.
+        Data that names {ids.length === 1 ? "it" : "them"}{" "}
+        {isShown ? "is JSON, and is shown unchecked." : "cannot be decoded or checked yet."}
       </p>
-      <Button class="link" onClick={onAdd}>
+      <Button class="link" onClick={() => move({ tab: "Schemas" })}>
         Add schemas
       </Button>
     </div>

@@ -1,0 +1,31 @@
+//! A stack trace that a logger has put into JSON.
+
+use serde_json::{Deserializer, Value};
+
+/// What starts a frame in Java and in Python.
+const FRAMES: [&str; 3] = ["\n\tat ", "\n    at ", "Traceback (most recent call last)"];
+
+/// The messages and stack traces in lines of JSON, or in a piece of one, with their escapes undone.
+/// `None` if there is no stack trace.
+pub(super) fn unwrapped(text: &str) -> Option<String> {
+    let mut strings = Vec::new();
+    let documents = Deserializer::from_str(text).into_iter::<Value>().map_while(Result::ok);
+    documents.for_each(|json| add_strings(json, &mut strings));
+    let is_trace = |text: &String| FRAMES.iter().any(|frame| text.contains(frame));
+    if strings.iter().any(is_trace) {
+        // The rest are names, levels and times.
+        strings.retain(|it| it.contains(' '));
+        strings.sort_by_key(is_trace);
+        return Some(strings.join("\n\n"));
+    }
+    text.contains(r"\n\tat ").then(|| text.replace(r"\n", "\n").replace(r"\t", "\t"))
+}
+
+fn add_strings(json: Value, strings: &mut Vec<String>) {
+    match json {
+        Value::String(text) => strings.push(text.replace("\r\n", "\n")),
+        Value::Array(items) => items.into_iter().for_each(|it| add_strings(it, strings)),
+        Value::Object(fields) => fields.into_iter().for_each(|(_, it)| add_strings(it, strings)),
+        _ => {}
+    }
+}
