@@ -1,6 +1,8 @@
 /** The built page in Chromium: `run.mjs 1-MIB.log 1-GIB.log 2-GIB.log`. Prints its figures as JSON. */
 
 import { readFileSync } from "node:fs";
+import { init, open } from "recordscope";
+import { fromDisk } from "recordscope/node";
 import { gzippedDownloads, launch, repoPath, serve } from "../../tests/browser/harness.js";
 
 const ROUNDS = 5;
@@ -95,7 +97,17 @@ async function scanWhole(page, browser) {
     .getByRole("option")
     .filter({ hasText: new RegExp(`^${last}\\d{4}-.*key-`) })
     .waitFor();
-  return { ...figures, rows: Number(last) + 1, memory: stopWatching() };
+  return { ...figures, memory: stopWatching() };
+}
+
+/** Seconds that the same engine takes in Node to check every checksum and parse every record. */
+async function bareScan() {
+  await init();
+  // The first scan brings the file into the page cache, and lets the engine be optimised.
+  open(fromDisk(huge)).inspect();
+  const start = performance.now();
+  open(fromDisk(huge)).inspect();
+  return (performance.now() - start) / 1000;
 }
 
 try {
@@ -105,7 +117,9 @@ try {
       figures[name] = Math.min(figures[name], await withPage((page) => firstRecords(page, path)));
     }
   }
-  console.log(JSON.stringify({ ...figures, ...(await withPage(scanWhole)) }));
+  console.log(
+    JSON.stringify({ ...figures, bare: await bareScan(), ...(await withPage(scanWhole)) }),
+  );
 } finally {
   await site.close();
 }

@@ -31,8 +31,8 @@ pub(crate) fn run(data: &Data, table: &Table) -> Result<()> {
     let (memory, gzipped, longest) =
         (figures["memory"], figures["gzipped"], figures["longest_task"]);
     // The driver fails unless it has scrolled to the last row.
-    let whole = format!("{:.1} s, {} rows", figures["scan"], figures["rows"]);
-    row("Page, scan of 2 GiB", &whole, "scrolls to the last", true);
+    let (scan, bare) = (figures["scan"], figures["bare"]);
+    table.compare("Page, scan of 2 GiB", scan, "`inspect` in Node", bare, Target::Within(3.0));
     row("Page, memory in that scan", &format!("{memory:.0} MiB"), "under 300 MiB", memory < 300.0);
     // Browsers report only tasks of over 50 ms.
     let task = if longest == 0.0 { "none".into() } else { format!("{:.0} ms", longest * 1e3) };

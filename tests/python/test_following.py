@@ -1,6 +1,7 @@
 """Records are shown as they arrive: in a file that a broker appends to, and on a pipe."""
 
 import queue
+import select
 import struct
 import subprocess
 import threading
@@ -61,6 +62,12 @@ def folder(tmp_path):
     (folder := tmp_path / "orders-0").mkdir()
     append(folder, 0, batch(0, 3))
     return folder
+
+
+def test_a_condition_warns_without_waiting_for_an_end(folder):
+    with listing(folder, "--follow", "--where", "value.m = 1") as listed:
+        assert select.select([listed.process.stderr], [], [], PATIENCE)[0]
+        assert b"field-not-found" in listed.process.stderr.readline()
 
 
 @pytest.mark.parametrize("given", ["..", ".", f"{0:020}.log"])

@@ -354,7 +354,9 @@ def test_a_zone_is_for_reading_and_showing_times():
         first("--tz", "-04:00", "--where", "timestamp > '2024-06-10 02:13:24'")[1].split()[0]
         == "38"
     )
+    assert first("--tz", "UTC+2") == first("--tz", "+02:00") != first()
     assert first("--until", "yesterday") == first()
+    assert first("--where", "timestamp < timestamptz 'yesterday'") == first()
     assert first("--where", "timestamp > 'today'") == first("--since", "now") == []
     assert printed("--tz", "Asia/Kolkata", *PILLS).count("+05:30") == 2
     assert b"is no time zone" in corpus.run(CLI, "records", *PILLS, "--tz", "Mars").stderr
@@ -372,3 +374,38 @@ def test_a_finding_that_repeats_over_partitions_is_shown_once(tmp_path):
             json.loads, corpus.run(CLI, command, tmp_path, *PILLS[1:], "--json").stdout.splitlines()
         )
         assert [it["code"] for it in report["findings"]].count(code) == 3
+
+
+def test_one_stray_document_does_not_hide_that_schemas_are_missing():
+    log = log_of([FRAME + b"\x02\x80\x03"] * 40 + [b'{"depot": "fern"}'])
+    with pytest.raises(ValueError, match="give them with schemas="):
+        offsets(log, where="value.fee > 1")
+    for filters in {"where": "value.depot = 'fern'"}, {"grep": "fern"}:
+        with pytest.warns(rs.DataWarning, match="not-decoded"):
+            assert offsets(log, **filters) == [40]
+
+
+def test_two_spellings_of_a_name_are_a_warning():
+    log = documents({"id": 1}, {"ID": 1})
+    with pytest.warns(rs.DataWarning, match="both `id` and `ID`"):
+        assert offsets(log, where="value.id = 1") == [0, 1]
+    assert offsets(log, where="value['id'] = 1") == [0]
+
+
+def test_a_field_that_is_like_no_other_gets_no_guess():
+    with pytest.warns(rs.DataWarning, match=r"has `value.unit_price`\. `value` has depot\."):
+        offsets(documents({"depot": "fern"}), where="value.unit_price > 1")
+
+
+def test_columns_that_do_not_mark_aborted_records_warn():
+    def warnings(*words):
+        return corpus.run(CLI, "records", BROKER / "payments-0", *words).stderr
+
+    assert b"aborted-included" in warnings("--columns", "offset")
+    assert b"aborted-included" not in warnings("--columns", "offset,transaction")
+    assert b"aborted-included" not in warnings("--columns", "offset", "--isolation", "skip_aborted")
+
+
+def test_a_key_may_be_given_in_hex():
+    log = log_of([b"v"] * 3, keys=[b"\xff\x00\x01", b"\xff\x00\x02", b"\xfe"])
+    assert offsets(log, key="ff 00 02") == [1]

@@ -201,3 +201,17 @@ fn redpandas_segments_are_named() {
         assert!(ran.status == 1 && ran.stdout.contains("Redpanda's own segment"), "{ran:?}");
     }
 }
+
+#[test]
+fn a_folder_of_archives_reads_as_if_they_were_unpacked() {
+    let (scratch, folder) = (Scratch::new(), data("kafka4"));
+    let Some(path) = pack(&scratch, &folder, "tar czf - -C broker-1 .") else { return };
+    let archive = std::fs::read(path).unwrap();
+    for name in ["copies/b1.tgz", "copies/b2.tar.gz"] {
+        scratch.file(name, &archive);
+    }
+    let report = |path: &str| run(&["inspect", path, "--json"]).json();
+    let (one, both) = (report(&data("kafka4/broker-1")), report(&scratch.path("copies")));
+    let copies = |report: &serde_json::Value| report["partitions"].as_array().unwrap().len();
+    assert_eq!((&both["records"], copies(&both)), (&one["records"], 2 * copies(&one)));
+}

@@ -13,7 +13,7 @@ import type { BatchHeader, Field } from "./types.js";
 export { NeedsFullEngine } from "./errors.js";
 export { jsonOf } from "./fields.js";
 export * from "./registry.js";
-export { blobSource, release } from "./source.js";
+export { blobSource } from "./source.js";
 export * from "./survey.js";
 
 /** The selected records of one batch. Laid out by `../src/rows.rs`. */

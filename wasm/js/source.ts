@@ -142,7 +142,7 @@ function copying(size: number, from: (position: number) => Uint8Array): LazyData
  * and frees none after `ArrayBuffer.transfer`. It does free one that is sent to a closed channel.
  * Other browsers may keep such a message until the scan ends.
  */
-export function release(block: Uint8Array): void {
+function release(block: Uint8Array): void {
   if (!globalThis.navigator?.userAgent.includes("Chrome/")) return;
   const { port1, port2 } = new MessageChannel();
   port1.postMessage(null, [block.buffer]);

@@ -3,10 +3,20 @@
 import { fromBase64 } from "./format.ts";
 
 export async function loadAsset(url: string): Promise<Uint8Array<ArrayBuffer>> {
+  return new Uint8Array(await (await fetchAsset(url)).arrayBuffer());
+}
+
+/** It compiles as it comes, whatever type the server gives it. */
+export async function loadModule(url: string): Promise<WebAssembly.Module> {
+  const headers = { "Content-Type": "application/wasm" };
+  return WebAssembly.compileStreaming(new Response((await fetchAsset(url)).body, { headers }));
+}
+
+async function fetchAsset(url: string): Promise<Response> {
   // The offline page forbids all connections, and a fetch of a data: URL counts as one.
   const response = url.startsWith("data:") ? inlined(url) : await fetch(url);
   if (!response.ok) throw new Error(`Could not load ${url}: HTTP ${response.status}`);
-  return new Uint8Array(await response.arrayBuffer());
+  return response;
 }
 
 function inlined(url: string): Response {

@@ -117,13 +117,14 @@ impl<'a> Resolution<'a> {
             [column.into()].into_iter().chain(steps[..self.taken].iter().map(written)),
         );
         let wrong = steps.get(self.taken).and_then(Step::key).unwrap_or_default();
-        let near =
-            nearest(&wrong, self.names.iter().copied()).map(|it| written(&Step::Name(it.0.into())));
+        let near = nearest(&wrong, self.names.iter().copied());
         escape(&match (near, steps.get(self.taken)) {
             (_, Some(Step::Each)) => format!("`{parent}` is no list."),
-            (Some(near), _) => {
-                let names = list_some(self.names.iter());
-                format!("Did you mean `{parent}{near}`? `{parent}` has {names}.")
+            (Some((near, likeness)), _) => {
+                let guess =
+                    format!("Did you mean `{parent}{}`? ", written(&Step::Name(near.into())));
+                let guess = if likeness >= 0.4 { &guess } else { "" };
+                format!("{guess}`{parent}` has {}.", list_some(self.names.iter()))
             }
             _ if self.is_list => {
                 format!("`{parent}` is a list, whose first item is `{parent}[1]`.")

@@ -95,7 +95,7 @@ test("tiered objects are one partition", async (t) => {
   for (const folder of [accidents.TIERED, dirname(accidents.tieredObjects(t))]) {
     const { ui, headline } = await settled(t, folder);
     assert.match(headline, /^Intact/);
-    await sees(ui.verdict(), "The partition t-0: 15 records");
+    await sees(ui.verdict(), /15 records.*The partition t-0/);
     await goesTo(ui, 14);
   }
   const { ui, headline } = await settled(t, dataPath("tiered"));

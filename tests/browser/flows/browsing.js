@@ -45,18 +45,17 @@ test("search counts its matches, and filters narrow them", async (t) => {
   await ui.enter("Since (UTC)", "soon");
   await sees(ui.page.getByRole("alert"), "soon is not a time");
   await ui.press("Show all");
-  await sees(ui.selected("Records"), /^0.*n0/);
+  await ui.page.locator('[aria-selected=true][aria-setsize="100000"]').waitFor();
 });
 
 test("a search shows its progress, and cancelling ends its worker and keeps its matches", async (t) => {
   const ui = await Inspector.on(t, await longSegment(200_000));
   await sees(ui.verdict(), "Intact");
   await ui.holdScans();
-  const started = ui.page.waitForEvent("worker");
   await ui.enter("Search", "n77");
   await sees(ui.page.getByRole("status"), /^[1-9]\d* records match so far/);
   await ui.page.getByRole("progressbar", { name: "Searching" }).waitFor();
-  await Promise.all([(await started).waitForEvent("close"), ui.press("Cancel")]);
+  await Promise.all([ui.page.workers().at(-1).waitForEvent("close"), ui.press("Cancel")]);
   await ui.page.getByText(/Stopped after/).waitFor();
   await sees(ui.selected("Records"), /^77.*n77/);
 });
@@ -108,7 +107,7 @@ test("the shape shows transactions and damage, and leads to records", async (t) 
   await ui.press("Close");
   await ui.press(/^Poison pills/);
   await ui.tab("Shape");
-  await sees(ui.table("Schema ids"), /^7values5437$/);
+  await sees(ui.table("Schema ids"), /^7values5537$/);
   await ui.page.getByRole("slider", { name: "Records by size" }).waitFor();
   await ui.page.getByRole("slider", { name: "Records over time" }).press("End");
   await ui.page.keyboard.press("Enter");

@@ -14,7 +14,11 @@ const topic = (name) =>
   [`${name}.log`, "_schemas.log"].map((it) => dataPath(`framing/topics/${it}`));
 const ORDERS = readLines("framing/topics/orders.expected.jsonl").filter((it) => it.value);
 const matches = (ui, count) => ui.status(new RegExp(`^${count} records? match(es)?$`));
-const ordersWith = (isIt) => ORDERS.filter((it) => isIt(it.value)).length;
+function ordersWith(isIt) {
+  const { length } = ORDERS.filter((it) => isIt(it.value));
+  assert.ok(length > 0 && length < ORDERS.length);
+  return length;
+}
 
 async function onOrders(t) {
   const ui = await Inspector.on(t, topic("orders"));
@@ -32,18 +36,18 @@ test("a search finds what is shown, and a condition needs no whole path", async 
     );
     await ui.press("Show all");
   }
-  await ui.enter("Search", "unit_price > 190");
+  await ui.enter("Search", "total > 190");
   await matches(
     ui,
-    ordersWith((it) => Number(it.unit_price) > 190),
+    ordersWith((it) => Number(it.total) > 190),
   );
-  assert.equal(await ui.field("Search").inputValue(), "value.unit_price > 190");
+  assert.equal(await ui.field("Search").inputValue(), "value.total > 190");
 
-  await ui.enter("Search", "unit_prize > 190");
-  await sees(ui.page.getByRole("alert"), "Did you mean value.unit_price?");
+  await ui.enter("Search", "totel > 190");
+  await ui.page.getByText("Did you mean value.total?").waitFor();
   await ui.press("Search for it as text");
   await matches(ui, 0);
-  assert.equal(await ui.field("Search").inputValue(), "unit_prize > 190");
+  assert.equal(await ui.field("Search").inputValue(), "totel > 190");
 });
 
 test("a dot is a dot, and a key may be binary", async (t) => {

@@ -221,6 +221,7 @@ test("a partition can be repaired and converted, whatever its folder", async (t)
   ]) {
     const ui = await Inspector.on(t, files);
     await ui.tab("Convert");
+    await ui.field("Compression").selectOption("gzip");
     await sees(ui.table("Before and after"), "After: magic 1");
     await ui.tab("Repair");
     await ui.press("Salvage");

@@ -21,7 +21,7 @@ test("Back, Forward and tabs keep filters, the selection, drafts and downloads",
   await ui.enter("Search", "fern");
   await ui.status(/records match$/);
   await ui.list("Records").press("End");
-  await sees(ui.region("Selected record"), /offset [89]\d/);
+  await sees(ui.region("Selected record"), "offset 71");
   const [hit] = (await ui.region("Selected record").textContent()).match(/offset \d+ /);
   await ui.press("Filters");
   await ui.field("Has header").fill("half-typ");

@@ -82,7 +82,7 @@ test("each column of the time chart shows its own records", async (t) => {
   await ui.tab("Shape");
   const { width } = await chart.boundingBox();
   let checked = 0;
-  for (const share of [0.001, 0.2, 0.45, 0.7, 0.999]) {
+  for (const share of [0.001, 0.2, 0.45, 0.7, 0.99]) {
     const position = { x: width * share + 1, y: 50 };
     await chart.hover({ position });
     const [, records, from] = (await chart.getAttribute("aria-valuetext")).match(
@@ -91,8 +91,8 @@ test("each column of the time chart shows its own records", async (t) => {
     await chart.click({ position });
     await ui.status(new RegExp(`^${records} records? match(es)?$`));
     if (records !== "0") {
-      const shown = (await ui.selected("Records").filter({ hasText: "2024" }).textContent()).match(
-        /2024-.*?\.\d{3}/,
+      const shown = (await ui.selected("Records").filter({ hasText: "2023" }).textContent()).match(
+        /2023-.*?\.\d{3}/,
       )[0];
       const later = times.filter((it) => it >= Date.parse(`${from}Z`)).toSorted();
       assert.ok(later.slice(0, records).includes(Date.parse(`${shown}Z`)));

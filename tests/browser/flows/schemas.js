@@ -105,6 +105,7 @@ test("each way in which a registry fails is told apart, and waiting can be cance
     response.end('{"status": "up"}');
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close().closeAllConnections());
   const url = `http://127.0.0.1:${server.address().port}`;
   const ui = await Inspector.on(t, dataPath("framing/topics/shipments.log"));
   await ui.press("Add schemas");

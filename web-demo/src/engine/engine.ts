@@ -29,6 +29,8 @@ export interface AskOptions {
 /** From this size on, a scan is worth the full engine's download and other workers' help. */
 const LARGE = 32 << 20;
 const MAX_HELPERS = 3;
+/** The time that the first rows get to be read and drawn, before the full engine takes the cores. */
+const FIRST_ROWS_MS = 150;
 
 export class Engine {
   /** The latest scan of each name, and the state that views keep. */
@@ -119,7 +121,7 @@ export class Engine {
       });
       const onPartial: OnPartial = (...told) => {
         options.onPartial?.(...told);
-        onRows();
+        setTimeout(onRows, FIRST_ROWS_MS);
       };
       const first = follower(options.signal);
       const scan = this.#scan(question, { signal: first.signal, onPartial });

@@ -2,7 +2,7 @@
 
 import fullUrl from "recordscope/engine.wasm?url";
 import readerUrl from "recordscope/engine-reader.wasm?url";
-import { loadAsset } from "../assets.ts";
+import { loadModule } from "../assets.ts";
 import type { Settings, Source } from "../inputs/source.ts";
 import type { Reply, Request } from "../worker/main.ts";
 import EngineWorker from "../worker/main.ts?worker&inline";
@@ -14,7 +14,7 @@ const modules = new Map<string, Promise<WebAssembly.Module>>();
 /** Each engine is compiled once, for all workers. The offline page has only the full one. */
 export function loadEngine(isFull: boolean): Promise<WebAssembly.Module> {
   const url = IS_OFFLINE || isFull ? fullUrl : readerUrl;
-  const module = modules.get(url) ?? loadAsset(url).then(WebAssembly.compile);
+  const module = modules.get(url) ?? loadModule(url);
   modules.set(url, module);
   module.catch(() => modules.delete(url));
   return module;

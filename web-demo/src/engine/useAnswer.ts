@@ -40,7 +40,8 @@ export function useAnswer<N extends Name>(
 
   // The status changes in the same render as the question, so that the two always match.
   if (args === undefined || asking?.key !== key || asking.settings !== settings) {
-    const [old, shown] = [asking, isScan ? undefined : asking?.status.value];
+    const old = asking;
+    const shown: Result<N> | undefined = isScan ? undefined : old?.status.value;
     askings.delete(name);
     // Its listeners must not be told in the middle of a render.
     queueMicrotask(() => old?.stop());
@@ -54,7 +55,7 @@ export function useAnswer<N extends Name>(
       const options = { settings, signal, onPartial: isScan ? onPartial : undefined };
       return merged(await engine.ask(name, args as Args<N>, options));
     };
-    asking = args === undefined ? undefined : new Asking(key, settings, ask, shown);
+    asking = args === undefined ? undefined : new Asking<Result<N>>(key, settings, ask, shown);
     if (asking) askings.set(name, asking as Asking<unknown>);
   }
 

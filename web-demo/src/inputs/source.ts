@@ -27,9 +27,10 @@ export type SchemaItem = { name: string; text: string } | { name: string; segmen
 export interface Settings
   extends Pick<
     DecodeOptions,
-    "topic" | "part" | "keyFormat" | "valueFormat" | "expect" | "messageType" | "validate"
+    "part" | "keyFormat" | "valueFormat" | "expect" | "messageType" | "validate"
   > {
   schemas: SchemaItem[];
+  topic?: string;
   keySchema?: string;
   valueSchema?: string;
 }

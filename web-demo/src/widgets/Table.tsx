@@ -44,8 +44,15 @@ export function Table<Row>({
     const [own, gap] = [row === undefined ? "loading" : rowClass?.(row), gapAt?.(index)];
     return { class: ["row", own, gap && `gap-${gap.side}`].filter(Boolean).join(" ") };
   };
+  const widths = columns.map((column) => column.width);
+  // Columns that do not fit are scrolled to, and not cut.
+  const least = widths.map((it) => it.match(/^(?:minmax\()?([\d.]+(?:ch|px))/)?.[1] ?? "0px");
+  const style = {
+    "--columns": widths.join(" "),
+    "--least": `calc(${least.join(" + ")} + ${widths.length} * var(--gap) + 24px)`,
+  };
   return (
-    <div class="table" style={{ "--columns": columns.map((column) => column.width).join(" ") }}>
+    <div class="table" style={style}>
       <div class="row heading">
         {columns.map((column) => (
           <span key={column.title} class={column.class} title={column.title}>

@@ -5,7 +5,7 @@
  */
 
 import type { LazyData } from "recordscope";
-import { blobSource, release } from "recordscope/browse";
+import { blobSource } from "recordscope/browse";
 import type { Entry } from "../inputs/source.ts";
 
 const BLOCK = 4 << 20;
@@ -17,19 +17,24 @@ const QUEUE = 3;
 const PATIENCE_MS = 1;
 
 interface Order {
+  id: number;
   path: string;
   position: number;
   data: Blob;
+  /** That of an earlier block: new memory takes longer to get than to fill. */
+  buffer: ArrayBuffer;
   /** Otherwise it is only read, and the scan does the decoding. */
   isChecked: boolean;
 }
 
 interface Delivery {
-  bytes?: Uint8Array;
+  id: number;
+  bytes?: Uint8Array<ArrayBuffer>;
   checked?: string;
 }
 
-interface Block extends Delivery {
+interface Block {
+  bytes?: Uint8Array<ArrayBuffer>;
   /** Until it has been waited for. */
   arrival?: Promise<void>;
 }
@@ -39,24 +44,36 @@ export function readFor(
   port: MessagePort,
   check: (path: string, position: number, bytes: Uint8Array) => string,
 ): void {
-  port.onmessage = ({ data: { path, position, data, isChecked } }: MessageEvent<Order>) => {
+  port.onmessage = async ({ data: order }: MessageEvent<Order>) => {
+    const { id, path, position } = order;
     try {
-      const bytes = new Uint8Array(new FileReaderSync().readAsArrayBuffer(data));
-      const checked = isChecked ? check(path, position, bytes) : undefined;
-      port.postMessage({ bytes, checked } satisfies Delivery, [bytes.buffer]);
+      const bytes = await readInto(order.buffer, order.data);
+      const checked = order.isChecked ? check(path, position, bytes) : undefined;
+      port.postMessage({ id, bytes, checked } satisfies Delivery, [bytes.buffer]);
     } catch {
       // The scan then reads these bytes itself, and reports what it meets.
-      port.postMessage({} satisfies Delivery);
+      port.postMessage({ id } satisfies Delivery);
     }
   };
 }
 
-declare const FileReaderSync: new () => { readAsArrayBuffer(blob: Blob): ArrayBuffer };
+async function readInto(buffer: ArrayBuffer, data: Blob): Promise<Uint8Array<ArrayBuffer>> {
+  const reader = data.stream().getReader({ mode: "byob" });
+  let filled = new Uint8Array(buffer, 0, 0);
+  while (filled.length < data.size) {
+    const { value, done } = await reader.read(new Uint8Array(filled.buffer, filled.length));
+    if (done) throw new RangeError("the file has shrunk");
+    filled = new Uint8Array(value.buffer, 0, value.byteOffset + value.length);
+  }
+  return filled;
+}
 
 /** The scan's end. */
 export class ReadAhead {
-  /** Each answers in the order that it is asked in. */
-  readonly #helpers: { port: MessagePort; takers: ((delivery: Delivery) => void)[] }[];
+  readonly #helpers: readonly MessagePort[];
+  readonly #takers = new Map<number, (delivery: Delivery) => void>();
+  readonly #spares: ArrayBuffer[] = [];
+  #orders = 0;
   readonly #onChecked: (checked: string) => void;
   /** The file that is being scanned, how far, and its blocks by number. */
   #entry: Entry | undefined;
@@ -66,9 +83,8 @@ export class ReadAhead {
 
   constructor(ports: readonly MessagePort[], onChecked: (checked: string) => void) {
     this.#onChecked = onChecked;
-    this.#helpers = ports.map((port) => ({ port, takers: [] }));
-    for (const { port, takers } of this.#helpers)
-      port.onmessage = ({ data }) => takers.shift()?.(data);
+    this.#helpers = ports;
+    for (const port of ports) port.onmessage = ({ data }) => this.#takers.get(data.id)?.(data);
   }
 
   dataOf(entry: Entry): LazyData {
@@ -103,7 +119,7 @@ export class ReadAhead {
     for (const [number, { bytes }] of this.#blocks) {
       if (entry === this.#entry && current <= number && number <= last) continue;
       this.#blocks.delete(number);
-      if (bytes) release(bytes);
+      if (bytes) this.#spares.push(bytes.buffer);
     }
     [this.#entry, this.#position] = [entry, position];
     for (let number = current + 1; number <= last && number * BLOCK < entry.data.size; number++) {
@@ -112,17 +128,18 @@ export class ReadAhead {
   }
 
   #order({ path, data }: Entry, number: number): Block {
-    const [helper, position] = [this.#helpers[number % this.#helpers.length], number * BLOCK];
-    const slice = data.slice(position, position + BLOCK);
-    helper?.port.postMessage({
-      path,
-      position,
-      data: slice,
+    const [id, position] = [++this.#orders, number * BLOCK];
+    const order: Order = {
+      ...{ id, path, position },
+      data: data.slice(position, position + BLOCK),
+      buffer: this.#spares.pop() ?? new ArrayBuffer(BLOCK),
       isChecked: !this.#isBehind,
-    } satisfies Order);
+    };
+    this.#helpers[id % this.#helpers.length]?.postMessage(order, [order.buffer]);
     const block: Block = {};
     block.arrival = new Promise((arrive) =>
-      helper?.takers.push(({ bytes, checked }) => {
+      this.#takers.set(id, ({ bytes, checked }) => {
+        this.#takers.delete(id);
         block.bytes = bytes;
         if (checked) this.#onChecked(checked);
         arrive();

@@ -6,8 +6,8 @@ import { MAX_HELD_ROWS } from "./held.ts";
 import type { Opened, Tell } from "./opened.ts";
 import { ReadAhead, readFor } from "./readAhead.ts";
 
-/** A partial answer takes time to make and to draw, so there are only a few each second. */
-const PAUSE_MS = 200;
+/** A partial answer takes time to make and to draw, so there are only two each second. */
+const PAUSE_MS = 500;
 const MAX_GAPS = 1000;
 
 /** A block, with the numbers of its first rows in both tables. */

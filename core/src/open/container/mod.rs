@@ -140,7 +140,10 @@ pub(super) fn with_archives_unpacked(
             all.push(file);
             continue;
         };
-        let (mut form, mut segment) = peek(file.segment(Origin::new(file.path(), None)))?;
+        let packed = file.segment(Origin::new(file.path(), None));
+        // What an archive holds earns no allowance: only the input's own bytes do.
+        let (mut form, mut segment) =
+            peek(if depth == 0 { store.counted_if_outermost(&packed, wrapping) } else { packed })?;
         if let Some(codec @ (Form::Gzip | Form::Zstd)) = form {
             (form, segment) = peek(decompressed(codec, &segment, store, wrapping))?;
         }

@@ -43,7 +43,7 @@ export function Jump(props: {
 export function Unreached({ browsing }: { browsing: Browsing }) {
   const { amend } = useSession();
   const { unreached: goal, index, isFiltered } = browsing;
-  if (!goal || !index.value) return null;
+  if (!goal) return null;
   if (index.state === "running")
     return <output class="muted">Waiting for the scan to reach {describe(goal)}…</output>;
   if (index.state !== "done") {
@@ -58,7 +58,7 @@ export function Unreached({ browsing }: { browsing: Browsing }) {
   }
   const elsewhere = new Set(
     goal.partition
-      ? index.value.blocks
+      ? index.value?.blocks
           .filter((it) => it.topic !== null && blocksOf({ ...goal, partition: undefined }, [it])[0])
           .map(partitionName)
       : [],

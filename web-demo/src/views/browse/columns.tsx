@@ -32,7 +32,7 @@ export function recordColumns(
     },
     kind === "capture" && {
       title: "Client",
-      width: "minmax(10ch, 1.6fr)",
+      width: "minmax(16ch, 1.6fr)",
       cell: (row) => [<Badge key="api">{row.api}</Badge>, visible(row.client ?? "")],
     },
     {
@@ -59,7 +59,12 @@ export function recordColumns(
       width: "minmax(8ch, 1fr)",
       cell: headersOf,
     },
-    { title: "Size", width: "9ch", class: "right muted", cell: (row) => size(row.size) },
+    kind !== "capture" && {
+      title: "Size",
+      width: "9ch",
+      class: "right muted",
+      cell: (row) => size(row.size),
+    },
   ];
 }
 

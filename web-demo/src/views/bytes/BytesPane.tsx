@@ -121,9 +121,9 @@ export function BytesPane({ target }: { target: Target | undefined }) {
   );
 }
 
-function whereabouts({ start, frame, within }: Place, isSpan: boolean): string {
+function whereabouts({ start, frame, held }: Place, isSpan: boolean): string {
   if (frame) return `Frame ${frame}`;
-  return within ? "Its batch" : `${isSpan ? "Bytes" : "Batch"} at ${start}`;
+  return held ? "Its batch" : `${isSpan ? "Bytes" : "Batch"} at ${start}`;
 }
 
 function firstNode({ nodes }: FieldMap, record: number | undefined): number {

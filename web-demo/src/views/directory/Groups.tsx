@@ -17,7 +17,7 @@ const SHOWN_EVENTS = 50;
 const partitionOf = (it: GroupOffset) => `${it.topic}-${it.partition}`;
 const byName = (a: string, b: string) => Number(a > b) - Number(a < b);
 const ORDERS = {
-  Lag: (a, b) => Number((b.lag ?? -1n) - (a.lag ?? -1n)),
+  Lag: (a, b) => Number(b.lag ?? -1) - Number(a.lag ?? -1),
   Group: (a, b) => byName(a.group, b.group),
   Partition: (a, b) => byName(a.topic, b.topic) || a.partition - b.partition,
 } satisfies Record<string, (a: GroupOffset, b: GroupOffset) => number>;

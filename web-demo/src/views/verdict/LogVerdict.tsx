@@ -47,11 +47,12 @@ export function LogVerdict({ identity, scans, replicas, tabs }: Props) {
   const pairs = replicas?.value ?? [];
   const worst = worstOf(scans, pairs, all === undefined);
   const isFolder = identity.kind === "folder" || identity.kind === "partition";
+  const isCounted = !!worst && (worst === report?.headline || worst === survey?.headline);
   const about = [
     report &&
       report.kind !== "unknown" &&
-      (isFolder || worst !== report.headline) &&
-      summary(identity, report),
+      (isFolder || !isCounted) &&
+      summary(identity, report, isCounted),
     survey?.format &&
       identity.kind !== "folder" &&
       worst !== survey.headline &&
@@ -184,9 +185,9 @@ function progressOf({ kind }: Identity, report: Report | undefined, state?: Prog
   return { tone: "busy", title: report ? `No ${fault} so far` : "Reading…" } as const;
 }
 
-function summary({ kind, topic, partition }: Identity, report: Report): string {
+function summary({ kind, topic, partition }: Identity, report: Report, isCounted: boolean): string {
   const records = plural(report.records, "record");
-  const contents = `${records} in ${plural(report.batches, "batch", "batches")}`;
+  const contents = isCounted ? "" : `: ${records} in ${plural(report.batches, "batch", "batches")}`;
   const { traffic, partitions = [] } = report;
   if (traffic)
     return `A capture: ${plural(traffic.requests, "request")} on ${plural(traffic.connections, "connection")}, which carry ${records}.`;
@@ -198,13 +199,13 @@ function summary({ kind, topic, partition }: Identity, report: Report): string {
   }
   if (kind === "records") return `${records}.`;
   if (kind === "partition")
-    return `${topic === null ? "A partition" : `The partition ${topic}-${partition}`}: ${contents}.`;
-  if (kind !== "folder") return `Record batches: ${contents}.`;
+    return `${topic === null ? "A partition" : `The partition ${topic}-${partition}`}${contents}.`;
+  if (kind !== "folder") return `Record batches${contents}.`;
   const own = new Set(
     partitions.map((it) => (it.topic === null ? it.folder : `${it.topic}-${it.partition}`)),
   ).size;
   const copies = own < partitions.length ? `, in ${count(partitions.length)} copies` : "";
-  return `A folder of ${own > 0 ? plural(own, "partition") : "segments"}${copies}: ${contents}.`;
+  return `A folder of ${own > 0 ? plural(own, "partition") : "segments"}${copies}${contents}.`;
 }
 
 /** What the keys and values are taken for, where there is one topic. */
