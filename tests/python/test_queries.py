@@ -53,7 +53,7 @@ def avro(tmp_path_factory):
         ("list_contains(value.customer, 'a')", "`value.customer` is no list"),
         ("ofset = 1", r"did you mean `offset`\?"),
         ("amount > 250", "write a field as `value.amount`"),
-        ('value.state = "PAID"', "text as 'PAID'"),
+        ('value.state = "PAID"', "put text in '…'"),
         ("value.state = ‘PAID’", "at character 15, ‘ is no quote"),  # noqa: RUF001
         ("value.state = 'PAID", "never closed"),
         ("value.amount > 'much'", "the column has a number"),
@@ -240,6 +240,7 @@ def test_equal_values_are_one_group():
     assert (table.column_names, table.num_rows) == (["records", "bytes", "offset"], 6)
 
 
+@quiet
 def test_grep_and_key_match_what_is_shown(avro, tmp_path):
     with pytest.warns(rs.DataWarning):
         paid = offsets(avro, where="value.state = 'PAID'")
@@ -379,10 +380,9 @@ def test_a_finding_that_repeats_over_partitions_is_shown_once(tmp_path):
 def test_one_stray_document_does_not_hide_that_schemas_are_missing():
     log = log_of([FRAME + b"\x02\x80\x03"] * 40 + [b'{"depot": "fern"}'])
     with pytest.raises(ValueError, match="give them with schemas="):
-        offsets(log, where="value.fee > 1")
-    for filters in {"where": "value.depot = 'fern'"}, {"grep": "fern"}:
-        with pytest.warns(rs.DataWarning, match="not-decoded"):
-            assert offsets(log, **filters) == [40]
+        offsets(log, where="value.depot = 'fern'")
+    with pytest.warns(rs.DataWarning, match="not-decoded"):
+        assert offsets(log, grep="fern") == [40]
 
 
 def test_two_spellings_of_a_name_are_a_warning():

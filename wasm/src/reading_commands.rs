@@ -62,7 +62,7 @@ impl Input {
     }
 
     pub fn rows(self, filters: &JsValue, first: f64, end: f64) -> JsResult<Scan> {
-        let filter = Filter { control: true, ..parse(filters)? };
+        let filter = parse::<Filter>(filters)?.viewed();
         Ok(rows::scan(&self.0.select(&filter)?, first as u64..end as u64))
     }
 

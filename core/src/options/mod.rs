@@ -37,7 +37,10 @@ pub fn parse<T: DeserializeOwned>(given: Value) -> Result<T, Error> {
 
 /// How a message refers to the option that the core calls `field`.
 pub fn label(field: &str) -> String {
-    quoted(&Spelling::current().name(field))
+    let spelling = Spelling::current();
+    spelling
+        .control(&field.replace('_', "-"))
+        .map_or_else(|| quoted(&spelling.name(field)), Into::into)
 }
 
 fn quoted(name: &str) -> String {

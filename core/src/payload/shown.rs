@@ -33,7 +33,7 @@ impl RecordTest for ShownTest {
     fn conclude(&self, undecoded: u64) -> Result<Vec<Finding>, String> {
         let count = Count(undecoded, "record");
         let message = format!("{count} did not decode, so only their stored bytes were searched.");
-        let fix = spelt("Give their schemas with {--schemas}; `explain` says why they fail.");
+        let fix = spelt("If their schemas are missing, give them with {--schemas}.");
         Ok(Vec::from_iter(
             (undecoded > 0).then(|| Finding::warning(Code::NotDecoded, message, fix)),
         ))

@@ -322,7 +322,7 @@ fn not_decoded(count: u64) -> Finding {
     let message =
         format!("{} did not decode, so their fields count as null.", Count(count, "record"));
     let fix = format!(
-        "`explain` says why. The condition `error is not null` in {} selects those that fail, and any others need {}.",
+        "The condition `error is not null` in {} selects those that fail, each with its cause. Any others need {}.",
         spelt("{--where}"),
         spelt("{--schemas}")
     );

@@ -153,6 +153,14 @@ impl Filter {
         self.isolation.unwrap_or_default()
     }
 
+    /// The same for a viewer, which shows markers too, unless it shows what a consumer gets.
+    pub fn viewed(&self) -> Self {
+        Self {
+            control: self.control || self.isolation() != Isolation::ReadCommitted,
+            ..self.clone()
+        }
+    }
+
     /// The isolation of a table or a count. By default aborted records are left out, unless the
     /// column `transaction` is there to tell them from the others, or a condition tests it.
     pub(crate) fn isolation_unless_marked(&self, has_column: bool) -> Isolation {

@@ -30,7 +30,8 @@ const IRREGULAR: [(&str, &str, &str); 5] = [
 const SWITCHES: [&str; 4] = ["force", "history", "include-deleted", "show-secrets"];
 
 /// The page's own control for a flag.
-const CONTROLS: [(&str, &str); 12] = [
+const CONTROLS: [(&str, &str); 14] = [
+    ("by", "the Count by field"),
     ("compression", "the Compression setting"),
     ("expect", "the Consumer’s deserializer setting"),
     ("headers", "the Headers setting"),
@@ -43,6 +44,7 @@ const CONTROLS: [(&str, &str); 12] = [
     ("to", "the Write setting"),
     ("value-format", "the Value format setting"),
     ("value-schema", "the Value schema setting"),
+    ("where", "the search box"),
 ];
 
 impl Spelling {
@@ -55,6 +57,11 @@ impl Spelling {
     pub fn current() -> Self {
         [Self::CommandLine, Self::Python, Self::JavaScript, Self::Page]
             [usize::from(CURRENT.load(Relaxed))]
+    }
+
+    /// The page's control for a flag, if this is the page and it has one.
+    pub(crate) fn control(self, long: &str) -> Option<&'static str> {
+        CONTROLS.iter().find(|it| matches!(self, Self::Page) && it.0 == long).map(|it| it.1)
     }
 
     /// The name of the option that the core calls `field`.
@@ -89,8 +96,7 @@ impl Spelling {
         let is_placeholder = value.starts_with(|letter: char| letter.is_ascii_uppercase());
         let value = if is_placeholder { "" } else { value };
         let quoted = format!("\"{}\"", value.replace(", ", "\", \"").replace(" or ", "\" or \""));
-        let control = CONTROLS.iter().find(|it| it.0 == long).map(|it| it.1);
-        match (self, value, control) {
+        match (self, value, self.control(long)) {
             (Self::CommandLine, ..) => format!("--{flag}"),
             (Self::Page, _, None) => format!("the command line's --{flag}"),
             (Self::Page, "", Some(control)) => control.into(),

@@ -163,7 +163,7 @@ test("transactions have totals, and there are filters for isolation and deleted 
   await sees(ui.verdict(), `${markers("commit")} commits and ${markers("abort")} aborts`);
   await ui.press("Filters");
   await ui.field("Only what read_committed gets").check();
-  await matches(ui, [...log.records({ control: true, isolation: "read_committed" })].length);
+  await matches(ui, [...log.records({ isolation: "read_committed" })].length);
   await ui.verdict().getByTitle("Count them by outcome").click();
   const aborted = all.filter((it) => it.transaction === "aborted" && !it.control).length;
   await sees(ui.rows("Counts"), new RegExp(`^"aborted"${aborted}`));
@@ -178,4 +178,21 @@ test("transactions have totals, and there are filters for isolation and deleted 
   await ui.press("Filters");
   await ui.field("Deleted records too").check();
   await matches(ui, count(trimmed, { includeDeleted: true }));
+});
+
+test("a name with a dash needs no quotes", async (t) => {
+  const records = [1, 6, 7].map((n) => ({
+    value: `{"order-id": ${n}}`,
+    headers: [["trace-id", `t${n}`]],
+  }));
+  const ui = await Inspector.on(t, inMemory("orders.log", build(records)));
+  await sees(ui.verdict(), "Intact");
+  await ui.field("Search").fill("ord");
+  await sees(ui.rows("Fields"), 'value."order-id"');
+  await ui.enter("Search", "order-id > 5");
+  await matches(ui, 2);
+  await ui.enter("Search", "trace-id = 't1'");
+  await matches(ui, 1);
+  await ui.enter("Search", "trace-id = t1");
+  await sees(ui.page.getByRole("alert"), /^the search box: .*put text in/i);
 });

@@ -77,6 +77,12 @@ test("a schema never takes the payload's place", async (t) => {
   await ui.paste(schema);
   await ui.page.waitForFunction((it) => document.querySelector("textarea")?.value === it, schema);
   await stays();
+  for (const text of [JSON.stringify(schema), `$ curl registry\n${schema}`, schema.slice(0, -3)]) {
+    await ui.tab("Value");
+    await ui.paste(text);
+    await ui.page.waitForFunction((it) => document.querySelector("textarea")?.value === it, text);
+    await stays();
+  }
   await ui.pick({ folder });
   await sees(ui.table("Schemas at hand"), "Pot");
   await ui.tab("Value");

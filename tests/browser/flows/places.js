@@ -127,6 +127,11 @@ test("a jump says only where it has looked", async (t) => {
   await ui.press("events-0");
   await sees(ui.region("Selected record"), "events-0 · offset 340");
 
+  await ui.enter(JUMP, "nope-0 3");
+  await ui.status("The input has no record of nope-0.");
+  await ui.enter(JUMP, "events-1");
+  await sees(ui.region("Selected record"), "events-1 · offset 0");
+
   // A time as the page prints it.
   await ui.enter(JUMP, "events-0 0");
   await sees(ui.region("Selected record"), "events-0 · offset 0");
@@ -168,4 +173,15 @@ test("a scan that is shared among workers finds what one alone does", async (t) 
     await sees(ui.table("Kinds of keys and values"), row);
   }
   assert.ok(groups.some((it) => it.cause === "bad-json" && it.count > 10));
+});
+
+test("a finding's comparison is that of its own partition", async (t) => {
+  const ui = await Inspector.on(t, { folder: repoPath("tests/data/replicas/diverged") });
+  await sees(ui.region("Comparison"), "clicks-0");
+  const findings = ui.verdict().getByRole("listitem");
+  await findings
+    .filter({ hasText: /follower-truncates.*clicks-1/ })
+    .getByRole("button", { name: "Compare replicas…" })
+    .click();
+  await sees(ui.region("Comparison"), /clicks-1.*Show the 8 lost records/);
 });

@@ -141,3 +141,26 @@ test("keys are one column, whose format can be stated", async (t) => {
   await ui.tab("Records");
   await sees(ui.selected("Records"), "ABCD");
 });
+
+test("a second registry's schemas take the place of the first's", async (t) => {
+  const server = createServer((request, response) => {
+    const [, stage, ...path] = request.url.split(/[/?]/);
+    const fields = [{ name: stage, type: "string" }];
+    const schema = JSON.stringify({ type: "record", name: "Pot", fields });
+    const isAsked = path.join("/").startsWith("schemas/ids/7");
+    response.writeHead(isAsked ? 200 : 404, { "Access-Control-Allow-Origin": "*" });
+    response.end(JSON.stringify(isAsked ? { schema } : { error_code: 40401 }));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close().closeAllConnections());
+  const ui = await Inspector.on(t, inMemory("value.bin", Buffer.from("\0\0\0\0\x07\x08fern")));
+  for (const stage of ["staging", "production"]) {
+    await ui.tab("Schemas");
+    await ui.enter("Registry URL", `http://127.0.0.1:${server.address().port}/${stage}`);
+    await ui.status("Fetched 1 schema.");
+    await ui.page.getByText("At hand (1)").waitFor();
+    await ui.tab("Value");
+    await sees(ui.region("Decoded value"), `"${stage}": "fern"`);
+  }
+  ui.trouble.length = 0;
+});

@@ -93,6 +93,8 @@ test("a link is made on request, and opens the same payload with its schema", as
   await other.page.goto(link.slice(0, -20));
   await sees(other.page.getByRole("alert"), "cut short");
   await other.page.goto("about:blank");
+  // Firefox logs that the cut stream ends early.
+  assert.ok(other.trouble.splice(0).every((it) => it.includes("stream end")));
   await other.page.goto(link);
   await sees(other.verdict(), "bare-avro");
   assert.equal(await other.region("Decoded value").textContent(), value);

@@ -73,15 +73,13 @@ test("each entry of a legend has its colour", async (t) => {
   const ui = await Inspector.onSample(t, "Transactions");
   await ui.tab("Shape");
   await sees(ui.region("From end to end"), "abort");
-  const swatches = await ui.page
-    .locator(".legends .legend")
-    .evaluateAll((all) =>
-      all.map((it) => getComputedStyle(it, "::before")).map((it) => [it.backgroundColor, it.width]),
-    );
-  assert.ok(swatches.length > 3);
-  for (const [colour, width] of swatches)
-    assert.ok(colour !== "rgba(0, 0, 0, 0)" && width === "8px");
-  assert.ok(new Set(swatches.map(String)).size > 2);
+  const entries = await ui.page.locator(".legends .legend").all();
+  assert.ok(entries.length > 3);
+  for (const entry of entries) {
+    const painted = await entry.screenshot();
+    await entry.evaluate((it) => it.style.setProperty("--hue", "transparent"));
+    assert.notDeepEqual(await entry.screenshot(), painted, await entry.textContent());
+  }
 });
 
 /** The cells that are cut with no ellipsis, or by the edge of their table. */

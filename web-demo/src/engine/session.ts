@@ -36,6 +36,8 @@ export interface Spot {
   countBy?: string;
   /** Which calls of a capture are listed, and which is selected: a row, or else the one with a frame. */
   calls?: { query: RequestQuery; row?: number; frame?: number };
+  /** Which replicas are compared: a pair by its number, or else one with this folder. */
+  replicas?: { index?: number; folder?: string };
   /** The versions whose compatibility is shown. */
   pair?: { broker?: string; client?: string };
 }

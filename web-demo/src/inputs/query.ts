@@ -70,7 +70,11 @@ const KEYWORD =
  * The condition that a search is, with the whole path of each field; undefined if it is text.
  * `names` are the columns and the fields that are known.
  */
-export function conditionOf(search: string, names: string[]): string | undefined {
+export function conditionOf(typed: string, names: string[]): string | undefined {
+  // SQL would take the dash of `trace-id` for a minus.
+  const search = typed.replace(/'[^']*'|"[^"]*"|[\p{L}_][\p{L}\d_]*(?:-[\p{L}\d_]+)+/gu, (word) =>
+    names.some((name) => name.includes(`."${word}"`)) ? `"${word}"` : word,
+  );
   const [, first = "", isCall] = search.match(START) ?? [];
   const rootOf = (path: string) => path.split(/[.[]/)[0]?.toLowerCase() ?? "";
   function whole(path: string): string | undefined {
@@ -97,7 +101,8 @@ export function completionsOf(search: string, names: string[]) {
   const word = search.match(/[\p{L}_][\p{L}\d_."[\]-]*$/u)?.[0].toLowerCase();
   const start = search.length - (word?.length ?? 0);
   const startsTest = /(^|\b(and|or|not)\s|\()\s*$/i.test(search.slice(0, start));
-  const fits = (name: string) => name !== word && `.${name}`.includes(`.${word}`);
+  const bare = (name: string) => name.replaceAll('"', "");
+  const fits = (name: string) => name !== word && bare(`.${name}`).includes(bare(`.${word}`));
   const found = word && startsTest && !isInText ? names.filter((it) => fits(it.toLowerCase())) : [];
   return { start, names: found };
 }

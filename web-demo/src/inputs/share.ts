@@ -35,7 +35,9 @@ export function canShare(source: Source): boolean {
 }
 
 export async function linkTo({ source, settings, spot }: Shared): Promise<string> {
-  const { tab, list, query, columns, countBy, pair, selection } = spot;
+  const { list, query, columns, countBy, pair, selection } = spot;
+  // That view is a form, and the link is for what was decoded with it.
+  const tab = spot.tab === "Schemas" ? undefined : spot.tab;
   const bytes = await new Blob(source.entries.map((entry) => entry.data)).arrayBuffer();
   const json = new Blob([
     JSON.stringify({

@@ -86,6 +86,8 @@ export function logWays({ spot, move }: Session, log: Log, finding: PlacedFindin
   }
   const folder = (own ?? copies[0])?.folder;
   const advice = adviceWays(finding, (tab) => {
+    if (tab === "Replicas" && log.identity.hasTwins)
+      return () => move({ tab, replicas: { folder } });
     if (log.tabs.includes(tab)) return tab === spot.tab ? undefined : () => move({ tab });
     return kind === "folder" && folder !== undefined ? () => log.enter(folder, { tab }) : undefined;
   });

@@ -25,12 +25,14 @@ export async function askRegistry(
   const late = new Unreachable(`has not answered in ${TIMEOUT_MS / 1000} seconds`);
   async function get(url: string) {
     const headers: HeadersInit = secret ? { Authorization: `Basic ${btoa(secret)}` } : {};
+    let response: Response | undefined;
     try {
-      const response = await send(url, { headers, redirect: "manual" });
+      response = await send(url, { headers, redirect: "manual" });
       await response.clone().arrayBuffer();
       return response;
     } catch (error) {
       if (isLate(error)) throw late;
+      if (response) throw new Unreachable("broke off in the middle of its answer");
     }
     if (location.origin.startsWith("https:") && /^http:\/\/(?!localhost|127\.)/.test(url))
       throw new Unreachable("is on http, which a browser keeps a page on https from reading");

@@ -122,7 +122,7 @@ export interface Export {
 /** Writes the rows of the table, which has aborted and control records too, each with its mark. */
 export function exportRecords({ log }: Opened, args: Export, tell: Tell<undefined>) {
   const { format, redact, columns: added } = args;
-  const filters = { ...args.filters, control: true };
+  const filters = { ...args.filters, control: args.filters.isolation !== "read_committed" };
   // Passing over damage does not extend to choosing between two histories.
   const divergence = log.findings.find((it) => it.code === "replicas-diverged");
   if (divergence) return refused(divergence);

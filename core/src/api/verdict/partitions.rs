@@ -79,6 +79,9 @@ impl Answer for DiffReport {
 
     fn verdict(&self, _: &str) -> Verdict {
         let (tone, title) = match self.relation {
+            Relation::Same if self.findings.iter().any(Finding::is_error) => {
+                (Tone::Error, "Same where intact:")
+            }
             Relation::Same => (Tone::Good, "Same:"),
             Relation::Behind => (Tone::Good, "Behind:"),
             Relation::Ahead => (Tone::Warning, "Ahead:"),

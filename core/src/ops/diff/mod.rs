@@ -190,7 +190,7 @@ impl Task for Diff {
                 && [report.leader.only_here, report.follower.only_here].into_iter().any(overlaps)
         };
         let findings: Vec<_> = findings.into_iter().filter(|finding| !is_told(finding)).collect();
-        report.findings = judge(&report, self.kinship).chain(findings).collect();
+        report.findings = judge(&report, self.kinship, is_damaged).chain(findings).collect();
         report
     }
 }
@@ -253,7 +253,11 @@ fn summarise(report: &DiffReport) -> String {
     }
 }
 
-fn judge(report: &DiffReport, kinship: Kinship) -> impl Iterator<Item = Finding> + use<> {
+fn judge(
+    report: &DiffReport,
+    kinship: Kinship,
+    is_damaged: bool,
+) -> impl Iterator<Item = Finding> + use<> {
     let span = |finding: Finding, it: Affected| finding.offsets(it.first_offset, it.last_offset);
     let DiffReport { leader, follower, different, truncate_to, lost, .. } = report;
     let diverged = report.first_difference.map(|first| {
@@ -307,7 +311,10 @@ fn judge(report: &DiffReport, kinship: Kinship) -> impl Iterator<Item = Finding>
     });
     let absent = [("follower", leader.only_here), ("leader", follower.only_here)].map(|(role, absent)| {
         let message = format!("The {role} lacks {absent} that the other replica has.");
-        let fix = "That is normal if the topic is compacted, as each replica compacts by itself. Otherwise it has lost them.";
+        let fix = match is_damaged {
+            true => "Keep the replica that has them, as they may lie in the other's damage.",
+            false => "That is normal if the topic is compacted, as each replica compacts by itself. Otherwise it has lost them.",
+        };
         (absent.records > 0).then(|| span(Finding::warning(Code::MissingOffsets, message, fix), absent))
     });
     [diverged, unrelated, truncated, restarts].into_iter().chain(absent).flatten()

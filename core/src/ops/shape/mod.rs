@@ -101,9 +101,9 @@ pub(super) struct Sketch {
 }
 
 impl Shaping {
-    /// Starts on the records that `filter` selects, control records included.
+    /// Starts on the records that `filter` selects, as [a viewer](Filter::viewed) shows them.
     pub fn new(log: &Log, decoding: &Decoding, filter: &Filter, executor: &impl Executor) -> Self {
-        let filter = Filter { control: true, ..filter.clone() };
+        let filter = filter.viewed();
         let job = Sampler(Some(decoding.clone()));
         let steps = decoding.read_for_later(log, job, &filter, executor);
         Self { steps, sketch: Sketch::new(log) }

@@ -27,6 +27,7 @@ export function Export({ browsing, onClose }: { browsing: Browsing; onClose(): v
     isScan: true,
     decodes: true,
   });
+  const hasColumns = columns.length > 0 && format !== "log";
   const damage = answer.value?.data && describeDamage(answer.value.findings);
   return (
     <Dialog title="Export" onClose={onClose}>
@@ -34,13 +35,16 @@ export function Export({ browsing, onClose }: { browsing: Browsing; onClose(): v
         {browsing.isFiltered
           ? "The records that match the search and the filters are written."
           : "All intact records are written. To export only some, search or set filters first."}{" "}
-        <Prose
-          text={
-            columns.length > 0 && format !== "log"
-              ? `Each has the added columns, ${columns.join(", ")}. Aborted records are among them, and \`transaction\` tells which they are.`
-              : "Aborted records and transaction markers are among them; in JSON Lines and CSV, `transaction` and `control` tell which they are."
-          }
-        />
+        {hasColumns && `Each has the added columns, ${columns.join(", ")}. `}
+        {!browsing.filters.isolation && (
+          <Prose
+            text={
+              hasColumns
+                ? "Aborted records are among them, and `transaction` tells which they are."
+                : "Aborted records and transaction markers are among them; in JSON Lines and CSV, `transaction` and `control` tell which they are."
+            }
+          />
+        )}
       </p>
       <Form class="form" onSubmit={() => setAsked(toJson(request))}>
         <Choice label="Format" value={format} options={FORMATS} onChange={setFormat} />

@@ -13,15 +13,17 @@ export function Jump(props: {
   partition: string | undefined;
   attempt(work: Promise<unknown>): void;
 }) {
-  const { engine, move } = useSession();
+  const { engine, move, amend } = useSession();
   const [box, [text, setText]] = [useShortcut("g"), useKept("jump", "")];
   async function go() {
-    const [, named, rest = ""] = text.trim().match(/^(?:([a-z_][\w.-]*-\d+)[\s:@]+)?(.*)/is) ?? [];
+    const [, named, rest = ""] =
+      text.trim().match(/^(?:([a-z_][\w.-]*-\d+)(?:[\s:@]+|$))?(.*)/is) ?? [];
     const partition = named ?? props.partition;
+    amend({ goal: undefined });
     // A bare number is an offset; `@` before it makes it epoch milliseconds.
     const goal = /^[\d,_]*$/.test(rest)
       ? { offset: offsetFrom(rest || "0") }
-      : { time: await engine.ask("parseTime", rest.replace(/^@/, "")) };
+      : { time: await engine.ask("parseTime", rest.replace(/^@/, "")).catch(withSign) };
     move({ goal: { ...goal, partition } });
   }
   return (
@@ -36,6 +38,12 @@ export function Jump(props: {
       />
       <kbd>g</kbd>
     </Form>
+  );
+}
+
+function withSign(error: Error): never {
+  throw new Error(
+    `${error.message}. Here a number is an offset, and milliseconds come after \`@\`.`,
   );
 }
 
@@ -63,6 +71,11 @@ export function Unreached({ browsing }: { browsing: Browsing }) {
           .map(partitionName)
       : [],
   );
+  const isThere = index.value?.blocks.some(
+    (it) => blocksOf({ partition: goal.partition }, [it])[0],
+  );
+  if (goal.partition && !isThere && !isFiltered)
+    return <output class="muted">The input has no record of {visible(goal.partition)}.</output>;
   const whose = goal.partition ? ` of ${visible(goal.partition)}` : "";
   return (
     <div class="toolbar-row wrap">

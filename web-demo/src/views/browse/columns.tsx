@@ -27,7 +27,7 @@ export function recordColumns(
   return [
     hasPartitions && {
       title: "Partition",
-      width: "minmax(12ch, 1.6fr)",
+      width: "minmax(15ch, 1.6fr)",
       cell: (row) => visible(placeOf(row)),
     },
     kind === "capture" && {
@@ -44,7 +44,7 @@ export function recordColumns(
     { title: "Time (UTC)", width: TIME_WIDTH, class: "muted", cell: (row) => time(row.timestamp) },
     hasKeys && {
       title: "Key",
-      width: "minmax(9ch, 1fr)",
+      width: "minmax(7ch, 1fr)",
       cell: (row) => !row.control && <Part part={row.key} />,
     },
     ...added.map((path, index) => ({
@@ -56,7 +56,7 @@ export function recordColumns(
     { title: "Value", width: "minmax(12ch, 4fr)", cell: contentOf },
     Boolean(report?.records_with_headers) && {
       title: "Headers",
-      width: "minmax(8ch, 1fr)",
+      width: "minmax(7ch, 1fr)",
       cell: headersOf,
     },
     kind !== "capture" && {

@@ -67,7 +67,7 @@ export function BytesPane({ target }: { target: Target | undefined }) {
   const [title, summary] = target?.summary ?? [];
   const side = title && !wantsFields ? title : "Fields";
   return (
-    <section class="bytes-pane" aria-label="Annotated bytes">
+    <section class="bytes-pane" aria-label="Annotated bytes" aria-busy={!isCurrent}>
       <div class="pane">
         <header>
           <Tabs

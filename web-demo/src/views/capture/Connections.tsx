@@ -64,7 +64,9 @@ export function Connections({ traffic }: { traffic: Traffic | undefined }) {
               titles={["Client id", "Host", "Library", "Calls", "#Requests"]}
               rows={(traffic?.clients ?? []).slice(0, SHOWN_CLIENTS).map((it) => [
                 visible(it.client_id ?? "–"),
-                it.host,
+                <span key="host" class="whole">
+                  {it.host}
+                </span>,
                 visible([it.software, it.software_version].filter(Boolean).join(" ") || "–"),
                 [
                   it.apis.map((use) => `${use.api}\u00a0v${use.api_version}`).join(", "),

@@ -1,6 +1,6 @@
 import type { DiffReport } from "recordscope";
 import { outputName } from "../../assets.ts";
-import { useKept } from "../../engine/session.ts";
+import { useKept, useSession } from "../../engine/session.ts";
 import { useAnswer } from "../../engine/useAnswer.ts";
 import { plural, range, visible } from "../../format.ts";
 import { Button, Choice } from "../../widgets/controls.tsx";
@@ -27,17 +27,24 @@ function crowded(pairs: Pair[]): Set<string> {
 /** Where two replicas part. */
 export function Replicas({ comparing }: { comparing: Comparing }) {
   const { answer, compareWith, swap } = comparing;
-  const [chosen, choose] = useKept<number | undefined>("pair", undefined);
+  const { spot, move } = useSession();
   const pairs = answer.value ?? [];
-  const diverged = pairs.findIndex((it) => it.report.relation === "diverged");
-  const index = chosen ?? (diverged >= 0 ? diverged : Math.max(0, pairs.findIndex(isTroubled)));
-  const pair = pairs[index] ?? pairs[0];
+  const own = pairs.filter((it) => it.sides.some((side) => side.folder === spot.replicas?.folder));
+  const offered = own.length > 0 ? own : pairs;
+  const pair =
+    pairs[spot.replicas?.index ?? -1] ??
+    offered.find((it) => it.report.relation === "diverged") ??
+    offered.find(isTroubled) ??
+    offered[0];
   const named = crowded(pairs);
   const titles = pairs.map((it, index) => {
     const name = named.has(partitionOf(it))
       ? it.sides.map((side) => side.name).join(" and ")
       : partitionOf(it);
-    return [index, visible(`${name}: ${it.report.relation}`)] as const;
+    return [
+      index,
+      visible(`${name}: ${it.report.headline.title.replace(/:$/, "").toLowerCase()}`),
+    ] as const;
   });
   return (
     <DropArea onDrop={(entries) => entries.then(compareWith)}>
@@ -49,9 +56,9 @@ export function Replicas({ comparing }: { comparing: Comparing }) {
               {pairs.length > 1 && (
                 <Choice
                   label={named.size > 0 ? "Pair" : "Partition"}
-                  value={index}
+                  value={pairs.indexOf(pair)}
                   options={titles}
-                  onChange={choose}
+                  onChange={(index) => move({ replicas: { index } })}
                 />
               )}
               <Button onClick={swap}>Swap leader and follower</Button>

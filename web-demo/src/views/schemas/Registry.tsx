@@ -3,6 +3,8 @@ import type { Question } from "recordscope/browse";
 import { useKept, useSession } from "../../engine/session.ts";
 import { IS_OFFLINE } from "../../engine/thread.ts";
 import { describeError, plural } from "../../format.ts";
+import type { SchemaItem } from "../../inputs/source.ts";
+import { toJson } from "../../json.ts";
 import { Button, Form, TextField } from "../../widgets/controls.tsx";
 import { Command, Prose } from "../../widgets/Data.tsx";
 import { Alert } from "../../widgets/Status.tsx";
@@ -14,10 +16,18 @@ const TITLE = "Fetch from a registry";
 const FOR_ALL = new Map<string, unknown>();
 
 /** The only request to another host that the page can make, and only at a click. */
-export function Registry({ questions }: { questions: Question[] }) {
+export function Registry({ questions: wanted }: { questions: Question[] }) {
   const session = useSession();
   const [address, setAddress] = useKept("address", "", FOR_ALL);
   const [userInfo, setUserInfo] = useKept("user", "", FOR_ALL);
+  // The wrong registry has the same ids, so what one has answered can be asked of another.
+  const [last, setLast] = useKept("fetched", {
+    questions: [] as Question[],
+    items: [] as SchemaItem[],
+  });
+  const questions = [
+    ...new Map([...last.questions, ...wanted].map((it) => [toJson(it), it])).values(),
+  ];
   const [outcome, setOutcome] = useState<{
     note?: string;
     error?: string;
@@ -26,6 +36,7 @@ export function Registry({ questions }: { questions: Question[] }) {
   }>({});
 
   async function fetchWanted() {
+    outcome.fetching?.abort();
     const fetching = new AbortController();
     setOutcome({ note: "Fetching…", fetching });
     try {
@@ -42,16 +53,22 @@ export function Registry({ questions }: { questions: Question[] }) {
         args,
         options,
       );
-      if (items.length > 0) await addSchemas(session, items);
+      if (items.length > 0) {
+        setLast({ questions, items });
+        await addSchemas(session, items, failure ? [] : last.items);
+      }
       const lacks = missing.length > 0 ? ` The registry does not have ${missing.join(", ")}.` : "";
       const note = `Fetched ${plural(items.length, "schema")}.${lacks}`;
       const refused = isRefused ? base : undefined;
       setOutcome(failure ? { error: `Cannot fetch: ${failure}.`, refused } : { note });
     } catch (error) {
-      setOutcome(
-        fetching.signal.aborted ? { note: "Cancelled." } : { error: describeError(error) },
-      );
+      if (!fetching.signal.aborted) setOutcome({ error: describeError(error) });
     }
+  }
+
+  function cancel(note?: string) {
+    outcome.fetching?.abort();
+    setOutcome({ note });
   }
 
   if (IS_OFFLINE) {
@@ -76,7 +93,10 @@ export function Registry({ questions }: { questions: Question[] }) {
           label="Registry URL"
           placeholder="http://localhost:8081"
           value={address}
-          onInput={setAddress}
+          onInput={(address) => {
+            cancel();
+            setAddress(address);
+          }}
         />
         <TextField
           type="password"
@@ -85,10 +105,8 @@ export function Registry({ questions }: { questions: Question[] }) {
           value={userInfo}
           onInput={setUserInfo}
         />
-        <Button disabled={questions.length === 0 || !address || Boolean(outcome.fetching)}>
-          Fetch
-        </Button>
-        {outcome.fetching && <Button onClick={() => outcome.fetching?.abort()}>Cancel</Button>}
+        <Button disabled={questions.length === 0 || !address}>Fetch</Button>
+        {outcome.fetching && <Button onClick={() => cancel("Cancelled.")}>Cancel</Button>}
       </Form>
       {outcome.note && <output>{outcome.note}</output>}
       <Alert text={outcome.error} />

@@ -2,6 +2,7 @@ import type { Headline as CoreHeadline, PartProfile, Report, Shape } from "recor
 import { useSession } from "../../engine/session.ts";
 import type { Answer, Progress } from "../../engine/useAnswer.ts";
 import type { Scans } from "../../engine/useScans.ts";
+import { tally } from "../../findings.ts";
 import { count, encoding, plural, range, size, time } from "../../format.ts";
 import { Button } from "../../widgets/controls.tsx";
 import { Command, type Fact, Facts, type Tone } from "../../widgets/Data.tsx";
@@ -53,10 +54,14 @@ export function LogVerdict({ identity, scans, replicas, tabs }: Props) {
       report.kind !== "unknown" &&
       (isFolder || !isCounted) &&
       summary(identity, report, isCounted),
-    survey?.format &&
-      identity.kind !== "folder" &&
+    worst === report?.headline &&
+      scans.errors > tally(report?.findings ?? []).errors &&
+      `With its other files and copies, there are ${plural(scans.errors, "error")}.`,
+    survey &&
       worst !== survey.headline &&
-      `Most values are ${encoding(survey)}.`,
+      (survey.headline.tone === "error"
+        ? survey.headline.text
+        : survey.format && identity.kind !== "folder" && `Most values are ${encoding(survey)}.`),
     scans.findings.some(isDivergence) &&
       "Of copies that have diverged, only the one with the latest epoch is counted and listed.",
   ]
