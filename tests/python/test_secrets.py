@@ -20,8 +20,10 @@ def copy(tmp_path):
 @pytest.mark.parametrize("show_secrets", [False, True])
 def test_a_record_has_its_secret_only_when_asked(copy, show_secrets):
     log = rs.open(copy, show_secrets=show_secrets)
-    [record] = log.records(grep="dummy-")
-    [batch] = log.batches(grep="dummy-")
+    [offset] = (it.offset for it in rs.open(copy, show_secrets=True).records(grep="dummy-"))
+    assert len(list(log.records(grep="dummy-"))) == show_secrets
+    [record] = log.records(from_offset=offset, to_offset=offset)
+    [batch] = log.batches(from_offset=offset, to_offset=offset)
     for value in record.value, b"".join(it.value for it in batch.records):
         assert (PASSWORD in value) == show_secrets
     assert ("[hidden" in repr(record)) != show_secrets

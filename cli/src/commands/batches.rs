@@ -35,6 +35,7 @@ impl Batches {
     pub fn run(self, console: &mut Console) -> Result<(), Failure> {
         console.json = self.json;
         let input = self.decode.open(&self.input, &self.filter.place, Wanted::Records, console)?;
+        self.input.note_layers(&input);
         let (filter, look) = (console.checked((&self.filter).into(), &input, false), console.look);
         let listing = match self.json {
             true => input.batch_lines(&filter, self.records)?,

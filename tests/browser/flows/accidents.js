@@ -23,7 +23,7 @@ async function settled(t, folder) {
 }
 
 async function counts(ui, records) {
-  await sees(ui.verdict(), new RegExp(`: ${records} records in`));
+  await sees(ui.verdict(), new RegExp(`(:|holds) ${records} records in`));
   await sees(ui.page.getByRole("tab"), new RegExp(`^Records\\s*${records}$`));
 }
 

@@ -9,9 +9,12 @@ export function pickedEntries(files: FileList | null): Entry[] {
 /** Must be called while the event lasts. */
 export async function droppedEntries(transfer: DataTransfer): Promise<Entry[]> {
   const items = Array.from(transfer.items).filter((item) => item.kind === "file");
-  const walks = items.map((item) => {
+  const walks = items.map(async (item) => {
     const [entry, data] = [item.webkitGetAsEntry(), item.getAsFile()];
-    return entry?.isDirectory ? walk(entry) : data ? [{ path: data.name, data }] : [];
+    if (!entry?.isDirectory) return data ? [{ path: data.name, data }] : [];
+    // Chromium numbers the entries of one name, as in `orders-0 (1)`.
+    const named = (it: Entry) => (data?.name ?? entry.name) + it.path.slice(entry.name.length);
+    return (await walk(entry)).map((it) => ({ ...it, path: named(it) }));
   });
   return keptApart(await Promise.all(walks));
 }
