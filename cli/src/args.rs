@@ -12,13 +12,13 @@ use recordscope_core::log::Form;
 use recordscope_core::options::{parse_header, split_columns};
 use recordscope_core::scan::Pattern;
 use recordscope_core::text::{now, parse_size, parse_sought_time, parse_time};
-use recordscope_native::{HostOptions, Input, Opener};
+use recordscope_native::{ClientConfig, HostOptions, Input, Opener};
 
 use crate::console::{Console, unpacking_bar};
 
 #[derive(Args, Clone, Debug)]
 pub(crate) struct InputArgs {
-    /// A segment, a folder, an archive, a capture, pasted bytes, a tool's JSON, or - for standard input
+    /// A segment, a folder, an archive, a capture, pasted bytes, a tool's JSON, kafka://HOST:PORT/TOPIC, or - for standard input
     #[arg(index = 1, value_name = "INPUT")]
     pub path: PathBuf,
 
@@ -49,6 +49,18 @@ pub(crate) struct InputArgs {
     /// The version of a lone response, which does not say [default: inferred]
     #[arg(long, value_name = "N", help_heading = "Reading")]
     api_version: Option<i16>,
+
+    /// A client's settings: Java's client.properties, or a file of librdkafka's or kcat's
+    #[arg(long, value_name = "FILE", help_heading = "A cluster")]
+    command_config: Option<PathBuf>,
+
+    /// One such setting, which wins over the file; may be repeated
+    #[arg(short = 'X', value_name = "NAME=VALUE", help_heading = "A cluster")]
+    properties: Vec<String>,
+
+    /// A command that prints an OAuth token
+    #[arg(long, value_name = "COMMAND", help_heading = "A cluster")]
+    token_command: Option<String>,
 }
 
 /// Whether a path stands for standard input or output.
@@ -78,7 +90,13 @@ impl InputArgs {
     }
 
     pub fn opener(&self) -> Result<Opener, Error> {
-        Opener::new(HostOptions { threads: self.threads, max_read_rate: self.max_read_rate })
+        let host = HostOptions { threads: self.threads, max_read_rate: self.max_read_rate };
+        Ok(Opener::new(host)?.connecting_by(self.client()))
+    }
+
+    pub fn client(&self) -> ClientConfig {
+        let Self { command_config, properties, token_command, .. } = self.clone();
+        ClientConfig { command_config, properties, token_command }
     }
 
     pub fn open_with(&self, mut options: OpenOptions) -> Result<Input, Error> {
@@ -256,6 +274,13 @@ pub(crate) struct PartitionArgs {
 
     #[command(flatten)]
     pub input: InputArgs,
+}
+
+impl From<&PlaceArgs> for Place {
+    fn from(args: &PlaceArgs) -> Self {
+        let View { topic, partition, .. } = args.into();
+        Self { topic, partition }
+    }
 }
 
 impl From<&PartitionArgs> for Place {

@@ -101,7 +101,8 @@ impl DecodeArgs {
         wanted: Wanted,
         console: &mut Console,
     ) -> Result<Input, Error> {
-        let (decoding, damage) = SchemaSources::from(self).load(self.into())?;
+        let (decoding, damage) =
+            SchemaSources::from(self).load_for(&input.client(), self.into())?;
         damage.iter().for_each(|finding| console.finding(finding));
         let prefers_payload = !matches!(wanted, Wanted::Records);
         let options =

@@ -23,6 +23,7 @@
 //! | `partition` | many segments: which offsets they should hold, seeking, transactions and leader epochs |
 //! | `protocol` | Kafka's requests, responses and error codes |
 //! | `capture` | packets, TCP streams, and the calls in them |
+//! | `cluster` | what to ask a live cluster, and which of its batches a filter needs; behind the feature of that name |
 //! | `log` | anything that holds records |
 //! | `payload` | framings; what a key or value is, and why a consumer fails on it |
 //! | `query` | `where`, and the columns that it, `count` and a listing name; behind the feature `complete` |
@@ -42,6 +43,9 @@ mod assemble;
 pub mod broker_files;
 #[doc(hidden)]
 pub mod capture;
+#[cfg(feature = "cluster")]
+#[doc(hidden)]
+pub mod cluster;
 #[doc(hidden)]
 pub mod codec;
 pub mod error;

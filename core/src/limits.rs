@@ -168,6 +168,12 @@ pub const MAX_FETCHED_REFERENCES: usize = 500;
 /// The bytes in one answer of a registry.
 pub const MAX_REGISTRY_ANSWER: u64 = 16 << 20;
 
+/// One response of a broker's. That to a fetch may have one more batch of the largest size.
+pub const MAX_BROKER_ANSWER: usize = 32 << 20;
+
+/// The rounds of hashing that a broker may ask of a SCRAM login. Kafka's own limit is 16,384.
+pub const MAX_SCRAM_ITERATIONS: u32 = 100_000;
+
 /// The groups of payloads in one partition that are told apart by their schema id.
 pub(crate) const MAX_PAYLOAD_GROUPS: usize = 200;
 

@@ -1,6 +1,9 @@
-//! What only a process can do for `recordscope-core`: files, folders, threads and registries.
+//! What only a process can do for `recordscope-core`: files, folders, threads, registries and clusters.
 
 mod audience;
+mod client_config;
+#[cfg(feature = "cluster")]
+mod cluster;
 #[cfg(feature = "export")]
 mod export;
 mod follow;
@@ -21,6 +24,9 @@ mod threads;
 mod throttle;
 mod unnamed;
 
+pub use client_config::ClientConfig;
+#[cfg(feature = "cluster")]
+pub use cluster::{PullOutput, is_cluster};
 #[cfg(feature = "export")]
 pub use export::{ExportFormat, ExportReport, export};
 pub use open::{HostOptions, Input, Opener};

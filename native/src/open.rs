@@ -17,10 +17,10 @@ use recordscope_core::source::{self, ReadAt, ReadError, Source};
 use serde::Deserialize;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::Threads;
 use crate::follow::reopener;
 use crate::survey::survey;
 use crate::throttle::Throttle;
+use crate::{ClientConfig, Threads};
 
 /// Anything that has been opened, with threads to read it.
 pub type Input = api::Input<Threads>;
@@ -32,7 +32,7 @@ pub type Input = api::Input<Threads>;
 pub struct HostOptions {
     /// The most threads to use; by default one for each core.
     pub threads: Option<u64>,
-    /// Read at most this many bytes a second from files, to spare a live broker's disk.
+    /// Read at most this many bytes a second from files or a cluster, to spare a live broker.
     pub max_read_rate: Option<u64>,
 }
 
@@ -45,6 +45,7 @@ fn unreadable(path: &Path) -> impl Fn(io::Error) -> Error {
 pub struct Opener {
     throttle: Throttle,
     threads: Threads,
+    client: ClientConfig,
 }
 
 impl Opener {
@@ -54,11 +55,25 @@ impl Opener {
         at_least("max_read_rate", max_read_rate, 1)?;
         let threads = threads.and_then(|count| NonZeroUsize::new(count.try_into().ok()?));
         let throttle = Throttle::new(max_read_rate.and_then(NonZeroU64::new));
-        Ok(Self { throttle, threads: Threads::new(threads) })
+        Ok(Self { throttle, threads: Threads::new(threads), client: ClientConfig::default() })
     }
 
-    /// Opens a file or a folder in any form.
+    /// The same, with the settings for a cluster.
+    pub fn connecting_by(self, client: ClientConfig) -> Self {
+        Self { client, ..self }
+    }
+
+    /// Opens a file or a folder in any form, or a cluster by its `kafka://` URL.
     pub fn open(&self, path: &Path, options: &OpenOptions) -> Result<Input, Error> {
+        #[cfg(feature = "cluster")]
+        if crate::is_cluster(path) {
+            return Ok(self.adopt(crate::cluster::open(
+                path,
+                &self.client,
+                self.throttle.clone(),
+                options,
+            )?));
+        }
         let metadata = fs::metadata(path).map_err(unreadable(path))?;
         let given = if metadata.is_dir() {
             let root = absolute(path);
@@ -82,6 +97,9 @@ impl Opener {
         let (mut root, mut found, mut folders) =
             (absolute(first), BTreeMap::new(), BTreeSet::new());
         for given in paths {
+            if given.to_string_lossy().contains("://") {
+                return Err(Error::Invalid("a URL must be the only input; choose among a cluster's topics with the filters".into()));
+            }
             let (path, metadata) =
                 (absolute(given), fs::metadata(given).map_err(unreadable(given))?);
             let name = path.to_string_lossy();

@@ -15,7 +15,8 @@ use recordscope_core::schema::{Definition, Format, SchemaKey, Schemas};
 use serde::Deserialize;
 use walkdir::WalkDir;
 
-use crate::Opener;
+use crate::client_config::Settings;
+use crate::{ClientConfig, Opener};
 
 fn failure(path: &Path, problem: impl Display) -> Error {
     // A URL with a typo in its scheme is taken for a path, and may hold a password.
@@ -33,12 +34,20 @@ fn is_url(place: &str) -> bool {
 }
 
 #[cfg(feature = "registry")]
-fn registry(url: &str, gets_credentials: bool) -> Result<Box<dyn Registry>, String> {
-    Ok(Box::new(crate::registry::HttpRegistry::new(url, gets_credentials)?))
+fn registry(
+    url: &str,
+    gets_credentials: bool,
+    own: &Settings,
+) -> Result<Box<dyn Registry>, String> {
+    Ok(Box::new(crate::registry::HttpRegistry::new(url, gets_credentials, own)?))
 }
 
 #[cfg(not(feature = "registry"))]
-fn registry(_url: &str, _gets_credentials: bool) -> Result<Box<dyn Registry>, String> {
+fn registry(
+    _url: &str,
+    _gets_credentials: bool,
+    _: &Settings,
+) -> Result<Box<dyn Registry>, String> {
     Err("a registry's URL needs the feature `registry` of recordscope-native".into())
 }
 
@@ -64,8 +73,9 @@ pub struct SchemaSources {
 
 impl SchemaSources {
     /// Whether decoding may have to wait for a registry.
-    pub fn has_registry(&self) -> bool {
+    pub fn has_registry(&self, client: &ClientConfig) -> bool {
         self.places.iter().any(|place| place.to_str().is_some_and(is_url))
+            || client.settings().is_ok_and(|it| it.registry().is_some())
     }
 
     /// The files and folders that loading reads, with the imports that it finds by itself.
@@ -81,15 +91,31 @@ impl SchemaSources {
 
     /// Reads the files; a registry is asked only when a schema is wanted. The findings are damage
     /// in a `_schemas` partition.
-    pub fn load(&self, mut options: DecodeOptions) -> Result<(Decoding, Vec<Finding>), Error> {
+    pub fn load(&self, options: DecodeOptions) -> Result<(Decoding, Vec<Finding>), Error> {
+        self.load_for(&ClientConfig::default(), options)
+    }
+
+    /// The same, with the registry that a cluster's `client` has, unless another is named.
+    pub fn load_for(
+        &self,
+        client: &ClientConfig,
+        mut options: DecodeOptions,
+    ) -> Result<(Decoding, Vec<Finding>), Error> {
+        let (settings, none) = (client.settings()?, Settings::default());
         let (mut loader, mut registries) = (Loader::default(), Vec::<Box<dyn Registry>>::new());
         for place in &self.places {
             match place.to_str().filter(|place| is_url(place)) {
                 Some(url) => {
-                    registries.push(registry(url, registries.is_empty()).map_err(Error::Invalid)?)
+                    // The client's credentials are for its own registry alone.
+                    let own = if settings.registry() == Some(url) { &settings } else { &none };
+                    registries
+                        .push(registry(url, registries.is_empty(), own).map_err(Error::Invalid)?)
                 }
                 None => loader.add_place(place)?,
             }
+        }
+        if let Some(url) = settings.registry().filter(|_| registries.is_empty()) {
+            registries.push(registry(url, true, &settings).map_err(Error::Invalid)?);
         }
         options.key_schema =
             self.key_schema.as_deref().map(|path| loader.add_named(path)).transpose()?;

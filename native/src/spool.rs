@@ -11,13 +11,20 @@ use recordscope_core::source::ReadAt;
 pub(crate) fn spool(log: &Log) -> io::Result<Log> {
     log.stored_by(|stream| {
         let mut file = tempfile::tempfile()?;
-        Ok(Spooled { size: io::copy(stream, &mut file)?, file: file.into() })
+        io::copy(stream, &mut file)?;
+        Spooled::of(file)
     })
 }
 
-struct Spooled {
+pub(crate) struct Spooled {
     file: Mutex<File>,
     size: u64,
+}
+
+impl Spooled {
+    pub fn of(file: File) -> io::Result<Self> {
+        Ok(Self { size: file.metadata()?.len(), file: file.into() })
+    }
 }
 
 impl ReadAt for Spooled {

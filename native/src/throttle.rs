@@ -24,6 +24,15 @@ impl Throttle {
         }))
     }
 
+    /// The bytes of a quarter of a second.
+    #[cfg(feature = "cluster")]
+    pub fn burst(&self) -> usize {
+        self.0
+            .as_ref()
+            .and_then(|it| (it.bytes_per_second.get() / 4).try_into().ok())
+            .unwrap_or(usize::MAX)
+    }
+
     /// Sleeps until `bytes` more are within the rate.
     pub fn pay(&self, bytes: usize) {
         let Some(schedule) = &self.0 else { return };

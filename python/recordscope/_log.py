@@ -255,6 +255,8 @@ def open(
     *,
     on_error: _OnError = "raise",
     storage_options: Mapping[str, Any] | None = None,
+    config: str | os.PathLike[str] | Mapping[str, Any] | None = None,
+    token_command: str | None = None,
     **options: Unpack[_Opening],
 ) -> Log:
     """Opens a path or a list of them, a URL, a glob, bytes, a binary file object or `Pasted` text.
@@ -273,10 +275,17 @@ def open(
     max_batch_size: the most bytes that one batch may take, stored or decompressed; 256 MiB.
     threads: one for each core, unless given. A URL or a file object is read by the calling thread.
     storage_options: for the fsspec file system of a URL, such as `{"endpoint_url": ...}` for S3.
-    max_read_rate: read at most so many bytes a second from a path, to spare a live broker.
+    config: for `kafka://HOST:PORT/TOPIC`, a client's settings in Java's or librdkafka's names, as
+        a file or a dict. A registry among them is used too.
+    token_command: for a cluster, a command that prints an OAuth token.
+    max_read_rate: read at most so many bytes a second from a path or a cluster, to spare a broker.
     """
     opening: dict[str, Any] = dict(options)
-    log = open_with(source, for_log(_keywords.take(opening, Choices)), opening, storage_options)
+    client = _sources.client_config(config)
+    schemas = for_log(_keywords.take(opening, Choices))
+    schemas = schemas._reloaded(client) if client else schemas
+    opening |= client | {"token_command": token_command}
+    log = open_with(source, schemas, opening, storage_options)
     log._on_error = _errors.checked(on_error)
     return log
 

@@ -65,12 +65,17 @@ class Schemas:
 
     def _changed(self, choices: dict[str, Any]) -> Schemas:
         """A copy with other choices. Only a new file means loading again."""
+        if choices.keys() & _FILES:
+            return self._reloaded(choices)
         other = copy(self)
         other._choices, other._variants = self._choices | choices, {}
-        if choices.keys() & _FILES:
-            other._engine = _native.Payloads(other._choices)
-        else:
-            other._engine = self._engine.changed(other._choices)
+        other._engine = self._engine.changed(other._choices)
+        return other
+
+    def _reloaded(self, choices: dict[str, Any]) -> Schemas:
+        other = copy(self)
+        other._choices, other._variants = self._choices | choices, {}
+        other._engine = _native.Payloads(other._choices)
         return other
 
     def _variant(self, choices: dict[str, Any]) -> Schemas:

@@ -56,11 +56,28 @@ class Output(NamedTuple):
     force: bool
 
 
+def is_cluster(source: object) -> bool:
+    return isinstance(source, str) and source.lower().startswith("kafka://")
+
+
+def client_config(config: _Path | Mapping[str, Any] | None) -> dict[str, Any]:
+    """A client's settings, as the extension takes them."""
+    if config is None:
+        return {}
+    if not isinstance(config, Mapping):
+        return {"command_config": os.path.abspath(expanded(config))}
+    # Callbacks and loggers, which confluent-kafka takes there too, are not settings.
+    plain = {name: it for name, it in config.items() if isinstance(it, str | int | os.PathLike)}
+    return {"properties": [f"{name}={value}" for name, value in plain.items()]}
+
+
 def prepare(
     source: Any, storage_options: Mapping[str, Any] | None = None
 ) -> bytes | str | list[str] | ReadAt | Polled | Listing:
     """Immutable bytes, paths, a list of files, or a function that reads at a position."""
-    if isinstance(source, str) and is_url(source):
+    if is_cluster(source) and not storage_options:
+        return str(source)
+    if isinstance(source, str) and is_url(source) and not is_cluster(source):
         return _prepare_url(source, storage_options or {})
     if storage_options:
         raise TypeError("storage_options are for a URL, such as s3://bucket/orders-0")

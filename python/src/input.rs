@@ -14,7 +14,7 @@ use recordscope_core::ops::batches::CollectBatches;
 use recordscope_core::options::{Value, parse};
 use recordscope_core::source::Origin;
 use recordscope_core::table::{self, TableOptions};
-use recordscope_native::{HostOptions, Opener, Threads};
+use recordscope_native::{ClientConfig, HostOptions, Opener, Threads};
 
 use crate::arrow::import_schema;
 use crate::batch::GatherBatches;
@@ -60,7 +60,8 @@ impl Input {
         prefers_payload: bool,
         is_typed: bool,
     ) -> Fallible<Self> {
-        let (options, mut host): (OpenOptions, HostOptions) = parse(keywords)?;
+        let (options, mut host, client): (OpenOptions, HostOptions, ClientConfig) =
+            parse(keywords)?;
         let (py, decoding) = (source.py(), payloads.decoding().clone());
         let on_progress = Some(Arc::new(interruption()) as _);
         let options = OpenOptions { decoding, on_progress, prefers_payload, is_typed, ..options };
@@ -70,7 +71,7 @@ impl Input {
         if source.is_callable() || listing.as_ref().is_some_and(Listing::is_remote) {
             host.threads = Some(1);
         }
-        let opener = Opener::new(host)?;
+        let opener = Opener::new(host)?.connecting_by(client);
         let open = |given| py.detach(|| opener.open_given(given, &options));
         let input = if let Ok(bytes) = source.cast::<PyBytes>() {
             open(Given::bytes(Bytes::from_owner(PyBackedBytes::from(bytes.clone()))))?

@@ -11,7 +11,7 @@ use recordscope_core::options::{Value, parse};
 use recordscope_core::payload::{Cache, Call, Decoding, Part, Payload, Wanted};
 use recordscope_core::schema::NullSink;
 use recordscope_core::source::Origin;
-use recordscope_native::SchemaSources;
+use recordscope_native::{ClientConfig, SchemaSources};
 
 use crate::errors::{Fallible, to_json, value_error};
 use crate::keywords::given;
@@ -136,9 +136,11 @@ pub fn part(name: &str) -> PyResult<Part> {
 impl Payloads {
     #[new]
     fn new(py: Python<'_>, #[pyo3(from_py_with = given)] choices: Value) -> Fallible<Self> {
-        let (sources, options): (SchemaSources, DecodeOptions) = parse(choices)?;
-        let (decoding, damage) = py.detach(|| sources.load(DecodeOptions::default()))?;
-        Self::over(decoding, damage, sources.has_registry()).with_options(py, options)
+        let (sources, options, client): (SchemaSources, DecodeOptions, ClientConfig) =
+            parse(choices)?;
+        let (decoding, damage) =
+            py.detach(|| sources.load_for(&client, DecodeOptions::default()))?;
+        Self::over(decoding, damage, sources.has_registry(&client)).with_options(py, options)
     }
 
     /// The same schemas and files, with the rest of `choices`.
@@ -147,7 +149,7 @@ impl Payloads {
         py: Python<'_>,
         #[pyo3(from_py_with = given)] choices: Value,
     ) -> Fallible<Self> {
-        self.with_options(py, parse::<(SchemaSources, DecodeOptions)>(choices)?.1)
+        self.with_options(py, parse::<(SchemaSources, DecodeOptions, ClientConfig)>(choices)?.1)
     }
 
     /// The damage in a `_schemas` partition, as JSON.

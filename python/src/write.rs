@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use pyo3::prelude::*;
 use recordscope_core::api::{Answer, DecodeOptions, Run};
 use recordscope_core::options::parse;
-use recordscope_native::{OutputError, OutputFile, SalvageOutput, SchemaSources};
+use recordscope_native::{ClientConfig, OutputError, OutputFile, SalvageOutput, SchemaSources};
 
 use crate::errors::{Fallible, Raised};
 use crate::keywords::given;
@@ -44,7 +44,9 @@ pub struct Output {
 }
 
 fn schema_sources(choices: &Bound<'_, PyAny>) -> PyResult<SchemaSources> {
-    Ok(parse::<(SchemaSources, DecodeOptions)>(given(choices)?).map_err(Raised::from)?.0)
+    Ok(parse::<(SchemaSources, DecodeOptions, ClientConfig)>(given(choices)?)
+        .map_err(Raised::from)?
+        .0)
 }
 
 impl Output {

@@ -45,6 +45,7 @@ pub fn reports() -> Reports {
         ("convert", vec![converted]),
         ("reframe", vec![all.answer::<api::ReframeReport>()]),
         ("salvage", vec![all.answer::<api::SalvageReport>()]),
+        ("pull", vec![all.answer::<api::PullReport>()]),
         ("build", vec![all.answer::<api::BuildReport>()]),
         ("export", vec![all.answer::<ExportReport>()]),
     ];

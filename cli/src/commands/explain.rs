@@ -56,7 +56,9 @@ impl Explain {
 
     /// People type `explain 35` and `explain OFFSET_OUT_OF_RANGE`.
     fn message_in_place_of_file(&self) -> Option<&str> {
-        let path = Some(&self.input.path).filter(|path| !is_dash(path) && !path.exists())?;
+        let path = Some(&self.input.path).filter(|path| {
+            !is_dash(path) && !path.exists() && !recordscope_native::is_cluster(path)
+        })?;
         path.to_str().filter(|text| explain::message(text).cause.is_some())
     }
 }

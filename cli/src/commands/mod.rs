@@ -15,6 +15,7 @@ mod export;
 mod groups;
 mod inspect;
 mod offsets;
+mod pull;
 mod records;
 mod reframe;
 mod requests;
@@ -33,6 +34,7 @@ const EXAMPLES: &str = "\
 Examples:
   recordscope 00000000000000000000.log      what is this, and what is wrong with it?
   recordscope records orders-0 --tail 10    the last records of a partition
+  recordscope kafka://localhost:9092/orders the same, on a live cluster
   recordscope count orders-0 --by key       how many records has each key?
   recordscope compat orders-0               which clients can read it, from which brokers?
 
@@ -69,6 +71,7 @@ pub(crate) enum Command {
     Epochs(epochs::Epochs),
     Diff(diff::Diff),
     Groups(groups::Groups),
+    Pull(pull::Pull),
     Build(build::Build),
     Convert(convert::Convert),
     Compat(compat::Compat),
@@ -95,6 +98,7 @@ impl Command {
             Self::Epochs(command) => command.run(console),
             Self::Diff(command) => command.run(console),
             Self::Groups(command) => command.run(console),
+            Self::Pull(command) => command.run(console),
             Self::Build(command) => command.run(console),
             Self::Convert(command) => command.run(console),
             Self::Compat(command) => command.run(console),

@@ -55,6 +55,7 @@ fn contents(report: &Report) -> Vec<(&'static str, String)> {
         Kind::Batches | Kind::Envelope | Kind::Request | Kind::Response => {
             Size(report.size).to_string()
         }
+        Kind::Cluster => format!("{} in {}", Size(report.size), Count(report.files, "partition")),
         Kind::Capture => {
             let size = Size(report.codecs.iter().map(|used| used.size).sum());
             format!("{size} in {}, produced or fetched", Count(report.batches, "batch"))
@@ -75,6 +76,7 @@ fn contents(report: &Report) -> Vec<(&'static str, String)> {
         .collect();
     // Offsets and epochs of different partitions have nothing to do with each other.
     let is_one_log = !matches!(report.kind, Kind::Folder | Kind::Capture | Kind::Envelope)
+        && (report.kind != Kind::Cluster || report.files == 1)
         && report.messages.is_empty();
     let facts = [
         ("Size", Some(size)),
@@ -134,7 +136,10 @@ fn draw_partitions(page: &mut Page, report: &Report) {
         ("SIZE", Right),
         ("LEFTOVERS", Left),
     ];
-    if !report.partitions.is_empty() {
+    if report.kind == Kind::Cluster {
+        page.heading("Partitions");
+        page.table(&columns[..3], &rows.collect::<Vec<_>>());
+    } else if !report.partitions.is_empty() {
         let has_leftovers = report.partitions.iter().any(|it| !it.leftovers.is_empty());
         page.heading("Partitions (high watermarks are from their checkpoint, and may be stale)");
         page.table(&columns[..6 + usize::from(has_leftovers)], &rows.collect::<Vec<_>>());

@@ -47,6 +47,7 @@ impl Show for BuildReport {}
 impl Show for ConvertReport {}
 impl Show for ExportReport {}
 impl Show for OffsetsReport {}
+impl Show for recordscope_core::api::PullReport {}
 
 /// Says what was taken off the input, after a report on it.
 fn form(page: &mut Page, form: &[Form]) {

@@ -19,7 +19,8 @@ pub(crate) struct Titles {
 
 impl Titles {
     pub fn new(titles: &'static str, log: &Log) -> Self {
-        let (names_files, is_dump) = (log.is_folder(), log.has_record_sets() && !log.has_calls());
+        let (names_files, is_dump) =
+            (log.is_folder() || log.is_cluster(), log.has_record_sets() && !log.has_calls());
         Self {
             titles,
             names_files,

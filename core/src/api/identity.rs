@@ -21,6 +21,8 @@ pub enum InputKind {
     Folder,
     /// An index, a checkpoint or another of a broker's small files.
     File,
+    /// Partitions of a live cluster.
+    Cluster,
     /// A packet capture.
     Capture,
     /// Requests or responses outside a capture.
@@ -69,6 +71,7 @@ impl<E: Executor> Input<E> {
             Some(payload) if payload.text().is_some_and(explain::is_message) => InputKind::Message,
             Some(_) => InputKind::Payload,
             None if self.broker_file().is_some() => InputKind::File,
+            None if log.is_cluster() => InputKind::Cluster,
             None if log.is_capture() => InputKind::Capture,
             None if log.has_calls() => InputKind::Calls,
             None if log.has_record_sets() => InputKind::Records,

@@ -30,8 +30,12 @@ pub struct Input<E = Sequential> {
     pub(super) is_live: bool,
     pub(super) as_subject: Option<Arc<dyn Fn(Log) -> Subject + Send + Sync>>,
     pub(super) reopen: Option<Reopen>,
+    pub(super) download: Option<Download>,
     pub(super) executor: E,
 }
+
+/// Gives one partition of a cluster as a folder.
+pub type Download = Arc<dyn Fn(&Log) -> Result<Log, Error> + Send + Sync>;
 
 impl Input {
     /// Tells what `given` is. Of a segment it reads the first batch; of an archive, the list of files.
@@ -55,16 +59,39 @@ impl Input {
     }
 
     fn new(opened: Opened, decoding: Decoding) -> Self {
-        let (headers, is_typed, is_live, as_subject, reopen, executor) = Default::default();
-        Self { opened, decoding, headers, is_typed, is_live, as_subject, reopen, executor }
+        let (headers, is_typed, is_live, as_subject, reopen, download, executor) =
+            Default::default();
+        Self {
+            opened,
+            decoding,
+            headers,
+            is_typed,
+            is_live,
+            as_subject,
+            reopen,
+            download,
+            executor,
+        }
     }
 }
 
 impl<E: Executor> Input<E> {
     /// The same input, with `executor` to do the work.
     pub fn run_by<F>(self, executor: F) -> Input<F> {
-        let Self { opened, decoding, headers, is_typed, is_live, as_subject, reopen, .. } = self;
-        Input { opened, decoding, headers, is_typed, is_live, as_subject, reopen, executor }
+        let Self {
+            opened, decoding, headers, is_typed, is_live, as_subject, reopen, download, ..
+        } = self;
+        Input {
+            opened,
+            decoding,
+            headers,
+            is_typed,
+            is_live,
+            as_subject,
+            reopen,
+            download,
+            executor,
+        }
     }
 
     /// The same input with other schemas or decoding options.
@@ -90,6 +117,11 @@ impl<E: Executor> Input<E> {
     /// The same input, with its host's way to open its files again.
     pub fn reopened_by(self, reopen: Reopen) -> Self {
         Self { reopen: Some(reopen), ..self }
+    }
+
+    /// The same cluster, with its host's way to serve the commands that read a partition several times.
+    pub fn downloaded_by(self, download: Download) -> Self {
+        Self { download: Some(download), ..self }
     }
 
     /// The same input, whose listings go on with what a broker appends, and never end. A pipe is
@@ -149,6 +181,16 @@ impl<E: Executor> Input<E> {
     #[inline(always)]
     pub(super) fn broker_file(&self) -> Option<BrokerFile> {
         if cfg!(feature = "complete") { BrokerFile::of(self.log()) } else { None }
+    }
+
+    /// The log, for a command that needs `what` of a broker's disk.
+    pub(super) fn stored_log(&self, what: &str) -> Result<&Log, Error> {
+        match self.log().is_cluster() {
+            true => Err(Error::Invalid(format!(
+                "this needs {what}, which a cluster does not give; give a broker's folder"
+            ))),
+            false => self.records_log(),
+        }
     }
 
     /// The log, for a command that needs records.

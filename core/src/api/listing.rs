@@ -110,6 +110,10 @@ impl<E: Executor> Input<E> {
             (Some(_), None) if it.log.is_capture() => {
                 format!("is a position in one message of a capture; give {} too", label("frame"))
             }
+            (Some(_), None) if it.log.is_cluster() => {
+                "is a position in a file, and a cluster tells none; choose a batch by its offset"
+                    .into()
+            }
             (Some(_), None) if it.log.origins(&it.filter).count() > 1 => {
                 "is a position in one segment; give that file instead of its folder".into()
             }
@@ -131,7 +135,7 @@ impl<E: Executor> Input<E> {
         place: &Filter,
         options: BytesOptions,
     ) -> Result<Listing<Vec<u8>>, Error> {
-        let names_files = self.log().is_folder();
+        let names_files = self.log().is_folder() || self.log().is_cluster();
         Ok(self.bytes(place, options)?.map(move |annotation, origin| {
             let (file, mut lines) = (origin.file.as_deref().filter(|_| names_files), Vec::new());
             annotation.inspect(|annotation| annotation.write_json_lines(file, &mut lines));

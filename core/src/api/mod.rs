@@ -21,7 +21,7 @@ mod verdict;
 mod writing;
 
 pub use identity::{Identity, InputKind};
-pub use input::Input;
+pub use input::{Download, Input};
 pub use listing::{BytesOptions, CsvOptions, dump_log};
 pub use partitions::{EpochsOptions, OffsetsOptions, OffsetsReport, PerPartition};
 pub use payloads::{Decoded, Explained, PayloadOptions, decode};
@@ -48,6 +48,8 @@ pub use crate::ops::diff::DiffReport;
 pub use crate::ops::dump_log::DumpOptions;
 pub use crate::ops::epochs::EpochReport;
 pub use crate::ops::groups::{GroupsOptions, GroupsReport};
+#[cfg(feature = "cluster")]
+pub use crate::ops::pull::{PullReport, PulledPartition};
 pub use crate::ops::reframe::{ReframeOptions, ReframeReport};
 pub use crate::ops::requests::RequestOptions;
 pub use crate::ops::salvage::{SalvageOptions, SalvageReport};

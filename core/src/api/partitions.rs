@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Input, Place, Run};
+use super::{Download, Input, Place, Run};
 use crate::error::Error;
 use crate::finding::Finding;
 use crate::log::Log;
@@ -103,7 +103,16 @@ impl<E: Executor> Input<E> {
                 label("max")
             ))
         })?;
+        if before.is_some() {
+            self.stored_log("the times at which the segments were written")?;
+        }
         self.for_each(place, move |log| match before {
+            #[cfg(feature = "cluster")]
+            None if log.is_cluster() => {
+                let answer =
+                    crate::ops::offsets::ask_leader(log, moment, isolation.unwrap_or_default())?;
+                Ok(Run::ready(None, OffsetsReport::At(answer)))
+            }
             Some(_) => Ok(Run::ready(
                 None,
                 OffsetsReport::Before(offsets_before(log, moment, max, now())?),
@@ -121,6 +130,7 @@ impl<E: Executor> Input<E> {
         place: Place,
         EpochsOptions { end_of }: EpochsOptions,
     ) -> Result<Run<(), PerPartition<EpochReport>>, Error> {
+        self.stored_log("the checkpoint of the leader epochs")?;
         self.for_each(place, move |log| Ok(Run::new(EpochCheck::new(log, end_of)?, None)))
     }
 
@@ -129,7 +139,10 @@ impl<E: Executor> Input<E> {
         &self,
         place: Place,
     ) -> Result<Run<(), PerPartition<TransactionReport>>, Error> {
-        self.for_each(place, |log| Ok(Run::new(TransactionScan::new(log)?, None)))
+        let download = self.download.clone();
+        self.for_each(place, move |log| {
+            Ok(Run::new(TransactionScan::new(&at_hand(log, &download)?)?, None))
+        })
     }
 
     /// Whether `follower` agrees with this leader, for each partition that both hold.
@@ -148,8 +161,10 @@ impl<E: Executor> Input<E> {
         let answers = PerPartition { findings: Vec::from_iter(unpaired), is_one, ..of_leader };
         let (work, executor) =
             (pairs.into_iter().map(|it| vec![it.0, it.1]), self.executor.clone());
+        let downloads = [self.download.clone(), follower.download.clone()];
         Ok(in_turn(work.collect(), answers, move |pair| {
-            Ok(Run::new(Diff::new(&pair[0], &pair[1], &executor)?, None))
+            let [leader, follower] = [0, 1].map(|it| at_hand(&pair[it], &downloads[it]));
+            Ok(Run::new(Diff::new(&leader?, &follower?, &executor)?, None))
         }))
     }
 
@@ -173,13 +188,19 @@ impl<E: Executor> Input<E> {
                 return Err(Error::Invalid(problem.into()));
             }
             [only] => {
-                filter.names_one_partition() || only.partition_path().is_none_or(str::is_empty)
+                filter.names_one_partition()
+                    || log.is_cluster()
+                    || only.partition_path().is_none_or(str::is_empty)
             }
             _ => false,
         };
         let findings = log.missing_partitions(&filter);
         Ok((logs, PerPartition { reports: Vec::new(), findings, is_one }))
     }
+}
+
+fn at_hand(log: &Log, download: &Option<Download>) -> Result<Log, Error> {
+    download.as_ref().map_or_else(|| Ok(log.clone()), |download| download(log))
 }
 
 type Start<R> = Box<dyn Fn(&[Log]) -> Result<Run<(), R>, Error> + Send>;

@@ -123,7 +123,7 @@ impl<E: Executor> Input<E> {
         options: VerifyOptions,
     ) -> Result<Run<Vec<Finding>, VerifyReport>, Error> {
         let subjects = [self].into_iter().chain(others).zip(1..).map(|(input, number)| {
-            let log = input.records_log()?.clone();
+            let log = input.stored_log("the files beside the segments")?.clone();
             Ok(match &input.as_subject {
                 Some(survey) => survey(log),
                 None => Subject::new(format!("input {number}"), log),
@@ -143,7 +143,9 @@ impl<E: Executor> Input<E> {
     ) -> Result<Run<Vec<Event>, GroupsReport>, Error> {
         let past = if options.rewinds { ("rewinds", true) } else { ("history", options.history) };
         not_both(("members", options.members), past)?;
-        let logs = [self].into_iter().chain(others).map(|input| input.records_log().cloned());
+        let logs = [self].into_iter().chain(others).map(|input| {
+            input.stored_log("all of __consumer_offsets and the ends of the logs").cloned()
+        });
         let logs = logs.collect::<Result<Vec<Log>, _>>()?;
         Ok(Run::new(GroupScan::new(&logs, options, self.executor.clone()), None))
     }

@@ -121,7 +121,7 @@ impl<E: Executor> Input<E> {
                 decoding.with_options(DecodeOptions { topic, partition, ..stated.clone() })?;
         }
         filter.prepared.tails_by_time =
-            log.is_followed() || log.has_record_sets() && !log.has_calls();
+            log.is_followed() || log.is_cluster() || log.has_record_sets() && !log.has_calls();
         add_tests(&mut filter, log, &decoding)?;
         let (log, executor, is_live) = (log.clone(), self.executor.clone(), self.is_live);
         Ok(Selection { log, filter, decoding, executor, is_live })
@@ -137,6 +137,11 @@ impl<E: Executor> Input<E> {
             && (filter.api.is_some() || filter.client_id.is_some())
         {
             Some("Only the records of a capture have an API and a client id.")
+        } else if log.is_cluster() {
+            log.origins(&filter)
+                .next()
+                .is_none()
+                .then_some("The cluster has no such topic and partition that this user may see.")
         } else {
             (has_place && log.origins(&filter).next().is_none()).then_some(
                 "No segment is in that topic and partition. They are known only from a broker's names, as in orders-0/00000000000000000000.log.",

@@ -50,7 +50,7 @@ impl<E: Executor> Selection<E> {
     /// At most `count` rows of that table, for a bounded amount of work. `None` for a stream, which
     /// that would use up.
     pub fn preview(&self, table: &Table, count: usize) -> Result<Option<Preview>, Error> {
-        if self.log.size(&self.filter).is_none() {
+        if self.log.is_stream(&self.filter) {
             return Ok(None);
         }
         let (mut table, schema) = (table.clone(), table.schema());
@@ -88,7 +88,7 @@ impl<E: Executor> TableQuery<E> {
     /// it would take a whole pass.
     pub fn preview(&self, count: usize) -> Result<Option<Preview>, Error> {
         let (it, mut draft) = (&self.selection, self.draft()?);
-        if it.log.size(&it.filter).is_none() {
+        if it.log.is_stream(&it.filter) {
             return Ok(None);
         }
         for _ in 0..PREVIEW_STEPS {

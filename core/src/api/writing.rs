@@ -96,7 +96,7 @@ impl<E: Executor> Input<E> {
         &self,
         options: SalvageOptions,
     ) -> Result<Run<Vec<Chunk>, SalvageReport>, Error> {
-        let log = self.records_log()?;
+        let log = self.stored_log("the damaged files")?;
         Ok(Run::new(Salvage::new(log, options), log.size(&Filter::default())))
     }
 }

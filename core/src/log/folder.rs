@@ -85,13 +85,17 @@ impl Log {
             Contents::File { directory, .. } | Contents::Folder(directory) => {
                 Some(&**directory).filter(|_| cfg!(feature = "complete"))
             }
-            Contents::Bytes | Contents::RecordSets(..) => None,
+            _ => None,
         }
     }
 
     /// One log for each partition that `filter` selects, and each replica of it. Where there is no
     /// partition, each file counts as one.
     pub fn partitions(&self, filter: &Filter) -> Vec<Self> {
+        #[cfg(feature = "cluster")]
+        if let Some(logs) = self.live_partitions(filter) {
+            return logs;
+        }
         match self.replica_ranges(filter).filter(|_| self.is_folder()) {
             Some(mut ranges) => {
                 if ranges.iter().any(|it| !it.partition.is_lone) {
@@ -105,7 +109,10 @@ impl Log {
 
     /// The folder of a partition that [`Log::partitions`] gave, or the path of a file by itself.
     pub fn partition_path(&self) -> Option<&str> {
-        Some(self.range.as_ref()?.partition.path())
+        match &self.segments[..] {
+            [only] if self.is_cluster() => only.origin.file.as_deref(),
+            _ => Some(self.range.as_ref()?.partition.path()),
+        }
     }
 
     /// The refusal for a table or a file that would have to choose between diverged replicas.

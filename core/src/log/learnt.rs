@@ -26,7 +26,8 @@ impl Log {
 
     /// Whether no scan can start in its middle: a stream, a capture or a dump.
     pub(crate) fn is_sequential(&self) -> bool {
-        self.has_record_sets() || self.segments.iter().any(|segment| segment.size.is_none())
+        self.has_record_sets()
+            || !self.is_cluster() && self.segments.iter().any(|it| it.size.is_none())
     }
 
     /// The segments of the whole input, even if this is a slice of it.

@@ -4,6 +4,8 @@ mod capture;
 mod folder;
 mod form;
 mod learnt;
+#[cfg(feature = "cluster")]
+mod live;
 mod lone;
 mod messages;
 mod polled;
@@ -59,6 +61,9 @@ enum Contents {
     Folder(Arc<Directory>),
     /// One input whose records each name their own topic and partition.
     RecordSets(SetReader, Carrier),
+    /// Partitions that are fetched from their leaders.
+    #[cfg(feature = "cluster")]
+    Cluster(Arc<crate::cluster::Cluster>),
 }
 
 impl Log {
@@ -95,7 +100,9 @@ impl Log {
         &self,
         store: impl FnOnce(&mut dyn Read) -> io::Result<F>,
     ) -> io::Result<Self> {
-        let [Segment { origin, size: None, open }] = &self.segments[..] else {
+        let ([Segment { origin, size: None, open }], false) =
+            (&self.segments[..], self.is_cluster())
+        else {
             return Ok(self.clone());
         };
         let Source::Stream(mut stream) = open()? else { return Ok(self.clone()) };
@@ -109,6 +116,20 @@ impl Log {
         cfg!(feature = "complete") && matches!(self.contents, Contents::Folder(_))
     }
 
+    /// Whether it is a live cluster.
+    pub fn is_cluster(&self) -> bool {
+        match self.contents {
+            #[cfg(feature = "cluster")]
+            Contents::Cluster(_) => true,
+            _ => false,
+        }
+    }
+
+    /// Whether a scan may use it up.
+    pub(crate) fn is_stream(&self, filter: &Filter) -> bool {
+        self.size(filter).is_none() && !self.is_cluster()
+    }
+
     /// Whether it tells the topics of its records, by a folder's name or in each record.
     pub fn names_topics(&self) -> bool {
         self.has_record_sets() || self.segments.iter().any(|it| it.origin.topic.is_some())
@@ -116,7 +137,7 @@ impl Log {
 
     /// Whether its records can be of several partitions, so that each has to say which.
     pub fn has_places(&self) -> bool {
-        self.is_folder() || self.has_record_sets()
+        self.is_folder() || self.has_record_sets() || self.is_cluster()
     }
 
     /// The segments in the topics and partitions that `filter` selects.
@@ -151,9 +172,9 @@ impl Log {
         let mut places = self.origins(filter).map(|origin| (&origin.topic, origin.partition));
         let first = places.next()?;
         if places.any(|place| place != first) || self.has_sets_of_several_partitions(filter) {
-            let message = match self.size(filter) {
-                Some(_) => "The input has several partitions, and a segment can hold only one.",
-                None => "A stream may have several partitions, and a segment can hold only one.",
+            let message = match self.is_stream(filter) {
+                false => "The input has several partitions, and a segment can hold only one.",
+                true => "A stream may have several partitions, and a segment can hold only one.",
             };
             let fix = spelt(
                 "Give one partition's folder, or choose one with {--topic} and {--partition}.",
@@ -169,6 +190,10 @@ impl Log {
 
     /// `scope` says what the filter's `tail` counts, so that what comes before can be skipped.
     pub(crate) fn pieces_for(&self, filter: &Filter, scope: Option<Scope>) -> Stream<scan::Piece> {
+        #[cfg(feature = "cluster")]
+        if let Some(pieces) = self.live_pieces(filter, scope) {
+            return pieces;
+        }
         if let Some(pieces) = self.followed_pieces(filter, scope) {
             return pieces;
         }

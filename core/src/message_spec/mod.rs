@@ -15,6 +15,8 @@ mod parse;
 mod secret;
 mod value;
 mod walk;
+#[cfg(feature = "cluster")]
+mod write;
 
 use std::sync::LazyLock;
 

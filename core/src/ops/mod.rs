@@ -20,6 +20,8 @@ pub(crate) mod format;
 pub mod groups;
 pub mod inspect;
 pub mod offsets;
+#[cfg(feature = "cluster")]
+pub mod pull;
 pub mod records;
 pub mod reframe;
 pub mod requests;

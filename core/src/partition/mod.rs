@@ -44,6 +44,8 @@ use neighbours::Neighbours;
 pub use neighbours::is_neighbour;
 pub(crate) use outcomes::{in_partition as mark_in_partition, in_stream as mark_in_stream};
 pub(crate) use restore::Restored;
+#[cfg(feature = "cluster")]
+pub(crate) use select::Counter;
 pub(crate) use select::{PartitionRange, pieces};
 pub(crate) use walk::{Place, Walk};
 

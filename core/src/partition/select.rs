@@ -224,7 +224,8 @@ impl Iterator for TailSearch {
     }
 }
 
-struct Counter(Scope);
+/// Counts the selected records or batches.
+pub(crate) struct Counter(pub Scope);
 
 impl Job for Counter {
     type Output = u64;

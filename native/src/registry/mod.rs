@@ -15,6 +15,8 @@ use settings::{CA, CERT, TOKEN, USER_INFO};
 use ureq::Agent;
 use ureq::http::{HeaderMap, Uri};
 
+use crate::client_config::Settings;
+
 /// How long a registry is believed that it lacks something. A replica may only be behind.
 const MISS_LIFETIME: Duration = Duration::from_secs(2);
 
@@ -33,26 +35,34 @@ struct Standing {
     expiry: Option<Instant>,
 }
 
+/// For the host of `url`, and no other. `ca` is a PEM file that wins over the environment's.
+pub(crate) fn agent(url: &str, ca: Option<&str>, shows_certificate: bool) -> Result<Agent, String> {
+    let origin: Uri = url.parse().map_err(|_| "a registry's URL has no valid host and port")?;
+    let config = Agent::config_builder()
+        .http_status_as_error(false)
+        .max_redirects(0)
+        .proxy(settings::proxy(&origin)?)
+        .timeout_global(Some(settings::timeout()?))
+        .tls_config(tls::config(ca, shows_certificate)?)
+        .accept("application/vnd.schemaregistry.v1+json, application/json, */*")
+        .user_agent(concat!("recordscope/", env!("CARGO_PKG_VERSION")));
+    Ok(config.build().into())
+}
+
 impl HttpRegistry {
     /// Contacts nothing yet. Messages never repeat `url`, which may hold a password.
-    pub fn new(url: &str, gets_credentials: bool) -> Result<Self, String> {
+    /// The credentials in a client's `settings` win over the environment's.
+    pub fn new(url: &str, gets_credentials: bool, own: &Settings) -> Result<Self, String> {
         let mut address = Address::parse(url).map_err(|problem| match url.contains('@') {
             true => format!("{problem}; put them in {USER_INFO}"),
             false => problem,
         })?;
         address.apicurio_id = settings::apicurio_id()?;
-        let origin: Uri =
-            address.origin().parse().map_err(|_| "a registry's URL has no valid host and port")?;
-        let config = Agent::config_builder()
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .proxy(settings::proxy(&origin)?)
-            .timeout_global(Some(settings::timeout()?))
-            .tls_config(tls::config(gets_credentials)?)
-            .accept("application/vnd.schemaregistry.v1+json, application/json, */*")
-            .user_agent(concat!("recordscope/", env!("CARGO_PKG_VERSION")));
-        let headers = if gets_credentials { settings::credentials()? } else { HeaderMap::new() };
-        Ok(Self { agent: config.build().into(), address, headers, standing: Mutex::default() })
+        let ca = own
+            .get(&["schema.registry.ssl.ca.location", "schema.registry.ssl.truststore.location"]);
+        let agent = agent(address.origin(), ca, gets_credentials)?;
+        let headers = if gets_credentials { settings::credentials(own)? } else { HeaderMap::new() };
+        Ok(Self { agent, address, headers, standing: Mutex::default() })
     }
 
     fn standing(&self) -> MutexGuard<'_, Standing> {

@@ -7,6 +7,8 @@ use recordscope_core::registry::ApicurioId;
 use ureq::http::{HeaderMap, HeaderValue, Uri};
 use ureq::{Proxy, ProxyProtocol};
 
+use crate::client_config::Settings;
+
 pub(super) const USER_INFO: &str = "RECORDSCOPE_REGISTRY_USER_INFO";
 pub(super) const TOKEN: &str = "RECORDSCOPE_REGISTRY_TOKEN";
 pub(super) const CA: &str = "RECORDSCOPE_REGISTRY_CA";
@@ -24,18 +26,33 @@ pub(super) fn variable(name: &str) -> Option<String> {
 }
 
 /// The last two are what Confluent Cloud wants beside an OAuth token.
-pub(super) fn credentials() -> Result<HeaderMap, String> {
-    if variable(USER_INFO).and(variable(TOKEN)).is_some() {
+pub(super) fn credentials(own: &Settings) -> Result<HeaderMap, String> {
+    let setting =
+        |name: &str| own.get(&[&format!("schema.registry.{name}"), name]).map(String::from);
+    let (mut user_info, mut token) =
+        (setting("basic.auth.user.info"), setting("bearer.auth.token"));
+    if user_info.is_none() && token.is_none() {
+        (user_info, token) = (variable(USER_INFO), variable(TOKEN));
+    }
+    if user_info.is_some() && token.is_some() {
         return Err(format!("set only one of {USER_INFO} and {TOKEN}"));
     }
     let basic = |text| format!("Basic {}", base64_simd::STANDARD.encode_to_string(text));
-    let trimmed = |name| variable(name).map(|text| text.trim().to_owned());
+    let trimmed = |own, name| setting(own).or(variable(name)).map(|text| text.trim().to_owned());
     let mut headers = HeaderMap::new();
     for (source, name, text) in [
-        (USER_INFO, "authorization", variable(USER_INFO).map(basic)),
-        (TOKEN, "authorization", trimmed(TOKEN).map(|token| format!("Bearer {token}"))),
-        (LOGICAL_CLUSTER, "target-sr-cluster", trimmed(LOGICAL_CLUSTER)),
-        (IDENTITY_POOL, "confluent-identity-pool-id", trimmed(IDENTITY_POOL)),
+        (USER_INFO, "authorization", user_info.map(basic)),
+        (TOKEN, "authorization", token.map(|token| format!("Bearer {}", token.trim()))),
+        (
+            LOGICAL_CLUSTER,
+            "target-sr-cluster",
+            trimmed("bearer.auth.logical.cluster", LOGICAL_CLUSTER),
+        ),
+        (
+            IDENTITY_POOL,
+            "confluent-identity-pool-id",
+            trimmed("bearer.auth.identity.pool.id", IDENTITY_POOL),
+        ),
     ] {
         let Some(text) = text else { continue };
         let mut value = HeaderValue::try_from(text)

@@ -16,11 +16,12 @@ static SYSTEM_ROOTS: LazyLock<RootCerts> = LazyLock::new(|| {
     if found.is_empty() { RootCerts::WebPki } else { for_ureq(&found).into() }
 });
 
-pub(super) fn config(gets_credentials: bool) -> Result<TlsConfig, String> {
-    let roots = match variable(CA) {
-        Some(path) => for_ureq(&certificates(&path, CA)?).into(),
-        None => SYSTEM_ROOTS.clone(),
-    };
+pub(super) fn config(ca: Option<&str>, gets_credentials: bool) -> Result<TlsConfig, String> {
+    let roots =
+        match ca.map(|it| (it.into(), "the client's file")).or(variable(CA).map(|it| (it, CA))) {
+            Some((path, name)) => for_ureq(&certificates(&path, name)?).into(),
+            None => SYSTEM_ROOTS.clone(),
+        };
     let own = variable(CERT).filter(|_| gets_credentials).map(|path| client_certificate(&path));
     Ok(TlsConfig::builder().root_certs(roots).client_cert(own.transpose()?).build())
 }

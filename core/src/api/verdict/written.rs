@@ -97,3 +97,18 @@ impl SalvageReport {
         Verdict::new(tone, "Salvaged:", text)
     }
 }
+
+#[cfg(feature = "cluster")]
+impl Answer for crate::ops::pull::PullReport {
+    fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    fn verdict(&self, output: &str) -> Verdict {
+        let batches = Count(self.partitions.iter().map(|it| it.batches).sum(), "batch");
+        let size = Size(self.partitions.iter().map(|it| it.size).sum());
+        let partitions = Count(self.partitions.len() as u64, "partition");
+        let text = format!("{batches} of {partitions}, {size}.");
+        Verdict::new(Tone::of(&self.findings), format!("Added to {output}:"), text)
+    }
+}

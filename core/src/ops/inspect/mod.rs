@@ -80,6 +80,7 @@ impl Summary {
         let kind = match places[..] {
             _ if direction == Some(Direction::Request) => Kind::Request,
             _ if direction == Some(Direction::Response) => Kind::Response,
+            _ if log.is_cluster() => Kind::Cluster,
             _ if log.is_capture() => Kind::Capture,
             _ if log.form().last().is_some_and(|form| form.is_envelope()) => Kind::Envelope,
             _ if snapshot.is_some_and(|name| name.offset.is_some()) => Kind::MetadataSnapshot,
@@ -107,7 +108,7 @@ impl Summary {
             findings: FindingList::default(),
             unlisted: if directory.is_some() { log.partitions(filter) } else { Vec::new() }
                 .into_iter(),
-            partitions: Vec::new(),
+            partitions: partitions::of_cluster(log, filter),
             leftovers: directory.map(partitions::leftover_folders).unwrap_or_default(),
         };
         (summary, watched.unwrap_or_else(|| log.clone()))

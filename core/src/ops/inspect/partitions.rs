@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
+use crate::log::Log;
 use crate::partition::{Bounds, Directory, Partition};
+use crate::scan::Filter;
 
 /// Where one partition's log starts and ends.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -43,6 +45,29 @@ impl PartitionSummary {
             leftovers: partition.leftovers.iter().map(|file| file.name().into()).collect(),
         }
     }
+}
+
+/// A leader tells nothing of its files, nor of what is not replicated yet.
+#[cfg(feature = "cluster")]
+pub(super) fn of_cluster(log: &Log, filter: &Filter) -> Vec<PartitionSummary> {
+    let all = log.cluster().into_iter().flat_map(|it| &it.partitions);
+    let summary = |it: &crate::cluster::Bounds| PartitionSummary {
+        topic: Some(it.topic.clone()),
+        partition: Some(it.partition),
+        folder: it.name(),
+        log_start_offset: it.log_start,
+        high_watermark: Some(it.high_watermark),
+        log_end_offset: it.high_watermark,
+        segments: 0,
+        size: 0,
+        leftovers: Vec::new(),
+    };
+    all.filter(|it| filter.selects_origin(&it.origin())).map(summary).collect()
+}
+
+#[cfg(not(feature = "cluster"))]
+pub(super) fn of_cluster(_: &Log, _: &Filter) -> Vec<PartitionSummary> {
+    Vec::new()
 }
 
 /// The folders that are on their way out or in.

@@ -21,6 +21,8 @@ pub enum Kind {
     Partition,
     /// Any other folder with segments in it.
     Folder,
+    /// Partitions of a live cluster.
+    Cluster,
     /// A pcap or pcapng file.
     Capture,
     /// A request, and perhaps more messages after it.

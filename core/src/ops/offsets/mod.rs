@@ -1,10 +1,14 @@
 //! Which offset belongs to a time? Both of the answers that ListOffsets has given.
 
 mod before;
+#[cfg(feature = "cluster")]
+mod live;
 mod search;
 mod time;
 
 pub use before::{OffsetsBefore, offsets_before};
+#[cfg(feature = "cluster")]
+pub use live::ask_leader;
 pub use time::{OffsetAnswer, OffsetLookup};
 
 use crate::finding::{Code, Finding};

@@ -7,7 +7,7 @@ mod companions;
 mod report;
 mod sieve;
 mod transactions;
-mod writer;
+pub(super) mod writer;
 
 use std::collections::VecDeque;
 use std::sync::Arc;

@@ -16,7 +16,7 @@ use crate::record::control::ControlType;
 /// An index holds positions and relative offsets as signed 32-bit numbers.
 const INDEXABLE: i64 = i32::MAX as i64;
 
-pub(super) struct Writer {
+pub(in crate::ops) struct Writer {
     pub files: Vec<String>,
     /// The base offsets of the segments.
     pub bases: Vec<i64>,
@@ -171,7 +171,14 @@ impl Writer {
             Some(Segment { name: name.into(), source, unwritten: Vec::new(), size: 0, indexes });
     }
 
-    fn close(&mut self) {
+    /// Takes note of a batch that an earlier segment has, whose transaction may end in a later one.
+    #[cfg(feature = "cluster")]
+    pub fn pass(&mut self, header: &BatchHeader, control: Option<ControlType>) {
+        self.transactions.observe(header, control);
+    }
+
+    /// Ends the segment that is being written, and adds its indexes.
+    pub fn close(&mut self) {
         self.flush();
         let Some(mut indexes) = self.segment.take().and_then(|segment| segment.indexes) else {
             return;

@@ -72,6 +72,15 @@ pub(super) fn sample_of(log: &Log, key: &str) -> Result<Arc<Sample>, ReadError> 
     if kept.is_some() || log.is_sequential() {
         return Ok(kept.unwrap_or_default());
     }
+    #[cfg(feature = "cluster")]
+    if let Some(cluster) = log.cluster() {
+        let mut sample = Sample::default();
+        for fetches in cluster.sample(key)? {
+            fetches.into_iter().for_each(|batches| _ = sample.add(batches, log.options));
+            sample.end_partition();
+        }
+        return Ok(Kept::of(log).add(key, sample));
+    }
     let mut segments = log.all_segments();
     segments.retain(|it| topic_key(&it.origin) == key && it.size > Some(0));
     let (mut sample, mut spent, mut previous) = (Sample::default(), 0, None);
