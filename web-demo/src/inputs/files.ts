@@ -9,22 +9,22 @@ export function pickedEntries(files: FileList | null): Entry[] {
 /** Must be called while the event lasts. */
 export async function droppedEntries(transfer: DataTransfer): Promise<Entry[]> {
   const items = Array.from(transfer.items).filter((item) => item.kind === "file");
-  const walks = items.map(async (item) => {
+  const walks = items.map((item) => {
     const [entry, data] = [item.webkitGetAsEntry(), item.getAsFile()];
-    if (!entry?.isDirectory) return data ? [{ path: data.name, data }] : [];
-    // Chromium numbers the entries of one name, as in `orders-0 (1)`.
-    const named = (it: Entry) => (data?.name ?? entry.name) + it.path.slice(entry.name.length);
-    return (await walk(entry)).map((it) => ({ ...it, path: named(it) }));
+    return entry?.isDirectory ? walk(entry) : data ? [{ path: data.name, data }] : [];
   });
   return keptApart(await Promise.all(walks));
 }
 
 /** Two brokers' folders of one partition have one name, so each gets a folder around it. */
 function keptApart(items: Entry[][]): Entry[] {
-  const roots = items.map((entries) => entries[0]?.path.split("/")[0]);
+  const rootOf = (entries: Entry[]) => entries[0]?.path.split("/")[0] ?? "";
+  // Chromium numbers all but the first, as in `orders-0 (1)`.
+  const names = items.map((entries) => rootOf(entries).replace(/ \(\d+\)$/, ""));
   return items.flatMap((entries, at) => {
-    const isShared = roots.filter((root) => root === roots[at]).length > 1;
-    return isShared ? entries.map((it) => ({ ...it, path: `copy ${at + 1}/${it.path}` })) : entries;
+    if (names.filter((name) => name === names[at]).length < 2) return entries;
+    const [top, { length }] = [`copy ${at + 1}/${names[at]}`, rootOf(entries)];
+    return entries.map((it) => ({ ...it, path: top + it.path.slice(length) }));
   });
 }
 
