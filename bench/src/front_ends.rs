@@ -51,6 +51,19 @@ pub(crate) fn node(data: &Data, table: &Table) -> Result<()> {
     Ok(())
 }
 
+pub(crate) fn cluster(data: &Data, table: &Table) -> Result<()> {
+    let seconds = drive(crate::python("cluster.py")?.arg(crate::tables::write_orders(data)?))?;
+    for (work, name, (peer, peers), target) in [
+        ("Cluster, list offsets and keys", "list", ("kcat", "kcat"), 3.0),
+        ("Cluster, `count`", "count", ("kcat", "kcat"), 3.0),
+        ("Cluster, typed Avro to Arrow", "table", ("confluent-kafka, pyruhvro", "peer"), 5.0),
+    ] {
+        let [ours, theirs] = ["ours", peers].map(|who| seconds[&format!("{name} {who}")]);
+        table.compare(work, ours, peer, theirs, Target::Faster(target));
+    }
+    Ok(())
+}
+
 /// The best seconds of each contestant.
 pub(crate) fn drive(driver: &mut Command) -> Result<BTreeMap<String, f64>> {
     let output = driver.stderr(Stdio::inherit()).output()?;

@@ -23,7 +23,7 @@ const fn target(name: &'static str, run: fn(&[u8]), seeds: fn() -> Vec<Vec<u8>>)
 }
 
 /// All of them.
-pub static TARGETS: [Target; 11] = [
+pub static TARGETS: [Target; 12] = [
     target("batches", segments::batches, segments::segment_seeds),
     target("codecs", segments::codecs, segments::compressed_seeds),
     target("avro", payloads::avro, payloads::avro_seeds),
@@ -31,6 +31,7 @@ pub static TARGETS: [Target; 11] = [
     target("framings", payloads::framings, payloads::framed_seeds),
     target("protocol", wire::protocol, wire::message_seeds),
     target("captures", wire::captures, wire::capture_seeds),
+    target("brokers", wire::brokers, wire::message_seeds),
     target("indexes", directories::indexes, directories::file_seeds),
     target("internal", directories::internal_topics, directories::internal_seeds),
     target("pasted", payloads::pasted, Vec::new),

@@ -236,7 +236,7 @@ class HostOptions(TypedDict, total=False):
     threads: int | None
     """The most threads to use; by default one for each core."""
     max_read_rate: int | None
-    """Read at most this many bytes a second from files, to spare a live broker's disk."""
+    """Read at most this many bytes a second from files or a cluster, to spare a live broker."""
 
 
 Isolation = Literal["read_uncommitted", "read_committed", "skip_aborted"]

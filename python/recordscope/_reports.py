@@ -258,7 +258,7 @@ class Group(Answer):
     """Its id."""
     protocol: Literal["classic", "consumer", "share", "streams", "file"]
     """Its kind."""
-    state: Literal["Empty", "Stable", "Assigning", "Reconciling", "NotReady"] | None
+    state: Literal["Empty", "Stable", "Assigning", "Reconciling", "NotReady", "PreparingRebalance", "CompletingRebalance"] | None
     """`None` if these directories do not hold its members."""
     generation: int | None
     """A classic group's generation, or another's epoch."""
@@ -662,7 +662,7 @@ class GroupOffset(Answer):
     """As Kafka counts it: the difference, less the records that a share group is done with."""
     owner: str | None
     """The id of the member that has the partition; the first one, in a share group."""
-    state: Literal["Empty", "Stable", "Assigning", "Reconciling", "NotReady"] | None
+    state: Literal["Empty", "Stable", "Assigning", "Reconciling", "NotReady", "PreparingRebalance", "CompletingRebalance"] | None
     """The group's state."""
     log_start_offset: int | None
     """The first offset that can still be read."""
@@ -714,7 +714,7 @@ class Headline(Answer):
 class Identity(Answer):
     """What an input is, without a scan."""
     __slots__ = ()
-    kind: Literal["batches", "partition", "folder", "file", "capture", "calls", "records", "payload", "message"]
+    kind: Literal["batches", "partition", "folder", "file", "cluster", "capture", "calls", "records", "payload", "message"]
     """Which kind of input it is."""
     form: list[str]
     """The layers that were taken off, outermost first, such as `['gzip', 'tar']`."""
@@ -772,7 +772,7 @@ class Report(Answer):
     """A summary of the intact batches of an input, and its findings."""
     __slots__ = ()
     _OPTIONAL = ("traffic","messages","partitions","leftovers",)
-    kind: Literal["batches", "partition", "folder", "capture", "request", "response", "envelope", "metadata-snapshot", "unknown"]
+    kind: Literal["batches", "partition", "folder", "cluster", "capture", "request", "response", "envelope", "metadata-snapshot", "unknown"]
     """What the input is."""
     form: list[str]
     """The layers that were taken off the input, outermost first."""
@@ -1158,6 +1158,33 @@ class ProducerEntry(Answer):
     coordinator_epoch: int
     transaction_first_offset: int
     """Where its open transaction starts; -1 for none."""
+
+
+class PullReport(Answer):
+    """What `pull` has saved."""
+    __slots__ = ()
+    partitions: Rows[PulledPartition]
+    """By topic and number."""
+    findings: Rows[Finding]
+    """What is uncertain."""
+    headline: Headline
+
+
+class PulledPartition(Answer):
+    """What `pull` has saved of one partition."""
+    __slots__ = ()
+    topic: str
+    """Its topic."""
+    partition: int
+    """Its number."""
+    log_start_offset: int
+    """The first offset in its folder."""
+    log_end_offset: int
+    """One past the last."""
+    batches: int
+    """The batches that this run has added."""
+    size: int
+    """Their bytes."""
 
 
 class RawRecord(Answer):

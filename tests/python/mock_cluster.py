@@ -57,7 +57,9 @@ class MockCluster:
 
     def fail_next(self, api, *errors):
         codes = (c_int * len(errors))(*errors)
-        _call("mock_push_request_errors_array", self._own, c_int16(api), c_size_t(len(errors)), codes)
+        _call(
+            "mock_push_request_errors_array", self._own, c_int16(api), c_size_t(len(errors)), codes
+        )
 
     def watch(self):
         _call("mock_start_request_tracking", self._own)

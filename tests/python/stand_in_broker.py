@@ -8,12 +8,14 @@ import socketserver
 import struct
 import threading
 import time
+from bisect import bisect_left
 from contextlib import suppress
 from typing import NamedTuple
 
 from kafka.record import MemoryRecords
 
 FETCH, LIST_OFFSETS, METADATA, HANDSHAKE, VERSIONS, CONFIGS, AUTHENTICATE = 1, 2, 3, 17, 18, 32, 36
+OFFSET_FETCH, DESCRIBE_GROUPS, LIST_GROUPS = 9, 15, 16
 USER, PASSWORD, TOKEN = "reader,1", 'dummy-p\\a"ss=word', "dummy-token"
 
 
@@ -29,10 +31,11 @@ class Batch(NamedTuple):
 
 
 def batches_of(data):
-    while data:
-        first, length, attributes, delta, producer = struct.unpack(">qi9xhi16xq", data[:51])
-        yield Batch(first, first + delta, attributes, producer, data[: length + 12])
-        data = data[length + 12 :]
+    at = 0
+    while at < len(data):
+        first, length, attributes, delta, producer = struct.unpack_from(">qi9xhi16xq", data, at)
+        yield Batch(first, first + delta, attributes, producer, data[at : at + length + 12])
+        at += length + 12
 
 
 class Partition:
@@ -54,7 +57,9 @@ class Partition:
                 firsts.pop(batch.producer, None)
             elif batch.attributes & 0x10:
                 firsts.setdefault(batch.producer, batch.first)
-        return min(firsts.values(), default=self.batches[-1].last + 1 if self.batches else self.start)
+        return min(
+            firsts.values(), default=self.batches[-1].last + 1 if self.batches else self.start
+        )
 
 
 def partitions_in(directory):
@@ -129,18 +134,26 @@ class Session(socketserver.BaseRequestHandler):
     def api_18(self, _, version):
         apis = [(0, 3, 3), (FETCH, 4, 4), (LIST_OFFSETS, 2, 2), (METADATA, 4, 4), (VERSIONS, 0, 0)]
         apis += [(CONFIGS, 0, 0), (HANDSHAKE, 0, 0 if self.broker.is_old else 1)]
+        apis += [(OFFSET_FETCH, 2, 2), (DESCRIBE_GROUPS, 0, 0), (LIST_GROUPS, 0, 0)]
         apis += [] if self.broker.is_old else [(AUTHENTICATE, 1, 1)]
         return pack("h", 35 if version else 0) + listed(pack("hhh", *it) for it in apis)
 
     def api_17(self, request, _):
         name, offered = request.text(), self.broker.mechanisms
         if name in offered:
-            self.login = {"PLAIN": self.plain, "OAUTHBEARER": self.bearer}.get(name, self.scram)(name)
+            self.login = {"PLAIN": self.plain, "OAUTHBEARER": self.bearer}.get(name, self.scram)(
+                name
+            )
             next(self.login)
-        return pack("h", 0 if name in offered else 33 if offered else 34) + listed(map(text, offered))
+        return pack("h", 0 if name in offered else 33 if offered else 34) + listed(
+            map(text, offered)
+        )
 
     def api_36(self, request, _):
-        reply, lifetime = self.login.send(request.read(request.take("i")).decode()), self.broker.lifetime
+        reply, lifetime = (
+            self.login.send(request.read(request.take("i")).decode()),
+            self.broker.lifetime,
+        )
         if reply is None:
             return pack("h", 58) + text("Authentication failed") + sized(b"") + pack("q", 0)
         self.expiry = time.monotonic() + lifetime if lifetime else self.expiry
@@ -165,13 +178,19 @@ class Session(socketserver.BaseRequestHandler):
         signed = f"{first},{challenge},{last}".encode()
         pairs = zip(base64.b64decode(proof), hmac.digest(stored, signed, digest), strict=True)
         key = bytes(a ^ b for a, b in pairs)
-        self.is_in = hashlib.new(digest, key).digest() == stored and user == USER.replace(",", "=2C")
+        self.is_in = hashlib.new(digest, key).digest() == stored and user == USER.replace(
+            ",", "=2C"
+        )
         own = hmac.digest(hmac.digest(salted, b"Server Key", digest), signed, digest)
         yield f"v={base64.b64encode(own).decode()}" if self.is_in else None
 
     def api_3(self, request, _):
         count, known = request.take("i"), self.broker.partitions
-        names = [request.text() for _ in range(count)] if count >= 0 else sorted({it for it, _ in known})
+        names = (
+            [request.text() for _ in range(count)]
+            if count >= 0
+            else sorted({it for it, _ in known})
+        )
         self.broker.may_create |= bool(request.take("?"))
         one = listed([pack("i", 1)])
 
@@ -180,7 +199,13 @@ class Session(socketserver.BaseRequestHandler):
             return pack("h", 0 if own else 3) + text(name) + b"\0" + listed(own)
 
         node = pack("i", 1) + text("localhost") + pack("ih", self.broker.advertised, -1)
-        return pack("i", 0) + listed([node]) + text(self.broker.id) + pack("i", 1) + listed(map(topic, names))
+        return (
+            pack("i", 0)
+            + listed([node])
+            + text(self.broker.id)
+            + pack("i", 1)
+            + listed(map(topic, names))
+        )
 
     def topics(self, request, answer):
         def topic():
@@ -196,7 +221,9 @@ class Session(socketserver.BaseRequestHandler):
             number, moment = request.take("iq")
             log = self.broker.partitions[topic, number]
             end = log.end(is_committed)
-            times = (it for batch in log.batches for it in batch.times() if log.start <= it[0] < end)
+            times = (
+                it for batch in log.batches for it in batch.times() if log.start <= it[0] < end
+            )
             found = {-1: (end, -1), -2: (log.start, -1)}.get(moment)
             offset, time = found or next((it for it in times if it[1] >= moment), (-1, -1))
             return pack("ihqq", number, 0, time, offset)
@@ -211,15 +238,44 @@ class Session(socketserver.BaseRequestHandler):
             self.broker.on_fetch(offset)
             log = self.broker.partitions[topic, number]
             end, is_within = log.end(is_committed), log.start <= offset <= log.end()
-            own = [it for it in log.batches if offset <= it.last < end and is_within]
-            size = max(min(size, self.broker.max_bytes), len(own[0].data) if own else 0)
-            data = b"".join(it.data for it in own)[:size]
+            later = log.batches[bisect_left(log.batches, offset, key=lambda it: it.last) :]
+            data, size = bytearray(), min(size, self.broker.max_bytes)
+            for batch in later if is_within else ():
+                if len(data) >= size or batch.last >= end:
+                    break
+                # Only the first batch comes whole, whatever its size.
+                data += batch.data[: size - len(data)] if data else batch.data
             self.broker.sent += len(data)
-            aborted = [pack("qq", *it[:2]) for it in log.aborted if it[2] >= offset and is_committed]
+            aborted = [
+                pack("qq", *it[:2]) for it in log.aborted if it[2] >= offset and is_committed
+            ]
             start = pack("ihqq", number, 0 if is_within else 1, log.end(), log.end(True))
             return start + listed(aborted) + sized(data)
 
         return pack("i", self.broker.throttle_ms) + self.topics(request, answer)
+
+    def api_16(self, *_):
+        return pack("h", 0) + listed(text(name) + text("consumer") for name in self.broker.groups)
+
+    def api_15(self, request, _):
+        (name,) = request.each(request.text)
+        owned = [line for line in self.broker.groups[name] if line.get("owner")]
+
+        def member(line):
+            partitions = listed([text(line["topic"]) + listed([pack("i", line["partition"])])])
+            names = b"".join(map(text, (line["owner"], "app", "/127.0.0.1")))
+            return names + sized(b"") + sized(pack("h", 0) + partitions + pack("i", -1))
+
+        texts = name, "Stable" if owned else "Empty", "consumer", "range"
+        return listed([pack("h", 0) + b"".join(map(text, texts)) + listed(map(member, owned))])
+
+    def api_9(self, request, _):
+        def commit(line):
+            own = pack("iq", line["partition"], line["offset"]) + text("") + pack("h", 0)
+            return text(line["topic"]) + listed([own])
+
+        self.broker.on_offset_fetch()
+        return listed(map(commit, self.broker.groups[request.text()])) + pack("h", 0)
 
     def api_32(self, request, _):
         name = (request.take("ib"), request.text())[1]
@@ -235,12 +291,15 @@ class Broker(socketserver.ThreadingTCPServer):
 
     def __init__(self, partitions, **settings):
         super().__init__(("127.0.0.1", 0), Session)
-        self.partitions, self.requests = partitions, []
+        self.partitions, self.requests, self.groups = partitions, [], {}
         self.port = self.advertised = self.server_address[1]
         vars(self).update(settings)
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def on_fetch(self, offset):
+        pass
+
+    def on_offset_fetch(self):
         pass
 
     def url(self, path=""):

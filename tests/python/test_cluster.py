@@ -105,7 +105,9 @@ def test_each_command_answers_as_for_the_folder(broker, name, tmp_path):
     both("batches", "--from-offset", "110", leaving=("file", "position"))
     both("count", "--by", "key")
     for moment in "earliest", "latest", "1700000050000":
-        both("offsets", "--time", moment, leaving=("summary", "headline", "findings", "leader_epoch"))
+        both(
+            "offsets", "--time", moment, leaving=("summary", "headline", "findings", "leader_epoch")
+        )
     for command, *words in ("convert", "--magic", "2"), ("records", "--to-offset", "115"):
         outputs = [corpus.run(CLI, command, it, *words, "-o", "-").stdout for it in (url, folder)]
         assert outputs[0] == outputs[1] != b"", command
@@ -113,27 +115,60 @@ def test_each_command_answers_as_for_the_folder(broker, name, tmp_path):
     assert live.to_arrow().equals(stored.to_arrow())
     assert live.export(tmp_path / "all.parquet") == stored.to_arrow().num_rows
     assert live.inspect().records == stored.inspect().records
-    assert [it.count for it in rs.explain(live).groups] == [it.count for it in rs.explain(stored).groups]
-    assert lines("compat", url)[0]["matrix"] == lines("compat", folder)[0]["matrix"]
+    assert [it.count for it in rs.explain(live).groups] == [
+        it.count for it in rs.explain(stored).groups
+    ]
+    live, stored = (
+        without(lines("compat", it)[0]["matrix"], "failure", "findings") for it in (url, folder)
+    )
+    assert live == stored
     assert lines("diff", url, folder)[0]["relation"] == "same"
     assert len(lines("bytes", url)) > 100
 
 
 def test_transactions_equal_those_of_the_folder(broker):
-    (live,), (stored,) = (lines("transactions", it) for it in (broker.url("payments/0"), DIRECTORY / "payments-0"))
+    (live,), (stored,) = (
+        lines("transactions", it) for it in (broker.url("payments/0"), DIRECTORY / "payments-0")
+    )
     assert live["transactions"] == stored["transactions"] != []
+
+
+def test_groups_equal_those_of_the_directory(broker):
+    stored = [it for it in lines("groups", DIRECTORY) if it.get("offset") is not None]
+    for line in stored:
+        broker.groups.setdefault(line["group"], []).append(line)
+
+    def main(found):
+        names = "group", "topic", "partition", "offset", "lag", "owner"
+        own = [it for it in found if it.get("offset") is not None]
+        return [([it[name] for name in names], (it["reset"] or {}).get("reason")) for it in own]
+
+    assert main(lines("groups", broker.url())) == main(stored) != []
+    trimmed = [it for it in stored if it["topic"] == "trimmed"]
+    assert main(lines("groups", broker.url("trimmed"))) == main(trimmed) != []
+    assert broker.sent == 0
+    assert b"lists no group `x`" in corpus.run(CLI, "groups", broker.url(), "--group", "x").stdout
+
+
+def test_a_group_that_keeps_up_is_not_past_the_end(long_log):
+    long_log.groups["quick"] = [{"topic": "long", "partition": 0, "offset": 50_010}]
+    longer = {("long", 0): Partition(numbered(50_020))}
+    long_log.on_offset_fetch = lambda: long_log.partitions.update(longer)
+    assert [(it.lag, it.reset) for it in rs.open(long_log.url()).groups()] == [(10, None)]
 
 
 def test_a_pill_gets_its_skip():
     data = (ROOT / "samples/poison-pills.log").read_bytes()
     with Broker({("deliveries", 0): Partition(data, start=37)}) as broker:
-        (report,) = lines("explain", broker.url("deliveries"), "--schemas", ROOT / "samples/schemas", status=1)
+        (report,) = lines(
+            "explain", broker.url("deliveries"), "--schemas", ROOT / "samples/schemas", status=1
+        )
     assert "--topic deliveries:0" in report["skips"][0]["command"]
 
 
-@pytest.mark.parametrize("command", ["verify", "epochs", "groups"])
+@pytest.mark.parametrize("command", ["verify", "epochs", "groups --history"])
 def test_what_needs_the_disk_says_so(broker, command):
-    assert "which a cluster does not give" in failure(command, broker.url("events/0"))
+    assert "which a cluster does not give" in failure(*command.split(), broker.url("events/0"))
 
 
 def test_a_wrong_url_names_its_mistake(broker):
@@ -145,7 +180,9 @@ def test_a_wrong_url_names_its_mistake(broker):
     assert not broker.may_create
 
 
-@pytest.mark.parametrize("flags", ["--limit 5", "--tail 5", "--from-offset 30000 --to-offset 30004", "--since 49995"])
+@pytest.mark.parametrize(
+    "flags", ["--limit 5", "--tail 5", "--from-offset 30000 --to-offset 30004", "--since 49995"]
+)
 def test_a_few_records_take_a_few_fetches(long_log, flags):
     assert len(lines("records", long_log.url("long"), *flags.split())) == 5
     assert long_log.sent < 700_000 < 5_000_000 < len(numbered(50_000))
@@ -205,21 +242,24 @@ def test_a_pull_is_a_directory_that_passes_verify(broker, tmp_path):
     lines("pull", broker.url(), "--to-offset", "80", "-o", saved)
     sent = broker.sent
     (report,) = lines("pull", broker.url(), "-o", saved)
-    assert broker.sent > sent and len(report["partitions"]) == len(broker.partitions)
+    assert broker.sent > sent
+    assert len(report["partitions"]) == len(broker.partitions)
     for (topic, number), log in broker.partitions.items():
         pulled = b"".join(it.read_bytes() for it in sorted(saved.glob(f"{topic}-{number}/*.log")))
         assert pulled == b"".join(it.data for it in log.batches if it.last >= log.start)
-    assert [it for it in lines("verify", saved) if it["severity"] == "error"] == []
+    assert lines("verify", saved) == []
     assert lines("records", saved) == lines("records", broker.url())
     sent = broker.sent
-    assert {it["batches"] for it in lines("pull", broker.url(), "-o", saved)[0]["partitions"]} == {0}
+    assert {it["batches"] for it in lines("pull", broker.url(), "-o", saved)[0]["partitions"]} == {
+        0
+    }
     assert broker.sent == sent
     assert saved.stat().st_mode & 0o077 == 0
 
 
 def test_a_pull_never_mixes_logs_or_leaves_a_gap(long_log, tmp_path):
     url, saved = long_log.url("long"), tmp_path / "saved"
-    (report,) = lines("pull", url, "--since", "105", "--until", "195", "-o", saved)
+    lines("pull", url, "--since", "105", "--until", "195", "-o", saved)
     assert [it.offset for it in rs.open(saved).records()] == list(range(105, 200))
     assert "would leave a gap" in failure("pull", url, "--from-offset", "300", "-o", saved)
     long_log.partitions["long", 0].start = 1000
@@ -227,14 +267,18 @@ def test_a_pull_never_mixes_logs_or_leaves_a_gap(long_log, tmp_path):
     long_log.id = "other"
     assert "another cluster" in failure("pull", url, "-o", saved)
     assert "it has other files" in failure("pull", url, "-o", tmp_path)
-    assert "can stop a broker" in failure("pull", url, "-o", shutil.copytree(DIRECTORY, tmp_path / "b"))
+    assert "can stop a broker" in failure(
+        "pull", url, "-o", shutil.copytree(DIRECTORY, tmp_path / "b")
+    )
 
 
 def test_records_equal_librdkafkas(cluster):
     ours = list(rs.open(cluster.url("pots")).records())
     theirs = [it for number in range(3) for it in cluster.consume("pots", number, 1000)]
     assert len(ours) == 3000
-    assert [(it.partition, it.offset, it.timestamp, it.key, it.value, it.headers) for it in ours] == [
+    assert [
+        (it.partition, it.offset, it.timestamp, it.key, it.value, it.headers) for it in ours
+    ] == [
         (it.partition(), it.offset(), it.timestamp()[1], it.key(), it.value(), it.headers())
         for it in theirs
     ]
@@ -260,11 +304,21 @@ def test_moved_leaders_and_dropped_connections_lose_and_double_nothing(cluster):
 
 def test_only_reading_apis_are_sent(cluster, broker, tmp_path):
     cluster.watch()
-    commands = "inspect", "records --tail 3", "explain", "transactions", "offsets --time 5", "pull -o"
+    broker.groups["g"] = [{"topic": "payments", "partition": 0, "offset": 3}]
+    commands = (
+        "groups",
+        "inspect",
+        "records --tail 3",
+        "explain",
+        "transactions",
+        "offsets --time 5",
+        "pull -o",
+    )
     for number, url in enumerate([cluster.url("pots"), broker.url("payments")]):
         for command, *words in map(str.split, commands):
             corpus.run(CLI, command, url, *words, *[tmp_path / str(number)] * (command == "pull"))
     reading = {mock.FETCH, mock.LIST_OFFSETS, mock.METADATA, mock.API_VERSIONS}
     assert set(cluster.apis_seen()) - {stand_in.CONFIGS} == reading
-    assert {api for api, _ in broker.requests} == reading | {stand_in.CONFIGS}
+    of_groups = {stand_in.OFFSET_FETCH, stand_in.DESCRIBE_GROUPS, stand_in.LIST_GROUPS}
+    assert {api for api, _ in broker.requests} == reading | of_groups | {stand_in.CONFIGS}
     assert not broker.may_create

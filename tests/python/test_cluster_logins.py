@@ -70,13 +70,16 @@ def web():
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
             self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            is_in = self.headers["Authorization"] == "Basic " + base64.b64encode(b"id:dummy-secret").decode()
+            is_in = (
+                self.headers["Authorization"]
+                == "Basic " + base64.b64encode(b"id:dummy-secret").decode()
+            )
             schema = json.loads((ROOT / "samples/schemas/7.json").read_text())
             pages = {"/token": {"access_token": TOKEN}, "/schemas/ids/7": schema}
             page = pages.get(self.path.partition("?")[0])
             self.send_response(401 if not is_in else 200 if page else 404)
             self.end_headers()
-            self.wfile.write(json.dumps(is_in and page or {"error_code": 40401}).encode())
+            self.wfile.write(json.dumps((is_in and page) or {"error_code": 40401}).encode())
 
         do_POST = do_GET
 
@@ -92,9 +95,14 @@ def web():
 @pytest.mark.parametrize("is_old", [False, True])
 @pytest.mark.parametrize("mechanism", MECHANISMS[:3])
 def test_a_password_logs_in_and_a_wrong_one_is_named(mechanism, is_old, ca):
-    config = {"security.protocol": "SASL_SSL", "sasl.mechanism": mechanism, "ssl.ca.location": ca} | LOGIN
+    config = {
+        "security.protocol": "SASL_SSL",
+        "sasl.mechanism": mechanism,
+        "ssl.ca.location": ca,
+    } | LOGIN
     with serve(tls=server_tls(), mechanisms=MECHANISMS, is_old=is_old) as broker:
-        assert reads(broker, config) and librdkafka_reads(broker, config)
+        assert reads(broker, config)
+        assert librdkafka_reads(broker, config)
         assert "check the name and password" in failure(broker, config | {"sasl.password": "dummy"})
 
 
@@ -102,12 +110,19 @@ def test_a_password_logs_in_and_a_wrong_one_is_named(mechanism, is_old, ca):
 @pytest.mark.parametrize("end", ["\n", " \r\n"])
 def test_javas_file_and_librdkafkas_are_read_as_they_read_them(tmp_path, start, end):
     quoted = PASSWORD.replace("\\", "\\" * 4).replace('"', '\\\\"')
-    module = f'org.apache.kafka.common.security.scram.ScramLoginModule required \\{end.strip(" ")}  '
-    java = ["sasl.mechanism : SCRAM-SHA-512", f"sasl.jaas.config={module}username='{USER}' password=\"{quoted}\";"]
+    module = (
+        f"org.apache.kafka.common.security.scram.ScramLoginModule required \\{end.strip(' ')}  "
+    )
+    java = [
+        "sasl.mechanism : SCRAM-SHA-512",
+        f"sasl.jaas.config={module}username='{USER}' password=\"{quoted}\";",
+    ]
     librdkafka = ["sasl.mechanisms=PLAIN", *(f"{name}={value}" for name, value in LOGIN.items())]
     with serve(mechanisms=MECHANISMS) as broker:
         for own in java, librdkafka:
-            text = end.join(["security.protocol=sasl_plaintext", "# ours", "client.id=pager", *own, ""])
+            text = end.join(
+                ["security.protocol=sasl_plaintext", "# ours", "client.id=pager", *own, ""]
+            )
             (tmp_path / "client.properties").write_bytes(start + text.encode())
             assert reads(broker, tmp_path / "client.properties")
         assert {client for _, client in broker.requests} == {"pager"}
@@ -145,18 +160,25 @@ def test_the_registry_comes_from_the_same_settings(web):
         first = next(rs.open(broker.url("t"), config=config).records())
         assert first.decode()["parcel"] == "seedling"
         flags = [f"-X{name}={value}" for name, value in config.items()]
-        assert b'"seedling"' in corpus.run(CLI, "records", broker.url("t"), "--limit", "1", *flags).stdout
+        assert (
+            b'"seedling"'
+            in corpus.run(CLI, "records", broker.url("t"), "--limit", "1", *flags).stdout
+        )
 
 
 @pytest.fixture
 def stores(tmp_path, ca):
     leaf = CA.issue_cert("client")
     key = serialization.load_pem_private_key(leaf.private_key_pem.bytes(), None)
-    own, authority = (x509.load_pem_x509_certificate(it.bytes()) for it in (leaf.cert_chain_pems[0], CA.cert_pem))
+    own, authority = (
+        x509.load_pem_x509_certificate(it.bytes()) for it in (leaf.cert_chain_pems[0], CA.cert_pem)
+    )
     locked = serialization.BestAvailableEncryption(b"dummy-store")
     files = {
         "own.pem": leaf.cert_chain_pems[0].bytes(),
-        "key.pem": key.private_bytes(serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, locked),
+        "key.pem": key.private_bytes(
+            serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, locked
+        ),
         "own.p12": pkcs12.serialize_key_and_certificates(b"own", key, own, None, locked),
         "ca.p12": pkcs12.serialize_key_and_certificates(None, None, None, [authority], locked),
     }
@@ -168,24 +190,38 @@ def stores(tmp_path, ca):
 def java_stores(folder, ending):
     return {
         "security.protocol": "SSL",
-        **{"ssl.keystore.location": folder / f"own.{ending}", "ssl.keystore.password": "dummy-store"},
-        **{"ssl.truststore.location": folder / f"ca.{ending}", "ssl.truststore.password": "dummy-store"},
+        **{
+            "ssl.keystore.location": folder / f"own.{ending}",
+            "ssl.keystore.password": "dummy-store",
+        },
+        **{
+            "ssl.truststore.location": folder / f"ca.{ending}",
+            "ssl.truststore.password": "dummy-store",
+        },
     }
 
 
 def test_a_client_certificate_comes_from_pem_or_pkcs12(stores, ca):
     trusting = {"security.protocol": "SSL", "ssl.ca.location": ca}
     pem = trusting | {"ssl.key.password": "dummy-store"}
-    files = {"ssl.certificate.location": str(stores / "own.pem"), "ssl.key.location": str(stores / "key.pem")}
+    files = {
+        "ssl.certificate.location": str(stores / "own.pem"),
+        "ssl.key.location": str(stores / "key.pem"),
+    }
     texts = {"ssl.keystore.certificate.chain": "own.pem", "ssl.keystore.key": "key.pem"}
     joined = {name: (stores / file).read_text().replace("\n", " ") for name, file in texts.items()}
     with serve(tls=server_tls(wants_certificate=True)) as broker:
-        assert reads(broker, pem | files) and librdkafka_reads(broker, pem | files)
+        assert reads(broker, pem | files)
+        assert librdkafka_reads(broker, pem | files)
         assert reads(broker, pem | joined)
         assert reads(broker, java_stores(stores, "p12"))
         assert "client certificate" in failure(broker, trusting)
-        assert "check ssl.key.password" in failure(broker, pem | files | {"ssl.key.password": "dummy"})
-        assert "check its password" in failure(broker, java_stores(stores, "p12") | {"ssl.keystore.password": "dummy"})
+        assert "check ssl.key.password" in failure(
+            broker, pem | files | {"ssl.key.password": "dummy"}
+        )
+        assert "check its password" in failure(
+            broker, java_stores(stores, "p12") | {"ssl.keystore.password": "dummy"}
+        )
 
 
 @pytest.mark.skipif(not shutil.which("keytool"), reason="keytool is not installed")
@@ -195,10 +231,14 @@ def test_the_stores_that_keytool_makes_are_read(stores, kind):
         "-importcert -noprompt -file ca.pem -keystore ca.store -storepass dummy-store -storetype",
         "-importkeystore -srckeystore own.p12 -srcstorepass dummy-store -destkeystore own.store -deststorepass dummy-store -deststoretype",
     ]:
-        subprocess.run(["keytool", *words.split(), kind], cwd=stores, check=True, capture_output=True)
+        subprocess.run(
+            ["keytool", *words.split(), kind], cwd=stores, check=True, capture_output=True
+        )
     with serve(tls=server_tls(wants_certificate=True)) as broker:
         assert reads(broker, java_stores(stores, "store"))
-        assert "check its password" in failure(broker, java_stores(stores, "store") | {"ssl.truststore.password": "dummy"})
+        assert "check its password" in failure(
+            broker, java_stores(stores, "store") | {"ssl.truststore.password": "dummy"}
+        )
 
 
 def test_a_certificate_is_checked_unless_the_settings_say_otherwise(ca):
@@ -209,7 +249,9 @@ def test_a_certificate_is_checked_unless_the_settings_say_otherwise(ca):
         nameless = {"security.protocol": "SSL", "ssl.endpoint.identification.algorithm": ""}
         assert "unknown CA" in failure(broker, nameless)
         assert reads(broker, config | nameless)
-        assert reads(broker, {"security.protocol": "SSL", "enable.ssl.certificate.verification": False})
+        assert reads(
+            broker, {"security.protocol": "SSL", "enable.ssl.certificate.verification": False}
+        )
 
 
 def test_a_wrong_protocol_or_address_names_its_fix():
@@ -225,5 +267,7 @@ def test_a_wrong_protocol_or_address_names_its_fix():
         assert "takes no SASL" in failure(broker, sasl)
         unused.bind(("127.0.0.1", 0))
         broker.advertised = unused.getsockname()[1]
-        assert f"advertises localhost:{broker.advertised}, which cannot be reached" in failure(broker, {})
+        assert f"advertises localhost:{broker.advertised}, which cannot be reached" in failure(
+            broker, {}
+        )
     assert "check the host and the port" in failure(broker, {})

@@ -143,9 +143,17 @@ impl<E: Executor> Input<E> {
     ) -> Result<Run<Vec<Event>, GroupsReport>, Error> {
         let past = if options.rewinds { ("rewinds", true) } else { ("history", options.history) };
         not_both(("members", options.members), past)?;
-        let logs = [self].into_iter().chain(others).map(|input| {
-            input.stored_log("all of __consumer_offsets and the ends of the logs").cloned()
-        });
+        #[cfg(feature = "cluster")]
+        if let Some(cluster) = self.log().cluster().filter(|_| others.is_empty() && !past.1) {
+            return Ok(Run::new(
+                GroupScan::of_cluster(cluster, options, self.executor.clone())?,
+                None,
+            ));
+        }
+        let logs = [self]
+            .into_iter()
+            .chain(others)
+            .map(|input| input.stored_log("the segments of __consumer_offsets").cloned());
         let logs = logs.collect::<Result<Vec<Log>, _>>()?;
         Ok(Run::new(GroupScan::new(&logs, options, self.executor.clone()), None))
     }

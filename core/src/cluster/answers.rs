@@ -13,7 +13,7 @@ use crate::text::{escape, list_some};
 use crate::wire::Malformed;
 
 /// The errors that pass once a leader is elected, found or has caught up.
-const PASSING: [&str; 12] = [
+const PASSING: [&str; 16] = [
     "UNKNOWN_TOPIC_OR_PARTITION",
     "LEADER_NOT_AVAILABLE",
     "NOT_LEADER_OR_FOLLOWER",
@@ -26,6 +26,10 @@ const PASSING: [&str; 12] = [
     "FENCED_LEADER_EPOCH",
     "UNKNOWN_LEADER_EPOCH",
     "OFFSET_NOT_AVAILABLE",
+    "COORDINATOR_LOAD_IN_PROGRESS",
+    "COORDINATOR_NOT_AVAILABLE",
+    "NOT_COORDINATOR",
+    "GROUP_ID_NOT_FOUND",
 ];
 
 /// Why there is no answer.
@@ -56,12 +60,15 @@ impl Problem {
     }
 }
 
-fn check(code: i64) -> Result<(), Problem> {
+pub(super) fn check(code: i64) -> Result<(), Problem> {
     let message = match KafkaError::from_code(code as i16) {
         _ if code == 0 => return Ok(()),
         None => return Err(Problem::fatal(format!("the broker answers with the error {code}"))),
         Some(it) if it.name == "TOPIC_AUTHORIZATION_FAILED" => {
             (it.name, "This user needs the ACL Read on the topic, and none on a group.".into())
+        }
+        Some(it) if it.name == "GROUP_AUTHORIZATION_FAILED" => {
+            (it.name, "This user needs the ACL Describe on the group.".into())
         }
         Some(it) => (it.name, format!("{} {}", it.meaning, it.fix)),
     };
@@ -76,13 +83,13 @@ impl Body<'_> {
         Problem::fatal(format!("its {name} v{version} cannot be read at byte {at}, in {field}"))
     }
 
-    fn value(&self) -> Result<Value, Problem> {
+    pub(super) fn value(&self) -> Result<Value, Problem> {
         let read = self.spec.read(self.frame, self.span.start, self.version);
         Ok(read.map_err(|malformed| self.unreadable(malformed))?.0)
     }
 }
 
-fn text(value: &Value, name: &str) -> String {
+pub(super) fn text(value: &Value, name: &str) -> String {
     value.get(name).text().unwrap_or_default().into()
 }
 

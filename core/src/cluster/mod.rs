@@ -1,6 +1,7 @@
 //! A live cluster as an input. The host has the connections, and this has what goes over them.
 
 mod answers;
+pub mod groups;
 mod outcomes;
 mod reading;
 pub mod requests;
@@ -67,6 +68,9 @@ pub trait Brokers: Send + Sync {
     /// One small fetch.
     fn peek(&self, partition: &Bounds, offset: i64) -> Result<Fetch, ReadError>;
 
+    /// The groups that this user may see, or only those that are `named`.
+    fn groups(&self, named: &[String]) -> Result<Vec<groups::Group>, ReadError>;
+
     /// What a copy of the partition must remember.
     fn identity(&self, partition: &Bounds) -> Identity;
 }
@@ -86,6 +90,8 @@ pub struct Identity {
 pub struct Cluster {
     /// By topic and number.
     pub partitions: Vec<Bounds>,
+    /// The topic that it was opened for, if not for all.
+    pub topic: Option<String>,
     /// The way to them.
     pub brokers: Arc<dyn Brokers>,
 }

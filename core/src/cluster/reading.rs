@@ -43,16 +43,34 @@ impl Cluster {
         let own = self.partitions.iter().filter(|it| filter.selects_origin(&it.origin()));
         let own = Vec::from_iter(own);
         let since = filter.since.filter(|&time| time > 0);
-        let found = since.map(|time| self.brokers.offsets(&own, time, false)).transpose()?;
+        let found = since.map(|time| self.seek(&own, time)).transpose()?;
         let range = |(index, it): (usize, &Bounds)| {
             let is_committed = filter.isolation() == Isolation::ReadCommitted;
             let end = if is_committed { it.last_stable } else { it.high_watermark };
             let end = end.min(filter.to_offset.unwrap_or(end).saturating_add(1));
-            let timed = found.as_ref().map(|all| all[index].offset);
-            let timed = timed.map(|offset| if offset < 0 { it.high_watermark } else { offset });
+            let timed = found.as_ref().map(|all| all[index]);
             (it.clone(), filter.from_offset.max(timed).unwrap_or(0).max(it.log_start)..end)
         };
         Ok(own.iter().copied().enumerate().map(range).collect())
+    }
+
+    /// For each partition, an offset before which no record is as late as `time`.
+    fn seek(&self, partitions: &[&Bounds], time: i64) -> Result<Vec<i64>, ReadError> {
+        let found = self.brokers.offsets(partitions, time, false)?;
+        // Some servers find no offset for any time, so "none" counts only from one that finds the first.
+        let has_none = found.iter().any(|it| it.offset < 0);
+        let firsts =
+            if has_none { self.brokers.offsets(partitions, 0, false)? } else { found.clone() };
+        let each = partitions.iter().zip(found.iter().zip(firsts));
+        let start = |(it, (found, first)): (&&Bounds, (&super::Found, super::Found))| match (
+            found.offset,
+            first.offset,
+        ) {
+            (0.., _) => found.offset,
+            (_, 0..) => it.high_watermark,
+            _ => it.log_start,
+        };
+        Ok(each.map(start).collect())
     }
 
     /// With a `scope`, which says what `tail` counts, most of what comes before the tail is left out.

@@ -8,6 +8,7 @@ use bytes::Bytes;
 use serde_json::{Value as Json, json};
 
 use super::answers::{self, Fetch, Listed, Login, Metadata, Problem};
+use super::groups::{self, Commit, Group};
 use crate::message_spec::{self, MessageSpec};
 use crate::protocol::{Api, Direction, ResponseHeader};
 
@@ -51,6 +52,11 @@ impl<T> Request<T> {
     /// The name of its API.
     pub fn name(&self) -> &'static str {
         self.api.name
+    }
+
+    /// The versions in which it can be sent.
+    pub fn versions(&self) -> RangeInclusive<i16> {
+        self.versions.clone()
     }
 
     /// The latest version that both sides have.
@@ -158,4 +164,25 @@ pub fn is_compacted(topic: &str) -> Request<bool> {
     let own =
         json!({"resourceType": TOPIC_RESOURCE, "resourceName": topic, "configurationKeys": keys});
     Request::new("DescribeConfigs", 0..=3, json!({"resources": [own]}), answers::is_compacted)
+}
+
+/// The groups that a broker coordinates. FindCoordinator could create `__consumer_offsets`.
+pub fn list_groups() -> Request<Vec<Group>> {
+    Request::new("ListGroups", 0..=5, json!({}), groups::listed)
+}
+
+/// A group's state and members; `None` for a kind of group that has requests of its own.
+pub fn describe_group(Group { id, kind, .. }: &Group) -> Option<Request<Group>> {
+    let (name, last, fields) = match kind.as_str() {
+        "" | "classic" => ("DescribeGroups", 5, json!({"groups": [id]})),
+        "consumer" => ("ConsumerGroupDescribe", 1, json!({"groupIds": [id]})),
+        _ => return None,
+    };
+    Some(Request::new(name, 0..=last, fields, groups::described))
+}
+
+/// All that a group has committed; `None` for a share group, which commits nothing.
+pub fn commits(Group { id, kind, .. }: &Group) -> Option<Request<Vec<Commit>>> {
+    (kind != "share")
+        .then(|| Request::new("OffsetFetch", 2..=7, json!({"groupId": id}), groups::commits))
 }

@@ -25,9 +25,10 @@ impl Log {
     }
 
     pub(super) fn live_partitions(&self, filter: &Filter) -> Option<Vec<Self>> {
-        let Cluster { partitions, brokers } = self.cluster()?;
+        let Cluster { partitions, brokers, .. } = self.cluster()?;
         let own = partitions.iter().filter(|it| filter.selects_origin(&it.origin())).map(|it| {
-            let one = Cluster { partitions: vec![it.clone()], brokers: brokers.clone() };
+            let topic = Some(it.topic.clone());
+            let one = Cluster { partitions: vec![it.clone()], topic, brokers: brokers.clone() };
             Self { options: self.options, ..Self::from_cluster(one) }
         });
         Some(own.collect())

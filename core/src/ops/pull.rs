@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::salvage::writer::Writer;
 use super::salvage::{Chunk, SalvageOptions};
-use crate::broker_files::FileKind;
+use crate::broker_files::{EpochEntry, FileKind, write_epoch_checkpoint};
 use crate::error::Error;
 use crate::finding::Finding;
 use crate::log::Log;
-use crate::partition::headers;
+use crate::partition::{EpochRun, headers};
 use crate::record::control::ControlType;
 use crate::record::{BatchHeader, Decoder};
 use crate::scan::{Filter, Piece, Step, Stream};
@@ -174,7 +174,7 @@ impl Task for Pull {
 
     fn step(&mut self) -> Result<Option<Step<Vec<Pulled>>>, Error> {
         if let Some(piece) = self.earlier.as_mut().and_then(Iterator::next).transpose()? {
-            for (span, header) in headers(&piece).filter(|it| it.1.transactional) {
+            for (span, header) in headers(&piece) {
                 let control = self.control(&header, &piece.batches[span]);
                 if header.last_offset < self.own.log_end_offset {
                     self.writer.pass(&header, control);
@@ -201,6 +201,11 @@ impl Task for Pull {
             self.writer.finish(Some(self.own.log_end_offset), false);
         } else if keeps {
             self.writer.close();
+            let entry = |run: &EpochRun| EpochEntry { epoch: run.epoch, start_offset: run.first };
+            let epochs =
+                Vec::from_iter(self.writer.epochs.iter().filter(|it| it.epoch >= 0).map(entry));
+            self.writer
+                .write(FileKind::LeaderEpochs.name(), write_epoch_checkpoint(&epochs).into());
             self.unsaved = 0;
         }
         let reached = keeps.then(|| Pulled::Reached(self.own.clone(), self.has_gaps));

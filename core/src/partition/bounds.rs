@@ -32,6 +32,21 @@ pub(crate) struct Bounds {
 }
 
 impl Bounds {
+    /// As far as a live leader tells them.
+    #[cfg(feature = "cluster")]
+    pub fn of_leader(log_start: i64, high_watermark: i64) -> Self {
+        Self {
+            log_start,
+            earliest: log_start,
+            knows_log_start: true,
+            high_watermark,
+            has_checkpoint: true,
+            log_end: high_watermark,
+            last_epoch: None,
+            findings: Vec::new(),
+        }
+    }
+
     /// The warning for an answer that depends on the high watermark, if that leaves records out.
     pub fn staleness(&self) -> Option<Finding> {
         (self.high_watermark < self.log_end)

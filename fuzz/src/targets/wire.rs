@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 
 use recordscope_core::api::{Given, Input, OpenOptions};
+use recordscope_core::cluster::groups::Group;
+use recordscope_core::cluster::requests::{self as client, Request};
 use recordscope_core::log::{Form, Log};
 use recordscope_core::ops::bytes::annotate;
 use recordscope_core::ops::requests::{RequestOptions, requests};
@@ -32,6 +34,35 @@ fn ask(log: &Log, choice: usize) {
 pub(crate) fn protocol(input: &[u8]) {
     for log in [Form::Request, Form::Response].into_iter().filter_map(|form| opened(input, form)) {
         (0..4).for_each(|choice| ask(&log, choice));
+    }
+}
+
+/// A live broker's answer, after its size, to each request in each version that a client may use.
+pub(crate) fn brokers(input: &[u8]) {
+    fn answers<T>(request: &Request<T>, frame: &bytes::Bytes) -> Vec<T> {
+        let id = frame.first_chunk().copied().map_or(0, i32::from_be_bytes);
+        request.versions().filter_map(|version| request.answer(version, id, frame).ok()).collect()
+    }
+    let frame = &input.get(4..).unwrap_or_default().to_vec().into();
+    answers(&client::api_versions(), frame);
+    answers(&client::sasl_handshake(""), frame);
+    answers(&client::sasl_authenticate(""), frame);
+    answers(&client::metadata(None), frame);
+    answers(&client::list_offsets(&[], 0, false), frame);
+    answers(&client::is_compacted(""), frame);
+    answers(&client::list_groups(), frame);
+    for kind in ["classic", "consumer"] {
+        let group = Group { kind: kind.into(), ..Group::default() };
+        client::describe_group(&group).map(|request| answers(&request, frame));
+        client::commits(&group).map(|request| answers(&request, frame));
+    }
+    for fetch in answers(&client::fetch(("", 0), 0, 0, true), frame) {
+        for offsets in [0..i64::MAX, 2..4] {
+            let mut fetch = fetch.clone();
+            if let Ok(recordscope_core::cluster::Reach::Offset(next)) = fetch.narrow(&offsets) {
+                assert!(next > offsets.start, "a fetch must get further");
+            }
+        }
     }
 }
 

@@ -136,7 +136,7 @@ impl Client {
             it.high_watermark = ends[index].offset.max(it.log_start);
             it.last_stable = stable[index].offset.clamp(it.log_start, it.high_watermark);
         }
-        Ok(Cluster { partitions, brokers: Arc::new(self.clone()) })
+        Ok(Cluster { partitions, topic: named.clone(), brokers: Arc::new(self.clone()) })
     }
 
     /// One request for each leader.
@@ -221,7 +221,7 @@ impl Client {
         leader.ok_or_else(lack)
     }
 
-    fn ask_broker<T>(
+    pub fn ask_broker<T>(
         &self,
         (id, host): &(i32, Host),
         request: &Request<T>,

@@ -15,19 +15,16 @@ use crate::spool::Spooled;
 pub(super) fn to_temporary_files(log: &Log) -> Result<Log, Error> {
     let failure = |cause| ReadError { file: Some("into the temporary folder".into()), cause };
     let (mut written, mut beside) = (BTreeMap::<Arc<str>, std::fs::File>::new(), Vec::new());
+    let mut current = None;
     for step in Pull::new(log, &Filter::default(), None)?.outputs() {
         for next in step? {
             match next {
                 Pulled::Chunk(chunk) => {
-                    let file = written
-                        .remove(&chunk.file)
-                        .map_or_else(tempfile::tempfile, Ok)
-                        .map_err(failure)?;
-                    written
-                        .entry(chunk.file)
-                        .or_insert(file)
-                        .write_all(&chunk.bytes)
-                        .map_err(failure)?;
+                    // A file that comes again is a later version of it.
+                    if current.replace(chunk.file.clone()).as_ref() != Some(&chunk.file) {
+                        written.insert(chunk.file.clone(), tempfile::tempfile().map_err(failure)?);
+                    }
+                    (&written[&chunk.file]).write_all(&chunk.bytes).map_err(failure)?;
                 }
                 Pulled::Reached(own, has_gaps) => beside = checkpoints(&[(&own, has_gaps)]).into(),
             }

@@ -5,12 +5,13 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
+use recordscope_core::cluster::groups::Group;
 use recordscope_core::cluster::{
     Bounds, Brokers, Fetch, Fetched, Found, Identity, Problem, Reach, requests,
 };
 use recordscope_core::scan::Stream;
 use recordscope_core::source::ReadError;
-use recordscope_core::text::{EARLIEST, Size, spelt};
+use recordscope_core::text::{EARLIEST, Size, escape, spelt};
 
 use super::client::Client;
 
@@ -70,6 +71,36 @@ impl Brokers for Client {
                 .inspect(|fetch| self.pay_for(fetch))
                 .map_err(|it| self.failure(it.about(partition.name()))),
         }
+    }
+
+    fn groups(&self, named: &[String]) -> Result<Vec<Group>, ReadError> {
+        let ask = || {
+            let mut all = Vec::new();
+            for broker in self.metadata().brokers.clone() {
+                for mut group in self.ask_broker(&broker, &requests::list_groups(), 0)? {
+                    if !named.is_empty() && !named.contains(&group.id) {
+                        continue;
+                    }
+                    let about = |problem: Problem, group: &Group| {
+                        problem.about(format!("group {}", escape(&group.id)))
+                    };
+                    if let Some(request) = requests::describe_group(&group) {
+                        let found = self
+                            .ask_broker(&broker, &request, 0)
+                            .map_err(|it| about(it, &group))?;
+                        group = Group { id: group.id, kind: group.kind, ..found };
+                    }
+                    if let Some(request) = requests::commits(&group) {
+                        group.commits = self
+                            .ask_broker(&broker, &request, 0)
+                            .map_err(|it| about(it, &group))?;
+                    }
+                    all.push(group);
+                }
+            }
+            Ok(all)
+        };
+        self.patiently(ask).map_err(|problem| self.failure(problem))
     }
 
     fn identity(&self, partition: &Bounds) -> Identity {

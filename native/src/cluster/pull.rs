@@ -137,6 +137,18 @@ impl PullOutput {
         if !folder.exists() {
             Mode::PRIVATE.create_folder(&folder)?;
         }
+        // An empty segment has only held the place, and the first batch may begin before its name.
+        let held = self
+            .state
+            .partitions
+            .get(name)
+            .map(|it| it.own.log_start_offset..it.own.log_end_offset);
+        if held.is_some_and(|it| it.is_empty()) {
+            fs::read_dir(&folder)?.try_for_each(|it| {
+                let it = it?;
+                if it.metadata()?.len() == 0 { fs::remove_file(it.path()) } else { Ok(()) }
+            })?;
+        }
         // The segment comes last, so that it is never there without its indexes.
         let mut files = Vec::from_iter(std::mem::take(&mut self.staged));
         files.sort_by_key(|it| segment_base_offset(&it.0).is_some());

@@ -795,7 +795,7 @@ export interface GroupOffset {
 }
 
 /** A group's state, named as Kafka names it. */
-export type GroupState = "Empty" | "Stable" | "Assigning" | "Reconciling" | "NotReady";
+export type GroupState = "Empty" | "Stable" | "Assigning" | "Reconciling" | "NotReady" | "PreparingRebalance" | "CompletingRebalance";
 
 /** What the directories say about the groups. */
 export interface GroupsReport {
@@ -847,7 +847,7 @@ export interface Identity {
 }
 
 /** The kinds of input. */
-export type InputKind = "batches" | "partition" | "folder" | "file" | "capture" | "calls" | "records" | "payload" | "message";
+export type InputKind = "batches" | "partition" | "folder" | "file" | "cluster" | "capture" | "calls" | "records" | "payload" | "message";
 
 /** The answer of `inspect`, which depends on what the input is. */
 export type Inspected = LogReport | FileReport | PayloadReport;
@@ -887,7 +887,7 @@ export interface LargeRecord {
 export type List = OffsetEntry[] | TimeEntry[] | AbortedEntry[] | ProducerEntry[] | EpochEntry[] | OffsetCheckpointEntry[] | Value[];
 
 /** What an input is. */
-export type LogKind = "batches" | "partition" | "folder" | "capture" | "request" | "response" | "envelope" | "metadata-snapshot" | "unknown";
+export type LogKind = "batches" | "partition" | "folder" | "cluster" | "capture" | "request" | "response" | "envelope" | "metadata-snapshot" | "unknown";
 
 /** A summary of the intact batches of an input, and its findings. */
 export interface LogReport {
@@ -1265,6 +1265,31 @@ export interface ProducerEntry {
 
 /** How a group's members share their partitions, and so where its offsets are kept. */
 export type Protocol = "classic" | "consumer" | "share" | "streams" | "file";
+
+/** What `pull` has saved. */
+export interface PullReport {
+  /** By topic and number. */
+  partitions: PulledPartition[];
+  /** What is uncertain. */
+  findings: Finding[];
+  headline: Headline;
+}
+
+/** What `pull` has saved of one partition. */
+export interface PulledPartition {
+  /** Its topic. */
+  topic: string;
+  /** Its number. */
+  partition: number;
+  /** The first offset in its folder. */
+  log_start_offset: bigint;
+  /** One past the last. */
+  log_end_offset: bigint;
+  /** The batches that this run has added. */
+  batches: number;
+  /** Their bytes. */
+  size: number;
+}
 
 /** A record of a batch, with its key, its value and its headers' values in base64. */
 export interface RawRecord {
@@ -1766,6 +1791,8 @@ export interface Reports {
   Producer: Producer;
   ProducerEntry: ProducerEntry;
   Protocol: Protocol;
+  PullReport: PullReport;
+  PulledPartition: PulledPartition;
   RawRecord: RawRecord;
   Recovery: Recovery;
   ReframeReport: ReframeReport;
@@ -1847,6 +1874,8 @@ export const BIGINTS: Record<string, Record<string, string>> = {
   PayloadReport: {"findings":"Finding","first_offset":"bigint","last_offset":"bigint"},
   Producer: {"current_txn_start_offset":"bigint","last_timestamp":"bigint","producer_id":"bigint"},
   ProducerEntry: {"last_offset":"bigint","producer_id":"bigint","timestamp":"bigint","transaction_first_offset":"bigint"},
+  PullReport: {"findings":"Finding","partitions":"PulledPartition"},
+  PulledPartition: {"log_end_offset":"bigint","log_start_offset":"bigint"},
   RawRecord: {"offset":"bigint","timestamp":"bigint"},
   Recovery: {"offsets":"bigint"},
   ReframeReport: {"findings":"Finding"},

@@ -9,6 +9,8 @@ mod entries;
 mod history;
 mod holdings;
 mod ledger;
+#[cfg(feature = "cluster")]
+mod live;
 mod membership;
 mod names;
 mod offset_file;
@@ -146,6 +148,25 @@ impl<E: Executor> GroupScan<E> {
             }
         }
         survey
+    }
+
+    /// For a live cluster. No record is fetched, so there is no lag in records or in time.
+    #[cfg(feature = "cluster")]
+    pub fn of_cluster(
+        cluster: &crate::cluster::Cluster,
+        options: GroupsOptions,
+        executor: E,
+    ) -> Result<Self, ReadError> {
+        let (groups, lines, own) = live::ask(cluster, &options)?;
+        let mut findings = FindingList::default();
+        findings.extend(own);
+        Ok(Self {
+            groups,
+            lines,
+            findings,
+            stages: VecDeque::new(),
+            ..Self::new(&[], options, executor)
+        })
     }
 
     fn take_events(&mut self) -> Vec<Event> {

@@ -69,6 +69,10 @@ pub enum State {
     Reconciling,
     /// A streams group lacks its topology or some of its topics.
     NotReady,
+    /// In a live cluster: a classic group waits for its members to join again.
+    PreparingRebalance,
+    /// Likewise, for its leader's assignment.
+    CompletingRebalance,
 }
 
 impl State {
@@ -80,7 +84,24 @@ impl State {
             Self::Assigning => "Assigning",
             Self::Reconciling => "Reconciling",
             Self::NotReady => "NotReady",
+            Self::PreparingRebalance => "PreparingRebalance",
+            Self::CompletingRebalance => "CompletingRebalance",
         }
+    }
+
+    #[cfg(feature = "cluster")]
+    pub(super) fn from_name(name: &str) -> Option<Self> {
+        use State::*;
+        let all = [
+            Empty,
+            Stable,
+            Assigning,
+            Reconciling,
+            NotReady,
+            PreparingRebalance,
+            CompletingRebalance,
+        ];
+        all.into_iter().find(|it| it.name() == name)
     }
 }
 

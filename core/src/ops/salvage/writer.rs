@@ -145,12 +145,7 @@ impl Writer {
         }
         segment.unwritten.extend_from_slice(bytes);
         segment.size += bytes.len() as i64;
-        EpochRun::add(
-            &mut self.epochs,
-            header.partition_leader_epoch,
-            header.base_offset,
-            header.last_offset,
-        );
+        self.note_epoch(header);
         self.has_producers |= header.producer_id >= 0;
         self.last_offset = Some(header.last_offset);
         if let Some(held) = self.held.last_mut() {
@@ -175,6 +170,12 @@ impl Writer {
     #[cfg(feature = "cluster")]
     pub fn pass(&mut self, header: &BatchHeader, control: Option<ControlType>) {
         self.transactions.observe(header, control);
+        self.note_epoch(header);
+    }
+
+    fn note_epoch(&mut self, header: &BatchHeader) {
+        let epoch = header.partition_leader_epoch;
+        EpochRun::add(&mut self.epochs, epoch, header.base_offset, header.last_offset);
     }
 
     /// Ends the segment that is being written, and adds its indexes.
