@@ -12,7 +12,7 @@ use recordscope_core::log::Form;
 use recordscope_core::options::{parse_header, split_columns};
 use recordscope_core::scan::Pattern;
 use recordscope_core::text::{now, parse_size, parse_sought_time, parse_time};
-use recordscope_native::{ClientConfig, HostOptions, Input, Opener};
+use recordscope_native::{ClientConfig, HostOptions, Input, Opener, is_cluster};
 
 use crate::console::{Console, unpacking_bar};
 
@@ -101,6 +101,7 @@ impl InputArgs {
 
     pub fn open_with(&self, mut options: OpenOptions) -> Result<Input, Error> {
         let (opener, bar) = (self.opener()?, unpacking_bar(&mut options));
+        options.on_progress.take_if(|_| is_cluster(&self.path));
         let input = match is_dash(&self.path) && self.more.is_empty() {
             true => opener.open_given(opener.stream(io::stdin()), &options),
             false => opener.open_all(&self.paths(), &options),

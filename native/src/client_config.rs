@@ -45,18 +45,32 @@ impl ClientConfig {
         let mut all = BTreeMap::new();
         if let Some(path) = &self.command_config {
             let failure = |why| {
-                Error::Invalid(format!("cannot read the settings in {}: {why}", path.display()))
+                // A setting that is given in a file's place may be a password.
+                let shown = path.to_string_lossy();
+                let shown = shown.split_inclusive('=').next().unwrap_or_default();
+                Error::Invalid(format!("cannot read the settings in {shown}: {why}"))
             };
             let bytes = fs::read(path).map_err(|cause| failure(cause.to_string()))?;
-            all.extend(read_file(&bytes).map_err(failure)?);
+            all.extend(read_file(&bytes).map_err(failure)?.into_iter().map(with_javas_name));
         }
         for property in &self.properties {
             let problem =
                 || Error::Invalid("write each of a client's settings as NAME=VALUE".into());
-            all.extend([pair(property).ok_or_else(problem)?]);
+            all.extend([with_javas_name(pair(property).ok_or_else(problem)?)]);
         }
         Ok(Settings(all))
     }
+}
+
+/// So that a later setting wins under either name.
+fn with_javas_name((name, value): (String, String)) -> (String, String) {
+    let javas = match name.as_str() {
+        "sasl.mechanisms" => "sasl.mechanism",
+        "socket.timeout.ms" => "request.timeout.ms",
+        "ssl.ca.location" => "ssl.truststore.location",
+        other => other,
+    };
+    (javas.into(), value)
 }
 
 fn pair(line: &str) -> Option<(String, String)> {

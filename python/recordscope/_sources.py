@@ -67,7 +67,8 @@ def client_config(config: _Path | Mapping[str, Any] | None) -> dict[str, Any]:
     if not isinstance(config, Mapping):
         return {"command_config": os.path.abspath(expanded(config))}
     # Callbacks and loggers, which confluent-kafka takes there too, are not settings.
-    plain = {name: it for name, it in config.items() if isinstance(it, str | int | os.PathLike)}
+    texts = {name: it.decode() if isinstance(it, bytes) else it for name, it in config.items()}
+    plain = {name: it for name, it in texts.items() if isinstance(it, str | int | os.PathLike)}
     return {"properties": [f"{name}={value}" for name, value in plain.items()]}
 
 

@@ -1,7 +1,10 @@
 """A live cluster gives what its directory gives, and what librdkafka reads from its own mock."""
 
+import _thread
 import json
 import shutil
+import socket
+import threading
 import time
 
 import pytest
@@ -147,7 +150,7 @@ def test_groups_equal_those_of_the_directory(broker):
     trimmed = [it for it in stored if it["topic"] == "trimmed"]
     assert main(lines("groups", broker.url("trimmed"))) == main(trimmed) != []
     assert broker.sent == 0
-    assert b"lists no group `x`" in corpus.run(CLI, "groups", broker.url(), "--group", "x").stdout
+    assert b"lists no group `x`" in corpus.run(CLI, "groups", broker.url(), "--group", "x").stderr
 
 
 def test_a_group_that_keeps_up_is_not_past_the_end(long_log):
@@ -270,6 +273,46 @@ def test_a_pull_never_mixes_logs_or_leaves_a_gap(long_log, tmp_path):
     assert "can stop a broker" in failure(
         "pull", url, "-o", shutil.copytree(DIRECTORY, tmp_path / "b")
     )
+
+
+def test_a_pull_knows_how_its_transactions_end(broker, tmp_path):
+    url, flags = broker.url("payments/0"), ["--from-offset", "20", "--to-offset", "35"]
+    lines("pull", url, *flags, "-o", tmp_path)
+    pulled = lines("records", tmp_path, *flags)
+    assert pulled == lines("records", url, *flags)
+    assert {it["transaction"] for it in pulled if "transaction" in it} == {"aborted", "committed"}
+
+
+def test_a_pull_until_a_time_has_every_earlier_record(broker, tmp_path):
+    url, flags = broker.url("events/0"), ["--until", "1700000020000"]
+    lines("pull", url, *flags, "-o", tmp_path)
+    assert lines("records", tmp_path, *flags) == lines("records", url, *flags) != []
+
+
+def test_a_pull_keeps_what_retention_has_since_deleted(long_log, tmp_path):
+    log = long_log.partitions["long", 0]
+    long_log.on_fetch = lambda offset: setattr(log, "start", 40_000 if offset else log.start)
+    assert "retention has overtaken" in failure("pull", long_log.url("long"), "-o", tmp_path)
+    assert rs.open(tmp_path).count()[0].records > 500
+    assert "retention has since deleted" in failure("pull", long_log.url("long"), "-o", tmp_path)
+
+
+def test_following_without_the_aborted_waits_for_open_transactions(broker):
+    log = broker.partitions["payments", 0]
+    whole, log.batches = log.batches, [it for it in log.batches if it.last < 40]
+    flags = "--isolation", "skip_aborted", "--to-offset", "80"
+    expected = [str(it["offset"]) for it in lines("records", DIRECTORY / "payments-0", *flags)]
+    with listing(broker.url("payments/0"), "--follow", *flags) as listed:
+        listed.shows(expected[0])
+        log.batches = whole
+        listed.shows(*expected[1:])
+
+
+def test_a_silent_port_can_be_interrupted():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        threading.Timer(0.3, _thread.interrupt_main).start()
+        with pytest.raises(KeyboardInterrupt):
+            rs.open(f"kafka://127.0.0.1:{silent.getsockname()[1]}/t")
 
 
 def test_records_equal_librdkafkas(cluster):

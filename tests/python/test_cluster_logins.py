@@ -125,13 +125,23 @@ def test_javas_file_and_librdkafkas_are_read_as_they_read_them(tmp_path, start, 
             )
             (tmp_path / "client.properties").write_bytes(start + text.encode())
             assert reads(broker, tmp_path / "client.properties")
+        assert (
+            "GSSAPI"
+            in corpus.run(
+                CLI,
+                broker.url("t"),
+                "--command-config",
+                tmp_path / "client.properties",
+                "-Xsasl.mechanism=GSSAPI",
+            ).stderr.decode()
+        )
         assert {client for _, client in broker.requests} == {"pager"}
 
 
 def test_a_token_comes_from_a_command_or_for_credentials(web):
     config = {"security.protocol": "SASL_PLAINTEXT", "sasl.mechanism": "OAUTHBEARER"}
     endpoint = config | {"sasl.oauthbearer.token.endpoint.url": f"{web}/token"}
-    jaas = 'Module required clientId="id" clientSecret="dummy-secret" extension_logicalCluster="lkc-1";'
+    jaas = 'M required clientId="id" clientSecret="dummy-secret" extension_logicalCluster=lkc-1;'
     with serve(mechanisms=MECHANISMS) as broker:
         assert reads(broker, config, token_command=f"echo {TOKEN}")
         assert reads(broker, endpoint | {"sasl.jaas.config": jaas})
@@ -139,7 +149,7 @@ def test_a_token_comes_from_a_command_or_for_credentials(web):
         wrong = {"sasl.oauthbearer.client.id": "id", "sasl.oauthbearer.client.secret": "dummy"}
         assert "check the client's id and secret" in failure(broker, endpoint | wrong)
         assert "give --token-command" in failure(broker, config)
-        with pytest.raises(ConnectionError, match="invalid_token.*check the token"):
+        with pytest.raises(ConnectionError, match=r"invalid_token.*check the token"):
             reads(broker, config, token_command="echo stale")
 
 
@@ -229,7 +239,8 @@ def test_a_client_certificate_comes_from_pem_or_pkcs12(stores, ca):
 def test_the_stores_that_keytool_makes_are_read(stores, kind):
     for words in [
         "-importcert -noprompt -file ca.pem -keystore ca.store -storepass dummy-store -storetype",
-        "-importkeystore -srckeystore own.p12 -srcstorepass dummy-store -destkeystore own.store -deststorepass dummy-store -deststoretype",
+        "-importkeystore -srckeystore own.p12 -srcstorepass dummy-store"
+        " -destkeystore own.store -deststorepass dummy-store -deststoretype",
     ]:
         subprocess.run(
             ["keytool", *words.split(), kind], cwd=stores, check=True, capture_output=True

@@ -70,6 +70,10 @@ pub(super) fn check(code: i64) -> Result<(), Problem> {
         Some(it) if it.name == "GROUP_AUTHORIZATION_FAILED" => {
             (it.name, "This user needs the ACL Describe on the group.".into())
         }
+        // When a cluster is opened, this is told in other words.
+        Some(it) if it.name == "UNKNOWN_TOPIC_OR_PARTITION" => {
+            (it.name, "The topic has been deleted, or the partition has moved.".into())
+        }
         Some(it) => (it.name, format!("{} {}", it.meaning, it.fix)),
     };
     let (name, advice): (_, String) = message;

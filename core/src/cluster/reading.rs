@@ -105,6 +105,10 @@ impl Cluster {
                 let since = filter.since.filter(|_| round == 0);
                 let mut wanted = cluster.wanted(&Filter { since, ..filter.clone() })?;
                 for (bounds, range) in &mut wanted {
+                    // A record that is shown now cannot be left out once its transaction aborts.
+                    if filter.isolation() == Isolation::SkipAborted {
+                        range.end = range.end.min(bounds.last_stable);
+                    }
                     // What retention has taken since is fetched all the same, which fails.
                     range.start = reached.get(&bounds.name()).copied().unwrap_or(range.start);
                     reached.insert(bounds.name(), range.end.max(range.start));

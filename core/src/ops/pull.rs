@@ -7,17 +7,21 @@ use serde::{Deserialize, Serialize};
 use super::salvage::writer::Writer;
 use super::salvage::{Chunk, SalvageOptions};
 use crate::broker_files::{EpochEntry, FileKind, write_epoch_checkpoint};
+use crate::cluster::Bounds;
 use crate::error::Error;
 use crate::finding::Finding;
 use crate::log::Log;
 use crate::partition::{EpochRun, headers};
 use crate::record::control::ControlType;
-use crate::record::{BatchHeader, Decoder};
-use crate::scan::{Filter, Piece, Step, Stream};
+use crate::record::{Batch, BatchHeader, Decoder, Records};
+use crate::scan::{Filter, Job, Piece, Scope, Sequential, Step, Stream};
+use crate::source::Origin;
 use crate::task::Task;
 
 /// At most so much is fetched again after an interruption.
 const SEGMENT_SIZE: u64 = 128 << 20;
+/// Past the wanted offsets, so much is taken for the transactions that only begin there.
+const MAX_EXTRA: u64 = 16 << 20;
 
 /// What to do next.
 pub enum Pulled {
@@ -76,6 +80,12 @@ pub struct Pull {
     /// What an earlier run has saved, in which a transaction may have begun.
     earlier: Option<Stream<Piece>>,
     pieces: Option<Stream<Piece>>,
+    /// The partition, until the wanted offsets have come.
+    rest: Option<(Log, Bounds)>,
+    /// After that, while transactions are still open: where those offsets end, and their size.
+    wanted: Option<(i64, u64)>,
+    /// It is told once what came before it is saved.
+    failure: Option<Error>,
     is_new: bool,
     has_gaps: bool,
     writer: Writer,
@@ -96,11 +106,11 @@ impl Pull {
         let cluster = log.cluster().ok_or_else(|| invalid("it is no cluster"))?;
         let (bounds, mut offsets) =
             cluster.wanted(filter)?.pop().ok_or_else(|| invalid("it has no partition"))?;
-        if let Some(until) = filter.until {
-            let later =
-                cluster.brokers.offsets(&[&bounds], until.max(-1).saturating_add(1), false)?[0];
-            offsets.end =
-                if later.offset < 0 { offsets.end } else { offsets.end.min(later.offset) };
+        // A later record may have an earlier time, so the last one that is wanted is looked for.
+        if filter.until.is_some() {
+            let last = Filter { tail: Some(1), ..filter.clone() };
+            let mut ends = log.read(EndOffset, &last, &Sequential);
+            offsets.end = ends.try_fold(0, |end, step| step.map(|it| it.output.max(end)))?;
         }
         offsets.start = offsets.start.min(bounds.high_watermark);
         let held = saved.as_ref().map_or(offsets.start..offsets.start, |it| it.1.clone());
@@ -138,7 +148,10 @@ impl Pull {
         let earlier = saved.as_ref().filter(|_| held.end < offsets.end).map(|it| it.0.pieces(&all));
         Ok(Self {
             earlier,
-            pieces: Some(cluster.raw((bounds, held.end..offsets.end), log.options)),
+            pieces: Some(cluster.raw((bounds.clone(), held.end..offsets.end), log.options)),
+            rest: Some((log.clone(), bounds)),
+            wanted: None,
+            failure: None,
             is_new: saved.is_none(),
             has_gaps: false,
             writer: Writer::new(SalvageOptions::default()),
@@ -154,17 +167,54 @@ impl Pull {
         ControlType::of(decoded.records().get(0)?.key)
     }
 
+    /// A copy that ends inside a transaction would show it as open for ever.
+    fn needs_more(&self) -> bool {
+        let Some((end, size)) = self.wanted else { return true };
+        self.writer
+            .oldest_open()
+            .is_some_and(|first| first < end || self.own.size - size < MAX_EXTRA)
+    }
+
+    /// What follows the wanted offsets, if it has markers for them.
+    fn go_on(&mut self) -> Option<Stream<Piece>> {
+        let ((log, bounds), end) = (self.rest.take()?, self.own.log_end_offset);
+        // The one at the last stable offset has none yet, and may hold back any number of records.
+        self.writer.oldest_open().filter(|&first| first < bounds.last_stable)?;
+        self.wanted = Some((end, self.own.size));
+        let offsets = end..bounds.high_watermark;
+        Some(log.cluster()?.raw((bounds, offsets), log.options))
+    }
+
     fn add(&mut self, piece: &Piece) {
         for (span, header) in headers(piece) {
+            if !self.needs_more() {
+                break;
+            }
             let batch = &piece.batches[span];
             let (control, named) = (self.control(&header, batch), Some(self.own.log_end_offset));
             self.writer.append(0, named, &header, control, batch);
             self.has_gaps |= header.magic == 2 && header.base_offset > self.own.log_end_offset;
             self.own.log_end_offset = header.last_offset.saturating_add(1);
             self.own.batches += 1;
+            self.own.size += batch.len() as u64;
+            self.unsaved += batch.len() as u64;
         }
-        self.own.size += piece.batches.len() as u64;
-        self.unsaved += piece.batches.len() as u64;
+    }
+}
+
+/// One past the last selected offset.
+struct EndOffset;
+
+impl Job for EndOffset {
+    type Output = i64;
+    type Scratch = ();
+
+    fn scope(&self) -> Scope {
+        Scope::Records
+    }
+
+    fn visit(&self, _: &Origin, _: &Batch<'_>, records: Records<'_>, (): &mut (), end: &mut i64) {
+        *end = records.spans().last().map_or(*end, |last| last.offset.saturating_add(1));
     }
 }
 
@@ -183,19 +233,25 @@ impl Task for Pull {
             return Ok(Some(Step::at(0, Vec::new())));
         }
         self.earlier = None;
-        let Some(pieces) = &mut self.pieces else { return Ok(None) };
-        match pieces.next().transpose()? {
-            Some(Piece { finding: Some(finding), .. }) if finding.is_error() => {
-                return Err(Error::Damage(finding.into()));
-            }
-            Some(piece) => {
+        let Some(pieces) = &mut self.pieces else {
+            return self.failure.take().map_or(Ok(None), Err);
+        };
+        match pieces.next() {
+            Some(Ok(piece)) => {
                 self.add(&piece);
-                self.report.findings.extend(piece.finding);
+                match piece.finding {
+                    Some(it) if it.is_error() => self.failure = Some(Error::Damage(it.into())),
+                    other => self.report.findings.extend(other),
+                }
             }
-            None => self.pieces = None,
+            Some(Err(error)) => self.failure = Some(error.into()),
+            None => self.pieces = self.go_on(),
+        }
+        if self.failure.is_some() || !self.needs_more() {
+            self.pieces = None;
         }
         let is_last = self.pieces.is_none();
-        let is_empty = is_last && self.is_new && self.own.batches == 0;
+        let is_empty = is_last && self.is_new && self.failure.is_none() && self.own.batches == 0;
         let keeps = is_empty || self.unsaved >= if is_last { 1 } else { SEGMENT_SIZE };
         if is_empty {
             self.writer.finish(Some(self.own.log_end_offset), false);

@@ -191,10 +191,15 @@ impl Client {
                 Err(problem) if problem.may_pass => problem,
                 done => return done,
             };
-            let most =
-                if self.0.has_met_leader.load(Relaxed) { Duration::MAX } else { FIRST_PATIENCE };
-            if start.elapsed() + pause > self.0.connector.timeout.min(most) {
+            let (has_worked, timeout) =
+                (self.0.has_met_leader.load(Relaxed), self.0.connector.timeout);
+            if !has_worked && start.elapsed() + pause > timeout.min(FIRST_PATIENCE) {
                 return Err(problem);
+            } else if start.elapsed() + pause > timeout {
+                let seconds = timeout.as_secs_f32();
+                return Err(problem.about(format!(
+                    "it has failed for {seconds} s, which request.timeout.ms can raise"
+                )));
             }
             thread::sleep(pause);
             pause = PAUSES.1.min(pause * 2);

@@ -71,7 +71,7 @@ impl Connector {
                     );
                 }
             };
-            let timeout = settings.get(&["request.timeout.ms", "socket.timeout.ms"]).map(|it| {
+            let timeout = settings.get(&["request.timeout.ms"]).map(|it| {
                 let time = it.parse().ok().filter(|it| (1..=3_600_000).contains(it));
                 time.map(Duration::from_millis)
                     .ok_or("request.timeout.ms must be from 1 to 3600000")

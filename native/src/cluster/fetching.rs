@@ -13,11 +13,11 @@ use recordscope_core::scan::Stream;
 use recordscope_core::source::ReadError;
 use recordscope_core::text::{EARLIEST, Size, escape, spelt};
 
+use super::TICK;
 use super::client::Client;
 
 /// Fetches start small, for a reader that wants only a few records, and grow.
 const SIZES: (usize, usize) = (64 << 10, 4 << 20);
-const TICK: Duration = Duration::from_millis(50);
 const MAX_THROTTLE_MS: i64 = 60_000;
 /// After so many empty answers in a row, the leader has nothing there.
 const EMPTY_ANSWERS: u32 = 3;

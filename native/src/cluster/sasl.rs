@@ -29,7 +29,7 @@ enum Proof {
 impl Sasl {
     pub fn new(settings: &Settings, token_command: Option<&str>) -> Result<Self, String> {
         let jaas = settings.get(&["sasl.jaas.config"]).map(jaas::options).unwrap_or_default();
-        let named = settings.get(&["sasl.mechanism", "sasl.mechanisms"]).map(str::to_uppercase);
+        let named = settings.get(&["sasl.mechanism"]).map(str::to_uppercase);
         let mechanism = match (named.as_deref(), token_command) {
             (None | Some("AWS_MSK_IAM"), Some(_)) => "OAUTHBEARER".into(),
             _ => named.ok_or(

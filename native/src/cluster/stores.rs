@@ -22,10 +22,8 @@ struct Store {
 
 /// The authorities that the user has named; `None` for the system's.
 pub(super) fn trusted(settings: &Settings) -> Result<Option<Vec<Certificate>>, String> {
-    let (files, texts) = (
-        ["ssl.truststore.location", "ssl.ca.location"],
-        ["ssl.truststore.certificates", "ssl.ca.pem"],
-    );
+    let (files, texts) =
+        (["ssl.truststore.location"], ["ssl.truststore.certificates", "ssl.ca.pem"]);
     let password = settings.get(&["ssl.truststore.password"]);
     let mut all = Vec::new();
     for (name, bytes) in sources(settings, &files, &texts)? {

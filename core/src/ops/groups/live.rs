@@ -28,6 +28,10 @@ pub(super) fn ask(cluster: &Cluster, options: &GroupsOptions) -> Result<Answers,
 
     let absent = options.groups.iter().filter(|id| all.iter().all(|it| it.id != **id));
     let mut findings = Vec::from_iter(absent.map(|id| not_found(id)));
+    findings.extend((all.is_empty() && findings.is_empty()).then(|| {
+        let fix = "If it has some, this user needs the ACL Describe on them.";
+        Finding::warning(Code::GroupNotFound, "The cluster lists no group.", fix)
+    }));
     let (mut lines, mut unasked) = (Vec::new(), Vec::new());
     all.retain(|group| {
         let is_named = !options.groups.is_empty();

@@ -9,7 +9,7 @@ use crate::record::control::ControlType;
 #[derive(Default)]
 pub(super) struct OpenTransactions {
     first_by_producer: HashMap<i64, i64>,
-    first_offsets: BTreeSet<i64>,
+    pub first_offsets: BTreeSet<i64>,
 }
 
 impl OpenTransactions {

@@ -173,6 +173,12 @@ impl Writer {
         self.note_epoch(header);
     }
 
+    /// The first offset of the oldest transaction that has no marker yet.
+    #[cfg(feature = "cluster")]
+    pub fn oldest_open(&self) -> Option<i64> {
+        self.transactions.first_offsets.first().copied()
+    }
+
     fn note_epoch(&mut self, header: &BatchHeader) {
         let epoch = header.partition_leader_epoch;
         EpochRun::add(&mut self.epochs, epoch, header.base_offset, header.last_offset);
