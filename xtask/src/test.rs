@@ -1,6 +1,7 @@
 //! `cargo xtask test`: every linter, type checker and test.
 
 use std::env::consts::EXE_SUFFIX;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
@@ -8,6 +9,8 @@ use xshell::{Shell, cmd};
 use crate::python::Venv;
 use crate::steps::{self, Step};
 use crate::{node, say, target_dir, tools, wasm};
+
+const COMMAND: &str = "recordscope";
 
 /// The long ones come first, so that no core waits at the end.
 const STEPS: [Step; 14] = [
@@ -65,7 +68,16 @@ pub fn step(sh: &Shell, args: &[String]) -> Result<()> {
 /// a command names, so every command here names the whole workspace, and they share one core.
 fn native(sh: &Shell) -> Result<()> {
     say("Building the Rust tests, the command and the Python extension");
-    Ok(cmd!(sh, "cargo build --quiet --workspace --lib --tests --bin recordscope").run()?)
+    cmd!(sh, "cargo build --quiet --workspace --lib --tests --bin recordscope").run()?;
+    let (built, copy) = (target_dir(sh).join(format!("debug/{COMMAND}{EXE_SUFFIX}")), command(sh));
+    sh.remove_path(&copy)?;
+    sh.create_dir(copy.with_file_name(""))?;
+    Ok(sh.copy_file(built, copy)?)
+}
+
+/// A copy, since `cargo test` may replace the one in `debug/` while another step runs it.
+fn command(sh: &Shell) -> PathBuf {
+    target_dir(sh).join(format!("tested/{COMMAND}{EXE_SUFFIX}"))
 }
 
 fn rust_tests(sh: &Shell) -> Result<()> {
@@ -103,8 +115,7 @@ fn python_lint(sh: &Shell) -> Result<()> {
 fn python_tests(sh: &Shell) -> Result<()> {
     let venv = venv(sh)?;
     say("Testing Python");
-    let cli = target_dir(sh).join(format!("debug/recordscope{EXE_SUFFIX}"));
-    Ok(venv.module(sh, "pytest").arg("--quiet").env("RECORDSCOPE_CLI", cli).run()?)
+    Ok(venv.module(sh, "pytest").arg("--quiet").env("RECORDSCOPE_CLI", command(sh)).run()?)
 }
 
 fn browser_tests(sh: &Shell) -> Result<()> {
