@@ -70,7 +70,7 @@ def main() -> None:
         ports: Any = multiprocessing.Queue()
         path = args.folder / "avro.log"
         multiprocessing.Process(target=serve, args=(path, ports), daemon=True).start()
-        broker = f"127.0.0.1:{ports.get()}"
+        broker = f"127.0.0.1:{ports.get(timeout=120)}"
     url, command = f"kafka://{broker}/orders/0", str(Path(sys.executable).parent / "recordscope")
     count = rs.open(url).count()[0].records
     listing = ["-f", r"%o %k\n"]
