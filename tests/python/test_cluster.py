@@ -3,6 +3,7 @@
 import _thread
 import json
 import shutil
+import signal
 import socket
 import threading
 import time
@@ -280,7 +281,7 @@ def test_a_pull_knows_how_its_transactions_end(broker, tmp_path):
     lines("pull", url, *flags, "-o", tmp_path)
     pulled = lines("records", tmp_path, *flags)
     assert pulled == lines("records", url, *flags)
-    assert {it["transaction"] for it in pulled if "transaction" in it} == {"aborted", "committed"}
+    assert {it["transaction"] for it in pulled if it.get("transaction")} == {"aborted", "committed"}
 
 
 def test_a_pull_until_a_time_has_every_earlier_record(broker, tmp_path):
@@ -308,7 +309,10 @@ def test_following_without_the_aborted_waits_for_open_transactions(broker):
         listed.shows(*expected[1:])
 
 
-def test_a_silent_port_can_be_interrupted():
+def test_a_silent_port_can_be_interrupted(request):
+    # A job in the background inherits an order to ignore the signal.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     with socket.create_server(("127.0.0.1", 0)) as silent:
         threading.Timer(0.3, _thread.interrupt_main).start()
         with pytest.raises(KeyboardInterrupt):
