@@ -64,6 +64,20 @@ pub(crate) fn cluster(data: &Data, table: &Table) -> Result<()> {
     Ok(())
 }
 
+pub(crate) fn writing(data: &Data, table: &Table) -> Result<()> {
+    let seconds = drive(crate::python("writing.py")?.arg(crate::tables::write_orders(data)?))?;
+    for (work, name, peer, target) in [
+        ("Python, `encode` Avro", "avro", "fastavro", Target::Faster(3.0)),
+        ("Python, `encode` Protobuf", "protobuf", "upb, from a dict", Target::Faster(1.0)),
+        ("Python, `build` from dicts", "build", "aiokafka's builder", Target::Faster(1.2)),
+        ("Python, `reframe` sound records", "reframe", "our `explain`", Target::Within(2.5)),
+    ] {
+        let [ours, theirs] = ["ours", "peer"].map(|who| seconds[&format!("{name} {who}")]);
+        table.compare(work, ours, peer, theirs, target);
+    }
+    Ok(())
+}
+
 /// The best seconds of each contestant.
 pub(crate) fn drive(driver: &mut Command) -> Result<BTreeMap<String, f64>> {
     let output = driver.stderr(Stdio::inherit()).output()?;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use recordscope_core::api::{DecodeOptions, Error, Given, OpenOptions, PayloadOptions};
 use recordscope_core::payload::{Consumer, Holds, Part, SchemaId};
-use recordscope_native::{Input, SchemaSources};
+use recordscope_native::{Input, LoadedSchemas, SchemaSources};
 
 use crate::args::{InputArgs, PlaceArgs};
 use crate::console::Console;
@@ -101,7 +101,7 @@ impl DecodeArgs {
         wanted: Wanted,
         console: &mut Console,
     ) -> Result<Input, Error> {
-        let (decoding, damage) =
+        let LoadedSchemas { decoding, findings: damage, .. } =
             SchemaSources::from(self).load_for(&input.client(), self.into())?;
         damage.iter().for_each(|finding| console.finding(finding));
         let prefers_payload = !matches!(wanted, Wanted::Records);
@@ -129,6 +129,7 @@ impl From<&DecodeArgs> for SchemaSources {
             key_schema: args.key_schema.clone(),
             value_schema: args.value_schema.clone(),
             reader_schema: args.reader_schema.clone(),
+            ..Self::default()
         }
     }
 }

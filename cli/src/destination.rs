@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use recordscope_core::api::Run;
-use recordscope_native::{OutputFile, leave_nothing_on_signals};
+use recordscope_core::ops::salvage::Chunk;
+use recordscope_native::{OutputFile, OutputFiles, leave_nothing_on_signals};
 
 use crate::args::is_dash;
 use crate::console::Console;
@@ -64,6 +65,24 @@ impl OutputArgs {
         let report = console.drive(run, |_, step| Ok(file.write(&step.output)?))?;
         if !report.is_refused() {
             file.commit()?;
+        }
+        self.conclude(&report, console)
+    }
+
+    /// The same for a new folder.
+    pub fn write_folder<R: Show + 'static>(
+        &self,
+        run: Run<Vec<Chunk>, R>,
+        inputs: &[PathBuf],
+        console: &mut Console,
+    ) -> Result<(), Failure> {
+        leave_nothing_on_signals();
+        let inputs = Vec::from_iter(inputs.iter().map(|input| on_disk(input)));
+        let mut files = OutputFiles::create(&self.output, &inputs, true, self.force)?;
+        let report = console
+            .drive(run, |_, step| Ok(step.output.iter().try_for_each(|it| files.write(it))?))?;
+        if !report.is_refused() {
+            files.commit()?;
         }
         self.conclude(&report, console)
     }

@@ -341,6 +341,14 @@ codes! {
     SchemaNotRegistered = "schema-not-registered",
     /// A payload cannot be written in the chosen framing.
     CannotReframe = "cannot-reframe",
+    /// A value does not fit the schema that it is to be written with.
+    CannotEncode = "cannot-encode",
+    /// A consumer's schema drops or misreads a field without an error.
+    FieldMisread = "field-misread",
+    /// A repaired record's key has a later record.
+    Superseded = "superseded",
+    /// Redacted records may not be judged as the originals are.
+    EvidenceLost = "evidence-lost",
     /// Values that hold a secret are not shown, or were not when the input was listed.
     SecretsHidden = "secrets-hidden",
     /// An output would hold a secret that was not asked for.
@@ -384,6 +392,7 @@ impl Code {
                 | AbortedIncluded
                 | FieldNotFound
                 | MixedTypes
+                | Superseded
         )
     }
 }

@@ -6,6 +6,7 @@ mod client_config;
 mod cluster;
 #[cfg(feature = "export")]
 mod export;
+mod files;
 mod follow;
 mod guard;
 mod inputs;
@@ -13,7 +14,6 @@ mod open;
 mod output;
 #[cfg(feature = "registry")]
 mod registry;
-mod salvage;
 mod schemas;
 mod spool;
 mod staging;
@@ -29,9 +29,9 @@ pub use client_config::ClientConfig;
 pub use cluster::{PullOutput, is_cluster};
 #[cfg(feature = "export")]
 pub use export::{ExportFormat, ExportReport, export};
+pub use files::OutputFiles;
 pub use open::{HostOptions, Input, Opener};
-pub use output::{OutputError, OutputFile};
-pub use salvage::SalvageOutput;
-pub use schemas::SchemaSources;
+pub use output::{OutputError, OutputFile, names_folder};
+pub use schemas::{LoadedSchemas, SchemaSources};
 pub use temporary::leave_nothing_on_signals;
 pub use threads::Threads;

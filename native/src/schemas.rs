@@ -69,6 +69,30 @@ pub struct SchemaSources {
     /// A consumer's own schema.
     #[cfg_attr(feature = "schemars", schemars(extend("x-host-type" = "Path")))]
     pub reader_schema: Option<PathBuf>,
+    /// Files that are not on the disk, as names and texts. They come before `places`.
+    #[cfg_attr(feature = "schemars", schemars(skip))]
+    pub texts: Vec<(String, String)>,
+    /// The text of `key_schema`, which is then only its name.
+    #[cfg_attr(feature = "schemars", schemars(skip))]
+    pub key_schema_text: Option<String>,
+    /// The same for `value_schema`.
+    #[cfg_attr(feature = "schemars", schemars(skip))]
+    pub value_schema_text: Option<String>,
+    /// The same for `reader_schema`.
+    #[cfg_attr(feature = "schemars", schemars(skip))]
+    pub reader_schema_text: Option<String>,
+}
+
+/// What was read.
+pub struct LoadedSchemas {
+    /// What decodes with it.
+    pub decoding: Decoding,
+    /// Damage in a `_schemas` partition.
+    pub findings: Vec<Finding>,
+    /// The schemas of the texts and places, and the imports of the named ones.
+    pub definitions: Vec<Definition>,
+    /// The key's, the value's and the reader's schema.
+    pub named: [Option<Definition>; 3],
 }
 
 impl SchemaSources {
@@ -84,7 +108,9 @@ impl SchemaSources {
         let named =
             [&self.key_schema, &self.value_schema, &self.reader_schema].into_iter().flatten();
         // A pipe was read when the schemas were loaded, and would now block.
-        named.clone().filter(|path| path.is_file()).for_each(|path| _ = loader.add_named(path));
+        named.clone().filter(|path| path.is_file()).for_each(|path| {
+            _ = read_one(path, None).and_then(|it| loader.add_with_imports(path, it))
+        });
         let places = self.places.iter().filter(|place| !place.to_str().is_some_and(is_url));
         places.chain(named).cloned().chain(loader.imports).collect()
     }
@@ -92,7 +118,7 @@ impl SchemaSources {
     /// Reads the files; a registry is asked only when a schema is wanted. The findings are damage
     /// in a `_schemas` partition.
     pub fn load(&self, options: DecodeOptions) -> Result<(Decoding, Vec<Finding>), Error> {
-        self.load_for(&ClientConfig::default(), options)
+        self.load_for(&ClientConfig::default(), options).map(|it| (it.decoding, it.findings))
     }
 
     /// The same, with the registry that a cluster's `client` has, unless another is named.
@@ -100,9 +126,13 @@ impl SchemaSources {
         &self,
         client: &ClientConfig,
         mut options: DecodeOptions,
-    ) -> Result<(Decoding, Vec<Finding>), Error> {
+    ) -> Result<LoadedSchemas, Error> {
         let (settings, none) = (client.settings()?, Settings::default());
         let (mut loader, mut registries) = (Loader::default(), Vec::<Box<dyn Registry>>::new());
+        for (name, text) in &self.texts {
+            loader
+                .add(read_schema_file(name, text).map_err(|error| failure(name.as_ref(), error))?);
+        }
         for place in &self.places {
             match place.to_str().filter(|place| is_url(place)) {
                 Some(url) => {
@@ -117,13 +147,24 @@ impl SchemaSources {
         if let Some(url) = settings.registry().filter(|_| registries.is_empty()) {
             registries.push(registry(url, true, &settings).map_err(Error::Invalid)?);
         }
-        options.key_schema =
-            self.key_schema.as_deref().map(|path| loader.add_named(path)).transpose()?;
-        options.value_schema =
-            self.value_schema.as_deref().map(|path| loader.add_named(path)).transpose()?;
-        options.reader_schema =
-            self.reader_schema.as_deref().map(|path| loader.add_reader(path)).transpose()?;
-        Ok((Decoding::new(loader.schemas, registries, options)?, loader.findings))
+        let (mut named, mut keys) = (<[Option<Definition>; 3]>::default(), [None; 3]);
+        let paths = [&self.key_schema, &self.value_schema, &self.reader_schema];
+        let texts = [&self.key_schema_text, &self.value_schema_text, &self.reader_schema_text];
+        for (index, path) in paths.into_iter().enumerate() {
+            let Some(path) = path else { continue };
+            let mut definition = read_one(path, texts[index].as_deref())?;
+            if index == 2 {
+                // No record was written with the reader's, so it takes no id or subject from its name.
+                let Definition { format, text, references, file, .. } = definition;
+                definition = Definition { format, text, references, file, ..Default::default() };
+            }
+            keys[index] = Some(loader.add_with_imports(path, definition.clone())?);
+            named[index] = Some(definition);
+        }
+        [options.key_schema, options.value_schema, options.reader_schema] = keys;
+        let Loader { schemas, findings, definitions, .. } = loader;
+        let decoding = Decoding::new(schemas, registries, options)?;
+        Ok(LoadedSchemas { decoding, findings, definitions, named })
     }
 }
 
@@ -132,9 +173,15 @@ struct Loader {
     schemas: Schemas,
     findings: Vec<Finding>,
     imports: Vec<PathBuf>,
+    definitions: Vec<Definition>,
 }
 
 impl Loader {
+    fn add(&mut self, definitions: Vec<Definition>) {
+        definitions.iter().for_each(|it| _ = self.schemas.add(it.clone()));
+        self.definitions.extend(definitions);
+    }
+
     fn add_place(&mut self, path: &Path) -> Result<(), Error> {
         let metadata = fs::metadata(path).map_err(|error| failure(path, error))?;
         let partition = path.join("_schemas-0");
@@ -158,9 +205,7 @@ impl Loader {
                 "it holds no .avsc, .proto or .json file, and no schema records of a _schemas partition",
             ));
         }
-        for definition in definitions {
-            self.schemas.add(definition);
-        }
+        self.add(definitions);
         Ok(())
     }
 
@@ -171,19 +216,6 @@ impl Loader {
         Ok(definitions)
     }
 
-    fn add_named(&mut self, path: &Path) -> Result<SchemaKey, Error> {
-        self.add_with_imports(path, read_one(path)?)
-    }
-
-    /// No record was written with it, so it takes no id or subject from its file's name.
-    fn add_reader(&mut self, path: &Path) -> Result<SchemaKey, Error> {
-        let Definition { format, text, references, file, .. } = read_one(path)?;
-        self.add_with_imports(
-            path,
-            Definition { format, text, references, file, ..Default::default() },
-        )
-    }
-
     /// Its imports are looked for in and below its folder, if it has any that are not yet there.
     fn add_with_imports(
         &mut self,
@@ -192,8 +224,9 @@ impl Loader {
     ) -> Result<SchemaKey, Error> {
         let format = definition.format;
         let key = self.schemas.add(definition);
-        if self.schemas.get(key).plans().is_err()
-            || format == Format::Json && self.schemas.get(key).text().contains("$ref")
+        if path.exists()
+            && (self.schemas.get(key).plans().is_err()
+                || format == Format::Json && self.schemas.get(key).text().contains("$ref"))
         {
             let folder =
                 path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
@@ -201,7 +234,7 @@ impl Loader {
             let neighbours = files.iter().filter(|file| file.extension() == path.extension());
             for file in neighbours {
                 let Ok(definitions) = read(file) else { continue };
-                definitions.into_iter().for_each(|definition| _ = self.schemas.add(definition));
+                self.add(definitions);
                 self.imports.push(file.clone());
             }
         }
@@ -227,9 +260,13 @@ fn files_below(folder: &Path, depth: usize) -> Result<Vec<PathBuf>, Error> {
         .collect()
 }
 
-fn read_one(path: &Path) -> Result<Definition, Error> {
-    let [definition] =
-        read(path)?.try_into().map_err(|_| failure(path, "it must hold one schema"))?;
+fn read_one(path: &Path, text: Option<&str>) -> Result<Definition, Error> {
+    let given = text
+        .map(|it| read_schema_file(&path.to_string_lossy(), it).map_err(|it| failure(path, it)));
+    let [definition] = given
+        .unwrap_or_else(|| read(path))?
+        .try_into()
+        .map_err(|_| failure(path, "it must hold one schema"))?;
     Ok(definition)
 }
 

@@ -93,6 +93,9 @@ impl Stash {
         let ((), hidden) = Temporary::make_in(&self.folder, |path| mode.create_folder(path))?;
         // From the end, so that the shared file shrinks as the copies grow.
         for (name, place) in self.files.iter().rev() {
+            if let Some((folder, _)) = name.rsplit_once('/') {
+                hidden.hold(|it| std::fs::create_dir_all(it.join(folder)))?;
+            }
             match *place {
                 Place::Own(ref file) => hidden.hold(|it| unnamed::link(file, &it.join(&**name)))?,
                 Place::Shared { start, mode } => {

@@ -17,7 +17,7 @@ from ._dump_log import Dump, dump_log
 from ._errors import DataError, DataWarning, Error, RefusalError
 from ._log import Log, export, inspect, open
 from ._native import VERSION as _VERSION
-from ._native import Batch, Record, decode
+from ._native import Batch, Record, decode, encode
 from ._partition import diff, epochs, offsets, transactions
 from ._polled import decode_column, from_messages
 from ._progress import show_progress
@@ -41,12 +41,15 @@ from ._reports import (
     Report,
     Request,
     SalvageReport,
+    SchemaInfo,
     Transaction,
     TransactionReport,
     Verdict,
 )
+from ._resend import ResendError, ResendReport, resend
 from ._rows import Rows
 from ._schemas import Schemas
+from ._serdes import Deserializer, Serializer
 from ._sources import Pasted
 from ._table import Table
 
@@ -58,6 +61,7 @@ __all__ = [
     "CountedGroup",
     "DataError",
     "DataWarning",
+    "Deserializer",
     "DiffReport",
     "Dump",
     "Epoch",
@@ -80,9 +84,13 @@ __all__ = [
     "Report",
     "ReportRows",
     "Request",
+    "ResendError",
+    "ResendReport",
     "Rows",
     "SalvageReport",
+    "SchemaInfo",
     "Schemas",
+    "Serializer",
     "Table",
     "Transaction",
     "TransactionReport",
@@ -96,6 +104,7 @@ __all__ = [
     "decode_column",
     "diff",
     "dump_log",
+    "encode",
     "epochs",
     "explain",
     "export",
@@ -106,6 +115,7 @@ __all__ = [
     "open",
     "reframe",
     "requests",
+    "resend",
     "salvage",
     "show_progress",
     "transactions",

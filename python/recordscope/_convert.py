@@ -72,7 +72,7 @@ def cut(
 
     The markers of their transactions come with them, so that aborted records stay aborted.
 
-    `redact=True` fills keys, values and header values with zeros, and keeps their sizes.
+    `redact=True` blanks keys, values and header values, and keeps sizes, frames and poison pills.
     `show_secrets`, `on_error`, `on_report`, `output` and `force` are as in `convert`.
     """
     return _rewrite("cut", opened(source), output, **options)

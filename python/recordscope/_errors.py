@@ -73,11 +73,11 @@ def raise_or_warn(finding: Finding) -> None:
 
 
 def warn_of_unrepaired(findings: list[Finding]) -> None:
-    """One warning, for the first record that is not as it was asked for."""
-    for finding in findings:
-        if finding.first_offset is not None or casts_doubt(finding.code):
-            return warn(DataWarning(finding))
-    return None
+    """One warning for the first record that is not as it was asked for, and one for each doubt."""
+    about = [it for it in findings if it.first_offset is not None or casts_doubt(it.code)]
+    first = {it.code if casts_doubt(it.code) else None: it for it in reversed(about)}
+    for finding in reversed(first.values()):
+        warn(DataWarning(finding))
 
 
 def warn(warning: Warning) -> None:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 from . import _native
 
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
     import pandas  # type: ignore[import-untyped,unused-ignore]
     import polars
     import pyarrow  # type: ignore[import-untyped]
+
+Backend = Literal["pyarrow", "numpy"]
 
 
 def library(name: str, extra: str) -> Any:
@@ -32,11 +35,14 @@ def cells(column: Any) -> Iterable[Any]:
     return list(column)
 
 
-def rows(frame: Any) -> Iterable[dict[str, Any]]:
-    """A table of those libraries as dicts. Iterating one gives its columns, or their names."""
-    names = list(frame.column_names if hasattr(type(frame), "column_names") else frame.columns)
-    columns = (cells(frame[name]) for name in names)
-    return (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
+def as_table(column: Any) -> object:
+    """A table of that one column, if it is in Arrow's memory already."""
+    owner = type(column).__module__.partition(".")[0]
+    if owner == "pyarrow":
+        return sys.modules["pyarrow"].table([column], names=["payload"])
+    if owner == "polars" or hasattr(getattr(column, "dtype", None), "pyarrow_dtype"):
+        return column.to_frame("payload")
+    return None
 
 
 class Tabular:
@@ -54,10 +60,17 @@ class Tabular:
         """All the rows as a `pyarrow.Table`."""
         return library("pyarrow", "arrow").table(self._collect())
 
-    def to_pandas(self) -> pandas.DataFrame:
-        """All the rows as a pandas DataFrame of Arrow types, which keep nulls and long integers."""
+    def to_pandas(self, *, dtype_backend: Backend = "pyarrow") -> pandas.DataFrame:
+        """All the rows as a pandas DataFrame of Arrow types, which keep nulls and long integers.
+
+        With `dtype_backend="numpy"` it has NumPy's types; integers with nulls are then objects.
+        """
+        if dtype_backend not in ("pyarrow", "numpy"):
+            raise ValueError(f'dtype_backend is "pyarrow" or "numpy", not {dtype_backend!r}')
         pandas, pyarrow = library("pandas", "pandas"), library("pyarrow", "pandas")
-        return pyarrow.table(self._collect()).to_pandas(types_mapper=pandas.ArrowDtype)
+        mapper = pandas.ArrowDtype if dtype_backend == "pyarrow" else None
+        table = pyarrow.table(self._collect())
+        return table.to_pandas(types_mapper=mapper, integer_object_nulls=True)
 
     def to_polars(self) -> polars.DataFrame:
         """All the rows as a Polars DataFrame. This needs no pyarrow."""

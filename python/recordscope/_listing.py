@@ -46,6 +46,10 @@ def is_url(text: str) -> bool:
     return bool(_URL.match(text)) and "://" in text and not os.path.lexists(text)
 
 
+def without_secrets(url: str) -> str:
+    return _SECRETS.sub("", url)
+
+
 def expanded(path: str | os.PathLike[str]) -> str:
     """With the home folder for `~`, as a shell would have it, unless a file is really called so."""
     text = os.fsdecode(path)
@@ -69,11 +73,16 @@ def list_local(path: str) -> Listing:
     return _listing(path, root, found, is_folder, _local_info)
 
 
+def file_system(url: str, storage_options: Mapping[str, Any]) -> tuple[Any, str]:
+    """fsspec's for a URL, and the path there."""
+    extra = "s3" if re.search(r"\bs3a?://", url) else "fsspec"
+    return cast("tuple[Any, str]", library("fsspec", extra).url_to_fs(url, **storage_options))
+
+
 def list_url(url: str, storage_options: Mapping[str, Any]) -> Listing | IO[bytes]:
     """The same through fsspec; an open file where a server does not serve ranges."""
-    extra = "s3" if re.search(r"\bs3a?://", url) else "fsspec"
-    system, path = library("fsspec", extra).url_to_fs(url, **storage_options)
-    shown, is_web = _SECRETS.sub("", url), path.startswith(("http://", "https://"))
+    system, path = file_system(url, storage_options)
+    shown, is_web = without_secrets(url), path.startswith(("http://", "https://"))
     # What an earlier listing has cached would hide the segments that were uploaded since.
     system.invalidate_cache()
     if is_pattern(path.partition("?")[0] if is_web else path):

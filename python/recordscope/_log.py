@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import base64
+import builtins
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -18,14 +19,17 @@ from . import (
     _keywords,
     _native,
     _partition,
+    _pickling,
     _plot,
     _sources,
     _table,
+    _upload,
 )
 from ._answers import fill, load_all
 from ._asking import opened
-from ._listing import Listing, expanded
-from ._options import Filters, HostOptions, OpenOptions
+from ._frames import Backend
+from ._listing import Listing, expanded, is_url, without_secrets
+from ._options import Filters, HostOptions, InspectOptions, OpenOptions
 from ._reports import Explanation, Field, FileReport, Finding, Report
 from ._rows import Rows
 from ._schemas import Choices, Schemas, for_log
@@ -47,6 +51,10 @@ class _Opening(Choices, OpenOptions, HostOptions, total=False):
     pass
 
 
+class _Inspecting(Filters, InspectOptions, total=False):
+    pass
+
+
 class Log:
     """One segment or many. `recordscope.open` makes one; it can be read any number of times."""
 
@@ -61,6 +69,39 @@ class Log:
         self._inputs = list(inputs)
         self._on_error: _OnError = "raise"
         self._findings: list[Finding] | None = None
+        # What it was opened from: the source, the storage options and the other keywords.
+        self._recipe: tuple[Any, Mapping[str, Any], Mapping[str, Any]] = (None, {}, {})
+
+    def __enter__(self) -> Log:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Each scan opens and closes its own files, so there is nothing to close."""
+
+    def __iter__(self) -> Iterator[Record]:
+        return self.records()
+
+    def __copy__(self) -> Log:
+        other = object.__new__(Log)
+        other.__dict__.update(self.__dict__)
+        return other
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """As what it was opened from. It is opened again on the other side."""
+        source, storage, opening = self._recipe
+        if isinstance(source, _native.Polled):
+            source = _sources.Messages(map(_sources.message_of, self._with_batches()))
+        elif not isinstance(source, str | list | builtins.bytes | _sources.Pasted):
+            raise TypeError("a log of a file object cannot be pickled; open a path or bytes")
+        if not self._schemas._pickles_credentials:
+            source = (
+                without_secrets(source) if isinstance(source, str) and is_url(source) else source
+            )
+            storage, opening = _pickling.public(storage), _pickling.public_choices(opening)
+        return open_with, (source, self._schemas, opening, storage), {"_on_error": self._on_error}
+
+    def _with_batches(self) -> Iterator[tuple[_native.Batch, Record]]:
+        return ((batch, record) for batch in self.batches() for record in batch.records)
 
     def __repr__(self) -> str:
         return f"<recordscope.Log of {self._name}>"
@@ -94,7 +135,7 @@ class Log:
 
         follow: go on with what a broker appends to a segment, a partition or a log directory.
         """
-        scan = (self._engine.followed() if follow else self._engine).records(filters)
+        scan = (self._engine.followed() if follow else self._engine).records(filters, self._schemas)
         return chain.from_iterable(self._outputs(scan, self._handler(on_error), not filters))
 
     def batches(self, *, on_error: _OnError | None = None, **filters: Unpack[Filters]) -> Batches:
@@ -104,7 +145,7 @@ class Log:
         or a filter needs that. The result is a table too: `log.batches().to_pandas()`.
         """
         on_finding = self._handler(on_error)
-        scan, table = self._engine.batches(filters, on_finding)
+        scan, table = self._engine.batches(filters, on_finding, self._schemas)
         lists = self._outputs(scan, on_finding, sees_everything=False)
         return _table.batches(lists, Table(table, self._policy(on_error)))
 
@@ -117,6 +158,7 @@ class Log:
         columns: only these, in this order. "value.id" is a field and "value.*" each field.
         schema: the columns and their types, such as those of an earlier table. Without it, a
             stream first looks at all schema ids and all JSON.
+        types: the Arrow types of some fields, as in `{"value.amount": pa.decimal128(9, 2)}`.
         decode: False keeps keys and values binary.
         latest_per_key: of the selected records, only the last plain or committed one of each key
             in each partition, unless it is a tombstone.
@@ -127,7 +169,10 @@ class Log:
         nothing: its row has the cause in `error` and the bytes in `undecoded_value`.
         """
         query = _table.query(self._engine, options)
-        return Table(query, self._policy(on_error), has_own_types=options.get("schema") is None)
+        has_own_types = options.get("schema") is None and not options.get("types")
+        table = Table(query, self._policy(on_error), has_own_types)
+        table._remake = partial(Log.table, self, on_error=on_error, **options)
+        return table
 
     def to_arrow(
         self, *, on_error: _OnError | None = None, **options: Unpack[TableOptions]
@@ -136,10 +181,14 @@ class Log:
         return self.table(on_error=on_error, **options).to_arrow()
 
     def to_pandas(
-        self, *, on_error: _OnError | None = None, **options: Unpack[TableOptions]
+        self,
+        *,
+        dtype_backend: Backend = "pyarrow",
+        on_error: _OnError | None = None,
+        **options: Unpack[TableOptions],
     ) -> pandas.DataFrame:
-        """The records as a pandas DataFrame. It takes the keywords of `table`."""
-        return self.table(on_error=on_error, **options).to_pandas()
+        """The records as a DataFrame of Arrow's types or NumPy's. It takes the keywords of `table`."""
+        return self.table(on_error=on_error, **options).to_pandas(dtype_backend=dtype_backend)
 
     def to_polars(
         self, *, on_error: _OnError | None = None, **options: Unpack[TableOptions]
@@ -171,9 +220,10 @@ class Log:
         format: Literal["parquet", "arrow", "jsonl", "csv"] | None = None,
         force: bool = False,
         on_error: _OnError | None = None,
+        storage_options: Mapping[str, Any] | None = None,
         **options: Unpack[TableOptions],
     ) -> int:
-        """Writes the table to a file in constant memory, and returns the number of rows.
+        """Writes the table to a file or an fsspec URL in constant memory, and returns the number of rows.
 
             log.export("orders.parquet", since="2h ago")
 
@@ -181,8 +231,9 @@ class Log:
         gives the format. The other keywords are those of `table`, but `decode=False` keeps
         aborted records too, like `export --raw`.
         """
-        target = self._output(output, force)
-        return _table.query(self._engine, options).export(target, format, self._handler(on_error))
+        query, (source, own, _) = _table.query(self._engine, options), self._recipe
+        with _upload.staged(output, storage_options, (source, own), force) as path:
+            return query.export(self._output(path, force), format, self._handler(on_error))
 
     def _output(self, path: str | os.PathLike[str], force: object) -> _sources.Output:
         return _sources.Output(expanded(path), self._inputs, self._schemas._choices, bool(force))
@@ -192,11 +243,11 @@ class Log:
         """All that is wrong with the input, as of the last full scan. Runs one if none has run."""
         return Rows(self.inspect().findings if self._findings is None else self._findings, Finding)
 
-    def inspect(self, **filters: Unpack[Filters]) -> Report | Any:
+    def inspect(self, **filters: Unpack[_Inspecting]) -> Report | Any:
         """What is this, and what is wrong with it? Damage is reported, never raised.
 
         An index or another small file of a broker's gives a `FileReport`, and a lone payload an
-        `Explanation`.
+        `Explanation`. `redact=True` shows a label in place of each key.
         """
         fields = json.loads(self._engine.ask("inspect", filters, []))
         kind = FileReport if "entries" in fields else Explanation if "cause" in fields else Report
@@ -257,6 +308,7 @@ def open(
     storage_options: Mapping[str, Any] | None = None,
     config: str | os.PathLike[str] | Mapping[str, Any] | None = None,
     token_command: str | None = None,
+    pickle_credentials: bool = False,
     **options: Unpack[_Opening],
 ) -> Log:
     """Opens a path or a list of them, a URL, a glob, bytes, a binary file object or `Pasted` text.
@@ -278,11 +330,16 @@ def open(
     config: for `kafka://HOST:PORT/TOPIC`, a client's settings in Java's or librdkafka's names, as
         a file or a dict. A registry among them is used too.
     token_command: for a cluster, a command that prints an OAuth token.
+    pickle_credentials: let a pickle of the log, or of its tables and records, have credentials.
     max_read_rate: read at most so many bytes a second from a path or a cluster, to spare a broker.
     """
     opening: dict[str, Any] = dict(options)
     client = _sources.client_config(config)
-    schemas = for_log(_keywords.take(opening, Choices))
+    schemas = for_log(_keywords.take(opening, Choices) | {"storage_options": storage_options})
+    schemas._pickles_credentials |= pickle_credentials
+    if not (isinstance(source, str) and is_url(source)) and schemas._choices["texts"]:
+        # They were for the schemas' URL.
+        storage_options = None
     schemas = schemas._reloaded(client) if client else schemas
     opening |= client | {"token_command": token_command}
     log = open_with(source, schemas, opening, storage_options)
@@ -307,10 +364,12 @@ def open_with(
     shown: object = prepared.shown if isinstance(prepared, Listing) else prepared
     shown = source if callable(shown) else shown
     name = f"{len(shown):,} bytes" if isinstance(shown, bytes) else repr(shown)
-    return Log(engine, schemas, name, _sources.paths_read(source, prepared))
+    log = Log(engine, schemas, name, _sources.paths_read(source, prepared))
+    log._recipe = _sources.lasting(source, prepared), storage_options or {}, opening
+    return log
 
 
-def inspect(source: Log | Source, **filters: Unpack[Filters]) -> Report | Any:
+def inspect(source: Log | Source, **filters: Unpack[_Inspecting]) -> Report | Any:
     """Short for `open(source).inspect()`."""
     return opened(source).inspect(**filters)
 
@@ -323,8 +382,16 @@ def export(
     force: bool = False,
     on_error: _OnError | None = None,
     schemas: SchemaSource = None,
+    storage_options: Mapping[str, Any] | None = None,
     **options: Unpack[TableOptions],
 ) -> int:
     """Short for `open(source, schemas=schemas).export(output)`."""
     log = opened(source, schemas=schemas)
-    return log.export(output, format=format, force=force, on_error=on_error, **options)
+    return log.export(
+        output,
+        format=format,
+        force=force,
+        on_error=on_error,
+        storage_options=storage_options,
+        **options,
+    )

@@ -1,5 +1,6 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Literal, TypeAlias, final
+from uuid import UUID
 
 from typing_extensions import Self
 
@@ -11,6 +12,7 @@ from ._sources import Output, Pasted
 __all__ = [
     "VERSION",
     "Batch",
+    "Cell",
     "Input",
     "Payloads",
     "Polled",
@@ -21,9 +23,12 @@ __all__ = [
     "Table",
     "build",
     "casts_doubt",
+    "cells",
     "decode",
     "dump_log",
+    "encode",
     "files_beside",
+    "restore",
     "run_cli",
     "time",
 ]
@@ -31,6 +36,7 @@ __all__ = [
 VERSION: str
 
 _Keywords: TypeAlias = Mapping[str, Any]
+_Texts: TypeAlias = tuple[list[tuple[str, str]], list[tuple[str, str] | None]]
 _OnFinding: TypeAlias = Callable[[str], None]
 
 @final
@@ -147,6 +153,9 @@ class Batch:
     def records(self) -> list[Record]: ...
 
 @final
+class Cell: ...
+
+@final
 class Rows:
     def __new__(cls, lines: str, example: str, times: list[str]) -> Self: ...
     def __arrow_c_schema__(self) -> object: ...
@@ -171,7 +180,7 @@ class Query:
 
 @final
 class Polled:
-    def __new__(cls, messages: Iterator[tuple[Any, ...]]) -> Self: ...
+    def __new__(cls, messages: Iterator[tuple[Any, ...]], usual_topics: list[str]) -> Self: ...
     @staticmethod
     def of_column(table: object, part: str) -> Polled: ...
 
@@ -184,6 +193,8 @@ class Scan:
 @final
 class Payloads:
     def __new__(cls, choices: _Keywords) -> Self: ...
+    def texts(self) -> _Texts: ...
+    def list(self) -> str: ...
     def changed(self, choices: _Keywords) -> Payloads: ...
     def findings(self) -> str: ...
 
@@ -210,8 +221,10 @@ class Input:
         self, command: str, keywords: _Keywords, output: Output | None
     ) -> tuple[bytes | None, str]: ...
     def decode(self, native: bool) -> tuple[Any, str]: ...
-    def records(self, filters: _Keywords) -> Scan: ...
-    def batches(self, filters: _Keywords, on_finding: _OnFinding) -> tuple[Scan, Table]: ...
+    def records(self, filters: _Keywords, schemas: object) -> Scan: ...
+    def batches(
+        self, filters: _Keywords, on_finding: _OnFinding, schemas: object
+    ) -> tuple[Scan, Table]: ...
     def query(self, keywords: _Keywords, schema: object, decode: bool) -> Query: ...
     def splits(
         self, filters: _Keywords, size: int, may_walk: bool
@@ -233,5 +246,28 @@ def dump_log(files: str, flags: _Keywords) -> Scan: ...
 def casts_doubt(code: str) -> bool: ...
 def files_beside(folder: str) -> list[str]: ...
 def time(text: str) -> int: ...
-def build(items: Iterator[Record | Batch | str], options: _Keywords) -> bytes: ...
+def build(
+    items: Iterator[Any],
+    simplify: Callable[[Any], object],
+    payloads: Payloads,
+    options: _Keywords,
+    are_rows: bool,
+) -> bytes: ...
+def cells(table: object, whole: bool) -> list[Cell]: ...
+def restore(
+    bytes: bytes, label: str, payloads: Payloads, schemas: object, on_finding: _OnFinding
+) -> Batch: ...
+def encode(
+    value: Any,
+    *,
+    schemas: SchemaSource = None,
+    topic: str | None = None,
+    part: Part | None = None,
+    schema_id: int | str | UUID | None = None,
+    to: str | None = None,
+    headers: list[Any] | dict[str, Any] | None = None,
+    long_ids: bool = False,
+    zlib: bool = False,
+    **choices: Any,
+) -> bytes | None: ...
 def run_cli(args: list[str]) -> int: ...

@@ -28,6 +28,8 @@ class BuildOptions(TypedDict, total=False):
     """The codec; by default what each batch says, else none."""
     timestamp: Time | None
     """The timestamp of records that have none; by default now, and -1 for none."""
+    batch_size: int | None
+    """The bytes that loose records are gathered to, before compression; by default 16 KiB."""
 
 
 class BytesOptions(TypedDict, total=False):
@@ -36,6 +38,9 @@ class BytesOptions(TypedDict, total=False):
     """Only the batch, or the damaged span, that holds this byte."""
     frame: int | None
     """In a capture, the requests and responses that this packet completes."""
+
+
+CleanupPolicy = Literal["compact", "delete"]
 
 
 class ColumnOptions(TypedDict, total=False):
@@ -103,7 +108,7 @@ class CsvOptions(TypedDict, total=False):
 class CutOptions(TypedDict, total=False):
     """How to write the selected records."""
     redact: bool | None
-    """Fill keys, values and header values with zeros. Their sizes stay."""
+    """Blank keys, values and header values. Sizes and frames stay, and equal keys stay equal."""
     skip_damage: bool | None
     """Go on after damage, instead of refusing. What cannot be read is left out."""
     show_secrets: bool | None
@@ -160,6 +165,18 @@ class DumpOptions(TypedDict, total=False):
     """Check the entries of indexes, and print none."""
     index_sanity_check: bool | None
     """Only check the first and last entry of indexes, and their length."""
+
+
+class EncodeOptions(TypedDict, total=False):
+    """How to frame what is encoded."""
+    to: Literal["none", "confluent", "confluent-header", "apicurio", "apicurio-header", "glue", "avro-single-object", "avro-container"] | None
+    """The framing; by default `confluent`."""
+    schema_id: SchemaId | None
+    """The schema, in place of the latest of the topic's subject."""
+    long_ids: bool | None
+    """Write Apicurio's id in 8 bytes, as its 2.x does."""
+    zlib: bool | None
+    """Compress with zlib inside Glue's frame."""
 
 
 class EpochsOptions(TypedDict, total=False):
@@ -239,6 +256,12 @@ class HostOptions(TypedDict, total=False):
     """Read at most this many bytes a second from files or a cluster, to spare a live broker."""
 
 
+class InspectOptions(TypedDict, total=False):
+    """How to report."""
+    redact: bool | None
+    """Show a label in place of each key. Equal keys have equal labels, within one report."""
+
+
 Isolation = Literal["read_uncommitted", "read_committed", "skip_aborted"]
 
 
@@ -299,6 +322,10 @@ class ReframeOptions(TypedDict, total=False):
     """Compress with zlib inside Glue's frame."""
     skip_damage: bool | None
     """Leave damaged batches out, instead of refusing."""
+    only_repaired: bool | None
+    """Write only the records that change, and that can be sent again."""
+    cleanup_policy: Literal["compact", "delete"] | None
+    """The topic's `cleanup.policy`, for `only_repaired`; by default what the input tells."""
 
 
 class RequestOptions(TypedDict, total=False):

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-import sys
+import os
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import chain, repeat
 from typing import TYPE_CHECKING, Any
 
 from . import _log, _native, _schemas
-from ._frames import cells
+from ._frames import as_table, cells
+from ._places import is_registry
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -35,14 +37,32 @@ def from_messages(
     messages: a list of them, or the dict that `poll()` and `getmany()` return. They are copied,
         and keep their order. `None` and the event for the end of a partition are left out.
 
-    The other keywords are those of `open`. Give the consumer no deserializer.
+    The other keywords are those of `open`. Give the consumer no deserializer. Where the topic has
+    a subject, the types of its tables are the same for every poll.
     """
     if isinstance(messages, Mapping):
         messages = chain.from_iterable(messages.values())
     elif hasattr(messages, "offset"):
         messages = [messages]
-    polled = _native.Polled(filter(None, map(_fields, messages)))
-    return _log.open(polled, threads=threads, **choices)
+    given = choices.get("schemas")
+    if given is not None and not isinstance(given, _schemas.Schemas):
+        places = choices["schemas"] = _schemas.each_place(given)
+        if all(map(is_registry, places)):
+            settings = frozenset(
+                it for it in os.environ.items() if it[0].startswith("RECORDSCOPE_")
+            )
+            given = choices["schemas"] = _registries(places, settings)
+    fields = list(filter(None, map(_fields, messages)))
+    topics = given._polled_topics if isinstance(given, _schemas.Schemas) else []
+    if fields:
+        topics[:] = {it[0] for it in fields if it[0]}
+    return _log.open(_native.Polled(iter(fields), topics), threads=threads, **choices)
+
+
+@lru_cache(maxsize=8)
+def _registries(urls: tuple[str, ...], _settings: object) -> _schemas.Schemas:
+    """Kept from poll to poll, so that each schema is fetched once."""
+    return _schemas.Schemas(*urls)
 
 
 def _fields(message: Any) -> tuple[Any, ...] | None:
@@ -53,15 +73,17 @@ def _fields(message: Any) -> tuple[Any, ...] | None:
     if not callable(message.offset):
         place = message.topic, message.partition, message.offset, message.timestamp
         key, value, headers = message.key, message.value, message.headers
+        is_log_append = getattr(message, "timestamp_type", None) == 1
     elif (error := message.error()) is None:
         has_time, time = message.timestamp()
         place = message.topic(), message.partition(), message.offset(), time if has_time else None
         key, value, headers = message.key(), message.value(), message.headers()
+        is_log_append = has_time == 2
     elif error.code() == _PARTITION_EOF:
         return None
     else:
         raise ValueError(f"the consumer gave an error instead of a message: {error.str()}")
-    return *place, _as_bytes(key), _as_bytes(value), _schemas.header_list(headers)
+    return *place, is_log_append, _as_bytes(key), _as_bytes(value), _schemas.header_list(headers)
 
 
 def _as_bytes(payload: Any) -> bytes | None:
@@ -92,9 +114,11 @@ def decode_column(
     if isinstance(values, str | bytes | bytearray | memoryview):
         raise TypeError("give a column or a list of payloads; for one payload, use decode")
     part = choices["part"] = choices.get("part") or "value"
-    table = _as_table(values) if headers is None else None
+    if hasattr(values, "columns"):
+        raise TypeError('give one column of the table, such as table["value"]')
+    table = as_table(values) if headers is None else None
     if table is None:
-        polled = _native.Polled(_records(values, part, headers))
+        polled = _native.Polled(_records(values, part, headers), [])
     else:
         polled = _native.Polled.of_column(table, part)
     log = _log.open(polled, threads=threads, **choices)
@@ -105,21 +129,9 @@ def decode_column(
     return decoded
 
 
-def _as_table(values: Any) -> object:
-    """A table of that one column, if its payloads are in Arrow's memory already."""
-    if hasattr(values, "columns"):
-        raise TypeError('give one column of the table, such as table["value"]')
-    library = type(values).__module__.partition(".")[0]
-    if library == "pyarrow":
-        return sys.modules["pyarrow"].table([values], names=["payload"])
-    if library == "polars" or hasattr(getattr(values, "dtype", None), "pyarrow_dtype"):
-        return values.to_frame("payload")
-    return None
-
-
 def _records(values: Any, part: str, headers: Any) -> Iterator[tuple[Any, ...]]:
     lists = repeat(None) if headers is None else cells(headers)
     pairs = zip(cells(values), lists, strict=headers is not None)
     for offset, (value, own) in enumerate(pairs):
         both = (_as_bytes(value), None) if part == "key" else (None, _as_bytes(value))
-        yield None, None, offset, None, *both, _schemas.header_list(own)
+        yield None, None, offset, None, False, *both, _schemas.header_list(own)

@@ -14,7 +14,7 @@ from ._asking import heed, refuse
 from ._keywords import take
 from ._listing import is_url
 from ._log import Log, open_with
-from ._options import Filters, PayloadOptions, ReframeOptions, View
+from ._options import Filters, PayloadOptions, ReframeOptions
 from ._reports import Explanation, Finding, ReframeReport
 from ._schemas import Choices, Payload, Place, for_log, for_payload, plain_bytes
 from ._sources import Pasted
@@ -36,7 +36,7 @@ class _Explaining(_Context, Filters, total=False):
     pass
 
 
-class _Reframing(_Context, View, ReframeOptions, total=False):
+class _Reframing(_Context, Filters, ReframeOptions, total=False):
     force: bool
     on_error: _OnError | None
     on_report: Callable[[ReframeReport], object] | None
@@ -106,9 +106,12 @@ def reframe(
     map: the new id for each old one.
     long_ids, zlib: Apicurio's id in 8 bytes; compression inside Glue's frame.
     on_report: is called with the report, which has the `headers` that a lone payload needs.
-    output, force, on_error, isolation and the other filters: as in `convert`.
+    only_repaired: only the records that change, for `resend`. Where the topic is compacted, or
+        `cleanup_policy` says "compact", those whose key has a later record are left out.
+    output, force, on_error: as in `convert`. With several partitions, or a slash at its end, the
+        output is a new folder.
 
-    The other keywords are those of `decode`.
+    The other keywords are those of `decode`, and the filters of `Log.records`.
     """
     rest: dict[str, Any] = dict(options)
     force, on_error, on_report = (rest.pop(n, None) for n in ("force", "on_error", "on_report"))

@@ -440,6 +440,8 @@ class Explanation(Answer):
     """The schema that `value` was read with."""
     other_schemas: Rows[SchemaName]
     """Other schemas that the data fits."""
+    schema_changes: Rows[SchemaChanges]
+    """With a reader's schema, how that differs from the payload's own."""
     unknown_fields: Any
     """The Protobuf fields that the schema lacks, by path."""
     outline: Outline | None
@@ -521,6 +523,19 @@ class Field(Answer):
     decompressed_end: int
     file: str
     """Its segment; only in a folder."""
+
+
+class FieldChange(Answer):
+    """How one field differs."""
+    __slots__ = ()
+    field: str
+    """Its path, such as `lines.price`; empty for the whole value."""
+    written: str | None
+    """What the data has; `None` if it lacks the field."""
+    expected: str | None
+    """What the consumer's schema has; `None` if it lacks the field."""
+    effect: Literal["read", "ignored", "default", "dropped", "misread", "fails"]
+    """What comes of that."""
 
 
 class FileReport(Answer):
@@ -1027,6 +1042,12 @@ class PayloadGroup(Answer):
     """The lowest offset; -1 if none is known."""
     last_offset: int
     """The highest offset."""
+    first_timestamp: int | None
+    """The earliest timestamp."""
+    last_timestamp: int | None
+    """The latest timestamp."""
+    traits: list[Trait]
+    """If they fail, what sets them apart from the topic's sound records."""
     ranges: list[list[int]]
     """The runs of them, as first and last offsets."""
     more_ranges: bool
@@ -1064,6 +1085,8 @@ class PayloadReport(Answer):
     """The schema that `value` was read with."""
     other_schemas: Rows[SchemaName]
     """Other schemas that the data fits."""
+    schema_changes: Rows[SchemaChanges]
+    """With a reader's schema, how that differs from the payload's own."""
     unknown_fields: Any
     """The Protobuf fields that the schema lacks, by path."""
     outline: Outline | None
@@ -1224,7 +1247,11 @@ class ReframeReport(Answer):
     unchanged: int
     """Those that needed nothing."""
     unrepaired: int
-    """Those that could not be repaired, and were kept as they were."""
+    """Those that could not be repaired, and were kept as they were, or with `only_repaired` left out."""
+    superseded: int
+    """With `only_repaired`, those left out because compaction keeps a later record of their key."""
+    uncommitted: int
+    """With `only_repaired`, those in need of repair that are aborted, open or refused."""
     unchecked: int
     """The changed ones that could not be checked by decoding, for want of their schema."""
     refused: bool
@@ -1356,6 +1383,38 @@ class SalvageReport(Answer):
     headline: Headline
 
 
+class SchemaChanges(Answer):
+    """How the reader's schema differs from one that has written data."""
+    __slots__ = ()
+    schema_id: SchemaId
+    """The id of the writer's schema."""
+    title: str
+    """How a sentence refers to that schema."""
+    fields: list[FieldChange]
+    """The fields that differ."""
+
+
+class SchemaInfo(Answer):
+    """One schema of a set."""
+    __slots__ = ()
+    id: SchemaId
+    """Its id in a registry."""
+    guid: str
+    """The stated GUID, or else the one that Confluent's registry would give this very text."""
+    subject: str | None
+    """A subject that it is registered under."""
+    version: int | None
+    """Its version there."""
+    file: str | None
+    """The file that it came from."""
+    format: Literal["avro", "protobuf", "json", "text", "msgpack", "cbor", "kafka", "int32", "int64", "float64", "base64", "uuid"]
+    """Its language."""
+    name: str | None
+    """The full name of its record or first message."""
+    error: str | None
+    """Why it does not compile."""
+
+
 class SchemaName(Answer):
     """A schema, as a report names it."""
     __slots__ = ()
@@ -1474,6 +1533,21 @@ class Traffic(Answer):
     """When the last one was."""
     clients: list[Client]
     """By client id, then by address."""
+
+
+class Trait(Answer):
+    """Something that many records of a group have, and sound records of the topic rarely or never."""
+    __slots__ = ()
+    kind: Literal["header", "client_id", "producer_id"]
+    """What it is."""
+    name: str | None
+    """The header's name."""
+    value: str
+    """The value, as printable text."""
+    records: int
+    """The records of the group that have it."""
+    sound_records: int
+    """The sound records that were read and have it."""
 
 
 class Transaction(Answer):

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
+import builtins
 import os
 from collections.abc import Iterable, Mapping
 from copy import copy
 from typing import TYPE_CHECKING, Any
 
-from . import _native
+from . import _native, _pickling, _places
 from ._answers import load_all
-from ._listing import expanded
 from ._options import DecodeOptions, SchemaFiles
-from ._reports import Finding
+from ._places import Place as Place
+from ._reports import Finding, SchemaInfo
+from ._rows import Rows
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-Place = str | os.PathLike[str]
 Payload = bytes | bytearray | memoryview | None
 
 _MAX_VARIANTS = 256
@@ -34,8 +35,10 @@ class Choices(OwnChoices, total=False):
 class Schemas:
     """Schemas that are loaded and compiled once, for any number of calls and threads.
 
-    places: folders or files of schemas, `_schemas` partitions, and registries' URLs.
-    key_schema, value_schema: a schema file, for data with no id or an unknown one.
+    places: folders or files of schemas, `_schemas` partitions, and registries' URLs; also a
+        schema as text or a dict, or a dict of them by id or subject, as in `{7: text}`.
+    storage_options: for a place that is an fsspec URL, such as `s3://bucket/schemas`.
+    key_schema, value_schema: a schema's file, text or dict, for data with no id or an unknown one.
     key_format, value_format: what they are, in place of what the subjects or a sample suggest.
     message_type: the Protobuf message, where the data does not say; by default the first.
     reader_schema, reader_schema_id: give what a consumer with that schema file, or with that
@@ -48,18 +51,47 @@ class Schemas:
 
     __module__ = "recordscope"
 
-    def __init__(self, *places: Place, **choices: Unpack[OwnChoices]) -> None:
-        self._choices: dict[str, Any] = {"schemas": [_located(place) for place in places]}
-        self._choices |= _given(choices)
+    def __init__(
+        self,
+        *places: Place | Mapping[Any, Any],
+        storage_options: Mapping[str, Any] | None = None,
+        **choices: Unpack[OwnChoices],
+    ) -> None:
+        self._choices = _places.sort(places, storage_options) | _given(choices)
+        self._pickles_credentials = False
+        # Those of the last poll that had messages.
+        self._polled_topics: builtins.list[str] = []
         self._engine = _native.Payloads(self._choices)
         self._variants: dict[frozenset[tuple[str, Any]], Schemas] = {}
 
     def __repr__(self) -> str:
         # Not the places themselves: a URL may hold a password.
-        return f"<recordscope.Schemas from {len(self._choices['schemas'])} place(s)>"
+        count = len(self._choices["schemas"]) + len(self._choices["texts"])
+        return f"<recordscope.Schemas from {count} place(s)>"
+
+    def __copy__(self) -> Schemas:
+        other = object.__new__(Schemas)
+        other.__dict__.update(self.__dict__)
+        return other
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """With the files' texts, since the other process may be on another machine."""
+        texts, named = self._engine.texts()
+        registries = list(filter(_places.is_registry, self._choices["schemas"]))
+        choices = self._choices | {"schemas": registries, "texts": texts}
+        for option, file in zip(
+            ("key_schema", "value_schema", "reader_schema"), named, strict=True
+        ):
+            choices |= zip((option, f"{option}_text"), file or (), strict=False)
+        keeps = self._pickles_credentials
+        return _unpickled, (choices if keeps else _pickling.public_choices(choices), keeps)
+
+    def list(self) -> Rows[SchemaInfo]:
+        """The schemas that it was given, and those that a registry has been asked for so far."""
+        return Rows(load_all(SchemaInfo, self._engine.list()), SchemaInfo)
 
     @property
-    def findings(self) -> list[Finding]:
+    def findings(self) -> builtins.list[Finding]:
         """The damage in a `_schemas` partition, where schemas may have been lost."""
         return load_all(Finding, self._engine.findings())
 
@@ -87,21 +119,20 @@ class Schemas:
         return variant
 
 
-SchemaSource = Schemas | Place | Iterable[Place] | None
-
-
-def _located(place: Place) -> str:
-    """Absolute, since it may be read again after the working directory has changed."""
-    path = expanded(place)
-    if "://" in path:
-        return path
-    os.stat(path)
-    return os.path.abspath(path)
+SchemaSource = Schemas | Place | Mapping[Any, Any] | Iterable[Place | Mapping[Any, Any]] | None
 
 
 def _given(choices: Mapping[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in choices.items() if value is not None}
-    return given | {name: _located(given[name]) for name in given.keys() & _FILES}
+    for name in given.keys() & _FILES:
+        given |= _places.named(name, given[name])
+    return given
+
+
+def _unpickled(choices: dict[str, Any], keeps_credentials: bool) -> Schemas:
+    schemas = _NO_SCHEMAS._reloaded(choices)
+    schemas._pickles_credentials, schemas._polled_topics = keeps_credentials, []
+    return schemas
 
 
 _NO_SCHEMAS = Schemas()
@@ -110,13 +141,17 @@ _NO_SCHEMAS = Schemas()
 def _loaded(choices: Mapping[str, Any]) -> tuple[Schemas, dict[str, Any]]:
     """The `schemas` among `choices`, and the others."""
     others = _given(choices)
-    schemas = others.pop("schemas", None)
+    schemas, storage = others.pop("schemas", None), others.pop("storage_options", None)
     if schemas is None:
         # What the shared one remembers would hide a later change to a file.
         schemas = Schemas() if others.keys() & _FILES else _NO_SCHEMAS
     elif not isinstance(schemas, Schemas):
-        schemas = Schemas(schemas) if isinstance(schemas, str | os.PathLike) else Schemas(*schemas)
+        schemas = Schemas(*each_place(schemas), storage_options=storage)
     return schemas, others
+
+
+def each_place(places: Any) -> tuple[Any, ...]:
+    return (places,) if isinstance(places, str | os.PathLike | Mapping) else tuple(places)
 
 
 def for_log(choices: Mapping[str, Any]) -> Schemas:

@@ -49,6 +49,23 @@ Source = (
 ReadAt = Callable[[int, int], bytes]
 
 
+class Messages(list[tuple[Any, ...]]):
+    """The fields of polled messages, out of a pickle."""
+
+
+def message_of(pair: tuple[Any, Any]) -> tuple[Any, ...]:
+    batch, it = pair
+    place = it.topic, it.partition, it.offset, it.timestamp
+    return *place, batch.timestamp_type == "log_append", it.key, it.value, it.headers
+
+
+def lasting(source: Any, prepared: object) -> Any:
+    """What opens the same input later, in any working directory."""
+    if isinstance(source, str | os.PathLike):
+        return source if isinstance(source, str) and is_url(source) else _path_of(source)
+    return source if isinstance(source, Pasted) else prepared
+
+
 class Output(NamedTuple):
     path: str
     inputs: list[str]
@@ -86,6 +103,8 @@ def prepare(
         return _prepare_path(expanded(source))
     if isinstance(source, bytes | Polled | Listing):
         return source
+    if isinstance(source, Messages):
+        return Polled(iter(source), [])
     if isinstance(source, list | tuple):
         if not source or not all(isinstance(it, str | os.PathLike) for it in source):
             raise TypeError("a list must hold one path or more, and nothing else")

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from . import _errors, _native, _options, _pushdown
-from ._frames import Tabular, library
+from ._frames import Backend, Tabular, library
 
 if TYPE_CHECKING:
     import pandas  # type: ignore[import-untyped,unused-ignore]
@@ -24,13 +24,38 @@ class TableOptions(_options.Filters, _options.TableOptions, total=False):
     """Which table to make. `Log.table` describes them."""
 
     schema: ArrowSchema | None
+    types: Mapping[str, Any] | None
     decode: bool
 
 
 def query(engine: _native.Input, options: TableOptions) -> _native.Query:
     rest: dict[str, Any] = dict(options)
     schema, decode = rest.pop("schema", None), rest.pop("decode", True)
+    if types := rest.pop("types", None):
+        if schema is None:
+            everything = rest | {"columns": ["*", *(it for it in types if "." not in it)]}
+            schema = Table(engine.query(everything, None, bool(decode)), "skip")
+        arrow = library("pyarrow", "arrow")
+        schema = arrow.schema(schema)
+        for path, kind in types.items():
+            schema = arrow.schema(_retyped(list(schema), path.split("."), kind, path))
     return engine.query(rest, schema, bool(decode))
+
+
+def _retyped(fields: list[Any], names: list[str], kind: Any, path: str) -> list[Any]:
+    """`fields` with another type for the one that `names` lead to."""
+    arrow = library("pyarrow", "arrow")
+    index = next((at for at, it in enumerate(fields) if it.name == names[0]), None)
+    if index is None or (names[1:] and not arrow.types.is_struct(fields[index].type)):
+        raise ValueError(f"types names `{path}`, which is no column or field of a struct")
+    field = fields[index]
+    if names[1:]:
+        fields[index] = field.with_type(
+            arrow.struct(_retyped(list(field.type), names[1:], kind, path))
+        )
+    else:
+        fields[index] = arrow.field(field.name, kind)
+    return fields
 
 
 def handler(on_error: _OnError) -> Callable[[str], None]:
@@ -66,6 +91,13 @@ class Table(Tabular):
         self._on_finding = handler(on_error)
         # That of the pandas Series whose payloads these are.
         self._index: Any = None
+        self._remake: Callable[[], Table] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """As its log and its keywords. It is read again on the other side."""
+        if self._remake is None:
+            raise TypeError("this table cannot be pickled; pickle its to_arrow()")
+        return self._remake, (), {"_index": self._index}
 
     def __repr__(self) -> str:
         return "<recordscope.Table; to_arrow(), to_pandas() or to_polars() reads it>"
@@ -81,9 +113,9 @@ class Table(Tabular):
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._settled().stream(self._on_finding)
 
-    def to_pandas(self) -> pandas.DataFrame:
-        """All the rows as a pandas DataFrame of Arrow types, which keep nulls and long integers."""
-        frame = super().to_pandas()
+    def to_pandas(self, *, dtype_backend: Backend = "pyarrow") -> pandas.DataFrame:
+        """All the rows as a pandas DataFrame, of Arrow's types or of NumPy's."""
+        frame = super().to_pandas(dtype_backend=dtype_backend)
         if self._index is not None:
             frame.index = self._index
         return frame

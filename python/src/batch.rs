@@ -3,8 +3,9 @@
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use pyo3::prelude::*;
-use pyo3::types::PyList;
+use pyo3::types::{PyList, PyTuple};
 use recordscope_core::ops::batches::OwnedBatch;
+use recordscope_core::ops::parcel::Label;
 use recordscope_core::record::{BatchSettings, Decoder};
 use recordscope_core::scan::{ReadOptions, Step};
 use recordscope_core::source::{Call, Origin};
@@ -35,6 +36,16 @@ pub struct Batch {
 }
 
 impl Batch {
+    pub fn alone(
+        batch: OwnedBatch,
+        origin: Origin,
+        on_finding: Py<PyAny>,
+        payloads: Payloads,
+    ) -> Self {
+        let context = GatherBatches::new(ReadOptions::default(), on_finding, payloads).context;
+        Self { batch, origin: origin.into(), context, records: OnceLock::new() }
+    }
+
     /// What it takes to write the same batch again.
     pub fn settings(&self) -> BatchSettings {
         let header = &self.batch.header;
@@ -268,6 +279,20 @@ impl Batch {
         let (position, bytes) = (self.batch.position, self.batch.bytes.clone());
         let stored = Stored { origin: &self.origin, position, bytes, options: *options };
         py.detach(|| stored.byte_map(payloads.decoding(), None))
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> crate::errors::Fallible<Bound<'py, PyTuple>> {
+        let (OwnedBatch { position, crc_valid, transaction, bytes, .. }, origin) =
+            (&self.batch, &self.origin);
+        let label = Label::new(origin, *position, *crc_valid, *transaction);
+        let (records, _) =
+            py.detach(|| self.batch.decode(origin, &self.context.options, &mut Decoder::default()));
+        crate::pickle::reduce(
+            py,
+            (&self.context.payloads, origin),
+            (bytes, label, false),
+            records.view().iter(),
+        )
     }
 
     fn _repr_html_(this: &Bound<'_, Self>) -> PyResult<String> {

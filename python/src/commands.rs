@@ -8,12 +8,12 @@ use recordscope_core::api::{
 };
 use recordscope_core::options::{Value, parse};
 use recordscope_core::text::json_line;
-use recordscope_native::{Input, Opener};
+use recordscope_native::{Input, Opener, names_folder};
 
 use crate::errors::{Fallible, to_json, value_error};
 use crate::keywords::given;
 use crate::scan::{Lines, Scan, drive};
-use crate::write::{Output, collect};
+use crate::write::{Output, collect, keep};
 
 /// Runs the command that `start` starts, and drops its steps.
 fn finish<O: 'static, R: Send + 'static>(
@@ -45,7 +45,10 @@ pub fn ask(
     others: &[Input],
 ) -> Fallible<String> {
     match command {
-        "inspect" => json(&finish(py, || input.inspect(&parse(given)?))?),
+        "inspect" => {
+            let (filter, options) = parse(given)?;
+            json(&finish(py, || input.inspect_with(&filter, options))?)
+        }
         "explain" => json(&finish(py, || input.explain(&parse(given)?))?),
         "count" => {
             let (filter, options) = parse(given)?;
@@ -117,8 +120,19 @@ pub fn write(
             py.detach(|| input.cut(&filter, options))?
         }
         ("reframe", _) => {
-            let (view, options) = parse(given)?;
-            let (bytes, report) = collect(py, py.detach(|| input.reframe(view, options))?, output)?;
+            let (filter, options) = parse(given)?;
+            if let Some(output) = &output {
+                let name = output.path.to_string_lossy();
+                if names_folder(&output.path)
+                    || py.detach(|| input.reframes_to_folder(&filter, &name))?
+                {
+                    let files = py.detach(|| output.create_files(true))?;
+                    let run = py.detach(|| input.reframe_partitions(&filter, options))?;
+                    return Ok((None, json(&keep(py, run, files)?)?));
+                }
+            }
+            let (bytes, report) =
+                collect(py, py.detach(|| input.reframe(&filter, options))?, output)?;
             return Ok((Some(bytes).filter(|_| !report.is_null), json(&report)?));
         }
         ("salvage", Some(output)) => return Ok((None, salvage(py, input, parse(given)?, output)?)),
@@ -134,15 +148,9 @@ fn salvage(
     options: SalvageOptions,
     output: &Output,
 ) -> Fallible<String> {
-    let mut files = py.detach(|| output.create_for_salvage(input.log().is_folder()))?;
+    let files = py.detach(|| output.create_files(input.log().is_folder()))?;
     let options = SalvageOptions { segment_name: files.segment_name().map(Into::into), ..options };
-    let run = py.detach(|| input.salvage(options))?;
-    let report =
-        drive(py, run, |step| Ok(step.output.iter().try_for_each(|it| files.write(it))?))?;
-    if !report.refused {
-        py.detach(|| files.commit())?;
-    }
-    json(&report)
+    json(&keep(py, py.detach(|| input.salvage(options))?, files)?)
 }
 
 /// Yields lines of JSON, each with some of the tool's standard output and standard error.

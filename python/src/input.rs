@@ -173,9 +173,13 @@ impl Input {
         &self,
         py: Python<'_>,
         #[pyo3(from_py_with = given)] filters: Value,
+        schemas: Py<PyAny>,
     ) -> Fallible<Scan> {
         let it = self.select(py, filters)?;
-        let gather = GatherRecords::new(it.log.options, self.payloads.with(it.decoding.clone()));
+        let gather = GatherRecords::new(
+            it.log.options,
+            self.payloads.owned_by(it.decoding.clone(), schemas),
+        );
         Ok(Scan::new(it.read_for_later(KeepRecords), gather))
     }
 
@@ -185,10 +189,14 @@ impl Input {
         py: Python<'_>,
         #[pyo3(from_py_with = given)] filters: Value,
         on_finding: Py<PyAny>,
+        schemas: Py<PyAny>,
     ) -> Fallible<(Scan, Table)> {
         let it = self.select(py, filters)?;
-        let gather =
-            GatherBatches::new(it.log.options, on_finding, self.payloads.with(it.decoding.clone()));
+        let gather = GatherBatches::new(
+            it.log.options,
+            on_finding,
+            self.payloads.owned_by(it.decoding.clone(), schemas),
+        );
         let table = table::Table::of_batches(&it.log, &it.decoding, &it.filter);
         Ok((Scan::new(it.read_for_later(CollectBatches), gather), Table::new(table, it)))
     }

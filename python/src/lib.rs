@@ -7,8 +7,10 @@ mod arrow;
 mod batch;
 mod build;
 mod commands;
+mod datum;
 mod decode;
 mod display;
+mod encode;
 mod errors;
 mod input;
 mod kept;
@@ -16,6 +18,7 @@ mod keywords;
 mod listing;
 mod objects;
 mod payloads;
+mod pickle;
 mod polled;
 mod progress;
 mod record;
@@ -55,12 +58,15 @@ mod _native {
         batch::Batch,
         build::build,
         commands::dump_log,
+        datum::{Cell, cells},
         decode::decode,
+        encode::encode,
         errors::casts_doubt,
         input::Input,
         keywords::time,
         listing::files_beside,
         payloads::Payloads,
+        pickle::restore,
         polled::Polled,
         record::Record,
         run_cli,

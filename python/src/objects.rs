@@ -228,7 +228,7 @@ impl Sink for Objects<'_> {
 }
 
 #[inline]
-fn interned<'py>(py: Python<'py>, name: &Name) -> Bound<'py, PyString> {
+pub fn interned<'py>(py: Python<'py>, name: &Name) -> Bound<'py, PyString> {
     let make = || PyString::intern(py, name.as_str());
     name.cached(|| make().unbind()).map_or_else(make, |text| text.bind(py).clone())
 }

@@ -1,17 +1,18 @@
 //! Loaded schemas, and one key or value as a Python object.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use recordscope_core::api::{self, DecodeOptions, Decoded, Error};
-use recordscope_core::finding::Finding;
+use recordscope_core::api::{self, DecodeOptions, Decoded, EncodeOptions, Error};
 use recordscope_core::options::{Value, parse};
-use recordscope_core::payload::{Cache, Call, Decoding, Part, Payload, Wanted};
+use recordscope_core::payload::{
+    Cache, Call, Decoding, Encoder, Part, Payload, SchemaInfo, Wanted, write_schema_file,
+};
 use recordscope_core::schema::NullSink;
 use recordscope_core::source::Origin;
-use recordscope_native::{ClientConfig, SchemaSources};
+use recordscope_native::{ClientConfig, LoadedSchemas, SchemaSources};
 
 use crate::errors::{Fallible, to_json, value_error};
 use crate::keywords::given;
@@ -23,6 +24,11 @@ const MAX_REMEMBERED_NEEDS: usize = 4096;
 /// What decides which schemas a payload needs: its topic, its part and its id.
 type Need = (Option<String>, Part, Option<Wanted>);
 
+/// What decides how a value is encoded.
+type Writing = (String, Part, EncodeOptions);
+type File = (String, String);
+const MAX_ENCODERS: usize = 256;
+
 /// The engine behind `recordscope.Schemas`.
 #[pyclass(frozen, module = "recordscope._native")]
 #[derive(Clone)]
@@ -30,7 +36,10 @@ pub struct Payloads(Arc<Loaded>);
 
 struct Loaded {
     decoding: Decoding,
-    damage: Vec<Finding>,
+    sources: Arc<LoadedSchemas>,
+    /// For the records of a scan: the `Schemas` that they are pickled with.
+    owner: Option<Py<PyAny>>,
+    encoders: Mutex<Vec<(Writing, Arc<Encoder>)>>,
     /// Only ever tried: building an object can let another thread run, which must not wait here.
     cache: Mutex<Cache>,
     /// The needs that registries have answered, and in which round; `None` without a registry.
@@ -45,9 +54,14 @@ pub struct Place<'a> {
 }
 
 impl Payloads {
-    fn over(decoding: Decoding, damage: Vec<Finding>, has_registry: bool) -> Self {
-        let fetched = has_registry.then(Mutex::default);
-        Self(Arc::new(Loaded { decoding, damage, cache: Mutex::default(), fetched }))
+    fn over(
+        decoding: Decoding,
+        sources: Arc<LoadedSchemas>,
+        has_registry: bool,
+        owner: Option<Py<PyAny>>,
+    ) -> Self {
+        let (fetched, (cache, encoders)) = (has_registry.then(Mutex::default), Default::default());
+        Self(Arc::new(Loaded { decoding, sources, owner, encoders, cache, fetched }))
     }
 
     pub fn decoding(&self) -> &Decoding {
@@ -56,7 +70,39 @@ impl Payloads {
 
     /// The same schemas, for a decoding that was made of theirs.
     pub fn with(&self, decoding: Decoding) -> Self {
-        Self::over(decoding, self.0.damage.clone(), self.0.fetched.is_some())
+        Self::over(decoding, self.0.sources.clone(), self.0.fetched.is_some(), None)
+    }
+
+    /// The same for records and batches, which keep `owner`.
+    pub fn owned_by(&self, decoding: Decoding, owner: Py<PyAny>) -> Self {
+        Self::over(decoding, self.0.sources.clone(), self.0.fetched.is_some(), Some(owner))
+    }
+
+    pub fn owner(&self) -> Option<&Py<PyAny>> {
+        self.0.owner.as_ref()
+    }
+
+    #[inline]
+    pub fn encoder(
+        &self,
+        py: Python<'_>,
+        topic: &str,
+        part: Part,
+        options: EncodeOptions,
+    ) -> Fallible<Arc<Encoder>> {
+        let known = || self.0.encoders.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_it = |(own, ..): &&(Writing, _)| {
+            (own.1, own.2) == (part, options) && own.0.bytes().eq(topic.bytes())
+        };
+        if let Some((_, encoder)) = known().iter().find(is_it) {
+            return Ok(Arc::clone(encoder));
+        }
+        let encoder =
+            Arc::new(py.detach(|| self.decoding().required_encoder(topic, part, options))?);
+        let mut known = known();
+        known.truncate(MAX_ENCODERS);
+        known.insert(0, ((topic.into(), part, options), encoder.clone()));
+        Ok(encoder)
     }
 
     /// `options` may name a reader's schema, which a registry has to give.
@@ -138,9 +184,9 @@ impl Payloads {
     fn new(py: Python<'_>, #[pyo3(from_py_with = given)] choices: Value) -> Fallible<Self> {
         let (sources, options, client): (SchemaSources, DecodeOptions, ClientConfig) =
             parse(choices)?;
-        let (decoding, damage) =
-            py.detach(|| sources.load_for(&client, DecodeOptions::default()))?;
-        Self::over(decoding, damage, sources.has_registry(&client)).with_options(py, options)
+        let loaded = py.detach(|| sources.load_for(&client, DecodeOptions::default()))?;
+        Self::over(loaded.decoding.clone(), loaded.into(), sources.has_registry(&client), None)
+            .with_options(py, options)
     }
 
     /// The same schemas and files, with the rest of `choices`.
@@ -154,6 +200,24 @@ impl Payloads {
 
     /// The damage in a `_schemas` partition, as JSON.
     fn findings(&self) -> PyResult<String> {
-        to_json(&self.0.damage)
+        to_json(&self.0.sources.findings)
+    }
+
+    /// The JSON of what it holds.
+    fn list(&self, py: Python<'_>) -> PyResult<String> {
+        let LoadedSchemas { definitions, named, .. } = &*self.0.sources;
+        let named =
+            named.iter().flatten().filter(|it| definitions.iter().all(|own| own.file != it.file));
+        let all = Vec::from_iter(
+            definitions.iter().chain(named).cloned().chain(self.decoding().fetched()),
+        );
+        to_json(&py.detach(|| SchemaInfo::of(&all)))
+    }
+
+    /// The names and texts of the files that it was given, and of the three that were named.
+    fn texts(&self) -> (Vec<File>, Vec<Option<File>>) {
+        let LoadedSchemas { definitions, named, .. } = &*self.0.sources;
+        let files = definitions.iter().zip(0..).map(|(it, number)| write_schema_file(it, number));
+        (files.collect(), named.iter().map(|it| Some(write_schema_file(it.as_ref()?, 0))).collect())
     }
 }

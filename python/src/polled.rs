@@ -19,12 +19,13 @@ use crate::payloads;
 const AT_ONCE: usize = 2048;
 
 type Bytes = Option<PyBackedBytes>;
-/// Topic, partition, offset, timestamp, key, value and headers.
+/// Topic, partition, offset, timestamp, whether the broker set that, key, value and headers.
 type Message = (
     Option<PyBackedStr>,
     Option<i32>,
     Option<i64>,
     Option<i64>,
+    bool,
     Bytes,
     Bytes,
     Vec<(PyBackedStr, Bytes)>,
@@ -39,14 +40,15 @@ pub struct Polled {
 
 #[pymethods]
 impl Polled {
+    /// Without messages, it is taken to be of `usual_topics`.
     #[new]
-    fn new(messages: &Bound<'_, PyAny>) -> PyResult<Self> {
+    fn new(messages: &Bound<'_, PyAny>, usual_topics: Vec<String>) -> PyResult<Self> {
         let (mut polled, mut count, mut rest) = (log::Polled::default(), 0, messages.try_iter()?);
         loop {
             let taken = rest.by_ref().take(AT_ONCE).map(|message| message?.extract::<Message>());
             let taken = taken.collect::<PyResult<Vec<_>>>()?;
             if taken.is_empty() {
-                return Ok(Self { log: polled.into_log(), count });
+                return Ok(Self { log: polled.into_log(usual_topics), count });
             }
             count += taken.len() as u64;
             polled.extend(&Vec::from_iter(taken.iter().map(borrow))).map_err(value_error)?;
@@ -74,7 +76,7 @@ impl Polled {
                 table.py().check_signals()?;
             }
         }
-        Ok(Self { log: polled.into_log(), count: count as u64 })
+        Ok(Self { log: polled.into_log(Vec::new()), count: count as u64 })
     }
 
     fn __repr__(&self) -> String {
@@ -83,11 +85,12 @@ impl Polled {
 }
 
 fn borrow(
-    (topic, partition, offset, timestamp, key, value, headers): &Message,
+    (topic, partition, offset, timestamp, is_log_append, key, value, headers): &Message,
 ) -> PolledRecord<'_> {
     let mut record = PolledRecord::default();
     (record.topic, record.partition) = (topic.as_deref(), *partition);
     (record.offset, record.timestamp) = (*offset, *timestamp);
+    record.is_log_append = *is_log_append;
     (record.key, record.value) = (key.as_deref(), value.as_deref());
     let headers = headers.iter();
     record.headers = headers

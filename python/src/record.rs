@@ -5,9 +5,13 @@ use std::sync::{Arc, OnceLock};
 
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyList, PyString};
+use pyo3::types::{PyBytes, PyList, PyString, PyTuple};
+use recordscope_core::codec::Compression;
+use recordscope_core::ops::parcel::Label;
 use recordscope_core::payload::{Payload, Secrecy};
-use recordscope_core::record::{self as core, BatchHeader, Header, Transaction};
+use recordscope_core::record::{
+    self as core, BatchHeader, BatchSettings, Builder, Header, Transaction,
+};
 use recordscope_core::scan::{ReadOptions, Step};
 use recordscope_core::source::{Call, Origin};
 
@@ -241,6 +245,20 @@ impl Record {
         let stored =
             Stored { origin, position: kept.position, bytes: kept.bytes(), options: *options };
         py.detach(|| stored.byte_map(payloads.decoding(), Some(self.view().offset)))
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> crate::errors::Fallible<Bound<'py, PyTuple>> {
+        let (Shared { origin, kept, payloads, .. }, record) = (self.batch.as_ref(), self.view());
+        let mut settings = BatchSettings::like(&kept.header, kept.header.magic);
+        settings.compression = Compression::None;
+        let (mut builder, mut bytes) = (Builder::default(), Vec::new());
+        let written = builder.begin(settings, &mut bytes).and_then(|mut batch| {
+            batch.append_record(record.clone())?;
+            batch.finish()
+        });
+        written.map_err(crate::errors::value_error)?;
+        let label = Label::new(origin, kept.position, true, kept.transaction);
+        crate::pickle::reduce(py, (payloads, origin), (&bytes, label, true), [record].into_iter())
     }
 
     fn _repr_html_(this: &Bound<'_, Self>) -> PyResult<String> {

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use pyo3::prelude::*;
 use recordscope_core::api::{Answer, DecodeOptions, Run};
+use recordscope_core::ops::salvage::Chunk;
 use recordscope_core::options::parse;
-use recordscope_native::{ClientConfig, OutputError, OutputFile, SalvageOutput, SchemaSources};
+use recordscope_native::{ClientConfig, OutputError, OutputFile, OutputFiles, SchemaSources};
 
 use crate::errors::{Fallible, Raised};
 use crate::keywords::given;
@@ -32,6 +33,20 @@ pub fn collect<R: Answer + Send + 'static>(
     Ok((bytes, report))
 }
 
+/// Writes `files`, and keeps them unless the command is refused.
+pub fn keep<R: Answer + Send + 'static>(
+    py: Python<'_>,
+    run: Run<Vec<Chunk>, R>,
+    mut files: OutputFiles,
+) -> Fallible<R> {
+    let report =
+        drive(py, run, |step| Ok(step.output.iter().try_for_each(|it| files.write(it))?))?;
+    if !report.is_refused() {
+        py.detach(|| files.commit())?;
+    }
+    Ok(report)
+}
+
 /// Where to write.
 #[derive(FromPyObject)]
 pub struct Output {
@@ -54,10 +69,8 @@ impl Output {
         self.with_inputs(|inputs| OutputFile::create(&self.path, inputs, self.force))
     }
 
-    pub fn create_for_salvage(&self, is_partition: bool) -> Result<SalvageOutput, OutputError> {
-        self.with_inputs(|inputs| {
-            SalvageOutput::create(&self.path, inputs, is_partition, self.force)
-        })
+    pub fn create_files(&self, is_folder: bool) -> Result<OutputFiles, OutputError> {
+        self.with_inputs(|inputs| OutputFiles::create(&self.path, inputs, is_folder, self.force))
     }
 
     fn with_inputs<T>(&self, create: impl FnOnce(&[&Path]) -> T) -> T {

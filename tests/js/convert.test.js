@@ -109,14 +109,15 @@ test("a cut holds the selected records, and redaction keeps only their shape", (
   const selected = [...open(data).records(filters)];
   assert.deepEqual([...open(cut(data, filters)).records()], selected);
 
-  const blank = (bytes) => bytes && new Uint8Array(bytes.length);
-  const blanked = selected.map((record) => ({
+  const sizes = (record) => ({
     ...record,
-    key: blank(record.key),
-    value: blank(record.value),
-    headers: record.headers.map(([name, value]) => [name, blank(value)]),
-  }));
-  assert.deepEqual([...open(cut(data, { ...filters, redact: true })).records()], blanked);
+    key: record.key?.length,
+    value: record.value?.length,
+    headers: record.headers.map(([name, value]) => [name, value?.length]),
+  });
+  const blanked = [...open(cut(data, { ...filters, redact: true })).records()];
+  assert.deepEqual(blanked.map(sizes), selected.map(sizes));
+  assert.notDeepEqual(blanked[0].value, selected[0].value);
 });
 
 test("a cut can select by header", () => {

@@ -5,6 +5,7 @@ from ctypes import POINTER, byref, c_char_p, c_int, c_int16, c_size_t, c_void_p
 from pathlib import Path
 
 import confluent_kafka
+import kafka
 
 FETCH, LIST_OFFSETS, METADATA, API_VERSIONS = 1, 2, 3, 18
 NOT_LEADER, OUT_OF_RANGE, NOT_AUTHORIZED, HANG_UP = 6, 1, 29, -195
@@ -44,6 +45,11 @@ class MockCluster:
         for record in records:
             producer.produce(topic, **record)
         assert producer.flush(30) == 0
+
+    def kafka_python_producer(self, **settings):
+        # It cannot read the mock's answer to its newest ApiVersions.
+        own = {"api_version": (2, 3), "enable_idempotence": False, **settings}
+        return kafka.KafkaProducer(bootstrap_servers=self.hosts.split(","), **own)
 
     def consume(self, topic, partition, count):
         consumer = confluent_kafka.Consumer({"bootstrap.servers": self.hosts, "group.id": "g"})

@@ -129,17 +129,17 @@ def test_damage_is_refused_and_leaves_no_file_unless_it_is_skipped(tmp_path):
 
 
 def test_a_cut_holds_the_selected_records_and_redaction_keeps_only_sizes():
-    def blank(data):
-        return data and bytes(len(data))
+    def sizes(it):
+        return it.offset, len(it.key), len(it.value), [(name, len(v)) for name, v in it.headers]
 
     selected = list(rs.open(INCIDENT).records(header="LOG_ID", limit=2))
     assert selected
     assert list(rs.open(rs.cut(INCIDENT, header="LOG_ID", limit=2)).records()) == selected
     redacted = rs.open(rs.cut(INCIDENT, header="LOG_ID", limit=2, redact=True)).records()
-    assert [(r.offset, r.key, r.value, r.headers) for r in redacted] == [
-        (r.offset, blank(r.key), blank(r.value), [(name, blank(v)) for name, v in r.headers])
-        for r in selected
-    ]
+    for before, after in zip(selected, redacted, strict=True):
+        assert sizes(before) == sizes(after)
+        assert before.key != after.key and before.value != after.value
+        assert before.headers != after.headers
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,9 @@ import recordscope as rs
 from corpus import DATA, ROOT
 
 
-@pytest.mark.parametrize(("page", "folder"), [("python.md", DATA), ("tables.md", ROOT)])
+@pytest.mark.parametrize(
+    ("page", "folder"), [("python.md", DATA), ("tables.md", ROOT), ("writing.md", ROOT)]
+)
 def test_the_examples_in_the_manual_run(page, folder, monkeypatch):
     monkeypatch.chdir(folder)
     path = str(ROOT / "docs" / page)

@@ -64,7 +64,8 @@ def test_rows_equal_those_of_one_process(spark):
     expected = log.to_arrow(decode=False, isolation="read_uncommitted")
     assert rows.num_rows == expected.num_rows > 0
     for name in expected.column_names:
-        assert rows[name].to_pylist() == expected[name].to_pylist(), name
+        own = [None if it == [] else it for it in expected[name].to_pylist()]
+        assert rows[name].to_pylist() == own, name
     numbers = {"create": 0, "log_append": 1}
     batches = [batch for batch in log.batches() if not batch.control]
     types = [numbers[batch.timestamp_type] for batch in batches for _ in batch.records]
@@ -190,3 +191,11 @@ def test_every_task_decodes_as_the_whole_topic_does(spark, tmp_path):
     assert [row.decoded_key for row in rows] == keys[0] + keys[1]
     rows = load(spark, tmp_path, valueFormat="text").collect()
     assert [row.decoded_value for row in rows] == ["{}"] * 4
+
+
+def test_offsets_are_those_of_the_kafka_source(spark):
+    starts, ends = {"0": 300, "1": -2, "2": 99}, {"0": 302, "1": 1, "2": -1}
+    bounds = {"startingOffsets": starts, "endingOffsets": ends}
+    options = {name: json.dumps({"events": it}) for name, it in bounds.items()}
+    rows = load(spark, BROKER / "events-*", **options).select("partition", "offset").collect()
+    assert sorted(map(tuple, rows)) == [(0, 300), (0, 301), (1, 0), (2, 99), (2, 100)]

@@ -56,6 +56,7 @@ pub fn reports() -> Reports {
     all.answer::<api::EpochReport>();
     all.line::<api::Identity>();
     all.line::<api::Verdict>();
+    all.line::<recordscope_core::payload::SchemaInfo>();
     all.line::<shape::Shape>();
     all.line::<shape::Block>();
     all.line::<dump_log::Printed>();
@@ -93,7 +94,7 @@ pub fn options() -> Types {
     add!(api::ConvertOptions, api::CutOptions, api::ReframeOptions, api::SalvageOptions);
     add!(api::BuildOptions, api::CompatOptions, api::DumpOptions, api::GroupsOptions);
     add!(api::VerifyOptions, api::EpochsOptions, api::OffsetsOptions, api::RequestOptions);
-    add!(api::CountOptions, api::ColumnOptions);
+    add!(api::CountOptions, api::ColumnOptions, api::EncodeOptions, api::InspectOptions);
     all.finish()
 }
 

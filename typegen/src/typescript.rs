@@ -83,7 +83,7 @@ fn bigint_holder<'a>(schema: &'a Value, types: &'a Types) -> Option<&'a str> {
 pub fn options(types: &Types) -> String {
     let shared = || types.iter().filter(|it| !NATIVE_ONLY.contains(&it.0.as_str()));
     let declarations = String::from_iter(shared().map(|it| Side::Option.declare(it)));
-    let names = ["DecodeOptions", "OpenOptions", "PayloadOptions"].map(|name| {
+    let names = ["DecodeOptions", "EncodeOptions", "OpenOptions", "PayloadOptions"].map(|name| {
         let names = properties(&types[name]).map(|it| Spelling::JavaScript.name(it.name));
         format!("  {name}: {},\n", json!(Vec::from_iter(names)))
     });

@@ -7,6 +7,7 @@ import {
   headerList,
   int64,
   integer,
+  isKind,
   iterable,
   magic,
   nullable,
@@ -14,20 +15,26 @@ import {
   oneOf,
   string,
   time,
+  wrongType,
 } from "./checks.js";
+import type { EncodeOptions } from "./encode.js";
 import { fullEngine } from "./engine.js";
-import type { BuildOptions, Bytes, Headers } from "./generated/options.js";
+import type * as Core from "./generated/options.js";
+import { type Bytes, type Headers, OPTION_NAMES } from "./generated/options.js";
 import type { Place, TransactionOutcome } from "./generated/reports.js";
+import { among, SETTINGS, withSchemas } from "./handle.js";
 import type { BatchHeader } from "./types.js";
 
 /** Where it was read, it may say so; that is not written. */
 export interface NewRecord extends Partial<Place> {
   /** By default the one after the record before, starting at 0. */
-  offset?: bigint | number | null;
-  timestamp?: Date | bigint | number;
-  key?: Bytes | null;
-  value?: Bytes | null;
-  headers?: Headers;
+  offset?: bigint | number | string | null;
+  /** A string has the digits of milliseconds, as in KafkaJS. */
+  timestamp?: Date | bigint | number | string;
+  /** Bytes stay as they are. The rest is encoded with `schemas`, or else is UTF-8 or JSON. */
+  key?: Bytes | object | number | bigint | boolean | null;
+  value?: Bytes | object | number | bigint | boolean | null;
+  headers?: Headers | Record<string, Bytes | Bytes[] | undefined>;
   /** That of a record that was read. It is not written: only a batch can be transactional. */
   transaction?: TransactionOutcome;
   /** Makes it a transaction marker, in place of a key and a value. */
@@ -43,17 +50,23 @@ export type NewBatch = { records: Iterable<NewRecord>; offsets_known?: false } &
       | (bigint extends BatchHeader[Name] ? number : never);
   };
 
+export interface BuildOptions extends Core.BuildOptions, Omit<EncodeOptions, "headers"> {}
+
 /**
- * Writes batches, such as those of `log.batches()`, or records, which it gathers into batches of
- * 16 KiB. Throws a `RefusalError` for what Kafka's own builder refuses.
+ * Writes batches, such as those of `log.batches()`, or records and KafkaJS's messages, which it
+ * gathers into batches. Throws a `RefusalError` for what Kafka's own builder refuses.
  */
 export function build(
   items: Iterable<NewRecord | NewBatch>,
   options?: BuildOptions,
 ): Uint8Array<ArrayBuffer> {
   const checkedItems = checkItems(iterable(items, "items"));
+  const [settings, own] = among(options, [...SETTINGS.decoding, ...OPTION_NAMES.EncodeOptions]);
   try {
-    return collect((watchers) => fullEngine("build").build(checkedItems, options, watchers));
+    const engine = fullEngine("build");
+    return withSchemas(settings, (set, rest) =>
+      collect((watchers) => engine.build(checkedItems, own, set, rest, watchers)),
+    );
   } finally {
     // After a refusal, this ends the scan that the items may come from.
     checkedItems.return(undefined);
@@ -68,14 +81,41 @@ function* checkItems(items: Iterable<unknown>) {
     // `records` is named because the getter of a batch that was read is not its own property.
     yield "records" in fields
       ? { batch: checkFields({ ...fields, records: fields.records ?? null }, BATCH_CHECKS, name) }
-      : { record: checkFields(fields, RECORD_CHECKS, name) };
+      : { record: checkFields(fields, LOOSE_CHECKS, name) };
   }
 }
 
 const ignored = () => undefined;
 const int16 = integer(-(2 ** 15), 2 ** 15 - 1);
 const int32 = integer(-(2 ** 31), 2 ** 31 - 1);
-const nullableBytes = nullable(bytes);
+
+/** KafkaJS has 64-bit numbers as strings. */
+const orDigits =
+  <T>(check: Check<T>): Check<T> =>
+  (given, name) =>
+    check(typeof given === "string" && /^-?\d+$/.test(given) ? BigInt(given) : given, name);
+
+const payload: Check<unknown> = (given, name) =>
+  typeof given === "function" || typeof given === "symbol" ? bytes(given, name) : given;
+
+/** KafkaJS has a list for a name that repeats. */
+const headers: Check<unknown> = (given, name) => {
+  if (!isKind(given, "Object")) return headerList(given, name);
+  const each = ([key, all]: [string, unknown]) => [all].flat().map((it) => [key, it ?? null]);
+  return headerList(Object.entries(given as object).flatMap(each), name);
+};
+
+const notControl: Check<unknown> = (given, name) =>
+  given ? wrongType(name, "false, as a marker needs `marker`", given) : undefined;
+
+const KAFKAJS_CHECKS = {
+  attributes: ignored,
+  size: ignored,
+  magicByte: ignored,
+  batchContext: ignored,
+  crc: ignored,
+  isControlRecord: notControl,
+};
 
 /** The other fields of a control record that was read only repeat its key and value. */
 const control: Check<unknown> = (given, name) => {
@@ -99,16 +139,18 @@ const PLACE_CHECKS = {
 } satisfies Record<keyof Place, Check<unknown>>;
 
 const RECORD_CHECKS = {
-  offset: nullable(int64),
-  timestamp: time,
-  key: nullableBytes,
-  value: nullableBytes,
-  headers: headerList,
+  offset: nullable(orDigits(int64)),
+  timestamp: orDigits(time),
+  key: payload,
+  value: payload,
+  headers,
   marker: oneOf("commit", "abort"),
   control,
   transaction: ignored,
   ...PLACE_CHECKS,
 } satisfies Record<keyof NewRecord, Check<unknown>>;
+
+const LOOSE_CHECKS = { ...RECORD_CHECKS, ...KAFKAJS_CHECKS };
 
 const records: Check<unknown> = (given, name) =>
   Array.from(iterable(given, name), (record, index) =>

@@ -130,7 +130,8 @@ function opened(
   return input as Input;
 }
 
-function withSchemas<T>(
+/** @internal */
+export function withSchemas<T>(
   { schemas: given = [], ...settings }: Settings,
   work: (set: Schemas["set"], settings: object) => T,
 ): T {

@@ -1,9 +1,9 @@
 export type { Watched } from "./asking.js";
-export { build, type NewBatch, type NewRecord } from "./build.js";
+export { type BuildOptions, build, type NewBatch, type NewRecord } from "./build.js";
+export { type EncodeOptions, encode } from "./encode.js";
 export { init, initSync } from "./engine.js";
 export { DataError, RefusalError } from "./errors.js";
 export type {
-  BuildOptions,
   Filters,
   GroupsOptions,
   Isolation,
@@ -24,7 +24,6 @@ export * from "./questions.js";
 export {
   type RegistrySchema,
   type SchemaFile,
-  type SchemaInfo,
   type SchemaSource,
   Schemas,
 } from "./schemas.js";

@@ -152,7 +152,7 @@ export class Log {
   }
 
   /** What the input is, and what is wrong with it. */
-  inspect(options?: Filters & Watched<Report>): Report {
+  inspect(options?: Filters & Core.InspectOptions & Watched<Report>): Report {
     const report = ask("Inspected", options, (filters, to) =>
       this.selecting(filters).inspect(filters, to),
     );

@@ -1,7 +1,7 @@
 /** The questions that are no methods of a log. */
 
 import { ask, itemsOfScan, type Watched } from "./asking.js";
-import { strings, take } from "./checks.js";
+import { boolean, strings, take } from "./checks.js";
 import { fullEngine } from "./engine.js";
 import type * as Core from "./generated/options.js";
 import type { Filters, PartitionChoice } from "./generated/options.js";
@@ -28,14 +28,22 @@ export interface DumpLogOptions extends Core.DumpOptions {
   files?: string | readonly string[];
 }
 
-/** The value in one key or value, or a `DataError`. Bytes in no known format come back as they are. */
-export function decode(payload: Payload | null, options?: PayloadOptions): Json.Value | Uint8Array {
-  const decoded: string | Uint8Array = payloadInput(
-    payload,
-    among(options, [])[1],
-    "payload",
-  ).decode();
-  return typeof decoded === "string" ? parseExactly(decoded) : decoded;
+export interface ValueOptions extends PayloadOptions {
+  /** Give `Date`, `Uint8Array`, `bigint` and `NaN` where JSON has strings. */
+  native?: boolean;
+}
+
+/**
+ * The value in one key or value, or a `DataError`. Bytes in no known format come back as they are.
+ * `T` is taken on trust.
+ */
+export function decode<T = Json.Value | Uint8Array>(payload: Payload | null, options?: ValueOptions): T {
+  const [{ native }, settings] = take(options, { native: boolean });
+  if (native) fullEngine("options.native");
+  const input = payloadInput(payload, settings, "payload");
+  if (native) return input.decode_native(parseExactly);
+  const decoded: string | Uint8Array = input.decode();
+  return typeof decoded === "string" ? parseExactly(decoded) : (decoded as T);
 }
 
 /** Groups a log's records by framing, schema and cause, and finds the poison pills. */

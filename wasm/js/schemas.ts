@@ -1,7 +1,7 @@
 import type { SchemaSet } from "../generated/engine.js";
 import { asBytes, checkFields, isKind, string, wrongType } from "./checks.js";
 import { engine } from "./engine.js";
-import type { Finding, SchemaId } from "./generated/reports.js";
+import type { Finding, SchemaId, SchemaInfo } from "./generated/reports.js";
 import { parseExactly, withBigints } from "./json.js";
 import { type Data, partsOf } from "./source.js";
 
@@ -26,21 +26,6 @@ export interface SchemaFile {
   /** Its name or path, which imports are matched against. */
   name: string;
   text: string;
-}
-
-/** One schema of a set. */
-export interface SchemaInfo {
-  id: number | bigint | null;
-  /** The stated one, or else the one that Confluent's registry would give this very text. */
-  guid: string;
-  subject: string | null;
-  version: number | null;
-  file: string | null;
-  format: "avro" | "protobuf" | "json";
-  /** The full name of its record or first message. */
-  name: string | null;
-  /** Why it does not compile. */
-  error: string | null;
 }
 
 /** A string is the text of a schema or of a registry's answer. Bytes are a segment of `_schemas`. */

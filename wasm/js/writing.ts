@@ -36,6 +36,8 @@ export interface CutOptions extends RewriteOptions, Filters, Core.CutOptions {}
 export interface ReframeOptions extends Core.ReframeOptions, OutputOptions {
   /** Told what was done, also before a refusal is thrown. */
   onReport?: (report: ReframeReport) => void;
+  /** For any number of partitions: takes the output with the path of the segment to append it to. */
+  onFile?: SalvageOptions["onChunk"];
 }
 
 export interface SalvageOptions extends Core.SalvageOptions {
@@ -82,10 +84,10 @@ function rewrite(command: "convert" | "cut", data: Source | Log, options: unknow
   }, onChunk);
 }
 
-/** Reframes every record, and returns a segment. Those that cannot be repaired stay as they were. */
+/** Reframes the selected records, and returns a segment. Those that cannot be repaired stay as they were. */
 export function reframe(
   log: Log,
-  options: ReframeOptions & DecodeOptions & View & Handling,
+  options: ReframeOptions & DecodeOptions & Filters & Handling,
 ): Uint8Array<ArrayBuffer>;
 /** Adds, strips or changes the framing of one key or value, or throws a `RefusalError`. */
 export function reframe(
@@ -98,12 +100,16 @@ export function reframe(source: unknown, options: unknown): Uint8Array<ArrayBuff
     prepare(source, options),
     source instanceof Log,
   ];
-  const [settings, own] = among(rest, isLog ? SETTINGS.decoding : SETTINGS.payload);
+  const [{ onFile }, others] = take(rest, { onFile: callback });
+  const [settings, own] = among(others, isLog ? SETTINGS.decoding : SETTINGS.payload);
   return collect((watchers) => {
     const input = isLog
       ? inputOf(source as Log, "reframe", settings)
       : payloadInput(source, settings, "source");
-    const report = parseReport(input.reframe(own, watchers), "ReframeReport");
+    const json = onFile
+      ? input.reframe_partitions(own, { onOutput: onFile })
+      : input.reframe(own, watchers);
+    const report = parseReport(json, "ReframeReport");
     if (isLog && !report.refused) for (const finding of report.findings) passOn(finding, handling);
     const headers = report.headers.map(([name, value]): Header => [name, fromBase64(`${value}`)]);
     onReport?.({ ...report, headers });

@@ -6,7 +6,7 @@ use std::mem::take;
 use std::sync::Arc;
 
 use js_sys::Uint8Array;
-use recordscope_core::api::{self, Answer, Columns, PerPartition, Place, Run};
+use recordscope_core::api::{self, Answer, Columns, CutOptions, PerPartition, Place, Run};
 use recordscope_core::ops::columns::{Layout, csv_header};
 use recordscope_core::ops::salvage::Chunk;
 use recordscope_core::ops::verify::Subject;
@@ -16,7 +16,7 @@ use wasm_bindgen::prelude::*;
 
 use crate::errors::{JsResult, misuse};
 use crate::input::Input;
-use crate::options::parse;
+use crate::options::{entropy, parse};
 use crate::scan::{Scan, Watchers, answer, drive, headlined};
 use crate::source::Source;
 use crate::{to_json, to_text};
@@ -124,13 +124,20 @@ impl Input {
     }
 
     pub fn cut(self, options: &JsValue, watchers: &Watchers) -> JsResult<String> {
-        let (filter, options) = parse(options)?;
+        let (filter, options): (_, CutOptions) = parse(options)?;
+        let options = CutOptions { entropy: entropy(options.redact), ..options };
         write(self.0.cut(&filter, options)?, watchers)
     }
 
     pub fn reframe(self, options: &JsValue, watchers: &Watchers) -> JsResult<String> {
-        let (view, options) = parse(options)?;
-        write(self.0.reframe(view, options)?, watchers)
+        let (filter, options) = parse(options)?;
+        write(self.0.reframe(&filter, options)?, watchers)
+    }
+
+    pub fn reframe_partitions(self, options: &JsValue, watchers: &Watchers) -> JsResult<String> {
+        let (filter, options) = parse(options)?;
+        let take = |chunks: Vec<Chunk>| chunks.iter().try_for_each(|it| give(watchers, it));
+        drive(self.0.reframe_partitions(&filter, options)?, watchers, take, headlined)
     }
 
     pub fn salvage(self, options: &JsValue, watchers: &Watchers) -> JsResult<String> {

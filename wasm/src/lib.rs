@@ -6,11 +6,15 @@
 mod batches;
 #[cfg(feature = "full")]
 mod build;
+#[cfg(feature = "full")]
+mod encode;
 mod errors;
 mod fields;
 #[cfg(feature = "full")]
 mod full_commands;
 mod input;
+#[cfg(feature = "full")]
+mod objects;
 mod options;
 mod place;
 mod reading_commands;

@@ -2,21 +2,23 @@
 //! than it could be handed their parts.
 
 use js_sys::Uint8Array;
-use recordscope_core::api::{self, Decoded, Filter};
+use recordscope_core::api::{self, Decoded, Filter, InspectOptions};
 use recordscope_core::payload::Cache;
 use recordscope_core::schema::JsonSink;
 use wasm_bindgen::prelude::*;
 
 use crate::errors::JsResult;
 use crate::input::Input;
-use crate::options::parse;
+use crate::options::{entropy, parse};
 use crate::scan::{Scan, Watchers, answer, drive};
 use crate::{batches, fields, records, rows, to_json, to_text};
 
 #[wasm_bindgen]
 impl Input {
     pub fn inspect(self, filters: &JsValue, watchers: &Watchers) -> JsResult<String> {
-        answer(self.0.inspect(&parse(filters)?)?, watchers)
+        let (filter, options): (_, InspectOptions) = parse(filters)?;
+        let options = InspectOptions { entropy: entropy(options.redact), ..options };
+        answer(self.0.inspect_with(&filter, options)?, watchers)
     }
 
     pub fn explain(self, filters: &JsValue, watchers: &Watchers) -> JsResult<String> {

@@ -81,24 +81,9 @@ impl SchemaSet {
         to_json(&pairs.collect::<JsResult<Vec<_>>>()?)
     }
 
-    /// What the set holds, as JSON: `SchemaInfo` of `../js/schemas.ts`. This compiles them all.
+    /// What the set holds, as JSON. This compiles them all.
     pub fn list(&self) -> JsResult<String> {
-        let mut schemas = Schemas::default();
-        let keys: Vec<_> = self.definitions.iter().map(|it| schemas.add(it.clone())).collect();
-        let describe = |(definition, key): (&Definition, SchemaKey)| {
-            let plans = schemas.get(key).plans();
-            serde_json::json!({
-                "id": definition.id,
-                "guid": definition.guid.unwrap_or(schemas.get(key).guid()).to_string(),
-                "subject": definition.subject,
-                "version": definition.version,
-                "file": definition.file,
-                "format": definition.format.name(),
-                "name": plans.as_ref().ok().and_then(|plans| plans.first()?.full_name()),
-                "error": plans.as_ref().err().map(ToString::to_string),
-            })
-        };
-        to_json(&Vec::from_iter(self.definitions.iter().zip(keys).map(describe)))
+        to_json(&recordscope_core::payload::SchemaInfo::of(&self.definitions))
     }
 }
 

@@ -1,4 +1,5 @@
 use clap::Args;
+use recordscope_core::api::InspectOptions;
 
 use crate::args::{FilterArgs, InputArgs};
 use crate::console::Console;
@@ -12,6 +13,10 @@ pub(crate) struct Inspect {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+
+    /// Show a label in place of each key
+    #[arg(long)]
+    redact: bool,
 
     #[command(flatten)]
     input: InputArgs,
@@ -28,6 +33,7 @@ impl Inspect {
         console.json = self.json;
         let input = self.decode.open(&self.input, &self.filter.place, Wanted::Records, console)?;
         let filter = console.checked((&self.filter).into(), &input, false);
-        console.answer(input.inspect(&filter)?, &self.input.name())
+        let options = InspectOptions { redact: self.redact, ..InspectOptions::default() };
+        console.answer(input.inspect_with(&filter, options)?, &self.input.name())
     }
 }

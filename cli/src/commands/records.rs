@@ -49,7 +49,7 @@ pub(crate) struct Records {
     #[arg(short, long, value_name = "OUT.log", conflicts_with = "raw")]
     output: Option<PathBuf>,
 
-    /// In that file, fill keys, values and header values with zeros, and keep their sizes
+    /// In that file, blank keys, values and header values; sizes, frames and poison pills stay
     #[arg(long, requires = "output")]
     redact: bool,
 
@@ -80,7 +80,7 @@ impl Records {
         );
         if let Some(output) = self.output {
             let options =
-                CutOptions { redact: self.redact, skip_damage: true, show_secrets: false };
+                CutOptions { redact: self.redact, skip_damage: true, ..CutOptions::default() };
             let (output, run) = (
                 OutputArgs { output, force: self.force, json: self.json },
                 input.cut(&filter, options)?,

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use clap::Args;
 use recordscope_core::api::SalvageOptions;
 use recordscope_core::text::parse_size;
-use recordscope_native::{SalvageOutput, leave_nothing_on_signals};
+use recordscope_native::{OutputFiles, leave_nothing_on_signals};
 
 use crate::args::{InputArgs, is_dash};
 use crate::console::Console;
@@ -49,7 +49,7 @@ impl Salvage {
         let (input, read) = (self.input.open(None)?, [on_disk(&self.input.path)]);
         leave_nothing_on_signals();
         let mut output =
-            SalvageOutput::create(&self.output, &read, input.log().is_folder(), self.force)?;
+            OutputFiles::create(&self.output, &read, input.log().is_folder(), self.force)?;
         let segment_name = output.segment_name().map(Into::into);
         let run =
             input.salvage(SalvageOptions { segment_name, index_interval: self.index_interval })?;

@@ -3,7 +3,7 @@
 use recordscope_core::api::{Explained, describe_payload};
 use recordscope_core::finding::Blame;
 use recordscope_core::log::Form;
-use recordscope_core::ops::explain::{Explanation, Kind, KnownError, SchemaName};
+use recordscope_core::ops::explain::{Explanation, Kind, KnownError, SchemaChanges, SchemaName};
 use recordscope_core::payload::Framing;
 use recordscope_core::text::{escape, preview};
 
@@ -51,6 +51,7 @@ pub(super) fn draw_payload(page: &mut Page, report: &Explanation) {
     page.facts(
         &facts.into_iter().filter_map(|(label, fact)| Some((label, fact?))).collect::<Vec<_>>(),
     );
+    draw_changes(page, &report.schema_changes);
     super::form(page, &report.form);
     if matches!(report.form[..], [Form::Base64 | Form::Hex, ..]) {
         page.paragraph(0, "If the record holds this very text, add --as payload.");
@@ -59,6 +60,16 @@ pub(super) fn draw_payload(page: &mut Page, report: &Explanation) {
         page.heading("The message around the bytes");
         page.verdict(&first.verdict());
         draw_message(page, report);
+    }
+}
+
+pub(super) fn draw_changes(page: &mut Page, all: &[SchemaChanges]) {
+    for changes in all {
+        page.heading(&format!("The consumer's schema against {}", escape(&changes.title)));
+        if changes.fields.is_empty() {
+            page.line("  No field differs.");
+        }
+        changes.fields.iter().for_each(|it| page.paragraph(2, &escape(&it.sentence())));
     }
 }
 

@@ -32,6 +32,7 @@ pub(super) fn draw(page: &mut Page, report: &TopicExplanation) {
         );
     }
     super::profiles::draw(page, &report.profiles);
+    super::explain::draw_changes(page, &report.schema_changes);
     page.merged_findings(&report.findings, SHOWN);
     if !report.skips.is_empty() {
         page.heading(

@@ -5,6 +5,8 @@
 
 mod identity;
 mod input;
+#[cfg(feature = "complete")]
+mod lines;
 mod listing;
 mod partitions;
 mod payloads;
@@ -22,12 +24,14 @@ mod writing;
 
 pub use identity::{Identity, InputKind};
 pub use input::{Download, Input};
+#[cfg(feature = "complete")]
+pub use lines::build;
 pub use listing::{BytesOptions, CsvOptions, dump_log};
 pub use partitions::{EpochsOptions, OffsetsOptions, OffsetsReport, PerPartition};
 pub use payloads::{Decoded, Explained, PayloadOptions, decode};
 #[cfg(feature = "complete")]
 pub use queries::{ColumnOptions, Columns, CountOptions};
-pub use reading::{Inspected, PayloadReport};
+pub use reading::{InspectOptions, Inspected, PayloadReport};
 pub use records::{Record, Records};
 pub use repeats::{Repeated, merge_repeats};
 pub use run::{Listing, Run};
@@ -35,7 +39,7 @@ pub use selection::{Place, Selection, View};
 #[cfg(feature = "table")]
 pub use tables::{Collected, Preview, TableQuery};
 pub use verdict::{Answer, Headlined, Tone, Verdict, describe_payload};
-pub use writing::{BuildReport, CutOptions, assembler, build};
+pub use writing::{BuildReport, CutOptions, assembler};
 
 pub use crate::error::Error;
 pub use crate::open::{Given, OpenOptions};
@@ -50,11 +54,13 @@ pub use crate::ops::epochs::EpochReport;
 pub use crate::ops::groups::{GroupsOptions, GroupsReport};
 #[cfg(feature = "cluster")]
 pub use crate::ops::pull::{PullReport, PulledPartition};
-pub use crate::ops::reframe::{ReframeOptions, ReframeReport};
+pub use crate::ops::reframe::{CleanupPolicy, ReframeOptions, ReframeReport};
 pub use crate::ops::requests::RequestOptions;
 pub use crate::ops::salvage::{SalvageOptions, SalvageReport};
 pub use crate::ops::transactions::TransactionReport;
 pub use crate::ops::verify::{VerifyOptions, VerifyReport};
 pub use crate::options::Choice;
 pub use crate::payload::DecodeOptions;
+#[cfg(feature = "complete")]
+pub use crate::payload::EncodeOptions;
 pub use crate::scan::{Filter, Isolation, Step};

@@ -11,6 +11,7 @@ use crate::ops::explain::{Alike, Explanation};
 use crate::ops::file::FileReport;
 use crate::ops::groups::{Event, GroupScan, GroupsOptions, GroupsReport};
 use crate::ops::inspect::{Inspection, Report};
+use crate::ops::redact::Salt;
 use crate::ops::shape::{Block, Shape, Shaping};
 use crate::ops::survey::{Survey, Surveyed};
 use crate::ops::verify::{Subject, Verification, VerifyOptions, VerifyReport};
@@ -18,6 +19,18 @@ use crate::options::not_both;
 use crate::record::{Batch, Records};
 use crate::scan::{Executor, Filter, Job, Scope};
 use crate::source::Origin;
+
+/// How to report.
+#[derive(Clone, Copy, Debug, Default, serde::Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct InspectOptions {
+    /// Show a label in place of each key. Equal keys have equal labels, within one report.
+    pub redact: bool,
+    /// Random bits for the labels, from a host whose standard library has none.
+    #[serde(skip)]
+    pub entropy: u128,
+}
 
 /// The answer of `inspect`, which depends on what the input is.
 #[derive(Clone, Debug, Serialize)]
@@ -48,7 +61,20 @@ pub struct PayloadReport {
 impl<E: Executor> Input<E> {
     /// What the input is, and what is wrong with it.
     pub fn inspect(&self, filter: &Filter) -> Result<Run<(), Inspected>, Error> {
+        self.inspect_with(filter, InspectOptions::default())
+    }
+
+    /// The same with options.
+    pub fn inspect_with(
+        &self,
+        filter: &Filter,
+        InspectOptions { redact, entropy }: InspectOptions,
+    ) -> Result<Run<(), Inspected>, Error> {
         if let Some(payload) = self.payload().filter(|payload| payload.is_certain()) {
+            if redact {
+                let problem = "the report on one key or value is that value, so {--redact} would leave nothing";
+                return Err(Error::Invalid(crate::text::spelt(problem)));
+            }
             let explanation = self.explain_payload(payload, filter)?;
             let report = PayloadReport { explanation, ..PayloadReport::default() };
             return Ok(Run::ready(None, Inspected::Payload(report.into())));
@@ -57,8 +83,10 @@ impl<E: Executor> Input<E> {
             return Ok(Run::ready(None, Inspected::File(file.report()?.into())));
         }
         let it = self.select(filter)?;
-        let run =
-            it.run_decoding(|| Inspection::new(&it.log, &it.decoding, &it.filter, &it.executor));
+        let run = it.run_decoding(|| {
+            let inspection = Inspection::new(&it.log, &it.decoding, &it.filter, &it.executor);
+            inspection.redacted_by(redact.then(|| Salt::new(entropy)))
+        });
         Ok(run.map_report(|report| Inspected::Log(report.into())))
     }
 

@@ -2,30 +2,29 @@
 //!
 //! Their steps give the output. It must be thrown away if the report has a refusal.
 
-use std::io::{self, BufRead, Read};
-
 use serde::{Deserialize, Serialize};
 
 use super::{Input, Run, View};
 use crate::error::Error;
 use crate::finding::Finding;
-use crate::limits::LARGEST_BATCH_SIZE;
 use crate::ops::build::{Assembler, BuildOptions, Built};
 use crate::ops::convert::{Conversion, ConvertOptions, ConvertReport};
+use crate::ops::redact::Salt;
 use crate::ops::reframe::{self, ReframeOptions, ReframeReport, Reframing};
 use crate::ops::salvage::{Chunk, Salvage, SalvageOptions, SalvageReport};
 use crate::options::{at_least, label};
-use crate::scan::{Executor, Filter, Step};
-use crate::source::ReadError;
-use crate::task::Task;
+use crate::scan::{Executor, Filter};
 
 /// How to write the selected records.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct CutOptions {
-    /// Fill keys, values and header values with zeros. Their sizes stay.
+    /// Blank keys, values and header values. Sizes and frames stay, and equal keys stay equal.
     pub redact: bool,
+    /// Random bits for that, from a host whose standard library has none.
+    #[serde(skip)]
+    pub entropy: u128,
     /// Go on after damage, instead of refusing. What cannot be read is left out.
     pub skip_damage: bool,
     /// Write the secrets of the metadata log too, instead of refusing.
@@ -49,8 +48,9 @@ impl<E: Executor> Input<E> {
     pub fn cut(
         &self,
         filter: &Filter,
-        CutOptions { redact, skip_damage, show_secrets }: CutOptions,
+        CutOptions { redact, entropy, skip_damage, show_secrets }: CutOptions,
     ) -> Result<Run<Vec<u8>, ConvertReport>, Error> {
+        let redact = redact.then(|| Salt::new(entropy));
         self.rewrite(
             filter,
             ConvertOptions { redact, skip_damage, show_secrets, ..Default::default() },
@@ -64,22 +64,25 @@ impl<E: Executor> Input<E> {
     ) -> Result<Run<Vec<u8>, ConvertReport>, Error> {
         options.show_secrets |= self.decoding.options().show_secrets;
         let it = self.select(filter)?;
-        Ok(it.run(Conversion::new(&it.log, &it.decoding, &it.filter, options, &it.executor)))
+        let start = || Conversion::new(&it.log, &it.decoding, &it.filter, options, &it.executor);
+        Ok(if options.redact.is_some() { it.run_decoding(start) } else { it.run(start()) })
     }
 
-    /// Adds, strips or changes the framing of a lone payload, or of every record of a log.
+    /// Adds, strips or changes the framing of a lone payload, or of the selected records of one
+    /// partition.
     pub fn reframe(
         &self,
-        view: View,
+        filter: &Filter,
         options: ReframeOptions,
     ) -> Result<Run<Vec<u8>, ReframeReport>, Error> {
         let Some(standalone) = self.payload() else {
-            let it = self.select_as(&view.into(), true)?;
-            return Ok(it.run_decoding(|| {
-                Reframing::new(&it.log, &it.decoding, &it.filter, options, &it.executor)
-            }));
+            let join = |chunks: Vec<Chunk>, _: &_| match <[Chunk; 1]>::try_from(chunks) {
+                Ok([only]) => only.bytes.into(),
+                Err(all) => Vec::from_iter(all.into_iter().flat_map(|it| it.bytes)),
+            };
+            return Ok(self.reframe_log(filter, options, false)?.map(join));
         };
-        let (decoding, payload) = self.prepare(standalone, &view.into())?;
+        let (decoding, payload) = self.prepare(standalone, filter)?;
         let call = decoding.begin();
         let (bytes, mut report) = reframe::payload(&decoding, payload, &options);
         report.findings.splice(..0, standalone.findings());
@@ -89,6 +92,42 @@ impl<E: Executor> Input<E> {
         }
         (report.lone_framing, report.is_null) = (Some(options.to), payload.bytes.is_none());
         Ok(Run::ready(bytes.filter(|_| !report.refused), report).within(call))
+    }
+
+    /// Whether `reframe` writes a folder to an output of this name: where it has several partitions,
+    /// unless that is named as a segment is.
+    pub fn reframes_to_folder(&self, filter: &Filter, output: &str) -> Result<bool, Error> {
+        if self.payload().is_some() || output.ends_with(".log") || output == "-" {
+            return Ok(false);
+        }
+        let it = self.select_as(filter, true)?;
+        Ok(it.log.has_several_partitions(&it.filter))
+    }
+
+    /// [`Input::reframe`] for any number of partitions. Each chunk names its segment, in a folder as
+    /// a broker names it.
+    pub fn reframe_partitions(
+        &self,
+        filter: &Filter,
+        options: ReframeOptions,
+    ) -> Result<Run<Vec<Chunk>, ReframeReport>, Error> {
+        match self.payload() {
+            Some(_) => {
+                Err(Error::Invalid("one key or value is written to a file, not a folder".into()))
+            }
+            None => self.reframe_log(filter, options, true),
+        }
+    }
+
+    fn reframe_log(
+        &self,
+        filter: &Filter,
+        options: ReframeOptions,
+        into_folder: bool,
+    ) -> Result<Run<Vec<Chunk>, ReframeReport>, Error> {
+        let it = self.select_as(filter, true)?;
+        let source = (&it.log, &it.decoding, &it.filter);
+        Ok(it.run_decoding(|| Reframing::new(source, options, into_folder, &it.executor)))
     }
 
     /// Every intact batch, with new indexes. Each chunk names the file that it is to be appended to.
@@ -108,6 +147,7 @@ fn check_magic(magic: u8) -> Result<(), Error> {
 
 /// What makes batches of records, batches and lines, for a front end that has those one by one.
 pub fn assembler(options: BuildOptions) -> Result<Assembler, Error> {
+    at_least("batch_size", options.batch_size, 1)?;
     options.magic.map_or(Ok(()), check_magic).map(|()| Assembler::new(options))
 }
 
@@ -122,75 +162,4 @@ pub struct BuildReport {
     pub size: u64,
     /// The refusal, if there is one.
     pub findings: Vec<Finding>,
-}
-
-/// Writes batches from lines of JSON or text. `name` is what errors call them.
-pub fn build(
-    lines: impl BufRead + Send + 'static,
-    name: String,
-    size: Option<u64>,
-    options: BuildOptions,
-) -> Result<Run<Vec<u8>, BuildReport>, Error> {
-    let (assembler, (line, done, report)) = (Some(assembler(options)?), Default::default());
-    Ok(Run::new(Building { lines, name, assembler, line, done, report }, size))
-}
-
-struct Building<L> {
-    lines: L,
-    name: String,
-    /// `None` after the last line or a refusal.
-    assembler: Option<Assembler>,
-    line: Vec<u8>,
-    done: u64,
-    report: BuildReport,
-}
-
-impl<L: BufRead> Building<L> {
-    fn read_line(&mut self) -> io::Result<usize> {
-        self.line.clear();
-        match self
-            .lines
-            .by_ref()
-            .take(LARGEST_BATCH_SIZE as u64)
-            .read_until(b'\n', &mut self.line)?
-        {
-            LARGEST_BATCH_SIZE => Err(io::Error::other("a line is longer than any batch can be")),
-            length => Ok(length),
-        }
-    }
-}
-
-impl<L: BufRead + Send> Task for Building<L> {
-    type Output = Vec<u8>;
-    type Report = BuildReport;
-
-    /// Reads lines until a batch is whole.
-    fn step(&mut self) -> Result<Option<Step<Vec<u8>>>, Error> {
-        let Some(mut assembler) = self.assembler.take() else { return Ok(None) };
-        let mut bytes = Vec::new();
-        let outcome = loop {
-            let length = self
-                .read_line()
-                .map_err(|cause| ReadError { file: Some(self.name.clone()), cause })?;
-            self.done += length as u64;
-            if length == 0 {
-                break assembler.finish(&mut bytes).map(|built| self.report.built = built);
-            }
-            let pushed = assembler.push_line(&self.line, &mut bytes);
-            if pushed.is_err() || !bytes.is_empty() {
-                self.assembler = pushed.is_ok().then_some(assembler);
-                break pushed;
-            }
-        };
-        self.report.size += bytes.len() as u64;
-        if let Err(refusal) = outcome {
-            self.report = BuildReport { findings: vec![*refusal], ..BuildReport::default() };
-            return Ok(None);
-        }
-        Ok(Some(Step::at(self.done, bytes)))
-    }
-
-    fn report(self: Box<Self>) -> BuildReport {
-        self.report
-    }
 }

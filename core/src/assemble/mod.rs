@@ -2,18 +2,26 @@
 //! --records --json`, of `records --raw --json`, or typed by hand.
 
 mod lines;
+#[cfg(feature = "complete")]
+mod parts;
 
 use serde::{Deserialize, Serialize};
 
+#[cfg(feature = "complete")]
+pub use parts::{Listed, Parts};
+
 use crate::codec::Compression;
+use crate::error::Error;
 use crate::finding::Finding;
 use crate::options::AnyTime;
 use crate::payload::{HIDDEN_VALUE, Secrecy};
 use crate::record::control::ControlType;
 use crate::record::{BatchSettings, BuildError, Builder, Header};
+#[cfg(feature = "complete")]
+use crate::schema::json::number::is_rounded_when_parsed;
 
-/// Loose records are gathered until they reach this size: the Java producer's `batch.size`.
-const BATCH_SIZE: usize = 16 << 10;
+/// The Java producer's `batch.size`.
+const BATCH_SIZE: u64 = 16 << 10;
 
 crate::options::by_name!(Compression, Compression::ALL.iter().map(|codec| codec.name()));
 
@@ -29,6 +37,9 @@ pub struct BuildOptions {
     /// The timestamp of records that have none; by default now, and -1 for none.
     #[serde(with = "AnyTime")]
     pub timestamp: Option<i64>,
+    /// The bytes that loose records are gathered to, before compression; by default 16 KiB.
+    #[cfg_attr(feature = "schemars", schemars(extend("format" = "int53")))]
+    pub batch_size: Option<u64>,
     /// How a refusal says which input it is about.
     #[serde(skip)]
     pub unit: InputUnit,
@@ -42,8 +53,22 @@ pub enum InputUnit {
     Lines,
     /// Values of the caller's language.
     Items,
+    /// The rows of a table, which count from 0.
+    Rows,
     /// The caller adds the line by itself.
     Unnumbered,
+}
+
+impl InputUnit {
+    /// What a message about the input of this number, from 1, starts with.
+    fn place(self, number: u64) -> String {
+        match self {
+            Self::Lines => format!("Line {number}: "),
+            Self::Items => format!("Item {number}: "),
+            Self::Rows => format!("Row {} (from 0): ", number - 1),
+            Self::Unnumbered => String::new(),
+        }
+    }
 }
 
 impl BuildOptions {
@@ -143,9 +168,53 @@ impl Assembler {
         }
     }
 
+    /// Says in an error of encoding that it is about the next input.
+    pub fn about_next(&self, error: Error) -> Error {
+        match error {
+            Error::Refused(finding) => Error::Refused(self.on_line()(self.line + 1, *finding)),
+            Error::Invalid(why) => Error::Invalid(self.options.unit.place(self.line + 1) + &why),
+            other => other,
+        }
+    }
+
+    /// Like [`Assembler::push_line`], and `parts` encodes what is not given as bytes.
+    #[cfg(feature = "complete")]
+    pub fn push_encoded_line(
+        &mut self,
+        line: &[u8],
+        parts: &mut Parts,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Error> {
+        let mut failure = None;
+        let mut fill =
+            |record: &mut NewRecord, topic: Option<&str>, part, id: lines::Id, json: &str| {
+                if is_rounded_when_parsed(json) {
+                    let why = "a number has more digits than a double holds; put it in quotes";
+                    failure = Some(Error::Invalid(why.into()));
+                }
+                let listed = id.map_or(Listed::No, Listed::from);
+                let value =
+                    serde_json::from_str(json).unwrap_or_else(|_| serde_json::Value::from(json));
+                failure = failure
+                    .take()
+                    .or_else(|| parts.fill(record, (topic, part, listed), &&value).err());
+            };
+        let parsed = lines::parse(line, Some(&mut fill));
+        failure.map_or(Ok(()), |error| Err(self.about_next(error)))?;
+        self.push_parsed(parsed, out).map_err(Error::Refused)
+    }
+
     /// Adds one line, without or with its line break. `docs/converting.md` describes the forms.
     pub fn push_line(&mut self, line: &[u8], out: &mut Vec<u8>) -> Result<(), Box<Finding>> {
-        match lines::parse(line).map_err(|refusal| self.on_line()(self.line + 1, *refusal))? {
+        self.push_parsed(lines::parse(line, None), out)
+    }
+
+    fn push_parsed(
+        &mut self,
+        parsed: Result<lines::Line, Box<Finding>>,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Box<Finding>> {
+        match parsed.map_err(|refusal| self.on_line()(self.line + 1, *refusal))? {
             lines::Line::Blank => self.line += 1,
             lines::Line::Record(record) => self.push_record(record, out)?,
             lines::Line::Batch(settings, records) => self.push_batch(settings, records, out)?,
@@ -183,7 +252,7 @@ impl Assembler {
         };
         if settings != self.pending_settings
             || settings.control
-            || self.pending_size + size > BATCH_SIZE
+            || (self.pending_size + size) as u64 > self.options.batch_size.unwrap_or(BATCH_SIZE)
             || !self.pending.first().is_none_or(can_join)
         {
             self.flush(out)?;
@@ -233,12 +302,9 @@ impl Assembler {
         let unit = self.options.unit;
         move |line, mut finding| {
             let column = finding.start.take().map(|column| format!("At column {column}, "));
-            let place = match unit {
-                InputUnit::Lines => format!("Line {line}: {}", column.unwrap_or_default()),
-                InputUnit::Items => format!("Item {line}: "),
-                InputUnit::Unnumbered => column.unwrap_or_default(),
-            };
-            finding.message.insert_str(0, &place);
+            let column =
+                column.filter(|_| matches!(unit, InputUnit::Lines | InputUnit::Unnumbered));
+            finding.message.insert_str(0, &(unit.place(line) + &column.unwrap_or_default()));
             Box::new(finding)
         }
     }

@@ -167,11 +167,16 @@ impl Log {
         scan::run(self.pieces_for(filter, Some(job.scope())), self.options, filter, job, executor)
     }
 
+    /// Whether `filter` selects more than one partition, or may.
+    pub fn has_several_partitions(&self, filter: &Filter) -> bool {
+        let mut places = self.origins(filter).map(|origin| (&origin.topic, origin.partition));
+        let first = places.next();
+        places.any(|place| Some(place) != first) || self.has_sets_of_several_partitions(filter)
+    }
+
     /// A refusal if `filter` selects more than one partition, whose offsets would not fit together.
     pub(crate) fn refuse_several_partitions(&self, filter: &Filter) -> Option<Finding> {
-        let mut places = self.origins(filter).map(|origin| (&origin.topic, origin.partition));
-        let first = places.next()?;
-        if places.any(|place| place != first) || self.has_sets_of_several_partitions(filter) {
+        if self.has_several_partitions(filter) {
             let message = match self.is_stream(filter) {
                 false => "The input has several partitions, and a segment can hold only one.",
                 true => "A stream may have several partitions, and a segment can hold only one.",

@@ -1,12 +1,13 @@
 //! Records that a client or a column handed over one by one, as a log like any other.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::Log;
-use crate::record::{BatchSettings, BuildError, Builder, Header};
+use super::{Carrier, Log};
+use crate::record::{BatchSettings, BuildError, Builder, Header, TimestampType};
 use crate::scan::{Found, Numbering, RecordSet};
 use crate::source::{Origin, Segment, Source};
 
@@ -25,6 +26,8 @@ pub struct PolledRecord<'a> {
     pub offset: Option<i64>,
     /// Milliseconds since 1970, likewise.
     pub timestamp: Option<i64>,
+    /// Whether the broker has set that time.
+    pub is_log_append: bool,
     /// The key; `None` is null.
     pub key: Option<&'a [u8]>,
     /// The value; `None` is a tombstone.
@@ -46,7 +49,14 @@ impl PolledRecord<'_> {
             }
             offsets => offsets == [None; 3],
         };
-        is_in_order && (self.topic, self.partition) == (first.topic, first.partition)
+        is_in_order
+            && (self.topic, self.partition) == (first.topic, first.partition)
+            && self.append_time() == first.append_time()
+    }
+
+    /// A batch has only one.
+    fn append_time(&self) -> Option<i64> {
+        self.timestamp.filter(|&time| self.is_log_append && time >= 0)
     }
 }
 
@@ -69,7 +79,12 @@ impl Polled {
                 size < BATCH_SIZE && pair[1].can_follow(first, &pair[0])
             });
             let (run, rest) = records.split_at(1 + following.count());
-            let mut batch = self.builder.begin(BatchSettings::new(2), &mut self.bytes)?;
+            let mut settings = BatchSettings::new(2);
+            if let Some(time) = first.append_time() {
+                (settings.timestamp_type, settings.max_timestamp) =
+                    (TimestampType::LogAppend, Some(time));
+            }
+            let mut batch = self.builder.begin(settings, &mut self.bytes)?;
             for (index, record) in (0..).zip(run) {
                 let (offset, time) =
                     (record.known_offset(), record.timestamp.unwrap_or(-1).max(-1));
@@ -86,8 +101,11 @@ impl Polled {
         Ok(())
     }
 
-    /// The log of all the records.
-    pub fn into_log(self) -> Log {
+    /// The log of all the records. If there are none, it is taken to be of `usual_topics`.
+    pub fn into_log(self, usual_topics: Vec<String>) -> Log {
+        let topics = BTreeSet::from_iter(self.sets.iter().filter_map(|it| it.0.topic.clone()));
+        let topics =
+            if self.sets.is_empty() { usual_topics.into() } else { topics.into_iter().collect() };
         let (bytes, sets) = (Bytes::from(self.bytes), Arc::new(self.sets));
         let (size, whole) = (Some(bytes.len() as u64), bytes.clone());
         let input =
@@ -104,5 +122,6 @@ impl Polled {
                 )))
             })))
         })
+        .carried_by(Carrier::Polled(topics))
     }
 }

@@ -17,8 +17,10 @@ pub(super) enum Carrier {
     Capture,
     /// Requests and responses outside a capture.
     Messages(Arc<Messages>),
-    /// A tool's output, or records that a client handed over.
+    /// A tool's output.
     Records,
+    /// What a client handed over, and the topics of that.
+    Polled(#[cfg_attr(not(feature = "table"), expect(dead_code))] Arc<[String]>),
 }
 
 impl Log {
@@ -50,6 +52,12 @@ impl Log {
     /// [`Log::origins`] gives only the input's name, and each step has the rest.
     pub fn has_record_sets(&self) -> bool {
         self.carrier().is_some()
+    }
+
+    /// The topics of its records, if a client has handed those over.
+    #[cfg(feature = "table")]
+    pub(crate) fn polled_topics(&self) -> Option<&[String]> {
+        if let Carrier::Polled(topics) = self.carrier()? { Some(topics) } else { None }
     }
 
     /// Whether its records travelled in calls, so that each has an [`Origin::call`](crate::source::Origin).

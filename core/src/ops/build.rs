@@ -3,3 +3,5 @@
 pub use crate::assemble::{
     Assembler, BuildOptions, Built, InputUnit, NewControl, NewHeader, NewRecord,
 };
+#[cfg(feature = "complete")]
+pub use crate::assemble::{Listed, Parts};

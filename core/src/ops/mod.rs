@@ -20,9 +20,11 @@ pub(crate) mod format;
 pub mod groups;
 pub mod inspect;
 pub mod offsets;
+pub mod parcel;
 #[cfg(feature = "cluster")]
 pub mod pull;
 pub mod records;
+pub mod redact;
 pub mod reframe;
 pub mod requests;
 pub mod salvage;

@@ -124,6 +124,15 @@ impl Partition {
         }
     }
 
+    /// Whether the topic is compacted, if the files tell. A log that the cleaner has not reached
+    /// looks like any other, and so does a cut of one.
+    pub(crate) fn is_compacted(&self) -> Option<bool> {
+        let is_cleaned = || self.checkpoints.cleaned_to.is_some().then_some(true);
+        self.is_set_to_compact()
+            .or_else(is_cleaned)
+            .or_else(|| (!self.is_lone && self.is_known_as_compacted()).then_some(true))
+    }
+
     fn hole_in_metadata(&self, first: i64, last: i64) -> Option<Finding> {
         let message = "KRaft's log lacks these offsets, and it is never compacted.";
         let kafka = "A node that replays the log skips the lost changes. It then disagrees with the others, or stops at a record that needs one of them.";

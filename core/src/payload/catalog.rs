@@ -200,6 +200,13 @@ impl Catalog {
         keys.into_iter().map(|key| state.known(key)).collect()
     }
 
+    /// The schemas that registries have given.
+    pub fn fetched(&self) -> Vec<Definition> {
+        let state = self.lock();
+        let fetched = state.schemas.iter().filter(|it| Some(it.key()) > self.last_given);
+        fetched.map(|it| it.definition().clone()).collect()
+    }
+
     /// The ids that were looked up and not found.
     pub fn missing(&self) -> Vec<Wanted> {
         let state = self.lock();

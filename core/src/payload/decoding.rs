@@ -186,6 +186,11 @@ impl Decoding {
         self.0.catalog.missing()
     }
 
+    /// The schemas that registries have given so far.
+    pub fn fetched(&self) -> Vec<crate::schema::Definition> {
+        self.0.catalog.fetched()
+    }
+
     /// The options that it was made with.
     pub fn options(&self) -> &DecodeOptions {
         &self.0.options
@@ -231,7 +236,7 @@ impl Decoding {
     }
 
     #[inline]
-    pub(super) fn reader_schema(&self, part: Part) -> Option<&Known> {
+    pub(crate) fn reader_schema(&self, part: Part) -> Option<&Known> {
         self.0.reader.as_deref().filter(|_| part == self.part())
     }
 
@@ -244,7 +249,7 @@ impl Decoding {
         self.0.named[part as usize].as_ref()
     }
 
-    pub(super) fn stated_format(&self, part: Part) -> Option<Holds> {
+    pub(crate) fn stated_format(&self, part: Part) -> Option<Holds> {
         [self.0.options.key_format, self.0.options.value_format][part as usize]
     }
 
@@ -260,6 +265,15 @@ impl Decoding {
     pub(crate) fn all_plans(&self) -> Vec<Plan> {
         let all = self.0.catalog.select(|_| true);
         all.iter().flat_map(|known| known.plans.iter().flatten()).cloned().collect()
+    }
+
+    /// The topic that the subjects at hand are named after, if that is only one.
+    #[cfg(feature = "table")]
+    pub(crate) fn only_topic(&self) -> Option<String> {
+        let all = self.0.catalog.select(|it| it.subject.is_some());
+        let subjects = all.iter().flat_map(|it| &it.subjects);
+        let mut topics = subjects.filter_map(|it| it.0.strip_suffix("-value"));
+        topics.next().filter(|&first| topics.all(|it| it == first)).map(Into::into)
     }
 
     /// Whether a schema that is not at hand may yet be fetched.

@@ -26,9 +26,12 @@ mod catalog;
 mod decoding;
 pub(crate) mod diagnose;
 pub(crate) mod document;
+#[cfg(feature = "complete")]
+mod encode;
 mod files;
 mod fit;
 mod frame;
+mod info;
 mod internal;
 mod names;
 mod outline;
@@ -52,10 +55,15 @@ pub use catalog::Registry;
 pub use decoding::{DecodeOptions, Decoding};
 #[cfg(feature = "table")]
 pub(crate) use diagnose::Effort;
+#[cfg(feature = "complete")]
+pub(crate) use encode::lacks_schema;
+#[cfg(feature = "complete")]
+pub use encode::{EncodeOptions, Encoder};
 pub use files::{is_schema_file, is_schema_text, read_schema_file, write_schema_file};
 pub(crate) use fit::{Content, Fit};
 pub use frame::Payload;
 pub(crate) use frame::{Frame, Neighbours};
+pub use info::SchemaInfo;
 pub use names::{Consumer, Format, Framing, Holds, Part, SchemaId};
 pub use outline::Outline;
 #[cfg(feature = "complete")]
@@ -65,6 +73,10 @@ pub use plain::decode_header;
 pub(crate) use plain::header_text;
 pub use profile::{Basis, FormatChange, PartProfile};
 pub(crate) use profile::{Pending, Profile, Profiles, Readers};
+#[cfg(feature = "complete")]
+pub(crate) use reader::counterpart;
+#[cfg(feature = "table")]
+pub(crate) use reader::read_as;
 pub use reader::{Cache, Outcome, Problem, Reader};
 #[cfg(feature = "complete")]
 pub(crate) use run::{PayloadRun, Run};

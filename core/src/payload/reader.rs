@@ -375,11 +375,16 @@ fn find<'c>(
         .as_ref()
 }
 
+pub(crate) fn read_as(writer: &Plan, reader: &Known) -> Result<Plan, SchemaError> {
+    writer.read_as(counterpart(writer, reader)?)
+}
+
 /// A Protobuf reader takes its message of the same name, or else in the same place.
-pub(super) fn read_as(writer: &Plan, reader: &Known) -> Result<Plan, SchemaError> {
+pub(crate) fn counterpart<'k>(writer: &Plan, reader: &'k Known) -> Result<&'k Plan, SchemaError> {
     let plans = reader.plans.as_deref().map_err(Clone::clone)?;
     let same_name = MessageChoice::Name(writer.full_name().unwrap_or_default()).choose(plans);
     let same_place =
         || MessageChoice::Indexes(writer.message_indexes().unwrap_or_default()).choose(plans);
-    writer.read_as(same_name.or_else(|_| same_place())?)
+    let is_one = plans.len() == 1 && reader.format() != Format::Protobuf;
+    if is_one { Ok(&plans[0]) } else { same_name.or_else(|_| same_place()) }
 }

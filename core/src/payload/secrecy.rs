@@ -114,7 +114,7 @@ impl Secrecy {
             Code::HoldsSecrets,
             "A record holds a password, a SCRAM credential or a delegation token, which the output would hold too.",
             spelt(
-                "To copy it, give {--show-secrets}. For a bug report, `records --redact -o` writes zeros instead.",
+                "To copy it, give {--show-secrets}. For a bug report, `records --redact -o` blanks it.",
             ),
         )
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Reference;
+use super::{Reference, Seen};
 use crate::limits::MAX_VALUE_DEPTH;
 
 /// Why a schema cannot be used. Names in the text come from the schema, and are not yet escaped.
@@ -125,7 +125,7 @@ impl DecodeError {
     }
 }
 
-/// Where and why a JSON value does not fit a schema.
+/// Where and why a value does not fit a schema.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}{}", InField(.path))]
 #[non_exhaustive]
@@ -137,15 +137,23 @@ pub struct ValueError {
 }
 
 impl ValueError {
-    pub(super) fn new(message: impl ToString) -> Self {
+    pub(crate) fn new(message: impl ToString) -> Self {
         Self { path: String::new(), message: message.to_string() }
     }
 
-    pub(super) fn expected(what: impl fmt::Display, found: &serde_json::Value) -> Self {
+    #[cold]
+    pub(crate) fn expected(what: impl fmt::Display, found: &Seen<'_>) -> Self {
+        let mut json = Vec::new();
         let found = match found {
-            serde_json::Value::Array(_) => "an array".into(),
-            serde_json::Value::Object(_) => "an object".into(),
-            scalar => crate::text::preview(scalar.to_string().as_bytes(), 60).into_owned(),
+            Seen::List(_) => "an array".into(),
+            Seen::Object(_) => "an object".into(),
+            Seen::Bytes(bytes) => crate::text::Count(bytes.len() as u64, "byte").to_string(),
+            Seen::Timestamp(_, Some(false)) => "a time without a zone".into(),
+            Seen::Other(words) => words.to_string(),
+            scalar => {
+                scalar.write_json(&mut json);
+                crate::text::preview(&json, 60).into_owned()
+            }
         };
         Self::new(format_args!("expected {what}, found {found}"))
     }

@@ -18,8 +18,12 @@
 //! ```
 
 mod avro;
+#[cfg(feature = "complete")]
+mod changes;
+mod datum;
 mod definition;
 mod dialects;
+mod effect;
 mod error;
 mod guid;
 pub(crate) mod json;
@@ -32,8 +36,12 @@ mod sink;
 pub(crate) mod value;
 
 pub use avro::Container;
+#[cfg(feature = "complete")]
+pub(crate) use changes::Changes;
+pub use datum::{Datum, Encoding, Seen, Visit, write_json};
 pub(crate) use definition::split_context;
 pub use definition::{Definition, Encryption, Format, Reference};
+pub use effect::{Effect, FieldChange};
 pub use error::{DecodeError, DecodeErrorKind, SchemaError, ValueError};
 pub use guid::Guid;
 pub use plan::{Decoded, MessageChoice, Options, Plan};

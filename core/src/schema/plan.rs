@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::error::Decoding;
 use super::{
-    DecodeError, DecodeErrorKind, Format, SchemaError, Sink, ValueError, avro, json, protobuf,
+    Datum, DecodeError, DecodeErrorKind, Encoding, Format, SchemaError, Sink, ValueError, avro,
+    json, protobuf,
 };
 
 /// Chooses among the messages of a Protobuf file.
@@ -252,11 +253,40 @@ impl Plan {
         value: &serde_json::Value,
         options: Options,
     ) -> Result<Vec<u8>, ValueError> {
+        self.encode_in(avro::Dialect::Shown, value, options)
+    }
+
+    fn encode_in(
+        &self,
+        dialect: avro::Dialect,
+        value: &serde_json::Value,
+        options: Options,
+    ) -> Result<Vec<u8>, ValueError> {
+        let mut out = Vec::new();
+        self.write_in(dialect, &value, options, &mut out).map(|()| out)
+    }
+
+    /// The same for any host's value, which is appended to `out`.
+    #[inline]
+    pub fn write(&self, value: &impl Datum, options: Options, out: &mut Vec<u8>) -> Encoding {
+        self.write_in(avro::Dialect::Shown, value, options, out)
+    }
+
+    fn write_in(
+        &self,
+        dialect: avro::Dialect,
+        value: &impl Datum,
+        options: Options,
+        out: &mut Vec<u8>,
+    ) -> Encoding {
         match &*self.0 {
-            Engine::Avro(program) => program.encode(value, avro::Dialect::Shown, options),
+            Engine::Avro(program) => program.encode(value, (dialect, options), out),
+            _ if dialect == avro::Dialect::AvroJson => {
+                Err(ValueError::new("the schema is not Avro"))
+            }
             Engine::Protobuf(_) if !HAS_PROTOBUF => unreachable!(),
-            Engine::Protobuf(root) => root.encode(value),
-            Engine::Json(_) => Ok(value.to_string().into_bytes()),
+            Engine::Protobuf(root) => root.encode(value, out),
+            Engine::Json(_) => super::write_json(value, 0, out),
         }
     }
 
@@ -267,10 +297,7 @@ impl Plan {
         value: &serde_json::Value,
         options: Options,
     ) -> Result<Vec<u8>, ValueError> {
-        match &*self.0 {
-            Engine::Avro(program) => program.encode(value, avro::Dialect::AvroJson, options),
-            _ => Err(ValueError::new("the schema is not Avro")),
-        }
+        self.encode_in(avro::Dialect::AvroJson, value, options)
     }
 
     /// Encodes what Connect's JsonConverter writes, where a decimal is its unscaled bytes in base64.
@@ -279,9 +306,17 @@ impl Plan {
         value: &serde_json::Value,
         options: Options,
     ) -> Result<Vec<u8>, ValueError> {
-        match &*self.0 {
-            Engine::Avro(program) => program.encode(value, avro::Dialect::Connect, options),
-            _ => self.encode(value, options),
+        self.encode_in(avro::Dialect::Connect, value, options)
+    }
+
+    /// Notes how the fields of `reader` differ from its own.
+    #[cfg(feature = "complete")]
+    pub(crate) fn changes(&self, reader: &Plan, changes: &mut super::Changes) {
+        match (&*self.0, &*reader.0) {
+            (Engine::Avro(own), Engine::Avro(reader)) => own.changes(reader, changes),
+            (Engine::Protobuf(own), Engine::Protobuf(reader)) => own.changes(reader, changes),
+            (Engine::Json(own), Engine::Json(reader)) => own.changes(reader, changes),
+            _ => {}
         }
     }
 

@@ -15,7 +15,7 @@ use crate::error::Error;
 use crate::limits::UNCONDITIONED_RECORDS;
 use crate::log::Log;
 use crate::options::ColumnNames;
-use crate::payload::Decoding;
+use crate::payload::{Decoding, Part};
 use crate::scan::{Executor, Filter, Isolation, Step, Stream};
 use crate::source::ReadError;
 
@@ -101,7 +101,7 @@ impl Draft {
         known.retain(|path| {
             !(learns && PAYLOADS.iter().any(|it| path.starts_with(&format!("{it}."))))
         });
-        Projection::new(&draft.fields()?, false, Some(&known))?;
+        Projection::new(&draft.fields(&draft.censuses)?, false, Some(&known))?;
         Ok(draft)
     }
 
@@ -196,22 +196,29 @@ impl Draft {
     pub fn table(&self) -> Result<Table, Error> {
         let given = self.options.schema.as_ref();
         let names = given.map(|it| Vec::from_iter(it.fields().iter().map(|it| it.name().clone())));
-        let censuses = given.is_none().then(|| Arc::new(self.censuses.clone()));
+        let censuses = [Part::Key, Part::Value].map(|part| {
+            let (seen, is_final) = (&self.censuses[part as usize], matches!(self.pass, Pass::Done));
+            match self.wanted[part as usize] {
+                true => self.selection.with_subjects(part, seen, is_final),
+                false => seen.clone(),
+            }
+        });
+        let fields = self.fields(&censuses)?;
+        let censuses = given.is_none().then(|| Arc::new(censuses));
         let content = Content::Records { is_decoded: self.extent.is_decoded, censuses };
-        let fields = self.fields()?;
         let asked = self.options.columns.clone().or(names).unwrap_or_else(|| vec!["*".into()]);
         let expand = |name: String| if name == "*" { Extent::usual(&fields) } else { vec![name] };
         let columns = Vec::from_iter(asked.into_iter().flat_map(expand));
         Table::new(self.selection.clone(), fields, content, Some(&columns))
     }
 
-    fn fields(&self) -> Result<Fields, Error> {
+    fn fields(&self, censuses: &[Census; 2]) -> Result<Fields, Error> {
         let columns = self.options.columns.as_deref().unwrap_or_default();
         if let Some(given) = &self.options.schema {
             return self.extent.adopt(given, columns);
         }
         let mut fields = self.extent.fields(columns.iter());
-        for (part, census) in self.censuses.iter().enumerate().filter(|it| self.wanted[it.0]) {
+        for (part, census) in censuses.iter().enumerate().filter(|it| self.wanted[it.0]) {
             for field in &mut fields {
                 if field.name() == PAYLOADS[part] {
                     *field = census.column(PAYLOADS[part], self.selection.decoding.shown());

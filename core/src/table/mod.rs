@@ -23,6 +23,7 @@
 //! ```
 
 mod arrays;
+mod cell;
 mod census;
 mod column;
 mod columns;
@@ -37,6 +38,7 @@ mod payloads;
 mod projection;
 mod records;
 mod reports;
+mod subjects;
 mod text;
 mod tree;
 mod types;
@@ -50,6 +52,7 @@ use crate::log::Log;
 use crate::payload::Decoding;
 use crate::query::{self, Strictness};
 use crate::scan::{Executor, Filter, Job, Step, Stream};
+pub use cell::Cell;
 use census::Census;
 pub use columns::Sizes;
 pub use draft::{Draft, TableOptions};

@@ -67,6 +67,8 @@ def _first_rows(source: _native.Query | _native.Table, is_brief: bool) -> Html:
             row[name] = values.moment(row[name])
         elif kind == "binary" and isinstance(row.get(name), str):
             row[name] = base64.b64decode(row[name])
+        elif name == "headers" and row.get(name):
+            row[name] = [(it["key"], _header_value(it["value"])) for it in row[name]]
     if is_brief:
         filled = {name for row in rows for name, it in row.items() if it not in (None, [], False)}
         columns = {name: kind for name, kind in columns.items() if name in filled - _DULL}
@@ -77,6 +79,10 @@ def _first_rows(source: _native.Query | _native.Table, is_brief: bool) -> Html:
     else:
         footer = f"No row is near the start of the input; {reading} all."
     return join(values.table(rows, columns) if columns else None, note(prose(footer)))
+
+
+def _header_value(text: str | None) -> str | bytes | None:
+    return None if text is None else values.text_if_it_is(base64.b64decode(text))
 
 
 def _type_name(arrow_type: str) -> str:

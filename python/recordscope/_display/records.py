@@ -128,7 +128,8 @@ def _as_data(value: Any) -> Html:
 
 def _headers(record: Record) -> Html | None:
     headers = record.headers
-    shown = [f"{cut(name, 80)}: {values.one_line(it)}" for name, it in headers[:_SHOWN_HEADERS]]
+    first = [(name, values.text_if_it_is(it)) for name, it in headers[:_SHOWN_HEADERS]]
+    shown = [f"{cut(name, 80)}: {values.one_line(it)}" for name, it in first]
     rest = [f"and {len(headers) - len(shown):,} more"] if len(headers) > len(shown) else []
     return lines(shown + rest) if headers else None
 

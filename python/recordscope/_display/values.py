@@ -63,6 +63,12 @@ def one_line(value: Any, length: int = _CELL_LENGTH) -> str:
     return cut(text, length)
 
 
+def text_if_it_is(value: bytes | None) -> str | bytes | None:
+    """A header's value is mostly text."""
+    text = (value or b"").decode(errors="replace")
+    return text if value and text.isprintable() and "\ufffd" not in text else value
+
+
 def document(value: Any) -> Html:
     """A decoded key or value, on several lines unless it is short."""
     if len(short := one_line(value, 80)) <= 80:

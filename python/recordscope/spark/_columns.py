@@ -46,6 +46,10 @@ def for_spark(rows: Any, names: list[str]) -> Any:
         milliseconds = columns[at := names.index("timestamp")].cast(pa.int64())
         fits = pc.less_equal(pc.abs(milliseconds.cast(pa.float64(), safe=False)), _LAST_MILLISECOND)
         columns[at] = pc.if_else(fits, columns[at], None)
+    if "headers" in names:
+        own = columns[at := names.index("headers")]
+        is_empty = pc.equal(pc.list_value_length(own), 0)
+        columns[at] = pc.if_else(is_empty, pa.scalar(None, own.type), own)
     # Not safe, because Spark's times end at microseconds.
     return pa.record_batch([it.cast(_nearest(it.type), safe=False) for it in columns], names)
 

@@ -6,6 +6,7 @@ import json
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from .. import _native
@@ -35,6 +36,27 @@ def _place(text: str) -> str:
     return text if is_url(text) else os.path.abspath(expanded(text))
 
 
+def _offsets(text: str, is_start: bool) -> str:
+    """Spark's JSON of offsets as a condition. The end is exclusive; -2 is earliest, -1 latest."""
+    whole, none = ("earliest", "latest") if is_start else ("latest", "earliest")
+    if text.strip().lower() == whole:
+        return ""
+    topics = json.loads(text) if text.lstrip().startswith("{") else None
+    if not isinstance(topics, dict) or not all(isinstance(it, dict) for it in topics.values()):
+        raise ValueError(f'it is "{whole}", or JSON such as {{"orders": {{"0": 23}}}}')
+    terms = []
+    for topic, partitions in topics.items():
+        for partition, offset in partitions.items():
+            if offset == (-2 if is_start else -1):
+                continue
+            if type(offset) is not int or offset < 0:
+                raise ValueError(f"{offset!r} is no offset, and a batch query cannot take {none}")
+            name = topic.replace("'", "''")
+            own = f"topic is null or (topic = '{name}' and partition = {int(partition)})"
+            terms.append(f"not (({own}) and offset {'<' if is_start else '>='} {offset})")
+    return " and ".join(terms)
+
+
 _Readers = dict[str, Callable[[str], Any]]
 _OWN: _Readers = {
     "path": str,
@@ -59,6 +81,8 @@ _FILTERS: _Readers = {
     **dict.fromkeys(("topic", "isolation", "api", "client_id", "key", "header", "grep"), str),
     "where": str,
     "include_deleted": _flag,
+    "starting_offsets": partial(_offsets, is_start=True),
+    "ending_offsets": partial(_offsets, is_start=False),
 }
 # Spark ignores case, and its own options have no underscores: `includeHeaders`.
 _NAMES = {name.replace("_", ""): name for name in (*_OWN, *_OPENING, *_FILTERS)}
@@ -93,6 +117,10 @@ def read_options(given: Mapping[str, str]) -> Options:
             setattr(options, name, value)
         else:
             (options.filters if name in _FILTERS else options.opening)[name] = value
+    conditions = [options.filters.pop(it, "") for it in ("starting_offsets", "ending_offsets")]
+    if any(conditions):
+        conditions.append(options.filters.get("where", ""))
+        options.filters["where"] = " and ".join(f"({it})" for it in conditions if it)
     if not options.path:
         raise ValueError("give load() one path, URL or glob")
     return options

@@ -24,6 +24,8 @@ export interface BuildOptions {
   compression?: Compression;
   /** The timestamp of records that have none; by default now, and -1 for none. */
   timestamp?: Time;
+  /** The bytes that loose records are gathered to, before compression; by default 16 KiB. */
+  batchSize?: number;
 }
 
 /** Which bytes to annotate; by default all. */
@@ -33,6 +35,8 @@ export interface BytesOptions {
   /** In a capture, the requests and responses that this packet completes. */
   frame?: number;
 }
+
+export type CleanupPolicy = "compact" | "delete";
 
 /** Which columns to list. */
 export interface ColumnOptions {
@@ -96,7 +100,7 @@ export interface CsvOptions {
 
 /** How to write the selected records. */
 export interface CutOptions {
-  /** Fill keys, values and header values with zeros. Their sizes stay. */
+  /** Blank keys, values and header values. Sizes and frames stay, and equal keys stay equal. */
   redact?: boolean;
   /** Go on after damage, instead of refusing. What cannot be read is left out. */
   skipDamage?: boolean;
@@ -154,6 +158,18 @@ export interface DumpOptions {
   verifyIndexOnly?: boolean;
   /** Only check the first and last entry of indexes, and their length. */
   indexSanityCheck?: boolean;
+}
+
+/** How to frame what is encoded. */
+export interface EncodeOptions {
+  /** The framing; by default `confluent`. */
+  to?: Framing;
+  /** The schema, in place of the latest of the topic's subject. */
+  schemaId?: SchemaId;
+  /** Write Apicurio's id in 8 bytes, as its 2.x does. */
+  longIds?: boolean;
+  /** Compress with zlib inside Glue's frame. */
+  zlib?: boolean;
 }
 
 /** Which leader epochs to give; by default all. */
@@ -222,6 +238,12 @@ export type HeaderPolicy = "drop" | "refuse";
 
 export type Holds = "text" | "json" | "int32" | "int64" | "float64" | "uuid" | "msgpack" | "cbor" | "bytes" | "schema";
 
+/** How to report. */
+export interface InspectOptions {
+  /** Show a label in place of each key. Equal keys have equal labels, within one report. */
+  redact?: boolean;
+}
+
 export type Isolation = "read_uncommitted" | "read_committed" | "skip_aborted";
 
 /** Which offset to look up. Give `time` or `before`. */
@@ -280,6 +302,10 @@ export interface ReframeOptions {
   zlib?: boolean;
   /** Leave damaged batches out, instead of refusing. */
   skipDamage?: boolean;
+  /** Write only the records that change, and that can be sent again. */
+  onlyRepaired?: boolean;
+  /** The topic's `cleanup.policy`, for `only_repaired`; by default what the input tells. */
+  cleanupPolicy?: CleanupPolicy;
 }
 
 /** Which calls to list, beyond what a [`Filter`] says. */
@@ -323,6 +349,7 @@ export interface View {
 /** @internal */
 export const OPTION_NAMES = {
   DecodeOptions: ["topic","partition","keyFormat","valueFormat","messageType","readerSchemaId","part","expect","validate","debeziumTimes","showSecrets"],
+  EncodeOptions: ["to","schemaId","longIds","zlib"],
   OpenOptions: ["as","api","apiVersion","ignoreCrc","maxBatchSize"],
   PayloadOptions: ["headers"],
 };

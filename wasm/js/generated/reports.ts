@@ -488,6 +488,9 @@ export interface DiffReport {
   headline: Headline;
 }
 
+/** What a consumer gets of such a field. */
+export type Effect = "read" | "ignored" | "default" | "dropped" | "misread" | "fails";
+
 /** A list of objects that all have the same fields. */
 export type Entries = List;
 
@@ -554,6 +557,8 @@ export interface Explanation {
   schema: SchemaName | null;
   /** Other schemas that the data fits. */
   other_schemas: SchemaName[];
+  /** With a reader's schema, how that differs from the payload's own. */
+  schema_changes: SchemaChanges[];
   /** The Protobuf fields that the schema lacks, by path. */
   unknown_fields: Value;
   /** What can be told without a schema. */
@@ -623,6 +628,18 @@ export interface Field {
   decompressed_end?: number;
   /** Its segment; only in a folder. */
   file?: string;
+}
+
+/** How one field differs. */
+export interface FieldChange {
+  /** Its path, such as `lines.price`; empty for the whole value. */
+  field: string;
+  /** What the data has; `None` if it lacks the field. */
+  written: string | null;
+  /** What the consumer's schema has; `None` if it lacks the field. */
+  expected: string | null;
+  /** What comes of that. */
+  effect: Effect;
 }
 
 /** The answer of `inspect` for such a file. It starts with the fields that a segment's has. */
@@ -1139,6 +1156,12 @@ export interface PayloadGroup {
   first_offset: bigint;
   /** The highest offset. */
   last_offset: bigint;
+  /** The earliest timestamp. */
+  first_timestamp: bigint | null;
+  /** The latest timestamp. */
+  last_timestamp: bigint | null;
+  /** If they fail, what sets them apart from the topic's sound records. */
+  traits: Trait[];
   /** The runs of them, as first and last offsets. */
   ranges: [bigint, bigint][];
   /** Whether there are more runs than are listed. */
@@ -1175,6 +1198,8 @@ export interface PayloadReport {
   schema: SchemaName | null;
   /** Other schemas that the data fits. */
   other_schemas: SchemaName[];
+  /** With a reader's schema, how that differs from the payload's own. */
+  schema_changes: SchemaChanges[];
   /** The Protobuf fields that the schema lacks, by path. */
   unknown_fields: Value;
   /** What can be told without a schema. */
@@ -1324,8 +1349,12 @@ export interface ReframeReport {
   changed: number;
   /** Those that needed nothing. */
   unchanged: number;
-  /** Those that could not be repaired, and were kept as they were. */
+  /** Those that could not be repaired, and were kept as they were, or with `only_repaired` left out. */
   unrepaired: number;
+  /** With `only_repaired`, those left out because compaction keeps a later record of their key. */
+  superseded: number;
+  /** With `only_repaired`, those in need of repair that are aborted, open or refused. */
+  uncommitted: number;
   /** The changed ones that could not be checked by decoding, for want of their schema. */
   unchecked: number;
   /** Whether there is no output. The last finding says why. */
@@ -1456,6 +1485,36 @@ export interface SalvageReport {
   /** What is wrong with the input. */
   findings: Finding[];
   headline: Headline;
+}
+
+/** How the reader's schema differs from one that has written data. */
+export interface SchemaChanges {
+  /** The id of the writer's schema. */
+  schema_id: SchemaId;
+  /** How a sentence refers to that schema. */
+  title: string;
+  /** The fields that differ. */
+  fields: FieldChange[];
+}
+
+/** One schema of a set. */
+export interface SchemaInfo {
+  /** Its id in a registry. */
+  id: SchemaId;
+  /** The stated GUID, or else the one that Confluent's registry would give this very text. */
+  guid: string;
+  /** A subject that it is registered under. */
+  subject: string | null;
+  /** Its version there. */
+  version: number | null;
+  /** The file that it came from. */
+  file: string | null;
+  /** Its language. */
+  format: Format;
+  /** The full name of its record or first message. */
+  name: string | null;
+  /** Why it does not compile. */
+  error: string | null;
 }
 
 /** A schema, as a report names it. */
@@ -1592,6 +1651,8 @@ export interface TopicExplanation {
   profiles: PartProfile[];
   /** The groups by partition, then values before keys, then by first offset. */
   groups: PayloadGroup[];
+  /** With a reader's schema, how that differs from each schema in the data. */
+  schema_changes: SchemaChanges[];
   /** The first runs of pills in each partition. */
   skips: Skip[];
   /** Damage to the log, and the evidence and fix for each group that fails. */
@@ -1617,6 +1678,23 @@ export interface Traffic {
   /** By client id, then by address. */
   clients: Client[];
 }
+
+/** Something that many records of a group have, and sound records of the topic rarely or never. */
+export interface Trait {
+  /** What it is. */
+  kind: TraitKind;
+  /** The header's name. */
+  name: string | null;
+  /** The value, as printable text. */
+  value: string;
+  /** The records of the group that have it. */
+  records: number;
+  /** The sound records that were read and have it. */
+  sound_records: number;
+}
+
+/** What a [`Trait`] is. */
+export type TraitKind = "header" | "client_id" | "producer_id";
 
 /** What one transaction wrote to one partition. */
 export interface Transaction {
@@ -1740,6 +1818,7 @@ export interface Reports {
   Damage: Damage;
   DecodedRecord: DecodedRecord;
   DiffReport: DiffReport;
+  Effect: Effect;
   Entries: Entries;
   Epoch: Epoch;
   EpochEntry: EpochEntry;
@@ -1751,6 +1830,7 @@ export interface Reports {
   FetchFailure: FetchFailure;
   FetchOutcome: FetchOutcome;
   Field: Field;
+  FieldChange: FieldChange;
   FileReport: FileReport;
   Finding: Finding;
   Format: Format;
@@ -1804,6 +1884,8 @@ export interface Reports {
   Rewind: Rewind;
   Round: Round;
   SalvageReport: SalvageReport;
+  SchemaChanges: SchemaChanges;
+  SchemaInfo: SchemaInfo;
   SchemaName: SchemaName;
   SchemaUse: SchemaUse;
   Severity: Severity;
@@ -1816,6 +1898,8 @@ export interface Reports {
   TopicExplanation: TopicExplanation;
   TopicVerdict: TopicVerdict;
   Traffic: Traffic;
+  Trait: Trait;
+  TraitKind: TraitKind;
   Transaction: Transaction;
   TransactionOutcome: TransactionOutcome;
   TransactionReport: TransactionReport;
@@ -1870,7 +1954,7 @@ export const BIGINTS: Record<string, Record<string, string>> = {
   OffsetsReport: {"fallback":"bigint","findings":"Finding","offset":"bigint","offsets":"bigint","timestamp":"bigint"},
   PartProfile: {"changes":"FormatChange"},
   PartitionSummary: {"high_watermark":"bigint","log_end_offset":"bigint","log_start_offset":"bigint"},
-  PayloadGroup: {"first_offset":"bigint","last_offset":"bigint","ranges":"bigint"},
+  PayloadGroup: {"first_offset":"bigint","first_timestamp":"bigint","last_offset":"bigint","last_timestamp":"bigint","ranges":"bigint"},
   PayloadReport: {"findings":"Finding","first_offset":"bigint","last_offset":"bigint"},
   Producer: {"current_txn_start_offset":"bigint","last_timestamp":"bigint","producer_id":"bigint"},
   ProducerEntry: {"last_offset":"bigint","producer_id":"bigint","timestamp":"bigint","transaction_first_offset":"bigint"},

@@ -73,6 +73,24 @@ impl ReframeReport {
         }
         let (records, changed, unchanged) =
             (Count(self.records, "record"), Grouped(self.changed), Grouped(self.unchanged));
+        if self.only_repaired {
+            let others = [
+                (self.unchanged, "in no need of it"),
+                (self.unrepaired, "beyond repair"),
+                (self.superseded, "superseded"),
+                (self.uncommitted, "not committed"),
+            ];
+            let others = others
+                .iter()
+                .filter(|it| it.0 > 0)
+                .map(|(count, why)| format!("{} {why}", Grouped(*count)));
+            let others = Some(Vec::from_iter(others).join(", ")).filter(|it| !it.is_empty());
+            let others = others.map_or(String::new(), |it| format!(" Left out: {it}."));
+            return wrote(
+                &self.findings,
+                format!("{name}: of {records}, the {changed} repaired.{others}"),
+            );
+        }
         let kept = match self.unrepaired {
             0 => String::new(),
             count => format!(", {} beyond repair and kept as found", Grouped(count)),

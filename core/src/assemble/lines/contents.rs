@@ -34,7 +34,7 @@ pub(super) fn read_bytes(
         ("base64", string) => string.and_then(|text| base64_simd::forgiving_decode_to_vec(text.as_bytes()).ok()).ok_or_else(|| {
             refuse(format!("The {what} is not base64."), "For text or JSON, add \"key_format\", \"value_format\" or \"header_format\" with the value \"text\".")
         })?,
-        _ => return Err(refuse(format!("The {what} was decoded from {format}, so its bytes are not here."), "List the records with `records --raw --json`.")),
+        _ => return Err(refuse(format!("The {what} was decoded from {format}, so its bytes are not here."), "Give the schemas to encode it with, or list the records with `records --raw --json`.")),
     }))
 }
 

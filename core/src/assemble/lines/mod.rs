@@ -18,6 +18,7 @@ use serde_json::value::RawValue;
 use self::contents::{read_bytes, read_headers, read_timestamp};
 use super::{NewControl, NewRecord};
 use crate::finding::{Code, Finding};
+use crate::payload::{Part, SchemaId};
 use crate::record::BatchSettings;
 
 pub(super) enum Line {
@@ -50,15 +51,27 @@ fn refuse(message: impl Into<String>, fix: &str) -> Box<Finding> {
     Finding::error(Code::BadLine, message, fix).into()
 }
 
-pub(super) fn parse(line: &[u8]) -> Parsed<Line> {
+/// The schema id that a line has for a part, which may be null.
+pub(super) type Id = Option<Option<SchemaId>>;
+
+/// Encodes the JSON of a part, or else its text, into a record of a topic.
+pub(super) type Fill<'a> = dyn FnMut(&mut NewRecord, Option<&str>, Part, Id, &str) + 'a;
+
+pub(super) fn parse(line: &[u8], mut fill: Option<&mut Fill<'_>>) -> Parsed<Line> {
     let line = line.strip_suffix(b"\n").unwrap_or(line);
     let line = line.strip_suffix(b"\r").unwrap_or(line);
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
     let text = str::from_utf8(line).map_err(|error| {
         refuse(format!("Column {} is not UTF-8 text.", error.valid_up_to() + 1), FORMS)
     })?;
-    let as_value =
-        || Ok(Line::Record(NewRecord { value: Some(line.into()), ..NewRecord::default() }));
+    let mut as_value = || {
+        let mut record = NewRecord::default();
+        match &mut fill {
+            Some(fill) => fill(&mut record, None, Part::Value, None, text),
+            None => record.value = Some(line.into()),
+        }
+        Ok(Line::Record(record))
+    };
     match text.trim() {
         "" => return Ok(Line::Blank),
         "[" => {
@@ -73,14 +86,14 @@ pub(super) fn parse(line: &[u8]) -> Parsed<Line> {
     let fields: BTreeMap<String, &RawValue> = from_json(text)?;
     let has = |name: &str| fields.contains_key(name);
     if fields.get("records").is_some_and(|records| records.get().starts_with('[')) {
-        from_json::<BatchLine<'_>>(text)?.into_batch()
+        from_json::<BatchLine<'_>>(text)?.into_batch(fill)
     } else if has("base_offset") && has("crc") {
         Err(refuse(
             "This is a batch without its records.",
             "List the batches with `batches --records --json`.",
         ))
     } else if names_a_record(&fields) {
-        from_json::<RecordLine<'_>>(text)?.into_record("text").map(Line::Record)
+        from_json::<RecordLine<'_>>(text)?.into_record("text", &mut fill).map(Line::Record)
     } else {
         as_value()
     }
@@ -156,7 +169,7 @@ struct BatchLine<'a> {
 }
 
 impl BatchLine<'_> {
-    fn into_batch(self) -> Parsed<Line> {
+    fn into_batch(self, mut fill: Option<&mut Fill<'_>>) -> Parsed<Line> {
         // What `batches` prints has both, and what is typed by hand needs neither.
         let format =
             if self.magic.is_some() && self.base_offset.is_some() { "base64" } else { "text" };
@@ -175,7 +188,7 @@ impl BatchLine<'_> {
             delete_horizon: self.delete_horizon,
             magic: self.magic.unwrap_or(2),
         };
-        let records = self.records.into_iter().map(|record| record.into_record(format));
+        let records = self.records.into_iter().map(|record| record.into_record(format, &mut fill));
         Ok(Line::Batch(settings, records.collect::<Parsed<_>>()?))
     }
 }
@@ -203,8 +216,7 @@ struct RecordLine<'a> {
     header_format: Option<String>,
     marker: Option<Marker>,
     control: Option<ControlFields>,
-    #[serde(rename = "topic")]
-    _topic: Option<IgnoredAny>,
+    topic: Option<serde_json::Value>,
     #[serde(rename = "partition")]
     _partition: Option<IgnoredAny>,
     #[serde(rename = "topic_id")]
@@ -223,10 +235,10 @@ struct RecordLine<'a> {
     _frame: Option<IgnoredAny>,
     #[serde(rename = "time")]
     _time: Option<IgnoredAny>,
-    #[serde(rename = "key_schema_id")]
-    _key_schema_id: Option<IgnoredAny>,
-    #[serde(rename = "value_schema_id")]
-    _value_schema_id: Option<IgnoredAny>,
+    #[serde(default, deserialize_with = "present")]
+    key_schema_id: Id,
+    #[serde(default, deserialize_with = "present")]
+    value_schema_id: Id,
     #[serde(rename = "transaction")]
     _transaction: Option<IgnoredAny>,
     #[serde(rename = "refused")]
@@ -236,7 +248,9 @@ struct RecordLine<'a> {
 }
 
 /// Tells a field that is null from one that is absent.
-fn present<'de, D: serde::Deserializer<'de>>(field: D) -> Result<Option<Option<String>>, D::Error> {
+fn present<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(
+    field: D,
+) -> Result<Option<Option<T>>, D::Error> {
     Option::deserialize(field).map(Some)
 }
 
@@ -263,7 +277,7 @@ impl RecordLine<'_> {
     }
 
     /// `format` is that of the bytes whose own is not given.
-    fn into_record(self, format: &str) -> Parsed<NewRecord> {
+    fn into_record(self, format: &str, fill: &mut Option<&mut Fill<'_>>) -> Parsed<NewRecord> {
         let header_format = if self.is_raw() { "base64" } else { format };
         let control = (self.marker.is_some() || self.control.is_some()).then(|| {
             let fields = self.control.unwrap_or_default();
@@ -285,24 +299,34 @@ impl RecordLine<'_> {
                 "Offsets start at 0; -1 is a producer's \"not yet assigned\".",
             ));
         }
-        Ok(NewRecord {
+        let mut record = NewRecord {
             offset: self.offset,
             timestamp: self.timestamp.map(read_timestamp).transpose()?,
             magic: self.magic,
-            key: read_bytes(
-                "key",
-                self.key,
-                self.key_format.flatten().as_deref().unwrap_or(format),
-            )?,
-            value: read_bytes(
-                "value",
-                self.value,
-                self.value_format.flatten().as_deref().unwrap_or(format),
-            )?,
             headers: self
                 .headers
                 .map_or(Ok(Vec::new()), |headers| read_headers(headers, header_format))?,
             control,
-        })
+            ..NewRecord::default()
+        };
+        let topic = self.topic.as_ref().and_then(|it| it.as_str());
+        for (part, json, own, id) in [
+            (Part::Key, self.key, self.key_format.flatten(), self.key_schema_id),
+            (Part::Value, self.value, self.value_format.flatten(), self.value_schema_id),
+        ] {
+            let is_decoded = match own.as_deref() {
+                Some(own) => {
+                    id.flatten().is_some() && own != "base64" || matches!(own, "avro" | "protobuf")
+                }
+                None => format == "text" && record.control.is_none(),
+            };
+            if let (Some(fill), Some(json), true) = (&mut *fill, json, is_decoded) {
+                fill(&mut record, topic, part, id, json.get());
+                continue;
+            }
+            let bytes = read_bytes(part.name(), json, own.as_deref().unwrap_or(format))?;
+            *(if part == Part::Key { &mut record.key } else { &mut record.value }) = bytes;
+        }
+        Ok(record)
     }
 }

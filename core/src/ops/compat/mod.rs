@@ -95,13 +95,16 @@ impl CompatCheck {
             .zip(options.client())
             .map(|(broker, client)| options.pairing(broker, client));
         let converter = pairing.and_then(|pairing| pairing.target_magic()).map(|magic| {
-            Converter(ConvertOptions {
-                magic: Some(magic),
-                fetch_offset: options.fetch_offset,
-                // Its output is only measured.
-                show_secrets: true,
-                ..ConvertOptions::default()
-            })
+            Converter(
+                ConvertOptions {
+                    magic: Some(magic),
+                    fetch_offset: options.fetch_offset,
+                    // Its output is only measured.
+                    show_secrets: true,
+                    ..ConvertOptions::default()
+                },
+                None,
+            )
         });
         let surveyor = Surveyor {
             fetch_offset: options.fetch_offset,

@@ -16,7 +16,6 @@ pub(crate) struct Draft {
     settings: BatchSettings,
     /// Whether they were plain messages, which may be regrouped.
     is_mergeable: bool,
-    redact: bool,
     records: OwnedRecords,
 }
 
@@ -25,7 +24,6 @@ impl Draft {
         parts: &mut Vec<Part>,
         settings: BatchSettings,
         is_mergeable: bool,
-        redact: bool,
         records: impl Iterator<Item = Record<'r>>,
     ) {
         match parts.last_mut() {
@@ -35,8 +33,7 @@ impl Draft {
                 last.records.extend(records)
             }
             _ => {
-                let mut draft =
-                    Self { settings, is_mergeable, redact, records: OwnedRecords::default() };
+                let mut draft = Self { settings, is_mergeable, records: OwnedRecords::default() };
                 draft.records.extend(records);
                 parts.push(Part::Draft(draft.into()));
             }
@@ -149,7 +146,7 @@ fn encode_drafts(output: &mut Converted, scratch: &mut Scratch) {
             continue;
         };
         let records = draft.records.view();
-        if let Err(error) = output.encode(scratch, draft.settings, draft.redact, records.iter()) {
+        if let Err(error) = output.encode(scratch, draft.settings, records.iter()) {
             let ends = [records.spans().first(), records.spans().last()]
                 .map(|record| record.map(|record| record.offset));
             output.refusal = Some(refuse_build(error).offsets(ends[0], ends[1]));

@@ -1,5 +1,7 @@
 //! Converts one batch, by the rules of Kafka's `RecordsUtil.downConvert` and `LogValidator`.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 
 use super::arrange::Draft;
@@ -7,10 +9,10 @@ use super::losses::Losses;
 use super::{ConvertOptions, HeaderPolicy};
 use crate::codec::Compression;
 use crate::finding::{Code, Finding};
-use crate::payload::Secrecy;
+use crate::ops::redact::Redactor;
+use crate::payload::{Cache, Secrecy};
 use crate::record::{
-    Batch, BatchHeader, BatchSettings, BuildError, Builder, Header, OpenBatch, Record, Records,
-    Transaction,
+    Batch, BatchHeader, BatchSettings, BuildError, Builder, Record, Records, Transaction,
 };
 use crate::scan::{Job, Scope};
 use crate::source::Origin;
@@ -56,18 +58,14 @@ impl Converted {
         &mut self,
         scratch: &mut Scratch,
         settings: BatchSettings,
-        redact: bool,
         records: impl Iterator<Item = Record<'r>>,
     ) -> Result<(), BuildError> {
         let (batches, count) = self.with_bytes(|bytes| {
             let (mut batch, mut count) = (scratch.builder.begin(settings, bytes)?, 0);
             for record in records {
-                match (redact && !settings.control, settings.magic) {
-                    (true, magic) => {
-                        append_redacted(&mut batch, record, magic, &mut scratch.zeros)?
-                    }
-                    (false, 2) => batch.append_record(record)?,
-                    (false, _) => batch.append(
+                match settings.magic {
+                    2 => batch.append_record(record)?,
+                    _ => batch.append(
                         record.offset,
                         record.timestamp,
                         record.key,
@@ -87,10 +85,10 @@ impl Converted {
 #[derive(Default)]
 pub(crate) struct Scratch {
     builder: Builder,
-    zeros: Vec<u8>,
+    cache: Cache,
 }
 
-pub(crate) struct Converter(pub ConvertOptions);
+pub(crate) struct Converter(pub ConvertOptions, pub Option<Arc<Redactor>>);
 
 impl Job for Converter {
     type Output = Converted;
@@ -138,11 +136,22 @@ impl Converter {
     ) -> Result<(), Box<Finding>> {
         let (options, header) = (&self.0, &batch.header);
         if let Some(refusal) =
-            Secrecy::new(options.show_secrets || options.redact, origin).refusal(records)
+            Secrecy::new(options.show_secrets || self.1.is_some(), origin).refusal(records)
         {
             return Err(refusal.into());
         }
         let settings = self.settings(header);
+        if let Some(redactor) = self.1.as_ref().filter(|_| !header.control) {
+            let blank = redactor.records(origin, records, &mut scratch.cache);
+            let written = out.with_bytes(|bytes| {
+                let mut batch = scratch.builder.begin(settings, bytes)?;
+                blank.iter().try_for_each(|it| it.append_to(&mut batch))?;
+                batch.finish()
+            });
+            out.batches += written.map_err(refuse_build)?;
+            out.records += blank.len() as u64;
+            return Ok(());
+        }
         let mut lowest_offset = i64::MIN;
         if settings.magic < header.magic {
             if header.control {
@@ -172,16 +181,15 @@ impl Converter {
         let is_plain_message = header.magic < 2 && header.compression == Compression::None;
         let is_mergeable = is_plain_message && options.merges_messages();
         if is_mergeable || options.assign_offsets_from.is_some() {
-            Draft::add(&mut out.parts, settings, is_mergeable, options.redact, kept);
+            Draft::add(&mut out.parts, settings, is_mergeable, kept);
         } else if settings == BatchSettings::like(header, header.magic)
             && records.len() == header.record_count as usize
             && batch.crc_valid
-            && !options.redact
         {
             out.with_bytes(|bytes| bytes.extend_from_slice(batch.bytes));
             (out.batches, out.records) = (out.batches + 1, out.records + records.len() as u64);
         } else {
-            out.encode(scratch, settings, options.redact, kept).map_err(refuse_build)?;
+            out.encode(scratch, settings, kept).map_err(refuse_build)?;
         }
         Ok(())
     }
@@ -206,19 +214,6 @@ impl Converter {
         }
         settings
     }
-}
-
-fn append_redacted(
-    batch: &mut OpenBatch<'_>,
-    record: Record<'_>,
-    magic: u8,
-    zeros: &mut Vec<u8>,
-) -> Result<(), BuildError> {
-    zeros.resize(zeros.len().max(record.payload_size()), 0);
-    let blank = |bytes: Option<&[u8]>| bytes.map(|bytes| &zeros[..bytes.len()]);
-    let headers = record.headers.take(if magic == 2 { usize::MAX } else { 0 });
-    let headers = headers.map(|header| Header { name: header.name, value: blank(header.value) });
-    batch.append(record.offset, record.timestamp, blank(record.key), blank(record.value), headers)
 }
 
 pub(super) fn refuse_build(error: BuildError) -> Finding {

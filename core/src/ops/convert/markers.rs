@@ -8,7 +8,7 @@ use crate::record::BatchStart;
 
 /// The markers that come after what has been written, by offset.
 #[derive(Default)]
-pub(super) struct OwedMarkers(BTreeMap<i64, Bytes>);
+pub(in crate::ops) struct OwedMarkers(BTreeMap<i64, Bytes>);
 
 impl OwedMarkers {
     pub fn add(&mut self, markers: Vec<Bytes>) {

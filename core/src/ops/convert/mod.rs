@@ -11,18 +11,20 @@ mod markers;
 
 use std::iter::Fuse;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use batch::{Converted, Converter, Part};
 pub(crate) use losses::LossLedger;
 pub use losses::Lost;
-use markers::OwedMarkers;
+pub(in crate::ops) use markers::OwedMarkers;
 
 use crate::codec::Compression;
 use crate::error::Error;
 use crate::finding::{Code, Finding, FindingList};
 use crate::log::Log;
+use crate::ops::redact::{Redactor, Salt};
 use crate::options::AnyTime;
 use crate::payload::Decoding;
 use crate::record::{BatchStart, BuildError, TimestampType};
@@ -78,9 +80,9 @@ pub struct ConvertOptions {
     pub leader_epoch: Option<i32>,
     /// Go on after damage, instead of refusing. What cannot be read is left out.
     pub skip_damage: bool,
-    /// Fill keys, values and header values with zeros. Control records stay as they are.
+    /// Blanks the users' data. Control records stay as they are.
     #[serde(skip)]
-    pub redact: bool,
+    pub redact: Option<Salt>,
     /// Write the secrets of the metadata log too, instead of refusing.
     pub show_secrets: bool,
 }
@@ -139,6 +141,7 @@ pub struct Conversion {
     markers: OwedMarkers,
     /// Whether the output can have markers, until it has been said that one is missing.
     warns_of_markers: bool,
+    redactor: Option<Arc<Redactor>>,
     progress: u64,
 }
 
@@ -159,7 +162,11 @@ impl Conversion {
             false => Marks::None,
         };
         let marked = Filter { marks: marks.max(filter.marks), ..filter.clone() };
-        let mut steps = decoding.read_raw(log, Converter(options), &marked, executor);
+        let redactor = options.redact.map(|salt| Arc::new(Redactor::new(decoding, salt)));
+        let mut steps = match &redactor {
+            Some(_) => decoding.read(log, Converter(options, redactor.clone()), &marked, executor),
+            None => decoding.read_raw(log, Converter(options, None), &marked, executor),
+        };
         if options.merges_messages() || options.assign_offsets_from.is_some() {
             steps = arrange::finish_drafts(steps, options.assign_offsets_from, executor);
         }
@@ -175,6 +182,7 @@ impl Conversion {
                 .then_some(i64::MIN),
             markers: OwedMarkers::default(),
             warns_of_markers: marks != Marks::None,
+            redactor,
             progress: 0,
         }
     }
@@ -186,8 +194,10 @@ impl Conversion {
             if refused { [0; 4] } else { self.totals };
         let (lost, losses) =
             if refused { Default::default() } else { self.losses.report(self.options.magic) };
+        let doubts =
+            self.redactor.iter().filter(|_| !refused).flat_map(|it| it.findings()).collect();
         let findings =
-            [self.findings.to_vec(), losses, Vec::from_iter(self.refusal.clone())].concat();
+            [self.findings.to_vec(), losses, doubts, Vec::from_iter(self.refusal.clone())].concat();
         ConvertReport { batches, records, input_size, output_size, refused, lost, findings }
     }
 
@@ -212,7 +222,8 @@ impl Conversion {
                 spelt("To leave out aborted records, give {--isolation skip_aborted}."),
             ));
         }
-        self.refusal = output.refusal.or_else(|| self.refuse_disorder(&bytes));
+        self.refusal =
+            output.refusal.or_else(|| refuse_disorder(self.last_offset.as_mut()?, &bytes));
         match finding.filter(|_| self.refusal.is_none()) {
             Some(damage) if damage.is_error() && !self.options.skip_damage || damage.has_shrunk => {
                 self.refusal = Some(damage)
@@ -232,26 +243,26 @@ impl Conversion {
         self.count([markers, markers, 0, bytes.len() as u64]);
         (markers > 0).then(|| Step::at(self.progress, bytes))
     }
+}
 
-    fn refuse_disorder(&mut self, mut batches: &[u8]) -> Option<Finding> {
-        let last = self.last_offset.as_mut()?;
-        while let Some(peeked) = BatchStart::peek(batches) {
-            if peeked.offset <= *last {
-                return Some(Finding::error(
-                    Code::OffsetOutOfOrder,
-                    format!(
-                        "Offset {} follows {last}, which no segment allows: a record is in the input twice, as when it is produced and then fetched, or its offset is not known.",
-                        peeked.offset
-                    ),
-                    spelt(
-                        "Choose one side with {--api} or {--client-id}, or renumber them all with `convert --assign-offsets-from 0`.",
-                    ),
-                ));
-            }
-            (*last, batches) = (peeked.last_offset, batches.get(peeked.size()..)?);
+/// Refuses `batches` unless their offsets rise from `last`, which it moves on.
+pub(in crate::ops) fn refuse_disorder(last: &mut i64, mut batches: &[u8]) -> Option<Finding> {
+    while let Some(peeked) = BatchStart::peek(batches) {
+        if peeked.offset <= *last {
+            return Some(Finding::error(
+                Code::OffsetOutOfOrder,
+                format!(
+                    "Offset {} follows {last}, which no segment allows: a record is in the input twice, as when it is produced and then fetched, or its offset is not known.",
+                    peeked.offset
+                ),
+                spelt(
+                    "Choose one side with {--api} or {--client-id}, or renumber them all with `convert --assign-offsets-from 0`.",
+                ),
+            ));
         }
-        None
+        (*last, batches) = (peeked.last_offset, batches.get(peeked.size()..)?);
     }
+    None
 }
 
 impl Task for Conversion {

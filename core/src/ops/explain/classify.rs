@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::senders::Senders;
 use crate::finding::{Blame, Code};
 use crate::log::{Form, Log};
 use crate::payload::diagnose::{Effort, Reading};
@@ -37,8 +38,35 @@ pub(in crate::ops) struct Run {
     pub classes: [Class; 2],
     pub offsets: [i64; 2],
     pub count: u64,
+    /// The earliest and the latest timestamp.
+    pub times: Times,
     /// The evidence and the fix, the first time in a step that a class comes up.
     pub advice: [Option<Box<Advice>>; 2],
+}
+
+/// A span of time, which is empty by default.
+#[derive(Clone, Copy, Default)]
+pub(in crate::ops) struct Times(pub Option<[i64; 2]>);
+
+impl Times {
+    #[inline]
+    pub fn add(&mut self, time: i64) {
+        if time >= 0 {
+            let [first, last] = self.0.unwrap_or([time; 2]);
+            self.0 = Some([first.min(time), last.max(time)]);
+        }
+    }
+}
+
+/// What a step has found.
+#[derive(Default)]
+pub(in crate::ops) struct Classified {
+    pub runs: Vec<Run>,
+    /// The classes that have had their advice.
+    advised: BTreeSet<Class>,
+    /// Who has sent the records in which nothing fails, and those of each class that does.
+    pub sound: Senders,
+    pub failing: BTreeMap<Class, Senders>,
 }
 
 /// The batches whose keys are known to be alike, and whose values are, by segment and position.
@@ -96,8 +124,7 @@ pub(super) fn classes_of(
 }
 
 impl Job for Classify {
-    /// The runs, and the classes that have had their advice.
-    type Output = (Vec<Run>, BTreeSet<Class>);
+    type Output = Classified;
     type Scratch = Cache;
 
     fn scope(&self) -> Scope {
@@ -110,7 +137,7 @@ impl Job for Classify {
         batch: &Batch<'_>,
         records: Records<'_>,
         cache: &mut Cache,
-        (runs, seen): &mut Self::Output,
+        Classified { runs, advised: seen, sound, failing }: &mut Classified,
     ) {
         let mut reader = self.decoding.reader(cache, Some(origin));
         if reader.is_internal || batch.header.control {
@@ -120,6 +147,7 @@ impl Job for Classify {
         let is_alike = self.alike.as_ref().is_some_and(|it| it.take(origin, batch.position))
             && records.len() == batch.header.record_count as usize;
         let (stride, mut guesses) = (if is_alike { records.len().max(1) } else { 1 }, [None; 2]);
+        let mut sound_records = 0;
         for first in (0..records.len()).step_by(stride) {
             let (Some(record), Some(last)) =
                 (records.get(first), records.spans().get(first + stride - 1))
@@ -130,12 +158,27 @@ impl Job for Classify {
                 let is_dumps = self.is_lossy && class.cause == Some(Code::Utf8Mangled);
                 Class { blame: if is_dumps { Some(Blame::Reader) } else { class.blame }, ..class }
             });
+            let (alike, causes) = (records.window(first, stride), classes.map(|it| it.cause));
+            if causes == [None; 2] {
+                sound_records += stride as u64;
+                alike.iter().for_each(|it| sound.add_headers(&it));
+            }
+            for class in classes.into_iter().filter(|it| it.cause.is_some()) {
+                let senders = failing.entry(class).or_default();
+                alike.iter().for_each(|it| senders.add_headers(&it));
+                senders.add_batch(origin, batch, stride as u64);
+            }
+            let with_times = |mut times: Times| {
+                alike.spans().iter().for_each(|it| times.add(it.timestamp));
+                times
+            };
             let continues = |run: &&mut Run| {
                 run.classes == classes
                     && (!self.is_sparse || run.offsets[1].checked_add(1) == Some(record.offset))
             };
             if let Some(run) = runs.last_mut().filter(continues) {
                 (run.offsets[1], run.count) = (last.offset, run.count + stride as u64);
+                run.times = with_times(run.times);
                 continue;
             }
             let advice = [0, 1].map(|at| {
@@ -153,8 +196,12 @@ impl Job for Classify {
                 classes,
                 offsets: [record.offset, last.offset],
                 count: stride as u64,
+                times: with_times(Times::default()),
                 advice,
             });
+        }
+        if sound_records > 0 {
+            sound.add_batch(origin, batch, sound_records);
         }
     }
 }

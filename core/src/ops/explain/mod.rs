@@ -7,8 +7,10 @@ mod classify;
 mod client_errors;
 mod error_text;
 mod ranges;
+mod senders;
 mod topic;
 mod trace;
+mod versions;
 
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -18,8 +20,10 @@ pub use alike::Precheck;
 pub use classify::Alike;
 pub(super) use classify::Classify;
 pub use error_text::{KnownError, is_message, message};
+pub use senders::{Trait, TraitKind};
 pub(super) use topic::Grouping;
 pub use topic::{Group, Skip, TopicExplanation, TopicScan, TopicVerdict};
+pub use versions::SchemaChanges;
 
 use crate::finding::{Blame, Code, Finding};
 use crate::log::Form;
@@ -115,6 +119,8 @@ pub struct Explanation {
     pub schema: Option<SchemaName>,
     /// Other schemas that the data fits.
     pub other_schemas: Vec<SchemaName>,
+    /// With a reader's schema, how that differs from the payload's own.
+    pub schema_changes: Vec<SchemaChanges>,
     /// The Protobuf fields that the schema lacks, by path.
     pub unknown_fields: Option<Box<RawValue>>,
     /// What can be told without a schema.
@@ -191,6 +197,9 @@ pub fn payload(decoding: &Decoding, payload: Payload<'_>) -> Explanation {
     }
     let schema = best.content.as_ref().and_then(|content| content.schema.as_deref());
     findings.extend(schema.filter(|_| best.is_sound).and_then(encrypted_fields));
+    let schema_changes =
+        Vec::from_iter(schema.and_then(|it| SchemaChanges::of(decoding, part, it)));
+    findings.extend(schema_changes.iter().flat_map(SchemaChanges::findings));
 
     let bytes = best.unwrapped.as_deref().unwrap_or(bytes);
     let frame = if best.unwrapped.is_some() { Frame::at_start_of(bytes) } else { payload.frame() };
@@ -227,6 +236,7 @@ pub fn payload(decoding: &Decoding, payload: Payload<'_>) -> Explanation {
         blame: cause.map(|_| blame(&best)),
         other_causes: others.iter().filter_map(|reading| Some(reading.cause?.name())).collect(),
         findings,
+        schema_changes,
         ..explanation
     }
 }

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::classify::{Advice, Class, Classify, Run};
+use super::classify::{Advice, Class, Classify, Run, Times};
 use super::ranges::Ranges;
-use super::{Kind, encrypted_fields, skip_command};
+use super::senders::Senders;
+use super::{Kind, SchemaChanges, Trait, encrypted_fields, skip_command};
 use crate::error::Error;
 use crate::finding::{Blame, Code, Finding, FindingList};
 use crate::limits::MAX_PAYLOAD_GROUPS;
@@ -14,7 +15,7 @@ use crate::log::{Form, Log};
 use crate::payload::{Decoding, Format, Framing, Part, PartProfile, Profiles, SchemaId};
 use crate::scan::{Executor, Filter, Job, Step, Stream};
 use crate::task::Task;
-use crate::text::Count;
+use crate::text::{Count, Timestamp};
 
 /// Keys or values of one partition that are alike.
 #[derive(Clone, Debug, Serialize)]
@@ -43,6 +44,12 @@ pub struct Group {
     pub first_offset: i64,
     /// The highest offset.
     pub last_offset: i64,
+    /// The earliest timestamp.
+    pub first_timestamp: Option<i64>,
+    /// The latest timestamp.
+    pub last_timestamp: Option<i64>,
+    /// If they fail, what sets them apart from the topic's sound records.
+    pub traits: Vec<Trait>,
     /// The runs of them, as first and last offsets.
     pub ranges: Vec<[i64; 2]>,
     /// Whether there are more runs than are listed.
@@ -120,6 +127,8 @@ pub struct TopicExplanation {
     pub profiles: Vec<PartProfile>,
     /// The groups by partition, then values before keys, then by first offset.
     pub groups: Vec<Group>,
+    /// With a reader's schema, how that differs from each schema in the data.
+    pub schema_changes: Vec<SchemaChanges>,
     /// The first runs of pills in each partition.
     pub skips: Vec<Skip>,
     /// Damage to the log, and the evidence and fix for each group that fails.
@@ -131,6 +140,8 @@ struct Tally {
     count: u64,
     offsets: [i64; 2],
     ranges: Ranges,
+    times: Times,
+    senders: Senders,
     advice: Option<Box<Advice>>,
 }
 
@@ -153,6 +164,7 @@ impl Partition {
                 .entry(*class)
                 .or_insert_with(|| Tally { offsets: run.offsets, ..Tally::default() });
             tally.count += run.count;
+            run.times.0.into_iter().flatten().for_each(|it| tally.times.add(it));
             if tally.offsets[0] < 0 || (0..tally.offsets[0]).contains(&run.offsets[0]) {
                 tally.offsets[0] = run.offsets[0];
             }
@@ -198,6 +210,8 @@ pub(in crate::ops) struct Grouping {
     profiles: Profiles,
     form: Vec<Form>,
     partitions: BTreeMap<(String, Option<i32>), Partition>,
+    /// Who has sent the sound records of each topic.
+    sound: BTreeMap<String, Senders>,
     records: u64,
     is_sparse: bool,
     is_selection: bool,
@@ -221,6 +235,7 @@ impl Grouping {
             profiles,
             form: log.form().into(),
             partitions: BTreeMap::new(),
+            sound: BTreeMap::new(),
             records: 0,
             is_sparse: filter.looks_into_records(),
             is_selection: !filter.selects_everything(),
@@ -229,21 +244,25 @@ impl Grouping {
     }
 
     pub fn add(&mut self, step: Step<<Classify as Job>::Output>) {
-        let place = (
+        let place: (String, _) = (
             self.decoding.topic_name(Some(&step.origin)).into(),
             step.origin.partition.or(self.decoding.options().partition.only().copied()),
         );
+        self.sound.entry(place.0.clone()).or_default().merge(&step.output.sound);
         let partition = self.partitions.entry(place).or_default();
         // Records that nobody fetched or produced may lie between two calls.
         if step.origin.call.is_some() {
             partition.previous = None;
         }
-        for mut run in step.output.0 {
+        for mut run in step.output.runs {
             if step.origin.lacks_offsets {
                 run.offsets = [-1; 2];
             }
             self.records += run.count;
             partition.add(run, self.is_sparse);
+        }
+        for (class, senders) in &step.output.failing {
+            partition.groups.entry(*class).and_modify(|it| it.senders.merge(senders));
         }
         // So may sound ones in what was lost to damage.
         if step.finding.as_ref().is_some_and(Finding::is_error) {
@@ -258,6 +277,7 @@ impl Grouping {
         let profiles = self.profiles.report();
         findings.extend(profiles.iter().flat_map(PartProfile::findings));
         for ((topic, number), partition) in &self.partitions {
+            let sound = &self.sound[topic];
             let topic = Some(topic.clone()).filter(|name| !name.is_empty());
             let mut tallies: Vec<_> = partition.groups.iter().collect();
             tallies.sort_by_key(|(class, tally)| (class.part == Part::Key, tally.offsets));
@@ -275,6 +295,9 @@ impl Grouping {
                     count: tally.count,
                     first_offset: tally.offsets[0],
                     last_offset: tally.offsets[1],
+                    first_timestamp: tally.times.0.map(|it| it[0]),
+                    last_timestamp: tally.times.0.map(|it| it[1]),
+                    traits: tally.senders.traits(sound),
                     ranges: tally.ranges.listed.clone(),
                     more_ranges: tally.ranges.is_cut,
                 };
@@ -301,6 +324,8 @@ impl Grouping {
         let values =
             groups.iter().filter(|group| group.part == Part::Value && group.format.is_some());
         let usual = values.max_by_key(|group| group.count);
+        let schema_changes = self.schema_changes(&groups);
+        findings.extend(schema_changes.iter().flat_map(SchemaChanges::findings));
         let findings = findings.to_vec();
         let (verdict, payloads) = judge(&groups, &findings);
         TopicExplanation {
@@ -317,10 +342,30 @@ impl Grouping {
             records: self.records,
             has_schemas: self.decoding.has_schemas(),
             profiles,
+            schema_changes,
             skips,
             findings,
             groups,
         }
+    }
+
+    /// Against the schemas of the groups that are sound, or that only the consumer fails on.
+    fn schema_changes(&self, groups: &[Group]) -> Vec<SchemaChanges> {
+        let part = self.decoding.part();
+        let is_read = |it: &&Group| {
+            it.part == part
+                && it.format.is_some()
+                && it.cause.is_none_or(|it| it == Code::IncompatibleSchema)
+        };
+        let groups = groups.iter().filter(|_| self.decoding.reader_schema(part).is_some());
+        let writers = groups.filter(is_read).filter_map(|group| {
+            let subject =
+                crate::payload::subject_of(group.topic.as_deref().unwrap_or_default(), part);
+            let own = group.schema_id.and_then(|id| self.decoding.schema(id, &subject).ok()?);
+            own.or_else(|| self.decoding.named(part).cloned())
+        });
+        let distinct = BTreeMap::from_iter(writers.map(|it| ((it.id(), it.key), it)));
+        distinct.values().filter_map(|it| SchemaChanges::of(&self.decoding, part, it)).collect()
     }
 
     fn encrypted_fields(&self, topic: &str, class: &Class) -> Option<Finding> {
@@ -386,7 +431,15 @@ fn group_finding(
         1 => format!("at offset {}", group.runs()),
         _ => format!("at offsets {}", group.runs()),
     };
-    let message = format!("{count}{among}, {place}. {which}{evidence}");
+    let mut message = format!("{count}{among}, {place}. {which}{evidence}");
+    match tally.times.0.filter(|_| group.cause.is_some()).map(|it| it.map(Timestamp)) {
+        Some([first, last]) if first.0 < last.0 => {
+            message += &format!(" Written from {first} to {last}.")
+        }
+        Some([only, _]) => message += &format!(" Written at {only}."),
+        None => {}
+    }
+    group.traits.iter().take(4).for_each(|it| message += &format!(" {}", it.sentence(group.count)));
     let finding = Finding::error(code, message, fix).blaming(group.blame.unwrap_or(Blame::Unknown));
     Some(group.placed(if group.cause.is_some() { finding } else { finding.downgraded() }))
 }

@@ -19,6 +19,7 @@ use crate::broker_files::{FileKind, FileName};
 use crate::error::Error;
 use crate::finding::{Code, FindingList};
 use crate::log::{Form, Log};
+use crate::ops::redact::Salt;
 use crate::payload::{Decoding, Profiles};
 use crate::protocol::Direction;
 use crate::scan::{Executor, Filter, Step, Stream};
@@ -53,6 +54,8 @@ pub(super) struct Summary {
     unlisted: std::vec::IntoIter<Log>,
     partitions: Vec<PartitionSummary>,
     leftovers: Vec<String>,
+    /// For a report that shows no key.
+    salt: Option<Salt>,
 }
 
 impl Inspection {
@@ -62,6 +65,12 @@ impl Inspection {
         let (summary, log) = Summary::new(log, filter, profiles.clone());
         let all = Filter { control: true, ..filter.clone() };
         Self { steps: decoding.watch(&log, Sampler, &all, executor, profiles, false), summary }
+    }
+
+    /// With a salt, the report has labels in place of keys.
+    pub fn redacted_by(mut self, salt: Option<Salt>) -> Self {
+        self.summary.salt = salt;
+        self
     }
 }
 
@@ -110,6 +119,7 @@ impl Summary {
                 .into_iter(),
             partitions: partitions::of_cluster(log, filter),
             leftovers: directory.map(partitions::leftover_folders).unwrap_or_default(),
+            salt: None,
         };
         (summary, watched.unwrap_or_else(|| log.clone()))
     }
@@ -129,7 +139,7 @@ impl Summary {
             }
             kind => kind,
         };
-        Report {
+        let mut report = Report {
             is_selection: self.is_selection,
             form: self.form.clone(),
             profiles: self.profiles.report(),
@@ -138,7 +148,13 @@ impl Summary {
             partitions: self.partitions.clone(),
             leftovers: self.leftovers.clone(),
             ..self.totals.report(kind, self.files, self.size, findings)
+        };
+        if let Some(salt) = self.salt {
+            let largest = report.largest_records.iter_mut().filter_map(|it| it.key.as_mut());
+            let busiest = report.busiest_keys.iter_mut().map(|it| &mut it.id);
+            largest.chain(busiest).for_each(|key| *key = salt.label(key));
         }
+        report
     }
 
     /// Reads the bounds of one more partition, and says whether there was one. All come before the

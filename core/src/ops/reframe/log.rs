@@ -1,214 +1,237 @@
-//! Reframes every record of a log. A batch in which nothing changes is copied as it is.
+//! Reframes the selected records of a log.
+//!
+//! To write only the repaired ones takes two passes first: one for their keys, and one for the later
+//! records of those keys.
 
-use super::repair::{Change, Repairer};
-use super::{ReframeOptions, ReframeReport, Registration};
+use std::collections::HashMap;
+
+use super::batch::{Output, Reframe};
+use super::later::LaterKeys;
+use super::segments::Segments;
+use super::{CleanupPolicy, ReframeOptions, ReframeReport};
 use crate::error::Error;
-use crate::finding::{Finding, FindingList};
+use crate::finding::{Code, Finding, FindingList};
 use crate::log::Log;
-use crate::payload::write::is_framing_header;
-use crate::payload::{Cache, Decoding, Part, Payload};
-use crate::record::{Batch, BatchSettings, BuildError, Builder, Header, Record, Records};
-use crate::scan::{Executor, Filter, Job, Scope, Step, Stream};
+use crate::ops::salvage::Chunk;
+use crate::payload::Decoding;
+use crate::scan::{Executor, Filter, Marks, Step, Stream};
 use crate::source::Origin;
 use crate::task::Task;
+use crate::text::{Count, list_some, spelt};
 
-const PARTS: [Part; 2] = [Part::Key, Part::Value];
+/// The offsets that a warning lists.
+const EXAMPLES: usize = 10;
 
-struct Reframe(Decoding, ReframeOptions);
-
-#[derive(Default)]
-struct Output {
-    bytes: Vec<u8>,
-    report: ReframeReport,
-    refusal: Option<Finding>,
-}
-
-impl Job for Reframe {
-    type Output = Output;
-    type Scratch = (Cache, Builder);
-
-    fn scope(&self) -> Scope {
-        Scope::Records
-    }
-
-    fn visit(
-        &self,
-        origin: &Origin,
-        batch: &Batch<'_>,
-        records: Records<'_>,
-        (cache, builder): &mut Self::Scratch,
-        out: &mut Output,
-    ) {
-        if let Some(refusal) = self.0.secrecy(Some(origin)).refusal(records) {
-            out.refusal.get_or_insert(refusal.in_file(origin.file.clone()).at(batch.span()));
-            return;
-        }
-        let repairer = Repairer::new(self.0.reader(cache, Some(origin)), &self.1, Some(origin));
-        let data = records.iter().filter(|_| !batch.header.control);
-        let changes: Vec<_> =
-            data.map(|record| repair(&repairer, &record, origin, &mut out.report)).collect();
-        let is_whole = records.len() == batch.header.record_count as usize && batch.crc_valid;
-        if batch.header.control || is_whole && changes.iter().flatten().all(Option::is_none) {
-            return out.bytes.extend_from_slice(batch.bytes);
-        }
-        if let Err(error) = rebuild(builder, batch, records, &changes, &mut out.bytes) {
-            out.refusal
-                .get_or_insert(Finding::from(error).in_file(origin.file.clone()).at(batch.span()));
-        }
-    }
-}
-
-/// If either part cannot be repaired, the whole record stays as it was.
-fn repair(
-    repairer: &Repairer<'_>,
-    record: &Record<'_>,
-    origin: &Origin,
-    report: &mut ReframeReport,
-) -> [Option<Change>; 2] {
-    report.records += 1;
-    let repair_part = |part| {
-        let payload = Payload::of(record, part);
-        let is_new = |change: &Change| {
-            let old = record.headers.clone().filter(|header| is_framing_header(part, header.name));
-            Some(&change.framed.bytes[..]) != payload.bytes || !old.eq(headers_of(change))
-        };
-        repairer.repair(payload).map(|change| change.filter(is_new))
-    };
-    match PARTS.map(repair_part) {
-        [Ok(None), Ok(None)] => report.unchanged += 1,
-        [Ok(key), Ok(value)] => {
-            report.changed += 1;
-            report.unchecked +=
-                u64::from(key.iter().chain(&value).any(|change| !change.is_checked));
-            return [key, value];
-        }
-        [_, Err(refusal)] | [Err(refusal), _] => {
-            report.unrepaired += 1;
-            add_new(&mut report.registrations, refusal.registration);
-            let offset = Some(record.offset);
-            report
-                .findings
-                .push(refusal.finding.in_file(origin.file.clone()).offsets(offset, offset));
-        }
-    }
-    [None, None]
-}
-
-fn add_new(all: &mut Vec<Registration>, more: impl IntoIterator<Item = Registration>) {
-    for registration in more {
-        if all.len() < crate::limits::MAX_LISTED_RANGES && !all.contains(&registration) {
-            all.push(registration);
-        }
-    }
-}
-
-fn headers_of(change: &Change) -> impl Iterator<Item = Header<'_>> {
-    change
-        .framed
-        .headers
-        .iter()
-        .map(|(name, value)| Header { name: name.as_bytes(), value: Some(value) })
-}
-
-fn rebuild(
-    builder: &mut Builder,
-    batch: &Batch<'_>,
-    records: Records<'_>,
-    changes: &[[Option<Change>; 2]],
-    out: &mut Vec<u8>,
-) -> Result<(), BuildError> {
-    let mut open = builder.begin(BatchSettings::like(&batch.header, batch.header.magic), out)?;
-    for (record, changes) in records.iter().zip(changes) {
-        let is_replaced = |header: &Header<'_>| {
-            PARTS
-                .iter()
-                .zip(changes)
-                .any(|(&part, change)| change.is_some() && is_framing_header(part, header.name))
-        };
-        let kept = record.headers.clone().filter(|header| !is_replaced(header));
-        let headers: Vec<_> = kept.chain(changes.iter().flatten().flat_map(headers_of)).collect();
-        let [key, value] =
-            changes.each_ref().map(|change| change.as_ref().map(|it| &it.framed.bytes[..]));
-        open.append(
-            record.offset,
-            record.timestamp,
-            key.or(record.key),
-            value.or(record.value),
-            headers,
-        )?;
-    }
-    open.finish().map(drop)
+enum Pass {
+    Repaired(Stream<Step<Output>>),
+    Later(Stream<Step<Vec<(u64, i64)>>>),
+    Writing(Stream<Step<Output>>),
+    Done,
 }
 
 /// A log being reframed. Keep its output only if the report is not `refused`.
-pub struct Reframing {
-    steps: Stream<Step<Output>>,
-    skip_damage: bool,
+pub struct Reframing<E> {
+    log: Log,
+    filter: Filter,
+    job: Reframe,
+    executor: E,
+    pass: Pass,
+    segments: Segments,
+    /// Whether each partition is compacted, if that is known.
+    policies: HashMap<(Option<String>, Option<i32>), Option<bool>>,
+    /// The count and the first places of the superseded records that are kept, and left out.
+    superseded: [(u64, Vec<String>); 2],
     totals: ReframeReport,
     findings: FindingList,
     refusal: Option<Finding>,
+    progress: u64,
 }
 
-impl Reframing {
+impl<E: Executor> Reframing<E> {
     /// Reframes the values that `filter` selects, and the keys that are framed or should be. With
     /// a `part` among the decoding's options, only that part.
     pub fn new(
-        log: &Log,
-        decoding: &Decoding,
-        filter: &Filter,
+        (log, decoding, filter): (&Log, &Decoding, &Filter),
         options: ReframeOptions,
-        executor: &impl Executor,
+        into_folder: bool,
+        executor: &E,
     ) -> Self {
-        let (skip_damage, filter) =
-            (options.skip_damage, &Filter { control: true, ..filter.clone() });
+        let ReframeOptions { only_repaired, cleanup_policy, .. } = options;
+        let mut filter = Filter { control: true, ..filter.clone() };
+        if only_repaired || !filter.selects_markers() {
+            filter.control = false;
+            filter.marks = if only_repaired { filter.marks } else { Marks::WithMarkers };
+        }
+        let looks_ahead = only_repaired && cleanup_policy != Some(CleanupPolicy::Delete);
+        let refusal = match into_folder {
+            _ if looks_ahead && log.is_stream(&filter) => Some(refuse_stream()),
+            true => log.refuse_diverged_replicas(&filter),
+            false => log.refuse_several_partitions(&filter).map(|mut it| {
+                if it.code == Code::SeveralPartitions {
+                    it.fix += " Or write to a folder, which gets a segment for each.";
+                }
+                it
+            }),
+        };
+        let mut segments = Segments::default();
+        let stated = decoding.options();
+        segments.stated =
+            into_folder.then(|| (stated.topic.only().cloned(), stated.partition.only().copied()));
+        segments.is_mixed = log.has_record_sets() && (into_folder || only_repaired);
+        let job = Reframe { decoding: decoding.clone(), options, later: LaterKeys::default() };
+        let steps = decoding.read(log, job.clone(), &filter, executor);
         Self {
-            steps: decoding.read(log, Reframe(decoding.clone(), options), filter, executor),
-            skip_damage,
-            totals: ReframeReport::default(),
+            pass: if looks_ahead { Pass::Repaired(steps) } else { Pass::Writing(steps) },
+            log: log.clone(),
+            executor: executor.clone(),
+            totals: ReframeReport { only_repaired, ..ReframeReport::default() },
+            policies: HashMap::new(),
+            superseded: Default::default(),
             findings: FindingList::default(),
-            refusal: log.refuse_several_partitions(filter),
+            progress: 0,
+            filter,
+            job,
+            segments,
+            refusal,
         }
     }
 
-    /// The report on what has been done so far.
-    fn so_far(&self) -> ReframeReport {
-        let findings = [self.findings.to_vec(), Vec::from_iter(self.refusal.clone())].concat();
-        let mut report =
-            ReframeReport { findings, refused: self.refusal.is_some(), ..self.totals.clone() };
-        report.warn_of_unchecked();
-        report
+    fn watch(&mut self, origin: &Origin, keys: Vec<u64>) {
+        if !keys.is_empty() {
+            let stated = self.job.options.cleanup_policy.map(|it| it == CleanupPolicy::Compact);
+            let known = self.policies.entry((origin.topic.clone(), origin.partition));
+            let policy = *known.or_insert_with(|| stated.or_else(|| self.log.is_compacted(origin)));
+            if policy != Some(false) {
+                self.job.later.watch(keys, policy.is_some());
+            }
+        }
     }
 
-    fn take(&mut self, Step { output, finding, progress, .. }: Step<Output>) -> Step<Vec<u8>> {
-        let (totals, step) = (&mut self.totals, output.report);
+    fn next_pass(&self) -> Pass {
+        let Self { log, filter, job, executor, .. } = self;
+        if matches!(self.pass, Pass::Later(_)) || job.later.is_empty() {
+            return Pass::Writing(job.decoding.read(log, job.clone(), filter, executor));
+        }
+        // A later record counts whether the filter selects it or not.
+        let (topic, partition) = (filter.topic.clone(), filter.partition.clone());
+        let mut rest =
+            Filter { topic, partition, from_offset: filter.from_offset, ..Filter::default() };
+        rest.prepared.takes_nameless = filter.prepared.takes_nameless;
+        Pass::Later(log.read(job.later.clone(), &rest, executor))
+    }
+
+    /// Returns a finding that does not end the work.
+    fn heed(&mut self, finding: Option<Finding>) -> Option<Finding> {
+        let mut finding = finding.filter(|_| self.refusal.is_none());
+        let is_fatal =
+            |it: &mut Finding| it.is_error() && !self.job.options.skip_damage || it.has_shrunk;
+        self.refusal = self.refusal.take().or(finding.take_if(is_fatal));
+        finding
+    }
+
+    fn take(&mut self, Step { mut output, finding, origin, .. }: Step<Output>) -> Vec<Chunk> {
+        let (totals, step) = (&mut self.totals, std::mem::take(&mut output.report));
         totals.records += step.records;
         totals.changed += step.changed;
         totals.unchanged += step.unchanged;
         totals.unrepaired += step.unrepaired;
         totals.unchecked += step.unchecked;
-        add_new(&mut totals.registrations, step.registrations);
+        totals.superseded += step.superseded;
+        totals.uncommitted += step.uncommitted;
+        totals.add_registrations(step.registrations);
         self.findings.extend(step.findings);
-        self.refusal = output.refusal;
-        match finding.filter(|_| self.refusal.is_none()) {
-            Some(damage) if damage.is_error() && !self.skip_damage || damage.has_shrunk => {
-                self.refusal = Some(damage)
-            }
-            other => self.findings.extend(other),
+        for &(offset, is_left_out) in &output.superseded {
+            let (count, places) = &mut self.superseded[usize::from(is_left_out)];
+            let partition = origin.partition.map(|it| format!(" of partition {it}"));
+            *count += 1;
+            places.extend(
+                (places.len() < EXAMPLES)
+                    .then(|| format!("{offset}{}", partition.unwrap_or_default())),
+            );
         }
-        Step::at(progress, output.bytes)
+        self.refusal = output.refusal.take();
+        let chunks = self.segments.add(&origin, output).unwrap_or_else(|refusal| {
+            self.refusal.get_or_insert(*refusal);
+            Vec::new()
+        });
+        let finding = self.heed(finding);
+        self.findings.extend(finding);
+        chunks
+    }
+
+    fn warnings(&self) -> impl Iterator<Item = Finding> {
+        let [kept, left_out] = self.superseded.each_ref().map(|(count, places)| {
+            let (count, places) = (Count(*count, "repaired record"), list_some(places.iter()));
+            (count.0 > 0).then(|| format!("For {count}, a later record has the same key; the first are at the offsets {places}."))
+        });
+        let kept = kept.map(|it| Finding::warning(
+            Code::Superseded,
+            it + " They are written, as the input does not tell whether the topic is compacted. If it is, sending them would overwrite newer values.",
+            spelt("Before you send them, look up the topic's cleanup.policy, and give {--cleanup-policy compact or delete}."),
+        ));
+        let left_out = left_out.map(|it| Finding::warning(
+            Code::Superseded,
+            it + " They are left out, as the topic is compacted and they would overwrite newer values.",
+            spelt("To write them all the same, give {--cleanup-policy delete}."),
+        ));
+        let uncommitted = (self.totals.uncommitted > 0).then(|| {
+            Finding::warning(
+                Code::AbortedLeftOut,
+                format!(
+                    "Left out as aborted, refused or in an open transaction: {} in need of repair.",
+                    Count(self.totals.uncommitted, "record")
+                ),
+                "If a transaction is open, run this again once it has ended.",
+            )
+        });
+        [kept, left_out, uncommitted].into_iter().flatten()
     }
 }
 
-impl Task for Reframing {
-    type Output = Vec<u8>;
+fn refuse_stream() -> Finding {
+    Finding::error(
+        Code::CannotReframe,
+        "To find the later records of a key, the input is read more than once, and a stream cannot be.",
+        spelt(
+            "Save it to a file first. If the topic is not compacted, {--cleanup-policy delete} will do.",
+        ),
+    )
+}
+
+impl<E: Executor> Task for Reframing<E> {
+    type Output = Vec<Chunk>;
     type Report = ReframeReport;
 
     fn step(&mut self) -> Result<Option<Step<Self::Output>>, Error> {
-        let step = self.refusal.is_none().then(|| self.steps.next()).flatten().transpose()?;
-        Ok(step.map(|step| self.take(step)))
+        let mut chunks = Vec::new();
+        match &mut self.pass {
+            _ if self.refusal.is_some() => return Ok(None),
+            Pass::Done => return Ok(None),
+            Pass::Repaired(steps) => match steps.next().transpose()? {
+                Some(step) => self.watch(&step.origin, step.output.keys),
+                None => self.pass = self.next_pass(),
+            },
+            Pass::Later(steps) => match steps.next().transpose()? {
+                Some(step) => {
+                    self.job.later.add(step.output);
+                    self.heed(step.finding);
+                }
+                None => self.pass = self.next_pass(),
+            },
+            Pass::Writing(steps) => match steps.next().transpose()? {
+                Some(step) => (self.progress, chunks) = (step.progress, self.take(step)),
+                None => (self.pass, chunks) = (Pass::Done, self.segments.finish()),
+            },
+        }
+        Ok(Some(Step::at(self.progress, chunks)))
     }
 
     fn report(self: Box<Self>) -> ReframeReport {
-        self.so_far()
+        let refused = self.refusal.is_some();
+        let warnings = Vec::from_iter(self.warnings().filter(|_| !refused));
+        let findings = [warnings, self.findings.to_vec(), Vec::from_iter(self.refusal)].concat();
+        let mut report = ReframeReport { findings, refused, ..self.totals };
+        report.warn_of_unchecked();
+        report
     }
 }

@@ -1,7 +1,11 @@
 //! Adds, strips or changes the framing of one payload, or of every record of a log.
 
+mod batch;
+mod later;
 mod log;
+mod recipes;
 mod repair;
+mod segments;
 
 use std::collections::BTreeMap;
 
@@ -37,6 +41,35 @@ pub struct ReframeOptions {
     /// Leave damaged batches out, instead of refusing.
     #[serde(default)]
     pub skip_damage: bool,
+    /// Write only the records that change, and that can be sent again.
+    #[serde(default)]
+    pub only_repaired: bool,
+    /// The topic's `cleanup.policy`, for `only_repaired`; by default what the input tells.
+    #[serde(default)]
+    pub cleanup_policy: Option<CleanupPolicy>,
+}
+
+/// Whether a topic keeps only the last record of each key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CleanupPolicy {
+    /// It does, whether or not it deletes old ones too.
+    Compact,
+    /// It does not.
+    Delete,
+}
+
+crate::options::by_name!(CleanupPolicy, ["compact", "delete"]);
+
+impl std::str::FromStr for CleanupPolicy {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        match name.replace(' ', "").as_str() {
+            "compact" | "compact,delete" | "delete,compact" => Ok(Self::Compact),
+            "delete" => Ok(Self::Delete),
+            _ => Err(format!("`{name}` is not a cleanup policy; use compact or delete")),
+        }
+    }
 }
 
 impl ReframeOptions {
@@ -49,6 +82,8 @@ impl ReframeOptions {
             long_ids: false,
             zlib: false,
             skip_damage: false,
+            only_repaired: false,
+            cleanup_policy: None,
         }
     }
 }
@@ -64,8 +99,12 @@ pub struct ReframeReport {
     pub changed: u64,
     /// Those that needed nothing.
     pub unchanged: u64,
-    /// Those that could not be repaired, and were kept as they were.
+    /// Those that could not be repaired, and were kept as they were, or with `only_repaired` left out.
     pub unrepaired: u64,
+    /// With `only_repaired`, those left out because compaction keeps a later record of their key.
+    pub superseded: u64,
+    /// With `only_repaired`, those in need of repair that are aborted, open or refused.
+    pub uncommitted: u64,
     /// The changed ones that could not be checked by decoding, for want of their schema.
     pub unchecked: u64,
     /// Whether there is no output. The last finding says why.
@@ -83,6 +122,9 @@ pub struct ReframeReport {
     /// The framing that a lone payload was asked to have; `None` for a log.
     #[serde(skip)]
     pub lone_framing: Option<Framing>,
+    /// Whether only the changed records were written.
+    #[serde(skip)]
+    pub only_repaired: bool,
     /// Whether it is a lone payload that is null, which no bytes stand for.
     #[serde(skip)]
     pub is_null: bool,
@@ -132,6 +174,15 @@ impl Registration {
 }
 
 impl ReframeReport {
+    fn add_registrations(&mut self, more: impl IntoIterator<Item = Registration>) {
+        for registration in more {
+            let all = &mut self.registrations;
+            if all.len() < crate::limits::MAX_LISTED_RANGES && !all.contains(&registration) {
+                all.push(registration);
+            }
+        }
+    }
+
     fn warn_of_unchecked(&mut self) {
         if self.unchecked > 0 {
             let message = format!(
@@ -169,7 +220,7 @@ pub fn payload(
             report.unchanged = 1;
             (payload.bytes.map(Vec::from), report)
         }
-        Ok(Some(Change { framed, id, is_checked })) => {
+        Ok(Some(Change { framed, id, is_checked, .. })) => {
             let is_same = Some(&framed.bytes[..]) == payload.bytes && framed.headers.is_empty();
             (report.changed, report.unchanged) = ((!is_same).into(), is_same.into());
             (report.unchecked, report.schema_id, report.headers) =

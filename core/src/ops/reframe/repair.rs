@@ -17,6 +17,8 @@ pub(super) struct Change {
     pub framed: Framed,
     pub id: Option<SchemaId>,
     pub is_checked: bool,
+    /// The size of its data, if any sound payload with the same frame gets the same new one.
+    pub data_size: Option<usize>,
 }
 
 pub(super) struct Refusal {
@@ -31,7 +33,7 @@ impl From<Finding> for Box<Refusal> {
 }
 
 pub(super) struct Repairer<'a> {
-    reader: Reader<'a>,
+    pub reader: Reader<'a>,
     options: &'a ReframeOptions,
     /// `None` for a lone payload.
     origin: Option<&'a Origin>,
@@ -44,6 +46,11 @@ impl<'a> Repairer<'a> {
         origin: Option<&'a Origin>,
     ) -> Self {
         Self { reader, options, origin }
+    }
+
+    /// Whether the new frame only stands before the data.
+    pub fn keeps_data_in_place(&self) -> bool {
+        !self.options.zlib && self.options.to != Framing::AvroContainer
     }
 
     /// `None` if the payload is to stay as it is.
@@ -133,6 +140,13 @@ impl<'a> Repairer<'a> {
         }?;
         change.framed.bytes.extend(&payload.bytes.unwrap_or_default()[window]);
         change.framed.keep_numbering_of(payload);
+        // The data of another topic's schema is looked at closely each time, as it may fit by chance.
+        let is_usual = |it: &Known| !it.is_bytes && (profile.schemas.is_empty() || profile.has(it));
+        let is_typical =
+            reading.is_sound && reading.flaw().is_none() && !is_confirmed && change.is_checked;
+        let content =
+            reading.content.filter(|it| is_typical && it.schema.as_deref().is_some_and(is_usual));
+        change.data_size = content.map(|it| it.body.len());
         Ok(Some(change))
     }
 
@@ -267,7 +281,7 @@ impl<'a> Repairer<'a> {
                 Finding::error(Code::CannotReframe, message, "Choose another framing.").into()
             );
         }
-        Ok(Change { framed, id, is_checked: true })
+        Ok(Change { framed, id, is_checked: true, data_size: None })
     }
 
     /// With no schema, a frame can still be taken off or put on.
@@ -337,7 +351,7 @@ impl<'a> Repairer<'a> {
         let framed = self.target().write(part, id, &data).map_err(|problem| {
             refuse(reading, part, &format!(" It cannot be written: {problem}."))
         })?;
-        Ok(Change { framed, id, is_checked: false })
+        Ok(Change { framed, id, is_checked: false, data_size: None })
     }
 
     fn target(&self) -> Target {

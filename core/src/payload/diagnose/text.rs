@@ -1,14 +1,13 @@
 //! The readings of a payload that is text: JSON of several kinds, base64, hex, or just text.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use regex::bytes::Regex;
 use serde_json::Value as Json;
 
 use super::{Case, Proof, Reading};
 use crate::finding::Code;
 use crate::payload::{Content, Format, Framing, Known};
-use crate::schema::json::number::Number;
+use crate::schema::json::number::is_rounded_when_parsed;
 use crate::schema::{Options, Plan, ValueError};
 use crate::text::as_text;
 use crate::text::json::is_document;
@@ -145,20 +144,6 @@ impl Case<'_> {
         };
         hex().or_else(base64)
     }
-}
-
-/// Whether `text` is JSON with a number that has more digits than a double holds.
-fn is_rounded_when_parsed(text: &str) -> bool {
-    static TOKENS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?s-u)"(?:[^"\\]|\\.)*"|-?[0-9][-+.eE0-9]*"#).expect("the pattern is valid")
-    });
-    let is_rounded = |token: &str| {
-        !token.starts_with('"')
-            && token.parse::<u64>().is_err()
-            && Number::read(token) == Number::Other
-    };
-    is_document(text)
-        && TOKENS.find_iter(text.as_bytes()).any(|token| is_rounded(&text[token.range()]))
 }
 
 fn has_wrapped_union(json: &Json) -> bool {

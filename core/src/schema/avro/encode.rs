@@ -1,18 +1,16 @@
-//! Encodes JSON values as Avro. Nothing is dropped, and only a `float`'s fraction is rounded.
+//! Encodes values as Avro. Nothing is dropped, and only a `float`'s fraction and a host's clock are
+//! rounded.
 
-use serde_json::{Map, Value as Json};
+use std::borrow::Cow;
 
 use super::logical::Logical;
 use super::types::{Field, Kind, Type, short_name};
 use crate::limits::{MAX_EMPTY_VALUES, MAX_VALUE_DEPTH};
-use crate::schema::ValueError;
+use crate::schema::datum::{each_item, parse_json, stranger};
 use crate::schema::error::Step;
-use crate::schema::value::{
-    decimal, parse_base64, parse_float, parse_float32, parse_integer, parse_uuid,
-};
+use crate::schema::value::{decimal, parse_base64, parse_uuid, uuid_text};
+use crate::schema::{Datum, Encoding, Seen, ValueError};
 use crate::wire::varint;
-
-type Encoding = Result<(), ValueError>;
 
 /// The ways in which JSON stands for Avro.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,79 +34,141 @@ impl Dialect {
 /// Unions are tried branch by branch and defaults nest, either of which can take exponential time.
 const STEPS_PER_VALUE: usize = 256;
 
-pub fn encode(of: Type<'_>, value: &Json, dialect: Dialect) -> Result<Vec<u8>, ValueError> {
-    let steps_left = count_values(value, 0).saturating_mul(STEPS_PER_VALUE) + MAX_EMPTY_VALUES;
-    let mut encoder = Encoder { out: Vec::new(), dialect, steps_left };
-    encoder.value(of, value, 0)?;
-    Ok(encoder.out)
+/// Appends `value`. After an error, `out` has a part of it.
+pub fn encode<D: Datum>(of: Type<'_>, value: &D, dialect: Dialect, out: &mut Vec<u8>) -> Encoding {
+    let (start, mut encoder) = (out.len(), Encoder { out, dialect, steps_left: MAX_EMPTY_VALUES });
+    let first = encoder.value(of, value, 0);
+    if first.is_ok() || encoder.steps_left > 0 {
+        return first;
+    }
+    // Only a large value is worth counting.
+    count_values(value, 0, &mut encoder.steps_left)?;
+    encoder.steps_left = encoder.steps_left.saturating_mul(STEPS_PER_VALUE) + MAX_EMPTY_VALUES;
+    encoder.out.truncate(start);
+    encoder.value(of, value, 0)
 }
 
-fn count_values(value: &Json, depth: usize) -> usize {
-    let count = |part| count_values(part, depth + 1);
-    1 + match value {
-        _ if depth > MAX_VALUE_DEPTH => 0,
-        Json::Array(items) => items.iter().map(count).sum(),
-        Json::Object(members) => members.values().map(count).sum(),
-        _ => 0,
+fn count_values<D: Datum>(value: &D, depth: usize, count: &mut usize) -> Encoding {
+    *count += 1;
+    match value.seen() {
+        _ if depth > MAX_VALUE_DEPTH => Err(ValueError::too_deep()),
+        Seen::List(length) => each_item(value, length, |it| count_values(it, depth + 1, count)),
+        Seen::Object(_) => value.members(&mut |_, it| count_values(it, depth + 1, count)),
+        _ => Ok(()),
     }
 }
 
-struct Encoder {
-    out: Vec<u8>,
+struct Encoder<'a> {
+    out: &'a mut Vec<u8>,
     dialect: Dialect,
     steps_left: usize,
 }
 
-impl Encoder {
-    fn value(&mut self, of: Type<'_>, value: &Json, depth: usize) -> Encoding {
+impl Encoder<'_> {
+    fn value<D: Datum>(&mut self, of: Type<'_>, value: &D, depth: usize) -> Encoding {
         let left = self.steps_left.checked_sub(1);
         self.steps_left = left.ok_or_else(|| ValueError::new("the schema takes too many steps"))?;
-        let logical = of.logical().filter(|_| self.dialect.is_shown());
-        match (of.kind(), value) {
+        if D::IS_CELL
+            && let Some(done) = self.branch_of_cell(of, value, depth)
+        {
+            return done;
+        }
+        let (logical, seen) = (of.logical().filter(|_| self.dialect.is_shown()), value.seen());
+        match (of.kind(), &seen) {
             (Kind::Union(branches), _) if self.dialect == Dialect::AvroJson => {
                 self.wrapped_union(of, branches, value, depth)
             }
             (Kind::Union(branches), _) => self.bare_union(of, branches, value, depth),
-            (_, Json::Array(_) | Json::Object(_)) if depth >= MAX_VALUE_DEPTH => {
+            (_, Seen::List(_) | Seen::Object(_)) if depth >= MAX_VALUE_DEPTH => {
                 Err(ValueError::too_deep())
             }
-            (Kind::Record { fields, .. }, Json::Object(members)) => {
-                self.record(of, fields, members, depth + 1)
+            (Kind::Record { fields, .. }, &Seen::Object(length)) => {
+                self.record(of, fields, (value, length), depth + 1)
             }
-            (Kind::Array(items), Json::Array(values)) => {
-                self.block(values.iter().enumerate(), |this, (index, value)| {
-                    let result = this.value(of.part(*items), value, depth + 1);
-                    result.map_err(|error| error.within(Step::Item(index)))
-                })
-            }
-            (Kind::Map(values), Json::Object(members)) => {
-                self.block(members.iter(), |this, (key, value)| {
+            (Kind::Array(items), &Seen::List(length)) => self.block(length, |this| {
+                each_item(value, length, |item| this.value(of.part(*items), item, depth + 1))
+            }),
+            (Kind::Map(values), &Seen::Object(length)) => self.block(length, |this| {
+                value.members(&mut |key, value| {
+                    let Seen::Text(key) = key else {
+                        return Err(ValueError::expected("a string as the key", &key));
+                    };
                     this.prefixed(key.as_bytes());
                     let result = this.value(of.part(*values), value, depth + 1);
                     result.map_err(|error| error.within(Step::Key(key)))
                 })
+            }),
+            (Kind::Record { .. } | Kind::Array(_) | Kind::Map(_), Seen::Text(json))
+                if D::IS_CELL && logical.is_none() =>
+            {
+                self.value(of, &&parse_json(json.as_bytes())?, depth)
+            }
+            // A column has one type for all versions of its field.
+            (Kind::String, Seen::Bytes(bytes)) if D::IS_CELL && str::from_utf8(bytes).is_ok() => {
+                self.prefixed(bytes);
+                Ok(())
             }
             _ => self
-                .scalar(of.kind(), logical, value)
-                .ok_or_else(|| ValueError::expected(describe(of, logical), value)),
+                .scalar(of.kind(), logical, &seen)
+                .ok_or_else(|| ValueError::expected(describe(of, logical), &seen)),
         }
     }
 
-    fn scalar(&mut self, kind: &Kind, logical: Option<Logical>, value: &Json) -> Option<()> {
-        let integer = || match (logical, value.as_str()) {
-            (Some(Logical::Temporal { meaning, .. }), Some(text)) => meaning.parse(text),
-            _ => parse_integer(value),
+    /// Encodes what a table's union holds. `None` if the cell is no union.
+    fn branch_of_cell<D: Datum>(
+        &mut self,
+        of: Type<'_>,
+        cell: &D,
+        depth: usize,
+    ) -> Option<Encoding> {
+        let (name, inner) = cell.branch()?;
+        let branches = match of.kind() {
+            Kind::Union(branches) => Vec::from_iter(branches.iter().map(|&it| of.part(it))),
+            _ => vec![of],
         };
-        match kind {
-            Kind::Null => value.as_null()?,
-            Kind::Boolean => self.out.push(value.as_bool()?.into()),
-            Kind::Int => self.long(i32::try_from(integer()?).ok()?.into()),
-            Kind::Long => self.long(integer()?.try_into().ok()?),
-            Kind::Float => self.out.extend(parse_float32(value)?.to_le_bytes()),
-            Kind::Double => self.out.extend(parse_float(value)?.to_le_bytes()),
-            Kind::String => self.prefixed(value.as_str()?.as_bytes()),
-            Kind::Bytes => self.prefixed(&self.bytes(logical, value)?),
-            Kind::Fixed { size, .. } => {
+        let fields_of = |it: &Type<'_>| match it.kind() {
+            Kind::Record { fields, .. } => Some(fields.iter().any(|field| field.name == name)),
+            _ => None,
+        };
+        if branches.iter().any(|it| fields_of(it) == Some(true)) {
+            return None;
+        }
+        let is_named = |it: &Type<'_>| {
+            fields_of(it).is_some() && (it.name() == name || short_name(it.name()) == name)
+        };
+        Some(match (branches.iter().position(is_named), inner.seen()) {
+            (Some(index), _) => {
+                if matches!(of.kind(), Kind::Union(_)) {
+                    self.long(index as i64);
+                }
+                self.value(branches[index], &inner, depth)
+            }
+            (None, Seen::Text(json)) if name == "json" => {
+                parse_json(json.as_bytes()).and_then(|json| self.value(of, &&json, depth))
+            }
+            _ if crate::schema::datum::BRANCH_NAMES.contains(&name) => {
+                self.value(of, &inner, depth)
+            }
+            _ => return None,
+        })
+    }
+
+    fn scalar(&mut self, kind: &Kind, logical: Option<Logical>, value: &Seen<'_>) -> Option<()> {
+        let integer = || match logical {
+            Some(Logical::Temporal { meaning, .. }) => meaning.count(value),
+            _ => value.integer(),
+        };
+        match (kind, value) {
+            (Kind::Null, Seen::Null) => {}
+            (Kind::Boolean, &Seen::Boolean(flag)) => self.out.push(flag.into()),
+            (Kind::Int, _) => self.long(i32::try_from(integer()?).ok()?.into()),
+            (Kind::Long, _) => self.long(integer()?.try_into().ok()?),
+            (Kind::Float, _) => self.out.extend(value.float32()?.to_le_bytes()),
+            (Kind::Double, _) => self.out.extend(value.float()?.to_le_bytes()),
+            (Kind::String, Seen::Text(text)) => self.prefixed(text.as_bytes()),
+            (Kind::String, &Seen::Uuid(bytes)) => self.prefixed(&uuid_text(bytes)),
+            (Kind::Bytes, _) => self.prefixed(&self.bytes(logical, value)?),
+            (Kind::Fixed { size, .. }, _) => {
                 let bytes = self.bytes(logical, value)?;
                 let padding = size.checked_sub(bytes.len())?;
                 if padding > 0 {
@@ -117,10 +177,10 @@ impl Encoder {
                     let sign = (*bytes.first()? as i8 >> 7) as u8;
                     self.out.extend(std::iter::repeat_n(sign, padding));
                 }
-                self.out.extend(bytes);
+                self.out.extend_from_slice(&bytes);
             }
-            Kind::Enum { symbols, .. } => {
-                self.long(symbols.iter().position(|symbol| value == symbol)? as i64);
+            (Kind::Enum { symbols, .. }, Seen::Text(text)) => {
+                self.long(symbols.iter().position(|symbol| text == symbol)? as i64);
             }
             _ => {
                 logical.filter(|&logical| logical == Logical::VariableScaleDecimal)?;
@@ -132,113 +192,135 @@ impl Encoder {
         Some(())
     }
 
-    fn bytes(&self, logical: Option<Logical>, value: &Json) -> Option<Vec<u8>> {
-        match logical {
-            Some(Logical::Decimal { .. }) if self.dialect == Dialect::Connect => {
-                parse_base64(value.as_str()?)
+    fn bytes<'v>(&self, logical: Option<Logical>, value: &Seen<'v>) -> Option<Cow<'v, [u8]>> {
+        Some(Cow::Owned(match (logical, value) {
+            (None, &Seen::Bytes(bytes)) => return Some(bytes.into()),
+            (Some(Logical::Decimal { .. }), Seen::Text(text))
+                if self.dialect == Dialect::Connect =>
+            {
+                parse_base64(text)?
             }
-            Some(Logical::Decimal { precision, scale }) => {
+            (Some(Logical::Decimal { .. }), _) if self.dialect == Dialect::Connect => return None,
+            (Some(Logical::Decimal { precision, scale }), _) => {
                 let parsed = parse_decimal(value, Some(scale))?;
-                (parsed.precision <= precision).then_some(parsed.unscaled)
+                (parsed.precision <= precision).then_some(parsed.unscaled)?
             }
-            Some(_) => parse_uuid(value.as_str()?).map(Vec::from),
-            None if self.dialect.is_shown() => parse_base64(value.as_str()?),
-            None => value.as_str()?.chars().map(|c| u8::try_from(c).ok()).collect(),
-        }
+            (Some(_), Seen::Uuid(bytes)) => bytes.into(),
+            (Some(_), Seen::Text(text)) => parse_uuid(text)?.into(),
+            (None, Seen::Text(text)) if self.dialect.is_shown() => parse_base64(text)?,
+            (None, Seen::Text(text)) => {
+                text.chars().map(|c| u8::try_from(c).ok()).collect::<Option<_>>()?
+            }
+            _ => return None,
+        }))
     }
 
+    #[inline]
     fn long(&mut self, number: i64) {
-        varint::write(&mut self.out, number);
+        varint::write(self.out, number);
     }
 
+    #[inline]
     fn prefixed(&mut self, bytes: &[u8]) {
         self.long(bytes.len() as i64);
         self.out.extend_from_slice(bytes);
     }
 
-    fn block<T>(
-        &mut self,
-        mut items: impl ExactSizeIterator<Item = T>,
-        mut write: impl FnMut(&mut Self, T) -> Encoding,
-    ) -> Encoding {
-        if items.len() > 0 {
-            self.long(items.len() as i64);
+    fn block(&mut self, length: usize, write: impl FnOnce(&mut Self) -> Encoding) -> Encoding {
+        if length > 0 {
+            self.long(length as i64);
         }
-        items.try_for_each(|item| write(self, item))?;
-        self.long(0);
-        Ok(())
+        write(self).map(|()| self.long(0))
     }
 
-    fn record(
+    fn record<D: Datum>(
         &mut self,
         of: Type<'_>,
         fields: &[Field],
-        members: &Map<String, Json>,
+        (object, length): (&D, usize),
         depth: usize,
     ) -> Encoding {
-        if count_present(fields, members) < members.len() {
-            let mut keys = members.keys();
-            let stranger = keys.find(|key| fields.iter().all(|field| field.name != **key));
-            let error = ValueError::new(format_args!("`{}` has no such field", of.name()));
-            return Err(error.within(Step::Field(stranger.map_or("", String::as_str))));
-        }
-        for field in fields {
-            let (dialect, of) = (self.dialect, of.part(field.type_index));
-            let result = match (members.get(&field.name), &field.default) {
-                (Some(value), _) => self.value(of, value, depth),
+        let (dialect, mut found) = (self.dialect, 0);
+        let written = fields.iter().try_for_each(|field| {
+            let (own, member) = (of.part(field.type_index), object.member(&field.key));
+            found += usize::from(member.is_some());
+            let result = match (member, &field.default) {
+                (Some(value), _) => self.value(own, &value, depth),
+                (None, _) if D::IS_CELL && takes_null(own) => {
+                    self.value(own, &&serde_json::Value::Null, depth)
+                }
                 (None, Some(default)) => {
                     self.dialect = Dialect::Default;
-                    self.value(of, default, depth)
+                    self.value(own, &default, depth)
                 }
                 (None, None) => Err(ValueError::new("a field without a default is missing")),
             };
             self.dialect = dialect;
-            result.map_err(|error| error.within(Step::Field(&field.name)))?;
+            result.map_err(|error| error.within(Step::Field(&field.name)))
+        });
+        // A misspelt name says more than the field that is missing because of it.
+        if found < length && count_present(fields, object) < length {
+            let is_known = |name: &str| fields.iter().any(|field| field.name == name);
+            let why = format!("`{}` has no such field", of.name());
+            return stranger(object, is_known, &why).map_or(written, Err);
         }
-        Ok(())
+        written
     }
 
-    fn wrapped_union(
+    fn wrapped_union<D: Datum>(
         &mut self,
         of: Type<'_>,
         branches: &[usize],
-        value: &Json,
+        value: &D,
         depth: usize,
     ) -> Encoding {
+        let seen = value.seen();
         let error =
-            || ValueError::expected(format_args!("{} in a wrapper", describe(of, None)), value);
-        let (name, value) = match value {
-            Json::Null => ("null", value),
-            Json::Object(members) if members.len() == 1 => members
-                .iter()
-                .next()
-                .map(|(name, value)| (name.as_str(), value))
-                .ok_or_else(error)?,
-            _ => return Err(error()),
+            || ValueError::expected(format_args!("{} in a wrapper", describe(of, None)), &seen);
+        let mut write = |name: Seen<'_>, value: &D| {
+            let (name, names) = (name.key(), || branches.iter().map(|&it| of.part(it).name()));
+            let index = names().position(|own| own == name);
+            let index = index.or_else(|| names().position(|own| short_name(own) == name));
+            let index = index.ok_or_else(error)?;
+            self.long(index as i64);
+            self.value(of.part(branches[index]), value, depth)
         };
-        let names = || branches.iter().map(|&branch| of.part(branch).name());
-        let index = names().position(|own| own == name);
-        let index = index.or_else(|| names().position(|own| short_name(own) == name));
-        let index = index.ok_or_else(error)?;
-        self.long(index as i64);
-        self.value(of.part(branches[index]), value, depth)
+        match seen {
+            Seen::Null => write(Seen::Text("null"), value),
+            Seen::Object(1) => value.members(&mut write),
+            _ => Err(error()),
+        }
     }
 
-    fn bare_union(
+    fn bare_union<D: Datum>(
         &mut self,
         of: Type<'_>,
         branches: &[usize],
-        value: &Json,
+        value: &D,
         depth: usize,
     ) -> Encoding {
-        let mut order = Vec::from_iter(branches.iter().map(|&branch| of.part(branch)).enumerate());
-        if self.dialect.is_shown() {
-            order.sort_by_key(|&(_, branch)| reluctance(branch, value));
-        }
+        let (seen, is_null) = (value.seen(), |it| matches!(of.part(it).kind(), Kind::Null));
+        let sorted;
+        let order: &[usize] = match *branches {
+            // Most unions only make a field optional.
+            [first, second] if is_null(first) != is_null(second) => {
+                if is_null(first) == matches!(seen, Seen::Null) { &[0] } else { &[1] }
+            }
+            _ => {
+                let mut order = Vec::from_iter(0..branches.len());
+                if self.dialect.is_shown() {
+                    order.sort_by_cached_key(|&it| reluctance(of.part(branches[it]), value));
+                }
+                sorted = order;
+                &sorted
+            }
+        };
         let (start, mut deepest) = (self.out.len(), None::<ValueError>);
-        for (index, branch) in order {
+        for &index in order {
             self.long(index as i64);
-            let Err(error) = self.value(branch, value, depth) else { return Ok(()) };
+            let Err(error) = self.value(of.part(branches[index]), value, depth) else {
+                return Ok(());
+            };
             self.out.truncate(start);
             if self.steps_left == 0
                 || error.path.len() > deepest.as_ref().map_or(0, |e| e.path.len())
@@ -246,40 +328,52 @@ impl Encoder {
                 deepest = Some(error);
             }
         }
-        Err(deepest.unwrap_or_else(|| ValueError::expected(describe(of, None), value)))
+        Err(deepest.unwrap_or_else(|| ValueError::expected(describe(of, None), &seen)))
+    }
+}
+
+fn takes_null(of: Type<'_>) -> bool {
+    match of.kind() {
+        Kind::Union(branches) => {
+            branches.iter().any(|&it| matches!(of.part(it).kind(), Kind::Null))
+        }
+        kind => matches!(kind, Kind::Null),
     }
 }
 
 /// Orders the branches of a union, so that the first to take a value also gives it back unchanged.
-fn reluctance(branch: Type<'_>, value: &Json) -> u8 {
+fn reluctance(branch: Type<'_>, value: &impl Datum) -> u8 {
     let survives_narrowing = |number: f64| f64::from(number as f32) == number;
-    match (branch.kind(), value) {
-        (Kind::Null, Json::Null) | (Kind::Enum { .. }, Json::String(_)) => 0,
-        (Kind::Record { fields, .. }, Json::Object(members)) => {
-            if count_present(fields, members) == fields.len() { 0 } else { 3 }
+    match (branch.kind(), value.seen()) {
+        (Kind::Null, Seen::Null) | (Kind::Enum { .. }, Seen::Text(_)) => 0,
+        (Kind::Record { fields, .. }, Seen::Object(_)) => {
+            if count_present(fields, value) == fields.len() { 0 } else { 3 }
         }
-        (Kind::Int | Kind::Long, Json::Number(number)) if !number.is_f64() => {
-            u8::from(branch.logical().is_some())
-        }
-        (Kind::Float, Json::Number(number)) if !number.as_f64().is_some_and(survives_narrowing) => {
+        (Kind::Int | Kind::Long, Seen::Integer(_)) => u8::from(branch.logical().is_some()),
+        (_, Seen::Decimal(_) | Seen::Uuid(_)) if branch.logical().is_some() => 0,
+        (Kind::Float, number @ (Seen::Integer(_) | Seen::Float(_) | Seen::Decimal(_)))
+            if !number.float().is_some_and(survives_narrowing) =>
+        {
             3
         }
         (Kind::Float | Kind::Double | Kind::String | Kind::Map(_) | Kind::Array(_), _) => 2,
-        (Kind::Int | Kind::Long, Json::String(_)) => 1,
+        (Kind::Int | Kind::Long, Seen::Text(_)) => 1,
         // Much text happens to be base64.
-        (Kind::Bytes | Kind::Fixed { .. }, _) if branch.logical().is_none() => 5,
+        (Kind::Bytes | Kind::Fixed { .. }, Seen::Text(_)) if branch.logical().is_none() => 5,
+        (Kind::Bytes | Kind::Fixed { .. }, Seen::Bytes(_)) => 0,
         _ => 4,
     }
 }
 
-fn count_present(fields: &[Field], members: &Map<String, Json>) -> usize {
-    fields.iter().filter(|field| members.contains_key(&field.name)).count()
+fn count_present(fields: &[Field], object: &impl Datum) -> usize {
+    fields.iter().filter(|field| object.member(&field.key).is_some()).count()
 }
 
-fn parse_decimal(value: &Json, scale: Option<i32>) -> Option<decimal::Parsed> {
+fn parse_decimal(value: &Seen<'_>, scale: Option<i32>) -> Option<decimal::Parsed> {
     match value {
-        Json::Number(number) => decimal::parse(&number.to_string(), scale),
-        _ => decimal::parse(value.as_str()?, scale),
+        Seen::Text(_) | Seen::Integer(_) | Seen::Float(_) => decimal::parse(&value.key(), scale),
+        Seen::Decimal(digits) => decimal::parse(digits, scale),
+        _ => None,
     }
 }
 

@@ -3,8 +3,8 @@
 use serde_json::Value as Json;
 
 use super::types::Kind;
-use crate::schema::Value;
 use crate::schema::value::calendar::{self, NANOS_PER_SECOND, SECONDS_PER_DAY};
+use crate::schema::{Seen, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Logical {
@@ -36,6 +36,24 @@ impl Logical {
     pub fn of(json: &Json, kind: &Kind) -> Option<Self> {
         let by = |key: &str| Self::named(json[key].as_str()?, json, kind);
         by("logicalType").or_else(|| by("connect.name")).or_else(|| variable_scale(json, kind))
+    }
+
+    /// As a schema would call it.
+    #[cfg(feature = "complete")]
+    pub fn name(self) -> String {
+        let unit = |digits: u8| ["millis", "micros", "nanos"][usize::from(digits / 3 - 1)];
+        match self {
+            Self::Decimal { precision: usize::MAX, scale } => format!("decimal of scale {scale}"),
+            Self::Decimal { precision, scale } => format!("decimal({precision}, {scale})"),
+            Self::VariableScaleDecimal => "decimal".into(),
+            Self::Uuid => "uuid".into(),
+            Self::Temporal { meaning, .. } => match meaning {
+                Temporal::Date => "date".into(),
+                Temporal::Time(digits) => format!("time-{}", unit(digits)),
+                Temporal::Instant(digits) => format!("timestamp-{}", unit(digits)),
+                Temporal::LocalTimestamp(digits) => format!("local-timestamp-{}", unit(digits)),
+            },
+        }
     }
 
     fn named(name: &str, json: &Json, kind: &Kind) -> Option<Self> {
@@ -122,8 +140,27 @@ impl Temporal {
         }
     }
 
+    /// The number for a host's date or time, unless that would guess its zone. Clocks are finer
+    /// than most schemas, so it is rounded down to the unit, as every Avro library does.
+    #[inline]
+    pub fn count(self, seen: &Seen<'_>) -> Option<i128> {
+        let in_unit = |nanos: i128, digits: u8| nanos.div_euclid(10i128.pow(9 - u32::from(digits)));
+        let day = i128::from(SECONDS_PER_DAY * NANOS_PER_SECOND);
+        match (self, seen) {
+            (_, Seen::Text(text)) => self.parse(text),
+            (Self::Date, &Seen::Date(days)) => Some(days.into()),
+            (Self::Date, &Seen::Timestamp(nanos, None)) if nanos % day == 0 => Some(nanos / day),
+            (Self::Time(digits), &Seen::Time(nanos))
+            | (Self::Instant(digits), &Seen::Timestamp(nanos, None | Some(true)))
+            | (Self::LocalTimestamp(digits), &Seen::Timestamp(nanos, None | Some(false))) => {
+                Some(in_unit(nanos, digits))
+            }
+            _ => seen.integer(),
+        }
+    }
+
     /// The number for ISO 8601 text, unless that would round it or guess its zone.
-    pub fn parse(self, text: &str) -> Option<i128> {
+    fn parse(self, text: &str) -> Option<i128> {
         let (nanos, digits) = match self {
             Self::Date => return calendar::parse_date(text).map(Into::into),
             Self::Time(digits) => (calendar::parse_time(text)?, digits),

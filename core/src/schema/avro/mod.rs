@@ -4,6 +4,8 @@
 //! the operations that `decode` runs; to read with one schema is to pair it with itself.
 
 mod canonical;
+#[cfg(feature = "complete")]
+mod changes;
 mod container;
 mod decode;
 mod encode;
@@ -22,7 +24,7 @@ pub(super) use encode::Dialect;
 
 use super::error::Decoding;
 use super::plan::Engine;
-use super::{Decoded, Options, Plan, Schema, SchemaError, Sink, Value, ValueError};
+use super::{Datum, Decoded, Encoding, Options, Plan, Schema, SchemaError, Sink, Value};
 use decode::Decoder;
 use input::Input;
 use resolve::Op;
@@ -138,15 +140,21 @@ impl Program {
 
     pub fn encode(
         &self,
-        value: &serde_json::Value,
-        dialect: Dialect,
-        options: Options,
-    ) -> Result<Vec<u8>, ValueError> {
-        let bytes = encode::encode(self.writer.root(), value, dialect)?;
+        value: &impl Datum,
+        (dialect, options): (Dialect, Options),
+        out: &mut Vec<u8>,
+    ) -> Encoding {
+        let start = out.len();
+        encode::encode(self.writer.root(), value, dialect, out)?;
         if self.is_unprefixed(options) {
-            let length_size = bytes.iter().take_while(|&&byte| byte >= 0x80).count() + 1;
-            return Ok(bytes[length_size..].to_vec());
+            let length_size = out[start..].iter().take_while(|&&byte| byte >= 0x80).count() + 1;
+            out.drain(start..start + length_size);
         }
-        Ok(bytes)
+        Ok(())
+    }
+
+    #[cfg(feature = "complete")]
+    pub fn changes(&self, reader: &Self, changes: &mut super::Changes) {
+        changes::compare(&self.writer, &reader.writer, changes);
     }
 }

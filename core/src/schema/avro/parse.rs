@@ -170,6 +170,7 @@ impl<'a> Parser<'a> {
             }
             Ok(Field {
                 name: name.into(),
+                key: crate::schema::Name::new(name),
                 aliases: strings(&json["aliases"]).collect(),
                 type_index: self.any(member(json, "type", Some)?, namespace, depth + 1)?,
                 default: json.get("default").cloned(),

@@ -72,6 +72,14 @@ pub struct FieldStep {
 }
 
 pub fn resolve(writer: &Types, reader: &Types) -> Vec<Op> {
+    resolve_pairs(writer, reader).0
+}
+
+/// The operations, and the writer's and the reader's type of each.
+pub fn resolve_pairs<'a>(
+    writer: &'a Types,
+    reader: &'a Types,
+) -> (Vec<Op>, Vec<(Type<'a>, Type<'a>)>) {
     let mut resolver = Resolver::default();
     resolver.op_for(writer.root(), reader.root());
     // A queue rather than recursion, since a chain of named types can be any length.
@@ -79,7 +87,7 @@ pub fn resolve(writer: &Types, reader: &Types) -> Vec<Op> {
     while let Some(&(writer, reader)) = resolver.pairs.get(ops.len()) {
         ops.push(resolver.build(writer, reader).unwrap_or_else(Op::Fail));
     }
-    ops
+    (ops, resolver.pairs)
 }
 
 /// A mismatch that every value would run into.
@@ -211,7 +219,9 @@ fn encode_default(of: Type<'_>, field: &Field) -> Result<Vec<u8>, String> {
     let name = &field.name;
     let default = field.default.as_ref();
     let default = default.ok_or(format!("`{name}` was not written and has no default"))?;
-    encode(of, default, Dialect::Default)
+    let mut bytes = Vec::new();
+    encode(of, &default, Dialect::Default, &mut bytes)
+        .map(|()| bytes)
         .map_err(|error| format!("the default of `{name}` is not valid: {error}"))
 }
 

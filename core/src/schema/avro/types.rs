@@ -1,6 +1,7 @@
 //! A parsed Avro schema. Types refer to each other by index, which allows recursion.
 
 use super::logical::Logical;
+use crate::schema::Name;
 
 #[derive(Debug, Default)]
 pub struct Types {
@@ -36,6 +37,8 @@ pub struct Named {
 #[derive(Debug)]
 pub struct Field {
     pub name: String,
+    /// The same, for looking it up in a value to encode.
+    pub key: Name,
     pub aliases: Vec<String>,
     pub type_index: usize,
     pub default: Option<serde_json::Value>,

@@ -1,6 +1,8 @@
 //! JSON payloads, and their validation against a JSON Schema.
 
 #[cfg(feature = "complete")]
+mod changes;
+#[cfg(feature = "complete")]
 pub(crate) mod infer;
 pub(crate) mod number;
 #[cfg(feature = "complete")]
@@ -38,6 +40,11 @@ impl Document {
     #[cfg(feature = "complete")]
     pub fn shape(&self) -> super::shape::Shape {
         shape::of(&self.schema, &self.schema, &mut Default::default())
+    }
+
+    #[cfg(feature = "complete")]
+    pub fn changes(&self, reader: &Self, changes: &mut super::Changes) {
+        changes::compare((&self.schema, &self.schema), (&reader.schema, &reader.schema), changes);
     }
 
     pub fn title(&self) -> Option<&str> {

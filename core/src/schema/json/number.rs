@@ -1,7 +1,12 @@
 //! Reads a JSON number from its text, which alone tells whether a double would round it.
 
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
 #[cfg(feature = "complete")]
 use crate::schema::shape::{Form, is_exact_as_double};
+use crate::text::json::is_document;
 
 /// A double holds any number with this many digits.
 const SAFE_DIGITS: usize = 15;
@@ -40,6 +45,20 @@ impl Number {
             Self::Other => Form::Mixed,
         }
     }
+}
+
+/// Whether `text` is JSON with a number that has more digits than a double holds.
+pub(crate) fn is_rounded_when_parsed(text: &str) -> bool {
+    static TOKENS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?s-u)"(?:[^"\\]|\\.)*"|-?[0-9][-+.eE0-9]*"#).expect("the pattern is valid")
+    });
+    let is_rounded = |token: &str| {
+        !token.starts_with('"')
+            && token.parse::<u64>().is_err()
+            && Number::read(token) == Number::Other
+    };
+    is_document(text)
+        && TOKENS.find_iter(text.as_bytes()).any(|token| is_rounded(&text[token.range()]))
 }
 
 /// Whether a double holds the number whatever its digits: they are few, and it has no exponent.

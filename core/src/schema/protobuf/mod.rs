@@ -4,6 +4,8 @@
 //! that `decode` and `encode` work from.
 
 mod builtin;
+#[cfg(feature = "complete")]
+mod changes;
 mod decode;
 #[cfg(feature = "proto-text")]
 mod edition;
@@ -23,7 +25,7 @@ pub use tree::field_tree;
 
 use super::error::Decoding;
 use super::plan::Engine;
-use super::{Decoded, Options, Plan, Schema, SchemaError, Sink, ValueError};
+use super::{Datum, Decoded, Encoding, Options, Plan, Schema, SchemaError, Sink};
 use types::Types;
 
 /// One message of a file.
@@ -95,7 +97,12 @@ impl Root {
         decode::decode_by_column(&self.types, self.message, payloads, options, sink, column)
     }
 
-    pub fn encode(&self, value: &serde_json::Value) -> Result<Vec<u8>, ValueError> {
-        encode::encode(&self.types, self.message, value)
+    pub fn encode(&self, value: &impl Datum, out: &mut Vec<u8>) -> Encoding {
+        encode::encode(&self.types, self.message, value, out)
+    }
+
+    #[cfg(feature = "complete")]
+    pub fn changes(&self, reader: &Self, changes: &mut super::Changes) {
+        changes::compare((&self.types, self.message), (&reader.types, reader.message), changes);
     }
 }

@@ -45,7 +45,7 @@ pub enum Form {
 #[derive(Debug)]
 pub struct Field {
     pub number: u32,
-    pub json_name: String,
+    pub json_name: Name,
     pub kind: Kind,
     pub shape: Shape,
     pub wire: Wire,
@@ -156,7 +156,7 @@ macro_rules! common_parts {
         let (kind, wire) = $indexes.kind(&$field.kind(), $field.parent_file().syntax());
         Field {
             number: $field.number(),
-            json_name: $field.json_name().into(),
+            json_name: Name::new($field.json_name()),
             kind,
             shape: match kind {
                 Kind::Message(entry) if $field.is_map() => Shape::Map(entry),

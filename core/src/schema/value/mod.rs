@@ -138,35 +138,9 @@ pub(super) fn not_utf8(bytes: &[u8], at: usize) -> Box<DecodeError> {
     DecodeError::invalid(at + valid, "a string is not UTF-8")
 }
 
-/// A JSON number, or the name of a number that JSON lacks.
-pub(super) fn parse_float(value: &serde_json::Value) -> Option<f64> {
-    match value.as_str() {
-        Some("NaN") => Some(f64::NAN),
-        Some("Infinity") => Some(f64::INFINITY),
-        Some("-Infinity") => Some(f64::NEG_INFINITY),
-        _ => value.as_f64().filter(|&number| is_whole_as(value, number)),
-    }
-}
-
-/// The same in 32 bits, which may round a fraction, but not an integer.
-pub(super) fn parse_float32(value: &serde_json::Value) -> Option<f32> {
-    narrow(parse_float(value)?).filter(|&number| is_whole_as(value, number.into()))
-}
-
-fn is_whole_as(value: &serde_json::Value, number: f64) -> bool {
-    value.as_number().and_then(|it| it.as_i128()).is_none_or(|whole| whole == number as i128)
-}
-
 /// The nearest 32-bit number, unless `value` is too large for one.
 pub(crate) fn narrow(value: f64) -> Option<f32> {
     Some(value as f32).filter(|narrowed| narrowed.is_finite() == value.is_finite())
-}
-
-/// A JSON number without a fraction. One written like `2.0` counts as long as it is exact.
-pub(super) fn parse_integer(value: &serde_json::Value) -> Option<i128> {
-    let is_exact = |number: &f64| number.fract() == 0.0 && number.abs() < (1u64 << 53) as f64;
-    let number = value.as_number()?;
-    number.as_i128().or_else(|| number.as_f64().filter(is_exact).map(|number| number as i128))
 }
 
 /// Base64 of either alphabet, padded or not.
@@ -185,7 +159,7 @@ pub(crate) fn uuid_text(bytes: [u8; 16]) -> [u8; 36] {
     text
 }
 
-pub(super) fn parse_uuid(text: &str) -> Option<[u8; 16]> {
+pub(crate) fn parse_uuid(text: &str) -> Option<[u8; 16]> {
     let bytes = u128::from_str_radix(&text.replace('-', ""), 16).ok()?.to_be_bytes();
     uuid_text(bytes).eq_ignore_ascii_case(text.as_bytes()).then_some(bytes)
 }

@@ -27,6 +27,21 @@ pub(super) struct Census {
 }
 
 impl Census {
+    /// As if each plan had decoded a payload, and one more had the format `plain`.
+    pub fn of(plans: Vec<Plan>, plain: Option<Format>) -> Self {
+        let plans = plans.into_iter().map(|it| (it, Shape::default())).collect();
+        Self { plans, plain: plain.map(|it| (it, 1)).into_iter().collect(), ..Self::default() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.plans.is_empty() && self.plain.is_empty()
+    }
+
+    /// Whether a payload was a record or message of the same name.
+    pub fn has_type_of(&self, plan: &Plan) -> bool {
+        self.plans.iter().any(|it| it.0.full_name() == plan.full_name())
+    }
+
     /// Merges in what was inferred from later records.
     pub fn add(&mut self, later: Self) {
         for (plan, shape) in later.plans {

@@ -52,7 +52,7 @@ export function Export({ browsing, onClose }: { browsing: Browsing; onClose(): v
       </Form>
       {format === "log" && (
         <Check checked={redact} onChange={setRedact}>
-          Fill keys, values and header values with zeros, for a bug report
+          Blank keys, values and header values, for a bug report
         </Check>
       )}
       <Output

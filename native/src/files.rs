@@ -1,4 +1,4 @@
-//! Puts the files of a salvage on the disk: all of them, or none.
+//! Puts the files of one output on the disk: all of them, or none.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -12,9 +12,9 @@ use crate::output::{OutputError, names_folder};
 use crate::staging::folder_of;
 use crate::stash::Stash;
 
-/// The files have no names until [`SalvageOutput::commit`]. Dropping it before that removes them.
+/// The files have no names until [`OutputFiles::commit`]. Dropping it before that removes them.
 #[derive(Debug)]
-pub struct SalvageOutput {
+pub struct OutputFiles {
     path: PathBuf,
     /// `None` if `path` is a folder.
     segment_name: Option<String>,
@@ -24,18 +24,18 @@ pub struct SalvageOutput {
     stash: Stash,
 }
 
-impl SalvageOutput {
-    /// The output is a folder for a partition, or if `path` is one or ends with a slash. Then it
+impl OutputFiles {
+    /// The output is a folder if it must be, or if `path` is one or ends with a slash. Then it
     /// must be new or empty. Otherwise it is a segment, which `overwrite` allows to exist.
     /// `inputs` count as for [`OutputFile::create`](crate::OutputFile::create).
     pub fn create(
         path: &Path,
         inputs: &[&Path],
-        is_partition: bool,
+        is_folder: bool,
         overwrite: bool,
     ) -> Result<Self, OutputError> {
         let failure = |cause| OutputError::Io(path.into(), cause);
-        let (is_folder, inputs) = (is_partition || names_folder(path), Inputs::list(inputs));
+        let (is_folder, inputs) = (is_folder || names_folder(path), Inputs::list(inputs));
         let target = guard::admit(path, &inputs)?;
         let is_empty_folder = fs::read_dir(&target).is_ok_and(|mut all| all.next().is_none());
         match fs::metadata(&target).or_else(|_| fs::metadata(path)) {
