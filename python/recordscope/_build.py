@@ -70,7 +70,7 @@ def build(records: Any, **options: Unpack[_Building]) -> bytes:
 
 
 def _rows(frame: Any, encodes: bool) -> Iterable[Any]:
-    """A table as dicts. What is to be encoded stays in Arrow's memory, where its types are exact."""
+    """A table as dicts. What is to be encoded stays in Arrow's memory, with exact types."""
     names = list(frame.column_names if hasattr(type(frame), "column_names") else frame.columns)
     if encodes and _RECORD_FIELDS.union(_TABLE_COLUMNS).isdisjoint(names):
         if not hasattr(frame, "iloc"):

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     import pandas  # type: ignore[import-untyped,unused-ignore]
     import polars
     import pyarrow  # type: ignore[import-untyped]
-    from typing_extensions import Unpack
+    from typing_extensions import Self, Unpack
 
     from ._errors import _OnError
     from ._native import Record
@@ -72,7 +72,7 @@ class Log:
         # What it was opened from: the source, the storage options and the other keywords.
         self._recipe: tuple[Any, Mapping[str, Any], Mapping[str, Any]] = (None, {}, {})
 
-    def __enter__(self) -> Log:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -187,7 +187,7 @@ class Log:
         on_error: _OnError | None = None,
         **options: Unpack[TableOptions],
     ) -> pandas.DataFrame:
-        """The records as a DataFrame of Arrow's types or NumPy's. It takes the keywords of `table`."""
+        """A pandas DataFrame of Arrow's types or NumPy's. It takes the keywords of `table`."""
         return self.table(on_error=on_error, **options).to_pandas(dtype_backend=dtype_backend)
 
     def to_polars(
@@ -223,7 +223,7 @@ class Log:
         storage_options: Mapping[str, Any] | None = None,
         **options: Unpack[TableOptions],
     ) -> int:
-        """Writes the table to a file or an fsspec URL in constant memory, and returns the number of rows.
+        """Writes the table to a file or an fsspec URL, and returns the number of rows.
 
             log.export("orders.parquet", since="2h ago")
 

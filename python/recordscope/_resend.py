@@ -31,7 +31,7 @@ class ResendReport(Answer):
     sent: int
     """The records that the cluster has acknowledged."""
     delivered: list[dict[str, Any]]
-    """Those, in runs of the input: `topic`, `partition`, `first_offset`, `last_offset`, `records`."""
+    """Their runs: `topic`, `partition`, `first_offset`, `last_offset` and `records`."""
     failed: list[dict[str, Any]]
     """`topic`, `partition`, `offset` and `error` of each that was not acknowledged."""
     left_out: int
@@ -70,7 +70,7 @@ def resend(
 ) -> Any:
     """Sends records with a producer of confluent-kafka, kafka-python or aiokafka, and waits.
 
-        rs.resend("repaired/", Producer({"bootstrap.servers": ..., "enable.idempotence": True}))
+        rs.resend("repaired/", Producer({..., "enable.idempotence": True}))
 
     Each keeps its key, value, headers and timestamp. Aborted, open and control records are never
     sent. It returns a `ResendReport`; with aiokafka, await it. At the first failure it stops, and
@@ -86,7 +86,8 @@ def resend(
         raise ValueError(f'timestamps is "keep" or "now", not {timestamps!r}')
     settings = getattr(producer, "config", None) or {}
     if any(
-        getattr(producer, f"_{it}", None) or (it in settings and settings[it]) for it in _SERIALIZERS
+        getattr(producer, f"_{it}", None) or (it in settings and settings[it])
+        for it in _SERIALIZERS
     ):
         raise ValueError("the records are bytes already; give a producer without serializers")
     sending = _Sending(opened(source), dict(filters), (topic, partition), timestamps == "keep")
@@ -146,7 +147,11 @@ class _Sending:
     ) -> tuple[str, dict[str, Any], int | None, Callable[[Any], None]]:
         """Its topic, the keywords that all clients share, its time, and what takes its outcome."""
         topic, partition = self._place
-        fields = {"key": record.key, "value": record.value, "headers": record.headers}
+        fields: dict[str, Any] = {
+            "key": record.key,
+            "value": record.value,
+            "headers": record.headers,
+        }
         if (partition := record.partition if partition is None else partition) is not None:
             fields["partition"] = partition
         self._flying.append(entry := [record, "no answer came; it may have been written"])

@@ -17,6 +17,13 @@ from ._schemas import for_payload
 EPOCHS = datetime(1970, 1, 1), datetime(1970, 1, 1, tzinfo=timezone.utc)
 _MICROSECOND = timedelta(microseconds=1)
 _NANOS = {"D": 86_400 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+_BASES: list[tuple[Any, Any]] = [
+    (str, str.__str__),
+    (float, float),
+    (bytes | bytearray | memoryview, bytes),
+    (Mapping, dict),
+    (list | tuple, list),
+]
 
 
 def simplified(value: Any) -> tuple[str, Any]:
@@ -35,18 +42,11 @@ def simplified(value: Any) -> tuple[str, Any]:
         return _numpy(value)
     if isinstance(value, int):
         return ("integer", int(value)) if abs(value) < 2**127 else ("decimal", str(value))
-    for kinds, plain in (
-        (str, str.__str__),
-        (float, float),
-        (bytes | bytearray | memoryview, bytes),
-        (Mapping, dict),
-    ):
+    for kinds, plain in _BASES:
         if isinstance(value, kinds):
             return "builtin", plain(value)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return "builtin", {it.name: getattr(value, it.name) for it in dataclasses.fields(value)}
-    if isinstance(value, list | tuple):
-        return "builtin", list(value)
     return "other", f"a value of the type {type(value).__name__}"
 
 

@@ -138,7 +138,8 @@ def test_a_cut_holds_the_selected_records_and_redaction_keeps_only_sizes():
     redacted = rs.open(rs.cut(INCIDENT, header="LOG_ID", limit=2, redact=True)).records()
     for before, after in zip(selected, redacted, strict=True):
         assert sizes(before) == sizes(after)
-        assert before.key != after.key and before.value != after.value
+        assert before.key != after.key
+        assert before.value != after.value
         assert before.headers != after.headers
 
 

@@ -57,10 +57,12 @@ SCHEMAS = rs.Schemas({"id": 7, "subject": "pots-value", "version": 1, "schema": 
 
 
 def pot(rng):
-    number = lambda bits: (
-        rng.randint(-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) >> rng.randrange(bits)
-    )
-    text = lambda: "".join(rng.choices('aé漢😀\0"', k=rng.choice([0, 3, 200])))  # noqa: E731
+    def number(bits):
+        return rng.randint(-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) >> rng.randrange(bits)
+
+    def text():
+        return "".join(rng.choices('aé漢😀\0"', k=rng.choice([0, 3, 200])))
+
     return {
         "id": number(64),
         "name": text(),
@@ -301,4 +303,5 @@ def test_the_command_encodes_typed_lines_and_its_own_listing(tmp_path):
     (tmp_path / "9.avsc").write_text(json.dumps(record("R", n="int")))
     lines = b'{"n": 1}\n{"key": "k", "value": {"n": "x"}}'
     refused = corpus.run(CLI, "build", "-", "--schemas", tmp_path, "-o", "-", input=lines)
-    assert b"Line 2: " in refused.stderr and b"in `n`" in refused.stderr
+    assert b"Line 2: " in refused.stderr
+    assert b"in `n`" in refused.stderr

@@ -100,7 +100,8 @@ def test_a_pickle_needs_no_schema_file(tmp_path):
     pickled = pickle.dumps((log, records, table, next(log.batches())))
     shutil.rmtree(tmp_path / "schemas")
     other, copies, rows, batch = pickle.loads(pickled)
-    assert list(other) == copies == records and batch.records == records[: batch.record_count]
+    assert list(other) == copies == records
+    assert batch.records == records[: batch.record_count]
     assert [it.decode() for it in copies] == [it.decode() for it in records]
     assert rows.to_arrow() == table.to_arrow()
     named = again(rs.Schemas(value_schema='"string"'))
@@ -170,7 +171,8 @@ def test_one_field_gets_a_type_and_pandas_numpys():
     table = log.to_arrow(columns=["value.*"], types={"value.fee": pa.decimal128(5, 2)})
     assert table.to_pylist()[0] == {"value.fee": Decimal("1.50"), "value.n": 2**60 + 1}
     frame = log.to_pandas(columns=["offset", "value.n"], dtype_backend="numpy")
-    assert str(frame["offset"].dtype) == "int64" and frame["value.n"].tolist() == [2**60 + 1, None]
+    assert str(frame["offset"].dtype) == "int64"
+    assert frame["value.n"].tolist() == [2**60 + 1, None]
 
 
 def test_a_notebook_shows_text_headers_as_text():

@@ -56,7 +56,8 @@ def test_a_topic_is_repaired_until_a_real_deserializer_reads_all(cluster, tmp_pa
     cluster.produce("orders", [it | {"partition": n % 4 // 2} for n, it in enumerate(ORDERS)])
     log = rs.open(cluster.url("orders"), schemas=SCHEMAS)
     report = rs.explain(log)
-    assert report.payloads == 10 and "the header app=backfill, and no sound" in str(report.findings)
+    assert report.payloads == 10
+    assert "the header app=backfill, and no sound" in str(report.findings)
     written = rs.reframe(log, output=tmp_path / "repaired", **REPAIR)
     assert (written.changed, written.unchanged) == (10, 90)
     sent = rs.resend(
@@ -135,9 +136,8 @@ def test_only_what_can_be_sent_is_written(tmp_path):
         report = rs.reframe(source, output=tmp_path / "out", to_offset=30, **REPAIR)
     assert (report.changed, report.uncommitted) == (4, 2)
     assert offsets(tmp_path / "out") == [(0, 23), (1, 3), (1, 13), (1, 23)]
-    assert not rs.open(tmp_path / "out").findings and not any(
-        it.transaction for it in rs.open(tmp_path / "out")
-    )
+    assert not rs.open(tmp_path / "out").findings
+    assert not any(it.transaction for it in rs.open(tmp_path / "out"))
     # A filter takes no marker away from the records that it selects.
     cut = rs.reframe(source / "orders-0", schemas=SCHEMAS, to="confluent", header="app=backfill")
     assert [it.transaction for it in rs.open(cut).records(on_error="skip")] == [
@@ -203,7 +203,8 @@ def test_resend_sends_only_what_is_committed_and_reports_a_failure(cluster, tmp_
     log = rs.open(DATA / "logdir/broker-1/payments-0", on_error="skip")
     expected = [it.value for it in log if it.transaction in (None, "committed")]
     report = rs.resend(log, producer, topic="orders", control=True)
-    assert report.sent == len(expected) and report.left_out > 0
+    assert report.sent == len(expected)
+    assert report.left_out > 0
     assert [it.value() for it in cluster.consume("orders", 0, report.sent)] == expected
 
     source = write(tmp_path, {1: [*ORDERS[:2], {"value": bytes(200_000)}, *ORDERS[:4]]})
@@ -222,7 +223,8 @@ def test_a_redacted_log_keeps_its_evidence_and_no_data():
     ]
     log = rs.open(rs.build(items), schemas=SCHEMAS, topic="orders")
     blank = rs.cut(log, redact=True)
-    assert b"secret" not in blank and b"backfill" not in blank
+    assert b"secret" not in blank
+    assert b"backfill" not in blank
 
     def groups(data):
         report = rs.explain(rs.open(data, schemas=SCHEMAS, topic="orders"))
@@ -232,7 +234,8 @@ def test_a_redacted_log_keeps_its_evidence_and_no_data():
 
     assert groups(blank) == groups(rs.build(items))
     keys = [it.key for it in rs.open(blank)]
-    assert len(set(keys)) == 101 and keys[1] == keys[101]
+    assert len(set(keys)) == 101
+    assert keys[1] == keys[101]
     assert [len(it.value) for it in rs.open(blank)] == [len(it["value"]) for it in items]
     assert keys != [it.key for it in rs.open(rs.cut(log, redact=True))]
     # Without the schemas, the frames still stay.
@@ -254,7 +257,8 @@ def test_the_pills_of_a_real_topic_stay_the_only_ones(topic):
 def test_inspect_can_hide_keys():
     data = rs.build([order(1)] * 3 + [order(2)])
     report = rs.inspect(data, redact=True)
-    assert "secret" in str(rs.inspect(data)) and "secret" not in str(report)
+    assert "secret" in str(rs.inspect(data))
+    assert "secret" not in str(report)
     assert report.busiest_keys[0].id in {it.key for it in report.largest_records}
 
 
@@ -275,7 +279,12 @@ def test_a_consumers_own_avro_schema_is_compared_by_field():
 
 
 def test_protobuf_that_is_dropped_or_misread_in_silence_is_a_warning():
-    writer = 'syntax = "proto3"; message M { string a = 1; sint32 b = 2; int32 c = 3; int64 d = 4; bool e = 5; }'
-    reader = 'syntax = "proto3"; message M { int32 a = 1; int32 b = 2; int64 c = 3; int64 d = 6; bool e = 5; }'
+    writer, reader = (
+        f'syntax = "proto3"; message M {{ {fields} bool e = 5; }}'
+        for fields in (
+            "string a = 1; sint32 b = 2; int32 c = 3; int64 d = 4;",
+            "int32 a = 1; int32 b = 2; int64 c = 3; int64 d = 6;",
+        )
+    )
     expected = {"a": "dropped", "b": "misread", "c": "read", "d": "dropped"}
     assert changes(writer, reader, {"a": "x", "b": -1}) == (expected, 3)
