@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use recordscope_core::api::{
-    BytesOptions, ConvertOptions, CountOptions, EpochsOptions, Error, Filter, Input, Isolation,
+    BytesOptions, ConvertOptions, CountOptions, CutOptions, EpochsOptions, Error, Filter, Input, Isolation,
     Listing, OffsetsOptions, OpenOptions, PerPartition, Place, Run, View,
 };
 use recordscope_core::log::Log;
@@ -63,6 +63,14 @@ fn lines(listing: Result<Listing<Vec<u8>>, Error>) {
 pub(crate) fn records(log: &Log, decoding: &Decoding) {
     let everything = Filter { control: true, ..Filter::default() };
     lines(input(log).decoded_by(decoding.clone()).record_lines(&everything, false));
+}
+
+/// Whatever the payloads are, redacting them gives sound batches.
+pub(crate) fn redaction(log: &Log, decoding: &Decoding) {
+    let options = CutOptions { redact: true, ..Default::default() };
+    let cut = input(log).decoded_by(decoding.clone()).cut(&Filter::default(), options);
+    let written = Log::from_bytes(Default::default(), Vec::from_iter(outputs(cut).flatten()));
+    assert_eq!(input(&written).findings().expect("memory can be read"), []);
 }
 
 pub(crate) fn overview(log: &Log) {

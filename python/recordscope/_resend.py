@@ -96,6 +96,11 @@ def resend(
     elif iscoroutinefunction(getattr(producer, "send", None)):
         return _with_aiokafka(sending, producer, on_report)
     elif hasattr(producer, "send"):
+        if sending.has_null_header:
+            raise ValueError(
+                "a header's value is null, which kafka-python cannot send;"
+                " confluent-kafka and aiokafka can"
+            )
         send = _with_kafka_python
     else:
         raise TypeError(f"{type(producer).__name__} is no producer of a client that is known")
@@ -115,6 +120,7 @@ class _Sending:
         # The records that are handed over, each with its error, or `None` once it is delivered.
         self._flying: list[list[Any]] = []
         self._run: dict[str, Any] | None = None
+        self.has_null_header = False
         self._check()
 
     def _check(self) -> None:
@@ -126,6 +132,7 @@ class _Sending:
                 continue
             self.report["not_sent"] += 1
             topics.add(record.topic)
+            self.has_null_header |= any(value is None for _, value in record.headers)
             lacks_partition |= record.partition is None and record.key is not None
         topic, partition = self._place
         if topic is None and None in topics:

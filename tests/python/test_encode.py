@@ -305,3 +305,34 @@ def test_the_command_encodes_typed_lines_and_its_own_listing(tmp_path):
     refused = corpus.run(CLI, "build", "-", "--schemas", tmp_path, "-o", "-", input=lines)
     assert b"Line 2: " in refused.stderr
     assert b"in `n`" in refused.stderr
+
+
+def test_records_of_a_union_with_the_same_fields_must_be_named():
+    twins = [record(name, id="string") for name in ("Created", "Deleted")]
+    schemas = rs.Schemas({1: record("Event", e=twins)})
+    with pytest.raises(rs.RefusalError, match="fits both `Created` and `Deleted`"):
+        rs.encode({"e": {"id": "a"}}, schemas=schemas)
+    assert rs.encode({"e": {"Deleted": {"id": "a"}}}, schemas=schemas)[5:] == b"\2\2a"
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "body"),
+    [('{"type":"array","items":"int"}', [1], b"\2\2\0"), ('{"type":"string"}', "a", b"\2a")],
+)
+def test_avro_that_json_schema_resembles_is_avro(text, value, body):
+    assert rs.encode(value, schemas=rs.Schemas({1: text}))[5:] == body
+
+
+@pytest.mark.parametrize(
+    ("schemas", "values"),
+    [
+        ({1: '["null", "string"]'}, [b"\0\0\0\0\1\0", b"\0\0\0\0\1\2\2a", None]),
+        (
+            {1: record("R", x="long"), 2: record("R", x="double")},
+            [b"\0\0\0\0\1\x82" + b"\x80" * 7 + b"\x20", b"\0\0\0\0\2" + bytes(6) + b"\xf8\x3f"],
+        ),
+    ],
+)
+def test_build_undoes_what_a_column_has_merged(schemas, values):
+    data, schemas = rs.build([{"value": it} for it in values]), rs.Schemas(schemas)
+    assert rs.build(rs.open(data, schemas=schemas).to_arrow(), schemas=schemas) == data

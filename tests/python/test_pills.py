@@ -132,7 +132,7 @@ def test_only_what_can_be_sent_is_written(tmp_path):
 
     items = [*map(order, range(20)), *transaction(31, "abort"), *transaction(32, "commit")]
     source = write(tmp_path / "data", {0: items + transaction(33, None), 1: ORDERS})
-    with pytest.warns(rs.DataWarning, match="aborted"):
+    with pytest.warns(rs.DataWarning, match="aborted|open transaction"):
         report = rs.reframe(source, output=tmp_path / "out", to_offset=30, **REPAIR)
     assert (report.changed, report.uncommitted) == (4, 2)
     assert offsets(tmp_path / "out") == [(0, 23), (1, 3), (1, 13), (1, 23)]
@@ -288,3 +288,80 @@ def test_protobuf_that_is_dropped_or_misread_in_silence_is_a_warning():
     )
     expected = {"a": "dropped", "b": "misread", "c": "read", "d": "dropped"}
     assert changes(writer, reader, {"a": "x", "b": -1}) == (expected, 3)
+
+
+TWINS = rs.Schemas(
+    {
+        "id": 1,
+        "subject": "orders-value",
+        "version": 1,
+        "schemaType": "PROTOBUF",
+        "schema": 'syntax = "proto3"; message Created { string id = 1; }'
+        "message Deleted { string id = 1; }",
+    }
+)
+CREATED, DELETED = b"\0\0\0\0\1\0\n\1z", b"\0\0\0\0\1\2\2\n\1z"
+
+
+@pytest.mark.parametrize("pill", [b'{"id":"z"}', b"\n\1z", b"\0\0\0\0\1\n\1z"])
+@pytest.mark.parametrize("chosen", [{}, {"schema_id": 1}])
+def test_a_pill_gets_the_message_that_its_topic_holds(pill, chosen):
+    def repaired(sound, **options):
+        log = rs.open(rs.build([{"value": it} for it in [*sound, pill]]), topic="orders")
+        data = rs.reframe(log, **REPAIR | {"schemas": TWINS} | chosen | options)
+        return [it.value for it in rs.open(data)]
+
+    assert repaired([DELETED] * 20) == [DELETED]
+    assert repaired([CREATED, DELETED] * 10, message_type="Deleted") == [DELETED]
+    with pytest.warns(rs.DataWarning, match="another message of the topic too.*message_type"):
+        assert repaired([CREATED, DELETED] * 10) == []
+
+
+def test_a_listed_value_of_either_message_is_not_guessed():
+    with pytest.raises(rs.RefusalError, match="fits both Created and Deleted"):
+        rs.build([{"value": {"id": "z"}, "value_schema_id": 1}], schemas=TWINS)
+    data = rs.build([{"value": CREATED}, {"value": DELETED}])
+    assert rs.build(rs.open(data, schemas=TWINS).to_arrow(), schemas=TWINS) == data
+
+
+def test_a_later_value_that_may_be_aborted_is_named():
+    own = {"producer_id": 7, "producer_epoch": 0, "transactional": True, "base_sequence": 0}
+    later = own | {"records": [order(21, key="a"), order(22, True)]}
+    log = rs.open(rs.build([*map(order, range(20)), order(20, True, "a"), later]), topic="orders")
+    with pytest.warns(rs.DataWarning) as caught:
+        assert rs.reframe(log, cleanup_policy="compact", **REPAIR) == b""
+    words = " ".join(str(it.message) for it in caught)
+    assert re.search("offsets 20. .*If that aborts.*open transaction: 1 .*offsets 22", words)
+
+
+def redacted(schema, values):
+    schemas = rs.Schemas({1: {"type": "record", "name": "R", "fields": schema}})
+    payloads = [it if isinstance(it, bytes) else rs.encode(it, schemas=schemas) for it in values]
+    data = rs.build([{"key": it, "value": it} for it in payloads])
+    return list(rs.open(rs.cut(rs.open(data, schemas=schemas), redact=True), schemas=schemas))
+
+
+def test_a_redacted_map_still_decodes():
+    fields = [{"name": "m", "type": {"type": "map", "values": "string"}}, *FIELDS]
+    [record] = redacted(fields, [{"m": {"ab": "cd"}, "id": 5, "customer": "hello"}])
+    assert record.decode() == {"m": {"xx": "xx"}, "id": 0, "customer": "xxxxx"}
+
+
+@pytest.mark.parametrize(
+    "kind", ["long", "double", {"type": "bytes", "logicalType": "decimal", "precision": 9}]
+)
+def test_redacted_numbers_stay_distinct_keys(kind):
+    records = redacted([{"name": "id", "type": kind}], [{"id": 200 + n} for n in range(100)])
+    assert len({it.key for it in records}) == 100
+
+
+def test_redacted_keys_that_merge_are_a_warning():
+    with pytest.warns(rs.DataWarning, match="share their stand-ins"):
+        redacted([{"name": "is", "type": "boolean"}], [{"is": True}, {"is": False}])
+
+
+@pytest.mark.filterwarnings("ignore:.*evidence-lost")
+def test_a_long_among_frames_is_not_kept_as_an_id():
+    number = (4915112345678).to_bytes(8, "big")
+    records = redacted(FIELDS, [*({"id": n, "customer": "someone"} for n in range(30)), number])
+    assert number[2:5] not in records[-1].key + records[-1].value

@@ -63,7 +63,8 @@ impl Parts {
         let (seen, mut bytes) = (value.seen(), Vec::new());
         let id = if let Listed::Id(id) = listed { Some(id) } else { None };
         match seen {
-            Seen::Null => return Ok(()),
+            // A tombstone has no id, but a schema may have a null.
+            Seen::Null if id.is_none() => return Ok(()),
             Seen::Bytes(own) if id.is_none() => bytes.extend(own),
             Seen::Text(own) if listed == Listed::No && !self.encodes() => bytes.extend(own.bytes()),
             _ if id.is_some() && !self.decoding.has_schemas() => {
@@ -105,7 +106,10 @@ impl Parts {
                     }
                     _ => &plain,
                 };
-                let headers = encoder.encode(value, &mut bytes)?;
+                let headers = match D::IS_CELL || id.is_some() {
+                    true => encoder.encode_again(value, &mut bytes),
+                    false => encoder.encode(value, &mut bytes),
+                }?;
                 set_framing_headers(record, part, headers);
             }
         }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde::Deserialize;
+use serde_json::Value as Json;
 
 use super::write::{Data, Framed, Target};
 use super::{Content, Decoding, Framing, Holds, Known, Part, SchemaId, Wanted, subject_of};
@@ -40,7 +41,7 @@ pub struct Encoder {
 
 enum Way {
     Plain(Holds),
-    /// The messages that a table's value may be. Any other value is the first.
+    /// The messages that a value which was read may be. Any other value is the first.
     Schema(Vec<Message>),
 }
 
@@ -214,35 +215,32 @@ impl Encoder {
     ) -> Result<Vec<(String, Vec<u8>)>, Error> {
         let written = match &self.way {
             Way::Plain(holds) => write_plain(*holds, value, out).map(|()| Vec::new()),
-            Way::Schema(messages) if D::IS_CELL => self.encode_cell(messages, value, out),
             Way::Schema(messages) => messages[0].write(self.part, value, out),
         };
         written.map_err(|error| self.refusal(&error))
     }
 
-    /// A column of several types is a union of them. One of a single type does not name it.
-    fn encode_cell<D: Datum>(
+    /// The same for a value that was read, of whichever Protobuf message.
+    pub fn encode_again<D: Datum>(
         &self,
-        messages: &[Message],
-        cell: &D,
+        value: &D,
         out: &mut Vec<u8>,
-    ) -> Result<Vec<(String, Vec<u8>)>, ValueError> {
-        let named = cell.branch().and_then(|(name, inner)| {
+    ) -> Result<Vec<(String, Vec<u8>)>, Error> {
+        let Way::Schema(messages) = &self.way else { return self.encode(value, out) };
+        // A column of several types is a union of them.
+        let named = value.branch().and_then(|(name, inner)| {
             let is_named = |it: &&Message| {
                 MessageChoice::Name(name).choose(std::slice::from_ref(&it.content.plan)).is_ok()
             };
             Some((messages.iter().find(is_named)?, inner))
         });
-        let (start, mut first_error) = (out.len(), None);
-        let tries = named.iter().map(|(it, inner)| (*it, inner));
-        for (message, value) in tries.chain(messages.iter().map(|it| (it, cell))) {
-            out.truncate(start);
-            match message.write(self.part, value, out) {
-                Err(error) => _ = first_error.get_or_insert(error),
-                done => return done,
-            }
+        let start = out.len();
+        if let Some(Ok(headers)) = named.map(|(it, inner)| it.write(self.part, &inner, out)) {
+            return Ok(headers);
         }
-        Err(first_error.unwrap_or_else(|| ValueError::new("the schema has no message")))
+        out.truncate(start);
+        let written = only_fit(messages, value).and_then(|it| it.write(self.part, value, out));
+        written.map_err(|error| self.refusal(&error))
     }
 
     #[cold]
@@ -254,6 +252,34 @@ impl Encoder {
         let message = format!("The {} does not fit {form}: {error}.", self.part.name());
         let fix = "Change the value, or choose another schema.";
         Error::Refused(Finding::error(Code::CannotEncode, escape(&message), fix).into())
+    }
+}
+
+/// The message that takes `value`, or else the first. Of several, it is the one that shows the same
+/// fields.
+fn only_fit<'m>(messages: &'m [Message], value: &impl Datum) -> Result<&'m Message, ValueError> {
+    let fit = |message: &'m Message| {
+        let mut content = message.content.clone();
+        message.write_body(value, &mut content.body).ok().map(|()| (message, content))
+    };
+    let is_plain_choice = messages.len() == 1;
+    let fits = Vec::from_iter(messages.iter().filter(|_| !is_plain_choice).filter_map(fit));
+    let [(one, _), (other, _), ..] = fits[..] else {
+        return Ok(fits.first().map_or(&messages[0], |it| it.0));
+    };
+    let shows_as_many = |(_, content): &&(_, Content)| {
+        let json = content.json(Options::default()).and_then(|it| it.parse::<Json>().ok());
+        json.is_some_and(|json| Seen::from(&json) == value.seen())
+    };
+    match Vec::from_iter(fits.iter().filter(shows_as_many))[..] {
+        [only] => Ok(only.0),
+        _ => {
+            let [one, other] = [one, other].map(|it| it.content.plan.full_name().unwrap_or("?"));
+            Err(ValueError::new(format_args!(
+                "it fits both {one} and {other}; name one with {}, or keep the records' bytes",
+                spelt("{--message-type}")
+            )))
+        }
     }
 }
 

@@ -150,6 +150,8 @@ impl Definition {
                 Ok(json) if json["schema"].is_string() => return Self::from_registry_json(text),
                 _ if extension == Some("avsc") => Format::Avro,
                 Ok(json) if looks_like_avro(&json) => Format::Avro,
+                // Both languages have this one, and only Avro's is common in a registry.
+                Ok(json) if extension != Some("json") && is_bare_type(&json) => Format::Avro,
                 Ok(_) => Format::Json,
                 Err(_) if extension != Some("json") && text.contains("message") => Format::Protobuf,
                 Err(error) => return Err(SchemaError::invalid(error)),
@@ -192,4 +194,16 @@ fn looks_like_avro(json: &Value) -> bool {
     json.is_string()
         || json.is_array()
         || json["type"].as_str().is_some_and(|name| avro_only.contains(&name))
+        || json["type"] == "array" && looks_like_items(&json["items"])
+        || json["logicalType"].is_string()
+}
+
+/// A list of items is a union to Avro, and a tuple of schemas to JSON Schema.
+fn looks_like_items(items: &Value) -> bool {
+    items.as_array().map_or_else(|| looks_like_avro(items), |all| all.iter().any(looks_like_avro))
+}
+
+fn is_bare_type(json: &Value) -> bool {
+    json.as_object().is_some_and(|it| it.len() == 1)
+        && matches!(json["type"].as_str(), Some("string" | "boolean" | "null"))
 }

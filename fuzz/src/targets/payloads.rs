@@ -38,6 +38,7 @@ fn ask(decoding: &Decoding, value: &[u8]) {
     let log = Log::from_bytes(Default::default(), holding(value));
     questions::records(&log, decoding);
     questions::table(&log, decoding);
+    questions::redaction(&log, decoding);
 }
 
 /// A schema's text, a zero byte, and a payload whose frame names id 1.

@@ -42,7 +42,7 @@ impl Filler {
 
 /// Blanks the strings and numbers of JSON, even if it is broken. `is_name` tells the keys to keep.
 pub(super) fn json(data: &[u8], mut filler: Filler, is_name: impl Fn(&[u8]) -> bool) -> Vec<u8> {
-    let (mut out, mut at) = (Vec::with_capacity(data.len()), 0);
+    let (mut out, mut at, mut falses) = (Vec::with_capacity(data.len()), 0, 0);
     while let Some(rest) = data.get(at..).filter(|it| !it.is_empty()) {
         let is_punctuation = |byte: &u8| b"{}[]:, \t\r\n\"".contains(byte);
         if rest[0] == b'"' {
@@ -65,7 +65,10 @@ pub(super) fn json(data: &[u8], mut filler: Filler, is_name: impl Fn(&[u8]) -> b
             let is_number = || serde_json::from_slice::<serde_json::Number>(word).is_ok();
             match word {
                 b"null" => out.extend(word),
-                b"true" | b"false" => out.extend(&b"true "[..word.len()]),
+                b"true" | b"false" => {
+                    falses += word.len() - 4;
+                    out.extend(b"true");
+                }
                 _ if is_number() => out.extend((0..word.len()).map(|it| match it {
                     ..15 => filler.one_of(b"123456789", b'1'),
                     _ => b' ',
@@ -73,8 +76,10 @@ pub(super) fn json(data: &[u8], mut filler: Filler, is_name: impl Fn(&[u8]) -> b
                 _ => out.extend(word.iter().map(|_| filler.one_of(&LETTERS[..52], b'x'))),
             }
         }
-        at = out.len();
+        at = out.len() + falses;
     }
+    // At the end, the padding does not show which were false.
+    out.resize(data.len(), b' ');
     out
 }
 
@@ -144,12 +149,24 @@ impl Sink for Avro<'_> {
             Value::Text(_) => self.letters(span),
             Value::Bytes(_) | Value::Uuid(_) => out.fill_with(|| self.filler.byte()),
             Value::Symbol(_) | Value::Time { .. } => Filler(None).varint(out),
-            Value::Integer(_) | Value::Date(_) | Value::Timestamp { .. } => self.filler.varint(out),
+            Value::Integer(_) | Value::Int64(_) | Value::Date(_) | Value::Timestamp { .. } => {
+                self.filler.varint(out);
+            }
+            // The last byte has the sign and most of the exponent, and stays 0.
+            Value::Float(_) | Value::Double(_) => {
+                out.iter_mut().rev().skip(1).for_each(|it| *it = self.filler.byte());
+            }
+            // Its low bytes alone, so that it keeps within its precision.
+            Value::Decimal { .. } => {
+                let own = out.len().saturating_sub(1).clamp(1, 4);
+                out.iter_mut().rev().take(own).for_each(|it| *it = self.filler.byte());
+            }
             _ => {}
         }
     }
 
-    fn key(&mut self, _: &str, span: Range<usize>) {
+    fn key(&mut self, key: &str, span: Range<usize>) {
+        self.detail("length", Value::Null, span.start..span.end.saturating_sub(key.len()));
         self.letters(span);
     }
 

@@ -38,6 +38,8 @@ pub(crate) struct Redactor {
     /// The payloads that are now judged otherwise, and those that could not be judged.
     altered: AtomicU64,
     unchecked: AtomicU64,
+    /// The keys and header values for which no stand-in of their own was found.
+    merged: AtomicU64,
 }
 
 /// A record without its data.
@@ -69,8 +71,8 @@ fn judge(reader: &mut Reader<'_>, payload: Payload<'_>) -> Judgement {
 
 impl Redactor {
     pub fn new(decoding: &Decoding, salt: Salt) -> Self {
-        let (short_keys, altered, unchecked) = Default::default();
-        Self { decoding: decoding.clone(), salt, short_keys, altered, unchecked }
+        let (short_keys, altered, unchecked, merged) = Default::default();
+        Self { decoding: decoding.clone(), salt, short_keys, altered, unchecked, merged }
     }
 
     pub fn records<'a>(
@@ -147,9 +149,10 @@ impl Redactor {
                 taken.entry(made.clone()).or_insert(own);
             }
             if taken.get(made).is_none_or(|&owner| owner == own) {
-                break;
+                return blank;
             }
         }
+        self.merged.fetch_add(1, Relaxed);
         blank
     }
 
@@ -167,7 +170,13 @@ impl Redactor {
             format!("The schema of {unchecked} is not at hand, so only the frame is sure to stay as it was. A fault inside the data may be gone."),
             spelt("Give {--schemas} to keep that too."),
         ));
-        altered.into_iter().chain(unchecked).collect()
+        let merged = self.merged.load(Relaxed);
+        let merged = (merged > 0).then(|| Finding::warning(
+            Code::EvidenceLost,
+            format!("Keys or header values that are too short to tell apart share their stand-ins with others, in {merged} of the cases."),
+            "Do not take equal stand-ins of such keys for equal keys.",
+        ));
+        [altered, unchecked, merged].into_iter().flatten().collect()
     }
 }
 
@@ -182,6 +191,10 @@ fn ways(
     let frame = profile.likely_frame(&payload);
     let named =
         frame.as_ref().and_then(|it| reader.decoding().schema_of(it, &profile.subject).ok()?);
+    // In 8 bytes, an unknown id may be the top of a long, such as a telephone number.
+    let is_doubtful = |it: &Frame<'_>| reader.decoding().has_schemas() || !profile.confirms(it);
+    let frame =
+        frame.filter(|it| !(it.size > 0 && bytes.len() == 8 && named.is_none() && is_doubtful(it)));
     let content = (frame.is_some() || reader.is_judged(payload.part))
         .then(|| reader.diagnose(payload, Effort::Quick).best.content)
         .flatten()

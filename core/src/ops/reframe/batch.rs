@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 
-use super::later::{LaterKeys, key_hash};
+use super::later::{LaterKeys, Obstacle, key_hash};
 use super::recipes::Recipes;
 use super::repair::{Change, Refusal, Repairer};
 use super::{ReframeOptions, ReframeReport};
@@ -35,8 +35,7 @@ pub(super) struct Output {
     pub markers: Vec<Bytes>,
     /// The hashes of the repaired records' keys, as they were and as they are.
     pub keys: Vec<u64>,
-    /// The offsets of those whose key has a later record, and whether they are left out.
-    pub superseded: Vec<(i64, bool)>,
+    pub obstacles: Vec<(i64, Obstacle)>,
     pub report: ReframeReport,
     pub refusal: Option<Finding>,
 }
@@ -81,6 +80,9 @@ impl Job for Reframe {
                 }
                 _ if only_repaired && !is_sendable => {
                     out.report.uncommitted += 1;
+                    if batch.transaction == Some(Transaction::Open) {
+                        out.obstacles.push((record.offset, Obstacle::Open));
+                    }
                     continue;
                 }
                 Ok(changes)
@@ -146,9 +148,9 @@ impl Reframe {
         let keys = [record.key, key.as_ref().map(|it| &it.framed.bytes[..])];
         let hashes = keys.into_iter().flatten().map(|key| key_hash(origin, key));
         out.keys.extend(hashes.clone());
-        let is_compacted = self.later.after(record.offset, hashes);
-        out.superseded.extend(is_compacted.map(|it| (record.offset, it)));
-        is_compacted == Some(true)
+        let obstacle = self.later.after(record.offset, hashes);
+        out.obstacles.extend(obstacle.map(|it| (record.offset, it)));
+        obstacle.is_some_and(|it| it != Obstacle::MaybeSuperseded)
     }
 }
 

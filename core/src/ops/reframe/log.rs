@@ -3,10 +3,10 @@
 //! To write only the repaired ones takes two passes first: one for their keys, and one for the later
 //! records of those keys.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::batch::{Output, Reframe};
-use super::later::LaterKeys;
+use super::later::{LaterKeys, Obstacle, Sighting};
 use super::segments::Segments;
 use super::{CleanupPolicy, ReframeOptions, ReframeReport};
 use crate::error::Error;
@@ -24,7 +24,7 @@ const EXAMPLES: usize = 10;
 
 enum Pass {
     Repaired(Stream<Step<Output>>),
-    Later(Stream<Step<Vec<(u64, i64)>>>),
+    Later(Stream<Step<Vec<Sighting>>>),
     Writing(Stream<Step<Output>>),
     Done,
 }
@@ -39,8 +39,8 @@ pub struct Reframing<E> {
     segments: Segments,
     /// Whether each partition is compacted, if that is known.
     policies: HashMap<(Option<String>, Option<i32>), Option<bool>>,
-    /// The count and the first places of the superseded records that are kept, and left out.
-    superseded: [(u64, Vec<String>); 2],
+    /// The count and the first places of the records with each obstacle.
+    obstacles: BTreeMap<Obstacle, (u64, Vec<String>)>,
     totals: ReframeReport,
     findings: FindingList,
     refusal: Option<Finding>,
@@ -86,7 +86,7 @@ impl<E: Executor> Reframing<E> {
             executor: executor.clone(),
             totals: ReframeReport { only_repaired, ..ReframeReport::default() },
             policies: HashMap::new(),
-            superseded: Default::default(),
+            obstacles: BTreeMap::new(),
             findings: FindingList::default(),
             progress: 0,
             filter,
@@ -140,8 +140,8 @@ impl<E: Executor> Reframing<E> {
         totals.uncommitted += step.uncommitted;
         totals.add_registrations(step.registrations);
         self.findings.extend(step.findings);
-        for &(offset, is_left_out) in &output.superseded {
-            let (count, places) = &mut self.superseded[usize::from(is_left_out)];
+        for &(offset, obstacle) in &output.obstacles {
+            let (count, places) = self.obstacles.entry(obstacle).or_default();
             let partition = origin.partition.map(|it| format!(" of partition {it}"));
             *count += 1;
             places.extend(
@@ -160,32 +160,54 @@ impl<E: Executor> Reframing<E> {
     }
 
     fn warnings(&self) -> impl Iterator<Item = Finding> {
-        let [kept, left_out] = self.superseded.each_ref().map(|(count, places)| {
-            let (count, places) = (Count(*count, "repaired record"), list_some(places.iter()));
-            (count.0 > 0).then(|| format!("For {count}, a later record has the same key; the first are at the offsets {places}."))
+        let open = self.obstacles.get(&Obstacle::Open).map_or(0, |it| it.0);
+        let void = Count(self.totals.uncommitted - open, "record");
+        let void = (void.0 > 0).then(|| {
+            let message = format!("Left out as aborted or refused: {void} in need of repair.");
+            Finding::warning(Code::AbortedLeftOut, message, "They were never meant to be read.")
         });
-        let kept = kept.map(|it| Finding::warning(
-            Code::Superseded,
-            it + " They are written, as the input does not tell whether the topic is compacted. If it is, sending them would overwrite newer values.",
-            spelt("Before you send them, look up the topic's cleanup.policy, and give {--cleanup-policy compact or delete}."),
-        ));
-        let left_out = left_out.map(|it| Finding::warning(
-            Code::Superseded,
-            it + " They are left out, as the topic is compacted and they would overwrite newer values.",
-            spelt("To write them all the same, give {--cleanup-policy delete}."),
-        ));
-        let uncommitted = (self.totals.uncommitted > 0).then(|| {
-            Finding::warning(
-                Code::AbortedLeftOut,
-                format!(
-                    "Left out as aborted, refused or in an open transaction: {} in need of repair.",
-                    Count(self.totals.uncommitted, "record")
-                ),
-                "If a transaction is open, run this again once it has ended.",
-            )
-        });
-        [kept, left_out, uncommitted].into_iter().flatten()
+        self.obstacles.iter().map(|(&it, (count, places))| warning(it, *count, places)).chain(void)
     }
+}
+
+fn warning(obstacle: Obstacle, count: u64, places: &[String]) -> Finding {
+    let only_these = spelt(
+        "Select just those offsets, with {--partition} and {--where}: a whole second run would repeat what has been sent.",
+    );
+    let (count, places) = (Count(count, "repaired record"), list_some(places.iter()));
+    let later = format!(
+        "For {count}, a later record has the same key; the first are at the offsets {places}."
+    );
+    let (code, message, fix) = match obstacle {
+        Obstacle::Superseded => (
+            Code::Superseded,
+            later
+                + " They are left out, as the topic is compacted and they would overwrite newer values.",
+            spelt("To write them all the same, give {--cleanup-policy delete}."),
+        ),
+        Obstacle::SupersededByOpen => (
+            Code::Superseded,
+            later
+                + " They are left out, but the later records are in an open transaction. If that aborts, these are their keys' last values.",
+            format!("Do not skip them yet, and repair them once it has ended. {only_these}"),
+        ),
+        Obstacle::MaybeSuperseded => (
+            Code::Superseded,
+            later
+                + " They are written, as the input does not tell whether the topic is compacted. If it is, sending them would overwrite newer values.",
+            spelt(
+                "Before you send them, look up the topic's cleanup.policy, and give {--cleanup-policy compact or delete}.",
+            ),
+        ),
+        Obstacle::Open => (
+            Code::OpenTransaction,
+            format!(
+                "Left out as in an open transaction: {count}; the first are at the offsets {places}."
+            ),
+            format!("Repair them once it has committed. {only_these}"),
+        ),
+    };
+    Finding::warning(code, message, fix)
 }
 
 fn refuse_stream() -> Finding {

@@ -123,7 +123,8 @@ impl<'a> Repairer<'a> {
         let is_confirmed = chosen.is_some();
         if let Some(schema) = chosen {
             let own = reading.content.clone().filter(|_| reading.fits_own_id());
-            reading = self.with_schema(payload, reading, Profile::of_schema(schema, subject))?;
+            let chosen = Profile::of_schema(schema, subject, decoding.messages_in(profile, part));
+            reading = self.with_schema(payload, reading, chosen)?;
             own.zip(reading.content.as_ref()).map_or(Ok(()), |it| check_same_value(part, it))?;
         }
         if is_in_log && mapped.is_none() && new_id.is_some() && !is_confirmed {
@@ -316,7 +317,14 @@ impl<'a> Repairer<'a> {
                 Frame::bare(bytes, "")
             }
             _ if reading.is_ambiguous => {
-                return Err(refuse(reading, part, &spelt(" Choose one with {--schema-id}.")));
+                let choice =
+                    spelt(match reading.content.as_ref().map(|it| it.plan.format().into()) {
+                        Some(Format::Protobuf) => {
+                            " Choose one with {--schema-id} or {--message-type}."
+                        }
+                        _ => " Choose one with {--schema-id}.",
+                    });
+                return Err(refuse(reading, part, &choice));
             }
             _ => return Err(refuse(reading, part, "")),
         };

@@ -246,7 +246,8 @@ impl Case<'_> {
     fn without_indexes(&self, frame: &Frame<'_>, schema: &Arc<Known>) -> Option<Reading> {
         (schema.format() == Format::Protobuf && frame.framing == Framing::Confluent)
             .then_some(())?;
-        let content = as_confluent_writes(self.bare(&frame.data).clean_fit(schema)?.content);
+        let content = self.bare(&frame.data).clean_fit(schema)?.content;
+        let (content, proof) = self.among_messages_of_data((content, Proof::Certain));
         let evidence =
             "The message indexes are missing, so a field's tag is taken for their count.";
         let reading =
@@ -254,7 +255,7 @@ impl Case<'_> {
         Some(
             reading
                 .at(frame.size..frame.size + 1)
-                .holding("What follows the id", Some((content, Proof::Certain))),
+                .holding("What follows the id", Some((as_confluent_writes(content), proof))),
         )
     }
 

@@ -9,6 +9,7 @@ mod broken;
 mod container;
 mod copied;
 mod flawed;
+mod messages;
 mod profiled;
 mod reading;
 mod sound;
@@ -177,7 +178,11 @@ impl Case<'_> {
 
     fn search_frame(&self, frame: &Frame<'_>) -> Option<(Content, Proof)> {
         let read = |schema: &Arc<Known>| Some(frame.clean_fit(schema)?.content);
-        let (content, proof) = self.search(read)?;
+        let mut found = self.search(read)?;
+        if frame.framing == Framing::None {
+            found = self.among_messages_of_data(found);
+        }
+        let (content, proof) = found;
         // Avro has no names in its data, so two versions can swap a record's fields.
         let value = |it: &Content| it.json(Default::default())?.parse::<serde_json::Value>().ok();
         let is_rival = |other: &Content| {

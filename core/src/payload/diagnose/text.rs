@@ -85,24 +85,25 @@ impl Case<'_> {
     /// The first schema that takes `json`.
     pub(super) fn encode(&self, json: &Json, encode: Encode) -> Option<(Content, Proof)> {
         let message = self.decoding.message_type(self.part);
-        self.search(|schema: &Arc<Known>| {
-            let is_chosen = |plan: &&Plan| {
-                plan.message_indexes().is_none()
-                    || plan.full_name().is_some_and(|name| name.ends_with(message))
-            };
-            schema.plans.iter().flatten().filter(is_chosen).find_map(|plan| {
-                let is_as_written = Format::from(plan.format()) == Format::Json
-                    && serde_json::from_slice::<Json>(self.bytes).is_ok_and(|whole| whole == *json);
-                let body =
-                    encode(plan, json, Options::default()).ok().filter(|_| !schema.is_bytes)?;
-                if !is_as_written && as_text(self.bytes).is_some_and(is_rounded_when_parsed) {
-                    return None;
-                }
-                let body = if is_as_written { self.bytes.into() } else { body };
-                Some(Content { schema: Some(schema.clone()), plan: plan.clone(), body })
-                    .filter(Content::is_valid)
-            })
-        })
+        let read = |schema: &Arc<Known>, plan: &Plan| {
+            let is_as_written = Format::from(plan.format()) == Format::Json
+                && serde_json::from_slice::<Json>(self.bytes).is_ok_and(|whole| whole == *json);
+            let body = encode(plan, json, Options::default()).ok().filter(|_| !schema.is_bytes)?;
+            if !is_as_written && as_text(self.bytes).is_some_and(is_rounded_when_parsed) {
+                return None;
+            }
+            let body = if is_as_written { self.bytes.into() } else { body };
+            Some(Content { schema: Some(schema.clone()), plan: plan.clone(), body })
+                .filter(Content::is_valid)
+        };
+        let is_chosen = |plan: &&Plan| {
+            plan.message_indexes().is_none()
+                || plan.full_name().is_some_and(|name| name.ends_with(message))
+        };
+        let found = self.search(|schema| {
+            schema.plans.iter().flatten().filter(is_chosen).find_map(|plan| read(schema, plan))
+        })?;
+        Some(self.among_messages(found, read))
     }
 
     /// The reading of a payload in base64 or hex. Much text is valid as either, so the decoded

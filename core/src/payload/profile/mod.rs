@@ -77,6 +77,7 @@ pub(crate) struct Profile {
     stand_ins: Vec<(Name, Arc<Known>)>,
     sample: Arc<Sample>,
     pub(super) trial: OnceLock<Trial>,
+    pub(super) messages: OnceLock<Vec<String>>,
 }
 
 /// The result of decoding some of the sample. It is needed only to assign blame.
@@ -93,9 +94,10 @@ pub(crate) struct Trial {
 pub(crate) type Look = (Holds, Framing);
 
 impl Profile {
-    /// The profile of a part that holds data of this one schema.
-    pub fn of_schema(schema: Arc<Known>, subject: &str) -> Self {
-        Self { schemas: vec![schema], subject: subject.into(), ..Self::default() }
+    /// The profile of a part that holds these Protobuf messages, or other data, of this one schema.
+    pub fn of_schema(schema: Arc<Known>, subject: &str, messages: &[String]) -> Self {
+        let (schemas, messages) = (vec![schema], messages.to_vec().into());
+        Self { schemas, subject: subject.into(), messages, ..Self::default() }
     }
 
     #[inline]

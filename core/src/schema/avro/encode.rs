@@ -108,6 +108,13 @@ impl Encoder<'_> {
                 self.prefixed(bytes);
                 Ok(())
             }
+            (Kind::Int | Kind::Long | Kind::Float | Kind::Double, &Seen::Text(digits))
+                if D::IS_CELL
+                    && logical.is_none()
+                    && self.scalar(of.kind(), None, &Seen::Decimal(digits.into())).is_some() =>
+            {
+                Ok(())
+            }
             _ => self
                 .scalar(of.kind(), logical, &seen)
                 .ok_or_else(|| ValueError::expected(describe(of, logical), &seen)),
@@ -133,10 +140,7 @@ impl Encoder<'_> {
         if branches.iter().any(|it| fields_of(it) == Some(true)) {
             return None;
         }
-        let is_named = |it: &Type<'_>| {
-            fields_of(it).is_some() && (it.name() == name || short_name(it.name()) == name)
-        };
-        Some(match (branches.iter().position(is_named), inner.seen()) {
+        Some(match (branches.iter().position(|&it| is_record_named(it, name)), inner.seen()) {
             (Some(index), _) => {
                 if matches!(of.kind(), Kind::Union(_)) {
                     self.long(index as i64);
@@ -316,10 +320,12 @@ impl Encoder<'_> {
             }
         };
         let (start, mut deepest) = (self.out.len(), None::<ValueError>);
-        for &index in order {
+        for (tried, &index) in order.iter().enumerate() {
             self.long(index as i64);
-            let Err(error) = self.value(of.part(branches[index]), value, depth) else {
-                return Ok(());
+            let branch = of.part(branches[index]);
+            let Err(error) = self.value(branch, value, depth) else {
+                let rest = order[tried + 1..].iter().map(|&it| of.part(branches[it]));
+                return self.check_alone(branch, rest, value, depth);
             };
             self.out.truncate(start);
             if self.steps_left == 0
@@ -328,8 +334,53 @@ impl Encoder<'_> {
                 deepest = Some(error);
             }
         }
+        let mut names = branches.iter().map(|&it| of.part(it));
+        if let (Seen::Object(1), Some(key)) = (&seen, only_key(value))
+            && names.any(|it| is_record_named(it, &key))
+        {
+            return self.wrapped_union(of, branches, value, depth);
+        }
         Err(deepest.unwrap_or_else(|| ValueError::expected(describe(of, None), &seen)))
     }
+
+    /// Records with the same fields, such as `Created` and `Deleted`, differ only in their names.
+    #[inline]
+    fn check_alone<'t, D: Datum>(
+        &mut self,
+        chosen: Type<'t>,
+        rest: impl Iterator<Item = Type<'t>>,
+        value: &D,
+        depth: usize,
+    ) -> Encoding {
+        let is_record = |it: Type<'_>| matches!(it.kind(), Kind::Record { .. });
+        let end = self.out.len();
+        for other in rest.filter(|&it| is_record(chosen) && is_record(it)) {
+            let is_rival = self.dialect.is_shown()
+                && reluctance(other, value) == reluctance(chosen, value)
+                && self.value(other, value, depth).is_ok();
+            self.out.truncate(end);
+            if is_rival {
+                let (one, other) = (short_name(chosen.name()), short_name(other.name()));
+                return Err(ValueError::new(format_args!(
+                    "it fits both `{one}` and `{other}`; name one, as in {{\"{other}\": ...}}"
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_record_named(of: Type<'_>, name: &str) -> bool {
+    matches!(of.kind(), Kind::Record { .. }) && [of.name(), short_name(of.name())].contains(&name)
+}
+
+fn only_key(object: &impl Datum) -> Option<String> {
+    let mut only = None;
+    _ = object.members(&mut |key, _| {
+        only = Some(key.key().into_owned());
+        Ok(())
+    });
+    only
 }
 
 fn takes_null(of: Type<'_>) -> bool {
@@ -356,8 +407,9 @@ fn reluctance(branch: Type<'_>, value: &impl Datum) -> u8 {
         {
             3
         }
+        (Kind::Float | Kind::Double, Seen::Text(_)) => 3,
         (Kind::Float | Kind::Double | Kind::String | Kind::Map(_) | Kind::Array(_), _) => 2,
-        (Kind::Int | Kind::Long, Seen::Text(_)) => 1,
+        (Kind::Int | Kind::Long, Seen::Text(_)) if branch.logical().is_some() => 1,
         // Much text happens to be base64.
         (Kind::Bytes | Kind::Fixed { .. }, Seen::Text(_)) if branch.logical().is_none() => 5,
         (Kind::Bytes | Kind::Fixed { .. }, Seen::Bytes(_)) => 0,
