@@ -66,16 +66,65 @@ pub(crate) fn cluster(data: &Data, table: &Table) -> Result<()> {
 
 pub(crate) fn writing(data: &Data, table: &Table) -> Result<()> {
     let seconds = drive(crate::python("writing.py")?.arg(crate::tables::write_orders(data)?))?;
-    for (work, name, peer, target) in [
-        ("Python, `encode` Avro", "avro", "fastavro", Target::Faster(3.0)),
-        ("Python, `encode` Protobuf", "protobuf", "upb, from a dict", Target::Faster(1.0)),
-        ("Python, `build` from dicts", "build", "aiokafka's builder", Target::Faster(1.2)),
-        ("Python, `reframe` sound records", "reframe", "our `explain`", Target::Within(2.5)),
-    ] {
+    compare_pairs(
+        table,
+        &seconds,
+        &[
+            ("Python, `encode` Avro", "avro", "fastavro", Target::Faster(3.0)),
+            ("Python, `encode` Protobuf", "protobuf", "upb, from a dict", Target::Faster(1.0)),
+            ("Python, `build` from dicts", "build", "aiokafka's builder", Target::Faster(1.2)),
+            ("Python, `reframe` sound records", "reframe", "our `explain`", Target::Within(2.5)),
+        ],
+    );
+    Ok(())
+}
+
+pub(crate) fn calls(data: &Data, table: &Table) -> Result<()> {
+    use Target::Faster;
+    let folder = crate::tables::write_orders(data)?;
+    compare_pairs(
+        table,
+        &drive(crate::python("calls.py")?.arg(&folder))?,
+        &[
+            ("Python, Avro column to table", "avro column", "pyruhvro", Faster(2.0)),
+            ("Python, Avro list to table", "avro list", "pyruhvro", Faster(2.0)),
+            ("Python, `from_messages` to table", "avro messages", "pyruhvro", Faster(1.0)),
+            ("Python, Protobuf column to table", "protobuf column", "ptars", Faster(3.0)),
+            ("Python, JSON values to table", "json table", "DuckDB's `read_json`", Faster(2.0)),
+            ("Python, `record.decode()` of JSON", "json records", "aiokafka, orjson", Faster(1.2)),
+            ("Python, `decode` of JSON", "json payloads", "orjson", Faster(0.8)),
+            ("Python, `kcat -J` lines to table", "kcat", "DuckDB's `read_json`", Faster(1.2)),
+        ],
+    );
+    let script = root().join("bench/node/calls.mjs");
+    compare_pairs(
+        table,
+        &drive(Command::new("node").arg(script).arg(&folder))?,
+        &[
+            ("Node, `decoded()` Avro", "avro records", "our `records()`, avsc", Faster(1.0)),
+            (
+                "Node, `decoded()` Protobuf",
+                "protobuf records",
+                "our `records()`, protobufjs",
+                Faster(1.0),
+            ),
+            ("Node, `decode` Avro", "avro payloads", "avsc", Faster(0.5)),
+            ("Node, `decode` Protobuf", "protobuf payloads", "protobufjs", Faster(0.5)),
+        ],
+    );
+    Ok(())
+}
+
+/// Each row has its title, its name among `seconds`, its peer and its target.
+fn compare_pairs(
+    table: &Table,
+    seconds: &BTreeMap<String, f64>,
+    rows: &[(&str, &str, &str, Target)],
+) {
+    for &(work, name, peer, target) in rows {
         let [ours, theirs] = ["ours", "peer"].map(|who| seconds[&format!("{name} {who}")]);
         table.compare(work, ours, peer, theirs, target);
     }
-    Ok(())
 }
 
 /// The best seconds of each contestant.

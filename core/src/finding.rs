@@ -391,6 +391,7 @@ impl Code {
                 | NotDecoded
                 | AbortedIncluded
                 | FieldNotFound
+                | EvidenceLost
                 | MixedTypes
                 | Superseded
         )

@@ -3,8 +3,8 @@
 use std::hint::black_box;
 
 use recordscope_core::api::{
-    BytesOptions, ConvertOptions, CountOptions, CutOptions, EpochsOptions, Error, Filter, Input, Isolation,
-    Listing, OffsetsOptions, OpenOptions, PerPartition, Place, Run, View,
+    BytesOptions, ConvertOptions, CountOptions, CutOptions, EpochsOptions, Error, Filter, Input,
+    Isolation, Listing, OffsetsOptions, OpenOptions, PerPartition, Place, Run, View,
 };
 use recordscope_core::log::Log;
 use recordscope_core::payload::Decoding;

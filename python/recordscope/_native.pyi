@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Literal, TypeAlias, final
 from uuid import UUID
 
@@ -180,7 +180,11 @@ class Query:
 
 @final
 class Polled:
-    def __new__(cls, messages: Iterator[tuple[Any, ...]], usual_topics: list[str]) -> Self: ...
+    def __new__(cls, messages: Iterable[Any], usual_topics: list[str]) -> Self: ...
+    @property
+    def topics(self) -> list[str]: ...
+    @staticmethod
+    def of_payloads(items: Iterable[Any], part: str, has_headers: bool) -> Polled: ...
     @staticmethod
     def of_column(table: object, part: str) -> Polled: ...
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from itertools import chain, repeat
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from . import _log, _native, _schemas
@@ -19,9 +19,6 @@ if TYPE_CHECKING:
     from ._options import Headers
     from ._schemas import Choices
     from ._table import ArrowSchema, Table
-
-# What librdkafka's event for the end of a partition has as its error code.
-_PARTITION_EOF = -191
 
 
 def from_messages(
@@ -52,42 +49,16 @@ def from_messages(
                 it for it in os.environ.items() if it[0].startswith("RECORDSCOPE_")
             )
             given = choices["schemas"] = _registries(places, settings)
-    fields = list(filter(None, map(_fields, messages)))
     topics = given._polled_topics if isinstance(given, _schemas.Schemas) else []
-    if fields:
-        topics[:] = {it[0] for it in fields if it[0]}
-    return _log.open(_native.Polled(iter(fields), topics), threads=threads, **choices)
+    polled = _native.Polled(messages, topics)
+    topics[:] = polled.topics
+    return _log.open(polled, threads=threads, **choices)
 
 
 @lru_cache(maxsize=8)
 def _registries(urls: tuple[str, ...], _settings: object) -> _schemas.Schemas:
     """Kept from poll to poll, so that each schema is fetched once."""
     return _schemas.Schemas(*urls)
-
-
-def _fields(message: Any) -> tuple[Any, ...] | None:
-    if message is None:
-        return None
-    if not hasattr(message, "offset"):
-        raise TypeError(f"{type(message).__name__} is no message; decode_column takes bytes")
-    if not callable(message.offset):
-        place = message.topic, message.partition, message.offset, message.timestamp
-        key, value, headers = message.key, message.value, message.headers
-        is_log_append = getattr(message, "timestamp_type", None) == 1
-    elif (error := message.error()) is None:
-        has_time, time = message.timestamp()
-        place = message.topic(), message.partition(), message.offset(), time if has_time else None
-        key, value, headers = message.key(), message.value(), message.headers()
-        is_log_append = has_time == 2
-    elif error.code() == _PARTITION_EOF:
-        return None
-    else:
-        raise ValueError(f"the consumer gave an error instead of a message: {error.str()}")
-    return *place, is_log_append, _as_bytes(key), _as_bytes(value), _schemas.header_list(headers)
-
-
-def _as_bytes(payload: Any) -> bytes | None:
-    return payload.encode() if isinstance(payload, str) else _schemas.plain_bytes(payload)
 
 
 def decode_column(
@@ -117,21 +88,16 @@ def decode_column(
     if hasattr(values, "columns"):
         raise TypeError('give one column of the table, such as table["value"]')
     table = as_table(values) if headers is None else None
-    if table is None:
-        polled = _native.Polled(_records(values, part, headers), [])
-    else:
+    if table is not None:
         polled = _native.Polled.of_column(table, part)
+    elif headers is None:
+        polled = _native.Polled.of_payloads(cells(values), part, False)
+    else:
+        pairs = zip(cells(values), cells(headers), strict=True)
+        polled = _native.Polled.of_payloads(pairs, part, True)
     log = _log.open(polled, threads=threads, **choices)
     columns = [part, f"{part}_schema_id", "error", "error_message", f"undecoded_{part}"]
     decoded = log.table(columns=columns if schema is None else None, schema=schema)
     if hasattr(values, "iloc"):
         decoded._index = values.index
     return decoded
-
-
-def _records(values: Any, part: str, headers: Any) -> Iterator[tuple[Any, ...]]:
-    lists = repeat(None) if headers is None else cells(headers)
-    pairs = zip(cells(values), lists, strict=headers is not None)
-    for offset, (value, own) in enumerate(pairs):
-        both = (_as_bytes(value), None) if part == "key" else (None, _as_bytes(value))
-        yield None, None, offset, None, False, *both, _schemas.header_list(own)

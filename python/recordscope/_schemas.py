@@ -172,7 +172,7 @@ def plain_bytes(payload: Payload) -> bytes | None:
 
 
 def header_list(headers: Any) -> list[tuple[str, bytes | None]]:
-    return [(name, _header_bytes(value)) for name, value in header_pairs(headers)]
+    return [(name, as_bytes(value)) for name, value in header_pairs(headers)]
 
 
 def header_pairs(headers: Any) -> list[Any]:
@@ -183,5 +183,5 @@ def header_pairs(headers: Any) -> list[Any]:
     return [(it["key"], it["value"]) if isinstance(it, Mapping) else it for it in listed]
 
 
-def _header_bytes(value: Any) -> bytes | None:
+def as_bytes(value: Any) -> bytes | None:
     return value.encode() if isinstance(value, str) else plain_bytes(value)

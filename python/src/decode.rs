@@ -3,6 +3,7 @@
 
 use pyo3::intern;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::PyDict;
 use recordscope_core::api::PayloadOptions;
 use recordscope_core::options::{Value, parse};
@@ -33,7 +34,10 @@ pub fn decode<'py>(
     choices: Option<&Bound<'py, PyDict>>,
 ) -> Fallible<Bound<'py, PyAny>> {
     let py = payload.py();
-    let engine = schemas.and_then(|schemas| schemas.getattr(intern!(py, "_engine")).ok());
+    static NO_SCHEMAS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let owner =
+        schemas.map_or_else(|| NO_SCHEMAS.import(py, "recordscope._schemas", "_NO_SCHEMAS"), Ok)?;
+    let engine = owner.getattr(intern!(py, "_engine")).ok();
     let (Ok(bytes), Some(engine), None) = (payload.extract(), engine, choices) else {
         let arguments = (payload, (schemas, topic, part, headers), choices, native);
         return Ok(py.import("recordscope._repair")?.call_method1("decode_unusual", arguments)?);

@@ -16,6 +16,7 @@ mod input;
 mod kept;
 mod keywords;
 mod listing;
+mod messages;
 mod objects;
 mod payloads;
 mod pickle;

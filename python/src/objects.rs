@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use jiff::SignedDuration;
 use jiff::civil::DateTime;
+use jiter::{PythonParse, StringCacheMode};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -116,7 +117,7 @@ impl<'py> Objects<'py> {
     fn typed(&self, value: Value<'_>) -> PyResult<Object<'py>> {
         let py = self.py;
         match value {
-            Value::Json(text) => return maker(py, Maker::Json)?.call1((text,)),
+            Value::Json(text) => return parse_json(py, text),
             _ if !self.is_native => {}
             Value::Int64(number) => return number.into_bound_py_any(py),
             Value::Uint64(number) => return number.into_bound_py_any(py),
@@ -231,6 +232,12 @@ impl Sink for Objects<'_> {
 pub fn interned<'py>(py: Python<'py>, name: &Name) -> Bound<'py, PyString> {
     let make = || PyString::intern(py, name.as_str());
     name.cached(|| make().unbind()).map_or_else(make, |text| text.bind(py).clone())
+}
+
+/// What `json.loads` gives for valid JSON. Only that takes half a surrogate pair.
+fn parse_json<'py>(py: Python<'py>, text: &str) -> PyResult<Object<'py>> {
+    let parser = PythonParse { cache_mode: StringCacheMode::Keys, ..PythonParse::default() };
+    parser.python_parse(py, text.as_bytes()).or_else(|_| maker(py, Maker::Json)?.call1((text,)))
 }
 
 /// The functions of the standard library that make a value.

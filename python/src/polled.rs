@@ -5,31 +5,17 @@ use arrow_array::cast::AsArray;
 use arrow_schema::DataType;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 use recordscope_core::log::{self, PolledRecord};
 use recordscope_core::payload::Part;
-use recordscope_core::record::Header;
 use recordscope_core::text::Count;
 
 use crate::arrow::import_stream;
 use crate::errors::value_error;
+use crate::messages::{self, Message};
 use crate::payloads;
 
 /// The records that are packed at once. A topic's first ones tell what its payloads should be.
 const AT_ONCE: usize = 2048;
-
-type Bytes = Option<PyBackedBytes>;
-/// Topic, partition, offset, timestamp, whether the broker set that, key, value and headers.
-type Message = (
-    Option<PyBackedStr>,
-    Option<i32>,
-    Option<i64>,
-    Option<i64>,
-    bool,
-    Bytes,
-    Bytes,
-    Vec<(PyBackedStr, Bytes)>,
-);
 
 /// A source for `Input`.
 #[pyclass(frozen, module = "recordscope._native")]
@@ -43,17 +29,34 @@ impl Polled {
     /// Without messages, it is taken to be of `usual_topics`.
     #[new]
     fn new(messages: &Bound<'_, PyAny>, usual_topics: Vec<String>) -> PyResult<Self> {
-        let (mut polled, mut count, mut rest) = (log::Polled::default(), 0, messages.try_iter()?);
-        loop {
-            let taken = rest.by_ref().take(AT_ONCE).map(|message| message?.extract::<Message>());
-            let taken = taken.collect::<PyResult<Vec<_>>>()?;
-            if taken.is_empty() {
-                return Ok(Self { log: polled.into_log(usual_topics), count });
+        let read =
+            messages.try_iter()?.filter_map(|it| it.and_then(|it| Message::read(&it)).transpose());
+        Self::pack(messages.py(), read, usual_topics)
+    }
+
+    /// Python's values as the keys or values of records numbered from 0. With `has_headers`, each is
+    /// in a pair with its record's headers.
+    #[staticmethod]
+    fn of_payloads(items: &Bound<'_, PyAny>, part: &str, has_headers: bool) -> PyResult<Self> {
+        let part = payloads::part(part)?;
+        let read = (0..).zip(items.try_iter()?).map(|(offset, item)| {
+            let (mut message, mut item) =
+                (Message { offset: Some(offset), ..Message::default() }, item?);
+            if has_headers {
+                (message.headers, item) =
+                    (messages::headers(&item.get_item(1)?)?, item.get_item(0)?);
             }
-            count += taken.len() as u64;
-            polled.extend(&Vec::from_iter(taken.iter().map(borrow))).map_err(value_error)?;
-            messages.py().check_signals()?;
-        }
+            *(if part == Part::Key { &mut message.key } else { &mut message.value }) =
+                messages::payload(item)?;
+            Ok(message)
+        });
+        Self::pack(items.py(), read, Vec::new())
+    }
+
+    /// Those of its messages, or else the usual ones.
+    #[getter]
+    fn topics(&self) -> &[String] {
+        self.log.polled_topics().unwrap_or_default()
     }
 
     /// The first column of an Arrow table, as the keys or values of records numbered from 0.
@@ -84,19 +87,26 @@ impl Polled {
     }
 }
 
-fn borrow(
-    (topic, partition, offset, timestamp, is_log_append, key, value, headers): &Message,
-) -> PolledRecord<'_> {
-    let mut record = PolledRecord::default();
-    (record.topic, record.partition) = (topic.as_deref(), *partition);
-    (record.offset, record.timestamp) = (*offset, *timestamp);
-    record.is_log_append = *is_log_append;
-    (record.key, record.value) = (key.as_deref(), value.as_deref());
-    let headers = headers.iter();
-    record.headers = headers
-        .map(|(name, value)| Header { name: name.as_bytes(), value: value.as_deref() })
-        .collect();
-    record
+impl Polled {
+    fn pack(
+        py: Python<'_>,
+        mut messages: impl Iterator<Item = PyResult<Message>>,
+        usual_topics: Vec<String>,
+    ) -> PyResult<Self> {
+        let (mut polled, mut count, mut taken) = (log::Polled::default(), 0, Vec::new());
+        loop {
+            taken.clear();
+            messages.by_ref().take(AT_ONCE).try_for_each(|it| it.map(|it| taken.push(it)))?;
+            if taken.is_empty() {
+                return Ok(Self { log: polled.into_log(usual_topics), count });
+            }
+            count += taken.len() as u64;
+            polled
+                .extend(&Vec::from_iter(taken.iter().map(Message::borrow)))
+                .map_err(value_error)?;
+            py.check_signals()?;
+        }
+    }
 }
 
 fn bytes_of(column: &dyn Array) -> PyResult<Vec<Option<&[u8]>>> {

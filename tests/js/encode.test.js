@@ -39,15 +39,23 @@ test("build takes objects, and KafkaJS's messages", () => {
   const data = build([{ ...message, value: pot, headers, isControlRecord: false }], place);
   const [record] = open(data).records();
   assert.deepEqual([record.offset, record.timestamp, record.value], [4n, 17n, encode(pot, place)]);
-  assert.deepEqual(record.headers.map(([name]) => name), ["a", "a", "b"]);
+  assert.deepEqual(
+    record.headers.map(([name]) => name),
+    ["a", "a", "b"],
+  );
   const [plain] = open(build([{ value: { n: 1n } }])).decoded();
   assert.deepEqual(plain.value, { n: 1 });
   assert.throws(() => build([{ value: pot }, { value: {} }], place), /2: .*in `id`/);
 });
 
 test("a redacted key differs from run to run, and the repaired records get a folder", () => {
-  const pill = JSON.stringify(decode(encode(pot, place), { schemas }), (_, it) => (typeof it === "bigint" ? 1 : it));
-  const items = [pot, pot, Buffer.from(pill), pot].map((value, n) => ({ key: `customer-${n}`, value }));
+  const pill = JSON.stringify(decode(encode(pot, place), { schemas }), (_, it) =>
+    typeof it === "bigint" ? 1 : it,
+  );
+  const items = [pot, pot, Buffer.from(pill), pot].map((value, n) => ({
+    key: `customer-${n}`,
+    value,
+  }));
   const log = open(build(items, place), { ...place, partition: 3 });
   const [first, second] = [0, 1].map(() => open(cut(log, { redact: true }), place));
   assert.notDeepEqual([...first.records()][0].key, [...second.records()][0].key);
@@ -56,4 +64,10 @@ test("a redacted key differs from run to run, and the repaired records get a fol
   const files = new Set();
   reframe(log, { to: "confluent", onlyRepaired: true, onFile: (_, file) => files.add(file) });
   assert.deepEqual([...files], ["pots-3/00000000000000000000.log"]);
+});
+
+test("a lone payload decodes alike with few options and with many", () => {
+  const bytes = encode(pot, place);
+  assert.deepEqual(decode(bytes, place), decode(bytes, { ...place, part: "value" }));
+  assert.throws(() => decode(bytes.subarray(0, -1), place), /truncated/);
 });

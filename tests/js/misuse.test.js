@@ -67,7 +67,7 @@ const slips = [
   [() => compat(data, { topicConfig: { "retention.ms": "1" } }), /TypeError: .*retention/],
   [() => build({ value: "v" }), /`items` must be an array/],
   [() => build([{}, { val: "v" }]), /`items\[1\].val` is unknown/],
-  [() => build([{ records: [{ value: {} }] }]), /`items\[0\].records\[0\].value` must be/],
+  [() => build([{ records: [{ val: "v" }] }]), /`items\[0\].records\[0\].val` is unknown/],
   [() => build([{ headers: ["name", "value"] }]), /must be \[name, value\]/],
   [() => new Schemas("https://registry.example"), /`schemas` must be the text of a schema/],
   [() => new Schemas(["schemas/"]), /`schemas\[0\]` must be the text of a schema/],
@@ -93,7 +93,6 @@ const slips = [
   [() => reframe(data, {}), /give `options.to`/],
   [() => reframe(data, { to: "kafka" }), /TypeError: `options.to`: `kafka` is not a framing/],
   [() => reframe(data, { to: "none", map: { 1: 0.5 } }), /`options.map` must be/],
-  [() => reframe(open(data), { to: "none", headers: [] }), /`options.headers` is unknown/],
 ];
 
 for (const [slip, message] of slips) test(`${slip}`, () => assert.throws(slip, message));

@@ -179,3 +179,15 @@ def test_a_notebook_shows_text_headers_as_text():
     log = rs.open(rs.build([{"value": "v", "headers": {"app": "backfill"}}]))
     for shown in log._repr_html_(), next(iter(log))._repr_html_():
         assert "&quot;backfill&quot;" in shown or '"backfill"' in shown
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"a": 1, "a": [2.50, -0, -0.0, 1e2, 1e999, 123456789012345678901234567890]}',
+        r'{"\u00e9\n": "\ud83c\udf31 é", "half": "\ud83c"}',
+        "[0.1, 5e-324, 9007199254740993, 1.7976931348623157e308]",
+    ],
+)
+def test_json_is_what_the_standard_library_gives(text):
+    assert repr(rs.decode(text.encode())) == repr(json.loads(text))

@@ -16,6 +16,7 @@ import {
 } from "./handle.js";
 import { parseExactly, parseReport } from "./json.js";
 import { inputOf, Log } from "./log.js";
+import { Schemas } from "./schemas.js";
 import { type FolderFile, filesOf, type Source } from "./source.js";
 import type { Payload } from "./types.js";
 
@@ -37,13 +38,27 @@ export interface ValueOptions extends PayloadOptions {
  * The value in one key or value, or a `DataError`. Bytes in no known format come back as they are.
  * `T` is taken on trust.
  */
-export function decode<T = Json.Value | Uint8Array>(payload: Payload | null, options?: ValueOptions): T {
+export function decode<T = Json.Value | Uint8Array>(
+  payload: Payload | null,
+  options?: ValueOptions,
+): T {
+  const sound = payload instanceof Uint8Array ? decodeSound(payload, options) : undefined;
+  if (sound !== undefined) return parseExactly(sound);
   const [{ native }, settings] = take(options, { native: boolean });
   if (native) fullEngine("options.native");
   const input = payloadInput(payload, settings, "payload");
   if (native) return input.decode_native(parseExactly);
   const decoded: string | Uint8Array = input.decode();
   return typeof decoded === "string" ? parseExactly(decoded) : (decoded as T);
+}
+
+/** A consumer calls `decode` for each message, and checking all options would take most of its time. */
+function decodeSound(payload: Uint8Array, options?: ValueOptions): string | undefined {
+  if (!(options?.schemas instanceof Schemas)) return undefined;
+  for (const name in options) if (name !== "schemas" && name !== "topic") return undefined;
+  const { schemas, topic } = options;
+  const isPlain = topic === undefined || typeof topic === "string";
+  return isPlain ? schemas.set.decode_sound(payload, topic) : undefined;
 }
 
 /** Groups a log's records by framing, schema and cause, and finds the poison pills. */

@@ -56,7 +56,7 @@ impl Log {
 
     /// The topics of its records, if a client has handed those over.
     #[cfg(feature = "table")]
-    pub(crate) fn polled_topics(&self) -> Option<&[String]> {
+    pub fn polled_topics(&self) -> Option<&[String]> {
         if let Carrier::Polled(topics) = self.carrier()? { Some(topics) } else { None }
     }
 

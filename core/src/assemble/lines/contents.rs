@@ -1,5 +1,7 @@
 //! Reads what a line says of a record's timestamp, key, value and headers.
 
+use std::borrow::Cow;
+
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -26,16 +28,23 @@ pub(super) fn read_bytes(
     format: &str,
 ) -> Parsed<Option<Vec<u8>>> {
     let Some(json) = json.map(RawValue::get) else { return Ok(None) };
-    let string = json.starts_with('"').then(|| from_json::<String>(json)).transpose()?;
+    let string = json.starts_with('"').then(|| unquoted(json)).transpose()?;
     Ok(Some(match (format, string) {
         ("base64" | HIDDEN_FORMAT, Some(text)) if text == HIDDEN => return Err(Secrecy::missing().into()),
-        ("text", Some(text)) => text.into_bytes(),
+        ("text", Some(text)) => text.into_owned().into_bytes(),
         ("text" | "json", _) => json.into(),
         ("base64", string) => string.and_then(|text| base64_simd::forgiving_decode_to_vec(text.as_bytes()).ok()).ok_or_else(|| {
             refuse(format!("The {what} is not base64."), "For text or JSON, add \"key_format\", \"value_format\" or \"header_format\" with the value \"text\".")
         })?,
         _ => return Err(refuse(format!("The {what} was decoded from {format}, so its bytes are not here."), "Give the schemas to encode it with, or list the records with `records --raw --json`.")),
     }))
+}
+
+fn unquoted(json: &str) -> Parsed<Cow<'_, str>> {
+    match json.contains('\\') {
+        true => from_json::<String>(json).map(Cow::Owned),
+        false => Ok(json[1..json.len() - 1].into()),
+    }
 }
 
 /// A list of pairs, or an object.

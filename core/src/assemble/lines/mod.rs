@@ -83,6 +83,12 @@ pub(super) fn parse(line: &[u8], mut fill: Option<&mut Fill<'_>>) -> Parsed<Line
         trimmed if !trimmed.starts_with('{') => return as_value(),
         _ => {}
     }
+    // Most lines are records, and those need no look at their fields' names first.
+    if let Ok(record) = serde_json::from_str::<RecordLine<'_>>(text)
+        && record.key.or(record.value).is_some()
+    {
+        return record.into_record("text", &mut fill).map(Line::Record);
+    }
     let fields: BTreeMap<String, &RawValue> = from_json(text)?;
     let has = |name: &str| fields.contains_key(name);
     if fields.get("records").is_some_and(|records| records.get().starts_with('[')) {

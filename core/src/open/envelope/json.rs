@@ -1,8 +1,11 @@
 //! Takes JSON apart without decoding it, because kcat's strings hold bytes that are not UTF-8.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use serde::Deserializer;
+
+use crate::text::json_check::skip_string;
 
 /// The next object in some text.
 pub(super) enum Next {
@@ -34,6 +37,10 @@ fn value_end(bytes: &[u8]) -> Result<usize, Option<usize>> {
     loop {
         let byte = *bytes.get(at).ok_or(None)?;
         match byte {
+            b'"' if let Some(rest) = skip_string(&bytes[at + 1..]) => {
+                at = bytes.len() - rest.len() - 1
+            }
+            // A string that is not valid JSON may still have an end.
             b'"' => loop {
                 at += 1 + bytes
                     .get(at + 1..)
@@ -64,12 +71,13 @@ fn value_end(bytes: &[u8]) -> Result<usize, Option<usize>> {
 pub(super) struct Raw<'a>(pub &'a [u8]);
 
 /// An object's names and values.
-pub(super) struct Object<'a>(pub Vec<(Vec<u8>, Raw<'a>)>);
+pub(super) struct Object<'a>(pub Vec<(Cow<'a, [u8]>, Raw<'a>)>);
 
 impl<'a> Raw<'a> {
     /// The values between two brackets, whether a comma or a colon follows them.
     fn parts(self, opening: &[u8]) -> Option<Vec<Raw<'a>>> {
-        let (mut rest, mut parts) = (self.0.strip_prefix(opening)?.trim_ascii_start(), Vec::new());
+        let (mut rest, mut parts) =
+            (self.0.strip_prefix(opening)?.trim_ascii_start(), Vec::with_capacity(32));
         while rest.len() > 1 {
             let (part, after) = rest.split_at(value_end(rest).ok().filter(|&end| end > 0)?);
             parts.push(Raw(part.trim_ascii_end()));
@@ -89,14 +97,21 @@ impl<'a> Raw<'a> {
     pub fn object(self) -> Option<Object<'a>> {
         let parts = self.parts(b"{").filter(|parts| parts.len().is_multiple_of(2))?;
         let members =
-            parts.as_chunks().0.iter().map(|[name, value]| Some((name.string()?, *value)));
+            parts.as_chunks().0.iter().map(|[name, value]| Some((name.unquoted()?, *value)));
         members.collect::<Option<_>>().map(Object)
     }
 
     pub fn string(self) -> Option<Vec<u8>> {
-        self.0
-            .starts_with(b"\"")
-            .then(|| serde_json::Deserializer::from_slice(self.0).deserialize_bytes(AsBytes).ok())?
+        self.unquoted().map(Cow::into_owned)
+    }
+
+    #[inline]
+    fn unquoted(self) -> Option<Cow<'a, [u8]>> {
+        let inside = self.0.strip_prefix(b"\"")?.strip_suffix(b"\"")?;
+        if !inside.contains(&b'\\') {
+            return Some(inside.into());
+        }
+        serde_json::Deserializer::from_slice(self.0).deserialize_bytes(AsBytes).ok().map(Cow::Owned)
     }
 
     pub fn text(self) -> Option<String> {
@@ -115,7 +130,7 @@ impl<'a> Raw<'a> {
     }
 
     pub fn base64(self) -> Option<Vec<u8>> {
-        base64_simd::STANDARD.decode_to_vec(self.string()?).ok()
+        base64_simd::STANDARD.decode_to_vec(self.unquoted()?).ok()
     }
 
     pub fn unless_null(self) -> Option<Self> {
@@ -125,7 +140,7 @@ impl<'a> Raw<'a> {
 
 impl<'a> Object<'a> {
     pub fn position(&self, name: &str) -> Option<usize> {
-        self.0.iter().position(|(own, _)| own == name.as_bytes())
+        self.0.iter().position(|(own, _)| **own == *name.as_bytes())
     }
 
     pub fn has(&self, names: &[&str]) -> bool {
@@ -133,7 +148,7 @@ impl<'a> Object<'a> {
     }
 
     pub fn has_only(&self, names: &[&str]) -> bool {
-        self.0.iter().all(|(own, _)| names.iter().any(|name| own == name.as_bytes()))
+        self.0.iter().all(|(own, _)| names.iter().any(|name| **own == *name.as_bytes()))
     }
 
     /// The value of a member; `None` if it is missing or null.

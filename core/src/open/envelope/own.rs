@@ -24,12 +24,19 @@ pub(super) fn line(object: &Object<'_>) -> (Vec<u8>, bool) {
     let is_among = |names: &[&str], name: &[u8]| names.iter().any(|it| it.as_bytes() == name);
     let is_kept =
         |name: &[u8]| if is_batch { !is_among(&OF_CALLS, name) } else { is_among(&FIELDS, name) };
-    let mut members: Vec<_> = object.0.iter().filter(|(name, _)| is_kept(name)).cloned().collect();
+    let mut line =
+        Vec::with_capacity(object.0.iter().map(|it| it.0.len() + it.1.0.len() + 4).sum());
+    let mut add = |name: &[u8], value: Raw<'_>| {
+        let start: &[u8] = if line.is_empty() { b"{\"" } else { b",\"" };
+        [start, name, b"\":", value.0].iter().for_each(|part| line.extend_from_slice(part));
+    };
+    object.0.iter().filter(|(name, _)| is_kept(name)).for_each(|(name, value)| add(name, *value));
     let (mut was_decoded, mut has_failed) = (false, false);
-    for part in ["key", "value"].into_iter().filter(|_| !is_batch) {
-        let (format_name, null) = (format!("{part}_format"), Raw(b"null"));
+    let parts = [("key", "key_format"), ("value", "value_format")];
+    for (part, format_name) in parts.into_iter().filter(|_| !is_batch) {
+        let null = Raw(b"null");
         let (value, format) =
-            (object.get(part).unwrap_or(null), object.get(&format_name).unwrap_or(null));
+            (object.get(part).unwrap_or(null), object.get(format_name).unwrap_or(null));
         let (value, format) = match format.text().as_deref() {
             None | Some("text" | "base64" | HIDDEN_FORMAT) => (value, format),
             Some("error") => {
@@ -42,12 +49,12 @@ pub(super) fn line(object: &Object<'_>) -> (Vec<u8>, bool) {
                 (value, Raw(b"\"json\""))
             }
         };
-        members.extend([(part.into(), value), (format_name.into(), format)]);
+        add(part.as_bytes(), value);
+        add(format_name.as_bytes(), format);
     }
     if has_failed && !object.has(&["header_format"]) {
-        members.push((b"header_format".into(), Raw(b"\"text\"")));
+        add(b"header_format", Raw(b"\"text\""));
     }
-    let members: Vec<_> =
-        members.iter().map(|(name, value)| [b"\"", &name[..], b"\":", value.0].concat()).collect();
-    ([b"{", &members.join(&b',')[..], b"}"].concat(), was_decoded)
+    line.push(b'}');
+    (line, was_decoded)
 }

@@ -8,6 +8,8 @@
 //! | REST Proxy 2, a reply | base64, or JSON in place | none; Strimzi's `[{key, value: base64}]` |
 //! | REST Proxy 3, a request | `{type, data}` | `[{name, value: base64}]` |
 
+use std::borrow::Cow;
+
 use super::Entry;
 use super::json::{Object, Raw};
 use crate::assemble::{NewHeader, NewRecord};
@@ -169,7 +171,10 @@ fn kcat_headers(raw: Raw<'_>) -> Option<Vec<NewHeader>> {
     let value = |raw: Raw<'_>| raw.unless_null().map(Raw::content);
     if let Some(object) = raw.object() {
         let each = object.0.iter().flat_map(|(name, raw)| {
-            raw.items().unwrap_or(vec![*raw]).into_iter().map(move |raw| (name.clone(), value(raw)))
+            raw.items()
+                .unwrap_or(vec![*raw])
+                .into_iter()
+                .map(move |raw| (name.to_vec(), value(raw)))
         });
         return Some(each.collect());
     }
@@ -179,10 +184,10 @@ fn kcat_headers(raw: Raw<'_>) -> Option<Vec<NewHeader>> {
 fn lambda(object: &Object<'_>) -> Result<Entry, &'static str> {
     let byte =
         |number: Raw<'_>| number.integer().filter(|it| (-128..256).contains(it)).map(|it| it as u8);
-    let header = |(name, raw): (Vec<u8>, Raw<'_>)| {
+    let header = |(name, raw): (Cow<'_, [u8]>, Raw<'_>)| {
         let bytes =
             |raw: Raw<'_>| raw.base64().or_else(|| raw.items()?.into_iter().map(byte).collect());
-        Some((name, raw.unless_null().map_or(Some(None), |raw| bytes(raw).map(Some))?))
+        Some((name.into_owned(), raw.unless_null().map_or(Some(None), |raw| bytes(raw).map(Some))?))
     };
     let headers = |raw: Raw<'_>| {
         let objects = raw.items()?.into_iter().map(Raw::object).collect::<Option<Vec<_>>>()?;

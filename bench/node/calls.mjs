@@ -1,0 +1,61 @@
+/**
+ * Times decoding against avsc and protobufjs: `node bench/node/calls.mjs FOLDER`.
+ *
+ * FOLDER has the framed orders. Prints the median seconds of each side as one JSON object.
+ */
+
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import avsc from "avsc";
+import protobuf from "protobufjs";
+import { decode, init, open, Schemas } from "recordscope";
+
+const [ROUNDS, LIMIT] = [5, { limit: 100_000 }];
+const folder = process.argv[2];
+const read = (...path) => readFileSync(join(folder, ...path));
+const own = (name) => join(import.meta.dirname, "../schemas", name);
+
+await init();
+const schemas = new Schemas(
+  readdirSync(join(folder, "schemas")).map((name) => `${read("schemas", name)}`),
+);
+const avro = avsc.Type.forSchema(JSON.parse(readFileSync(own("order.avsc"), "utf8")));
+const order = protobuf.loadSync(own("order.proto")).lookupType("Order");
+const buffer = (bytes, frame) =>
+  Buffer.from(bytes.buffer, bytes.byteOffset + frame, bytes.length - frame);
+const peers = {
+  avro: (bytes) => avro.fromBuffer(buffer(bytes, 5)),
+  protobuf: (bytes) => order.decode(buffer(bytes, 6)),
+};
+
+function sum(items, orderOf) {
+  let total = 0;
+  for (const item of items) total += orderOf(item).quantity ?? 0;
+  return total;
+}
+
+const medians = {};
+for (const [format, peer] of Object.entries(peers)) {
+  const log = open(read(`${format}.log`), { schemas });
+  const payloads = Array.from(log.records(LIMIT), (it) => Buffer.from(it.value));
+  const work = {
+    "records ours": () => sum(log.decoded(LIMIT), (it) => it.value),
+    "records peer": () => sum(log.records(LIMIT), (it) => peer(it.value)),
+    "payloads ours": () => sum(payloads, (it) => decode(it, { schemas })),
+    "payloads peer": () => sum(payloads, peer),
+  };
+  assert.equal(new Set(Object.values(work).map((it) => it())).size, 1, "the sides differ");
+  const times = Object.fromEntries(Object.keys(work).map((name) => [name, []]));
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const [name, run] of Object.entries(work)) {
+      const start = performance.now();
+      run();
+      times[name].push((performance.now() - start) / 1000);
+    }
+  }
+  for (const [name, all] of Object.entries(times)) {
+    medians[`${format} ${name}`] = all.sort((a, b) => a - b)[ROUNDS >> 1];
+  }
+}
+console.log(JSON.stringify(medians));
