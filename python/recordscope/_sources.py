@@ -10,6 +10,7 @@ import threading
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from types import SimpleNamespace
 from typing import Any, NamedTuple, Protocol
 
 from ._listing import Listing, expanded, is_pattern, is_url, list_local, list_url
@@ -49,14 +50,15 @@ Source = (
 ReadAt = Callable[[int, int], bytes]
 
 
-class Messages(list[tuple[Any, ...]]):
-    """The fields of polled messages, out of a pickle."""
+class Messages(list[SimpleNamespace]):
+    """Polled messages, out of a pickle."""
 
 
-def message_of(pair: tuple[Any, Any]) -> tuple[Any, ...]:
-    batch, it = pair
-    place = it.topic, it.partition, it.offset, it.timestamp
-    return *place, batch.timestamp_type == "log_append", it.key, it.value, it.headers
+def message_of(pair: tuple[Any, Any]) -> SimpleNamespace:
+    batch, record = pair
+    names = "topic", "partition", "offset", "timestamp", "key", "value", "headers"
+    fields = {name: getattr(record, name) for name in names}
+    return SimpleNamespace(**fields, timestamp_type=int(batch.timestamp_type == "log_append"))
 
 
 def lasting(source: Any, prepared: object) -> Any:
@@ -104,7 +106,7 @@ def prepare(
     if isinstance(source, bytes | Polled | Listing):
         return source
     if isinstance(source, Messages):
-        return Polled(iter(source), [])
+        return Polled(source, [])
     if isinstance(source, list | tuple):
         if not source or not all(isinstance(it, str | os.PathLike) for it in source):
             raise TypeError("a list must hold one path or more, and nothing else")

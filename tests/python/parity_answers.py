@@ -13,6 +13,7 @@ An answer has some of these keys:
 
 import base64
 import json
+import os
 import warnings
 from functools import cache
 from pathlib import Path
@@ -20,6 +21,8 @@ from pathlib import Path
 import corpus
 import recordscope as rs
 
+# Other threads start these processes while pytest changes the real one, which can make exec fail.
+ENVIRONMENT = dict(os.environ)
 LISTINGS = {"records", "decoded", "values", "batches", "requests", "csv", "count"}
 WRITERS = {"convert", "cut", "reframe"}
 TAKE_LONE = {"explain", "reframe", "decode"}
@@ -97,7 +100,7 @@ def run_cli(case, inputs, output, *flags):
         words.append("--" + name.replace("_", "-") + ("" if value is True else f"={value}"))
     if case.command in {*WRITERS, "csv", "salvage"}:
         words += ["-o", f"{output}/" if case.command == "salvage" else output]
-    return corpus.run(corpus.CLI, *words, input=stdin or b"")
+    return corpus.run(corpus.CLI, *words, input=stdin or b"", env=ENVIRONMENT)
 
 
 def files_in(folder):
@@ -266,7 +269,9 @@ def ask_node(questions):
         for case, inputs in questions
     ]
     script = Path(__file__).with_name("parity.js")
-    result = corpus.run(["node"], script, input=json.dumps(asked, default=str).encode())
+    result = corpus.run(
+        ["node"], script, input=json.dumps(asked, default=str).encode(), env=ENVIRONMENT
+    )
     assert result.returncode == 0, f"`cargo xtask test js` builds the package: {result.stderr}"
     answers = parse(result.stdout, unwrap_bigint)
     for (case, _), answer in zip(questions, answers, strict=True):

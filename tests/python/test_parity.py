@@ -37,7 +37,9 @@ class Matrix:
         self.cli = [pool.submit(ask_cli, *it, self.output(it[0], "cli")) for it in questions]
 
     def output(self, case, asker):
-        return self.folder / f"{asker}-{self.numbers[case.name]}.out"
+        # Under another name, `reframe` writes several partitions to a folder.
+        ending = "log" if case.command == "reframe" else "out"
+        return self.folder / f"{asker}-{self.numbers[case.name]}.{ending}"
 
     def answers(self, case):
         number = self.numbers[case.name]

@@ -239,7 +239,8 @@ def test_a_redacted_log_keeps_its_evidence_and_no_data():
     assert [len(it.value) for it in rs.open(blank)] == [len(it["value"]) for it in items]
     assert keys != [it.key for it in rs.open(rs.cut(log, redact=True))]
     # Without the schemas, the frames still stay.
-    unchecked = rs.cut(rs.build(ORDERS), redact=True)
+    with pytest.warns(rs.DataWarning, match="evidence-lost"):
+        unchecked = rs.cut(rs.build(ORDERS), redact=True)
     assert rs.explain(rs.open(unchecked, schemas=SCHEMAS, topic="orders")).payloads == 10
 
 

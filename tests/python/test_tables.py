@@ -269,7 +269,8 @@ def test_messages_that_librdkafka_polled():
     assert messages[-1].error()
     table = rs.from_messages([None, *messages], schemas=REGISTRY).to_arrow()
     columns = ["timestamp", "key", "value", "headers", "value_schema_id"]
-    assert table.select(columns) == topic("trays").to_arrow(columns=columns)
+    # A poll's record types are in the order of their subjects, and a file's as they are met.
+    assert table.select(columns).to_pylist() == topic("trays").to_arrow(columns=columns).to_pylist()
     assert table["offset"].to_pylist() == list(range(len(records)))
 
 
