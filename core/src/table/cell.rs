@@ -4,6 +4,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{Array, ArrowPrimitiveType, StructArray};
 use arrow_schema::{DataType, Field, TimeUnit};
+use serde_json::Number;
 
 use super::types::Mark;
 use crate::payload::Holds;
@@ -94,6 +95,21 @@ impl<'a> Cell<'a> {
         all.map(move |(field, array)| Self::new(field, array, row)).filter(|it| !it.is_null())
     }
 
+    /// A column of mixed types shows the string "1" and the number 1 alike.
+    fn text(&self, text: &'a str) -> Seen<'a> {
+        let is_scalar = || matches!(text, "true" | "false") || text.parse::<Number>().is_ok();
+        if self.field.metadata().is_empty()
+            || Mark::of(self.field) != Some(Mark::Mixed)
+            || !is_scalar()
+        {
+            return Seen::Text(text);
+        }
+        let doubt = "in a column of mixed types, where it may have been a string or not";
+        Seen::Other(
+            format!("{text} {doubt} (the columns raw_key and raw_value keep the bytes)").into(),
+        )
+    }
+
     fn is_null(&self) -> bool {
         self.array.data_type().is_null() || self.array.is_null(self.row)
     }
@@ -120,9 +136,9 @@ impl Datum for Cell<'_> {
             DataType::Decimal128(..) => {
                 Seen::Decimal(array.as_primitive::<Decimal128Type>().value_as_string(row).into())
             }
-            DataType::Utf8 => Seen::Text(array.as_string::<i32>().value(row)),
-            DataType::LargeUtf8 => Seen::Text(array.as_string::<i64>().value(row)),
-            DataType::Utf8View => Seen::Text(array.as_string_view().value(row)),
+            DataType::Utf8 => self.text(array.as_string::<i32>().value(row)),
+            DataType::LargeUtf8 => self.text(array.as_string::<i64>().value(row)),
+            DataType::Utf8View => self.text(array.as_string_view().value(row)),
             DataType::Binary => Seen::Bytes(array.as_binary::<i32>().value(row)),
             DataType::LargeBinary => Seen::Bytes(array.as_binary::<i64>().value(row)),
             DataType::BinaryView => Seen::Bytes(array.as_binary_view().value(row)),
