@@ -341,6 +341,6 @@ def test_build_undoes_what_a_column_has_merged(schemas, values):
 def test_a_number_that_may_have_been_a_string_is_not_guessed():
     data = rs.build([{"value": b'{"zip":"12345"}'}, {"value": b'{"zip":12345}'}])
     log = rs.open(data)
-    with pytest.raises(rs.RefusalError, match="12345 in a column of mixed types.*raw_value"):
+    with pytest.raises(rs.RefusalError, match=r"12345 in a column of mixed types.*raw_value"):
         rs.build(log.to_arrow())
     assert rs.build(log.to_arrow(columns=["*", "raw_value"])) == data
