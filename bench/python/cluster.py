@@ -77,9 +77,9 @@ def main() -> None:
     kcat = ["kcat", "-C", "-b", broker, "-t", "orders", "-p", "0", "-e", "-q"]
     commands = {
         "list ours": [command, "records", url, *listing],
-        "list kcat": [*kcat, *listing],
+        "list peer": [*kcat, *listing],
         "count ours": [command, "count", url],
-        "count kcat": [*kcat, "-f", ""],
+        "count peer": [*kcat, "-f", ""],
     }
 
     def run(words: list[str]) -> Callable[[], bytes]:
@@ -89,7 +89,7 @@ def main() -> None:
     clients["table ours"] = lambda: rs.open(url, schemas=args.folder / "schemas").to_arrow()
     clients["table peer"] = lambda: with_confluent(broker, count)
     check_agreement([clients["table ours"](), clients["table peer"]()])
-    if clients["list ours"]() != clients["list kcat"]():
+    if clients["list ours"]() != clients["list peer"]():
         sys.exit("the listings differ")
     rounds = [
         {name: processor_seconds(it) for name, it in clients.items()} for _ in range(args.rounds)

@@ -53,14 +53,20 @@ pub(crate) fn node(data: &Data, table: &Table) -> Result<()> {
 
 pub(crate) fn cluster(data: &Data, table: &Table) -> Result<()> {
     let seconds = drive(crate::python("cluster.py")?.arg(crate::tables::write_orders(data)?))?;
-    for (work, name, (peer, peers), target) in [
-        ("Cluster, list offsets and keys", "list", ("kcat", "kcat"), 3.0),
-        ("Cluster, `count`", "count", ("kcat", "kcat"), 3.0),
-        ("Cluster, typed Avro to Arrow", "table", ("confluent-kafka, pyruhvro", "peer"), 5.0),
-    ] {
-        let [ours, theirs] = ["ours", peers].map(|who| seconds[&format!("{name} {who}")]);
-        table.compare(work, ours, peer, theirs, Target::Faster(target));
-    }
+    compare_pairs(
+        table,
+        &seconds,
+        &[
+            ("Cluster, list offsets and keys", "list", "kcat", Target::Faster(3.0)),
+            ("Cluster, `count`", "count", "kcat", Target::Faster(3.0)),
+            (
+                "Cluster, typed Avro to Arrow",
+                "table",
+                "confluent-kafka, pyruhvro",
+                Target::Faster(5.0),
+            ),
+        ],
+    );
     Ok(())
 }
 

@@ -6,12 +6,14 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from . import _native
+from ._keywords import take
+from ._options import EncodeOptions
 from ._schemas import OwnChoices, SchemaSource, for_log
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from ._options import EncodeOptions, Part
+    from ._options import Part
 
     class _Encoding(OwnChoices, EncodeOptions, total=False):
         pass
@@ -89,8 +91,7 @@ class Serializer(_Serde):
 
     def __init__(self, schemas: SchemaSource = None, **choices: Unpack[_Encoding]) -> None:
         rest: dict[str, Any] = dict(choices)
-        names = rest.keys() & {"to", "schema_id", "long_ids", "zlib"}
-        self._framing = {name: rest.pop(name) for name in names}
+        self._framing = take(rest, EncodeOptions)
         super().__init__(schemas, rest)
 
     def __call__(self, value: Any, ctx: Any = None) -> bytes | None:

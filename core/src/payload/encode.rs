@@ -258,12 +258,14 @@ impl Encoder {
 /// The message that takes `value`, or else the first. Of several, it is the one that shows the same
 /// fields.
 fn only_fit<'m>(messages: &'m [Message], value: &impl Datum) -> Result<&'m Message, ValueError> {
+    if let [only] = messages {
+        return Ok(only);
+    }
     let fit = |message: &'m Message| {
         let mut content = message.content.clone();
         message.write_body(value, &mut content.body).ok().map(|()| (message, content))
     };
-    let is_plain_choice = messages.len() == 1;
-    let fits = Vec::from_iter(messages.iter().filter(|_| !is_plain_choice).filter_map(fit));
+    let fits = Vec::from_iter(messages.iter().filter_map(fit));
     let [(one, _), (other, _), ..] = fits[..] else {
         return Ok(fits.first().map_or(&messages[0], |it| it.0));
     };
