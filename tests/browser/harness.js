@@ -49,8 +49,26 @@ export async function visit(test, browser, url) {
     await page.close();
     assert.deepEqual(trouble, []);
   });
+  if (process.env.SLOW_WORKERS) await page.addInitScript(delayAnswers, +process.env.SLOW_WORKERS);
   await page.goto(url);
   return { page, trouble };
+}
+
+/** Holds each answer of a worker for up to `most` ms, in order, as a busy machine would. */
+function delayAnswers(most) {
+  window.Worker = class extends Worker {
+    constructor(...args) {
+      super(...args);
+      let queue = Promise.resolve();
+      this.addEventListener("message", (event) => {
+        if (!event.isTrusted) return;
+        event.stopImmediatePropagation();
+        queue = queue
+          .then(() => new Promise((resolve) => setTimeout(resolve, Math.random() * most)))
+          .then(() => this.dispatchEvent(new MessageEvent("message", { data: event.data })));
+      });
+    }
+  };
 }
 
 /** The gzipped size of all that a page has downloaded from the built site at `url`. */

@@ -51,6 +51,7 @@ test("a replica that was added is named, and its lost records can be seen", asyn
     /Leader clicks-0 \(opened first\).*Follower clicks-0 \(added here\)/,
   );
   await ui.press(/^Show the \d+ lost records/);
+  await ui.status(/^\d+ records match$/);
   await ui.list("Records").press("End");
   const last = open(fromDisk(join(REPLICAS, "broker-1/clicks-0"))).inspect().last_offset;
   await sees(ui.region("Selected record"), `offset ${last} `);
