@@ -45,6 +45,7 @@ test("Back, Forward and tabs keep filters, the selection, drafts and downloads",
   assert.deepEqual(await ui.downloaded(() => ui.press(/^Download/)), converted);
 
   await ui.tab("Records");
+  await sees(ui.region("Selected record"), hit);
   await ui.press("Show all");
   await ui.page.locator('[aria-selected=true][aria-setsize="60"]').waitFor();
   await sees(ui.region("Selected record"), hit);
