@@ -108,19 +108,25 @@ def size(result: Any) -> int:
     return result if isinstance(result, int) else len(result)
 
 
+def medians(pairs: dict[str, Pair], rounds: int) -> dict[str, float]:
+    """The sides take turns, so that a busy moment of the machine hits both alike."""
+    found: dict[str, float] = {}
+    for name, (ours, peer) in pairs.items():
+        times = [(seconds(ours), seconds(peer)) for _ in range(rounds)]
+        found[f"{name} ours"], found[f"{name} peer"] = map(median, zip(*times, strict=True))
+    return found
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()
     pairs = columns(args.folder) | documents(args.folder) | dumps(args.folder)
-    medians: dict[str, float] = {}
     for name, (ours, peer) in pairs.items():
         if size(ours()) != size(peer()):
             sys.exit(f"the two sides of {name} differ")
-        rounds = [(seconds(ours), seconds(peer)) for _ in range(args.rounds)]
-        medians[f"{name} ours"], medians[f"{name} peer"] = map(median, zip(*rounds, strict=True))
-    print(json.dumps(medians))
+    print(json.dumps(medians(pairs, args.rounds)))
 
 
 if __name__ == "__main__":

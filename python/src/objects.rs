@@ -11,6 +11,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{IntoPyDict, PyBytes, PyDict, PyList, PyString, PyTzInfo};
+use recordscope_core::limits::MAX_VALUE_DEPTH;
 use recordscope_core::schema::{Name, RecordType, Sink, Value};
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -189,6 +190,14 @@ impl Sink for Objects<'_> {
         PyString::from_bytes(self.py, bytes).map(|text| self.add(Ok(text.into_any()))).is_ok()
     }
 
+    fn document(&mut self, bytes: &[u8]) -> bool {
+        // The core decides what is too deep.
+        let brackets = bytes.iter().filter(|&&byte| byte | 0x20 == b'{').count();
+        brackets <= MAX_VALUE_DEPTH
+            && matches!(bytes, [b'{' | b'[', ..])
+            && parser().python_parse(self.py, bytes).map(|it| self.add(Ok(it))).is_ok()
+    }
+
     #[inline]
     fn begin_record(&mut self, record: &RecordType) {
         let (py, make) = (self.py, || Arc::new(Template::new(self.py, record)));
@@ -234,10 +243,13 @@ pub fn interned<'py>(py: Python<'py>, name: &Name) -> Bound<'py, PyString> {
     name.cached(|| make().unbind()).map_or_else(make, |text| text.bind(py).clone())
 }
 
+fn parser() -> PythonParse {
+    PythonParse { cache_mode: StringCacheMode::Keys, ..PythonParse::default() }
+}
+
 /// What `json.loads` gives for valid JSON. Only that takes half a surrogate pair.
 fn parse_json<'py>(py: Python<'py>, text: &str) -> PyResult<Object<'py>> {
-    let parser = PythonParse { cache_mode: StringCacheMode::Keys, ..PythonParse::default() };
-    parser.python_parse(py, text.as_bytes()).or_else(|_| maker(py, Maker::Json)?.call1((text,)))
+    parser().python_parse(py, text.as_bytes()).or_else(|_| maker(py, Maker::Json)?.call1((text,)))
 }
 
 /// The functions of the standard library that make a value.

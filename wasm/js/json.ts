@@ -4,13 +4,15 @@ import { BIGINTS, type Reports, type Value } from "./generated/reports.js";
 
 /** 2^53 has 16 digits. This also matches inside strings, which costs only time. */
 const LONG_INTEGER = /(?<![\d."])\d{16}/;
+/** V8 skips ahead for a pattern that is written out, and so rules out most text sooner. */
+const MANY_DIGITS = new RegExp("\\d".repeat(16));
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 const INTEGER = /^-?\d{16,}$/;
 
 /** Like `JSON.parse`, but an integer beyond 2^53 is a `bigint`. */
 export function parseExactly<T = Value>(json: string): T {
   const rounded = JSON.parse(json);
-  if (!LONG_INTEGER.test(json)) return rounded;
+  if (!MANY_DIGITS.test(json) || !LONG_INTEGER.test(json)) return rounded;
   const quote = (token: string) => (INTEGER.test(token) ? `"${token}"` : token);
   return restore(rounded, JSON.parse(json.replace(STRING_OR_NUMBER, quote))) as T;
 }

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::sync::Arc;
 
+use anstyle::Style;
 use recordscope_core::ops::records::Control;
 use recordscope_core::payload::{
-    Cache, Decoding, Format, Framing, Part, Payload, Reader, decode_header,
+    Cache, Decoding, Format, Framing, Part, Payload, Reader, SchemaId, decode_header,
 };
 use recordscope_core::record::{Batch, BatchHeader, Header, Record, Records, Transaction};
 use recordscope_core::scan::{Job, Scope};
@@ -19,6 +21,7 @@ use super::Look;
 
 pub(crate) const TITLES: &str =
     "    OFFSET  TIME                      KEY                 VALUE, HEADERS";
+const OFFSET_WIDTH: usize = 10;
 const KEY_WIDTH: usize = 18;
 /// The bytes of a key, value or header that a terminal shows. A pipe gets them all.
 const SHOWN_ON_TERMINAL: usize = 400;
@@ -27,7 +30,7 @@ pub(crate) struct RecordRows(pub Look, pub Decoding);
 
 impl Job for RecordRows {
     type Output = Vec<u8>;
-    type Scratch = (Cache, Vec<u8>);
+    type Scratch = (Cache, Vec<u8>, Recent);
 
     fn scope(&self) -> Scope {
         Scope::Records
@@ -42,20 +45,21 @@ impl Job for RecordRows {
         origin: &Origin,
         batch: &Batch<'_>,
         records: Records<'_>,
-        (cache, json): &mut Self::Scratch,
+        (cache, json, recent): &mut Self::Scratch,
         out: &mut Vec<u8>,
     ) {
-        let mut cells = Cells { look: self.0, reader: self.1.reader(cache, Some(origin)), json };
+        let (reader, recent) = (self.1.reader(cache, Some(origin)), recent);
+        let mut cells = Cells { look: self.0, reader, json, recent };
         let mark = match (origin.refusal(), batch.transaction) {
             (Some(error), _) => Some(format!("refused: {error}")),
             (None, None | Some(Transaction::Committed)) => None,
             (None, Some(outcome)) => Some(outcome.name().into()),
         };
         for record in records.iter() {
-            let _ = match origin.lacks_offsets {
-                true => write!(out, "{:>10}", "-"),
-                false => write!(out, "{:>10}", record.offset),
-            };
+            let mut digits = itoa::Buffer::new();
+            let offset = if origin.lacks_offsets { "-" } else { digits.format(record.offset) };
+            pad(out, OFFSET_WIDTH, offset.len());
+            out.extend_from_slice(offset.as_bytes());
             let _ = self.write(out, &batch.header, record, mark.as_deref(), &mut cells);
         }
     }
@@ -71,23 +75,29 @@ impl RecordRows {
         cells: &mut Cells<'_>,
     ) -> io::Result<()> {
         let (faint, accent) = (self.0.faint(), self.0.accent());
-        write!(out, "  {faint}{:24}{faint:#}  ", Timestamp(record.timestamp))?;
+        out.extend_from_slice(b"  ");
+        styled(out, faint, |out| cells.recent.write_time(out, record.timestamp))?;
+        out.extend_from_slice(b"  ");
         if batch.control {
             return self.write_control(out, batch, &record);
         }
-        write!(out, "{accent}")?;
-        let width = cells.write_payload(out, Payload::of(&record, Part::Key), record.key)?;
-        write!(out, "{accent:#}{:1$}  ", "", KEY_WIDTH.saturating_sub(width))?;
+        let key = Payload::of(&record, Part::Key);
+        let width = styled(out, accent, |out| cells.write_payload(out, key, record.key))?;
+        pad(out, KEY_WIDTH + 2, width.min(KEY_WIDTH));
         if let Some(mark) = mark {
             let style = self.0.warning();
             write!(out, "{style}[{mark}]{style:#} ")?;
         }
         cells.write_payload(out, Payload::of(&record, Part::Value), record.value)?;
         for header in record.headers {
-            write!(out, "  {faint}{}={faint:#}", preview(header.name, SHOWN_ON_TERMINAL))?;
+            out.extend_from_slice(b"  ");
+            styled(out, faint, |out| {
+                out.extend_from_slice(preview(header.name, SHOWN_ON_TERMINAL).as_bytes());
+                out.write_all(b"=")
+            })?;
             cells.write_header(out, header)?;
         }
-        writeln!(out)
+        out.write_all(b"\n")
     }
 
     fn write_control(
@@ -110,11 +120,61 @@ impl RecordRows {
     }
 }
 
+/// `write!` would take most of a line's time.
+fn styled<T>(
+    out: &mut Vec<u8>,
+    style: Style,
+    write: impl FnOnce(&mut Vec<u8>) -> io::Result<T>,
+) -> io::Result<T> {
+    if style.is_plain() {
+        return write(out);
+    }
+    style.write_to(out)?;
+    let result = write(out)?;
+    style.write_reset_to(out).map(|()| result)
+}
+
+fn pad(out: &mut Vec<u8>, width: usize, taken: usize) {
+    out.resize(out.len() + width.saturating_sub(taken), b' ');
+}
+
+/// Text that the next record is likely to need again.
+#[derive(Default)]
+pub(crate) struct Recent {
+    /// A second since 1970, and its text.
+    second: Option<(i64, String)>,
+    /// A schema id, and its label.
+    label: Option<(SchemaId, Arc<str>)>,
+}
+
+impl Recent {
+    fn write_time(&mut self, out: &mut Vec<u8>, time: i64) -> io::Result<()> {
+        const FRACTION_AT: usize = "2000-01-01T00:00:00.".len();
+        let (second, millis) = (time / 1000, time % 1000);
+        self.second.take_if(|it| it.0 != second);
+        let (_, text) =
+            self.second.get_or_insert_with(|| (second, Timestamp(second * 1000).to_string()));
+        match text.as_bytes().split_at_checked(FRACTION_AT).filter(|_| time >= 0) {
+            Some((start @ [.., b'.'], [_, _, _, zone @ ..])) => {
+                let digits = [100, 10, 1].map(|unit| b'0' + (millis / unit % 10) as u8);
+                [start, &digits, zone].iter().try_for_each(|part| out.write_all(part))
+            }
+            _ => write!(out, "{:24}", Timestamp(time)),
+        }
+    }
+
+    fn label(&mut self, id: SchemaId) -> Arc<str> {
+        self.label.take_if(|it| it.0 != id);
+        self.label.get_or_insert_with(|| (id, format!("id {id}").into())).1.clone()
+    }
+}
+
 /// Shows keys, values and header values: decoded where that says more than their bytes.
 struct Cells<'a> {
     look: Look,
     reader: Reader<'a>,
     json: &'a mut Vec<u8>,
+    recent: &'a mut Recent,
 }
 
 impl Cells<'_> {
@@ -136,10 +196,10 @@ impl Cells<'_> {
                     );
                 let label = match (outcome.schema_id, outcome.format) {
                     (Some(id), _) if let Some(warning) = outcome.warning => {
-                        Some(format!("id {id}, {}", warning.name()))
+                        Some(format!("id {id}, {}", warning.name()).into())
                     }
-                    (Some(id), _) => Some(format!("id {id}")),
-                    (None, Some(Format::Kafka)) => self.take_record_type(),
+                    (Some(id), _) => Some(self.recent.label(id)),
+                    (None, Some(Format::Kafka)) => self.take_record_type().map(Arc::from),
                     (None, format) => format.filter(|_| !is_plain).map(|it| it.name().into()),
                 };
                 if let Some(fields) = outcome
@@ -155,7 +215,10 @@ impl Cells<'_> {
             }
         };
         let Some(label) = label else { return self.write_bytes(out, shown) };
-        write!(out, "{style}[{label}]{style:#} ")?;
+        styled(out, style, |out| {
+            ["[", &label, "]"].iter().try_for_each(|it| out.write_all(it.as_bytes()))
+        })?;
+        out.push(b' ');
         Ok(label.len() + 3 + self.write_bytes(out, shown)?)
     }
 

@@ -338,7 +338,13 @@ impl Assembler {
         BatchSettings { control: true, transactional, producer_id, producer_epoch, ..settings }
     }
 
-    fn flush(&mut self, out: &mut Vec<u8>) -> Result<(), Box<Finding>> {
+    /// Forgets the offsets so far, and any records that a refusal has left waiting.
+    pub(crate) fn restart(&mut self) {
+        self.pending.clear();
+        (self.pending_size, self.last_offset) = (0, None);
+    }
+
+    pub(crate) fn flush(&mut self, out: &mut Vec<u8>) -> Result<(), Box<Finding>> {
         self.pending_size = 0;
         if self.pending.is_empty() {
             Ok(())

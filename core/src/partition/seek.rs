@@ -16,6 +16,10 @@ use crate::source::{File, ReadAt, Source, read_exactly};
 /// Up to the end of the highest timestamp, which magic 2 has at byte 35 and magic 1 at byte 18.
 pub(super) const HEAD_SIZE: usize = 43;
 
+/// A search without an index must save this many bytes, and looks at this many.
+const LEAST_SKIPPED: u64 = 8 << 20;
+const SEARCHED: u64 = 1100 << 10;
+
 /// The start of a batch, whose checksum has not been looked at.
 struct Head {
     position: u64,
@@ -129,6 +133,25 @@ impl Seeker {
     pub fn before_position(&self, position: u64) -> u64 {
         let is_before = |entry: &OffsetEntry| entry.position <= position as i64;
         self.last_proven(is_before, i64::MAX).unwrap_or(0)
+    }
+
+    /// Without an index: the position of a batch soon after `position`, if rising batches lead from
+    /// it exactly to the end. A value can hold a batch, but not such a series.
+    pub fn search_from(&self, position: u64) -> Option<u64> {
+        let left = self.log.size().checked_sub(position).filter(|_| position >= LEAST_SKIPPED)?;
+        let mut window = vec![0; left.min(SEARCHED) as usize];
+        read_exactly(self.log.as_ref(), position, &mut window).ok()?;
+        let looks_right =
+            |&at: &usize| BatchStart::peek_plausible(&window[at..]).is_some_and(|it| it.magic == 2);
+        let starts = (0..window.len()).filter(looks_right).map(|at| position + at as u64);
+        let mut starts = starts.take(MAX_CHECKED_HEADERS);
+        let start = starts.find(|&start| self.starts_batch(start, self.base..=i64::MAX))?;
+        let (mut next, mut count, mut end) = (self.base, 0, start);
+        for head in self.heads(start) {
+            (head.peeked.offset >= next).then_some(())?;
+            (next, count, end) = (head.peeked.last_offset.saturating_add(1), count + 1, head.end());
+        }
+        (count > 2 && end == self.log.size()).then_some(start)
     }
 
     /// A batch's position, such that every record before it has an earlier timestamp.

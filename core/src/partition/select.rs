@@ -152,8 +152,7 @@ impl Selection {
             let extent = extents.next_back()?;
             if left <= extent {
                 let partition = self.ranges[number].partition.as_read();
-                let start = (number, partition.before_bytes(extent - left));
-                return Some(start).filter(|&start| start > (0, Place::START));
+                return Some((number, partition.before_bytes(extent - left)));
             }
             left -= extent;
         }
@@ -189,7 +188,7 @@ impl TailSearch {
         let Some(start) = start else {
             return Phase::Reading(self.selection.pieces_from((0, Place::START)));
         };
-        if tried == Some(start) {
+        if tried == Some(start) || start == (0, Place::START) {
             return Phase::Choosing(tried);
         }
         let Selection { filter, options, .. } = &self.selection;

@@ -45,15 +45,16 @@ impl Partition {
         Place { segment, position: seeker.map_or(0, |seeker| seeker.before_offset(offset)) }
     }
 
-    /// A place with at most `bytes` before it.
+    /// A place with about `bytes` before it.
     pub fn before_bytes(&self, mut bytes: u64) -> Place {
         for (segment, files) in self.segments.iter().enumerate() {
             if bytes < files.log.size() {
-                let seeker = Seeker::open(files).filter(|_| bytes > 0);
-                return Place {
-                    segment,
-                    position: seeker.map_or(0, |it| it.before_position(bytes)),
+                let position = match Seeker::open(files) {
+                    _ if bytes == 0 => None,
+                    Some(seeker) => Some(seeker.before_position(bytes)),
+                    None => Seeker::of_log(files).and_then(|it| it.search_from(bytes)),
                 };
+                return Place { segment, position: position.unwrap_or(0) };
             }
             bytes -= files.log.size();
         }

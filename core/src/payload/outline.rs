@@ -40,11 +40,11 @@ impl Outline {
     /// `None` for bytes without a frame in which nothing is recognised.
     pub(crate) fn of(frame: &Frame<'_>) -> Option<Self> {
         let framing = frame.framing;
-        let strings: Vec<_> = avro_strings(&frame.data).map(|(_, text)| text.to_owned()).collect();
         let may_be_protobuf = framing != Framing::AvroSingleObject;
         let mut forms = Prefix::forms(framing).iter().chain([&Prefix::Absent]);
         let protobuf = forms.find_map(|&prefix| Self::of_protobuf(frame, prefix));
         protobuf.filter(|_| may_be_protobuf).or_else(|| {
+            let strings: Vec<_> = avro_strings(&frame.data).map(|it| it.1.to_owned()).collect();
             (framing != Framing::None || !strings.is_empty()).then_some(Self {
                 framing,
                 format: Format::Avro,
@@ -66,7 +66,7 @@ impl Outline {
         };
         let (message_indexes, start) = prefix.read(frame, indexes).ok()?;
         let body = Some(&frame.data[start..]).filter(|body| !body.is_empty())?;
-        let mut json = Vec::new();
+        let mut json = Vec::with_capacity(2 * body.len());
         field_tree(body, &mut JsonSink::new(&mut json)).ok()?;
         let fields = Some(RawValue::from_string(String::from_utf8(json).ok()?).ok()?);
         let (framing, format) = (frame.framing, Format::Protobuf);

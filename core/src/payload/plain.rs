@@ -66,6 +66,7 @@ pub(super) fn decode_as(profile: &Profile, bytes: &[u8], sink: &mut impl Sink) -
         Holds::Float64 if bytes.len() == 8 => {
             (Format::Float64, Value::Double(f64::from_bits(integer(bytes)? as u64)))
         }
+        Holds::Json if emit_document(sink, bytes) => return Some(outcome(Format::Json)),
         Holds::Json => match document() {
             Some(json) => (Format::Json, Value::Json(json)),
             None if !has_stated && is_tolerated(bytes, profile.is_strict) => {
@@ -146,6 +147,9 @@ pub(super) fn json_flaw(bytes: &[u8]) -> Option<String> {
 /// Decodes a payload by itself, as what it looks like.
 #[inline]
 pub(super) fn decode(bytes: &[u8], sink: &mut impl Sink) -> Format {
+    if emit_document(sink, bytes) {
+        return Format::Json;
+    }
     let (format, value) = match as_text(bytes) {
         Some(text) if is_document(text) => (Format::Json, Value::Json(text)),
         Some(text) => (Format::Text, Value::Text(text)),
@@ -170,6 +174,22 @@ pub(super) fn emit(sink: &mut impl Sink, value: Value<'_>, size: usize) {
     sink.begin();
     sink.value(value, 0..size);
     sink.commit();
+}
+
+/// False, with nothing in the sink, unless it takes the bytes as a JSON object.
+#[inline(always)]
+pub(super) fn emit_document(sink: &mut impl Sink, bytes: &[u8]) -> bool {
+    if !bytes.starts_with(b"{") {
+        return false;
+    }
+    sink.begin();
+    let is_taken = sink.document(bytes);
+    if is_taken {
+        sink.commit()
+    } else {
+        sink.roll_back()
+    };
+    is_taken
 }
 
 /// Two's complement of up to eight bytes.

@@ -5,7 +5,7 @@
 
 use super::prefix::Prefix;
 use super::reader::REPLACEMENT;
-use super::{Format, Framing, Holds, Outcome, Part, Payload, Problem, Reader};
+use super::{Format, Framing, Holds, Outcome, Part, Payload, Problem, Reader, plain};
 use crate::record::{Record, RecordSpans, Records};
 use crate::schema::{self, Cell, ColumnSink, NullSink, Options, Plan, Sink};
 
@@ -97,13 +97,8 @@ impl<'r, 'd> Run<'r, 'd> {
                 sink.commit();
                 return Ok((TEXT, true));
             }
-            if self.takes_json && bytes.starts_with(b"{") {
-                sink.begin();
-                if sink.document(bytes) {
-                    sink.commit();
-                    return Ok((JSON, true));
-                }
-                sink.roll_back();
+            if self.takes_json && plain::emit_document(sink, bytes) {
+                return Ok((JSON, true));
             }
             if let Some(repeat) = self.repeats.iter().find(|it| starts_with(bytes, &it.start))
                 && !self.is_mangled(bytes)

@@ -42,6 +42,11 @@ pub trait Job: Send + Sync + 'static {
         false
     }
 
+    /// The bytes of output that even an empty record takes. They count towards the size of a step.
+    fn row_size(&self) -> usize {
+        0
+    }
+
     /// Says that its output for these records hides a secret. A scan reports only the first.
     fn hidden_secrets(&self, _origin: &Origin, _records: Records<'_>) -> Option<Finding> {
         None
@@ -137,7 +142,8 @@ pub(super) fn work<J: Job>(
         job.visit(origin, batch, records, scratch, &mut output);
         job.hidden_secrets(origin, records)
     };
-    let (step, rest) = visit_batches(piece, job.scope(), filter, options, worker, &mut visit);
+    let wanted = (job.scope(), job.row_size());
+    let (step, rest) = visit_batches(piece, wanted, filter, options, worker, &mut visit);
     (step.map(|()| output), rest)
 }
 
@@ -149,7 +155,7 @@ type Visit<'a> = dyn FnMut(&Origin, &Batch<'_>, Records<'_>) -> Option<Finding> 
 #[inline]
 fn visit_batches(
     mut piece: Piece,
-    scope: Scope,
+    (scope, row_size): (Scope, usize),
     filter: &Filter,
     options: &ReadOptions,
     worker: &mut Worker,
@@ -183,7 +189,7 @@ fn visit_batches(
         } else {
             selection.visit(&piece, (position, bytes), worker, |batch, records| {
                 let header = batch.header;
-                opened += records.body().len();
+                opened += records.body().len() + records.len() * row_size;
                 if transaction == Some(Transaction::Open) {
                     let first = records.get(0).map_or(header.base_offset, |record| record.offset);
                     let count = count_records(scope, &header, &records);

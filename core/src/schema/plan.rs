@@ -246,6 +246,14 @@ impl Plan {
         }
     }
 
+    /// False if `json` is certain not to encode. That is told far sooner than an error is worded.
+    pub(crate) fn may_take(&self, json: &serde_json::Value) -> bool {
+        match &*self.0 {
+            Engine::Avro(program) => program.may_take(json),
+            _ => true,
+        }
+    }
+
     /// Encodes a value in the form that [`JsonSink`](super::JsonSink) writes. Only
     /// [`Options::unprefixed_bytes`] matters here. JSON is written without being validated.
     pub fn encode(

@@ -9,7 +9,7 @@ use super::fields::{HEADER, NUMBERS, PAYLOADS, RAW, SCHEMA_IDS, TRANSACTION, UND
 use super::filler::{Filler, Memory};
 use super::payloads::{Fault, Payloads};
 use super::projection::{Projection, Rows};
-use super::tree::{Kind, ROOT, SKIP};
+use super::tree::{Kind, ROOT, SKIP, Tree};
 use crate::finding::Finding;
 use crate::payload::{Cache, Decoding, Pace, Part, Reader, Run, Secrecy, header_text};
 use crate::query::Column;
@@ -19,6 +19,8 @@ use crate::schema::Value;
 use crate::source::Origin;
 use crate::text::escape;
 
+/// The buffers are measured once in so many rows, and not after each small batch.
+const MEASURED_ROWS: usize = 32;
 const CONSTANTS: [&str; 8] = [
     "topic",
     "partition",
@@ -51,6 +53,40 @@ pub(super) struct RecordRows {
     constants: Vec<(Column, usize)>,
     /// The shown columns of numbers and of single headers, with their nodes.
     requested: Vec<(Column, usize)>,
+    nodes: Nodes,
+}
+
+/// Those of the fixed columns that are there and wanted. Where there are two, the key's is first.
+#[derive(Clone)]
+struct Nodes {
+    offset: Option<usize>,
+    timestamp: Option<usize>,
+    headers: Option<usize>,
+    transaction: Option<usize>,
+    error: Option<usize>,
+    error_message: Option<usize>,
+    payloads: [Option<usize>; 2],
+    schema_ids: [Option<usize>; 2],
+    undecoded: [Option<usize>; 2],
+    raw: [Option<usize>; 2],
+}
+
+impl Nodes {
+    fn of(tree: &Tree) -> Self {
+        let node = |name| tree.child(ROOT, name).filter(|&it| tree.nodes[it].kind != Kind::Skip);
+        Self {
+            offset: node("offset"),
+            timestamp: node("timestamp"),
+            headers: node("headers"),
+            transaction: node(TRANSACTION),
+            error: node("error"),
+            error_message: node("error_message"),
+            payloads: PAYLOADS.map(node),
+            schema_ids: SCHEMA_IDS.map(node),
+            undecoded: UNDECODED.map(node),
+            raw: RAW.map(node),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -90,6 +126,7 @@ impl RecordRows {
         };
         let constants = shown.iter().filter_map(constant).collect();
         Self {
+            nodes: Nodes::of(tree),
             projection: Arc::new(projection),
             decoding,
             is_decoded,
@@ -97,12 +134,6 @@ impl RecordRows {
             constants,
             requested,
         }
-    }
-
-    /// `None` if the column is not there or not wanted.
-    fn node(&self, name: &str) -> Option<usize> {
-        let tree = &self.projection.tree;
-        tree.child(ROOT, name).filter(|&node| tree.nodes[node].kind != Kind::Skip)
     }
 
     /// Fills in all that needs no decoding, a column at a time, and returns the first row.
@@ -125,10 +156,10 @@ impl RecordRows {
             }
         }
         let spans = records.spans();
-        if let Some(node) = self.node("offset").filter(|_| !origin.lacks_offsets) {
+        if let Some(node) = self.nodes.offset.filter(|_| !origin.lacks_offsets) {
             columns.all[node].extend(first, spans.iter().map(|record| record.offset));
         }
-        if let Some(node) = self.node("timestamp") {
+        if let Some(node) = self.nodes.timestamp {
             let mut row = first;
             for timed in spans.split(|record| record.timestamp == -1) {
                 if !timed.is_empty() {
@@ -137,7 +168,7 @@ impl RecordRows {
                 row += timed.len() + 1;
             }
         }
-        if let Some(node) = self.node("headers") {
+        if let Some(node) = self.nodes.headers {
             add_headers(columns, node, first, records);
         }
         for (column, node) in &self.requested {
@@ -154,9 +185,9 @@ impl RecordRows {
             }
         }
         let secrecy = self.decoding.secrecy(Some(origin));
-        let undecoded = PAYLOADS.into_iter().enumerate().filter(|_| !self.is_decoded);
-        for (part, name) in undecoded.chain(RAW.into_iter().enumerate()) {
-            if let Some(node) = self.node(name) {
+        let undecoded = self.nodes.payloads.into_iter().enumerate().filter(|_| !self.is_decoded);
+        for (part, node) in undecoded.chain(self.nodes.raw.into_iter().enumerate()) {
+            if let Some(node) = node {
                 add_bytes(columns, node, part, (first, records), secrecy);
             }
         }
@@ -172,9 +203,9 @@ impl RecordRows {
         (first, records): (usize, Records<'_>),
         faults: &mut Vec<Fault>,
     ) -> bool {
-        let Some(node) = self.node(PAYLOADS[part as usize]) else { return false };
-        let [ids, undecoded] =
-            [SCHEMA_IDS, UNDECODED].map(|names| self.node(names[part as usize]).unwrap_or(SKIP));
+        let Some(node) = self.nodes.payloads[part as usize] else { return false };
+        let [ids, undecoded] = [self.nodes.schema_ids, self.nodes.undecoded]
+            .map(|it| it[part as usize].unwrap_or(SKIP));
         let census = self.censuses.as_ref().map(|censuses| &censuses[part as usize]);
         let secrecy = reader.secrecy;
         let is_binary =
@@ -207,13 +238,17 @@ impl Job for RecordRows {
         Scope::Records
     }
 
+    fn row_size(&self) -> usize {
+        self.projection.tree.nodes.len() * size_of::<i64>()
+    }
+
     fn needs_outcomes(&self) -> bool {
-        self.node(TRANSACTION).is_some()
+        self.nodes.transaction.is_some()
     }
 
     fn hidden_secrets(&self, origin: &Origin, records: Records<'_>) -> Option<Finding> {
         let has_bytes =
-            self.node(RAW[1]).is_some() || !self.is_decoded && self.node(PAYLOADS[1]).is_some();
+            self.nodes.raw[1].is_some() || !self.is_decoded && self.nodes.payloads[1].is_some();
         has_bytes.then(|| self.decoding.secrecy(Some(origin)).warning(records))?
     }
 
@@ -233,9 +268,8 @@ impl Job for RecordRows {
         match self.is_decoded.then_some(&self.decoding) {
             Some(decoding) if batch.header.control => {
                 let secrecy = decoding.secrecy(Some(origin));
-                for (part, name) in UNDECODED.into_iter().enumerate() {
-                    self.node(name)
-                        .into_iter()
+                for (part, node) in self.nodes.undecoded.into_iter().enumerate() {
+                    node.into_iter()
                         .for_each(|it| add_bytes(columns, it, part, (first, records), secrecy));
                 }
             }
@@ -254,16 +288,19 @@ impl Job for RecordRows {
                 faults.dedup_by_key(|fault| fault.0);
                 rows.faults += faults.len() as u64;
                 for (row, cause, message) in faults {
-                    for (name, text) in
-                        [("error", cause.name()), ("error_message", &escape(&message))]
-                    {
-                        columns.set(self.node(name).unwrap_or(SKIP), row, Value::Text(text));
+                    for (node, text) in [
+                        (self.nodes.error, cause.name()),
+                        (self.nodes.error_message, &escape(&message)),
+                    ] {
+                        columns.set(node.unwrap_or(SKIP), row, Value::Text(text));
                     }
                 }
             }
             None => {}
         }
-        columns.measure(sizes);
+        if first == 0 || first / MEASURED_ROWS < columns.rows / MEASURED_ROWS {
+            columns.measure(sizes);
+        }
     }
 }
 

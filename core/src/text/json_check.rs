@@ -67,30 +67,37 @@ fn skip_key(bytes: &[u8]) -> Option<&[u8]> {
     Some(skip_space(rest.strip_prefix(b":")?))
 }
 
-/// From after the opening quote. Looks at eight bytes at a time.
+/// Up to a quote, a backslash or a control character. Looks at eight bytes at a time.
+#[inline(always)]
+pub(crate) fn skip_plain(mut bytes: &[u8]) -> &[u8] {
+    while let Some(&word) = bytes.first_chunk() {
+        let word = u64::from_le_bytes(word);
+        let equal_to = |byte: u8| (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES);
+        let marks = equal_to(b'"') | equal_to(b'\\') | word.wrapping_sub(ONES * 0x20);
+        let marks = marks & !word & (ONES * 0x80);
+        if marks != 0 {
+            return &bytes[marks.trailing_zeros() as usize / 8..];
+        }
+        bytes = &bytes[8..];
+    }
+    while let [0x20..=0x21 | 0x23..=0x5b | 0x5d.., rest @ ..] = bytes {
+        bytes = rest;
+    }
+    bytes
+}
+
+/// From after the opening quote.
 #[inline(always)]
 pub(crate) fn skip_string(mut bytes: &[u8]) -> Option<&[u8]> {
     loop {
-        while let Some(&word) = bytes.first_chunk() {
-            let word = u64::from_le_bytes(word);
-            let equal_to = |byte: u8| (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES);
-            let marks = equal_to(b'"') | equal_to(b'\\') | word.wrapping_sub(ONES * 0x20);
-            let marks = marks & !word & (ONES * 0x80);
-            if marks != 0 {
-                bytes = &bytes[marks.trailing_zeros() as usize / 8..];
-                break;
-            }
-            bytes = &bytes[8..];
-        }
-        bytes = match bytes {
+        bytes = match skip_plain(bytes) {
             [b'"', rest @ ..] => return Some(rest),
             [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', rest @ ..] => rest,
             [b'\\', b'u', rest @ ..] => {
                 let (digits, rest) = rest.split_first_chunk::<4>()?;
                 digits.iter().all(u8::is_ascii_hexdigit).then_some(rest)?
             }
-            [] | [b'\\' | ..0x20, ..] => return None,
-            [_, rest @ ..] => rest,
+            _ => return None,
         };
     }
 }

@@ -6,6 +6,8 @@ mod encoding;
 mod escape;
 pub(crate) mod json;
 pub(crate) mod json_check;
+#[cfg(feature = "complete")]
+pub(crate) mod json_walk;
 mod spelling;
 mod time;
 mod units;

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::Deserializer;
 
-use crate::text::json_check::skip_string;
+use crate::text::json_check::{skip_plain, skip_string, skip_value};
 
 /// The next object in some text.
 pub(super) enum Next {
@@ -73,32 +73,34 @@ pub(super) struct Raw<'a>(pub &'a [u8]);
 /// An object's names and values.
 pub(super) struct Object<'a>(pub Vec<(Cow<'a, [u8]>, Raw<'a>)>);
 
-impl<'a> Raw<'a> {
-    /// The values between two brackets, whether a comma or a colon follows them.
-    fn parts(self, opening: &[u8]) -> Option<Vec<Raw<'a>>> {
-        let (mut rest, mut parts) =
-            (self.0.strip_prefix(opening)?.trim_ascii_start(), Vec::with_capacity(32));
-        while rest.len() > 1 {
-            let (part, after) = rest.split_at(value_end(rest).ok().filter(|&end| end > 0)?);
-            parts.push(Raw(part.trim_ascii_end()));
-            rest = match after.trim_ascii_start() {
-                [b',' | b':', rest @ ..] => rest.trim_ascii_start(),
-                end @ [_] => end,
-                _ => return None,
-            };
-        }
-        Some(parts)
-    }
+/// Takes a value from between brackets, with the comma or colon after it.
+#[inline(always)]
+fn take_part<'a>(rest: &mut &'a [u8]) -> Option<Raw<'a>> {
+    let quick = match *rest {
+        [b'"', text @ ..] => skip_string(text),
+        _ => skip_value(rest, 0),
+    };
+    let end = quick.map_or_else(|| value_end(rest).ok(), |after| Some(rest.len() - after.len()));
+    let (part, after) = rest.split_at(end.filter(|&end| end > 0)?);
+    *rest = match after.trim_ascii_start() {
+        [b',' | b':', rest @ ..] => rest.trim_ascii_start(),
+        end @ [b'}' | b']', ..] => end,
+        _ => return None,
+    };
+    Some(Raw(part.trim_ascii_end()))
+}
 
+impl<'a> Raw<'a> {
     pub fn items(self) -> Option<Vec<Raw<'a>>> {
-        self.parts(b"[")
+        let (mut rest, mut items) = (self.0.strip_prefix(b"[")?.trim_ascii_start(), Vec::new());
+        while !rest.starts_with(b"]") {
+            items.push(take_part(&mut rest)?);
+        }
+        Some(items)
     }
 
     pub fn object(self) -> Option<Object<'a>> {
-        let parts = self.parts(b"{").filter(|parts| parts.len().is_multiple_of(2))?;
-        let members =
-            parts.as_chunks().0.iter().map(|[name, value]| Some((name.unquoted()?, *value)));
-        members.collect::<Option<_>>().map(Object)
+        Object::at_start_of(self.0).map(|(object, _)| object)
     }
 
     pub fn string(self) -> Option<Vec<u8>> {
@@ -107,11 +109,23 @@ impl<'a> Raw<'a> {
 
     #[inline]
     fn unquoted(self) -> Option<Cow<'a, [u8]>> {
-        let inside = self.0.strip_prefix(b"\"")?.strip_suffix(b"\"")?;
-        if !inside.contains(&b'\\') {
-            return Some(inside.into());
+        let mut rest = self.0.strip_prefix(b"\"")?.strip_suffix(b"\"")?;
+        if skip_plain(rest).is_empty() {
+            return Some(rest.into());
         }
-        serde_json::Deserializer::from_slice(self.0).deserialize_bytes(AsBytes).ok().map(Cow::Owned)
+        // Nearly all escapes are of the quotes of a JSON value.
+        let mut bytes = Vec::with_capacity(rest.len());
+        loop {
+            let (plain, after) = rest.split_at(rest.len() - skip_plain(rest).len());
+            bytes.extend_from_slice(plain);
+            let [b'\\', quote @ (b'"' | b'\\'), after @ ..] = after else {
+                let parse =
+                    || serde_json::Deserializer::from_slice(self.0).deserialize_bytes(AsBytes);
+                return if after.is_empty() { Some(bytes) } else { parse().ok() }.map(Cow::Owned);
+            };
+            bytes.push(*quote);
+            rest = after;
+        }
     }
 
     pub fn text(self) -> Option<String> {
@@ -139,6 +153,17 @@ impl<'a> Raw<'a> {
 }
 
 impl<'a> Object<'a> {
+    /// The whole object that `bytes` start with, and its length.
+    pub fn at_start_of(bytes: &'a [u8]) -> Option<(Self, usize)> {
+        let mut rest = bytes.strip_prefix(b"{")?.trim_ascii_start();
+        let mut members = Vec::with_capacity(16);
+        while !rest.starts_with(b"}") {
+            members.push((take_part(&mut rest)?.unquoted()?, take_part(&mut rest)?));
+        }
+        Some((Self(members), bytes.len() - rest.len() + 1))
+    }
+
+    #[inline(always)]
     pub fn position(&self, name: &str) -> Option<usize> {
         self.0.iter().position(|(own, _)| **own == *name.as_bytes())
     }
@@ -152,6 +177,7 @@ impl<'a> Object<'a> {
     }
 
     /// The value of a member; `None` if it is missing or null.
+    #[inline(always)]
     pub fn get(&self, name: &str) -> Option<Raw<'a>> {
         self.0[self.position(name)?].1.unless_null()
     }

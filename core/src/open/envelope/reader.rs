@@ -33,6 +33,7 @@ pub(super) struct Reader {
     position: u64,
     /// The batches made so far of consecutive records that have the same `Place`.
     set: Option<(Place, Vec<u8>)>,
+    assembler: Assembler,
     /// The total size of the record sets that have been emitted.
     written: u64,
     /// The findings that are given only once.
@@ -73,6 +74,10 @@ impl Reader {
             limit: options.batch_size_limit(),
             position: 0,
             set: None,
+            assembler: Assembler::new(BuildOptions {
+                unit: InputUnit::Unnumbered,
+                ..BuildOptions::new(-1)
+            }),
             written: 0,
             reported: Vec::new(),
             has_seen_any: false,
@@ -144,6 +149,12 @@ impl Reader {
     }
 
     fn take_json(&mut self, bytes: &[u8]) -> Option<usize> {
+        let line = bytes.trim_ascii_start();
+        if let Some((object, length)) = json::Object::at_start_of(line) {
+            let start = bytes.len() - line.len();
+            self.take_object(&object, start..start + length);
+            return Some(start + length);
+        }
         let (span, is_whole) = match json::next_object(bytes) {
             json::Next::Object(span) => (span, true),
             json::Next::Broken(span) => (span, false),
@@ -199,7 +210,8 @@ impl Reader {
 
     fn add(&mut self, Entry { topic, partition, record }: Entry, span: Range<usize>) {
         let is_mangled = |bytes: &Vec<u8>| {
-            memmem::find(bytes, "\u{fffd}".as_bytes()).is_some()
+            !bytes.is_ascii()
+                && memmem::find(bytes, "\u{fffd}".as_bytes()).is_some()
                 && str::from_utf8(bytes).is_ok()
                 && as_text(bytes).is_none()
         };
@@ -224,23 +236,23 @@ impl Reader {
         push: impl FnOnce(&mut Assembler, &mut Vec<u8>) -> Result<(), Box<Finding>>,
     ) {
         self.has_seen_any = true;
-        let (mut assembler, mut batch) = (
-            Assembler::new(BuildOptions { unit: InputUnit::Unnumbered, ..BuildOptions::new(-1) }),
-            Vec::new(),
-        );
-        if let Err(refusal) =
-            push(&mut assembler, &mut batch).and_then(|()| assembler.finish(&mut batch))
-        {
-            return self.report(*refusal, span);
-        }
         if self.set.as_ref().is_some_and(|(own, _)| *own != place) {
             self.flush();
         }
-        self.set.get_or_insert((place, Vec::new())).1.extend(batch);
+        let (assembler, (_, batches)) =
+            (&mut self.assembler, self.set.get_or_insert((place, Vec::new())));
+        let start = batches.len();
+        assembler.restart();
+        if let Err(refusal) = push(assembler, batches).and_then(|()| assembler.flush(batches)) {
+            batches.truncate(start);
+            self.report(*refusal, span);
+        }
     }
 
     fn flush(&mut self) {
-        let Some(((topic, partition, has_offsets, transaction), batches)) = self.set.take() else {
+        let Some(((topic, partition, has_offsets, transaction), batches)) =
+            self.set.take().filter(|it| !it.1.is_empty())
+        else {
             return;
         };
         let origin = Origin { topic, partition, ..Origin::clone(&self.origin) };

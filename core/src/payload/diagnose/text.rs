@@ -86,6 +86,7 @@ impl Case<'_> {
     pub(super) fn encode(&self, json: &Json, encode: Encode) -> Option<(Content, Proof)> {
         let message = self.decoding.message_type(self.part);
         let read = |schema: &Arc<Known>, plan: &Plan| {
+            plan.may_take(json).then_some(())?;
             let is_as_written = Format::from(plan.format()) == Format::Json
                 && serde_json::from_slice::<Json>(self.bytes).is_ok_and(|whole| whole == *json);
             let body = encode(plan, json, Options::default()).ok().filter(|_| !schema.is_bytes)?;

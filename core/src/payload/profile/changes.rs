@@ -260,6 +260,10 @@ impl<J: Job> Job for Watching<J> {
         self.job.scope()
     }
 
+    fn row_size(&self) -> usize {
+        self.job.row_size()
+    }
+
     fn needs_outcomes(&self) -> bool {
         self.job.needs_outcomes()
     }

@@ -81,6 +81,15 @@ impl Program {
         self.writer.root().named().map(|named| named.full_name.as_str())
     }
 
+    pub fn may_take(&self, json: &serde_json::Value) -> bool {
+        let root = self.writer.root();
+        let (Kind::Record { fields, .. }, None) = (root.kind(), root.logical()) else {
+            return true;
+        };
+        let is_field = |name: &String| fields.iter().any(|field| field.name == **name);
+        json.as_object().is_some_and(|members| members.keys().all(is_field))
+    }
+
     pub fn fingerprint(&self) -> u64 {
         canonical::fingerprint(&self.writer)
     }

@@ -1,186 +1,115 @@
 //! The shape of JSON documents, learnt from one after another without building them.
 
-use std::fmt;
-
-use serde::de::{
-    Deserialize, DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor,
-};
-use serde_json::value::RawValue;
-
 use super::number::{Number, is_short};
 use crate::limits::MAX_INFERRED_FIELDS;
-use crate::schema::shape::{Conflict, Form, Shape, is_exact_as_double};
-use crate::text::json::is_too_deep;
+use crate::schema::shape::{Conflict, Form, Shape};
+use crate::text::json::is_document;
+use crate::text::json_walk::Walk;
 
 /// The name of an object's type where no schema gives a title.
 pub(crate) const OBJECT_NAME: &str = "object";
 
-/// Widens `shape` so that it holds `json` without a loss.
+/// Widens `shape` so that it holds valid `json` without a loss.
 pub(crate) fn infer(json: &str, shape: &mut Shape) {
-    let mut widen = |is_careful| {
-        Widen { shape, is_careful }.deserialize(&mut serde_json::Deserializer::from_str(json))
-    };
     // What cannot be read here cannot be put in a column either, and is reported there.
-    let _ = widen(false).or_else(|_| widen(true));
+    Widening { unchecked: None }.value(&mut Walk::new(json), shape);
 }
 
-struct Widen<'a> {
-    shape: &'a mut Shape,
-    /// Takes every scalar as its text, which shows whether the parser would round it. Otherwise
-    /// only fields of doubles pay for that, and a fraction anywhere else is an error.
-    is_careful: bool,
+/// The same for what may be an object or an array. If it is not, `shape` stays as it was.
+pub(crate) fn infer_document(json: &str, shape: &mut Shape) -> bool {
+    let walk = &mut Walk::new(json);
+    matches!(walk.peek(), Some(b'{' | b'['))
+        && Widening { unchecked: Some(json) }.value(walk, shape).is_some()
+        && walk.peek().is_none()
 }
 
-impl Widen<'_> {
-    #[inline]
-    fn scalar<E>(self, form: Form) -> Result<(), E> {
-        if self.shape.0.first() != Some(&form) {
-            self.shape.merge(form.into(), Conflict::Json);
-        }
-        Ok(())
-    }
+struct Widening<'j> {
+    /// Few documents change the shape, and only those need a check before the walk has ended.
+    unchecked: Option<&'j str>,
 }
 
-impl<'de> DeserializeSeed<'de> for Widen<'_> {
-    type Value = ();
+impl Widening<'_> {
+    #[cold]
+    fn check(&mut self) -> Option<()> {
+        self.unchecked.take().is_none_or(is_document).then_some(())
+    }
 
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        match self.shape.0[..] {
-            [Form::Json | Form::Mixed] => {
-                return deserializer.deserialize_ignored_any(IgnoredAny).map(drop);
+    #[cold]
+    fn widen(&mut self, shape: &mut Shape, form: Form) -> Option<()> {
+        self.check().map(|()| shape.merge(form.into(), Conflict::Json))
+    }
+
+    #[inline(always)]
+    fn value(&mut self, walk: &mut Walk<'_>, shape: &mut Shape) -> Option<()> {
+        let form = match (walk.peek()?, &shape.0[..]) {
+            (_, [Form::Json | Form::Mixed]) | (b'n', _) | (b'"', [Form::Text]) => {
+                return walk.skip().map(drop);
             }
-            [Form::Double] => {}
-            [Form::Record { .. } | Form::Map { .. } | Form::List(_)] => {
-                return deserializer.deserialize_any(self);
-            }
-            _ if self.is_careful => {}
-            _ => return deserializer.deserialize_any(self),
+            (b't' | b'f', [Form::Boolean]) => return walk.skip().map(drop),
+            (b'[', _) => return self.list(walk, shape),
+            (b'{', _) => return self.object(walk, shape),
+            (b'"', _) => walk.skip().map(|_| Form::Text)?,
+            (b't' | b'f', _) => walk.skip().map(|_| Form::Boolean)?,
+            (_, own) => match (walk.skip()?, own) {
+                (number, [Form::Double]) if is_short(number) => return Some(()),
+                (number, _) => match (Number::read(number).form(), own) {
+                    (Form::Int53, [Form::Int53 | Form::Int64]) | (Form::Int64, [Form::Int64]) => {
+                        return Some(());
+                    }
+                    (Form::Double, [Form::Double]) => return Some(()),
+                    (form, _) => form,
+                },
+            },
+        };
+        self.widen(shape, form)
+    }
+
+    #[inline(never)]
+    fn list(&mut self, walk: &mut Walk<'_>, shape: &mut Shape) -> Option<()> {
+        if !matches!(shape.0[..], [Form::List(_)]) {
+            self.widen(shape, Form::List(Shape::default()))?;
         }
-        let json = <&RawValue>::deserialize(deserializer)?.get();
-        match json.as_bytes()[0] {
-            b'n' => Ok(()),
-            b'"' => self.scalar(Form::Text),
-            b't' | b'f' => self.scalar(Form::Boolean),
-            // A new parser counts the depth from its own start.
-            b'{' | b'[' if !self.shape.0.is_empty() || is_too_deep(json) => {
-                self.scalar(Form::Mixed)
-            }
-            b'{' | b'[' => serde_json::Deserializer::from_str(json)
-                .deserialize_any(self)
-                .map_err(Error::custom),
-            _ if matches!(self.shape.0[..], [Form::Double]) && is_short(json) => Ok(()),
-            _ => self.scalar(Number::read(json).form()),
-        }
-    }
-}
-
-impl<'de> Visitor<'de> for Widen<'_> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("JSON")
+        let [Form::List(item)] = &mut shape.0[..] else { return walk.skip().map(drop) };
+        walk.token()?;
+        walk.parts(b']', |walk| self.value(walk, item))
     }
 
-    fn visit_unit<E>(self) -> Result<(), E> {
-        Ok(())
-    }
-
-    fn visit_bool<E>(self, _: bool) -> Result<(), E> {
-        self.scalar(Form::Boolean)
-    }
-
-    fn visit_i64<E>(self, number: i64) -> Result<(), E> {
-        self.scalar(if is_exact_as_double(number) { Form::Int53 } else { Form::Int64 })
-    }
-
-    fn visit_u64<E: Error>(self, number: u64) -> Result<(), E> {
-        match i64::try_from(number) {
-            Ok(number) => self.visit_i64(number),
-            Err(_) => self.scalar(Form::Mixed),
-        }
-    }
-
-    fn visit_f64<E: Error>(self, _: f64) -> Result<(), E> {
-        match self.is_careful {
-            // Where a list or an object was expected.
-            true => self.scalar(Form::Mixed),
-            false => Err(E::custom("it may have been rounded")),
-        }
-    }
-
-    fn visit_str<E>(self, _: &str) -> Result<(), E> {
-        self.scalar(Form::Text)
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        if !matches!(self.shape.0[..], [Form::List(_)]) {
-            self.shape.merge(Form::List(Shape::default()).into(), Conflict::Json);
-        }
-        loop {
-            let shape = match &mut self.shape.0[..] {
-                [Form::List(item)] => item,
-                _ => &mut *self.shape,
-            };
-            if items.next_element_seed(Widen { shape, is_careful: self.is_careful })?.is_none() {
-                return Ok(());
-            }
-        }
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
-        if !matches!(self.shape.0[..], [Form::Record { .. } | Form::Map { .. }]) {
+    #[inline(never)]
+    fn object(&mut self, walk: &mut Walk<'_>, shape: &mut Shape) -> Option<()> {
+        if !matches!(shape.0[..], [Form::Record { .. } | Form::Map { .. }]) {
             let empty = Form::Record { names: vec![OBJECT_NAME.into()], fields: Vec::new() };
-            self.shape.merge(empty.into(), Conflict::Json);
+            self.widen(shape, empty)?;
         }
+        let [object @ (Form::Record { .. } | Form::Map { .. })] = &mut shape.0[..] else {
+            return walk.skip().map(drop);
+        };
         let mut next = 0;
-        while let Some(index) =
-            members.next_key_seed(Member { object: &mut self.shape.0[0], next })?
-        {
+        walk.token()?;
+        walk.parts(b'}', |walk| {
+            let index = self.place_of(&walk.key()?, object, next)?;
             next = index + 1;
-            let shape = match &mut self.shape.0[..] {
-                [Form::Record { fields, .. }] => &mut fields[index].1,
-                [Form::Map { value, .. }] => value,
-                _ => &mut *self.shape,
-            };
-            members.next_value_seed(Widen { shape, is_careful: self.is_careful })?;
-        }
-        Ok(())
-    }
-}
-
-/// Finds or adds the field of a key.
-struct Member<'a> {
-    object: &'a mut Form,
-    /// Where it is likely to be, since documents repeat their order.
-    next: usize,
-}
-
-impl<'de> DeserializeSeed<'de> for Member<'_> {
-    type Value = usize;
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<usize, D::Error> {
-        deserializer.deserialize_str(self)
-    }
-}
-
-impl Visitor<'_> for Member<'_> {
-    type Value = usize;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a key")
+            match object {
+                Form::Record { fields, .. } => self.value(walk, &mut fields[index].1),
+                Form::Map { value, .. } => self.value(walk, value),
+                _ => walk.skip().map(drop),
+            }
+        })
     }
 
-    fn visit_str<E>(self, key: &str) -> Result<usize, E> {
-        let Form::Record { fields, .. } = &mut *self.object else { return Ok(0) };
+    /// Finds or adds the field of a key. It is likely to be `next`, as documents repeat their order.
+    #[inline(always)]
+    fn place_of(&mut self, key: &str, object: &mut Form, next: usize) -> Option<usize> {
+        let Form::Record { fields, .. } = &mut *object else { return Some(0) };
         let count = fields.len();
-        let mut likeliest_first = (self.next..count).chain(0..self.next.min(count));
+        let mut likeliest_first = (next..count).chain(0..next.min(count));
         if let Some(index) = likeliest_first.find(|&index| fields[index].0 == key) {
-            return Ok(index);
+            return Some(index);
         }
+        self.check()?;
         fields.push((key.into(), Shape::default()));
         if count >= MAX_INFERRED_FIELDS {
-            self.object.turn_into_map();
+            object.turn_into_map();
         }
-        Ok(count)
+        Some(count)
     }
 }

@@ -69,7 +69,7 @@ pub(super) fn decode(bytes: &[u8], sink: &mut impl Sink) -> Decoding<Decoded> {
     Ok(Decoded { consumed: bytes.len(), ..Decoded::default() })
 }
 
-/// A JSON value that is no object or array, or why the bytes are not valid.
+/// A JSON value that the sink has not taken as a document, or why the bytes are not valid.
 fn other_than_document(bytes: &[u8]) -> Decoding<&str> {
     let text = simdutf8::compat::from_utf8(bytes).map_err(|error| {
         let kind =

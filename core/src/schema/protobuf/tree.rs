@@ -22,8 +22,11 @@ pub fn field_tree(bytes: &[u8], sink: &mut impl Sink) -> Result<Decoded, DecodeE
 }
 
 fn read_all(bytes: &[u8], content: &Raw, depth: usize) -> Decoding<Vec<Raw>> {
-    let mut reader = Reader::new(bytes, content);
-    std::iter::from_fn(|| (!reader.is_done()).then(|| reader.field(depth))).collect()
+    let (mut reader, mut fields) = (Reader::new(bytes, content), Vec::with_capacity(16));
+    while !reader.is_done() {
+        fields.push(reader.field(depth)?);
+    }
+    Ok(fields)
 }
 
 fn message(bytes: &[u8], fields: Vec<Raw>, depth: usize, sink: &mut impl Sink) {
@@ -42,7 +45,10 @@ pub fn members(
 ) {
     fields.sort_by_key(|field| field.number);
     for run in fields.chunk_by(|a, b| a.number == b.number) {
-        sink.key(&format!("{prefix}{}", run[0].number), 0..0);
+        match (prefix, itoa::Buffer::new().format(run[0].number)) {
+            ("", number) => sink.key(number, 0..0),
+            (_, number) => sink.key(&[prefix, number].concat(), 0..0),
+        }
         if let [only] = run {
             value(bytes, only, depth, sink);
             continue;

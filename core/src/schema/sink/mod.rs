@@ -62,7 +62,7 @@ pub trait Sink {
     }
 
     /// [`Sink::value`] for a payload that should be a JSON object or array; false, with nothing
-    /// taken, if it is not. A sink that parses it anyway can save a pass here.
+    /// taken, if it is not or the sink is in doubt. A sink that parses it anyway can save a pass here.
     #[inline(always)]
     fn document(&mut self, bytes: &[u8]) -> bool {
         let json = simdutf8::basic::from_utf8(bytes).ok().filter(|text| is_document(text));

@@ -6,7 +6,7 @@ use super::Census;
 use crate::payload::{Cache, Decoding, Outcome, Pace, Part, PayloadRun, Run, SchemaId, Taker};
 use crate::record::{Batch, Record, Records};
 use crate::scan::{Job, Scope};
-use crate::schema::json::infer::infer;
+use crate::schema::json::infer::{infer, infer_document};
 use crate::schema::shape::{Form, Shape, is_exact_as_double};
 use crate::schema::{self, Cell, ColumnSink, Name, Options, Plan, RecordType, Sink, Value};
 use crate::source::Origin;
@@ -201,6 +201,15 @@ impl Sink for Counter<'_> {
     #[inline(always)]
     fn text(&mut self, bytes: &[u8], _: Range<usize>) -> bool {
         bytes.is_ascii() || simdutf8::basic::from_utf8(bytes).is_ok()
+    }
+
+    /// A plan's first payload goes the long way, which notes the plan only if it is valid.
+    fn document(&mut self, bytes: &[u8]) -> bool {
+        let is_noted =
+            |place: usize| self.census.place_of(self.is_open[place].0.identity()).is_some();
+        self.plan.is_none_or(is_noted)
+            && simdutf8::basic::from_utf8(bytes)
+                .is_ok_and(|it| infer_document(it, self.enter_plan()))
     }
 
     #[inline(always)]

@@ -39,9 +39,6 @@ pub(super) struct Memory {
     /// The identity of the last plan, and the plan itself, which keeps that identity from being
     /// reused.
     plan: Option<(usize, Plan)>,
-    /// Whether columns of text take JSON as it was written. That is slower, so it starts once one
-    /// has met a value that the parser might change.
-    copies_json: bool,
 }
 
 pub(super) struct Filler<'a> {

@@ -34,7 +34,9 @@ impl Sink for Filler<'_> {
     fn value(&mut self, value: Value<'_>, _: Range<usize>) {
         match value {
             Value::Null if self.diverted == 0 => {}
-            Value::Json(text) => self.take_json(text),
+            Value::Json(_) if self.kind() == Kind::Skip => {}
+            Value::Json(text) if self.take_json(text) => {}
+            Value::Json(_) => self.refuse(),
             _ if self.columns.all[self.node].put(self.row, value) => {}
             _ => self.place(value, true),
         }
@@ -48,6 +50,12 @@ impl Sink for Filler<'_> {
             return true;
         }
         simdutf8::basic::from_utf8(bytes).map(|text| self.place(Value::Text(text), true)).is_ok()
+    }
+
+    #[inline]
+    fn document(&mut self, bytes: &[u8]) -> bool {
+        matches!(bytes.trim_ascii_start(), [b'{' | b'[', ..])
+            && simdutf8::basic::from_utf8(bytes).is_ok_and(|json| self.take_json(json))
     }
 
     #[inline(always)]
@@ -106,11 +114,30 @@ impl Sink for Filler<'_> {
         }
     }
 
+    #[inline(always)]
     fn key(&mut self, key: &str, span: Range<usize>) {
+        let (tree, own) = (self.tree, &self.tree.nodes[self.open.node]);
+        match own.children.get(self.open.likely).filter(|_| self.diverted == 0) {
+            Some(&node) if own.kind == Kind::Struct && tree.nodes[node].field.name() == key => {
+                self.open.likely += 1;
+                self.go_to_member(node);
+            }
+            _ => self.find_key(key, span),
+        }
+    }
+
+    fn end_map(&mut self) {
+        self.leave(|json| json.end_map());
+    }
+}
+
+impl Filler<'_> {
+    #[inline(never)]
+    fn find_key(&mut self, key: &str, span: Range<usize>) {
         if self.diverted > 0 {
             return self.as_text(|json| json.key(key, span));
         }
-        let (tree, own) = (self.tree, &self.tree.nodes[self.open.node]);
+        let own = &self.tree.nodes[self.open.node];
         if own.kind == Kind::Map {
             (self.node, self.row) = (own.children[0], self.open.next);
             let (keys, key) = (&mut self.columns.all[self.node], Value::Text(key));
@@ -122,18 +149,17 @@ impl Sink for Filler<'_> {
             }
             return;
         }
-        let likely = own.children.get(self.open.likely);
-        let is_likely = likely.is_some_and(|&node| tree.nodes[node].field.name() == key);
-        let place = if is_likely { Some(self.open.likely) } else { own.by_name.get(key).copied() };
-        (self.node, self.row) = (place.map_or(UNKNOWN, |at| own.children[at]), self.open.row);
+        let place = own.by_name.get(key).copied();
         self.open.likely = place.map_or(0, |place| place + 1);
-        // If a key comes twice, the last value wins.
-        if self.columns.all[self.node].len() > self.row {
-            self.columns.truncate(tree, self.node, self.row);
-        }
+        self.go_to_member(place.map_or(UNKNOWN, |at| own.children[at]));
     }
 
-    fn end_map(&mut self) {
-        self.leave(|json| json.end_map());
+    #[inline(always)]
+    fn go_to_member(&mut self, node: usize) {
+        (self.node, self.row) = (node, self.open.row);
+        // If a key comes twice, the last value wins.
+        if self.columns.all[node].len() > self.row {
+            self.columns.truncate(self.tree, node, self.row);
+        }
     }
 }
