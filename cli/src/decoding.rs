@@ -31,7 +31,7 @@ pub(crate) struct DecodeArgs {
 
     /// What the values are, in place of what the subjects or a sample suggest
     ///
-    /// One of text, json, int32, int64, float64, uuid, msgpack, cbor, bytes, and schema for data
+    /// One of text, json, int32, int64, float64, uuid, msgpack, cbor, windowed, bytes, and schema for data
     /// whose frame names one. A value that is not in that format is an error.
     #[arg(long, value_name = "FORMAT")]
     value_format: Option<Holds>,
@@ -71,6 +71,10 @@ pub(crate) struct DecodeArgs {
     /// Show Debezium's dates and times as such, and not as numbers
     #[arg(long)]
     debezium_times: bool,
+
+    /// Show those, and Avro's duration and big-decimal, which most libraries leave as bytes
+    #[arg(long)]
+    logical_types: bool,
 
     /// Show or copy SASL credentials, delegation tokens and sensitive settings
     #[arg(long)]
@@ -145,6 +149,7 @@ impl From<&DecodeArgs> for DecodeOptions {
             expect: args.expect,
             validate: args.validate,
             debezium_times: args.debezium_times,
+            logical_types: args.logical_types,
             show_secrets: args.show_secrets,
             ..Self::default()
         }

@@ -293,9 +293,19 @@ codes! {
     Utf8Mangled = "utf8-mangled",
     /// A key has a window of Kafka Streams after it.
     WindowedKey = "windowed-key",
+    /// A Protobuf message has its length before it.
+    LengthDelimited = "length-delimited",
+    /// Zeros follow a whole value.
+    ZeroPadding = "zero-padding",
+    /// A frame has the id 0.
+    SchemaIdZero = "schema-id-zero",
+    /// A payload is the JSON of a Node.js Buffer that holds one.
+    BufferJson = "buffer-json",
+    /// Spring Cloud Stream's headers come before a payload.
+    EmbeddedHeaders = "embedded-headers",
     /// A payload is sound, and of another format than expected.
     OtherFormat = "other-format",
-    /// A payload among JSON is not JSON.
+    /// A payload is among JSON or starts like it, and is not JSON.
     BadJson = "bad-json",
     /// A payload is not in the format that was stated, or is no number among numbers.
     FormatMisfit = "format-misfit",

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use recordscope_core::broker_files::{is_live_folder, is_segment_file};
 use recordscope_core::error::Error;
@@ -11,7 +11,7 @@ use recordscope_core::payload::schemas_topic::replay;
 use recordscope_core::payload::{
     DecodeOptions, Decoding, Registry, is_schema_file, read_schema_file,
 };
-use recordscope_core::schema::{Definition, Format, SchemaKey, Schemas};
+use recordscope_core::schema::{Definition, Format, SchemaError, SchemaKey, Schemas};
 use serde::Deserialize;
 use walkdir::WalkDir;
 
@@ -216,7 +216,7 @@ impl Loader {
         Ok(definitions)
     }
 
-    /// Its imports are looked for in and below its folder, if it has any that are not yet there.
+    /// Its imports are looked for in, below and above its folder, if it has any that are not yet there.
     fn add_with_imports(
         &mut self,
         path: &Path,
@@ -236,6 +236,17 @@ impl Loader {
                 let Ok(definitions) = read(file) else { continue };
                 self.add(definitions);
                 self.imports.push(file.clone());
+            }
+            // Protobuf's imports are relative to the root of a tree, which is some folder above.
+            let folder = std::path::absolute(folder).unwrap_or_default();
+            while let Err(SchemaError::MissingImport(import)) = self.schemas.get(key).plans()
+                && Path::new(&import).components().all(|it| matches!(it, Component::Normal(_)))
+                && let Some(file) =
+                    folder.ancestors().map(|it| it.join(&import)).find(|it| it.is_file())
+                && !self.imports.contains(&file)
+            {
+                self.add(read(&file)?);
+                self.imports.push(file);
             }
         }
         Ok(key)

@@ -121,12 +121,12 @@ class DecodeOptions(TypedDict, total=False):
     """The topic that the data is from, which leads to its subjects. Among named topics, it selects."""
     partition: Partitions | None
     """The partition that the data is from. Among named partitions, it selects."""
-    key_format: Literal["text", "json", "int32", "int64", "float64", "uuid", "msgpack", "cbor", "bytes", "schema"] | None
+    key_format: Literal["text", "json", "int32", "int64", "float64", "uuid", "msgpack", "cbor", "windowed", "bytes", "schema"] | None
     """What the keys are, in place of what the subjects or a sample suggest."""
-    value_format: Literal["text", "json", "int32", "int64", "float64", "uuid", "msgpack", "cbor", "bytes", "schema"] | None
+    value_format: Literal["text", "json", "int32", "int64", "float64", "uuid", "msgpack", "cbor", "windowed", "bytes", "schema"] | None
     """What the values are, in place of what the subjects or a sample suggest."""
     message_type: str | None
-    """The Protobuf message, where the data does not say."""
+    """The Protobuf message where the data does not say, or one of the types that an `.avsc` lists."""
     reader_schema_id: SchemaId | None
     """Show what a consumer with this version of the schema gets."""
     part: Literal["key", "value"] | None
@@ -137,6 +137,8 @@ class DecodeOptions(TypedDict, total=False):
     """Check JSON against its JSON Schema."""
     debezium_times: bool | None
     """Show Debezium's dates and times as such, and not as the numbers that Avro has for them."""
+    logical_types: bool | None
+    """Show those, and Avro's `duration` and `big-decimal`, which most libraries leave as bytes."""
     show_secrets: bool | None
     """Show credentials, delegation tokens and sensitive settings in Kafka's own messages."""
 
@@ -153,6 +155,10 @@ class DumpOptions(TypedDict, total=False):
     """Decode `__transaction_state`."""
     cluster_metadata_decoder: bool | None
     """Decode `__cluster_metadata`. As in the tool, this shows secrets."""
+    remote_log_metadata_decoder: bool | None
+    """Decode `__remote_log_metadata`."""
+    share_group_state_decoder: bool | None
+    """Decode `__share_group_state`."""
     key_decoder_class: str | None
     """One of the decoder classes that come with Kafka, for keys."""
     value_decoder_class: str | None
@@ -245,7 +251,7 @@ class GroupsOptions(TypedDict, total=False):
 HeaderPolicy = Literal["drop", "refuse"]
 
 
-Holds = Literal["text", "json", "int32", "int64", "float64", "uuid", "msgpack", "cbor", "bytes", "schema"]
+Holds = Literal["text", "json", "int32", "int64", "float64", "uuid", "msgpack", "cbor", "windowed", "bytes", "schema"]
 
 
 class HostOptions(TypedDict, total=False):

@@ -418,7 +418,7 @@ class Explanation(Answer):
     """The layers that were taken off the input, outermost first."""
     framing: Literal["none", "confluent", "confluent-header", "apicurio", "apicurio-header", "glue", "avro-single-object", "avro-container"] | None
     """How the payload names its schema."""
-    format: Literal["avro", "protobuf", "json", "text", "msgpack", "cbor", "kafka", "int32", "int64", "float64", "base64", "uuid"] | None
+    format: Literal["avro", "protobuf", "json", "text", "msgpack", "cbor", "kafka", "int32", "int64", "float64", "base64", "uuid", "connect-json", "windowed", "embedded-headers", "amqp"] | None
     """How its data is encoded."""
     schema_id: SchemaId
     """The id in its frame."""
@@ -428,6 +428,10 @@ class Explanation(Answer):
     """The full name of that message."""
     value: Any
     """What it holds, as JSON text, in which long integers are exact. Of a message, the stack trace that was taken out of JSON."""
+    typed_value: Any
+    """The same with the logical types that most Avro libraries leave out, if that differs."""
+    headers: list[list[Any]]
+    """The headers of its record, each as text."""
     cause: str | None
     """Why a consumer fails: a finding's code, or the name of an error."""
     blame: Literal["record", "consumer", "reader"] | None
@@ -967,7 +971,7 @@ class Outline(Answer):
     _OPTIONAL = ("message_indexes","fields","strings",)
     framing: Literal["none", "confluent", "confluent-header", "apicurio", "apicurio-header", "glue", "avro-single-object", "avro-container"]
     """How it names its schema."""
-    format: Literal["avro", "protobuf", "json", "text", "msgpack", "cbor", "kafka", "int32", "int64", "float64", "base64", "uuid"]
+    format: Literal["avro", "protobuf", "json", "text", "msgpack", "cbor", "kafka", "int32", "int64", "float64", "base64", "uuid", "connect-json", "windowed", "embedded-headers", "amqp"]
     """Protobuf if it parses as that, else Avro."""
     message_indexes: list[int] | None
     """Protobuf's choice of message."""
@@ -984,7 +988,7 @@ class PartProfile(Answer):
     """The topic, if it is known."""
     part: Literal["key", "value"]
     """Keys or values."""
-    format: Literal["text", "json", "int32", "int64", "float64", "uuid", "msgpack", "cbor", "bytes", "schema"] | None
+    format: Literal["text", "json", "int32", "int64", "float64", "uuid", "msgpack", "cbor", "windowed", "bytes", "schema"] | None
     """`None` if no format prevails, so that each payload is judged by itself."""
     framing: Literal["none", "confluent", "confluent-header", "apicurio", "apicurio-header", "glue", "avro-single-object", "avro-container"] | None
     """The framing of most of them, if they are data of schemas."""
@@ -1028,7 +1032,7 @@ class PayloadGroup(Answer):
     """Keys or values."""
     framing: Literal["none", "confluent", "confluent-header", "apicurio", "apicurio-header", "glue", "avro-single-object", "avro-container"]
     """How they name their schema."""
-    format: Literal["avro", "protobuf", "json", "text", "msgpack", "cbor", "kafka", "int32", "int64", "float64", "base64", "uuid"] | None
+    format: Literal["avro", "protobuf", "json", "text", "msgpack", "cbor", "kafka", "int32", "int64", "float64", "base64", "uuid", "connect-json", "windowed", "embedded-headers", "amqp"] | None
     """How they are encoded; `None` for null."""
     schema_id: SchemaId
     """The id in their frames."""
@@ -1063,7 +1067,7 @@ class PayloadReport(Answer):
     """The layers that were taken off the input, outermost first."""
     framing: Literal["none", "confluent", "confluent-header", "apicurio", "apicurio-header", "glue", "avro-single-object", "avro-container"] | None
     """How the payload names its schema."""
-    format: Literal["avro", "protobuf", "json", "text", "msgpack", "cbor", "kafka", "int32", "int64", "float64", "base64", "uuid"] | None
+    format: Literal["avro", "protobuf", "json", "text", "msgpack", "cbor", "kafka", "int32", "int64", "float64", "base64", "uuid", "connect-json", "windowed", "embedded-headers", "amqp"] | None
     """How its data is encoded."""
     schema_id: SchemaId
     """The id in its frame."""
@@ -1073,6 +1077,10 @@ class PayloadReport(Answer):
     """The full name of that message."""
     value: Any
     """What it holds, as JSON text, in which long integers are exact. Of a message, the stack trace that was taken out of JSON."""
+    typed_value: Any
+    """The same with the logical types that most Avro libraries leave out, if that differs."""
+    headers: list[list[Any]]
+    """The headers of its record, each as text."""
     cause: str | None
     """Why a consumer fails: a finding's code, or the name of an error."""
     blame: Literal["record", "consumer", "reader"] | None
@@ -1407,7 +1415,7 @@ class SchemaInfo(Answer):
     """Its version there."""
     file: str | None
     """The file that it came from."""
-    format: Literal["avro", "protobuf", "json", "text", "msgpack", "cbor", "kafka", "int32", "int64", "float64", "base64", "uuid"]
+    format: Literal["avro", "protobuf", "json", "text", "msgpack", "cbor", "kafka", "int32", "int64", "float64", "base64", "uuid", "connect-json", "windowed", "embedded-headers", "amqp"]
     """Its language."""
     name: str | None
     """The full name of its record or first message."""

@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBytes, PyTuple};
 use recordscope_core::ops::parcel::Label;
-use recordscope_core::payload::{Cache, Decoding, Format, Framing, Part, Payload};
+use recordscope_core::payload::{Cache, Decoding, Format, Framing, Holds, Part, Payload};
 use recordscope_core::record::Record;
 use recordscope_core::scan::ReadOptions;
 use recordscope_core::schema::NullSink;
@@ -49,8 +49,8 @@ fn plain_formats<'r>(
             let outcome = reader.decode(payload, &mut NullSink).ok()?;
             match outcome.format.filter(|_| outcome.framing == Framing::None)? {
                 Format::Base64 => Some("bytes"),
-                Format::Avro | Format::Protobuf | Format::Kafka | Format::Json => None,
-                plain => Some(plain.name()),
+                Format::Json => None,
+                plain => plain.name().parse::<Holds>().ok().map(Holds::name),
             }
         });
         formats.next()?.filter(|&first| formats.all(|it| it == Some(first)))

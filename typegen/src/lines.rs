@@ -64,7 +64,7 @@ pub struct DecodedRecord {
     value: Value,
     value_format: Option<ShownFormat>,
     value_schema_id: Option<SchemaId>,
-    /// A value that is neither text nor a number is `{base64}`, `{msgpack}` or `{cbor}`.
+    /// A value that is neither text nor a number is `{base64}`, `{msgpack}`, `{cbor}` or `{amqp}`.
     headers: Vec<(String, Value)>,
     transaction: TransactionOutcome,
     /// The cause, if the key or the value cannot be read. That part is then null.

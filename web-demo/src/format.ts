@@ -98,6 +98,8 @@ const FORMAT_TITLES: Record<string, string> = {
   json: "JSON",
   msgpack: "MessagePack",
   cbor: "CBOR",
+  "connect-json": "Connect’s JSON",
+  "embedded-headers": "embedded headers",
   base64: "binary",
 };
 

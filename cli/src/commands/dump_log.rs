@@ -61,6 +61,14 @@ pub(crate) struct DumpLog {
     #[arg(long, help_heading = "Decoders")]
     cluster_metadata_decoder: bool,
 
+    /// Decode __remote_log_metadata
+    #[arg(long, help_heading = "Decoders")]
+    remote_log_metadata_decoder: bool,
+
+    /// Decode __share_group_state
+    #[arg(long, help_heading = "Decoders")]
+    share_group_state_decoder: bool,
+
     /// StringDecoder, IntegerDecoder, LongDecoder or DefaultDecoder, after org.apache.kafka.tools.api.
     #[arg(long, value_name = "CLASS", help_heading = "Decoders")]
     #[arg(num_args = 0..=1, default_missing_value = STRING_DECODER)]
@@ -93,6 +101,8 @@ impl From<&DumpLog> for DumpOptions {
             offsets_decoder: args.offsets_decoder,
             transaction_log_decoder: args.transaction_log_decoder,
             cluster_metadata_decoder: args.cluster_metadata_decoder,
+            remote_log_metadata_decoder: args.remote_log_metadata_decoder,
+            share_group_state_decoder: args.share_group_state_decoder,
             key_decoder_class: args.key_decoder_class,
             value_decoder_class: args.value_decoder_class,
             skip_record_metadata: args.skip_record_metadata,

@@ -36,6 +36,7 @@ pub(super) fn draw_payload(page: &mut Page, report: &Explanation) {
         ("Schema", report.schema.as_ref().map(schema_name)),
         ("Indexes", report.message_indexes.as_ref().map(|indexes| format!("{indexes:?}"))),
         ("Value", report.value.as_ref().map(|json| shown(json.get()))),
+        ("With all types", report.typed_value.as_ref().map(|json| shown(json.get()))),
         ("Unknown fields", report.unknown_fields.as_ref().map(|json| shown(json.get()))),
         ("Fields", outline.and_then(|it| it.fields.as_ref()).map(|json| shown(json.get()))),
         (
@@ -51,6 +52,16 @@ pub(super) fn draw_payload(page: &mut Page, report: &Explanation) {
     page.facts(
         &facts.into_iter().filter_map(|(label, fact)| Some((label, fact?))).collect::<Vec<_>>(),
     );
+    if !report.headers.is_empty() {
+        page.heading("Headers");
+    }
+    for (name, value) in &report.headers {
+        page.line(&format!(
+            "  {} = {}",
+            shown(name),
+            value.as_deref().map_or("(null)".into(), shown)
+        ));
+    }
     draw_changes(page, &report.schema_changes);
     super::form(page, &report.form);
     if matches!(report.form[..], [Form::Base64 | Form::Hex, ..]) {

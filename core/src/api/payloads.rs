@@ -96,7 +96,7 @@ impl<E: Executor> Input<E> {
         // Typed text is likelier a message, and text with decoding options likelier a payload.
         let is_data = self.decoding.is_asked_for() || !self.headers.is_empty();
         let is_message = |text: &&str| match (self.is_typed, is_data) {
-            (true, false) => true,
+            (true, false) => explain::is_typed_message(text),
             (false, true) => false,
             _ => explain::is_message(text),
         };
@@ -146,6 +146,7 @@ impl<E: Executor> Input<E> {
         let call = decoding.begin();
         let mut answer = explain::payload(&decoding, payload);
         answer.form = standalone.form().into();
+        answer.add_headers(standalone.headers().chain(borrowed(&self.headers)));
         if explain::is_message(&standalone.context) {
             answer.add_message(&standalone.context);
         }

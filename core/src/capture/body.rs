@@ -99,7 +99,8 @@ impl Body {
         reader.body.end = body_at.and_then(|at| {
             reader.touch(0..SIZE_FIELD + at);
             let version = api.body_version(direction, version, &frame[at..]).min(api.versions.last);
-            spec.walk(message, SIZE_FIELD + at, version, &mut reader)
+            let end = spec.walk(message, SIZE_FIELD + at, version, &mut reader)?;
+            Ok(api.body_end(direction, version, message, end))
         });
         reader.finish()
     }

@@ -1,5 +1,5 @@
 // `__cluster_metadata`.
-// The notation is in `spec/parse.rs`.
+// The notation is in `message_spec/parse.rs`.
 
 RegisterBrokerRecord 0 0-4 flexible 0
  brokerId int32

@@ -1,5 +1,5 @@
 // `__consumer_offsets`.
-// The notation is in `spec/parse.rs`.
+// The notation is in `message_spec/parse.rs`.
 
 OffsetCommitKey 1 0
  group string

@@ -1,5 +1,5 @@
 // `__share_group_state`.
-// The notation is in `spec/parse.rs`.
+// The notation is in `message_spec/parse.rs`.
 
 ShareSnapshotKey 0 0
  groupId string

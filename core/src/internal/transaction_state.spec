@@ -1,5 +1,5 @@
 // `__transaction_state`.
-// The notation is in `spec/parse.rs`.
+// The notation is in `message_spec/parse.rs`.
 
 TransactionLogKey 0 0
  transactionalId string

@@ -59,6 +59,9 @@ forms! {
     Lambda = "lambda": "an AWS Lambda event",
     RestProxy = "rest-proxy": "a REST Proxy's JSON",
     RecordscopeJson = "recordscope-json": "recordscope's JSON",
+    Printed = "printed": "printed records",
+    Console = "console": "the console consumer's values",
+    RecordSet = "record-set": "a record set behind its size",
     Gzip = "gzip": "a gzip file",
     Zstd = "zstd": "a zstd file",
     Tar = "tar": "a tar archive",
@@ -79,7 +82,7 @@ impl Form {
 
     pub(crate) fn is_envelope(self) -> bool {
         use Form::*;
-        matches!(self, KcatJson | KcatDump | Rpk | Lambda | RestProxy | RecordscopeJson)
+        matches!(self, KcatJson | KcatDump | Rpk | Lambda | RestProxy | RecordscopeJson | Printed)
     }
 }
 

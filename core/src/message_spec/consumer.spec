@@ -1,5 +1,5 @@
 // What a classic group's consumers put in the bytes that the coordinator passes on.
-// The notation is in `spec/parse.rs`.
+// The notation is in `message_spec/parse.rs`.
 
 ConsumerProtocolSubscription 0 0-3
  topics []string

@@ -22,14 +22,14 @@ use std::sync::LazyLock;
 
 pub(crate) use map::Mapped;
 pub(crate) use parse::parse;
-pub(crate) use secret::{HIDDEN, Secrets};
+pub(crate) use secret::{HIDDEN, Secrets, names_credential};
 pub(crate) use value::Value;
 pub(crate) use walk::{Scalar, Visitor};
 
 use crate::schema::RecordType;
 
 /// The specs of a consumer's subscription and assignment, in that order.
-static CONSUMER_PROTOCOL: LazyLock<Vec<MessageSpec>> =
+pub(crate) static CONSUMER_PROTOCOL: LazyLock<Vec<MessageSpec>> =
     LazyLock::new(|| parse(include_str!("consumer.spec")));
 
 /// A range of versions, with both ends.

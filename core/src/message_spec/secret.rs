@@ -15,6 +15,13 @@ const KAFKA_FAMILIES: &str = "advertised background cleanup compression connecti
     local log match max message metric metrics min num preallocate principal producer remote \
     replica retention sasl segment share ssl streams transaction unclean";
 
+/// Whether the name of a setting suggests that its value is a credential.
+pub(crate) fn names_credential(name: &str) -> bool {
+    let name = name.to_ascii_lowercase().replace('_', ".");
+    !name.ends_with(".ms")
+        && (name.ends_with("key") || CREDENTIAL_WORDS.split(' ').any(|word| name.contains(word)))
+}
+
 /// Follows a message's values in order, and tells which are secret.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Secrets {
@@ -30,9 +37,7 @@ impl Secrets {
             (Role::Setting, Scalar::Text(name)) => {
                 let name = String::from_utf8_lossy(name).to_ascii_lowercase().replace('_', ".");
                 let family = name.split('.').next();
-                self.names_credential = !name.ends_with(".ms")
-                    && (name.ends_with("key")
-                        || CREDENTIAL_WORDS.split(' ').any(|word| name.contains(word)));
+                self.names_credential = names_credential(&name);
                 self.is_kafkas = KAFKA_FAMILIES.split(' ').any(|word| Some(word) == family);
                 false
             }

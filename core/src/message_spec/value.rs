@@ -52,6 +52,12 @@ impl Value {
         values.iter().find(|(index, _)| *index == field.index).map(|(_, value)| value)
     }
 
+    /// The name of the number in a struct's field.
+    pub fn symbol(&self, name: &str) -> Option<&'static str> {
+        let Self::Struct(body, _) = self else { return None };
+        body.fields.iter().find(|it| it.name == name)?.symbol(self.get(name).as_int()?)
+    }
+
     pub fn as_int(&self) -> Option<i64> {
         if let Self::Int(number) = self { Some(*number) } else { None }
     }

@@ -8,14 +8,14 @@ use super::container::{self, Contents, Store};
 use super::evidence::Evidence;
 use super::head::Head;
 use super::paste::{self, Doubt};
-use super::signature::{USUAL_SIZE, recognise};
-use super::{Given, OpenOptions, Opened, Standalone, envelope, invalid, messages};
+use super::signature::{USUAL_SIZE, recognise, starts_with_intact_batch};
+use super::{Given, OpenOptions, Opened, Standalone, console, envelope, invalid, messages};
 use crate::broker_files::is_brokers_file;
 use crate::broker_files::{FileKind, FileName};
 use crate::capture::{capture_of, lone_packet};
 use crate::finding::{Code, Finding};
 use crate::limits::{MAX_LAYERS, MAX_PASTE_SIZE, MAX_PAYLOAD_SIZE};
-use crate::log::{Form, Log, SNIFFED_SIZE, Wrapping, is_payload};
+use crate::log::{Form, Log, SNIFFED_SIZE, Wrapping, is_payload, starts_like_batch};
 use crate::payload::document;
 use crate::record::BatchStart;
 use crate::source::{File, Origin, ReadError, Segment};
@@ -149,7 +149,9 @@ impl<'a> Peeler<'a> {
             Some(Form::Gzip | Form::Zstd) => head.fill(USUAL_SIZE)?,
             None if messages::direction(self.options).is_some() => head.fill(MAX_PAYLOAD_SIZE)?,
             Some(Form::RestProxy) => head.fill(USUAL_SIZE)?,
-            Some(form) if form.is_pasted() => head.fill(MAX_PASTE_SIZE)?,
+            Some(form) if form.is_pasted() || matches!(form, Form::Console | Form::RecordSet) => {
+                head.fill(MAX_PASTE_SIZE)?
+            }
             Some(form) if form.is_envelope() && wanted.is_some() => head.fill(BatchStart::PEEK)?,
             _ => {}
         }
@@ -184,10 +186,14 @@ impl<'a> Peeler<'a> {
                 let (is_wanted, peeler) =
                     (self.options.prefers_payload && is_whole, self.inside(form)?);
                 let log = peeler.finish(log);
-                Ok(is_wanted
-                    .then(|| Standalone::of_only_record(&log))
-                    .flatten()
-                    .map_or(Opened::Log(log), Opened::Payload))
+                let Some(mut only) = is_wanted.then(|| Standalone::of_only_record(&log)).flatten()
+                else {
+                    return Ok(Opened::Log(log));
+                };
+                if form == Form::Printed {
+                    only.context = envelope::around_print(&start);
+                }
+                Ok(Opened::Payload(only))
             }
             (Some(Form::Batches), _) => Ok(self.batches(item)),
             (None, None) => Ok(self.log(item.into_log())),
@@ -260,6 +266,23 @@ impl<'a> Peeler<'a> {
         if let Some(json) = envelope::from_python(&bytes).filter(|_| self.wanted().is_none()) {
             return self.peel(item.holding(json));
         }
+        let may_be = |form| self.wanted().is_none_or(|wanted| wanted == form);
+        if let Some((size, set)) = bytes.split_first_chunk().filter(|_| may_be(Form::RecordSet))
+            && u32::from_be_bytes(*size) as usize == set.len()
+            && starts_with_intact_batch(set)
+        {
+            return Ok(self
+                .inside(Form::RecordSet)?
+                .batches(item.holding(bytes.slice(size.len()..))));
+        }
+        let is_segment = FileName::parse(item.name()).is_some() || starts_like_batch(&bytes);
+        if may_be(Form::Console)
+            && !is_segment
+            && let Some(log) = console::read(&bytes, &self.options.decoding)
+        {
+            only_if_complete!();
+            return Ok(self.inside(Form::Console)?.log(log));
+        }
         let (wanted, is_inner) =
             (self.wanted(), self.wrapping.form.iter().any(|form| form.is_pasted()));
         let text = match is_textual(&bytes).then(|| from_utf8(&bytes)) {
@@ -302,6 +325,10 @@ impl<'a> Peeler<'a> {
         // The name of a text file says nothing about the bytes that it spells out.
         let name = Some(item.name()).filter(|_| !is_inner);
         Ok(if is_payload(&bytes, name) {
+            // Text may be an error message, and only a whole build knows those.
+            if !is_inner && text.is_some() || self.context.contains(char::is_alphabetic) {
+                only_if_complete!();
+            }
             self.payload(item, bytes)
         } else {
             self.log(item.into_log())

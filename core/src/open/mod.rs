@@ -1,5 +1,6 @@
 //! The one way in: tells by its content what an input is, and takes off the layers around it.
 
+mod console;
 mod container;
 mod envelope;
 mod evidence;

@@ -91,6 +91,11 @@ impl Standalone {
         Payload::new(part, bytes, record.headers.chain(headers))
     }
 
+    /// Those that an envelope gives it.
+    pub(crate) fn headers(&self) -> impl Iterator<Item = Header<'_>> {
+        self.record.iter().flat_map(|it| it.0.view().iter()).flat_map(|record| record.headers)
+    }
+
     /// Whether it has a frame, or is known in another way to be a payload and not just a small file.
     pub fn is_certain(&self) -> bool {
         self.is_named || self.payload(Part::Value, []).is_framed()

@@ -138,7 +138,7 @@ pub(super) fn write_header(json: &mut Json<'_>, header: Header<'_>, is_raw: bool
     }
     let start = json.0.len();
     // A header has no format field to tell these from text.
-    if let Some(format @ (Format::Base64 | Format::MessagePack | Format::Cbor)) =
+    if let Some(format @ (Format::Base64 | Format::MessagePack | Format::Cbor | Format::Amqp)) =
         decode_header(header, &mut JsonSink::new(json.0))
     {
         json.0.splice(start..start, format!("{{\"{}\":", format.name()).into_bytes());

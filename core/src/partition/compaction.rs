@@ -79,7 +79,7 @@ impl Partition {
     pub(super) fn is_set_to_compact(&self) -> Option<bool> {
         let topic = self.topic.as_deref()?;
         match Topic::from_name(topic) {
-            Some(own) => Some(own != Topic::ClusterMetadata),
+            Some(own) => Some(!own.has_typed_values()),
             None => self.neighbours.settings(topic)?.is_compacted,
         }
     }

@@ -24,7 +24,7 @@ pub trait Registry: Send + Sync {
 }
 
 /// A compiled schema, which is used without a lock.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Known {
     pub key: SchemaKey,
     pub definition: Definition,

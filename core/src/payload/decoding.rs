@@ -7,16 +7,19 @@ use std::sync::{Arc, Mutex, OnceLock};
 use serde::Deserialize;
 
 use super::catalog::Catalog;
+use super::connect::Envelopes;
 use super::internal::Undecoded;
 use super::profile::Topic;
 use super::reader::read_as;
 use super::{
-    Consumer, Content, Frame, Framing, Holds, Known, Part, Profile, Registry, SchemaId, Wanted,
-    subject_of,
+    Cache, Consumer, Content, Frame, Framing, Holds, Known, Part, Payload, Profile, Registry,
+    SchemaId, Wanted, subject_of,
 };
 use crate::error::Error;
 use crate::options::{Choice, Id, Partitions, Topics};
-use crate::schema::{MessageChoice, Options, Plan, Schema, SchemaError, SchemaKey, Schemas};
+use crate::schema::{
+    MessageChoice, NullSink, Options, Plan, Schema, SchemaError, SchemaKey, Schemas,
+};
 
 /// What the user knows beyond the bytes.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -39,7 +42,7 @@ pub struct DecodeOptions {
     pub key_format: Option<Holds>,
     /// What the values are, in place of what the subjects or a sample suggest.
     pub value_format: Option<Holds>,
-    /// The Protobuf message, where the data does not say.
+    /// The Protobuf message where the data does not say, or one of the types that an `.avsc` lists.
     pub message_type: Option<String>,
     /// Show what a consumer with this version of the schema gets.
     #[serde(with = "Id")]
@@ -55,6 +58,8 @@ pub struct DecodeOptions {
     pub validate: bool,
     /// Show Debezium's dates and times as such, and not as the numbers that Avro has for them.
     pub debezium_times: bool,
+    /// Show those, and Avro's `duration` and `big-decimal`, which most libraries leave as bytes.
+    pub logical_types: bool,
     /// Show credentials, delegation tokens and sensitive settings in Kafka's own messages.
     pub show_secrets: bool,
 }
@@ -88,6 +93,7 @@ pub(super) struct Shared {
     /// The profiles for standalone payloads.
     pub topics: Mutex<HashMap<String, Arc<Topic>>>,
     pub undecoded: Undecoded,
+    pub envelopes: Envelopes,
 }
 
 impl Decoding {
@@ -115,7 +121,8 @@ impl Decoding {
         if options.reader_schema.is_some() && options.reader_schema_id.is_some() {
             return Err(Error::Invalid("give the reader's schema or its id, and not both".into()));
         }
-        let named = [options.key_schema, options.value_schema].map(|key| Some(catalog.get(key?)));
+        let mut named =
+            [options.key_schema, options.value_schema].map(|key| Some(catalog.get(key?)));
         for (part, schema, format) in [
             (Part::Key, options.key_schema, options.key_format),
             (Part::Value, options.value_schema, options.value_format),
@@ -151,14 +158,17 @@ impl Decoding {
                 .map_err(|error| Error::Invalid(format!("{}: {error}", known.title())))?;
         }
         if let Some((name, known)) =
-            options.message_type.as_deref().zip(named.iter().flatten().last())
+            options.message_type.as_deref().zip(named.iter_mut().flatten().last())
             && let Ok(plans) = &known.plans
         {
-            MessageChoice::Name(name)
-                .choose(plans)
-                .map_err(|error| Error::Invalid(error.to_string()))?;
+            let chosen = MessageChoice::Name(name).choose(plans);
+            let chosen = chosen.map_err(|error| Error::Invalid(error.to_string()))?;
+            // Avro's data has no way to name one of a file's types.
+            if chosen.message_indexes().is_none() {
+                *known = Arc::new(Known { plans: Ok(vec![chosen.clone()]), ..Known::clone(known) });
+            }
         }
-        let (imported, topics, undecoded) = Default::default();
+        let (imported, topics, undecoded, envelopes) = Default::default();
         Ok(Self(Arc::new(Shared {
             catalog,
             options,
@@ -169,6 +179,7 @@ impl Decoding {
             has_ids,
             topics,
             undecoded,
+            envelopes,
         })))
     }
 
@@ -282,6 +293,13 @@ impl Decoding {
         !self.0.catalog.registries.is_empty()
     }
 
+    /// Whether a standalone value is exactly one value of the schema that its frame leads to.
+    pub(crate) fn decodes(&self, value: &[u8]) -> bool {
+        let (mut cache, payload) = (Cache::default(), Payload::new(Part::Value, Some(value), []));
+        let outcome = self.reader(&mut cache, None).decode(payload, &mut NullSink);
+        outcome.is_ok_and(|it| !it.lacks_schema() && it.warning.is_none() && !it.has_unknown_fields)
+    }
+
     pub(crate) fn has_schemas(&self) -> bool {
         self.0.has_ids || !self.0.files.is_empty() || self.0.named.iter().any(Option::is_some)
     }
@@ -312,7 +330,12 @@ impl Decoding {
 
     /// How values are shown.
     pub(crate) fn shown(&self) -> Options {
-        Options { debezium_times: self.0.options.debezium_times, ..Options::default() }
+        let DecodeOptions { debezium_times, logical_types, .. } = self.0.options;
+        Options {
+            debezium_times: debezium_times || logical_types,
+            rare_types: logical_types,
+            ..Options::default()
+        }
     }
 }
 

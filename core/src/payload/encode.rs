@@ -331,7 +331,7 @@ fn write_plain(holds: Holds, value: &impl Datum, out: &mut Vec<u8>) -> Encoding 
             seen.integer().and_then(|it| Some(i64::try_from(it).ok()?.to_be_bytes().into()))
         }
         (Holds::Float64, _) => seen.float().map(|it| it.to_be_bytes().into()),
-        (Holds::MessagePack | Holds::Cbor, _) => {
+        (Holds::MessagePack | Holds::Cbor | Holds::Windowed, _) => {
             return Err(ValueError::new("recordscope only reads it; give the bytes"));
         }
         _ => None,

@@ -81,10 +81,11 @@ impl Frame<'_> {
                 }
             }
         };
-        if let [plan] = plans
+        if let [first, listed @ ..] = plans
             && schema.format() != Format::Protobuf
         {
-            return attempt(Prefix::Absent, (plan, 0));
+            let is_named = |it: &&Plan| it.full_name().map(str::as_bytes) == Some(self.message);
+            return attempt(Prefix::Absent, (listed.iter().find(is_named).unwrap_or(first), 0));
         }
         let mut first_misfit = None;
         for &prefix in Prefix::forms(self.framing) {

@@ -5,7 +5,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 
 use super::byte_map::Piece;
 use super::{Format, Framing, Outcome, Part, Payload, Reader, plain};
-use crate::finding::{Code, Finding};
+use crate::finding::{Blame, Code, Finding};
 use crate::internal::{Located, Topic, Unreadable};
 use crate::limits::MAX_PAYLOAD_GROUPS;
 use crate::message_spec::{HIDDEN, Mapped};
@@ -60,10 +60,27 @@ impl Reader<'_> {
         if self.holds_secret(payload) {
             return Some(Topic::ClusterMetadata);
         }
-        self.internal_topic.or_else(|| {
-            let record = payload.record.filter(|_| self.is_unnamed)?;
-            Topic::recognise(record.key, record.value).filter(|_| !self.is_judged(payload.part))
-        })
+        let topic = match (self.internal_topic, payload.record) {
+            (Some(topic), _) if self.is_internal => return Some(topic),
+            (Some(topic), Some(record)) => topic.fits(record.key, record.value).then_some(topic),
+            (Some(topic), None) => locate(topic, payload).ok().map(|_| topic),
+            (None, Some(record)) if self.is_unnamed => Topic::recognise(record.key, record.value),
+            (None, Some(_)) => None,
+            (None, None) => Topic::recognise_standalone(payload.bytes?),
+        };
+        topic.filter(|_| !self.is_judged(payload.part) && !self.profile(payload.part).is_stated())
+    }
+
+    /// What to say of a standalone payload that is said to be of one of Kafka's own topics, and
+    /// fits none of its records. No producer is to blame for that.
+    pub(crate) fn unfit_for_kafkas_topic(&self, payload: Payload<'_>) -> Option<Finding> {
+        let topic =
+            self.internal_topic.filter(|_| self.is_internal && !self.holds_secret(payload))?;
+        let (part, name, reason) =
+            (payload.part.name(), topic.name(), locate(topic, payload).err()?);
+        let message = format!("It is no {part} of {name} that recordscope knows: {reason}.");
+        let fix = "A newer Kafka or another vendor's broker may have written it. `recordscope bytes` shows how far it can be read.";
+        Some(Finding::warning(Code::UnknownVersion, message, fix).blaming(Blame::Reader))
     }
 
     /// Whether it holds a secret. A standalone payload is checked even if it is said to be a key.
@@ -95,6 +112,10 @@ impl Reader<'_> {
         let format = match locate(topic, payload) {
             Ok(located) => {
                 self.emit(located, payload.part, bytes, sink);
+                Format::Kafka
+            }
+            Err(_) if let Some(json) = marker(payload) => {
+                plain::emit(sink, Value::Json(&json), bytes.len());
                 Format::Kafka
             }
             Err(reason) => {
@@ -170,10 +191,25 @@ impl Reader<'_> {
     }
 }
 
-fn locate(topic: Topic, payload: Payload<'_>) -> Result<Located, Unreadable> {
+/// A standalone payload as the key or the value of a transaction's marker. Nothing else in Kafka's
+/// own topics is so short.
+fn marker(payload: Payload<'_>) -> Option<String> {
+    let (kind, data) = match (payload.part, payload.bytes.filter(|_| payload.record.is_none())?) {
+        (Part::Key, [0, 0, 0, 0]) => ("AbortMarker", String::new()),
+        (Part::Key, [0, 0, 0, 1]) => ("CommitMarker", String::new()),
+        (Part::Value, [0, 0, epoch @ ..]) if epoch.len() == 4 => {
+            ("EndTransactionMarker", format!(r#""coordinatorEpoch":{}"#, plain::integer(epoch)?))
+        }
+        _ => return None,
+    };
+    Some(format!(r#"{{"type":"{kind}","data":{{{data}}}}}"#))
+}
+
+pub(super) fn locate(topic: Topic, payload: Payload<'_>) -> Result<Located, Unreadable> {
     let bytes = payload.bytes.unwrap_or_default();
     match (payload.part, payload.record) {
-        (_, None) if topic == Topic::ClusterMetadata => topic.locate_value(None, bytes),
+        (_, None) if topic.has_typed_values() => topic.locate_value(None, bytes),
+        _ if topic == Topic::ConsumerProtocol => topic.locate_standalone_value(bytes),
         (Part::Key, _) => topic.locate_key(bytes),
         (Part::Value, Some(record)) => topic.locate_value(record.key, bytes),
         (Part::Value, None) => topic.locate_standalone_value(bytes),

@@ -19,18 +19,22 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod amqp;
 pub(crate) mod byte_map;
 mod call;
 mod candidates;
 mod catalog;
+pub(crate) mod connect;
 mod decoding;
 pub(crate) mod diagnose;
 pub(crate) mod document;
+mod embedded;
 #[cfg(feature = "complete")]
 mod encode;
 mod files;
 mod fit;
 mod frame;
+mod frameworks;
 mod info;
 mod internal;
 mod names;
@@ -47,6 +51,7 @@ pub mod schemas_topic;
 mod secrecy;
 mod shown;
 mod wanted;
+mod window;
 pub(crate) mod write;
 
 pub use call::Call;
@@ -69,8 +74,7 @@ pub use outline::Outline;
 #[cfg(feature = "complete")]
 pub(crate) use pace::{Pace, Taker};
 pub use plain::decode_header;
-#[cfg(feature = "complete")]
-pub(crate) use plain::header_text;
+pub(crate) use plain::{header_text, is_meant_as_json};
 pub use profile::{Basis, FormatChange, PartProfile};
 pub(crate) use profile::{Pending, Profile, Profiles, Readers};
 #[cfg(feature = "complete")]

@@ -106,6 +106,14 @@ named! {
         Base64 = "base64",
         /// A UUID, where that format is stated.
         Uuid = "uuid",
+        /// The payload of Connect's JSON envelope, typed by the envelope's schema.
+        ConnectJson = "connect-json",
+        /// A key and a window of Kafka Streams.
+        Windowed = "windowed",
+        /// Spring Cloud Stream's embedded headers, and a payload.
+        EmbeddedHeaders = "embedded-headers",
+        /// A header's value in AMQP's encoding.
+        Amqp = "amqp",
     }
 }
 
@@ -129,6 +137,8 @@ named! {
         MessagePack = "msgpack",
         /// CBOR.
         Cbor = "cbor",
+        /// Keys of any format with a window of Kafka Streams after each.
+        Windowed = "windowed",
         /// Bytes that are not read, whatever they look like.
         Bytes = "bytes",
         /// Data of a schema, which a frame or the user names.
@@ -140,7 +150,15 @@ impl Format {
     /// Whether a table infers the fields of such payloads, where they have no schema.
     #[cfg(feature = "complete")]
     pub(crate) fn is_document(self) -> bool {
-        matches!(self, Self::Json | Self::MessagePack | Self::Cbor | Self::Kafka)
+        matches!(
+            self,
+            Self::Json
+                | Self::MessagePack
+                | Self::Cbor
+                | Self::Kafka
+                | Self::Windowed
+                | Self::EmbeddedHeaders
+        )
     }
 }
 
@@ -194,6 +212,10 @@ impl Format {
             Self::Float64 => "a 64-bit float",
             Self::Base64 => "binary data",
             Self::Uuid => "a UUID",
+            Self::ConnectJson => "Connect's JSON of a schema and a payload",
+            Self::Windowed => "a windowed key",
+            Self::EmbeddedHeaders => "a payload behind embedded headers",
+            Self::Amqp => "an AMQP value",
         }
     }
 }

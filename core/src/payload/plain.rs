@@ -2,7 +2,8 @@
 
 use serde::de::IgnoredAny;
 
-use super::{Format, Framing, Holds, Outcome, Profile, document};
+use super::embedded::Embedded;
+use super::{Format, Framing, Holds, Outcome, Profile, amqp, document};
 use crate::finding::Code;
 use crate::record::Header;
 use crate::schema::{Guid, Sink, Value};
@@ -31,6 +32,10 @@ pub fn decode_header(header: Header<'_>, sink: &mut impl Sink) -> Option<Format>
         emit(sink, Value::Text(text), bytes.len());
         return Some(Format::Text);
     }
+    if let Some(value) = amqp::read(bytes) {
+        emit(sink, value, bytes.len());
+        return Some(Format::Amqp);
+    }
     let is_numeric = NUMERIC_HEADERS.iter().any(|name| header.name.ends_with(name.as_bytes()));
     Some(match integer(bytes).filter(|_| is_numeric) {
         Some(number) => {
@@ -42,13 +47,14 @@ pub fn decode_header(header: Header<'_>, sink: &mut impl Sink) -> Option<Format>
 }
 
 /// A header's value as a column has it: text, the digits or JSON of what it decodes to, or hex.
-#[cfg(feature = "complete")]
 pub(crate) fn header_text(header: Header<'_>) -> Option<std::borrow::Cow<'_, str>> {
     let (bytes, mut json) = (header.value?, Vec::new());
     Some(as_text(bytes).map(Into::into).unwrap_or_else(|| {
         match decode_header(header, &mut crate::schema::JsonSink::new(&mut json)) {
             Some(Format::Base64) => crate::text::preview(bytes, usize::MAX),
-            _ => String::from_utf8_lossy(&json).into_owned().into(),
+            _ => serde_json::from_slice(&json)
+                .unwrap_or_else(|_| String::from_utf8_lossy(&json).into_owned())
+                .into(),
         }
     }))
 }
@@ -74,6 +80,11 @@ pub(super) fn decode_as(profile: &Profile, bytes: &[u8], sink: &mut impl Sink) -
             }
             None => other_json(bytes)?,
         },
+        Holds::Bytes if !has_stated && Embedded::of(bytes).is_some() => {
+            return Some(outcome(decode_binary(bytes, sink)));
+        }
+        // A key that lacks the window of the others.
+        Holds::Windowed => return Some(outcome(decode(bytes, sink))),
         // Random bytes are sometimes text or `{}`, but never a longer JSON document.
         Holds::Bytes => match (!has_stated && bytes.len() > 3).then(document).flatten() {
             Some(json) => (Format::Json, Value::Json(json)),
@@ -107,6 +118,12 @@ pub(super) fn starts_like_json(bytes: &[u8]) -> bool {
         [b'{', b'"', ..] | [b'[', b'{' | b'[' | b'"', ..] => true,
         start => start.starts_with(b"{") && as_text(bytes).is_some(),
     }
+}
+
+/// Whether text by itself starts as an object with a quoted name does, or a list of those.
+pub(crate) fn is_meant_as_json(text: &str) -> bool {
+    let start = text.trim_start().trim_start_matches('[').trim_start().strip_prefix('{');
+    start.is_some_and(|rest| rest.trim_start().starts_with(['"', '\'']))
 }
 
 /// Whether a JSON topic may hold this without an error: an empty value, several documents in one,
@@ -160,7 +177,8 @@ pub(super) fn decode(bytes: &[u8], sink: &mut impl Sink) -> Format {
 }
 
 fn decode_binary(bytes: &[u8], sink: &mut impl Sink) -> Format {
-    let document = document::read(bytes);
+    let embedded = || Some((Format::EmbeddedHeaders, Embedded::of(bytes)?.json()));
+    let document = document::read(bytes).or_else(embedded);
     let (format, value) = match &document {
         Some((format, json)) => (*format, Value::Json(json)),
         None => likely_number(bytes).unwrap_or((Format::Base64, Value::Bytes(bytes))),

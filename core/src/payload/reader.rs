@@ -5,8 +5,10 @@ use std::sync::{Arc, LazyLock};
 
 use memchr::memmem::Finder;
 
-use super::diagnose::{Diagnosis, Effort, Reading};
+use super::connect::LastSchema;
+use super::diagnose::{Diagnosis, Effort, Reading, after_own_length};
 use super::fit::{Read, violation};
+use super::frameworks::may_be_connects;
 use super::prefix::Prefix;
 use super::profile::{Name, Topic};
 use super::{
@@ -39,6 +41,8 @@ pub struct Cache {
     /// The plans resolved against the reader's schema, by the address of the writer's plan. The
     /// schema in each entry keeps that address valid.
     resolved: BTreeMap<usize, (Arc<Known>, Result<Plan, SchemaError>)>,
+    /// For keys and for values.
+    pub(super) connect_schemas: [LastSchema; 2],
 }
 
 /// What a payload turned out to be.
@@ -92,11 +96,11 @@ pub struct Problem {
 /// Decodes the payloads of one topic.
 pub struct Reader<'a> {
     decoding: &'a Decoding,
-    cache: &'a mut Cache,
+    pub(super) cache: &'a mut Cache,
     topic: Arc<Topic>,
     /// Kafka's own topics have version numbers that look like frames.
     pub(crate) is_internal: bool,
-    /// Which of Kafka's own topics it is, if its specs are known.
+    /// Which of Kafka's own topics its name says it is, if its specs are known.
     pub(super) internal_topic: Option<internal::Topic>,
     /// Whether nothing but a file's name hints at the topic.
     pub(super) is_unnamed: bool,
@@ -128,7 +132,7 @@ impl Decoding {
         if !cache.schemas_topic.as_ref().is_some_and(|last| Arc::ptr_eq(last, &topic)) {
             (cache.schemas, cache.schemas_topic) = (Found::new(), Some(topic.clone()));
         }
-        let internal_topic = is_internal.then(|| internal::Topic::from_name(name)).flatten();
+        let internal_topic = internal::Topic::of_name(name);
         let is_unnamed =
             origin.is_none_or(|it| it.topic.is_none()) && self.options().topic.only().is_none();
         let secrecy = Secrecy::of_topic(self.options().show_secrets, name, origin);
@@ -158,6 +162,17 @@ impl<'a> Reader<'a> {
             return Ok(outcome);
         }
         let (part, profile) = (payload.part, self.profile(payload.part));
+        let wrapped = match profile.window {
+            Some(_) => self.decode_windowed(payload, sink),
+            None if may_be_connects(payload.record.and_then(|it| it.key), bytes) => {
+                self.decode_connects(payload, sink)
+            }
+            None => None,
+        };
+        if let Some(outcome) = wrapped {
+            return Ok(outcome);
+        }
+        let profile = self.profile(part);
         let frame = profile.frame(&payload).filter(|_| !self.is_internal);
         if profile.plain.is_some() && frame.is_none() {
             let outcome = plain::decode_as(profile, bytes, sink);
@@ -213,7 +228,7 @@ impl<'a> Reader<'a> {
 
     /// The fast path: `None`, with nothing in the sink, if the payload needs a closer look.
     #[inline]
-    fn decode_valid(
+    pub(super) fn decode_valid(
         &mut self,
         bytes: &[u8],
         part: Part,
@@ -243,7 +258,11 @@ impl<'a> Reader<'a> {
         };
         let may_be_framed_twice =
             schema.is_bytes && frame.data.first().is_some_and(|&byte| byte < 2);
-        if !is_usual || may_be_framed_twice || REPLACEMENT.find(bytes).is_some() {
+        let may_have_length = frame.framing == Framing::None
+            && schema.format() == Format::Protobuf
+            && after_own_length(bytes).is_some();
+        if !is_usual || may_have_length || may_be_framed_twice || REPLACEMENT.find(bytes).is_some()
+        {
             return None;
         }
         let is_foreign = !expected.schemas.is_empty() && !expected.has(schema);
@@ -345,7 +364,7 @@ impl<'a> Reader<'a> {
         let cause = reading.cause.filter(|_| reading.flaw().is_none())?;
         let is_fault = match self.decoding.consumer(part) {
             Some(Consumer::String) => {
-                !matches!(reading.format, Some(Format::Text | Format::Json))
+                !matches!(reading.format, Some(Format::Text | Format::Json | Format::ConnectJson))
                     || reading.framing != Framing::None
             }
             Some(_) => true,

@@ -3,6 +3,7 @@
 //! What a [`Reader`] decides about a valid payload depends only on its frame. So once it has
 //! decided, the next payloads with that frame go straight to the plan.
 
+use super::frameworks::may_be_connects;
 use super::prefix::Prefix;
 use super::reader::REPLACEMENT;
 use super::{Format, Framing, Holds, Outcome, Part, Payload, Problem, Reader, plain};
@@ -97,7 +98,10 @@ impl<'r, 'd> Run<'r, 'd> {
                 sink.commit();
                 return Ok((TEXT, true));
             }
-            if self.takes_json && plain::emit_document(sink, bytes) {
+            if self.takes_json
+                && !may_be_connects(record.key, bytes)
+                && plain::emit_document(sink, bytes)
+            {
                 return Ok((JSON, true));
             }
             if let Some(repeat) = self.repeats.iter().find(|it| starts_with(bytes, &it.start))
@@ -169,7 +173,9 @@ impl<'r, 'd> Run<'r, 'd> {
         sink: &mut impl Sink,
     ) -> Result<Outcome, Box<Problem>> {
         let outcome = self.reader.decode_for_table(payload, sink)?;
-        if self.may_remember && !self.reader.is_judged(self.part) {
+        if self.reader.profile(self.part).window.is_some() {
+            // Each key has its own window.
+        } else if self.may_remember && !self.reader.is_judged(self.part) {
             let plain = self.reader.profile(self.part).plain;
             self.takes_text |=
                 matches!(plain, None | Some(Holds::Text)) && outcome.format == Some(Format::Text);

@@ -99,7 +99,11 @@ impl Shown<'_> {
 
     fn has(&mut self, record: &Record<'_>, pattern: &Pattern) -> bool {
         // A match inside a hidden secret would give it away.
-        let value = record.value.filter(|_| !self.reader.secrecy.hides(record.value));
+        let is_hidden = |value: &&[u8]| {
+            self.reader.secrecy.hides(Some(value))
+                || super::connect::may_be_settings(record.key, value)
+        };
+        let value = record.value.filter(|value| !is_hidden(value));
         let headers = record.headers.clone().flat_map(|header| [Some(header.name), header.value]);
         [value, record.key].into_iter().chain(headers).flatten().any(|bytes| pattern.is_in(bytes))
             || [Part::Value, Part::Key]
@@ -125,6 +129,8 @@ impl Shown<'_> {
         let is_as_stored = matches!(profile.plain, Some(Holds::Text | Holds::Json | Holds::Bytes))
             && profile.frame(&payload).is_none()
             && self.reader.internal_topic_of(payload).is_none()
+            && !super::frameworks::may_be_connects(record.key, bytes)
+            && !bytes.starts_with(&[0xff])
             && memchr::memchr(b'\\', bytes).is_none();
         if is_as_stored {
             return None;

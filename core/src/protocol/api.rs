@@ -113,6 +113,20 @@ impl Api {
         }
     }
 
+    /// Where a body ends whose fields end at `end`. An older librdkafka puts an empty list into
+    /// ApiVersions 0, which has no field, and brokers ignore it.
+    pub fn body_end(
+        &self,
+        direction: Direction,
+        version: i16,
+        message: &[u8],
+        end: usize,
+    ) -> usize {
+        let is_padded =
+            (self.key, direction, version) == (Self::API_VERSIONS, Direction::Request, 0);
+        if is_padded && message.get(end..) == Some(&[0; 4]) { message.len() } else { end }
+    }
+
     /// The version in which a body is written. A broker that is asked for a version of ApiVersions
     /// that it lacks says UNSUPPORTED_VERSION in version 0.
     pub fn body_version(&self, direction: Direction, version: i16, body: &[u8]) -> i16 {

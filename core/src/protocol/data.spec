@@ -1,5 +1,5 @@
 // Headers, and the calls that move or locate records.
-// The notation is in `spec/parse.rs`.
+// The notation is in `message_spec/parse.rs`.
 
 RequestHeader -1 0-2 flexible 2
  requestApiKey int16 @api-key

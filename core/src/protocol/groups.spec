@@ -1,5 +1,5 @@
 // The calls of groups.
-// The notation is in `spec/parse.rs`.
+// The notation is in `message_spec/parse.rs`.
 
 OffsetCommitRequest 8 0-10 flexible 8
  groupId string

@@ -113,6 +113,12 @@ fn candidates(bytes: &[u8], start: Start, hint: Hint) -> Vec<(Direction, i16, i1
             all.extend((first..=last).map(|version| (direction, api.key, version)));
         }
     }
+    // Its records vouch for the body of a Produce.
+    if let Some(api) =
+        Api::from_key(Api::PRODUCE).filter(|_| start == Start::Body && !hint.is_given())
+    {
+        all.extend((0..=api.versions.last).map(|version| (Direction::Request, api.key, version)));
+    }
     all.retain(|&(direction, key, version)| {
         hint.direction.is_none_or(|it| it == direction)
             && hint.api_key.is_none_or(|it| it == key)
@@ -162,6 +168,11 @@ fn rank(message: &Message, hint: Hint, is_framed: bool) -> Option<Rank> {
             true => is_exact || message.is_cut_short(),
             false => is_exact && signs.explained > 0,
         };
+    let is_bare_request =
+        message.direction == Direction::Request && !names_itself && !hint.is_given();
+    if is_bare_request && !(is_exact && signs.has_batch) {
+        return None;
+    }
     let is_likely = signs.has_batch
         || is_plain_request
         || has_convincing_header
@@ -196,6 +207,7 @@ struct Signs<'a> {
     has_topic: bool,
     has_batch: bool,
     listed_apis: usize,
+    long_texts: usize,
 }
 
 impl<'a> Signs<'a> {
@@ -209,12 +221,13 @@ impl<'a> Signs<'a> {
             has_topic: false,
             has_batch: false,
             listed_apis: 0,
+            long_texts: 0,
         }
     }
 
     /// Whether other data is unlikely to parse this well by chance.
     fn is_convincing(&self) -> bool {
-        self.has_client || self.has_topic || self.listed_apis >= 10
+        self.has_client || self.has_topic || self.listed_apis >= 10 || self.long_texts >= 3
     }
 
     fn text(&mut self, field: &Field, bytes: &[u8]) {
@@ -222,6 +235,7 @@ impl<'a> Signs<'a> {
         let is_long = bytes.len() >= MIN_TEXT_LENGTH && as_text(bytes).is_some();
         self.is_odd |= as_text(bytes).is_none();
         self.explained += bytes.len();
+        self.long_texts += usize::from(is_long);
         if field.role == Role::Topic {
             self.is_odd |= bytes.is_empty();
             self.has_topic |= is_long && bytes.iter().all(is_legal);

@@ -95,7 +95,8 @@ impl Message {
         let Some(api) = self.api() else { return Ok(None) };
         let version = api.body_version(self.direction, self.version, &self.bytes[at..]);
         let spec = api.spec(self.direction).filter(|it| it.versions.contains(version));
-        spec.map(|spec| read(spec, at, version)).transpose()
+        let end = spec.map(|spec| read(spec, at, version)).transpose()?;
+        Ok(end.map(|end| api.body_end(self.direction, version, &self.bytes, end)))
     }
 
     /// Walks the header and the body. Returns where they end; `None` if the body has no spec.

@@ -58,8 +58,17 @@ pub struct Options {
     /// Show Debezium's dates and times as such. They have no Avro logical type, so to every Avro
     /// library they are plain numbers. Connect's and Debezium's decimals are always shown.
     pub debezium_times: bool,
+    /// Show Avro's `duration` and `big-decimal` as text. Most libraries leave them as bytes.
+    pub rare_types: bool,
     /// Put the fields that a Protobuf schema lacks into the value, under names such as `#7`.
     pub unknown_fields: bool,
+}
+
+impl Options {
+    /// With every logical type that is known.
+    pub(crate) fn all_types() -> Self {
+        Self { debezium_times: true, rare_types: true, ..Self::default() }
+    }
 }
 
 /// What a successful decode learned besides the value.

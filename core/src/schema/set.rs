@@ -224,7 +224,7 @@ impl<'a> Schema<'a> {
         missing.map(|(reference, _)| reference.clone()).collect()
     }
 
-    /// Every plan: the one of an Avro or JSON schema, or one for each message of a Protobuf file,
+    /// Every plan: the one of an Avro or JSON schema and any types that it lists, or one for each message of a Protobuf file,
     /// nested ones too, in the order of their indexes.
     #[inline]
     pub fn plans(self) -> Result<&'a [Plan], SchemaError> {
@@ -246,7 +246,7 @@ impl<'a> Schema<'a> {
                 Err(SchemaError::Encrypted)
             }
             (Some(missing), _) => Err(SchemaError::MissingReference(missing)),
-            (None, Format::Avro) => avro::compile(self).map(|plan| vec![plan]),
+            (None, Format::Avro) => avro::compile(self),
             (None, Format::Protobuf) => protobuf::compile(self),
             (None, Format::Json) => json::compile(self).map(|plan| vec![plan]),
         };

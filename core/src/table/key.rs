@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::payload::{Effort, Format, Payload, Reader, SchemaId};
+use crate::payload::{Effort, Format, Payload, Reader, SchemaId, connect};
 use crate::schema::JsonSink;
 use crate::text::canonical::write_canonical;
 
@@ -21,9 +21,10 @@ impl Identities {
     /// A key's identity, which is equal for all its encodings: under another schema id, with a
     /// wider type, or with more fields that are null. Records of different names differ. `None` for
     /// a null key.
-    pub fn of(&mut self, key: Payload<'_>, reader: Option<&mut Reader<'_>>) -> Option<Box<[u8]>> {
+    pub fn of(&mut self, key: Payload<'_>, reader: &mut Reader<'_>) -> Option<Box<[u8]>> {
         let bytes = key.bytes?;
-        let decoded = reader.and_then(|reader| self.decoded(key, reader));
+        let has_schema = reader.decoding().has_schemas() || connect::may_be_envelope(bytes);
+        let decoded = has_schema.then(|| self.decoded(key, reader)).flatten();
         Some(decoded.unwrap_or_else(|| [&[STORED], bytes].concat()).into())
     }
 
@@ -32,6 +33,7 @@ impl Identities {
         let outcome = reader.decode(key, &mut JsonSink::new(&mut self.json)).ok()?;
         let has_schema = match outcome.format? {
             Format::Avro | Format::Protobuf => !outcome.has_unknown_fields,
+            Format::ConnectJson => true,
             Format::Json => outcome.schema_id.is_some(),
             _ => false,
         };

@@ -7,9 +7,10 @@ use twox_hash::XxHash3_64;
 
 use super::key::Identities;
 use crate::finding::Finding;
-use crate::payload::{Cache, Decoding, Part, Payload};
+use crate::payload::{Cache, Decoding, Known, Part, Payload, Reader, connect};
 use crate::record::{Batch, Record, Records, Transaction};
 use crate::scan::{Job, Scope};
+use crate::schema::JsonSink;
 use crate::source::Origin;
 
 /// Tells a record from all others of its partition, also where offsets repeat or are unknown.
@@ -106,13 +107,36 @@ impl Job for ListKeys {
         if batch.header.control || !Transaction::is_committed_write(batch.transaction, origin) {
             return;
         }
-        let mut reader = self.0.has_schemas().then(|| self.0.reader(cache, Some(origin)));
+        let (mut reader, mut json) = (self.0.reader(cache, Some(origin)), Vec::new());
+        let may_delete = may_have_deletions(&reader, records.body());
         let (place, has_offset) = (Place::of(origin, batch), !origin.lacks_offsets);
         keys.extend(records.iter().filter_map(|record| {
-            let key = identities.of(Payload::of(&record, Part::Key), reader.as_mut())?;
-            let (place, is_tombstone) = (place.at(&record), record.value.is_none());
+            let key = identities.of(Payload::of(&record, Part::Key), &mut reader)?;
+            let mut is_deleted = || {
+                json.clear();
+                reader
+                    .decode(Payload::of(&record, Part::Value), &mut JsonSink::new(&mut json))
+                    .is_ok()
+                    && serde_json::from_slice(&json).is_ok_and(|it| connect::is_deletion(&it))
+            };
+            let (place, is_tombstone) =
+                (place.at(&record), record.value.is_none() || may_delete && is_deleted());
             Some((key, Last { place, has_offset, is_tombstone }))
         }));
+    }
+}
+
+/// Whether a batch may be of a change log, whose events for deleted rows count as tombstones.
+fn may_have_deletions(reader: &Reader<'_>, body: &[u8]) -> bool {
+    let is_events = |it: &Arc<Known>| {
+        ["\"op\"", " op = ", "__deleted"].iter().any(|name| it.definition.text.contains(name))
+    };
+    let schemas = &reader.profile(Part::Value).schemas;
+    match schemas.first() {
+        Some(latest) => is_events(latest),
+        None => ["\"op\"", "__deleted"]
+            .iter()
+            .any(|name| memchr::memmem::find(body, name.as_bytes()).is_some()),
     }
 }
 

@@ -124,6 +124,8 @@ test("the filter of every field selects the record that it is from", async (t) =
   for (const name of names.filter((it) => it !== "value.origin" && it !== "value.crates")) {
     await pane.getByTitle(name, { exact: true }).click();
     await ui.press("Filter by it");
+    await ui.settle();
+    await matches(ui, "\\d+");
   }
   assert.match(await ui.field("Search").inputValue(), /value\.origin\.lat = 309\.23 and /);
   await matches(ui, 1);

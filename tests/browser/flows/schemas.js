@@ -114,7 +114,8 @@ test("each way in which a registry fails is told apart, and waiting can be cance
     await sees(ui.page.getByRole("alert"), reason);
     assert.doesNotMatch(await ui.region("Fetch from a registry").textContent(), /CORS|Fetched/);
   }
-  await ui.enter("Registry URL", `${url}/hangs`);
+  await ui.field("Registry URL").fill(`${url}/hangs`);
+  await ui.press("Fetch");
   await ui.press("Cancel");
   await ui.status("Cancelled");
   await fails("/hangs", "has not answered in 10 seconds");
@@ -156,7 +157,8 @@ test("a second registry's schemas take the place of the first's", async (t) => {
   const ui = await Inspector.on(t, inMemory("value.bin", Buffer.from("\0\0\0\0\x07\x08fern")));
   for (const stage of ["staging", "production"]) {
     await ui.tab("Schemas");
-    await ui.enter("Registry URL", `http://127.0.0.1:${server.address().port}/${stage}`);
+    await ui.field("Registry URL").fill(`http://127.0.0.1:${server.address().port}/${stage}`);
+    await ui.press("Fetch");
     await ui.status("Fetched 1 schema.");
     await ui.page.getByText("At hand (1)").waitFor();
     await ui.tab("Value");

@@ -118,7 +118,7 @@ export interface DecodeOptions {
   keyFormat?: Holds;
   /** What the values are, in place of what the subjects or a sample suggest. */
   valueFormat?: Holds;
-  /** The Protobuf message, where the data does not say. */
+  /** The Protobuf message where the data does not say, or one of the types that an `.avsc` lists. */
   messageType?: string;
   /** Show what a consumer with this version of the schema gets. */
   readerSchemaId?: SchemaId;
@@ -130,6 +130,8 @@ export interface DecodeOptions {
   validate?: boolean;
   /** Show Debezium's dates and times as such, and not as the numbers that Avro has for them. */
   debeziumTimes?: boolean;
+  /** Show those, and Avro's `duration` and `big-decimal`, which most libraries leave as bytes. */
+  logicalTypes?: boolean;
   /** Show credentials, delegation tokens and sensitive settings in Kafka's own messages. */
   showSecrets?: boolean;
 }
@@ -146,6 +148,10 @@ export interface DumpOptions {
   transactionLogDecoder?: boolean;
   /** Decode `__cluster_metadata`. As in the tool, this shows secrets. */
   clusterMetadataDecoder?: boolean;
+  /** Decode `__remote_log_metadata`. */
+  remoteLogMetadataDecoder?: boolean;
+  /** Decode `__share_group_state`. */
+  shareGroupStateDecoder?: boolean;
   /** One of the decoder classes that come with Kafka, for keys. */
   keyDecoderClass?: string;
   /** One of those classes, for values. */
@@ -236,7 +242,7 @@ export interface GroupsOptions {
 
 export type HeaderPolicy = "drop" | "refuse";
 
-export type Holds = "text" | "json" | "int32" | "int64" | "float64" | "uuid" | "msgpack" | "cbor" | "bytes" | "schema";
+export type Holds = "text" | "json" | "int32" | "int64" | "float64" | "uuid" | "msgpack" | "cbor" | "windowed" | "bytes" | "schema";
 
 /** How to report. */
 export interface InspectOptions {
@@ -348,7 +354,7 @@ export interface View {
 
 /** @internal */
 export const OPTION_NAMES = {
-  DecodeOptions: ["topic","partition","keyFormat","valueFormat","messageType","readerSchemaId","part","expect","validate","debeziumTimes","showSecrets"],
+  DecodeOptions: ["topic","partition","keyFormat","valueFormat","messageType","readerSchemaId","part","expect","validate","debeziumTimes","logicalTypes","showSecrets"],
   EncodeOptions: ["to","schemaId","longIds","zlib"],
   OpenOptions: ["as","api","apiVersion","ignoreCrc","maxBatchSize"],
   PayloadOptions: ["headers"],

@@ -435,7 +435,7 @@ export interface DecodedRecord {
   value: Value;
   value_format: ShownFormat | null;
   value_schema_id: SchemaId;
-  /** A value that is neither text nor a number is `{base64}`, `{msgpack}` or `{cbor}`. */
+  /** A value that is neither text nor a number is `{base64}`, `{msgpack}`, `{cbor}` or `{amqp}`. */
   headers: [string, Value][];
   transaction: TransactionOutcome;
   /** The cause, if the key or the value cannot be read. That part is then null. */
@@ -545,6 +545,10 @@ export interface Explanation {
   message_type: string | null;
   /** What it holds, as JSON text, in which long integers are exact. Of a message, the stack trace that was taken out of JSON. */
   value: Value;
+  /** The same with the logical types that most Avro libraries leave out, if that differs. */
+  typed_value: Value;
+  /** The headers of its record, each as text. */
+  headers: [string, string | null][];
   /** Why a consumer fails: a finding's code, or the name of an error. */
   cause: string | null;
   /** Whose failure that is. */
@@ -695,7 +699,7 @@ export interface Finding {
   unlisted?: Counts;
 }
 
-export type Format = "avro" | "protobuf" | "json" | "text" | "msgpack" | "cbor" | "kafka" | "int32" | "int64" | "float64" | "base64" | "uuid";
+export type Format = "avro" | "protobuf" | "json" | "text" | "msgpack" | "cbor" | "kafka" | "int32" | "int64" | "float64" | "base64" | "uuid" | "connect-json" | "windowed" | "embedded-headers" | "amqp";
 
 /** A lasting change of format, such as a migration leaves. */
 export interface FormatChange {
@@ -839,7 +843,7 @@ export interface Headline {
   text: string;
 }
 
-export type Holds = "text" | "json" | "int32" | "int64" | "float64" | "uuid" | "msgpack" | "cbor" | "bytes" | "schema";
+export type Holds = "text" | "json" | "int32" | "int64" | "float64" | "uuid" | "msgpack" | "cbor" | "windowed" | "bytes" | "schema";
 
 /** What an input is, without a scan. */
 export interface Identity {
@@ -1186,6 +1190,10 @@ export interface PayloadReport {
   message_type: string | null;
   /** What it holds, as JSON text, in which long integers are exact. Of a message, the stack trace that was taken out of JSON. */
   value: Value;
+  /** The same with the logical types that most Avro libraries leave out, if that differs. */
+  typed_value: Value;
+  /** The headers of its record, each as text. */
+  headers: [string, string | null][];
   /** Why a consumer fails: a finding's code, or the name of an error. */
   cause: string | null;
   /** Whose failure that is. */

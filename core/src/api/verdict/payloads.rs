@@ -11,6 +11,10 @@ use crate::text::{Count, Size};
 /// Such as `Avro in Confluent's frame, id 7`.
 pub fn describe_payload(framing: Framing, format: Option<Format>, id: Option<SchemaId>) -> String {
     let frame = match framing {
+        // These never have one.
+        Framing::None if matches!(format, Some(Format::Internal | Format::Windowed)) => {
+            return format.map_or("", Format::title).into();
+        }
         Framing::None => "with no frame",
         Framing::Confluent => "in Confluent's frame",
         Framing::ConfluentHeader => "with Confluent's id in a header",

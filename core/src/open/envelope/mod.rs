@@ -6,6 +6,7 @@
 mod json;
 mod kcat;
 mod own;
+mod printed;
 mod reader;
 mod tools;
 
@@ -48,6 +49,9 @@ pub(super) fn recognise(start: &[u8]) -> Option<Form> {
     if kcat::is_dump(start) {
         return Some(Form::KcatDump);
     }
+    if printed::is_print(start) {
+        return Some(Form::Printed);
+    }
     is_textual(&start[..start.len().min(512)]).then_some(())?;
     objects(start).take(MAX_OTHER_OBJECTS + 1).flatten().find_map(|span| {
         let before = start[..span.start].trim_ascii_end();
@@ -63,6 +67,13 @@ pub(super) fn from_python(bytes: &[u8]) -> Option<String> {
     let text = str::from_utf8(bytes).ok().filter(|text| text.contains("'eventSource': '"))?;
     let json = text.replace('\'', "\"").replace("\": None", "\": null");
     (recognise(json.as_bytes()) == Some(Form::Lambda)).then_some(json)
+}
+
+/// The log line or the stack trace that one printed record is part of.
+pub(super) fn around_print(bytes: &[u8]) -> String {
+    let start = printed::next_span(bytes).map_or(0, |span| span.start);
+    let end = memchr::memchr(b'\n', &bytes[start..]).map_or(bytes.len(), |at| start + at);
+    String::from_utf8_lossy(&[&bytes[..start], &bytes[end..]].concat()).into()
 }
 
 /// `start` is the beginning of `input`.

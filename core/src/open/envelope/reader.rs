@@ -7,7 +7,7 @@ use std::sync::Arc;
 use memchr::memmem;
 
 use super::json::{self, Raw};
-use super::{Entry, kcat, own, tools};
+use super::{Entry, kcat, own, printed, tools};
 use crate::assemble::{Assembler, BuildOptions, InputUnit};
 use crate::finding::{Code, Finding};
 use crate::log::Form;
@@ -91,10 +91,10 @@ impl Reader {
         self.has_ended = self.head.is_whole;
         while at < bytes.len() {
             let rest = &bytes[at..];
-            let taken = if self.form == Form::KcatDump {
-                self.take_dumped(rest)
-            } else {
-                self.take_json(rest)
+            let taken = match self.form {
+                Form::KcatDump => self.take_dumped(rest),
+                Form::Printed => self.take_printed(rest),
+                _ => self.take_json(rest),
             };
             let Some(taken) = taken else { break };
             (at, self.position) = (at + taken, self.position + taken as u64);
@@ -146,6 +146,27 @@ impl Reader {
             }
             kcat::Next::Open => None,
         }
+    }
+
+    fn take_printed(&mut self, bytes: &[u8]) -> Option<usize> {
+        let Some(span) = printed::next_span(bytes) else {
+            return self.has_ended.then_some(bytes.len());
+        };
+        (self.has_ended || span.end < bytes.len()).then_some(())?;
+        match printed::read(&bytes[span.clone()]) {
+            Ok(printed::Printed { entry, was_decoded }) => {
+                if was_decoded {
+                    let message = "Keys or values in it were printed after a deserializer, so they are text in place of the stored bytes.";
+                    self.report_once(
+                        Finding::warning(Code::Assumption, message, LOSSLESS),
+                        span.clone(),
+                    );
+                }
+                self.add(entry, span.clone());
+            }
+            Err(problem) => self.refuse(problem, span.clone()),
+        }
+        Some(span.end)
     }
 
     fn take_json(&mut self, bytes: &[u8]) -> Option<usize> {

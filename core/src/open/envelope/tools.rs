@@ -46,7 +46,13 @@ pub(super) fn form_of(object: &Object<'_>, is_listed: bool) -> Option<Form> {
         Some(first.has(&PLACE) && first.has(&["timestampType"]))
     };
     Some(match () {
-        () if matches!(source.as_deref(), Some("aws:kafka" | "SelfManagedKafka")) => Form::Lambda,
+        () if matches!(
+            source.as_deref(),
+            Some("aws:kafka" | "aws:SelfManagedKafka" | "SelfManagedKafka")
+        ) =>
+        {
+            Form::Lambda
+        }
         () if object.has_only(&["records"]) && has_lambdas_records() == Some(true) => Form::Lambda,
         () if object.has(&["key_format", "value_format", "magic"]) => Form::RecordscopeJson,
         () if object.has(&["base_offset", "crc", "magic"]) => Form::RecordscopeJson,
@@ -58,7 +64,11 @@ pub(super) fn form_of(object: &Object<'_>, is_listed: bool) -> Option<Form> {
         () if has_place && is_consumed && (is_listed || object.has(&["key"])) => Form::RestProxy,
         () if has_place && is_consumed => Form::Rpk,
         // A reply about one topic does not name it.
-        () if is_listed && is_consumed && object.has(&["key"]) && has_position(object) => {
+        () if (is_listed || object.has(&PLACE))
+            && is_consumed
+            && object.has(&["key"])
+            && has_position(object) =>
+        {
             Form::RestProxy
         }
         () if object.has_only(&OF_V3_REQUESTS) && ["key", "value"].iter().any(has_data) => {

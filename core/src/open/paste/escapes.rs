@@ -24,6 +24,34 @@ pub(super) fn find(text: &str, found: &mut Candidates) {
     }
 }
 
+/// The bytes of the Python literal that `text` starts with, and what follows it.
+pub(in crate::open) fn literal(text: &str) -> Option<(Vec<u8>, &str)> {
+    let quote = usize::from(text.starts_with('b'));
+    text[quote..].starts_with(['"', '\'']).then_some(())?;
+    let (content, end, true) = quoted(text, quote, false) else { return None };
+    let (mut bytes, mut rest) = (Vec::new(), &*content);
+    while !rest.is_empty() {
+        let (unit, after) = next_unit(rest)?;
+        match unit {
+            Unit::Byte(byte) if quote == 1 => bytes.push(byte),
+            Unit::Byte(code) => bytes.extend(char::from(code).to_string().bytes()),
+            Unit::Char(c) => bytes.extend(c.encode_utf8(&mut [0; 4]).bytes()),
+        }
+        rest = after;
+    }
+    Some((bytes, &text[end..]))
+}
+
+/// The byte of the character literal that `text` starts with, as in Go, C and Java, and its length.
+pub(super) fn character(text: &str) -> Option<(u8, usize)> {
+    let (unit, after) = next_unit(text.strip_prefix('\'')?)?;
+    let byte = match unit {
+        Unit::Byte(byte) => byte,
+        Unit::Char(c) => c.try_into().ok()?,
+    };
+    Some((byte, text.len() - after.strip_prefix('\'')?.len()))
+}
+
 /// `spans` are in order.
 fn overlaps(spans: &[Range<usize>], span: Range<usize>) -> bool {
     let later = spans.partition_point(|other| other.start < span.end);

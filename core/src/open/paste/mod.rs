@@ -14,7 +14,10 @@ mod runs;
 use std::cmp::Reverse;
 use std::ops::Range;
 
+pub(super) use escapes::literal;
+
 use super::evidence::Evidence;
+use super::signature::starts_with_intact_batch;
 use crate::finding::{Code, Finding};
 use crate::limits::MAX_PASTE_CANDIDATES;
 use crate::log::Form;
@@ -47,18 +50,40 @@ impl Candidate {
     }
 }
 
-/// Keeps the longest candidates, so that a text full of numbers costs little.
+/// Keeps the longest candidates, so that a text full of numbers costs little, and apart from them
+/// all that are intact batches.
 #[derive(Default)]
-struct Candidates(Vec<Candidate>);
+struct Candidates(Vec<Candidate>, Vec<Candidate>);
 
 impl Candidates {
     fn offer(&mut self, candidate: Candidate) {
-        if candidate.size() > 0 {
-            self.0.push(candidate);
+        match candidate.readings.first() {
+            Some((_, bytes)) if candidate.cut.is_none() && starts_with_intact_batch(bytes) => {
+                self.1.push(candidate)
+            }
+            _ if candidate.size() > 0 => self.0.push(candidate),
+            _ => {}
         }
         if self.0.len() >= 2 * MAX_PASTE_CANDIDATES {
             self.prune();
         }
+    }
+
+    /// Several batches in a list or in rows are one log, if nothing else has them as one.
+    fn join_batches(&mut self) {
+        self.1.sort_by_key(|it| (it.span.start, Reverse(it.span.end)));
+        let mut batches = std::mem::take(&mut self.1).into_iter();
+        let Some(mut all) = batches.next() else { return };
+        for next in batches {
+            if next.span.start >= all.span.end && next.readings[0].0 == all.readings[0].0 {
+                all.readings.truncate(1);
+                all.readings[0].1.extend(&next.readings[0].1);
+                all.span.end = next.span.end;
+            } else if self.0.len() < MAX_PASTE_CANDIDATES {
+                self.0.push(next);
+            }
+        }
+        self.0.push(all);
     }
 
     fn prune(&mut self) {
@@ -111,6 +136,9 @@ struct Judged<'a> {
 
 impl Search<'_> {
     fn read(self, text: &str) -> Result<Option<Pasted>, Doubt> {
+        if let Some(pasted) = failed_in_ksqldb(text).filter(|_| self.form.is_none()) {
+            return Ok(Some(pasted));
+        }
         let text = noise::clean(text);
         let unprefixed = noise::without_line_prefixes(&text);
         for view in unprefixed.iter().chain([&text]) {
@@ -133,6 +161,7 @@ impl Search<'_> {
     }
 
     fn choose(self, mut found: Candidates, text: &str) -> Result<Option<Pasted>, Doubt> {
+        found.join_batches();
         found.prune();
         if found.0.is_empty() {
             return Ok(None);
@@ -206,6 +235,19 @@ impl Search<'_> {
         let inner = Search { form: None, depth: self.depth + 1, ..self };
         inner.read(text).ok().flatten().map_or(own, |pasted| pasted.evidence.max(own))
     }
+}
+
+/// The payload that a line of ksqlDB's processing log is about.
+fn failed_in_ksqldb(text: &str) -> Option<Pasted> {
+    let at = text.find("recordB64").or_else(|| text.find("RECORDB64"))?;
+    let rest = text[at + "recordB64".len()..].trim_start_matches(['"', '\\', ':', '=', ' ']);
+    let end = rest.find(|c: char| !c.is_ascii_alphanumeric() && !"+/=".contains(c))?;
+    let digits = Some(&rest[..end]).filter(|it| !matches!(*it, "" | "null"))?;
+    let bytes = base64_simd::STANDARD.decode_to_vec(digits).ok()?;
+    let (context, span) = ([&text[..at], &rest[end..]].concat(), at..at);
+    let has_more = rest.to_ascii_lowercase().contains("recordb64");
+    let findings = Vec::from_iter(has_more.then(|| several(text, &span, bytes.len())));
+    Some(Pasted { form: Form::Base64, bytes, evidence: Evidence::Certain, findings, context })
 }
 
 fn cut_short(why: &str, size: usize) -> Finding {

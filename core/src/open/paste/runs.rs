@@ -71,14 +71,25 @@ impl Number {
     }
 }
 
-/// Blanks the casts and comments of source code. Positions stay as they are.
+/// Blanks the casts and comments of source code, and has numbers for its characters. Positions stay as they are.
 pub(super) fn without_code(text: &str) -> String {
     let blank = |part: &str| {
         part.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect::<String>()
     };
     let mut text =
         CASTS.iter().fold(text.to_owned(), |text, cast| text.replace(cast, &blank(cast)));
-    for (opening, closing) in [("/* ", "*/"), (" // ", "\n")] {
+    let (is_of_bytes, mut at) = (text.contains("0x") || text.contains("byte"), 0);
+    while let Some(start) = text[at..].find('\'').map(|found| at + found).filter(|_| is_of_bytes) {
+        let character = super::escapes::character(&text[start..]);
+        let is_item = |&(_, length): &(u8, usize)| {
+            text[start + length..].trim_start().starts_with([',', '}', ']'])
+        };
+        at = start + 1;
+        if let Some((byte, length)) = character.filter(is_item) {
+            text.replace_range(start..start + length, &format!("{byte:>length$}"));
+        }
+    }
+    for (opening, closing) in [("/* ", "*/"), (" // ", "\n"), ("\t// ", "\n")] {
         let mut at = 0;
         while let Some(start) = text[at..].find(opening).map(|found| at + found) {
             let Some(length) = text[start..].find(closing) else { break };

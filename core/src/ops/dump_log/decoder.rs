@@ -28,12 +28,14 @@ const TRANSACTION_STATES: [&str; 8] = [
 pub(super) enum Decoders {
     /// A class for keys, and one for values.
     Classes(DecoderClass, DecoderClass),
-    /// As records of `__consumer_offsets`.
-    Offsets,
+    /// As records of `__consumer_offsets` or `__share_group_state`.
+    Coordinator(Topic),
     /// As records of `__transaction_state`.
     TransactionLog,
     /// As records of `__cluster_metadata`.
     ClusterMetadata,
+    /// As records of `__remote_log_metadata`.
+    RemoteLogMetadata,
 }
 
 impl super::DumpOptions {
@@ -42,9 +44,11 @@ impl super::DumpOptions {
         let (key, value) = (self.key_decoder_class, self.value_decoder_class);
         let classes = Decoders::Classes(key.unwrap_or_default(), value.unwrap_or_default());
         let choices = [
-            (self.offsets_decoder, Decoders::Offsets),
+            (self.offsets_decoder, Decoders::Coordinator(Topic::ConsumerOffsets)),
             (self.transaction_log_decoder, Decoders::TransactionLog),
             (self.cluster_metadata_decoder, Decoders::ClusterMetadata),
+            (self.remote_log_metadata_decoder, Decoders::RemoteLogMetadata),
+            (self.share_group_state_decoder, Decoders::Coordinator(Topic::ShareGroupState)),
             (self.print_data_log || key.or(value).is_some(), classes),
         ];
         choices.into_iter().find_map(|(is_chosen, decoders)| is_chosen.then_some(decoders))
@@ -130,7 +134,7 @@ impl Decoders {
                 record.key.map(|key| for_key.decode(key)).transpose()?,
                 record.value.map(|value| for_value.decode(value)).transpose()?,
             )),
-            Self::Offsets => Ok(match group_record(key?, record.value) {
+            Self::Coordinator(topic) => Ok(match group_record(topic, key?, record.value) {
                 Ok(printed) => printed,
                 Err(Unreadable::UnknownType(kind)) => {
                     only_key(format!("Unknown record type {kind} at offset {offset}, skipping."))
@@ -146,6 +150,14 @@ impl Decoders {
             Self::ClusterMetadata => {
                 let value = metadata_record(record.value.unwrap_or_default())
                     .unwrap_or_else(|problem| format!("Error at {offset}, skipping. {problem}"));
+                Ok((None, Some(value.into())))
+            }
+            Self::RemoteLogMetadata => {
+                let value =
+                    match Topic::RemoteLogMetadata.value(None, record.value.unwrap_or_default()) {
+                        Ok(value) => super::remote::text(&value),
+                        Err(problem) => format!("Error at offset {offset}, skipping. {problem}"),
+                    };
                 Ok((None, Some(value.into())))
             }
         }
@@ -166,8 +178,11 @@ fn json(message: &InternalRecord) -> String {
     String::from_utf8_lossy(&json).into()
 }
 
-fn group_record(key: &[u8], value: Option<&[u8]>) -> Result<KeyAndValue<'static>, Unreadable> {
-    let topic = Topic::ConsumerOffsets;
+fn group_record(
+    topic: Topic,
+    key: &[u8],
+    value: Option<&[u8]>,
+) -> Result<KeyAndValue<'static>, Unreadable> {
     let (key, value) = (topic.key(key)?, value.map(|it| topic.value(Some(key), it)).transpose()?);
     Ok(key_and_value(
         format!(r#"{{"type":"{}","data":{}}}"#, key.kind, json(&key)),

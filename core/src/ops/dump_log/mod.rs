@@ -7,6 +7,7 @@ mod control;
 mod decoder;
 mod indexes;
 mod java;
+mod remote;
 mod segment;
 
 use std::collections::VecDeque;
@@ -42,6 +43,10 @@ pub struct DumpOptions {
     pub transaction_log_decoder: bool,
     /// Decode `__cluster_metadata`. As in the tool, this shows secrets.
     pub cluster_metadata_decoder: bool,
+    /// Decode `__remote_log_metadata`.
+    pub remote_log_metadata_decoder: bool,
+    /// Decode `__share_group_state`.
+    pub share_group_state_decoder: bool,
     /// One of the decoder classes that come with Kafka, for keys.
     pub key_decoder_class: Option<DecoderClass>,
     /// One of those classes, for values.

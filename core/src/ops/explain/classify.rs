@@ -209,7 +209,9 @@ impl Job for Classify {
 fn classify(reader: &mut Reader<'_>, payload: Payload<'_>, guess: &mut Guess) -> Class {
     let (part, outcome) = (payload.part, reader.decode(payload, &mut NullSink));
     let profile = reader.profile(part);
-    let is_failure = outcome.is_err() || profile.is_stray(&payload);
+    let is_wrapped = |it: &Outcome| matches!(it.format, Some(Format::Kafka | Format::Windowed));
+    let is_failure =
+        outcome.as_ref().map_or(true, |it| !is_wrapped(it) && profile.is_stray(&payload));
     if let Ok(Outcome { framing, format, schema_id, warning, .. }) = outcome
         && !is_failure
         && (framing != Framing::None

@@ -1,17 +1,15 @@
 //! What a pasted error message or stack trace means.
 
-use regex::bytes::RegexBuilder;
 use serde::Serialize;
 
-use super::broker_errors::{BROKER_MESSAGES, ERROR_SENTENCES};
-use super::client_errors::{KNOWN_MESSAGES, KnownMessage};
+use super::catalogue::{self, Entry};
+use super::clues::{self, Place, captures};
 use super::{Explanation, Kind, skip_command, trace};
 use crate::finding::{Blame, Code, Finding};
 use crate::payload::Framing;
 use crate::protocol::KafkaError;
 
 const BATCH: &str = "record batch for partition";
-const REQUEST_FAILED: &str = r"client\.rest\.|RestClientException|java\.net\.|javax\.net\.ssl\.";
 /// Words that tie a bare error code to Kafka, and a text that is nothing but one.
 const OF_KAFKA: &str = r"kafka|broker|topic|partition|offset|fetch|produc|consum|correlation|coordinator|error_?code|^\s*error(?: code)?[ :=]+-?\d+\s*$";
 
@@ -40,21 +38,17 @@ pub struct KnownError {
 
 /// Explains every error that `text` mentions. It may also be just a code's name or number.
 pub fn message(text: &str) -> Explanation {
+    // The reading engine opens no text, and saying so keeps the catalogue out of it.
+    if !cfg!(feature = "complete") {
+        return Explanation::default();
+    }
     let trace = trace::unwrapped(text);
     let text = trace.as_deref().unwrap_or(text);
-    let lower = text.to_ascii_lowercase();
-    let place = stuck_at(text);
-    let mut errors: Vec<_> = KNOWN_MESSAGES
-        .iter()
-        .chain(BROKER_MESSAGES)
-        .filter(|known| known.phrases.iter().any(|phrase| lower.contains(phrase)))
-        .enumerate()
-        // The general wrapper adds nothing to its own cause.
-        .filter(|(index, known)| *index == 0 || known.name != "deserializer-failed")
-        .map(|(_, known)| describe(known, text, place))
-        .collect();
-    let sentences = ERROR_SENTENCES.iter().filter(|(sentence, _)| lower.contains(sentence));
-    let by_sentence = sentences.filter_map(|&(_, code)| KafkaError::from_code(code));
+    let (lower, place) = (text.to_ascii_lowercase(), Place::in_text(text));
+    let (own, codes): (Vec<_>, Vec<_>) =
+        catalogue::matching(&lower).into_iter().partition(|it| it.get("meaning").is_some());
+    let mut errors = Vec::from_iter(own.into_iter().map(|it| describe(it, text, &lower, place)));
+    let by_sentence = codes.into_iter().filter_map(|it| KafkaError::from_name(it.name));
     for error in kafka_errors(text).into_iter().chain(by_sentence) {
         if errors.iter().all(|known| known.error_code != Some(error.code)) {
             errors.push(error.into());
@@ -70,7 +64,12 @@ pub fn message(text: &str) -> Explanation {
         findings.push(
             Finding::error(
                 Code::UnknownError,
-                "The text holds no error message, name or number that recordscope knows.",
+                match trace::is_trace(text) {
+                    true => "It is a stack trace, but recordscope knows none of its errors.",
+                    false => {
+                        "The text holds no error message, name or number that recordscope knows."
+                    }
+                },
                 "Paste the whole stack trace with its `Caused by` lines. If the text is itself a \
              record's key or value, save it and run `recordscope explain FILE --as payload`.",
             )
@@ -97,6 +96,9 @@ impl Explanation {
     /// Adds the error message in which the payload's bytes were found.
     pub(crate) fn add_message(&mut self, text: &str) {
         let message = message(text);
+        if message.cause.is_none() || !cfg!(feature = "complete") {
+            return;
+        }
         if self.cause == Some(Code::UnknownFormat.name()) {
             // Numbers in a stack trace need not be the payload that it is about.
             self.other_causes.extend(std::mem::replace(&mut self.cause, message.cause));
@@ -114,43 +116,37 @@ impl Explanation {
 
 /// Whether a file is an error message or a stack trace, and not a payload.
 pub fn is_message(text: &str) -> bool {
-    let is_json = crate::text::json::is_document(text) && trace::unwrapped(text).is_none();
-    !is_json && text.trim().parse::<i64>().is_err() && message(text).cause.is_some()
+    let is_trace = trace::is_trace(text) || trace::unwrapped(text).is_some();
+    let may_be_one =
+        || !crate::text::json::is_document(text) && text.trim().parse::<i64>().is_err();
+    is_trace || may_be_one() && message(text).cause.is_some()
 }
 
-fn describe(known: &KnownMessage, text: &str, place: Option<(&str, i32, i64)>) -> KnownError {
-    let command = known.command.map(|command| match place {
-        Some((topic, partition, _)) => {
-            command.replace("PARTITION", &format!("{topic}-{partition}"))
-        }
+/// The same for what a person has typed, which is a payload only if it is meant to be JSON.
+pub(crate) fn is_typed_message(text: &str) -> bool {
+    !crate::payload::is_meant_as_json(text) || is_message(text) || message(text).cause.is_some()
+}
+
+fn describe(entry: &Entry, text: &str, lower: &str, place: Option<Place<'_>>) -> KnownError {
+    let command = entry.get("command").map(|command| match place {
+        Some(it) => command.replace("PARTITION", &format!("{}-{}", it.topic, it.partition)),
         None => command.into(),
     });
-    let hint = (known.name == "schema-not-found").then(|| hint_from_id(text)).flatten();
-    let usual = known.usual_causes.iter().map(|&cause| cause.into());
-    let says = |pattern| !captures::<0>(pattern, text).is_empty();
-    let blame = match known.name {
-        // Plain keys beside framed values are usual.
-        "unknown-magic-byte" | "not-json" if says("error deserializing key for") => Blame::Unknown,
-        // Only the registry's deserializers are sure to have used the record's own schema.
-        "payload-does-not-fit-schema" if !says("message for id") => Blame::Unknown,
-        // What failed is the request for the schema, and the record was never looked at.
-        "payload-does-not-fit-schema" | "not-json" if says(REQUEST_FAILED) => Blame::Consumer,
-        _ => known.blame,
-    };
-    let batch = match known.name == "corrupt-record" && says(BATCH) {
+    let batch = match entry.name == "corrupt-record" && lower.contains(BATCH) {
         true => {
             " The offset is the first of a whole batch, so a consumer that moves on by one stays stuck."
         }
         false => "",
     };
+    let clue = clues::quoted_bytes(entry.name, text);
     KnownError {
-        name: known.name,
-        blame,
+        name: entry.name,
+        blame: entry.blame(lower),
         error_code: None,
         exception: None,
-        meaning: format!("{}{batch}", known.meaning),
-        usual_causes: hint.into_iter().chain(usual).collect(),
-        fix: known.fix,
+        meaning: format!("{}{batch}", entry.get("meaning").unwrap_or_default()),
+        usual_causes: clue.into_iter().chain(entry.all("cause").map(Into::into)).collect(),
+        fix: entry.get("fix").unwrap_or_default(),
         command,
     }
 }
@@ -171,35 +167,10 @@ impl From<KafkaError> for KnownError {
     }
 }
 
-/// An id that no registry would give out tells what the bytes really were.
-fn hint_from_id(text: &str) -> Option<String> {
-    let [id] = *captures(r"(?:for id|schema) (-?\d+)", text).first()?;
-    let id: i32 = id.parse().ok()?;
-    Some(match id {
-        0 => "Id 0 is never given out: the bytes are a small big-endian long, or have Apicurio's 8-byte id.".into(),
-        -1..0x100_0000 => return None,
-        _ if (1..1 << 20).contains(&id.swap_bytes()) => {
-            format!("Id {id} is {} written little-endian.", id.swap_bytes())
-        }
-        _ => format!("No registry has an id like {id}: these four bytes are data, not an id."),
-    })
-}
-
-/// The topic, partition and offset that a Java consumer names when it cannot go on. Of several,
-/// nothing says which goes with which cause.
-fn stuck_at(text: &str) -> Option<(&str, i32, i64)> {
-    let pattern = r"partition ([\w.-]+)-(\d+) at offset (\d+)";
-    let mut places = captures(pattern, text);
-    places.dedup();
-    let [[topic, partition, offset]] = places[..] else { return None };
-    Some((topic, partition.parse().ok()?, offset.parse().ok()?))
-}
-
 /// `None` for a batch: the text does not say where that ends.
 fn skip_record(text: &str) -> Option<String> {
-    let (topic, partition, offset) =
-        stuck_at(text).filter(|_| captures::<0>(BATCH, text).is_empty())?;
-    Some(skip_command(Some(topic), Some(partition), offset.saturating_add(1)))
+    let it = Place::in_text(text).filter(|_| captures::<0>(BATCH, text).is_empty())?;
+    Some(skip_command(Some(it.topic), Some(it.partition), it.offset?.saturating_add(1)))
 }
 
 fn kafka_errors(text: &str) -> Vec<KafkaError> {
@@ -246,11 +217,4 @@ fn by_word(word: &str) -> Option<KafkaError> {
     let has_case = name.bytes().any(|byte| byte.is_ascii_lowercase());
     (is_kafkas && (is_constant || is_class && has_case))
         .then(|| KafkaError::from_name(name.trim_start_matches("RD_KAFKA_RESP_ERR_")))?
-}
-
-fn captures<'a, const N: usize>(pattern: &str, text: &'a str) -> Vec<[&'a str; N]> {
-    let regex = RegexBuilder::new(pattern).unicode(false).case_insensitive(true).build();
-    let regex = regex.expect("the patterns in this file are valid");
-    let as_str = |bytes| std::str::from_utf8(bytes).unwrap_or_default();
-    regex.captures_iter(text.as_bytes()).map(|found| found.extract().1.map(as_str)).collect()
 }

@@ -2,9 +2,9 @@
 
 #[cfg(feature = "complete")]
 mod alike;
-mod broker_errors;
+mod catalogue;
 mod classify;
-mod client_errors;
+mod clues;
 mod error_text;
 mod ranges;
 mod senders;
@@ -19,6 +19,7 @@ use serde_json::value::RawValue;
 pub use alike::Precheck;
 pub use classify::Alike;
 pub(super) use classify::Classify;
+pub(crate) use error_text::is_typed_message;
 pub use error_text::{KnownError, is_message, message};
 pub use senders::{Trait, TraitKind};
 pub(super) use topic::Grouping;
@@ -30,8 +31,10 @@ use crate::log::Form;
 use crate::payload::diagnose::{Diagnosis, Effort, Reading};
 use crate::payload::{
     Cache, Content, Decoding, Format, Frame, Framing, Known, Outline, Payload, SchemaId, Secrecy,
+    header_text,
 };
-use crate::schema::{Encryption, JsonSink};
+use crate::record::Header;
+use crate::schema::{Encryption, JsonSink, Options};
 use crate::text::json::is_document;
 use crate::text::{as_text, spelt, spelt_flag};
 
@@ -107,6 +110,10 @@ pub struct Explanation {
     /// What it holds, as JSON text, in which long integers are exact. Of a message, the stack trace
     /// that was taken out of JSON.
     pub value: Option<Box<RawValue>>,
+    /// The same with the logical types that most Avro libraries leave out, if that differs.
+    pub typed_value: Option<Box<RawValue>>,
+    /// The headers of its record, each as text.
+    pub headers: Vec<(String, Option<String>)>,
     /// Why a consumer fails: a finding's code, or the name of an error.
     pub cause: Option<&'static str>,
     /// Whose failure that is.
@@ -146,6 +153,18 @@ pub fn payload(decoding: &Decoding, payload: Payload<'_>) -> Explanation {
     {
         let (framing, value) = (Some(Framing::None), one_line(&String::from_utf8_lossy(&json)));
         return Explanation { framing, format: outcome.format, value, ..Explanation::default() };
+    }
+    if let Some(finding) = reader.unfit_for_kafkas_topic(payload) {
+        let (framing, format) = (Some(Framing::None), Some(Format::Kafka));
+        let (cause, blame) = (Some(finding.code.name()), finding.blame);
+        return Explanation {
+            framing,
+            format,
+            cause,
+            blame,
+            findings: vec![finding],
+            ..Explanation::default()
+        };
     }
     if reader.hides_whole(payload) {
         let findings = vec![Secrecy::hidden(
@@ -206,6 +225,14 @@ pub fn payload(decoding: &Decoding, payload: Payload<'_>) -> Explanation {
     let frame = frame.filter(|_| best.framing != Framing::None);
     let frame = frame.unwrap_or(Frame::bare(bytes, ""));
     let mut explanation = describe(&best, &frame, best.json(decoding, part));
+    if decoding.reader_schema(part).is_none() && best.value.is_none() {
+        let typed = |it: &Content| {
+            it.json(Options::all_types())
+                .filter(|all| Some(all) != it.json(decoding.shown()).as_ref())
+        };
+        explanation.typed_value =
+            best.content.as_ref().and_then(typed).and_then(|it| one_line(&it));
+    }
     if explanation.value.is_none()
         && frame.id.is_some()
         && best.cause != Some(Code::UnknownId)
@@ -238,6 +265,33 @@ pub fn payload(decoding: &Decoding, payload: Payload<'_>) -> Explanation {
         findings,
         schema_changes,
         ..explanation
+    }
+}
+
+impl Explanation {
+    /// Adds the headers of the payload's record, and what they say of it.
+    pub(crate) fn add_headers<'h>(&mut self, headers: impl Iterator<Item = Header<'h>>) {
+        let shown = |it: Header<'_>| {
+            (String::from_utf8_lossy(it.name).into(), header_text(it).map(Into::into))
+        };
+        self.headers = headers.map(shown).collect();
+        let get = |name: &str| self.headers.iter().rfind(|it| it.0 == name)?.1.as_deref();
+        let is_unframed = self.framing == Some(Framing::None);
+        let Some(finding) =
+            self.findings.first().filter(|_| is_unframed && get("ce_specversion").is_some())
+        else {
+            return;
+        };
+        let [kind, content] =
+            ["ce_type", "content-type"].map(|name| get(name).unwrap_or("not given"));
+        let message = format!(
+            "{} Its headers make it a CloudEvent in binary mode, whose data has no frame by design: the type is {kind}, and the content type {content}.",
+            finding.message
+        );
+        self.findings[0].message = message;
+        self.findings[0].fix =
+            "Read it with CloudEventDeserializer, or with the deserializer for its content type."
+                .into();
     }
 }
 

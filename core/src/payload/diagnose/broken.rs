@@ -9,12 +9,11 @@ use crate::payload::fit::Misfit;
 use crate::payload::frame::RECENT_TIMES;
 use crate::payload::prefix::Prefix;
 use crate::payload::reader::REPLACEMENT;
-use crate::payload::{Content, Format, Frame, Framing, Known, Outline, Part, SchemaId, plain};
+use crate::payload::window::Window;
+use crate::payload::{Content, Format, Frame, Framing, Known, Outline, Part, SchemaId};
 use crate::schema::{DecodeErrorKind, Options, SchemaError};
-use crate::text::{Count, Timestamp, as_text};
+use crate::text::{Count, as_text};
 
-/// What follows the key in Kafka Streams: a start; a start and a sequence; an end and a start.
-const WINDOW_SIZES: [usize; 3] = [8, 12, 16];
 /// A registry numbers all topics' schemas together, so a topic's next version may be this far on.
 const RECENT_IDS: u64 = 100;
 
@@ -220,26 +219,12 @@ impl Case<'_> {
     }
 
     fn windowed(&self, frame: &Frame<'_>, schema: &Arc<Known>) -> Option<Reading> {
-        WINDOW_SIZES.into_iter().filter(|_| self.part == Part::Key).find_map(|size| {
-            let (key, window) = frame.data.split_at_checked(frame.data.len().checked_sub(size)?)?;
-            let times = window.chunks_exact(8).map(|time| {
-                plain::integer(time).filter(|time| (0..RECENT_TIMES.end).contains(time))
-            });
-            let times: Vec<_> = times
-                .rev()
-                .map(|time| Some(Timestamp(time?).to_string()))
-                .collect::<Option<_>>()?;
-            let content = Frame { data: key.into(), ..frame.clone() }.fit(schema).ok()?.content;
-            let evidence = format!(
-                "Its last {size} bytes are a window of Kafka Streams, from {}.",
-                times.join(" to ")
-            );
-            let reading = Reading::new(Code::WindowedKey, Proof::Certain, evidence).framed(frame);
-            Some(
-                reading
-                    .at(self.bytes.len().saturating_sub(size)..self.bytes.len())
-                    .holding("The rest", Some((content, Proof::Certain))),
-            )
+        let windows = Window::readings(self.bytes, 0..RECENT_TIMES.end);
+        windows.filter(|_| self.part == Part::Key).find_map(|window| {
+            let data = window.key.get(frame.size..)?.into();
+            let content = Frame { data, ..frame.clone() }.fit(schema).ok()?.content;
+            let reading = self.window_reading(window, Proof::Certain).framed(frame);
+            Some(reading.holding("The rest", Some((content, Proof::Certain))))
         })
     }
 

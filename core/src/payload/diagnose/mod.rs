@@ -10,6 +10,7 @@ mod container;
 mod copied;
 mod flawed;
 mod messages;
+mod nearly;
 mod profiled;
 mod reading;
 mod sound;
@@ -18,6 +19,7 @@ mod unframed;
 
 use std::sync::Arc;
 
+pub(super) use nearly::after_own_length;
 pub(crate) use reading::{Proof, Reading};
 
 use super::{Cache, Content, Decoding, Format, Frame, Framing, Known, Part, Payload, Profile};

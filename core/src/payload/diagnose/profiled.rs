@@ -10,7 +10,7 @@ impl Profile {
     /// The reading in the topic's format, if that is certain. Text and bytes may still be the data
     /// of a schema, unless the user has stated the format.
     pub(super) fn reading(&self, bytes: &[u8]) -> Option<Reading> {
-        let (holds, mut json) = (self.plain?, Vec::new());
+        let (holds, mut json) = (self.plain.filter(|&it| it != Holds::Windowed)?, Vec::new());
         let sink = &mut JsonSink::new(&mut json);
         let Some(outcome) = plain::decode_as(self, bytes, sink) else {
             return Some(self.misfit(bytes));

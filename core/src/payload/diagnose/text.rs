@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use super::{Case, Proof, Reading};
 use crate::finding::Code;
-use crate::payload::{Content, Format, Framing, Known};
+use crate::payload::{Content, Format, Framing, Known, plain};
 use crate::schema::json::number::is_rounded_when_parsed;
 use crate::schema::{Options, Plan, ValueError};
 use crate::text::as_text;
@@ -26,6 +26,13 @@ impl Case<'_> {
         }
         match json {
             Some(json) if is_document(text) || json.is_string() => self.json(&json, text),
+            None if let Some(flaw) =
+                plain::json_flaw(text.as_bytes()).filter(|_| plain::is_meant_as_json(text)) =>
+            {
+                let evidence = format!("It starts as JSON, but has a syntax error: {flaw}.");
+                Reading::new(Code::BadJson, Proof::Structure, evidence)
+                    .showing(Format::Text, Json::from(text).to_string())
+            }
             json => {
                 let as_string = Json::from(text);
                 // Text that starts with a line break or a tab is more likely Avro, with that byte
@@ -49,6 +56,10 @@ impl Case<'_> {
             Reading::new(cause, Proof::Structure, evidence)
                 .showing(Format::Json, text.trim().into())
         };
+        if let Some(inner) = buffer_of(json).and_then(|bytes| self.inner(&bytes)) {
+            return inner
+                .wrapped(Code::BufferJson, "It is what JSON.stringify makes of a Node.js Buffer.");
+        }
         let is_envelope = json.as_object().is_some_and(|object| {
             object.len() == 2
                 && object.contains_key("payload")
@@ -62,7 +73,15 @@ impl Case<'_> {
                 .or_else(|| self.encode(&json["payload"], Plan::encode));
             let evidence =
                 "It is JSON with `schema` and `payload`, as Connect's JsonConverter writes it.";
-            return reading(Code::ConnectJsonEnvelope, evidence).holding("The payload", found);
+            let reading = reading(Code::ConnectJsonEnvelope, evidence);
+            let typed = self.decoding.0.envelopes.open(text.as_bytes(), &mut None).and_then(
+                |(plan, body)| {
+                    Content { schema: None, plan: plan.clone(), body }.json(Options::all_types())
+                },
+            );
+            let reading =
+                typed.into_iter().fold(reading, |it, json| it.showing(Format::ConnectJson, json));
+            return reading.holding("The payload", found);
         }
         let plain = self.encode(json, Plan::encode);
         let wrapped = plain.is_none().then(|| self.encode(json, Plan::encode_avro_json)).flatten();
@@ -146,6 +165,11 @@ impl Case<'_> {
         };
         hex().or_else(base64)
     }
+}
+
+fn buffer_of(json: &Json) -> Option<Vec<u8>> {
+    (json["type"] == "Buffer" && json.as_object()?.len() == 2).then_some(())?;
+    json["data"].as_array()?.iter().map(|it| it.as_u64()?.try_into().ok()).collect()
 }
 
 fn has_wrapped_union(json: &Json) -> bool {

@@ -17,9 +17,15 @@ use crate::text::{Count, as_text};
 const JAVA_STREAM: &[u8] = b"\xac\xed\x00\x05";
 impl Case<'_> {
     pub(super) fn unframed(&self, has_frame: bool, readings: &mut Vec<Reading>) {
+        readings.extend(self.length_delimited());
+        // The schema would read the length too, as a field that it lacks.
+        let is_delimited = readings
+            .last()
+            .is_some_and(|it| it.cause == Some(Code::LengthDelimited) && it.content.is_some());
         let named = self
             .decoding
             .named(self.part)
+            .filter(|_| !is_delimited)
             .and_then(|schema| self.bare(self.bytes).fit(schema).ok());
         if let Some(fit) = named {
             readings.push(self.read_as_framed(&self.bare(self.bytes), fit, Proof::TopicSchema));
@@ -39,6 +45,7 @@ impl Case<'_> {
             readings.push(self.text(text.trim_start_matches('\u{feff}')));
         }
         readings.extend(self.java().or_else(|| self.compressed()).or_else(|| self.document()));
+        readings.extend(self.behind_embedded_headers().or_else(|| self.windowed_plain()));
         if !has_frame {
             readings.extend(self.cut_frame());
             readings.extend(self.number());
@@ -46,6 +53,13 @@ impl Case<'_> {
         // JSON can fit an Avro schema by chance, as its quotes read as lengths.
         if !text.is_some_and(is_document) {
             readings.extend(self.bare_data());
+        }
+        // Java's Avro passes over what follows a value, so that is a lesser flaw.
+        if !readings
+            .iter()
+            .any(|it| it.is_sound || it.proof >= Proof::TopicSchema && it.content.is_some())
+        {
+            readings.extend(self.with_id_zero().or_else(|| self.padded()));
         }
     }
 

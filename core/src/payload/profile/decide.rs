@@ -4,6 +4,9 @@ use std::sync::Arc;
 
 use super::sample::{Sample, Tally};
 use super::{Basis, LASTING, Name, Profile, Topic};
+use crate::internal;
+use crate::payload::internal::locate;
+use crate::payload::window::Windowing;
 use crate::payload::{
     Decoding, Frame, Framing, Holds, Known, Part, Payload, SchemaId, Wanted, subject_of,
 };
@@ -36,8 +39,50 @@ impl Decoding {
             let frames = &frames[part as usize];
             let profile =
                 self.decide_part(topic, part, by_records, &sample.parts[part as usize], frames);
+            let profile =
+                self.as_frameworks_write(topic, part, &sample.parts[part as usize], profile);
             Profile { sample: sample.clone(), ..profile }
         })
+    }
+
+    /// MirrorMaker's records and the windowed keys of Streams start with what passes for a frame.
+    fn as_frameworks_write(
+        &self,
+        topic: &str,
+        part: Part,
+        tally: &Tally,
+        usual: Profile,
+    ) -> Profile {
+        let stated = self.stated_format(part);
+        let plain = |holds, window| {
+            let (holds, basis, subject) = (Some(holds), usual.basis, usual.subject.clone());
+            Profile { holds, basis, plain: holds, window, subject, ..Profile::default() }
+        };
+        if stated.is_some_and(|it| it != Holds::Windowed) || self.consumer(part).is_some() {
+            return usual;
+        }
+        if let Some(own) = internal::Topic::of_name(topic).filter(|it| it.is_mirror_makers())
+            && tally.payloads > 0
+            && tally.examples(part).all(|it| locate(own, it).is_ok())
+        {
+            return plain(Holds::Bytes, None);
+        }
+        let is_expected =
+            stated.is_some() || topic.ends_with("-changelog") || topic.ends_with("-repartition");
+        let window = (part == Part::Key).then(|| Windowing::of(tally.examples(part), is_expected));
+        // A key that decodes as it stands may end in a time of its own.
+        let is_whole = |it: Payload<'_>| {
+            let frame = it.frame().unwrap_or(Frame::bare(it.bytes.unwrap_or_default(), ""));
+            usual.schemas.iter().any(|schema| frame.fit(schema).is_ok())
+        };
+        match window.flatten().or(stated.map(|_| Windowing::default())) {
+            Some(_) if tally.examples(part).any(is_whole) => usual,
+            Some(it) if it.inner == Some(Holds::Schema) || !usual.schemas.is_empty() => {
+                Profile { window: Some(it), ..usual }
+            }
+            Some(it) => plain(Holds::Windowed, Some(it)),
+            None => usual,
+        }
     }
 
     fn decide_part(

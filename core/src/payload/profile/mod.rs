@@ -23,6 +23,7 @@ pub use changes::{FormatChange, PartProfile};
 pub(crate) use read::{Pending, Readers};
 use sample::Sample;
 
+use super::window::Windowing;
 use super::{Format, Frame, Framing, Holds, Known, Part, Payload, SchemaId, plain};
 use crate::text::as_text;
 use crate::text::json::is_document;
@@ -69,6 +70,8 @@ pub(crate) struct Profile {
     pub is_confluent: bool,
     /// The schemas that it uses, the likeliest first. With none, it need not be framed.
     pub schemas: Vec<Arc<Known>>,
+    /// How its keys are windowed, if they are.
+    pub window: Option<Windowing>,
     /// The subject that its ids are looked up with; empty if the topic is not known.
     pub subject: String,
     /// The schema names in the sample that come from real frames.
@@ -127,7 +130,7 @@ impl Profile {
         let frame = payload.frame()?;
         let is_frame = match self.plain {
             None => true,
-            Some(_) if self.is_stated() => false,
+            Some(holds) if self.is_stated() || holds == Holds::Windowed => false,
             Some(_) if frame.size == 0 => true,
             Some(holds) if holds == Holds::Bytes || frame.has_leading_guid() => {
                 self.confirms(&frame)
@@ -171,7 +174,7 @@ impl Profile {
         let text = || as_text(bytes).filter(|text| !text.starts_with('\n'));
         let holds = match self.holds {
             Some(Holds::Schema) if self.framing == Some(Framing::None) => Holds::Schema,
-            Some(holds) if holds.size() == Some(bytes.len()) => holds,
+            Some(holds) if holds.size() == Some(bytes.len()) || holds == Holds::Windowed => holds,
             Some(holds) if self.is_stated() && self.plain.is_some() => holds,
             Some(Holds::Json) if bytes.starts_with(b"{") => Holds::Json,
             holds => match (text(), holds) {

@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use super::logical::Logical;
+use super::logical::{Logical, parse_duration};
 use super::types::{Field, Kind, Type, short_name};
 use crate::limits::{MAX_EMPTY_VALUES, MAX_VALUE_DEPTH};
 use crate::schema::datum::{each_item, parse_json, stranger};
@@ -177,7 +177,9 @@ impl Encoder<'_> {
                 let padding = size.checked_sub(bytes.len())?;
                 if padding > 0 {
                     // Only a decimal is padded, with its sign.
-                    logical.filter(|_| decimal::is_within_limit(*size, 0))?;
+                    logical.filter(|&it| {
+                        it != Logical::Duration && decimal::is_within_limit(*size, 0)
+                    })?;
                     let sign = (*bytes.first()? as i8 >> 7) as u8;
                     self.out.extend(std::iter::repeat_n(sign, padding));
                 }
@@ -199,12 +201,24 @@ impl Encoder<'_> {
     fn bytes<'v>(&self, logical: Option<Logical>, value: &Seen<'v>) -> Option<Cow<'v, [u8]>> {
         Some(Cow::Owned(match (logical, value) {
             (None, &Seen::Bytes(bytes)) => return Some(bytes.into()),
+            (Some(Logical::Duration), Seen::Text(text))
+                if let Some(bytes) = parse_duration(text) =>
+            {
+                bytes
+            }
+            (Some(Logical::BigDecimal), _) if let Some(parsed) = parse_decimal(value, None) => {
+                let mut bytes = Vec::new();
+                varint::write(&mut bytes, parsed.unscaled.len() as i64);
+                bytes.extend(parsed.unscaled);
+                varint::write(&mut bytes, parsed.scale.into());
+                bytes
+            }
+            (Some(Logical::Duration | Logical::BigDecimal), _) => return self.bytes(None, value),
             (Some(Logical::Decimal { .. }), Seen::Text(text))
                 if self.dialect == Dialect::Connect =>
             {
                 parse_base64(text)?
             }
-            (Some(Logical::Decimal { .. }), _) if self.dialect == Dialect::Connect => return None,
             (Some(Logical::Decimal { precision, scale }), _) => {
                 let parsed = parse_decimal(value, Some(scale))?;
                 (parsed.precision <= precision).then_some(parsed.unscaled)?

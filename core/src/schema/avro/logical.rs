@@ -5,6 +5,7 @@ use serde_json::Value as Json;
 use super::types::Kind;
 use crate::schema::value::calendar::{self, NANOS_PER_SECOND, SECONDS_PER_DAY};
 use crate::schema::{Seen, Value};
+use crate::wire::varint;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Logical {
@@ -16,6 +17,10 @@ pub enum Logical {
     VariableScaleDecimal,
     /// On 16 fixed bytes. On a string it changes nothing.
     Uuid,
+    /// Months, days and milliseconds, each in four bytes, little-endian.
+    Duration,
+    /// Bytes that hold an unscaled number as `bytes`, and then its scale as an `int`.
+    BigDecimal,
     Temporal {
         meaning: Temporal,
         is_debezium: bool,
@@ -47,6 +52,8 @@ impl Logical {
             Self::Decimal { precision, scale } => format!("decimal({precision}, {scale})"),
             Self::VariableScaleDecimal => "decimal".into(),
             Self::Uuid => "uuid".into(),
+            Self::Duration => "duration".into(),
+            Self::BigDecimal => "big-decimal".into(),
             Self::Temporal { meaning, .. } => match meaning {
                 Temporal::Date => "date".into(),
                 Temporal::Time(digits) => format!("time-{}", unit(digits)),
@@ -64,6 +71,8 @@ impl Logical {
                 return Some(Self::Decimal { precision: usize::MAX, scale });
             }
             ("uuid", Kind::Fixed { size: 16, .. }) => return Some(Self::Uuid),
+            ("duration", Kind::Fixed { size: 12, .. }) => return Some(Self::Duration),
+            ("big-decimal", Kind::Bytes) => return Some(Self::BigDecimal),
             (_, Kind::Int) => Temporal::of_int(name)?,
             (_, Kind::Long) => Temporal::of_long(name)?,
             _ => return None,
@@ -83,6 +92,31 @@ fn decimal(json: &Json, kind: &Kind) -> Option<Logical> {
     };
     ((1..=room).contains(&precision) && scale <= precision)
         .then_some(Logical::Decimal { precision, scale: scale.try_into().ok()? })
+}
+
+/// A `duration` in ISO 8601.
+pub fn duration_text(bytes: [u8; 12]) -> String {
+    let part = |index: usize| u32::from_le_bytes(bytes.as_chunks().0[index]);
+    format!("P{}M{}DT{}.{:03}S", part(0), part(1), part(2) / 1000, part(2) % 1000)
+}
+
+/// The bytes of what [`duration_text`] wrote.
+pub fn parse_duration(text: &str) -> Option<Vec<u8>> {
+    let (months, rest) = text.strip_prefix('P')?.strip_suffix('S')?.split_once('M')?;
+    let (days, seconds) = rest.split_once("DT")?;
+    let (whole, millis) = seconds.split_once('.').filter(|it| it.1.len() == 3)?;
+    let parts =
+        [months, days, &format!("{whole}{millis}")].map(|it| it.parse().ok().map(u32::to_le_bytes));
+    Some(parts.into_iter().collect::<Option<Vec<_>>>()?.concat())
+}
+
+/// The unscaled number and the scale of a `big-decimal`.
+pub fn split_big_decimal(bytes: &[u8]) -> Option<(&[u8], i64)> {
+    let (length, start) = varint::read_unsigned::<5>(bytes, 0)?;
+    let (unscaled, rest) =
+        bytes[start..].split_at_checked(varint::unzigzag(length).try_into().ok()?)?;
+    let (scale, end) = varint::read_unsigned::<5>(rest, 0)?;
+    (end == rest.len()).then_some((unscaled, varint::unzigzag(scale)))
 }
 
 fn variable_scale(json: &Json, kind: &Kind) -> Option<Logical> {

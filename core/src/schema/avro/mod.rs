@@ -42,7 +42,8 @@ pub(super) struct Program {
     is_lossy: bool,
 }
 
-pub(super) fn compile(schema: Schema<'_>) -> Result<Plan, SchemaError> {
+/// One plan. A plain file may list types instead of being their union, so each of those follows.
+pub(super) fn compile(schema: Schema<'_>) -> Result<Vec<Plan>, SchemaError> {
     let referenced = schema.references().into_iter().filter_map(|(_, found)| found);
     let referenced: Vec<_> = referenced.map(Schema::text).collect();
     let types = match parse::parse(schema.text(), &referenced) {
@@ -53,7 +54,18 @@ pub(super) fn compile(schema: Schema<'_>) -> Result<Plan, SchemaError> {
         }
         result => result,
     };
-    Ok(Plan::new(Engine::Avro(Program::new(types?))))
+    let types = types?;
+    let is_plain_file = schema.id().is_none() && schema.subjects().is_empty();
+    let is_named = |&index: &usize| types.root().part(index).named().is_some();
+    let listed = match types.root().kind() {
+        Kind::Union(branches) if is_plain_file && branches.iter().all(is_named) => branches.clone(),
+        _ => Vec::new(),
+    };
+    // The last is the likeliest to be the one that the others are parts of.
+    let listed =
+        Vec::from_iter(listed.into_iter().rev().map(|root| Types { root, all: types.all.clone() }));
+    let plan = |types| Plan::new(Engine::Avro(Program::new(types)));
+    Ok([types].into_iter().chain(listed).map(plan).collect())
 }
 
 impl Program {

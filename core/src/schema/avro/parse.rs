@@ -24,7 +24,7 @@ pub fn parse(text: &str, others: &[&str]) -> Parsing<Types> {
         parser.collect(document, "");
     }
     let root = parser.any(&json, "", 0)?;
-    Ok(Types { root, ..parser.types })
+    Ok(Types { root, all: parser.types.into() })
 }
 
 fn read_json(text: &str) -> Parsing<Json> {
@@ -34,7 +34,7 @@ fn read_json(text: &str) -> Parsing<Json> {
 
 #[derive(Default)]
 struct Parser<'a> {
-    types: Types,
+    types: Vec<(Kind, Option<Logical>)>,
     /// Every definition in sight, with the namespace around it.
     available: HashMap<String, (&'a Json, String)>,
     defined: HashMap<String, (usize, &'a Json)>,
@@ -62,8 +62,8 @@ impl<'a> Parser<'a> {
 
     fn push(&mut self, kind: Kind, json: &Json) -> usize {
         let logical = Logical::of(json, &kind);
-        self.types.all.push((kind, logical));
-        self.types.all.len() - 1
+        self.types.push((kind, logical));
+        self.types.len() - 1
     }
 
     fn any(&mut self, json: &'a Json, namespace: &str, depth: usize) -> Parsing<usize> {
@@ -124,7 +124,7 @@ impl<'a> Parser<'a> {
     fn union(&mut self, branches: &'a [Json], namespace: &str, depth: usize) -> Parsing<usize> {
         let branches = branches.iter().map(|branch| self.any(branch, namespace, depth + 1));
         let branches = branches.collect::<Parsing<Vec<_>>>()?;
-        if branches.iter().any(|&branch| matches!(self.types.all[branch].0, Kind::Union(_))) {
+        if branches.iter().any(|&branch| matches!(self.types[branch].0, Kind::Union(_))) {
             return Err(SchemaError::invalid("a union holds a union"));
         }
         Ok(self.push(Kind::Union(branches), &Json::Null))
@@ -157,7 +157,7 @@ impl<'a> Parser<'a> {
             _ => Kind::Record { named, fields: self.fields(json, namespace, depth)? },
         };
         let logical = Logical::of(json, &kind);
-        self.types.all[index] = (kind, logical);
+        self.types[index] = (kind, logical);
         Ok(index)
     }
 

@@ -36,6 +36,8 @@ pub enum Op {
         scale: i32,
     },
     VariableScaleDecimal,
+    Duration,
+    BigDecimal,
     /// For each of the writer's symbols, the reader's; or the writer's, if the reader lacks it.
     Enum(Box<[Result<Name, String>]>),
     Record(Box<Record>),
@@ -281,6 +283,8 @@ fn scalar(writer: Type<'_>, reader: Type<'_>) -> Op {
         }
         (Some(Logical::Decimal { scale, .. }), ..) => Op::Decimal { size, scale },
         (Some(Logical::Uuid), ..) => Op::Uuid,
+        (Some(Logical::Duration), ..) => Op::Duration,
+        (Some(Logical::BigDecimal), ..) => Op::BigDecimal,
         (_, Kind::Int | Kind::Long, to @ (Kind::Float | Kind::Double)) => {
             Op::Promoted { is_long, to_float: matches!(to, Kind::Float) }
         }

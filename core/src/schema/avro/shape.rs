@@ -41,6 +41,7 @@ fn of_logical(logical: Logical, options: Options) -> Option<Form> {
             Form::Decimal { whole: precision - scale as usize, scale: scale as usize }
         }
         Logical::Decimal { .. } | Logical::VariableScaleDecimal | Logical::Uuid => Form::Text,
+        Logical::Duration | Logical::BigDecimal => options.rare_types.then_some(Form::Text)?,
         Logical::Temporal { is_debezium: true, .. } if !options.debezium_times => return None,
         Logical::Temporal { meaning, .. } => match meaning {
             Temporal::Date => Form::Date,

@@ -1,11 +1,13 @@
 //! A parsed Avro schema. Types refer to each other by index, which allows recursion.
 
+use std::sync::Arc;
+
 use super::logical::Logical;
 use crate::schema::Name;
 
 #[derive(Debug, Default)]
 pub struct Types {
-    pub all: Vec<(Kind, Option<Logical>)>,
+    pub all: Arc<[(Kind, Option<Logical>)]>,
     pub root: usize,
 }
 

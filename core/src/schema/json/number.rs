@@ -1,12 +1,8 @@
 //! Reads a JSON number from its text, which alone tells whether a double would round it.
 
-use std::sync::LazyLock;
-
-use regex::bytes::Regex;
-
 #[cfg(feature = "complete")]
 use crate::schema::shape::{Form, is_exact_as_double};
-use crate::text::json::is_document;
+use crate::text::json_check::{is_document, skip_number, skip_string};
 
 /// A double holds any number with this many digits.
 const SAFE_DIGITS: usize = 15;
@@ -49,16 +45,22 @@ impl Number {
 
 /// Whether `text` is JSON with a number that has more digits than a double holds.
 pub(crate) fn is_rounded_when_parsed(text: &str) -> bool {
-    static TOKENS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?s-u)"(?:[^"\\]|\\.)*"|-?[0-9][-+.eE0-9]*"#).expect("the pattern is valid")
-    });
-    let is_rounded = |token: &str| {
-        !token.starts_with('"')
-            && token.parse::<u64>().is_err()
-            && Number::read(token) == Number::Other
-    };
-    is_document(text)
-        && TOKENS.find_iter(text.as_bytes()).any(|token| is_rounded(&text[token.range()]))
+    let mut rest = text.as_bytes();
+    while let [first, after @ ..] = rest {
+        let number = skip_number(rest)
+            .map(|end| (&text[text.len() - rest.len()..text.len() - end.len()], end));
+        rest = match (first, number) {
+            (b'"', _) => skip_string(after).unwrap_or_default(),
+            (_, Some((it, _)))
+                if it.parse::<u64>().is_err() && Number::read(it) == Number::Other =>
+            {
+                return is_document(text);
+            }
+            (_, Some((_, end))) => end,
+            _ => after,
+        };
+    }
+    false
 }
 
 /// Whether a double holds the number whatever its digits: they are few, and it has no exponent.

@@ -175,6 +175,7 @@ const FORMATS = [
       "uuid",
       "msgpack",
       "cbor",
+      "windowed",
       "bytes",
       "schema",
     ] as const

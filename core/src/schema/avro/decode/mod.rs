@@ -10,6 +10,7 @@
 mod by_column;
 
 use super::input::{Input, invalid_number};
+use super::logical::{duration_text, split_big_decimal};
 use super::resolve::{Branch, Op, Record};
 use crate::limits::{MAX_DECIMAL_DIGITS, MAX_EMPTY_VALUES, MAX_VALUE_DEPTH};
 use crate::schema::error::{Decoding, Step};
@@ -113,8 +114,20 @@ impl<'a, 's, S: Sink> Decoder<'a, 's, S> {
 
     #[inline(never)]
     fn rarer_value(&mut self, op: &'a Op) -> Decoding {
-        let start = self.input.at;
+        let (start, text) = (self.input.at, &mut String::new());
         let (value, start) = match *op {
+            Op::Duration if self.options.rare_types => {
+                *text = duration_text(self.input.array()?);
+                (Value::Text(text), start)
+            }
+            Op::Duration => (Value::Bytes(self.input.take(12)?), start),
+            Op::BigDecimal => {
+                let (bytes, start) = self.sized(None)?;
+                match split_big_decimal(bytes).filter(|_| self.options.rare_types) {
+                    Some((unscaled, scale)) => (decimal(unscaled, scale, start)?, start),
+                    None => (Value::Bytes(bytes), start),
+                }
+            }
             Op::Map(values) => return self.map(values),
             Op::Bytes => self.sized(None).map(|(bytes, start)| (Value::Bytes(bytes), start))?,
             Op::Fixed(size) => (Value::Bytes(self.input.take(size)?), start),
