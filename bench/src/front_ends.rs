@@ -121,8 +121,40 @@ pub(crate) fn calls(data: &Data, table: &Table) -> Result<()> {
     Ok(())
 }
 
+pub(crate) fn own(data: &Data, table: &Table) -> Result<()> {
+    use Target::Within;
+    let figures = drive(crate::python("own.py")?.arg(crate::tables::write_orders(data)?))?;
+    compare_pairs(
+        table,
+        &figures,
+        &[
+            ("Python, `scan_polars().head(5)`", "head", "our `limit=5`", Within(5.0)),
+            ("Python, `count()` of JSON", "count", "DuckDB on one column", Within(3.0)),
+            ("`inspect` of our JSON lines", "read lines", "writing them", Within(3.0)),
+            ("`build` from our JSON lines", "build lines", "writing them", Within(3.0)),
+            ("`records` as a table", "table", "our `--json`", Within(1.0)),
+            ("`records`, Protobuf without its schema", "outline", "with it", Within(2.0)),
+            ("Python, `export` JSON to Arrow", "arrow", "our `to_arrow`", Within(1.3)),
+            ("Python, `export` JSON to CSV", "csv", "our `to_arrow`", Within(1.3)),
+            ("Python, 500 inputs of a record", "one record", "one of 50,000", Within(1.0)),
+            ("Python, 500 tables of 100 payloads", "small table", "one of 50,000", Within(3.0)),
+            ("Python, `groups` of 50,000", "groups", "of 5,000", Within(12.0)),
+            ("Python, pills among 1,000 schemas", "pills", "among 10", Within(15.0)),
+        ],
+    );
+    for (work, name, most) in [
+        ("Memory of `export` to parquet, 400 record types", "parquet", 256.0),
+        ("Downloaded for `tail=5` of 116 MiB", "tail", 10.0),
+    ] {
+        let size = figures[name] / f64::from(1 << 20);
+        let (ours, wanted) = (format!("{size:.1} MiB"), format!("under {most} MiB"));
+        table.row([work, &ours, "", "", "", &wanted], size < most);
+    }
+    Ok(())
+}
+
 /// Each row has its title, its name among `seconds`, its peer and its target.
-fn compare_pairs(
+pub(crate) fn compare_pairs(
     table: &Table,
     seconds: &BTreeMap<String, f64>,
     rows: &[(&str, &str, &str, Target)],
@@ -133,7 +165,7 @@ fn compare_pairs(
     }
 }
 
-/// The best seconds of each contestant.
+/// The seconds of each contestant.
 pub(crate) fn drive(driver: &mut Command) -> Result<BTreeMap<String, f64>> {
     let output = driver.stderr(Stdio::inherit()).output()?;
     ensure!(output.status.success(), "{driver:?} failed");

@@ -1,5 +1,7 @@
 //! Times work, and prints each result as a row of a Markdown table.
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::time::Instant;
 
 /// What a ratio should be.
@@ -13,6 +15,8 @@ pub(crate) enum Target {
 
 pub(crate) struct Table {
     rounds: usize,
+    /// How much of its target each comparison reaches, and the words for it.
+    standings: Rc<RefCell<Vec<(f64, String)>>>,
 }
 
 impl Table {
@@ -20,42 +24,55 @@ impl Table {
         println!(
             "| Work | Ours | Compared with | Theirs | Ratio | Target | Met |\n|---|--:|---|--:|--:|---|---|"
         );
-        Self { rounds }
+        Self { rounds, standings: Rc::default() }
     }
 
     /// The same table, for work that is too slow for more rounds.
     pub fn at_most(&self, rounds: usize) -> Self {
-        Self { rounds: self.rounds.min(rounds) }
+        Self { rounds: self.rounds.min(rounds), standings: self.standings.clone() }
     }
 
-    /// The best seconds of each. They take turns, so that a busy moment hits all alike.
+    /// The median seconds of each. They take turns, so that a busy moment hits all alike.
     pub fn race<const N: usize>(&self, mut works: [&mut dyn FnMut(); N]) -> [f64; N] {
-        let mut best = [f64::INFINITY; N];
+        let mut all = [const { Vec::new() }; N];
         for _ in 0..self.rounds {
-            for (work, best) in works.iter_mut().zip(&mut best) {
+            for (work, times) in works.iter_mut().zip(&mut all) {
                 let start = Instant::now();
                 work();
-                *best = best.min(start.elapsed().as_secs_f64());
+                times.push(start.elapsed());
             }
         }
-        best
+        all.map(|mut times| {
+            times.sort();
+            times[times.len() / 2].as_secs_f64()
+        })
     }
 
     pub fn compare(&self, work: &str, ours: f64, peer: &str, theirs: f64, target: Target) {
-        let (ratio, wanted, is_met) = match target {
+        let (ratio, wanted, reached) = match target {
             Target::Within(most) => (
                 format!("{:.2}× the time", ours / theirs),
                 format!("at most {most}"),
-                ours / theirs <= most,
+                most * theirs / ours,
             ),
             Target::Faster(least) => (
                 format!("{:.2}× as fast", theirs / ours),
                 format!("at least {least}"),
-                theirs / ours >= least,
+                theirs / ours / least,
             ),
         };
         let time = |seconds: f64| format!("{:.1} ms", seconds * 1000.0);
-        self.row([work, &time(ours), peer, &time(theirs), &ratio, &wanted], is_met);
+        self.row([work, &time(ours), peer, &time(theirs), &ratio, &wanted], reached >= 1.0);
+        let words = format!("{work}, against {peer}: {ratio}, for {wanted}");
+        self.standings.borrow_mut().push((reached, words));
+    }
+
+    /// Prints the ratios that are furthest from their targets.
+    pub fn finish(self) {
+        let mut standings = self.standings.take();
+        standings.sort_by(|one, other| one.0.total_cmp(&other.0));
+        println!("\nThe worst ratios:\n");
+        standings.iter().take(10).for_each(|(_, words)| println!("- {words}"));
     }
 
     pub fn row(&self, cells: [&str; 6], is_met: bool) {

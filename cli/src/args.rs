@@ -120,11 +120,24 @@ impl InputArgs {
         [std::slice::from_ref(&self.path), &self.more].concat()
     }
 
+    /// The same flags for one input.
+    pub fn only(&self, path: &Path) -> Self {
+        Self { path: path.into(), more: Vec::new(), ..self.clone() }
+    }
+
+    /// With `config`, no setting or token of another cluster goes to this one.
+    pub fn connecting_by(self, config: Option<PathBuf>) -> Self {
+        match config {
+            None => self,
+            command_config => {
+                Self { command_config, properties: Vec::new(), token_command: None, ..self }
+            }
+        }
+    }
+
     /// The first input and the others, each by itself.
     pub fn open_each(&self) -> Result<(Input, Vec<Input>), Error> {
-        let open = |path: &PathBuf| {
-            Self { path: path.clone(), more: Vec::new(), ..self.clone() }.open(None)
-        };
+        let open = |path: &PathBuf| self.only(path).open(None);
         Ok((open(&self.path)?, self.more.iter().map(open).collect::<Result<_, _>>()?))
     }
 
@@ -293,7 +306,7 @@ impl From<&PartitionArgs> for Place {
     }
 }
 
-#[derive(Args, Clone, Debug)]
+#[derive(Args, Clone, Debug, Default)]
 pub(crate) struct PlaceArgs {
     /// Only these topics; when decoding an input that names none, the topic that it is from
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]

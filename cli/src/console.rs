@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressStyle};
-use recordscope_core::api::{Filter, Listing, OpenOptions, PerPartition, Run, Step};
+use recordscope_core::api::{Error, Filter, Listing, OpenOptions, PerPartition, Run, Step};
 use recordscope_core::finding::Finding;
 use recordscope_core::text::escape;
 use recordscope_native::Input;
@@ -79,6 +79,19 @@ impl Console {
     ) -> Result<(), Failure> {
         let report = self.drive(run, |_, _| Ok(()))?;
         self.report(&report, subject)
+    }
+
+    /// The same for a command that may refuse to start, which is a finding and no wrong usage.
+    pub fn answer_unless_refused<R: Show + 'static>(
+        &mut self,
+        run: Result<Run<(), R>, Error>,
+        subject: &str,
+    ) -> Result<(), Failure> {
+        if let Err(Error::Refused(refusal)) = &run {
+            self.finding(refusal);
+            return Ok(());
+        }
+        self.answer(run?, subject)
     }
 
     /// Runs a command, and prints its report on each partition.

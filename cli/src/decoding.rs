@@ -120,6 +120,11 @@ impl DecodeArgs {
         opened?.in_record(PayloadOptions { headers: self.with_header.clone() })
     }
 
+    /// The same with these places of schemas, if there are any.
+    pub fn with_schemas(self, schemas: Vec<PathBuf>) -> Self {
+        if schemas.is_empty() { self } else { Self { schemas, ..self } }
+    }
+
     /// All that a command reads: its data, and the schemas.
     pub fn inputs(&self, data: &InputArgs) -> Vec<PathBuf> {
         [data.paths(), SchemaSources::from(self).paths()].concat()

@@ -363,6 +363,38 @@ codes! {
     SecretsHidden = "secrets-hidden",
     /// An output would hold a secret that was not asked for.
     HoldsSecrets = "holds-secrets",
+    /// Records were written more than once.
+    DuplicateRecords = "duplicate-records",
+    /// Records of one key go back in time, or in a field.
+    RecordsOutOfOrder = "records-out-of-order",
+    /// Keys are in more than one partition.
+    KeyOnSeveralPartitions = "key-on-several-partitions",
+    /// One key has a large share of a topic's records.
+    HotKey = "hot-key",
+    /// One partition has far more records than the others.
+    PartitionSkew = "partition-skew",
+    /// Timestamps in the future keep segments from being deleted.
+    FutureTimestamp = "future-timestamp",
+    /// Timestamps in seconds get segments deleted at once.
+    TimestampInSeconds = "timestamp-in-seconds",
+    /// Records have outlived `retention.ms`.
+    RetentionOverdue = "retention-overdue",
+    /// The cleaner has not passed segments that are due.
+    CompactionBehind = "compaction-behind",
+    /// Tombstones have outlived `delete.retention.ms`.
+    OldTombstones = "old-tombstones",
+    /// Larger batches would save much room.
+    SmallBatches = "small-batches",
+    /// A copy lacks records of its source.
+    RecordsMissing = "records-missing",
+    /// A copy has records that its source lacks.
+    RecordsExtra = "records-extra",
+    /// A copy has records more often than its source.
+    RecordsDoubled = "records-doubled",
+    /// A copy has records in another order than its source.
+    RecordsReordered = "records-reordered",
+    /// Memory did not hold all the records that are to be compared.
+    PartlyCompared = "partly-compared",
     /// A text holds an error that is explained.
     KnownError = "known-error",
     /// A text holds no error that is known.
@@ -448,6 +480,10 @@ pub struct Finding {
     /// The findings that this one stands for, at the end of a list that was cut.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unlisted: Option<Box<Counts>>,
+    /// What it rests on, where it stands for many records.
+    #[cfg(feature = "complete")]
+    #[serde(flatten)]
+    pub cases: Option<Box<crate::cases::Cases>>,
     /// Whether it reports a segment that was truncated while it was being read.
     #[serde(skip)]
     pub(crate) has_shrunk: bool,
@@ -469,6 +505,8 @@ impl Finding {
             kafka: None,
             blame: None,
             unlisted: None,
+            #[cfg(feature = "complete")]
+            cases: None,
             has_shrunk: false,
         }
     }

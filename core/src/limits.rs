@@ -213,6 +213,14 @@ pub(crate) const MAX_PATTERN_SIZE: usize = 256 << 10;
 #[cfg(feature = "complete")]
 pub(crate) const MAX_GROUPS: (usize, usize) = (2_000_000, 256 << 20);
 
+/// The records in each of an audit's two generations, and its keys: what a table of 2^20 places holds.
+#[cfg(feature = "complete")]
+pub(crate) const MAX_REMEMBERED: usize = 917_504;
+
+/// The records of each side that a comparison by content holds. Of more, it takes a sample.
+#[cfg(feature = "complete")]
+pub(crate) const MAX_COMPARED_RECORDS: usize = 4_000_000;
+
 /// The first records, whose types a table has even if its condition selects none of them.
 #[cfg(feature = "table")]
 pub(crate) const UNCONDITIONED_RECORDS: u64 = 10_000;

@@ -34,7 +34,7 @@ pub static TARGETS: [Target; 12] = [
     target("brokers", wire::brokers, wire::message_seeds),
     target("indexes", directories::indexes, directories::file_seeds),
     target("internal", directories::internal_topics, directories::internal_seeds),
-    target("pasted", payloads::pasted, Vec::new),
+    target("pasted", payloads::pasted, payloads::posted_seeds),
     target("queries", queries::queries, Vec::new),
 ];
 

@@ -163,6 +163,8 @@ pub(crate) fn partition(log: &Log, time: i64) {
         input.record_lines(&Filter { isolation, since: Some(time), tail: Some(9), ..all }, false),
     );
     answer(input.salvage(Default::default()));
+    answer(input.audit(&Filter::default(), Default::default()));
+    answer(input.diff_content(&input, Place::default(), Default::default()));
 }
 
 pub(crate) fn verify(log: &Log) {

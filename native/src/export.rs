@@ -29,6 +29,8 @@ use crate::spool::spool;
 
 /// Parquet holds a whole row group in memory, so one ends once it takes this much.
 const ROW_GROUP_MEMORY: usize = 32 << 20;
+/// Each column's dictionary takes memory even when it is empty, so a wider table gets none.
+const MOST_DICTIONARIES: usize = 500;
 
 /// A format for tables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -339,8 +341,10 @@ impl Encoder {
             let writer = FileWriter::try_new(Vec::new(), &schema);
             return Ok(Self::Arrow(writer.map_err(unwritable)?.into()));
         }
-        let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
-        let writer = ArrowWriter::try_new(Vec::new(), schema, Some(properties));
+        let properties = WriterProperties::builder()
+            .set_compression(Compression::SNAPPY)
+            .set_dictionary_enabled(schema.flattened_fields().len() <= MOST_DICTIONARIES);
+        let writer = ArrowWriter::try_new(Vec::new(), schema, Some(properties.build()));
         Ok(Self::Parquet(writer.map_err(unwritable)?.into()))
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
 use recordscope_core::scan::{Executor, Sequential, Stream};
@@ -23,7 +23,10 @@ pub struct Threads {
 impl Threads {
     /// `None` means one for each core.
     pub fn new(count: Option<NonZeroUsize>) -> Self {
-        let cores = thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
+        // Asking reads several files, which takes longer than a small input does.
+        static CORES: LazyLock<NonZeroUsize> =
+            LazyLock::new(|| thread::available_parallelism().unwrap_or(NonZeroUsize::MIN));
+        let cores = *CORES;
         // More than that would only take memory.
         let most = cores.saturating_add(7);
         Self { count: count.unwrap_or(cores).min(most), may_stall: false }

@@ -7,6 +7,7 @@ for record in rs.open("orders-0").records(tail=10):
 """
 
 from ._answers import ReportRows
+from ._audit import audit
 from ._build import build
 from ._capture import requests
 from ._compat import compat
@@ -23,6 +24,8 @@ from ._polled import decode_column, from_messages
 from ._progress import show_progress
 from ._repair import explain, reframe
 from ._reports import (
+    AuditReport,
+    ContentDiffReport,
     ConvertReport,
     CountedGroup,
     DiffReport,
@@ -56,7 +59,9 @@ from ._table import Table
 __version__: str = _VERSION
 
 __all__ = [
+    "AuditReport",
     "Batch",
+    "ContentDiffReport",
     "ConvertReport",
     "CountedGroup",
     "DataError",
@@ -95,6 +100,7 @@ __all__ = [
     "Transaction",
     "TransactionReport",
     "Verdict",
+    "audit",
     "build",
     "compat",
     "convert",

@@ -12,6 +12,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal
 
 from . import (
+    _audit,
     _capture,
     _count,
     _directory,
@@ -268,6 +269,7 @@ class Log:
 
     plot = _plot.plot
     count = _count.count
+    audit = _audit.audit
     requests = _capture.requests
     offsets = _partition.offsets
     epochs = _partition.epochs

@@ -20,6 +20,14 @@ Names = str | Iterable[str]
 Partitions = int | Iterable[int]
 
 
+class AuditOptions(TypedDict, total=False):
+    """What an audit goes by, beyond keys and timestamps."""
+    identity: Names | None
+    """The columns that name one event, such as `value.order_id`. A second record with the same is a duplicate."""
+    order_by: str | None
+    """The column that should not go back within a key, such as `value.version`; by default the timestamp."""
+
+
 class BuildOptions(TypedDict, total=False):
     """What to build."""
     magic: int | None
@@ -69,6 +77,12 @@ Compression = Literal["none", "gzip", "snappy", "lz4", "zstd"]
 
 
 Consumer = Literal["avro", "protobuf", "json-schema", "string"]
+
+
+class ContentDiffOptions(TypedDict, total=False):
+    """Which topic the copy is."""
+    copy_topic: str | None
+    """The copy's topic, if it has another name than `topic`."""
 
 
 class ConvertOptions(TypedDict, total=False):

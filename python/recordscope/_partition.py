@@ -6,10 +6,11 @@ import json
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from ._answers import Answer, ReportRows, fill
+from ._answers import Answer, ReportRows, fill, load
 from ._asking import heed, opened
-from ._options import EpochsOptions, OffsetsOptions, PartitionChoice
+from ._options import ContentDiffOptions, EpochsOptions, OffsetsOptions, PartitionChoice
 from ._reports import (
+    ContentDiffReport,
     DiffReport,
     Epoch,
     EpochReport,
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
     from ._errors import _OnError
     from ._log import Log
+    from ._schemas import SchemaSource
     from ._sources import Source
 
 _Command = Literal["offsets", "epochs", "transactions", "diff"]
@@ -99,16 +101,33 @@ def transactions(
     return answer
 
 
+class _Compared(PartitionChoice, ContentDiffOptions, total=False):
+    pass
+
+
 def diff(
-    leader: Log | Source, follower: Log | Source, **place: Unpack[PartitionChoice]
-) -> DiffReport | Any:
+    leader: Log | Source,
+    follower: Log | Source,
+    *,
+    content: bool = False,
+    schemas: SchemaSource = None,
+    **options: Unpack[_Compared],
+) -> DiffReport | ContentDiffReport | Any:
     """Whether two replicas agree. Two log directories give a row per partition that both hold.
 
         rs.diff("broker-2/orders-0", "broker-1/orders-0").truncate_to
 
+    content: compare a topic with a copy that has its own offsets, batches and schema ids, and
+        count what is `missing`, `extra`, `doubled` and `reordered` in the copy.
+    schemas: for both. With schemas, also those of an open Log, decoded values are compared.
+    copy_topic: the copy's topic, if it has another name than `topic`.
+
     Damage and divergence are among the answer's `findings`, and raise nothing.
     """
-    return _one_or_rows(DiffReport, "diff", opened(leader), place, opened(follower))
+    one, other = (opened(it, schemas=schemas) for it in (leader, follower))
+    if content:
+        return load(ContentDiffReport, one._engine.ask("diff_content", options, [other._engine]))
+    return _one_or_rows(DiffReport, "diff", one, options, other)
 
 
 def _ask(

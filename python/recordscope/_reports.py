@@ -44,6 +44,22 @@ class ApiUse(Answer):
     """The longest wait for a response."""
 
 
+class AuditReport(Answer):
+    """What is wrong with topics whose bytes are intact."""
+    __slots__ = ()
+    records: int
+    """The records that were compared with each other."""
+    is_selection: bool
+    """Whether filters left some of the input out."""
+    findings: Rows[Finding]
+    """The worst first."""
+    notes: list[str]
+    """What was left out, or cannot be told from this input."""
+    topics: Rows[TopicAudit]
+    """The largest first."""
+    headline: Headline
+
+
 class Bar(Answer):
     """The records whose timestamp or size lies in a range."""
     __slots__ = ()
@@ -268,6 +284,30 @@ class Group(Answer):
     """By id."""
 
 
+class ContentDiffReport(Answer):
+    """The answer of `diff --content`, for a source and its copy."""
+    __slots__ = ()
+    source_records: int
+    """The records of the source, without aborted ones."""
+    copy_records: int
+    """Those of the copy."""
+    missing: int
+    """The records that are in the source and not in the copy, also because it lags or starts later."""
+    extra: int
+    """The records that are in the copy and not in the source."""
+    doubled: int
+    """The further times that the copy has a record of the source."""
+    reordered: int
+    """The fewest records of the copy that would have to move to be in the source's order."""
+    is_decoded: bool
+    """Whether decoded values were compared, and not the bytes behind the frames."""
+    is_lower_bound: bool
+    """Whether the counts are those of a sample, as memory did not hold all the records."""
+    findings: Rows[Finding]
+    """The worst first."""
+    headline: Headline
+
+
 class Control(Answer):
     """What a control record says. The further fields depend on its type."""
     __slots__ = ()
@@ -297,6 +337,21 @@ class ConvertReport(Answer):
     findings: Rows[Finding]
     """Damage in the input, then the refusal or a warning for each kind of loss."""
     headline: Headline
+
+
+class Cost(Answer):
+    """What a topic costs."""
+    __slots__ = ()
+    headers: int
+    """Those of the headers' names and values."""
+    overhead: int
+    """Those of Kafka's own fields in batches and records, and of markers."""
+    batches: int
+    """The batches, without markers."""
+    sampled_records: int
+    """The records that the estimates were measured on."""
+    estimates: list[Estimate]
+    """One for each codec."""
 
 
 class CountReport(Answer):
@@ -407,6 +462,28 @@ class EpochReport(Answer):
     findings: Rows[Finding]
     """What is wrong or uncertain."""
     headline: Headline
+
+
+class Estimate(Answer):
+    """What the topic would take with one codec, going by the sample."""
+    __slots__ = ()
+    compression: str
+    """The codec, at its default level."""
+    size: int
+    """The bytes in batches as they are."""
+    size_batched: int
+    """The bytes in batches of 64 KiB."""
+
+
+class Example(Answer):
+    """One record that shows a finding."""
+    __slots__ = ()
+    partition: int | None
+    """Its partition, if the input tells."""
+    offset: int | None
+    """Its offset, if the input tells."""
+    text: str
+    """What there is to see."""
 
 
 class Explanation(Answer):
@@ -569,7 +646,7 @@ class FileReport(Answer):
 class Finding(FindingBase):
     """One thing that is wrong or worth knowing: where it is, what it means and what to do."""
     __slots__ = ()
-    _OPTIONAL = ("frame","blame","unlisted",)
+    _OPTIONAL = ("frame","blame","unlisted","kind","count","is_lower_bound","likely_cause","examples",)
     code: str
     """The kind of finding."""
     severity: Literal["warning", "error"]
@@ -596,6 +673,16 @@ class Finding(FindingBase):
     """Whose failure it is, in a finding about payloads or an error message."""
     unlisted: Counts | None
     """The findings that this one stands for, at the end of a list that was cut."""
+    kind: str | None
+    """Which kind of its code it is, such as `new-producer`."""
+    count: int
+    """How many there are of what the message counts."""
+    is_lower_bound: bool
+    """Whether there may be more, as memory did not hold all the records."""
+    likely_cause: str
+    """What most likely led to it."""
+    examples: list[Example]
+    """The first few."""
 
 
 class FormatChange(Answer):
@@ -728,6 +815,15 @@ class Headline(Answer):
     """The first words, such as `Damaged:`."""
     text: str
     """The rest of the line."""
+
+
+class HotKey(Answer):
+    """A key with many records."""
+    __slots__ = ()
+    key: str
+    """Its start, as text or hex."""
+    records: int
+    """It has at least so many."""
 
 
 class Identity(Answer):
@@ -998,6 +1094,23 @@ class PartProfile(Answer):
     """The partitions whose selected records end in another format than they start in."""
 
 
+class PartitionAudit(Answer):
+    """What one partition holds."""
+    __slots__ = ()
+    partition: int | None
+    """Its number, if the input tells."""
+    records: int
+    """Its records, aborted ones too."""
+    size: int
+    """The bytes of its batches."""
+    tombstones: int
+    """The records with a null value."""
+    dirty_share: float | None
+    """Of a compacted log's closed segments, the share of bytes that the cleaner has not passed."""
+    segments: list[SegmentAge]
+    """The oldest first. A cluster or a dump shows none, and has one for all its records."""
+
+
 class PartitionSummary(Answer):
     """Where one partition's log starts and ends."""
     __slots__ = ()
@@ -1019,6 +1132,15 @@ class PartitionSummary(Answer):
     """Their bytes."""
     leftovers: list[str]
     """The names of the files in it that a broker would not load."""
+
+
+class Partitioning(Answer):
+    """A partitioner and a partition count that placed some of a topic's keys."""
+    __slots__ = ()
+    partitioner: Literal["murmur2", "crc32", "fnv1a"]
+    """The hash."""
+    partitions: int
+    """The partitions that it chose from."""
 
 
 class PayloadGroup(Answer):
@@ -1451,6 +1573,23 @@ class SchemaUse(Answer):
     """The offset of the first."""
 
 
+class SegmentAge(Answer):
+    """A segment as retention sees it."""
+    __slots__ = ()
+    file: str | None
+    """Its path within the input."""
+    first_offset: int
+    """Where its first batch starts."""
+    last_offset: int
+    """Where its last batch ends."""
+    records: int
+    """Its records."""
+    size: int
+    """The bytes of its batches."""
+    largest_timestamp: int
+    """What `retention.ms` goes by; -1 if it has no timestamps."""
+
+
 class Shape(Answer):
     """The shape of the selected records. Its size does not depend on the input's."""
     __slots__ = ()
@@ -1524,6 +1663,27 @@ class TimeEntry(Answer):
     __slots__ = ()
     timestamp: int
     offset: int
+
+
+class TopicAudit(Answer):
+    """What one topic holds."""
+    __slots__ = ()
+    topic: str | None
+    """Its name, if the input tells."""
+    records: int
+    """Its records, aborted ones too."""
+    size: int
+    """The bytes of its batches."""
+    settings: dict[str, str]
+    """Its settings for retention, compaction and compression. KRaft's log lacks a broker's defaults."""
+    partitioning: list[Partitioning]
+    """What placed its keys. Empty if no known hash did, or the keys are too few to tell."""
+    hot_keys: list[HotKey]
+    """The keys with the most records."""
+    partitions: list[PartitionAudit]
+    """Those that hold a record."""
+    cost: Cost | None
+    """`None` for an input without the stored batches, such as a dump."""
 
 
 class Traffic(Answer):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
@@ -91,7 +92,7 @@ class Table(Tabular):
         self._on_finding = handler(on_error)
         # That of the pandas Series whose payloads these are.
         self._index: Any = None
-        self._remake: Callable[[], Table] | None = None
+        self._remake: partial[Table] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """As its log and its keywords. It is read again on the other side."""
@@ -152,7 +153,25 @@ class Table(Tabular):
             return frame_of(self._settled().empty()).schema
 
         register = library("polars.io.plugins", "polars").register_io_source
-        return cast("polars.LazyFrame", register(frames, schema=schema))
+        return cast("polars.LazyFrame", self._with_quick_head(register(frames, schema=schema)))
+
+    def _with_quick_head(self, frame: Any) -> Any:
+        """Polars asks for the schema before it tells a limit, and JSON's takes a whole pass.
+
+        So `head(n).collect()`, the first look at a log, is answered from those records alone.
+        """
+        remake, lazy_head = self._remake, frame.head
+        if remake is None or {"limit", "tail", "latest_per_key"} & remake.keywords.keys():
+            return frame
+
+        def head(n: int = 5) -> Any:
+            rows = lazy_head(n)
+            if n > 0 and isinstance(self._source, _native.Query):
+                rows.collect = remake(limit=n).scan_polars().collect
+            return rows
+
+        frame.head = head
+        return frame
 
     def _settled(self) -> _native.Table:
         source = self._source

@@ -54,6 +54,14 @@ pub fn ask(
             let (filter, options) = parse(given)?;
             json(&finish(py, || input.count(&filter, options))?)
         }
+        "audit" => {
+            let (filter, options) = parse(given)?;
+            json(&finish(py, || input.audit(&filter, options))?)
+        }
+        "diff_content" => {
+            let (place, options) = parse(given)?;
+            json(&finish(py, || input.diff_content(&others[0], place, options))?)
+        }
         "compat" => json(&finish(py, || input.compat(parse(given)?))?),
         "shape" => Ok(to_json(&finish(py, || input.shape(&parse(given)?))?)?),
         "transactions" => each(finish(py, || input.transactions(parse(given)?))?),

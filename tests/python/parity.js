@@ -107,6 +107,7 @@ const commands = {
   values: ({ log }, options) => ({ lines: [...log().decoded(options)] }),
   batches: ({ log }, options) => ({ lines: listed(log().batches(options)) }),
   requests: ({ log }, options) => ({ lines: listed(log().requests(options)) }),
+  audit: ({ log }, options) => report(log().audit(options)),
   count: ({ log }, options) => ({ lines: listed(log().count(options).groups) }),
   csv: ({ log }, options) => ({ output: [...rs.csv(log(), options)].join("") }),
   bytes: ({ log }, options) => ({
@@ -137,6 +138,7 @@ const commands = {
   }),
   diff({ logs }, options) {
     const [leader, follower] = logs();
+    if (options.content) return report(rs.diff(leader, follower, options));
     const ask = (it, rest) => {
       const { topic, partition } = it.identity;
       return rs.diff(it, follower, it === leader ? rest : { ...rest, topic, partition });

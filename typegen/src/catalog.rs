@@ -40,7 +40,8 @@ pub fn reports() -> Reports {
         ("offsets", vec![all.answer::<api::OffsetsReport>()]),
         ("epochs", vec![all.line::<epochs::Epoch>(), finding]),
         ("transactions", vec![all.answer::<api::TransactionReport>()]),
-        ("diff", vec![all.answer::<api::DiffReport>()]),
+        ("diff", vec![all.answer::<api::DiffReport>(), all.answer::<api::ContentDiffReport>()]),
+        ("audit", vec![all.answer::<api::AuditReport>()]),
         ("compat", vec![all.answer::<api::CompatReport>()]),
         ("convert", vec![converted]),
         ("reframe", vec![all.answer::<api::ReframeReport>()]),
@@ -95,6 +96,7 @@ pub fn options() -> Types {
     add!(api::BuildOptions, api::CompatOptions, api::DumpOptions, api::GroupsOptions);
     add!(api::VerifyOptions, api::EpochsOptions, api::OffsetsOptions, api::RequestOptions);
     add!(api::CountOptions, api::ColumnOptions, api::EncodeOptions, api::InspectOptions);
+    add!(api::AuditOptions, api::ContentDiffOptions);
     all.finish()
 }
 

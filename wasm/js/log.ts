@@ -16,6 +16,7 @@ import type { Batch, BatchHeader, Field, LogRecord, Report } from "./types.js";
 export interface ScanOptions extends RecogniseOptions, Handling {}
 export interface OpenOptions extends ScanOptions, DecodeOptions {}
 export interface RequestOptions extends Filters, Core.RequestOptions {}
+export interface AuditOptions extends Filters, Core.AuditOptions, Watched<Json.AuditReport> {}
 export interface CountOptions extends Filters, Core.CountOptions, Watched<Json.CountReport> {}
 export type ColumnValues = Record<string, Json.Value>;
 export interface VerifyOptions extends Core.VerifyOptions, Watched<Json.VerifyReport> {}
@@ -119,6 +120,11 @@ export class Log {
     const report = ask("CountReport", options, (rest, to) => this.input("count").count(rest, to));
     for (const finding of report.findings) heed(finding, this.#handling);
     return report;
+  }
+
+  /** Duplicates, order, keys, retention and cost, the worst first. Damage is among the findings. */
+  audit(options?: AuditOptions): Json.AuditReport {
+    return ask("AuditReport", options, (rest, to) => this.input("audit").audit(rest, to));
   }
 
   /** The batches that hold a selected record. `limit` and `tail` count batches. */

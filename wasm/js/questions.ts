@@ -21,6 +21,12 @@ import { type FolderFile, filesOf, type Source } from "./source.js";
 import type { Payload } from "./types.js";
 
 export interface CompatOptions extends Core.CompatOptions, RecogniseOptions {}
+export interface ContentDiffOptions
+  extends PartitionChoice,
+    Core.ContentDiffOptions,
+    Watched<Json.ContentDiffReport> {
+  content: true;
+}
 export interface CsvOptions extends Core.CsvOptions, Filters {}
 
 /** The flags of `kafka-dump-log.sh`. */
@@ -107,9 +113,20 @@ export function compat(data: Source | Log, options?: CompatOptions): Json.Compat
 export function diff(
   leader: Log | Source,
   follower: Log | Source,
-  choice?: PartitionChoice,
-): Json.DiffReport {
-  return parseReport(inputOf(leader, "diff").diff(inputOf(follower, "diff"), choice), "DiffReport");
+  choice?: PartitionChoice & { content?: false },
+): Json.DiffReport;
+/** What a copy with its own offsets, batches and schema ids lacks, adds, doubles or reorders. */
+export function diff(
+  source: Log | Source,
+  copy: Log | Source,
+  options: ContentDiffOptions,
+): Json.ContentDiffReport;
+export function diff(first: Log | Source, second: Log | Source, options?: unknown) {
+  const [{ content }, rest] = take(options, { content: boolean });
+  const [one, other] = [inputOf(first, "diff"), inputOf(second, "diff")];
+  return content
+    ? ask("ContentDiffReport", rest, (own, to) => one.diff_content(other, own, to))
+    : parseReport(one.diff(other, rest), "DiffReport");
 }
 
 /**

@@ -95,6 +95,21 @@ impl Input {
         answer(self.0.count(&filter, options)?, watchers)
     }
 
+    pub fn audit(self, options: &JsValue, watchers: &Watchers) -> JsResult<String> {
+        let (filter, options) = parse(options)?;
+        answer(self.0.audit(&filter, options)?, watchers)
+    }
+
+    pub fn diff_content(
+        self,
+        copy: Input,
+        options: &JsValue,
+        watchers: &Watchers,
+    ) -> JsResult<String> {
+        let (place, options) = parse(options)?;
+        answer(self.0.diff_content(&copy.0, place, options)?, watchers)
+    }
+
     pub fn columns(self, options: &JsValue) -> JsResult<Scan> {
         let (filter, options) = parse(options)?;
         Ok(Scan::new(self.0.columns(&filter, options, Layout::Json)?.lines, to_text))

@@ -1,5 +1,6 @@
 //! One file for each command: its flags, and what it calls.
 
+mod audit;
 mod batches;
 mod build;
 mod bytes;
@@ -36,6 +37,7 @@ Examples:
   recordscope records orders-0 --tail 10    the last records of a partition
   recordscope kafka://localhost:9092/orders the same, on a live cluster
   recordscope count orders-0 --by key       how many records has each key?
+  recordscope audit data/ --topic orders    are there duplicates, and why is the disk full?
   recordscope compat orders-0               which clients can read it, from which brokers?
 
 Exit status: 0 fine or only warnings, 1 an error in the data or a refusal, 2 wrong usage or unreadable input.";
@@ -65,6 +67,7 @@ pub(crate) enum Command {
     Export(export::Export),
     Bytes(bytes::Bytes),
     Explain(explain::Explain),
+    Audit(audit::Audit),
     Reframe(reframe::Reframe),
     Offsets(offsets::Offsets),
     Transactions(transactions::Transactions),
@@ -87,6 +90,7 @@ impl Command {
             Self::Inspect(command) => command.run(console),
             Self::Batches(command) => command.run(console),
             Self::Records(command) => command.run(console),
+            Self::Audit(command) => command.run(console),
             Self::Count(command) => command.run(console),
             Self::Requests(command) => command.run(console),
             Self::Export(command) => command.run(console),

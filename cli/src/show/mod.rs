@@ -1,5 +1,6 @@
 //! Output for people: aligned, coloured on a terminal, the verdict first.
 
+mod audit;
 pub(crate) mod batches;
 pub(crate) mod columns;
 mod compat;
@@ -44,6 +45,7 @@ pub(crate) trait Show: Answer {
 }
 
 impl Show for BuildReport {}
+impl Show for recordscope_core::api::ContentDiffReport {}
 impl Show for ConvertReport {}
 impl Show for ExportReport {}
 impl Show for OffsetsReport {}

@@ -112,12 +112,25 @@ impl Page {
 
     pub fn finding(&mut self, finding: &Finding) {
         let style = if finding.is_error() { self.look.error() } else { self.look.warning() };
-        let (severity, code, place) =
-            (finding.severity.name(), finding.code.name(), finding.place());
+        let (severity, code, cases) =
+            (finding.severity.name(), finding.code.name(), &finding.cases);
+        // Its examples have the places.
+        let place = cases.as_ref().map_or(finding.place(), |it| it.kind.unwrap_or_default().into());
         self.paragraph(2, &format!("{style}{severity}[{code}]{style:#} {}", escape(&place)));
         self.paragraph(2, &format!("  {}", escape(&finding.message)));
-        let kafka = finding.kafka.iter().map(|kafka| ("Kafka", escape(kafka).into()));
-        self.facts(&kafka.chain([("Fix", escape(&finding.fix).into())]).collect::<Vec<_>>());
+        let mut facts = Vec::from_iter(finding.kafka.iter().map(|kafka| ("Kafka", kafka.clone())));
+        if let Some(cases) = cases {
+            for (title, example) in
+                ["Examples"].into_iter().chain(std::iter::repeat("")).zip(&cases.examples)
+            {
+                facts.push((title, format!("{}: {}", example.place(), example.text)));
+            }
+            facts.push(("Cause", cases.likely_cause.clone()));
+        }
+        facts.push(("Fix", finding.fix.clone()));
+        self.facts(&Vec::from_iter(
+            facts.iter().map(|(title, text)| (*title, escape(text).into())),
+        ));
     }
 
     /// At most `most` findings, so that the verdict stays on the screen.

@@ -3,6 +3,8 @@
 //!
 //! A method checks its options and returns a [`Run`], which does the work a step at a time.
 
+#[cfg(feature = "complete")]
+mod audits;
 mod identity;
 mod input;
 #[cfg(feature = "complete")]
@@ -22,6 +24,8 @@ mod tables;
 mod verdict;
 mod writing;
 
+#[cfg(feature = "complete")]
+pub use audits::{AuditOptions, ContentDiffOptions};
 pub use identity::{Identity, InputKind};
 pub use input::{Download, Input};
 #[cfg(feature = "complete")]
@@ -43,8 +47,12 @@ pub use writing::{BuildReport, CutOptions, assembler};
 
 pub use crate::error::Error;
 pub use crate::open::{Given, OpenOptions};
+#[cfg(feature = "complete")]
+pub use crate::ops::audit::AuditReport;
 pub use crate::ops::build::BuildOptions;
 pub use crate::ops::compat::{CompatOptions, CompatReport};
+#[cfg(feature = "complete")]
+pub use crate::ops::content_diff::ContentDiffReport;
 pub use crate::ops::convert::{ConvertOptions, ConvertReport};
 #[cfg(feature = "complete")]
 pub use crate::ops::count::{CountReport, CountedGroup};

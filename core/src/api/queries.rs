@@ -48,10 +48,7 @@ impl<E: Executor> Input<E> {
         filter: &Filter,
         options: CountOptions,
     ) -> Result<Run<(), CountReport>, Error> {
-        let mut it = self.select(filter)?;
-        if let Some(refusal) = it.log.refuse_diverged_replicas(&it.filter) {
-            return Err(Error::Refused(refusal.into()));
-        }
+        let mut it = self.select(filter)?.of_one_history()?;
         let fields = it.fields("by", options.by.unwrap_or_default())?;
         it.filter.isolation =
             Some(it.filter.isolation_unless_marked(fields.has(&Column::Transaction)));
@@ -97,7 +94,7 @@ impl<E: Executor> Input<E> {
 
 impl<E: Executor> Selection<E> {
     /// The columns that `option` names, each once.
-    fn fields(&self, option: &str, names: Vec<String>) -> Result<Arc<Fields>, Error> {
+    pub(super) fn fields(&self, option: &str, names: Vec<String>) -> Result<Arc<Fields>, Error> {
         let invalid = |problem| Error::Invalid(format!("{}: {problem}", label(option)));
         let mut paths: Vec<Path> = Vec::new();
         for name in names {

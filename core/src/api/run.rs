@@ -12,7 +12,7 @@ pub struct Run<O, R> {
     task: Box<dyn Task<Output = O, Report = R>>,
     total: Option<u64>,
     /// Where schemas are used: a registry that fails meanwhile fails the command.
-    call: Option<Call>,
+    calls: Vec<Call>,
 }
 
 /// A command whose answer is its steps: their output, and the finding after each.
@@ -21,12 +21,13 @@ pub type Listing<O> = Run<O, ()>;
 impl<O: 'static, R: 'static> Run<O, R> {
     /// `total` is the number of bytes that the steps pass over, if that is known.
     pub fn new(task: impl Task<Output = O, Report = R> + 'static, total: Option<u64>) -> Self {
-        Self { task: Box::new(task), total, call: None }
+        Self { task: Box::new(task), total, calls: Vec::new() }
     }
 
     /// Makes it fail if a registry fails during `call`.
-    pub fn within(self, call: Call) -> Self {
-        Self { call: Some(call), ..self }
+    pub fn within(mut self, call: Call) -> Self {
+        self.calls.push(call);
+        self
     }
 
     /// The bytes that it passes over; `None` for a stream.
@@ -44,7 +45,7 @@ impl<O: 'static, R: 'static> Run<O, R> {
 
     /// Fails if a registry has. The end does this too; it is for a caller that may stop before.
     pub fn check_registries(&self) -> Result<(), Error> {
-        check(&self.call)
+        check(&self.calls)
     }
 
     /// The report on the steps so far, for the commands that have one.
@@ -56,7 +57,7 @@ impl<O: 'static, R: 'static> Run<O, R> {
     pub fn finish(mut self) -> Result<R, Error> {
         while self.step()?.is_some() {}
         let report = self.task.report();
-        check(&self.call).map(|()| report)
+        check(&self.calls).map(|()| report)
     }
 
     /// The same work with `change` applied to each step's output.
@@ -76,8 +77,8 @@ impl<O: 'static, R: 'static> Run<O, R> {
         output: Change<O, P>,
         report: fn(R) -> S,
     ) -> Run<P, S> {
-        let Self { task, total, call } = self;
-        Run { task: Box::new(Adapted { task, output, report }), total, call }
+        let Self { task, total, calls } = self;
+        Run { task: Box::new(Adapted { task, output, report }), total, calls }
     }
 }
 
@@ -88,8 +89,8 @@ impl<O: Send + 'static, R: Send + 'static> Run<O, R> {
     }
 }
 
-fn check(call: &Option<Call>) -> Result<(), Error> {
-    call.as_ref().map_or(Ok(()), Call::check)
+fn check(calls: &[Call]) -> Result<(), Error> {
+    calls.iter().try_for_each(Call::check)
 }
 
 struct Ready<O, R> {

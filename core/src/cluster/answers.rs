@@ -227,12 +227,10 @@ pub(super) fn offsets(body: Body<'_>) -> Result<Vec<Listed>, Problem> {
     Ok(listed.collect())
 }
 
-pub(super) fn is_compacted(body: Body<'_>) -> Result<bool, Problem> {
+pub(super) fn settings(body: Body<'_>) -> Result<BTreeMap<String, String>, Problem> {
     let value = body.value()?;
-    let mut settings = value.get("results").items().iter().flat_map(|it| it.get("configs").items());
-    let policy = settings.find(|it| it.get("name").text() == Some("cleanup.policy"));
-    let policy = policy.ok_or_else(|| Problem::fatal("the broker does not tell cleanup.policy"))?;
-    Ok(text(policy, "value").contains("compact"))
+    let settings = value.get("results").items().iter().flat_map(|it| it.get("configs").items());
+    Ok(settings.map(|it| (text(it, "name"), text(it, "value"))).collect())
 }
 
 /// The answer to a fetch of one partition.

@@ -6,6 +6,7 @@ mod outcomes;
 mod reading;
 pub mod requests;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -81,8 +82,15 @@ pub struct Identity {
     pub cluster_id: String,
     /// That of its topic, from Kafka 2.8 on.
     pub topic_id: Option<String>,
+    /// Its settings for retention, compaction and compression, if this user may know them.
+    pub settings: BTreeMap<String, String>,
+}
+
+impl Identity {
     /// Whether the topic is compacted, if this user may know.
-    pub is_compacted: Option<bool>,
+    pub fn is_compacted(&self) -> Option<bool> {
+        self.settings.get("cleanup.policy").map(|it| it.contains("compact"))
+    }
 }
 
 /// Some partitions of a cluster.

@@ -158,12 +158,12 @@ pub fn fetch(partition: (&str, i32), offset: i64, size: i32, is_committed: bool)
     Request::new("Fetch", 4..=12, fields, answers::fetch)
 }
 
-/// Whether a topic's `cleanup.policy` has `compact`.
-pub fn is_compacted(topic: &str) -> Request<bool> {
-    let keys = ["cleanup.policy"];
+/// A topic's settings for retention, compaction and compression.
+pub fn settings(topic: &str) -> Request<std::collections::BTreeMap<String, String>> {
+    let keys = crate::partition::UPKEEP_SETTINGS;
     let own =
         json!({"resourceType": TOPIC_RESOURCE, "resourceName": topic, "configurationKeys": keys});
-    Request::new("DescribeConfigs", 0..=3, json!({"resources": [own]}), answers::is_compacted)
+    Request::new("DescribeConfigs", 0..=3, json!({"resources": [own]}), answers::settings)
 }
 
 /// The groups that a broker coordinates. FindCoordinator could create `__consumer_offsets`.

@@ -13,6 +13,9 @@ use crate::scan::{self, Expected, Filter, Isolation, Piece, Scope, Stream};
 use crate::source::{File, Origin, ReadError, Segment, split_path};
 use crate::text::{escape, list_some};
 
+/// A smaller file is read from its start, also for its tail, so that all its damage is told.
+const WORTH_SEEKING: u64 = 16 << 20;
+
 impl Log {
     /// A folder or an archive, with all its files. `path` is the folder's own, or its end, which
     /// tells the topic and partition of the segments at its top. What lies beside a partition's
@@ -264,8 +267,11 @@ impl Log {
 
     /// The pieces of the segments, with the help of the files around them where there are any.
     pub(super) fn segment_pieces(&self, filter: &Filter, scope: Option<Scope>) -> Stream<Piece> {
+        let is_large = |it: &Segment| it.size.is_some_and(|size| size >= WORTH_SEEKING);
+        let seeks_tail = filter.tail.is_some() && scope.is_some() && self.files().len() == 1;
         let needs_partition = self.is_folder()
             || self.range.is_some()
+            || seeks_tail && self.segments.iter().all(is_large)
             || filter.isolation() == Isolation::ReadCommitted;
         match needs_partition.then(|| self.ranges(filter)).flatten() {
             Some(ranges) if cfg!(feature = "complete") => {
@@ -308,13 +314,13 @@ impl Log {
         #[cfg(feature = "cluster")]
         if let Some(cluster) = self.cluster() {
             let bounds = cluster.partitions.iter().find(|it| own.selects_origin(&it.origin()))?;
-            return cluster.brokers.identity(bounds).is_compacted;
+            return cluster.brokers.identity(bounds).is_compacted();
         }
         self.ranges(&own)?.first()?.partition.is_compacted()
     }
 
     /// What a scan reads. `None` for what cannot be read twice, or is not made of segments.
-    fn ranges(&self, filter: &Filter) -> Option<Vec<PartitionRange>> {
+    pub(super) fn ranges(&self, filter: &Filter) -> Option<Vec<PartitionRange>> {
         match self.merged_partitions(filter) {
             Some(merged) => Some(merged.cloned().map(PartitionRange::whole).collect()),
             None => self.replica_ranges(filter),

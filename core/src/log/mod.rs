@@ -10,6 +10,8 @@ mod lone;
 mod messages;
 mod polled;
 mod sets;
+#[cfg(feature = "complete")]
+mod upkeep;
 
 use std::io::{self, Read};
 use std::sync::Arc;
@@ -25,6 +27,8 @@ pub use lone::{SNIFFED_SIZE, is_payload};
 pub(crate) use messages::Messages;
 pub use polled::{Polled, PolledRecord};
 use sets::{Carrier, SetReader};
+#[cfg(feature = "complete")]
+pub(crate) use upkeep::Upkeep;
 
 use crate::finding::{Code, Finding};
 use crate::partition::{Directory, PartitionRange};

@@ -1,11 +1,15 @@
 //! One module for each thing that a user asks.
 
+#[cfg(feature = "complete")]
+pub mod audit;
 pub mod batches;
 pub mod build;
 pub mod bytes;
 #[cfg(feature = "complete")]
 pub mod columns;
 pub mod compat;
+#[cfg(feature = "complete")]
+pub mod content_diff;
 pub mod convert;
 #[cfg(feature = "complete")]
 pub mod count;
@@ -18,6 +22,8 @@ pub mod file;
 #[cfg(feature = "complete")]
 pub(crate) mod format;
 pub mod groups;
+#[cfg(feature = "complete")]
+mod hash;
 pub mod inspect;
 pub mod offsets;
 pub mod parcel;

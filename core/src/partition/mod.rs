@@ -41,6 +41,8 @@ pub(crate) use follow::Follower;
 pub(crate) use ledger::{Ledger, Marker, headers};
 pub(crate) use loss::changed_file;
 use neighbours::Neighbours;
+#[cfg(feature = "cluster")]
+pub(crate) use neighbours::UPKEEP_SETTINGS;
 pub use neighbours::is_neighbour;
 pub(crate) use outcomes::{in_partition as mark_in_partition, in_stream as mark_in_stream};
 pub(crate) use restore::Restored;

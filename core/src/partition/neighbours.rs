@@ -1,6 +1,6 @@
 //! What Kafka's own topics say about a partition in the same log directory.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use super::{Partition, Place};
@@ -14,6 +14,30 @@ const TOPIC_RESOURCE: i64 = 2;
 /// How the values of a `TopicRecord` and a `ConfigRecord` start.
 const SETTING_RECORDS: [[u8; 2]; 2] = [[1, 2], [1, 4]];
 
+/// A topic's settings that decide how much it keeps.
+pub(crate) const UPKEEP_SETTINGS: [&str; 11] = [
+    "cleanup.policy",
+    "compression.type",
+    "delete.retention.ms",
+    "max.compaction.lag.ms",
+    "message.timestamp.type",
+    "min.cleanable.dirty.ratio",
+    "min.compaction.lag.ms",
+    "retention.bytes",
+    "retention.ms",
+    "segment.bytes",
+    "segment.ms",
+];
+
+#[cfg(feature = "complete")]
+impl Partition {
+    /// Those of [`UPKEEP_SETTINGS`] that KRaft's log has for its topic.
+    pub fn settings(&self) -> BTreeMap<String, String> {
+        let settings = self.topic.as_deref().and_then(|it| self.neighbours.settings(it));
+        settings.map(|it| it.upkeep.clone()).unwrap_or_default()
+    }
+}
+
 /// Whether a folder of this name can tell something about the partitions beside it.
 pub fn is_neighbour(folder: &str) -> bool {
     let name = FolderName::parse(folder).filter(|name| name.leftover.is_none());
@@ -22,12 +46,14 @@ pub fn is_neighbour(folder: &str) -> bool {
 }
 
 /// What KRaft's log has for one topic. A broker's own defaults are not there.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Settings {
     /// `None` without a `cleanup.policy` of its own. It stays true once that has had `compact`.
     pub is_compacted: Option<bool>,
     /// Whether `remote.storage.enable` has been true.
     pub is_tiered: bool,
+    /// The last value of each of [`UPKEEP_SETTINGS`] that is set.
+    pub upkeep: BTreeMap<String, String>,
 }
 
 /// Kafka's own topics in the log directory. They are read only on demand, and a healthy partition
@@ -43,8 +69,8 @@ impl Neighbours {
         Self { partitions: partitions.map(Arc::new).collect(), settings: OnceLock::new() }
     }
 
-    pub(super) fn settings(&self, topic: &str) -> Option<Settings> {
-        self.settings.get_or_init(|| self.read_settings()).get(topic).copied()
+    pub(super) fn settings(&self, topic: &str) -> Option<&Settings> {
+        self.settings.get_or_init(|| self.read_settings()).get(topic)
     }
 
     fn read_settings(&self) -> HashMap<String, Settings> {
@@ -57,7 +83,12 @@ impl Neighbours {
             } else if data.get("resourceType").int() == TOPIC_RESOURCE
                 && let Some(settings) = all.get_mut(text("resourceName"))
             {
-                match (text("name"), data.get("value").text()) {
+                let (name, value) = (text("name"), data.get("value").text());
+                match value.filter(|_| UPKEEP_SETTINGS.contains(&name)) {
+                    Some(value) => settings.upkeep.insert(name.into(), value.into()),
+                    None => settings.upkeep.remove(name),
+                };
+                match (name, value) {
                     ("cleanup.policy", _) if settings.is_compacted == Some(true) => {}
                     ("cleanup.policy", policy) => {
                         settings.is_compacted = policy.map(|it| it.contains("compact"));

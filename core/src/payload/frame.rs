@@ -27,7 +27,7 @@ pub(super) const GLUE: u8 = 3;
 pub(super) const GLUE_ZLIB: u8 = 5;
 pub(super) const SINGLE_OBJECT: [u8; 2] = [0xc3, 1];
 /// Epoch milliseconds from 2001 to 2100.
-pub(super) const RECENT_TIMES: std::ops::Range<i64> = 1_000_000_000_000..4_102_444_800_000;
+pub(crate) const RECENT_TIMES: std::ops::Range<i64> = 1_000_000_000_000..4_102_444_800_000;
 
 /// A key or value, and what its record's headers say about it.
 #[derive(Clone, Copy, Debug)]

@@ -67,6 +67,8 @@ pub use encode::{EncodeOptions, Encoder};
 pub use files::{is_schema_file, is_schema_text, read_schema_file, write_schema_file};
 pub(crate) use fit::{Content, Fit};
 pub use frame::Payload;
+#[cfg(feature = "complete")]
+pub(crate) use frame::RECENT_TIMES;
 pub(crate) use frame::{Frame, Neighbours};
 pub use info::SchemaInfo;
 pub use names::{Consumer, Format, Framing, Holds, Part, SchemaId};

@@ -232,7 +232,7 @@ impl<'a> Scalar<'a> {
         }
     }
 
-    fn to_double(self) -> Option<f64> {
+    pub fn to_double(self) -> Option<f64> {
         match self {
             Self::Exact(number) => Some(number.to_double()),
             Self::Float(number) => Some(number.into()),

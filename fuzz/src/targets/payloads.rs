@@ -116,6 +116,14 @@ pub(crate) fn pasted(input: &[u8]) {
     }
 }
 
+/// What people post: printed records, frameworks' payloads, and error messages.
+pub(crate) fn posted_seeds() -> Vec<Vec<u8>> {
+    let files = data::contents("tests/data/field", &[".bin", ".json", ".log", ".out", ".txt"]);
+    let cases = Vec::from_iter(data::contents("tests/data/field", &["cases.jsonl"]).flatten());
+    let cases = serde_json::Deserializer::from_slice(&cases).into_iter::<Value>().flatten();
+    files.chain(cases.filter_map(|case| Some(case["args"][2].as_str()?.into()))).collect()
+}
+
 pub(crate) fn framed_seeds() -> Vec<Vec<u8>> {
     let text = Vec::from_iter(
         data::contents("tests/data/framing", &["cases.jsonl", "diagnose.jsonl"]).flatten(),

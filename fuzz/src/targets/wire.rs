@@ -49,7 +49,7 @@ pub(crate) fn brokers(input: &[u8]) {
     answers(&client::sasl_authenticate(""), frame);
     answers(&client::metadata(None), frame);
     answers(&client::list_offsets(&[], 0, false), frame);
-    answers(&client::is_compacted(""), frame);
+    answers(&client::settings(""), frame);
     answers(&client::list_groups(), frame);
     for kind in ["classic", "consumer"] {
         let group = Group { kind: kind.into(), ..Group::default() };

@@ -104,14 +104,14 @@ impl Brokers for Client {
     }
 
     fn identity(&self, partition: &Bounds) -> Identity {
-        let (metadata, request) = (self.metadata(), requests::is_compacted(&partition.topic));
+        let (metadata, request) = (self.metadata(), requests::settings(&partition.topic));
         Identity {
             cluster_id: metadata.cluster_id.clone(),
             topic_id: metadata
                 .topics
                 .get(&partition.topic)
                 .and_then(|it| it.as_ref().ok()?.id.clone()),
-            is_compacted: self.ask_leader(partition, &request, 0).ok(),
+            settings: self.ask_leader(partition, &request, 0).unwrap_or_default(),
         }
     }
 }

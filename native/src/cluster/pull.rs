@@ -157,7 +157,7 @@ impl PullOutput {
         }
         // Gaps that a leader has sent are compaction's, unless the topic is known to have none.
         let was_compacted = self.state.partitions.get(name).is_some_and(|it| it.is_compacted);
-        let is_compacted = was_compacted || identity.is_compacted.unwrap_or(has_gaps);
+        let is_compacted = was_compacted || identity.is_compacted().unwrap_or(has_gaps);
         self.state
             .partitions
             .insert(name.clone(), Saved { own, topic_id: identity.topic_id.clone(), is_compacted });

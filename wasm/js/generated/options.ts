@@ -16,6 +16,14 @@ type WantedHeaders = string | readonly string[] | ByName<Bytes | true | null>;
 type Names = string | readonly string[];
 type Partitions = number | readonly number[];
 
+/** What an audit goes by, beyond keys and timestamps. */
+export interface AuditOptions {
+  /** The columns that name one event, such as `value.order_id`. A second record with the same is a duplicate. */
+  identity?: Names;
+  /** The column that should not go back within a key, such as `value.version`; by default the timestamp. */
+  orderBy?: string;
+}
+
 /** What to build. */
 export interface BuildOptions {
   /** The magic; by default what each batch or record says, else 2. */
@@ -63,6 +71,12 @@ export interface CompatOptions {
 export type Compression = "none" | "gzip" | "snappy" | "lz4" | "zstd";
 
 export type Consumer = "avro" | "protobuf" | "json-schema" | "string";
+
+/** Which topic the copy is. */
+export interface ContentDiffOptions {
+  /** The copy's topic, if it has another name than `topic`. */
+  copyTopic?: string;
+}
 
 /** What to convert to. The default changes nothing. */
 export interface ConvertOptions {

@@ -41,6 +41,21 @@ export interface ApiUse {
   max_latency_ms: number | null;
 }
 
+/** What is wrong with topics whose bytes are intact. */
+export interface AuditReport {
+  /** The records that were compared with each other. */
+  records: number;
+  /** Whether filters left some of the input out. */
+  is_selection: boolean;
+  /** The worst first. */
+  findings: Finding[];
+  /** What was left out, or cannot be told from this input. */
+  notes: string[];
+  /** The largest first. */
+  topics: TopicAudit[];
+  headline: Headline;
+}
+
 /** The records whose timestamp or size lies in a range. */
 export interface Bar {
   /** The least of the range. */
@@ -335,6 +350,29 @@ export interface ConsumerGroup {
   members: GroupMember[];
 }
 
+/** The answer of `diff --content`, for a source and its copy. */
+export interface ContentDiffReport {
+  /** The records of the source, without aborted ones. */
+  source_records: number;
+  /** Those of the copy. */
+  copy_records: number;
+  /** The records that are in the source and not in the copy, also because it lags or starts later. */
+  missing: number;
+  /** The records that are in the copy and not in the source. */
+  extra: number;
+  /** The further times that the copy has a record of the source. */
+  doubled: number;
+  /** The fewest records of the copy that would have to move to be in the source's order. */
+  reordered: number;
+  /** Whether decoded values were compared, and not the bytes behind the frames. */
+  is_decoded: boolean;
+  /** Whether the counts are those of a sample, as memory did not hold all the records. */
+  is_lower_bound: boolean;
+  /** The worst first. */
+  findings: Finding[];
+  headline: Headline;
+}
+
 /** What a control record says. The further fields depend on its type. */
 export interface Control {
   /** `commit`, `abort`, `leader_change` and so on, or `unknown`. */
@@ -362,6 +400,24 @@ export interface ConvertReport {
   /** Damage in the input, then the refusal or a warning for each kind of loss. */
   findings: Finding[];
   headline: Headline;
+}
+
+/** What a topic costs. */
+export interface Cost {
+  /** The bytes of the keys. */
+  keys: number;
+  /** Those of the values. */
+  values: number;
+  /** Those of the headers' names and values. */
+  headers: number;
+  /** Those of Kafka's own fields in batches and records, and of markers. */
+  overhead: number;
+  /** The batches, without markers. */
+  batches: number;
+  /** The records that the estimates were measured on. */
+  sampled_records: number;
+  /** One for each codec. */
+  estimates: Estimate[];
 }
 
 /** The answer of `count`. */
@@ -522,6 +578,26 @@ export interface EpochReport {
   /** What is wrong or uncertain. */
   findings: Finding[];
   headline: Headline;
+}
+
+/** What the topic would take with one codec, going by the sample. */
+export interface Estimate {
+  /** The codec, at its default level. */
+  compression: string;
+  /** The bytes in batches as they are. */
+  size: number;
+  /** The bytes in batches of 64 KiB. */
+  size_batched: number;
+}
+
+/** One record that shows a finding. */
+export interface Example {
+  /** Its partition, if the input tells. */
+  partition: number | null;
+  /** Its offset, if the input tells. */
+  offset: bigint | null;
+  /** What there is to see. */
+  text: string;
 }
 
 /** The answer of `explain`, which depends on what the input is. */
@@ -697,6 +773,16 @@ export interface Finding {
   blame?: Blame;
   /** The findings that this one stands for, at the end of a list that was cut. */
   unlisted?: Counts;
+  /** Which kind of its code it is, such as `new-producer`. */
+  kind?: string;
+  /** How many there are of what the message counts. */
+  count?: number;
+  /** Whether there may be more, as memory did not hold all the records. */
+  is_lower_bound?: boolean;
+  /** What most likely led to it. */
+  likely_cause?: string;
+  /** The first few. */
+  examples?: Example[];
 }
 
 export type Format = "avro" | "protobuf" | "json" | "text" | "msgpack" | "cbor" | "kafka" | "int32" | "int64" | "float64" | "base64" | "uuid" | "connect-json" | "windowed" | "embedded-headers" | "amqp";
@@ -844,6 +930,14 @@ export interface Headline {
 }
 
 export type Holds = "text" | "json" | "int32" | "int64" | "float64" | "uuid" | "msgpack" | "cbor" | "windowed" | "bytes" | "schema";
+
+/** A key with many records. */
+export interface HotKey {
+  /** Its start, as text or hex. */
+  key: string;
+  /** It has at least so many. */
+  records: number;
+}
 
 /** What an input is, without a scan. */
 export interface Identity {
@@ -1114,6 +1208,22 @@ export interface PartProfile {
   changes: FormatChange[];
 }
 
+/** What one partition holds. */
+export interface PartitionAudit {
+  /** Its number, if the input tells. */
+  partition: number | null;
+  /** Its records, aborted ones too. */
+  records: number;
+  /** The bytes of its batches. */
+  size: number;
+  /** The records with a null value. */
+  tombstones: number;
+  /** Of a compacted log's closed segments, the share of bytes that the cleaner has not passed. */
+  dirty_share: number | null;
+  /** The oldest first. A cluster or a dump shows none, and has one for all its records. */
+  segments: SegmentAge[];
+}
+
 /** Where one partition's log starts and ends. */
 export interface PartitionSummary {
   /** The topic, if the folder's name tells it. */
@@ -1134,6 +1244,17 @@ export interface PartitionSummary {
   size: number;
   /** The names of the files in it that a broker would not load. */
   leftovers: string[];
+}
+
+/** A hash of the key that chooses the partition. */
+export type Partitioner = "murmur2" | "crc32" | "fnv1a";
+
+/** A partitioner and a partition count that placed some of a topic's keys. */
+export interface Partitioning {
+  /** The hash. */
+  partitioner: Partitioner;
+  /** The partitions that it chose from. */
+  partitions: number;
 }
 
 /** Keys or values of one partition that are alike. */
@@ -1551,6 +1672,22 @@ export interface SchemaUse {
   first_offset: bigint;
 }
 
+/** A segment as retention sees it. */
+export interface SegmentAge {
+  /** Its path within the input. */
+  file: string | null;
+  /** Where its first batch starts. */
+  first_offset: bigint;
+  /** Where its last batch ends. */
+  last_offset: bigint;
+  /** Its records. */
+  records: number;
+  /** The bytes of its batches. */
+  size: number;
+  /** What `retention.ms` goes by; -1 if it has no timestamps. */
+  largest_timestamp: bigint;
+}
+
 /** Whether a finding means that data is wrong or lost. */
 export type Severity = "warning" | "error";
 
@@ -1630,6 +1767,26 @@ export interface TimeEntry {
 
 /** How good or bad a verdict is. */
 export type Tone = "plain" | "good" | "warning" | "error";
+
+/** What one topic holds. */
+export interface TopicAudit {
+  /** Its name, if the input tells. */
+  topic: string | null;
+  /** Its records, aborted ones too. */
+  records: number;
+  /** The bytes of its batches. */
+  size: number;
+  /** Its settings for retention, compaction and compression. KRaft's log lacks a broker's defaults. */
+  settings: Record<string, string>;
+  /** What placed its keys. Empty if no known hash did, or the keys are too few to tell. */
+  partitioning: Partitioning[];
+  /** The keys with the most records. */
+  hot_keys: HotKey[];
+  /** Those that hold a record. */
+  partitions: PartitionAudit[];
+  /** `None` for an input without the stored batches, such as a dump. */
+  cost: Cost | null;
+}
 
 /** The answer about a log. */
 export interface TopicExplanation {
@@ -1798,6 +1955,7 @@ export interface Reports {
   AbortedEntry: AbortedEntry;
   Affected: Affected;
   ApiUse: ApiUse;
+  AuditReport: AuditReport;
   Bar: Bar;
   Basis: Basis;
   BatchFields: BatchFields;
@@ -1818,8 +1976,10 @@ export interface Reports {
   CompatReport: CompatReport;
   Compression: Compression;
   ConsumerGroup: ConsumerGroup;
+  ContentDiffReport: ContentDiffReport;
   Control: Control;
   ConvertReport: ConvertReport;
+  Cost: Cost;
   CountReport: CountReport;
   CountedGroup: CountedGroup;
   Counts: Counts;
@@ -1831,6 +1991,8 @@ export interface Reports {
   Epoch: Epoch;
   EpochEntry: EpochEntry;
   EpochReport: EpochReport;
+  Estimate: Estimate;
+  Example: Example;
   Explained: Explained;
   Explanation: Explanation;
   ExplanationKind: ExplanationKind;
@@ -1851,6 +2013,7 @@ export interface Reports {
   GroupsReport: GroupsReport;
   Headline: Headline;
   Holds: Holds;
+  HotKey: HotKey;
   Identity: Identity;
   InputKind: InputKind;
   Inspected: Inspected;
@@ -1870,7 +2033,10 @@ export interface Reports {
   Outline: Outline;
   Part: Part;
   PartProfile: PartProfile;
+  PartitionAudit: PartitionAudit;
   PartitionSummary: PartitionSummary;
+  Partitioner: Partitioner;
+  Partitioning: Partitioning;
   PayloadGroup: PayloadGroup;
   PayloadReport: PayloadReport;
   Place: Place;
@@ -1896,6 +2062,7 @@ export interface Reports {
   SchemaInfo: SchemaInfo;
   SchemaName: SchemaName;
   SchemaUse: SchemaUse;
+  SegmentAge: SegmentAge;
   Severity: Severity;
   Shape: Shape;
   ShownFormat: ShownFormat;
@@ -1903,6 +2070,7 @@ export interface Reports {
   Stretch: Stretch;
   TimeEntry: TimeEntry;
   Tone: Tone;
+  TopicAudit: TopicAudit;
   TopicExplanation: TopicExplanation;
   TopicVerdict: TopicVerdict;
   Traffic: Traffic;
@@ -1920,6 +2088,7 @@ export interface Reports {
 export const BIGINTS: Record<string, Record<string, string>> = {
   AbortedEntry: {"first_offset":"bigint","last_offset":"bigint","last_stable_offset":"bigint","producer_id":"bigint"},
   Affected: {"first_offset":"bigint","last_offset":"bigint"},
+  AuditReport: {"findings":"Finding","topics":"TopicAudit"},
   Bar: {"greatest":"bigint","least":"bigint"},
   BatchFields: {"base_offset":"bigint","delete_horizon":"bigint","last_offset":"bigint","max_timestamp":"bigint","producer_id":"bigint"},
   BatchLine: {"base_offset":"bigint","delete_horizon":"bigint","last_offset":"bigint","max_timestamp":"bigint","producer_id":"bigint","records":"RawRecord"},
@@ -1931,6 +2100,7 @@ export const BIGINTS: Record<string, Record<string, string>> = {
   CompatCell: {"failure":"FetchFailure","findings":"Finding","first_failing_offset":"bigint"},
   CompatMatrix: {"findings":"Finding","matrix":"CompatCell"},
   CompatReport: {"failure":"FetchFailure","findings":"Finding","first_failing_offset":"bigint","matrix":"CompatCell"},
+  ContentDiffReport: {"findings":"Finding"},
   Control: {"last_contained_log_timestamp":"bigint","producer_id":"bigint"},
   ConvertReport: {"findings":"Finding"},
   CountReport: {"findings":"Finding"},
@@ -1940,12 +2110,13 @@ export const BIGINTS: Record<string, Record<string, string>> = {
   Epoch: {"end_offset":"bigint","start_offset":"bigint"},
   EpochEntry: {"start_offset":"bigint"},
   EpochReport: {"epochs":"Epoch","findings":"Finding"},
+  Example: {"offset":"bigint"},
   Explained: {"findings":"Finding","groups":"PayloadGroup","profiles":"PartProfile","skips":"Skip"},
   Explanation: {"findings":"Finding"},
   ExportReport: {"findings":"Finding"},
   FetchFailure: {"cause_offset":"bigint","resume_offset":"bigint"},
   FileReport: {"entries":"Entries","findings":"Finding","first_offset":"bigint","last_offset":"bigint"},
-  Finding: {"first_offset":"bigint","last_offset":"bigint"},
+  Finding: {"examples":"Example","first_offset":"bigint","last_offset":"bigint"},
   FormatChange: {"offset":"bigint"},
   GroupEvent: {"offset":"bigint","previous_offset":"bigint","timestamp":"bigint"},
   GroupOffset: {"commit_timestamp":"bigint","last_rewind":"Rewind","log_end_offset":"bigint","log_start_offset":"bigint","offset":"bigint","pending_offset":"bigint","reset":"OffsetReset"},
@@ -1961,6 +2132,7 @@ export const BIGINTS: Record<string, Record<string, string>> = {
   OffsetsBefore: {"fallback":"bigint","findings":"Finding","offsets":"bigint"},
   OffsetsReport: {"fallback":"bigint","findings":"Finding","offset":"bigint","offsets":"bigint","timestamp":"bigint"},
   PartProfile: {"changes":"FormatChange"},
+  PartitionAudit: {"segments":"SegmentAge"},
   PartitionSummary: {"high_watermark":"bigint","log_end_offset":"bigint","log_start_offset":"bigint"},
   PayloadGroup: {"first_offset":"bigint","first_timestamp":"bigint","last_offset":"bigint","last_timestamp":"bigint","ranges":"bigint"},
   PayloadReport: {"findings":"Finding","first_offset":"bigint","last_offset":"bigint"},
@@ -1977,10 +2149,12 @@ export const BIGINTS: Record<string, Record<string, string>> = {
   Round: {"end_offset":"bigint","truncate_to":"bigint"},
   SalvageReport: {"findings":"Finding","kept":"bigint","lost":"bigint","recovery":"Recovery"},
   SchemaUse: {"first_offset":"bigint"},
+  SegmentAge: {"first_offset":"bigint","largest_timestamp":"bigint","last_offset":"bigint"},
   Shape: {"findings":"Finding","schema_ids":"SchemaUse","sizes":"Bar","strip":"Stretch","times":"Bar"},
   Skip: {"first_offset":"bigint","last_offset":"bigint"},
   Stretch: {"first_offset":"bigint","last_offset":"bigint"},
   TimeEntry: {"offset":"bigint","timestamp":"bigint"},
+  TopicAudit: {"partitions":"PartitionAudit"},
   TopicExplanation: {"findings":"Finding","groups":"PayloadGroup","profiles":"PartProfile","skips":"Skip"},
   Transaction: {"first_offset":"bigint","last_offset":"bigint","last_timestamp":"bigint","producer_id":"bigint"},
   TransactionReport: {"findings":"Finding","held_back_by":"bigint","high_watermark":"bigint","last_stable_offset":"bigint","log_end_offset":"bigint","log_start_offset":"bigint","producers":"Producer","transactions":"Transaction"},

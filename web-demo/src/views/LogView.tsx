@@ -3,6 +3,7 @@ import { useBrowsing } from "../engine/useBrowsing.ts";
 import { useScans } from "../engine/useScans.ts";
 import { count } from "../format.ts";
 import type { Identity } from "../worker/input.ts";
+import { Audit } from "./audit/Audit.tsx";
 import { Browser } from "./browse/Browser.tsx";
 import { Counts } from "./browse/Counts.tsx";
 import { BytesPane } from "./bytes/BytesPane.tsx";
@@ -26,11 +27,12 @@ const WRITING = ["Compatibility", "Convert", "Repair"];
 
 function tabsOf({ kind, hasTwins }: Identity, { countBy }: Spot): string[] {
   const browsing = ["Records", ...(countBy ? ["Counts"] : []), "Batches", "Shape", "Schemas"];
+  const stored = [...browsing, "Audit"];
   if (kind === "capture") return ["Requests", "Connections", ...browsing];
   if (kind === "calls") return ["Message", ...browsing];
-  if (kind === "records") return [...browsing, ...WRITING];
-  if (kind !== "folder") return [...browsing, ...WRITING, "Replicas"];
-  const all = ["Partitions", "Groups", ...browsing];
+  if (kind === "records") return [...stored, ...WRITING];
+  if (kind !== "folder") return [...stored, ...WRITING, "Replicas"];
+  const all = ["Partitions", "Groups", ...stored];
   return hasTwins ? ["Replicas", ...all] : [...all, "Replicas"];
 }
 
@@ -68,6 +70,7 @@ export function LogView({ identity }: { identity: Identity }) {
     Message: <BytesPane target={{ place: null }} />,
     Shape: <ShapeView {...{ identity, scans }} />,
     Schemas: <SchemasView questions={wanted} />,
+    Audit: <Audit size={identity.size} />,
     Compatibility: <Compatibility />,
     Convert: <Convert />,
     Repair: <Page>{isDamaged ? repairs : repairs.toReversed()}</Page>,

@@ -4,7 +4,7 @@ import type { CountReport, Filters } from "recordscope";
 import { columnNames } from "recordscope/browse";
 import { type Path, pathName } from "../inputs/paths.ts";
 import { toJson } from "../json.ts";
-import type { Opened } from "./opened.ts";
+import { everyFewBytes, type Opened, type Tell } from "./opened.ts";
 import { linesOf } from "./rows.ts";
 import { CELL_LENGTH, type Shown, showJson } from "./shown.ts";
 import type { PlacedBlock } from "./survey.ts";
@@ -13,7 +13,6 @@ const SAMPLED_ROWS = 200;
 const MAX_NAMES = 2000;
 const MAX_DEPTH = 8;
 const MAX_GROUPS = 10_000;
-const PROGRESS_STEP = 32 << 20;
 
 /** The paths that the first rows of some blocks have, and then the table's own columns. */
 export function fieldNames(opened: Opened, blocks: PlacedBlock[]): string[] {
@@ -47,15 +46,9 @@ export interface Counts extends Omit<CountReport, "groups"> {
 export function countBy(
   { log }: Opened,
   { by, filters }: { by: string; filters: Filters },
-  tell: (partial: undefined, bytes: number) => void,
+  tell: Tell<undefined>,
 ): Counts {
-  let told = 0;
-  function onProgress(bytes: number) {
-    if (bytes < told + PROGRESS_STEP) return;
-    tell(undefined, bytes);
-    told = bytes;
-  }
-  const report = log.count({ ...filters, by, onProgress });
+  const report = log.count({ ...filters, by, onProgress: everyFewBytes(tell) });
   const groups = report.groups.slice(0, MAX_GROUPS).map((group) => ({
     value: showJson(toJson(group[by]), CELL_LENGTH),
     records: group.records,

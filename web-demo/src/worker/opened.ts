@@ -85,3 +85,15 @@ export class Opened {
     return whole.partitions().find((log) => log.identity.folder === folder) ?? whole;
   }
 }
+
+const PROGRESS_STEP = 32 << 20;
+
+/** Tells the progress of a scan that has no partial answer. */
+export function everyFewBytes(tell: Tell<undefined>): (bytes: number) => void {
+  let told = 0;
+  return (bytes) => {
+    if (bytes < told + PROGRESS_STEP) return;
+    tell(undefined, bytes);
+    told = bytes;
+  };
+}

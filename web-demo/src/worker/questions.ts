@@ -1,5 +1,6 @@
 /** All that the page can ask. Each takes the opened input, arguments, and a way to tell progress. */
 
+export { audit, compareCopy } from "./audit.ts";
 export { connections, requests } from "./capture.ts";
 export { countBy, fieldNames } from "./columns.ts";
 export { groupHistory, groups, lostRecords, replicas, salvage, verify } from "./directory.ts";

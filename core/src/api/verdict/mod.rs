@@ -1,6 +1,8 @@
 //! The line that opens each report. Front ends only choose its colour.
 
 #[cfg(feature = "complete")]
+mod audited;
+#[cfg(feature = "complete")]
 mod counted;
 mod inspected;
 mod partitions;

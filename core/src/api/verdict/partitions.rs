@@ -2,7 +2,7 @@
 
 use super::{Answer, Tone, Verdict};
 use crate::api::OffsetsReport;
-use crate::finding::Finding;
+use crate::finding::{Code, Finding};
 use crate::ops::diff::{DiffReport, Relation};
 use crate::ops::epochs::EpochReport;
 use crate::ops::groups::GroupsReport;
@@ -63,9 +63,12 @@ impl Answer for TransactionReport {
     }
 
     fn verdict(&self, _: &str) -> Verdict {
+        let has = |code| self.findings.iter().any(|it| it.code == code);
         let (tone, title) = match self.held_back_by {
             _ if Tone::of(&self.findings) == Tone::Error => (Tone::Error, "Damaged:"),
             Some(_) => (Tone::Warning, "Held back:"),
+            None if has(Code::SequenceGap) => (Tone::Warning, "Sequence gaps:"),
+            None if has(Code::DuplicateSequence) => (Tone::Warning, "Repeated sequences:"),
             None => (Tone::Good, "Stable:"),
         };
         verdict(self, (tone, title.into()), &self.summary)

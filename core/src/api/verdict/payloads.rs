@@ -12,7 +12,7 @@ use crate::text::{Count, Size};
 pub fn describe_payload(framing: Framing, format: Option<Format>, id: Option<SchemaId>) -> String {
     let frame = match framing {
         // These never have one.
-        Framing::None if matches!(format, Some(Format::Internal | Format::Windowed)) => {
+        Framing::None if matches!(format, Some(Format::Kafka | Format::Windowed)) => {
             return format.map_or("", Format::title).into();
         }
         Framing::None => "with no frame",

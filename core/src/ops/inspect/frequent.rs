@@ -7,7 +7,7 @@ use hashbrown::HashTable;
 
 use crate::limits::MAX_COUNTED_ITEMS;
 
-pub(super) struct Counted<T> {
+pub(crate) struct Counted<T> {
     pub label: T,
     /// What has been seen since it last entered the table.
     pub records: u64,
@@ -17,7 +17,7 @@ pub(super) struct Counted<T> {
     hash: u64,
 }
 
-pub(super) struct Frequent<T> {
+pub(crate) struct Frequent<T> {
     items: Vec<Counted<T>>,
     /// Indexes into `items`, by hash. Kept apart so that the part that is probed stays small.
     table: HashTable<u16>,

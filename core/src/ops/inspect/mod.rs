@@ -1,6 +1,6 @@
 //! What is this input, and what is wrong with it?
 
-mod frequent;
+pub(super) mod frequent;
 mod messages;
 mod partitions;
 mod report;

@@ -1,6 +1,6 @@
 //! Which transactions were committed or aborted, which are open, and what holds consumers back?
 
-mod producers;
+pub(super) mod producers;
 mod report;
 
 use std::collections::{BTreeSet, VecDeque};

@@ -15,6 +15,8 @@ struct Tracked {
     state: Producer,
     /// The end of its last batch of data.
     last_offset: i64,
+    /// The sequence number that was next before it began to repeat itself.
+    resumes_at: Option<i64>,
     open: Option<Transaction>,
 }
 
@@ -30,7 +32,7 @@ impl Tracked {
             sequence_gaps: 0,
             duplicates: 0,
         };
-        Self { state, last_offset: -1, open: None }
+        Self { state, last_offset: -1, resumes_at: None, open: None }
     }
 
     /// A transaction of this producer, as it now is.
@@ -67,12 +69,16 @@ impl Tracked {
         }
         if last >= 0 && skipped >= SEQUENCES / 2 {
             state.duplicates += 1;
+            self.resumes_at = self.resumes_at.max(Some(expected));
             let message = format!(
                 "Producer {id} repeats itself: this batch starts at sequence {first}, and the one that ends at offset {} had reached {last}.",
                 self.last_offset
             );
             let fix = "Consumers may get these records twice. A broker lets that through only once it has forgotten the producer: check producer.id.expiration.ms, and for an unclean leader election.";
             return Some(Finding::warning(Code::DuplicateSequence, message, fix));
+        }
+        if self.resumes_at.take() == Some(first.into()) {
+            return None;
         }
         // After nothing but a marker, its earlier batches may lie before the input.
         (self.last_offset >= missing_before.max(0)).then(|| {
@@ -86,7 +92,7 @@ impl Tracked {
     }
 }
 
-pub(super) struct Producers {
+pub(crate) struct Producers {
     tracked: BTreeMap<i64, Tracked>,
     checks_sequences: bool,
     next_offset: Option<i64>,

@@ -51,6 +51,19 @@ function Item({ finding }: { finding: PlacedFinding }) {
           <Prose text={finding.kafka} />
         </p>
       )}
+      {finding.examples?.map(({ partition, offset, text }, index) => (
+        <p key={index} class="muted mono">
+          {partition !== null && `partition ${partition}, `}
+          {offset !== null && `offset ${offset}: `}
+          {visible(text)}
+        </p>
+      ))}
+      {finding.likely_cause && (
+        <p>
+          <strong>Likely cause: </strong>
+          <Prose text={finding.likely_cause} />
+        </p>
+      )}
       {finding.fix && (
         <p>
           <strong>What to do: </strong>
