@@ -43,8 +43,6 @@ mod assemble;
 pub mod broker_files;
 #[doc(hidden)]
 pub mod capture;
-#[cfg(feature = "complete")]
-pub mod cases;
 #[cfg(feature = "cluster")]
 #[doc(hidden)]
 pub mod cluster;

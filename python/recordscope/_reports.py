@@ -305,6 +305,8 @@ class ContentDiffReport(Answer):
     """Whether the counts are those of a sample, as memory did not hold all the records."""
     findings: Rows[Finding]
     """The worst first."""
+    notes: list[str]
+    """What was left out, or cannot be told."""
     headline: Headline
 
 
@@ -1683,7 +1685,7 @@ class TopicAudit(Answer):
     partitions: list[PartitionAudit]
     """Those that hold a record."""
     cost: Cost | None
-    """`None` for an input without the stored batches, such as a dump."""
+    """`None` for a selection, and for an input without the stored batches, such as a dump."""
 
 
 class Traffic(Answer):

@@ -78,7 +78,9 @@ def test_a_sound_topic_has_no_finding(tmp_path, seed, producer):
 @pytest.mark.parametrize("words", [1, 3])
 def test_a_busy_producer_of_few_values_has_no_duplicates(size, words):
     rng = random.Random(size)
-    records = [{"value": str(rng.randrange(words)), "timestamp": START + n // 9} for n in range(400)]
+    records = [
+        {"value": str(rng.randrange(words)), "timestamp": START + n // 9} for n in range(400)
+    ]
     assert found(rs.build(batched(records, size=size))) == {}
 
 
@@ -86,7 +88,22 @@ def test_a_busy_producer_of_few_values_has_no_duplicates(size, words):
     "path", ["logdir/broker-1", "kafka4/broker-1", "replicas/healthy/broker-1", "tiered"]
 )
 def test_real_directories_have_no_false_finding(path):
-    assert [it.message for it in rs.audit(DATA / path).findings if "count" in it] == []
+    """Their producers chose partitions and times freely, so those two findings are true."""
+    log, expected, newest, places = rs.open(DATA / path, on_error="skip"), Counter(), {}, {}
+    columns = ["topic", "partition", "raw_key", "timestamp", "transaction", "timestamp_type"]
+    rows = (it.values() for it in log.to_arrow(columns=columns, decode=False).to_pylist())
+    for name, partition, key, time, outcome, time_type in rows:
+        if key is None or name.startswith("__") or outcome in ("aborted", "open"):
+            continue
+        places.setdefault((name, key), set()).add(partition)
+        last = newest.setdefault((name, partition, key), time)
+        expected["records-out-of-order"] += time < last and time_type == "create"
+        newest[name, partition, key] = max(time, last)
+    expected["key-on-several-partitions"] = sum(len(it) > 1 for it in places.values())
+    counts = Counter()
+    for finding in log.audit().findings:
+        counts[finding.code] += finding.get("count", 0)
+    assert +counts == +expected
 
 
 @SEEDS
@@ -107,6 +124,19 @@ def test_each_kind_of_duplicate(tmp_path, seed, kind, producer, change):
     first = finding["examples"][0]
     assert (first["partition"], first["offset"]) == (1, 10 * (at + 3))
     assert first["text"].endswith(f"as in offset {10 * at}")
+
+
+def test_a_retry_of_one_record_is_found_among_values_that_recur_slowly():
+    records = [{"key": "door", "value": "open", "timestamp": START + 5003 * n} for n in range(50)]
+    log = rs.build(batched([*records[:20], *records[19:]], size=1))
+    assert found(log) == {("duplicate-records", "retry-without-idempotence"): 1}
+
+
+def test_what_may_be_a_broadcast_is_noted_and_not_counted(tmp_path):
+    batches = batched([{"value": f"{n}", "timestamp": START + n} for n in range(50)])
+    report = rs.audit(write(tmp_path, {0: batches, 1: batches}))
+    assert list(report.findings) == []
+    assert report.notes[0].startswith("50 records of orders the same as an earlier one")
 
 
 def test_a_retry_is_found_under_the_brokers_times(tmp_path):
@@ -153,7 +183,14 @@ def test_records_that_go_back(tmp_path, seed, producer, kind):
 
 
 @pytest.mark.parametrize(
-    "values", [[9, 10], ["9", "10"], [2**62, 2**62 + 1], [1.25, 2], ["2026-01-02T03:00:00+02:00", "2026-01-02T02:00:00Z"]]
+    "values",
+    [
+        [9, 10],
+        ["9", "10"],
+        [2**62, 2**62 + 1],
+        [1.25, 2],
+        ["2026-01-02T03:00:00+02:00", "2026-01-02T02:00:00Z"],
+    ],
 )
 def test_an_order_goes_by_meaning(values):
     def late(values):
@@ -188,7 +225,8 @@ def test_keys_on_several_partitions(tmp_path, seed, kind, later):
 
 
 @pytest.mark.parametrize(
-    ("setting", "name"), [("murmur2", "murmur2"), ("consistent_random", "crc32"), ("fnv1a", "fnv1a")]
+    ("setting", "name"),
+    [("murmur2", "murmur2"), ("consistent_random", "crc32"), ("fnv1a", "fnv1a")],
 )
 def test_the_partitioners_are_those_of_a_real_client(setting, name):
     cluster, rng = MockCluster(), random.Random(1)
@@ -207,6 +245,10 @@ def test_a_hot_key_and_a_full_partition(tmp_path):
     more = [{"key": b"unknown", "value": f"{n}", "timestamp": START + DAY + n} for n in range(2000)]
     hot = partitions | {java(b"unknown"): partitions[java(b"unknown")] + batched(more)}
     assert found(write(tmp_path / "hot", hot)) == {("hot-key", None): 2000}
+    assert rs.audit(tmp_path / "hot").topics[0]["hot_keys"][0] == {
+        "key": "unknown",
+        "records": 2000,
+    }
     partitions[0] += batched([it | {"key": None} for it in more])
     assert list(found(write(tmp_path / "full", partitions))) == [("partition-skew", None)]
 
@@ -236,7 +278,9 @@ def configured(root, settings):
         return bytes([len(it) + 1]) + it.encode()
 
     values = [b"\1\2\0" + text("orders") + bytes(range(16)) + b"\0"]
-    values += [b"\1\4\0\2" + text("orders") + text(k) + text(v) + b"\0" for k, v in settings.items()]
+    values += [
+        b"\1\4\0\2" + text("orders") + text(k) + text(v) + b"\0" for k, v in settings.items()
+    ]
     return write(root, {0: batched([{"value": it} for it in values])}, "__cluster_metadata")
 
 

@@ -71,11 +71,46 @@ def test_each_difference_is_counted(tmp_path, seed, is_restamped):
     assert "within-a-key" in kinds(report)
 
 
+@SEEDS
+def test_recurring_values_with_new_times_are_paired_by_their_order(tmp_path, seed):
+    def found(name, copy, place=java):
+        restamped = [it | {"timestamp": START + 5000 + n} for n, it in enumerate(copy)]
+        return kinds(compare(tmp_path / name, source, restamped, place))
+
+    source = records(seed, recurring=True)
+    assert found("holes", source[:300] + source[310:]) == {"holes": (10, "error")}
+    assert found("later", source[100:]) == {"later-start": (100, "warning")}
+    assert found("doubled", source[:310] + source[300:]) == {None: (10, "warning")}
+    assert found("moved", source[:300] + source[310:], lambda _: 0) == {"unplaced": (10, "error")}
+
+
+def test_one_new_partition_that_is_behind_is_no_hole(tmp_path):
+    def place(key):
+        return zlib.crc32(key) % 2
+
+    source = records(0)
+    copy = source[:500] + [it for it in source[500:] if place(it["key"])]
+    assert set(kinds(compare(tmp_path, source, copy, place))) <= {"unplaced", "lag"}
+
+
+def test_an_absent_partition_and_changed_values_are_named(tmp_path):
+    source = records(0)
+    copy = [it for it in source if java(it["key"]) != 1]
+    assert kinds(compare(tmp_path / "a", source, copy)) == {
+        "whole-partition": (len(source) - len(copy), "error")
+    }
+    copy = source[:500] + [it | {"value": it["value"].upper()} for it in source[500:]]
+    assert kinds(compare(tmp_path / "b", source, copy)) == {"changed": (100, "error")}
+    assert rs.diff(rs.build(source), b"", content=True).headline["title"] == "Nothing copied:"
+
+
 def test_a_compacted_copy_has_no_holes(tmp_path):
     source = records(0)
     last = {it["key"]: it for it in source[:300]}
     kept = [it for it in source[:300] if last[it["key"]] is it] + source[300:]
-    sides = [spread(tmp_path, name, it, lambda _: 0, 9) for name, it in [("a", source), ("b", kept)]]
+    sides = [
+        spread(tmp_path, name, it, lambda _: 0, 9) for name, it in [("a", source), ("b", kept)]
+    ]
     assert "holes" in kinds(rs.diff(*sides, content=True))
     (sides[1] / "cleaner-offset-checkpoint").write_text("0\n1\nb 0 20\n")
     assert set(kinds(rs.diff(*sides, content=True))) == {"compacted", "later-start"}
@@ -86,6 +121,9 @@ def test_aborted_records_need_no_copy():
     listed = source.records(isolation="skip_aborted", on_error="skip")
     copy = rs.build({"key": it.key, "value": it.value} for it in listed)
     assert counts(source.diff(copy, content=True, topic="payments")) == {}
+    careless = rs.build({"key": it.key, "value": it.value} for it in source.records())
+    aborted = source.count(where="transaction = 'aborted'")[0].records
+    assert kinds(source.diff(careless, content=True)) == {"aborted": (aborted, "error")}
 
 
 @pytest.fixture
@@ -124,7 +162,7 @@ def test_what_does_not_decode_is_not_called_missing(encoded):
 def test_a_directory_needs_its_topic_named(tmp_path):
     for name in "orders", "east.orders":
         write(tmp_path, {0: batched(records(0))}, name)
-    with pytest.raises(ValueError, match=r"several topics.*topic="):
+    with pytest.raises(ValueError, match=r"several topics.*with topic"):
         rs.diff(tmp_path, tmp_path, content=True)
     report = rs.diff(tmp_path, tmp_path, content=True, topic="orders", copy_topic="east.orders")
     assert (counts(report), report.copy_records) == ({}, 600)

@@ -429,3 +429,68 @@ def test_a_trace_is_a_trace_wherever_it_is(tmp_path, place, words, cause):
     for found in report("explain", tmp_path / "trace"), report("explain", "--text", texts[place]):
         assert (found["kind"], found["cause"]) == ("message", cause)
         assert ("unknown-error" in [it["code"] for it in found["findings"]]) == (not cause)
+
+
+def test_debeziums_json_is_typed_in_a_table_without_any_option():
+    parts = [{"field": "scale", "type": "int32"}, {"field": "value", "type": "bytes"}]
+    fields = [
+        {"field": "day", "type": "int32", "name": "io.debezium.time.Date"},
+        {
+            "field": "price",
+            "type": "struct",
+            "name": "io.debezium.data.VariableScaleDecimal",
+            "fields": parts,
+        },
+    ]
+    payload = {"day": 19000, "price": {"scale": 3, "value": "+w=="}}
+    value = {"schema": {"type": "struct", "fields": fields}, "payload": payload}
+    (row,) = rs.open(rs.build([{"value": value}])).to_arrow(columns=["value", "error"]).to_pylist()
+    assert (str(row["value"]["day"]), row["value"]["price"], row["error"]) == (
+        "2022-01-08",
+        "-0.005",
+        None,
+    )
+
+
+def test_the_console_consumers_own_lines_are_in_no_value():
+    lines = [
+        'CreateTime:1700000000000\tPartition:0\tOffset:5\t{"a":1}',
+        "[2024-01-01 10:00:00,000] WARN [Consumer clientId=c] Connection to node 1 failed",
+        'CreateTime:1700000000000\tPartition:0\tOffset:6\t{"a":2}',
+        "^CProcessed a total of 2 messages\n",
+    ]
+    assert [it.value for it in rs.open("\n".join(lines).encode())] == [b'{"a":1}', b'{"a":2}']
+
+
+def test_an_assignment_that_fits_a_subscription_too_is_an_assignment():
+    data = bytes.fromhex("0003 00000001 0006 6f7264657273 00000002 00000000 00000001 ffffffff")
+    assert rs.decode(data)["data"]["assignedPartitions"] == [
+        {"topic": "orders", "partitions": [0, 1]}
+    ]
+
+
+PRINTED = (
+    "ConsumerRecord(topic = t, partition = 0, offset = 3, CreateTime = -1, "
+    "serialized key size = -1, serialized value size = 3, key = null, value = abc)"
+)
+FRAMES = "\n\tat java.base/java.lang.Thread.run(Thread.java:829)\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (f"java.sql.SQLException: ORA-00001: unique constraint violated{FRAMES}", None),
+        (r"invalid character '\x00' looking for beginning of value", "json-reader-on-frame"),
+        (f"Input record {PRINTED} has invalid (negative) timestamp.", "record-has-no-timestamp"),
+        (f"Backoff exhausted for {PRINTED}\njava.lang.NullPointerException{FRAMES}", None),
+        ('{"a":1,"b":2,}', "bad-json"),
+        (
+            "Executing stage 'KEY_CONVERTER', where consumed record is {topic='pay', partition=4, offset=8}. Unknown magic byte!",
+            "unknown-magic-byte",
+        ),
+    ],
+)
+def test_a_message_is_no_payload_and_skips_no_sound_record(tmp_path, text, cause):
+    (tmp_path / "pasted").write_text(text)
+    report = json.loads(run(CLI, "explain", tmp_path / "pasted", "--json").stdout)
+    assert (report["cause"], report.get("skip_command")) == (cause, None)

@@ -106,6 +106,7 @@ def test_a_report_is_a_dict_with_attributes():
         "frame",
         "blame",
         "unlisted",
+        *("count", "is_lower_bound", "kind", "examples", "likely_cause"),
     }
     assert not hasattr(report, "misspelt")
 

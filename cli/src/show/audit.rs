@@ -1,6 +1,6 @@
-//! An audit: its findings, and then what each topic holds and costs.
+//! An audit, with what each topic holds and costs; and the comparison with a copy.
 
-use recordscope_core::api::AuditReport;
+use recordscope_core::api::{AuditReport, ContentDiffReport};
 use recordscope_core::ops::audit::{Cost, Partitioning, TopicAudit};
 use recordscope_core::text::{Count, Elapsed, Grouped, Size, Timestamp, escape, now};
 
@@ -18,10 +18,21 @@ impl Show for AuditReport {
             [only] => topic(page, only),
             all => totals(page, all),
         }
-        if !self.notes.is_empty() {
-            page.heading("Not checked");
-            self.notes.iter().for_each(|note| page.paragraph(4, &format!("  {}", escape(note))));
-        }
+        notes(page, &self.notes);
+    }
+}
+
+impl Show for ContentDiffReport {
+    fn show(&self, page: &mut Page) {
+        page.first_findings(&self.findings, SHOWN_FINDINGS);
+        notes(page, &self.notes);
+    }
+}
+
+fn notes(page: &mut Page, notes: &[String]) {
+    if !notes.is_empty() {
+        page.heading("Not checked");
+        notes.iter().for_each(|note| page.paragraph(4, &format!("  {}", escape(note))));
     }
 }
 

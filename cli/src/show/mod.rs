@@ -45,7 +45,6 @@ pub(crate) trait Show: Answer {
 }
 
 impl Show for BuildReport {}
-impl Show for recordscope_core::api::ContentDiffReport {}
 impl Show for ConvertReport {}
 impl Show for ExportReport {}
 impl Show for OffsetsReport {}

@@ -55,7 +55,7 @@ impl<E: Executor> Input<E> {
         place: Place,
         options: ContentDiffOptions,
     ) -> Result<Run<(), ContentDiffReport>, Error> {
-        let filter = Filter { isolation: Some(Isolation::SkipAborted), ..place.into() };
+        let filter = Filter { isolation: Some(Isolation::ReadUncommitted), ..place.into() };
         let topic = options.copy_topic.map_or(filter.topic.clone(), |it| Some(it).into());
         self.records_log().and(copy.records_log())?;
         let source = self.select_as(&filter, true)?.of_one_history()?;

@@ -148,6 +148,12 @@ impl<E: Executor> Input<E> {
         answer.form = standalone.form().into();
         answer.add_headers(standalone.headers().chain(borrowed(&self.headers)));
         if explain::is_message(&standalone.context) {
+            // A record is printed after it was deserialized, so the failure lies elsewhere.
+            let is_sound = !answer.findings.iter().any(Finding::is_error);
+            if is_sound && standalone.form().last() == Some(&Form::Printed) && !payload.is_framed()
+            {
+                return Ok(explain::message(&standalone.context));
+            }
             answer.add_message(&standalone.context);
         }
         if standalone.bytes().is_empty() && !standalone.is_named && answer.cause.is_some() {

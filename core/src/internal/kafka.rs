@@ -253,6 +253,14 @@ impl Topic {
     /// else for the one that goes furthest.
     pub fn locate_standalone_value(self, value: &[u8]) -> Result<Located, Unreadable> {
         let as_type = |kind| self.locate_value(Some(&[0, kind]), value);
+        // An assignment may fit a subscription too. One with partitions is the likelier.
+        if self == Self::ConsumerProtocol
+            && let [_, _, _, _, _, _, 0, length, rest @ ..] = value
+            && matches!(rest.get(usize::from(*length)..), Some([0, 0, _, 1..=255, ..]))
+            && let Ok(assignment) = as_type(1)
+        {
+            return Ok(assignment);
+        }
         let reach = |kind: &u8| match as_type(*kind) {
             Ok(_) => usize::MAX,
             Err(Unreadable::Malformed(Malformed { at, .. }) | Unreadable::Surplus(at)) => at,

@@ -11,6 +11,8 @@ pub(crate) struct Upkeep {
     /// Its topic's settings for retention, compaction and compression.
     pub settings: BTreeMap<String, String>,
     pub is_compacted: bool,
+    /// The same, going by the gaps in its offsets too.
+    pub may_be_compacted: bool,
     /// Whether it is a partition's whole folder.
     pub has_segments: bool,
     /// Where the records start that the cleaner has not passed.
@@ -28,7 +30,12 @@ impl Log {
                 return Upkeep::default();
             };
             let is_compacted = identity.is_compacted() == Some(true);
-            return Upkeep { settings: identity.settings, is_compacted, ..Upkeep::default() };
+            return Upkeep {
+                settings: identity.settings,
+                is_compacted,
+                may_be_compacted: is_compacted,
+                ..Upkeep::default()
+            };
         }
         let ranges = self.ranges(&own).unwrap_or_default();
         let Some(partition) = ranges.first().map(|it| &it.partition) else {
@@ -38,6 +45,9 @@ impl Log {
         Upkeep {
             settings: partition.settings(),
             is_compacted: partition.is_compacted() == Some(true),
+            may_be_compacted: partition
+                .is_compacted()
+                .unwrap_or_else(|| partition.may_be_compacted()),
             has_segments: !partition.is_lone,
             clean_end: checkpoints.cleaned_to.or(checkpoints.has_cleaner_offsets.then_some(0)),
         }

@@ -20,7 +20,8 @@ pub(super) fn read(bytes: &[u8], decoding: &Decoding) -> Option<Log> {
         let is_json = bytes.get(FRAME_SIZE..).and_then(as_text).is_some_and(is_document);
         is_json || decoding.decodes(bytes)
     };
-    let closing = memmem::rfind(bytes, b"\nProcessed a total of ");
+    let closing = memmem::rfind(bytes, b"\nProcessed a total of ")
+        .or_else(|| memmem::rfind(bytes, b"\n^CProcessed a total of "));
     let lines = closing.map(|at| &bytes[..at]).or(bytes.strip_suffix(b"\n"))?;
     (is_framed(lines) && !is_sound(lines) && !is_sound(bytes)).then_some(())?;
     let (mut frames, mut values) = (vec![lines.get(..FRAME_SIZE)?], Vec::new());

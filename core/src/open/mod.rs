@@ -6,6 +6,7 @@ mod envelope;
 mod evidence;
 mod head;
 mod layers;
+mod literal;
 mod messages;
 mod paste;
 mod signature;

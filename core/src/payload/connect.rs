@@ -119,6 +119,7 @@ fn as_avro(schema: &Json, path: &str, depth: usize) -> Option<Json> {
     match schema["name"].as_str() {
         Some(name) => {
             avro["connect.name"] = name.into();
+            avro["connect.envelope"] = true.into();
             avro["connect.parameters"] = schema["parameters"].clone();
         }
         None if avro.as_object()?.len() == 1 => avro = avro["type"].take(),
@@ -131,7 +132,7 @@ fn as_avro(schema: &Json, path: &str, depth: usize) -> Option<Json> {
 #[inline]
 pub(super) fn may_be_settings(key: Option<&[u8]>, value: &[u8]) -> bool {
     key.is_some_and(|key| match value {
-        [b'{', b'"', b'p', b'r', b'o', b'p', ..] => {
+        [b'{', b'"', b'p', b'r', b'o', b'p', ..] | [b'{', b' ' | b'\n', ..] => {
             key.starts_with(b"connector-") || key.starts_with(b"task-")
         }
         [b'{', b'"', b'k', b'e', b'y', ..] => key == b"session-key",

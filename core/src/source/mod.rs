@@ -79,6 +79,13 @@ impl PartialEq for Attachment {
 impl Eq for Attachment {}
 
 impl Origin {
+    /// Its record at `offset`, as an example of a finding.
+    #[cfg(feature = "complete")]
+    pub(crate) fn example(&self, offset: i64, text: String) -> crate::finding::cases::Example {
+        let (partition, offset) = (self.partition, (!self.lacks_offsets).then_some(offset));
+        crate::finding::cases::Example { partition, offset, text, file: self.file.clone() }
+    }
+
     /// The error with which a broker refused the records, such as `NOT_LEADER_OR_FOLLOWER`.
     pub fn refusal(&self) -> Option<&'static str> {
         self.call.as_ref()?.refusal

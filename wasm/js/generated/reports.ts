@@ -370,6 +370,8 @@ export interface ContentDiffReport {
   is_lower_bound: boolean;
   /** The worst first. */
   findings: Finding[];
+  /** What was left out, or cannot be told. */
+  notes: string[];
   headline: Headline;
 }
 
@@ -1784,7 +1786,7 @@ export interface TopicAudit {
   hot_keys: HotKey[];
   /** Those that hold a record. */
   partitions: PartitionAudit[];
-  /** `None` for an input without the stored batches, such as a dump. */
+  /** `None` for a selection, and for an input without the stored batches, such as a dump. */
   cost: Cost | null;
 }
 

@@ -38,11 +38,7 @@ impl Answer for AuditReport {
             Tone::Warning => {
                 Verdict::new(tone, "Nothing found", format!("in what could be checked of {all}."))
             }
-            _ => Verdict::new(
-                tone,
-                "Nothing found:",
-                format!("no duplicates, disorder, split keys or stuck retention in {all}."),
-            ),
+            _ => Verdict::new(tone, "Nothing found", format!("in {all}.")),
         }
     }
 }
@@ -72,7 +68,16 @@ impl Answer for ContentDiffReport {
             (Tone::of(&self.findings), format!("{sizes}, with {bound}{}.", counts.join(", ")));
         let is_damaged = self.findings.iter().any(|it| it.is_error() && it.cases.is_none());
         let (title, text) = match () {
-            () if has(Code::NothingCompared) || self.source_records + self.copy_records == 0 => {
+            () if self.copy_records == 0
+                && self.source_records > 0
+                && !self
+                    .findings
+                    .iter()
+                    .any(|it| it.is_error() && it.code != Code::NothingCompared) =>
+            {
+                ("Nothing copied:", format!("{sizes}."))
+            }
+            () if has(Code::NothingCompared) => {
                 return Verdict::new(
                     tone.max(Tone::Warning),
                     "Cannot tell:",
@@ -83,12 +88,11 @@ impl Answer for ContentDiffReport {
                 ("Cannot tell:", format!("not all could be read. Of the rest, {sizes}."))
             }
             () if has_kind("holes") => ("Holes:", differences),
+            () if has_kind("unplaced") => ("Cannot tell holes from lag:", differences),
             () if self.is_lower_bound && counts.is_empty() => {
                 ("Same in a sample:", format!("{sizes}."))
             }
-            () if counts.is_empty() => {
-                ("Same:", format!("both have the same {source}, in the same order."))
-            }
+            () if counts.is_empty() => ("Same:", format!("both have the same {source}.")),
             () if self.is_lower_bound
                 || tone == Tone::Error
                 || self.doubled + self.reordered > 0 =>

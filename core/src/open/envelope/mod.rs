@@ -72,7 +72,10 @@ pub(super) fn from_python(bytes: &[u8]) -> Option<String> {
 /// The log line or the stack trace that one printed record is part of.
 pub(super) fn around_print(bytes: &[u8]) -> String {
     let start = printed::next_span(bytes).map_or(0, |span| span.start);
-    let end = memchr::memchr(b'\n', &bytes[start..]).map_or(bytes.len(), |at| start + at);
+    let line = bytes[start..].split(|&byte| byte == b'\n').next().unwrap_or_default();
+    let value = memchr::memmem::rfind(line, b", value = ").unwrap_or(line.len());
+    let end =
+        start + memchr::memmem::find(&line[value..], b") ").map_or(line.len(), |at| value + at);
     String::from_utf8_lossy(&[&bytes[..start], &bytes[end..]].concat()).into()
 }
 

@@ -12,7 +12,7 @@ use regex::bytes::Regex;
 
 use super::Entry;
 use crate::assemble::{NewHeader, NewRecord};
-use crate::open::paste::literal;
+use crate::open::literal::literal;
 use crate::text::as_text;
 
 const OBJECT: &str = "ConsumerRecord(topic";
@@ -75,7 +75,7 @@ pub(super) fn read(bytes: &[u8]) -> Read {
 /// The number after `label`.
 fn number(text: &str, label: &str) -> Option<i64> {
     let rest = text.split_once(label)?.1;
-    rest[..rest.find(|c: char| !c.is_ascii_digit() && c != '-')?].parse().ok()
+    rest[..rest.find(|c: char| !c.is_ascii_digit() && c != '-').unwrap_or(rest.len())].parse().ok()
 }
 
 fn printed(
@@ -164,7 +164,12 @@ fn java_header(text: &str) -> Option<NewHeader> {
 }
 
 fn console(bytes: &[u8]) -> Option<Printed> {
-    let closing = memchr::memmem::rfind(bytes, b"\nProcessed a total of ").map(|at| at + 1);
+    // The tool's own lines: its last one, also after Ctrl-C, and those of its logger.
+    static OWN: LazyLock<Regex> = LazyLock::new(|| {
+        let own = r"(?-u)\n(?:\^C|Processed a total of |\[\d{4}-\d\d-\d\d [\d:,]+\] [A-Z]+ )";
+        Regex::new(own).expect("it is valid")
+    });
+    let closing = OWN.find(bytes).map(|it| it.start() + 1);
     let line = &bytes[..closing.unwrap_or(bytes.len())];
     let mut rest = line.strip_suffix(b"\n").unwrap_or(line);
     let (mut labelled, mut cells) = (String::new(), Vec::new());

@@ -14,8 +14,6 @@ mod runs;
 use std::cmp::Reverse;
 use std::ops::Range;
 
-pub(super) use escapes::literal;
-
 use super::evidence::Evidence;
 use super::signature::starts_with_intact_batch;
 use crate::finding::{Code, Finding};
@@ -170,7 +168,17 @@ impl Search<'_> {
         let judged: Vec<_> = found.0.iter().filter_map(|it| self.judge(it)).collect();
         let counts = |it: &&Judged<'_>| {
             let is_aside = text.len().saturating_sub(it.candidate.span.len()) > LONG_CONTEXT;
-            let least = if is_aside { Evidence::Plausible } else { Evidence::None };
+            // An error message may quote one byte, and a class or a frame in it may pass for base64.
+            let span = &it.candidate.span;
+            let is_quoted =
+                it.candidate.size() == 1 && noise::after(text, span.end).matches(' ').count() > 2;
+            let line = noise::before(text, span.start).rsplit('\n').next().unwrap_or_default();
+            let is_in_name = line.ends_with('.') || line.trim_start().starts_with("at ");
+            let least = match () {
+                () if is_quoted || is_in_name => Evidence::Likely,
+                () if is_aside => Evidence::Plausible,
+                () => Evidence::None,
+            };
             it.evidence >= it.candidate.needs.max(floor).max(least)
         };
         let rank = |it: &&Judged<'_>| {

@@ -153,7 +153,7 @@ pub(super) fn character(column: &[u8]) -> Option<u8> {
     match *column {
         [b' ', b' ', b' ', byte] => Some(byte),
         [b' ', b' ', b'\\', b'0'] => Some(0),
-        [b' ', b' ', b'\\', letter] => super::escapes::control(letter.into()),
+        [b' ', b' ', b'\\', letter] => crate::open::literal::control(letter.into()),
         [b' ', _, _, _] => u8::from_str_radix(str::from_utf8(&column[1..]).ok()?, 8).ok(),
         _ => None,
     }

@@ -80,7 +80,7 @@ pub(super) fn without_code(text: &str) -> String {
         CASTS.iter().fold(text.to_owned(), |text, cast| text.replace(cast, &blank(cast)));
     let (is_of_bytes, mut at) = (text.contains("0x") || text.contains("byte"), 0);
     while let Some(start) = text[at..].find('\'').map(|found| at + found).filter(|_| is_of_bytes) {
-        let character = super::escapes::character(&text[start..]);
+        let character = crate::open::literal::character(&text[start..]);
         let is_item = |&(_, length): &(u8, usize)| {
             text[start + length..].trim_start().starts_with([',', '}', ']'])
         };

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::SegmentAge;
-use crate::cases::Cases;
 use crate::codec::Compression;
+use crate::finding::cases::Cases;
 use crate::finding::{Code, Finding};
 use crate::record::{Batch, BatchSettings, Builder, Decoder, OwnedRecords, Record, Records};
 use crate::text::Size;

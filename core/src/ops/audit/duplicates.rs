@@ -2,7 +2,7 @@
 //!
 //! A copy has the key, value, headers and time of its original. A busy producer of few values
 //! repeats all of those by chance. So a lone match counts only if its content does not also recur
-//! at other times, and a whole batch of several times always does.
+//! at short intervals, and a whole batch of several times always does.
 
 use std::collections::HashSet;
 use std::mem::take;
@@ -11,7 +11,7 @@ use hashbrown::HashTable;
 
 use super::Visit;
 use super::marks::{MarkedBatch, label};
-use crate::cases::{Cases, Example, place};
+use crate::finding::cases::{Cases, Example, place};
 use crate::finding::{Code, Finding};
 use crate::limits::MAX_REMEMBERED;
 use crate::ops::hash::mix;
@@ -19,6 +19,8 @@ use crate::record::TimestampType;
 
 /// Contents that recur often enough to meet by chance are found among so many.
 const LATELY: usize = 4096;
+/// A content that recurs within so many ticks of the clock may also do so within one.
+const CLOSE_TICKS: u64 = 20;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -28,6 +30,8 @@ enum Kind {
     SameProducer,
     Unknown,
     Identity,
+    /// In another partition. That may be a broadcast, so it counts only by its identity.
+    Elsewhere,
 }
 
 /// Each kind's name, evidence, likely cause and fix.
@@ -133,10 +137,12 @@ impl Originals {
         self.lately.resize(LATELY, Default::default());
         let new = (content, time, self.batches);
         let last = std::mem::replace(&mut self.lately[content as usize % LATELY], new);
-        if last.0 == content
-            && (last.1 != time || last.2 == new.2)
-            && self.recurring.len() < MAX_REMEMBERED
-        {
+        let is_close = || match last.1.abs_diff(time) {
+            0 => last.2 == new.2,
+            // Some producers' clocks have only seconds.
+            gap => gap <= CLOSE_TICKS * if time % 1000 == 0 && gap % 1000 == 0 { 1000 } else { 1 },
+        };
+        if last.0 == content && is_close() && self.recurring.len() < MAX_REMEMBERED {
             self.recurring.insert(content);
         }
     }
@@ -150,6 +156,8 @@ pub(super) struct Duplicates {
     doubts: Vec<(u64, Kind, Example)>,
     /// The records without a time, of which nothing can be told.
     pub timeless: u64,
+    /// The matches that may be chance, or meant.
+    pub unclear: u64,
 }
 
 impl Duplicates {
@@ -166,7 +174,7 @@ impl Duplicates {
             let content = mark.content ^ visit.salt;
             seen.note_recurring(content, time);
             // A new producer may send a record without a key to another partition.
-            let may_move = producer != 0 && visit.marks.key(mark).is_none();
+            let may_move = visit.marks.key(mark).is_none();
             let hash =
                 mix(content.wrapping_add(if may_move { 0 } else { partition as u64 }), time as u64);
             let sequence = header
@@ -191,7 +199,7 @@ impl Duplicates {
                 let other = (it.partition != partition).then_some(it.partition);
                 let place = place(other, (!visit.origin.lacks_offsets).then_some(it.offset));
                 let place = if place.is_empty() { "an earlier record" } else { &place };
-                Example::new(visit.origin, mark.offset, format!("{what}, as in {place}"))
+                visit.origin.example(mark.offset, format!("{what}, as in {place}"))
             };
             let new = Original { offset: mark.offset, partition, producer, sequence: 0, batch: 0 };
             let identity = visit.marks.identity(batch.records.start + number);
@@ -200,7 +208,10 @@ impl Duplicates {
             });
             let content = mark.content ^ visit.salt;
             match (seen.matches[number], same) {
-                (Some((kind, it)), _) if is_whole || kind == Kind::Sequence || same.is_some() => {
+                (Some((kind, it)), _)
+                    if kind != Kind::Elsewhere
+                        && (is_whole || kind == Kind::Sequence || same.is_some()) =>
+                {
                     self.cases[kind as usize].add(1, || example(visit.marks.label(mark), it));
                 }
                 (_, Some((text, it))) => {
@@ -208,11 +219,12 @@ impl Duplicates {
                     seen.matches[number] = Some((Kind::Identity, it));
                 }
                 (Some((kind, it)), _)
-                    if kind != Kind::SameProducer && !seen.recurring.contains(&content) =>
+                    if !matches!(kind, Kind::SameProducer | Kind::Elsewhere)
+                        && !seen.recurring.contains(&content) =>
                 {
                     self.doubts.push((content, kind, example(visit.marks.label(mark), it)));
                 }
-                _ => {}
+                (found, _) => self.unclear += u64::from(found.is_some()),
             }
         }
         if self.doubts.len() > LATELY {
@@ -220,16 +232,16 @@ impl Duplicates {
         }
     }
 
-    fn settle(&mut self, seen: &Originals) {
+    pub fn settle(&mut self, seen: &Originals) {
         for (content, kind, example) in take(&mut self.doubts) {
-            if !seen.recurring.contains(&content) {
-                self.cases[kind as usize].add(1, || example);
+            match seen.recurring.contains(&content) {
+                true => self.unclear += 1,
+                false => self.cases[kind as usize].add(1, || example),
             }
         }
     }
 
-    pub fn findings(mut self, topic: &str, seen: &Originals) -> impl Iterator<Item = Finding> {
-        self.settle(seen);
+    pub fn findings(self, topic: &str, seen: &Originals) -> impl Iterator<Item = Finding> {
         self.cases.into_iter().zip(KINDS).filter_map(
             move |(cases, [kind, evidence, cause, fix])| {
                 cases.of_kind(kind).at_least(seen.has_forgotten()).finding(
@@ -251,11 +263,10 @@ impl Duplicates {
 fn kind(visit: &Visit<'_>, original: Original, copy: Original) -> Option<Kind> {
     match copy.producer {
         _ if original.batch == copy.batch => None,
-        _ if !visit.has_batches => Some(Kind::Unknown),
         producer if producer != original.producer => Some(Kind::NewProducer),
+        _ if original.partition != copy.partition => Some(Kind::Elsewhere),
+        _ if !visit.has_batches => Some(Kind::Unknown),
         0 => Some(Kind::Retry),
-        // One producer may tell every partition the same.
-        _ if original.partition != copy.partition => None,
         _ if original.sequence == copy.sequence => Some(Kind::Sequence),
         _ => Some(Kind::SameProducer),
     }

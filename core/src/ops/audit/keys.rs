@@ -1,24 +1,29 @@
 //! Follows each key: whether its records are in order, on one partition, and too many.
 
+use std::sync::Arc;
+
 use hashbrown::HashTable;
 
 use super::marks::{Mark, MarkedBatch, label};
 use super::partitioners::{Partitioning, Placements};
 use super::{HotKey, PartitionAudit, Visit};
-use crate::cases::{Cases, Example};
+use crate::finding::cases::Cases;
 use crate::finding::{Code, Finding};
 use crate::limits::MAX_REMEMBERED;
 use crate::ops::hash::is_sampled;
 use crate::ops::inspect::frequent::Frequent;
 use crate::query::Rank;
+use crate::source::Origin;
 use crate::text::{Elapsed, Grouped};
 
+/// The longest that a client retries by default: librdkafka's `delivery.timeout.ms`.
+const LONGEST_RETRY: i64 = 300_000;
 const LISTED_HOT_KEYS: usize = 3;
 /// Fewer records than this are uneven by chance.
 const LEAST_FOR_SKEW: u64 = 1000;
 
 /// The kinds of disorder by who wrote the two records: name, evidence, likely cause and fix.
-const DISORDERS: [[&str; 4]; 4] = [
+const DISORDERS: [[&str; 4]; 5] = [
     [
         "without-idempotence",
         "neither has a producer id",
@@ -42,6 +47,12 @@ const DISORDERS: [[&str; 4]; 4] = [
         "this input does not say who wrote them",
         "A retry without idempotence, several producers, or events that came late.",
         "Set enable.idempotence=true in the producer. An audit of the cluster or of the segments tells more.",
+    ],
+    [
+        "far-apart",
+        "the two are further apart than a retry explains",
+        "The clock was wrong for one of the two, or old events were sent late.",
+        "Look at the times of both records. Have the consumer order by a version in the value, or set message.timestamp.type=LogAppendTime on the topic.",
     ],
 ];
 
@@ -74,8 +85,8 @@ pub(super) struct Keys {
     spread: Cases,
     placements: Placements,
     spread_placements: Placements,
-    /// With the place of a record.
-    frequent: Frequent<Example>,
+    /// Each with the place of a record, and its start.
+    frequent: Frequent<(Arc<Origin>, i64, Box<[u8]>)>,
     pub records: u64,
     distinct: u64,
 }
@@ -90,10 +101,12 @@ impl Keys {
         table: &mut KeyTable,
     ) {
         let Some(key) = visit.marks.key(mark) else { return };
-        let example = |text| Example::new(visit.origin, mark.offset, text);
+        let example = |text| visit.origin.example(mark.offset, text);
         let hash = mark.key_hash ^ visit.salt;
         self.records += 1;
-        self.frequent.add(hash, 1, 0, || example(String::new()));
+        self.frequent.add(hash, 1, 0, || {
+            (visit.origin.clone(), mark.offset, key[..key.len().min(256)].into())
+        });
         if !is_sampled(hash, table.level) {
             return;
         }
@@ -106,6 +119,12 @@ impl Keys {
             match (rank, own.rank) {
                 (Some(rank), Some(last)) if rank.is_before(last) => {
                     let kind = match (producer, own.producer) {
+                        (0, 0)
+                            if visit.order_by.is_none()
+                                && rank.milliseconds_before(last) > LONGEST_RETRY =>
+                        {
+                            4
+                        }
                         _ if !visit.has_batches => 3,
                         (0, 0) => 0,
                         _ => 1 + usize::from(producer == own.producer),
@@ -128,12 +147,13 @@ impl Keys {
         let (other, is_known) = (others.next(), others.next().is_some());
         self.distinct += u64::from(other.is_none()) << table.level;
         if let Ok(partition) = u32::try_from(partition) {
-            self.placements.add(key, partition);
+            self.placements.add((key, hash), partition);
             if let Some(other) = other {
-                self.spread_placements.add(key, partition);
+                self.spread_placements.add((key, hash), partition);
                 if !is_known {
-                    self.spread_placements.add(key, other.partition as u32);
-                    let place = crate::cases::place(Some(other.partition), Some(other.offset));
+                    self.spread_placements.add((key, hash), other.partition as u32);
+                    let place =
+                        crate::finding::cases::place(Some(other.partition), Some(other.offset));
                     self.spread.add(1, || example(format!("key {}, also in {place}", label(key))));
                 }
             }
@@ -154,9 +174,8 @@ impl Keys {
     ) -> (Vec<Partitioning>, Vec<HotKey>, Vec<Finding>) {
         let (rules, is_explained) = Placements::rules(&self.placements, &self.spread_placements);
         let hot = self.frequent.top(LISTED_HOT_KEYS).filter(|it| it.records > 1);
-        let hot = Vec::from_iter(
-            hot.map(|it| HotKey { key: it.label.text.clone(), records: it.records }),
-        );
+        let hot =
+            Vec::from_iter(hot.map(|it| HotKey { key: label(&it.label.2), records: it.records }));
         // New partitions are smaller for a while.
         let is_comparable = partitions.len() > 1 && rules.len() < 2;
         let uneven = is_comparable.then(|| self.hot_key(topic).or_else(|| skew(topic, partitions)));
@@ -182,11 +201,12 @@ impl Keys {
         (top.records * 5 >= self.records && top.records.saturating_mul(others) >= rest * 10)
             .then_some(())?;
         let mut cases = Cases::default().at_least(top.missed > 0);
-        cases.add(top.records, || top.label.clone());
+        let (origin, offset, key) = (&top.label.0, top.label.1, label(&top.label.2));
+        cases.add(top.records, || origin.example(offset, format!("key {key}")));
         let cause = "A default, such as an empty or unknown id, or one source that is far busier than the others.";
         cases.finding("record", cause, |count| {
-            let (key, share) = (&top.label.text, top.records * 100 / self.records);
-            let message = format!("{count} of {topic}, or {share}% of those with a key, have the key {key}. One consumer gets them all.");
+            let share = top.records * 100 / self.records;
+            let message = format!("{count} of {topic}, or {share}% of those with a key, have the key {key}.");
             Finding::warning(Code::HotKey, message, "Choose a finer key, or send these with a null key if their order does not matter. More partitions do not help.")
         })
     }

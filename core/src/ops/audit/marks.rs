@@ -89,7 +89,7 @@ impl Marks {
 }
 
 pub(super) fn label(bytes: &[u8]) -> String {
-    preview(bytes, LABEL_LENGTH).to_string()
+    if bytes.is_empty() { "(empty)".into() } else { preview(bytes, LABEL_LENGTH).to_string() }
 }
 
 pub(super) struct Marking {

@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::ops::hash::is_sampled;
+
 /// The placements that are kept of a topic's keys, and again of those on several partitions.
 const KEPT: usize = 512;
 /// The partition counts that are tried, unless the partitions at hand call for more.
@@ -65,15 +67,15 @@ impl Partitioning {
         hashes[self.partitioner as usize] % self.partitions == *partition
     }
 
-    /// The logarithm of how unlikely it is that chance would explain as many (Chernoff's bound).
-    fn evidence(self, placements: &[Placement]) -> f64 {
-        let all = placements.len() as f64;
-        let share = placements.iter().filter(|it| self.explains(it)).count() as f64 / all;
-        let chance = 1.0 / f64::from(self.partitions);
+    /// The logarithm of how unlikely it is that chance would explain as many keys (Chernoff's bound).
+    /// A key in several partitions has as many chances.
+    fn evidence(self, placements: &[Placement], keys: f64) -> f64 {
+        let share = placements.iter().filter(|it| self.explains(it)).count() as f64 / keys;
+        let chance = placements.len() as f64 / keys / f64::from(self.partitions);
         let term =
             |seen: f64, expected: f64| if seen > 0.0 { seen * (seen / expected).ln() } else { 0.0 };
         if share > chance {
-            all * (term(share, chance) + term(1.0 - share, 1.0 - chance))
+            keys * (term(share, chance) + term(1.0 - share, 1.0 - chance))
         } else {
             0.0
         }
@@ -83,31 +85,29 @@ impl Partitioning {
 /// A key's hashes, and a partition that it is in.
 type Placement = ([u32; 3], u32);
 
-/// An even sample of a stream of placements.
+/// All the placements of a sample of keys, each with the hash that chose it.
 #[derive(Default)]
 pub(super) struct Placements {
-    kept: Vec<Placement>,
-    met: u64,
+    kept: Vec<(u64, Placement)>,
     level: u32,
 }
 
 impl Placements {
     #[inline]
-    pub fn add(&mut self, key: &[u8], partition: u32) {
+    pub fn add(&mut self, (key, hash): (&[u8], u64), partition: u32) {
         // librdkafka places an empty key at random.
-        if self.met.trailing_zeros() >= self.level && !key.is_empty() {
-            self.kept.push((Partitioner::ALL.map(|it| it.hash(key)), partition));
+        if is_sampled(hash, self.level) && !key.is_empty() {
+            self.kept.push((hash, (Partitioner::ALL.map(|it| it.hash(key)), partition)));
         }
-        self.met += 1;
         if self.kept.len() >= KEPT {
-            self.kept = self.kept.iter().step_by(2).copied().collect();
             self.level += 1;
+            self.kept.retain(|it| is_sampled(it.0, self.level));
         }
     }
 
     /// The rules that explain `all` and `spread`, and whether they leave few of `spread` out.
     pub fn rules(all: &Self, spread: &Self) -> (Vec<Partitioning>, bool) {
-        let mut rest = [&all.kept[..], &spread.kept].concat();
+        let mut rest = Vec::from_iter(all.kept.iter().chain(&spread.kept).map(|it| it.1));
         rest.sort_unstable();
         rest.dedup();
         let highest = rest.iter().map(|it| it.1).max().unwrap_or(0);
@@ -117,14 +117,18 @@ impl Placements {
         }));
         let mut rules: Vec<Partitioning> = Vec::new();
         while rules.len() < MOST_RULES
-            && let Some((best, evidence)) =
-                tried.iter().map(|it| (*it, it.evidence(&rest))).max_by(|a, b| a.1.total_cmp(&b.1))
+            && !rest.is_empty()
+            && let keys = rest.chunk_by(|one, next| one.0 == next.0).count() as f64
+            && let Some((best, evidence)) = tried
+                .iter()
+                .map(|it| (*it, it.evidence(&rest, keys)))
+                .max_by(|a, b| a.1.total_cmp(&b.1))
             && evidence >= SIGNIFICANT
         {
             rest.retain(|it| !best.explains(it));
             rules.push(best);
         }
-        let left = spread.kept.iter().filter(|it| !rules.iter().any(|rule| rule.explains(it)));
+        let left = spread.kept.iter().filter(|it| !rules.iter().any(|rule| rule.explains(&it.1)));
         let is_explained = left.count() * 10 <= spread.kept.len();
         (rules, is_explained)
     }

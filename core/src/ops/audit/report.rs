@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::cost::Cost;
 use super::partitioners::Partitioning;
-use crate::cases::Example;
 use crate::finding::Finding;
+use crate::finding::cases::Example;
 use crate::source::Origin;
 
 /// What is wrong with topics whose bytes are intact.
@@ -46,7 +46,7 @@ pub struct TopicAudit {
     pub hot_keys: Vec<HotKey>,
     /// Those that hold a record.
     pub partitions: Vec<PartitionAudit>,
-    /// `None` for an input without the stored batches, such as a dump.
+    /// `None` for a selection, and for an input without the stored batches, such as a dump.
     pub cost: Option<Cost>,
 }
 
@@ -116,7 +116,7 @@ impl SegmentAge {
             largest_timestamp: -1,
             oldest: i64::MAX,
             tombstones: 0,
-            start: Example::new(origin, first_offset, String::new()),
+            start: origin.example(first_offset, String::new()),
         }
     }
 

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use super::marks::{Mark, MarkedBatch};
 use super::{PartitionAudit, SegmentAge, Visit};
-use crate::cases::{Cases, Example};
+use crate::finding::cases::{Cases, Example};
 use crate::finding::{Code, Finding};
 use crate::limits::MAX_COUNTED_ITEMS;
 use crate::log::Upkeep;
@@ -74,6 +74,8 @@ pub(super) struct Retention {
     unrolled: Cases,
     dirty: Cases,
     tombstones: Cases,
+    /// Whether a compacted topic lacks a setting that it is judged by.
+    assumes_defaults: bool,
 }
 
 impl Retention {
@@ -87,7 +89,7 @@ impl Retention {
         segment.largest_timestamp = segment.largest_timestamp.max(batch.header.max_timestamp);
         segment.last_offset = batch.header.last_offset;
         for mark in marks.iter().filter(|_| !batch.header.control) {
-            let example = |text| Example::new(visit.origin, mark.offset, text);
+            let example = |text| visit.origin.example(mark.offset, text);
             segment.records += 1;
             segment.largest_timestamp = segment.largest_timestamp.max(mark.timestamp);
             if let Some(way) = wrong_time(mark.timestamp, visit.now) {
@@ -177,6 +179,8 @@ impl Retention {
         if !upkeep.is_compacted {
             return audit;
         }
+        let judged_by = ["delete.retention.ms", "min.cleanable.dirty.ratio"];
+        self.assumes_defaults |= judged_by.iter().any(|name| setting(name).is_none());
         let kept = span("delete.retention.ms").unwrap_or(DAY).saturating_add(DAY);
         for (_, (count, example)) in
             tombstones.into_iter().filter(|it| is_older((it.0 + 1) * HOUR, kept))
@@ -230,6 +234,10 @@ impl Retention {
             move |count| Finding::warning(code, format!("{count} of {topic} {what}."), fix)
         };
         let day = Elapsed(DAY);
+        let assumed = match self.assumes_defaults {
+            true => ". Where the input lacks a setting, Kafka's default is assumed",
+            false => "",
+        };
         let others = [
             self.expired.of_kind("not-deleted").finding(
                 "segment",
@@ -244,12 +252,12 @@ impl Retention {
             self.dirty.finding(
                 "segment",
                 "The log cleaner has died, is too slow or has marked the partition uncleanable, or an open transaction holds it back.",
-                warn(Code::CompactionBehind, format!("stayed uncompacted for over {day}, though the dirty share is past min.cleanable.dirty.ratio"), "Look in log-cleaner.log and at the metric uncleanable-partitions-count, and run `recordscope transactions`. If the cleaner is only slow, raise log.cleaner.threads."),
+                warn(Code::CompactionBehind, format!("stayed uncompacted for over {day}, though the dirty share is past min.cleanable.dirty.ratio{assumed}"), "Look in log-cleaner.log and at the metric uncleanable-partitions-count, and run `recordscope transactions`. If the cleaner is only slow, raise log.cleaner.threads."),
             ),
             self.tombstones.finding(
                 "tombstone",
                 "A tombstone goes only at the cleaner's second pass. It never passes the active segment, and passes the others only while enough of the log is dirty.",
-                warn(Code::OldTombstones, format!("outlived delete.retention.ms by over {day}"), "Set max.compaction.lag.ms on the topic, which also rolls its active segment."),
+                warn(Code::OldTombstones, format!("outlived delete.retention.ms by over {day}{assumed}"), "Set max.compaction.lag.ms on the topic, which also rolls its active segment."),
             ),
         ];
         times.chain(others).flatten()

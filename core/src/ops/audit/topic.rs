@@ -9,7 +9,7 @@ use super::keys::Keys;
 use super::marks::MarkedBatch;
 use super::retention::{Ages, Retention, wrong_time};
 use super::{AuditReport, Memory, TopicAudit, Visit};
-use crate::cases::{Cases, Example};
+use crate::finding::cases::Cases;
 use crate::finding::{Code, Finding};
 use crate::log::Log;
 use crate::ops::transactions::producers::Producers;
@@ -40,6 +40,8 @@ pub(super) struct Topic {
     sequences: BTreeMap<Code, (Finding, Cases)>,
     compared: u64,
     uncommitted: u64,
+    /// The records whose times are the broker's.
+    stamped: u64,
 }
 
 impl Topic {
@@ -93,6 +95,7 @@ impl Topic {
             self.compared += marks.len() as u64;
             self.duplicates.add(visit, batch, &mut memory.originals);
             let has_own_times = header.timestamp_type != TimestampType::LogAppend;
+            self.stamped += if has_own_times { 0 } else { marks.len() as u64 };
             for (number, mark) in marks.iter().enumerate() {
                 let is_time = has_own_times
                     && mark.timestamp > 0
@@ -112,7 +115,7 @@ impl Topic {
         if let Some(finding) =
             of_sequence.filter(|it| it.code != Code::DuplicateSequence || !is_told)
         {
-            let example = Example::new(visit.origin, header.base_offset, finding.message.clone());
+            let example = visit.origin.example(header.base_offset, finding.message.clone());
             self.sequences
                 .entry(finding.code)
                 .or_insert((finding, Cases::default()))
@@ -146,11 +149,20 @@ impl Topic {
         let (records, size) =
             partitions.iter().fold((0, 0), |sum, it| (sum.0 + it.records, sum.1 + it.size));
         let keyless = self.compared - self.keys.records;
+        self.duplicates.settle(&memory.originals);
         let notes = [
             (self.uncommitted, "of aborted or open transactions: not compared"),
             (
                 self.duplicates.timeless,
                 "without a timestamp: only {--identity} can tell a duplicate from a value that recurs",
+            ),
+            (
+                self.duplicates.unclear,
+                "the same as an earlier one, also in time, perhaps by chance or on purpose: {--identity} can tell",
+            ),
+            (
+                if order_by.is_none() { self.stamped } else { 0 },
+                "with the broker's times: only {--order-by} can show disorder",
             ),
             (keyless, "without a key: no order was checked"),
         ];
@@ -165,25 +177,28 @@ impl Topic {
                     "Sends failed for good, or the leader changed to a replica that lacked them.",
                 ),
                 Code::DuplicateSequence => (
-                    "used sequence numbers again for other records",
+                    "went back in their sequence numbers, and repeat no earlier record",
                     "The producer began anew without a new epoch, or two clients have one producer id.",
                 ),
                 _ => ("came from a fenced producer", "Two instances have one transactional.id."),
             };
             findings.extend(cases.finding("batch", cause, |count| Finding {
                 message: format!("{count} of {name} {what}."),
+                fix: match code {
+                    Code::BadProducer => first.fix.clone(),
+                    _ => "Look for send errors in the producer's own log, and compare with another replica. Set unclean.leader.election.enable=false.".into(),
+                },
                 ..first
             }));
         }
         let (partitioning, hot_keys, of_keys) =
             self.keys.conclude((&name, order_by), &partitions, &memory.keys);
         findings.extend(of_keys.into_iter().chain(self.retention.findings(&name)));
-        let first = partitions
-            .first()
-            .and_then(|it| it.segments.first())
-            .filter(|_| !self.is_kafkas && !report.is_selection);
-        let (cost, of_cost) =
-            self.has_batches.then(|| self.costing.conclude(&name, (records, size), first)).unzip();
+        let first =
+            partitions.first().and_then(|it| it.segments.first()).filter(|_| !self.is_kafkas);
+        let (cost, of_cost) = (self.has_batches && !report.is_selection)
+            .then(|| self.costing.conclude(&name, (records, size), first))
+            .unzip();
         findings.extend(of_cost.flatten());
         if memory.originals.has_forgotten() || memory.keys.has_forgotten() {
             findings.push(super::too_large(&name));

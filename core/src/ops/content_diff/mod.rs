@@ -1,5 +1,6 @@
 //! Compares a topic with a copy whose offsets, batches and schema ids are its own.
 
+mod anchors;
 mod matching;
 mod prints;
 mod report;
@@ -9,11 +10,12 @@ pub use report::ContentDiffReport;
 use self::prints::{Print, Printing};
 use super::hash::is_sampled;
 use crate::error::Error;
-use crate::finding::{Code, FindingList};
+use crate::finding::FindingList;
 use crate::limits::MAX_COMPARED_RECORDS;
 use crate::log::Log;
 use crate::options::label;
 use crate::payload::Decoding;
+use crate::record::Transaction;
 use crate::scan::{Executor, Filter, Step, Stream};
 use crate::source::Origin;
 use crate::task::Task;
@@ -27,6 +29,8 @@ struct Side {
     /// Each with its last offset.
     partitions: Vec<(Origin, i64)>,
     records: u64,
+    /// The contents of the aborted records, which do not count, and how many those are.
+    aborted: (Vec<u64>, u64),
     /// The sum of all contents, which no order changes.
     checksum: u64,
     is_compacted: bool,
@@ -52,7 +56,8 @@ impl Side {
         }
         let known = self.partitions.iter().rposition(|it| it.0.partition == origin.partition);
         let partition = known.unwrap_or_else(|| {
-            self.is_compacted |= self.partitions.is_empty() && self.log.upkeep(origin).is_compacted;
+            self.is_compacted |=
+                self.partitions.is_empty() && self.log.upkeep(origin).may_be_compacted;
             self.partitions.push((Origin { file: None, ..origin.clone() }, -1));
             self.partitions.len() - 1
         });
@@ -66,6 +71,12 @@ impl Side {
                 continue;
             }
             *last_offset = print.offset;
+            if print.transaction == Some(Transaction::Aborted) {
+                let (contents, count) = &mut self.aborted;
+                contents.extend((contents.len() < MAX_COMPARED_RECORDS).then_some(print.content));
+                *count += 1;
+                continue;
+            }
             self.records += 1;
             self.checksum = self.checksum.wrapping_add(print.content);
             self.prints.extend(
@@ -83,12 +94,15 @@ pub(crate) struct ContentDiff {
     decodes: bool,
     /// One record in `2^level` is kept.
     level: u32,
+    /// Whether some partitions were chosen.
+    is_part: bool,
 }
 
 impl ContentDiff {
     /// The source, and then the copy.
     pub fn new(sides: [(&Log, &Decoding, &Filter); 2], executor: &impl Executor) -> Self {
-        let decodes = sides.iter().any(|it| it.1.has_schemas());
+        let decodes = sides.iter().any(|it| it.1.is_asked_for());
+        let is_part = !sides[0].2.partition.is_any();
         let sides = sides.map(|(log, decoding, filter)| {
             let job = Printing { log: log.clone(), decoding: decoding.clone(), decodes };
             Side {
@@ -97,13 +111,14 @@ impl ContentDiff {
                 prints: Vec::new(),
                 partitions: Vec::new(),
                 records: 0,
+                aborted: Default::default(),
                 checksum: 0,
                 is_compacted: false,
                 findings: FindingList::default(),
                 progress: 0,
             }
         });
-        Self { sides, current: 0, decodes, level: 0 }
+        Self { sides, current: 0, decodes, level: 0, is_part }
     }
 }
 
@@ -117,7 +132,7 @@ impl Task for ContentDiff {
             self.current += 1;
             return self.step();
         };
-        if !step.output.is_empty() {
+        if !step.output.is_empty() && step.origin.refusal().is_none() {
             side.add(
                 &step.origin,
                 &step.output,
@@ -126,8 +141,7 @@ impl Task for ContentDiff {
             )?;
         }
         let name = ["source", "copy"][self.current];
-        for mut finding in step.finding.iter().filter(|it| it.code != Code::AbortedLeftOut).cloned()
-        {
+        if let Some(mut finding) = step.finding.take() {
             finding.message = format!("In the {name}: {}", finding.message);
             side.findings.push(finding);
         }
@@ -143,6 +157,6 @@ impl Task for ContentDiff {
     }
 
     fn report(self: Box<Self>) -> ContentDiffReport {
-        ContentDiffReport::of(&self.sides, self.decodes, self.level)
+        ContentDiffReport::of(&self)
     }
 }

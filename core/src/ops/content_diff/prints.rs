@@ -7,7 +7,7 @@ use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use crate::log::Log;
 use crate::ops::hash::{hash, mix};
 use crate::payload::{Decoding, Part, Payload, Reader, Readers};
-use crate::record::{Batch, Records};
+use crate::record::{Batch, Records, Transaction};
 use crate::scan::{Job, Scope};
 use crate::schema::JsonSink;
 use crate::source::Origin;
@@ -21,9 +21,16 @@ pub(super) struct Print {
     pub key: u32,
     /// The place of its partition among those of its side.
     pub partition: u16,
-    pub is_tombstone: bool,
-    /// Whether it should have been decoded, and was compared as bytes.
-    pub is_undecoded: bool,
+    pub holds: Holds,
+    pub transaction: Option<Transaction>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Holds {
+    Data,
+    Tombstone,
+    /// It should have been decoded, and was compared as bytes.
+    Undecoded,
 }
 
 pub(super) struct Printing {
@@ -70,10 +77,14 @@ impl Job for Printing {
         Scope::Records
     }
 
+    fn needs_outcomes(&self) -> bool {
+        true
+    }
+
     fn visit(
         &self,
         origin: &Origin,
-        _: &Batch<'_>,
+        batch: &Batch<'_>,
         records: Records<'_>,
         (readers, json): &mut Self::Scratch,
         prints: &mut Vec<Print>,
@@ -89,8 +100,12 @@ impl Job for Printing {
                 offset: record.offset,
                 key: record.key.map_or(0, |_| (key.0 as u32).max(1)),
                 partition: 0,
-                is_tombstone: record.value.is_none(),
-                is_undecoded: key.1 || value.1,
+                holds: match record.value {
+                    _ if key.1 || value.1 => Holds::Undecoded,
+                    None => Holds::Tombstone,
+                    Some(_) => Holds::Data,
+                },
+                transaction: batch.transaction,
             }
         }));
     }

@@ -1,13 +1,15 @@
 //! What the pairing of two topics comes to, in words.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::Serialize;
 
-use super::Side;
 use super::matching::{Lies, Matching};
-use crate::cases::{Cases, Example};
+use super::prints::Holds;
+use super::{ContentDiff, Side};
+use crate::finding::cases::{Cases, Example};
 use crate::finding::{Code, Finding};
+use crate::record::Transaction;
 use crate::text::{Count, Grouped, Timestamp, spelt};
 
 /// The answer of `diff --content`, for a source and its copy.
@@ -33,67 +35,112 @@ pub struct ContentDiffReport {
     pub is_lower_bound: bool,
     /// The worst first.
     pub findings: Vec<Finding>,
+    /// What was left out, or cannot be told.
+    pub notes: Vec<String>,
 }
 
-/// For the source and for the copy, by where the records lie: kind, evidence, likely cause and fix.
-const UNMATCHED: [[[&str; 4]; 4]; 2] = [
-    [
-        [
-            "lag",
-            "came after the last that the copy has of their partition",
-            "The copy lags, or was read before the source.",
-            "Compare again later. If the count does not fall, the copying has stopped.",
-        ],
-        [
-            "later-start",
-            "came before the first that the copy has of their partition",
-            "The copying began at the source's end, or the copy's retention has deleted them.",
-            "If they are needed, copy with auto.offset.reset=earliest, and check the copy's retention.ms.",
-        ],
-        [
-            "holes",
-            "did not reach the copy, though records before and after did",
-            "The copying skipped them: it committed offsets before its sends were acknowledged, or dropped what failed.",
-            "Keep the source until they are copied. In MirrorMaker and Connect, check errors.tolerance, acks=all and max.request.size.",
-        ],
-        [
-            "compacted",
-            "went missing only as compaction would remove them",
-            "The copy is compacted, and has a later record or no record of each such key.",
-            "Nothing, if only each key's last value counts.",
-        ],
-    ],
-    [
-        [
-            "newer",
-            "came after the last that the source has of their partition",
-            "The source was read first, or producers already write to the copy.",
-            "Nothing, if producers have moved. Otherwise read the source again.",
-        ],
-        [
-            "older",
-            "came before the first that the source has of their partition",
-            "The source's retention has deleted them.",
-            "Nothing, if the copy is meant to keep more.",
-        ],
-        [
-            "foreign",
-            "came between copied records, but not from the source",
-            "Another producer writes to the copy, or the copying passes on aborted records.",
-            "Look for other producers, and set isolation.level=read_committed in the consumer that copies.",
-        ],
-        [
-            "compacted",
-            "went missing from the source only as compaction would remove them",
-            "The source is compacted, and has a later record or no record of each such key.",
-            "Nothing, if only each key's last value counts.",
-        ],
-    ],
-];
-const COMPACTED: usize = 3;
+/// Why a record has no partner.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Why {
+    Lies(Lies),
+    Compacted,
+    /// The other side has another value with its key and time.
+    Changed,
+    /// The source has it in an aborted transaction.
+    Aborted,
+    Uncommitted,
+}
+
+impl Why {
+    /// The kind, the evidence, the likely cause and the fix, for a record of the source or the copy.
+    fn words(self, is_source: bool) -> [&'static str; 4] {
+        use Lies::*;
+        match (self, is_source) {
+            (Self::Lies(After), true) => [
+                "lag",
+                "came after the last that the copy has of their partition",
+                "The copy lags, or was read before the source.",
+                "Compare again later. If the count does not fall, the copying has stopped.",
+            ],
+            (Self::Lies(After), false) => [
+                "newer",
+                "came after the last that the source has of their partition",
+                "The source was read first, or producers already write to the copy.",
+                "Nothing, if producers have moved. Otherwise read the source again.",
+            ],
+            (Self::Lies(Before), true) => [
+                "later-start",
+                "came before the first that the copy has of their partition",
+                "The copying began at the source's end, or the copy's retention has deleted them.",
+                "If they are needed, copy with auto.offset.reset=earliest, and check the copy's retention.ms.",
+            ],
+            (Self::Lies(Before), false) => [
+                "older",
+                "came before the first that the source has of their partition",
+                "The source's retention has deleted them.",
+                "Nothing, if the copy is meant to keep more.",
+            ],
+            (Self::Lies(Within), true) => [
+                "holes",
+                "did not reach the copy, though records before and after did",
+                "The copying skipped them: it committed offsets before its sends were acknowledged, or dropped what failed.",
+                "Keep the source until they are copied. In MirrorMaker and Connect, check errors.tolerance, acks=all and max.request.size.",
+            ],
+            (Self::Lies(Within), false) => [
+                "foreign",
+                "came between copied records, but not from the source",
+                "Another producer writes to the copy.",
+                "Look for other producers.",
+            ],
+            (Self::Lies(Apart), _) => [
+                "whole-partition",
+                "came from a partition of which the other side has no record",
+                "That partition is on another broker than the one whose directory was read, or it is not being copied.",
+                "Compare the clusters themselves, or directories with all the partitions.",
+            ],
+            (Self::Lies(Unplaced), _) => [
+                "unplaced",
+                "had no partner, and nothing tells whether as holes or at the ends",
+                "Values recur and have new timestamps, or the copy has other partitions and is further in some of them.",
+                "Keep the source. Compare again when the copying has caught up.",
+            ],
+            (Self::Compacted, _) => [
+                "compacted",
+                "had no partner, but only as compaction would remove them",
+                "The other side is compacted, and each such key has a later record or a tombstone.",
+                "Nothing, if only each key's last value counts.",
+            ],
+            (Self::Changed, _) => [
+                "changed",
+                "had another value on the other side, under the same key and time",
+                "The copying transforms values, or encodes them anew.",
+                "Look at its transforms and converters. With {--schemas} or {--value-format json}, decoded values are compared and not bytes.",
+            ],
+            (Self::Aborted, _) => [
+                "aborted",
+                "came from aborted transactions of the source",
+                "The consumer that copies reads uncommitted records, as it does by default.",
+                "Set isolation.level=read_committed in it. The copy's consumers get these records as valid ones.",
+            ],
+            (Self::Uncommitted, _) => [
+                "uncommitted",
+                "came in a transaction that is still open",
+                "A read_committed consumer waits for it, and copies nothing that follows.",
+                "`recordscope transactions` says who holds it open.",
+            ],
+        }
+    }
+
+    fn is_error(self) -> bool {
+        matches!(
+            self,
+            Self::Lies(Lies::Within | Lies::Apart | Lies::Unplaced) | Self::Changed | Self::Aborted
+        )
+    }
+}
 
 impl ContentDiffReport {
-    pub(super) fn of(sides: &[Side; 2], is_decoded: bool, level: u32) -> Self {
+    pub(super) fn of(ContentDiff { sides, decodes, level, is_part, .. }: &ContentDiff) -> Self {
         let matching = Matching::of(sides.each_ref().map(|it| &it.prints[..]));
         let [missing, extra] = matching.unmatched.each_ref().map(|it| it.len() as u64);
         let mut report = Self {
@@ -103,81 +150,80 @@ impl ContentDiffReport {
             extra,
             doubled: matching.doubled.len() as u64,
             reordered: matching.reordered.len() as u64,
-            is_decoded,
-            is_lower_bound: level > 0,
+            is_decoded: *decodes,
+            is_lower_bound: *level > 0,
             findings: Vec::new(),
+            notes: notes(sides, &matching, *is_part && missing + extra > 0),
         };
         let undecoded = [0, 1].map(|side| {
-            matching.unmatched[side]
-                .iter()
-                .filter(|it| sides[side].prints[it.0 as usize].is_undecoded)
+            let unmatched = matching.unmatched[side].iter();
+            unmatched
+                .filter(|it| sides[side].prints[it.0 as usize].holds == Holds::Undecoded)
                 .count() as u64
         });
+        let of_input = sides.each_ref().map(|it| it.findings.to_vec());
         if missing > 0 && extra > 0 && undecoded != [0, 0] {
             report.findings.push(not_decoded(undecoded));
-        } else if matching.pairs == 0 && missing + extra > 0 {
+        } else if matching.pairs == 0 {
             report.findings.push(report.nothing_in_common());
         } else {
-            (0..2).for_each(|side| report.add_unmatched(sides, &matching, side));
+            // What a damaged side lacks may be in its damage.
+            for side in (0..2).filter(|side| !of_input[1 - side].iter().any(Finding::is_error)) {
+                report.add_unmatched(sides, &matching, side);
+            }
         }
         report.add_repeats(sides, &matching);
-        if level > 0 {
-            report.findings.push(sampled(level, sides[0].checksum == sides[1].checksum));
+        if *level > 0 {
+            report.findings.push(sampled(*level, sides[0].checksum == sides[1].checksum));
         }
-        report.findings.extend(sides.iter().flat_map(|it| it.findings.to_vec()));
+        report.findings.extend(of_input.concat());
         report.findings.sort_by_key(|it| !it.is_error());
         report
     }
 
     fn add_unmatched(&mut self, sides: &[Side; 2], matching: &Matching, side: usize) {
         let (own, other, unmatched) = (&sides[side], &sides[1 - side], &matching.unmatched[side]);
-        let is_compacted = other.is_compacted && !unmatched.is_empty();
-        let keyed = own.prints.iter().zip(0..).filter(|it| is_compacted && it.0.key != 0);
+        if unmatched.is_empty() {
+            return;
+        }
+        let keyed = own.prints.iter().zip(0..).filter(|it| other.is_compacted && it.0.key != 0);
         let latest = HashMap::<_, u32>::from_iter(keyed.map(|(it, place)| (it.key, place)));
         let twins = matching.unmatched[1 - side].iter().map(|it| &other.prints[it.0 as usize]);
-        let twins = HashSet::<_>::from_iter(
-            twins.filter(|it| it.key != 0).map(|it| (it.key, it.timestamp)),
-        );
-        let (mut kinds, mut changed) = (<[Cases; 4]>::default(), [0; 4]);
+        let twins = twins.filter(|it| it.key != 0 && it.timestamp > 0);
+        let twins = HashSet::<_>::from_iter(twins.map(|it| (it.key, it.timestamp)));
+        let aborted = HashSet::<_>::from_iter(other.aborted.0.iter().filter(|_| side == 1));
+        let mut kinds = BTreeMap::<Why, Cases>::new();
         for &(place, lies) in unmatched {
             let print = &own.prints[place as usize];
-            let is_obsolete =
-                latest.get(&print.key).is_some_and(|&last| last > place || print.is_tombstone);
-            // What the other side has with another value is not merely outside it.
-            let is_changed = print.timestamp > 0 && twins.contains(&(print.key, print.timestamp));
-            let kind = match lies {
-                _ if is_changed => Lies::Within as usize,
-                Lies::Within if is_obsolete => COMPACTED,
-                _ => lies as usize,
+            let is_obsolete = |&last: &u32| last > place || print.holds == Holds::Tombstone;
+            let why = match lies {
+                _ if aborted.contains(&print.content) => Why::Aborted,
+                _ if twins.contains(&(print.key, print.timestamp)) => Why::Changed,
+                _ if side == 0 && print.transaction == Some(Transaction::Open) => Why::Uncommitted,
+                Lies::Within | Lies::Unplaced
+                    if latest.get(&print.key).is_some_and(is_obsolete) =>
+                {
+                    Why::Compacted
+                }
+                _ => Why::Lies(lies),
             };
-            changed[kind] += u64::from(is_changed);
-            kinds[kind].add(1, || {
-                own.example(place, format!("written at {}", Timestamp(print.timestamp)))
-            });
+            let example =
+                || own.example(place, format!("written at {}", Timestamp(print.timestamp)));
+            kinds.entry(why).or_default().add(1, example);
         }
         let (code, name) = [(Code::RecordsMissing, "source"), (Code::RecordsExtra, "copy")][side];
-        for (index, (cases, [kind, evidence, cause, fix])) in
-            kinds.into_iter().zip(UNMATCHED[side]).enumerate()
-        {
-            let cause = match changed[index] {
-                0 => cause.into(),
-                count => format!(
-                    "The copying changes values: for {} of them, the other side has another value with the same key and time.{}",
-                    Grouped(count),
-                    if self.is_decoded {
-                        String::new()
-                    } else {
-                        spelt(" With {--schemas}, decoded values are compared.")
-                    }
-                ),
-            };
+        for (why, cases) in kinds {
+            let [kind, evidence, cause, fix] = why.words(side == 0);
             self.findings.extend(cases.of_kind(kind).at_least(self.is_lower_bound).finding(
                 "record",
                 cause,
                 |count| {
-                    let finding =
-                        Finding::error(code, format!("{count} of the {name} {evidence}."), fix);
-                    if index == Lies::Within as usize { finding } else { finding.downgraded() }
+                    let finding = Finding::error(
+                        code,
+                        format!("{count} of the {name} {evidence}."),
+                        spelt(fix),
+                    );
+                    if why.is_error() { finding } else { finding.downgraded() }
                 },
             ));
         }
@@ -212,6 +258,9 @@ impl ContentDiffReport {
         let [source, copy] = [self.source_records, self.copy_records].map(|it| Count(it, "record"));
         let message = format!("The source has {source} and the copy {copy}, and none is in both.");
         let fix = match self.is_decoded {
+            _ if self.source_records.min(self.copy_records) == 0 => {
+                "Check the topics' names: {--copy-topic} gives the copy's, if it differs. If they are right, nothing was copied."
+            }
             true => "Check that they are the right topics, and that their times overlap.",
             false => {
                 "Check that they are the right topics, and that their times overlap. If the copy is encoded anew, give {--schemas} for both to compare decoded values."
@@ -224,8 +273,21 @@ impl ContentDiffReport {
 impl Side {
     fn example(&self, place: u32, text: String) -> Example {
         let print = &self.prints[place as usize];
-        Example::new(&self.partitions[usize::from(print.partition)].0, print.offset, text)
+        self.partitions[usize::from(print.partition)].0.example(print.offset, text)
     }
+}
+
+fn notes(sides: &[Side; 2], matching: &Matching, may_be_elsewhere: bool) -> Vec<String> {
+    let [source, copy] = sides.each_ref().map(|it| Count(it.aborted.1, "aborted record"));
+    let unsure = Count(matching.pairs - matching.anchors, "record");
+    let notes = [
+        (true, "Headers and timestamps were not compared.".into()),
+        (source.0 + copy.0 > 0, format!("Left out: {source} of the source, and {copy} of the copy.")),
+        (matching.is_repartitioned, "The copy spreads a partition's records over several, and order was compared only within each.".into()),
+        (unsure.0 > 0, format!("Values recur, so the order of {unsure} cannot be told.")),
+        (may_be_elsewhere, spelt("If the copy has its records in other partitions, leave out {--partition}.")),
+    ];
+    notes.into_iter().filter(|it| it.0).map(|it| it.1).collect()
 }
 
 fn not_decoded(counts: [u64; 2]) -> Finding {

@@ -40,7 +40,13 @@ impl<'t> Place<'t> {
 pub(super) fn quoted_bytes(name: &str, text: &str) -> Option<String> {
     match name {
         "schema-not-found" => schema_id(text),
+        "unknown-magic-byte" if text.contains("data size is 0 bytes") => {
+            Some("The payload is empty, which is not the same as null.".into())
+        }
         "unknown-magic-byte" => first_byte(text),
+        _ if text.contains("byte 0x8b in position 1:") || text.contains("CTRL-CHAR, code 31)") => {
+            Some("That byte is of gzip's signature, so the producer likely compressed the payload itself.".into())
+        }
         _ => size(text),
     }
 }
@@ -60,7 +66,7 @@ fn schema_id(text: &str) -> Option<String> {
 }
 
 fn first_byte(text: &str) -> Option<String> {
-    let number = r#"magic byte(?: was|:| =| should be 0, not)? \(?(?:\{"type":"Buffer","data":\[)?(-?\d{1,3})\b"#;
+    let number = r#"(?:magic byte(?: was|:| =| should be 0, not)?|zero byte, found) \(?(?:\{"type":"Buffer","data":\[)?(-?\d{1,3})\b"#;
     let as_number = || Some(captures::<1>(number, text).first()?[0].parse::<i16>().ok()? as u8);
     let as_character =
         || captures::<1>(r#"magic byte, got `"(.)"`"#, text).first()?[0].bytes().next();

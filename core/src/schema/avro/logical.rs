@@ -77,7 +77,9 @@ impl Logical {
             (_, Kind::Long) => Temporal::of_long(name)?,
             _ => return None,
         };
-        Some(Self::Temporal { meaning, is_debezium: name.starts_with("io.debezium.") })
+        // Avro's readers show Debezium's times as numbers, but an envelope has no other reader.
+        let is_debezium = name.starts_with("io.debezium.") && json["connect.envelope"] != true;
+        Some(Self::Temporal { meaning, is_debezium })
     }
 }
 

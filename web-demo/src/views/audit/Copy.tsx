@@ -2,6 +2,7 @@ import { useKept } from "../../engine/session.ts";
 import { useAnswer } from "../../engine/useAnswer.ts";
 import { type Entry, sourceOf } from "../../inputs/source.ts";
 import { TextField } from "../../widgets/controls.tsx";
+import { Prose } from "../../widgets/Data.tsx";
 import { Picker } from "../../widgets/Picker.tsx";
 import { Status, Verdict } from "../../widgets/Status.tsx";
 import type { CopyArgs } from "../../worker/audit.ts";
@@ -47,6 +48,9 @@ export function Copy({ hasTopics }: { hasTopics: boolean }) {
         <div class="card explained">
           <Verdict of={answer.value.headline} />
           <Findings findings={answer.value.findings.map((it) => ({ ...it, visit: null }))} />
+          <p class="muted">
+            <Prose text={answer.value.notes.join(" ")} />
+          </p>
         </div>
       )}
     </Section>

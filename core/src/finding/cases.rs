@@ -2,8 +2,7 @@
 
 use serde::Serialize;
 
-use crate::finding::Finding;
-use crate::source::Origin;
+use super::Finding;
 
 const LISTED_EXAMPLES: usize = 5;
 
@@ -36,15 +35,10 @@ pub struct Example {
     /// What there is to see.
     pub text: String,
     #[serde(skip)]
-    file: Option<String>,
+    pub(crate) file: Option<String>,
 }
 
 impl Example {
-    pub(crate) fn new(origin: &Origin, offset: i64, text: String) -> Self {
-        let offset = (!origin.lacks_offsets).then_some(offset);
-        Self { partition: origin.partition, offset, text, file: origin.file.clone() }
-    }
-
     /// Such as `partition 2, offset 7`.
     pub fn place(&self) -> String {
         place(self.partition, self.offset)

@@ -1,5 +1,8 @@
 //! What can be wrong with an input, in one shape for every front end.
 
+#[cfg(feature = "complete")]
+pub mod cases;
+
 use std::fmt;
 use std::ops::Range;
 
@@ -483,7 +486,7 @@ pub struct Finding {
     /// What it rests on, where it stands for many records.
     #[cfg(feature = "complete")]
     #[serde(flatten)]
-    pub cases: Option<Box<crate::cases::Cases>>,
+    pub cases: Option<Box<cases::Cases>>,
     /// Whether it reports a segment that was truncated while it was being read.
     #[serde(skip)]
     pub(crate) has_shrunk: bool,
