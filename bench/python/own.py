@@ -44,7 +44,7 @@ def lazy(folder: Path) -> dict[str, Pair]:
     database = duckdb.connect(config={"threads": 1})
 
     def ask(query: str, table: Any) -> object:
-        return database.from_arrow(table).query("log", query).fetchall()
+        return database.register("log", table).execute(query).fetchall()
 
     return {
         "head": (

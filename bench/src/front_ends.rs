@@ -153,8 +153,23 @@ pub(crate) fn own(data: &Data, table: &Table) -> Result<()> {
     Ok(())
 }
 
+pub(crate) fn audits(data: &Data, table: &Table) -> Result<()> {
+    let peer = "`export` of both, DuckDB's join";
+    compare_pairs(
+        table,
+        &drive(crate::python("audits.py")?.arg(crate::tables::write_orders(data)?))?,
+        &[
+            ("Python, `audit` of Avro", "avro", "our `inspect`", Target::Within(5.0)),
+            ("Python, `audit` of JSON", "json", "our `inspect`", Target::Within(5.0)),
+            ("Python, `diff` by content, as bytes", "bytes", peer, Target::Faster(2.0)),
+            ("Python, `diff` by content, decoded", "decoded", peer, Target::Faster(2.0)),
+        ],
+    );
+    Ok(())
+}
+
 /// Each row has its title, its name among `seconds`, its peer and its target.
-pub(crate) fn compare_pairs(
+fn compare_pairs(
     table: &Table,
     seconds: &BTreeMap<String, f64>,
     rows: &[(&str, &str, &str, Target)],

@@ -1,4 +1,4 @@
-"""`diff --content` counts what a copy lacks, adds, doubles and reorders, and tells lag from holes."""
+"""`diff --content` counts how a copy differs from its source, and tells lag from holes."""
 
 import json
 import random

@@ -485,7 +485,8 @@ FRAMES = "\n\tat java.base/java.lang.Thread.run(Thread.java:829)\n"
         (f"Backoff exhausted for {PRINTED}\njava.lang.NullPointerException{FRAMES}", None),
         ('{"a":1,"b":2,}', "bad-json"),
         (
-            "Executing stage 'KEY_CONVERTER', where consumed record is {topic='pay', partition=4, offset=8}. Unknown magic byte!",
+            "Executing stage 'KEY_CONVERTER', where consumed record is "
+            "{topic='pay', partition=4, offset=8}. Unknown magic byte!",
             "unknown-magic-byte",
         ),
     ],

@@ -79,6 +79,15 @@ def test_a_scan_makes_few_large_requests_and_a_lookup_small_ones(s3):
     assert sum(map(len, ranges)) <= len(data)
 
 
+def test_the_tail_of_an_object_without_an_index_is_found_from_its_end(s3):
+    data = peers.many(peers.batch([(1, None, bytes(10_000), [])]), 4000)
+    s3.system.pipe("logs/lone.log", data)
+    log = rs.open("s3://logs/lone.log", storage_options=s3.options)
+    with s3.ranges() as ranges:
+        assert offsets(log, tail=5) == list(range(3995, 4000))
+    assert sum(map(len, ranges)) < len(data) / 4
+
+
 def test_a_sample_costs_a_megabyte_and_only_once(s3):
     data = peers.many(peers.batch([(1, None, bytes(10_000), [])]), 3000)
     s3.system.pipe("logs/sampled-0/00000000000000000000.log", data)

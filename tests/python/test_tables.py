@@ -330,3 +330,10 @@ def test_the_bytes_can_stand_beside_what_they_decode_to():
     assert table.drop_columns(["raw_value", "timestamp_type"]).equals(log.to_arrow())
     assert table["raw_value"].to_pylist() == [record.value for record in log.records()]
     assert set(table["timestamp_type"].to_pylist()) == {"create"}
+
+
+def test_the_head_of_a_lazy_frame_reads_only_its_own_records():
+    data = rs.build([{"n": n} for n in range(50_000)] + [{"late": True}])
+    frame = rs.open(data).scan_polars(columns=["value"])
+    assert frame.head(2).collect().to_dicts() == [{"value": {"n": 0}}, {"value": {"n": 1}}]
+    assert frame.head(1).select("value").collect().to_dicts() == [{"value": {"n": 0, "late": None}}]

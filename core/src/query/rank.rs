@@ -1,5 +1,7 @@
 //! A value's place in an order, in a fixed size, so that one can be kept for each of many keys.
 
+use std::num::NonZeroU128;
+
 use jiff::tz::TimeZone;
 
 use super::picked::Picked;
@@ -12,7 +14,8 @@ const VALUE_BITS: u32 = 8 * TEXT_BYTES as u32;
 
 /// The kind of value above the value. What is cut off can only make two seem equal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Rank(u128);
+#[repr(C, packed(8))]
+pub(crate) struct Rank(NonZeroU128);
 
 impl Rank {
     /// `None` for what has no order. Text counts as the number or the time that it spells.
@@ -26,17 +29,22 @@ impl Rank {
 
     /// Values of different kinds have no order.
     pub fn is_before(self, other: Self) -> bool {
-        self.0 >> (VALUE_BITS + 2) == other.0 >> (VALUE_BITS + 2) && self.0 < other.0
+        let (own, other) = (self.0.get(), other.0.get());
+        own >> (VALUE_BITS + 2) == other >> (VALUE_BITS + 2) && own < other
     }
 
     /// For two times.
     pub fn milliseconds_before(self, other: Self) -> i64 {
-        (other.0.abs_diff(self.0) / 1_000_000).try_into().unwrap_or(i64::MAX)
+        (other.0.get().abs_diff(self.0.get()) / 1_000_000).try_into().unwrap_or(i64::MAX)
     }
 
     fn new(kind: u128, value: i128) -> Self {
         let most = 1 << VALUE_BITS;
-        Self(kind << (VALUE_BITS + 2) | (value.clamp(-most, most) + most) as u128)
+        Self(
+            NonZeroU128::MIN.saturating_add(
+                kind << (VALUE_BITS + 2) | (value.clamp(-most, most) + most) as u128,
+            ),
+        )
     }
 
     fn of_scalar(scalar: Scalar<'_>) -> Option<Self> {

@@ -7,10 +7,9 @@
 use std::collections::HashSet;
 use std::mem::take;
 
-use hashbrown::HashTable;
-
 use super::Visit;
 use super::marks::{MarkedBatch, label};
+use super::table::Table;
 use crate::finding::cases::{Cases, Example, place};
 use crate::finding::{Code, Finding};
 use crate::limits::MAX_REMEMBERED;
@@ -86,8 +85,8 @@ struct Original {
 /// The last entries, in two generations.
 #[derive(Default)]
 struct Recent {
-    young: HashTable<(u64, Original)>,
-    old: HashTable<(u64, Original)>,
+    young: Table<Original>,
+    old: Table<Original>,
     has_forgotten: bool,
 }
 
@@ -95,16 +94,15 @@ impl Recent {
     /// The earlier one of this hash. If there is none, `new` is kept.
     #[inline]
     fn meet(&mut self, hash: u64, new: Original) -> Option<Original> {
-        let is_it = |it: &(u64, Original)| it.0 == hash;
-        if let Some(found) = self.young.find(hash, is_it).or_else(|| self.old.find(hash, is_it)) {
-            return Some(found.1);
+        if let Some(found) = self.young.find(hash).next().or_else(|| self.old.find(hash).next()) {
+            return Some(*found.1);
         }
         if self.young.len() >= MAX_REMEMBERED {
-            self.has_forgotten |= !self.old.is_empty();
+            self.has_forgotten |= self.old.len() > 0;
             std::mem::swap(&mut self.young, &mut self.old);
-            self.young.clear();
+            self.young.retain(|_| false);
         }
-        self.young.insert_unique(hash, (hash, new), |it| it.0);
+        self.young.push(hash, new);
         None
     }
 }

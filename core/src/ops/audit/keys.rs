@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use hashbrown::HashTable;
-
 use super::marks::{Mark, MarkedBatch, label};
 use super::partitioners::{Partitioning, Placements};
+use super::table::Table;
 use super::{HotKey, PartitionAudit, Visit};
 use crate::finding::cases::Cases;
 use crate::finding::{Code, Finding};
@@ -58,17 +57,17 @@ const DISORDERS: [[&str; 4]; 5] = [
 
 /// A key in one partition, and its record that is furthest on.
 struct Key {
-    hash: u64,
     rank: Option<Rank>,
     offset: i64,
     partition: i32,
     producer: u32,
+    has_recurred: bool,
 }
 
 /// All the keys so far, or as large a sample of them as fits.
 #[derive(Default)]
 pub(super) struct KeyTable {
-    keys: HashTable<Key>,
+    keys: Table<Key>,
     level: u32,
 }
 
@@ -104,18 +103,24 @@ impl Keys {
         let example = |text| visit.origin.example(mark.offset, text);
         let hash = mark.key_hash ^ visit.salt;
         self.records += 1;
-        self.frequent.add(hash, 1, 0, || {
-            (visit.origin.clone(), mark.offset, key[..key.len().min(256)].into())
-        });
+        let mut count = |records| {
+            let start = &key[..key.len().min(256)];
+            self.frequent
+                .add(hash, records, 0, || (visit.origin.clone(), mark.offset, start.into()));
+        };
         if !is_sampled(hash, table.level) {
-            return;
+            return count(1);
         }
         let (partition, producer) =
             (visit.origin.partition.unwrap_or(-1), visit.producer(&batch.header));
-        let new = Key { hash, rank, offset: mark.offset, partition, producer };
-        if let Some(own) =
-            table.keys.find_mut(hash, |it| it.hash == hash && it.partition == partition)
-        {
+        let new = Key { rank, offset: mark.offset, partition, producer, has_recurred: false };
+        let mut found = table.keys.find(hash).peekable();
+        let (other, mut others) = (found.peek().map(|it| (it.1.partition, it.1.offset)), 0);
+        let own =
+            found.inspect(|_| others += 1).find(|it| it.1.partition == partition).map(|it| it.0);
+        if let Some(own) = own.map(|place| table.keys.at(place)) {
+            // A key's first record counts with its second, as most keys may have only one.
+            count(1 + u64::from(!std::mem::replace(&mut own.has_recurred, true)));
             match (rank, own.rank) {
                 (Some(rank), Some(last)) if rank.is_before(last) => {
                     let kind = match (producer, own.producer) {
@@ -139,29 +144,26 @@ impl Keys {
                 }
                 // A key that was deleted may start anew.
                 (None, _) if !mark.is_tombstone => {}
-                _ => *own = new,
+                _ => *own = Key { has_recurred: true, ..new },
             }
             return;
         }
-        let mut others = table.keys.iter_hash(hash).filter(|it| it.hash == hash);
-        let (other, is_known) = (others.next(), others.next().is_some());
         self.distinct += u64::from(other.is_none()) << table.level;
         if let Ok(partition) = u32::try_from(partition) {
             self.placements.add((key, hash), partition);
-            if let Some(other) = other {
+            if let Some((other, offset)) = other {
                 self.spread_placements.add((key, hash), partition);
-                if !is_known {
-                    self.spread_placements.add((key, hash), other.partition as u32);
-                    let place =
-                        crate::finding::cases::place(Some(other.partition), Some(other.offset));
+                if others == 1 {
+                    self.spread_placements.add((key, hash), other as u32);
+                    let place = crate::finding::cases::place(Some(other), Some(offset));
                     self.spread.add(1, || example(format!("key {}, also in {place}", label(key))));
                 }
             }
         }
-        table.keys.insert_unique(hash, new, |it| it.hash);
+        table.keys.push(hash, new);
         if table.keys.len() >= MAX_REMEMBERED {
             table.level += 1;
-            table.keys.retain(|it| is_sampled(it.hash, table.level));
+            table.keys.retain(|hash| is_sampled(hash, table.level));
         }
     }
 

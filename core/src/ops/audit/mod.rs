@@ -10,6 +10,7 @@ mod marks;
 mod partitioners;
 mod report;
 mod retention;
+mod table;
 mod topic;
 
 use std::cmp::Reverse;

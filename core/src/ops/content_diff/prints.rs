@@ -1,9 +1,5 @@
 //! Turns each record into a print of its key and value that no offset, batch or schema id changes.
 
-use std::fmt;
-
-use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
-
 use crate::log::Log;
 use crate::ops::hash::{hash, mix};
 use crate::payload::{Decoding, Part, Payload, Reader, Readers};
@@ -11,6 +7,7 @@ use crate::record::{Batch, Records, Transaction};
 use crate::scan::{Job, Scope};
 use crate::schema::JsonSink;
 use crate::source::Origin;
+use crate::text::json_walk::{Token, Walk};
 
 #[derive(Clone, Copy)]
 pub(super) struct Print {
@@ -52,8 +49,10 @@ impl Printing {
             json.clear();
             let outcome = reader.decode(payload, &mut JsonSink::new(json)).ok();
             if let Some(outcome) = outcome.filter(|it| !it.lacks_schema()) {
-                let meaning =
-                    serde_json::from_slice(json).map_or(hash(Some(json)), |Meaning(it)| it);
+                let text = simdutf8::basic::from_utf8(json).ok();
+                let meaning = text
+                    .and_then(|it| meaning(&mut Walk::new(it)))
+                    .unwrap_or_else(|| hash(Some(json)));
                 // Fields that the schema lacks are content too.
                 let unknown =
                     outcome.has_unknown_fields.then(|| reader.unknown_fields(payload)).flatten();
@@ -111,70 +110,35 @@ impl Job for Printing {
     }
 }
 
-/// The hash of a JSON value. The order of fields, fields that are null and the spelling of a number
-/// do not count, nor do the quotes that Protobuf's JSON has around a long.
-struct Meaning(u64);
-
 const NULL: u64 = 2;
 
-impl<'de> Deserialize<'de> for Meaning {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Hashing).map(Self)
-    }
-}
-
-struct Hashing;
-
-impl<'de> Visitor<'de> for Hashing {
-    type Value = u64;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("JSON")
-    }
-
-    fn visit_unit<E>(self) -> Result<u64, E> {
-        Ok(NULL)
-    }
-
-    fn visit_bool<E>(self, truth: bool) -> Result<u64, E> {
-        Ok(mix(3, truth.into()))
-    }
-
-    fn visit_i64<E>(self, number: i64) -> Result<u64, E> {
-        Ok(mix(4 + u64::from(number < 0), number as u64))
-    }
-
-    fn visit_u64<E>(self, number: u64) -> Result<u64, E> {
-        Ok(mix(4, number))
-    }
-
-    fn visit_f64<E: serde::de::Error>(self, number: f64) -> Result<u64, E> {
-        match number as i64 {
-            whole if whole as f64 == number => self.visit_i64(whole),
-            _ => Ok(mix(6, number.to_bits())),
+/// The hash of a JSON value. The order of fields, fields that are null and the spelling of a number
+/// do not count, nor do the quotes that Protobuf's JSON has around a long.
+fn meaning(walk: &mut Walk<'_>) -> Option<u64> {
+    let of_text = |text: &str| hash(Some(text.as_bytes()));
+    let mut all = 0u64;
+    Some(match walk.token()? {
+        Token::Null => NULL,
+        Token::Boolean(truth) => 3 + u64::from(truth),
+        Token::Text(text) => of_text(&text),
+        Token::Number(text) if text.contains(['e', 'E']) => {
+            of_text(&text.parse::<f64>().ok()?.to_string())
         }
-    }
-
-    fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<u64, E> {
-        match text.parse() {
-            Ok(number) if itoa::Buffer::new().format(number) == text => self.visit_i64(number),
-            _ => Ok(hash(Some(text.as_bytes()))),
+        Token::Number(text) if text.ends_with('0') && text.contains('.') => {
+            of_text(text.trim_end_matches('0').trim_end_matches('.'))
         }
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<u64, A::Error> {
-        let mut all = 7;
-        while let Some(Meaning(item)) = items.next_element()? {
-            all = mix(all, item);
+        Token::Number(text) => of_text(text),
+        Token::List => {
+            walk.parts(b']', |walk| meaning(walk).map(|item| all = mix(all, item)))?;
+            mix(5, all)
         }
-        Ok(all)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<u64, A::Error> {
-        let mut sum = 0u64;
-        while let Some((Meaning(name), Meaning(value))) = fields.next_entry()? {
-            sum = sum.wrapping_add(if value == NULL { 0 } else { mix(name, value) });
+        Token::Object => {
+            walk.parts(b'}', |walk| {
+                let (name, value) = (of_text(&walk.key()?), meaning(walk)?);
+                all = all.wrapping_add(if value == NULL { 0 } else { mix(name, value) });
+                Some(())
+            })?;
+            mix(6, all)
         }
-        Ok(mix(8, sum))
-    }
+    })
 }

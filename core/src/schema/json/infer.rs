@@ -16,6 +16,7 @@ pub(crate) fn infer(json: &str, shape: &mut Shape) {
 }
 
 /// The same for what may be an object or an array. If it is not, `shape` stays as it was.
+#[cfg(feature = "table")]
 pub(crate) fn infer_document(json: &str, shape: &mut Shape) -> bool {
     let walk = &mut Walk::new(json);
     matches!(walk.peek(), Some(b'{' | b'['))

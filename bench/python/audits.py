@@ -1,6 +1,6 @@
-"""Times `diff --content` against exporting both topics to Parquet and joining them in DuckDB.
+"""Times `audit` against `inspect`, and `diff` by content against a join of two exports in DuckDB.
 
-Both use one core. Prints the median seconds of each as one JSON object.
+All use one core. Prints the median seconds of each as one JSON object.
 """
 
 import argparse
@@ -22,7 +22,11 @@ select count(*) from (
 """
 
 
-def pair(paths: list[Path], scratch: Path, schemas: Path | None) -> Pair:
+def audits(path: Path) -> Pair:
+    return lambda: rs.open(path, threads=1).audit(), lambda: rs.open(path, threads=1).inspect()
+
+
+def diffs(paths: list[Path], scratch: Path, schemas: Path | None) -> Pair:
     def logs() -> list[rs.Log]:
         return [rs.open(it, schemas=schemas, threads=1) for it in paths]
 
@@ -50,10 +54,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         paths = [args.folder / "avro.log", scratch / "copy.log"]
-        kept = (it for it in rs.open(paths[0]) if it.offset % 1000 != 7)
+        kept = (it for n, it in enumerate(rs.open(paths[0])) if n % 1000 != 7)
         paths[1].write_bytes(rs.build({"key": it.key, "value": it.value} for it in kept))
         schemas = {"bytes": None, "decoded": args.folder / "schemas"}
-        pairs = {work: pair(paths, scratch, it) for work, it in schemas.items()}
+        pairs = {work: diffs(paths, scratch, it) for work, it in schemas.items()}
+        pairs |= {it: audits(args.folder / f"{it}.log") for it in ("avro", "json")}
         print(json.dumps(medians(pairs, args.rounds)))
 
 
