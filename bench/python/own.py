@@ -22,10 +22,11 @@ from fsspec.implementations.local import LocalFileSystem  # type: ignore[import-
 import recordscope as rs
 
 LINES = "200000"
+# `getrusage` would give the peak of the parent.
 PEAK = """
-import resource, sys, recordscope as rs
+import re, sys, recordscope as rs
 rs.open(sys.argv[1], schemas=sys.argv[2], threads=1).export(sys.argv[3], force=True)
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)
+print(int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) * 1024)
 """
 
 

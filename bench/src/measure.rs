@@ -32,20 +32,17 @@ impl Table {
         Self { rounds: self.rounds.min(rounds), standings: self.standings.clone() }
     }
 
-    /// The median seconds of each. They take turns, so that a busy moment hits all alike.
+    /// The best seconds of each. They take turns, so that a busy moment hits all alike.
     pub fn race<const N: usize>(&self, mut works: [&mut dyn FnMut(); N]) -> [f64; N] {
-        let mut all = [const { Vec::new() }; N];
+        let mut best = [f64::INFINITY; N];
         for _ in 0..self.rounds {
-            for (work, times) in works.iter_mut().zip(&mut all) {
+            for (work, best) in works.iter_mut().zip(&mut best) {
                 let start = Instant::now();
                 work();
-                times.push(start.elapsed());
+                *best = best.min(start.elapsed().as_secs_f64());
             }
         }
-        all.map(|mut times| {
-            times.sort();
-            times[times.len() / 2].as_secs_f64()
-        })
+        best
     }
 
     pub fn compare(&self, work: &str, ours: f64, peer: &str, theirs: f64, target: Target) {

@@ -213,7 +213,7 @@ pub(crate) const MAX_PATTERN_SIZE: usize = 256 << 10;
 #[cfg(feature = "complete")]
 pub(crate) const MAX_GROUPS: (usize, usize) = (2_000_000, 256 << 20);
 
-/// The records in each of an audit's two generations, and its keys: what a table of 2^20 places holds.
+/// The records in each of an audit's two generations, and its keys: what an index of 2^20 places holds.
 #[cfg(feature = "complete")]
 pub(crate) const MAX_REMEMBERED: usize = 917_504;
 

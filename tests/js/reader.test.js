@@ -28,6 +28,7 @@ test("it names the full engine for the rest", () => {
   const calls = [
     () => convert(data, { magic: 1 }),
     () => open(data).records({ where: "offset > 1" }),
+    () => open(data).records({ grep: "a.b" }),
     () => decode(data, { validate: true }),
     () => open(gzipSync(data)),
     () => open(readData("captures/kcat.pcap")),

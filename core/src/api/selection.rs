@@ -154,6 +154,9 @@ impl<E: Executor> Input<E> {
 
 /// Turns the filters that decode into tests of `log`'s records.
 fn add_tests(filter: &mut Filter, log: &Log, decoding: &Decoding) -> Result<(), Error> {
+    if !cfg!(feature = "complete") && filter.grep.as_ref().is_some_and(|it| !it.is_plain()) {
+        return Err(Error::Misuse("a regular expression needs recordscope/engine.wasm".into()));
+    }
     if filter.key.is_some() || filter.grep.is_some() {
         let (key, grep, decoding) = (filter.key.take(), filter.grep.take(), decoding.clone());
         filter.prepared.tests.push(Arc::new(ShownTest { key, grep, decoding, log: log.clone() }));

@@ -134,15 +134,23 @@ impl FromStr for Pattern {
 impl Pattern {
     /// Any text is a pattern.
     pub fn new(text: &str) -> Self {
-        let is_plain = regex::escape(text) == text;
-        let regex =
-            (!is_plain).then(|| RegexBuilder::new(text).unicode(false).build().ok()).flatten();
-        Self { literal: Finder::new(text).into_owned(), regex }
+        let plain = Self { literal: Finder::new(text).into_owned(), regex: None };
+        // The reading engine refuses the others, and so is a twelfth smaller.
+        match plain.is_plain() || !cfg!(feature = "complete") {
+            true => plain,
+            false => Self { regex: RegexBuilder::new(text).unicode(false).build().ok(), ..plain },
+        }
+    }
+
+    /// Whether it means the same as a regular expression.
+    pub(crate) fn is_plain(&self) -> bool {
+        !self.literal.needle().iter().any(|byte| br"\.+*?()|[]{}^$".contains(byte))
     }
 
     pub(crate) fn is_in(&self, bytes: &[u8]) -> bool {
         self.literal.find(bytes).is_some()
-            || self.regex.as_ref().is_some_and(|regex| regex.is_match(bytes))
+            || cfg!(feature = "complete")
+                && self.regex.as_ref().is_some_and(|regex| regex.is_match(bytes))
     }
 }
 
