@@ -495,3 +495,25 @@ def test_a_message_is_no_payload_and_skips_no_sound_record(tmp_path, text, cause
     (tmp_path / "pasted").write_text(text)
     report = json.loads(run(CLI, "explain", tmp_path / "pasted", "--json").stdout)
     assert (report["cause"], report.get("skip_command")) == (cause, None)
+
+
+def payloads(text):
+    return [line.partition(" key: ")[2] for line in text.splitlines() if line.startswith("|")]
+
+
+def test_the_share_group_decoder_prints_what_kafkas_does():
+    path = DATA / "kafka4/broker-1/__share_group_state-0/00000000000000000000.log"
+    ours = run(CLI, "dump-log", "--files", path, "--share-group-state-decoder", text=True).stdout
+    real = "kafka4/expected/dump-log/__share_group_state-0/0.log.share-group-state-decoder.txt"
+    assert payloads(ours) == payloads((DATA / real).read_text()) != []
+
+
+def test_remote_log_metadata_names_the_objects_in_tiered_storage():
+    path = DATA / "tiered/broker-1/__remote_log_metadata-0/00000000000000000000.log"
+    values = [it.decode()["data"] for it in rs.open(path)]
+    started = [it for it in values if it["remoteLogSegmentState"] == "COPY_SEGMENT_STARTED"]
+    names = {f"{it['startOffset']:020}-{it['remoteLogSegmentId']['id']}.log": it for it in started}
+    sizes = {it.name: it.stat().st_size for it in DATA.glob("tiered/remote/*/*.log")}
+    assert {name: it["segmentSizeInBytes"] for name, it in names.items()} == sizes
+    dump = run(CLI, "dump-log", "--files", path, "--remote-log-metadata-decoder", text=True).stdout
+    assert dump.count("state=COPY_SEGMENT_STARTED") == len(started)

@@ -28,7 +28,7 @@ pub(crate) use messages::Messages;
 pub use polled::{Polled, PolledRecord};
 use sets::{Carrier, SetReader};
 #[cfg(feature = "complete")]
-pub(crate) use upkeep::Upkeep;
+pub(crate) use upkeep::{Upkeep, Upkeeps};
 
 use crate::finding::{Code, Finding};
 use crate::partition::{Directory, PartitionRange};

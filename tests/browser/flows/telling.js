@@ -51,6 +51,15 @@ test("advice leads to the view that does it", async (t) => {
   await ui.region("Salvage").waitFor();
 });
 
+test("a printed dead letter shows its headers", async (t) => {
+  const ui = await Inspector.visit(t);
+  const header = "RecordHeader(key = kafka_dlt-original-offset, value = [0, 0, 0, 0, 0, 0, 1, 2])";
+  await ui.paste(
+    `ConsumerRecord(topic = t.DLT, partition = 0, offset = 3, CreateTime = 5, headers = RecordHeaders(headers = [${header}], isReadOnly = false), key = null, value = {"n":1})`,
+  );
+  await sees(ui.region("Headers"), /kafka_dlt-original-offset\s*258/);
+});
+
 test("a trace inside JSON is a trace, and keeps its indents", async (t) => {
   const trace =
     "org.apache.kafka.common.errors.SerializationException: Unknown magic byte!\n\tat x.Y.read(Y.java:7)";

@@ -5,11 +5,14 @@ import type { Spot } from "../engine/session.ts";
 import { type Entry, type Settings, type Source, schemaItemsOf, sourceOf } from "./source.ts";
 
 const ROOT = "../../../samples/";
-const URLS = import.meta.glob<string>(["../../../samples/**", "!**/*.md"], {
-  query: "?url",
-  import: "default",
-  eager: true,
-});
+const URLS = import.meta.glob<string>(
+  ["../../../samples/**", "!**/*.md", "!**/troubled-topics/**"],
+  {
+    query: "?url",
+    import: "default",
+    eager: true,
+  },
+);
 
 export interface Sample {
   title: string;

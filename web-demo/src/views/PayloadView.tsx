@@ -104,12 +104,14 @@ function schemaName({ name, id, subject, version, file }: SchemaName): string {
   return visible(parts.filter(Boolean).join(", ") || (file ?? ""));
 }
 
-function Decoded({ lone: { value, outline, unknownFields, explanation } }: { lone: Lone }) {
+function Decoded({ lone }: { lone: Lone }) {
+  const { value, outline, unknownFields, typedValue, explanation } = lone;
   const { engine, settings } = useSession();
   const flaw = explanation.findings.find((it) => it.code === "bad-schema");
   const extras = [
     ["A guess, without its schema", outline],
     ["Fields that its schema lacks", unknownFields],
+    ["With all its logical types", typedValue],
   ] as const;
   return (
     <>
@@ -135,6 +137,13 @@ function Decoded({ lone: { value, outline, unknownFields, explanation } }: { lon
               </pre>
             </Section>
           ),
+      )}
+      {explanation.headers.length > 0 && (
+        <Section title="Headers">
+          <Facts
+            facts={explanation.headers.map(([name, it]) => [visible(name), visible(it ?? "null")])}
+          />
+        </Section>
       )}
     </>
   );

@@ -13,6 +13,7 @@ export interface Lone {
   value: Shown;
   unknownFields: Shown | undefined;
   outline: Shown | undefined;
+  typedValue: Shown | undefined;
   wanted: Question[];
 }
 
@@ -40,6 +41,7 @@ export function lone(opened: Opened): Lone {
     value: value ?? (json ? showJson(json, DETAIL_LENGTH) : showBytes(payload, DETAIL_LENGTH)),
     unknownFields: show(members.get("unknown_fields")),
     outline: show(outline.get("fields")) ?? show(outline.get("strings")),
+    typedValue: show(members.get("typed_value")),
     wanted: isRead ? [] : wantedBy([explanation], opened.schemas),
   };
 }

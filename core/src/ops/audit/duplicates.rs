@@ -29,8 +29,8 @@ enum Kind {
     SameProducer,
     Unknown,
     Identity,
-    /// In another partition. That may be a broadcast, so it counts only by its identity.
-    Elsewhere,
+    /// In the same batch or in another partition. That may be meant, so only an identity counts it.
+    Unclear,
 }
 
 /// Each kind's name, evidence, likely cause and fix.
@@ -187,7 +187,7 @@ impl Duplicates {
             };
             self.timeless += u64::from(time <= 0);
             let original = (time > 0).then(|| seen.records.meet(hash, new)).flatten();
-            seen.matches.push(original.and_then(|it| Some((kind(visit, it, new)?, it))));
+            seen.matches.push(original.map(|it| (kind(visit, it, new), it)));
         }
         let is_whole = visit.has_batches
             && seen.matches.iter().all(Option::is_some)
@@ -207,7 +207,7 @@ impl Duplicates {
             let content = mark.content ^ visit.salt;
             match (seen.matches[number], same) {
                 (Some((kind, it)), _)
-                    if kind != Kind::Elsewhere
+                    if kind != Kind::Unclear
                         && (is_whole || kind == Kind::Sequence || same.is_some()) =>
                 {
                     self.cases[kind as usize].add(1, || example(visit.marks.label(mark), it));
@@ -217,7 +217,7 @@ impl Duplicates {
                     seen.matches[number] = Some((Kind::Identity, it));
                 }
                 (Some((kind, it)), _)
-                    if !matches!(kind, Kind::SameProducer | Kind::Elsewhere)
+                    if !matches!(kind, Kind::SameProducer | Kind::Unclear)
                         && !seen.recurring.contains(&content) =>
                 {
                     self.doubts.push((content, kind, example(visit.marks.label(mark), it)));
@@ -258,14 +258,14 @@ impl Duplicates {
     }
 }
 
-fn kind(visit: &Visit<'_>, original: Original, copy: Original) -> Option<Kind> {
+fn kind(visit: &Visit<'_>, original: Original, copy: Original) -> Kind {
     match copy.producer {
-        _ if original.batch == copy.batch => None,
-        producer if producer != original.producer => Some(Kind::NewProducer),
-        _ if original.partition != copy.partition => Some(Kind::Elsewhere),
-        _ if !visit.has_batches => Some(Kind::Unknown),
-        0 => Some(Kind::Retry),
-        _ if original.sequence == copy.sequence => Some(Kind::Sequence),
-        _ => Some(Kind::SameProducer),
+        _ if original.batch == copy.batch => Kind::Unclear,
+        producer if producer != original.producer => Kind::NewProducer,
+        _ if original.partition != copy.partition => Kind::Unclear,
+        _ if !visit.has_batches => Kind::Unknown,
+        0 => Kind::Retry,
+        _ if original.sequence == copy.sequence => Kind::Sequence,
+        _ => Kind::SameProducer,
     }
 }

@@ -28,7 +28,7 @@ use super::hash::{hash, mix};
 use crate::error::Error;
 use crate::finding::{Code, Finding, FindingList};
 use crate::limits::MAX_REMEMBERED;
-use crate::log::Log;
+use crate::log::{Log, Upkeeps};
 use crate::payload::Decoding;
 use crate::query::Fields;
 use crate::record::{BatchHeader, Decoder};
@@ -91,6 +91,7 @@ impl Visit<'_> {
 pub(crate) struct Audit {
     steps: Stream<Step<Marks>>,
     log: Log,
+    upkeeps: Upkeeps,
     decoding: Decoding,
     order_by: Option<String>,
     now: i64,
@@ -118,6 +119,7 @@ impl Audit {
             order_by: order.paths.first().map(|it| it.name.clone()),
             steps: order.concluding(identity.concluding(steps, "identity"), "order_by"),
             log: log.clone(),
+            upkeeps: Upkeeps::new(log, filter),
             decoding: decoding.clone(),
             now: now(),
             open: BTreeMap::new(),
@@ -157,7 +159,12 @@ impl Audit {
     fn close(&mut self) {
         let memory = take(&mut self.memory);
         for topic in take(&mut self.open).into_values() {
-            topic.close((&self.log, self.now), self.order_by.as_deref(), &memory, &mut self.report);
+            topic.close(
+                (&self.log, &self.upkeeps, self.now),
+                self.order_by.as_deref(),
+                &memory,
+                &mut self.report,
+            );
         }
     }
 }

@@ -11,7 +11,7 @@ use super::retention::{Ages, Retention, wrong_time};
 use super::{AuditReport, Memory, TopicAudit, Visit};
 use crate::finding::cases::Cases;
 use crate::finding::{Code, Finding};
-use crate::log::Log;
+use crate::log::{Log, Upkeeps};
 use crate::ops::transactions::producers::Producers;
 use crate::query::Rank;
 use crate::record::TimestampType;
@@ -127,7 +127,7 @@ impl Topic {
     /// Adds its findings, its notes and itself to `report`.
     pub fn close(
         mut self,
-        (log, now): (&Log, i64),
+        (log, upkeeps, now): (&Log, &Upkeeps, i64),
         order_by: Option<&str>,
         memory: &Memory,
         report: &mut AuditReport,
@@ -137,7 +137,7 @@ impl Topic {
         for (number, Partition { origin, ages, .. }) in self.partitions {
             // A cluster answers for the whole topic.
             if upkeep.is_none() || !log.is_cluster() {
-                upkeep = Some(log.upkeep(&origin));
+                upkeep = Some(upkeeps.of(&origin));
             }
             partitions.push(self.retention.close(
                 number,

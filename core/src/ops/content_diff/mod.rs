@@ -12,7 +12,7 @@ use super::hash::is_sampled;
 use crate::error::Error;
 use crate::finding::FindingList;
 use crate::limits::MAX_COMPARED_RECORDS;
-use crate::log::Log;
+use crate::log::{Log, Upkeeps};
 use crate::options::label;
 use crate::payload::Decoding;
 use crate::record::Transaction;
@@ -23,6 +23,7 @@ use crate::text::escape;
 
 struct Side {
     log: Log,
+    upkeeps: Upkeeps,
     steps: Stream<Step<Vec<Print>>>,
     /// All the records, or the same sample of both sides.
     prints: Vec<Print>,
@@ -57,7 +58,7 @@ impl Side {
         let known = self.partitions.iter().rposition(|it| it.0.partition == origin.partition);
         let partition = known.unwrap_or_else(|| {
             self.is_compacted |=
-                self.partitions.is_empty() && self.log.upkeep(origin).may_be_compacted;
+                self.partitions.is_empty() && self.upkeeps.of(origin).may_be_compacted;
             self.partitions.push((Origin { file: None, ..origin.clone() }, -1));
             self.partitions.len() - 1
         });
@@ -107,6 +108,7 @@ impl ContentDiff {
             let job = Printing { log: log.clone(), decoding: decoding.clone(), decodes };
             Side {
                 log: log.clone(),
+                upkeeps: Upkeeps::new(log, filter),
                 steps: decoding.read(log, job, filter, executor),
                 prints: Vec::new(),
                 partitions: Vec::new(),
