@@ -116,6 +116,14 @@ def test_a_compacted_copy_has_no_holes(tmp_path):
     assert set(kinds(rs.diff(*sides, content=True))) == {"compacted", "later-start"}
 
 
+def test_gaps_in_the_offsets_show_that_a_source_is_compacted():
+    source = [it | {"offset": n} for n, it in enumerate(records(0))]
+    last = {it["key"]: it for it in source}
+    kept = [source[0], *(it for it in source if last[it["key"]] is it)]
+    report = rs.diff(rs.build(kept), rs.build(source), content=True)
+    assert kinds(report) == {"compacted": (600 - len(kept), "warning")}
+
+
 def test_aborted_records_need_no_copy():
     source = rs.open(DATA / "logdir/broker-1/payments-0")
     listed = source.records(isolation="skip_aborted", on_error="skip")

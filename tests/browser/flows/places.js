@@ -63,14 +63,16 @@ test("an audit leads to its records, and compares a topic with its copy", async 
   const folder = repoPath("samples/troubled-topics");
   const ui = await Inspector.on(t, { folder });
   await ui.tab("Audit");
-  await ui.enter("In the order of", "value.order_id");
+  // Firefox tells of a change only after real keys.
+  const type = (label, text) => ui.field(label).pressSequentially(`${text}\n`);
+  await type("In the order of", "value.order_id");
   await sees(ui.region("Audit"), "with a higher value.order_id");
   await sees(ui.table("Estimates"), "zstd");
   const copy = ui.region("Compare with a copy");
   await ui.pick({ folder: join(folder, "east.orders-0") }, copy);
   await sees(copy.getByRole("alert"), "several topics");
-  await ui.enter("The source’s topic", "orders");
-  await ui.enter("The copy’s topic", "east.orders");
+  await type("The source’s topic", "orders");
+  await type("The copy’s topic", "east.orders");
   await sees(copy, /Holes.*the copy 109/);
   const own = ui.region("Audit").getByRole("listitem").filter({ hasText: "10 records of orders" });
   await own.getByRole("button", { name: "Show offset 40" }).click();

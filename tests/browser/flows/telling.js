@@ -57,7 +57,7 @@ test("a printed dead letter shows its headers", async (t) => {
   await ui.paste(
     `ConsumerRecord(topic = t.DLT, partition = 0, offset = 3, CreateTime = 5, headers = RecordHeaders(headers = [${header}], isReadOnly = false), key = null, value = {"n":1})`,
   );
-  await sees(ui.region("Headers"), /kafka_dlt-original-offset\s*258/);
+  await sees(ui.rows("Records"), "kafka_dlt-original-offset=258");
 });
 
 test("a trace inside JSON is a trace, and keeps its indents", async (t) => {

@@ -138,13 +138,6 @@ function Decoded({ lone }: { lone: Lone }) {
             </Section>
           ),
       )}
-      {explanation.headers.length > 0 && (
-        <Section title="Headers">
-          <Facts
-            facts={explanation.headers.map(([name, it]) => [visible(name), visible(it ?? "null")])}
-          />
-        </Section>
-      )}
     </>
   );
 }

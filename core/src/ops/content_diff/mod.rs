@@ -35,6 +35,8 @@ struct Side {
     /// The sum of all contents, which no order changes.
     checksum: u64,
     is_compacted: bool,
+    /// The offsets between its records that hold none.
+    gaps: u64,
     findings: FindingList,
     progress: u64,
 }
@@ -70,6 +72,9 @@ impl Side {
         for print in prints {
             if may_repeat && print.offset <= *last_offset {
                 continue;
+            }
+            if (0..print.offset).contains(last_offset) {
+                self.gaps = self.gaps.saturating_add(print.offset.abs_diff(*last_offset) - 1);
             }
             *last_offset = print.offset;
             if print.transaction == Some(Transaction::Aborted) {
@@ -116,6 +121,7 @@ impl ContentDiff {
                 aborted: Default::default(),
                 checksum: 0,
                 is_compacted: false,
+                gaps: 0,
                 findings: FindingList::default(),
                 progress: 0,
             }

@@ -186,7 +186,9 @@ impl ContentDiffReport {
         if unmatched.is_empty() {
             return;
         }
-        let keyed = own.prints.iter().zip(0..).filter(|it| other.is_compacted && it.0.key != 0);
+        // Markers leave at most one gap for each record.
+        let is_compacted = other.is_compacted || other.gaps > other.records + other.aborted.1;
+        let keyed = own.prints.iter().zip(0..).filter(|it| is_compacted && it.0.key != 0);
         let latest = HashMap::<_, u32>::from_iter(keyed.map(|(it, place)| (it.key, place)));
         let twins = matching.unmatched[1 - side].iter().map(|it| &other.prints[it.0 as usize]);
         let twins = twins.filter(|it| it.key != 0 && it.timestamp > 0);
