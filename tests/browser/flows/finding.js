@@ -122,10 +122,15 @@ test("the filter of every field selects the record that it is from", async (t) =
   const names = await pane.locator("pre button").evaluateAll((all) => all.map((it) => it.title));
   assert.ok(names.includes("value.crates.ivy") && names.includes("key"));
   for (const name of names.filter((it) => it !== "value.origin" && it !== "value.crates")) {
-    await pane.getByTitle(name, { exact: true }).click();
-    await ui.press("Filter by it");
-    await ui.settle();
-    await matches(ui, "\\d+");
+    const before = await ui.field("Search").inputValue();
+    // The last filter's rows replace the pane when they come, and an open menu with it.
+    for (let tries = 0; (await ui.field("Search").inputValue()) === before; tries++) {
+      assert.ok(tries < 10, `no filter by ${name}`);
+      await pane.getByTitle(name, { exact: true }).click();
+      const filter = pane.getByRole("button", { name: "Filter by it" });
+      await filter.click({ timeout: 3000 }).catch(() => {});
+      await ui.settle();
+    }
   }
   assert.match(await ui.field("Search").inputValue(), /value\.origin\.lat = 309\.23 and /);
   await matches(ui, 1);

@@ -116,7 +116,7 @@ test("each way in which a registry fails is told apart, and waiting can be cance
   }
   await ui.field("Registry URL").fill(`${url}/hangs`);
   await ui.press("Fetch");
-  await ui.press("Cancel");
+  await ui.region("Fetch from a registry").getByRole("button", { name: "Cancel" }).click();
   await ui.status("Cancelled");
   await fails("/hangs", "has not answered in 10 seconds");
   await fails("/down", "answered 503");
