@@ -24,7 +24,7 @@ export function Audit({ size: total }: { size: number | null }) {
     <TextField
       {...{ label, placeholder }}
       value={args[name] ?? ""}
-      onChange={(it) => setArgs({ ...args, [name]: it.trim() || undefined })}
+      onChange={(it) => setArgs({ ...args, [name]: it || undefined })}
     />
   );
   return (

@@ -23,7 +23,7 @@ export function Copy({ hasTopics }: { hasTopics: boolean }) {
     <TextField
       label={label}
       value={args[name] ?? ""}
-      onChange={(it) => setArgs({ ...args, [name]: it.trim() || undefined })}
+      onChange={(it) => setArgs({ ...args, [name]: it || undefined })}
     />
   );
   return (
