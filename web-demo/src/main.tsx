@@ -1,4 +1,4 @@
-import { render } from "preact";
+import { options, render } from "preact";
 import { App } from "./views/App.tsx";
 import "./styles/base.css";
 import "./styles/controls.css";
@@ -7,6 +7,9 @@ import "./styles/workspace.css";
 import "./styles/tables.css";
 import "./styles/charts.css";
 import "./styles/phone.css";
+
+// Effects follow their render at once. After a paint, they would miss or undo what the user did.
+options.requestAnimationFrame = (runEffects) => queueMicrotask(runEffects);
 
 const root = document.getElementById("app");
 if (root) render(<App />, root);

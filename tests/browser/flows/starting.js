@@ -42,6 +42,21 @@ test("a pasted error message is explained", async (t) => {
   await sees(ui.verdict(), /unknown-magic-byte.*Usual causes.*What to do/);
 });
 
+test("what is pasted in the page's first moment is taken", async (t) => {
+  const ui = await Inspector.visit(t);
+  await ui.page.addInitScript(() => {
+    document.addEventListener("DOMContentLoaded", () => {
+      const clipboardData = new DataTransfer();
+      clipboardData.setData("text", "Unknown magic byte!");
+      document.body.dispatchEvent(
+        Object.assign(new Event("paste", { bubbles: true }), { clipboardData }),
+      );
+    });
+  });
+  await ui.page.reload();
+  await sees(ui.verdict(), "unknown-magic-byte");
+});
+
 test("the first records and the verdict come while the scan goes on", async (t) => {
   const ui = await Inspector.visit(t);
   await ui.holdScans();

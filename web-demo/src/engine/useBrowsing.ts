@@ -1,6 +1,6 @@
 /** The tables at the user's spot: their rows, the selected one, and a jump that is under way. */
 
-import { useLayoutEffect, useMemo } from "preact/hooks";
+import { useEffect, useMemo } from "preact/hooks";
 import { blocksOf } from "../inputs/goal.ts";
 import { filtersOf } from "../inputs/query.ts";
 import type { Window } from "../worker/rows.ts";
@@ -42,8 +42,7 @@ export function useBrowsing(whole: Answer<RowIndex>) {
   // Damage at the end of a segment has no row after it.
   const last = goal?.place && isAbsent && index.state === "done" ? blocks.at(-1) : undefined;
   const row = last ? endOf(last, list) - 1 : located.state === "done" && located.value?.[list];
-  // At once, or it would undo a key that is pressed before the next paint.
-  useLayoutEffect(() => {
+  useEffect(() => {
     if (typeof row !== "number") return;
     const clamped = Math.min(row, rowCount(index.value, list) - 1);
     amend({ goal: undefined, selection: { ...selection, row: clamped } });
