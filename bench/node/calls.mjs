@@ -10,8 +10,9 @@ import { join } from "node:path";
 import avsc from "avsc";
 import protobuf from "protobufjs";
 import { decode, init, open, Schemas } from "recordscope";
+import { race } from "./timing.mjs";
 
-const [ROUNDS, LIMIT] = [5, { limit: 100_000 }];
+const LIMIT = { limit: 100_000 };
 const folder = process.argv[2];
 const read = (...path) => readFileSync(join(folder, ...path));
 const own = (name) => join(import.meta.dirname, "../schemas", name);
@@ -46,16 +47,6 @@ for (const [format, peer] of Object.entries(peers)) {
     "payloads peer": () => sum(payloads, peer),
   };
   assert.equal(new Set(Object.values(work).map((it) => it())).size, 1, "the sides differ");
-  const times = Object.fromEntries(Object.keys(work).map((name) => [name, []]));
-  for (let round = 0; round < ROUNDS; round++) {
-    for (const [name, run] of Object.entries(work)) {
-      const start = performance.now();
-      run();
-      times[name].push((performance.now() - start) / 1000);
-    }
-  }
-  for (const [name, all] of Object.entries(times)) {
-    medians[`${format} ${name}`] = all.sort((a, b) => a - b)[ROUNDS >> 1];
-  }
+  for (const [name, time] of Object.entries(await race(work))) medians[`${format} ${name}`] = time;
 }
 console.log(JSON.stringify(medians));

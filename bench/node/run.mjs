@@ -1,7 +1,7 @@
 /**
  * Times recordscope against kafkajs's decoder: `node bench/node/run.mjs FILE.log`.
  *
- * FILE holds uncompressed magic 2 batches. Prints the best seconds of each contestant as one JSON
+ * FILE holds uncompressed magic 2 batches. Prints the median seconds of each contestant as one JSON
  * object. recordscope verifies every checksum; kafkajs verifies none.
  */
 
@@ -10,8 +10,7 @@ import { readFileSync } from "node:fs";
 import Decoder from "kafkajs/src/protocol/decoder.js";
 import decodeBatch from "kafkajs/src/protocol/recordBatch/v0/decoder.js";
 import { init, open } from "recordscope";
-
-const ROUNDS = 5;
+import { race } from "./timing.mjs";
 
 /** Sums that every field of every record goes into. */
 class Tally {
@@ -87,18 +86,14 @@ if (!path) {
 }
 await init();
 const data = readFileSync(path);
-const best = {};
 const seen = {};
-// Taking turns spreads the machine's noise over all contestants.
-for (let round = 0; round < ROUNDS; round++) {
-  for (const [name, read] of Object.entries({ kafkajs, scan, objects })) {
-    const start = performance.now();
-    seen[name] = await read(data);
-    best[name] = Math.min(best[name] ?? Infinity, (performance.now() - start) / 1000);
-  }
-}
+const works = Object.entries({ kafkajs, scan, objects }).map(([name, read]) => [
+  name,
+  async () => Object.assign(seen, { [name]: await read(data) }),
+]);
+const medians = await race(Object.fromEntries(works));
 assert.ok(seen.kafkajs.records > 0, "the file has no records");
 assert.deepEqual(seen.objects, seen.kafkajs);
 for (const [name, value] of Object.entries(seen.scan))
   assert.equal(value, seen.kafkajs[name], name);
-console.log(JSON.stringify(best));
+console.log(JSON.stringify(medians));

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
-from calls import Pair, medians
+from timing import Pair, race_pairs
 
 import recordscope as rs
 
@@ -59,7 +59,7 @@ def main() -> None:
         schemas = {"bytes": None, "decoded": args.folder / "schemas"}
         pairs = {work: diffs(paths, scratch, it) for work, it in schemas.items()}
         pairs |= {it: audits(args.folder / f"{it}.log") for it in ("avro", "json")}
-        print(json.dumps(medians(pairs, args.rounds)))
+        print(json.dumps(race_pairs(pairs, args.rounds)))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,6 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 import duckdb
@@ -17,7 +16,7 @@ import orjson
 import pyarrow as pa  # type: ignore[import-untyped]
 from aiokafka.structs import ConsumerRecord  # type: ignore[import-untyped]
 from run import aiokafka_batches
-from writing import seconds
+from timing import Pair, race_pairs
 
 import recordscope as rs
 from tables import (
@@ -30,7 +29,6 @@ from tables import (
 )
 
 COUNT = 200_000
-Pair = tuple[Callable[[], Any], Callable[[], Any]]
 
 
 def values_of(path: Path) -> list[Any]:
@@ -108,15 +106,6 @@ def size(result: Any) -> int:
     return result if isinstance(result, int) else len(result)
 
 
-def medians(pairs: dict[str, Pair], rounds: int) -> dict[str, float]:
-    """The sides take turns, so that a busy moment of the machine hits both alike."""
-    found: dict[str, float] = {}
-    for name, (ours, peer) in pairs.items():
-        times = [(seconds(ours), seconds(peer)) for _ in range(rounds)]
-        found[f"{name} ours"], found[f"{name} peer"] = map(median, zip(*times, strict=True))
-    return found
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -126,7 +115,7 @@ def main() -> None:
     for name, (ours, peer) in pairs.items():
         if size(ours()) != size(peer()):
             sys.exit(f"the two sides of {name} differ")
-    print(json.dumps(medians(pairs, args.rounds)))
+    print(json.dumps(race_pairs(pairs, args.rounds)))
 
 
 if __name__ == "__main__":

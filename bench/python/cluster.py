@@ -1,6 +1,6 @@
 """The processor time of each client for a topic of Avro orders, from the same broker.
 
-Prints the best seconds of each as one JSON object. The command is the one of the Python package.
+Prints the median seconds of each as one JSON object. The command is the one of the Python package.
 """
 
 import argparse
@@ -18,6 +18,7 @@ from typing import Any
 
 import confluent_kafka
 import pyarrow as pa  # type: ignore[import-untyped]
+from timing import race
 
 import recordscope as rs
 from tables import AVRO_FRAME_SIZE, AVRO_SCHEMA, check_agreement, pyruhvro
@@ -51,13 +52,8 @@ def with_confluent(broker: str, count: int) -> Any:
     )
 
 
-def processor_seconds(work: Callable[[], Any]) -> float:
-    def spent() -> float:
-        return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    start = spent()
-    work()
-    return spent() - start
+def processor_time() -> float:
+    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def main() -> None:
@@ -91,10 +87,7 @@ def main() -> None:
     check_agreement([clients["table ours"](), clients["table peer"]()])
     if clients["list ours"]() != clients["list peer"]():
         sys.exit("the listings differ")
-    rounds = [
-        {name: processor_seconds(it) for name, it in clients.items()} for _ in range(args.rounds)
-    ]
-    print(json.dumps({name: min(times[name] for times in rounds) for name in clients}))
+    print(json.dumps(race(clients, args.rounds, processor_time)))
 
 
 if __name__ == "__main__":

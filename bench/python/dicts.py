@@ -1,6 +1,6 @@
 """Times framed Avro payloads to dicts, one call for each, as a consumer's loop would.
 
-The file holds payloads of schema 1, each after one byte of length. Prints the best seconds of each
+The file holds payloads of schema 1, each after one byte of length. Prints the median seconds of each
 reader as one JSON object.
 """
 
@@ -9,8 +9,8 @@ import io
 import json
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ import fastavro
 from confluent_kafka.schema_registry import Schema, SchemaRegistryClient
 from confluent_kafka.schema_registry.avro import AvroDeserializer
 from confluent_kafka.serialization import MessageField, SerializationContext
+from timing import race
 
 import recordscope as rs
 
@@ -63,11 +64,9 @@ def check_agreement(all_readers: dict[str, Callable[[bytes], Any]], payload: byt
         sys.exit(f"the readers disagree about {payload!r}")
 
 
-def seconds(read: Callable[[bytes], Any], payloads: list[bytes]) -> float:
-    start = time.process_time()
+def read_all(read: Callable[[bytes], Any], payloads: list[bytes]) -> None:
     for payload in payloads:
         read(payload)
-    return time.process_time() - start
 
 
 def main() -> None:
@@ -78,11 +77,8 @@ def main() -> None:
     payloads, all_readers = list(read_payloads(args.file)), readers()
     for payload in payloads[::SAMPLE_STEP]:
         check_agreement(all_readers, payload)
-    rounds = [
-        {name: seconds(read, payloads) for name, read in all_readers.items()}
-        for _ in range(args.rounds)
-    ]
-    print(json.dumps({name: min(times[name] for times in rounds) for name in all_readers}))
+    works = {name: partial(read_all, read, payloads) for name, read in all_readers.items()}
+    print(json.dumps(race(works, args.rounds)))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
-from calls import Pair, medians
+from shapes import commits
+from timing import Pair, race_pairs
 from fsspec import register_implementation  # type: ignore[import-untyped]
 from fsspec.implementations.local import LocalFileSystem  # type: ignore[import-untyped]
 
@@ -33,7 +34,7 @@ print(int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) *
 def command(*args: object) -> Callable[[], object]:
     line = [sys.executable, "-m", "recordscope", *map(str, args)]
     line += [] if args[0] == "build" else ["--threads", "1"]
-    return partial(subprocess.run, line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return partial(subprocess.run, line, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
 def repeated(work: Callable[[], object], times: int = 500) -> Callable[[], object]:
@@ -102,15 +103,6 @@ def small(folder: Path) -> dict[str, Pair]:
         "one record": (repeated(partial(read, one)), partial(read, many)),
         "small table": (repeated(partial(table, values[:100])), partial(table, values)),
     }
-
-
-def commits(groups: int) -> bytes:
-    def text(it: str) -> bytes:
-        return struct.pack(">h", len(it)) + it.encode()
-
-    value = struct.pack(">hqi", 3, 7, 0) + text("") + struct.pack(">q", 1_700_000_000_000)
-    keys = (b"\0\1" + text(f"group-{n}") + text("orders") + bytes(4) for n in range(groups))
-    return rs.build({"key": key, "value": value} for key in keys)
 
 
 def record_types(count: int, subject: Callable[[int], str]) -> list[dict[str, Any]]:
@@ -182,7 +174,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder, scratch = args.folder, Path(name)
         pairs = lazy(folder) | lines(folder, scratch) | listings(folder, scratch)
-        figures = medians(pairs | small(folder) | growth(scratch), args.rounds)
+        figures = race_pairs(pairs | small(folder) | growth(scratch), args.rounds)
         figures |= {"parquet": parquet_memory(scratch), "tail": downloaded_for_tail(folder)}
     print(json.dumps(figures))
 

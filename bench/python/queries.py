@@ -1,16 +1,15 @@
 """Times two counts of JSON orders: ours on a segment, and DuckDB's on a file of the same values.
 
-Both use one core. Prints the best seconds of each as one JSON object.
+Both use one core. Prints the median seconds of each as one JSON object.
 """
 
 import argparse
 import json
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
 import duckdb
-from run import seconds
+from timing import Work, race_pairs
 
 import recordscope as rs
 
@@ -23,17 +22,17 @@ def main() -> None:
     args = parser.parse_args()
     database = duckdb.connect(config={"threads": 1})
 
-    def ours(**options: str) -> Callable[[Path], list[int]]:
-        def count(folder: Path) -> list[int]:
-            groups = rs.open(folder / "json.log", threads=1).count(**options)  # type: ignore[arg-type]
+    def ours(**options: str) -> Work:
+        def count() -> list[int]:
+            groups = rs.open(args.folder / "json.log", threads=1).count(**options)  # type: ignore[arg-type]
             return [group.records for group in groups]
 
         return count
 
-    def theirs(clause: str) -> Callable[[Path], list[int]]:
-        def count(folder: Path) -> list[int]:
+    def theirs(clause: str) -> Work:
+        def count() -> list[int]:
             query = f"select count(*) from read_json(?) value {clause} order by 1 desc"
-            rows = database.execute(query, [str(folder / "orders.jsonl")]).fetchall()
+            rows = database.execute(query, [str(args.folder / "orders.jsonl")]).fetchall()
             return [records for (records,) in rows]
 
         return count
@@ -42,16 +41,10 @@ def main() -> None:
         "where": (ours(where=args.condition), theirs(f"where {args.condition}")),
         "by": (ours(by="value.status"), theirs("group by value.status")),
     }
-    best: dict[str, float] = {}
     for query, (our_count, their_count) in pairs.items():
-        if our_count(args.folder) != their_count(args.folder):
+        if our_count() != their_count():
             sys.exit(f"the counts differ for {query}")
-        rounds = [
-            (seconds(our_count, args.folder), seconds(their_count, args.folder))
-            for _ in range(args.rounds)
-        ]
-        best[f"{query} ours"], best[f"{query} duckdb"] = map(min, zip(*rounds, strict=True))
-    print(json.dumps(best))
+    print(json.dumps(race_pairs(pairs, args.rounds)))
 
 
 if __name__ == "__main__":

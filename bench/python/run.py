@@ -1,19 +1,20 @@
 """Times recordscope and aiokafka's C reader on one segment, from the file to the result.
 
-Both verify checksums and use one core. Prints the best seconds of each as one JSON object.
+Both verify checksums and use one core. Prints the median seconds of each as one JSON object.
 """
 
 import argparse
 import json
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa  # type: ignore[import-untyped]
 from aiokafka.record._crecords import MemoryRecords  # type: ignore[import-untyped]
+from timing import race
 
 import recordscope as rs
 
@@ -77,14 +78,6 @@ def check_agreement(path: Path) -> None:
         sys.exit(f"the tables of {path} differ")
 
 
-def seconds(work: Callable[[Path], object], path: Path) -> float:
-    start = time.perf_counter()
-    result = work(path)
-    elapsed = time.perf_counter() - start
-    del result
-    return elapsed
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
@@ -92,11 +85,7 @@ def main() -> None:
     args = parser.parse_args()
     check_agreement(args.file)
     works = [aiokafka_iterate, iterate, aiokafka_table, to_arrow]
-    # In turns, so that a busy moment of the machine hits all alike.
-    rounds = [
-        {work.__name__: seconds(work, args.file) for work in works} for _ in range(args.rounds)
-    ]
-    print(json.dumps({name: min(times[name] for times in rounds) for name in rounds[0]}))
+    print(json.dumps(race({it.__name__: partial(it, args.file) for it in works}, args.rounds)))
 
 
 if __name__ == "__main__":

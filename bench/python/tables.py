@@ -1,7 +1,7 @@
 """Times segments of framed orders to a typed `pyarrow.Table`, from the file to the result.
 
 aiokafka's C reader gives the peers their records, and they fill only offset, timestamp, key and
-value. Prints the best seconds of each reader as one JSON object.
+value. Prints the median seconds of each reader as one JSON object.
 """
 
 import argparse
@@ -18,7 +18,8 @@ from confluent_kafka.schema_registry import Schema, SchemaRegistryClient
 from confluent_kafka.schema_registry.avro import AvroDeserializer
 from confluent_kafka.schema_registry.protobuf import ProtobufDeserializer
 from confluent_kafka.serialization import MessageField, SerializationContext
-from run import aiokafka_batches, seconds
+from run import aiokafka_batches
+from timing import race
 
 import recordscope as rs
 
@@ -116,18 +117,15 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--rounds", type=int, default=7)
     args = parser.parse_args()
-    best: dict[str, float] = {}
+    figures: dict[str, float] = {}
     for name, peers in ("avro", avro_readers()), ("protobuf", protobuf_readers(args.folder)):
         path, readers = args.folder / f"{name}.log", ours(args.folder) | peers
         check_agreement([read(path) for read in readers.values()])
+        works = {f"{name} {reader}": partial(read, path) for reader, read in readers.items()}
         # It takes half a minute, so it runs once.
-        best[f"{name} confluent-kafka"] = seconds(readers.pop("confluent-kafka"), path)
-        rounds = [
-            {reader: seconds(read, path) for reader, read in readers.items()}
-            for _ in range(args.rounds)
-        ]
-        best |= {f"{name} {reader}": min(times[reader] for times in rounds) for reader in readers}
-    print(json.dumps(best))
+        slow = f"{name} confluent-kafka"
+        figures |= race({slow: works.pop(slow)}, 1) | race(works, args.rounds)
+    print(json.dumps(figures))
 
 
 if __name__ == "__main__":

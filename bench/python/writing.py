@@ -1,19 +1,19 @@
 """Times `encode` and `build` against fastavro, upb and aiokafka's builder, on one core.
 
-Prints the best seconds of each as one JSON object.
+Prints the median seconds of each as one JSON object.
 """
 
 import argparse
 import io
 import json
 import sys
-import time
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import fastavro
+from timing import race
 
 import recordscope as rs
 from tables import (
@@ -50,12 +50,6 @@ def with_aiokafka(items: list[dict[str, Any]]) -> bytes:
     return b"".join([*batches, builder.build()])
 
 
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -89,8 +83,7 @@ def main() -> None:
     for name, size in ("avro", AVRO_FRAME_SIZE), ("protobuf", PROTOBUF_FRAME_SIZE):
         if [it[size:] for it in work[f"{name} ours"]()] != work[f"{name} peer"]():
             sys.exit(f"the {name} payloads differ")
-    rounds = [{name: seconds(it) for name, it in work.items()} for _ in range(args.rounds)]
-    print(json.dumps({name: min(times[name] for times in rounds) for name in work}))
+    print(json.dumps(race(work, args.rounds)))
 
 
 if __name__ == "__main__":

@@ -31,7 +31,8 @@ pub(crate) fn run(data: &Data, table: &Table) -> Result<()> {
         return Ok(());
     }
     let path = data.folder.join("traffic.pcap");
-    let records = write_capture(&data.bytes(Compression::None)?, File::create(&path)?)?;
+    let records =
+        write_capture(&data.bytes(Compression::None)?, File::create(&path)?, CAPTURE_SIZE)?;
     let mut ours = Command::new(std::env::current_exe()?);
     ours.args([crate::process::AS_COMMAND_LINE, "records", "--json"]).arg(&path);
     let seen = [count(&mut ours, |_| 1)?, count(&mut tshark(&path), keys_in_line)?];
@@ -73,7 +74,7 @@ fn count(command: &mut Command, records_in: fn(&str) -> u64) -> Result<u64> {
 }
 
 /// Each batch is produced (v7), and then fetched (v11). Returns the number of records on the wire.
-fn write_capture(segment: &[u8], file: File) -> Result<u64> {
+pub(crate) fn write_capture(segment: &[u8], file: File, least: u64) -> Result<u64> {
     let mut capture = Capture::new(file)?;
     let batches: Vec<_> = floor::batches(segment).collect();
     let mut records = 0;
@@ -95,7 +96,7 @@ fn write_capture(segment: &[u8], file: File) -> Result<u64> {
         let end = &i64::MAX.to_be_bytes();
         let answer = [&[0; 10], PARTITION, &[0; 2], end, end, &[0; 12], &any[..4], &sized(fetched)];
         capture.respond(PRODUCERS, &answer.concat())?;
-        if capture.size >= CAPTURE_SIZE {
+        if capture.size >= least {
             break;
         }
     }

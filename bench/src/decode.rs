@@ -6,12 +6,12 @@ use anyhow::{Result, ensure};
 use apache_avro::reader::datum::GenericDatumReader;
 use prost_reflect::prost_types::Timestamp;
 use prost_reflect::{DynamicMessage, SerializeOptions};
-use recordscope_core::payload::{Cache, DecodeOptions, Decoding, Part, Payload};
-use recordscope_core::schema::{Definition, Format, JsonSink, Schemas};
+use recordscope_core::payload::{Cache, Part, Payload};
+use recordscope_core::schema::JsonSink;
 use serde_json::Value;
 
 use crate::measure::{Table, Target};
-use crate::orders::{self, AVRO_FRAME, AVRO_SCHEMA, PROTO_FRAME, PROTO_SCHEMA};
+use crate::orders::{self, AVRO_FRAME, AVRO_SCHEMA, PROTO_FRAME};
 use crate::{Data, front_ends};
 
 pub(crate) fn json(table: &Table) -> Result<()> {
@@ -37,12 +37,7 @@ fn race(
     payloads: &[Vec<u8>],
     mut theirs: impl FnMut(&[u8], &mut Vec<u8>) -> Result<()>,
 ) -> Result<()> {
-    let mut schemas = Schemas::default();
-    for (id, format, text) in [(1, Format::Avro, AVRO_SCHEMA), (2, Format::Protobuf, PROTO_SCHEMA)]
-    {
-        schemas.add(Definition { id: Some(id), format, text: text.into(), ..Default::default() });
-    }
-    let decoding = Decoding::new(schemas, Vec::new(), DecodeOptions::default())?;
+    let decoding = orders::decoding()?;
     let mut cache = Cache::default();
     let mut reader = decoding.reader(&mut cache, None);
     let mut ours = |payload: &[u8], out: &mut Vec<u8>| {

@@ -23,7 +23,7 @@ pub(crate) fn python(data: &Data, table: &Table) -> Result<()> {
         seconds["iterate"],
         "aiokafka's C reader",
         seconds["aiokafka_iterate"],
-        Target::Faster(1.0),
+        Target::Faster(2.0),
     );
     Ok(())
 }
@@ -182,7 +182,11 @@ fn compare_pairs(
 
 /// The seconds of each contestant.
 pub(crate) fn drive(driver: &mut Command) -> Result<BTreeMap<String, f64>> {
+    Ok(serde_json::from_slice(&output_of(driver)?)?)
+}
+
+pub(crate) fn output_of(driver: &mut Command) -> Result<Vec<u8>> {
     let output = driver.stderr(Stdio::inherit()).output()?;
     ensure!(output.status.success(), "{driver:?} failed");
-    Ok(serde_json::from_slice(&output.stdout)?)
+    Ok(output.stdout)
 }

@@ -13,6 +13,17 @@ pub(crate) enum Target {
     Faster(f64),
 }
 
+pub(crate) fn seconds(mut work: impl FnMut()) -> f64 {
+    let start = Instant::now();
+    work();
+    start.elapsed().as_secs_f64()
+}
+
+pub(crate) fn median(mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2]
+}
+
 pub(crate) struct Table {
     rounds: usize,
     /// How much of its target each comparison reaches, and the words for it.
@@ -32,17 +43,10 @@ impl Table {
         Self { rounds: self.rounds.min(rounds), standings: self.standings.clone() }
     }
 
-    /// The best seconds of each. They take turns, so that a busy moment hits all alike.
+    /// The median seconds of each. They take turns, so that a busy moment hits all alike.
     pub fn race<const N: usize>(&self, mut works: [&mut dyn FnMut(); N]) -> [f64; N] {
-        let mut best = [f64::INFINITY; N];
-        for _ in 0..self.rounds {
-            for (work, best) in works.iter_mut().zip(&mut best) {
-                let start = Instant::now();
-                work();
-                *best = best.min(start.elapsed().as_secs_f64());
-            }
-        }
-        best
+        let rounds = Vec::from_iter((0..self.rounds).map(|_| works.each_mut().map(seconds)));
+        std::array::from_fn(|index| median(rounds.iter().map(|it| it[index]).collect()))
     }
 
     pub fn compare(&self, work: &str, ours: f64, peer: &str, theirs: f64, target: Target) {
@@ -58,7 +62,10 @@ impl Table {
                 theirs / ours / least,
             ),
         };
-        let time = |seconds: f64| format!("{:.1} ms", seconds * 1000.0);
+        let time = |seconds: f64| match seconds {
+            ..0.001 => format!("{:.0} µs", seconds * 1e6),
+            _ => format!("{:.1} ms", seconds * 1e3),
+        };
         self.row([work, &time(ours), peer, &time(theirs), &ratio, &wanted], reached >= 1.0);
         let words = format!("{work}, against {peer}: {ratio}, for {wanted}");
         self.standings.borrow_mut().push((reached, words));

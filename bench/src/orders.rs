@@ -7,6 +7,8 @@ use fastrand::Rng;
 use prost_reflect::prost::Message;
 use prost_reflect::prost_types::Timestamp;
 use prost_reflect::{DescriptorPool, DynamicMessage, MessageDescriptor};
+use recordscope_core::payload::{DecodeOptions, Decoding};
+use recordscope_core::schema::{Definition, Format, Schemas};
 use serde_json::{Value, json};
 
 pub(crate) const AVRO_SCHEMA: &str = include_str!("../schemas/order.avsc");
@@ -38,6 +40,16 @@ fn orders(time: impl Fn(i64) -> Value) -> impl Iterator<Item = Value> {
             "note": Vec::from_iter((0..4).map(|_| word(&mut rng))).join(" "),
         })
     })
+}
+
+/// With both schemas.
+pub(crate) fn decoding() -> Result<Decoding> {
+    let mut schemas = Schemas::default();
+    for (id, format, text) in [(1, Format::Avro, AVRO_SCHEMA), (2, Format::Protobuf, PROTO_SCHEMA)]
+    {
+        schemas.add(Definition { id: Some(id), format, text: text.into(), ..Default::default() });
+    }
+    Ok(Decoding::new(schemas, Vec::new(), DecodeOptions::default())?)
 }
 
 pub(crate) fn json() -> Vec<Vec<u8>> {

@@ -24,7 +24,7 @@ pub(crate) fn run(data: &Data, table: &Table) -> Result<()> {
     let seconds = front_ends::drive(crate::python("queries.py")?.arg(&folder).arg(CONDITION))?;
     for (query, target) in [("where", 3.0), ("by", 2.0)] {
         let (work, peer) = (format!("Python, `count({query}=)`, JSON"), "DuckDB's `read_json`");
-        let [ours, theirs] = ["ours", "duckdb"].map(|who| seconds[&format!("{query} {who}")]);
+        let [ours, theirs] = ["ours", "peer"].map(|who| seconds[&format!("{query} {who}")]);
         table.compare(&work, ours, peer, theirs, Target::Faster(target));
     }
     Ok(())

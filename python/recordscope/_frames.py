@@ -24,15 +24,15 @@ def library(name: str, extra: str) -> Any:
         raise ImportError(f"this needs {name}: pip install 'recordscope[{extra}]'") from error
 
 
-def cells(column: Any) -> Iterable[Any]:
+def cells(column: Any) -> list[Any]:
     """A column of pyarrow, Polars or pandas as Python's values, with `None` for a null."""
     if hasattr(column, "isna"):
         pairs = zip(column.tolist(), column.isna(), strict=True)
-        return (None if is_null else cell for cell, is_null in pairs)
+        return [None if is_null else cell for cell, is_null in pairs]
     for method in "to_pylist", "to_list":
         if hasattr(column, method):
             return list(getattr(column, method)())
-    return list(column)
+    return column if type(column) is list else list(column)
 
 
 def as_table(column: Any) -> object:

@@ -91,10 +91,10 @@ def decode_column(
     if table is not None:
         polled = _native.Polled.of_column(table, part)
     elif headers is None:
-        polled = _native.Polled.of_payloads(cells(values), part, False)
+        polled = _native.Polled.of_payloads(cells(values), part)
     else:
         pairs = zip(cells(values), cells(headers), strict=True)
-        polled = _native.Polled.of_payloads(pairs, part, True)
+        polled = _native.Polled.of_pairs(pairs, part)
     log = _log.open(polled, threads=threads, **choices)
     columns = [part, f"{part}_schema_id", "error", "error_message", f"undecoded_{part}"]
     decoded = log.table(columns=columns if schema is None else None, schema=schema)

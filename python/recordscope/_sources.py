@@ -134,6 +134,8 @@ def _path_of(source: Any) -> str | None:
 
 def paths_read(source: Any, prepared: object) -> list[str]:
     """What a source reads on this machine, which an output must spare."""
+    if isinstance(source, bytes | Polled):
+        return []
     if isinstance(prepared, list):
         return prepared
     if isinstance(prepared, Listing):

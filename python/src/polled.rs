@@ -1,11 +1,15 @@
-//! A client's messages, or a column of payloads, copied into a log.
+//! A client's messages, or a column of payloads, as a log.
 
-use arrow_array::Array;
 use arrow_array::cast::AsArray;
+use arrow_array::{
+    Array, ArrayRef, BinaryArray, BinaryViewArray, FixedSizeBinaryArray, LargeBinaryArray,
+};
 use arrow_schema::DataType;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use recordscope_core::log::{self, PolledRecord};
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::PyList;
+use recordscope_core::log::{self, PayloadChunk};
 use recordscope_core::payload::Part;
 use recordscope_core::text::Count;
 
@@ -34,23 +38,28 @@ impl Polled {
         Self::pack(messages.py(), read, usual_topics)
     }
 
-    /// Python's values as the keys or values of records numbered from 0. With `has_headers`, each is
-    /// in a pair with its record's headers.
+    /// Python's values as the keys or values of records numbered from 0.
     #[staticmethod]
-    fn of_payloads(items: &Bound<'_, PyAny>, part: &str, has_headers: bool) -> PyResult<Self> {
+    fn of_payloads(items: &Bound<'_, PyList>, part: &str) -> PyResult<Self> {
+        let mut held = Vec::with_capacity(items.len());
+        items.iter().try_for_each(|it| messages::payload(it).map(|it| held.push(it)))?;
+        let count = held.len() as u64;
+        Ok(Self { log: log::Log::of_column(payloads::part(part)?, vec![Listed(held)]), count })
+    }
+
+    /// The same for pairs of a payload and its record's headers.
+    #[staticmethod]
+    fn of_pairs(pairs: &Bound<'_, PyAny>, part: &str) -> PyResult<Self> {
         let part = payloads::part(part)?;
-        let read = (0..).zip(items.try_iter()?).map(|(offset, item)| {
-            let (mut message, mut item) =
-                (Message { offset: Some(offset), ..Message::default() }, item?);
-            if has_headers {
-                (message.headers, item) =
-                    (messages::headers(&item.get_item(1)?)?, item.get_item(0)?);
-            }
+        let read = (0..).zip(pairs.try_iter()?).map(|(offset, pair)| {
+            let (payload, headers) = pair?.extract()?;
+            let (offset, headers) = (Some(offset), messages::headers(&headers)?);
+            let mut message = Message { offset, headers, ..Message::default() };
             *(if part == Part::Key { &mut message.key } else { &mut message.value }) =
-                messages::payload(item)?;
+                messages::payload(payload)?;
             Ok(message)
         });
-        Self::pack(items.py(), read, Vec::new())
+        Self::pack(pairs.py(), read, Vec::new())
     }
 
     /// Those of its messages, or else the usual ones.
@@ -62,24 +71,14 @@ impl Polled {
     /// The first column of an Arrow table, as the keys or values of records numbered from 0.
     #[staticmethod]
     fn of_column(table: &Bound<'_, PyAny>, part: &str) -> PyResult<Self> {
-        let (part, mut polled, mut count) = (payloads::part(part)?, log::Polled::default(), 0);
-        for chunk in import_stream(table)? {
-            let chunk = chunk.map_err(value_error)?;
-            let Some(column) = chunk.columns().first() else { continue };
-            for payloads in bytes_of(column)?.chunks(AT_ONCE) {
-                let records = (count..).zip(payloads).map(|(offset, &payload)| {
-                    let mut record = PolledRecord::default();
-                    record.offset = Some(offset);
-                    *(if part == Part::Key { &mut record.key } else { &mut record.value }) =
-                        payload;
-                    record
-                });
-                polled.extend(&Vec::from_iter(records)).map_err(value_error)?;
-                count += payloads.len() as i64;
-                table.py().check_signals()?;
-            }
+        let mut chunks = Vec::new();
+        for rows in import_stream(table)? {
+            chunks.extend(
+                rows.map_err(value_error)?.columns().first().map(Binaries::of).transpose()?,
+            );
         }
-        Ok(Self { log: polled.into_log(Vec::new()), count: count as u64 })
+        let count = chunks.iter().map(|it| it.count() as u64).sum();
+        Ok(Self { log: log::Log::of_column(payloads::part(part)?, chunks), count })
     }
 
     fn __repr__(&self) -> String {
@@ -109,19 +108,61 @@ impl Polled {
     }
 }
 
-fn bytes_of(column: &dyn Array) -> PyResult<Vec<Option<&[u8]>>> {
-    fn bytes(text: Option<&str>) -> Option<&[u8]> {
-        text.map(str::as_bytes)
+struct Listed(Vec<Option<PyBackedBytes>>);
+
+impl PayloadChunk for Listed {
+    fn count(&self) -> usize {
+        self.0.len()
     }
-    Ok(match column.data_type() {
-        DataType::Null => vec![None; column.len()],
-        DataType::Binary => column.as_binary::<i32>().iter().collect(),
-        DataType::LargeBinary => column.as_binary::<i64>().iter().collect(),
-        DataType::BinaryView => column.as_binary_view().iter().collect(),
-        DataType::FixedSizeBinary(_) => column.as_fixed_size_binary().iter().collect(),
-        DataType::Utf8 => column.as_string::<i32>().iter().map(bytes).collect(),
-        DataType::LargeUtf8 => column.as_string::<i64>().iter().map(bytes).collect(),
-        DataType::Utf8View => column.as_string_view().iter().map(bytes).collect(),
-        other => return Err(PyTypeError::new_err(format!("payloads are binary, not {other}"))),
-    })
+
+    fn payload(&self, row: usize) -> Option<&[u8]> {
+        self.0[row].as_deref()
+    }
+}
+
+enum Binaries {
+    Nulls(usize),
+    Small(BinaryArray),
+    Large(LargeBinaryArray),
+    Views(BinaryViewArray),
+    Fixed(FixedSizeBinaryArray),
+}
+
+impl Binaries {
+    fn of(column: &ArrayRef) -> PyResult<Self> {
+        Ok(match column.data_type() {
+            DataType::Null => Self::Nulls(column.len()),
+            DataType::Binary => Self::Small(column.as_binary().clone()),
+            DataType::LargeBinary => Self::Large(column.as_binary().clone()),
+            DataType::BinaryView => Self::Views(column.as_binary_view().clone()),
+            DataType::FixedSizeBinary(_) => Self::Fixed(column.as_fixed_size_binary().clone()),
+            DataType::Utf8 => Self::Small(column.as_string().clone().into()),
+            DataType::LargeUtf8 => Self::Large(column.as_string().clone().into()),
+            DataType::Utf8View => Self::Views(column.as_string_view().clone().to_binary_view()),
+            other => return Err(PyTypeError::new_err(format!("payloads are binary, not {other}"))),
+        })
+    }
+}
+
+impl PayloadChunk for Binaries {
+    fn count(&self) -> usize {
+        match self {
+            Self::Nulls(count) => *count,
+            Self::Small(array) => array.len(),
+            Self::Large(array) => array.len(),
+            Self::Views(array) => array.len(),
+            Self::Fixed(array) => array.len(),
+        }
+    }
+
+    #[inline]
+    fn payload(&self, row: usize) -> Option<&[u8]> {
+        match self {
+            Self::Nulls(_) => None,
+            Self::Small(array) => array.is_valid(row).then(|| array.value(row)),
+            Self::Large(array) => array.is_valid(row).then(|| array.value(row)),
+            Self::Views(array) => array.is_valid(row).then(|| array.value(row)),
+            Self::Fixed(array) => array.is_valid(row).then(|| array.value(row)),
+        }
+    }
 }

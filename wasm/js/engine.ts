@@ -58,8 +58,13 @@ export function engine(): typeof full {
 }
 
 /** @internal */
+export function hasFullEngine(): boolean {
+  return engine() === full;
+}
+
+/** @internal */
 export function fullEngine(feature: string): typeof full {
-  if (engine() === full) return full;
+  if (hasFullEngine()) return full;
   throw new NeedsFullEngine(
     `\`${feature}\` needs recordscope/engine.wasm, but the reading engine is loaded`,
   );

@@ -2,14 +2,14 @@ import type { Input } from "../generated/engine.js";
 import { ask, HANDLING_CHECKS, type Handling, heed, itemsOfScan, type Watched } from "./asking.js";
 import { batchesOf, type Listed } from "./batches.js";
 import { callback, count, take, wrongType } from "./checks.js";
-import { engine, fullEngine } from "./engine.js";
+import { engine, fullEngine, hasFullEngine } from "./engine.js";
 import { fieldsOf } from "./fields.js";
 import type * as Core from "./generated/options.js";
 import type { Filters, PartitionChoice } from "./generated/options.js";
 import type * as Json from "./generated/reports.js";
 import { type DecodeOptions, Handle, type RecogniseOptions } from "./handle.js";
 import { parseExactly, parseReport, withBigints } from "./json.js";
-import { decodedRecordsOf, recordsOf } from "./records.js";
+import { recordsOf, recordsOfLines, recordsOfTape } from "./records.js";
 import type { Source } from "./source.js";
 import type { Batch, BatchHeader, Field, LogRecord, Report } from "./types.js";
 
@@ -94,11 +94,10 @@ export class Log {
 
   /** The records with keys, values and headers decoded. One that cannot be sets only `error`. */
   decoded(filters?: Filters): IterableIterator<Json.DecodedRecord> {
-    return itemsOfScan(
-      this.selecting(filters).record_lines(filters),
-      decodedRecordsOf,
-      this.#handling,
-    );
+    const input = this.selecting(filters);
+    return hasFullEngine()
+      ? itemsOfScan(input.record_tapes(filters), recordsOfTape, this.#handling)
+      : itemsOfScan(input.record_lines(filters), recordsOfLines, this.#handling);
   }
 
   /** Some columns of the records, such as `offset` and `value.id`, each record as one object. */

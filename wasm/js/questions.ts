@@ -2,7 +2,7 @@
 
 import { ask, itemsOfScan, type Watched } from "./asking.js";
 import { boolean, strings, take } from "./checks.js";
-import { fullEngine } from "./engine.js";
+import { fullEngine, hasFullEngine } from "./engine.js";
 import type * as Core from "./generated/options.js";
 import type { Filters, PartitionChoice } from "./generated/options.js";
 import type * as Json from "./generated/reports.js";
@@ -18,6 +18,7 @@ import { parseExactly, parseReport } from "./json.js";
 import { inputOf, Log } from "./log.js";
 import { Schemas } from "./schemas.js";
 import { type FolderFile, filesOf, type Source } from "./source.js";
+import { valueAt } from "./tape.js";
 import type { Payload } from "./types.js";
 
 export interface CompatOptions extends Core.CompatOptions, RecogniseOptions {}
@@ -48,23 +49,24 @@ export function decode<T = Json.Value | Uint8Array>(
   payload: Payload | null,
   options?: ValueOptions,
 ): T {
-  const sound = payload instanceof Uint8Array ? decodeSound(payload, options) : undefined;
-  if (sound !== undefined) return parseExactly(sound);
+  const sound = payload instanceof Uint8Array ? decodeSound(payload, options) : 0;
+  if (sound) return valueAt(sound) as T;
   const [{ native }, settings] = take(options, { native: boolean });
   if (native) fullEngine("options.native");
   const input = payloadInput(payload, settings, "payload");
-  if (native) return input.decode_native(parseExactly);
-  const decoded: string | Uint8Array = input.decode();
+  const decoded: string | number | Uint8Array = native ? input.decode_native() : input.decode();
+  if (typeof decoded === "number") return valueAt(decoded) as T;
   return typeof decoded === "string" ? parseExactly(decoded) : (decoded as T);
 }
 
 /** A consumer calls `decode` for each message, and checking all options would take most of its time. */
-function decodeSound(payload: Uint8Array, options?: ValueOptions): string | undefined {
-  if (!(options?.schemas instanceof Schemas)) return undefined;
-  for (const name in options) if (name !== "schemas" && name !== "topic") return undefined;
-  const { schemas, topic } = options;
-  const isPlain = topic === undefined || typeof topic === "string";
-  return isPlain ? schemas.set.decode_sound(payload, topic) : undefined;
+function decodeSound(payload: Uint8Array, options?: ValueOptions): number {
+  if (!(options?.schemas instanceof Schemas && hasFullEngine())) return 0;
+  for (const name in options)
+    if (name !== "schemas" && name !== "topic" && name !== "native") return 0;
+  const { schemas, topic, native = false } = options;
+  const isPlain = (topic === undefined || typeof topic === "string") && typeof native === "boolean";
+  return isPlain ? schemas.set.decode_sound(payload, topic, native) : 0;
 }
 
 /** Groups a log's records by framing, schema and cause, and finds the poison pills. */

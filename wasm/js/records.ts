@@ -6,6 +6,7 @@ import type {
   TransactionOutcome,
 } from "./generated/reports.js";
 import { parseExactly, withBigints } from "./json.js";
+import { Tape } from "./tape.js";
 import type { LogRecord } from "./types.js";
 
 /** Laid out by `../src/records.rs`. */
@@ -68,7 +69,7 @@ function view(buffer: ArrayBufferLike, spans: Int32Array, at: number): Uint8Arra
 }
 
 /** Reads lines of `records --json`. */
-export function* decodedRecordsOf(lines: string): Iterable<DecodedRecord> {
+export function* recordsOfLines(lines: string): Iterable<DecodedRecord> {
   for (let start = 0; start < lines.length; ) {
     const end = lines.indexOf("\n", start);
     const record = parseExactly<DecodedRecord>(lines.slice(start, end));
@@ -78,4 +79,45 @@ export function* decodedRecordsOf(lines: string): Iterable<DecodedRecord> {
     start = end + 1;
     yield record;
   }
+}
+
+/** The same records from a tape of `../src/decoded.rs`, at several times the speed. */
+export function* recordsOfTape([words, bytes]: [Float64Array, Uint8Array]): Iterable<DecodedRecord> {
+  const tape = new Tape(words, bytes);
+  while (tape.at < words.length) {
+    tape.begin(0);
+    const isUsual = tape.next();
+    if (isUsual) yield usualRecord(tape);
+    else yield* recordsOfLines(tape.next() as string);
+  }
+}
+
+/** In the order of `emit_usual_line`. */
+function usualRecord(tape: Tape): DecodedRecord {
+  const exact = (it: unknown) => (it === null ? null : BigInt(it as number));
+  return {
+    topic: tape.next(),
+    partition: tape.next(),
+    offset: exact(tape.next()),
+    timestamp: exact(tape.next()),
+    magic: tape.next(),
+    key: tape.next(),
+    key_format: tape.next(),
+    key_schema_id: tape.next(),
+    value: tape.next(),
+    value_format: tape.next(),
+    value_schema_id: tape.next(),
+    headers: headersOf(tape.next() as unknown[]),
+    transaction: tape.next(),
+    error: null,
+  } as DecodedRecord;
+}
+
+function headersOf(parts: unknown[]): unknown[] {
+  const headers = [];
+  for (let at = 0; at < parts.length; at += 3) {
+    const [name, value, wrapper] = [parts[at], parts[at + 1], parts[at + 2]];
+    headers.push([name, wrapper ? { [wrapper as string]: value } : value]);
+  }
+  return headers;
 }

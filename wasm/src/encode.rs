@@ -31,10 +31,6 @@ pub fn encode(given: &JsValue, schemas: &mut SchemaSet, settings: &JsValue) -> J
     let pair = |(name, value): (String, Vec<u8>)| {
         Array::of2(&name.into(), &Uint8Array::from(&value[..])).into()
     };
-    Ok([Uint8Array::from(&bytes[..]).into()]
-        .into_iter()
-        .chain(headers.into_iter().map(pair))
-        .collect::<Vec<JsValue>>()
-        .into_iter()
-        .collect())
+    let payload = JsValue::from(Uint8Array::from(&bytes[..]));
+    Ok(std::iter::once(payload).chain(headers.into_iter().map(pair)).collect())
 }

@@ -7,14 +7,14 @@ mod batches;
 #[cfg(feature = "full")]
 mod build;
 #[cfg(feature = "full")]
+mod decoded;
+#[cfg(feature = "full")]
 mod encode;
 mod errors;
 mod fields;
 #[cfg(feature = "full")]
 mod full_commands;
 mod input;
-#[cfg(feature = "full")]
-mod objects;
 mod options;
 mod place;
 mod reading_commands;
@@ -26,6 +26,8 @@ mod scan;
 mod schemas;
 mod source;
 mod survey;
+#[cfg(feature = "full")]
+mod tape;
 
 use serde::Serialize;
 use serde_wasm_bindgen::Serializer;

@@ -1,13 +1,10 @@
 //! A set of schemas.
 
-use recordscope_core::api::{self, Decoded, Error};
+use recordscope_core::api::Error;
 use recordscope_core::options::Id;
 use recordscope_core::payload::schemas_topic::replay;
-use recordscope_core::payload::{
-    Cache, DecodeOptions, Decoding, Part, Payload, is_schema_text, read_schema_file,
-};
-use recordscope_core::schema::{Definition, JsonSink, SchemaKey, Schemas};
-use recordscope_core::source::Origin;
+use recordscope_core::payload::{DecodeOptions, Decoding, is_schema_text, read_schema_file};
+use recordscope_core::schema::{Definition, SchemaKey, Schemas};
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
@@ -22,7 +19,8 @@ pub struct SchemaSet {
     definitions: Vec<Definition>,
     /// Made on first use after a change. The keys are in the order of `definitions`.
     compiled: Option<(Decoding, Vec<SchemaKey>)>,
-    cache: Cache,
+    #[cfg(feature = "full")]
+    pub(crate) cache: recordscope_core::payload::Cache,
 }
 
 /// Whether a text is a schema beyond doubt.
@@ -85,17 +83,6 @@ impl SchemaSet {
         to_json(&pairs.collect::<JsResult<Vec<_>>>()?)
     }
 
-    /// The JSON of a value that decodes, with no input to set up. Any other is for `Input::decode`.
-    pub fn decode_sound(&mut self, bytes: &[u8], topic: Option<String>) -> Option<String> {
-        let decoding = self.compiled().ok()?.0.clone();
-        let (mut origin, mut json) = (Origin::default(), Vec::with_capacity(4 * bytes.len()));
-        origin.topic = topic;
-        let (payload, sink) =
-            (Payload::new(Part::Value, Some(bytes), []), &mut JsonSink::new(&mut json));
-        let decoded = api::decode(&decoding, &mut self.cache, Some(&origin), payload, sink).ok()?;
-        String::from_utf8(json).ok().filter(|_| decoded == Decoded::Value)
-    }
-
     /// What the set holds, as JSON. This compiles them all.
     pub fn list(&self) -> JsResult<String> {
         to_json(&recordscope_core::payload::SchemaInfo::of(&self.definitions))
@@ -120,7 +107,7 @@ impl SchemaSet {
         self.compiled = None;
     }
 
-    fn compiled(&mut self) -> JsResult<&(Decoding, Vec<SchemaKey>)> {
+    pub(crate) fn compiled(&mut self) -> JsResult<&(Decoding, Vec<SchemaKey>)> {
         let compiled = match self.compiled.take() {
             Some(compiled) => compiled,
             None => {

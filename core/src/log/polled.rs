@@ -1,4 +1,4 @@
-//! Records that a client or a column handed over one by one, as a log like any other.
+//! Records that a client handed over one by one, as a log like any other.
 
 use std::collections::BTreeSet;
 use std::ops::Range;

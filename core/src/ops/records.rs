@@ -12,7 +12,7 @@ use crate::record::control::{self, ControlType};
 use crate::record::{Batch, BatchHeader, Header, Record, Records, Transaction};
 pub use crate::scan::collect::CollectRecords;
 use crate::scan::{Job, Scope};
-use crate::schema::JsonSink;
+use crate::schema::{self, JsonSink, Sink};
 use crate::source::Origin;
 use crate::text::json::Json;
 use crate::text::{json_line, preview};
@@ -98,10 +98,9 @@ impl RecordLines {
             };
             json.raw(",\"headers\":")
                 .array(record.headers.clone(), |json, header| write_header(json, header, self.raw));
-            // Nothing else on such a line would tell `build` that its headers are not base64.
-            let looks_raw =
-                [key, value].iter().all(|it| matches!(it, Ok(None | Some(Format::Base64))));
-            if looks_raw && !self.raw && record.headers.len() > 0 {
+            if let (Ok(key), Ok(value), false) = (key, value, self.raw)
+                && looks_raw(&record, [key, value])
+            {
                 json.raw(",\"header_format\":\"text\"");
             }
             if batch.header.control {
@@ -115,6 +114,62 @@ impl RecordLines {
         }
         faults
     }
+}
+
+/// Gives `sink` the values of a line that has only the usual fields, from `topic` to `transaction`.
+/// Each header is its name, its value and the name of any object around that, all in one list.
+///
+/// `None` if the line has more fields or an error. What `sink` has got is then of no use.
+pub fn emit_usual_line(
+    (origin, batch, record): (&Origin, &Batch<'_>, &Record<'_>),
+    reader: &mut Reader<'_>,
+    sink: &mut impl Sink,
+) -> Option<()> {
+    use schema::Value::{Integer, Null, Text};
+    fn emit(sink: &mut impl Sink, value: Option<schema::Value<'_>>) {
+        sink.value(value.unwrap_or(Null), 0..0);
+    }
+    (origin.call.is_none() && !batch.header.control).then_some(())?;
+    emit(sink, origin.topic.as_deref().map(Text));
+    let offset = (!origin.lacks_offsets).then_some(record.offset);
+    let (time, magic) = (record.timestamp, batch.header.magic.into());
+    for number in [origin.partition.map(i64::from), offset, Some(time), Some(magic)] {
+        emit(sink, number.map(Integer));
+    }
+    let mut formats = [None; 2];
+    for part in [Part::Key, Part::Value] {
+        let payload = Payload::of(record, part);
+        let outcome = reader.decode(payload, sink).ok()?;
+        let has_outline =
+            outcome.format == Some(Format::Base64) && reader.outline(payload).is_some();
+        (!has_outline && !outcome.has_unknown_fields && outcome.warning.is_none()).then_some(())?;
+        emit(sink, outcome.format.map(|it| Text(it.name())));
+        match outcome.schema_id {
+            Some(SchemaId::Number(number)) => emit(sink, Some(Integer(number.try_into().ok()?))),
+            guid => emit(sink, guid.map(|it| it.to_string()).as_deref().map(Text)),
+        }
+        formats[part as usize] = outcome.format;
+    }
+    sink.begin_list();
+    for header in record.headers.clone() {
+        emit(sink, Some(Text(&String::from_utf8_lossy(header.name))));
+        let wrapper = header_wrapper(decode_header(header, sink));
+        emit(sink, wrapper.map(Text));
+    }
+    sink.end_list();
+    emit(sink, batch.transaction.map(|it| Text(it.name())));
+    (!looks_raw(record, formats)).then_some(())
+}
+
+/// Whether nothing else on its line would tell `build` that its headers are not base64.
+fn looks_raw(record: &Record<'_>, formats: [Option<Format>; 2]) -> bool {
+    record.headers.len() > 0 && formats.iter().all(|it| matches!(it, None | Some(Format::Base64)))
+}
+
+/// A header has no format field to tell these from text, so they stand in an object.
+fn header_wrapper(format: Option<Format>) -> Option<&'static str> {
+    use Format::{Amqp, Base64, Cbor, MessagePack};
+    format.filter(|it| matches!(it, Base64 | MessagePack | Cbor | Amqp)).map(Format::name)
 }
 
 /// Writes the fields that say which call carried some records, each after a comma.
@@ -137,11 +192,8 @@ pub(super) fn write_header(json: &mut Json<'_>, header: Header<'_>, is_raw: bool
         return;
     }
     let start = json.0.len();
-    // A header has no format field to tell these from text.
-    if let Some(format @ (Format::Base64 | Format::MessagePack | Format::Cbor | Format::Amqp)) =
-        decode_header(header, &mut JsonSink::new(json.0))
-    {
-        json.0.splice(start..start, format!("{{\"{}\":", format.name()).into_bytes());
+    if let Some(name) = header_wrapper(decode_header(header, &mut JsonSink::new(json.0))) {
+        json.0.splice(start..start, format!("{{\"{name}\":").into_bytes());
         json.raw("}");
     }
     json.raw("]");

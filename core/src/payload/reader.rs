@@ -27,6 +27,12 @@ use crate::text::json::is_document;
 pub(super) static REPLACEMENT: LazyLock<Finder<'static>> =
     LazyLock::new(|| Finder::new("\u{fffd}"));
 
+/// Where the first U+FFFD is, if the bytes may have passed through a string.
+#[inline]
+pub(super) fn first_replacement(bytes: &[u8]) -> Option<usize> {
+    REPLACEMENT.find(bytes).filter(|_| simdutf8::basic::from_utf8(bytes).is_ok())
+}
+
 type Found = BTreeMap<(Name, Part), Option<Arc<Known>>>;
 
 /// What one thread remembers from payload to payload.
@@ -261,7 +267,7 @@ impl<'a> Reader<'a> {
         let may_have_length = frame.framing == Framing::None
             && schema.format() == Format::Protobuf
             && after_own_length(bytes).is_some();
-        if !is_usual || may_have_length || may_be_framed_twice || REPLACEMENT.find(bytes).is_some()
+        if !is_usual || may_have_length || may_be_framed_twice || first_replacement(bytes).is_some()
         {
             return None;
         }

@@ -5,13 +5,14 @@
 
 use super::frameworks::may_be_connects;
 use super::prefix::Prefix;
-use super::reader::REPLACEMENT;
+use super::reader::{REPLACEMENT, first_replacement};
 use super::{Format, Framing, Holds, Outcome, Part, Payload, Problem, Reader, plain};
 use crate::record::{Record, RecordSpans, Records};
 use crate::schema::{self, Cell, ColumnSink, NullSink, Options, Plan, Sink};
+use crate::wire::starts_with;
 
 /// In one batch, only this many distinct frames are remembered. Others go through the reader.
-const MAX_FRAMES: usize = 8;
+const MAX_FRAMES: usize = 16;
 /// For fewer records than this, remembering frames costs more than it saves.
 const MIN_RECORDS: usize = 4;
 
@@ -162,7 +163,7 @@ impl<'r, 'd> Run<'r, 'd> {
 
     #[inline(always)]
     fn is_mangled(&self, bytes: &[u8]) -> bool {
-        self.may_be_mangled && REPLACEMENT.find(bytes).is_some()
+        self.may_be_mangled && first_replacement(bytes).is_some()
     }
 
     #[inline(never)]
@@ -209,19 +210,6 @@ impl<'r, 'd> Run<'r, 'd> {
         // The payload may have been read in another way, after this one failed.
         plan.decode(&frame.data[start..], self.options, &mut NullSink).ok()?;
         Some(Repeat { start: bytes[..frame.size + start].into(), plan: plan.clone(), outcome })
-    }
-}
-
-/// Most frames are too short to be worth a call of `memcmp`.
-#[inline(always)]
-fn starts_with(bytes: &[u8], start: &[u8]) -> bool {
-    let Some(own) = bytes.get(..start.len()) else { return false };
-    match start.len() {
-        4..=8 => {
-            own.first_chunk::<4>() == start.first_chunk()
-                && own.last_chunk::<4>() == start.last_chunk()
-        }
-        _ => own == start,
     }
 }
 

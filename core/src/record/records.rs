@@ -127,7 +127,7 @@ impl<'a> Records<'a> {
     }
 
     /// Leaves out the first `skip` records, and all after the next `take`.
-    pub(crate) fn window(self, skip: usize, take: usize) -> Self {
+    pub fn window(self, skip: usize, take: usize) -> Self {
         let spans = self.spans.get(skip..).unwrap_or_default();
         Self { spans: &spans[..take.min(spans.len())], ..self }
     }

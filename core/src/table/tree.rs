@@ -7,6 +7,7 @@ use arrow_schema::{DataType, FieldRef, Fields, TimeUnit};
 use super::types::{self, Mark};
 use crate::error::Error;
 use crate::limits::MAX_COLUMN_DEPTH;
+use crate::text::json::Json;
 
 /// Takes any value, and keeps nothing.
 pub(super) const SKIP: usize = 0;
@@ -108,6 +109,8 @@ pub(super) struct Node {
     pub field: FieldRef,
     /// The names that lead to it, with dots between them.
     pub path: String,
+    /// Its name as JSON, with a colon after it.
+    pub json_key: Vec<u8>,
     pub children: Vec<usize>,
     /// A struct's places in `children` by name; a union's also by the full names of record types.
     pub by_name: HashMap<String, usize>,
@@ -127,6 +130,7 @@ impl Tree {
             kind,
             field: root.clone(),
             path: String::new(),
+            json_key: Vec::new(),
             children: Vec::new(),
             by_name: HashMap::new(),
         };
@@ -150,10 +154,13 @@ impl Tree {
             _ => Vec::new(),
         };
         let (index, mut children, mut by_name) = (self.nodes.len(), Vec::new(), HashMap::new());
+        let mut json_key = Vec::new();
+        Json(&mut json_key).string(field.name()).raw(":");
         self.nodes.push(Node {
             kind,
             field: field.clone(),
             path: path.clone(),
+            json_key,
             children: Vec::new(),
             by_name: HashMap::new(),
         });

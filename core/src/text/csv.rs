@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::Write;
 
 use super::escape::{escape, is_active};
+use super::json_walk::{Token, Walk};
 
 /// What starts a formula, with the full-width forms that East Asian spreadsheets accept too.
 const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
@@ -34,29 +35,47 @@ impl Csv<'_> {
         // Some spreadsheets trim a cell before they look at it.
         let trimmed = text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
         let is_formula = trimmed.starts_with(FORMULA_STARTS) || text.starts_with(['\t', '\r']);
-        let is_plain = |byte: u8| (0x20..0x7f).contains(&byte) && !b"\",;".contains(&byte);
-        if !is_formula && !text.is_empty() && text.bytes().all(is_plain) {
+        // Folds, as they need no branch for each byte.
+        let has = |is_it: fn(u8) -> bool| text.bytes().fold(false, |has, byte| has | is_it(byte));
+        let is_printable = !has(|byte| !(0x20..0x7f).contains(&byte));
+        let has_separator = || has(|byte| (byte == b'"') | (byte == b',') | (byte == b';'));
+        if is_printable && !is_formula && !text.is_empty() && !has_separator() {
             self.0.extend_from_slice(text.as_bytes());
             self.0.push(b',');
             return self;
         }
         self.0.extend_from_slice(if is_formula { b"\"'" } else { b"\"" });
-        let is_special = |c: char| c == '"' || is_active(c) && !matches!(c, '\n' | '\r' | '\t');
         let mut written = 0;
-        for (at, special) in text.match_indices(is_special) {
-            self.0.extend_from_slice(&text.as_bytes()[written..at]);
-            let shown = if special == "\"" { "\"\"".into() } else { escape(special) };
-            self.0.extend_from_slice(shown.as_bytes());
-            written = at + special.len();
+        if !is_printable {
+            let is_special = |c: char| is_active(c) && !matches!(c, '\n' | '\r' | '\t');
+            for (at, special) in text.match_indices(is_special) {
+                self.double_quotes(&text[written..at]);
+                self.0.extend_from_slice(escape(special).as_bytes());
+                written = at + special.len();
+            }
         }
-        self.0.extend_from_slice(&text.as_bytes()[written..]);
+        self.double_quotes(&text[written..]);
         self.0.extend_from_slice(b"\",");
         self
     }
 
+    /// JSON has a quote every few bytes, so this takes no branch on them.
+    fn double_quotes(&mut self, text: &str) {
+        let start = self.0.len();
+        self.0
+            .resize(start + text.len() + memchr::memchr_iter(b'"', text.as_bytes()).count(), b'"');
+        let (room, mut at) = (&mut self.0[start..], 0);
+        for byte in text.bytes() {
+            room[at] = byte;
+            at += 1 + usize::from(byte == b'"');
+        }
+    }
+
     /// A JSON value: a string without its quotes, null as an empty cell, the rest as it is.
     pub fn json(&mut self, json: &[u8]) -> &mut Self {
-        let json = String::from_utf8_lossy(json);
+        // The lossy reading takes several times as long, also where nothing is lost.
+        let checked = simdutf8::basic::from_utf8(json);
+        let json = &*checked.map_or_else(|_| String::from_utf8_lossy(json), Into::into);
         let is_numeric = |text: &str| {
             let digits = text.strip_prefix('-').unwrap_or(text).replacen('.', "", 1);
             !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())
@@ -64,13 +83,14 @@ impl Csv<'_> {
         match json.as_bytes() {
             b"null" => self.optional_text(None),
             [b'-' | b'0'..=b'9', ..] => self.number(Some(json.trim_end())),
-            [b'"', ..] => match serde_json::from_str::<String>(&json) {
+            [b'"', ..] if let Some(Token::Text(text)) = Walk::new(json).token() => {
                 // JSON has decimals and Protobuf's long integers as strings.
-                Ok(text) if text.starts_with('-') && is_numeric(&text) => self.number(Some(text)),
-                Ok(text) => self.text(&text),
-                Err(_) => self.text(&json),
-            },
-            _ => self.text(&json),
+                match text.starts_with('-') && is_numeric(&text) {
+                    true => self.number(Some(text)),
+                    false => self.text(&text),
+                }
+            }
+            _ => self.text(json),
         }
     }
 

@@ -101,6 +101,17 @@ impl<'j> Walk<'j> {
         Some(())
     }
 
+    /// Passes a member's name and its colon, if they are written just as `written`.
+    #[cfg(feature = "table")]
+    #[inline(always)]
+    pub fn skip_key(&mut self, written: &[u8]) -> bool {
+        let is_next = crate::wire::starts_with(self.rest, written);
+        if is_next {
+            self.rest = skip_space(&self.rest[written.len()..]);
+        }
+        is_next
+    }
+
     /// A member's name. Its value comes next.
     #[inline(always)]
     pub fn key(&mut self) -> Option<Cow<'j, str>> {

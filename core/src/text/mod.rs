@@ -6,7 +6,7 @@ mod encoding;
 mod escape;
 pub(crate) mod json;
 pub(crate) mod json_check;
-#[cfg(feature = "complete")]
+#[cfg_attr(not(feature = "complete"), expect(dead_code))]
 pub(crate) mod json_walk;
 mod spelling;
 mod time;

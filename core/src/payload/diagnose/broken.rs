@@ -8,7 +8,7 @@ use crate::finding::{Blame, Code};
 use crate::payload::fit::Misfit;
 use crate::payload::frame::RECENT_TIMES;
 use crate::payload::prefix::Prefix;
-use crate::payload::reader::REPLACEMENT;
+use crate::payload::reader::{REPLACEMENT, first_replacement};
 use crate::payload::window::Window;
 use crate::payload::{Content, Format, Frame, Framing, Known, Outline, Part, SchemaId};
 use crate::schema::{DecodeErrorKind, Options, SchemaError};
@@ -246,9 +246,7 @@ impl Case<'_> {
 
     /// The reading of bytes that are valid UTF-8 only because invalid sequences were replaced.
     pub(super) fn mangled(&self, sound: Option<&Reading>) -> Option<Reading> {
-        let first = REPLACEMENT
-            .find(self.bytes)
-            .filter(|_| std::str::from_utf8(self.bytes).is_ok() && as_text(self.bytes).is_none())?;
+        let first = first_replacement(self.bytes).filter(|_| as_text(self.bytes).is_none())?;
         let count = REPLACEMENT.find_iter(self.bytes).count();
         let in_strings = sound
             .and_then(|it| it.content.as_ref()?.json(Options::default()))

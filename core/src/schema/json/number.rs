@@ -22,8 +22,13 @@ impl Number {
     #[inline]
     pub fn read(text: &str) -> Self {
         // Only a double has a negative zero.
-        if text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'-')) && text != "-0" {
-            return text.parse().map_or(Self::Other, Self::Integer);
+        match text.parse() {
+            Ok(0) if text.starts_with('-') => {}
+            Ok(integer) => return Self::Integer(integer),
+            Err(_) if text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'-')) => {
+                return Self::Other;
+            }
+            Err(_) => {}
         }
         match text.parse() {
             Ok(double) if is_short(text) || prints_as(double, text) => Self::Double(double),

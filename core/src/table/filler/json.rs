@@ -65,7 +65,9 @@ impl Filler<'_> {
     fn json_object(&mut self, walk: &mut Walk<'_>) -> Option<()> {
         self.begin_map();
         walk.parts(b'}', |walk| {
-            self.key(&walk.key()?, 0..0);
+            if !self.go_to_likely_member(|node| walk.skip_key(&node.json_key)) {
+                self.key(&walk.key()?, 0..0);
+            }
             self.json_value(walk)
         })?;
         self.end_map();

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Filler;
 use crate::schema::{Name, Plan, RecordType, Sink, Value};
-use crate::table::tree::{Kind, SKIP, UNKNOWN};
+use crate::table::tree::{Kind, Node, SKIP, UNKNOWN};
 
 impl Sink for Filler<'_> {
     #[inline(always)]
@@ -106,8 +106,11 @@ impl Sink for Filler<'_> {
         self.leave(|json| json.end_list());
     }
 
+    #[inline(always)]
     fn begin_map(&mut self) {
-        self.go_to(self.taker(None, Kind::Map));
+        if matches!(self.kind(), Kind::Union) {
+            self.go_to(self.taker(None, Kind::Map));
+        }
         match self.kind() {
             Kind::Map | Kind::Struct => self.enter(self.columns.all[self.node].end() as usize),
             _ => self.divert(|json| json.begin_map()),
@@ -116,22 +119,36 @@ impl Sink for Filler<'_> {
 
     #[inline(always)]
     fn key(&mut self, key: &str, span: Range<usize>) {
-        let (tree, own) = (self.tree, &self.tree.nodes[self.open.node]);
-        match own.children.get(self.open.likely).filter(|_| self.diverted == 0) {
-            Some(&node) if own.kind == Kind::Struct && tree.nodes[node].field.name() == key => {
-                self.open.likely += 1;
-                self.go_to_member(node);
-            }
-            _ => self.find_key(key, span),
+        if !self.go_to_likely_member(|node| node.field.name() == key) {
+            self.find_key(key, span);
         }
     }
 
+    #[inline(always)]
     fn end_map(&mut self) {
         self.leave(|json| json.end_map());
     }
 }
 
 impl Filler<'_> {
+    /// Documents repeat the order of their keys, so the field after the last one is tried first.
+    #[inline(always)]
+    pub(super) fn go_to_likely_member(&mut self, is_next: impl FnOnce(&Node) -> bool) -> bool {
+        let (nodes, own) = (&self.tree.nodes, &self.tree.nodes[self.open.node]);
+        match own.children.get(self.open.likely) {
+            Some(&node)
+                if matches!(own.kind, Kind::Struct)
+                    && self.diverted == 0
+                    && is_next(&nodes[node]) =>
+            {
+                self.open.likely += 1;
+                self.go_to_member(node);
+                true
+            }
+            _ => false,
+        }
+    }
+
     #[inline(never)]
     fn find_key(&mut self, key: &str, span: Range<usize>) {
         if self.diverted > 0 {

@@ -1,0 +1,125 @@
+//! Decoded records and lone values, on tapes.
+
+use std::cell::RefCell;
+
+use js_sys::{Array, Float64Array, Uint8Array};
+use recordscope_core::api::{self, Decoded, Error};
+use recordscope_core::ops::records::{RecordLines, emit_usual_line};
+use recordscope_core::payload::{Cache, Decoding, Part, Payload};
+use recordscope_core::record::{Batch, Records};
+use recordscope_core::scan::{Job, Scope};
+use recordscope_core::schema::{Sink, Value};
+use recordscope_core::source::Origin;
+use wasm_bindgen::prelude::*;
+
+use crate::errors::JsResult;
+use crate::input::Input;
+use crate::options::parse;
+use crate::scan::Scan;
+use crate::schemas::SchemaSet;
+use crate::tape::Tape;
+
+thread_local! {
+    /// The tape of the last lone value, which JavaScript reads before its next call.
+    static LONE: RefCell<Tape> = RefCell::default();
+}
+
+/// Each unit is `true` and the values of a usual line, or `false` and lines as text.
+struct RecordTapes(RecordLines);
+
+impl Job for RecordTapes {
+    type Output = Tape;
+    type Scratch = <RecordLines as Job>::Scratch;
+
+    fn scope(&self) -> Scope {
+        self.0.scope()
+    }
+
+    fn needs_outcomes(&self) -> bool {
+        self.0.needs_outcomes()
+    }
+
+    fn visit(
+        &self,
+        origin: &Origin,
+        batch: &Batch<'_>,
+        records: Records<'_>,
+        scratch: &mut Self::Scratch,
+        tape: &mut Tape,
+    ) {
+        let mut reader = self.0.decoding.reader(&mut scratch.1, Some(origin));
+        let unusual = records.iter().position(|record| {
+            let unit = tape.unit(|tape| {
+                tape.value(Value::Boolean(true), 0..0);
+                emit_usual_line((origin, batch, &record), &mut reader, tape)
+            });
+            unit.is_none()
+        });
+        // The rest of its batch is likely to be unusual too, and would be decoded twice.
+        if let Some(first) = unusual {
+            let mut lines = Vec::new();
+            self.0.write(origin, batch, records.window(first, usize::MAX), scratch, &mut lines);
+            tape.unit(|tape| {
+                tape.value(Value::Boolean(false), 0..0);
+                tape.value(Value::Text(&String::from_utf8_lossy(&lines)), 0..0);
+                Some(())
+            });
+        }
+    }
+}
+
+/// The address of the word that has the address of the tape's bytes, and then its one unit.
+/// `None` for bytes in no known format.
+fn decode_lone(
+    (decoding, cache): (&Decoding, &mut Cache),
+    origin: Option<&Origin>,
+    payload: Payload<'_>,
+    is_native: bool,
+) -> Result<Option<usize>, Error> {
+    LONE.with_borrow_mut(|tape| {
+        tape.clear();
+        tape.is_native = is_native;
+        tape.words.push(0.0);
+        let decoded = tape.unit(|tape| Some(api::decode(decoding, cache, origin, payload, tape)));
+        tape.words[0] = tape.bytes.as_ptr().addr() as f64;
+        Ok((decoded.transpose()? == Some(Decoded::Value)).then(|| tape.words.as_ptr().addr()))
+    })
+}
+
+#[wasm_bindgen]
+impl Input {
+    pub fn record_tapes(self, filters: &JsValue) -> JsResult<Scan> {
+        let selection = self.0.select(&parse(filters)?)?;
+        let mut lines = RecordLines::default();
+        lines.decoding = selection.decoding.clone();
+        Ok(Scan::new(
+            selection.read_decoded(RecordTapes(lines)),
+            |Tape { words, bytes, .. }| {
+                Ok(Array::of2(&Float64Array::from(&words[..]), &Uint8Array::from(&bytes[..]))
+                    .into())
+            },
+        ))
+    }
+
+    /// The address of the value's tape, or the bytes if they are in no known format.
+    pub fn decode_native(self) -> JsResult<JsValue> {
+        let (decoding, payload) = self.0.to_decode()?;
+        let address = decode_lone((&decoding, &mut Cache::default()), None, payload, true)?;
+        let bytes = || Uint8Array::from(payload.bytes.unwrap_or_default()).into();
+        Ok(address.map_or_else(bytes, JsValue::from))
+    }
+}
+
+#[wasm_bindgen]
+impl SchemaSet {
+    /// The address of the tape of a value that decodes, with no input to set up. Any other gives 0,
+    /// and is for `Input::decode`.
+    pub fn decode_sound(&mut self, bytes: &[u8], topic: Option<String>, is_native: bool) -> usize {
+        let Ok(decoding) = self.compiled().map(|it| it.0.clone()) else { return 0 };
+        let mut origin = Origin::default();
+        origin.topic = topic;
+        let payload = Payload::new(Part::Value, Some(bytes), []);
+        let address = decode_lone((&decoding, &mut self.cache), Some(&origin), payload, is_native);
+        address.ok().flatten().unwrap_or(0)
+    }
+}

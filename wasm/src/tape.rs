@@ -1,0 +1,241 @@
+//! Decoded values as numbers and one text, from which `../js/tape.ts` makes objects.
+//!
+//! That takes a fifth of the time of writing and parsing JSON, or of calling JavaScript for each
+//! value. A tape is a series of units. Each has the start and the end of its text in `bytes`, and
+//! then its values: an [`Op`], and for most of them one operand.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ops::Range;
+
+use js_sys::Array;
+use recordscope_core::schema::{Name, RecordType, Sink, Value};
+use wasm_bindgen::prelude::*;
+
+/// The milliseconds from 1970 that a `Date` reaches, in seconds.
+const DATE_RANGE: u64 = 8_640_000_000_000;
+const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
+
+/// `Op` of `../js/tape.ts`.
+#[derive(Clone, Copy)]
+enum Op {
+    Null,
+    False,
+    True,
+    List,
+    /// A key and a value for each member follow.
+    Object,
+    End,
+    Number,
+    Date,
+    /// By its place in [`names`].
+    Name,
+    /// These three take so many UTF-16 units of the text.
+    Text,
+    Json,
+    BigInt,
+    /// So many of the bytes after the text.
+    Bytes,
+}
+
+thread_local! {
+    /// The names of fields and symbols, each made once in JavaScript, and their places.
+    static NAMES: (Array, RefCell<HashMap<String, u32>>) = Default::default();
+}
+
+/// The list that grows as names are met.
+#[wasm_bindgen]
+pub fn names() -> Array {
+    NAMES.with(|names| names.0.clone())
+}
+
+/// The engine's memory, in which a lone value's tape is read without a copy.
+#[wasm_bindgen]
+pub fn tape_memory() -> JsValue {
+    wasm_bindgen::memory()
+}
+
+#[cold]
+fn place_of(name: &str) -> u32 {
+    NAMES.with(|(list, places)| {
+        *places.borrow_mut().entry(name.into()).or_insert_with(|| list.push(&name.into()) - 1)
+    })
+}
+
+/// The lengths of a tape's words, bytes and binaries.
+type Mark = [usize; 3];
+
+#[derive(Default)]
+pub struct Tape {
+    pub words: Vec<f64>,
+    pub bytes: Vec<u8>,
+    /// Those of the open unit, which go after its text.
+    binaries: Vec<u8>,
+    /// Gives `Date`, `Uint8Array`, `bigint` and `NaN` where JSON has strings.
+    pub is_native: bool,
+    value_start: Mark,
+}
+
+impl Tape {
+    /// Adds what `fill` gives as one unit, or nothing if that fails.
+    pub fn unit<T>(&mut self, fill: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let start = self.mark();
+        self.words.extend([self.bytes.len() as f64, 0.0]);
+        let result = fill(self);
+        if result.is_some() {
+            self.words[start[0] + 1] = self.bytes.len() as f64;
+            self.bytes.append(&mut self.binaries);
+        } else {
+            self.truncate(start);
+        }
+        result
+    }
+
+    pub fn clear(&mut self) {
+        self.truncate([0; 3]);
+    }
+
+    fn mark(&self) -> Mark {
+        [self.words.len(), self.bytes.len(), self.binaries.len()]
+    }
+
+    fn truncate(&mut self, [words, bytes, binaries]: Mark) {
+        self.words.truncate(words);
+        self.bytes.truncate(bytes);
+        self.binaries.truncate(binaries);
+    }
+
+    #[inline(always)]
+    fn op(&mut self, op: Op) {
+        self.words.push(f64::from(op as u8));
+    }
+
+    #[inline(always)]
+    fn op_with(&mut self, op: Op, operand: f64) {
+        self.words.extend_from_slice(&[f64::from(op as u8), operand]);
+    }
+
+    fn op_with_text(&mut self, op: Op, text: &str) {
+        self.bytes.extend_from_slice(text.as_bytes());
+        let units = if text.is_ascii() { text.len() } else { text.encode_utf16().count() };
+        self.op_with(op, units as f64);
+    }
+
+    #[inline(always)]
+    fn name(&mut self, name: &Name) {
+        match name.cached(|| place_of(name.as_str())) {
+            Some(&place) => self.op_with(Op::Name, place.into()),
+            None => self.op_with_text(Op::Text, name.as_str()),
+        }
+    }
+
+    #[inline(never)]
+    fn rarer_value(&mut self, value: Value<'_>) {
+        match value {
+            _ if !self.is_native => self.as_in_json(value),
+            Value::Int64(number) => self.op_with_text(Op::BigInt, &number.to_string()),
+            Value::Uint64(number) => self.op_with_text(Op::BigInt, &number.to_string()),
+            Value::Float(number) => self.op_with(Op::Number, number.into()),
+            Value::Double(number) => self.op_with(Op::Number, number),
+            Value::Bytes(bytes) => {
+                self.binaries.extend_from_slice(bytes);
+                self.op_with(Op::Bytes, bytes.len() as f64);
+            }
+            Value::Timestamp { seconds, nanos, is_utc: true, .. }
+                if nanos % 1_000_000 == 0 && seconds.unsigned_abs() < DATE_RANGE =>
+            {
+                self.op_with(Op::Date, seconds as f64 * 1000.0 + f64::from(nanos / 1_000_000));
+            }
+            _ => self.as_in_json(value),
+        }
+    }
+
+    /// For a value whose JSON is ASCII without escapes.
+    fn as_in_json(&mut self, value: Value<'_>) {
+        let start = self.bytes.len();
+        value.write_json(&mut self.bytes);
+        let is_text = self.bytes.pop_if(|last| *last == b'"').is_some();
+        if is_text {
+            self.bytes.remove(start);
+        } else if let (Value::Float(_), Ok(Ok(number))) =
+            (value, str::from_utf8(&self.bytes[start..]).map(str::parse))
+        {
+            self.bytes.truncate(start);
+            return self.op_with(Op::Number, number);
+        }
+        self.op_with(if is_text { Op::Text } else { Op::Json }, (self.bytes.len() - start) as f64);
+    }
+}
+
+impl Sink for Tape {
+    #[inline(always)]
+    fn allows_trials(&self) -> bool {
+        true
+    }
+
+    fn begin(&mut self) {
+        self.value_start = self.mark();
+    }
+
+    fn roll_back(&mut self) {
+        self.truncate(self.value_start);
+    }
+
+    #[inline(always)]
+    fn value(&mut self, value: Value<'_>, _: Range<usize>) {
+        match value {
+            Value::Null => self.op(Op::Null),
+            Value::Boolean(truth) => self.op(if truth { Op::True } else { Op::False }),
+            Value::Integer(number) if number.unsigned_abs() <= MAX_SAFE_INTEGER => {
+                self.op_with(Op::Number, number as f64);
+            }
+            Value::Double(number) if number.is_finite() => self.op_with(Op::Number, number),
+            Value::Text(text) => self.op_with_text(Op::Text, text),
+            Value::Json(text) => self.op_with_text(Op::Json, text),
+            Value::Symbol(name) => self.name(name),
+            _ => self.rarer_value(value),
+        }
+    }
+
+    fn text(&mut self, bytes: &[u8], _: Range<usize>) -> bool {
+        if !bytes.is_ascii() {
+            return str::from_utf8(bytes).map(|text| self.op_with_text(Op::Text, text)).is_ok();
+        }
+        self.bytes.extend_from_slice(bytes);
+        self.op_with(Op::Text, bytes.len() as f64);
+        true
+    }
+
+    fn begin_record(&mut self, _: &RecordType) {
+        self.op(Op::Object);
+    }
+
+    #[inline(always)]
+    fn field(&mut self, _: usize, name: &Name) {
+        self.name(name);
+    }
+
+    fn end_record(&mut self) {
+        self.op(Op::End);
+    }
+
+    fn begin_list(&mut self) {
+        self.op(Op::List);
+    }
+
+    fn end_list(&mut self) {
+        self.op(Op::End);
+    }
+
+    fn begin_map(&mut self) {
+        self.op(Op::Object);
+    }
+
+    fn key(&mut self, key: &str, _: Range<usize>) {
+        self.op_with_text(Op::Text, key);
+    }
+
+    fn end_map(&mut self) {
+        self.op(Op::End);
+    }
+}
