@@ -17,7 +17,8 @@ import { median, seconds } from "./timing.mjs";
 /** A call is repeated for this long, or this often. */
 const [LEAST_SECONDS, MOST_ROUNDS] = [0.3, 25];
 /** These read no data. `requests` and `groups` have inputs of their own, which few shapes have. */
-const NOT_TIMED = /^([A-Z].*|init.*|constructor|input|selecting|handling|identity|payload|from|requests|groups)$/;
+const NOT_TIMED =
+  /^([A-Z].*|init.*|constructor|input|selecting|handling|identity|payload|from|requests|groups)$/;
 const FIRST_TIMESTAMP = 1_700_000_000_000;
 
 function drain(items, take = (it) => it) {
@@ -75,7 +76,10 @@ function calls(folder, entries) {
       requests: () => drain(rs.open(fromDisk(capture)).requests()),
       groups: () => rs.open(fromDisk(join(folder, "groups"))).groups(),
     }),
-    "peer alone": ((decode) => () => drain(payloads, decode))(peerOf(entries)),
+    "peer alone": (
+      (decode) => () =>
+        drain(payloads, decode)
+    )(peerOf(entries)),
     "peer with our records": (
       (decode) => () =>
         drain(log().records(), ({ value: it }) =>
@@ -113,7 +117,10 @@ for (const folder of folders) {
   const entries = readdirSync(schemas).map((it) => JSON.parse(readFileSync(join(schemas, it))));
   const works = calls(folder, entries);
   const timed = Object.keys(works).map((it) => it.split(" ")[0]);
-  const names = [...Object.keys(rs), ...Object.getOwnPropertyNames(Object.getPrototypeOf(works.open()))];
+  const names = [
+    ...Object.keys(rs),
+    ...Object.getOwnPropertyNames(Object.getPrototypeOf(works.open())),
+  ];
   const missing = names.filter((it) => !NOT_TIMED.test(it) && !timed.includes(it));
   assert.deepEqual(missing, [], "the sweep has no row for these");
   const own = {};

@@ -1,7 +1,7 @@
 """Times framed Avro payloads to dicts, one call for each, as a consumer's loop would.
 
-The file holds payloads of schema 1, each after one byte of length. Prints the median seconds of each
-reader as one JSON object.
+The file holds payloads of schema 1, each after one byte of length. Prints the median seconds of
+each reader as one JSON object.
 """
 
 import argparse

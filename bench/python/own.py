@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
-from shapes import commits
-from timing import Pair, race_pairs
 from fsspec import register_implementation  # type: ignore[import-untyped]
 from fsspec.implementations.local import LocalFileSystem  # type: ignore[import-untyped]
+from shapes import commits
+from timing import Pair, race_pairs
 
 import recordscope as rs
 
@@ -34,7 +34,9 @@ print(int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) *
 def command(*args: object) -> Callable[[], object]:
     line = [sys.executable, "-m", "recordscope", *map(str, args)]
     line += [] if args[0] == "build" else ["--threads", "1"]
-    return partial(subprocess.run, line, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return partial(
+        subprocess.run, line, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
 
 
 def repeated(work: Callable[[], object], times: int = 500) -> Callable[[], object]:

@@ -65,7 +65,9 @@ def value_of(schema: Any) -> Any:
 
 
 def nested(depth: int) -> dict[str, Any]:
-    inner = {"inner": ["null", nested(depth - 1)] if depth == 2 else nested(depth - 1)} if depth else {}
+    inner = (
+        {"inner": ["null", nested(depth - 1)] if depth == 2 else nested(depth - 1)} if depth else {}
+    )
     return record(f"Level{depth}", id="long", name="string", **inner)
 
 
@@ -126,7 +128,7 @@ def payloads(shape: Shape, folder: Path) -> Iterator[bytes]:
             yield json.dumps(value, separators=(",", ":")).encode()
         elif shape.format == "PROTOBUF":
             payment = rng.choice([{"card": value_of("string")}, {"account": value_of("long")}])
-            yield rs.encode(value | payment, schemas=ours, schema_id=1)
+            yield rs.encode(value | payment, schemas=ours, schema_id=1) or b""
         else:
             fastavro.schemaless_writer(out := io.BytesIO(), parsed[index], value)
             yield struct.pack(">bi", 0, index + 1) + out.getvalue()

@@ -114,7 +114,7 @@ def calls(folder: Path, scratch: Path, payloads: list[Any]) -> dict[str, Work]:
     found["encode"] = each(partial(rs.encode, schemas=schemas, schema_id=schema_id), values)
     found["Serializer"] = each(rs.Serializer(schemas, schema_id=schema_id), values)
     framing = {"to": "apicurio"} if payloads[0][0] == 0 else {"to": "confluent", "schema_id": 1}
-    found["reframe"] = lambda: rs.reframe(log(), **framing)  # type: ignore[call-overload]
+    found["reframe"] = lambda: rs.reframe(log(), **framing)
     if (capture := folder / "traffic.pcap").exists():
         found["requests"] = lambda: len(rs.open(capture, threads=1).requests())
         found["groups"] = lambda: len(rs.open(folder / "groups", threads=1).groups())
@@ -138,7 +138,9 @@ def peers(folder: Path, payloads: list[Any]) -> dict[str, Work]:
         }
         parsed = [(fastavro.parse_schema(json.loads(text)), own) for text, own in bare.items()]
         found["fastavro"] = lambda: drain(
-            fastavro.schemaless_reader(io.BytesIO(it), schema) for schema, own in parsed for it in own
+            fastavro.schemaless_reader(io.BytesIO(it), schema)
+            for schema, own in parsed
+            for it in own
         )
         # It has no bytes.
         if '"bytes"' not in entries[0]["schema"]:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import pickle
 import sys
 
 import confluent_kafka
@@ -337,3 +338,16 @@ def test_the_head_of_a_lazy_frame_reads_only_its_own_records():
     frame = rs.open(data).scan_polars(columns=["value"])
     assert frame.head(2).collect().to_dicts() == [{"value": {"n": 0}}, {"value": {"n": 1}}]
     assert frame.head(1).select("value").collect().to_dicts() == [{"value": {"n": 0, "late": None}}]
+
+
+@pytest.mark.parametrize("part", ["key", "value"])
+def test_a_long_column_keeps_its_rows_however_it_is_held(part):
+    texts = [
+        None if n % 7 == 3 else f"fern {n}" * (1 if n % 9000 else 30_000) for n in range(40_000)
+    ]
+    column = pa.array(["skipped", *texts])[1:]
+    pieces = [column[:0], column[:10], column[:0], column[10:]]
+    for values in texts, column, pa.chunked_array(pieces), column.cast(pa.string_view()):
+        table = rs.decode_column(values, part=part)
+        assert table.to_arrow()[part].to_pylist() == texts
+        assert pickle.loads(pickle.dumps(table)).to_arrow().equals(table.to_arrow())

@@ -64,9 +64,8 @@ export function build(
   const [settings, own] = among(options, [...SETTINGS.decoding, ...OPTION_NAMES.EncodeOptions]);
   try {
     const engine = fullEngine("build");
-    return withSchemas(settings, (set, rest) =>
-      collect((watchers) => engine.build(checkedItems, own, set, rest, watchers)),
-    );
+    const encoding = withSchemas(settings, (set, rest) => set.encoding(rest));
+    return collect((watchers) => engine.build(checkedItems, own, encoding, watchers));
   } finally {
     // After a refusal, this ends the scan that the items may come from.
     checkedItems.return(undefined);

@@ -3,6 +3,7 @@
 import instantiate, * as full from "../generated/engine.js";
 import * as reader from "../generated/engine_reader.js";
 import { DataError, NeedsFullEngine, RefusalError } from "./errors.js";
+import { flatten } from "./flat.js";
 import { parseReport } from "./json.js";
 
 /** The reading engine has only some of the functions, and each has its own glue. */
@@ -32,6 +33,7 @@ function adopt(glue: typeof full): void {
   glue.set_up(
     (finding: string, isRefusal: boolean) =>
       new (isRefusal ? RefusalError : DataError)(parseReport(finding, "Finding")),
+    flatten,
   );
   bindings = glue;
 }

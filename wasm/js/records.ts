@@ -82,7 +82,10 @@ export function* recordsOfLines(lines: string): Iterable<DecodedRecord> {
 }
 
 /** The same records from a tape of `../src/decoded.rs`, at several times the speed. */
-export function* recordsOfTape([words, bytes]: [Float64Array, Uint8Array]): Iterable<DecodedRecord> {
+export function* recordsOfTape([words, bytes]: [
+  Float64Array,
+  Uint8Array,
+]): Iterable<DecodedRecord> {
   const tape = new Tape(words, bytes);
   while (tape.at < words.length) {
     tape.begin(0);

@@ -22,7 +22,8 @@ thread_local! {
 
 /// `make_data_error` is given the JSON of a finding, and whether that is a refusal.
 #[wasm_bindgen]
-pub fn set_up(make_data_error: Function) {
+pub fn set_up(make_data_error: Function, flatten: Function) {
+    crate::flat::FLATTEN.with(|cell| drop(cell.set(flatten)));
     Spelling::JavaScript.adopt();
     MAKE_DATA_ERROR.with(|cell| drop(cell.set(make_data_error)));
 }

@@ -12,6 +12,7 @@ mod decoded;
 mod encode;
 mod errors;
 mod fields;
+mod flat;
 #[cfg(feature = "full")]
 mod full_commands;
 mod input;

@@ -21,6 +21,10 @@ pub struct SchemaSet {
     compiled: Option<(Decoding, Vec<SchemaKey>)>,
     #[cfg(feature = "full")]
     pub(crate) cache: recordscope_core::payload::Cache,
+    /// The last one, and the settings that it was made for.
+    #[cfg(feature = "full")]
+    pub(crate) encoder:
+        Option<(recordscope_core::options::Value, recordscope_core::payload::Encoder)>,
 }
 
 /// Whether a text is a schema beyond doubt.
@@ -103,8 +107,9 @@ impl SchemaSet {
     }
 
     fn extend(&mut self, definitions: Vec<Definition>) {
-        self.definitions.extend(definitions);
-        self.compiled = None;
+        let mut all = std::mem::take(&mut self.definitions);
+        all.extend(definitions);
+        *self = Self { definitions: all, ..Self::default() };
     }
 
     pub(crate) fn compiled(&mut self) -> JsResult<&(Decoding, Vec<SchemaKey>)> {

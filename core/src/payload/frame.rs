@@ -55,6 +55,13 @@ pub(crate) struct Neighbours<'a> {
     pub value: Option<&'a [u8]>,
 }
 
+impl Part {
+    #[inline(always)]
+    pub(crate) fn of<'a>(self, record: &Record<'a>) -> Option<&'a [u8]> {
+        if self == Self::Key { record.key } else { record.value }
+    }
+}
+
 impl<'a> Payload<'a> {
     /// `bytes` is `None` for null. Of two headers with one name the last counts, as in Java.
     #[inline]
@@ -95,9 +102,8 @@ impl<'a> Payload<'a> {
     /// One part of a record.
     #[inline]
     pub fn of(record: &Record<'a>, part: Part) -> Self {
-        let bytes = if part == Part::Key { record.key } else { record.value };
         let neighbours = Neighbours { offset: record.offset, key: record.key, value: record.value };
-        Self::new(part, bytes, record.headers.clone()).among(neighbours)
+        Self::new(part, part.of(record), record.headers.clone()).among(neighbours)
     }
 
     #[inline]

@@ -190,7 +190,8 @@ impl Column {
                 cells,
                 #[inline(always)]
                 |cell| {
-                    let word = value(cell).and_then(|value| word_of(value, kind));
+                    // A closure for `and_then` would stay a call.
+                    let word = if let Some(it) = value(cell) { word_of(it, kind) } else { None };
                     fits &= word.is_some();
                     word.unwrap_or_default()
                 },

@@ -3,6 +3,7 @@
 use arrow_array::RecordBatch;
 use arrow_schema::{DataType, SchemaRef, TimeUnit};
 use fastrand::Rng;
+use recordscope_core::api::{CountOptions, Input};
 use recordscope_core::log::Log;
 use recordscope_core::payload::Decoding;
 use recordscope_core::record::{BatchSettings, Builder, Header};
@@ -99,12 +100,7 @@ fn damaged(rng: &mut Rng, payloads: &Payloads) -> Payloads {
     payloads
 }
 
-fn table(
-    decoding: &Decoding,
-    payloads: &Payloads,
-    in_batch: usize,
-    options: &TableOptions,
-) -> Option<(Vec<RecordBatch>, u64)> {
+fn log_of(payloads: &Payloads, in_batch: usize) -> Log {
     let (mut builder, mut segment, mut offsets) = (Builder::default(), Vec::new(), 0..);
     for payloads in payloads.chunks(in_batch) {
         let mut batch = builder.begin(BatchSettings::new(2), &mut segment).unwrap();
@@ -120,7 +116,16 @@ fn table(
         }
         batch.finish().unwrap();
     }
-    let log = Log::from_bytes(Default::default(), segment);
+    Log::from_bytes(Default::default(), segment)
+}
+
+fn table(
+    decoding: &Decoding,
+    payloads: &Payloads,
+    in_batch: usize,
+    options: &TableOptions,
+) -> Option<(Vec<RecordBatch>, u64)> {
+    let log = log_of(payloads, in_batch);
     let mut draft = Draft::new(&log, decoding, &Default::default(), options.clone()).unwrap();
     while draft.advance(&Sequential).unwrap().is_some() {}
     let chunks = Vec::from_iter(draft.table().ok()?.read(&Sequential).map(|it| it.unwrap().output));
@@ -232,6 +237,42 @@ fn avro_that_only_a_close_look_refuses() {
     assert_eq!(faults(list("int"), &[0], &[&[3, 4, 1, 1, 2, 1, 0]]), 0);
     assert_eq!(faults(list("int"), &[0], &[&[3, 6, 1, 1, 0]]), 1);
     assert_eq!(faults(list("null"), &[0], &[&[0x80, 0x80, 0x10, 0]]), 1);
+}
+
+#[test]
+fn lists_and_maps_of_flat_items() {
+    let optional = json!(["null", "string"]);
+    let fields = json!([{"name": "a", "type": "int"}, {"name": "b", "type": optional}]);
+    let list = |items| json!({"type": "array", "items": items});
+    let members = json!([
+        {"name": "f0", "type": list(json!({"type": "record", "name": "Line", "fields": fields}))},
+        {"name": "f1", "type": {"type": "map", "values": optional}},
+        {"name": "f2", "type": list(optional)},
+    ]);
+    let schema = json!({"type": "record", "name": "R", "fields": members});
+    let (plan, decoding) = (avro(&schema), decoding(Format::Avro, &[schema.to_string()]));
+    let (mut faults, mut other) = (0, None);
+    for seed in 0..60 {
+        let rng = &mut Rng::with_seed(seed);
+        let payloads = drawn(rng, |rng| {
+            let texts = Vec::from_iter((0..rng.u8(..4)).map(|_| rng.bool().then(|| text(rng))));
+            let lines = Vec::from_iter(texts.iter().map(|it| json!({"a": rng.i32(..), "b": it})));
+            let map = Map::from_iter(texts.iter().map(|it| (text(rng), json!(it))));
+            let value = json!({"f0": lines, "f1": map, "f2": texts});
+            [vec![0, 0, 0, 0, 1], plan.encode(&value, EXACT).unwrap()].concat()
+        });
+        faults += compare_in_all_ways(rng, &decoding, &payloads, &mut other);
+
+        let paths = ["value.f0[2].b", "value.f0[-1].a", "value.f2[2]"];
+        let counts = [1, 1000].map(|in_batch| {
+            let input = Input::of_log(log_of(&payloads, in_batch), decoding.clone());
+            let by = Some(paths.map(Into::into).into());
+            let report = input.count(&Default::default(), CountOptions { by }).unwrap().finish();
+            serde_json::to_value(report.unwrap().groups).unwrap()
+        });
+        assert_eq!(counts[0], counts[1]);
+    }
+    assert!(faults > 50, "{faults}");
 }
 
 #[test]

@@ -224,7 +224,7 @@ impl Profiles {
         for (part, runs) in PARTS.into_iter().zip(runs) {
             let profile = reader.profile(part);
             let run_at = |index: usize, count: usize| {
-                let record = records.get(index)?;
+                let record = records.get(index).filter(|it| part.of(it).is_some())?;
                 let first_offset = if origin.lacks_offsets { -1 } else { record.offset };
                 let look = profile.look(&Payload::of(&record, part))?;
                 Some(Run { look, first_offset, count: count as u64 })

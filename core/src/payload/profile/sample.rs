@@ -132,8 +132,8 @@ impl Tally {
     }
 
     fn add(&mut self, record: &Record<'_>, part: Part) {
+        let Some(bytes) = part.of(record) else { return };
         let payload = Payload::of(record, part);
-        let Some(bytes) = payload.bytes else { return };
         self.payloads += 1;
         self.offer_example(record, part, bytes);
         let frame = payload.frame();

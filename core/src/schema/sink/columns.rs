@@ -49,6 +49,11 @@ pub(crate) trait ColumnSink: Sink {
     /// The column of a list's items, and its next row. `None` if the lists must come one by one.
     fn items(&self, column: usize) -> Option<(usize, usize)>;
 
-    /// Takes lists, whose items go to the column that [`Self::items`] names.
+    /// The same for the keys and the values of a map.
+    fn entries(&self, _column: usize) -> Option<([usize; 2], usize)> {
+        None
+    }
+
+    /// Takes lists or maps, whose parts go to the columns that those two name.
     fn lists(&mut self, column: usize, cells: &[Cell]);
 }

@@ -74,6 +74,13 @@ impl ColumnSink for Filler<'_> {
         (own.kind == Kind::List).then(|| (column + 1, own.end() as usize))
     }
 
+    fn entries(&self, column: usize) -> Option<([usize; 2], usize)> {
+        let own = &self.columns.all[column];
+        let columns: [usize; 2] = self.tree.nodes[column].children[..].try_into().ok()?;
+        let has_text_keys = self.columns.all[columns[0]].kind == Kind::Text;
+        (own.kind == Kind::Map && has_text_keys).then(|| (columns, own.end() as usize))
+    }
+
     fn lists(&mut self, column: usize, cells: &[Cell]) {
         self.columns.all[column].push_all(cells, |cell| cell.bits as i64);
     }

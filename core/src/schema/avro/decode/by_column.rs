@@ -3,9 +3,10 @@
 //! It gives up at any error, and leaves the verdict to decoding them one by one.
 
 use super::Decoder;
-use crate::limits::MAX_EMPTY_VALUES;
+use crate::limits::{MAX_EMPTY_VALUES, MAX_VALUE_DEPTH};
 use crate::schema::avro::input::Input;
 use crate::schema::avro::resolve::{Branch, Op, Record};
+use crate::schema::error::Decoding;
 use crate::schema::{Cell, ColumnSink, Value};
 
 /// The encodings that are read in a loop of their own.
@@ -34,15 +35,22 @@ impl Encoding {
 
     #[inline(always)]
     fn read(self, input: &mut Input<'_>, row: usize) -> Option<Cell> {
+        // `Result::ok` would stay a call, for the sake of dropping the error.
+        let Ok(cell) = self.try_read(input, row) else { return None };
+        Some(cell)
+    }
+
+    #[inline(always)]
+    fn try_read(self, input: &mut Input<'_>, row: usize) -> Decoding<Cell> {
         let number = |bits| Cell { row, bits, start: 0, end: 0 };
-        Some(match self {
-            Self::Int => number(input.integer(false).ok()? as u64),
-            Self::Long => number(input.long().ok()? as u64),
-            Self::OneByte => number(u8::from_le_bytes(input.array().ok()?).into()),
-            Self::FourBytes => number(u32::from_le_bytes(input.array().ok()?).into()),
-            Self::EightBytes => number(u64::from_le_bytes(input.array().ok()?)),
+        Ok(match self {
+            Self::Int => number(input.integer(false)? as u64),
+            Self::Long => number(input.long()? as u64),
+            Self::OneByte => number(u8::from_le_bytes(input.array()?).into()),
+            Self::FourBytes => number(u32::from_le_bytes(input.array()?).into()),
+            Self::EightBytes => number(u64::from_le_bytes(input.array()?)),
             Self::Prefixed => {
-                let (length, end) = (input.prefixed().ok()?.len(), input.at);
+                let (length, end) = (input.prefixed()?.len(), input.at);
                 Cell { row, bits: 0, start: (end - length) as u32, end: end as u32 }
             }
         })
@@ -76,6 +84,80 @@ fn read_each<'c>(
     }
     each_as!(Int, Long, OneByte, FourBytes, EightBytes, Prefixed);
     Some(cells)
+}
+
+/// One value in each item of an array or map, where no item has anything nested.
+struct Leaf<'a> {
+    op: &'a Op,
+    encoding: Encoding,
+    /// If it may be null: the place of its own branch, and the number of branches.
+    union: Option<(u64, u64)>,
+    cells: Vec<Cell>,
+}
+
+impl<'a> Leaf<'a> {
+    fn new(op: &'a Op, encoding: Encoding) -> Self {
+        Self { op, encoding, union: None, cells: Vec::new() }
+    }
+
+    fn of(ops: &'a [Op], op: usize) -> Option<Self> {
+        let Op::Union(branches) = &ops[op] else {
+            return Some(Self::new(&ops[op], Encoding::of(&ops[op])?));
+        };
+        let present = only_one_not_null(ops, branches)?;
+        let union = Some((present as u64, branches.len() as u64));
+        Some(Self { union, ..Self::of(ops, branches[present].op)? })
+    }
+
+    /// Each takes at least a byte, so the items are no more than the bytes.
+    fn all_of(ops: &'a [Op], item: usize) -> Option<Vec<Self>> {
+        match &ops[item] {
+            Op::Record(record) if record.has_only_written_fields() && !record.steps.is_empty() => {
+                record.steps.iter().map(|step| Self::of(ops, step.op)).collect()
+            }
+            // A sink counts a list's items, so it must hear of those that are null.
+            op => Some(vec![Self::new(op, Encoding::of(op)?)]),
+        }
+    }
+
+    #[inline(always)]
+    fn read(&mut self, input: &mut Input<'_>, row: usize) -> Option<()> {
+        if let Some((present, count)) = self.union
+            && let index = Encoding::Long.read(input, row)?.bits
+            && index != present
+        {
+            return (index < count).then_some(());
+        }
+        self.cells.push(self.encoding.read(input, row)?);
+        Some(())
+    }
+}
+
+/// Takes an array or map off each of `rests`, and leaves the row after its last item in its `bits`.
+#[inline(always)]
+fn each_item(
+    bytes: &[u8],
+    rests: &mut [Cell],
+    mut row: usize,
+    mut read: impl FnMut(&mut Input<'_>, usize) -> Option<()>,
+) -> Option<usize> {
+    for rest in rests {
+        let input = &mut input_of(bytes, rest)?;
+        loop {
+            let Ok((count, size)) = input.block() else { return None };
+            if count == 0 {
+                break;
+            }
+            let first = input.at;
+            for _ in 0..count {
+                read(input, row)?;
+                row += 1;
+            }
+            size.is_none_or(|size| size == input.at - first).then_some(())?;
+        }
+        (rest.start, rest.bits) = (input.at as u32, row as u64);
+    }
+    Some(row)
 }
 
 impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
@@ -113,16 +195,25 @@ impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
                 self.optionals(branches, present, column, rests, room)
             }
             Op::Array(item)
-                if let Some(encoding) = Encoding::of(&ops[*item])
-                    && let Some((items, next_row)) = self.sink.items(column) =>
+                if let Some(mut leaves) = Leaf::all_of(ops, *item)
+                    && let Some((items, next_row)) = self.sink.items(column)
+                    && let Some(columns) = self.columns_of(*item, items, &[]) =>
             {
-                let place = (column, next_row);
-                // Texts, the most usual items, get a loop with no choice left in it.
-                let cells = match encoding {
-                    Encoding::Prefixed => self.arrays(Encoding::Prefixed, place, rests),
-                    _ => self.arrays(encoding, place, rests),
-                }?;
-                self.scalars(&ops[*item], items, &cells)
+                let end = self.collections(&mut leaves, (column, next_row), rests)?;
+                if let Op::Record(_) = ops[*item] {
+                    (self.depth + 2 <= MAX_VALUE_DEPTH).then_some(())?;
+                    let rows = (next_row..end).map(|row| Cell { row, ..Cell::default() });
+                    self.columns_of(*item, items, &Vec::from_iter(rows))?;
+                }
+                self.leaves(&leaves, &columns)
+            }
+            Op::Map(value)
+                if let Some(leaf) = Leaf::of(ops, *value)
+                    && let Some((columns, next_row)) = self.sink.entries(column) =>
+            {
+                let mut leaves = [Leaf::new(&Op::String, Encoding::Prefixed), leaf];
+                self.collections(&mut leaves, (column, next_row), rests)?;
+                self.leaves(&leaves, &columns)
             }
             _ => self.one_by_one(op, column, rests),
         }
@@ -203,30 +294,42 @@ impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
         Some(())
     }
 
-    /// Gives the sink the arrays, and returns their items.
-    #[inline(always)]
-    fn arrays(
+    /// The columns of an item's leaves. If it is a record, one begins in each of `rows`.
+    fn columns_of(&mut self, item: usize, column: usize, rows: &[Cell]) -> Option<Vec<usize>> {
+        let Op::Record(record) = &self.ops[item] else { return Some(vec![column]) };
+        let columns = self.sink.records(column, rows, &record.reader)?;
+        record.steps.iter().map(|step| Some(columns[*step.target.as_ref().ok()?])).collect()
+    }
+
+    /// Gives the sink the arrays or maps, and each leaf its part of their items. Returns the row
+    /// after the last item.
+    fn collections(
         &mut self,
-        encoding: Encoding,
+        leaves: &mut [Leaf<'_>],
         (column, first_row): (usize, usize),
         rests: &mut [Cell],
-    ) -> Option<Vec<Cell>> {
-        self.descend().ok()?;
-        let mut items = Vec::with_capacity(4 * rests.len());
-        for rest in &mut *rests {
-            let input = &mut input_of(self.input.bytes, rest)?;
-            while let (count @ 1.., size) = input.block().ok()? {
-                let first = input.at;
-                for _ in 0..count {
-                    items.push(encoding.read(input, first_row + items.len())?);
-                }
-                size.is_none_or(|size| size == input.at - first).then_some(())?;
+    ) -> Option<usize> {
+        (self.depth < MAX_VALUE_DEPTH).then_some(())?;
+        leaves.iter_mut().for_each(|leaf| leaf.cells.reserve(4 * rests.len()));
+        let (bytes, rows) = (self.input.bytes, first_row);
+        let end = match leaves {
+            // Texts, the most usual items, get a loop with no choice left in it.
+            [Leaf { encoding: Encoding::Prefixed, union: None, cells, .. }] => {
+                each_item(bytes, rests, rows, |input, row| {
+                    Encoding::Prefixed.read(input, row).map(|cell| cells.push(cell))
+                })
             }
-            (rest.start, rest.bits) = (input.at as u32, (first_row + items.len()) as u64);
-        }
+            _ => each_item(bytes, rests, rows, |input, row| {
+                leaves.iter_mut().try_for_each(|leaf| leaf.read(input, row))
+            }),
+        }?;
         self.sink.lists(column, rests);
-        self.depth -= 1;
-        Some(items)
+        Some(end)
+    }
+
+    fn leaves(&mut self, leaves: &[Leaf<'_>], columns: &[usize]) -> Option<()> {
+        let mut pairs = leaves.iter().zip(columns);
+        pairs.try_for_each(|(leaf, &column)| self.scalars(leaf.op, column, &leaf.cells))
     }
 
     fn one_by_one(&mut self, op: usize, column: usize, rests: &mut [Cell]) -> Option<()> {

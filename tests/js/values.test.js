@@ -1,0 +1,97 @@
+/** Values on their way out of the engine and into it, which is never as JSON. */
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { build, decode, encode, init, open, Schemas } from "recordscope";
+import { jsonLines } from "recordscope/browse";
+
+await init();
+
+const fields = Object.entries({
+  first: "string",
+  raw: "bytes",
+  ["__proto__"]: "float",
+  tags: { type: "map", values: "string" },
+  last: "string",
+}).map(([name, type]) => ({ name, type }));
+const schema = JSON.stringify({ type: "record", name: "Pot", fields });
+const schemas = new Schemas({ id: 7, subject: "pots-value", version: 1, schema });
+const pot = (text, raw = Uint8Array.of(0xff, 0)) => ({
+  first: text,
+  raw,
+  ["__proto__"]: 0.5,
+  tags: { [text]: text },
+  last: "ivy",
+});
+const encoded = (value) => encode(value, { schemas, schemaId: 7 });
+const TEXTS = ["", "fern", "\ufeffmark", 'é🌿\0"\\\n', `${"a".repeat(39)}é`, "🌿".repeat(30_000)];
+
+test("any text keeps its place among the others", () => {
+  for (const text of TEXTS) {
+    assert.deepEqual(decode(encoded(pot(text)), { schemas, native: true }), pot(text));
+    assert.deepEqual(decode(encoded(pot(text)), { schemas }), pot(text, "/wA="));
+  }
+  assert.equal(decode(encoded(pot("a\ud83c")), { schemas }).first, "a\ufffd");
+});
+
+test("a value is its own copy, also after the engine's memory has grown", () => {
+  const small = decode(encoded(pot("fern")), { schemas, native: true });
+  const large = pot("moss", new Uint8Array(40 << 20).fill(7));
+  assert.deepEqual(decode(encoded(large), { schemas, native: true }), large);
+  assert.deepEqual(small, pot("fern"));
+});
+
+test("decoded records are the lines of `records --json`, whatever stands between them", () => {
+  const values = [...TEXTS.map((it) => encoded(pot(it))), null];
+  const headers = [
+    ["app", "é"],
+    ["trace", Uint8Array.of(0xfe, 0xff, 1)],
+    ["none", null],
+  ];
+  const records = values.map((value, n) => ({
+    key: `k${n}`,
+    value,
+    headers,
+    timestamp: 2n ** 60n,
+  }));
+  const pill = { key: null, value: "{}" };
+  const data = build([{ records }, { records: [records[1], pill, records[3]] }, { records }]);
+  const log = open(data, { schemas, topic: "pots" });
+  const lines = [...jsonLines(log)].join("").trim().split("\n");
+  const exact = (name, it) => (name === "offset" || name === "timestamp" ? BigInt(it) : it);
+  const [got, wanted] = [[], lines.map((it) => JSON.parse(it, exact))];
+  for (const record of log.decoded()) {
+    decode(values[1], { schemas });
+    got.push(record);
+  }
+  assert.deepEqual(got, wanted);
+  assert.deepEqual(got.map(Object.keys), wanted.map(Object.keys));
+  assert.equal(got.filter((it) => it.error).length, 1);
+});
+
+test("a getter may call the engine while its own value is being read", () => {
+  const tags = {
+    get inner() {
+      return decode(new TextEncoder().encode("moss"), { topic: "beds" });
+    },
+  };
+  const value = decode(encoded({ ...pot("fern"), tags }), { schemas });
+  assert.deepEqual([value.first, value.tags, value.last], ["fern", { inner: "moss" }, "ivy"]);
+});
+
+test("the items of `build` may use its schemas while they are made", () => {
+  function* items() {
+    yield { value: decode(encoded(pot("fern")), { schemas }) };
+  }
+  const [{ value }] = open(build(items(), { schemas, schemaId: 7 })).records();
+  assert.deepEqual(value, encoded(pot("fern")));
+});
+
+test("encoding takes a later version as soon as it is added", () => {
+  const version = (id) => ({ id, subject: "ids-value", version: id, schema: '"long"' });
+  const own = new Schemas(version(1));
+  assert.equal(encode(5, { schemas: own, topic: "ids" })[4], 1);
+  own.add(version(2));
+  assert.equal(encode(5, { schemas: own, topic: "ids" })[4], 2);
+  assert.equal(encode(5, { schemas: own, schemaId: 1 })[4], 1);
+});
