@@ -165,6 +165,7 @@ def test_what_does_not_decode_is_not_called_missing(encoded):
     assert (result.returncode, report["headline"]["title"]) == (1, "Cannot tell:")
     assert [it["code"] for it in report["findings"]] == ["not-decoded"]
     assert run(CLI, "diff", *sides, *flags, "--copy-schemas", encoded / "schemas").returncode == 0
+    assert run(CLI, "diff", *sides, "--schemas", encoded / "schemas").returncode == 2
 
 
 def test_a_directory_needs_its_topic_named(tmp_path):

@@ -19,6 +19,7 @@ Examples:
 #[derive(Args, Debug)]
 #[command(
     after_help = EXAMPLES,
+    mut_group("DecodeArgs", |decoding| decoding.requires("content")),
     mut_arg("path", |path| path.value_name("LEADER").help("The leader's replica: a partition's folder, a segment or a log directory; with --content, the source"))
 )]
 #[command(mut_arg("more", |more| more.required(true).num_args(1).action(clap::ArgAction::Set).value_name("FOLLOWER").help("The replica that will fetch from it; with --content, the copy")))]

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Input, Place, Run, Selection};
+use super::{Input, Place, Run};
 use crate::error::Error;
 use crate::ops::audit::{Audit, AuditReport};
 use crate::ops::content_diff::{ContentDiff, ContentDiffReport};
@@ -66,15 +66,5 @@ impl<E: Executor> Input<E> {
             ContentDiff::new(sides.map(|it| (&it.log, &it.decoding, &it.filter)), &source.executor);
         let total = sides.iter().map(|it| it.log.size(&it.filter)).sum();
         Ok(calls.into_iter().fold(Run::new(task, total), Run::within))
-    }
-}
-
-impl<E> Selection<E> {
-    /// Refuses replicas that have diverged, as no answer holds for both.
-    pub(super) fn of_one_history(self) -> Result<Self, Error> {
-        match self.log.refuse_diverged_replicas(&self.filter) {
-            Some(refusal) => Err(Error::Refused(refusal.into())),
-            None => Ok(self),
-        }
     }
 }

@@ -63,10 +63,7 @@ impl<E: Executor> Input<E> {
         filter: &Filter,
         CsvOptions { marks }: CsvOptions,
     ) -> Result<Listing<Vec<u8>>, Error> {
-        let mut it = self.select(filter)?;
-        if let Some(refusal) = it.log.refuse_diverged_replicas(&it.filter) {
-            return Err(Error::Refused(refusal.into()));
-        }
+        let mut it = self.select(filter)?.of_one_history()?;
         it.filter.isolation = Some(it.filter.isolation_unless_marked(marks));
         let (decoding, with_calls) = (it.decoding.clone(), it.log.has_calls());
         let job = RecordCsv { raw: false, decoding, with_calls, with_marks: marks };

@@ -202,3 +202,13 @@ impl<E: Executor> Selection<E> {
         self.run(start()).within(call)
     }
 }
+
+impl<E> Selection<E> {
+    /// Refuses replicas that have diverged, as no answer holds for both.
+    pub(super) fn of_one_history(self) -> Result<Self, Error> {
+        match self.log.refuse_diverged_replicas(&self.filter) {
+            Some(refusal) => Err(Error::Refused(refusal.into())),
+            None => Ok(self),
+        }
+    }
+}
