@@ -1,14 +1,12 @@
 //! Framed Avro payloads to a typed Arrow table, against `arrow-avro`.
 
-use std::sync::Arc;
-
 use anyhow::{Context, Result, ensure};
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, BinaryArray, RecordBatch};
 use arrow_avro::reader::ReaderBuilder;
 use arrow_avro::schema::{AvroSchema, Fingerprint, FingerprintAlgorithm, SchemaStore};
 use recordscope_core::api::Input;
-use recordscope_core::log::{Log, PayloadChunk};
+use recordscope_core::log::PayloadColumn;
 use recordscope_core::payload::{Decoding, Part};
 use recordscope_core::table::TableOptions;
 
@@ -18,22 +16,9 @@ use crate::orders::{self, AVRO_SCHEMA};
 /// As many as our chunks have.
 const CHUNK_ROWS: usize = 65_536;
 
-struct Column(Arc<BinaryArray>);
-
-impl PayloadChunk for Column {
-    fn count(&self) -> usize {
-        self.0.len()
-    }
-
-    fn payload(&self, row: usize) -> Option<&[u8]> {
-        Some(self.0.value(row))
-    }
-}
-
 pub(crate) fn run(table: &Table) -> Result<()> {
     let payloads = orders::avro(&apache_avro::Schema::parse_str(AVRO_SCHEMA)?)?;
-    let (column, decoding) =
-        (Arc::new(BinaryArray::from_iter_values(payloads)), orders::decoding()?);
+    let (column, decoding) = (BinaryArray::from_iter_values(payloads), orders::decoding()?);
     let [our_rows, their_rows] = [ours(&column, &decoding)?, theirs(&column)?];
     let amounts = |rows: &[RecordBatch], of: fn(&RecordBatch) -> &dyn Array| {
         let numbers = |it| of(it).as_primitive::<arrow_array::types::Float64Type>().values();
@@ -56,10 +41,11 @@ pub(crate) fn run(table: &Table) -> Result<()> {
     Ok(())
 }
 
-fn ours(column: &Arc<BinaryArray>, decoding: &Decoding) -> Result<Vec<RecordBatch>> {
-    let log = Log::of_column(Part::Value, vec![Column(column.clone())]);
+fn ours(column: &BinaryArray, decoding: &Decoding) -> Result<Vec<RecordBatch>> {
+    let mut payloads = PayloadColumn::new(Part::Value);
+    payloads.extend(column.iter())?;
     let options = TableOptions { columns: Some(vec!["value".into()]), ..Default::default() };
-    let input = Input::of_log(log, decoding.clone());
+    let input = Input::of_log(payloads.into_log(), decoding.clone());
     let (_, chunks) =
         input.table(&Default::default(), options)?.collect()?.finish()?.context("no rows")?;
     Ok(chunks.into_iter().filter_map(|it| it.rows).collect())

@@ -1,15 +1,12 @@
-//! A client's messages, or a column of payloads, as a log.
+//! A client's messages, or a column of payloads, copied into a log.
 
+use arrow_array::Array;
 use arrow_array::cast::AsArray;
-use arrow_array::{
-    Array, ArrayRef, BinaryArray, BinaryViewArray, FixedSizeBinaryArray, LargeBinaryArray,
-};
 use arrow_schema::DataType;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyList;
-use recordscope_core::log::{self, PayloadChunk};
+use recordscope_core::log::{self, PayloadColumn};
 use recordscope_core::payload::Part;
 use recordscope_core::text::Count;
 
@@ -20,6 +17,7 @@ use crate::payloads;
 
 /// The records that are packed at once. A topic's first ones tell what its payloads should be.
 const AT_ONCE: usize = 2048;
+const ROWS_BETWEEN_SIGNALS: usize = 1 << 16;
 
 /// A source for `Input`.
 #[pyclass(frozen, module = "recordscope._native")]
@@ -41,10 +39,18 @@ impl Polled {
     /// Python's values as the keys or values of records numbered from 0.
     #[staticmethod]
     fn of_payloads(items: &Bound<'_, PyList>, part: &str) -> PyResult<Self> {
-        let mut held = Vec::with_capacity(items.len());
-        items.iter().try_for_each(|it| messages::payload(it).map(|it| held.push(it)))?;
-        let count = held.len() as u64;
-        Ok(Self { log: log::Log::of_column(payloads::part(part)?, vec![Listed(held)]), count })
+        let (mut column, mut taken) = (PayloadColumn::new(payloads::part(part)?), Vec::new());
+        let mut rest = items.iter();
+        loop {
+            for item in rest.by_ref().take(AT_ONCE) {
+                taken.push(messages::payload(item)?);
+            }
+            if taken.is_empty() {
+                return Ok(column.into());
+            }
+            column.extend(taken.drain(..)).map_err(value_error)?;
+            items.py().check_signals()?;
+        }
     }
 
     /// The same for pairs of a payload and its record's headers.
@@ -71,14 +77,17 @@ impl Polled {
     /// The first column of an Arrow table, as the keys or values of records numbered from 0.
     #[staticmethod]
     fn of_column(table: &Bound<'_, PyAny>, part: &str) -> PyResult<Self> {
-        let mut chunks = Vec::new();
+        let mut column = PayloadColumn::new(payloads::part(part)?);
         for rows in import_stream(table)? {
-            chunks.extend(
-                rows.map_err(value_error)?.columns().first().map(Binaries::of).transpose()?,
-            );
+            let rows = rows.map_err(value_error)?;
+            let Some(array) = rows.columns().first() else { continue };
+            for start in (0..array.len()).step_by(ROWS_BETWEEN_SIGNALS) {
+                let length = ROWS_BETWEEN_SIGNALS.min(array.len() - start);
+                add_array(&mut column, &array.slice(start, length))?;
+                table.py().check_signals()?;
+            }
         }
-        let count = chunks.iter().map(|it| it.count() as u64).sum();
-        Ok(Self { log: log::Log::of_column(payloads::part(part)?, chunks), count })
+        Ok(column.into())
     }
 
     fn __repr__(&self) -> String {
@@ -108,61 +117,23 @@ impl Polled {
     }
 }
 
-struct Listed(Vec<Option<PyBackedBytes>>);
-
-impl PayloadChunk for Listed {
-    fn count(&self) -> usize {
-        self.0.len()
-    }
-
-    fn payload(&self, row: usize) -> Option<&[u8]> {
-        self.0[row].as_deref()
+impl From<PayloadColumn> for Polled {
+    fn from(column: PayloadColumn) -> Self {
+        Self { count: column.count(), log: column.into_log() }
     }
 }
 
-enum Binaries {
-    Nulls(usize),
-    Small(BinaryArray),
-    Large(LargeBinaryArray),
-    Views(BinaryViewArray),
-    Fixed(FixedSizeBinaryArray),
-}
-
-impl Binaries {
-    fn of(column: &ArrayRef) -> PyResult<Self> {
-        Ok(match column.data_type() {
-            DataType::Null => Self::Nulls(column.len()),
-            DataType::Binary => Self::Small(column.as_binary().clone()),
-            DataType::LargeBinary => Self::Large(column.as_binary().clone()),
-            DataType::BinaryView => Self::Views(column.as_binary_view().clone()),
-            DataType::FixedSizeBinary(_) => Self::Fixed(column.as_fixed_size_binary().clone()),
-            DataType::Utf8 => Self::Small(column.as_string().clone().into()),
-            DataType::LargeUtf8 => Self::Large(column.as_string().clone().into()),
-            DataType::Utf8View => Self::Views(column.as_string_view().clone().to_binary_view()),
-            other => return Err(PyTypeError::new_err(format!("payloads are binary, not {other}"))),
-        })
-    }
-}
-
-impl PayloadChunk for Binaries {
-    fn count(&self) -> usize {
-        match self {
-            Self::Nulls(count) => *count,
-            Self::Small(array) => array.len(),
-            Self::Large(array) => array.len(),
-            Self::Views(array) => array.len(),
-            Self::Fixed(array) => array.len(),
-        }
-    }
-
-    #[inline]
-    fn payload(&self, row: usize) -> Option<&[u8]> {
-        match self {
-            Self::Nulls(_) => None,
-            Self::Small(array) => array.is_valid(row).then(|| array.value(row)),
-            Self::Large(array) => array.is_valid(row).then(|| array.value(row)),
-            Self::Views(array) => array.is_valid(row).then(|| array.value(row)),
-            Self::Fixed(array) => array.is_valid(row).then(|| array.value(row)),
-        }
-    }
+fn add_array(column: &mut PayloadColumn, array: &dyn Array) -> PyResult<()> {
+    let added = match array.data_type() {
+        DataType::Null => column.extend(std::iter::repeat_n(None::<&[u8]>, array.len())),
+        DataType::Binary => column.extend(array.as_binary::<i32>().iter()),
+        DataType::LargeBinary => column.extend(array.as_binary::<i64>().iter()),
+        DataType::BinaryView => column.extend(array.as_binary_view().iter()),
+        DataType::FixedSizeBinary(_) => column.extend(array.as_fixed_size_binary().iter()),
+        DataType::Utf8 => column.extend(array.as_string::<i32>().iter()),
+        DataType::LargeUtf8 => column.extend(array.as_string::<i64>().iter()),
+        DataType::Utf8View => column.extend(array.as_string_view().iter()),
+        other => return Err(PyTypeError::new_err(format!("payloads are binary, not {other}"))),
+    };
+    added.map_err(value_error)
 }

@@ -34,6 +34,26 @@ test("any text keeps its place among the others", () => {
   assert.equal(decode(encoded(pot("a\ud83c")), { schemas }).first, "a\ufffd");
 });
 
+test("a bigint of any size and a negative zero are written as they are", () => {
+  const json = (value) => new TextDecoder().decode(encode(value, { valueFormat: "json" }));
+  assert.equal(json([-(10n ** 50n), 2n ** 127n, -0]), `[-1${"0".repeat(50)},${2n ** 127n},-0.0]`);
+  const as = (type, value) => {
+    const own = { schemas: new Schemas({ id: 1, schema: JSON.stringify(type) }) };
+    return decode(encode(value, { ...own, schemaId: 1 }), own);
+  };
+  const decimal = { type: "bytes", logicalType: "decimal", precision: 78, scale: 0 };
+  assert.equal(as(decimal, -(10n ** 50n)), `-1${"0".repeat(50)}`);
+  assert.equal(as("double", -0), -0);
+  assert.equal(as("long", -0), 0);
+  assert.throws(() => as("long", 10n ** 50n), { name: "RefusalError" });
+});
+
+test("a value that holds itself is refused", () => {
+  const tags = {};
+  tags.again = tags;
+  assert.throws(() => encoded({ ...pot("fern"), tags }), /nested too deeply, or holds itself/);
+});
+
 test("a value is its own copy, also after the engine's memory has grown", () => {
   const small = decode(encoded(pot("fern")), { schemas, native: true });
   const large = pot("moss", new Uint8Array(40 << 20).fill(7));

@@ -351,3 +351,11 @@ def test_a_long_column_keeps_its_rows_however_it_is_held(part):
         table = rs.decode_column(values, part=part)
         assert table.to_arrow()[part].to_pylist() == texts
         assert pickle.loads(pickle.dumps(table)).to_arrow().equals(table.to_arrow())
+
+
+def test_a_column_keeps_its_payloads_when_their_buffer_is_reused():
+    buffer, ends = bytearray(b"fernmoss"), pa.array([0, 4, 8], pa.int32()).buffers()[1]
+    column = pa.Array.from_buffers(pa.binary(), 2, [None, ends, pa.py_buffer(buffer)])
+    table = rs.decode_column(column)
+    buffer[:] = b"ivy-reed"
+    assert table.to_arrow()["value"].to_pylist() == ["fern", "moss"]

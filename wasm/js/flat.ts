@@ -3,6 +3,7 @@
 const HEAD_SIZE = 9;
 /** Past this, the buffer is not kept for the next value. */
 const MOST_KEPT = 1 << 16;
+const CONTAINERS = ["Object", "Array", "Map", "Set"].map((it) => `[object ${it}]`);
 const utf8 = new TextEncoder();
 
 class Layout {
@@ -13,13 +14,19 @@ class Layout {
 
   add(value: unknown, room: number): void {
     if (typeof value === "string") this.#text("s", value);
-    else if (typeof value === "number") this.#head(Number.isSafeInteger(value) ? "i" : "f", value);
+    else if (typeof value === "number") this.#number(value);
     else if (typeof value === "boolean") this.#head("?", Number(value));
     else if (value === null || value === undefined) this.#head("0", 0);
     else if (typeof value === "bigint") this.#text("n", `${value}`);
     else if (ArrayBuffer.isView(value))
       this.#binary(new Uint8Array(value.buffer, value.byteOffset, value.byteLength));
     else this.#object(value, room);
+  }
+
+  #number(value: number): void {
+    // Only a double has a negative zero.
+    const isWhole = Number.isSafeInteger(value) && !(this.isData && Object.is(value, -0));
+    this.#head(isWhole ? "i" : "f", value);
   }
 
   #object(value: object, room: number): void {
@@ -29,20 +36,34 @@ class Layout {
     else if (tag === "[object Date]") {
       const time = (value as Date).getTime();
       this.#head(Number.isNaN(time) ? "f" : "t", time);
-    } else if (room > 0 && (tag === "[object Array]" || tag === "[object Set]")) {
+    } else if (!CONTAINERS.includes(tag))
+      throw new TypeError(`no option or schema takes ${tag} there`);
+    else if (room === 0) throw new TypeError(`${tag} is nested too deeply, or holds itself`);
+    else if (tag === "[object Object]") {
+      const members = value as Record<string, unknown>;
+      this.#members(Object.keys(members), (key) => members[key], room - 1);
+    } else if (tag === "[object Map]") {
+      const members = value as Map<unknown, unknown>;
+      this.#members([...members.keys()], (key) => members.get(key), room - 1);
+    } else {
       const items = [...(value as unknown[])];
       this.#head("[", items.length);
       for (const item of items) this.add(item, room - 1);
-    } else if (room > 0 && (tag === "[object Object]" || tag === "[object Map]")) {
-      const all =
-        tag === "[object Map]" ? [...(value as Map<unknown, unknown>)] : Object.entries(value);
-      const pairs = this.isData ? all.filter((pair) => pair[1] !== undefined) : all;
-      this.#head("{", pairs.length);
-      for (const pair of pairs) {
-        this.add(pair[0], room - 1);
-        this.add(pair[1], room - 1);
-      }
-    } else throw new TypeError(`no option or schema takes ${tag} there`);
+    }
+  }
+
+  #members<Key>(keys: Key[], memberAt: (key: Key) => unknown, room: number): void {
+    const start = this.at;
+    let count = 0;
+    this.#head("{", count);
+    for (const key of keys) {
+      const member = memberAt(key);
+      if (member === undefined && this.isData) continue;
+      this.add(key, room);
+      this.add(member, room);
+      count++;
+    }
+    this.#view.setFloat64(start + 1, count, true);
   }
 
   #head(kind: string, number: number, more = 0): void {

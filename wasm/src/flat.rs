@@ -37,7 +37,8 @@ fn take(rest: &mut &[u8]) -> Option<Value> {
         b'f' => Value::Float(number),
         b't' => Value::Time(number as i128 * 1000),
         b's' => Value::Text(text()?.into()),
-        b'n' => Value::BigInteger(text()?.parse().unwrap_or(i128::MAX)),
+        b'n' => text()
+            .map(|it| it.parse().map_or_else(|_| Value::Digits(it.into()), Value::BigInteger))?,
         b'b' => Value::Bytes(rest.split_off(..number as usize)?.into()),
         b'[' => Value::List((0..number as usize).map(|_| take(rest)).collect::<Option<_>>()?),
         _ => {

@@ -1,6 +1,5 @@
 //! A column of keys or values, as a log of records that are numbered from 0.
 
-use std::io;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -9,71 +8,67 @@ use super::{Carrier, Log};
 use crate::payload::Part;
 use crate::record::{BatchSettings, BuildError, Builder};
 use crate::scan::{Found, Numbering, RecordSet};
-use crate::source::{Origin, ReadError, Segment};
+use crate::source::{Origin, Segment};
 
-/// A batch is packed only when a scan reaches it, so it is still in the cache when it is read.
-const BATCH_SIZE: usize = 128 << 10;
+/// Each batch has its own buffer, as one that grew with the column would be copied again and again.
+const BATCH_SIZE: usize = 120 << 10;
 /// About what a record takes beside its payload.
-const RECORD_SIZE: usize = 10;
+const RECORD_SIZE: usize = 12;
 
-/// Consecutive payloads that the host keeps unchanged.
-pub trait PayloadChunk: Send + Sync + 'static {
-    /// The number of payloads.
-    fn count(&self) -> usize;
-
-    /// `None` is null.
-    fn payload(&self, row: usize) -> Option<&[u8]>;
+/// Collects the payloads. They are copied, since a host may reuse or unmap its buffers.
+pub struct PayloadColumn {
+    part: Part,
+    batches: Vec<Bytes>,
+    count: i64,
 }
 
-impl Log {
-    /// The chunks are kept, and not copied.
-    pub fn of_column(part: Part, chunks: Vec<impl PayloadChunk>) -> Self {
-        let (chunks, no_bytes) =
-            (Arc::new(chunks), Segment::of_bytes(Origin::default(), Bytes::new()));
-        let log = Self::from_sets(no_bytes, move |_, _, _| {
-            let (chunks, mut chunk, mut row, mut offset, mut position) =
-                (chunks.clone(), 0, 0, 0, 0);
-            Ok(Box::new(std::iter::from_fn(move || {
-                while chunks.get(chunk)?.count() == row {
-                    (chunk, row) = (chunk + 1, 0);
-                }
-                let packed = pack(part, &chunks[chunk], row, offset).map(|(batch, count)| {
-                    let start = position;
-                    (row, offset, position) =
-                        (row + count, offset + count as i64, start + batch.len() as u64);
-                    Found::Set(RecordSet::new(
-                        Origin::default(),
-                        start,
-                        batch.into(),
-                        Numbering::Stored,
-                    ))
-                });
-                Some(packed.map_err(|error| {
-                    chunk = chunks.len();
-                    ReadError { file: None, cause: io::Error::other(error) }
-                }))
-            })))
+impl PayloadColumn {
+    /// An empty column of keys or of values.
+    pub fn new(part: Part) -> Self {
+        Self { part, batches: Vec::new(), count: 0 }
+    }
+
+    /// Adds more. `None` is null.
+    pub fn extend(
+        &mut self,
+        mut payloads: impl ExactSizeIterator<Item = Option<impl AsRef<[u8]>>>,
+    ) -> Result<(), BuildError> {
+        let mut builder = Builder::default();
+        while payloads.len() > 0 {
+            let mut bytes = Vec::with_capacity(BATCH_SIZE + BATCH_SIZE / 16);
+            let (mut batch, mut size) = (builder.begin(BatchSettings::new(2), &mut bytes)?, 0);
+            while size < BATCH_SIZE
+                && let Some(payload) = payloads.next()
+            {
+                let payload = payload.as_ref().map(AsRef::as_ref);
+                let (key, value) =
+                    if self.part == Part::Key { (payload, None) } else { (None, payload) };
+                batch.append(self.count, -1, key, value, [])?;
+                self.count += 1;
+                size += RECORD_SIZE + payload.map_or(0, <[u8]>::len);
+            }
+            batch.finish()?;
+            bytes.shrink_to_fit();
+            self.batches.push(bytes.into());
+        }
+        Ok(())
+    }
+
+    /// The number of payloads.
+    pub fn count(&self) -> u64 {
+        self.count as u64
+    }
+
+    /// The log of all of them.
+    pub fn into_log(self) -> Log {
+        let no_bytes = Segment::of_bytes(Origin::default(), Bytes::new());
+        let log = Log::from_sets(no_bytes, move |_, _, _| {
+            let sets = self.batches.clone().into_iter().scan(0, |end, batch| {
+                let start = std::mem::replace(end, *end + batch.len() as u64);
+                Some(RecordSet::new(Origin::default(), start, batch, Numbering::Stored))
+            });
+            Ok(Box::new(sets.map(|set| Ok(Found::Set(set)))))
         });
         log.carried_by(Carrier::Polled(Arc::default()))
     }
-}
-
-/// One batch, from the row `first` on, and the number of its records.
-fn pack(
-    part: Part,
-    chunk: &impl PayloadChunk,
-    first: usize,
-    offset: i64,
-) -> Result<(Vec<u8>, usize), BuildError> {
-    let (mut builder, mut bytes) = (Builder::default(), Vec::with_capacity(BATCH_SIZE * 9 / 8));
-    let mut batch = builder.begin(BatchSettings::new(2), &mut bytes)?;
-    let (mut count, mut size) = (0, 0);
-    while first + count < chunk.count() && size < BATCH_SIZE {
-        let payload = chunk.payload(first + count);
-        let (key, value) = if part == Part::Key { (payload, None) } else { (None, payload) };
-        batch.append(offset + count as i64, -1, key, value, [])?;
-        (count, size) = (count + 1, size + RECORD_SIZE + payload.map_or(0, <[u8]>::len));
-    }
-    batch.finish()?;
-    Ok((bytes, count))
 }

@@ -22,7 +22,7 @@ use bytes::Bytes;
 
 pub use crate::partition::is_neighbour;
 #[cfg(feature = "table")]
-pub use column::PayloadChunk;
+pub use column::PayloadColumn;
 pub use form::Form;
 pub(crate) use form::Wrapping;
 pub use learnt::Learnt;

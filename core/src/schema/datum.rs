@@ -224,6 +224,7 @@ impl Datum for &options::Value {
             Bool(flag) => Seen::Boolean(*flag),
             Integer(number) => Seen::Integer((*number).into()),
             BigInteger(number) => Seen::Integer(*number),
+            Digits(digits) => Seen::Decimal(digits.into()),
             Float(number) => Seen::Float(*number),
             Text(text) => Seen::Text(text),
             Bytes(bytes) => Seen::Bytes(bytes),
