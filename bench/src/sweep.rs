@@ -79,7 +79,7 @@ const COMMANDS: [&str; 28] = [
     "bytes --at 0 orders-0",
     "explain orders-0 --schemas ../schemas",
     "audit orders-0 --schemas ../schemas",
-    "reframe orders-0 --to apicurio --schema-id 1 --schemas ../schemas -o -",
+    "reframe orders-0 --to none --schemas ../schemas -o -",
     "offsets orders-0 --time 1700000000000",
     "transactions orders-0",
     "epochs orders-0",
