@@ -23,6 +23,7 @@ import fastavro
 import orjson
 import pyarrow as pa  # type: ignore[import-untyped]
 from aiokafka.structs import ConsumerRecord  # type: ignore[import-untyped]
+from matplotlib import pyplot
 from run import aiokafka_batches, aiokafka_iterate, touch
 from shapes import FIRST_TIMESTAMP, SEGMENT
 from timing import Work, seconds
@@ -32,6 +33,8 @@ from tables import AVRO_FRAME_SIZE, pyruhvro
 
 # A call is repeated for this long, or this often.
 LEAST_SECONDS, MOST_ROUNDS = 0.3, 25
+# Those that are set against a peer get three rounds, as a first one pays for new memory.
+RACED = "records", "decode", "from_messages", "aiokafka", "orjson", "fastavro", "pyruhvro"
 # These read no data. `requests` and `groups` have inputs of their own, which few shapes have.
 NOT_TIMED = {"show_progress", "requests", "groups"}
 DELIVERED = SimpleNamespace(get=lambda **_: None)
@@ -87,7 +90,7 @@ def calls(folder: Path, scratch: Path, payloads: list[Any]) -> dict[str, Work]:
         "transactions": lambda: log().transactions(),
         "diff": lambda: rs.diff(log(), log()),
         "diff content": lambda: rs.diff(log(), log(), content=True),
-        "plot": lambda: log().plot(),
+        "plot": lambda: pyplot.close(log().plot()),
         "table": lambda: pa.schema(log().table()),
         "to_arrow": lambda: log().to_arrow(),
         "to_pandas": lambda: log().to_pandas(),
@@ -100,6 +103,7 @@ def calls(folder: Path, scratch: Path, payloads: list[Any]) -> dict[str, Work]:
         "resend": lambda: rs.resend(log(), PRODUCER),
         "build": lambda: rs.build(items),
         "decode": each(partial(rs.decode, schemas=schemas), payloads),
+        "decode native": each(partial(rs.decode, schemas=schemas, native=True), payloads),
         "decode_column": partial(table, column),
         "decode_column list": partial(table, payloads),
         "from_messages": lambda: rs.from_messages(messages, **decoding).to_arrow(),  # type: ignore[arg-type]
@@ -150,8 +154,8 @@ def peers(folder: Path, payloads: list[Any]) -> dict[str, Work]:
     return found
 
 
-def typical_seconds(work: Work) -> float:
-    times: list[float] = []
+def typical_seconds(name: str, work: Work) -> float:
+    times = [seconds(work) for _ in range(3 if name.startswith(RACED) else 1)]
     while sum(times) < LEAST_SECONDS and len(times) < MOST_ROUNDS:
         times.append(seconds(work))
     return median(times)
@@ -174,7 +178,7 @@ def main() -> None:
             chosen = [it for it in works if it in (args.only or works)]
             if folder == args.folders[0]:
                 drain(works[it]() for it in chosen)
-            figures[folder.name] = {it: typical_seconds(works[it]) for it in chosen}
+            figures[folder.name] = {it: typical_seconds(it, works[it]) for it in chosen}
     print(json.dumps(figures))
 
 

@@ -26,7 +26,7 @@ const LEAST_SECONDS: f64 = 0.3;
 const MOST_ROUNDS: usize = 25;
 /// No call should cost much more than the listing.
 const USUAL_TARGET: Target = Target::Within(3.0);
-/// A small input is set against this part of the large one's listing, as it has only fixed costs.
+/// A call's fixed costs may be this part of the largest input's listing, however small its input.
 const SMALL_SHARE: f64 = 0.01;
 
 struct Interface {
@@ -45,7 +45,7 @@ const INTERFACES: [Interface; 3] = [
         races: &[
             ("records", &["aiokafka"], 2.0),
             ("records decoded", &["aiokafka, orjson"], 1.2),
-            ("decode", &["fastavro"], 2.0),
+            ("decode native", &["fastavro"], 2.0),
             ("decode", &["orjson"], 0.8),
             ("decode_column", &["pyruhvro"], 2.0),
             ("decode_column list", &["pyruhvro"], 2.0),
@@ -119,7 +119,7 @@ impl Interface {
         let is_peer = |call: &str| self.races.iter().any(|race| race.1.contains(&call));
         let mut worst = BTreeMap::<_, (f64, f64, String)>::new();
         for (shape, times) in shapes {
-            let Some((most, large)) = times.last_key_value() else { continue };
+            let Some((_, large)) = times.last_key_value() else { continue };
             for (call, peers, target) in self.races {
                 for (peer, theirs) in peers.iter().filter_map(|it| large.get_key_value(*it)) {
                     let work = format!("{}, {call}, {shape}", self.name);
@@ -127,7 +127,7 @@ impl Interface {
                 }
             }
             for (size, (records, calls)) in times.iter().enumerate() {
-                let listing = large[self.listing] * if records == most { 1.0 } else { SMALL_SHARE };
+                let listing = calls[self.listing].max(large[self.listing] * SMALL_SHARE);
                 for (call, &time) in calls.iter().filter(|it| !is_peer(it.0)) {
                     let own = (time, listing, format!("{records} of {shape}"));
                     let known = worst.entry((call, size)).or_insert_with(|| own.clone());
@@ -137,11 +137,9 @@ impl Interface {
                 }
             }
         }
-        for ((call, size), (time, listing, input)) in worst {
-            let share = if size < 2 { "1% of the large " } else { "" };
-            let (work, peer) =
-                (format!("{}, {call}, {input}", self.name), format!("{share}{}", self.listing));
-            table.compare(&work, time, &peer, listing, USUAL_TARGET);
+        for ((call, _), (time, listing, input)) in worst {
+            let work = format!("{}, {call}, {input}", self.name);
+            table.compare(&work, time, &format!("our {}", self.listing), listing, USUAL_TARGET);
         }
     }
 }

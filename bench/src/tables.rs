@@ -57,7 +57,7 @@ fn race(folder: &Path, table: &Table) -> Result<()> {
                 ours,
                 &format!("aiokafka, {peer}"),
                 of(reader),
-                Target::Faster(5.0),
+                Target::Faster(7.0),
             );
         }
         let work = format!("{work}, two cores");
