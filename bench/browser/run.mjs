@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { init, open } from "recordscope";
 import { fromDisk } from "recordscope/node";
 import { gzippedDownloads, launch, repoPath, serve } from "../../tests/browser/harness.js";
+import { median } from "../node/timing.mjs";
 
 const ROUNDS = 5;
 const [small, large, huge] = process.argv.slice(2);
@@ -111,11 +112,11 @@ async function bareScan() {
 }
 
 try {
-  const figures = { small: Infinity, large: Infinity, gzipped: await withPage(gzippedSize) };
-  for (let round = 0; round < ROUNDS; round++) {
-    for (const [name, path] of Object.entries({ small, large })) {
-      figures[name] = Math.min(figures[name], await withPage((page) => firstRecords(page, path)));
-    }
+  const figures = { gzipped: await withPage(gzippedSize) };
+  for (const [name, path] of Object.entries({ small, large })) {
+    const times = [];
+    while (times.length < ROUNDS) times.push(await withPage((page) => firstRecords(page, path)));
+    figures[name] = median(times);
   }
   console.log(
     JSON.stringify({ ...figures, bare: await bareScan(), ...(await withPage(scanWhole)) }),

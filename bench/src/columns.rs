@@ -7,7 +7,7 @@ use arrow_avro::reader::ReaderBuilder;
 use arrow_avro::schema::{AvroSchema, Fingerprint, FingerprintAlgorithm, SchemaStore};
 use recordscope_core::api::Input;
 use recordscope_core::log::PayloadColumn;
-use recordscope_core::payload::{Decoding, Part};
+use recordscope_core::payload::Decoding;
 use recordscope_core::table::TableOptions;
 
 use crate::measure::{Table, Target};
@@ -42,7 +42,7 @@ pub(crate) fn run(table: &Table) -> Result<()> {
 }
 
 fn ours(column: &BinaryArray, decoding: &Decoding) -> Result<Vec<RecordBatch>> {
-    let mut payloads = PayloadColumn::new(Part::Value);
+    let mut payloads = PayloadColumn::new(false);
     payloads.extend(column.iter())?;
     let options = TableOptions { columns: Some(vec!["value".into()]), ..Default::default() };
     let input = Input::of_log(payloads.into_log(), decoding.clone());

@@ -39,7 +39,8 @@ impl Polled {
     /// Python's values as the keys or values of records numbered from 0.
     #[staticmethod]
     fn of_payloads(items: &Bound<'_, PyList>, part: &str) -> PyResult<Self> {
-        let (mut column, mut taken) = (PayloadColumn::new(payloads::part(part)?), Vec::new());
+        let (mut column, mut taken) =
+            (PayloadColumn::new(payloads::part(part)? == Part::Key), Vec::new());
         let mut rest = items.iter();
         loop {
             for item in rest.by_ref().take(AT_ONCE) {
@@ -77,7 +78,7 @@ impl Polled {
     /// The first column of an Arrow table, as the keys or values of records numbered from 0.
     #[staticmethod]
     fn of_column(table: &Bound<'_, PyAny>, part: &str) -> PyResult<Self> {
-        let mut column = PayloadColumn::new(payloads::part(part)?);
+        let mut column = PayloadColumn::new(payloads::part(part)? == Part::Key);
         for rows in import_stream(table)? {
             let rows = rows.map_err(value_error)?;
             let Some(array) = rows.columns().first() else { continue };

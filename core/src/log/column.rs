@@ -5,7 +5,6 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::{Carrier, Log};
-use crate::payload::Part;
 use crate::record::{BatchSettings, BuildError, Builder};
 use crate::scan::{Found, Numbering, RecordSet};
 use crate::source::{Origin, Segment};
@@ -17,15 +16,15 @@ const RECORD_SIZE: usize = 12;
 
 /// Collects the payloads. They are copied, since a host may reuse or unmap its buffers.
 pub struct PayloadColumn {
-    part: Part,
+    has_keys: bool,
     batches: Vec<Bytes>,
     count: i64,
 }
 
 impl PayloadColumn {
-    /// An empty column of keys or of values.
-    pub fn new(part: Part) -> Self {
-        Self { part, batches: Vec::new(), count: 0 }
+    /// An empty column of keys, or else of values.
+    pub fn new(has_keys: bool) -> Self {
+        Self { has_keys, batches: Vec::new(), count: 0 }
     }
 
     /// Adds more. `None` is null.
@@ -41,8 +40,7 @@ impl PayloadColumn {
                 && let Some(payload) = payloads.next()
             {
                 let payload = payload.as_ref().map(AsRef::as_ref);
-                let (key, value) =
-                    if self.part == Part::Key { (payload, None) } else { (None, payload) };
+                let (key, value) = if self.has_keys { (payload, None) } else { (None, payload) };
                 batch.append(self.count, -1, key, value, [])?;
                 self.count += 1;
                 size += RECORD_SIZE + payload.map_or(0, <[u8]>::len);

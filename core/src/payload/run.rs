@@ -9,7 +9,7 @@ use super::reader::{REPLACEMENT, first_replacement};
 use super::{Format, Framing, Holds, Outcome, Part, Payload, Problem, Reader, plain};
 use crate::record::{Record, RecordSpans, Records};
 use crate::schema::{self, Cell, ColumnSink, NullSink, Options, Plan, Sink};
-use crate::wire::starts_with;
+use crate::text::starts_with;
 
 /// In one batch, only this many distinct frames are remembered. Others go through the reader.
 const MAX_FRAMES: usize = 16;

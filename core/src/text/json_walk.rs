@@ -105,7 +105,7 @@ impl<'j> Walk<'j> {
     #[cfg(feature = "table")]
     #[inline(always)]
     pub fn skip_key(&mut self, written: &[u8]) -> bool {
-        let is_next = crate::wire::starts_with(self.rest, written);
+        let is_next = super::starts_with(self.rest, written);
         if is_next {
             self.rest = skip_space(&self.rest[written.len()..]);
         }
