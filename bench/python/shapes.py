@@ -15,14 +15,13 @@ from pathlib import Path
 from typing import Any
 
 import fastavro
+from generate import FIRST_TIMESTAMP, WORDS
 
 import recordscope as rs
 
-FIRST_TIMESTAMP = 1_700_000_000_000
 SEGMENT = "00000000000000000000.log"
 # A shape with large values has fewer records.
 MOST_BYTES, DISTINCT_BYTES = 128 << 20, 4 << 20
-WORDS = ["amber", "birch", "cedar", "delta", "ember", "fjord", "grove", "haven", "islet", "jetty"]
 PROTO = """syntax = "proto3";
 message Cart {
   int64 id = 1;

@@ -23,9 +23,10 @@ import fastavro
 import orjson
 import pyarrow as pa  # type: ignore[import-untyped]
 from aiokafka.structs import ConsumerRecord  # type: ignore[import-untyped]
+from generate import FIRST_TIMESTAMP
 from matplotlib import pyplot
 from run import aiokafka_batches, aiokafka_iterate, touch
-from shapes import FIRST_TIMESTAMP, SEGMENT
+from shapes import SEGMENT
 from timing import Work, seconds
 
 import recordscope as rs

@@ -81,7 +81,7 @@ export function* recordsOfLines(lines: string): Iterable<DecodedRecord> {
   }
 }
 
-/** The same records from a tape of `../src/decoded.rs`, at several times the speed. */
+/** The same records from a tape of `../src/decoded.rs`, which is quicker to read. */
 export function* recordsOfTape([words, bytes]: [
   Float64Array,
   Uint8Array,

@@ -92,7 +92,6 @@ export function valueAt(address: number): unknown {
     const { buffer }: WebAssembly.Memory = fullEngine("a tape").tape_memory();
     inMemory = new Tape(new Float64Array(buffer), new Uint8Array(buffer));
   }
-  // An address past 2 GiB arrives as a negative number.
   const first = address >>> 3;
   inMemory.at = first + 1;
   inMemory.begin(inMemory.words[first] as number);

@@ -1,5 +1,5 @@
 //! Copies a value of JavaScript's, which `../js/flat.ts` lays out as bytes. Asking for each of its
-//! parts would take ten times as long.
+//! parts would cross the boundary several times for each.
 
 use std::cell::OnceCell;
 

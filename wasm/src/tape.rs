@@ -1,6 +1,6 @@
 //! Decoded values as numbers and one text, from which `../js/tape.ts` makes objects.
 //!
-//! That takes a fifth of the time of writing and parsing JSON, or of calling JavaScript for each
+//! That is quicker than writing and parsing JSON, and than calling JavaScript for each
 //! value. A tape is a series of units. Each has the start and the end of its text in `bytes`, and
 //! then its values: an [`Op`], and for most of them one operand.
 
