@@ -6,8 +6,8 @@ use arrow_array::{Array, BinaryArray, RecordBatch};
 use arrow_avro::reader::ReaderBuilder;
 use arrow_avro::schema::{AvroSchema, Fingerprint, FingerprintAlgorithm, SchemaStore};
 use recordscope_core::api::Input;
-use recordscope_core::log::PayloadColumn;
-use recordscope_core::payload::Decoding;
+use recordscope_core::log::{Polled, PolledRecord};
+use recordscope_core::payload::{Decoding, Part};
 use recordscope_core::table::TableOptions;
 
 use crate::measure::{Table, Target};
@@ -42,10 +42,11 @@ pub(crate) fn run(table: &Table) -> Result<()> {
 }
 
 fn ours(column: &BinaryArray, decoding: &Decoding) -> Result<Vec<RecordBatch>> {
-    let mut payloads = PayloadColumn::new(false);
-    payloads.extend(column.iter())?;
+    let mut payloads = Polled::default();
+    payloads
+        .extend((0..).zip(column), |&(row, it)| PolledRecord::of_payload(row, Part::Value, it))?;
     let options = TableOptions { columns: Some(vec!["value".into()]), ..Default::default() };
-    let input = Input::of_log(payloads.into_log(), decoding.clone());
+    let input = Input::of_log(payloads.into_log(Vec::new()), decoding.clone());
     let (_, chunks) =
         input.table(&Default::default(), options)?.collect()?.finish()?.context("no rows")?;
     Ok(chunks.into_iter().filter_map(|it| it.rows).collect())

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use recordscope_core::api::Run;
 use recordscope_core::ops::salvage::Chunk;
-use recordscope_native::{OutputFile, OutputFiles, leave_nothing_on_signals};
+use recordscope_native::{
+    Addition, OutputFile, OutputFiles, can_start_over, leave_nothing_on_signals,
+};
 
 use crate::args::is_dash;
 use crate::console::Console;
@@ -33,10 +35,14 @@ pub(crate) fn on_disk(input: &Path) -> &Path {
 }
 
 impl OutputArgs {
+    pub fn can_start_over(&self) -> bool {
+        !is_dash(&self.output) && can_start_over(&self.output)
+    }
+
     /// Like [`OutputArgs::write`], for output that a terminal must not get.
     pub fn write_binary<R: Show + 'static>(
         &self,
-        run: Run<Vec<u8>, R>,
+        run: Run<impl Into<Addition> + 'static, R>,
         inputs: &[impl AsRef<Path>],
         console: &mut Console,
     ) -> Result<(), Failure> {
@@ -51,18 +57,19 @@ impl OutputArgs {
     /// Keeps the file unless the command is refused, and prints its report.
     pub fn write<R: Show + 'static>(
         &self,
-        run: Run<Vec<u8>, R>,
+        run: Run<impl Into<Addition> + 'static, R>,
         inputs: &[impl AsRef<Path>],
         console: &mut Console,
     ) -> Result<(), Failure> {
         if is_dash(&self.output) {
-            let report = console.drive(run, |console, step| console.write(&step.output))?;
+            let report =
+                console.drive(run, |console, step| console.write(&step.output.into().bytes))?;
             return self.conclude(&report, console);
         }
         leave_nothing_on_signals();
         let inputs = Vec::from_iter(inputs.iter().map(|input| on_disk(input.as_ref())));
         let mut file = OutputFile::create(&self.output, &inputs, self.force)?;
-        let report = console.drive(run, |_, step| Ok(file.write(&step.output)?))?;
+        let report = console.drive(run, |_, step| Ok(file.add(&step.output.into())?))?;
         if !report.is_refused() {
             file.commit()?;
         }

@@ -11,7 +11,9 @@ use arrow_schema::SchemaRef;
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
-use recordscope_core::api::{Answer, Error, Run, Selection, TableQuery, Tone, Verdict};
+use recordscope_core::api::{
+    Answer, Error, Run, Selection, TableQuery, TableRows, TableStep, Tone, Verdict,
+};
 use recordscope_core::finding::{Code, Finding, FindingList};
 use recordscope_core::ops::csv::RecordCsv;
 use recordscope_core::ops::records::RecordLines;
@@ -19,13 +21,13 @@ use recordscope_core::payload::{Cache, Decoding};
 use recordscope_core::record::{Batch, Records};
 use recordscope_core::scan::{Isolation, Job, Scope, Step, Stream};
 use recordscope_core::source::{Origin, ReadError};
-use recordscope_core::table::{Chunk, Draft, Lines, Table, TextFormat};
+use recordscope_core::table::{Draft, Lines, Table, TextFormat};
 use recordscope_core::task::Task;
 use recordscope_core::text::{Count, Size, spelt};
 use serde::Serialize;
 
-use crate::Threads;
 use crate::spool::spool;
+use crate::{Addition, Threads};
 
 /// Parquet holds a whole row group in memory, so one ends once it takes this much.
 const ROW_GROUP_MEMORY: usize = 32 << 20;
@@ -131,17 +133,19 @@ fn unwritable(error: impl Display) -> Error {
 enum Stage {
     Drafting(Box<Draft>),
     Text(Stream<Step<Lines>>),
-    Binary(Stream<Step<Chunk>>, Encoder),
+    Binary(Box<TableRows<Threads>>, Option<Encoder>),
     Done,
 }
 
 /// Exports in memory that does not grow with the input. Each finding comes with one step.
 ///
-/// JSON Lines and CSV have the fields of `records`, unless columns or a schema are given.
+/// JSON Lines and CSV have the fields of `records`, unless columns or a schema are given. With an
+/// output that `can_start_over`, Parquet and Arrow mostly take one pass.
 pub fn export(
     mut query: TableQuery<Threads>,
     format: ExportFormat,
-) -> Result<Run<Vec<u8>, ExportReport>, Error> {
+    can_start_over: bool,
+) -> Result<Run<Addition, ExportReport>, Error> {
     let TableQuery { selection, options } = &mut query;
     // Raw records are a copy, which keeps everything.
     let isolation = &mut selection.filter.isolation;
@@ -157,9 +161,15 @@ pub fn export(
         query.selection.log = spool(&query.selection.log).map_err(failure)?;
     }
     let Selection { log, filter, decoding, executor, .. } = &query.selection;
-    let total = log.size(filter).map(|size| size * passes);
+    let guesses = can_start_over && !is_text;
+    let likely_passes = if guesses { 1 + u64::from(query.options.latest_per_key) } else { passes };
+    let total = log.size(filter).map(|size| size * likely_passes);
+    let stage = match is_text {
+        true => Stage::Drafting(query.draft()?.into()),
+        false => Stage::Binary(query.rows(guesses)?.into(), None),
+    };
     let export = Export {
-        stage: Stage::Drafting(query.draft()?.into()),
+        stage,
         format,
         listing,
         has_calls: log.has_calls(),
@@ -167,6 +177,8 @@ pub fn export(
         total,
         progress: (0, 0),
         findings: FindingList::default(),
+        met: 0,
+        told: 0,
         report: ExportReport { is_text, ..ExportReport::default() },
     };
     Ok(Run::new(export, total).within(decoding.begin()))
@@ -183,86 +195,101 @@ struct Export {
     /// The bytes of the passes that are over, and of this one.
     progress: (u64, u64),
     findings: FindingList,
+    /// How many findings the rows have met since they last began, and how many have been told.
+    met: u64,
+    told: u64,
     report: ExportReport,
 }
 
 impl Export {
-    fn advance(&mut self) -> Result<Option<Step<Vec<u8>>>, Error> {
+    fn advance(&mut self) -> Result<Option<Step<Addition>>, Error> {
         let report = &mut self.report;
         Ok(Some(match &mut self.stage {
             Stage::Drafting(draft) => match draft.advance(&self.threads)? {
-                Some(step) => {
-                    ReadError::if_shrunk(step.finding.as_ref())?;
-                    Step::at(step.progress, Vec::new())
+                Some(step) => drafted(&step, false)?,
+                None => {
+                    let table = draft.table()?;
+                    Step::at(0, self.start_text(&table).into())
                 }
-                None => Step::at(0, self.start()?),
             },
             Stage::Text(steps) => {
                 let Some(step) = steps.next().transpose()? else { return Ok(None) };
                 report.records += step.output.rows;
                 report.undecoded_records += step.output.faults;
-                step.map(|lines| lines.bytes)
+                step.map(|lines| lines.bytes.into())
             }
-            Stage::Binary(steps, encoder) => match steps.next().transpose()? {
-                Some(step) => {
-                    let rows = step.output.rows.as_ref();
-                    report.records += rows.map_or(0, |rows| rows.num_rows() as u64);
-                    report.undecoded_records += step.output.faults;
-                    let bytes = rows.map_or(Ok(Vec::new()), |rows| encoder.write(rows))?;
-                    step.map(|_| bytes)
-                }
-                None => {
-                    let end = encoder.finish()?;
+            Stage::Binary(rows, encoder) => {
+                let Some(step) = rows.step()? else {
+                    let end = encoder.as_mut().map_or(Ok(Vec::new()), Encoder::finish)?;
                     self.stage = Stage::Done;
-                    Step::at(self.progress.1, end)
+                    return Ok(Some(Step::at(self.progress.1, end.into())));
+                };
+                match &step.output {
+                    TableStep::Drafted => drafted(&step, false)?,
+                    TableStep::Began(schema) => {
+                        (*report, self.met) = Default::default();
+                        let earlier = encoder.replace(Encoder::new(self.format, schema.clone())?);
+                        drafted(&step, earlier.is_some())?
+                    }
+                    TableStep::Read(chunk) => {
+                        let rows = chunk.rows.as_ref();
+                        report.records += rows.map_or(0, |rows| rows.num_rows() as u64);
+                        report.undecoded_records += chunk.faults;
+                        let written = encoder.as_mut().zip(rows).map(|(it, rows)| it.write(rows));
+                        let bytes = written.transpose()?.unwrap_or_default();
+                        step.map(|_| bytes.into())
+                    }
                 }
-            },
+            }
             Stage::Done => return Ok(None),
         }))
     }
 
-    /// Goes on from the draft to the rows, and returns what comes before them.
-    fn start(&mut self) -> Result<Vec<u8>, Error> {
-        let Stage::Drafting(draft) = &self.stage else { return Ok(Vec::new()) };
-        let (table, threads) = (draft.table()?, &self.threads);
-        let (header, steps) = match (self.format, self.listing.take()) {
-            (ExportFormat::Text(format), None) => {
-                (table.header(format), table.read_lines(format, threads))
-            }
-            (ExportFormat::Text(TextFormat::Csv), Some((raw, decoding))) => {
+    /// Goes on from the draft to the lines, and returns what comes before them.
+    fn start_text(&mut self, table: &Table) -> Vec<u8> {
+        let is_csv = self.format == ExportFormat::Text(TextFormat::Csv);
+        let (format, threads) =
+            (if is_csv { TextFormat::Csv } else { TextFormat::JsonLines }, &self.threads);
+        let (header, steps) = match self.listing.take() {
+            None => (table.header(format), table.read_lines(format, threads)),
+            Some((raw, decoding)) if is_csv => {
                 let mut csv = RecordCsv::default();
                 (csv.raw, csv.decoding, csv.with_calls) = (raw, decoding, self.has_calls);
-                (csv.header().into_bytes(), Listing::Csv(csv).read(&table, threads))
+                (csv.header().into_bytes(), Listing::Csv(csv).read(table, threads))
             }
-            (ExportFormat::Text(_), Some((raw, decoding))) => {
+            Some((raw, decoding)) => {
                 let mut lines = RecordLines::default();
                 (lines.raw, lines.decoding) = (raw, decoding);
-                (Vec::new(), Listing::JsonLines(lines).read(&table, threads))
-            }
-            (format, _) => {
-                self.stage =
-                    Stage::Binary(table.read(threads), Encoder::new(format, table.schema())?);
-                return Ok(Vec::new());
+                (Vec::new(), Listing::JsonLines(lines).read(table, threads))
             }
         };
         self.stage = Stage::Text(steps);
-        Ok(header)
+        header
     }
 }
 
+/// A step for the types, without its finding, which the rows meet again.
+fn drafted<T>(step: &Step<T>, starts_over: bool) -> Result<Step<Addition>, Error> {
+    ReadError::if_shrunk(step.finding.as_ref())?;
+    Ok(Step::at(step.progress, Addition { starts_over, bytes: Vec::new() }))
+}
+
 impl Task for Export {
-    type Output = Vec<u8>;
+    type Output = Addition;
     type Report = ExportReport;
 
-    fn step(&mut self) -> Result<Option<Step<Vec<u8>>>, Error> {
+    fn step(&mut self) -> Result<Option<Step<Addition>>, Error> {
         let Some(mut step) = self.advance()? else { return Ok(None) };
         ReadError::if_shrunk(step.finding.as_ref())?;
         // Objects in tiered storage show that they have diverged only once they are read.
         if let Some(refusal) = step.finding.take_if(|it| it.code == Code::ReplicasDiverged) {
             return Err(Error::Refused(refusal.into()));
         }
+        self.met += u64::from(step.finding.is_some());
+        step.finding.take_if(|_| self.met <= self.told);
+        self.told = self.told.max(self.met);
         self.findings.extend(step.finding.clone());
-        self.report.size += step.output.len() as u64;
+        self.report.size += step.output.bytes.len() as u64;
         self.report.aborted_records += step.uncommitted.aborted;
         let (before, last) = self.progress;
         self.progress = (before + if step.progress < last { last } else { 0 }, step.progress);
@@ -350,7 +377,10 @@ impl Encoder {
 
     fn write(&mut self, rows: &RecordBatch) -> Result<Vec<u8>, Error> {
         match self {
-            Self::Arrow(writer) => writer.write(rows).map_err(unwritable)?,
+            Self::Arrow(writer) => {
+                writer.get_mut().reserve(rows.get_array_memory_size());
+                writer.write(rows).map_err(unwritable)?;
+            }
             Self::Parquet(writer) => {
                 writer.write(rows).map_err(unwritable)?;
                 if writer.memory_size() >= ROW_GROUP_MEMORY {

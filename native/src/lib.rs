@@ -31,7 +31,7 @@ pub use cluster::{PullOutput, is_cluster};
 pub use export::{ExportFormat, ExportReport, export};
 pub use files::OutputFiles;
 pub use open::{HostOptions, Input, Opener};
-pub use output::{OutputError, OutputFile, names_folder};
+pub use output::{Addition, OutputError, OutputFile, can_start_over, names_folder};
 pub use schemas::{LoadedSchemas, SchemaSources};
 pub use temporary::leave_nothing_on_signals;
 pub use threads::Threads;

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 from collections.abc import Iterable
 from functools import cache
@@ -14,6 +15,7 @@ from ._rows import Rows, declared
 if TYPE_CHECKING:
     from ._reports import Finding
 
+_LARGE_REPORT = 1 << 20
 _A = TypeVar("_A", bound="Answer")
 
 
@@ -114,7 +116,15 @@ def fill(kind: type[_A], fields: dict[str, Any]) -> _A:
 
 
 def load(kind: type[_A], text: str | bytes) -> _A:
-    return fill(kind, json.loads(text))
+    # A report has no cycles, and the collector would go through a large one again and again.
+    was_collecting = len(text) > _LARGE_REPORT and gc.isenabled()
+    if was_collecting:
+        gc.disable()
+    try:
+        return fill(kind, json.loads(text))
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def load_all(kind: type[_A], text: str) -> list[_A]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import builtins
 import os
 from collections.abc import Iterable, Mapping
-from copy import copy
 from typing import TYPE_CHECKING, Any
 
 from . import _native, _pickling, _places
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
 Payload = bytes | bytearray | memoryview | None
 
 _MAX_VARIANTS = 256
-_FILES = SchemaFiles.__annotations__.keys()
+_FILES = frozenset(SchemaFiles.__annotations__)
 
 
 class OwnChoices(DecodeOptions, SchemaFiles, total=False):
@@ -97,15 +96,15 @@ class Schemas:
 
     def _changed(self, choices: dict[str, Any]) -> Schemas:
         """A copy with other choices. Only a new file means loading again."""
-        if choices.keys() & _FILES:
+        if not _FILES.isdisjoint(choices):
             return self._reloaded(choices)
-        other = copy(self)
+        other = self.__copy__()
         other._choices, other._variants = self._choices | choices, {}
-        other._engine = self._engine.changed(other._choices)
+        other._engine = self._engine.changed(other._choices) if choices else self._engine.renewed()
         return other
 
     def _reloaded(self, choices: dict[str, Any]) -> Schemas:
-        other = copy(self)
+        other = self.__copy__()
         other._choices, other._variants = self._choices | choices, {}
         other._engine = _native.Payloads(other._choices)
         return other
@@ -124,7 +123,7 @@ SchemaSource = Schemas | Place | Mapping[Any, Any] | Iterable[Place | Mapping[An
 
 def _given(choices: Mapping[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in choices.items() if value is not None}
-    for name in given.keys() & _FILES:
+    for name in _FILES.intersection(given):
         given |= _places.named(name, given[name])
     return given
 
@@ -144,7 +143,7 @@ def _loaded(choices: Mapping[str, Any]) -> tuple[Schemas, dict[str, Any]]:
     schemas, storage = others.pop("schemas", None), others.pop("storage_options", None)
     if schemas is None:
         # What the shared one remembers would hide a later change to a file.
-        schemas = Schemas() if others.keys() & _FILES else _NO_SCHEMAS
+        schemas = _NO_SCHEMAS if _FILES.isdisjoint(others) else Schemas()
     elif not isinstance(schemas, Schemas):
         schemas = Schemas(*each_place(schemas), storage_options=storage)
     return schemas, others

@@ -47,6 +47,7 @@ _Path = str | os.PathLike[str]
 Source = (
     _Path | Sequence[_Path] | bytes | bytearray | memoryview | Readable | Polled | Listing | Pasted
 )
+_READY = bytes, Polled, Listing
 ReadAt = Callable[[int, int], bytes]
 
 
@@ -63,7 +64,7 @@ def message_of(pair: tuple[Any, Any]) -> SimpleNamespace:
 
 def lasting(source: Any, prepared: object) -> Any:
     """What opens the same input later, in any working directory."""
-    if isinstance(source, str | os.PathLike):
+    if not isinstance(source, _READY) and isinstance(source, str | os.PathLike):
         return source if isinstance(source, str) and is_url(source) else _path_of(source)
     return source if isinstance(source, Pasted) else prepared
 
@@ -95,6 +96,8 @@ def prepare(
     source: Any, storage_options: Mapping[str, Any] | None = None
 ) -> bytes | str | list[str] | ReadAt | Polled | Listing:
     """Immutable bytes, paths, a list of files, or a function that reads at a position."""
+    if isinstance(source, _READY) and not storage_options:
+        return source
     if is_cluster(source) and not storage_options:
         return str(source)
     if isinstance(source, str) and is_url(source) and not is_cluster(source):
@@ -103,8 +106,6 @@ def prepare(
         raise TypeError("storage_options are for a URL, such as s3://bucket/orders-0")
     if isinstance(source, str | os.PathLike):
         return _prepare_path(expanded(source))
-    if isinstance(source, bytes | Polled | Listing):
-        return source
     if isinstance(source, Messages):
         return Polled(source, [])
     if isinstance(source, list | tuple):
@@ -134,7 +135,7 @@ def _path_of(source: Any) -> str | None:
 
 def paths_read(source: Any, prepared: object) -> list[str]:
     """What a source reads on this machine, which an output must spare."""
-    if isinstance(source, bytes | Polled):
+    if isinstance(source, (bytes, Polled)):
         return []
     if isinstance(prepared, list):
         return prepared

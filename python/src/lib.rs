@@ -10,6 +10,7 @@ mod commands;
 mod datum;
 mod decode;
 mod display;
+mod documents;
 mod encode;
 mod errors;
 mod input;

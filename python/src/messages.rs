@@ -4,7 +4,7 @@
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
+use pyo3::pybacked::PyBackedStr;
 use pyo3::types::{PyBytes, PyList, PyString, PyTuple};
 use recordscope_core::log::PolledRecord;
 use recordscope_core::record::Header;
@@ -12,24 +12,25 @@ use recordscope_core::record::Header;
 /// What librdkafka's event for the end of a partition has as its error code.
 const PARTITION_EOF: i32 = -191;
 
-type Bytes = Option<PyBackedBytes>;
+type Bytes<'py> = Option<Bound<'py, PyBytes>>;
 
 /// A record whose bytes are still Python's.
 #[derive(Default)]
-pub struct Message {
+pub struct Message<'py> {
     pub topic: Option<PyBackedStr>,
     pub partition: Option<i32>,
     pub offset: Option<i64>,
     pub timestamp: Option<i64>,
     pub is_log_append: bool,
-    pub key: Bytes,
-    pub value: Bytes,
-    pub headers: Vec<(PyBackedStr, Bytes)>,
+    pub key: Bytes<'py>,
+    pub value: Bytes<'py>,
+    pub headers: Vec<(PyBackedStr, Bytes<'py>)>,
 }
 
-impl Message {
+impl<'py> Message<'py> {
     /// `None` for what a poll gives in place of a message.
-    pub fn read<'py>(message: &Bound<'py, PyAny>) -> PyResult<Option<Self>> {
+    #[inline]
+    pub fn read(message: &Bound<'py, PyAny>) -> PyResult<Option<Self>> {
         let py = message.py();
         if message.is_none() {
             return Ok(None);
@@ -70,18 +71,24 @@ impl Message {
         }))
     }
 
-    pub fn borrow(&self) -> PolledRecord<'_> {
+    #[inline]
+    pub fn record(&self) -> PolledRecord<'_> {
         let mut record = PolledRecord::default();
         (record.topic, record.partition) = (self.topic.as_deref(), self.partition);
         (record.offset, record.timestamp) = (self.offset, self.timestamp);
         record.is_log_append = self.is_log_append;
-        (record.key, record.value) = (self.key.as_deref(), self.value.as_deref());
+        (record.key, record.value) = (bytes_of(&self.key), bytes_of(&self.value));
         let headers = self.headers.iter();
         record.headers = headers
-            .map(|(name, value)| Header { name: name.as_bytes(), value: value.as_deref() })
+            .map(|(name, value)| Header { name: name.as_bytes(), value: bytes_of(value) })
             .collect();
         record
     }
+}
+
+#[inline]
+pub fn bytes_of<'a>(bytes: &'a Bytes<'_>) -> Option<&'a [u8]> {
+    bytes.as_ref().map(|it| it.as_bytes())
 }
 
 fn skip_if_end(error: &Bound<'_, PyAny>) -> PyResult<()> {
@@ -93,17 +100,18 @@ fn skip_if_end(error: &Bound<'_, PyAny>) -> PyResult<()> {
 }
 
 #[inline]
-pub fn payload(given: Bound<'_, PyAny>) -> PyResult<Bytes> {
+pub fn payload(given: Bound<'_, PyAny>) -> PyResult<Bytes<'_>> {
     match given.cast_into::<PyBytes>().map_err(|it| it.into_inner()) {
-        Ok(bytes) => Ok(Some(bytes.into())),
+        Ok(bytes) => Ok(Some(bytes)),
         Err(other) if other.is_none() => Ok(None),
         Err(other) => in_python("as_bytes", &other)?.extract().map_err(PyErr::from),
     }
 }
 
-pub fn headers(given: &Bound<'_, PyAny>) -> PyResult<Vec<(PyBackedStr, Bytes)>> {
-    let pair = |pair: Bound<'_, PyAny>| {
-        let (name, value): (PyBackedStr, Bound<'_, PyAny>) = pair.extract().ok()?;
+#[inline]
+pub fn headers<'py>(given: &Bound<'py, PyAny>) -> PyResult<Vec<(PyBackedStr, Bytes<'py>)>> {
+    let pair = |pair: Bound<'py, PyAny>| {
+        let (name, value): (PyBackedStr, Bound<'py, PyAny>) = pair.extract().ok()?;
         Some((name, payload(value).ok()?))
     };
     let plain = match (given.cast_exact::<PyTuple>(), given.cast_exact::<PyList>()) {

@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use jiff::SignedDuration;
 use jiff::civil::DateTime;
-use jiter::{PythonParse, StringCacheMode};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{IntoPyDict, PyBytes, PyDict, PyList, PyString, PyTzInfo};
-use recordscope_core::limits::MAX_VALUE_DEPTH;
 use recordscope_core::schema::{Name, RecordType, Sink, Value};
+
+use crate::documents;
 
 type Object<'py> = Bound<'py, PyAny>;
 
@@ -191,11 +191,8 @@ impl Sink for Objects<'_> {
     }
 
     fn document(&mut self, bytes: &[u8]) -> bool {
-        // The core decides what is too deep.
-        let brackets = bytes.iter().filter(|&&byte| byte | 0x20 == b'{').count();
-        brackets <= MAX_VALUE_DEPTH
-            && matches!(bytes, [b'{' | b'[', ..])
-            && parser().python_parse(self.py, bytes).map(|it| self.add(Ok(it))).is_ok()
+        matches!(bytes, [b'{' | b'[', ..])
+            && documents::parse(self.py, bytes).map(|it| self.add(Ok(it))).is_some()
     }
 
     #[inline]
@@ -243,13 +240,8 @@ pub fn interned<'py>(py: Python<'py>, name: &Name) -> Bound<'py, PyString> {
     name.cached(|| make().unbind()).map_or_else(make, |text| text.bind(py).clone())
 }
 
-fn parser() -> PythonParse {
-    PythonParse { cache_mode: StringCacheMode::Keys, ..PythonParse::default() }
-}
-
-/// What `json.loads` gives for valid JSON. Only that takes half a surrogate pair.
 fn parse_json<'py>(py: Python<'py>, text: &str) -> PyResult<Object<'py>> {
-    parser().python_parse(py, text.as_bytes()).or_else(|_| maker(py, Maker::Json)?.call1((text,)))
+    documents::parse(py, text.as_bytes()).map_or_else(|| maker(py, Maker::Json)?.call1((text,)), Ok)
 }
 
 /// The functions of the standard library that make a value.

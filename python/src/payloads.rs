@@ -198,6 +198,11 @@ impl Payloads {
         self.with_options(py, parse::<(SchemaSources, DecodeOptions, ClientConfig)>(choices)?.1)
     }
 
+    /// The same, but for what its scans have noted.
+    fn renewed(&self, py: Python<'_>) -> Fallible<Self> {
+        self.with_options(py, self.decoding().options().clone())
+    }
+
     /// The damage in a `_schemas` partition, as JSON.
     fn findings(&self) -> PyResult<String> {
         to_json(&self.0.sources.findings)

@@ -6,7 +6,7 @@ use arrow_schema::DataType;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
-use recordscope_core::log::{self, PayloadColumn};
+use recordscope_core::log::{self, PolledRecord};
 use recordscope_core::payload::Part;
 use recordscope_core::text::Count;
 
@@ -15,8 +15,6 @@ use crate::errors::value_error;
 use crate::messages::{self, Message};
 use crate::payloads;
 
-/// The records that are packed at once. A topic's first ones tell what its payloads should be.
-const AT_ONCE: usize = 2048;
 const ROWS_BETWEEN_SIGNALS: usize = 1 << 16;
 
 /// A source for `Input`.
@@ -33,25 +31,18 @@ impl Polled {
     fn new(messages: &Bound<'_, PyAny>, usual_topics: Vec<String>) -> PyResult<Self> {
         let read =
             messages.try_iter()?.filter_map(|it| it.and_then(|it| Message::read(&it)).transpose());
-        Self::pack(messages.py(), read, usual_topics)
+        Ok(Self::of(pack(messages.py(), read, Message::record)?, usual_topics))
     }
 
     /// Python's values as the keys or values of records numbered from 0.
     #[staticmethod]
     fn of_payloads(items: &Bound<'_, PyList>, part: &str) -> PyResult<Self> {
-        let (mut column, mut taken) =
-            (PayloadColumn::new(payloads::part(part)? == Part::Key), Vec::new());
-        let mut rest = items.iter();
-        loop {
-            for item in rest.by_ref().take(AT_ONCE) {
-                taken.push(messages::payload(item)?);
-            }
-            if taken.is_empty() {
-                return Ok(column.into());
-            }
-            column.extend(taken.drain(..)).map_err(value_error)?;
-            items.py().check_signals()?;
-        }
+        let part = payloads::part(part)?;
+        let rows = (0..).zip(items).map(|(row, item)| Ok((row, messages::payload(item)?)));
+        let polled = pack(items.py(), rows, |(row, payload)| {
+            PolledRecord::of_payload(*row, part, messages::bytes_of(payload))
+        });
+        Ok(Self::of(polled?, Vec::new()))
     }
 
     /// The same for pairs of a payload and its record's headers.
@@ -66,7 +57,7 @@ impl Polled {
                 messages::payload(payload)?;
             Ok(message)
         });
-        Self::pack(pairs.py(), read, Vec::new())
+        Ok(Self::of(pack(pairs.py(), read, Message::record)?, Vec::new()))
     }
 
     /// Those of its messages, or else the usual ones.
@@ -78,17 +69,17 @@ impl Polled {
     /// The first column of an Arrow table, as the keys or values of records numbered from 0.
     #[staticmethod]
     fn of_column(table: &Bound<'_, PyAny>, part: &str) -> PyResult<Self> {
-        let mut column = PayloadColumn::new(payloads::part(part)? == Part::Key);
+        let (mut polled, part) = (log::Polled::default(), payloads::part(part)?);
         for rows in import_stream(table)? {
             let rows = rows.map_err(value_error)?;
             let Some(array) = rows.columns().first() else { continue };
             for start in (0..array.len()).step_by(ROWS_BETWEEN_SIGNALS) {
                 let length = ROWS_BETWEEN_SIGNALS.min(array.len() - start);
-                add_array(&mut column, &array.slice(start, length))?;
+                add_array(&mut polled, part, &array.slice(start, length))?;
                 table.py().check_signals()?;
             }
         }
-        Ok(column.into())
+        Ok(Self::of(polled, Vec::new()))
     }
 
     fn __repr__(&self) -> String {
@@ -97,43 +88,47 @@ impl Polled {
 }
 
 impl Polled {
-    fn pack(
-        py: Python<'_>,
-        mut messages: impl Iterator<Item = PyResult<Message>>,
-        usual_topics: Vec<String>,
-    ) -> PyResult<Self> {
-        let (mut polled, mut count, mut taken) = (log::Polled::default(), 0, Vec::new());
-        loop {
-            taken.clear();
-            messages.by_ref().take(AT_ONCE).try_for_each(|it| it.map(|it| taken.push(it)))?;
-            if taken.is_empty() {
-                return Ok(Self { log: polled.into_log(usual_topics), count });
-            }
-            count += taken.len() as u64;
-            polled
-                .extend(&Vec::from_iter(taken.iter().map(Message::borrow)))
-                .map_err(value_error)?;
-            py.check_signals()?;
+    fn of(polled: log::Polled, usual_topics: Vec<String>) -> Self {
+        Self { count: polled.count(), log: polled.into_log(usual_topics) }
+    }
+}
+
+#[inline]
+fn pack<M>(
+    py: Python<'_>,
+    mut messages: impl Iterator<Item = PyResult<M>>,
+    record_of: impl Fn(&M) -> PolledRecord<'_> + Copy,
+) -> PyResult<log::Polled> {
+    let (mut polled, mut failure) = (log::Polled::default(), Ok(()));
+    loop {
+        let (before, some) = (polled.count(), messages.by_ref().take(ROWS_BETWEEN_SIGNALS));
+        let sound = some.map_while(|it| it.map_err(|error| failure = Err(error)).ok());
+        polled.extend(sound, record_of).map_err(value_error)?;
+        if failure.is_err() || polled.count() - before < ROWS_BETWEEN_SIGNALS as u64 {
+            return failure.map(|()| polled);
         }
+        py.check_signals()?;
     }
 }
 
-impl From<PayloadColumn> for Polled {
-    fn from(column: PayloadColumn) -> Self {
-        Self { count: column.count(), log: column.into_log() }
+fn add_array(polled: &mut log::Polled, part: Part, array: &dyn Array) -> PyResult<()> {
+    let rows = polled.count()..;
+    macro_rules! add {
+        ($payloads:expr) => {
+            polled.extend(rows.zip($payloads), |(row, it)| {
+                PolledRecord::of_payload(*row, part, it.map(AsRef::as_ref))
+            })
+        };
     }
-}
-
-fn add_array(column: &mut PayloadColumn, array: &dyn Array) -> PyResult<()> {
     let added = match array.data_type() {
-        DataType::Null => column.extend(std::iter::repeat_n(None::<&[u8]>, array.len())),
-        DataType::Binary => column.extend(array.as_binary::<i32>().iter()),
-        DataType::LargeBinary => column.extend(array.as_binary::<i64>().iter()),
-        DataType::BinaryView => column.extend(array.as_binary_view().iter()),
-        DataType::FixedSizeBinary(_) => column.extend(array.as_fixed_size_binary().iter()),
-        DataType::Utf8 => column.extend(array.as_string::<i32>().iter()),
-        DataType::LargeUtf8 => column.extend(array.as_string::<i64>().iter()),
-        DataType::Utf8View => column.extend(array.as_string_view().iter()),
+        DataType::Null => add!(std::iter::repeat_n(None::<&[u8]>, array.len())),
+        DataType::Binary => add!(array.as_binary::<i32>()),
+        DataType::LargeBinary => add!(array.as_binary::<i64>()),
+        DataType::BinaryView => add!(array.as_binary_view()),
+        DataType::FixedSizeBinary(_) => add!(array.as_fixed_size_binary()),
+        DataType::Utf8 => add!(array.as_string::<i32>()),
+        DataType::LargeUtf8 => add!(array.as_string::<i64>()),
+        DataType::Utf8View => add!(array.as_string_view()),
         other => return Err(PyTypeError::new_err(format!("payloads are binary, not {other}"))),
     };
     added.map_err(value_error)

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use recordscope_core::api::{Selection, Step, TableQuery};
 use recordscope_core::table::{self, Chunk};
-use recordscope_native::{ExportFormat, Threads, export};
+use recordscope_native::{ExportFormat, Threads, can_start_over, export};
 
 use crate::arrow::{schema_capsule, stream_capsule};
 use crate::errors::{Fallible, to_json, value_error};
@@ -55,11 +55,12 @@ impl Query {
         on_finding: Py<PyAny>,
     ) -> Fallible<u64> {
         let stated = format.map(str::parse).transpose().map_err(value_error)?;
-        let run = export((*self.0).clone(), ExportFormat::choose(stated, &output.path)?)?;
+        let format = ExportFormat::choose(stated, &output.path)?;
+        let run = export((*self.0).clone(), format, can_start_over(&output.path))?;
         let mut file = py.detach(|| output.create())?;
         let written = drive(py, run, |step| {
             report(&on_finding, &step)?;
-            Ok(file.write(&step.output)?)
+            Ok(file.add(&step.output)?)
         })?;
         py.detach(|| file.commit())?;
         Ok(written.records)

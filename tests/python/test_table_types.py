@@ -3,13 +3,18 @@
 import base64
 import json
 import random
+import subprocess
+import sys
 from decimal import Decimal
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from google.protobuf import descriptor_pool, message_factory
+from pyarrow import feather
 
 import corpus
+import peers
 import recordscope as rs
 import test_fastavro as avro
 import test_protobuf as protobuf
@@ -245,6 +250,58 @@ def test_a_surprise_at_the_very_end_changes_the_schema(last, threads):
     values = [json.dumps(document).encode() for document in documents]
     table = both_ways(log_of(values, per_batch=50, threads=threads))
     assert_column(table, "value", documents)
+
+
+@pytest.mark.parametrize("first", [1, {}, [], None], ids=str)
+def test_an_export_that_has_guessed_wrong_starts_over(first, tmp_path):
+    values = [json.dumps({"a": first, "n": n}).encode() for n in range(1000)]
+    one = peers.batch([(1, None, it, []) for it in values])
+    last = peers.batch([(1, None, b'{"a": {"b": 1}}', [])], 90_000)
+    batches = [peers.renumbered(one, at * 1000) for at in range(90)]
+    batches[1] = batches[1][:-1] + b"!"
+    (tmp_path / "in.log").write_bytes(b"".join([*batches, last]))
+    table = rs.open(tmp_path / "in.log", on_error="skip").to_arrow()
+    for name, read in ("t.parquet", pq.read_table), ("t.arrow", feather.read_table):
+        command = [sys.executable, "-m", "recordscope", "export", "in.log", "--json", "-o", name]
+        report = json.loads(subprocess.run(command, cwd=tmp_path, capture_output=True).stdout)
+        assert (report["records"], report["size"]) == (89_001, (tmp_path / name).stat().st_size)
+        assert len(report["findings"]) == 1
+        assert read(tmp_path / name).cast(table.schema) == table
+
+
+@pytest.mark.parametrize("per_batch", [1, 500])
+@pytest.mark.parametrize("item", ["string", "record"])
+def test_the_last_value_of_a_repeated_key_wins(item, per_batch, tmp_path):
+    """An array of pairs has the bytes of a map."""
+    rng = random.Random(1)
+
+    def schema(of_pairs):
+        def mapping(name, values):
+            if not of_pairs:
+                return {"type": "map", "values": values}
+            return {"type": "array", "items": record(name, k="string", v=values)}
+
+        lists = {"type": "array", "items": "long"}
+        inner = record("Inner", n=["null", "long"], all=lists, m=mapping("P", "string"))
+        return record("R", m=mapping("Q", ["null", inner if item == "record" else "string"]))
+
+    def pairs(value):
+        count = rng.choice([0, 1, 2, 3, 5, 40])
+        return [{"k": rng.choice(["", "a", "b", "long key"]), "v": value()} for _ in range(count)]
+
+    def text():
+        return "x" * rng.randrange(5)
+
+    def inner():
+        return {"n": rng.choice([None, 7]), "all": [1, 2][: rng.randrange(3)], "m": pairs(text)}
+
+    def value():
+        return rng.choice([None, inner() if item == "record" else text()])
+
+    schemas = schemas_of(tmp_path, json.dumps(schema(False)))
+    payloads = [framed(1, schema(True), {"m": pairs(value)}) for _ in range(200)]
+    table = both_ways(log_of(payloads, per_batch=per_batch, schemas=schemas))
+    assert_column(table, "value", [rs.decode(it, schemas=schemas) for it in payloads])
 
 
 def test_a_version_that_first_comes_at_the_very_end_is_in_the_schema(tmp_path):

@@ -75,8 +75,10 @@ impl Export {
         let Self { raw, latest_per_key, .. } = *self;
         let options =
             TableOptions { raw, latest_per_key, columns: columns_in(&self.columns), schema: None };
-        let (run, inputs) =
-            (export(input.table(&filter, options)?, format)?, self.decode.inputs(&self.input));
+        let (run, inputs) = (
+            export(input.table(&filter, options)?, format, self.output.can_start_over())?,
+            self.decode.inputs(&self.input),
+        );
         match format {
             ExportFormat::Text(_) => self.output.write(run, &inputs, console),
             _ => self.output.write_binary(run, &inputs, console),

@@ -38,7 +38,7 @@ pub(super) fn draw_payload(page: &mut Page, report: &Explanation) {
         ("Value", report.value.as_ref().map(|json| shown(json.get()))),
         ("With all types", report.typed_value.as_ref().map(|json| shown(json.get()))),
         ("Unknown fields", report.unknown_fields.as_ref().map(|json| shown(json.get()))),
-        ("Fields", outline.and_then(|it| it.fields.as_ref()).map(|json| shown(json.get()))),
+        ("Fields", outline.and_then(|it| it.fields.as_ref()).map(|json| shown(json))),
         (
             "Strings",
             outline

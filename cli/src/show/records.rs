@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::sync::Arc;
 
 use anstyle::Style;
 use recordscope_core::ops::records::Control;
@@ -13,7 +12,7 @@ use recordscope_core::record::{Batch, BatchHeader, Header, Record, Records, Tran
 use recordscope_core::scan::{Job, Scope};
 use recordscope_core::schema::JsonSink;
 use recordscope_core::source::Origin;
-use recordscope_core::text::{Size, Timestamp, preview};
+use recordscope_core::text::{Clock, Size, is_printable, preview};
 use serde_json::value::RawValue;
 use textwrap::core::display_width;
 
@@ -22,6 +21,7 @@ use super::Look;
 pub(crate) const TITLES: &str =
     "    OFFSET  TIME                      KEY                 VALUE, HEADERS";
 const OFFSET_WIDTH: usize = 10;
+const TIME_WIDTH: usize = 24;
 const KEY_WIDTH: usize = 18;
 /// The bytes of a key, value or header that a terminal shows. A pipe gets them all.
 const SHOWN_ON_TERMINAL: usize = 400;
@@ -141,31 +141,27 @@ fn pad(out: &mut Vec<u8>, width: usize, taken: usize) {
 /// Text that the next record is likely to need again.
 #[derive(Default)]
 pub(crate) struct Recent {
-    /// A second since 1970, and its text.
-    second: Option<(i64, String)>,
-    /// A schema id, and its label.
-    label: Option<(SchemaId, Arc<str>)>,
+    clock: Clock,
+    /// The last label, and its schema id if it has nothing else.
+    label: (Option<SchemaId>, String),
 }
 
 impl Recent {
     fn write_time(&mut self, out: &mut Vec<u8>, time: i64) -> io::Result<()> {
-        const FRACTION_AT: usize = "2000-01-01T00:00:00.".len();
-        let (second, millis) = (time / 1000, time % 1000);
-        self.second.take_if(|it| it.0 != second);
-        let (_, text) =
-            self.second.get_or_insert_with(|| (second, Timestamp(second * 1000).to_string()));
-        match text.as_bytes().split_at_checked(FRACTION_AT).filter(|_| time >= 0) {
-            Some((start @ [.., b'.'], [_, _, _, zone @ ..])) => {
-                let digits = [100, 10, 1].map(|unit| b'0' + (millis / unit % 10) as u8);
-                [start, &digits, zone].iter().try_for_each(|part| out.write_all(part))
-            }
-            _ => write!(out, "{:24}", Timestamp(time)),
-        }
+        let start = out.len();
+        self.clock.write(out, time);
+        pad(out, TIME_WIDTH, out.len() - start);
+        Ok(())
     }
 
-    fn label(&mut self, id: SchemaId) -> Arc<str> {
-        self.label.take_if(|it| it.0 != id);
-        self.label.get_or_insert_with(|| (id, format!("id {id}").into())).1.clone()
+    fn label_with(&mut self, words: &str) {
+        self.label = (None, format!("[{words}]"));
+    }
+
+    fn label_with_id(&mut self, id: SchemaId) {
+        if self.label.0 != Some(id) {
+            self.label = (Some(id), format!("[id {id}]"));
+        }
     }
 }
 
@@ -185,41 +181,56 @@ impl Cells<'_> {
         bytes: Option<&[u8]>,
     ) -> io::Result<usize> {
         self.json.clear();
-        let (style, label, shown) = match self.reader.decode(payload, &mut JsonSink::new(self.json))
-        {
-            Err(problem) => (self.look.error(), Some(problem.cause.name().into()), bytes),
-            Ok(outcome) => {
-                let is_plain = outcome.framing == Framing::None
-                    && matches!(
-                        outcome.format,
-                        None | Some(Format::Text | Format::Json | Format::Base64)
-                    );
-                let label = match (outcome.schema_id, outcome.format) {
-                    (Some(id), _) if let Some(warning) = outcome.warning => {
-                        Some(format!("id {id}, {}", warning.name()).into())
-                    }
-                    (Some(id), _) => Some(self.recent.label(id)),
-                    (None, Some(Format::Kafka)) => self.take_record_type().map(Arc::from),
-                    (None, format) => format.filter(|_| !is_plain).map(|it| it.name().into()),
-                };
-                if let Some(fields) = outcome
-                    .has_unknown_fields
-                    .then(|| self.reader.unknown_fields(payload))
-                    .flatten()
-                {
-                    write!(self.json, " and unknown fields {fields}")?;
+        let (style, has_label, shown) =
+            match self.reader.decode(payload, &mut JsonSink::new(self.json)) {
+                Err(problem) => {
+                    self.recent.label_with(problem.cause.name());
+                    (self.look.error(), true, bytes)
                 }
-                let is_opaque = outcome.format == Some(Format::Base64);
-                let is_decoded = !is_plain && (!is_opaque || self.take_outline(payload));
-                (self.look.faint(), label, if is_decoded { Some(&self.json[..]) } else { bytes })
-            }
-        };
-        let Some(label) = label else { return self.write_bytes(out, shown) };
-        styled(out, style, |out| {
-            ["[", &label, "]"].iter().try_for_each(|it| out.write_all(it.as_bytes()))
-        })?;
+                Ok(outcome) => {
+                    let is_plain = outcome.framing == Framing::None
+                        && matches!(
+                            outcome.format,
+                            None | Some(Format::Text | Format::Json | Format::Base64)
+                        );
+                    let labelled = match (outcome.schema_id, outcome.format) {
+                        (Some(id), _) if outcome.warning.is_none() => {
+                            self.recent.label_with_id(id);
+                            Some(())
+                        }
+                        (Some(id), _) => outcome
+                            .warning
+                            .map(|it| self.recent.label_with(&format!("id {id}, {}", it.name()))),
+                        (None, Some(Format::Kafka)) => {
+                            self.take_record_type().map(|it| self.recent.label_with(&it))
+                        }
+                        (None, format) => {
+                            format.filter(|_| !is_plain).map(|it| self.recent.label_with(it.name()))
+                        }
+                    };
+                    if let Some(fields) = outcome
+                        .has_unknown_fields
+                        .then(|| self.reader.unknown_fields(payload))
+                        .flatten()
+                    {
+                        write!(self.json, " and unknown fields {fields}")?;
+                    }
+                    let is_opaque = outcome.format == Some(Format::Base64);
+                    let is_decoded = !is_plain && (!is_opaque || self.take_outline(payload));
+                    (
+                        self.look.faint(),
+                        labelled.is_some(),
+                        if is_decoded { Some(&self.json[..]) } else { bytes },
+                    )
+                }
+            };
+        if !has_label {
+            return self.write_bytes(out, shown);
+        }
+        let label = self.recent.label.1.as_bytes();
+        styled(out, style, |out| out.write_all(label))?;
         out.push(b' ');
-        Ok(label.len() + 3 + self.write_bytes(out, shown)?)
+        Ok(label.len() + 1 + self.write_bytes(out, shown)?)
     }
 
     /// Leaves only the data of one of Kafka's own records, and returns its type and version.
@@ -235,7 +246,7 @@ impl Cells<'_> {
         let Some(outline) = self.reader.outline(payload) else { return false };
         let strings =
             outline.strings.filter(|it| !it.is_empty()).map(|it| format!("strings {it:?}"));
-        let text = outline.fields.map(|fields| format!("fields {fields}")).or(strings);
+        let text = outline.fields.map(|fields| ["fields ", &fields].concat()).or(strings);
         text.map(|text| *self.json = text.into_bytes()).is_some()
     }
 
@@ -254,7 +265,11 @@ impl Cells<'_> {
             let word = if bytes.is_some() { "(empty)" } else { "(null)" };
             return write!(out, "{faint}{word}{faint:#}").map(|()| word.len());
         };
-        let shown = preview(bytes, self.look.width.map_or(usize::MAX, |_| SHOWN_ON_TERMINAL));
+        let most = self.look.width.map_or(usize::MAX, |_| SHOWN_ON_TERMINAL);
+        if bytes.len() <= most && is_printable(bytes) {
+            return out.write_all(bytes).map(|()| bytes.len());
+        }
+        let shown = preview(bytes, most);
         out.extend_from_slice(shown.as_bytes());
         if self.look.width.is_some() && shown.ends_with('…') {
             write!(out, " {faint}({}){faint:#}", Size(bytes.len() as u64))?;

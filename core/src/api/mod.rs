@@ -41,7 +41,7 @@ pub use repeats::{Repeated, merge_repeats};
 pub use run::{Listing, Run};
 pub use selection::{Place, Selection, View};
 #[cfg(feature = "table")]
-pub use tables::{Collected, Preview, TableQuery};
+pub use tables::{Collected, Preview, TableQuery, TableRows, TableStep};
 pub use verdict::{Answer, Headlined, Tone, Verdict, describe_payload};
 pub use writing::{BuildReport, CutOptions, assembler};
 

@@ -1,5 +1,9 @@
 //! The records as a table.
 
+use std::mem::take;
+
+use arrow_schema::SchemaRef;
+
 use super::{Input, Listing, Run, Selection};
 use crate::error::Error;
 use crate::scan::{Executor, Filter, Sequential, Step, Stream};
@@ -37,7 +41,7 @@ impl<E: Executor> Input<E> {
     /// Refuses diverged replicas, and columns that no data could make right.
     pub fn table(&self, filter: &Filter, options: TableOptions) -> Result<TableQuery<E>, Error> {
         let query = TableQuery { selection: self.select(filter)?, options };
-        query.draft().map(|_| query)
+        query.draft()?.check_columns().map(|()| query)
     }
 }
 
@@ -108,10 +112,20 @@ impl<E: Executor> TableQuery<E> {
 
     /// Reads all the rows into memory.
     pub fn collect(&self) -> Result<Run<(), Option<Collected>>, Error> {
-        let (draft, executor) = (Some(self.draft()?), self.selection.executor.clone());
-        let collecting =
-            Collecting { executor, draft, is_drafting: true, may_guess: true, reading: None };
+        let collecting = Collecting(self.rows(true)?, Vec::new());
         Ok(self.selection.run_decoding(|| collecting))
+    }
+
+    /// The types and the rows. Only a caller that `may_start_over` spares the pass for the types.
+    pub fn rows(&self, may_start_over: bool) -> Result<TableRows<E>, Error> {
+        let (draft, executor) = (Some(self.draft()?), self.selection.executor.clone());
+        Ok(TableRows {
+            executor,
+            draft,
+            is_drafting: true,
+            may_guess: may_start_over,
+            reading: None,
+        })
     }
 }
 
@@ -132,53 +146,74 @@ impl<E: Executor> Task for Settling<E> {
 
 /// Most topics are like their start throughout, so the types of a first sample serve as a guess.
 /// The pass that infers them from all the records waits until a row does not fit that guess.
-struct Collecting<E> {
+pub struct TableRows<E> {
     executor: E,
     /// `None` once the types are certain.
     draft: Option<Draft>,
     is_drafting: bool,
     may_guess: bool,
-    reading: Option<(Table, Stream<Step<Chunk>>, Vec<Chunk>)>,
+    reading: Option<(Table, Stream<Step<Chunk>>)>,
 }
 
-impl<E: Executor> Collecting<E> {
-    /// Keeps the rows so far if `table` has their types.
-    fn read(&mut self, table: Table) {
-        self.is_drafting = false;
-        if !self.reading.as_ref().is_some_and(|reading| table.has_types_of(&reading.0)) {
-            let steps = table.read(&self.executor);
-            self.reading = Some((table, steps, Vec::new()));
+/// What a step of [`TableRows`] has done.
+pub enum TableStep {
+    /// It has worked on the types. The rows meet its finding again.
+    Drafted,
+    /// The same, and rows of this schema follow from the first on. Any before them are void.
+    Began(SchemaRef),
+    /// It has read rows.
+    Read(Chunk),
+}
+
+impl<E: Executor> TableRows<E> {
+    /// Does a bounded amount of work. `None` is the end.
+    pub fn step(&mut self) -> Result<Option<Step<TableStep>>, Error> {
+        if let Some(draft) = self.draft.as_mut().filter(|_| self.is_drafting) {
+            let Some(step) = draft.advance(&self.executor)? else {
+                let table = draft.table()?;
+                self.draft = None;
+                return Ok(Some(Step::at(0, self.read(table))));
+            };
+            let guess = (draft.has_sample() && take(&mut self.may_guess)).then(|| draft.table());
+            let done = guess.and_then(Result::ok).map_or(TableStep::Drafted, |it| self.read(it));
+            return Ok(Some(step.map(|()| done)));
         }
+        let Some((_, steps)) = &mut self.reading else { return Ok(None) };
+        Ok(steps.next().transpose()?.map(|step| {
+            self.is_drafting = step.output.is_surprising;
+            step.map(TableStep::Read)
+        }))
+    }
+
+    /// Keeps the rows so far if `table` has their types.
+    fn read(&mut self, table: Table) -> TableStep {
+        self.is_drafting = false;
+        if self.reading.as_ref().is_some_and(|reading| table.has_types_of(&reading.0)) {
+            return TableStep::Drafted;
+        }
+        let (schema, steps) = (table.schema(), table.read(&self.executor));
+        self.reading = Some((table, steps));
+        TableStep::Began(schema)
     }
 }
+
+struct Collecting<E>(TableRows<E>, Vec<Chunk>);
 
 impl<E: Executor> Task for Collecting<E> {
     type Output = ();
     type Report = Option<Collected>;
 
     fn step(&mut self) -> Result<Option<Step<()>>, Error> {
-        if let Some(draft) = self.draft.as_mut().filter(|_| self.is_drafting) {
-            if let Some(step) = draft.advance(&self.executor)? {
-                if draft.has_sample()
-                    && std::mem::take(&mut self.may_guess)
-                    && let Ok(guess) = draft.table()
-                {
-                    self.read(guess);
-                }
-                return Ok(Some(step));
-            }
-            let table = draft.table()?;
-            self.draft = None;
-            self.read(table);
-        }
-        let Some((_, steps, chunks)) = &mut self.reading else { return Ok(None) };
-        Ok(steps.next().transpose()?.map(|step| {
-            self.is_drafting = step.output.is_surprising;
-            step.map(|chunk| chunks.push(chunk))
+        Ok(self.0.step()?.map(|step| {
+            step.map(|done| match done {
+                TableStep::Drafted => {}
+                TableStep::Began(_) => self.1.clear(),
+                TableStep::Read(chunk) => self.1.push(chunk),
+            })
         }))
     }
 
     fn report(self: Box<Self>) -> Self::Report {
-        self.reading.map(|(table, _, chunks)| (table, chunks))
+        Some((self.0.reading?.0, self.1))
     }
 }

@@ -7,6 +7,7 @@ mod parts;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use lines::raw::RawLine;
 #[cfg(feature = "complete")]
 pub use parts::{Listed, Parts};
 
@@ -262,6 +263,17 @@ impl Assembler {
         Ok(())
     }
 
+    /// Writes a record as a batch of its own, whatever came before.
+    #[inline]
+    pub(crate) fn push_alone(
+        &mut self,
+        record: &NewRecord,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Box<Finding>> {
+        self.refuse_hidden(record)?;
+        self.write(self.loose_settings(record), [(record.offset.unwrap_or(0), record, 0)], out)
+    }
+
     /// Adds a whole batch. The options' magic and codec replace those of `settings`.
     pub fn push_batch(
         &mut self,
@@ -358,11 +370,28 @@ impl Assembler {
         settings: BatchSettings,
         out: &mut Vec<u8>,
     ) -> Result<(), Box<Finding>> {
-        let first_line = self.pending.first().map_or(self.line, |first| first.line);
+        let mut pending = std::mem::take(&mut self.pending);
+        let written =
+            self.write(settings, pending.iter().map(|it| (it.offset, &it.record, it.line)), out);
+        pending.clear();
+        self.pending = pending;
+        written
+    }
+
+    /// Each record comes with its offset and its line.
+    #[inline]
+    fn write<'r>(
+        &mut self,
+        settings: BatchSettings,
+        records: impl IntoIterator<Item = (i64, &'r NewRecord, u64), IntoIter: Clone>,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Box<Finding>> {
+        let records = records.into_iter();
+        let first_line = records.clone().next().map_or(self.line, |first| first.2);
         let on_line = self.on_line();
         let refuse = |error: BuildError| on_line(first_line, error.into());
         let mut batch = self.builder.begin(settings, out).map_err(refuse)?;
-        for Pending { offset, record, line } in self.pending.drain(..) {
+        for (offset, record, line) in records {
             let timestamp = record.timestamp.or(self.options.timestamp).unwrap_or(-1);
             let headers =
                 record.headers.iter().map(|(name, value)| Header { name, value: value.as_deref() });

@@ -1,8 +1,6 @@
 //! An opened input, ready to be read any number of times.
 
 mod capture;
-#[cfg(feature = "table")]
-mod column;
 mod folder;
 mod form;
 mod learnt;
@@ -21,8 +19,6 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 pub use crate::partition::is_neighbour;
-#[cfg(feature = "table")]
-pub use column::PayloadColumn;
 pub use form::Form;
 pub(crate) use form::Wrapping;
 pub use learnt::Learnt;

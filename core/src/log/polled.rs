@@ -1,4 +1,4 @@
-//! Records that a client handed over one by one, as a log like any other.
+//! Records that a client handed over one by one, or a column of payloads, as a log like any other.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -7,12 +7,16 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::{Carrier, Log};
-use crate::record::{BatchSettings, BuildError, Builder, Header, TimestampType};
+use crate::payload::Part;
+use crate::record::{BatchSettings, BuildError, Builder, Header, OpenBatch, TimestampType};
 use crate::scan::{Found, Numbering, RecordSet};
 use crate::source::{Origin, Segment, Source};
 
-/// The keys and values in one of the batches that the records are packed into.
-const BATCH_SIZE: usize = 256 << 10;
+/// A batch ends once its buffer has about this much. One buffer that grew with the log would be
+/// copied again and again.
+const BUFFER_SIZE: usize = 120 << 10;
+/// About what a record takes beside its key and value.
+const RECORD_SIZE: usize = 12;
 
 /// One record, as a client gives it.
 #[derive(Clone, Debug, Default)]
@@ -36,18 +40,25 @@ pub struct PolledRecord<'a> {
     pub headers: Vec<Header<'a>>,
 }
 
-impl PolledRecord<'_> {
+impl<'a> PolledRecord<'a> {
+    /// A row of a column of keys or values.
+    #[inline(always)]
+    pub fn of_payload(row: u64, part: Part, payload: Option<&'a [u8]>) -> Self {
+        let (key, value) = if part == Part::Key { (payload, None) } else { (None, payload) };
+        Self { offset: Some(row as i64), key, value, ..Self::default() }
+    }
+
     /// Clients have negative numbers for what they do not know.
+    #[inline(always)]
     fn known_offset(&self) -> Option<i64> {
         self.offset.filter(|&offset| offset >= 0)
     }
 
-    fn can_follow(&self, first: &Self, previous: &Self) -> bool {
-        let is_in_order = match [first, previous, self].map(Self::known_offset) {
-            [Some(first), Some(previous), Some(own)] => {
-                previous < own && own - first <= i32::MAX.into()
-            }
-            offsets => offsets == [None; 3],
+    #[inline(always)]
+    fn can_follow(&self, first: &PolledRecord<'_>, previous: i64) -> bool {
+        let is_in_order = match (first.known_offset(), self.known_offset()) {
+            (Some(first), Some(own)) => previous < own && own - first <= i32::MAX.into(),
+            offsets => offsets == (None, None),
         };
         is_in_order
             && (self.topic, self.partition) == (first.topic, first.partition)
@@ -55,8 +66,23 @@ impl PolledRecord<'_> {
     }
 
     /// A batch has only one.
+    #[inline(always)]
     fn append_time(&self) -> Option<i64> {
         self.timestamp.filter(|&time| self.is_log_append && time >= 0)
+    }
+
+    /// Returns the offset that it got, and about its size.
+    #[inline(always)]
+    fn append_to(
+        &self,
+        batch: &mut OpenBatch<'_>,
+        previous: i64,
+    ) -> Result<(i64, usize), BuildError> {
+        let offset = self.known_offset().unwrap_or_else(|| previous + 1);
+        let (time, headers) = (self.timestamp.unwrap_or(-1).max(-1), self.headers.iter().copied());
+        batch.append(offset, time, self.key, self.value, headers)?;
+        let size = |bytes: Option<&[u8]>| bytes.map_or(0, <[u8]>::len);
+        Ok((offset, RECORD_SIZE + size(self.key) + size(self.value)))
     }
 }
 
@@ -64,62 +90,85 @@ impl PolledRecord<'_> {
 #[derive(Default)]
 pub struct Polled {
     builder: Builder,
-    bytes: Vec<u8>,
-    sets: Vec<(Origin, Numbering, Range<usize>)>,
+    full_buffers: Vec<Bytes>,
+    buffer: Vec<u8>,
+    /// Each with the place of its buffer, and its span there.
+    sets: Vec<(Origin, Numbering, usize, Range<usize>)>,
+    count: u64,
 }
 
 impl Polled {
-    /// Copies the records.
-    pub fn extend(&mut self, mut records: &[PolledRecord<'_>]) -> Result<(), BuildError> {
-        while let Some(first) = records.first() {
-            let (start, mut size) = (self.bytes.len(), 0);
-            let following = records.windows(2).take_while(|pair| {
-                size +=
-                    [pair[0].key, pair[0].value].iter().flatten().map(|it| it.len()).sum::<usize>();
-                size < BATCH_SIZE && pair[1].can_follow(first, &pair[0])
-            });
-            let (run, rest) = records.split_at(1 + following.count());
+    /// Copies the record of each message, since a host may reuse or unmap its buffers.
+    #[inline]
+    pub fn extend<M>(
+        &mut self,
+        mut messages: impl Iterator<Item = M>,
+        record_of: impl Fn(&M) -> PolledRecord<'_>,
+    ) -> Result<(), BuildError> {
+        let mut next = messages.next();
+        while let Some(message) = next.take() {
+            let (first, start) = (record_of(&message), self.make_room());
             let mut settings = BatchSettings::new(2);
             if let Some(time) = first.append_time() {
                 (settings.timestamp_type, settings.max_timestamp) =
                     (TimestampType::LogAppend, Some(time));
             }
-            let mut batch = self.builder.begin(settings, &mut self.bytes)?;
-            for (index, record) in (0..).zip(run) {
-                let (offset, time) =
-                    (record.known_offset(), record.timestamp.unwrap_or(-1).max(-1));
-                let headers = record.headers.iter().copied();
-                batch.append(offset.unwrap_or(index), time, record.key, record.value, headers)?;
+            let mut batch = self.builder.begin(settings, &mut self.buffer)?;
+            let (mut previous, mut size) = first.append_to(&mut batch, -1)?;
+            self.count += 1;
+            for message in messages.by_ref() {
+                let record = record_of(&message);
+                if start + size >= BUFFER_SIZE || !record.can_follow(&first, previous) {
+                    next = Some(message);
+                    break;
+                }
+                let (offset, added) = record.append_to(&mut batch, previous)?;
+                (previous, size, self.count) = (offset, size + added, self.count + 1);
             }
             batch.finish()?;
             let (topic, partition) = (first.topic.map(Into::into), first.partition);
             let numbering = first.known_offset().map_or(Numbering::Unknown, |_| Numbering::Stored);
             let origin = Origin { topic, partition, ..Origin::default() };
-            self.sets.push((origin, numbering, start..self.bytes.len()));
-            records = rest;
+            self.sets.push((origin, numbering, self.full_buffers.len(), start..self.buffer.len()));
         }
         Ok(())
     }
 
+    /// Returns where in the buffer the next batch starts.
+    fn make_room(&mut self) -> usize {
+        if self.buffer.len() >= BUFFER_SIZE / 2 {
+            self.buffer.shrink_to_fit();
+            let empty = Vec::with_capacity(BUFFER_SIZE + BUFFER_SIZE / 16);
+            self.full_buffers.push(std::mem::replace(&mut self.buffer, empty).into());
+        }
+        self.buffer.len()
+    }
+
+    /// The number of records.
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
     /// The log of all the records. If there are none, it is taken to be of `usual_topics`.
-    pub fn into_log(self, usual_topics: Vec<String>) -> Log {
-        let topics = BTreeSet::from_iter(self.sets.iter().filter_map(|it| it.0.topic.clone()));
-        let topics =
-            if self.sets.is_empty() { usual_topics.into() } else { topics.into_iter().collect() };
-        let (bytes, sets) = (Bytes::from(self.bytes), Arc::new(self.sets));
-        let (size, whole) = (Some(bytes.len() as u64), bytes.clone());
-        let input =
-            Segment::new(Origin::default(), size, move || Ok(Source::Memory(whole.clone())));
-        Log::from_sets(input, move |_, _, _| {
-            let (bytes, sets) = (bytes.clone(), sets.clone());
+    pub fn into_log(mut self, usual_topics: Vec<String>) -> Log {
+        let topics = BTreeSet::from_iter(self.sets.iter().filter_map(|it| it.0.topic.as_ref()));
+        let topics = if self.sets.is_empty() {
+            usual_topics.into()
+        } else {
+            topics.into_iter().cloned().collect()
+        };
+        self.full_buffers.push(self.buffer.into());
+        let (buffers, sets) = (Arc::new(self.full_buffers), Arc::new(self.sets));
+        let (size, all) = (buffers.iter().map(|it| it.len() as u64).sum(), buffers.clone());
+        let whole = move || Ok(Source::Memory(all.concat().into()));
+        Log::from_sets(Segment::new(Origin::default(), Some(size), whole), move |_, _, _| {
+            let (buffers, sets, mut end) = (buffers.clone(), sets.clone(), 0);
             Ok(Box::new((0..sets.len()).map(move |index| {
-                let (origin, numbering, span) = sets[index].clone();
-                Ok(Found::Set(RecordSet::new(
-                    origin,
-                    span.start as u64,
-                    bytes.slice(span),
-                    numbering,
-                )))
+                let (origin, numbering, buffer, span) = sets[index].clone();
+                let start = end;
+                end += span.len() as u64;
+                let set = RecordSet::new(origin, start, buffers[buffer].slice(span), numbering);
+                Ok(Found::Set(RecordSet { is_ours: true, ..set }))
             })))
         })
         .carried_by(Carrier::Polled(topics))

@@ -43,9 +43,9 @@ pub(super) fn read(bytes: &[u8], decoding: &Decoding) -> Option<Log> {
         }
     }
     values.push(&lines[Some(start).filter(|&it| it > 0)?..]);
-    let records =
-        values.into_iter().map(|it| PolledRecord { value: Some(it), ..Default::default() });
     let mut polled = Polled::default();
-    polled.extend(&Vec::from_iter(records)).ok()?;
+    polled
+        .extend(values.into_iter(), |it| PolledRecord { value: Some(it), ..Default::default() })
+        .ok()?;
     Some(polled.into_log(Vec::new()))
 }

@@ -9,7 +9,7 @@ use crate::record::{Batch, Records, Transaction};
 use crate::scan::{Job, Scope};
 use crate::schema::JsonSink;
 use crate::source::Origin;
-use crate::text::Timestamp;
+use crate::text::Clock;
 use crate::text::csv::Csv;
 use crate::text::json::Json;
 
@@ -85,11 +85,14 @@ impl RecordCsv {
         let is_decoded = !self.raw && !batch.header.control;
         let mut reader = is_decoded.then(|| self.decoding.reader(cache, Some(origin)));
         let secrecy = self.raw.then(|| self.decoding.secrecy(Some(origin)));
-        let csv = &mut Csv(out);
+        let (csv, mut clock) = (&mut Csv(out), Clock::default());
         for record in records.iter() {
-            csv.optional_text(origin.topic.as_deref()).number(origin.partition);
-            csv.number((!origin.lacks_offsets).then_some(record.offset));
-            csv.number(Some(Timestamp(record.timestamp)).filter(|time| time.0 != -1));
+            csv.optional_text(origin.topic.as_deref()).integer(origin.partition);
+            csv.integer((!origin.lacks_offsets).then_some(record.offset));
+            if record.timestamp != -1 {
+                clock.write(csv.0, record.timestamp);
+            }
+            csv.0.push(b',');
             let key = write_payload(csv, reader.as_mut(), Payload::of(&record, Part::Key), json);
             let value = if secrecy.is_some_and(|it| it.hides(record.value)) {
                 csv.optional_text(Some(HIDDEN))

@@ -1,6 +1,6 @@
 //! What can be told of binary data without its schema.
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use super::prefix::Prefix;
@@ -26,8 +26,9 @@ pub struct Outline {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message_indexes: Option<Vec<u32>>,
     /// Protobuf's fields by number.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub fields: Option<Box<RawValue>>,
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_json")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<Box<RawValue>>"))]
+    pub fields: Option<String>,
     /// The runs of text that have their length before them, as Avro's strings do.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub strings: Option<Vec<String>>,
@@ -68,10 +69,15 @@ impl Outline {
         let body = Some(&frame.data[start..]).filter(|body| !body.is_empty())?;
         let mut json = Vec::with_capacity(2 * body.len());
         field_tree(body, &mut JsonSink::new(&mut json)).ok()?;
-        let fields = Some(RawValue::from_string(String::from_utf8(json).ok()?).ok()?);
+        let fields = Some(String::from_utf8(json).ok()?);
         let (framing, format) = (frame.framing, Format::Protobuf);
         Some(Self { framing, format, message_indexes, fields, strings: None, start })
     }
+}
+
+fn as_json<S: Serializer>(json: &Option<String>, serializer: S) -> Result<S::Ok, S::Error> {
+    let raw = json.as_deref().map(serde_json::from_str::<&RawValue>).transpose();
+    raw.map_err(serde::ser::Error::custom)?.serialize(serializer)
 }
 
 /// The length-prefixed strings in `data`, each with the position of its text.

@@ -9,7 +9,7 @@ use super::reader::{REPLACEMENT, first_replacement};
 use super::{Format, Framing, Holds, Outcome, Part, Payload, Problem, Reader, plain};
 use crate::record::{Record, RecordSpans, Records};
 use crate::schema::{self, Cell, ColumnSink, NullSink, Options, Plan, Sink};
-use crate::text::starts_with;
+use crate::text::{Literal, is_printable};
 
 /// In one batch, only this many distinct frames are remembered. Others go through the reader.
 const MAX_FRAMES: usize = 16;
@@ -25,7 +25,7 @@ const JSON: Outcome = Outcome::new(Framing::None, Some(Format::Json), None);
 
 /// A frame that has been decoded, with a Protobuf message's indexes.
 struct Repeat {
-    start: Vec<u8>,
+    start: Literal,
     plan: Plan,
     outcome: Outcome,
 }
@@ -105,10 +105,10 @@ impl<'r, 'd> Run<'r, 'd> {
             {
                 return Ok((JSON, true));
             }
-            if let Some(repeat) = self.repeats.iter().find(|it| starts_with(bytes, &it.start))
+            if let Some(repeat) = self.known_frame(bytes)
                 && !self.is_mangled(bytes)
                 && let Ok(decoded) =
-                    repeat.plan.decode(&bytes[repeat.start.len()..], self.options, sink)
+                    repeat.plan.decode(&bytes[repeat.start.as_bytes().len()..], self.options, sink)
             {
                 return Ok((
                     Outcome { has_unknown_fields: decoded.unknown_fields > 0, ..repeat.outcome },
@@ -125,10 +125,10 @@ impl<'r, 'd> Run<'r, 'd> {
         let (part, body) = (self.part, records.body());
         let span_of = |spans: &RecordSpans| [spans.key, spans.value][part as usize];
         let bytes = span_of(records.spans().first()?).of(body)?;
-        let repeat = self.repeats.iter().find(|it| starts_with(bytes, &it.start));
+        let repeat = self.known_frame(bytes);
         let (start, outcome) = match repeat {
             Some(repeat) if repeat.plan.format() != schema::Format::Json => {
-                (&repeat.start[..], repeat.outcome)
+                (repeat.start.as_bytes(), repeat.outcome)
             }
             None if self.takes_text => (&[][..], TEXT),
             _ => return None,
@@ -139,7 +139,7 @@ impl<'r, 'd> Run<'r, 'd> {
             if let Some(bytes) = span.of(body) {
                 size += bytes.len();
                 let is_alike = match repeat {
-                    Some(_) => starts_with(bytes, start) && !self.is_mangled(bytes),
+                    Some(it) => it.start.strip_from(bytes).is_some() && !self.is_mangled(bytes),
                     None => is_plain_text(bytes),
                 };
                 let has_id = || records.get(count).is_some_and(|it| self.has_id_in_headers(&it));
@@ -154,6 +154,11 @@ impl<'r, 'd> Run<'r, 'd> {
         }
         let plan = repeat.map(|it| &it.plan);
         Some(PayloadRun { records: count, cells, outcome, plan, options: self.options })
+    }
+
+    #[inline(always)]
+    fn known_frame(&self, bytes: &[u8]) -> Option<&Repeat> {
+        self.repeats.iter().find(|it| it.start.strip_from(bytes).is_some())
     }
 
     #[inline(always)]
@@ -184,7 +189,7 @@ impl<'r, 'd> Run<'r, 'd> {
         } else if self.may_remember
             && outcome.framing == Framing::Confluent
             && self.repeats.len() < MAX_FRAMES
-            && !self.repeats.iter().any(|it| starts_with(bytes, &it.start))
+            && self.known_frame(bytes).is_none()
         {
             self.repeats.extend(self.repeat_of(payload, bytes, outcome));
         }
@@ -209,19 +214,16 @@ impl<'r, 'd> Run<'r, 'd> {
         };
         // The payload may have been read in another way, after this one failed.
         plan.decode(&frame.data[start..], self.options, &mut NullSink).ok()?;
-        Some(Repeat { start: bytes[..frame.size + start].into(), plan: plan.clone(), outcome })
+        Some(Repeat {
+            start: Literal::new(&bytes[..frame.size + start]),
+            plan: plan.clone(),
+            outcome,
+        })
     }
 }
 
 /// Printable ASCII that cannot begin a JSON document. No frame is such text.
 #[inline(always)]
 fn is_plain_text(bytes: &[u8]) -> bool {
-    let is_printable =
-        |bytes: &[u8]| bytes.iter().fold(true, |all, it| all & (0x20..0x7f).contains(it));
-    let (words, rest) = bytes.as_chunks::<8>();
-    let is_rest_printable =
-        bytes.last_chunk::<8>().map_or_else(|| is_printable(rest), |it| is_printable(it));
-    !matches!(bytes.first(), Some(b'{' | b'[' | b' '))
-        && is_rest_printable
-        && words.iter().all(|word| is_printable(word))
+    !matches!(bytes.first(), Some(b'{' | b'[' | b' ')) && is_printable(bytes)
 }

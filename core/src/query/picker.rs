@@ -253,7 +253,7 @@ impl Taker for Payloads<'_> {
 
     #[inline(always)]
     fn add_one(&mut self, run: &mut Run<'_, '_>, row: usize, record: &Record<'_>) {
-        let Some(bytes) = [record.key, record.value][self.part as usize] else { return };
+        let Some(bytes) = self.part.of(record) else { return };
         self.probe.aim(self.decoded, row);
         let (outcome, is_repeat) = match run.decode(record, bytes, self.probe) {
             Ok(decoded) => decoded,

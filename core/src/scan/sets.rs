@@ -37,13 +37,23 @@ pub(crate) struct RecordSet {
     pub numbering: Numbering,
     /// Zeros stand in for bytes that were lost, and that has been reported.
     pub has_holes: bool,
+    /// We have just written its batches, so their checksums hold.
+    pub is_ours: bool,
     /// The outcome of all its records, where a listing states that.
     pub transaction: Option<Transaction>,
 }
 
 impl RecordSet {
     pub fn new(origin: Origin, position: u64, bytes: Bytes, numbering: Numbering) -> Self {
-        Self { origin, position, bytes, numbering, has_holes: false, transaction: None }
+        Self {
+            origin,
+            position,
+            bytes,
+            numbering,
+            has_holes: false,
+            is_ours: false,
+            transaction: None,
+        }
     }
 }
 
@@ -120,7 +130,7 @@ impl Cutter {
             Numbering::Unknown => Some(0),
         };
         let mut at = 0;
-        while let Some(end) = self.end_of_run(&set.bytes, at, next_offset.is_none()) {
+        while let Some(end) = self.end_of_run(&set, at, next_offset.is_none()) {
             self.deliver(self.piece(&set, &origin, at..end), &mut next_offset);
             at = end;
         }
@@ -152,14 +162,14 @@ impl Cutter {
     }
 
     /// Where the intact batches from `start` on stop making one piece; `None` if there are none.
-    fn end_of_run(&self, bytes: &[u8], start: usize, is_numbered: bool) -> Option<usize> {
-        let (mut at, mut weight, mut last_offset) = (start, 0, None);
+    fn end_of_run(&self, set: &RecordSet, start: usize, is_numbered: bool) -> Option<usize> {
+        let (bytes, mut at, mut weight, mut last_offset) = (&set.bytes[..], start, 0, None);
         while let Some(peeked) = BatchStart::peek(&bytes[at..]).filter(|_| weight < PIECE_WEIGHT) {
             let fits = peeked.is_well_formed() && peeked.size() <= self.options.batch_size_limit();
             let Some(batch) = bytes[at..].get(..peeked.size()).filter(|_| fits) else { break };
             // A broker that converts a fetch down can send a batch twice.
             let goes_back = is_numbered && last_offset.is_some_and(|last| peeked.offset <= last);
-            if goes_back || peeked.compute_crc(batch) != peeked.crc {
+            if goes_back || !set.is_ours && peeked.compute_crc(batch) != peeked.crc {
                 break;
             }
             (at, weight) = (at + batch.len(), weight + weight_of(&peeked));

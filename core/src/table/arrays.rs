@@ -10,8 +10,7 @@ use arrow_array::{
     new_null_array,
 };
 use arrow_buffer::{
-    ArrowNativeType, BooleanBuffer, BooleanBufferBuilder, Buffer, NullBuffer, OffsetBuffer,
-    ScalarBuffer,
+    ArrowNativeType, BooleanBuffer, Buffer, NullBuffer, OffsetBuffer, ScalarBuffer,
 };
 use arrow_schema::{ArrowError, DataType, TimeUnit};
 
@@ -107,11 +106,19 @@ struct Parts {
 
 impl Parts {
     fn take(column: &mut Column) -> Self {
-        let nulls = (!column.nulls.is_empty()).then(|| {
-            let mut valid = BooleanBufferBuilder::new(column.len());
-            valid.append_n(column.len(), true);
-            take(&mut column.nulls).into_iter().flatten().for_each(|row| valid.set_bit(row, false));
-            NullBuffer::new(valid.finish())
+        let (mut nulls, rows) = (take(&mut column.nulls), column.len());
+        let nulls = nulls.contains(&true).then(|| {
+            nulls.resize(rows.next_multiple_of(8), false);
+            // The product has the lowest bit of each byte in its top byte.
+            let valid = |eight: &[bool; 8]| {
+                !(u64::from_le_bytes(eight.map(u8::from)).wrapping_mul(0x0102_0408_1020_4080) >> 56)
+                    as u8
+            };
+            NullBuffer::new(BooleanBuffer::new(
+                Vec::from_iter(nulls.as_chunks().0.iter().map(valid)).into(),
+                0,
+                rows,
+            ))
         });
         column.words.shrink_to_fit();
         column.bytes.shrink_to_fit();

@@ -12,18 +12,21 @@
 //! Nothing is written for a null. A column that is behind catches up when it next gets a value.
 
 use std::iter::repeat_n;
-use std::ops::Range;
 
 use super::tree::Kind;
 use crate::schema::value::{narrow, uuid_text};
 use crate::schema::{Cell, Value};
+
+/// Copying this many bytes whatever the length is faster than a call that branches on it.
+const SHORT: usize = 32;
 
 #[derive(Debug)]
 pub(super) struct Column {
     pub kind: Kind,
     pub words: Vec<i64>,
     pub bytes: Vec<u8>,
-    pub nulls: Vec<Range<usize>>,
+    /// Whether each row is null. The rows after its end are not.
+    pub nulls: Vec<bool>,
 }
 
 impl Column {
@@ -55,7 +58,8 @@ impl Column {
     #[cold]
     pub fn pad(&mut self, rows: usize) {
         if self.len() < rows {
-            self.nulls.push(self.len()..rows);
+            self.nulls.resize(self.len(), false);
+            self.nulls.resize(rows, true);
             self.words.resize(rows + 1, self.end());
         }
     }
@@ -63,8 +67,7 @@ impl Column {
     pub fn truncate(&mut self, rows: usize) {
         self.words.truncate(rows + 1);
         self.bytes.truncate(self.end() as usize);
-        while self.nulls.pop_if(|run| run.start >= rows).is_some() {}
-        self.nulls.last_mut().into_iter().for_each(|run| run.end = run.end.min(rows));
+        self.nulls.truncate(rows);
     }
 
     /// Adds all of `other`, from `row` on.
@@ -76,7 +79,10 @@ impl Column {
             _ => self.words.extend(other.words[1..].iter().map(|word| word + base)),
         }
         self.bytes.extend_from_slice(&other.bytes);
-        self.nulls.extend(other.nulls.iter().map(|run| run.start + row..run.end + row));
+        if !other.nulls.is_empty() {
+            self.nulls.resize(row, false);
+            self.nulls.extend_from_slice(&other.nulls);
+        }
     }
 
     #[inline(always)]
@@ -94,6 +100,18 @@ impl Column {
         self.push(row, self.bytes.len() as i64);
     }
 
+    /// [`Column::push_bytes`] for the first `length` of `bytes`.
+    #[inline(always)]
+    pub fn push_start_of(&mut self, row: usize, bytes: &[u8], length: usize) {
+        let end = self.bytes.len() + length;
+        match bytes.first_chunk::<SHORT>().filter(|_| length <= SHORT) {
+            Some(padded) => self.bytes.extend_from_slice(padded),
+            None => self.bytes.extend_from_slice(&bytes[..length]),
+        }
+        self.bytes.truncate(end);
+        self.push(row, end as i64);
+    }
+
     /// Adds a word for each row from `first` on.
     #[inline(always)]
     pub fn extend(&mut self, first: usize, words: impl Iterator<Item = i64>) {
@@ -105,26 +123,34 @@ impl Column {
     /// [`Column::push`] for each cell.
     #[inline(always)]
     pub fn push_all(&mut self, cells: &[Cell], mut word: impl FnMut(&Cell) -> i64) {
-        match cells {
-            [first, .., last] if last.row - first.row + 1 == cells.len() => {
-                // Unlike `extend`, this loop is inlined, so what `word` adds up stays in registers.
-                self.extend(first.row, repeat_n(0, cells.len()));
-                for (slot, cell) in self.words[first.row + 1..].iter_mut().zip(cells) {
-                    *slot = word(cell);
-                }
+        let (Some(first), Some(last)) = (cells.first(), cells.last()) else { return };
+        let (rows, is_dense) = (first.row..last.row + 1, last.row - first.row + 1 == cells.len());
+        // Unlike `extend`, these loops are inlined, so what `word` adds up stays in registers.
+        let mut end = self.end();
+        self.extend(first.row, repeat_n(0, rows.len()));
+        let slots = &mut self.words[first.row + 1..];
+        if is_dense {
+            for (slot, cell) in slots.iter_mut().zip(cells) {
+                *slot = word(cell);
             }
-            _ => {
-                for cell in cells {
-                    self.push(cell.row, word(cell));
-                }
+            return;
+        }
+        // Nulls come at random, so none of this branches on them.
+        self.nulls.resize(rows.start, false);
+        self.nulls.resize(rows.end, true);
+        for cell in cells {
+            (slots[cell.row - first.row], self.nulls[cell.row]) = (word(cell), false);
+        }
+        if self.kind.has_ends() {
+            for slot in slots {
+                end = end.max(*slot);
+                *slot = end;
             }
         }
     }
 
     /// Adds what each cell spans of `source`, and returns all of that.
     pub fn push_spans(&mut self, cells: &[Cell], source: &[u8]) -> &[u8] {
-        // Copying this many whatever the length is faster than a call that branches on it.
-        const SHORT: usize = 32;
         let first = self.bytes.len();
         let mut end = first;
         self.push_all(cells, |cell| {

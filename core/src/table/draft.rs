@@ -78,7 +78,7 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// Reads nothing yet, but refuses diverged replicas, and columns that no data could make right.
+    /// Reads nothing yet, but refuses diverged replicas.
     pub fn new(
         log: &Log,
         decoding: &Decoding,
@@ -96,13 +96,24 @@ impl Draft {
         let (log, decoding, filter) = (log.clone(), decoding.clone(), filter.clone());
         let selection = Selection { log, decoding, filter, latest: None };
         let (pass, censuses) = (Pass::Unstarted, Default::default());
-        let draft = Self { selection, options, extent, wanted, pass, censuses, has_sample: false };
-        let mut known = columns;
+        Ok(Self { selection, options, extent, wanted, pass, censuses, has_sample: false })
+    }
+
+    /// Refuses columns that no data could make right.
+    pub fn check_columns(&self) -> Result<(), Error> {
+        let Some(mut known) = self
+            .options
+            .columns
+            .clone()
+            .or_else(|| self.options.schema.as_ref().map(|_| vec!["*".into()]))
+        else {
+            return Ok(());
+        };
+        let learns = self.extent.is_decoded && self.options.schema.is_none();
         known.retain(|path| {
             !(learns && PAYLOADS.iter().any(|it| path.starts_with(&format!("{it}."))))
         });
-        Projection::new(&draft.fields(&draft.censuses)?, false, Some(&known))?;
-        Ok(draft)
+        Projection::new(&self.fields(&self.censuses)?, false, Some(&known)).map(drop)
     }
 
     /// How often it reads the input, which the table then reads again.

@@ -48,7 +48,7 @@ impl Taker for Payloads<'_, '_> {
 
     #[inline(always)]
     fn add_one(&mut self, run: &mut Run<'_, '_>, row: usize, record: &Record<'_>) {
-        let Some(bytes) = [record.key, record.value][self.part as usize] else { return };
+        let Some(bytes) = self.part.of(record) else { return };
         self.filler.aim(self.decoded, row);
         let is_whole = match run.decode(record, bytes, self.filler) {
             Ok((Outcome { format, schema_id, has_unknown_fields, warning, .. }, is_repeat)) => {

@@ -33,9 +33,10 @@ impl Projection {
         columns: Option<&[String]>,
     ) -> Result<Self, Error> {
         let tree = Tree::new(fields, is_strict)?;
-        let mut shown = Vec::new();
+        let (mut shown, mut all) = (Vec::new(), vec![ROOT]);
+        tree.selectable(ROOT, &mut all);
         for path in columns.unwrap_or(&["*".to_owned()]) {
-            for node in select(&tree, path)? {
+            for node in select(&tree, &all, path)? {
                 if !shown.contains(&node) {
                     shown.push(node);
                 }
@@ -62,9 +63,8 @@ impl Projection {
     }
 }
 
-fn select(tree: &Tree, path: &str) -> Result<Vec<usize>, Error> {
-    let mut all = vec![ROOT];
-    tree.selectable(ROOT, &mut all);
+/// `all` are the root and the nodes that can be selected.
+fn select(tree: &Tree, all: &[usize], path: &str) -> Result<Vec<usize>, Error> {
     let find = |path: &str| all[1..].iter().copied().find(|&node| tree.nodes[node].path == path);
     if let Some(node) = find(path) {
         return Ok(vec![node]);

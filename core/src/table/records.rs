@@ -54,6 +54,8 @@ pub(super) struct RecordRows {
     /// The shown columns of numbers and of single headers, with their nodes.
     requested: Vec<(Column, usize)>,
     nodes: Nodes,
+    /// The nodes of maps, each before those inside it.
+    maps: Vec<usize>,
 }
 
 /// Those of the fixed columns that are there and wanted. Where there are two, the key's is first.
@@ -127,6 +129,7 @@ impl RecordRows {
         let constants = shown.iter().filter_map(constant).collect();
         Self {
             nodes: Nodes::of(tree),
+            maps: (0..tree.nodes.len()).filter(|&it| tree.nodes[it].kind == Kind::Map).collect(),
             projection: Arc::new(projection),
             decoding,
             is_decoded,
@@ -276,6 +279,7 @@ impl Job for RecordRows {
             Some(decoding) => {
                 let reader = &mut decoding.reader(cache, Some(origin));
                 let mut faults = Vec::new();
+                let old_maps = Vec::from_iter(self.maps.iter().map(|&it| columns.all[it].len()));
                 Filler::with(&self.projection.tree, columns, memory, |filler| {
                     for part in [Part::Value, Part::Key] {
                         let part = (part, &mut paces[part as usize]);
@@ -283,6 +287,9 @@ impl Job for RecordRows {
                             self.decode(part, reader, filler, (first, records), &mut faults);
                     }
                 });
+                for (&node, first) in self.maps.iter().zip(old_maps) {
+                    columns.drop_repeated_keys(&self.projection.tree, node, first);
+                }
                 // Where both parts fail, the value's fault is shown, as in `records`.
                 faults.sort_by_key(|fault| fault.0);
                 faults.dedup_by_key(|fault| fault.0);

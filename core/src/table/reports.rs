@@ -52,7 +52,7 @@ fn add_line(projection: &Projection, columns: &mut Columns, memory: &mut Memory,
     columns.rows += 1;
     Filler::with(&projection.tree, columns, memory, |filler| {
         filler.aim(ROOT, row);
-        filler.take_json(line);
+        filler.take_json(line.as_bytes());
     });
 }
 

@@ -92,8 +92,7 @@ impl Writer<'_> {
 
     fn value(&self, node: usize, row: usize, json: &mut Json<'_>) {
         let (column, nodes) = (&self.columns.all[node], &self.projection.tree.nodes);
-        let run = column.nulls.get(column.nulls.partition_point(|run| run.end <= row));
-        if row >= column.len() || run.is_some_and(|run| run.contains(&row)) {
+        if row >= column.len() || column.nulls.get(row) == Some(&true) {
             json.raw("null");
             return;
         }

@@ -1,13 +1,14 @@
 //! An Arrow schema as a flat list of nodes, one for each column at any depth.
 
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
 use arrow_schema::{DataType, FieldRef, Fields, TimeUnit};
 
 use super::types::{self, Mark};
 use crate::error::Error;
 use crate::limits::MAX_COLUMN_DEPTH;
-use crate::text::json::Json;
+use crate::text::Literal;
 
 /// Takes any value, and keeps nothing.
 pub(super) const SKIP: usize = 0;
@@ -103,6 +104,9 @@ fn digits(unit: TimeUnit) -> u8 {
     }
 }
 
+/// The names of so many fields are looked through, and not hashed.
+const FEW_FIELDS: usize = 32;
+
 #[derive(Debug)]
 pub(super) struct Node {
     pub kind: Kind,
@@ -110,10 +114,10 @@ pub(super) struct Node {
     /// The names that lead to it, with dots between them.
     pub path: String,
     /// Its name as JSON, with a colon after it.
-    pub json_key: Vec<u8>,
+    pub json_key: Literal,
     pub children: Vec<usize>,
-    /// A struct's places in `children` by name; a union's also by the full names of record types.
-    pub by_name: HashMap<String, usize>,
+    /// The places in `children` by name. Most nodes of a small table are never asked.
+    by_name: OnceLock<HashMap<String, usize>>,
 }
 
 #[derive(Debug)]
@@ -130,12 +134,13 @@ impl Tree {
             kind,
             field: root.clone(),
             path: String::new(),
-            json_key: Vec::new(),
+            json_key: Literal::default(),
             children: Vec::new(),
-            by_name: HashMap::new(),
+            by_name: OnceLock::new(),
         };
         let unknown = if is_strict { Kind::Unknown } else { Kind::Skip };
-        let mut tree = Self { nodes: vec![leaf(Kind::Skip), leaf(unknown)], is_strict };
+        let mut tree = Self { nodes: Vec::with_capacity(64), is_strict };
+        tree.nodes.extend([leaf(Kind::Skip), leaf(unknown)]);
         tree.add(&root, String::new(), 0)?;
         Ok(tree)
     }
@@ -153,36 +158,50 @@ impl Tree {
             DataType::Map(entries, _) => types::fields_of(entries).to_vec(),
             _ => Vec::new(),
         };
-        let (index, mut children, mut by_name) = (self.nodes.len(), Vec::new(), HashMap::new());
-        let mut json_key = Vec::new();
-        Json(&mut json_key).string(field.name()).raw(":");
+        let (index, mut children) = (self.nodes.len(), Vec::with_capacity(parts.len()));
         self.nodes.push(Node {
             kind,
             field: field.clone(),
             path: path.clone(),
-            json_key,
+            json_key: Literal::of_key(field.name()),
             children: Vec::new(),
-            by_name: HashMap::new(),
+            by_name: OnceLock::new(),
         });
-        for (place, part) in parts.iter().enumerate() {
+        for part in &parts {
             let path = match kind {
                 Kind::List | Kind::Map => format!("{path}[]"),
                 _ if index == ROOT => part.name().clone(),
-                _ => format!("{path}.{}", part.name()),
+                _ => [&path, ".", part.name()].concat(),
             };
             children.push(self.add(part, path, depth + 1)?);
-            match types::record_names(part).filter(|_| kind == Kind::Union) {
-                Some(names) => by_name.extend(names.map(|name| (name.into(), place))),
-                None => _ = by_name.insert(part.name().clone(), place),
-            }
         }
-        (self.nodes[index].children, self.nodes[index].by_name) = (children, by_name);
+        self.nodes[index].children = children;
         Ok(index)
     }
 
     pub fn child(&self, parent: usize, name: &str) -> Option<usize> {
-        let parent = &self.nodes[parent];
-        parent.by_name.get(name).map(|&place| parent.children[place])
+        self.place_of(parent, name).map(|place| self.nodes[parent].children[place])
+    }
+
+    /// Where among its children a struct has that field, or a union that branch or record type.
+    pub fn place_of(&self, parent: usize, name: &str) -> Option<usize> {
+        let Node { kind, children, by_name, .. } = &self.nodes[parent];
+        let mut parts = children.iter().map(|&child| &self.nodes[child].field);
+        let is_union = *kind == Kind::Union;
+        if children.len() <= FEW_FIELDS && !is_union {
+            return parts.rposition(|part| part.name() == name);
+        }
+        let list = || {
+            let mut places = HashMap::new();
+            for (place, part) in parts.enumerate() {
+                match types::record_names(part).filter(|_| is_union) {
+                    Some(names) => places.extend(names.map(|name| (name.into(), place))),
+                    None => _ = places.insert(part.name().clone(), place),
+                }
+            }
+            places
+        };
+        by_name.get_or_init(list).get(name).copied()
     }
 
     /// The names of the fields from a column down to `node`.

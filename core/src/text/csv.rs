@@ -5,6 +5,7 @@ use std::io::Write;
 
 use super::escape::{escape, is_active};
 use super::json_walk::{Token, Walk};
+use super::marks::{Block, extend_repeating, is_printable, skip_unmarked};
 
 /// What starts a formula, with the full-width forms that East Asian spreadsheets accept too.
 const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
@@ -22,11 +23,20 @@ impl Csv<'_> {
         self
     }
 
+    /// The same for an integer, in a fraction of the time.
+    pub fn integer(&mut self, number: Option<impl itoa::Integer>) -> &mut Self {
+        if let Some(number) = number {
+            self.0.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+        }
+        self.0.push(b',');
+        self
+    }
+
     /// Null is an empty cell, and empty text a pair of quotes.
     pub fn optional_text(&mut self, text: Option<&str>) -> &mut Self {
         match text {
             Some(text) => self.text(text),
-            None => self.number(None::<u8>),
+            None => self.integer(None::<u8>),
         }
     }
 
@@ -35,10 +45,9 @@ impl Csv<'_> {
         // Some spreadsheets trim a cell before they look at it.
         let trimmed = text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
         let is_formula = trimmed.starts_with(FORMULA_STARTS) || text.starts_with(['\t', '\r']);
-        // Folds, as they need no branch for each byte.
-        let has = |is_it: fn(u8) -> bool| text.bytes().fold(false, |has, byte| has | is_it(byte));
-        let is_printable = !has(|byte| !(0x20..0x7f).contains(&byte));
-        let has_separator = || has(|byte| (byte == b'"') | (byte == b',') | (byte == b';'));
+        let is_printable = is_printable(text.as_bytes());
+        let separators = |it: Block| it.equal_to(b'"') | it.equal_to(b',') | it.equal_to(b';');
+        let has_separator = || !skip_unmarked(text.as_bytes(), separators).is_empty();
         if is_printable && !is_formula && !text.is_empty() && !has_separator() {
             self.0.extend_from_slice(text.as_bytes());
             self.0.push(b',');
@@ -59,16 +68,8 @@ impl Csv<'_> {
         self
     }
 
-    /// JSON has a quote every few bytes, so this takes no branch on them.
     fn double_quotes(&mut self, text: &str) {
-        let start = self.0.len();
-        self.0
-            .resize(start + text.len() + memchr::memchr_iter(b'"', text.as_bytes()).count(), b'"');
-        let (room, mut at) = (&mut self.0[start..], 0);
-        for byte in text.bytes() {
-            room[at] = byte;
-            at += 1 + usize::from(byte == b'"');
-        }
+        extend_repeating::<2>(self.0, text.as_bytes(), b'"');
     }
 
     /// A JSON value: a string without its quotes, null as an empty cell, the rest as it is.

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use super::marks::is_printable;
+
 /// Control characters, line separators, and the marks that reorder the text around them.
 pub(super) fn is_active(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -24,8 +26,7 @@ pub fn as_text(bytes: &[u8]) -> Option<&str> {
 
 /// Replaces control characters with visible escapes such as `\n` and `\x1b`.
 pub fn escape(text: &str) -> Cow<'_, str> {
-    let printable_ascii = text.bytes().fold(true, |all, byte| all & (0x20..0x7f).contains(&byte));
-    if printable_ascii || !text.contains(is_active) {
+    if is_printable(text.as_bytes()) || !text.contains(is_active) {
         return Cow::Borrowed(text);
     }
     let mut escaped = String::with_capacity(text.len() + 8);

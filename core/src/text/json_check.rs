@@ -1,10 +1,19 @@
 //! Tells whether text is a JSON document, which is asked of every key and value that is listed.
 
+use super::marks::{Block, skip_unmarked};
 use crate::limits::MAX_JSON_DEPTH;
 
 const _: () = assert!(MAX_JSON_DEPTH < u128::BITS as usize);
 
 const ONES: u64 = u64::from_le_bytes([1; 8]);
+pub(super) const POWERS_OF_TEN: [i64; 16] = {
+    let (mut powers, mut at) = ([1; 16], 1);
+    while at < powers.len() {
+        powers[at] = 10 * powers[at - 1];
+        at += 1;
+    }
+    powers
+};
 
 /// Whether the text is a JSON object or array. A bare number or word is more likely plain text.
 #[inline]
@@ -67,23 +76,35 @@ fn skip_key(bytes: &[u8]) -> Option<&[u8]> {
     Some(skip_space(rest.strip_prefix(b":")?))
 }
 
-/// Up to a quote, a backslash or a control character. Looks at eight bytes at a time.
+/// Up to a quote, a backslash or a control character.
 #[inline(always)]
-pub(crate) fn skip_plain(mut bytes: &[u8]) -> &[u8] {
-    while let Some(&word) = bytes.first_chunk() {
-        let word = u64::from_le_bytes(word);
-        let equal_to = |byte: u8| (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES);
-        let marks = equal_to(b'"') | equal_to(b'\\') | word.wrapping_sub(ONES * 0x20);
-        let marks = marks & !word & (ONES * 0x80);
-        if marks != 0 {
-            return &bytes[marks.trailing_zeros() as usize / 8..];
+pub(crate) fn skip_plain(bytes: &[u8]) -> &[u8] {
+    skip_unmarked(bytes, Block::ends_of_plain_text)
+}
+
+/// The same, but passes escaped quotes, of which JSON within a string is full.
+#[inline(never)]
+pub(crate) fn skip_plain_and_quotes(mut bytes: &[u8]) -> &[u8] {
+    let mut is_escaped = 0;
+    while let Some(ahead) = bytes.first_chunk::<33>()
+        && let Some((low, high)) = Block::at_start_of(ahead).zip(Block::at_start_of(&ahead[16..]))
+    {
+        let both = |marks: fn(Block) -> u32| marks(low) | marks(high) << 16;
+        let (quotes, backslashes) = (both(|it| it.equal_to(b'"')), both(|it| it.equal_to(b'\\')));
+        let escapes = backslashes & (quotes >> 1 | u32::from(ahead[32] == b'"') << 31);
+        let others = both(Block::ends_of_plain_text) & !(escapes | escapes << 1 | is_escaped);
+        if others != 0 {
+            return &bytes[others.trailing_zeros() as usize..];
         }
-        bytes = &bytes[8..];
+        (bytes, is_escaped) = (&bytes[32..], escapes >> 31);
     }
-    while let [0x20..=0x21 | 0x23..=0x5b | 0x5d.., rest @ ..] = bytes {
-        bytes = rest;
+    bytes = &bytes[is_escaped as usize..];
+    loop {
+        match skip_plain(bytes) {
+            [b'\\', b'"', rest @ ..] => bytes = rest,
+            rest => return rest,
+        }
     }
-    bytes
 }
 
 /// From after the opening quote.
@@ -92,7 +113,8 @@ pub(crate) fn skip_string(mut bytes: &[u8]) -> Option<&[u8]> {
     loop {
         bytes = match skip_plain(bytes) {
             [b'"', rest @ ..] => return Some(rest),
-            [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', rest @ ..] => rest,
+            [b'\\', b'"', rest @ ..] => skip_plain_and_quotes(rest),
+            [b'\\', b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', rest @ ..] => rest,
             [b'\\', b'u', rest @ ..] => {
                 let (digits, rest) = rest.split_first_chunk::<4>()?;
                 digits.iter().all(u8::is_ascii_hexdigit).then_some(rest)?
@@ -122,10 +144,9 @@ pub(crate) fn skip_number(bytes: &[u8]) -> Option<&[u8]> {
 fn skip_digits(bytes: &[u8]) -> Option<&[u8]> {
     let mut rest = bytes;
     while let Some(&word) = rest.first_chunk() {
-        let values = u64::from_le_bytes(word) ^ (ONES * u64::from(b'0'));
-        let others = (((values & (ONES * 0x7f)) + ONES * (0x80 - 10)) | values) & (ONES * 0x80);
-        rest = &rest[others.trailing_zeros() as usize / 8..];
-        if others != 0 {
+        let (_, count) = leading_digits(word);
+        rest = &rest[count..];
+        if count < 8 {
             break;
         }
     }
@@ -133,6 +154,30 @@ fn skip_digits(bytes: &[u8]) -> Option<&[u8]> {
         rest = after;
     }
     (rest.len() < bytes.len()).then_some(rest)
+}
+
+/// The number that the digits at the start make, and how many they are. Only for 1 to 15 of them,
+/// and not in the last bytes.
+#[inline(always)]
+pub(crate) fn take_digits(bytes: &[u8]) -> Option<(i64, usize)> {
+    let (high, count) = leading_digits(*bytes.first_chunk()?);
+    if count < 8 {
+        return (count > 0).then_some((high, count));
+    }
+    let (low, count) = leading_digits(*bytes[8..].first_chunk()?);
+    (count < 8).then(|| (high * POWERS_OF_TEN[count] + low, 8 + count))
+}
+
+#[inline(always)]
+fn leading_digits(word: [u8; 8]) -> (i64, usize) {
+    let values = u64::from_le_bytes(word) ^ (ONES * u64::from(b'0'));
+    let others = (((values & (ONES * 0x7f)) + ONES * (0x80 - 10)) | values) & (ONES * 0x80);
+    let count = others.trailing_zeros() / 8;
+    // Each step joins neighbours: digits to pairs, pairs to fours, and those to the number.
+    let digits = values.unbounded_shl(64 - 8 * count);
+    let pairs = (digits.wrapping_mul(10) + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    (i64::from(fours.wrapping_mul(10_000).wrapping_add(fours >> 32) as u32), count as usize)
 }
 
 #[cfg(test)]
@@ -157,6 +202,22 @@ mod tests {
             verdicts[usize::from(expected)] += 1;
         }
         assert!(verdicts.iter().all(|&count| count > 2000), "{verdicts:?}");
+    }
+
+    #[test]
+    fn a_string_ends_where_serde_json_ends_it() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..20_000 {
+            let part = |_| match rng.u8(..100) {
+                0 => *rng.choice(&["\"", "\\", "\n", r"\\", r"\n"]).unwrap(),
+                1..30 => "\\\"",
+                _ => "b",
+            };
+            let text = format!("\"{}", String::from_iter((0..120).map(part)));
+            let mut values = serde_json::Deserializer::from_str(&text).into_iter::<String>();
+            let left = values.next().unwrap().ok().map(|_| text.len() - values.byte_offset());
+            assert_eq!(skip_string(&text.as_bytes()[1..]).map(<[u8]>::len), left, "{text}");
+        }
     }
 
     #[test]

@@ -36,6 +36,32 @@ impl fmt::Display for Timestamp {
     }
 }
 
+/// Writes one [`Timestamp`] after another. Most are in the same second as the one before.
+#[derive(Default)]
+pub struct Clock {
+    /// A second since 1970, and its text.
+    second: Option<(i64, String)>,
+}
+
+impl Clock {
+    /// Appends the text of `time`.
+    #[inline]
+    pub fn write(&mut self, out: &mut Vec<u8>, time: i64) {
+        const FRACTION_AT: usize = "2000-01-01T00:00:00.".len();
+        let (second, millis) = (time / 1000, time % 1000);
+        self.second.take_if(|it| it.0 != second);
+        let (_, text) =
+            self.second.get_or_insert_with(|| (second, Timestamp(second * 1000).to_string()));
+        match text.as_bytes().split_at_checked(FRACTION_AT).filter(|_| time >= 0) {
+            Some((start @ [.., b'.'], [_, _, _, zone @ ..])) => {
+                let digits = [100, 10, 1].map(|unit| b'0' + (millis / unit % 10) as u8);
+                [start, &digits, zone].iter().for_each(|part| out.extend_from_slice(part));
+            }
+            _ => out.extend(Timestamp(time).to_string().bytes()),
+        }
+    }
+}
+
 /// Shows milliseconds in their two largest units: `250ms`, `45s`, `1h 20m`.
 #[derive(Clone, Copy, Debug)]
 pub struct Elapsed(pub i64);

@@ -51,14 +51,23 @@ pub(crate) fn zigzag(value: i64) -> u64 {
 }
 
 /// Appends a signed number.
-#[inline]
+#[inline(always)]
 pub(crate) fn write(out: &mut Vec<u8>, value: i64) {
     write_unsigned(out, zigzag(value));
 }
 
 /// Appends a number without a sign.
+#[inline(always)]
+pub(crate) fn write_unsigned(out: &mut Vec<u8>, value: u64) {
+    match value {
+        ..0x80 => out.push(value as u8),
+        0x80..0x4000 => out.extend_from_slice(&[value as u8 | 0x80, (value >> 7) as u8]),
+        _ => write_long(out, value),
+    }
+}
+
 #[inline]
-pub(crate) fn write_unsigned(out: &mut Vec<u8>, mut rest: u64) {
+fn write_long(out: &mut Vec<u8>, mut rest: u64) {
     while rest >= 0x80 {
         out.push(rest as u8 | 0x80);
         rest >>= 7;
@@ -67,9 +76,12 @@ pub(crate) fn write_unsigned(out: &mut Vec<u8>, mut rest: u64) {
 }
 
 /// The bytes that [`write`] takes.
-#[inline]
+#[inline(always)]
 pub(crate) fn size(value: i64) -> usize {
-    (zigzag(value) | 1).ilog2() as usize / 7 + 1
+    match zigzag(value) {
+        short @ ..0x4000 => 1 + usize::from(short >= 0x80),
+        long => long.ilog2() as usize / 7 + 1,
+    }
 }
 
 #[cfg(test)]

@@ -346,3 +346,32 @@ fn an_any_fills_the_struct_that_it_is_given() {
     let any = beds(b"\x0a\x04/Pot\x12\x02\x08\x09");
     assert_eq!(table(&schema("google.protobuf.Any"), &any, 20, &options), Some(plain));
 }
+
+#[test]
+fn unions_of_several_types() {
+    let pot =
+        |name| json!({"type": "record", "name": name, "fields": [{"name": name, "type": "int"}]});
+    let light = json!({"type": "enum", "name": "Light", "symbols": ["SUN"]});
+    let members = json!([
+        {"name": "f0", "type": ["null", "long", "string", "boolean", "double"]},
+        {"name": "f1", "type": [pot("A"), "null", pot("B"), "int"]},
+        // These share a column.
+        {"name": "f2", "type": [light, "string", "int", "long"]},
+    ]);
+    let schema = json!({"type": "record", "name": "R", "fields": members});
+    let (plan, decoding) = (avro(&schema), decoding(Format::Avro, &[schema.to_string()]));
+    let (mut faults, mut other) = (0, None);
+    for seed in 0..60 {
+        let rng = &mut Rng::with_seed(seed);
+        let payloads = drawn(rng, |rng| {
+            let scalars =
+                [json!(null), json!(integer(rng)), json!(text(rng)), json!(true), json!(0.5)];
+            let records = [json!({"A": 1}), json!(null), json!({"B": rng.i32(..)}), json!(7)];
+            let shared = [json!("SUN"), json!("x"), json!(1), json!(i64::MAX)];
+            let value = json!({"f0": rng.choice(scalars), "f1": rng.choice(records), "f2": rng.choice(shared)});
+            [vec![0, 0, 0, 0, 1], plan.encode(&value, EXACT).unwrap()].concat()
+        });
+        faults += compare_in_all_ways(rng, &decoding, &payloads, &mut other);
+    }
+    assert!(faults > 50, "{faults}");
+}

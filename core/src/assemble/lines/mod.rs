@@ -7,6 +7,7 @@
 //! | anything else | a record with that line as its value |
 
 mod contents;
+pub(super) mod raw;
 
 use std::collections::BTreeMap;
 use std::str::FromStr;
@@ -61,6 +62,9 @@ pub(super) fn parse(line: &[u8], mut fill: Option<&mut Fill<'_>>) -> Parsed<Line
     let line = line.strip_suffix(b"\n").unwrap_or(line);
     let line = line.strip_suffix(b"\r").unwrap_or(line);
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    if let Some((raw, b"")) = raw::RawLine::at_start_of(line) {
+        return Ok(Line::Record(raw.record));
+    }
     let text = str::from_utf8(line).map_err(|error| {
         refuse(format!("Column {} is not UTF-8 text.", error.valid_up_to() + 1), FORMS)
     })?;

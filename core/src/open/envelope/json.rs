@@ -5,7 +5,10 @@ use std::ops::Range;
 
 use serde::Deserializer;
 
-use crate::text::json_check::{skip_plain, skip_string, skip_value};
+use crate::text::json_check::{
+    skip_number, skip_plain, skip_plain_and_quotes, skip_string, skip_value,
+};
+use crate::text::marks::extend_repeating;
 
 /// The next object in some text.
 pub(super) enum Next {
@@ -78,6 +81,7 @@ pub(super) struct Object<'a>(pub Vec<(Cow<'a, [u8]>, Raw<'a>)>);
 fn take_part<'a>(rest: &mut &'a [u8]) -> Option<Raw<'a>> {
     let quick = match *rest {
         [b'"', text @ ..] => skip_string(text),
+        [b'0'..=b'9', ..] => skip_number(rest),
         _ => skip_value(rest, 0),
     };
     let end = quick.map_or_else(|| value_end(rest).ok(), |after| Some(rest.len() - after.len()));
@@ -113,17 +117,16 @@ impl<'a> Raw<'a> {
         if skip_plain(rest).is_empty() {
             return Some(rest.into());
         }
-        // Nearly all escapes are of the quotes of a JSON value.
-        let mut bytes = Vec::with_capacity(rest.len());
+        let mut bytes = Vec::with_capacity(rest.len() + 64);
         loop {
-            let (plain, after) = rest.split_at(rest.len() - skip_plain(rest).len());
-            bytes.extend_from_slice(plain);
-            let [b'\\', quote @ (b'"' | b'\\'), after @ ..] = after else {
+            let (plain, after) = rest.split_at(rest.len() - skip_plain_and_quotes(rest).len());
+            extend_repeating::<0>(&mut bytes, plain, b'\\');
+            let [b'\\', b'\\', after @ ..] = after else {
                 let parse =
                     || serde_json::Deserializer::from_slice(self.0).deserialize_bytes(AsBytes);
                 return if after.is_empty() { Some(bytes) } else { parse().ok() }.map(Cow::Owned);
             };
-            bytes.push(*quote);
+            bytes.push(b'\\');
             rest = after;
         }
     }
@@ -134,6 +137,9 @@ impl<'a> Raw<'a> {
 
     /// It may be in quotes, or end in `.0`, after a pass through another tool.
     pub fn integer(self) -> Option<i64> {
+        if (1..=18).contains(&self.0.len()) && self.0.iter().all(u8::is_ascii_digit) {
+            return Some(self.0.iter().fold(0, |high, digit| 10 * high + i64::from(digit - b'0')));
+        }
         let text = str::from_utf8(self.0).ok()?.trim_matches('"');
         text.strip_suffix(".0").unwrap_or(text).parse().ok()
     }
@@ -158,7 +164,14 @@ impl<'a> Object<'a> {
         let mut rest = bytes.strip_prefix(b"{")?.trim_ascii_start();
         let mut members = Vec::with_capacity(16);
         while !rest.starts_with(b"}") {
-            members.push((take_part(&mut rest)?.unquoted()?, take_part(&mut rest)?));
+            let name = match rest.strip_prefix(b"\"").map(|name| (name, skip_plain(name))) {
+                Some((name, end @ [b'"', b':', after @ ..])) => {
+                    rest = after.trim_ascii_start();
+                    name[..name.len() - end.len()].into()
+                }
+                _ => take_part(&mut rest)?.unquoted()?,
+            };
+            members.push((name, take_part(&mut rest)?));
         }
         Some((Self(members), bytes.len() - rest.len() + 1))
     }

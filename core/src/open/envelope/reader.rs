@@ -8,7 +8,7 @@ use memchr::memmem;
 
 use super::json::{self, Raw};
 use super::{Entry, kcat, own, printed, tools};
-use crate::assemble::{Assembler, BuildOptions, InputUnit};
+use crate::assemble::{Assembler, BuildOptions, InputUnit, RawLine};
 use crate::finding::{Code, Finding};
 use crate::log::Form;
 use crate::open::head::Head;
@@ -20,8 +20,8 @@ use crate::text::{Size, as_text, spelt};
 const LOSSLESS: &str =
     "Dump the records straight into a file, with `kcat -C -b BROKER -t TOPIC -e -J > FILE`.";
 
-/// A topic, a partition, whether the offsets are known, and the outcome of the transaction.
-type Place = (Option<String>, Option<i32>, bool, Option<Transaction>);
+/// A partition, whether the offsets are known, and the outcome of the transaction.
+type Place = (Option<i32>, bool, Option<Transaction>);
 
 pub(super) struct Reader {
     form: Form,
@@ -31,8 +31,10 @@ pub(super) struct Reader {
     limit: usize,
     /// Where in the input `head` starts.
     position: u64,
-    /// The batches made so far of consecutive records that have the same `Place`.
-    set: Option<(Place, Vec<u8>)>,
+    /// The batches made so far of consecutive records that have this topic and place.
+    batches: Vec<u8>,
+    topic: Option<String>,
+    place: Place,
     assembler: Assembler,
     /// The total size of the record sets that have been emitted.
     written: u64,
@@ -73,7 +75,9 @@ impl Reader {
             origin,
             limit: options.batch_size_limit(),
             position: 0,
-            set: None,
+            batches: Vec::new(),
+            topic: None,
+            place: Place::default(),
             assembler: Assembler::new(BuildOptions {
                 unit: InputUnit::Unnumbered,
                 ..BuildOptions::new(-1)
@@ -130,7 +134,7 @@ impl Reader {
     fn take_dumped(&mut self, bytes: &[u8]) -> Option<usize> {
         match kcat::next(bytes, self.has_ended) {
             kcat::Next::Record(entry, length) => {
-                self.add(*entry, 0..length);
+                self.add(&entry, 0..length);
                 Some(length)
             }
             kcat::Next::Broken(length) => {
@@ -162,7 +166,7 @@ impl Reader {
                         span.clone(),
                     );
                 }
-                self.add(entry, span.clone());
+                self.add(&entry, span.clone());
             }
             Err(problem) => self.refuse(problem, span.clone()),
         }
@@ -171,6 +175,18 @@ impl Reader {
 
     fn take_json(&mut self, bytes: &[u8]) -> Option<usize> {
         let line = bytes.trim_ascii_start();
+        if self.form == Form::RecordscopeJson
+            && let Some((RawLine { topic, partition, transaction, ref record }, rest)) =
+                RawLine::at_start_of(line)
+        {
+            let outcome = transaction.and_then(|name| name.parse().ok());
+            let span = bytes.len() - line.len()..bytes.len() - rest.len();
+            let place = (partition, record.offset.is_some(), outcome);
+            self.write(topic, place, span.clone(), |assembler, out| {
+                assembler.push_alone(record, out)
+            });
+            return Some(span.end);
+        }
         if let Some((object, length)) = json::Object::at_start_of(line) {
             let start = bytes.len() - line.len();
             self.take_object(&object, start..start + length);
@@ -202,10 +218,9 @@ impl Reader {
         }
         if self.form != Form::RecordscopeJson {
             self.has_seen_any = true;
-            return match tools::read(self.form, object, self.is_binary) {
-                Ok(entries) => entries.into_iter().for_each(|entry| self.add(entry, span.clone())),
-                Err(problem) => self.refuse(problem, span),
-            };
+            let read =
+                tools::read(self.form, object, self.is_binary, |it| self.add(&it, span.clone()));
+            return read.unwrap_or_else(|problem| self.refuse(problem, span));
         }
         let (line, was_decoded) = own::line(object);
         if was_decoded {
@@ -222,14 +237,14 @@ impl Reader {
         let partition = object.integer("partition").and_then(|it| it.try_into().ok());
         let has_offset = object.get("offset").or(object.get("base_offset")).is_some();
         let transaction = object.text("transaction").and_then(|name| name.parse().ok());
-        self.write(
-            (object.text("topic"), partition, has_offset, transaction),
-            span,
-            |assembler, out| assembler.push_line(&line, out),
-        );
+        let (topic, place) = (object.text("topic"), (partition, has_offset, transaction));
+        self.write(topic.as_deref(), place, span, |assembler, out| {
+            assembler.restart();
+            assembler.push_line(&line, out).and_then(|()| assembler.flush(out))
+        });
     }
 
-    fn add(&mut self, Entry { topic, partition, record }: Entry, span: Range<usize>) {
+    fn add(&mut self, Entry { topic, partition, record }: &Entry, span: Range<usize>) {
         let is_mangled = |bytes: &Vec<u8>| {
             !bytes.is_ascii()
                 && memmem::find(bytes, "\u{fffd}".as_bytes()).is_some()
@@ -245,43 +260,44 @@ impl Reader {
                 .offsets(record.offset, record.offset);
             self.report_once(finding, span.clone());
         }
-        self.write((topic, partition, record.offset.is_some(), None), span, |assembler, out| {
-            assembler.push_record(record, out)
+        let place = (*partition, record.offset.is_some(), None);
+        self.write(topic.as_deref(), place, span, |assembler, out| {
+            assembler.push_alone(record, out)
         });
     }
 
+    #[inline]
     fn write(
         &mut self,
+        topic: Option<&str>,
         place: Place,
         span: Range<usize>,
         push: impl FnOnce(&mut Assembler, &mut Vec<u8>) -> Result<(), Box<Finding>>,
     ) {
         self.has_seen_any = true;
-        if self.set.as_ref().is_some_and(|(own, _)| *own != place) {
+        if (self.topic.as_deref(), self.place) != (topic, place) {
             self.flush();
+            (self.topic, self.place) = (topic.map(Into::into), place);
         }
-        let (assembler, (_, batches)) =
-            (&mut self.assembler, self.set.get_or_insert((place, Vec::new())));
-        let start = batches.len();
-        assembler.restart();
-        if let Err(refusal) = push(assembler, batches).and_then(|()| assembler.flush(batches)) {
-            batches.truncate(start);
+        let start = self.batches.len();
+        if let Err(refusal) = push(&mut self.assembler, &mut self.batches) {
+            self.batches.truncate(start);
             self.report(*refusal, span);
         }
     }
 
     fn flush(&mut self) {
-        let Some(((topic, partition, has_offsets, transaction), batches)) =
-            self.set.take().filter(|it| !it.1.is_empty())
-        else {
+        if self.batches.is_empty() {
             return;
-        };
-        let origin = Origin { topic, partition, ..Origin::clone(&self.origin) };
-        let (position, numbering) =
-            (self.written, if has_offsets { Numbering::Stored } else { Numbering::Unknown });
-        self.written += batches.len() as u64;
+        }
+        let (partition, has_offsets, transaction) = self.place;
+        let origin = Origin { topic: self.topic.clone(), partition, ..Origin::clone(&self.origin) };
+        let numbering = if has_offsets { Numbering::Stored } else { Numbering::Unknown };
+        let (position, size) = (self.written, self.batches.len());
+        let batches = std::mem::replace(&mut self.batches, Vec::with_capacity(size + size / 8));
         let set = RecordSet::new(origin, position, batches.into(), numbering);
-        self.ready.push_back(Found::Set(RecordSet { transaction, ..set }));
+        self.written += size as u64;
+        self.ready.push_back(Found::Set(RecordSet { transaction, is_ours: true, ..set }));
     }
 
     fn refuse(&mut self, problem: &str, span: Range<usize>) {

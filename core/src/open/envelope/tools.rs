@@ -88,40 +88,42 @@ pub(super) fn is_binary(object: &Object<'_>) -> bool {
     ["key", "value"].iter().filter_map(|name| object.get(name)).all(|part| part.base64().is_some())
 }
 
-/// The records in one object. An error is a predicate, such as "lacks its partition or offset".
+/// Adds the records in one object, or none. An error is a predicate, such as "lacks its partition or offset".
 pub(super) fn read(
     form: Form,
     object: &Object<'_>,
     is_binary: bool,
-) -> Result<Vec<Entry>, &'static str> {
+    mut add: impl FnMut(Entry),
+) -> Result<(), &'static str> {
     let plain = |raw: Raw<'_>| Some(raw.content());
     let base64 = |raw: Raw<'_>| raw.base64();
-    let one = |entry| vec![entry];
     match form {
         Form::Lambda if object.has(&["records"]) => {
             let partitions = object.get("records").and_then(Raw::object).ok_or(LACKS_FIELDS)?;
             let records =
                 partitions.0.iter().map(|(_, records)| records.items()).collect::<Option<Vec<_>>>();
             let records = records.ok_or(LACKS_FIELDS)?.concat();
-            records.iter().map(|record| lambda(&record.object().ok_or(LACKS_FIELDS)?)).collect()
+            let entries =
+                records.iter().map(|record| lambda(&record.object().ok_or(LACKS_FIELDS)?));
+            entries.collect::<Result<Vec<_>, _>>().map(|all| all.into_iter().for_each(&mut add))
         }
-        Form::Lambda => lambda(object).map(one),
+        Form::Lambda => lambda(object).map(add),
         Form::KcatJson if object.has(&["payload_error"]) || object.has(&["key_error"]) => {
             Err("has no bytes, because kcat could not decode them; leave out -s")
         }
-        Form::KcatJson => entry(object, ["payload", "ts"], plain, kcat_headers).map(one),
+        Form::KcatJson => entry(object, ["payload", "ts"], plain, kcat_headers).map(add),
         Form::Rpk if object.has(&["value_size"]) => Err("has no value; leave out --meta-only"),
         Form::Rpk => {
-            entry(object, ["value", "timestamp"], plain, |raw| pairs(raw, "key", plain)).map(one)
+            entry(object, ["value", "timestamp"], plain, |raw| pairs(raw, "key", plain)).map(add)
         }
         _ if object.has(&OF_V3_REPLIES) => {
             Err("is the reply to a produce, which has only the sizes of the key and the value")
         }
         _ if has_position(object) => {
             let part = if is_binary { base64 } else { plain };
-            entry(object, ["value", "timestamp"], part, |raw| pairs(raw, "key", base64)).map(one)
+            entry(object, ["value", "timestamp"], part, |raw| pairs(raw, "key", base64)).map(add)
         }
-        _ => v3_request(object).map(one),
+        _ => v3_request(object).map(add),
     }
 }
 

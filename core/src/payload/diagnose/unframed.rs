@@ -118,8 +118,12 @@ impl Case<'_> {
     fn cut_frame(&self) -> Option<Reading> {
         let is_start_of = |schema: &Arc<Known>| {
             let id = schema.definition.id.unwrap_or_default().to_be_bytes();
-            [&[0], &id[4..]].concat().starts_with(self.bytes)
-                || [&[1], &schema.guid.0[..]].concat().starts_with(self.bytes)
+            match self.bytes {
+                [] => true,
+                [0, start @ ..] => id[4..].starts_with(start),
+                [1, start @ ..] => schema.guid.0.starts_with(start),
+                _ => false,
+            }
         };
         let is_own = self.expected.schemas.iter().any(is_start_of);
         let evidence = format!(

@@ -9,6 +9,7 @@ use crate::limits::MAX_JSON_DEPTH;
 use crate::query::path::Step;
 use crate::query::picked::{Keys, Picked};
 use crate::schema::Value;
+use crate::text::Literal;
 use crate::text::json::is_plain;
 use crate::text::json_check::{skip_number, skip_space, skip_string, skip_value};
 
@@ -17,28 +18,13 @@ const MAX_LEADS: usize = 64;
 const LEAD_SIZE: usize = 48;
 
 /// The text from an object's brace or from the end of a value up to the next member's value.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Lead {
-    text: [u8; LEAD_SIZE],
-    length: usize,
-    /// The bits that it takes of the first 16 bytes.
-    mask: u128,
+    text: Literal,
+    is_first: bool,
     /// The member's node, and the place of the lead that followed it last.
     node: usize,
     next: usize,
-}
-
-impl Lead {
-    #[inline(always)]
-    fn strip_from<'j>(&self, json: &'j [u8]) -> Option<&'j [u8]> {
-        let is_there = match (json.first_chunk(), self.text.first_chunk()) {
-            (Some(&start), Some(&own)) if self.length <= 16 => {
-                u128::from_le_bytes(start) & self.mask == u128::from_le_bytes(own)
-            }
-            _ => json.starts_with(&self.text[..self.length]),
-        };
-        json.get(self.length..).filter(|_| is_there)
-    }
 }
 
 /// The span from where `start` is left of a `document` to where `end` is.
@@ -112,9 +98,10 @@ impl Probe {
         let (mut rest, mut last, mut likely) = (json, None, self.nodes[node].first_lead);
         let rest = loop {
             let is_first = rest.len() == json.len();
-            let lead =
-                self.nodes[node].leads.get(likely).filter(|it| (it.text[0] == b'{') == is_first);
-            let (child, value) = match lead.and_then(|lead| Some((lead, lead.strip_from(rest)?))) {
+            let lead = self.nodes[node].leads.get(likely).filter(|it| it.is_first == is_first);
+            let (child, value) = match lead
+                .and_then(|lead| Some((lead, lead.text.strip_from(rest)?)))
+            {
                 Some((lead, value)) => {
                     (last, likely) = (Some(likely), lead.next);
                     (lead.node, value)
@@ -162,7 +149,8 @@ impl Probe {
         let value = skip_space(skip_space(after).strip_prefix(b":")?);
         let (quoted, length) = (&key[..key.len() - after.len()], start.len() - value.len());
         let leads = &self.nodes[parent].leads;
-        let is_it = |lead: &Lead| lead.length == length && lead.strip_from(start).is_some();
+        let is_it =
+            |lead: &Lead| lead.text.strip_from(start).is_some_and(|rest| rest.len() == value.len());
         if let Some(place) = leads.iter().position(is_it) {
             return Some((leads[place].node, value, Some(place)));
         }
@@ -176,9 +164,8 @@ impl Probe {
         let leads = &mut self.nodes[parent].leads;
         let place = Some(leads.len()).filter(|&place| place < MAX_LEADS && length <= LEAD_SIZE);
         leads.extend(place.map(|place| {
-            let (mut text, mask) = ([0; LEAD_SIZE], u128::MAX >> (128 - 8 * length.min(16)));
-            text[..length].copy_from_slice(&start[..length]);
-            Lead { text, length, mask, node, next: place + 1 }
+            let (text, is_first) = (Literal::new(&start[..length]), start.starts_with(b"{"));
+            Lead { text, is_first, node, next: place + 1 }
         }));
         Some((node, value, place))
     }

@@ -44,7 +44,7 @@ pub(super) fn fill_header(
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn write_record<'h>(
     out: &mut Vec<u8>,
     timestamp_delta: i64,
@@ -74,12 +74,12 @@ pub(super) fn write_record<'h>(
     }
 }
 
-#[inline]
+#[inline(always)]
 fn bytes_size(bytes: Option<&[u8]>) -> usize {
     bytes.map_or(1, |bytes| varint::size(bytes.len() as i64) + bytes.len())
 }
 
-#[inline]
+#[inline(always)]
 fn write_bytes(out: &mut Vec<u8>, bytes: Option<&[u8]>) {
     varint::write(out, bytes.map_or(-1, |bytes| bytes.len() as i64));
     out.extend_from_slice(bytes.unwrap_or_default());

@@ -40,6 +40,8 @@ pub(super) struct Program {
     ops: Arc<[Op]>,
     /// Whether a string may be other than UTF-8.
     is_lossy: bool,
+    /// The [`name_bit`] of each of the root's fields, if it is a plain record.
+    field_bits: Option<u128>,
 }
 
 /// One plan. A plain file may list types instead of being their union, so each of those follows.
@@ -68,10 +70,21 @@ pub(super) fn compile(schema: Schema<'_>) -> Result<Vec<Plan>, SchemaError> {
     Ok([types].into_iter().chain(listed).map(plan).collect())
 }
 
+/// A topic may have a thousand schemas, so most names are ruled out without a look at the fields.
+fn name_bit(name: &str) -> u128 {
+    1 << (twox_hash::XxHash3_64::oneshot(name.as_bytes()) % u64::from(u128::BITS))
+}
+
 impl Program {
     fn new(types: Types) -> Self {
         let (ops, types) = (resolve::resolve(&types, &types).into(), Arc::new(types));
-        Self { ops, writer: Arc::clone(&types), reader: types, is_lossy: false }
+        let field_bits = match (types.root().kind(), types.root().logical()) {
+            (Kind::Record { fields, .. }, None) => {
+                Some(fields.iter().fold(0, |all, it| all | name_bit(&it.name)))
+            }
+            _ => None,
+        };
+        Self { ops, writer: Arc::clone(&types), reader: types, is_lossy: false, field_bits }
     }
 
     pub fn lossy(&self) -> Self {
@@ -94,11 +107,11 @@ impl Program {
     }
 
     pub fn may_take(&self, json: &serde_json::Value) -> bool {
-        let root = self.writer.root();
-        let (Kind::Record { fields, .. }, None) = (root.kind(), root.logical()) else {
-            return true;
+        let Some(bits) = self.field_bits else { return true };
+        let is_field = |name: &String| {
+            bits & name_bit(name) != 0
+                && matches!(self.writer.root().kind(), Kind::Record { fields, .. } if fields.iter().any(|it| it.name == **name))
         };
-        let is_field = |name: &String| fields.iter().any(|field| field.name == **name);
         json.as_object().is_some_and(|members| members.keys().all(is_field))
     }
 
@@ -113,6 +126,7 @@ impl Program {
             None => Ok(Self {
                 writer: Arc::clone(&self.writer),
                 reader: Arc::clone(&reader.reader),
+                field_bits: self.field_bits,
                 ops: ops.into(),
                 is_lossy: self.is_lossy,
             }),

@@ -54,6 +54,16 @@ pub(crate) trait ColumnSink: Sink {
         None
     }
 
-    /// Takes lists or maps, whose parts go to the columns that those two name.
+    /// The column for one branch of a union: a record, or else values like this one. `None` if the
+    /// union's values must come one by one.
+    fn branch_column(
+        &mut self,
+        _column: usize,
+        _sample: Result<&RecordType, Value<'_>>,
+    ) -> Option<usize> {
+        None
+    }
+
+    /// Takes lists, maps or unions, whose parts go to the columns that those three name.
     fn lists(&mut self, column: usize, cells: &[Cell]);
 }

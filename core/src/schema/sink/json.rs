@@ -54,7 +54,7 @@ impl Sink for JsonSink<'_> {
     fn value(&mut self, value: Value<'_>, _: Range<usize>) {
         match value {
             Value::Symbol(name) => {
-                self.out.extend_from_slice(&name.json_key);
+                self.out.extend_from_slice(name.json_key.as_bytes());
                 self.out.pop();
             }
             _ => value.write_json(self.out),
@@ -81,7 +81,7 @@ impl Sink for JsonSink<'_> {
 
     #[inline(always)]
     fn field(&mut self, _: usize, name: &Name) {
-        self.out.extend_from_slice(&name.json_key);
+        self.out.extend_from_slice(name.json_key.as_bytes());
     }
 
     #[inline]

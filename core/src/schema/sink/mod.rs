@@ -16,7 +16,8 @@ pub(crate) use columns::{Cell, ColumnSink};
 pub use json::JsonSink;
 
 use super::{Plan, Value};
-use crate::text::json::{Json, is_document};
+use crate::text::Literal;
+use crate::text::json::is_document;
 
 /// Receives values as a plan decodes them.
 ///
@@ -121,7 +122,7 @@ type Cached = Box<dyn Any + Send + Sync>;
 pub struct Name {
     text: Box<str>,
     /// Quoted and escaped, with a colon after it.
-    json_key: Box<[u8]>,
+    json_key: Literal,
     #[cfg(feature = "table")]
     padded: Option<[u8; 16]>,
     cache: OnceLock<Cached>,
@@ -129,11 +130,9 @@ pub struct Name {
 
 impl Name {
     pub(crate) fn new(text: &str) -> Self {
-        let mut json_key = Vec::new();
-        Json(&mut json_key).string(text).raw(":");
         Self {
             text: text.into(),
-            json_key: json_key.into(),
+            json_key: Literal::of_key(text),
             #[cfg(feature = "table")]
             padded: (text.len() <= 16)
                 .then(|| std::array::from_fn(|at| text.as_bytes().get(at).copied().unwrap_or(0))),

@@ -138,7 +138,7 @@ impl Taker for Counter<'_> {
 
     #[inline(always)]
     fn add_one(&mut self, run: &mut Run<'_, '_>, _: usize, record: &Record<'_>) {
-        let Some(bytes) = [record.key, record.value][self.part as usize] else { return };
+        let Some(bytes) = self.part.of(record) else { return };
         self.plan = None;
         if let Ok((outcome, _)) = run.decode(record, bytes, self) {
             self.count(outcome, 1);

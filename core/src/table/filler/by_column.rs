@@ -2,6 +2,7 @@
 
 use super::Filler;
 use crate::schema::{Cell, ColumnSink, RecordType, Sink, Value};
+use crate::table::column::Column;
 use crate::table::tree::Kind;
 
 impl Filler<'_> {
@@ -79,6 +80,27 @@ impl ColumnSink for Filler<'_> {
         let columns: [usize; 2] = self.tree.nodes[column].children[..].try_into().ok()?;
         let has_text_keys = self.columns.all[columns[0]].kind == Kind::Text;
         (own.kind == Kind::Map && has_text_keys).then(|| (columns, own.end() as usize))
+    }
+
+    fn branch_column(
+        &mut self,
+        column: usize,
+        sample: Result<&RecordType, Value<'_>>,
+    ) -> Option<usize> {
+        // With a user's types, each value may have to be converted for another branch.
+        (self.tree.is_strict && self.columns.all[column].kind == Kind::Union).then_some(())?;
+        self.node = column;
+        let value = match sample {
+            Ok(record) => {
+                let (taker, _) = self.taker_of(record);
+                return (self.columns.all[taker].kind == Kind::Struct).then_some(taker);
+            }
+            Err(value) => value,
+        };
+        let takes =
+            |&child: &usize| Column::new(self.columns.all[child].kind, (0, 0)).put(0, value);
+        let mut takers = self.tree.nodes[column].children.iter().copied().filter(takes);
+        takers.next().filter(|_| takers.next().is_none())
     }
 
     fn lists(&mut self, column: usize, cells: &[Cell]) {

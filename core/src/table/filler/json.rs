@@ -5,17 +5,17 @@ use crate::schema::json::number::{Number, is_short};
 use crate::schema::shape::is_exact_as_double;
 use crate::schema::{Sink, Value};
 use crate::table::tree::Kind;
-use crate::text::json_walk::{Token, Walk};
+use crate::text::json_walk::{Short, Token, Walk};
 
 impl Filler<'_> {
-    /// Takes a whole payload, or nothing if it is not JSON or has a string that is not Unicode.
+    /// Takes a whole payload of UTF-8, or nothing if it is not JSON or has a string that is not Unicode.
     #[inline(never)]
-    pub fn take_json(&mut self, json: &str) -> bool {
-        let walk = &mut Walk::new(json);
+    pub fn take_json(&mut self, json: &[u8]) -> bool {
+        let walk = &mut Walk::of_bytes(json);
         let taken = match self.kind() {
-            Kind::Text if self.plan.is_none() => walk
-                .skip()
-                .map(|_| self.columns.all[self.node].push_bytes(self.row, json.as_bytes())),
+            Kind::Text if self.plan.is_none() => {
+                walk.skip().map(|_| self.columns.all[self.node].push_bytes(self.row, json))
+            }
             _ => self.json_value(walk),
         };
         let is_whole = taken.is_some() && walk.peek().is_none();
@@ -29,6 +29,29 @@ impl Filler<'_> {
 
     #[inline(always)]
     fn json_value(&mut self, walk: &mut Walk<'_>) -> Option<()> {
+        let column = &mut self.columns.all[self.node];
+        match column.kind {
+            Kind::Text if let Some((start, length)) = walk.plain_text() => {
+                column.push_start_of(self.row, start, length);
+            }
+            Kind::Double if let Some(number) = walk.short_number() => {
+                let number = match number {
+                    Short::Integer(number) => number as f64,
+                    Short::Double(number) => number,
+                };
+                column.push(self.row, number.to_bits() as i64);
+            }
+            Kind::Integer { .. } if let Some(number) = walk.short_number() => match number {
+                Short::Integer(number) => self.scalar(Value::Integer(number)),
+                Short::Double(number) => self.place(Value::Double(number), !self.tree.is_strict),
+            },
+            _ => return self.any_json_value(walk),
+        }
+        Some(())
+    }
+
+    #[inline]
+    fn any_json_value(&mut self, walk: &mut Walk<'_>) -> Option<()> {
         if matches!(self.kind(), Kind::Union) {
             self.go_to_branch_for(walk.peek());
         }

@@ -35,7 +35,7 @@ impl Sink for Filler<'_> {
         match value {
             Value::Null if self.diverted == 0 => {}
             Value::Json(_) if self.kind() == Kind::Skip => {}
-            Value::Json(text) if self.take_json(text) => {}
+            Value::Json(text) if self.take_json(text.as_bytes()) => {}
             Value::Json(_) => self.refuse(),
             _ if self.columns.all[self.node].put(self.row, value) => {}
             _ => self.place(value, true),
@@ -55,7 +55,8 @@ impl Sink for Filler<'_> {
     #[inline]
     fn document(&mut self, bytes: &[u8]) -> bool {
         matches!(bytes.trim_ascii_start(), [b'{' | b'[', ..])
-            && simdutf8::basic::from_utf8(bytes).is_ok_and(|json| self.take_json(json))
+            && (bytes.is_ascii() || simdutf8::basic::from_utf8(bytes).is_ok())
+            && self.take_json(bytes)
     }
 
     #[inline(always)]
@@ -166,7 +167,7 @@ impl Filler<'_> {
             }
             return;
         }
-        let place = own.by_name.get(key).copied();
+        let place = self.tree.place_of(self.open.node, key);
         self.open.likely = place.map_or(0, |place| place + 1);
         self.go_to_member(place.map_or(UNKNOWN, |at| own.children[at]));
     }

@@ -192,7 +192,10 @@ impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
                 self.fields(record, &columns, rests, room)
             }
             Op::Union(branches) if let Some(present) = only_one_not_null(ops, branches) => {
-                self.optionals(branches, present, column, rests, room)
+                self.unions(branches, &[(present, column)], None, rests, room)
+            }
+            Op::Union(branches) if let Some(columns) = self.branch_columns(branches, column) => {
+                self.unions(branches, &columns, Some(column), rests, room)
             }
             Op::Array(item)
                 if let Some(mut leaves) = Leaf::all_of(ops, *item)
@@ -269,28 +272,60 @@ impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
         Some(())
     }
 
-    fn optionals(
+    /// The place and the column of each branch that is not null, if each has a column to itself.
+    fn branch_columns(
         &mut self,
         branches: &[Branch],
-        present: usize,
         column: usize,
+    ) -> Option<Vec<(usize, usize)>> {
+        let mut columns = Vec::<(usize, usize)>::new();
+        for (place, branch) in branches.iter().enumerate() {
+            let sample = match &self.ops[branch.op] {
+                Op::Null => continue,
+                Op::Record(record) => Ok(&record.reader),
+                Op::Boolean => Err(Value::Boolean(false)),
+                Op::Int | Op::Long => Err(Value::Integer(0)),
+                Op::Double => Err(Value::Double(0.0)),
+                Op::String | Op::Enum(_) => Err(Value::Text("")),
+                Op::Bytes => Err(Value::Bytes(&[])),
+                _ => return None,
+            };
+            let own = self.sink.branch_column(column, sample)?;
+            columns.iter().all(|other| other.1 != own).then(|| columns.push((place, own)))?;
+        }
+        Some(columns)
+    }
+
+    /// `columns` has the place and the column of each branch that is not null. With only one, the
+    /// union has no column of its `own`.
+    fn unions(
+        &mut self,
+        branches: &[Branch],
+        columns: &[(usize, usize)],
+        own: Option<usize>,
         rests: &mut [Cell],
         room: &mut [Cell],
     ) -> Option<()> {
-        let indexes = read_each(self.input.bytes, rests, Encoding::Long, room)?;
-        indexes.iter().all(|index| index.bits < branches.len() as u64).then_some(())?;
-        let (mut places, mut count) = (vec![0; rests.len()], 0);
-        for (place, index) in indexes.iter().enumerate() {
-            // Without a branch, because nulls come at random.
-            places[count] = place;
-            count += usize::from(index.bits == present as u64);
+        let read = read_each(self.input.bytes, rests, Encoding::Long, room)?;
+        let indexes = Vec::from_iter(read.iter().map(|it| it.bits));
+        indexes.iter().all(|&index| index < branches.len() as u64).then_some(())?;
+        if let Some(own) = own {
+            let has_value = |index: u64| !matches!(self.ops[branches[index as usize].op], Op::Null);
+            let cell = |place: usize| Cell { row: rests[place].row, ..Cell::default() };
+            self.sink.lists(
+                own,
+                &Vec::from_iter(places_where(&indexes, has_value).into_iter().map(cell)),
+            );
         }
-        if count == rests.len() {
-            return self.column(branches[present].op, column, rests, room);
+        for &(branch, column) in columns {
+            let places = places_where(&indexes, |index| index == branch as u64);
+            if places.len() == rests.len() {
+                return self.column(branches[branch].op, column, rests, room);
+            }
+            let mut chosen = Vec::from_iter(places.iter().map(|&place| rests[place]));
+            self.column(branches[branch].op, column, &mut chosen, room)?;
+            places.into_iter().zip(chosen).for_each(|(place, rest)| rests[place] = rest);
         }
-        let mut chosen = Vec::from_iter(places[..count].iter().map(|&place| rests[place]));
-        self.column(branches[present].op, column, &mut chosen, room)?;
-        places.into_iter().zip(chosen).for_each(|(place, rest)| rests[place] = rest);
         Some(())
     }
 
@@ -343,6 +378,18 @@ impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
         self.input.bytes = bytes;
         Some(())
     }
+}
+
+#[inline(always)]
+fn places_where(indexes: &[u64], is_chosen: impl Fn(u64) -> bool) -> Vec<usize> {
+    let (mut places, mut count) = (vec![0; indexes.len()], 0);
+    for (place, &index) in indexes.iter().enumerate() {
+        // Without a jump, because a union's branches come at random.
+        places[count] = place;
+        count += usize::from(is_chosen(index));
+    }
+    places.truncate(count);
+    places
 }
 
 /// The place of the one branch that is not null, if there is just one.
