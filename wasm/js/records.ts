@@ -89,9 +89,11 @@ export function* recordsOfTape([words, bytes]: [
   const tape = new Tape(words, bytes);
   while (tape.at < words.length) {
     tape.begin(0);
-    const isUsual = tape.next();
-    if (isUsual) yield usualRecord(tape);
-    else yield* recordsOfLines(tape.next() as string);
+    while (!tape.ends()) {
+      const isUsual = tape.next();
+      if (isUsual) yield usualRecord(tape);
+      else yield* recordsOfLines(tape.next() as string);
+    }
   }
 }
 

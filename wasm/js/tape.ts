@@ -3,15 +3,29 @@
 import { fullEngine } from "./engine.js";
 import { parseExactly } from "./json.js";
 
-const [NULL, FALSE, TRUE, LIST, OBJECT, END] = [0, 1, 2, 3, 4, 5];
-const [NUMBER, DATE, NAME, TEXT, JSON_TEXT, BIGINT] = [6, 7, 8, 9, 10, 11];
+const [NULL, FALSE, TRUE, LIST, MAP, RECORD, FIELD, END] = [0, 1, 2, 3, 4, 5, 6, 7];
+const [INTEGER, NUMBER, DATE, NAME, TEXT, JSON_TEXT, BIGINT] = [8, 9, 10, 11, 12, 13, 14];
+/** A word is its operand times this, plus its op. */
+const OPS = 16;
+const OP_BITS = 4;
+
+/** Compiling takes as long as making this many records without it. */
+const USES_BEFORE_COMPILING = 200;
+
+type Members = Record<string, unknown>;
+type Maker = new (tape: Tape) => Members;
 
 const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
+/** By the place of a record type: its maker, or how often it has been made without one. */
+const makers: (Maker | number | undefined)[] = [];
+/** A page's security policy may forbid it, and would report each try. */
+let mayCompile = Boolean(globalThis.process?.versions?.node);
 
 export class Tape {
   at = 0;
-  readonly #names: string[] = fullEngine("a tape").names();
-  /** That of one unit. Its strings are slices, which keep no other record's text alive. */
+  /** Symbols, and the fields of record types. */
+  readonly #names: (string | string[])[] = fullEngine("a tape").names();
+  /** That of one unit. Its strings are slices, which keep little other text alive. */
   #text = "";
   #textAt = 0;
   #bytesAt = 0;
@@ -29,44 +43,71 @@ export class Tape {
     this.#textAt = 0;
   }
 
+  /** Passes the end of a unit, a list or an object, if that comes next. */
+  ends(): boolean {
+    return this.takes(END);
+  }
+
+  /** Passes the next word, if it is this one. */
+  takes(word: number): boolean {
+    if (this.words[this.at] !== word) return false;
+    this.at++;
+    return true;
+  }
+
   next(): unknown {
-    const op = this.#word() | 0;
-    if (op === NAME) return this.#names[this.#word() | 0];
-    if (op === TEXT) return this.#slice();
-    if (op === NUMBER) return this.#word();
+    const word = this.#word();
+    const op = word & (OPS - 1);
+    // Nearly all words have 32 bits, and V8 is quicker with those.
+    const operand = (word | 0) === word ? word >> OP_BITS : (word - op) / OPS;
+    if (op === TEXT) return this.#slice(operand | 0);
+    if (op === INTEGER) return operand;
     if (op === NULL) return null;
+    return op === NAME ? this.#names[operand | 0] : this.#rarer(op, operand | 0);
+  }
+
+  #rarer(op: number, operand: number): unknown {
     if (op === FALSE || op === TRUE) return op === TRUE;
-    if (op === OBJECT) return this.#object();
+    if (op === NUMBER) return this.#word();
+    if (op === RECORD) return this.#record(operand);
     if (op === LIST) return this.#list();
-    if (op === JSON_TEXT) return parseExactly(this.#slice());
+    if (op === MAP) return this.#fill({}, []);
+    if (op === JSON_TEXT) return parseExactly(this.#slice(operand));
     if (op === DATE) return new Date(this.#word());
-    if (op === BIGINT) return BigInt(this.#slice());
-    const start = this.#bytesAt;
-    this.#bytesAt += this.#word();
-    return this.bytes.slice(start, this.#bytesAt);
+    if (op === BIGINT) return BigInt(this.#slice(operand));
+    this.#bytesAt += operand;
+    return this.bytes.slice(this.#bytesAt - operand, this.#bytesAt);
   }
 
   #word(): number {
     return this.words[this.at++] as number;
   }
 
-  #slice(): string {
+  #slice(length: number): string {
     const start = this.#textAt;
-    this.#textAt = start + (this.#word() | 0);
+    this.#textAt = start + length;
     return this.#text.slice(start, this.#textAt);
   }
 
   #list(): unknown[] {
     const items = [];
-    while (this.words[this.at] !== END) items.push(this.next());
-    this.at++;
+    while (!this.ends()) items.push(this.next());
     return items;
   }
 
-  #object(): object {
-    const members: Record<string, unknown> = {};
-    while (this.words[this.at] !== END) {
-      const key = this.next() as string;
+  #record(type: number): Members {
+    const fields = this.#names[type] as string[];
+    const maker = makers[type] ?? 0;
+    if (typeof maker !== "number") return this.#fill(new maker(this), fields);
+    makers[type] = (maker === USES_BEFORE_COMPILING && compile(fields)) || maker + 1;
+    return this.#fill({}, fields);
+  }
+
+  /** Adds the members that are left. */
+  #fill(members: Members, fields: string[]): Members {
+    while (!this.ends()) {
+      const isField = ((this.words[this.at] as number) & (OPS - 1)) === FIELD;
+      const key = (isField ? fields[(this.#word() - FIELD) / OPS] : this.next()) as string;
       const value = this.next();
       // An assignment would change the prototype.
       if (key === "__proto__")
@@ -78,8 +119,26 @@ export class Tape {
         });
       else members[key] = value;
     }
-    this.at++;
     return members;
+  }
+}
+
+/**
+ * A maker of plain objects from the fields that come in order. V8 sets a member that is named in
+ * the code about eight times as fast as one that is named in a variable.
+ */
+function compile(fields: string[]): Maker | undefined {
+  const set = (name: string, index: number) =>
+    name === "__proto__"
+      ? ""
+      : `if (tape.takes(${FIELD + OPS * index})) this[${JSON.stringify(name)}] = tape.next();`;
+  try {
+    const maker = mayCompile ? new Function("tape", fields.map(set).join("\n")) : undefined;
+    return maker && (Object.assign(maker, { prototype: Object.prototype }) as unknown as Maker);
+  } catch {
+    // Node has a flag that forbids it too.
+    mayCompile = false;
+    return undefined;
   }
 }
 

@@ -24,7 +24,11 @@ thread_local! {
     static LONE: RefCell<Tape> = RefCell::default();
 }
 
-/// Each unit is `true` and the values of a usual line, or `false` and lines as text.
+/// A unit's text becomes a string in one call, which costs as much as decoding a small record.
+/// Each of its slices keeps all of it alive.
+const UNIT_SIZE: usize = 2 << 10;
+
+/// Each item of a unit is `true` and the values of a usual line, or `false` and lines as text.
 struct RecordTapes(RecordLines);
 
 impl Job for RecordTapes {
@@ -48,21 +52,28 @@ impl Job for RecordTapes {
         tape: &mut Tape,
     ) {
         let mut reader = self.0.decoding.reader(&mut scratch.1, Some(origin));
-        let unusual = records.iter().position(|record| {
-            let unit = tape.unit(|tape| {
-                tape.value(Value::Boolean(true), 0..0);
-                emit_usual_line((origin, batch, &record), &mut reader, tape)
+        let (mut next, mut is_usual) = (0, true);
+        while is_usual && next < records.len() {
+            let end = tape.bytes.len() + UNIT_SIZE;
+            tape.unit(|tape| {
+                while let Some(record) =
+                    records.get(next).filter(|_| is_usual && tape.bytes.len() < end)
+                {
+                    is_usual = tape.attempt(|tape| {
+                        tape.value(Value::Boolean(true), 0..0);
+                        emit_usual_line((origin, batch, &record), &mut reader, tape)
+                    });
+                    next += usize::from(is_usual);
+                }
             });
-            unit.is_none()
-        });
+        }
         // The rest of its batch is likely to be unusual too, and would be decoded twice.
-        if let Some(first) = unusual {
+        if !is_usual {
             let mut lines = Vec::new();
-            self.0.write(origin, batch, records.window(first, usize::MAX), scratch, &mut lines);
+            self.0.write(origin, batch, records.window(next, usize::MAX), scratch, &mut lines);
             tape.unit(|tape| {
                 tape.value(Value::Boolean(false), 0..0);
                 tape.value(Value::Text(&String::from_utf8_lossy(&lines)), 0..0);
-                Some(())
             });
         }
     }
@@ -80,9 +91,9 @@ fn decode_lone(
         tape.clear();
         tape.is_native = is_native;
         tape.words.push(0.0);
-        let decoded = tape.unit(|tape| Some(api::decode(decoding, cache, origin, payload, tape)));
+        let decoded = tape.unit(|tape| api::decode(decoding, cache, origin, payload, tape));
         tape.words[0] = tape.bytes.as_ptr().addr() as f64;
-        Ok((decoded.transpose()? == Some(Decoded::Value)).then(|| tape.words.as_ptr().addr()))
+        Ok((decoded? == Decoded::Value).then(|| tape.words.as_ptr().addr()))
     })
 }
 

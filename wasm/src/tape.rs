@@ -2,7 +2,7 @@
 //!
 //! That is quicker than writing and parsing JSON, and than calling JavaScript for each
 //! value. A tape is a series of units. Each has the start and the end of its text in `bytes`, and
-//! then its values: an [`Op`], and for most of them one operand.
+//! then its values, up to an end. A value is a word with an [`Op`] and its operand.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -16,7 +16,10 @@ use wasm_bindgen::prelude::*;
 const DATE_RANGE: u64 = 8_640_000_000_000;
 const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 
-/// `Op` of `../js/tape.ts`.
+/// A word is its operand times this, plus its op.
+const OPS: i64 = 16;
+
+/// The ops of `../js/tape.ts`.
 #[derive(Clone, Copy)]
 enum Op {
     Null,
@@ -24,8 +27,13 @@ enum Op {
     True,
     List,
     /// A key and a value for each member follow.
-    Object,
+    Map,
+    /// The same, where a key may be a field. Its operand is the place of the fields in [`names`].
+    Record,
+    Field,
     End,
+    Integer,
+    /// These two have their number in the next word.
     Number,
     Date,
     /// By its place in [`names`].
@@ -39,8 +47,14 @@ enum Op {
 }
 
 thread_local! {
-    /// The names of fields and symbols, each made once in JavaScript, and their places.
-    static NAMES: (Array, RefCell<HashMap<String, u32>>) = Default::default();
+    /// Symbols and lists of fields, each made once in JavaScript, and their places.
+    static NAMES: (Array, RefCell<HashMap<Names, u32>>) = Default::default();
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Names {
+    Symbol(String),
+    Fields(Vec<String>),
 }
 
 /// The list that grows as names are met.
@@ -56,9 +70,13 @@ pub fn tape_memory() -> JsValue {
 }
 
 #[cold]
-fn place_of(name: &str) -> u32 {
+fn place_of(names: Names) -> u32 {
+    let made = |names: &Names| match names {
+        Names::Symbol(name) => name.into(),
+        Names::Fields(names) => Array::from_iter(names.iter().map(JsValue::from)).into(),
+    };
     NAMES.with(|(list, places)| {
-        *places.borrow_mut().entry(name.into()).or_insert_with(|| list.push(&name.into()) - 1)
+        *places.borrow_mut().entry(names).or_insert_with_key(|names| list.push(&made(names)) - 1)
     })
 }
 
@@ -77,18 +95,21 @@ pub struct Tape {
 }
 
 impl Tape {
-    /// Adds what `fill` gives as one unit, or nothing if that fails.
-    pub fn unit<T>(&mut self, fill: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        let start = self.mark();
+    /// Adds what `fill` gives as one unit.
+    pub fn unit<T>(&mut self, fill: impl FnOnce(&mut Self) -> T) -> T {
+        let start = self.words.len();
         self.words.extend([self.bytes.len() as f64, 0.0]);
         let result = fill(self);
-        if result.is_some() {
-            self.words[start[0] + 1] = self.bytes.len() as f64;
-            self.bytes.append(&mut self.binaries);
-        } else {
-            self.truncate(start);
-        }
+        self.op(Op::End);
+        self.words[start + 1] = self.bytes.len() as f64;
+        self.bytes.append(&mut self.binaries);
         result
+    }
+
+    /// Adds all that `fill` gives, or nothing if that fails.
+    pub fn attempt(&mut self, fill: impl FnOnce(&mut Self) -> Option<()>) -> bool {
+        let start = self.mark();
+        fill(self).ok_or_else(|| self.truncate(start)).is_ok()
     }
 
     pub fn clear(&mut self) {
@@ -107,26 +128,29 @@ impl Tape {
 
     #[inline(always)]
     fn op(&mut self, op: Op) {
-        self.words.push(f64::from(op as u8));
+        self.op_with(op, 0);
     }
 
     #[inline(always)]
-    fn op_with(&mut self, op: Op, operand: f64) {
-        self.words.extend_from_slice(&[f64::from(op as u8), operand]);
+    fn op_with(&mut self, op: Op, operand: i64) {
+        self.words.push((operand * OPS + op as i64) as f64);
+    }
+
+    #[inline(always)]
+    fn op_before(&mut self, op: Op, number: f64) {
+        self.words.extend_from_slice(&[f64::from(op as u8), number]);
     }
 
     fn op_with_text(&mut self, op: Op, text: &str) {
         self.bytes.extend_from_slice(text.as_bytes());
         let units = if text.is_ascii() { text.len() } else { text.encode_utf16().count() };
-        self.op_with(op, units as f64);
+        self.op_with(op, units as i64);
     }
 
     #[inline(always)]
-    fn name(&mut self, name: &Name) {
-        match name.cached(|| place_of(name.as_str())) {
-            Some(&place) => self.op_with(Op::Name, place.into()),
-            None => self.op_with_text(Op::Text, name.as_str()),
-        }
+    fn op_with_names(&mut self, op: Op, owner: &Name, names: impl Fn() -> Names) {
+        let place = || place_of(names());
+        self.op_with(op, owner.cached(place).map_or_else(place, |it| *it).into());
     }
 
     #[inline(never)]
@@ -135,16 +159,16 @@ impl Tape {
             _ if !self.is_native => self.as_in_json(value),
             Value::Int64(number) => self.op_with_text(Op::BigInt, &number.to_string()),
             Value::Uint64(number) => self.op_with_text(Op::BigInt, &number.to_string()),
-            Value::Float(number) => self.op_with(Op::Number, number.into()),
-            Value::Double(number) => self.op_with(Op::Number, number),
+            Value::Float(number) => self.op_before(Op::Number, number.into()),
+            Value::Double(number) => self.op_before(Op::Number, number),
             Value::Bytes(bytes) => {
                 self.binaries.extend_from_slice(bytes);
-                self.op_with(Op::Bytes, bytes.len() as f64);
+                self.op_with(Op::Bytes, bytes.len() as i64);
             }
             Value::Timestamp { seconds, nanos, is_utc: true, .. }
                 if nanos % 1_000_000 == 0 && seconds.unsigned_abs() < DATE_RANGE =>
             {
-                self.op_with(Op::Date, seconds as f64 * 1000.0 + f64::from(nanos / 1_000_000));
+                self.op_before(Op::Date, seconds as f64 * 1000.0 + f64::from(nanos / 1_000_000));
             }
             _ => self.as_in_json(value),
         }
@@ -161,9 +185,9 @@ impl Tape {
             (value, str::from_utf8(&self.bytes[start..]).map(str::parse))
         {
             self.bytes.truncate(start);
-            return self.op_with(Op::Number, number);
+            return self.op_before(Op::Number, number);
         }
-        self.op_with(if is_text { Op::Text } else { Op::Json }, (self.bytes.len() - start) as f64);
+        self.op_with(if is_text { Op::Text } else { Op::Json }, (self.bytes.len() - start) as i64);
     }
 }
 
@@ -186,13 +210,18 @@ impl Sink for Tape {
         match value {
             Value::Null => self.op(Op::Null),
             Value::Boolean(truth) => self.op(if truth { Op::True } else { Op::False }),
-            Value::Integer(number) if number.unsigned_abs() <= MAX_SAFE_INTEGER => {
-                self.op_with(Op::Number, number as f64);
+            Value::Integer(number) if number.unsigned_abs() < MAX_SAFE_INTEGER / OPS as u64 => {
+                self.op_with(Op::Integer, number);
             }
-            Value::Double(number) if number.is_finite() => self.op_with(Op::Number, number),
+            Value::Integer(number) if number.unsigned_abs() <= MAX_SAFE_INTEGER => {
+                self.op_before(Op::Number, number as f64);
+            }
+            Value::Double(number) if number.is_finite() => self.op_before(Op::Number, number),
             Value::Text(text) => self.op_with_text(Op::Text, text),
             Value::Json(text) => self.op_with_text(Op::Json, text),
-            Value::Symbol(name) => self.name(name),
+            Value::Symbol(name) => {
+                self.op_with_names(Op::Name, name, || Names::Symbol(name.as_str().into()));
+            }
             _ => self.rarer_value(value),
         }
     }
@@ -202,17 +231,18 @@ impl Sink for Tape {
             return str::from_utf8(bytes).map(|text| self.op_with_text(Op::Text, text)).is_ok();
         }
         self.bytes.extend_from_slice(bytes);
-        self.op_with(Op::Text, bytes.len() as f64);
+        self.op_with(Op::Text, bytes.len() as i64);
         true
     }
 
-    fn begin_record(&mut self, _: &RecordType) {
-        self.op(Op::Object);
+    fn begin_record(&mut self, record: &RecordType) {
+        let fields = || Names::Fields(record.fields.iter().map(|it| it.as_str().into()).collect());
+        self.op_with_names(Op::Record, &record.name, fields);
     }
 
     #[inline(always)]
-    fn field(&mut self, _: usize, name: &Name) {
-        self.name(name);
+    fn field(&mut self, index: usize, _: &Name) {
+        self.op_with(Op::Field, index as i64);
     }
 
     fn end_record(&mut self) {
@@ -228,7 +258,7 @@ impl Sink for Tape {
     }
 
     fn begin_map(&mut self) {
-        self.op(Op::Object);
+        self.op(Op::Map);
     }
 
     fn key(&mut self, key: &str, _: Range<usize>) {
