@@ -5,6 +5,7 @@ Prints the median seconds of each side, and the bytes that some take, as one JSO
 
 import argparse
 import json
+import os
 import struct
 import subprocess
 import sys
@@ -32,7 +33,8 @@ print(int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) *
 
 
 def command(*args: object) -> Callable[[], object]:
-    line = [sys.executable, "-m", "recordscope", *map(str, args)]
+    """Runs in the benchmark's binary, since the start of Python would hide any difference."""
+    line = [os.environ["BENCH"], "--as-command-line", *map(str, args)]
     line += [] if args[0] == "build" else ["--threads", "1"]
     return partial(
         subprocess.run, line, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
@@ -68,7 +70,7 @@ def lines(folder: Path, scratch: Path) -> dict[str, Pair]:
         command("records", folder / "avro.log", *listing)(stdout=file)  # type: ignore[call-arg]
     write = command("records", folder / "avro.log", *listing)
     return {
-        "read lines": (command("inspect", listed), write),
+        "read lines": (command("records", listed, *listing), write),
         "build lines": (command("build", listed, "-o", "-"), write),
     }
 

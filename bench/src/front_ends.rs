@@ -123,14 +123,15 @@ pub(crate) fn calls(data: &Data, table: &Table) -> Result<()> {
 
 pub(crate) fn own(data: &Data, table: &Table) -> Result<()> {
     use Target::Within;
-    let figures = drive(crate::python("own.py")?.arg(crate::tables::write_orders(data)?))?;
+    let (folder, binary) = (crate::tables::write_orders(data)?, std::env::current_exe()?);
+    let figures = drive(crate::python("own.py")?.arg(folder).env("BENCH", binary))?;
     compare_pairs(
         table,
         &figures,
         &[
             ("Python, `scan_polars().head(5)`", "head", "our `limit=5`", Within(5.0)),
             ("Python, `count()` of JSON", "count", "DuckDB on one column", Within(3.0)),
-            ("`inspect` of our JSON lines", "read lines", "writing them", Within(3.0)),
+            ("`records --raw` of our JSON lines", "read lines", "of the segment", Within(3.0)),
             ("`build` from our JSON lines", "build lines", "writing them", Within(3.0)),
             ("`records` as a table", "table", "our `--json`", Within(1.0)),
             ("`records`, Protobuf without its schema", "outline", "with it", Within(2.0)),
