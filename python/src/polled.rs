@@ -40,7 +40,7 @@ impl Polled {
         let part = payloads::part(part)?;
         let rows = (0..).zip(items).map(|(row, item)| Ok((row, messages::payload(item)?)));
         let polled = pack(items.py(), rows, |(row, payload)| {
-            PolledRecord::of_payload(*row, part, messages::bytes_of(payload))
+            PolledRecord::of_payload(*row, part == Part::Key, messages::bytes_of(payload))
         });
         Ok(Self::of(polled?, Vec::new()))
     }
@@ -116,7 +116,7 @@ fn add_array(polled: &mut log::Polled, part: Part, array: &dyn Array) -> PyResul
     macro_rules! add {
         ($payloads:expr) => {
             polled.extend(rows.zip($payloads), |(row, it)| {
-                PolledRecord::of_payload(*row, part, it.map(AsRef::as_ref))
+                PolledRecord::of_payload(*row, part == Part::Key, it.map(AsRef::as_ref))
             })
         };
     }

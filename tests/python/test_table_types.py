@@ -252,6 +252,16 @@ def test_a_surprise_at_the_very_end_changes_the_schema(last, threads):
     assert_column(table, "value", documents)
 
 
+SPARSE = [None, {}, [], [{}], [None], {"b": {}}, {"b": None}, {"\0": 1}, "x", 1, 0.5, 2**60, True]
+
+
+@pytest.mark.parametrize("first", SPARSE, ids=json.dumps)
+def test_no_late_value_fits_a_guess_that_it_would_have_changed(first):
+    start = [json.dumps({"a": first, "pad": "x" * 9000}).encode()] * 70
+    for late in [*SPARSE, {"b": 1}, [{"b": 1}], {"b": {"c": 1}}]:
+        both_ways(log_of([*start, json.dumps({"a": late}).encode()], per_batch=5))
+
+
 @pytest.mark.parametrize("first", [1, {}, [], None], ids=str)
 def test_an_export_that_has_guessed_wrong_starts_over(first, tmp_path):
     values = [json.dumps({"a": first, "n": n}).encode() for n in range(1000)]
@@ -260,7 +270,7 @@ def test_an_export_that_has_guessed_wrong_starts_over(first, tmp_path):
     batches = [peers.renumbered(one, at * 1000) for at in range(90)]
     batches[1] = batches[1][:-1] + b"!"
     (tmp_path / "in.log").write_bytes(b"".join([*batches, last]))
-    table = rs.open(tmp_path / "in.log", on_error="skip").to_arrow()
+    table = both_ways(rs.open(tmp_path / "in.log", on_error="skip"))
     for name, read in ("t.parquet", pq.read_table), ("t.arrow", feather.read_table):
         command = [sys.executable, "-m", "recordscope", "export", "in.log", "--json", "-o", name]
         report = json.loads(subprocess.run(command, cwd=tmp_path, capture_output=True).stdout)

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::{Carrier, Log};
-use crate::payload::Part;
 use crate::record::{BatchSettings, BuildError, Builder, Header, OpenBatch, TimestampType};
 use crate::scan::{Found, Numbering, RecordSet};
 use crate::source::{Origin, Segment, Source};
@@ -43,8 +42,8 @@ pub struct PolledRecord<'a> {
 impl<'a> PolledRecord<'a> {
     /// A row of a column of keys or values.
     #[inline(always)]
-    pub fn of_payload(row: u64, part: Part, payload: Option<&'a [u8]>) -> Self {
-        let (key, value) = if part == Part::Key { (payload, None) } else { (None, payload) };
+    pub fn of_payload(row: u64, is_key: bool, payload: Option<&'a [u8]>) -> Self {
+        let (key, value) = if is_key { (payload, None) } else { (None, payload) };
         Self { offset: Some(row as i64), key, value, ..Self::default() }
     }
 

@@ -17,7 +17,7 @@ use arrow_schema::{ArrowError, DataType, TimeUnit};
 use super::column::Column;
 use super::columns::Columns;
 use super::tree::{Kind, Tree};
-use super::types::{Mark, fields_of};
+use super::types::fields_of;
 
 type Built<T = ArrayRef> = Result<T, ArrowError>;
 
@@ -58,8 +58,7 @@ impl<'a> Arrays<'a> {
 
     fn build(&mut self, node: usize, rows: usize, data_type: &DataType) -> Built {
         let column = &mut self.columns.all[node];
-        if column.kind == Kind::Json && Mark::of(&self.tree.nodes[node].field) == Some(Mark::Mixed)
-        {
+        if column.kind == Kind::Json && self.tree.nodes[node].is_mixed {
             column.unquote();
         }
         column.pad(rows);

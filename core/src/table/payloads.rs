@@ -59,9 +59,11 @@ impl Taker for Payloads<'_, '_> {
                     Some(guid) => self.add_guid(row, guid),
                     None => {}
                 }
-                let Filler { plan, misfit, tree, .. } = *self.filler;
+                let Filler { plan, misfit, may_retype, tree, .. } = *self.filler;
                 self.is_surprising |= self.census.zip(format).is_some_and(|(census, format)| {
-                    misfit.is_some() || !is_repeat && !census.expects(plan, format)
+                    misfit.is_some()
+                        || may_retype && format.is_document()
+                        || !is_repeat && !census.expects(plan, format)
                 });
                 if let Some(node) = misfit {
                     self.faults.push((row, Code::ColumnMisfit, describe_misfit(tree, node)));

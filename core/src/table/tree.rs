@@ -111,6 +111,8 @@ const FEW_FIELDS: usize = 32;
 pub(super) struct Node {
     pub kind: Kind,
     pub field: FieldRef,
+    /// Whether it is JSON of several types, as it then stays whatever else comes.
+    pub is_mixed: bool,
     /// The names that lead to it, with dots between them.
     pub path: String,
     /// Its name as JSON, with a colon after it.
@@ -133,6 +135,7 @@ impl Tree {
         let leaf = |kind| Node {
             kind,
             field: root.clone(),
+            is_mixed: false,
             path: String::new(),
             json_key: Literal::default(),
             children: Vec::new(),
@@ -162,6 +165,7 @@ impl Tree {
         self.nodes.push(Node {
             kind,
             field: field.clone(),
+            is_mixed: Mark::of(field) == Some(Mark::Mixed),
             path: path.clone(),
             json_key: Literal::of_key(field.name()),
             children: Vec::new(),

@@ -101,7 +101,10 @@ impl Filler<'_> {
     fn as_written(&mut self, walk: &mut Walk<'_>) -> Option<()> {
         let (json, column) = (walk.skip()?, &mut self.columns.all[self.node]);
         match column.kind {
-            Kind::Json if json != "null" => column.push_bytes(self.row, json.as_bytes()),
+            Kind::Json if json != "null" => {
+                column.push_bytes(self.row, json.as_bytes());
+                self.may_retype |= json != "{}" && !self.tree.nodes[self.node].is_mixed;
+            }
             Kind::Text => column.push_bytes(self.row, &without_spaces(json)),
             // Even a null is a misfit, since inference would have given its key a column.
             Kind::Unknown => self.refuse(),

@@ -59,6 +59,8 @@ pub(super) struct Filler<'a> {
     pub plan: Option<usize>,
     /// The first node that could not take its value, or the struct that lacks a field.
     pub misfit: Option<usize>,
+    /// Whether a column that may be JSON text only for want of members has taken more than `{}`.
+    pub may_retype: bool,
 }
 
 impl<'a> Filler<'a> {
@@ -93,6 +95,7 @@ impl<'a> Filler<'a> {
             text_node,
             plan,
             misfit,
+            may_retype: false,
         }
     }
 
