@@ -5,11 +5,11 @@ import { parseExactly } from "./json.js";
 
 const [NULL, FALSE, TRUE, LIST, MAP, RECORD, FIELD, END] = [0, 1, 2, 3, 4, 5, 6, 7];
 const [INTEGER, NUMBER, DATE, NAME, TEXT, JSON_TEXT, BIGINT] = [8, 9, 10, 11, 12, 13, 14];
-/** A word is its operand times this, plus its op. */
-const OPS = 16;
 const OP_BITS = 4;
+/** A word is its operand times this, plus its op. */
+const OPS = 1 << OP_BITS;
 
-/** Compiling takes as long as making this many records without it. */
+/** Compiling would not pay for a type that is met only a few times. */
 const USES_BEFORE_COMPILING = 200;
 
 type Members = Record<string, unknown>;
