@@ -25,9 +25,14 @@ impl Csv<'_> {
 
     /// The same for an integer, in a fraction of the time.
     pub fn integer(&mut self, number: Option<impl itoa::Integer>) -> &mut Self {
-        if let Some(number) = number {
-            self.0.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
-        }
+        let mut digits = itoa::Buffer::new();
+        self.word(number.map(|number| digits.format(number)))
+    }
+
+    /// The same for a word of our own, such as the name of a format.
+    #[inline]
+    pub fn word(&mut self, word: Option<&str>) -> &mut Self {
+        self.0.extend_from_slice(word.unwrap_or_default().as_bytes());
         self.0.push(b',');
         self
     }
@@ -36,7 +41,7 @@ impl Csv<'_> {
     pub fn optional_text(&mut self, text: Option<&str>) -> &mut Self {
         match text {
             Some(text) => self.text(text),
-            None => self.integer(None::<u8>),
+            None => self.word(None),
         }
     }
 
@@ -49,9 +54,7 @@ impl Csv<'_> {
         let separators = |it: Block| it.equal_to(b'"') | it.equal_to(b',') | it.equal_to(b';');
         let has_separator = || !skip_unmarked(text.as_bytes(), separators).is_empty();
         if is_printable && !is_formula && !text.is_empty() && !has_separator() {
-            self.0.extend_from_slice(text.as_bytes());
-            self.0.push(b',');
-            return self;
+            return self.word(Some(text));
         }
         self.0.extend_from_slice(if is_formula { b"\"'" } else { b"\"" });
         let mut written = 0;
@@ -82,12 +85,12 @@ impl Csv<'_> {
             !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())
         };
         match json.as_bytes() {
-            b"null" => self.optional_text(None),
-            [b'-' | b'0'..=b'9', ..] => self.number(Some(json.trim_end())),
+            b"null" => self.word(None),
+            [b'-' | b'0'..=b'9', ..] => self.word(Some(json.trim_end())),
             [b'"', ..] if let Some(Token::Text(text)) = Walk::new(json).token() => {
                 // JSON has decimals and Protobuf's long integers as strings.
                 match text.starts_with('-') && is_numeric(&text) {
-                    true => self.number(Some(text)),
+                    true => self.word(Some(&text)),
                     false => self.text(&text),
                 }
             }

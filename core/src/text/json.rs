@@ -4,6 +4,7 @@ use std::io::Write;
 
 use super::escape::is_active;
 pub(crate) use super::json_check::is_document;
+use super::marks::skip_unmarked;
 use crate::limits::MAX_JSON_DEPTH;
 
 /// Whether any byte may begin a character that [`is_active`].
@@ -11,24 +12,10 @@ fn may_be_active(byte: u8) -> bool {
     (byte < 0x20) | (byte == 0x7f) | (byte == 0xc2) | (byte == 0xe2)
 }
 
-/// Whether the bytes are printable ASCII with nothing to escape. Looks at eight at a time.
+/// Whether the bytes are printable ASCII with nothing to escape.
 #[inline(always)]
 pub(crate) fn is_plain(bytes: &[u8]) -> bool {
-    const ONES: u64 = u64::from_ne_bytes([1; 8]);
-    // Sets the top bit of some byte if any is too low, too high, a quote or a backslash.
-    let faults = |word: [u8; 8]| {
-        let word = u64::from_ne_bytes(word);
-        let equal_to = |byte: u8| (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES);
-        word | word.wrapping_sub(ONES * 0x20) | equal_to(0x7f) | equal_to(b'"') | equal_to(b'\\')
-    };
-    let found = match (bytes.last_chunk(), bytes.first_chunk(), bytes.last_chunk()) {
-        (Some(&last), ..) => {
-            bytes.as_chunks().0.iter().fold(faults(last), |found, &word| found | faults(word))
-        }
-        (_, Some(&[a, b, c, d]), Some(&[e, f, g, h])) => faults([a, b, c, d, e, f, g, h]),
-        _ => bytes.iter().fold(0, |found, &byte| found | faults([byte; 8])),
-    };
-    found & (ONES * 0x80) == 0
+    skip_unmarked(bytes, |it| it.unprintable() | it.equal_to(b'"') | it.equal_to(b'\\')).is_empty()
 }
 
 /// Appends JSON to a buffer. The caller writes the punctuation.

@@ -82,7 +82,15 @@ pub(crate) fn skip_plain(bytes: &[u8]) -> &[u8] {
     skip_unmarked(bytes, Block::ends_of_plain_text)
 }
 
-/// The same, but passes escaped quotes, of which JSON within a string is full.
+/// The content of a string without escapes, and what follows it.
+#[inline(always)]
+pub(crate) fn take_plain_string(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
+    let start = bytes.strip_prefix(b"\"")?;
+    let rest = skip_plain(start).strip_prefix(b"\"")?;
+    Some((&start[..start.len() - rest.len() - 1], rest))
+}
+
+/// Like [`skip_plain`], but passes escaped quotes, of which JSON within a string is full.
 #[inline(never)]
 pub(crate) fn skip_plain_and_quotes(mut bytes: &[u8]) -> &[u8] {
     let mut is_escaped = 0;

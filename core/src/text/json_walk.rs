@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use super::Literal;
 use super::json_check::{
     POWERS_OF_TEN, skip_number, skip_plain, skip_space, skip_string, skip_value, take_digits,
+    take_plain_string,
 };
 use crate::limits::MAX_JSON_DEPTH;
 
@@ -98,10 +99,9 @@ impl<'j> Walk<'j> {
     /// its length. It leaves any other token.
     #[inline(always)]
     pub fn plain_text(&mut self) -> Option<(&'j [u8], usize)> {
-        let start = self.rest.strip_prefix(b"\"")?;
-        let rest = skip_plain(start).strip_prefix(b"\"")?;
+        let ((text, rest), start) = (take_plain_string(self.rest)?, &self.rest[1..]);
         self.rest = skip_space(rest);
-        Some((start, start.len() - rest.len() - 1))
+        Some((start, text.len()))
     }
 
     /// A quicker [`Walk::token`] for most numbers. It leaves any other token.

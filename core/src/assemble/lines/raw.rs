@@ -3,7 +3,7 @@
 //! It gives up at any difference, and leaves the verdict to the reader of all lines.
 
 use crate::assemble::{NewHeader, NewRecord};
-use crate::text::json_check::{skip_plain, take_digits};
+use crate::text::json_check::{take_digits, take_plain_string};
 
 /// A record, and what its line says of its place.
 pub(crate) struct RawLine<'a> {
@@ -66,9 +66,9 @@ impl<'a> Rest<'a> {
 
     #[inline(always)]
     fn text(&mut self) -> Option<&'a [u8]> {
-        let start = self.after("\"")?.0;
-        self.0 = skip_plain(start).strip_prefix(b"\"")?;
-        Some(&start[..start.len() - self.0.len() - 1])
+        let text;
+        (text, self.0) = take_plain_string(self.0)?;
+        Some(text)
     }
 
     #[inline(always)]

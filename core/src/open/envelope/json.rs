@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::Deserializer;
 
 use crate::text::json_check::{
-    skip_number, skip_plain, skip_plain_and_quotes, skip_string, skip_value,
+    skip_number, skip_plain, skip_plain_and_quotes, skip_string, skip_value, take_plain_string,
 };
 use crate::text::marks::extend_repeating;
 
@@ -164,10 +164,10 @@ impl<'a> Object<'a> {
         let mut rest = bytes.strip_prefix(b"{")?.trim_ascii_start();
         let mut members = Vec::with_capacity(16);
         while !rest.starts_with(b"}") {
-            let name = match rest.strip_prefix(b"\"").map(|name| (name, skip_plain(name))) {
-                Some((name, end @ [b'"', b':', after @ ..])) => {
+            let name = match take_plain_string(rest) {
+                Some((name, [b':', after @ ..])) => {
                     rest = after.trim_ascii_start();
-                    name[..name.len() - end.len()].into()
+                    name.into()
                 }
                 _ => take_part(&mut rest)?.unquoted()?,
             };
