@@ -9,7 +9,7 @@ const MIN_TOGETHER: usize = 8;
 /// its cause tends to recur.
 const PAUSE: usize = 1000;
 
-/// Takes payloads together or one by one, with the same result.
+/// Takes payloads together or one by one, with the same result. It may not hear of a null.
 pub(crate) trait Taker {
     /// Takes all the payloads of a run, or none.
     fn add_together(&mut self, together: &PayloadRun<'_>, first_row: usize, body: &[u8]) -> bool;
@@ -34,6 +34,7 @@ impl Pace {
     ) {
         let (mut next, mut gap) = (0, 1);
         while next < records.len() {
+            next += run.leading_nulls(records.window(next, usize::MAX));
             let (row, rest) = (first_row + next, records.window(next, usize::MAX));
             let is_worth_a_try = self.pause == 0 && rest.len() >= MIN_TOGETHER;
             let together = is_worth_a_try.then(|| run.leading(rest, row)).flatten();

@@ -9,7 +9,8 @@ use super::reader::{REPLACEMENT, first_replacement};
 use super::{Format, Framing, Holds, Outcome, Part, Payload, Problem, Reader, plain};
 use crate::record::{Record, RecordSpans, Records};
 use crate::schema::{self, Cell, ColumnSink, NullSink, Options, Plan, Sink};
-use crate::text::{Literal, is_printable};
+use crate::text::{Literal, starts_printable};
+use crate::wire::Span;
 
 /// In one batch, only this many distinct frames are remembered. Others go through the reader.
 const MAX_FRAMES: usize = 16;
@@ -93,7 +94,7 @@ impl<'r, 'd> Run<'r, 'd> {
         sink: &mut impl Sink,
     ) -> Result<(Outcome, bool), Box<Problem>> {
         if !self.has_id_in_headers(record) {
-            if self.takes_text && is_plain_text(bytes) {
+            if self.takes_text && is_plain_text(bytes, bytes) {
                 sink.begin();
                 sink.text(bytes, 0..bytes.len());
                 sink.commit();
@@ -122,38 +123,58 @@ impl<'r, 'd> Run<'r, 'd> {
 
     /// The leading records whose payloads repeat one earlier outcome, in rows from `first_row` on.
     pub fn leading(&self, records: Records<'_>, first_row: usize) -> Option<PayloadRun<'_>> {
-        let (part, body) = (self.part, records.body());
-        let span_of = |spans: &RecordSpans| [spans.key, spans.value][part as usize];
-        let bytes = span_of(records.spans().first()?).of(body)?;
-        let repeat = self.known_frame(bytes);
-        let (start, outcome) = match repeat {
-            Some(repeat) if repeat.plan.format() != schema::Format::Json => {
-                (repeat.start.as_bytes(), repeat.outcome)
+        let body = records.body();
+        let repeat = self.known_frame(self.span_of(records.spans().first()?).of(body)?);
+        let ((records, cells), outcome) = match repeat {
+            Some(Repeat { start, plan, outcome }) if plan.format() != schema::Format::Json => {
+                let is_alike = |bytes: &[u8], _: &[u8]| {
+                    start.strip_from(bytes).is_some() && !self.is_mangled(bytes)
+                };
+                (self.cells(records, (first_row, start.as_bytes().len()), is_alike), *outcome)
             }
-            None if self.takes_text => (&[][..], TEXT),
+            None if self.takes_text => (self.cells(records, (first_row, 0), is_plain_text), TEXT),
             _ => return None,
         };
-        let (mut cells, mut size, mut count) = (Vec::with_capacity(MAX_RUN_RECORDS), 0, 0);
-        for spans in records.spans().iter().take(MAX_RUN_RECORDS) {
-            let span = span_of(spans);
-            if let Some(bytes) = span.of(body) {
-                size += bytes.len();
-                let is_alike = match repeat {
-                    Some(it) => it.start.strip_from(bytes).is_some() && !self.is_mangled(bytes),
-                    None => is_plain_text(bytes),
-                };
-                let has_id = || records.get(count).is_some_and(|it| self.has_id_in_headers(&it));
-                if !is_alike || size > MAX_RUN_SIZE || spans.header_count > 0 && has_id() {
-                    break;
-                }
-                let (start, end) =
-                    (span.start + start.len() as u32, span.start + bytes.len() as u32);
-                cells.push(Cell { row: first_row + count, bits: 0, start, end });
-            }
-            count += 1;
-        }
         let plan = repeat.map(|it| &it.plan);
-        Some(PayloadRun { records: count, cells, outcome, plan, options: self.options })
+        Some(PayloadRun { records, cells, outcome, plan, options: self.options })
+    }
+
+    /// How many of the leading records have a null.
+    pub fn leading_nulls(&self, records: Records<'_>) -> usize {
+        records.spans().iter().take_while(|spans| self.span_of(spans).length < 0).count()
+    }
+
+    /// How many of the leading records are alike or null, and what follows each one's frame.
+    /// `is_alike` gets a payload, and the batch from its start on.
+    #[inline(always)]
+    fn cells(
+        &self,
+        records: Records<'_>,
+        (first_row, frame_size): (usize, usize),
+        is_alike: impl Fn(&[u8], &[u8]) -> bool,
+    ) -> (usize, Vec<Cell>) {
+        let (body, all) = (records.body(), records.window(0, MAX_RUN_RECORDS).spans());
+        let (mut cells, mut size) = (Vec::with_capacity(all.len()), 0);
+        for (place, spans) in all.iter().enumerate() {
+            let span = self.span_of(spans);
+            let Some(bytes) = span.of(body) else { continue };
+            size += bytes.len();
+            let has_id = || records.get(place).is_some_and(|it| self.has_id_in_headers(&it));
+            if !is_alike(bytes, &body[span.start as usize..])
+                || size > MAX_RUN_SIZE
+                || spans.header_count > 0 && has_id()
+            {
+                return (place, cells);
+            }
+            let (start, end) = (span.start + frame_size as u32, span.start + bytes.len() as u32);
+            cells.push(Cell { row: first_row + place, bits: 0, start, end });
+        }
+        (all.len(), cells)
+    }
+
+    #[inline(always)]
+    fn span_of(&self, spans: &RecordSpans) -> Span {
+        if self.part == Part::Key { spans.key } else { spans.value }
     }
 
     #[inline(always)]
@@ -224,6 +245,7 @@ impl<'r, 'd> Run<'r, 'd> {
 
 /// Printable ASCII that cannot begin a JSON document. No frame is such text.
 #[inline(always)]
-fn is_plain_text(bytes: &[u8]) -> bool {
-    !matches!(bytes.first(), Some(b'{' | b'[' | b' ')) && is_printable(bytes)
+fn is_plain_text(bytes: &[u8], from_its_start: &[u8]) -> bool {
+    !matches!(bytes.first(), Some(b'{' | b'[' | b' '))
+        && starts_printable(from_its_start, bytes.len())
 }

@@ -47,7 +47,7 @@ pub use guid::Guid;
 pub use plan::{Decoded, MessageChoice, Options, Plan};
 pub use protobuf::field_tree;
 pub use set::{Schema, SchemaKey, Schemas};
-pub use sink::{ByteMap, JsonSink, MappedField, Name, NullSink, RecordType, Sink};
 #[cfg(feature = "complete")]
-pub(crate) use sink::{Cell, ColumnSink};
+pub(crate) use sink::{Branched, Cell, ColumnSink};
+pub use sink::{ByteMap, JsonSink, MappedField, Name, NullSink, RecordType, Sink};
 pub use value::Value;

@@ -71,6 +71,16 @@ pub fn is_printable(bytes: &[u8]) -> bool {
     skip_unmarked(bytes, Block::unprintable).is_empty()
 }
 
+/// Whether the first `length` are. With more bytes after them, a short text takes no branch.
+#[cfg(feature = "complete")]
+#[inline(always)]
+pub(crate) fn starts_printable(bytes: &[u8], length: usize) -> bool {
+    match Block::at_start_of(bytes) {
+        Some(block) if length <= BLOCK => block.unprintable().trailing_zeros() as usize >= length,
+        _ => is_printable(&bytes[..length]),
+    }
+}
+
 /// Appends `bytes` with each `marked` one `TIMES` times, which is 0 or 2.
 #[inline]
 pub(crate) fn extend_repeating<const TIMES: usize>(
@@ -118,6 +128,8 @@ mod tests {
                 let left = if byte < 0x20 || b"\"\\".contains(&byte) { length - at } else { 0 };
                 assert_eq!(skip_unmarked(&bytes, Block::ends_of_plain_text).len(), left);
                 assert_eq!(is_printable(&bytes), (0x20..0x7f).contains(&byte));
+                assert_eq!(starts_printable(&bytes, at + 1), is_printable(&bytes));
+                assert!(starts_printable(&bytes, at));
             }
         }
     }

@@ -17,8 +17,16 @@ pub(crate) fn read_unsigned<const MAX_BYTES: usize>(
         return Some((u64::from(first & 0x7f) | u64::from(second) << 7, at + 2));
     }
     std::hint::cold_path();
-    // Up to eight bytes at once, as in ids and timestamps.
-    if let Some(&bytes) = bytes[at..].first_chunk() {
+    read_at_once::<MAX_BYTES>(bytes, at)
+}
+
+/// The same without a branch on the size, up to eight bytes. It is quicker where sizes vary.
+#[inline(always)]
+pub(crate) fn read_at_once<const MAX_BYTES: usize>(
+    bytes: &[u8],
+    at: usize,
+) -> Option<(u64, usize)> {
+    if let Some(&bytes) = bytes.get(at..)?.first_chunk() {
         let word = u64::from_le_bytes(bytes);
         let ends = !word & 0x8080_8080_8080_8080;
         let size = ends.trailing_zeros() as usize / 8 + 1;
@@ -29,6 +37,7 @@ pub(crate) fn read_unsigned<const MAX_BYTES: usize>(
             return Some((word & 0x0fff_ffff | (word & 0x0fff_ffff_0000_0000) >> 4, at + size));
         }
     }
+    std::hint::cold_path();
     let mut value = 0;
     for index in 0..MAX_BYTES {
         let byte = *bytes.get(at + index)?;
@@ -66,6 +75,24 @@ pub(crate) fn write_unsigned(out: &mut Vec<u8>, value: u64) {
     }
 }
 
+/// Appends a few signed numbers. Short ones are written in one go, with no branch on their sizes.
+#[inline(always)]
+pub(crate) fn write_all<const N: usize>(out: &mut Vec<u8>, values: [i64; N]) {
+    const { assert!(N <= 4) };
+    let (mut word, mut size, mut all) = (0, 0, 0);
+    for value in values.map(zigzag) {
+        let has_two = u64::from(value >= 0x80);
+        word |= (value & 0x7f | has_two << 7 | (value & 0x3f80) << 1) << (8 * size);
+        (size, all) = (size + 1 + has_two as usize, all | value);
+    }
+    if all >= 0x4000 {
+        return values.into_iter().for_each(|value| write(out, value));
+    }
+    let end = out.len() + size;
+    out.extend_from_slice(&word.to_le_bytes());
+    out.truncate(end);
+}
+
 #[inline]
 fn write_long(out: &mut Vec<u8>, mut rest: u64) {
     while rest >= 0x80 {
@@ -97,8 +124,12 @@ mod tests {
             write(&mut bytes, value);
             let (read, end) = read_unsigned::<10>(&bytes, 0).unwrap();
             assert_eq!((unzigzag(read), end, size(value)), (value, bytes.len(), bytes.len()));
+            let mut together = Vec::new();
+            write_all(&mut together, [value, 0, value, value]);
+            assert_eq!(together, [&bytes[..], &[0], &bytes, &bytes].concat());
             bytes.extend([0x85, 1, 0xff, 0, 0xff, 0xff, 0xff]);
             assert_eq!(read_unsigned::<10>(&bytes, 0), Some((read, end)));
+            assert_eq!(read_at_once::<10>(&bytes, 0), Some((read, end)));
             assert_eq!(read_unsigned::<5>(&bytes, 0), (end <= 5).then_some((read, end)));
         }
     }

@@ -293,12 +293,21 @@ impl ColumnSink for Probe {
             .then(|| (self.nodes[column].items, self.next_item(column)))
     }
 
+    fn entries(&self, column: usize) -> Option<([usize; 2], usize)> {
+        (column == SKIP).then_some(([SKIP; 2], 0))
+    }
+
     fn lists(&mut self, column: usize, cells: &[Cell]) {
         let mut first = self.next_item(column) as u32;
         for cell in cells.iter().take_while(|_| column != SKIP) {
             let length = cell.bits as u32 - first;
             self.set(column, cell.row, Picked::List { first, length, json: Span::default() });
             first += length;
+        }
+        // Nothing will be heard of the items that are null.
+        let items = self.nodes[column].items;
+        if items != SKIP {
+            self.nodes[items].slots.resize(first as usize, Picked::Fixed(Value::Null));
         }
     }
 }

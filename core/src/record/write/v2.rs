@@ -61,10 +61,9 @@ pub(super) fn write_record<'h>(
         .clone()
         .map(|header| bytes_size(Some(header.name)) + bytes_size(header.value))
         .sum();
-    varint::write(out, (1 + numbers + bytes_size(key) + bytes_size(value) + headers_size) as i64);
-    out.push(0);
-    varint::write(out, timestamp_delta);
-    varint::write(out, offset_delta.into());
+    let length = 1 + numbers + bytes_size(key) + bytes_size(value) + headers_size;
+    // The byte of attributes is 0, as is the varint of 0.
+    varint::write_all(out, [length as i64, 0, timestamp_delta, offset_delta.into()]);
     write_bytes(out, key);
     write_bytes(out, value);
     varint::write(out, header_count);
@@ -81,6 +80,7 @@ fn bytes_size(bytes: Option<&[u8]>) -> usize {
 
 #[inline(always)]
 fn write_bytes(out: &mut Vec<u8>, bytes: Option<&[u8]>) {
-    varint::write(out, bytes.map_or(-1, |bytes| bytes.len() as i64));
-    out.extend_from_slice(bytes.unwrap_or_default());
+    let Some(bytes) = bytes else { return varint::write(out, -1) };
+    varint::write_all(out, [bytes.len() as i64]);
+    out.extend_from_slice(bytes);
 }

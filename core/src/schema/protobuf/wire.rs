@@ -191,7 +191,7 @@ impl<'a> Reader<'a> {
 /// Reads the fields inside one field with the next tag in sight, and names no error.
 pub struct Tags<'a> {
     bytes: &'a [u8],
-    tag_at: usize,
+    pub tag_at: usize,
     /// 0 at the end.
     tag: u32,
     /// After the tag.
@@ -235,22 +235,68 @@ impl<'a> Tags<'a> {
     #[inline(always)]
     pub fn take(&mut self, wire: Wire) -> Option<Raw> {
         self.is(wire).then_some(())?;
-        let (at, rest) = (self.at, || self.bytes.get(self.at..));
-        let (bits, start, end) = match wire {
-            Wire::Varint => {
-                varint::read_unsigned::<10>(self.bytes, at).map(|it| (it.0, at, it.1))?
-            }
-            Wire::Sized => {
-                let (length, start) = varint::read_unsigned::<10>(self.bytes, at)?;
-                (0, start, start.checked_add(length.try_into().ok()?)?)
-            }
-            Wire::Fixed64 => (u64::from_le_bytes(*rest()?.first_chunk()?), at, at + 8),
-            Wire::Fixed32 => (u32::from_le_bytes(*rest()?.first_chunk()?).into(), at, at + 4),
-            Wire::Group | Wire::GroupEnd => return None,
-        };
+        let (bits, start, end) = value_at::<false>(self.bytes, self.at, wire)?;
         self.move_to(end)?;
         Some(Raw { wire, end: end as u32, ..Raw::absent(start as u32, bits) })
     }
+}
+
+/// The bits, the start and the end of the value after a tag, unless it is a group. The end may be
+/// past that of the bytes.
+#[inline(always)]
+pub fn value_at<const SIZES_VARY: bool>(
+    bytes: &[u8],
+    at: usize,
+    wire: Wire,
+) -> Option<(u64, usize, usize)> {
+    Some(match wire {
+        Wire::Varint => {
+            let (bits, end) = match SIZES_VARY {
+                true => varint::read_at_once::<10>(bytes, at)?,
+                false => varint::read_unsigned::<10>(bytes, at)?,
+            };
+            (bits, at, end)
+        }
+        Wire::Sized => {
+            let (length, start) = varint::read_unsigned::<10>(bytes, at)?;
+            (0, start, start.checked_add(length.try_into().ok()?)?)
+        }
+        Wire::Fixed64 => (u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?), at, at + 8),
+        Wire::Fixed32 => (u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?).into(), at, at + 4),
+        Wire::Group | Wire::GroupEnd => return None,
+    })
+}
+
+/// A field's tag as serializers write it, in the fewest bytes.
+#[cfg(feature = "complete")]
+pub struct Tag {
+    bytes: u64,
+    mask: u64,
+    pub size: usize,
+}
+
+#[cfg(feature = "complete")]
+impl Tag {
+    pub fn new(number: u32, wire: Wire) -> Self {
+        let mut bytes = Vec::new();
+        varint::write_unsigned(&mut bytes, u64::from(number) << 3 | wire as u64);
+        Self { bytes: as_word(&bytes), mask: !(u64::MAX << (8 * bytes.len())), size: bytes.len() }
+    }
+
+    /// Whether the span is not empty, and starts with this tag; and the byte after that.
+    #[inline(always)]
+    pub fn peek(&self, bytes: &[u8], span: Range<usize>) -> (bool, u8) {
+        let rest = &bytes[span.start..];
+        let word = rest.first_chunk().map_or_else(|| as_word(rest), |&it| u64::from_le_bytes(it));
+        ((word & self.mask == self.bytes) & !span.is_empty(), (word >> (8 * self.size)) as u8)
+    }
+}
+
+/// Fewer than eight bytes, the first in the lowest bits.
+#[cfg(feature = "complete")]
+#[cold]
+fn as_word(bytes: &[u8]) -> u64 {
+    bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte))
 }
 
 #[cold]

@@ -54,16 +54,22 @@ pub(crate) trait ColumnSink: Sink {
         None
     }
 
-    /// The column for one branch of a union: a record, or else values like this one. `None` if the
-    /// union's values must come one by one.
-    fn branch_column(
-        &mut self,
-        _column: usize,
-        _sample: Result<&RecordType, Value<'_>>,
-    ) -> Option<usize> {
+    /// The column for one branch of a union. `None` if the union's values must come one by one.
+    fn branch_column(&mut self, _column: usize, _branch: Branched<'_>) -> Option<usize> {
         None
     }
 
-    /// Takes lists, maps or unions, whose parts go to the columns that those three name.
+    /// Takes lists or maps, whose parts then go to the columns that `items` or `entries` named.
     fn lists(&mut self, column: usize, cells: &[Cell]);
+
+    /// Takes unions, whose values then go to the columns of their branches.
+    fn unions(&mut self, _column: usize, _cells: &[Cell]) {}
+}
+
+/// What one branch of a union holds.
+#[derive(Clone, Copy)]
+pub(crate) enum Branched<'a> {
+    Record(&'a RecordType),
+    /// Values like this one.
+    Like(Value<'a>),
 }

@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub use byte_map::{ByteMap, MappedField};
 #[cfg(feature = "complete")]
-pub(crate) use columns::{Cell, ColumnSink};
+pub(crate) use columns::{Branched, Cell, ColumnSink};
 pub use json::JsonSink;
 
 use super::{Plan, Value};

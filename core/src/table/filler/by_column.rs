@@ -1,7 +1,7 @@
 //! Takes one field of many payloads at a time.
 
 use super::Filler;
-use crate::schema::{Cell, ColumnSink, RecordType, Sink, Value};
+use crate::schema::{Branched, Cell, ColumnSink, RecordType, Sink, Value};
 use crate::table::column::Column;
 use crate::table::tree::Kind;
 
@@ -82,20 +82,16 @@ impl ColumnSink for Filler<'_> {
         (own.kind == Kind::Map && has_text_keys).then(|| (columns, own.end() as usize))
     }
 
-    fn branch_column(
-        &mut self,
-        column: usize,
-        sample: Result<&RecordType, Value<'_>>,
-    ) -> Option<usize> {
+    fn branch_column(&mut self, column: usize, branch: Branched<'_>) -> Option<usize> {
         // With a user's types, each value may have to be converted for another branch.
         (self.tree.is_strict && self.columns.all[column].kind == Kind::Union).then_some(())?;
         self.node = column;
-        let value = match sample {
-            Ok(record) => {
+        let value = match branch {
+            Branched::Record(record) => {
                 let (taker, _) = self.taker_of(record);
                 return (self.columns.all[taker].kind == Kind::Struct).then_some(taker);
             }
-            Err(value) => value,
+            Branched::Like(value) => value,
         };
         let takes =
             |&child: &usize| Column::new(self.columns.all[child].kind, (0, 0)).put(0, value);
@@ -105,5 +101,9 @@ impl ColumnSink for Filler<'_> {
 
     fn lists(&mut self, column: usize, cells: &[Cell]) {
         self.columns.all[column].push_all(cells, |cell| cell.bits as i64);
+    }
+
+    fn unions(&mut self, column: usize, cells: &[Cell]) {
+        self.columns.all[column].push_all(cells, |_| 0);
     }
 }

@@ -8,6 +8,8 @@
 
 #[cfg(feature = "complete")]
 mod by_column;
+#[cfg(feature = "complete")]
+mod cut;
 
 use super::input::{Input, invalid_number};
 use super::logical::{duration_text, split_big_decimal};

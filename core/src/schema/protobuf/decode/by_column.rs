@@ -2,19 +2,14 @@
 //!
 //! Like `in_order`, it gives up unless all fields are known and come in order.
 
+use std::hint::select_unpredictable;
+
 use super::in_order::time_of;
 use super::{Decoder, signed};
 use crate::limits::MAX_VALUE_DEPTH;
 use crate::schema::protobuf::types::{Field, Form, Kind, MessageType, Shape};
-use crate::schema::protobuf::wire::{Raw, Reader, Tags, Wire};
+use crate::schema::protobuf::wire::{Raw, Reader, Tag, Tags, Wire, value_at};
 use crate::schema::{Cell, ColumnSink, Value};
-
-/// What is left of one message.
-struct Rest<'a> {
-    tags: Tags<'a>,
-    row: usize,
-    oneofs_seen: u64,
-}
 
 #[inline(always)]
 fn cell(row: usize, Raw { bits, start, end, .. }: Raw) -> Cell {
@@ -68,7 +63,7 @@ impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
                 if let message @ MessageType { form: Form::Plain, .. } = &types.messages[index]
                     && let Some(columns) = sink.records(column, cells, &message.record) =>
             {
-                self.messages(message, &columns, cells)
+                self.messages(message, false, &columns, cells)
             }
             _ => cells.iter().try_for_each(|it| {
                 self.sink.go(column, it.row);
@@ -77,81 +72,62 @@ impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
         }
     }
 
-    fn messages(&mut self, message: &MessageType, columns: &[usize], all: &[Cell]) -> Option<()> {
+    /// The key and the value of a map's entry are never absent.
+    fn messages(
+        &mut self,
+        message: &MessageType,
+        is_entry: bool,
+        columns: &[usize],
+        all: &[Cell],
+    ) -> Option<()> {
         self.depth += 1;
         // The one level more is for a timestamp.
         (self.depth < MAX_VALUE_DEPTH).then_some(())?;
-        let (mut rests, mut cells) = (Vec::with_capacity(all.len()), Vec::with_capacity(all.len()));
-        for it in all {
-            rests.push(Rest {
-                tags: Tags::new(self.bytes, &raw(it))?,
-                row: it.row,
-                oneofs_seen: 0,
-            });
-        }
+        // What is left of each message. Its `bits` are the oneofs that it has had.
+        let mut rests = Vec::from_iter(all.iter().map(|&it| Cell { bits: 0, ..it }));
+        let mut room = rests.clone();
         for (field, &column) in message.fields.iter().zip(columns) {
             if let Some(oneof) = field.oneof {
-                claim_oneof(field, 1 << (oneof % 64), &mut rests)?;
+                claim_oneof(self.bytes, field, 1 << (oneof % 64), &mut rests)?;
             }
             match field.shape {
                 Shape::Single => {
-                    let absent = (!field.has_presence).then(|| self.default(field.kind));
-                    take_singles(field, absent, &mut rests, &mut cells)?;
-                    (!field.is_required || cells.len() == rests.len()).then_some(())?;
-                    self.column(field.kind, column, &cells)?;
+                    let has_default = is_entry || !field.has_presence;
+                    let absent = has_default.then(|| self.default(field.kind).bits);
+                    let cells = take_singles(self.bytes, field, absent, &mut rests, &mut room)?;
+                    (!field.is_required || cells.len() == all.len()).then_some(())?;
+                    self.column(field.kind, column, cells)?;
                 }
-                Shape::List | Shape::Packed
-                    if !field.has_presence
-                        && let Some((items, next_row)) = self.sink.items(column) =>
-                {
-                    let lists = self.take_lists(field, next_row, &mut rests, &mut cells)?;
-                    self.sink.lists(column, &lists);
+                _ if field.has_presence => self.repeated_one_by_one(field, column, &mut rests)?,
+                Shape::List | Shape::Packed if let Some((items, row)) = self.sink.items(column) => {
+                    let cells = take_lists(self.bytes, field, row, &mut rests, &mut room)?;
+                    self.sink.lists(column, &room);
                     self.column(field.kind, items, &cells)?;
+                }
+                Shape::Map(entry) if let Some((parts, row)) = self.sink.entries(column) => {
+                    let cells = take_lists(self.bytes, field, row, &mut rests, &mut room)?;
+                    self.sink.lists(column, &room);
+                    self.messages(&self.types.messages[entry], true, &parts, &cells)?;
                 }
                 _ => self.repeated_one_by_one(field, column, &mut rests)?,
             }
         }
         self.depth -= 1;
-        rests.iter().all(|rest| rest.tags.is_done()).then_some(())
-    }
-
-    /// Leaves the items in `items`, and returns where each list ends.
-    fn take_lists(
-        &self,
-        field: &Field,
-        first_row: usize,
-        rests: &mut [Rest<'_>],
-        items: &mut Vec<Cell>,
-    ) -> Option<Vec<Cell>> {
-        items.clear();
-        let mut lists = Vec::with_capacity(rests.len());
-        for Rest { tags, row, .. } in rests {
-            while tags.number() == field.number {
-                if field.wire.is_packable() && tags.is(Wire::Sized) {
-                    let mut packed = Reader::new(self.bytes, &tags.take(Wire::Sized)?);
-                    while !packed.is_done() {
-                        let bits = packed.bits(field.wire).ok()?;
-                        items.push(cell(first_row + items.len(), Raw::absent(0, bits)));
-                    }
-                } else {
-                    items.push(cell(first_row + items.len(), tags.take(field.wire)?));
-                }
-            }
-            lists.push(cell(*row, Raw::absent(0, (first_row + items.len()) as u64)));
-        }
-        Some(lists)
+        rests.iter().fold(true, |all, rest| all & (rest.start == rest.end)).then_some(())
     }
 
     fn repeated_one_by_one(
         &mut self,
         field: &Field,
         column: usize,
-        rests: &mut [Rest<'_>],
+        rests: &mut [Cell],
     ) -> Option<()> {
-        for Rest { tags, row, .. } in rests {
+        for rest in rests {
+            let tags = &mut Tags::new(self.bytes, &raw(rest))?;
             if tags.number() == field.number || !field.has_presence {
-                self.sink.go(column, *row);
+                self.sink.go(column, rest.row);
                 self.repeated(field, tags)?;
+                rest.start = tags.tag_at as u32;
             }
         }
         Some(())
@@ -159,41 +135,80 @@ impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
 }
 
 /// Fails if a message has two fields of the oneof, as then only the last counts.
-fn claim_oneof(field: &Field, bit: u64, rests: &mut [Rest<'_>]) -> Option<()> {
-    let mut twice = 0;
+fn claim_oneof(bytes: &[u8], field: &Field, bit: u64, rests: &mut [Cell]) -> Option<()> {
+    let (tag, mut twice) = (Tag::new(field.number, field.wire), 0);
     for rest in rests {
-        let claimed = bit * u64::from(rest.tags.number() == field.number);
-        twice |= rest.oneofs_seen & claimed;
-        rest.oneofs_seen |= claimed;
+        let claimed = bit * u64::from(tag.peek(bytes, rest.span()).0);
+        twice |= rest.bits & claimed;
+        rest.bits |= claimed;
     }
     (twice == 0).then_some(())
 }
 
-/// Leaves the values in `cells`, with `absent` for each message that lacks the field.
-fn take_singles(
+/// Takes the field off each message that starts with it, into `room`. The others get the bits for
+/// `absent`, or else no cell.
+fn take_singles<'c>(
+    bytes: &[u8],
     field: &Field,
-    absent: Option<Raw>,
-    rests: &mut [Rest<'_>],
-    cells: &mut Vec<Cell>,
-) -> Option<()> {
-    cells.resize(rests.len(), Cell::default());
-    let (number, mut count) = (field.number, 0);
-    // Each arm has a loop of its own, with no choice left in it.
+    absent: Option<u64>,
+    rests: &mut [Cell],
+    room: &'c mut [Cell],
+) -> Option<&'c [Cell]> {
+    let (tag, mut count) = (Tag::new(field.number, field.wire), 0);
+    let (default, has_default) = (absent.unwrap_or_default(), absent.is_some());
+    // Each arm has a loop of its own. Fields are absent at random, so a short one takes no jump.
     macro_rules! each_as {
         ($($name:ident),*) => {
             match field.wire {
-                $(Wire::$name => for Rest { tags, row, .. } in rests {
-                    let is_present = tags.number() == number;
-                    let found = if is_present { Some(tags.take(Wire::$name)?) } else { absent };
-                    if let Some(found) = found {
-                        cells[count] = cell(*row, found);
-                        count += 1;
-                    }
+                $(Wire::$name => for rest in rests {
+                    let (is_present, first) = tag.peek(bytes, rest.span());
+                    let (at, first) = (rest.start as usize, first * u8::from(is_present));
+                    let from = at + tag.size * usize::from(is_present);
+                    let after = from + usize::from(is_present);
+                    let (bits, start, end) = match Wire::$name {
+                        Wire::Sized if first < 0x80 => (0, after, after + usize::from(first)),
+                        Wire::Varint if first < 0x80 => {
+                            (select_unpredictable(is_present, first.into(), default), at, after)
+                        }
+                        wire if is_present => value_at::<true>(bytes, from, wire)?,
+                        _ => (default, at, at),
+                    };
+                    (end <= rest.end as usize).then_some(())?;
+                    rest.start = end as u32;
+                    room[count] = Cell { row: rest.row, bits, start: start as u32, end: end as u32 };
+                    count += usize::from(is_present | has_default);
                 })*
             }
         };
     }
     each_as!(Varint, Fixed64, Sized, Fixed32, Group, GroupEnd);
-    cells.truncate(count);
-    Some(())
+    Some(&room[..count])
+}
+
+/// Returns the items, and leaves where each list ends in `lists`.
+fn take_lists(
+    bytes: &[u8],
+    field: &Field,
+    first_row: usize,
+    rests: &mut [Cell],
+    lists: &mut [Cell],
+) -> Option<Vec<Cell>> {
+    let mut items = Vec::with_capacity(4 * rests.len());
+    for (rest, list) in rests.iter_mut().zip(lists) {
+        let mut tags = Tags::new(bytes, &raw(rest))?;
+        while tags.number() == field.number {
+            if field.wire.is_packable() && tags.is(Wire::Sized) {
+                let mut packed = Reader::new(bytes, &tags.take(Wire::Sized)?);
+                while !packed.is_done() {
+                    let bits = packed.bits(field.wire).ok()?;
+                    items.push(cell(first_row + items.len(), Raw::absent(0, bits)));
+                }
+            } else {
+                items.push(cell(first_row + items.len(), tags.take(field.wire)?));
+            }
+        }
+        rest.start = tags.tag_at as u32;
+        *list = cell(rest.row, Raw::absent(0, (first_row + items.len()) as u64));
+    }
+    Some(items)
 }
