@@ -6,7 +6,7 @@ use arrow_array::{Array, BinaryArray, RecordBatch};
 use arrow_avro::reader::ReaderBuilder;
 use arrow_avro::schema::{AvroSchema, Fingerprint, FingerprintAlgorithm, SchemaStore};
 use recordscope_core::api::Input;
-use recordscope_core::log::{Polled, PolledRecord};
+use recordscope_core::log::Polled;
 use recordscope_core::payload::Decoding;
 use recordscope_core::table::TableOptions;
 
@@ -43,7 +43,7 @@ pub(crate) fn run(table: &Table) -> Result<()> {
 
 fn ours(column: &BinaryArray, decoding: &Decoding) -> Result<Vec<RecordBatch>> {
     let mut payloads = Polled::default();
-    payloads.extend((0..).zip(column), |&(row, it)| PolledRecord::of_payload(row, false, it))?;
+    payloads.extend_with_payloads(false, column.iter())?;
     let options = TableOptions { columns: Some(vec!["value".into()]), ..Default::default() };
     let input = Input::of_log(payloads.into_log(Vec::new()), decoding.clone());
     let (_, chunks) =

@@ -5,7 +5,7 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use pyo3::types::{PyBytes, PyList, PyString, PyTuple};
+use pyo3::types::{PyBytes, PyList, PyTuple};
 use recordscope_core::log::PolledRecord;
 use recordscope_core::record::Header;
 
@@ -29,7 +29,7 @@ pub struct Message<'py> {
 
 impl<'py> Message<'py> {
     /// `None` for what a poll gives in place of a message.
-    #[inline]
+    #[inline(always)]
     pub fn read(message: &Bound<'py, PyAny>) -> PyResult<Option<Self>> {
         let py = message.py();
         if message.is_none() {
@@ -43,51 +43,54 @@ impl<'py> Message<'py> {
         };
         // Only confluent-kafka's have methods.
         let has_methods = offset.is_callable();
-        let field = |name: &Bound<'py, PyString>| match has_methods {
-            true => message.call_method0(name),
-            false => message.getattr(name),
-        };
-        let time = || field(intern!(py, "timestamp"));
+        // A closure would stay a call.
+        macro_rules! field {
+            ($name:literal) => {
+                match has_methods {
+                    true => message.call_method0(intern!(py, $name))?,
+                    false => message.getattr(intern!(py, $name))?,
+                }
+            };
+        }
         let (offset, timestamp, is_log_append) = if has_methods {
-            let error = field(intern!(py, "error"))?;
+            let error = field!("error");
             if !error.is_none() {
                 return skip_if_end(&error).map(|()| None);
             }
-            let (kind, time): (i32, Option<i64>) = time()?.extract()?;
+            let (kind, time): (i32, Option<i64>) = field!("timestamp").extract()?;
             (offset.call0()?, time.filter(|_| kind != 0), kind == 2)
         } else {
             let kind = message.getattr_opt(intern!(py, "timestamp_type"))?;
-            (offset, time()?.extract()?, kind.is_some_and(|it| matches!(it.extract(), Ok(Some(1)))))
+            (offset, field!("timestamp").extract()?, kind.is_some_and(|it| matches!(it.extract(), Ok(Some(1)))))
         };
         Ok(Some(Self {
-            topic: field(intern!(py, "topic"))?.extract()?,
-            partition: field(intern!(py, "partition"))?.extract()?,
+            topic: field!("topic").extract()?,
+            partition: field!("partition").extract()?,
             offset: offset.extract()?,
             timestamp,
             is_log_append,
-            key: payload(field(intern!(py, "key"))?)?,
-            value: payload(field(intern!(py, "value"))?)?,
-            headers: headers(&field(intern!(py, "headers"))?)?,
+            key: payload(field!("key"))?,
+            value: payload(field!("value"))?,
+            headers: headers(&field!("headers"))?,
         }))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn record(&self) -> PolledRecord<'_> {
         let mut record = PolledRecord::default();
         (record.topic, record.partition) = (self.topic.as_deref(), self.partition);
         (record.offset, record.timestamp) = (self.offset, self.timestamp);
         record.is_log_append = self.is_log_append;
         (record.key, record.value) = (bytes_of(&self.key), bytes_of(&self.value));
-        let headers = self.headers.iter();
-        record.headers = headers
-            .map(|(name, value)| Header { name: name.as_bytes(), value: bytes_of(value) })
-            .collect();
+        for (name, value) in &self.headers {
+            record.headers.push(Header { name: name.as_bytes(), value: bytes_of(value) });
+        }
         record
     }
 }
 
 #[inline]
-pub fn bytes_of<'a>(bytes: &'a Bytes<'_>) -> Option<&'a [u8]> {
+fn bytes_of<'a>(bytes: &'a Bytes<'_>) -> Option<&'a [u8]> {
     bytes.as_ref().map(|it| it.as_bytes())
 }
 
@@ -99,7 +102,7 @@ fn skip_if_end(error: &Bound<'_, PyAny>) -> PyResult<()> {
     Err(PyValueError::new_err(format!("the consumer gave an error instead of a message: {words}")))
 }
 
-#[inline]
+#[inline(always)]
 pub fn payload(given: Bound<'_, PyAny>) -> PyResult<Bytes<'_>> {
     match given.cast_into::<PyBytes>().map_err(|it| it.into_inner()) {
         Ok(bytes) => Ok(Some(bytes)),
@@ -115,6 +118,7 @@ pub fn headers<'py>(given: &Bound<'py, PyAny>) -> PyResult<Vec<(PyBackedStr, Byt
         Some((name, payload(value).ok()?))
     };
     let plain = match (given.cast_exact::<PyTuple>(), given.cast_exact::<PyList>()) {
+        (Ok(pairs), _) if pairs.is_empty() => return Ok(Vec::new()),
         (Ok(pairs), _) => pairs.iter().map(pair).collect(),
         (_, Ok(pairs)) => pairs.iter().map(pair).collect(),
         _ => given.is_none().then(Vec::new),

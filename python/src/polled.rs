@@ -1,13 +1,16 @@
 //! A client's messages, or a column of payloads, copied into a log.
 
+use std::iter::Take;
+
 use arrow_array::Array;
 use arrow_array::cast::AsArray;
 use arrow_schema::DataType;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
-use recordscope_core::log::{self, PolledRecord};
+use recordscope_core::log;
 use recordscope_core::payload::Part;
+use recordscope_core::record::BuildError;
 use recordscope_core::text::Count;
 
 use crate::arrow::import_stream;
@@ -15,7 +18,7 @@ use crate::errors::value_error;
 use crate::messages::{self, Message};
 use crate::payloads;
 
-const ROWS_BETWEEN_SIGNALS: usize = 1 << 16;
+const ROWS_BETWEEN_SIGNALS: usize = 1 << 13;
 
 /// A source for `Input`.
 #[pyclass(frozen, module = "recordscope._native")]
@@ -31,16 +34,15 @@ impl Polled {
     fn new(messages: &Bound<'_, PyAny>, usual_topics: Vec<String>) -> PyResult<Self> {
         let read =
             messages.try_iter()?.filter_map(|it| it.and_then(|it| Message::read(&it)).transpose());
-        Ok(Self::of(pack(messages.py(), read, Message::record)?, usual_topics))
+        Ok(Self::of(pack_messages(messages.py(), read)?, usual_topics))
     }
 
     /// Python's values as the keys or values of records numbered from 0.
     #[staticmethod]
     fn of_payloads(items: &Bound<'_, PyList>, part: &str) -> PyResult<Self> {
-        let part = payloads::part(part)?;
-        let rows = (0..).zip(items).map(|(row, item)| Ok((row, messages::payload(item)?)));
-        let polled = pack(items.py(), rows, |(row, payload)| {
-            PolledRecord::of_payload(*row, part == Part::Key, messages::bytes_of(payload))
+        let is_key = payloads::part(part)? == Part::Key;
+        let polled = pack(items.py(), items.iter().map(messages::payload), |polled, some| {
+            polled.extend_with_payloads(is_key, some)
         });
         Ok(Self::of(polled?, Vec::new()))
     }
@@ -57,7 +59,7 @@ impl Polled {
                 messages::payload(payload)?;
             Ok(message)
         });
-        Ok(Self::of(pack(pairs.py(), read, Message::record)?, Vec::new()))
+        Ok(Self::of(pack_messages(pairs.py(), read)?, Vec::new()))
     }
 
     /// Those of its messages, or else the usual ones.
@@ -74,8 +76,9 @@ impl Polled {
             let rows = rows.map_err(value_error)?;
             let Some(array) = rows.columns().first() else { continue };
             for start in (0..array.len()).step_by(ROWS_BETWEEN_SIGNALS) {
-                let length = ROWS_BETWEEN_SIGNALS.min(array.len() - start);
-                add_array(&mut polled, part, &array.slice(start, length))?;
+                let some = array.slice(start, ROWS_BETWEEN_SIGNALS.min(array.len() - start));
+                let payloads = payloads_of(&some)?.into_iter();
+                polled.extend_with_payloads(part == Part::Key, payloads).map_err(value_error)?;
                 table.py().check_signals()?;
             }
         }
@@ -93,17 +96,32 @@ impl Polled {
     }
 }
 
+/// Some of the items, up to the first failure.
+struct Sound<'a, I> {
+    items: Take<&'a mut I>,
+    failure: &'a mut PyResult<()>,
+}
+
+impl<M, I: Iterator<Item = PyResult<M>>> Iterator for Sound<'_, I> {
+    type Item = M;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<M> {
+        self.failure.as_ref().ok()?;
+        self.items.next()?.map_err(|error| *self.failure = Err(error)).ok()
+    }
+}
+
 #[inline]
-fn pack<M>(
+fn pack<M, I: Iterator<Item = PyResult<M>>>(
     py: Python<'_>,
-    mut messages: impl Iterator<Item = PyResult<M>>,
-    record_of: impl Fn(&M) -> PolledRecord<'_> + Copy,
+    mut items: I,
+    add: impl Fn(&mut log::Polled, Sound<'_, I>) -> Result<(), BuildError>,
 ) -> PyResult<log::Polled> {
     let (mut polled, mut failure) = (log::Polled::default(), Ok(()));
     loop {
-        let (before, some) = (polled.count(), messages.by_ref().take(ROWS_BETWEEN_SIGNALS));
-        let sound = some.map_while(|it| it.map_err(|error| failure = Err(error)).ok());
-        polled.extend(sound, record_of).map_err(value_error)?;
+        let (before, items) = (polled.count(), items.by_ref().take(ROWS_BETWEEN_SIGNALS));
+        add(&mut polled, Sound { items, failure: &mut failure }).map_err(value_error)?;
         if failure.is_err() || polled.count() - before < ROWS_BETWEEN_SIGNALS as u64 {
             return failure.map(|()| polled);
         }
@@ -111,25 +129,28 @@ fn pack<M>(
     }
 }
 
-fn add_array(polled: &mut log::Polled, part: Part, array: &dyn Array) -> PyResult<()> {
-    let rows = polled.count()..;
-    macro_rules! add {
-        ($payloads:expr) => {
-            polled.extend(rows.zip($payloads), |(row, it)| {
-                PolledRecord::of_payload(*row, part == Part::Key, it.map(AsRef::as_ref))
-            })
-        };
+fn pack_messages<'py>(
+    py: Python<'py>,
+    messages: impl Iterator<Item = PyResult<Message<'py>>>,
+) -> PyResult<log::Polled> {
+    pack(py, messages, |polled, some| polled.extend(some, Message::record))
+}
+
+fn payloads_of(array: &dyn Array) -> PyResult<Vec<Option<&[u8]>>> {
+    fn all<'a, T: AsRef<[u8]> + ?Sized + 'a>(
+        cells: impl IntoIterator<Item = Option<&'a T>>,
+    ) -> Vec<Option<&'a [u8]>> {
+        cells.into_iter().map(|cell| cell.map(T::as_ref)).collect()
     }
-    let added = match array.data_type() {
-        DataType::Null => add!(std::iter::repeat_n(None::<&[u8]>, array.len())),
-        DataType::Binary => add!(array.as_binary::<i32>()),
-        DataType::LargeBinary => add!(array.as_binary::<i64>()),
-        DataType::BinaryView => add!(array.as_binary_view()),
-        DataType::FixedSizeBinary(_) => add!(array.as_fixed_size_binary()),
-        DataType::Utf8 => add!(array.as_string::<i32>()),
-        DataType::LargeUtf8 => add!(array.as_string::<i64>()),
-        DataType::Utf8View => add!(array.as_string_view()),
+    Ok(match array.data_type() {
+        DataType::Null => vec![None; array.len()],
+        DataType::Binary => all(array.as_binary::<i32>()),
+        DataType::LargeBinary => all(array.as_binary::<i64>()),
+        DataType::BinaryView => all(array.as_binary_view()),
+        DataType::FixedSizeBinary(_) => all(array.as_fixed_size_binary()),
+        DataType::Utf8 => all(array.as_string::<i32>()),
+        DataType::LargeUtf8 => all(array.as_string::<i64>()),
+        DataType::Utf8View => all(array.as_string_view()),
         other => return Err(PyTypeError::new_err(format!("payloads are binary, not {other}"))),
-    };
-    added.map_err(value_error)
+    })
 }

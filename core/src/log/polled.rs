@@ -14,8 +14,6 @@ use crate::source::{Origin, Segment, Source};
 /// A batch ends once its buffer has about this much. One buffer that grew with the log would be
 /// copied again and again.
 const BUFFER_SIZE: usize = 120 << 10;
-/// About what a record takes beside its key and value.
-const RECORD_SIZE: usize = 12;
 
 /// One record, as a client gives it.
 #[derive(Clone, Debug, Default)]
@@ -39,14 +37,7 @@ pub struct PolledRecord<'a> {
     pub headers: Vec<Header<'a>>,
 }
 
-impl<'a> PolledRecord<'a> {
-    /// A row of a column of keys or values.
-    #[inline(always)]
-    pub fn of_payload(row: u64, is_key: bool, payload: Option<&'a [u8]>) -> Self {
-        let (key, value) = if is_key { (payload, None) } else { (None, payload) };
-        Self { offset: Some(row as i64), key, value, ..Self::default() }
-    }
-
+impl PolledRecord<'_> {
     /// Clients have negative numbers for what they do not know.
     #[inline(always)]
     fn known_offset(&self) -> Option<i64> {
@@ -70,18 +61,12 @@ impl<'a> PolledRecord<'a> {
         self.timestamp.filter(|&time| self.is_log_append && time >= 0)
     }
 
-    /// Returns the offset that it got, and about its size.
+    /// Returns the offset that it got.
     #[inline(always)]
-    fn append_to(
-        &self,
-        batch: &mut OpenBatch<'_>,
-        previous: i64,
-    ) -> Result<(i64, usize), BuildError> {
+    fn append_to(&self, batch: &mut OpenBatch<'_>, previous: i64) -> Result<i64, BuildError> {
         let offset = self.known_offset().unwrap_or_else(|| previous + 1);
         let (time, headers) = (self.timestamp.unwrap_or(-1).max(-1), self.headers.iter().copied());
-        batch.append(offset, time, self.key, self.value, headers)?;
-        let size = |bytes: Option<&[u8]>| bytes.map_or(0, <[u8]>::len);
-        Ok((offset, RECORD_SIZE + size(self.key) + size(self.value)))
+        batch.append(offset, time, self.key, self.value, headers).map(|()| offset)
     }
 }
 
@@ -106,41 +91,74 @@ impl Polled {
     ) -> Result<(), BuildError> {
         let mut next = messages.next();
         while let Some(message) = next.take() {
-            let (first, start) = (record_of(&message), self.make_room());
-            let mut settings = BatchSettings::new(2);
-            if let Some(time) = first.append_time() {
-                (settings.timestamp_type, settings.max_timestamp) =
-                    (TimestampType::LogAppend, Some(time));
-            }
-            let mut batch = self.builder.begin(settings, &mut self.buffer)?;
-            let (mut previous, mut size) = first.append_to(&mut batch, -1)?;
-            self.count += 1;
-            for message in messages.by_ref() {
-                let record = record_of(&message);
-                if start + size >= BUFFER_SIZE || !record.can_follow(&first, previous) {
-                    next = Some(message);
-                    break;
+            let first = record_of(&message);
+            self.add_batch(&first, |batch, room| {
+                let mut previous = first.append_to(batch, -1)?;
+                for message in messages.by_ref() {
+                    let record = record_of(&message);
+                    if batch.size() >= room || !record.can_follow(&first, previous) {
+                        next = Some(message);
+                        break;
+                    }
+                    previous = record.append_to(batch, previous)?;
                 }
-                let (offset, added) = record.append_to(&mut batch, previous)?;
-                (previous, size, self.count) = (offset, size + added, self.count + 1);
-            }
-            batch.finish()?;
-            let (topic, partition) = (first.topic.map(Into::into), first.partition);
-            let numbering = first.known_offset().map_or(Numbering::Unknown, |_| Numbering::Stored);
-            let origin = Origin { topic, partition, ..Origin::default() };
-            self.sets.push((origin, numbering, self.full_buffers.len(), start..self.buffer.len()));
+                Ok(())
+            })?;
         }
         Ok(())
     }
 
-    /// Returns where in the buffer the next batch starts.
-    fn make_room(&mut self) -> usize {
+    /// The same for a column of keys or values, whose records are numbered from 0.
+    pub fn extend_with_payloads(
+        &mut self,
+        part_is_key: bool,
+        payloads: impl Iterator<Item = Option<impl AsRef<[u8]>>>,
+    ) -> Result<(), BuildError> {
+        let mut rows = (self.count as i64..).zip(payloads).peekable();
+        while let Some(&(offset, _)) = rows.peek() {
+            let first = PolledRecord { offset: Some(offset), ..PolledRecord::default() };
+            self.add_batch(&first, |batch, room| {
+                for (offset, payload) in rows.by_ref() {
+                    match (part_is_key, payload.as_ref().map(AsRef::as_ref)) {
+                        (true, key) => batch.append(offset, -1, key, None, [])?,
+                        (false, value) => batch.append(offset, -1, None, value, [])?,
+                    }
+                    if batch.size() >= room {
+                        break;
+                    }
+                }
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Adds a batch for records like `first`. `fill` is told how many bytes it should take.
+    #[inline(always)]
+    fn add_batch(
+        &mut self,
+        first: &PolledRecord<'_>,
+        fill: impl FnOnce(&mut OpenBatch<'_>, usize) -> Result<(), BuildError>,
+    ) -> Result<(), BuildError> {
         if self.buffer.len() >= BUFFER_SIZE / 2 {
             self.buffer.shrink_to_fit();
             let empty = Vec::with_capacity(BUFFER_SIZE + BUFFER_SIZE / 16);
             self.full_buffers.push(std::mem::replace(&mut self.buffer, empty).into());
         }
-        self.buffer.len()
+        let (mut settings, start) = (BatchSettings::new(2), self.buffer.len());
+        if let Some(time) = first.append_time() {
+            (settings.timestamp_type, settings.max_timestamp) =
+                (TimestampType::LogAppend, Some(time));
+        }
+        let mut batch = self.builder.begin(settings, &mut self.buffer)?;
+        fill(&mut batch, BUFFER_SIZE - start)?;
+        self.count += u64::from(batch.count());
+        batch.finish()?;
+        let (topic, partition) = (first.topic.map(Into::into), first.partition);
+        let numbering = first.known_offset().map_or(Numbering::Unknown, |_| Numbering::Stored);
+        let origin = Origin { topic, partition, ..Origin::default() };
+        self.sets.push((origin, numbering, self.full_buffers.len(), start..self.buffer.len()));
+        Ok(())
     }
 
     /// The number of records.

@@ -134,6 +134,17 @@ impl OpenBatch<'_> {
         Ok(())
     }
 
+    /// The records so far.
+    pub(crate) fn count(&self) -> u32 {
+        self.written.count
+    }
+
+    /// The bytes so far, unless it is compressed.
+    #[inline(always)]
+    pub(crate) fn size(&self) -> usize {
+        self.out.len() - self.start
+    }
+
     /// Adds a record that was read from another batch.
     #[inline]
     pub fn append_record(&mut self, record: Record<'_>) -> Result<(), BuildError> {
