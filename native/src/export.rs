@@ -327,6 +327,10 @@ impl Job for Listing {
         Scope::Records
     }
 
+    fn takes_merged_batches(&self) -> bool {
+        true
+    }
+
     fn needs_outcomes(&self) -> bool {
         match self {
             Self::Csv(job) => job.needs_outcomes(),

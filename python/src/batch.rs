@@ -271,7 +271,7 @@ impl Batch {
     /// All its records. Reading this decompresses them, and so may raise `DataError`.
     #[getter]
     fn records<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        PyList::new(py, self.open(py)?.records())
+        PyList::new(py, self.open(py)?.records(py))
     }
 
     fn _byte_map(&self, py: Python<'_>) -> crate::errors::Fallible<String> {

@@ -5,7 +5,7 @@ use recordscope_core::record::{Batch, BatchHeader, OwnedRecords, Records, Transa
 use recordscope_core::scan::{Job, Scope};
 use recordscope_core::source::Origin;
 
-/// The selected records of a batch, and what it takes to show their bytes.
+/// The selected records of a batch or of several small ones, and what it takes to show their bytes.
 pub struct Kept {
     pub header: BatchHeader,
     pub records: OwnedRecords,
@@ -17,11 +17,19 @@ pub struct Kept {
 }
 
 impl Kept {
-    /// The batch as it is stored.
-    pub fn bytes(&self) -> Bytes {
+    /// The header and the position of the batch that has `offset`.
+    pub fn batch_with(&self, offset: i64) -> (BatchHeader, u64) {
+        match BatchHeader::find(&self.start, offset) {
+            Some((header, span)) if span.start > 0 => (header, self.position + span.start as u64),
+            _ => (self.header, self.position),
+        }
+    }
+
+    /// The bytes as they are stored, from the batch at `position` on.
+    pub fn bytes_from(&self, position: u64) -> Bytes {
         match self.start.len() < self.size {
             true => [&self.start[..], self.records.view().body()].concat().into(),
-            false => self.start.clone(),
+            false => self.start.slice((position - self.position) as usize..),
         }
     }
 }
@@ -36,6 +44,10 @@ impl Job for KeepRecords {
 
     fn scope(&self) -> Scope {
         Scope::Records
+    }
+
+    fn takes_merged_batches(&self) -> bool {
+        true
     }
 
     fn needs_outcomes(&self) -> bool {

@@ -1,6 +1,8 @@
 //! A record: a place in a shared batch. Its fields become Python objects when they are read.
 
 use std::hash::{Hash, Hasher};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
 use pyo3::IntoPyObjectExt;
@@ -45,8 +47,28 @@ impl Shared {
         Arc::new(Self { origin, kept, options, payloads, secrecy, names: OnceLock::new() })
     }
 
-    pub fn records(self: Arc<Self>) -> impl ExactSizeIterator<Item = Record> + Send + Sync {
-        (0..self.kept.records.view().len()).map(move |index| Record { batch: self.clone(), index })
+    pub fn records(self: &Arc<Self>, py: Python<'_>) -> Vec<Record> {
+        (0..).map_while(|index| self.record(py, index)).collect()
+    }
+
+    fn len(&self) -> usize {
+        self.kept.records.view().len()
+    }
+
+    /// Its record at `index`, if it has so many.
+    #[inline]
+    fn record(self: &Arc<Self>, py: Python<'_>, index: usize) -> Option<Record> {
+        let record = self.kept.records.view().get(index)?;
+        let number = |number: Option<i64>| number.into_py_any(py).ok();
+        let bytes = |bytes: Option<&[u8]>| bytes.into_py_any(py).ok();
+        Some(Record {
+            offset: number((!self.origin.lacks_offsets).then_some(record.offset))?,
+            timestamp: number(Some(record.timestamp))?,
+            key: bytes(record.key)?,
+            value: bytes(self.secrecy.shown(record.value))?,
+            batch: self.clone(),
+            index,
+        })
     }
 
     fn usual_names(&self, py: Python<'_>) -> impl Iterator<Item = (&[u8], &Py<PyString>)> {
@@ -67,9 +89,29 @@ fn name<'py>(py: Python<'py>, header: &Header<'_>) -> Bound<'py, PyString> {
 pub struct Record {
     batch: Arc<Shared>,
     index: usize,
+    /// The absolute offset; `None` where the input does not tell it, as for a produce with acks=0.
+    #[pyo3(get)]
+    offset: Py<PyAny>,
+    /// Milliseconds since 1970; -1 for none.
+    #[pyo3(get)]
+    timestamp: Py<PyAny>,
+    /// The key. `None` is null, which differs from empty.
+    #[pyo3(get)]
+    key: Py<PyAny>,
+    /// The value. `None` is a tombstone. One that holds a secret needs `show_secrets=True`.
+    #[pyo3(get)]
+    value: Py<PyAny>,
 }
 
 impl Record {
+    pub fn offset(&self) -> Option<i64> {
+        (!self.batch.origin.lacks_offsets).then(|| self.view().offset)
+    }
+
+    pub fn value(&self) -> Option<&[u8]> {
+        self.batch.secrecy.shown(self.view().value)
+    }
+
     pub fn view(&self) -> core::Record<'_> {
         self.batch.kept.records.view().get(self.index).expect("the index is one of the batch's")
     }
@@ -116,18 +158,6 @@ impl Record {
         self.batch.origin.partition
     }
 
-    /// The absolute offset; `None` where the input does not tell it, as for a produce with acks=0.
-    #[getter]
-    pub fn offset(&self) -> Option<i64> {
-        (!self.batch.origin.lacks_offsets).then(|| self.view().offset)
-    }
-
-    /// Milliseconds since 1970; -1 for none.
-    #[getter]
-    fn timestamp(&self) -> i64 {
-        self.view().timestamp
-    }
-
     /// The format of its batch: 0, 1 or 2.
     #[getter]
     fn magic(&self) -> u8 {
@@ -146,23 +176,15 @@ impl Record {
         self.batch.kept.transaction.map(Transaction::name)
     }
 
-    /// The key. `None` is null, which differs from empty.
-    #[getter]
-    fn key(&self) -> Option<&[u8]> {
-        self.view().key
-    }
-
-    /// The value. `None` is a tombstone. One that holds a secret needs `show_secrets=True`.
-    #[getter]
-    pub fn value(&self) -> Option<&[u8]> {
-        self.batch.secrecy.shown(self.view().value)
-    }
-
     /// Pairs of name and value, in order. Names may repeat.
     #[getter]
     fn headers<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        let headers = self.view().headers;
+        if headers.len() == 0 {
+            return Ok(PyList::empty(py));
+        }
         let mut usual_names = self.batch.usual_names(py);
-        let pairs = self.view().headers.map(|header| match usual_names.next() {
+        let pairs = headers.map(|header| match usual_names.next() {
             Some((bytes, text)) if bytes == header.name => (text.bind(py).clone(), header.value),
             _ => (name(py, &header), header.value),
         });
@@ -242,14 +264,16 @@ impl Record {
 
     fn _byte_map(&self, py: Python<'_>) -> crate::errors::Fallible<String> {
         let Shared { origin, kept, options, payloads, .. } = self.batch.as_ref();
+        let (_, position) = kept.batch_with(self.view().offset);
         let stored =
-            Stored { origin, position: kept.position, bytes: kept.bytes(), options: *options };
+            Stored { origin, position, bytes: kept.bytes_from(position), options: *options };
         py.detach(|| stored.byte_map(payloads.decoding(), Some(self.view().offset)))
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> crate::errors::Fallible<Bound<'py, PyTuple>> {
         let (Shared { origin, kept, payloads, .. }, record) = (self.batch.as_ref(), self.view());
-        let mut settings = BatchSettings::like(&kept.header, kept.header.magic);
+        let (header, position) = kept.batch_with(record.offset);
+        let mut settings = BatchSettings::like(&header, header.magic);
         settings.compression = Compression::None;
         let (mut builder, mut bytes) = (Builder::default(), Vec::new());
         let written = builder.begin(settings, &mut bytes).and_then(|mut batch| {
@@ -257,7 +281,7 @@ impl Record {
             batch.finish()
         });
         written.map_err(crate::errors::value_error)?;
-        let label = Label::new(origin, kept.position, true, kept.transaction);
+        let label = Label::new(origin, position, true, kept.transaction);
         crate::pickle::reduce(py, (payloads, origin), (&bytes, label, true), [record].into_iter())
     }
 
@@ -300,8 +324,13 @@ fn shortened(py: Python<'_>, bytes: Option<&[u8]>) -> PyResult<String> {
 }
 
 /// Makes each record only when its turn comes, so that it reuses the last one's memory.
-#[pyclass(module = "recordscope._native")]
-pub struct Records(Box<dyn Iterator<Item = Record> + Send + Sync>);
+#[pyclass(frozen, module = "recordscope._native")]
+pub struct Records {
+    batches: Vec<Arc<Shared>>,
+    /// The places of the next record's batch, and of the record in that. The GIL orders their uses,
+    /// and a mutable class would pay for a lock.
+    next: [AtomicUsize; 2],
+}
 
 #[pymethods]
 impl Records {
@@ -309,8 +338,12 @@ impl Records {
         this
     }
 
-    fn __next__(&mut self) -> Option<Record> {
-        self.0.next()
+    fn __next__(&self, py: Python<'_>) -> Option<Record> {
+        let [batch, index] = self.next.each_ref().map(|it| it.load(Relaxed));
+        let shared = self.batches.get(batch)?;
+        let next = if index + 1 < shared.len() { [batch, index + 1] } else { [batch + 1, 0] };
+        self.next.iter().zip(next).for_each(|(own, next)| own.store(next, Relaxed));
+        shared.record(py, index)
     }
 }
 
@@ -328,11 +361,11 @@ impl Gather for GatherRecords {
 
     fn add(&mut self, step: Step<Self::Output>) -> bool {
         let share = |kept| Shared::new(step.origin.clone(), kept, self.1, self.2.clone());
-        self.0.extend(step.output.into_iter().map(share));
+        self.0.extend(step.output.into_iter().map(share).filter(|it| it.len() > 0));
         !self.0.is_empty()
     }
 
     fn take(&mut self) -> Records {
-        Records(Box::new(std::mem::take(&mut self.0).into_iter().flat_map(Shared::records)))
+        Records { batches: std::mem::take(&mut self.0), next: Default::default() }
     }
 }

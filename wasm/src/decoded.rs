@@ -39,6 +39,10 @@ impl Job for RecordTapes {
         self.0.scope()
     }
 
+    fn takes_merged_batches(&self) -> bool {
+        true
+    }
+
     fn needs_outcomes(&self) -> bool {
         self.0.needs_outcomes()
     }

@@ -1,5 +1,6 @@
 //! One line for each record.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
@@ -34,6 +35,10 @@ impl Job for RecordRows {
 
     fn scope(&self) -> Scope {
         Scope::Records
+    }
+
+    fn takes_merged_batches(&self) -> bool {
+        true
     }
 
     fn needs_outcomes(&self) -> bool {
@@ -76,7 +81,12 @@ impl RecordRows {
     ) -> io::Result<()> {
         let (faint, accent) = (self.0.faint(), self.0.accent());
         out.extend_from_slice(b"  ");
-        styled(out, faint, |out| cells.recent.write_time(out, record.timestamp))?;
+        styled(out, faint, |out| {
+            let start = out.len();
+            cells.recent.clock.write(out, record.timestamp);
+            pad(out, TIME_WIDTH, out.len() - start);
+            Ok(())
+        })?;
         out.extend_from_slice(b"  ");
         if batch.control {
             return self.write_control(out, batch, &record);
@@ -142,26 +152,27 @@ fn pad(out: &mut Vec<u8>, width: usize, taken: usize) {
 #[derive(Default)]
 pub(crate) struct Recent {
     clock: Clock,
-    /// The last label, and its schema id if it has nothing else.
-    label: (Option<SchemaId>, String),
+    label: Option<(Label, String)>,
+}
+
+/// What stands before a payload.
+#[derive(PartialEq)]
+enum Label {
+    Id(SchemaId),
+    Words(Cow<'static, str>),
 }
 
 impl Recent {
-    fn write_time(&mut self, out: &mut Vec<u8>, time: i64) -> io::Result<()> {
-        let start = out.len();
-        self.clock.write(out, time);
-        pad(out, TIME_WIDTH, out.len() - start);
-        Ok(())
-    }
-
-    fn label_with(&mut self, words: &str) {
-        self.label = (None, format!("[{words}]"));
-    }
-
-    fn label_with_id(&mut self, id: SchemaId) {
-        if self.label.0 != Some(id) {
-            self.label = (Some(id), format!("[id {id}]"));
-        }
+    fn text_of(&mut self, label: Label) -> &str {
+        self.label.take_if(|last| last.0 != label);
+        let (_, text) = self.label.get_or_insert_with(|| {
+            let text = match &label {
+                Label::Id(id) => format!("[id {id}]"),
+                Label::Words(words) => format!("[{words}]"),
+            };
+            (label, text)
+        });
+        text
     }
 }
 
@@ -181,53 +192,40 @@ impl Cells<'_> {
         bytes: Option<&[u8]>,
     ) -> io::Result<usize> {
         self.json.clear();
-        let (style, has_label, shown) =
-            match self.reader.decode(payload, &mut JsonSink::new(self.json)) {
-                Err(problem) => {
-                    self.recent.label_with(problem.cause.name());
-                    (self.look.error(), true, bytes)
-                }
-                Ok(outcome) => {
-                    let is_plain = outcome.framing == Framing::None
-                        && matches!(
-                            outcome.format,
-                            None | Some(Format::Text | Format::Json | Format::Base64)
-                        );
-                    let labelled = match (outcome.schema_id, outcome.format) {
-                        (Some(id), _) if outcome.warning.is_none() => {
-                            self.recent.label_with_id(id);
-                            Some(())
-                        }
-                        (Some(id), _) => outcome
-                            .warning
-                            .map(|it| self.recent.label_with(&format!("id {id}, {}", it.name()))),
-                        (None, Some(Format::Kafka)) => {
-                            self.take_record_type().map(|it| self.recent.label_with(&it))
-                        }
-                        (None, format) => {
-                            format.filter(|_| !is_plain).map(|it| self.recent.label_with(it.name()))
-                        }
-                    };
-                    if let Some(fields) = outcome
-                        .has_unknown_fields
-                        .then(|| self.reader.unknown_fields(payload))
-                        .flatten()
-                    {
-                        write!(self.json, " and unknown fields {fields}")?;
+        let (style, label, shown) = match self.reader.decode(payload, &mut JsonSink::new(self.json))
+        {
+            Err(problem) => {
+                (self.look.error(), Some(Label::Words(problem.cause.name().into())), bytes)
+            }
+            Ok(outcome) => {
+                let is_plain = outcome.framing == Framing::None
+                    && matches!(
+                        outcome.format,
+                        None | Some(Format::Text | Format::Json | Format::Base64)
+                    );
+                let words = |words: String| Label::Words(words.into());
+                let label = match (outcome.schema_id, outcome.warning, outcome.format) {
+                    (Some(id), None, _) => Some(Label::Id(id)),
+                    (Some(id), Some(it), _) => Some(words(format!("id {id}, {}", it.name()))),
+                    (.., Some(Format::Kafka)) => self.take_record_type().map(words),
+                    (.., format) => {
+                        format.filter(|_| !is_plain).map(|it| Label::Words(it.name().into()))
                     }
-                    let is_opaque = outcome.format == Some(Format::Base64);
-                    let is_decoded = !is_plain && (!is_opaque || self.take_outline(payload));
-                    (
-                        self.look.faint(),
-                        labelled.is_some(),
-                        if is_decoded { Some(&self.json[..]) } else { bytes },
-                    )
+                };
+                if let Some(fields) = outcome
+                    .has_unknown_fields
+                    .then(|| self.reader.unknown_fields(payload))
+                    .flatten()
+                {
+                    write!(self.json, " and unknown fields {fields}")?;
                 }
-            };
-        if !has_label {
-            return self.write_bytes(out, shown);
-        }
-        let label = self.recent.label.1.as_bytes();
+                let is_opaque = outcome.format == Some(Format::Base64);
+                let is_decoded = !is_plain && (!is_opaque || self.take_outline(payload));
+                (self.look.faint(), label, if is_decoded { Some(&self.json[..]) } else { bytes })
+            }
+        };
+        let Some(label) = label else { return self.write_bytes(out, shown) };
+        let label = self.recent.text_of(label).as_bytes();
         styled(out, style, |out| out.write_all(label))?;
         out.push(b' ');
         Ok(label.len() + 1 + self.write_bytes(out, shown)?)

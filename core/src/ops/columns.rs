@@ -63,6 +63,10 @@ impl Job for ColumnLines {
         Scope::Records
     }
 
+    fn takes_merged_batches(&self) -> bool {
+        !self.fields.has_producers()
+    }
+
     fn needs_outcomes(&self) -> bool {
         true
     }

@@ -139,6 +139,10 @@ impl Job for Count {
         Scope::Records
     }
 
+    fn takes_merged_batches(&self) -> bool {
+        !self.fields.has_producers()
+    }
+
     fn needs_outcomes(&self) -> bool {
         self.fields.has(&Column::Transaction)
     }

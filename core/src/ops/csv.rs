@@ -51,6 +51,10 @@ impl Job for RecordCsv {
         Scope::Records
     }
 
+    fn takes_merged_batches(&self) -> bool {
+        true
+    }
+
     fn hidden_secrets(&self, origin: &Origin, records: Records<'_>) -> Option<Finding> {
         self.raw.then(|| self.decoding.secrecy(Some(origin)).warning(records))?
     }
@@ -95,9 +99,7 @@ impl RecordCsv {
             csv.0.push(b',');
             let key = write_payload(csv, reader.as_mut(), Payload::of(&record, Part::Key), json);
             let value = if secrecy.is_some_and(|it| it.hides(record.value)) {
-                csv.optional_text(Some(HIDDEN))
-                    .optional_text(Some(HIDDEN_FORMAT))
-                    .optional_text(None);
+                csv.text(HIDDEN).word(Some(HIDDEN_FORMAT)).word(None);
                 Ok(None)
             } else {
                 write_payload(csv, reader.as_mut(), Payload::of(&record, Part::Value), json)
@@ -105,20 +107,19 @@ impl RecordCsv {
             json.clear();
             Json(json).array(record.headers, |json, header| write_header(json, header, self.raw));
             let error = value.err().or(key.err());
-            csv.json(json).optional_text(error.map(Code::name));
+            csv.json(json).word(error.map(Code::name));
             if self.with_calls {
                 let call = origin.call.as_deref();
-                csv.optional_text(call.map(|call| call.api))
-                    .number(call.map(|call| call.api_version));
+                csv.word(call.map(|call| call.api)).integer(call.map(|call| call.api_version));
                 csv.optional_text(call.and_then(|call| call.client_id.as_deref()));
             }
             if self.with_marks {
                 let kind = || ControlType::of(record.key).unwrap_or(ControlType(-1)).name();
-                csv.optional_text(batch.transaction.map(Transaction::name));
-                csv.optional_text(batch.header.control.then(kind)).optional_text(origin.refusal());
+                csv.word(batch.transaction.map(Transaction::name));
+                csv.optional_text(batch.header.control.then(kind)).word(origin.refusal());
             }
             let warning = value.ok().flatten().or(key.ok().flatten());
-            csv.optional_text(warning.map(Code::name)).end_line();
+            csv.word(warning.map(Code::name)).end_line();
             faults += u64::from(error.is_some());
         }
         faults
@@ -136,12 +137,12 @@ fn write_payload(
     json.clear();
     let outcome = reader.map(|reader| reader.decode(payload, &mut JsonSink::new(json)));
     if let Some(Ok(outcome)) = outcome {
-        csv.json(json).optional_text(outcome.format.map(Format::name)).number(outcome.schema_id);
+        csv.json(json).word(outcome.format.map(Format::name)).number(outcome.schema_id);
         return Ok(outcome.warning);
     }
     let cause = outcome.and_then(Result::err).map(|problem| problem.cause);
     let format = if cause.is_some() { "error" } else { Format::Base64.name() };
     Json(json).nullable(payload.bytes, Json::base64);
-    csv.json(json).optional_text(payload.bytes.map(|_| format)).optional_text(None);
+    csv.json(json).word(payload.bytes.map(|_| format)).word(None);
     cause.map_or(Ok(None), Err)
 }

@@ -74,6 +74,10 @@ impl Job for FormattedRecords {
         Scope::Records
     }
 
+    fn takes_merged_batches(&self) -> bool {
+        true
+    }
+
     fn hidden_secrets(&self, origin: &Origin, records: Records<'_>) -> Option<Finding> {
         let has_values = self.pieces.iter().any(|piece| matches!(piece, Piece::Code(b's')));
         has_values.then(|| self.decoding.secrecy(Some(origin)).warning(records))?

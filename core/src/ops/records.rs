@@ -37,6 +37,10 @@ impl Job for RecordLines {
         Scope::Records
     }
 
+    fn takes_merged_batches(&self) -> bool {
+        true
+    }
+
     fn needs_outcomes(&self) -> bool {
         true
     }

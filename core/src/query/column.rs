@@ -80,6 +80,11 @@ impl Column {
         }
     }
 
+    /// Whether it comes from the part of a batch's header in which merged batches differ.
+    pub fn is_of_producer(&self) -> bool {
+        matches!(self, Self::ProducerId | Self::ProducerEpoch | Self::Sequence)
+    }
+
     pub fn is_decoded(&self) -> bool {
         self.needs(Part::Key) || self.needs(Part::Value)
     }

@@ -124,6 +124,10 @@ impl Fields {
         self.paths.iter().any(|path| path.column == *column)
     }
 
+    pub fn has_producers(&self) -> bool {
+        self.paths.iter().any(|path| path.column.is_of_producer())
+    }
+
     fn shapes(&self, plans: &[Plan]) -> Vec<Shape> {
         plans.iter().map(|plan| plan.shape(self.decoding.shown())).collect()
     }

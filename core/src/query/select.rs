@@ -177,6 +177,10 @@ impl RecordTest for Where {
         })
     }
 
+    fn takes_merged_batches(&self) -> bool {
+        !self.fields.has_producers()
+    }
+
     fn conclude(&self, undecoded: u64) -> Result<Vec<Finding>, String> {
         if self.strictness == Strictness::Trusted {
             return Ok(Vec::new());

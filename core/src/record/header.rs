@@ -1,5 +1,6 @@
 //! The fields that describe a whole batch, the same for every magic.
 
+use std::ops::Range;
 use std::str::FromStr;
 
 use super::{BatchStart, Fault, legacy, v2};
@@ -108,6 +109,19 @@ impl BatchHeader {
         match cursor.rest().get(BatchStart::MAGIC_AT) {
             Some(0 | 1) => legacy::read_header(cursor),
             _ => v2::read_header(cursor),
+        }
+    }
+
+    /// Of whole batches in a row, the first that reaches `offset`: its header, and where it lies.
+    pub fn find(batches: &[u8], offset: i64) -> Option<(Self, Range<usize>)> {
+        let mut span = 0..0;
+        loop {
+            let peeked = BatchStart::peek(batches.get(span.end..)?)?;
+            span = span.end..span.end + peeked.size();
+            if peeked.last_offset >= offset {
+                let header = Self::read(&mut Cursor::new(batches.get(span.clone())?, 0, &mut ()));
+                return Some((header.ok()?, span));
+            }
         }
     }
 

@@ -50,4 +50,12 @@ impl Batch<'_> {
     pub fn span(&self) -> std::ops::Range<u64> {
         self.position..self.position + self.bytes.len() as u64
     }
+
+    /// The same; if it is several that were merged, only of the one that has `offset`.
+    pub(crate) fn span_with(&self, offset: Option<i64>) -> std::ops::Range<u64> {
+        match offset.and_then(|offset| BatchHeader::find(self.bytes, offset)) {
+            Some((_, own)) => self.position + own.start as u64..self.position + own.end as u64,
+            None => self.span(),
+        }
+    }
 }

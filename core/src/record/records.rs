@@ -170,6 +170,31 @@ impl OwnedRecords {
             .for_each(|(record, offset)| record.offset = offset);
     }
 
+    pub(crate) fn clear(&mut self) {
+        self.body.clear();
+        self.index.records.clear();
+        self.index.headers.clear();
+    }
+
+    /// Adds a copy of a whole batch's records, with its body in one piece.
+    #[inline]
+    pub(crate) fn append(&mut self, records: Records<'_>) {
+        let Self { body, index } = self;
+        let (bytes_before, headers_before) = (body.len() as u32, index.headers.len() as u32);
+        let moved = |span: Span| Span { start: span.start + bytes_before, ..span };
+        body.extend_from_slice(records.body);
+        index.records.extend(records.spans.iter().map(|it| RecordSpans {
+            key: moved(it.key),
+            value: moved(it.value),
+            first_header: it.first_header + headers_before,
+            ..*it
+        }));
+        let headers = records.headers.iter();
+        index
+            .headers
+            .extend(headers.map(|it| HeaderSpans { name: moved(it.name), value: moved(it.value) }));
+    }
+
     /// Adds copies of `records`.
     pub(crate) fn extend<'a>(&mut self, records: impl IntoIterator<Item = Record<'a>>) {
         let Self { body, index } = self;

@@ -14,6 +14,7 @@ mod executor;
 mod filter;
 mod guess;
 mod job;
+mod merge;
 mod order;
 mod piece;
 mod prepared;
@@ -27,6 +28,7 @@ mod sets;
 mod tail;
 mod transactions;
 mod trim;
+mod work;
 mod zeros;
 
 use std::mem::replace;
@@ -36,8 +38,8 @@ pub(crate) use chain::Expected;
 pub(crate) use copying::without_added_returns;
 pub use executor::{Executor, Sequential, Stream};
 pub use filter::{Filter, Isolation, Pattern};
+pub(crate) use job::with_ending;
 pub use job::{Job, Scope, Step};
-pub(crate) use job::{fault_finding, with_ending};
 pub(crate) use order::wrong_epoch;
 pub(crate) use piece::Piece;
 pub use prepared::Prepared;
@@ -49,6 +51,7 @@ pub(crate) use segments::{pieces, segment_pieces};
 pub(crate) use sets::{Found, Numbering, RecordSet, set_pieces};
 pub(crate) use transactions::Mark;
 pub use transactions::{Marks, Uncommitted};
+pub(crate) use work::fault_finding;
 
 use crate::finding::Code;
 use crate::limits::{DEFAULT_MAX_BATCH_SIZE, LARGEST_BATCH_SIZE};
@@ -92,7 +95,7 @@ pub(crate) fn run<J: Job>(
     let tests = filter.prepared.tests.clone();
     let warns = filter.isolation() == Isolation::SkipAborted;
     let steps =
-        executor.map(pieces, move |piece, state| job::work(piece, &job, &filter, &options, state));
+        executor.map(pieces, move |piece, state| work::work(piece, &job, &filter, &options, state));
     let mut steps = job::warn_once(steps);
     if !tests.is_empty() {
         steps = prepared::concluded(steps, move |undecoded| {

@@ -37,6 +37,11 @@ pub(crate) trait RecordTest: Send + Sync {
     /// One thread's share of it.
     fn start(self: Arc<Self>) -> Box<dyn Tester>;
 
+    /// As [`Job::takes_merged_batches`](super::Job::takes_merged_batches).
+    fn takes_merged_batches(&self) -> bool {
+        true
+    }
+
     /// The warnings at the end of a scan, or why its answer means nothing.
     fn conclude(&self, _undecoded: u64) -> Result<Vec<Finding>, String> {
         Ok(Vec::new())

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::tail::Tail;
-use super::{Executor, Filter, Job, Piece, ReadOptions, Scope, Stream, job};
+use super::{Executor, Filter, Job, Piece, ReadOptions, Scope, Stream, work};
 use crate::record::{Batch, Records};
 use crate::source::Origin;
 
@@ -19,7 +19,7 @@ pub(super) fn trim(
     let counter = Counter { scope, notes_times: tail.is_some() && filter.prepared.tails_by_time };
     let by_time = counter.notes_times;
     let mut counted = executor.map(pieces, move |piece: Piece, state| {
-        let (step, rest) = job::work(piece.clone(), &counter, &filter, &options, state);
+        let (step, rest) = work::work(piece.clone(), &counter, &filter, &options, state);
         let (mut tally, aborted) = (step.output, step.uncommitted.aborted);
         let mut piece = Piece { finding: step.finding, undecoded: Some(step.undecoded), ..piece };
         if tally.count == 0 {

@@ -154,6 +154,10 @@ impl<J: Job> Job for Chosen<J> {
         self.job.scope()
     }
 
+    fn takes_merged_batches(&self) -> bool {
+        self.latest.is_none() && self.job.takes_merged_batches()
+    }
+
     fn row_size(&self) -> usize {
         self.job.row_size()
     }

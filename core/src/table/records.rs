@@ -241,6 +241,10 @@ impl Job for RecordRows {
         Scope::Records
     }
 
+    fn takes_merged_batches(&self) -> bool {
+        self.requested.iter().all(|(column, _)| !column.is_of_producer())
+    }
+
     fn row_size(&self) -> usize {
         self.projection.tree.nodes.len() * size_of::<i64>()
     }

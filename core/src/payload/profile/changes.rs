@@ -207,7 +207,7 @@ impl Profiles {
 
     fn watch(
         &self,
-        origin: &Origin,
+        (origin, batch): (&Origin, &Batch<'_>),
         records: Records<'_>,
         cache: &mut Cache,
         runs: &mut [Vec<Run>; 2],
@@ -234,11 +234,13 @@ impl Profiles {
                 None => runs.push(run),
             };
             // A batch has one producer, so a batch that looks as usual needs no check of every
-            // record.
+            // record. Merged batches may have several.
+            let is_one =
+                records.spans().last().is_some_and(|it| it.offset <= batch.header.last_offset);
             let is_usual =
                 |index| run_at(index, 1).is_some_and(|it| Some(it.look) == profile.usual());
             let count = records.len();
-            match count > 3 && [0, count / 2, count - 1].into_iter().all(is_usual) {
+            match is_one && count > 3 && [0, count / 2, count - 1].into_iter().all(is_usual) {
                 true => run_at(0, count).into_iter().for_each(add),
                 false => (0..count).filter_map(|index| run_at(index, 1)).for_each(&mut add),
             }
@@ -258,6 +260,10 @@ impl<J: Job> Job for Watching<J> {
 
     fn scope(&self) -> Scope {
         self.job.scope()
+    }
+
+    fn takes_merged_batches(&self) -> bool {
+        self.job.takes_merged_batches()
     }
 
     fn row_size(&self) -> usize {
@@ -283,7 +289,7 @@ impl<J: Job> Job for Watching<J> {
     ) {
         self.job.visit(origin, batch, records, scratch, output);
         if !batch.header.control {
-            self.profiles.watch(origin, records, cache, runs);
+            self.profiles.watch((origin, batch), records, cache, runs);
         }
     }
 }

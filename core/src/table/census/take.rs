@@ -37,6 +37,10 @@ impl Job for TakeCensus {
         Scope::Records
     }
 
+    fn takes_merged_batches(&self) -> bool {
+        true
+    }
+
     fn visit(
         &self,
         origin: &Origin,
