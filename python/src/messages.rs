@@ -61,7 +61,11 @@ impl<'py> Message<'py> {
             (offset.call0()?, time.filter(|_| kind != 0), kind == 2)
         } else {
             let kind = message.getattr_opt(intern!(py, "timestamp_type"))?;
-            (offset, field!("timestamp").extract()?, kind.is_some_and(|it| matches!(it.extract(), Ok(Some(1)))))
+            (
+                offset,
+                field!("timestamp").extract()?,
+                kind.is_some_and(|it| matches!(it.extract(), Ok(Some(1)))),
+            )
         };
         Ok(Some(Self {
             topic: field!("topic").extract()?,

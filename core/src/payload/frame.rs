@@ -130,6 +130,12 @@ impl<'a> Payload<'a> {
         self.confluent_id.or(self.global_id).or(self.content_id).is_some()
     }
 
+    /// Whether nothing but its first bytes says what frame it has.
+    #[inline]
+    pub(super) fn is_framed_by_its_bytes(&self) -> bool {
+        !self.is_bare && !self.has_id_in_headers()
+    }
+
     /// Whether it starts with a frame that is likely to be one.
     pub fn is_framed(&self) -> bool {
         self.frame().is_some_and(|frame| frame.has_likely_id())

@@ -45,6 +45,7 @@ mod plain;
 mod prefix;
 mod profile;
 mod reader;
+mod repeats;
 #[cfg(feature = "complete")]
 mod run;
 pub mod schemas_topic;

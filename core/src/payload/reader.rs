@@ -11,6 +11,7 @@ use super::fit::{Read, violation};
 use super::frameworks::may_be_connects;
 use super::prefix::Prefix;
 use super::profile::{Name, Topic};
+use super::repeats::Repeats;
 use super::{
     Consumer, Decoding, Format, Frame, Framing, Holds, Known, Outline, Part, Payload, Pending,
     Profile, SchemaId, Secrecy, plain,
@@ -49,6 +50,7 @@ pub struct Cache {
     resolved: BTreeMap<usize, (Arc<Known>, Result<Plan, SchemaError>)>,
     /// For keys and for values.
     pub(super) connect_schemas: [LastSchema; 2],
+    pub(super) repeats: [Repeats; 2],
 }
 
 /// What a payload turned out to be.
@@ -137,6 +139,7 @@ impl Decoding {
         // In another topic, the same id may be of another context.
         if !cache.schemas_topic.as_ref().is_some_and(|last| Arc::ptr_eq(last, &topic)) {
             (cache.schemas, cache.schemas_topic) = (Found::new(), Some(topic.clone()));
+            cache.repeats = Default::default();
         }
         let internal_topic = internal::Topic::of_name(name);
         let is_unnamed =
@@ -178,6 +181,13 @@ impl<'a> Reader<'a> {
         if let Some(outcome) = wrapped {
             return Ok(outcome);
         }
+        if let Some(repeat) = self.cache.repeats[part as usize].of(bytes)
+            && payload.is_framed_by_its_bytes()
+            && first_replacement(bytes).is_none()
+            && let Some(outcome) = repeat.decode(bytes, self.decoding.shown(), sink)
+        {
+            return Ok(outcome);
+        }
         let profile = self.profile(part);
         let frame = profile.frame(&payload).filter(|_| !self.is_internal);
         if profile.plain.is_some() && frame.is_none() {
@@ -213,12 +223,6 @@ impl<'a> Reader<'a> {
     /// Every reading of a payload that is not null.
     pub(crate) fn diagnose(&self, payload: Payload<'_>, effort: Effort) -> Diagnosis {
         Diagnosis::of(self.decoding, self.profile(payload.part), payload, effort)
-    }
-
-    /// The schema that a frame names, if an earlier payload had that frame.
-    #[cfg(feature = "complete")]
-    pub(super) fn cached_schema(&self, frame: &Frame<'_>, part: Part) -> Option<&Known> {
-        self.cache.schemas.get(&(frame.name(), part))?.as_deref()
     }
 
     #[inline]
@@ -297,15 +301,22 @@ impl<'a> Reader<'a> {
                 .clone()
                 .map(Some)
         };
-        let Read { prefix, decoded, .. } =
+        let Read { plan, prefix, start, decoded } =
             frame.decode(schema, decoding.shown(), adapt, sink).ok()?;
-        Some(Outcome {
-            framing: frame.framing_with(prefix),
-            format: Some(schema.format()),
-            schema_id: frame.id,
-            has_unknown_fields: decoded.unknown_fields > 0,
-            warning: None,
-        })
+        let outcome = Outcome::new(frame.framing_with(prefix), Some(schema.format()), frame.id);
+        let depends_on_more = needs_trial
+            || is_foreign
+            || schema.is_bytes
+            || consumer.is_some()
+            || decoding.reader_schema(part).is_some()
+            || expected.plain.is_some()
+            // What follows id 0 may make it a longer id.
+            || frame.id == Some(SchemaId::Number(0));
+        let is_first_form = schema.format() != Format::Protobuf || prefix == Prefix::Zigzag;
+        if frame.framing == Framing::Confluent && is_first_form && !depends_on_more {
+            self.cache.repeats[part as usize].add(&bytes[..frame.size + start], plan, outcome);
+        }
+        Some(Outcome { has_unknown_fields: decoded.unknown_fields > 0, ..outcome })
     }
 
     #[cold]

@@ -1,21 +1,13 @@
 //! Decodes the keys or the values of one batch, most of which start like one before them.
-//!
-//! What a [`Reader`] decides about a valid payload depends only on its frame. So once it has
-//! decided, the next payloads with that frame go straight to the plan.
 
 use super::frameworks::may_be_connects;
-use super::prefix::Prefix;
 use super::reader::{REPLACEMENT, first_replacement};
+use super::repeats::Repeat;
 use super::{Format, Framing, Holds, Outcome, Part, Payload, Problem, Reader, plain};
 use crate::record::{Record, RecordSpans, Records};
-use crate::schema::{self, Cell, ColumnSink, NullSink, Options, Plan, Sink};
-use crate::text::{Literal, starts_printable};
+use crate::schema::{self, Cell, ColumnSink, Options, Plan, Sink};
+use crate::text::starts_printable;
 use crate::wire::Span;
-
-/// In one batch, only this many distinct frames are remembered. Others go through the reader.
-const MAX_FRAMES: usize = 16;
-/// For fewer records than this, remembering frames costs more than it saves.
-const MIN_RECORDS: usize = 4;
 
 /// A run has at most this many records and bytes, so that it stays in a core's cache.
 const MAX_RUN_RECORDS: usize = 256;
@@ -23,13 +15,6 @@ const MAX_RUN_SIZE: usize = 128 << 10;
 
 const TEXT: Outcome = Outcome::new(Framing::None, Some(Format::Text), None);
 const JSON: Outcome = Outcome::new(Framing::None, Some(Format::Json), None);
-
-/// A frame that has been decoded, with a Protobuf message's indexes.
-struct Repeat {
-    start: Literal,
-    plan: Plan,
-    outcome: Outcome,
-}
 
 /// Consecutive payloads with one frame, or with none and plain text, that can be decoded together.
 pub(crate) struct PayloadRun<'r> {
@@ -57,10 +42,12 @@ pub(crate) struct Run<'r, 'd> {
     reader: &'r mut Reader<'d>,
     part: Part,
     options: Options,
-    may_remember: bool,
+    /// Whether the reader's repeats hold here. Without a judge, a record may be one of Kafka's own.
+    has_repeats: bool,
     /// Whether a payload may hold U+FFFD, in which case it needs a closer look.
     may_be_mangled: bool,
-    repeats: Vec<Repeat>,
+    /// The identities of the repeats' plans that this batch has had.
+    met: Vec<usize>,
     /// Whether text needs no schema here, and whether a JSON object needs none.
     takes_text: bool,
     takes_json: bool,
@@ -68,17 +55,14 @@ pub(crate) struct Run<'r, 'd> {
 
 impl<'r, 'd> Run<'r, 'd> {
     pub fn new(reader: &'r mut Reader<'d>, part: Part, records: Records<'_>) -> Self {
-        let may_remember = records.len() >= MIN_RECORDS && !reader.is_internal;
-        let options = Options { exact: true, unprefixed_bytes: true, ..reader.decoding().shown() };
-        let may_be_mangled =
-            may_remember && reader.is_judged(part) && REPLACEMENT.find(records.body()).is_some();
+        let has_repeats = reader.is_judged(part) && reader.profile(part).window.is_none();
         Self {
+            options: Repeat::options(reader.decoding().shown()),
             reader,
             part,
-            options,
-            may_remember,
-            may_be_mangled,
-            repeats: Vec::new(),
+            has_repeats,
+            may_be_mangled: has_repeats && REPLACEMENT.find(records.body()).is_some(),
+            met: Vec::new(),
             takes_text: false,
             takes_json: false,
         }
@@ -108,17 +92,15 @@ impl<'r, 'd> Run<'r, 'd> {
             }
             if let Some(repeat) = self.known_frame(bytes)
                 && !self.is_mangled(bytes)
-                && let Ok(decoded) =
-                    repeat.plan.decode(&bytes[repeat.start.as_bytes().len()..], self.options, sink)
+                && let Some(outcome) = repeat.decode(bytes, self.options, sink)
             {
-                return Ok((
-                    Outcome { has_unknown_fields: decoded.unknown_fields > 0, ..repeat.outcome },
-                    true,
-                ));
+                let plan = repeat.plan.identity();
+                let is_met = self.met.contains(&plan);
+                self.met.extend((!is_met).then_some(plan));
+                return Ok((outcome, is_met));
             }
         }
-        self.decode_anew(Payload::of(record, self.part), bytes, sink)
-            .map(|outcome| (outcome, false))
+        self.decode_anew(Payload::of(record, self.part), sink).map(|outcome| (outcome, false))
     }
 
     /// The leading records whose payloads repeat one earlier outcome, in rows from `first_row` on.
@@ -126,7 +108,9 @@ impl<'r, 'd> Run<'r, 'd> {
         let body = records.body();
         let repeat = self.known_frame(self.span_of(records.spans().first()?).of(body)?);
         let ((records, cells), outcome) = match repeat {
-            Some(Repeat { start, plan, outcome }) if plan.format() != schema::Format::Json => {
+            Some(Repeat { start, plan, outcome })
+                if plan.format() != schema::Format::Json && self.met.contains(&plan.identity()) =>
+            {
                 let is_alike = |bytes: &[u8], _: &[u8]| {
                     start.strip_from(bytes).is_some() && !self.is_mangled(bytes)
                 };
@@ -179,7 +163,7 @@ impl<'r, 'd> Run<'r, 'd> {
 
     #[inline(always)]
     fn known_frame(&self, bytes: &[u8]) -> Option<&Repeat> {
-        self.repeats.iter().find(|it| it.start.strip_from(bytes).is_some())
+        self.has_repeats.then(|| self.reader.cache.repeats[self.part as usize].of(bytes))?
     }
 
     #[inline(always)]
@@ -196,50 +180,18 @@ impl<'r, 'd> Run<'r, 'd> {
     fn decode_anew(
         &mut self,
         payload: Payload<'_>,
-        bytes: &[u8],
         sink: &mut impl Sink,
     ) -> Result<Outcome, Box<Problem>> {
         let outcome = self.reader.decode_for_table(payload, sink)?;
-        if self.reader.profile(self.part).window.is_some() {
-            // Each key has its own window.
-        } else if self.may_remember && !self.reader.is_judged(self.part) {
-            let plain = self.reader.profile(self.part).plain;
-            self.takes_text |=
-                matches!(plain, None | Some(Holds::Text)) && outcome.format == Some(Format::Text);
-            self.takes_json |= plain == Some(Holds::Json) && outcome == JSON;
-        } else if self.may_remember
-            && outcome.framing == Framing::Confluent
-            && self.repeats.len() < MAX_FRAMES
-            && self.known_frame(bytes).is_none()
-        {
-            self.repeats.extend(self.repeat_of(payload, bytes, outcome));
+        let profile = self.reader.profile(self.part);
+        // Each key has its own window.
+        let is_plain = !self.reader.is_internal && profile.window.is_none();
+        if is_plain && !self.reader.is_judged(self.part) {
+            self.takes_text |= matches!(profile.plain, None | Some(Holds::Text))
+                && outcome.format == Some(Format::Text);
+            self.takes_json |= profile.plain == Some(Holds::Json) && outcome == JSON;
         }
         Ok(outcome)
-    }
-
-    /// The entry for later payloads with this frame, if the reader's fast path looks at nothing but
-    /// the frame.
-    fn repeat_of(&self, payload: Payload<'_>, bytes: &[u8], outcome: Outcome) -> Option<Repeat> {
-        let (decoding, part) = (self.reader.decoding(), self.part);
-        let frame = payload.frame().filter(|it| it.framing == Framing::Confluent)?;
-        let schema = self.reader.cached_schema(&frame, part)?;
-        let is_simple = decoding.consumer(part).is_none()
-            && decoding.reader_schema(part).is_none()
-            && !decoding.options().validate
-            && !schema.is_bytes
-            && self.reader.profile(part).has(schema);
-        let plans = schema.plans.as_deref().ok().filter(|_| is_simple)?;
-        let (plan, start) = match schema.format() {
-            Format::Protobuf => Prefix::Zigzag.choose(&frame, plans).ok()?,
-            _ => (plans.first()?, 0),
-        };
-        // The payload may have been read in another way, after this one failed.
-        plan.decode(&frame.data[start..], self.options, &mut NullSink).ok()?;
-        Some(Repeat {
-            start: Literal::new(&bytes[..frame.size + start]),
-            plan: plan.clone(),
-            outcome,
-        })
     }
 }
 

@@ -1,0 +1,60 @@
+//! The frames whose payloads have decoded.
+//!
+//! What a [`Reader`](super::Reader) decides about a valid payload mostly depends only on its frame.
+//! So once it has decided, the next payloads with that frame go straight to the plan.
+
+use super::Outcome;
+use crate::schema::{Options, Plan, Sink};
+use crate::text::Literal;
+
+/// Other frames go the long way. After so many of those all are forgotten, as the ids have moved on.
+const MAX_FRAMES: usize = 16;
+const MAX_MISSES: usize = 1000;
+
+/// A frame that has been decoded, with a Protobuf message's indexes.
+pub(super) struct Repeat {
+    pub start: Literal,
+    pub plan: Plan,
+    pub outcome: Outcome,
+}
+
+impl Repeat {
+    /// `None`, with nothing in the sink, if the payload needs a closer look.
+    #[inline(always)]
+    pub fn decode(&self, bytes: &[u8], shown: Options, sink: &mut impl Sink) -> Option<Outcome> {
+        let body = &bytes[self.start.as_bytes().len()..];
+        let Ok(decoded) = self.plan.decode(body, Self::options(shown), sink) else { return None };
+        Some(Outcome { has_unknown_fields: decoded.unknown_fields > 0, ..self.outcome })
+    }
+
+    /// Those of a value in Confluent's frame.
+    #[inline(always)]
+    pub fn options(shown: Options) -> Options {
+        Options { exact: true, unprefixed_bytes: true, ..shown }
+    }
+}
+
+/// Those of one topic's keys or values.
+#[derive(Default)]
+pub(super) struct Repeats {
+    all: Vec<Repeat>,
+    misses: usize,
+}
+
+impl Repeats {
+    #[inline(always)]
+    pub fn of(&self, bytes: &[u8]) -> Option<&Repeat> {
+        self.all.iter().find(|it| it.start.strip_from(bytes).is_some())
+    }
+
+    #[inline(never)]
+    pub fn add(&mut self, start: &[u8], plan: &Plan, outcome: Outcome) {
+        self.misses += usize::from(self.all.len() == MAX_FRAMES);
+        if self.misses > MAX_MISSES {
+            *self = Self::default();
+        }
+        if self.all.len() < MAX_FRAMES && self.of(start).is_none() {
+            self.all.push(Repeat { start: Literal::new(start), plan: plan.clone(), outcome });
+        }
+    }
+}
