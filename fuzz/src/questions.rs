@@ -8,7 +8,7 @@ use recordscope_core::api::{
 };
 use recordscope_core::log::Log;
 use recordscope_core::payload::Decoding;
-use recordscope_core::record::{BatchSettings, Builder};
+use recordscope_core::record::{BatchSettings, Builder, TimestampType};
 use recordscope_core::scan::Sequential;
 use recordscope_core::table::{Draft, Table, TableOptions, TextFormat};
 use serde::Serialize;
@@ -121,11 +121,14 @@ pub(crate) fn table_in_any_batches(values: &[&[u8]], decoding: &Decoding) {
     assert_eq!(together, alone);
 }
 
-/// A log of `values`, so many in each batch.
+/// A log of `values`, so many in each batch. Their timestamp types alternate, so none are merged.
 pub(crate) fn in_batches(values: &[&[u8]], in_batch: usize) -> Option<Log> {
     let (mut builder, mut bytes, mut offsets) = (Builder::default(), Vec::new(), 0..);
-    for values in values.chunks(in_batch) {
-        let mut batch = builder.begin(BatchSettings::new(2), &mut bytes).ok()?;
+    let kinds = [TimestampType::Create, TimestampType::LogAppend].into_iter().cycle();
+    for (values, kind) in values.chunks(in_batch).zip(kinds) {
+        let mut settings = BatchSettings::new(2);
+        (settings.timestamp_type, settings.max_timestamp) = (kind, Some(0));
+        let mut batch = builder.begin(settings, &mut bytes).ok()?;
         for (&value, offset) in values.iter().zip(&mut offsets) {
             batch.append(offset, 0, None, Some(value), []).ok()?;
         }

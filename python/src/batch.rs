@@ -14,7 +14,7 @@ use crate::display::{self, Stored};
 use crate::errors::to_json;
 use crate::kept::Kept;
 use crate::payloads::Payloads;
-use crate::record::Shared;
+use crate::record::{Record, Shared};
 use crate::scan::Gather;
 
 /// What the batches of one scan need to open their records.
@@ -271,7 +271,9 @@ impl Batch {
     /// All its records. Reading this decompresses them, and so may raise `DataError`.
     #[getter]
     fn records<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        PyList::new(py, self.open(py)?.records(py))
+        let shared = self.open(py)?;
+        let records = (0..shared.len()).map(|index| Record::new(py, &shared, index));
+        PyList::new(py, records.collect::<PyResult<Vec<_>>>()?)
     }
 
     fn _byte_map(&self, py: Python<'_>) -> crate::errors::Fallible<String> {

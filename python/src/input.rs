@@ -25,7 +25,7 @@ use crate::keywords::given;
 use crate::listing::Listing;
 use crate::payloads::{Payloads, Place};
 use crate::polled::Polled;
-use crate::record::GatherRecords;
+use crate::records::GatherRecords;
 use crate::scan::{Scan, interruption};
 use crate::source;
 use crate::table::{Query, Table};

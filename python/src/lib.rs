@@ -24,6 +24,7 @@ mod pickle;
 mod polled;
 mod progress;
 mod record;
+mod records;
 mod scan;
 mod source;
 mod table;

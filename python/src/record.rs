@@ -1,26 +1,25 @@
-//! A record: a place in a shared batch. Its fields become Python objects when they are read.
+//! A record: a place in a shared batch.
+//!
+//! The four fields that most loops read are made at once, as CPython reads those without a call.
+//! The rest become objects when they are read.
 
 use std::hash::{Hash, Hasher};
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList, PyString, PyTuple};
 use recordscope_core::codec::Compression;
+use recordscope_core::ops::build::{NewControl, NewRecord};
 use recordscope_core::ops::parcel::Label;
 use recordscope_core::payload::{Payload, Secrecy};
-use recordscope_core::record::{
-    self as core, BatchHeader, BatchSettings, Builder, Header, Transaction,
-};
-use recordscope_core::scan::{ReadOptions, Step};
+use recordscope_core::record::{self as core, BatchSettings, Builder, Header, Transaction};
+use recordscope_core::scan::ReadOptions;
 use recordscope_core::source::{Call, Origin};
 
 use crate::display::{self, Stored};
 use crate::kept::Kept;
 use crate::payloads::{self, Payloads, Place};
-use crate::scan::Gather;
 
 /// The bytes of a key or value that `repr` shows.
 const SHOWN: usize = 60;
@@ -47,28 +46,31 @@ impl Shared {
         Arc::new(Self { origin, kept, options, payloads, secrecy, names: OnceLock::new() })
     }
 
-    pub fn records(self: &Arc<Self>, py: Python<'_>) -> Vec<Record> {
-        (0..).map_while(|index| self.record(py, index)).collect()
-    }
-
-    fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.kept.records.view().len()
     }
 
-    /// Its record at `index`, if it has so many.
     #[inline]
-    fn record(self: &Arc<Self>, py: Python<'_>, index: usize) -> Option<Record> {
-        let record = self.kept.records.view().get(index)?;
-        let number = |number: Option<i64>| number.into_py_any(py).ok();
-        let bytes = |bytes: Option<&[u8]>| bytes.into_py_any(py).ok();
-        Some(Record {
-            offset: number((!self.origin.lacks_offsets).then_some(record.offset))?,
-            timestamp: number(Some(record.timestamp))?,
-            key: bytes(record.key)?,
-            value: bytes(self.secrecy.shown(record.value))?,
-            batch: self.clone(),
-            index,
-        })
+    fn view(&self, index: usize) -> core::Record<'_> {
+        self.kept.records.view().get(index).expect("the index is one of the batch's")
+    }
+
+    #[inline]
+    fn offset_of(&self, record: &core::Record<'_>) -> Option<i64> {
+        (!self.origin.lacks_offsets).then_some(record.offset)
+    }
+
+    /// The record at `index`, for building another segment.
+    pub fn copy(&self, index: usize) -> NewRecord {
+        let (batch, record, mut new) = (&self.kept.header, self.view(index), NewRecord::default());
+        (new.offset, new.timestamp) = (self.offset_of(&record), Some(record.timestamp));
+        new.key = record.key.map(Vec::from);
+        new.value = self.secrecy.shown(record.value).map(Vec::from);
+        new.headers = record.headers.map(|it| (it.name.into(), it.value.map(Vec::from))).collect();
+        new.magic = Some(batch.magic);
+        new.control =
+            batch.control.then(|| NewControl::of_producer(batch.producer_id, batch.producer_epoch));
+        new
     }
 
     fn usual_names(&self, py: Python<'_>) -> impl Iterator<Item = (&[u8], &Py<PyString>)> {
@@ -104,20 +106,29 @@ pub struct Record {
 }
 
 impl Record {
-    pub fn offset(&self) -> Option<i64> {
-        (!self.batch.origin.lacks_offsets).then(|| self.view().offset)
+    #[inline]
+    pub fn new(py: Python<'_>, batch: &Arc<Shared>, index: usize) -> PyResult<Self> {
+        let record = batch.view(index);
+        Ok(Self {
+            offset: batch.offset_of(&record).into_py_any(py)?,
+            timestamp: record.timestamp.into_py_any(py)?,
+            key: record.key.into_py_any(py)?,
+            value: batch.secrecy.shown(record.value).into_py_any(py)?,
+            batch: batch.clone(),
+            index,
+        })
     }
 
-    pub fn value(&self) -> Option<&[u8]> {
-        self.batch.secrecy.shown(self.view().value)
+    pub fn copy(&self) -> NewRecord {
+        self.batch.copy(self.index)
     }
 
-    pub fn view(&self) -> core::Record<'_> {
-        self.batch.kept.records.view().get(self.index).expect("the index is one of the batch's")
+    fn view(&self) -> core::Record<'_> {
+        self.batch.view(self.index)
     }
 
-    pub fn batch_header(&self) -> &BatchHeader {
-        &self.batch.kept.header
+    fn offset(&self) -> Option<i64> {
+        self.batch.offset_of(&self.view())
     }
 
     fn call(&self) -> Option<&Call> {
@@ -310,7 +321,7 @@ impl Record {
             self.offset().map_or("None".into(), |offset| offset.to_string()),
             record.timestamp,
             shortened(py, record.key)?,
-            shortened(py, self.value())?,
+            shortened(py, self.batch.secrecy.shown(record.value))?,
             headers.collect::<PyResult<Vec<_>>>()?.join(", "),
         ))
     }
@@ -321,51 +332,4 @@ fn shortened(py: Python<'_>, bytes: Option<&[u8]>) -> PyResult<String> {
     let shown = PyBytes::new(py, &bytes[..bytes.len().min(SHOWN)]).repr()?;
     let rest = if bytes.len() > SHOWN { format!("... ({} bytes)", bytes.len()) } else { "".into() };
     Ok(format!("{shown}{rest}"))
-}
-
-/// Makes each record only when its turn comes, so that it reuses the last one's memory.
-#[pyclass(frozen, module = "recordscope._native")]
-pub struct Records {
-    batches: Vec<Arc<Shared>>,
-    /// The places of the next record's batch, and of the record in that. The GIL orders their uses,
-    /// and a mutable class would pay for a lock.
-    next: [AtomicUsize; 2],
-}
-
-#[pymethods]
-impl Records {
-    fn __iter__(this: Py<Self>) -> Py<Self> {
-        this
-    }
-
-    fn __next__(&self, py: Python<'_>) -> Option<Record> {
-        let [batch, index] = self.next.each_ref().map(|it| it.load(Relaxed));
-        let shared = self.batches.get(batch)?;
-        let next = if index + 1 < shared.len() { [batch, index + 1] } else { [batch + 1, 0] };
-        self.next.iter().zip(next).for_each(|(own, next)| own.store(next, Relaxed));
-        shared.record(py, index)
-    }
-}
-
-pub struct GatherRecords(Vec<Arc<Shared>>, ReadOptions, Payloads);
-
-impl GatherRecords {
-    pub fn new(options: ReadOptions, payloads: Payloads) -> Self {
-        Self(Vec::new(), options, payloads)
-    }
-}
-
-impl Gather for GatherRecords {
-    type Output = Vec<Kept>;
-    type Gathered = Records;
-
-    fn add(&mut self, step: Step<Self::Output>) -> bool {
-        let share = |kept| Shared::new(step.origin.clone(), kept, self.1, self.2.clone());
-        self.0.extend(step.output.into_iter().map(share).filter(|it| it.len() > 0));
-        !self.0.is_empty()
-    }
-
-    fn take(&mut self) -> Records {
-        Records { batches: std::mem::take(&mut self.0), next: Default::default() }
-    }
 }

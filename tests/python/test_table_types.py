@@ -91,6 +91,10 @@ def test_random_avro_and_a_later_version_share_a_table(seed, tmp_path):
     payloads.insert(5, payloads[0][:-1])
     expected.insert(5, None)
     assert_column(both_ways(log_of(payloads, schemas=schemas)), "value", expected)
+    # A run of one version is decoded a field at a time.
+    run = [framed(1, first, avro.random_value(rng, first)) for _ in range(30)]
+    expected = [rs.decode(payload, schemas=schemas) for payload in run]
+    assert_column(both_ways(log_of(run, schemas=schemas)), "value", expected)
 
 
 @pytest.mark.parametrize("seed", range(100))
@@ -103,7 +107,7 @@ def test_random_protobuf_agrees_with_googles_library(seed, tmp_path):
     kind = message_factory.GetMessageClass(pool.FindMessageTypeByName("p.M0"))
     source = base64.b64encode(file.SerializeToString()).decode()
     schemas = schemas_of(tmp_path, source, schema_type="PROTOBUF")
-    messages = [kind() for _ in range(6)]
+    messages = [kind() for _ in range(20)]
     for message in messages:
         protobuf.fill(rng, message)
     payloads = [protobuf.FIRST_MESSAGE + message.SerializeToString() for message in messages]

@@ -1,0 +1,130 @@
+"""Records that are read together, for speed, give what each gives alone."""
+
+import json
+import pickle
+import random
+import struct
+
+import pytest
+
+import peers
+import recordscope as rs
+from framing import FRAME, schemas_of
+from tables import assert_column, log_of
+from test_displays import Shown
+from test_table_types import framed, record
+
+LOG_APPEND_TIME = 8
+LONGS = {"type": "array", "items": ["null", "long"]}
+CRATE = record(
+    "Crate",
+    counts=LONGS,
+    trays={"type": "array", "items": ["null", record("Tray", label="string", counts=LONGS)]},
+    shelves={"type": "map", "values": record("Shelf", counts=LONGS)},
+)
+
+
+def crate(rng):
+    def several(make):
+        return [rng.choice([None, make(), make()]) for _ in range(rng.randrange(4))]
+
+    def counts():
+        return several(lambda: rng.choice([1, 2, 300, -(2**62)]))
+
+    return {
+        "counts": counts(),
+        "trays": several(lambda: {"label": rng.choice(["", "é"]), "counts": counts()}),
+        "shelves": {name: {"counts": counts()} for name in "abc"[: rng.randrange(4)]},
+    }
+
+
+@pytest.mark.parametrize("per_batch", [1, 7, 500])
+def test_lists_of_lists_and_of_nulls(per_batch, tmp_path):
+    rng, schemas = random.Random(1), schemas_of(tmp_path, json.dumps(CRATE))
+    crates = [crate(rng) for _ in range(700)]
+    log = log_of([framed(1, CRATE, it) for it in crates], per_batch=per_batch, schemas=schemas)
+    assert_column(log.to_arrow(), "value", crates)
+
+    def at(items, place):
+        return items[place] if items else None
+
+    conditions = {
+        "len(value.counts) = 2": lambda it: len(it["counts"]) == 2,
+        "value.counts[-1] = 300": lambda it: at(it["counts"], -1) == 300,
+        "value.counts[1] is null": lambda it: at(it["counts"], 0) is None,
+        "value.trays[-1].counts[1] = 2": lambda it: (
+            at((at(it["trays"], -1) or {}).get("counts"), 0) == 2
+        ),
+    }
+    for condition, holds in conditions.items():
+        expected = [offset for offset, it in enumerate(crates) if holds(it)]
+        assert [it.offset for it in log.records(where=condition)] == expected != []
+
+
+def test_an_array_in_blocks_that_state_their_sizes(tmp_path):
+    schema = {"type": "array", "items": record("Seed", label="string")}
+    # One item in 2 bytes, then two items, then the end.
+    sound = FRAME + b"\x01\x04\x02a" + b"\x04\x02b\x02c" + b"\0"
+    wrong_size = sound.replace(b"\x01\x04\x02a", b"\x01\x06\x02a")
+    log = log_of([sound] * 40 + [wrong_size], schemas=schemas_of(tmp_path, json.dumps(schema)))
+    assert_column(log.to_arrow(), "value", [[{"label": it} for it in "abc"]] * 40 + [None])
+
+
+def test_a_protobuf_map_with_absent_parts_and_a_repeated_key(tmp_path):
+    proto = """syntax = "proto3";
+        message Shelf { map<string, Pot> pots = 1; map<string, int32> counts = 2; }
+        message Pot { int32 cm = 1; }"""
+
+    def sized(tag, content):
+        return bytes([tag, len(content)]) + content
+
+    key, pot = sized(0x0A, b"a"), sized(0x12, b"\x08\x07")
+    entries = [sized(0x0A, it) for it in (b"", key, pot, key + pot)]
+    counts = [sized(0x12, it) for it in (b"", key, b"\x10\x05", key + b"\x10\xac\x02")]
+    rng, schemas = random.Random(1), schemas_of(tmp_path, proto, schema_type="PROTOBUF")
+    payloads = [
+        b"".join([FRAME, b"\0", *rng.choices(entries, k=n % 4), *rng.choices(counts, k=n % 3)])
+        for n in range(100)
+    ]
+    expected = [rs.decode(it, schemas=schemas) for it in payloads]
+    assert_column(log_of(payloads, schemas=schemas).to_arrow(), "value", expected)
+
+
+def one_record_a_batch(count):
+    """Three producers take turns, and the broker has set the times."""
+    log = b""
+    for n in range(count):
+        batch = bytearray(peers.batch([(0, None, b"x", [])], n))
+        struct.pack_into(">h", batch, 21, LOG_APPEND_TIME)
+        struct.pack_into(">qqhi", batch, 35, 1_700_000_000_000 + n, n % 3, 0, n // 3)
+        struct.pack_into(">I", batch, 17, peers.calc_crc32c(bytes(batch[21:])))
+        log += batch
+    return log
+
+
+def test_small_batches_keep_their_own_producers():
+    log = rs.open(one_record_a_batch(600))
+    table = log.to_arrow(columns=["producer_id", "sequence"])
+    assert table.to_pylist() == [{"producer_id": n % 3, "sequence": n // 3} for n in range(600)]
+    assert [it.offset for it in log.records(where="producer_id = 1")] == list(range(1, 600, 3))
+    assert [it.records for it in log.count(by="producer_id")] == [200] * 3
+
+
+def test_a_record_of_a_small_batch_shows_and_pickles_its_own_batch():
+    data = one_record_a_batch(50)
+    together = list(rs.open(data))
+    for batch, it in zip(rs.open(data).batches(), together, strict=True):
+        [alone] = batch.records
+        assert Shown(it).fields() == Shown(alone).fields()
+        assert pickle.loads(pickle.dumps(it)).timestamp == 1_700_000_000_000 + it.offset
+
+
+def test_more_schemas_than_are_remembered(tmp_path):
+    versions = [record("Pot", **{f"f{n}": "int"}) for n in range(40)]
+    schemas = schemas_of(tmp_path, *map(json.dumps, versions))
+    numbers = random.Random(1).choices(range(40), k=5000)
+    payloads = [struct.pack(">bib", 0, n + 1, 2 * n) for n in numbers]
+    log = rs.open(peers.batch([(1, None, it, []) for it in payloads]), schemas=schemas)
+    expected = [{f"f{n}": n} for n in numbers]
+    assert [it.decode() for it in log] == expected
+    assert_column(log.to_arrow(), "value", expected)
