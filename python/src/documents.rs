@@ -3,7 +3,7 @@
 //! The documents of a topic repeat their keys in a few orders, and many of their short strings. So
 //! both are remembered: a key is then one comparison, and a dict is a copy and never grows.
 
-use std::sync::Mutex;
+use std::cell::RefCell;
 
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -24,8 +24,10 @@ const MAX_MAPS: usize = 1 << 16;
 const FEW_KEYS: usize = 5;
 const TEXT_BITS: u32 = 10;
 
-/// Only ever tried: building an object can let another thread run, which must not wait here.
-static MEMORY: Mutex<Memory> = Mutex::new(Memory::new());
+thread_local! {
+    /// Only ever tried: building an object can run a finalizer, which may decode too.
+    static MEMORY: RefCell<Memory> = const { RefCell::new(Memory::new()) };
+}
 
 /// The keys of an object so far.
 #[derive(Default)]
@@ -51,22 +53,27 @@ struct Memory {
 
 /// `None` if it is not JSON, is nested deeply, or has a huge integer or half a surrogate pair.
 pub fn parse<'py>(py: Python<'py>, json: &[u8]) -> Option<Object<'py>> {
-    let (mut kept, mut fresh) = (MEMORY.try_lock().ok(), None);
-    let memory = kept.as_deref_mut().unwrap_or_else(|| fresh.insert(Memory::new()));
-    if memory.paths.is_empty() || memory.maps > MAX_MAPS {
-        (memory.paths, memory.maps) = (vec![Path::default()], 0);
-        memory.texts.resize_with(1 << TEXT_BITS, || None);
-    }
-    let walk = &mut Walk::of_bytes(json);
-    let value = memory.value(py, walk, 0);
-    memory.values.clear();
-    memory.values.shrink_to(MAX_PATHS);
-    value.filter(|_| walk.peek().is_none())
+    MEMORY.with(|kept| match kept.try_borrow_mut() {
+        Ok(mut memory) => memory.parse(py, json),
+        Err(_) => Memory::new().parse(py, json),
+    })
 }
 
 impl Memory {
     const fn new() -> Self {
         Self { paths: Vec::new(), maps: 0, texts: Vec::new(), values: Vec::new() }
+    }
+
+    fn parse<'py>(&mut self, py: Python<'py>, json: &[u8]) -> Option<Object<'py>> {
+        if self.paths.is_empty() || self.maps > MAX_MAPS {
+            (self.paths, self.maps) = (vec![Path::default()], 0);
+            self.texts.resize_with(1 << TEXT_BITS, || None);
+        }
+        let walk = &mut Walk::of_bytes(json);
+        let value = self.value(py, walk, 0);
+        self.values.clear();
+        self.values.shrink_to(MAX_PATHS);
+        value.filter(|_| walk.peek().is_none())
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! A record: a place in a shared batch.
 //!
-//! The four fields that most loops read are made at once, as CPython reads those without a call.
-//! The rest become objects when they are read.
+//! Its offset, timestamp and key are made at once, since CPython reads such fields without a call.
+//! The rest become objects when they are read: a value may be large, or be wanted only decoded.
 
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
@@ -100,9 +100,6 @@ pub struct Record {
     /// The key. `None` is null, which differs from empty.
     #[pyo3(get)]
     key: Py<PyAny>,
-    /// The value. `None` is a tombstone. One that holds a secret needs `show_secrets=True`.
-    #[pyo3(get)]
-    value: Py<PyAny>,
 }
 
 impl Record {
@@ -113,7 +110,6 @@ impl Record {
             offset: batch.offset_of(&record).into_py_any(py)?,
             timestamp: record.timestamp.into_py_any(py)?,
             key: record.key.into_py_any(py)?,
-            value: batch.secrecy.shown(record.value).into_py_any(py)?,
             batch: batch.clone(),
             index,
         })
@@ -185,6 +181,12 @@ impl Record {
     #[getter]
     fn transaction(&self) -> Option<&'static str> {
         self.batch.kept.transaction.map(Transaction::name)
+    }
+
+    /// The value. `None` is a tombstone. One that holds a secret needs `show_secrets=True`.
+    #[getter]
+    fn value(&self) -> Option<&[u8]> {
+        self.batch.secrecy.shown(self.view().value)
     }
 
     /// Pairs of name and value, in order. Names may repeat.
@@ -321,7 +323,7 @@ impl Record {
             self.offset().map_or("None".into(), |offset| offset.to_string()),
             record.timestamp,
             shortened(py, record.key)?,
-            shortened(py, self.batch.secrecy.shown(record.value))?,
+            shortened(py, self.value())?,
             headers.collect::<PyResult<Vec<_>>>()?.join(", "),
         ))
     }

@@ -44,7 +44,8 @@ pub struct Cache {
     round: u64,
     topic: Option<(String, Arc<Topic>)>,
     schemas: Found,
-    schemas_topic: Option<Arc<Topic>>,
+    /// The topic that is being read, which `schemas` and `repeats` are of.
+    current: Option<Arc<Topic>>,
     /// The plans resolved against the reader's schema, by the address of the writer's plan. The
     /// schema in each entry keeps that address valid.
     resolved: BTreeMap<usize, (Arc<Known>, Result<Plan, SchemaError>)>,
@@ -105,7 +106,6 @@ pub struct Problem {
 pub struct Reader<'a> {
     decoding: &'a Decoding,
     pub(super) cache: &'a mut Cache,
-    topic: Arc<Topic>,
     /// Kafka's own topics have version numbers that look like frames.
     pub(crate) is_internal: bool,
     /// Which of Kafka's own topics its name says it is, if its specs are known.
@@ -129,23 +129,23 @@ impl Decoding {
         let name = self.topic_name(origin);
         let is_internal = name.starts_with("__");
         let topic = match origin.and_then(Pending::of).filter(|_| !is_internal) {
-            Some(pending) => pending.topic().clone(),
+            Some(pending) => pending.topic(),
             None => {
                 // Not `!=`: with AVX-512, glibc takes 70 ns to compare two empty strings.
                 cache.topic.take_if(|(cached, _)| cached.bytes().ne(name.bytes()));
-                cache.topic.get_or_insert_with(|| (name.into(), self.unsampled(name))).1.clone()
+                &cache.topic.get_or_insert_with(|| (name.into(), self.unsampled(name))).1
             }
         };
         // In another topic, the same id may be of another context.
-        if !cache.schemas_topic.as_ref().is_some_and(|last| Arc::ptr_eq(last, &topic)) {
-            (cache.schemas, cache.schemas_topic) = (Found::new(), Some(topic.clone()));
+        if !cache.current.as_ref().is_some_and(|last| Arc::ptr_eq(last, topic)) {
+            (cache.schemas, cache.current) = (Found::new(), Some(topic.clone()));
             cache.repeats = Default::default();
         }
         let internal_topic = internal::Topic::of_name(name);
         let is_unnamed =
             origin.is_none_or(|it| it.topic.is_none()) && self.options().topic.only().is_none();
         let secrecy = Secrecy::of_topic(self.options().show_secrets, name, origin);
-        Reader { decoding: self, cache, topic, is_internal, internal_topic, is_unnamed, secrecy }
+        Reader { decoding: self, cache, is_internal, internal_topic, is_unnamed, secrecy }
     }
 }
 
@@ -227,7 +227,7 @@ impl<'a> Reader<'a> {
 
     #[inline]
     pub(crate) fn profile(&self, part: Part) -> &Profile {
-        &self.topic[part as usize]
+        profile_in(&self.cache.current, part)
     }
 
     /// Whether anything says what this part should be.
@@ -245,7 +245,7 @@ impl<'a> Reader<'a> {
         frame: Option<&Frame<'_>>,
         sink: &mut impl Sink,
     ) -> Option<Outcome> {
-        let (decoding, expected) = (self.decoding, &self.topic[part as usize]);
+        let (decoding, expected) = (self.decoding, profile_in(&self.cache.current, part));
         let (consumer, bare) =
             (decoding.consumer(part), Frame::bare(bytes, decoding.message_type(part)));
         let (frame, schema) = match frame {
@@ -392,6 +392,11 @@ impl<'a> Reader<'a> {
         };
         is_fault.then_some(cause)
     }
+}
+
+#[inline]
+fn profile_in(current: &Option<Arc<Topic>>, part: Part) -> &Profile {
+    &current.as_ref().expect("making a reader sets its topic")[part as usize]
 }
 
 #[inline]
