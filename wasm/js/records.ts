@@ -87,38 +87,46 @@ export function* recordsOfTape([words, bytes]: [
   Uint8Array,
 ]): Iterable<DecodedRecord> {
   const tape = new Tape(words, bytes);
+  const bits = new BigInt64Array(words.buffer);
+  let recurring: unknown[] = [];
   while (tape.at < words.length) {
     tape.begin(0);
     while (!tape.ends()) {
       const isUsual = tape.next();
-      if (isUsual) yield usualRecord(tape);
-      else yield* recordsOfLines(tape.next() as string);
+      if (!isUsual) {
+        yield* recordsOfLines(tape.next() as string);
+        continue;
+      }
+      const key = tape.next();
+      const value = tape.next();
+      const headers = headersOf(tape.next() as unknown[]);
+      const offset = bits[tape.at++];
+      const timestamp = bits[tape.at++];
+      // In the order of `add_recurring`.
+      recurring = (tape.next() as unknown[] | null) ?? recurring;
+      const lacksOffsets = recurring[2];
+      yield {
+        topic: recurring[0],
+        partition: recurring[1],
+        offset: lacksOffsets ? null : offset,
+        timestamp,
+        magic: recurring[3],
+        key,
+        key_format: recurring[5],
+        key_schema_id: recurring[6],
+        value,
+        value_format: recurring[7],
+        value_schema_id: recurring[8],
+        headers,
+        transaction: recurring[4],
+        error: null,
+      } as DecodedRecord;
     }
   }
 }
 
-/** In the order of `emit_usual_line`. */
-function usualRecord(tape: Tape): DecodedRecord {
-  const exact = (it: unknown) => (it === null ? null : BigInt(it as number));
-  return {
-    topic: tape.next(),
-    partition: tape.next(),
-    offset: exact(tape.next()),
-    timestamp: exact(tape.next()),
-    magic: tape.next(),
-    key: tape.next(),
-    key_format: tape.next(),
-    key_schema_id: tape.next(),
-    value: tape.next(),
-    value_format: tape.next(),
-    value_schema_id: tape.next(),
-    headers: headersOf(tape.next() as unknown[]),
-    transaction: tape.next(),
-    error: null,
-  } as DecodedRecord;
-}
-
 function headersOf(parts: unknown[]): unknown[] {
+  if (!parts.length) return parts;
   const headers = [];
   for (let at = 0; at < parts.length; at += 3) {
     const [name, value, wrapper] = [parts[at], parts[at + 1], parts[at + 2]];

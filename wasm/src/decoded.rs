@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use js_sys::{Array, Float64Array, Uint8Array};
 use recordscope_core::api::{self, Decoded, Error};
 use recordscope_core::ops::records::{RecordLines, emit_usual_line};
-use recordscope_core::payload::{Cache, Decoding, Part, Payload};
+use recordscope_core::payload::{Cache, Decoding, Outcome, Part, Payload, SchemaId};
 use recordscope_core::record::{Batch, Records};
 use recordscope_core::scan::{Job, Scope};
 use recordscope_core::schema::{Sink, Value};
@@ -28,7 +28,8 @@ thread_local! {
 /// Each of its slices keeps all of it alive.
 const UNIT_SIZE: usize = 2 << 10;
 
-/// Each item of a unit is `true` and the values of a usual line, or `false` and lines as text.
+/// Each item of a unit is `false` and lines as text, or `true` and a usual line: its key, value,
+/// headers, offset and timestamp, and then its other fields or, if those are as before, `null`.
 struct RecordTapes(RecordLines);
 
 impl Job for RecordTapes {
@@ -56,7 +57,7 @@ impl Job for RecordTapes {
         tape: &mut Tape,
     ) {
         let mut reader = self.0.decoding.reader(&mut scratch.1, Some(origin));
-        let (mut next, mut is_usual) = (0, true);
+        let (mut next, mut is_usual, mut before) = (0, true, None);
         while is_usual && next < records.len() {
             let end = tape.bytes.len() + UNIT_SIZE;
             tape.unit(|tape| {
@@ -65,7 +66,14 @@ impl Job for RecordTapes {
                 {
                     is_usual = tape.attempt(|tape| {
                         tape.value(Value::Boolean(true), 0..0);
-                        emit_usual_line((origin, batch, &record), &mut reader, tape)
+                        let outcomes =
+                            emit_usual_line((origin, batch, &record), &mut reader, tape)?;
+                        tape.bits([record.offset, record.timestamp]);
+                        match before.replace(outcomes) == Some(outcomes) {
+                            true => tape.value(Value::Null, 0..0),
+                            false => add_recurring(tape, (origin, batch), outcomes)?,
+                        }
+                        Some(())
                     });
                     next += usize::from(is_usual);
                 }
@@ -81,6 +89,32 @@ impl Job for RecordTapes {
             });
         }
     }
+}
+
+/// The fields that the lines of a batch mostly share, as a list.
+#[inline(never)]
+fn add_recurring(
+    tape: &mut Tape,
+    (origin, batch): (&Origin, &Batch<'_>),
+    outcomes: [Outcome; 2],
+) -> Option<()> {
+    use Value::{Boolean, Integer, Null, Text};
+    tape.begin_list();
+    let mut add = |value: Option<Value<'_>>| tape.value(value.unwrap_or(Null), 0..0);
+    add(origin.topic.as_deref().map(Text));
+    add(origin.partition.map(|it| Integer(it.into())));
+    add(Some(Boolean(origin.lacks_offsets)));
+    add(Some(Integer(batch.header.magic.into())));
+    add(batch.transaction.map(|it| Text(it.name())));
+    for outcome in outcomes {
+        add(outcome.format.map(|it| Text(it.name())));
+        match outcome.schema_id {
+            Some(SchemaId::Number(number)) => add(Some(Integer(number.try_into().ok()?))),
+            guid => add(guid.map(|it| it.to_string()).as_deref().map(Text)),
+        }
+    }
+    tape.end_list();
+    Some(())
 }
 
 /// The address of the word that has the address of the tape's bytes, and then its one unit.

@@ -112,6 +112,12 @@ impl Tape {
         fill(self).ok_or_else(|| self.truncate(start)).is_ok()
     }
 
+    /// Adds words that are no values, but the bits of these numbers.
+    #[inline(always)]
+    pub fn bits(&mut self, numbers: [i64; 2]) {
+        self.words.extend_from_slice(&numbers.map(|it| f64::from_bits(it as u64)));
+    }
+
     pub fn clear(&mut self) {
         self.truncate([0; 3]);
     }
@@ -141,8 +147,28 @@ impl Tape {
         self.words.extend_from_slice(&[f64::from(op as u8), number]);
     }
 
+    /// A copy of any length leaves wasm, which takes longer than a short text's two ends do.
+    #[inline(always)]
+    fn append(&mut self, text: &[u8]) {
+        match text.len() {
+            ..4 => text.iter().for_each(|&byte| self.bytes.push(byte)),
+            4..8 => self.append_ends::<4>(text),
+            8..16 => self.append_ends::<8>(text),
+            16..=32 => self.append_ends::<16>(text),
+            _ => self.bytes.extend_from_slice(text),
+        }
+    }
+
+    #[inline(always)]
+    fn append_ends<const N: usize>(&mut self, text: &[u8]) {
+        let last = text.len() - N;
+        self.bytes.extend_from_slice(&text[..N]);
+        self.bytes.truncate(self.bytes.len() - N + last);
+        self.bytes.extend_from_slice(&text[last..][..N]);
+    }
+
     fn op_with_text(&mut self, op: Op, text: &str) {
-        self.bytes.extend_from_slice(text.as_bytes());
+        self.append(text.as_bytes());
         let units = if text.is_ascii() { text.len() } else { text.encode_utf16().count() };
         self.op_with(op, units as i64);
     }
@@ -230,7 +256,7 @@ impl Sink for Tape {
         if !bytes.is_ascii() {
             return str::from_utf8(bytes).map(|text| self.op_with_text(Op::Text, text)).is_ok();
         }
-        self.bytes.extend_from_slice(bytes);
+        self.append(bytes);
         self.op_with(Op::Text, bytes.len() as i64);
         true
     }

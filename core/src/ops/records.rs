@@ -6,7 +6,8 @@ use super::bytes::FieldPath;
 use crate::finding::{Code, Finding};
 use crate::message_spec::HIDDEN;
 use crate::payload::{
-    Cache, Decoding, Format, HIDDEN_FORMAT, Part, Payload, Problem, Reader, SchemaId, decode_header,
+    Cache, Decoding, Format, HIDDEN_FORMAT, Outcome, Part, Payload, Problem, Reader, SchemaId,
+    decode_header,
 };
 use crate::record::control::{self, ControlType};
 use crate::record::{Batch, BatchHeader, Header, Record, Records, Transaction};
@@ -120,49 +121,35 @@ impl RecordLines {
     }
 }
 
-/// Gives `sink` the values of a line that has only the usual fields, from `topic` to `transaction`.
-/// Each header is its name, its value and the name of any object around that, all in one list.
+/// Gives `sink` the key, the value and the headers of a line that has only the usual fields, and
+/// returns what the first two are. Each header is its name, its value and the name of any object
+/// around that, all in one list.
 ///
 /// `None` if the line has more fields or an error. What `sink` has got is then of no use.
 pub fn emit_usual_line(
     (origin, batch, record): (&Origin, &Batch<'_>, &Record<'_>),
     reader: &mut Reader<'_>,
     sink: &mut impl Sink,
-) -> Option<()> {
-    use schema::Value::{Integer, Null, Text};
-    fn emit(sink: &mut impl Sink, value: Option<schema::Value<'_>>) {
-        sink.value(value.unwrap_or(Null), 0..0);
-    }
+) -> Option<[Outcome; 2]> {
+    use schema::Value::{Null, Text};
     (origin.call.is_none() && !batch.header.control).then_some(())?;
-    emit(sink, origin.topic.as_deref().map(Text));
-    let offset = (!origin.lacks_offsets).then_some(record.offset);
-    let (time, magic) = (record.timestamp, batch.header.magic.into());
-    for number in [origin.partition.map(i64::from), offset, Some(time), Some(magic)] {
-        emit(sink, number.map(Integer));
-    }
-    let mut formats = [None; 2];
-    for part in [Part::Key, Part::Value] {
+    let mut emit_part = |part| {
         let payload = Payload::of(record, part);
         let outcome = reader.decode(payload, sink).ok()?;
         let has_outline =
             outcome.format == Some(Format::Base64) && reader.outline(payload).is_some();
-        (!has_outline && !outcome.has_unknown_fields && outcome.warning.is_none()).then_some(())?;
-        emit(sink, outcome.format.map(|it| Text(it.name())));
-        match outcome.schema_id {
-            Some(SchemaId::Number(number)) => emit(sink, Some(Integer(number.try_into().ok()?))),
-            guid => emit(sink, guid.map(|it| it.to_string()).as_deref().map(Text)),
-        }
-        formats[part as usize] = outcome.format;
-    }
+        (!has_outline && !outcome.has_unknown_fields && outcome.warning.is_none())
+            .then_some(outcome)
+    };
+    let outcomes = [emit_part(Part::Key)?, emit_part(Part::Value)?];
     sink.begin_list();
     for header in record.headers.clone() {
-        emit(sink, Some(Text(&String::from_utf8_lossy(header.name))));
+        sink.value(Text(&String::from_utf8_lossy(header.name)), 0..0);
         let wrapper = header_wrapper(decode_header(header, sink));
-        emit(sink, wrapper.map(Text));
+        sink.value(wrapper.map_or(Null, Text), 0..0);
     }
     sink.end_list();
-    emit(sink, batch.transaction.map(|it| Text(it.name())));
-    (!looks_raw(record, formats)).then_some(())
+    (!looks_raw(record, outcomes.map(|it| it.format))).then_some(outcomes)
 }
 
 /// Whether nothing else on its line would tell `build` that its headers are not base64.
