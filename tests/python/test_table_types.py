@@ -351,6 +351,23 @@ def test_a_tables_own_schema_gives_the_same_table(topic):
     assert log.to_arrow(schema=log, limit=1) == table[:1]
 
 
+def test_a_table_counts_each_key_that_it_cannot_decode_once():
+    log = log_of([b"x"] * 5, keys=[b"k"] * 5, topic="__consumer_offsets")
+    assert next(iter(log)).decode("key") == b"k"
+    with pytest.warns(rs.DataWarning) as warnings:
+        log.to_arrow()
+    assert any("Not decoded: 5 keys" in str(it.message) for it in warnings)
+
+
+def test_eight_bytes_that_fit_their_schema_are_no_long_however_they_end(tmp_path):
+    price = {"type": "bytes", "logicalType": "decimal", "precision": 9, "scale": 2}
+    schemas = schemas_of(tmp_path, json.dumps(record("Price", amount=price)))
+    payloads = [FRAME + b"\x04\x01" + bytes([n]) for n in range(0, 256, 8)]
+    expected = [rs.decode(it, schemas=schemas) for it in payloads]
+    assert expected[-1] == {"amount": "5.04"}
+    assert_column(log_of(payloads, schemas=schemas).to_arrow(), "value", expected)
+
+
 def test_kafkas_own_topics_are_typed():
     log = rs.open(corpus.DATA / "kafka4/broker-1")
     selection = {"topic": "__consumer_offsets", "isolation": "read_uncommitted"}

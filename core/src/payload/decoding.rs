@@ -8,7 +8,6 @@ use serde::Deserialize;
 
 use super::catalog::Catalog;
 use super::connect::Envelopes;
-use super::internal::Undecoded;
 use super::profile::Topic;
 use super::reader::read_as;
 use super::{
@@ -92,7 +91,6 @@ pub(super) struct Shared {
     pub has_ids: bool,
     /// The profiles for standalone payloads.
     pub topics: Mutex<HashMap<String, Arc<Topic>>>,
-    pub undecoded: Undecoded,
     pub envelopes: Envelopes,
 }
 
@@ -168,7 +166,7 @@ impl Decoding {
                 *known = Arc::new(Known { plans: Ok(vec![chosen.clone()]), ..Known::clone(known) });
             }
         }
-        let (imported, topics, undecoded, envelopes) = Default::default();
+        let (imported, topics, envelopes) = Default::default();
         Ok(Self(Arc::new(Shared {
             catalog,
             options,
@@ -178,7 +176,6 @@ impl Decoding {
             reader,
             has_ids,
             topics,
-            undecoded,
             envelopes,
         })))
     }

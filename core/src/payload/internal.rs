@@ -20,7 +20,7 @@ static ENVELOPE: LazyLock<RecordType> = LazyLock::new(|| {
 /// A number of payloads, and their first and last offsets.
 type Tally = (u64, i64, i64);
 
-/// The payloads that could not be decoded, by topic, part and reason.
+/// The payloads that one scan could not decode, by topic, part and reason.
 #[derive(Default)]
 pub(super) struct Undecoded(Mutex<BTreeMap<(Topic, Part, String), Tally>>);
 
@@ -36,7 +36,7 @@ impl Undecoded {
         (*count, *first, *last) = (*count + 1, offset.min(*first), offset.max(*last));
     }
 
-    /// One warning for each reason since the last call.
+    /// One warning for each reason.
     pub fn take(&self) -> Vec<Finding> {
         let groups = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
         let warn = |((topic, part, reason), (count, first, last)): ((Topic, Part, String), _)| {
@@ -119,7 +119,9 @@ impl Reader<'_> {
                 Format::Kafka
             }
             Err(reason) => {
-                self.decoding().0.undecoded.note(topic, payload, reason);
+                if let Some(undecoded) = &self.cache.undecoded {
+                    undecoded.note(topic, payload, reason);
+                }
                 let (format, value) = match self.holds_secret(payload) && !self.shows_secrets() {
                     true => (Format::Kafka, Value::Text(HIDDEN)),
                     false => (Format::Base64, Value::Bytes(bytes)),

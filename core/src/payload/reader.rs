@@ -9,6 +9,7 @@ use super::connect::LastSchema;
 use super::diagnose::{Diagnosis, Effort, Reading, after_own_length};
 use super::fit::{Read, violation};
 use super::frameworks::may_be_connects;
+use super::internal::Undecoded;
 use super::prefix::Prefix;
 use super::profile::{Name, Topic};
 use super::repeats::Repeats;
@@ -52,6 +53,8 @@ pub struct Cache {
     /// For keys and for values.
     pub(super) connect_schemas: [LastSchema; 2],
     pub(super) repeats: [Repeats; 2],
+    /// That of the scan that is being read for.
+    pub(super) undecoded: Option<Arc<Undecoded>>,
 }
 
 /// What a payload turned out to be.
@@ -128,7 +131,12 @@ impl Decoding {
         }
         let name = self.topic_name(origin);
         let is_internal = name.starts_with("__");
-        let topic = match origin.and_then(Pending::of).filter(|_| !is_internal) {
+        let pending = origin.and_then(Pending::of);
+        let undecoded = pending.map(|it| &it.undecoded);
+        if cache.undecoded.as_ref().map(Arc::as_ptr) != undecoded.map(Arc::as_ptr) {
+            cache.undecoded = undecoded.cloned();
+        }
+        let topic = match pending.filter(|_| !is_internal) {
             Some(pending) => pending.topic(),
             None => {
                 // Not `!=`: with AVX-512, glibc takes 70 ns to compare two empty strings.

@@ -8,7 +8,7 @@ use crate::record::{Batch, BatchHeader, Decoder, OwnedRecords, Records, Transact
 use crate::wire::Cursor;
 
 /// A small batch has fewer records and bytes than this.
-const FEW_RECORDS: u32 = 32;
+pub(crate) const FEW_RECORDS: u32 = 32;
 const SMALL_SIZE: usize = 8 << 10;
 /// No batch is added once there are so many records or bytes.
 const ENOUGH_RECORDS: usize = 256;

@@ -40,6 +40,7 @@ pub use executor::{Executor, Sequential, Stream};
 pub use filter::{Filter, Isolation, Pattern};
 pub(crate) use job::with_ending;
 pub use job::{Job, Scope, Step};
+pub(crate) use merge::FEW_RECORDS;
 pub(crate) use order::wrong_epoch;
 pub(crate) use piece::Piece;
 pub use prepared::Prepared;

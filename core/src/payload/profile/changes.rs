@@ -11,7 +11,7 @@ use crate::finding::{Blame, Code, Finding};
 use crate::log::Log;
 use crate::payload::{Cache, Decoding, Framing, Holds, Part, Payload};
 use crate::record::{Batch, Records};
-use crate::scan::{Job, Scope};
+use crate::scan::{FEW_RECORDS, Job, Scope};
 use crate::source::Origin;
 use crate::text::spelt_flag;
 
@@ -233,14 +233,12 @@ impl Profiles {
                 Some(last) => last.count += run.count,
                 None => runs.push(run),
             };
-            // A batch has one producer, so a batch that looks as usual needs no check of every
-            // record. Merged batches may have several.
-            let is_one =
-                records.spans().last().is_some_and(|it| it.offset <= batch.header.last_offset);
+            // A batch has one producer, so a large one that looks as usual needs no check of every
+            // record. Small ones may have been merged.
             let is_usual =
                 |index| run_at(index, 1).is_some_and(|it| Some(it.look) == profile.usual());
-            let count = records.len();
-            match is_one && count > 3 && [0, count / 2, count - 1].into_iter().all(is_usual) {
+            let (count, is_large) = (records.len(), batch.header.record_count >= FEW_RECORDS);
+            match is_large && count > 3 && [0, count / 2, count - 1].into_iter().all(is_usual) {
                 true => run_at(0, count).into_iter().for_each(add),
                 false => (0..count).filter_map(|index| run_at(index, 1)).for_each(&mut add),
             }

@@ -177,10 +177,14 @@ impl Decoding {
 
     /// Whether the 8-byte payloads that seem framed are longs, and not frames with 3 bytes of data.
     fn are_longs(&self, tally: &Tally, part: Part, subject: &str, framed: u64) -> bool {
-        let is_value = |frame: &Frame<'_>| match self.schema_of(frame, subject) {
-            Ok(Some(schema)) if !schema.is_bytes => frame.clean_fit(&schema).is_some(),
+        let fits_its_schema = |frame: &Frame<'_>| {
+            let schema = self.schema_of(frame, subject).ok()?.filter(|it| !it.is_bytes)?;
+            Some(frame.clean_fit(&schema).is_some())
+        };
+        let is_value = |frame: &Frame<'_>| match fits_its_schema(frame) {
+            Some(fits) => fits,
             // A number, perhaps in a union; a string; Protobuf's first field.
-            _ => matches!(
+            None => matches!(
                 frame.data[..],
                 [0x80..=0xff | 0 | 2, 0x80..=0xff, 1..0x80]
                     | [4, 0x20..0x7f, 0x20..0x7f]
@@ -190,9 +194,15 @@ impl Decoding {
         let is_short = |frame: &Frame<'_>| frame.size == 5 && frame.data.len() == 3;
         let frames = || tally.examples(part).filter_map(|it| it.frame()).filter(is_short);
         let are_values = || frames().filter(is_value).count() * 10 >= frames().count().max(1) * 9;
+        // A schema may end in any byte, as one with a decimal does.
+        let are_explained = || {
+            frames().any(|it| !it.data[2].is_ascii())
+                && frames().all(|it| fits_its_schema(&it) == Some(true))
+        };
         tally.eights * 2 > framed
             && (tally.eights_end_high()
                 || tally.eights * 10 >= framed * 9 && (tally.has_high_eight() || !are_values()))
+            && !are_explained()
     }
 
     /// Whether a few values are framed records of a known schema, which binary data never is.

@@ -10,6 +10,7 @@ use super::changes::{Profiles, Watching};
 use super::places::{sample_of, sampling_start, topic_key};
 use crate::broker_files::FileName;
 use crate::log::Log;
+use crate::payload::internal::Undecoded;
 use crate::payload::{Cache, Decoding, Reader};
 use crate::scan::{self, Executor, Filter, Found, Job, Piece, Scope, Step, Stream};
 use crate::source::{Attachment, Origin, ReadError};
@@ -23,6 +24,7 @@ pub(crate) struct Pending {
     topic: OnceLock<Arc<Topic>>,
     /// Why there is no sample, until that is reported.
     failure: Mutex<Option<ReadError>>,
+    pub(in crate::payload) undecoded: Arc<Undecoded>,
 }
 
 impl Pending {
@@ -61,12 +63,49 @@ struct Attacher {
     log: Log,
     is_sequential: bool,
     topics: BTreeMap<String, Attachment>,
+    undecoded: Arc<Undecoded>,
 }
 
 impl Attacher {
     fn new(decoding: &Decoding, log: &Log) -> Self {
         let (decoding, log, is_sequential) = (decoding.clone(), log.clone(), log.is_sequential());
-        Self { decoding, log, is_sequential, topics: BTreeMap::new() }
+        Self { decoding, log, is_sequential, topics: BTreeMap::new(), undecoded: Arc::default() }
+    }
+
+    /// The pieces of its log, each with its profile.
+    fn pieces(mut self, filter: &Filter, scope: Option<Scope>, is_live: bool) -> Stream<Piece> {
+        let log = &self.log;
+        let pieces = if log.has_record_sets() {
+            let must_not_wait: fn(&Found) -> bool = match is_live && log.size(filter).is_none() {
+                true if log.is_capture() => |_| true,
+                // A dump's reader reports progress once it has used up the input that has arrived.
+                true => |found| matches!(found, Found::Progress(_)),
+                false => |_| false,
+            };
+            let whole = log.clone();
+            let staged = log.with_sets_through(move |found| {
+                sampling_start(found, batches_of_set, whole.clone(), must_not_wait)
+            });
+            staged.pieces_for(filter, scope)
+        } else if log.is_sequential() && cfg!(feature = "complete") {
+            let must_not_wait: fn(&Piece) -> bool = if is_live { |_| true } else { |_| false };
+            sampling_start(
+                log.pieces_for(filter, scope),
+                batches_of_piece,
+                log.clone(),
+                must_not_wait,
+            )
+        } else {
+            log.pieces_for(filter, scope)
+        };
+        Box::new(pieces.map(move |piece| {
+            let mut piece = piece?;
+            // A batch that is opened by itself keeps the profile of the log that it came from.
+            if !piece.batches.is_empty() && Pending::of(&piece.origin).is_none() {
+                self.attach(Arc::make_mut(&mut piece.origin));
+            }
+            Ok(piece)
+        }))
     }
 
     fn attach(&mut self, origin: &mut Origin) {
@@ -82,6 +121,7 @@ impl Attacher {
                 key: key.into(),
                 topic: OnceLock::new(),
                 failure: Mutex::default(),
+                undecoded: self.undecoded.clone(),
             })))
         });
         origin.attachment = attachment.clone();
@@ -187,9 +227,11 @@ impl Decoding {
     ) -> Stream<Step<J::Output>> {
         let job = Watching { job, profiles: profiles.clone() };
         let filter = &filter.for_job(&job);
-        let pieces = self.pieces(log, filter, Some(job.scope()), is_live);
+        let attacher = Attacher::new(self, log);
+        let undecoded = attacher.undecoded.clone();
+        let pieces = attacher.pieces(filter, Some(job.scope()), is_live);
         let mut steps = scan::run(pieces, log.options, filter, job, executor);
-        let (decoding, mut last, mut warnings) = (self.clone(), None, None);
+        let (mut last, mut warnings) = (None, None);
         // Undecoded payloads are reported at the end, so that the report does not depend on how the
         // work was split.
         Box::new(std::iter::from_fn(move || {
@@ -204,7 +246,7 @@ impl Decoding {
                     step.map(|(output, _)| output)
                 }));
             }
-            let all = || [decoding.0.undecoded.take(), profiles.disagreements()].concat();
+            let all = || [undecoded.take(), profiles.disagreements()].concat();
             let finding = warnings.get_or_insert_with(|| all().into_iter()).next();
             let (origin, progress) = last.clone()?;
             Some(Ok(Step::new(Default::default(), Some(finding?), origin, progress)))
@@ -218,38 +260,7 @@ impl Decoding {
         scope: Option<Scope>,
         is_live: bool,
     ) -> Stream<Piece> {
-        let pieces = if log.has_record_sets() {
-            let must_not_wait: fn(&Found) -> bool = match is_live && log.size(filter).is_none() {
-                true if log.is_capture() => |_| true,
-                // A dump's reader reports progress once it has used up the input that has arrived.
-                true => |found| matches!(found, Found::Progress(_)),
-                false => |_| false,
-            };
-            let whole = log.clone();
-            let staged = log.with_sets_through(move |found| {
-                sampling_start(found, batches_of_set, whole.clone(), must_not_wait)
-            });
-            staged.pieces_for(filter, scope)
-        } else if log.is_sequential() && cfg!(feature = "complete") {
-            let must_not_wait: fn(&Piece) -> bool = if is_live { |_| true } else { |_| false };
-            sampling_start(
-                log.pieces_for(filter, scope),
-                batches_of_piece,
-                log.clone(),
-                must_not_wait,
-            )
-        } else {
-            log.pieces_for(filter, scope)
-        };
-        let mut attacher = Attacher::new(self, log);
-        Box::new(pieces.map(move |piece| {
-            let mut piece = piece?;
-            // A batch that is opened by itself keeps the profile of the log that it came from.
-            if !piece.batches.is_empty() && Pending::of(&piece.origin).is_none() {
-                attacher.attach(Arc::make_mut(&mut piece.origin));
-            }
-            Ok(piece)
-        }))
+        Attacher::new(self, log).pieces(filter, scope, is_live)
     }
 
     /// A standalone file may be named after its topic, as in `orders.log`.
