@@ -109,6 +109,21 @@ def small(folder: Path) -> dict[str, Pair]:
     }
 
 
+def small_batches(folder: Path) -> dict[str, Pair]:
+    """A producer that does not linger writes a batch for each record."""
+    schemas, orders = rs.Schemas(folder / "schemas"), rs.open(folder / "avro.log")
+    records = [{"key": it.key, "value": it.value} for it in orders.records(limit=200_000)]
+    single, usual = (
+        rs.open(rs.build(records, batch_size=size), schemas=schemas, threads=1)
+        for size in (1, 16 << 10)
+    )
+    where = "value.quantity > 5"
+    return {
+        "single table": (single.to_arrow, usual.to_arrow),
+        "single count": (partial(single.count, where=where), partial(usual.count, where=where)),
+    }
+
+
 def record_types(count: int, subject: Callable[[int], str]) -> list[dict[str, Any]]:
     """As a registry lists them. Each has ten text fields of its own."""
 
@@ -178,7 +193,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder, scratch = args.folder, Path(name)
         pairs = lazy(folder) | lines(folder, scratch) | listings(folder, scratch)
-        figures = race_pairs(pairs | small(folder) | growth(scratch), args.rounds)
+        pairs |= small(folder) | small_batches(folder) | growth(scratch)
+        figures = race_pairs(pairs, args.rounds)
         figures |= {"parquet": parquet_memory(scratch), "tail": downloaded_for_tail(folder)}
     print(json.dumps(figures))
 

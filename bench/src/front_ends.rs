@@ -139,6 +139,8 @@ pub(crate) fn own(data: &Data, table: &Table) -> Result<()> {
             ("Python, `export` JSON to CSV", "csv", "our `to_arrow`", Within(1.3)),
             ("Python, 500 inputs of a record", "one record", "one of 50,000", Within(1.0)),
             ("Python, 500 tables of 100 payloads", "small table", "one of 50,000", Within(3.0)),
+            ("Python, a table, one record a batch", "single table", "16 KB batches", Within(2.0)),
+            ("Python, `count`, one record a batch", "single count", "16 KB batches", Within(2.0)),
             ("Python, `groups` of 50,000", "groups", "of 5,000", Within(12.0)),
             ("Python, pills among 1,000 schemas", "pills", "among 10", Within(15.0)),
         ],

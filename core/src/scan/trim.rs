@@ -75,6 +75,10 @@ impl Job for Counter {
         self.scope
     }
 
+    fn takes_merged_batches(&self) -> bool {
+        self.scope == Scope::Records
+    }
+
     fn visit(
         &self,
         _: &Origin,
@@ -89,7 +93,9 @@ impl Job for Counter {
             Scope::Records => tally.times.extend(records.spans().iter().map(|it| it.timestamp)),
             _ => tally.times.push(batch.header.max_timestamp),
         }
-        tally.span.get_or_insert(batch.span()).end = batch.span().end;
+        let [first, last] = [records.spans().first(), records.spans().last()]
+            .map(|record| batch.span_with(record.map(|it| it.offset)));
+        tally.span.get_or_insert(first).end = last.end;
     }
 }
 
