@@ -1,5 +1,6 @@
 """Records that are read together, for speed, give what each gives alone."""
 
+import itertools
 import json
 import pickle
 import random
@@ -128,3 +129,14 @@ def test_more_schemas_than_are_remembered(tmp_path):
     expected = [{f"f{n}": n} for n in numbers]
     assert [it.decode() for it in log] == expected
     assert_column(log.to_arrow(), "value", expected)
+
+
+def test_a_change_of_format_is_not_hidden_by_small_batches_that_are_mixed():
+    avro, document = FRAME + b"\x0aseeds", b'{"n": 1}'
+    batches = [[avro] * 31] * 20 + [[document] * 12] + [[avro, document, avro, document, avro]] * 4
+    offsets = itertools.accumulate(map(len, batches), initial=0)
+    data = b"".join(
+        peers.batch([(1, None, it, []) for it in some], next(offsets)) for some in batches
+    )
+    changes = [it for it in rs.explain(rs.open(data)).findings if it.code == "format-changed"]
+    assert [it.first_offset for it in changes] == [620]
