@@ -314,7 +314,9 @@ def test_the_last_value_of_a_repeated_key_wins(item, per_batch, tmp_path):
 
     schemas = schemas_of(tmp_path, json.dumps(schema(False)))
     payloads = [framed(1, schema(True), {"m": pairs(value)}) for _ in range(200)]
-    table = both_ways(log_of(payloads, per_batch=per_batch, schemas=schemas))
+    # A column of the producer keeps small batches from being merged.
+    columns = ["value", "producer_id"]
+    table = both_ways(log_of(payloads, per_batch=per_batch, schemas=schemas), columns=columns)
     assert_column(table, "value", [rs.decode(it, schemas=schemas) for it in payloads])
 
 

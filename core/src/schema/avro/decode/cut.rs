@@ -74,20 +74,6 @@ fn sound<T>(result: Decoding<T>) -> Option<T> {
     if let Ok(value) = result { Some(value) } else { None }
 }
 
-/// Lets `read` take something off `rest`. It sees all the bytes, so that it can load eight at once
-/// near a payload's end too.
-#[inline(always)]
-fn take<T>(
-    bytes: &[u8],
-    rest: &mut Cell,
-    read: impl FnOnce(&mut Input<'_>) -> Option<T>,
-) -> Option<T> {
-    let input = &mut Input::new(bytes, rest.start as usize);
-    let taken = read(input)?;
-    rest.start = input.at as u32;
-    (rest.start <= rest.end).then_some(taken)
-}
-
 /// Takes one value off each of `rests`, into `room`.
 pub(super) fn read_each<'c>(
     bytes: &[u8],
@@ -99,16 +85,20 @@ pub(super) fn read_each<'c>(
     for_encoding!(
         encoding,
         for (rest, cell) in rests.iter_mut().zip(&mut *cells) {
-            let row = rest.row;
-            *cell = take(
-                bytes,
-                rest,
-                #[inline(always)]
-                |input| encoding.read(input, row),
-            )?;
+            // It sees all the bytes, so that it can load eight at once near a payload's end too.
+            let input = &mut Input::new(bytes, rest.start as usize);
+            *cell = encoding.read(input, rest.row)?;
+            move_to(rest, input.at)?;
         }
     );
     Some(cells)
+}
+
+/// Fails past the end of `rest`.
+#[inline(always)]
+fn move_to(rest: &mut Cell, at: usize) -> Option<()> {
+    rest.start = at as u32;
+    (rest.start <= rest.end).then_some(())
 }
 
 /// The items of many arrays or maps. One with an [`Encoding`] is read, and any other is spanned.
@@ -124,46 +114,57 @@ pub(super) fn cut_items(
     first_row: usize,
     rests: &mut [Cell],
 ) -> Option<Items> {
-    let likely = 4 * rests.len();
-    let mut keys = Vec::with_capacity(if has_keys { likely } else { 0 });
-    let mut items = Vec::with_capacity(likely);
-    macro_rules! each_item {
-        (|$input:ident, $row:ident| $read:expr) => {
-            for rest in rests {
-                take(
-                    bytes,
-                    rest,
-                    #[inline(always)]
-                    |input| {
-                        blocks(
-                            input,
-                            #[inline(always)]
-                            |$input| {
-                                let $row = first_row + items.len();
-                                if has_keys {
-                                    keys.push(Encoding::Prefixed.read($input, $row)?);
-                                }
-                                items.push($read);
-                                Some(())
-                            },
-                        )
-                    },
-                )?;
-                rest.bits = (first_row + items.len()) as u64;
-            }
-        };
-    }
-    match Encoding::of(&ops[item]) {
-        Some(encoding) => {
-            for_encoding!(encoding, each_item!(|input, row| encoding.read(input, row)?));
-        }
-        None => each_item!(|input, row| {
+    let lists = Lists { bytes, has_keys, first_row, rests };
+    let Some(encoding) = Encoding::of(&ops[item]) else {
+        return lists.cut(|input, row| {
             let start = input.at as u32;
-            input.at = end_of(ops, item, (bytes, input.at), 0)?;
-            Cell { row, bits: 0, start, end: input.at as u32 }
-        }),
+            input.at = end_of(ops, item, (input.bytes, input.at), 0)?;
+            Some(Cell { row, bits: 0, start, end: input.at as u32 })
+        });
+    };
+    for_encoding!(
+        encoding,
+        lists.cut(
+            #[inline(always)]
+            |input, row| encoding.read(input, row)
+        )
+    )
+}
+
+struct Lists<'a> {
+    bytes: &'a [u8],
+    has_keys: bool,
+    first_row: usize,
+    rests: &'a mut [Cell],
+}
+
+impl Lists<'_> {
+    #[inline(always)]
+    fn cut(self, read: impl Fn(&mut Input<'_>, usize) -> Option<Cell>) -> Option<Items> {
+        let Self { bytes, has_keys, first_row, rests } = self;
+        let likely = 4 * rests.len();
+        let mut keys = Vec::with_capacity(if has_keys { likely } else { 0 });
+        let mut items = Vec::with_capacity(likely);
+        for rest in rests {
+            // A wrong count must not walk the rest of the batch. The word more is for a last number.
+            let seen = bytes.len().min(rest.end as usize + size_of::<u64>());
+            let input = &mut Input::new(&bytes[..seen], rest.start as usize);
+            blocks(
+                input,
+                #[inline(always)]
+                |input| {
+                    let row = first_row + items.len();
+                    if has_keys {
+                        keys.push(Encoding::Prefixed.read(input, row)?);
+                    }
+                    read(input, row).map(|item| items.push(item))
+                },
+            )?;
+            move_to(rest, input.at)?;
+            rest.bits = (first_row + items.len()) as u64;
+        }
+        Some(Items { keys, items })
     }
-    Some(Items { keys, items })
 }
 
 /// Refuses an item that takes no bytes, so the items are no more than the bytes.
