@@ -87,6 +87,19 @@ def test_it_goes_on_across_half_written_batches_rolls_and_retention(folder, give
         assert listed.end() == (0, "")
 
 
+def test_an_append_during_a_round_is_no_warning(folder):
+    count = 100_000
+    append(folder, 0, b"".join(batch(offset, 1000) for offset in range(3, count, 1000)))
+    words = "records", folder, "--follow", "--threads=1", f"--limit={count + 4}", "-f", r"%o\n"
+    pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([*CLI, *words], bufsize=0, **pipes) as process:
+        # The full pipe holds it inside its first round.
+        assert process.stdout.readline() == b"0\n"
+        append(folder, 0, batch(count + 3))
+        lines, errors = process.communicate(timeout=PATIENCE)
+    assert (lines.split()[-1], errors) == (b"%d" % (count + 3), b"")
+
+
 def test_a_new_partition_and_a_condition(folder):
     with listing(folder.parent, "--follow", "--where", "value.n in (1, 8)") as listed:
         listed.shows("1")

@@ -171,12 +171,14 @@ impl Follower {
         self.ready.push_back(Piece { finding: None, evidence: Bytes::new(), ..piece });
     }
 
-    /// What is wrong at the very end may be a write or a transaction that is under way.
+    /// What is wrong at the very end may be a write or a transaction that is under way, and what was
+    /// appended meanwhile comes in the next round.
     fn finish(&mut self, turn: Turn) {
         for piece in turn.held {
             let may_pass = |it: &Finding| {
                 it.start.is_some() && it.file == turn.last_file
                     || matches!(it.code, Code::OpenTransaction | Code::StaleHighWatermark)
+                    || it.code == Code::FileChanged && !it.is_error()
             };
             if !piece.finding.as_ref().is_some_and(may_pass) {
                 self.report(piece);
