@@ -307,18 +307,6 @@ impl Log {
         }
     }
 
-    /// Whether the partition of `origin` is compacted, if the input tells.
-    pub(crate) fn is_compacted(&self, origin: &Origin) -> Option<bool> {
-        let (topic, partition) = (origin.topic.clone().into(), origin.partition.into());
-        let own = Filter { topic, partition, ..Filter::default() };
-        #[cfg(feature = "cluster")]
-        if let Some(cluster) = self.cluster() {
-            let bounds = cluster.partitions.iter().find(|it| own.selects_origin(&it.origin()))?;
-            return cluster.brokers.identity(bounds).is_compacted();
-        }
-        self.ranges(&own)?.first()?.partition.is_compacted()
-    }
-
     /// What a scan reads. `None` for what cannot be read twice, or is not made of segments.
     pub(super) fn ranges(&self, filter: &Filter) -> Option<Vec<PartitionRange>> {
         match self.merged_partitions(filter) {

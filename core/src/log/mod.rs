@@ -10,7 +10,6 @@ mod lone;
 mod messages;
 mod polled;
 mod sets;
-#[cfg(feature = "complete")]
 mod upkeep;
 
 use std::io::{self, Read};
@@ -28,7 +27,8 @@ pub(crate) use messages::Messages;
 pub use polled::{Polled, PolledRecord};
 use sets::{Carrier, SetReader};
 #[cfg(feature = "complete")]
-pub(crate) use upkeep::{Upkeep, Upkeeps};
+pub(crate) use upkeep::Upkeep;
+pub(crate) use upkeep::Upkeeps;
 
 use crate::finding::{Code, Finding};
 use crate::partition::{Directory, PartitionRange};

@@ -9,10 +9,12 @@ use crate::scan::Filter;
 use crate::source::Origin;
 
 #[derive(Default)]
+#[cfg_attr(not(feature = "complete"), expect(dead_code))]
 pub(crate) struct Upkeep {
     /// Its topic's settings for retention, compaction and compression.
     pub settings: BTreeMap<String, String>,
-    pub is_compacted: bool,
+    /// `None` if the input does not tell.
+    pub is_compacted: Option<bool>,
     /// The same, going by the gaps in its offsets too.
     pub may_be_compacted: bool,
     /// Whether it is a partition's whole folder.
@@ -43,12 +45,11 @@ impl Upkeeps {
             let Some(identity) = bounds.map(|it| cluster.brokers.identity(it)) else {
                 return Upkeep::default();
             };
-            let (is_compacted, settings) =
-                (identity.is_compacted() == Some(true), identity.settings);
+            let (is_compacted, settings) = (identity.is_compacted(), identity.settings);
             return Upkeep {
                 settings,
                 is_compacted,
-                may_be_compacted: is_compacted,
+                may_be_compacted: is_compacted == Some(true),
                 ..Upkeep::default()
             };
         }
@@ -58,7 +59,7 @@ impl Upkeeps {
         let (checkpoints, is_compacted) = (&partition.checkpoints, partition.is_compacted());
         Upkeep {
             settings: partition.settings(),
-            is_compacted: is_compacted == Some(true),
+            is_compacted,
             may_be_compacted: is_compacted.unwrap_or_else(|| partition.may_be_compacted()),
             has_segments: !partition.is_lone,
             clean_end: checkpoints.cleaned_to.or(checkpoints.has_cleaner_offsets.then_some(0)),

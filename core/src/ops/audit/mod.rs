@@ -140,16 +140,13 @@ impl Audit {
         if self.log.is_folder() && !self.log.is_cluster() && !self.open.contains_key(&key) {
             self.close();
         }
-        let (salt, has_batches) = (
-            mix(hash(Some(key.0.as_bytes())), hash(Some(name.as_bytes()))),
-            !self.log.has_record_sets(),
-        );
-        let new = || Topic::new(Some(&name[..]).filter(|it| !it.is_empty()), has_batches);
+        let salt = mix(hash(Some(key.0.as_bytes())), hash(Some(name.as_bytes())));
+        let new = || Topic::new(Some(&name[..]).filter(|it| !it.is_empty()));
         let visit = Visit {
             origin,
             marks,
             salt,
-            has_batches,
+            has_batches: !self.log.has_record_sets(),
             order_by: self.order_by.as_deref(),
             now: self.now,
         };

@@ -148,7 +148,7 @@ impl Retention {
         let span = |name: &str| setting(name).map(|it| it as i64).filter(|it| *it >= 0);
         let is_older = |time: i64, age: i64| time > 0 && time < newest.saturating_sub(age);
         let policy = upkeep.settings.get("cleanup.policy");
-        let deletes = policy.map_or(!upkeep.is_compacted, |it| it.contains("delete"));
+        let deletes = policy.map_or(upkeep.is_compacted != Some(true), |it| it.contains("delete"));
         let blocking = segments.iter().position(|it| it.largest_timestamp > now + HOUR);
         for held in segments[blocking.unwrap_or(segments.len())..].iter().filter(|_| deletes) {
             self.held = (self.held.0 + 1, self.held.1 + held.size);
@@ -176,7 +176,7 @@ impl Retention {
                 self.unrolled.add(1, || first.example(text));
             }
         }
-        if !upkeep.is_compacted {
+        if upkeep.is_compacted != Some(true) {
             return audit;
         }
         let judged_by = ["delete.retention.ms", "min.cleanable.dirty.ratio"];

@@ -30,7 +30,6 @@ pub(super) struct Topic {
     name: Option<String>,
     /// Kafka's own topics are written by their own rules, so only their upkeep is judged.
     is_kafkas: bool,
-    has_batches: bool,
     partitions: BTreeMap<Option<i32>, Partition>,
     duplicates: Duplicates,
     keys: Keys,
@@ -45,9 +44,9 @@ pub(super) struct Topic {
 }
 
 impl Topic {
-    pub fn new(name: Option<&str>, has_batches: bool) -> Self {
+    pub fn new(name: Option<&str>) -> Self {
         let is_kafkas = name.is_some_and(|it| it.starts_with("__"));
-        Self { name: name.map(Into::into), is_kafkas, has_batches, ..Self::default() }
+        Self { name: name.map(Into::into), is_kafkas, ..Self::default() }
     }
 
     pub fn add(&mut self, visit: &Visit<'_>, memory: &mut Memory) {
@@ -196,7 +195,7 @@ impl Topic {
         findings.extend(of_keys.into_iter().chain(self.retention.findings(&name)));
         let first =
             partitions.first().and_then(|it| it.segments.first()).filter(|_| !self.is_kafkas);
-        let (cost, of_cost) = (self.has_batches && !report.is_selection)
+        let (cost, of_cost) = (!log.has_record_sets() && !report.is_selection)
             .then(|| self.costing.conclude(&name, (records, size), first))
             .unzip();
         findings.extend(of_cost.flatten());

@@ -11,7 +11,7 @@ use super::segments::Segments;
 use super::{CleanupPolicy, ReframeOptions, ReframeReport};
 use crate::error::Error;
 use crate::finding::{Code, Finding, FindingList};
-use crate::log::Log;
+use crate::log::{Log, Upkeeps};
 use crate::ops::salvage::Chunk;
 use crate::payload::Decoding;
 use crate::scan::{Executor, Filter, Marks, Step, Stream};
@@ -37,6 +37,7 @@ pub struct Reframing<E> {
     executor: E,
     pass: Pass,
     segments: Segments,
+    upkeeps: Upkeeps,
     /// Whether each partition is compacted, if that is known.
     policies: HashMap<(Option<String>, Option<i32>), Option<bool>>,
     /// The count and the first places of the records with each obstacle.
@@ -85,6 +86,7 @@ impl<E: Executor> Reframing<E> {
             log: log.clone(),
             executor: executor.clone(),
             totals: ReframeReport { only_repaired, ..ReframeReport::default() },
+            upkeeps: Upkeeps::new(log, &filter),
             policies: HashMap::new(),
             obstacles: BTreeMap::new(),
             findings: FindingList::default(),
@@ -100,7 +102,8 @@ impl<E: Executor> Reframing<E> {
         if !keys.is_empty() {
             let stated = self.job.options.cleanup_policy.map(|it| it == CleanupPolicy::Compact);
             let known = self.policies.entry((origin.topic.clone(), origin.partition));
-            let policy = *known.or_insert_with(|| stated.or_else(|| self.log.is_compacted(origin)));
+            let policy =
+                *known.or_insert_with(|| stated.or_else(|| self.upkeeps.of(origin).is_compacted));
             if policy != Some(false) {
                 self.job.later.watch(keys, policy.is_some());
             }
