@@ -21,7 +21,9 @@ impl Case<'_> {
     pub(super) fn text(&self, text: &str) -> Reading {
         let json = serde_json::from_str::<Json>(text).ok();
         let unquoted = json.as_ref().and_then(Json::as_str).unwrap_or(text);
-        if let Some(reading) = self.encoded_frame(unquoted.trim()) {
+        if !text.starts_with('{')
+            && let Some(reading) = self.encoded_frame(unquoted.trim())
+        {
             return reading;
         }
         match json {
@@ -106,15 +108,18 @@ impl Case<'_> {
         let message = self.decoding.message_type(self.part);
         let read = |schema: &Arc<Known>, plan: &Plan| {
             plan.may_take(json).then_some(())?;
-            let is_as_written = Format::from(plan.format()) == Format::Json
-                && serde_json::from_slice::<Json>(self.bytes).is_ok_and(|whole| whole == *json);
-            let body = encode(plan, json, Options::default()).ok().filter(|_| !schema.is_bytes)?;
-            if !is_as_written && as_text(self.bytes).is_some_and(is_rounded_when_parsed) {
+            let mut body =
+                encode(plan, json, Options::default()).ok().filter(|_| !schema.is_bytes)?;
+            let is_json = Format::from(plan.format()) == Format::Json;
+            let is_whole =
+                || serde_json::from_slice::<Json>(self.bytes).is_ok_and(|it| it == *json);
+            if is_json && (body == self.bytes || is_whole()) {
+                body = self.bytes.into();
+            } else if as_text(self.bytes).is_some_and(is_rounded_when_parsed) {
                 return None;
             }
-            let body = if is_as_written { self.bytes.into() } else { body };
-            Some(Content { schema: Some(schema.clone()), plan: plan.clone(), body })
-                .filter(Content::is_valid)
+            let is_valid = !is_json || plan.validate(json).unwrap_or_default().is_empty();
+            is_valid.then(|| Content { schema: Some(schema.clone()), plan: plan.clone(), body })
         };
         let is_chosen = |plan: &&Plan| {
             plan.message_indexes().is_none()
