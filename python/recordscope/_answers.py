@@ -128,4 +128,5 @@ def load(kind: type[_A], text: str | bytes) -> _A:
 
 
 def load_all(kind: type[_A], text: str) -> list[_A]:
-    return [fill(kind, fields) for fields in json.loads(text)]
+    # Most scans end without a finding, and the parser would take a tenth of a short one.
+    return [] if text == "[]" else [fill(kind, fields) for fields in json.loads(text)]

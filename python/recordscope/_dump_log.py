@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import json
 import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -52,10 +51,9 @@ def dump_log(
     joined = ",".join(expanded(path) for path in paths)
     raises = _errors.checked(on_error) == "raise"
     text, errors, findings = io.StringIO(newline=""), "", Rows([], Finding)
-    for lines, finding in _native.dump_log(joined, flags):
-        for printed in map(json.loads, lines.splitlines()):
-            (text if file is None else file).write(printed["output"])
-            errors += printed["errors"]
+    for (output, complaints), finding in _native.dump_log(joined, flags):
+        (text if file is None else file).write(output)
+        errors += complaints
         if finding:
             findings.append(load(Finding, finding))
             if raises:

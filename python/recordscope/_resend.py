@@ -132,7 +132,8 @@ class _Sending:
                 continue
             self.report["not_sent"] += 1
             topics.add(record.topic)
-            self.has_null_header |= any(value is None for _, value in record.headers)
+            for _, value in record.headers:
+                self.has_null_header |= value is None
             lacks_partition |= record.partition is None and record.key is not None
         topic, partition = self._place
         if topic is None and None in topics:
@@ -162,23 +163,28 @@ class _Sending:
         if (partition := record.partition if partition is None else partition) is not None:
             fields["partition"] = partition
         self._flying.append(entry := [record, "no answer came; it may have been written"])
-        self.report["not_sent"] -= 1
         time = record.timestamp if self._keeps_time and record.timestamp >= 0 else None
         return topic or record.topic or "", fields, time, partial(entry.__setitem__, 1)
 
     def _settle(self) -> None:
         runs, failed = self.report.delivered, self.report.failed
+        run, failures = self._run, len(failed)
         for record, error in self._flying:
-            place = {"topic": record.topic, "partition": record.partition}
+            topic, partition, offset = record.topic, record.partition, record.offset
             if error is not None:
-                failed.append(place | {"offset": record.offset, "error": str(error)})
-                self._run = None
+                failed.append(
+                    {"topic": topic, "partition": partition, "offset": offset, "error": str(error)}
+                )
+                run = None
                 continue
-            if self._run is None or any(self._run[it] != place[it] for it in place):
-                runs.append(place | {"first_offset": record.offset, "records": 0})
-                self._run = runs[-1]
-            self._run |= {"last_offset": record.offset, "records": self._run["records"] + 1}
-            self.report["sent"] += 1
+            if run is None or run["partition"] != partition or run["topic"] != topic:
+                run = {"topic": topic, "partition": partition, "first_offset": offset, "records": 0}
+                runs.append(run)
+            run["last_offset"] = offset
+            run["records"] += 1
+        self._run = run
+        self.report["not_sent"] -= len(self._flying)
+        self.report["sent"] += len(self._flying) - (len(failed) - failures)
         self._flying.clear()
 
     @contextmanager

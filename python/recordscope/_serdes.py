@@ -19,6 +19,16 @@ if TYPE_CHECKING:
         pass
 
 
+class _Context:
+    """What kafka-python tells, in the form of confluent-kafka's `SerializationContext`."""
+
+    __slots__ = ("headers", "topic")
+
+    def __init__(self, topic: str, rest: tuple[Any, ...]) -> None:
+        # From version 3 on, it gives the headers before the data.
+        self.topic, self.headers = topic, rest[0] if len(rest) > 1 else None
+
+
 class _Serde:
     def __init__(self, schemas: SchemaSource, choices: dict[str, Any]) -> None:
         self._topic: str | None = choices.pop("topic", None)
@@ -29,19 +39,6 @@ class _Serde:
         for own in Serializer, Deserializer:
             if hasattr(theirs := getattr(abstract, own.__name__, None), "register"):
                 theirs.register(own)  # type: ignore[union-attr]
-
-    def _place(self, context: Any) -> dict[str, Any]:
-        """From confluent-kafka's `SerializationContext`, if there is one."""
-        return {
-            "topic": self._topic or getattr(context, "topic", None),
-            "part": self._part or getattr(context, "field", None),
-            "headers": getattr(context, "headers", None),
-        }
-
-    def _told(self, topic: str, rest: tuple[Any, ...]) -> dict[str, Any]:
-        """From kafka-python, which gives the headers before the data from version 3 on."""
-        headers = rest[0] if len(rest) > 1 else None
-        return {"topic": self._topic or topic, "part": self._part, "headers": headers}
 
     def close(self) -> None:
         """There is nothing to close."""
@@ -68,14 +65,18 @@ class Deserializer(_Serde):
         self._native = native
 
     def __call__(self, payload: bytes | None, ctx: Any = None) -> Any:
-        return self._decode(payload, self._place(ctx))
+        return _native.decode(
+            payload,
+            schemas=self._schemas,
+            topic=self._topic or getattr(ctx, "topic", None),
+            part=self._part or getattr(ctx, "field", None),
+            headers=getattr(ctx, "headers", None),
+            native=self._native,
+        )
 
     def deserialize(self, topic: str, *rest: Any) -> Any:
         """What kafka-python calls."""
-        return self._decode(rest[-1], self._told(topic, rest))
-
-    def _decode(self, payload: bytes | None, place: dict[str, Any]) -> Any:
-        return _native.decode(payload, schemas=self._schemas, native=self._native, **place)
+        return self(rest[-1], _Context(topic, rest))
 
 
 class Serializer(_Serde):
@@ -95,11 +96,15 @@ class Serializer(_Serde):
         super().__init__(schemas, rest)
 
     def __call__(self, value: Any, ctx: Any = None) -> bytes | None:
-        return self._encode(value, self._place(ctx))
+        return _native.encode(
+            value,
+            schemas=self._schemas,
+            topic=self._topic or getattr(ctx, "topic", None),
+            part=self._part or getattr(ctx, "field", None),
+            headers=getattr(ctx, "headers", None),
+            **self._framing,
+        )
 
     def serialize(self, topic: str, *rest: Any) -> bytes | None:
         """What kafka-python calls."""
-        return self._encode(rest[-1], self._told(topic, rest))
-
-    def _encode(self, value: Any, place: dict[str, Any]) -> bytes | None:
-        return _native.encode(value, schemas=self._schemas, **place, **self._framing)
+        return self(rest[-1], _Context(topic, rest))

@@ -1,18 +1,20 @@
 //! Each command by its name: which options it takes, and the JSON that it gives.
 
+use std::mem::take;
 use std::path::Path;
 
 use pyo3::prelude::*;
 use recordscope_core::api::{
-    self, Answer, Error, Filter, GroupsOptions, PerPartition, Run, SalvageOptions,
+    self, Answer, Error, Filter, GroupsOptions, PerPartition, Run, SalvageOptions, Step,
 };
+use recordscope_core::ops::dump_log::Printed;
 use recordscope_core::options::{Value, parse};
 use recordscope_core::text::json_line;
 use recordscope_native::{Input, Opener, names_folder};
 
 use crate::errors::{Fallible, to_json, value_error};
 use crate::keywords::given;
-use crate::scan::{Lines, Scan, drive};
+use crate::scan::{Gather, Lines, Scan, drive};
 use crate::write::{Output, collect, keep};
 
 /// Runs the command that `start` starts, and drops its steps.
@@ -166,5 +168,24 @@ fn salvage(
 pub fn dump_log(files: &str, #[pyo3(from_py_with = given)] flags: Value) -> Fallible<Scan> {
     let open = |path: &str| Opener::default().open_seekable(Path::new(path));
     let printed = api::dump_log(files, parse(flags)?, open)?;
-    Ok(Scan::new(printed.map(|printed, _| json_line(&printed).into()), Lines::default()))
+    Ok(Scan::new(printed, Dumped::default()))
+}
+
+/// Gathers the tool's standard output and standard error.
+#[derive(Default)]
+struct Dumped(String, String);
+
+impl Gather for Dumped {
+    type Output = Printed;
+    type Gathered = (String, String);
+
+    fn add(&mut self, Step { output: printed, .. }: Step<Printed>) -> bool {
+        self.0 += &printed.output;
+        self.1 += &printed.errors;
+        !self.0.is_empty()
+    }
+
+    fn take(&mut self) -> (String, String) {
+        (take(&mut self.0), take(&mut self.1))
+    }
 }

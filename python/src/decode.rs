@@ -7,6 +7,7 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::PyDict;
 use recordscope_core::api::PayloadOptions;
 use recordscope_core::options::{Value, parse};
+use recordscope_core::payload::{Part, Payload};
 use recordscope_core::source::Origin;
 
 use crate::errors::Fallible;
@@ -42,13 +43,19 @@ pub fn decode<'py>(
         let arguments = (payload, (schemas, topic, part, headers), choices, native);
         return Ok(py.import("recordscope._repair")?.call_method1("decode_unusual", arguments)?);
     };
-    let record = match headers {
-        Some(headers) => parse(Value::Map(vec![(Value::Text("headers".into()), given(headers)?)]))?,
-        None => PayloadOptions::default(),
-    };
+    let (part, record) =
+        (part.map_or(Ok(Part::Value), payloads::part)?, headers.map(record_with).transpose()?);
     let mut origin = Origin::default();
     origin.topic = topic;
-    let payload = record.payload(payloads::part(part.unwrap_or("value"))?, bytes);
+    let payload = match &record {
+        Some(record) => record.payload(part, bytes),
+        None => Payload::new(part, bytes, []),
+    };
     let engine = engine.cast::<Payloads>().map_err(PyErr::from)?;
     engine.get().to_object(py, payload, Place { origin: &origin, offset: None }, native)
+}
+
+#[cold]
+fn record_with(headers: &Bound<'_, PyAny>) -> Fallible<PayloadOptions> {
+    Ok(parse(Value::Map(vec![(Value::Text("headers".into()), given(headers)?)]))?)
 }

@@ -34,6 +34,7 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 
 use pyo3::prelude::*;
+use recordscope_core::text::Spelling;
 
 /// With glibc, a table spends a third of its time in page faults. This one uses huge pages.
 #[cfg(target_os = "linux")]
@@ -45,6 +46,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn run_cli(py: Python<'_>, args: Vec<OsString>) -> u8 {
     py.detach(|| {
         let status = recordscope::run(args);
+        Spelling::Python.adopt();
         // Only a Rust `main` flushes by itself.
         let _ = io::stdout().flush();
         status
@@ -54,7 +56,8 @@ fn run_cli(py: Python<'_>, args: Vec<OsString>) -> u8 {
 #[pymodule]
 mod _native {
     use pyo3::prelude::*;
-    use recordscope_core::text::Spelling;
+
+    use super::Spelling;
 
     #[pymodule_export]
     use crate::{

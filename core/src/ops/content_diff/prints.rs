@@ -76,6 +76,10 @@ impl Job for Printing {
         Scope::Records
     }
 
+    fn takes_merged_batches(&self) -> bool {
+        true
+    }
+
     fn needs_outcomes(&self) -> bool {
         true
     }
