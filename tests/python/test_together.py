@@ -6,6 +6,7 @@ import pickle
 import random
 import struct
 
+import pyarrow as pa
 import pytest
 
 import peers
@@ -62,13 +63,48 @@ def test_lists_of_lists_and_of_nulls(per_batch, tmp_path):
         assert [it.offset for it in log.records(where=condition)] == expected != []
 
 
-def test_an_array_in_blocks_that_state_their_sizes(tmp_path):
+@pytest.mark.parametrize(
+    "blocks",
+    [b"\x05\x0c\x02a\x02b\x02c", b"\x01\x04\x02a" + b"\x04\x02b\x02c"],
+    ids=["three items in 6 bytes", "one item in 2 bytes, then two items"],
+)
+def test_an_array_in_blocks_that_state_their_sizes(blocks, tmp_path):
     schema = {"type": "array", "items": record("Seed", label="string")}
-    # One item in 2 bytes, then two items, then the end.
-    sound = FRAME + b"\x01\x04\x02a" + b"\x04\x02b\x02c" + b"\0"
-    wrong_size = sound.replace(b"\x01\x04\x02a", b"\x01\x06\x02a")
-    log = log_of([sound] * 40 + [wrong_size], schemas=schemas_of(tmp_path, json.dumps(schema)))
-    assert_column(log.to_arrow(), "value", [[{"label": it} for it in "abc"]] * 40 + [None])
+    wrong_size = bytes([blocks[0], blocks[1] + 2]) + blocks[2:]
+    payloads = [FRAME + it + b"\0" for it in [blocks, b""] * 20 + [wrong_size]]
+    log = log_of(payloads, per_batch=50, schemas=schemas_of(tmp_path, json.dumps(schema)))
+    seeds = [{"label": it} for it in "abc"]
+    assert_column(log.to_arrow(), "value", [seeds, []] * 20 + [None])
+
+
+def test_texts_of_any_length_among_nulls(tmp_path):
+    schema = record("Label", text=["null", "string"], seal=["null", "bytes"])
+    rng, lengths = random.Random(1), [0, 1, 15, 16, 17, 31, 32, 33, 63, 64, 500, 1100]
+    texts = [rng.choice([None, rng.choice("aé") * rng.choice(lengths)]) for _ in range(3000)]
+    labels = [{"text": it, "seal": it.encode() if it else None} for it in texts]
+    payloads = [framed(1, schema, it) for it in labels]
+    log = log_of(payloads, per_batch=500, schemas=schemas_of(tmp_path, json.dumps(schema)))
+    assert log.to_arrow()["value"].to_pylist() == labels
+
+
+@pytest.mark.parametrize("unit", ["ms", "us"])
+def test_a_value_that_needs_converting_among_others_that_do_not(unit, tmp_path):
+    millis = {"type": "long", "logicalType": "timestamp-millis"}
+    schema = record("Pot", cm=["null", "long"], at=millis, label="string")
+    sizes = [None if n % 3 == 0 else 300 if n == 70 else n for n in range(100)]
+    pots = [{"cm": cm, "at": n, "label": f"pot {n}"} for n, cm in enumerate(sizes)]
+    payloads = [framed(1, schema, it) for it in pots]
+    log = log_of(payloads, per_batch=100, schemas=schemas_of(tmp_path, json.dumps(schema)))
+
+    def column(name, kind):
+        types = {"value.cm": kind, "value.at": pa.timestamp(unit, "UTC")}
+        return log.to_arrow(types=types, on_error="skip").flatten()[f"value.{name}"]
+
+    assert column("cm", pa.float64()).to_pylist() == sizes
+    assert column("cm", pa.int8()).to_pylist() == [None if it == 300 else it for it in sizes]
+    assert column("label", pa.int8()).to_pylist() == [it["label"] for it in pots]
+    counts = column("at", pa.int64()).cast(pa.int64()).to_pylist()
+    assert counts == [n * (1000 if unit == "us" else 1) for n in range(100)]
 
 
 def test_a_protobuf_map_with_absent_parts_and_a_repeated_key(tmp_path):

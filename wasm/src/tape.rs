@@ -203,12 +203,13 @@ impl Tape {
     /// For a value whose JSON is ASCII without escapes.
     fn as_in_json(&mut self, value: Value<'_>) {
         let start = self.bytes.len();
-        value.write_json(&mut self.bytes);
-        let is_text = self.bytes.pop_if(|last| *last == b'"').is_some();
-        if is_text {
-            self.bytes.remove(start);
-        } else if let (Value::Float(_), Ok(Ok(number))) =
-            (value, str::from_utf8(&self.bytes[start..]).map(str::parse))
+        let is_text = value.write_as_text(&mut self.bytes);
+        if !is_text {
+            value.write_json(&mut self.bytes);
+        }
+        if let Value::Float(_) = value
+            && !is_text
+            && let Ok(Ok(number)) = str::from_utf8(&self.bytes[start..]).map(str::parse)
         {
             self.bytes.truncate(start);
             return self.op_before(Op::Number, number);

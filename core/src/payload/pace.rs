@@ -12,7 +12,12 @@ const PAUSE: usize = 1000;
 /// Takes payloads together or one by one, with the same result. It may not hear of a null.
 pub(crate) trait Taker {
     /// Takes all the payloads of a run, or none.
-    fn add_together(&mut self, together: &PayloadRun<'_>, first_row: usize, body: &[u8]) -> bool;
+    fn add_together(
+        &mut self,
+        together: &mut PayloadRun<'_>,
+        first_row: usize,
+        body: &[u8],
+    ) -> bool;
 
     fn add_one(&mut self, run: &mut Run<'_, '_>, row: usize, record: &Record<'_>);
 }
@@ -38,8 +43,8 @@ impl Pace {
             let (row, rest) = (first_row + next, records.window(next, usize::MAX));
             let is_worth_a_try = self.pause == 0 && rest.len() >= MIN_TOGETHER;
             let together = is_worth_a_try.then(|| run.leading(rest, row)).flatten();
-            if let Some(together) = together.filter(|it| it.cells.len() >= MIN_TOGETHER) {
-                if taker.add_together(&together, row, records.body()) {
+            if let Some(mut together) = together.filter(|it| it.cells.len() >= MIN_TOGETHER) {
+                if taker.add_together(&mut together, row, records.body()) {
                     (next, gap) = (next + together.records, 1);
                     continue;
                 }

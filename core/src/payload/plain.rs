@@ -7,8 +7,8 @@ use super::{Format, Framing, Holds, Outcome, Profile, amqp, document};
 use crate::finding::Code;
 use crate::record::Header;
 use crate::schema::{Guid, Sink, Value};
-use crate::text::as_text;
 use crate::text::json::is_document;
+use crate::text::{as_text, starts_printable};
 
 /// Spring Kafka writes these as binary numbers, some of any length.
 const NUMERIC_HEADERS: [&str; 7] = [
@@ -167,6 +167,9 @@ pub(super) fn decode(bytes: &[u8], sink: &mut impl Sink) -> Format {
     if emit_document(sink, bytes) {
         return Format::Json;
     }
+    if emit_plain_text(sink, bytes) {
+        return Format::Text;
+    }
     let (format, value) = match as_text(bytes) {
         Some(text) if is_document(text) => (Format::Json, Value::Json(text)),
         Some(text) => (Format::Text, Value::Text(text)),
@@ -192,6 +195,25 @@ pub(super) fn emit(sink: &mut impl Sink, value: Value<'_>, size: usize) {
     sink.begin();
     sink.value(value, 0..size);
     sink.commit();
+}
+
+/// Whether the first `length` bytes are printable ASCII that cannot begin a JSON document. No frame
+/// is such text.
+#[inline(always)]
+pub(super) fn is_plain_text(bytes: &[u8], length: usize) -> bool {
+    !matches!(bytes[..length], [b'{' | b'[' | b' ', ..]) && starts_printable(bytes, length)
+}
+
+/// False, with nothing in the sink, unless the bytes are such text.
+#[inline(always)]
+pub(super) fn emit_plain_text(sink: &mut impl Sink, bytes: &[u8]) -> bool {
+    let is_plain = is_plain_text(bytes, bytes.len());
+    if is_plain {
+        sink.begin();
+        sink.text(bytes, 0..bytes.len());
+        sink.commit();
+    }
+    is_plain
 }
 
 /// False, with nothing in the sink, unless it takes the bytes as a JSON object.

@@ -6,7 +6,6 @@ use super::repeats::Repeat;
 use super::{Format, Framing, Holds, Outcome, Part, Payload, Problem, Reader, plain};
 use crate::record::{Record, RecordSpans, Records};
 use crate::schema::{self, Cell, ColumnSink, Options, Plan, Sink};
-use crate::text::starts_printable;
 use crate::wire::Span;
 
 /// A run has at most this many records and bytes, so that it stays in a core's cache.
@@ -30,10 +29,12 @@ pub(crate) struct PayloadRun<'r> {
 
 impl PayloadRun<'_> {
     /// `None` if any payload needs a closer look; the sink must then be rolled back.
-    pub fn decode(&self, body: &[u8], sink: &mut impl ColumnSink, column: usize) -> Option<()> {
+    pub fn decode(&mut self, body: &[u8], sink: &mut impl ColumnSink, column: usize) -> Option<()> {
         match self.plan {
-            Some(plan) => plan.decode_by_column((body, &self.cells), self.options, sink, column),
-            None => sink.texts(column, &self.cells, body),
+            Some(plan) => {
+                plan.decode_by_column((body, &mut self.cells), self.options, sink, column)
+            }
+            None => sink.texts(column, &mut self.cells, body, |_, it| Some(it.span())),
         }
     }
 }
@@ -78,10 +79,7 @@ impl<'r, 'd> Run<'r, 'd> {
         sink: &mut impl Sink,
     ) -> Result<(Outcome, bool), Box<Problem>> {
         if !self.has_id_in_headers(record) {
-            if self.takes_text && is_plain_text(bytes, bytes) {
-                sink.begin();
-                sink.text(bytes, 0..bytes.len());
-                sink.commit();
+            if self.takes_text && plain::emit_plain_text(sink, bytes) {
                 return Ok((TEXT, true));
             }
             if self.takes_json
@@ -107,20 +105,31 @@ impl<'r, 'd> Run<'r, 'd> {
     pub fn leading(&self, records: Records<'_>, first_row: usize) -> Option<PayloadRun<'_>> {
         let body = records.body();
         let repeat = self.known_frame(self.span_of(records.spans().first()?).of(body)?);
-        let ((records, cells), outcome) = match repeat {
+        let ((mut count, mut cells), outcome) = match repeat {
             Some(Repeat { start, plan, outcome })
                 if plan.format() != schema::Format::Json && self.met.contains(&plan.identity()) =>
             {
-                let is_alike = |bytes: &[u8], _: &[u8]| {
-                    start.strip_from(bytes).is_some() && !self.is_mangled(bytes)
-                };
-                (self.cells(records, (first_row, start.as_bytes().len()), is_alike), *outcome)
+                let size = start.as_bytes().len();
+                let is_alike =
+                    move |bytes: &[u8], length| length >= size && start.strip_from(bytes).is_some();
+                (self.cells(records, (first_row, size), is_alike), *outcome)
             }
-            None if self.takes_text => (self.cells(records, (first_row, 0), is_plain_text), TEXT),
+            None if self.takes_text => {
+                (self.cells(records, (first_row, 0), plain::is_plain_text), TEXT)
+            }
             _ => return None,
         };
+        if self.may_be_mangled || !records.header_spans().is_empty() {
+            let is_unusual = |record: Record<'_>| {
+                self.part
+                    .of(&record)
+                    .is_some_and(|bytes| self.is_mangled(bytes) || self.has_id_in_headers(&record))
+            };
+            count = records.window(0, count).iter().position(is_unusual).unwrap_or(count);
+            cells.truncate(cells.partition_point(|cell| cell.row < first_row + count));
+        }
         let plan = repeat.map(|it| &it.plan);
-        Some(PayloadRun { records, cells, outcome, plan, options: self.options })
+        Some(PayloadRun { records: count, cells, outcome, plan, options: self.options })
     }
 
     /// How many of the leading records have a null.
@@ -129,31 +138,31 @@ impl<'r, 'd> Run<'r, 'd> {
     }
 
     /// How many of the leading records are alike or null, and what follows each one's frame.
-    /// `is_alike` gets a payload, and the batch from its start on.
-    #[inline(always)]
+    /// `is_alike` gets the batch from a payload's start on, and the payload's length.
+    #[inline(never)]
     fn cells(
         &self,
         records: Records<'_>,
         (first_row, frame_size): (usize, usize),
-        is_alike: impl Fn(&[u8], &[u8]) -> bool,
+        is_alike: impl Fn(&[u8], usize) -> bool,
     ) -> (usize, Vec<Cell>) {
         let (body, all) = (records.body(), records.window(0, MAX_RUN_RECORDS).spans());
-        let (mut cells, mut size) = (Vec::with_capacity(all.len()), 0);
-        for (place, spans) in all.iter().enumerate() {
-            let span = self.span_of(spans);
-            let Some(bytes) = span.of(body) else { continue };
-            size += bytes.len();
-            let has_id = || records.get(place).is_some_and(|it| self.has_id_in_headers(&it));
-            if !is_alike(bytes, &body[span.start as usize..])
-                || size > MAX_RUN_SIZE
-                || spans.header_count > 0 && has_id()
-            {
-                return (place, cells);
+        let (mut cells, mut size) = (vec![Cell::default(); all.len()], 0);
+        let mut room = cells.iter_mut();
+        let unlike = all.iter().zip(first_row..).position(|(spans, row)| {
+            let Span { start, length } = self.span_of(spans);
+            let Ok(length) = u32::try_from(length) else { return false };
+            size += length as usize;
+            let is_taken =
+                size <= MAX_RUN_SIZE && is_alike(&body[start as usize..], length as usize);
+            if is_taken && let Some(cell) = room.next() {
+                (cell.row, cell.start, cell.end) = (row, start + frame_size as u32, start + length);
             }
-            let (start, end) = (span.start + frame_size as u32, span.start + bytes.len() as u32);
-            cells.push(Cell { row: first_row + place, bits: 0, start, end });
-        }
-        (all.len(), cells)
+            !is_taken
+        });
+        let left = room.len();
+        cells.truncate(all.len() - left);
+        (unlike.unwrap_or(all.len()), cells)
     }
 
     #[inline(always)]
@@ -193,11 +202,4 @@ impl<'r, 'd> Run<'r, 'd> {
         }
         Ok(outcome)
     }
-}
-
-/// Printable ASCII that cannot begin a JSON document. No frame is such text.
-#[inline(always)]
-fn is_plain_text(bytes: &[u8], from_its_start: &[u8]) -> bool {
-    !matches!(bytes.first(), Some(b'{' | b'[' | b' '))
-        && starts_printable(from_its_start, bytes.len())
 }

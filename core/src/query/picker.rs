@@ -238,7 +238,12 @@ impl Payloads<'_> {
 }
 
 impl Taker for Payloads<'_> {
-    fn add_together(&mut self, together: &PayloadRun<'_>, first_row: usize, body: &[u8]) -> bool {
+    fn add_together(
+        &mut self,
+        together: &mut PayloadRun<'_>,
+        first_row: usize,
+        body: &[u8],
+    ) -> bool {
         self.probe.aim(self.decoded, first_row);
         if together.decode(body, self.probe, self.decoded).is_none() {
             self.probe.roll_back();

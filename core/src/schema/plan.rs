@@ -218,7 +218,7 @@ impl Plan {
     #[cfg(feature = "complete")]
     pub(crate) fn decode_by_column(
         &self,
-        payloads: (&[u8], &[super::Cell]),
+        payloads: (&[u8], &mut [super::Cell]),
         options: Options,
         sink: &mut impl super::ColumnSink,
         column: usize,

@@ -7,18 +7,22 @@
 //! | number, date, time | each value's bits | |
 //! | text, binary, decimal | where each value ends in `bytes` | the values |
 //! | list, map | where each value ends in the child columns | |
-//! | struct | 0 for each value | |
+//! | struct | any word for each value | |
 //!
 //! Nothing is written for a null. A column that is behind catches up when it next gets a value.
 
 use std::iter::repeat_n;
+use std::mem::take;
+use std::ops::Range;
 
 use super::tree::Kind;
 use crate::schema::value::{narrow, uuid_text};
-use crate::schema::{Cell, Value};
+use crate::schema::{Cell, Name, Value};
 
 /// Copying this many bytes whatever the length is faster than a call that branches on it.
-const SHORT: usize = 32;
+const SHORT: usize = Name::PADDED_SIZE;
+/// How many zeros a [`Tail`] adds at a time.
+const ROOM: usize = 1 << 10;
 
 #[derive(Debug)]
 pub(super) struct Column {
@@ -34,7 +38,12 @@ impl Column {
     pub fn new(kind: Kind, (words, bytes): (usize, usize)) -> Self {
         let mut words = Vec::with_capacity(1 + words + words / 8);
         words.push(0);
-        Self { kind, words, bytes: Vec::with_capacity(bytes + bytes / 8), nulls: Vec::new() }
+        Self {
+            kind,
+            words,
+            bytes: Vec::with_capacity(bytes + bytes / 8 + bytes.min(ROOM)),
+            nulls: Vec::new(),
+        }
     }
 
     #[inline(always)]
@@ -103,13 +112,20 @@ impl Column {
     /// [`Column::push_bytes`] for the first `length` of `bytes`.
     #[inline(always)]
     pub fn push_start_of(&mut self, row: usize, bytes: &[u8], length: usize) {
+        let end = self.store(bytes, length);
+        self.push(row, end);
+    }
+
+    /// Adds the first `length` of `source` to the bytes, and returns where they end.
+    #[inline(always)]
+    fn store(&mut self, source: &[u8], length: usize) -> i64 {
         let end = self.bytes.len() + length;
-        match bytes.first_chunk::<SHORT>().filter(|_| length <= SHORT) {
+        match source.first_chunk::<SHORT>().filter(|_| length <= SHORT) {
             Some(padded) => self.bytes.extend_from_slice(padded),
-            None => self.bytes.extend_from_slice(&bytes[..length]),
+            None => self.bytes.extend_from_slice(&source[..length]),
         }
         self.bytes.truncate(end);
-        self.push(row, end as i64);
+        end as i64
     }
 
     /// Adds a word for each row from `first` on.
@@ -120,26 +136,36 @@ impl Column {
         self.words.extend(words);
     }
 
-    /// [`Column::push`] for each cell.
+    /// [`Column::push`] for each cell, up to the first without a word, which is left as it was.
+    /// Returns how many it has taken. `word` may add to the column's bytes.
     #[inline(always)]
-    pub fn push_all(&mut self, cells: &[Cell], mut word: impl FnMut(&Cell) -> i64) {
-        let (Some(first), Some(last)) = (cells.first(), cells.last()) else { return };
-        let (rows, is_dense) = (first.row..last.row + 1, last.row - first.row + 1 == cells.len());
-        // Unlike `extend`, these loops are inlined, so what `word` adds up stays in registers.
-        let mut end = self.end();
-        self.extend(first.row, repeat_n(0, rows.len()));
-        let slots = &mut self.words[first.row + 1..];
-        if is_dense {
-            for (slot, cell) in slots.iter_mut().zip(cells) {
-                *slot = word(cell);
-            }
-            return;
+    pub fn push_all(
+        &mut self,
+        cells: &mut [Cell],
+        word: impl Fn(&mut Cell, &mut Tail<'_>) -> Option<i64>,
+    ) -> usize {
+        let (Some(first), Some(last)) = (cells.first(), cells.last()) else { return 0 };
+        let (rows, end) = (first.row..last.row + 1, self.end());
+        self.extend(rows.start, repeat_n(0, rows.len()));
+        let taken = fill(&mut self.words[rows.start + 1..], &mut self.bytes, cells, word);
+        if cells.len() < rows.len() {
+            self.spread(rows, &cells[..taken], end);
         }
-        // Nulls come at random, so none of this branches on them.
+        if let Some(refused) = cells.get(taken) {
+            self.truncate(refused.row);
+        }
+        taken
+    }
+
+    /// Moves the words at the start of `rows` to the rows of their cells. The other rows are null,
+    /// and come at random, so none of this branches on them.
+    fn spread(&mut self, rows: Range<usize>, cells: &[Cell], mut end: i64) {
         self.nulls.resize(rows.start, false);
         self.nulls.resize(rows.end, true);
-        for cell in cells {
-            (slots[cell.row - first.row], self.nulls[cell.row]) = (word(cell), false);
+        let (slots, nulls) = (&mut self.words[rows.start + 1..], &mut self.nulls[rows.start..]);
+        for (place, cell) in cells.iter().enumerate().rev() {
+            let word = take(&mut slots[place]);
+            (slots[cell.row - rows.start], nulls[cell.row - rows.start]) = (word, false);
         }
         if self.kind.has_ends() {
             for slot in slots {
@@ -149,104 +175,140 @@ impl Column {
         }
     }
 
-    /// Adds what each cell spans of `source`, and returns all of that.
-    pub fn push_spans(&mut self, cells: &[Cell], source: &[u8]) -> &[u8] {
-        let first = self.bytes.len();
-        let mut end = first;
-        self.push_all(cells, |cell| {
-            end += (cell.end - cell.start) as usize;
-            end as i64
-        });
-        self.bytes.resize(end + SHORT, 0);
-        let mut room = &mut self.bytes[first..];
-        for cell in cells {
-            let length = (cell.end - cell.start) as usize;
-            match (source[cell.start as usize..].first_chunk::<SHORT>(), room.first_chunk_mut()) {
-                (Some(from), Some(to)) if length <= SHORT => *to = *from,
-                _ => copy_exactly(&source[cell.span()], room),
-            }
-            room = &mut room[length..];
-        }
-        self.bytes.truncate(end);
-        &self.bytes[first..]
+    /// Adds what `read` spans of `source` for each cell. False unless all of those are UTF-8.
+    #[inline(always)]
+    pub fn push_texts(
+        &mut self,
+        cells: &mut [Cell],
+        source: &[u8],
+        read: impl Fn(&[u8], &mut Cell) -> Option<Range<usize>>,
+    ) -> bool {
+        let first = self.len();
+        let taken = self.push_all(
+            cells,
+            #[inline(always)]
+            move |cell, tail| {
+                let span = read(source, cell)?;
+                Some(tail.store(source.get(span.start..)?, span.end - span.start))
+            },
+        );
+        taken == cells.len() && self.has_text_from(first)
+    }
+
+    fn has_text_from(&self, row: usize) -> bool {
+        let all = &self.bytes[self.words[row] as usize..];
+        // Otherwise two texts could each hold half of a character.
+        let starts_whole = |&at: &i64| !matches!(self.bytes.get(at as usize), Some(0x80..0xc0));
+        all.is_ascii()
+            || simdutf8::basic::from_utf8(all).is_ok() && self.words[row..].iter().all(starts_whole)
     }
 
     /// Takes a value of the column's own type. False, with nothing taken, for any other.
     #[inline(always)]
     pub fn put(&mut self, row: usize, value: Value<'_>) -> bool {
-        let word = match (value, self.kind) {
-            (Value::Text(text), Kind::Text) => self.stored(text.as_bytes()),
-            (Value::Symbol(name), Kind::Text) => match name.padded() {
-                Some(padded) => {
-                    let end = self.bytes.len() + name.as_str().len();
-                    self.bytes.extend_from_slice(padded);
-                    self.bytes.truncate(end);
-                    Some(end as i64)
-                }
-                None => self.stored(name.as_str().as_bytes()),
-            },
-            (Value::Uuid(bytes), Kind::Text) => self.stored(&uuid_text(bytes)),
-            (Value::Bytes(bytes), Kind::Bytes) => self.stored(bytes),
-            (Value::Decimal { unscaled, scale: from }, Kind::Decimal { precision, scale }) => {
-                let number = rescale(unscaled, i32::from(scale) - from, precision);
-                number.and_then(|number| self.stored(&number.to_le_bytes()))
-            }
-            (_, kind) => word_of(value, kind),
+        let Some(word) = word_of(
+            value,
+            self.kind,
+            #[inline(always)]
+            |more, length| self.store(more, length),
+        ) else {
+            return false;
         };
-        let Some(word) = word else { return false };
         self.push(row, word);
         true
     }
 
-    /// Takes values of the column's own type for all the cells, or for none.
+    /// [`Column::put`] for each cell, up to the first that it does not take. Returns how many it has.
     #[inline(always)]
     pub fn put_all<'v>(
         &mut self,
-        cells: &[Cell],
-        value: &impl Fn(&Cell) -> Option<Value<'v>>,
-    ) -> bool {
-        let (kind, mut fits) = (self.kind, true);
-        let Some(first) = cells.first() else { return true };
-        if kind.has_ends() {
-            fits = cells.iter().all(|cell| value(cell).is_some_and(|it| self.put(cell.row, it)));
-        } else if value(first).and_then(|value| word_of(value, kind)).is_none() {
-            return false;
-        } else {
-            self.push_all(
-                cells,
-                #[inline(always)]
-                |cell| {
-                    // A closure for `and_then` would stay a call.
-                    let word = if let Some(it) = value(cell) { word_of(it, kind) } else { None };
-                    fits &= word.is_some();
-                    word.unwrap_or_default()
-                },
-            );
-        }
-        if !fits {
-            // The nulls before it stay, or each try would have to write them again.
-            self.truncate(first.row);
-        }
-        fits
-    }
-
-    #[inline(always)]
-    fn stored(&mut self, bytes: &[u8]) -> Option<i64> {
-        self.bytes.extend_from_slice(bytes);
-        Some(self.bytes.len() as i64)
+        cells: &mut [Cell],
+        read: impl Fn(&mut Cell) -> Option<Value<'v>>,
+    ) -> usize {
+        let kind = self.kind;
+        self.push_all(
+            cells,
+            #[inline(always)]
+            move |cell, tail| {
+                word_of(
+                    read(cell)?,
+                    kind,
+                    #[inline(always)]
+                    |more, length| tail.store(more, length),
+                )
+            },
+        )
     }
 }
 
-/// Not inlined, or the compiler would merge this and the short copy into one call of `memcpy`.
+/// Puts the cells' words side by side, and returns how many there are. A function of its own has
+/// registers for all that the loop needs.
 #[inline(never)]
-fn copy_exactly(from: &[u8], to: &mut [u8]) {
-    to[..from.len()].copy_from_slice(from);
+fn fill(
+    slots: &mut [i64],
+    bytes: &mut Vec<u8>,
+    cells: &mut [Cell],
+    word: impl Fn(&mut Cell, &mut Tail<'_>) -> Option<i64>,
+) -> usize {
+    let (mut tail, mut taken) = (Tail { end: bytes.len(), bytes }, cells.len());
+    for (place, (slot, cell)) in slots[..taken].iter_mut().zip(cells).enumerate() {
+        let start = cell.start;
+        let Some(word) = word(cell, &mut tail) else {
+            (cell.start, taken) = (start, place);
+            break;
+        };
+        *slot = word;
+    }
+    tail.bytes.truncate(tail.end);
+    taken
 }
 
-/// A value as one word, if `kind` is a fixed-size type and the value's own.
+/// A column's bytes with room after their end, so that a short value takes no call.
+pub(super) struct Tail<'a> {
+    bytes: &'a mut Vec<u8>,
+    end: usize,
+}
+
+impl Tail<'_> {
+    /// As [`Column::store`].
+    #[inline(always)]
+    fn store(&mut self, source: &[u8], length: usize) -> i64 {
+        match (source.first_chunk::<SHORT>(), self.bytes.get_mut(self.end..self.end + SHORT)) {
+            (Some(padded), Some(room)) if length <= SHORT => room.copy_from_slice(padded),
+            _ => store_exactly(self.bytes, self.end, &source[..length]),
+        }
+        self.end += length;
+        self.end as i64
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn store_exactly(bytes: &mut Vec<u8>, at: usize, more: &[u8]) {
+    let end = at + more.len();
+    if end + SHORT <= bytes.len() {
+        return bytes[at..end].copy_from_slice(more);
+    }
+    bytes.truncate(at);
+    bytes.extend_from_slice(more);
+    bytes.resize(end + ROOM, 0);
+}
+
+/// A value's word, if `kind` is its own type. What does not fit in a word goes to `store`.
 #[inline(always)]
-fn word_of(value: Value<'_>, kind: Kind) -> Option<i64> {
+fn word_of(value: Value<'_>, kind: Kind, store: impl FnOnce(&[u8], usize) -> i64) -> Option<i64> {
     match (value, kind) {
+        (Value::Text(text), Kind::Text) => Some(store(text.as_bytes(), text.len())),
+        (Value::Symbol(name), Kind::Text) => Some(store(name.padded(), name.as_str().len())),
+        (Value::Uuid(id), Kind::Text) => {
+            let text = uuid_text(id);
+            Some(store(&text, text.len()))
+        }
+        (Value::Bytes(bytes), Kind::Bytes) => Some(store(bytes, bytes.len())),
+        (Value::Decimal { unscaled, scale: from }, Kind::Decimal { precision, scale }) => {
+            let number = rescale(unscaled, i32::from(scale) - from, precision)?;
+            Some(store(&number.to_le_bytes(), size_of::<i128>()))
+        }
         (Value::Boolean(value), Kind::Boolean) => Some(value.into()),
         (Value::Integer(number) | Value::Int64(number), Kind::Integer { min, max }) => {
             (min..=max).contains(&number).then_some(number)

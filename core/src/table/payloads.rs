@@ -28,7 +28,12 @@ pub(super) struct Payloads<'a, 't> {
 }
 
 impl Taker for Payloads<'_, '_> {
-    fn add_together(&mut self, together: &PayloadRun<'_>, first_row: usize, body: &[u8]) -> bool {
+    fn add_together(
+        &mut self,
+        together: &mut PayloadRun<'_>,
+        first_row: usize,
+        body: &[u8],
+    ) -> bool {
         self.filler.aim(self.decoded, first_row);
         if together.decode(body, self.filler, self.decoded).is_none()
             || self.filler.misfit.is_some()
@@ -38,7 +43,8 @@ impl Taker for Payloads<'_, '_> {
         }
         match together.outcome.schema_id {
             Some(SchemaId::Number(id)) => {
-                self.filler.values(self.ids, &together.cells, |_| Some(Value::Integer(id as i64)));
+                self.filler
+                    .values(self.ids, &mut together.cells, |_| Some(Value::Integer(id as i64)));
             }
             Some(guid) => together.cells.iter().for_each(|cell| self.add_guid(cell.row, guid)),
             None => {}

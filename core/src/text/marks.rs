@@ -2,10 +2,10 @@
 
 use wide::u8x16;
 
-const BLOCK: usize = 16;
+pub(super) const BLOCK: usize = 16;
 
 /// Sixteen bytes. Each question gives a bit for each of them, the first in the lowest.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Block(u8x16);
 
 impl Block {
@@ -14,9 +14,27 @@ impl Block {
         Some(Self(u8x16::from_array(*bytes.first_chunk()?)))
     }
 
+    /// Fewer than sixteen bytes, and zeros. A copy through memory would stall the load that follows.
+    #[inline(always)]
+    pub fn padded(bytes: &[u8]) -> Self {
+        let word = match (bytes.first_chunk(), bytes.last_chunk()) {
+            (Some(&first), Some(&last)) => {
+                let last = u128::from(u64::from_le_bytes(last)) << (8 * (bytes.len() - 8));
+                u128::from(u64::from_le_bytes(first)) | last
+            }
+            _ => bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)).into(),
+        };
+        Self(u8x16::from_array(word.to_le_bytes()))
+    }
+
+    #[inline(always)]
+    pub fn alike(self, other: Self) -> u32 {
+        self.0.simd_eq(other.0).to_bitmask()
+    }
+
     #[inline(always)]
     pub fn equal_to(self, byte: u8) -> u32 {
-        self.0.simd_eq(u8x16::splat(byte)).to_bitmask()
+        self.alike(Self(u8x16::splat(byte)))
     }
 
     /// Quotes, backslashes and control characters.
@@ -47,22 +65,9 @@ pub(super) fn skip_unmarked(bytes: &[u8], marks: impl Fn(Block) -> u32) -> &[u8]
     }
     let found = match bytes.last_chunk() {
         Some(&last) => marks(Block(u8x16::from_array(last))) >> (BLOCK - rest.len()),
-        None => marks(padded(bytes)),
+        None => marks(Block::padded(bytes)),
     };
     rest.get(found.trailing_zeros() as usize..).unwrap_or(&rest[rest.len()..])
-}
-
-/// Fewer than sixteen bytes, and zeros. A copy through memory would stall the load that follows.
-#[inline(always)]
-fn padded(bytes: &[u8]) -> Block {
-    let word = match (bytes.first_chunk(), bytes.last_chunk()) {
-        (Some(&first), Some(&last)) => {
-            let last = u128::from(u64::from_le_bytes(last)) << (8 * (bytes.len() - 8));
-            u128::from(u64::from_le_bytes(first)) | last
-        }
-        _ => bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)).into(),
-    };
-    Block(u8x16::from_array(word.to_le_bytes()))
 }
 
 /// Whether all the bytes are printable ASCII.
@@ -72,7 +77,6 @@ pub fn is_printable(bytes: &[u8]) -> bool {
 }
 
 /// Whether the first `length` are. With more bytes after them, a short text takes no branch.
-#[cfg(feature = "complete")]
 #[inline(always)]
 pub(crate) fn starts_printable(bytes: &[u8], length: usize) -> bool {
     match Block::at_start_of(bytes) {

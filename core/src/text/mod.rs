@@ -19,7 +19,6 @@ pub use escape::{as_text, escape, preview};
 pub use json::json_line;
 pub use literal::Literal;
 pub use marks::is_printable;
-#[cfg(feature = "complete")]
 pub(crate) use marks::starts_printable;
 pub(crate) use spelling::spelt_flag;
 pub use spelling::{Spelling, spelt};

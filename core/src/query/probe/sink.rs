@@ -242,16 +242,16 @@ impl ColumnSink for Probe {
     fn values<'v>(
         &mut self,
         column: usize,
-        cells: &[Cell],
-        value: impl Fn(&Cell) -> Option<Value<'v>>,
+        cells: &mut [Cell],
+        read: impl Fn(&mut Cell) -> Option<Value<'v>> + Copy,
     ) -> Option<()> {
         if column == SKIP {
-            return cells.iter().try_for_each(|cell| value(cell).map(drop));
+            return cells.iter_mut().try_for_each(|cell| read(cell).map(drop));
         }
         // An enum's symbols are copied once, and found again by their numbers.
         let mut symbols = [None; 16];
         for cell in cells {
-            let picked = match (value(cell)?, symbols.get_mut(cell.bits as usize)) {
+            let picked = match (read(cell)?, symbols.get_mut(cell.bits as usize)) {
                 (symbol @ Value::Symbol(_), Some(known)) => {
                     *known.get_or_insert_with(|| self.pick(symbol))
                 }
@@ -262,12 +262,20 @@ impl ColumnSink for Probe {
         Some(())
     }
 
-    fn texts(&mut self, column: usize, cells: &[Cell], bytes: &[u8]) -> Option<()> {
-        let are_ascii = cells.iter().fold(true, |all, cell| all & is_ascii(bytes, cell));
-        (are_ascii || cells.iter().all(|cell| is_text(&bytes[cell.span()]))).then_some(())?;
-        for cell in cells.iter().take_while(|_| column != SKIP) {
-            let picked = Picked::Text(self.span_of(&bytes[cell.span()]));
-            self.set(column, cell.row, picked);
+    fn texts(
+        &mut self,
+        column: usize,
+        cells: &mut [Cell],
+        bytes: &[u8],
+        read: impl Fn(&[u8], &mut Cell) -> Option<Range<usize>> + Copy,
+    ) -> Option<()> {
+        for cell in cells {
+            let span = read(bytes, cell)?;
+            (is_ascii(bytes, span.clone()) || is_text(&bytes[span.clone()])).then_some(())?;
+            if column != SKIP {
+                let picked = Picked::Text(self.span_of(&bytes[span]));
+                self.set(column, cell.row, picked);
+            }
         }
         Some(())
     }
@@ -275,7 +283,7 @@ impl ColumnSink for Probe {
     fn records(
         &mut self,
         column: usize,
-        cells: &[Cell],
+        cells: &mut [Cell],
         record: &RecordType,
     ) -> Option<Vec<usize>> {
         let (branch, fields) = self.record_at(column, record);
@@ -297,7 +305,7 @@ impl ColumnSink for Probe {
         (column == SKIP).then_some(([SKIP; 2], 0))
     }
 
-    fn lists(&mut self, column: usize, cells: &[Cell]) {
+    fn containers(&mut self, column: usize, cells: &mut [Cell]) {
         let mut first = self.next_item(column) as u32;
         for cell in cells.iter().take_while(|_| column != SKIP) {
             let length = cell.bits as u32 - first;
@@ -319,15 +327,15 @@ fn is_text(bytes: &[u8]) -> bool {
 
 /// Most texts are short, and are looked at with the bytes after them, without a branch.
 #[inline(always)]
-fn is_ascii(bytes: &[u8], cell: &Cell) -> bool {
+fn is_ascii(bytes: &[u8], span: Range<usize>) -> bool {
     const SHORT: usize = 32;
     const MASKS: [[u8; SHORT]; 2] = [[0x80; SHORT], [0; SHORT]];
-    match (bytes[cell.start as usize..].first_chunk::<SHORT>(), cell.span().len()) {
+    match (bytes[span.start..].first_chunk::<SHORT>(), span.len()) {
         (Some(start), length @ ..=SHORT) => {
             let mask = &MASKS.as_flattened()[SHORT - length..][..SHORT];
             let words = start.as_chunks().0.iter().zip(mask.as_chunks().0);
             words.fold(0, |all, (&a, &b)| all | u64::from_ne_bytes(a) & u64::from_ne_bytes(b)) == 0
         }
-        _ => bytes[cell.span()].is_ascii(),
+        _ => bytes[span].is_ascii(),
     }
 }

@@ -30,15 +30,6 @@ impl<'a> Input<'a> {
         Ok(varint::unzigzag(raw))
     }
 
-    /// [`Input::long`] for numbers whose sizes come at random. It names no error.
-    #[cfg(feature = "complete")]
-    #[inline(always)]
-    pub fn long_of_any_size(&mut self) -> Option<i64> {
-        let raw;
-        (raw, self.at) = varint::read_at_once::<10>(self.bytes, self.at)?;
-        Some(varint::unzigzag(raw))
-    }
-
     #[inline(always)]
     pub fn integer(&mut self, is_long: bool) -> Decoding<i64> {
         let (at, number) = (self.at, self.long()?);

@@ -163,7 +163,7 @@ impl Program {
     #[cfg(feature = "complete")]
     pub fn decode_by_column(
         &self,
-        (bytes, payloads): (&[u8], &[super::Cell]),
+        (bytes, payloads): (&[u8], &mut [super::Cell]),
         options: Options,
         sink: &mut impl super::ColumnSink,
         column: usize,

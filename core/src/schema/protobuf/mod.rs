@@ -89,7 +89,7 @@ impl Root {
     #[cfg(feature = "complete")]
     pub fn decode_by_column(
         &self,
-        payloads: (&[u8], &[super::Cell]),
+        payloads: (&[u8], &mut [super::Cell]),
         options: Options,
         sink: &mut impl super::ColumnSink,
         column: usize,

@@ -124,27 +124,31 @@ pub struct Name {
     /// Quoted and escaped, with a colon after it.
     json_key: Literal,
     #[cfg(feature = "table")]
-    padded: Option<[u8; 16]>,
+    padded: Box<[u8]>,
     cache: OnceLock<Cached>,
 }
 
 impl Name {
+    #[cfg(feature = "table")]
+    pub(crate) const PADDED_SIZE: usize = 32;
+
     pub(crate) fn new(text: &str) -> Self {
         Self {
             text: text.into(),
             json_key: Literal::of_key(text),
             #[cfg(feature = "table")]
-            padded: (text.len() <= 16)
-                .then(|| std::array::from_fn(|at| text.as_bytes().get(at).copied().unwrap_or(0))),
+            padded: [text.as_bytes(), &[0; Self::PADDED_SIZE][text.len().min(Self::PADDED_SIZE)..]]
+                .concat()
+                .into(),
             cache: OnceLock::new(),
         }
     }
 
-    /// A short name with zeros after it, which can be copied without a branch on its length.
+    /// The name, with zeros after a short one, so that it is copied without a branch on its length.
     #[cfg(feature = "table")]
     #[inline(always)]
-    pub(crate) fn padded(&self) -> Option<&[u8; 16]> {
-        self.padded.as_ref()
+    pub(crate) fn padded(&self) -> &[u8] {
+        &self.padded
     }
 
     /// The name.

@@ -80,49 +80,56 @@ impl Value<'_> {
             Self::Null => json.raw("null"),
             Self::Boolean(value) => json.boolean(value),
             Self::Integer(value) => json.integer(value),
-            Self::Int64(value) => json.raw("\"").integer(value).raw("\""),
-            Self::Uint64(value) => json.raw("\"").integer(value).raw("\""),
             Self::Float(value) if value.is_finite() => {
                 json.raw(zmij::Buffer::new().format_finite(value))
             }
             Self::Double(value) if value.is_finite() => {
                 json.raw(zmij::Buffer::new().format_finite(value))
             }
-            Self::Float(value) => json.raw(non_finite(value.into())),
-            Self::Double(value) => json.raw(non_finite(value)),
             Self::Text(text) => json.string(text),
-            Self::Bytes(bytes) => json.base64(bytes),
             Self::Symbol(name) => json.string(name.as_str()),
             Self::Json(text) => json.document(text),
-            Self::Decimal { unscaled, scale } => {
-                quoted(json, |out| decimal::write(unscaled, scale, out))
+            _ => {
+                self.write_as_text(json.raw("\"").0);
+                json.raw("\"")
             }
-            Self::Date(days) => quoted(json, |out| calendar::write_date(days.into(), out)),
-            Self::Time { nanos, digits } => {
-                quoted(json, |out| calendar::write_time(nanos, digits, out))
-            }
-            Self::Timestamp { seconds, nanos, digits, is_utc } => {
-                quoted(json, |out| calendar::write_timestamp(seconds, nanos, digits, is_utc, out))
-            }
-            Self::Duration { seconds, nanos } => {
-                quoted(json, |out| calendar::write_duration(seconds, nanos, out))
-            }
-            Self::Uuid(bytes) => quoted(json, |out| out.extend_from_slice(&uuid_text(bytes))),
         };
     }
-}
 
-#[inline(always)]
-fn quoted<'j, 'o>(json: &'j mut Json<'o>, write: impl FnOnce(&mut Vec<u8>)) -> &'j mut Json<'o> {
-    write(json.raw("\"").0);
-    json.raw("\"")
+    /// Appends the ASCII that stands in a JSON string for a value that JSON has no type for. False,
+    /// with nothing appended, for any other.
+    #[inline(always)]
+    pub fn write_as_text(self, out: &mut Vec<u8>) -> bool {
+        match self {
+            Self::Int64(value) => _ = Json(out).integer(value),
+            Self::Uint64(value) => _ = Json(out).integer(value),
+            Self::Float(value) if !value.is_finite() => {
+                out.extend(non_finite(value.into()).bytes())
+            }
+            Self::Double(value) if !value.is_finite() => out.extend(non_finite(value).bytes()),
+            Self::Bytes(bytes) => base64_simd::STANDARD.encode_append(bytes, out),
+            Self::Decimal { unscaled, scale } => decimal::write(unscaled, scale, out),
+            Self::Date(days) => calendar::write_date(days.into(), out),
+            Self::Time { nanos, digits } => calendar::write_time(nanos, digits, out),
+            Self::Timestamp { seconds, nanos, digits, is_utc } => {
+                calendar::write_timestamp(seconds, nanos, digits, is_utc, out)
+            }
+            Self::Duration { seconds, nanos } => calendar::write_duration(seconds, nanos, out),
+            Self::Uuid(bytes) => out.extend_from_slice(&uuid_text(bytes)),
+            Self::Null | Self::Boolean(_) | Self::Integer(_) | Self::Float(_) | Self::Double(_) => {
+                return false;
+            }
+            Self::Text(_) | Self::Symbol(_) | Self::Json(_) => return false,
+        }
+        true
+    }
 }
 
 fn non_finite(value: f64) -> &'static str {
     match value {
-        f64::INFINITY => "\"Infinity\"",
-        f64::NEG_INFINITY => "\"-Infinity\"",
-        _ => "\"NaN\"",
+        f64::INFINITY => "Infinity",
+        f64::NEG_INFINITY => "-Infinity",
+        _ => "NaN",
     }
 }
 

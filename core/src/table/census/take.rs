@@ -126,7 +126,7 @@ impl Counter<'_> {
 }
 
 impl Taker for Counter<'_> {
-    fn add_together(&mut self, together: &PayloadRun<'_>, _: usize, body: &[u8]) -> bool {
+    fn add_together(&mut self, together: &mut PayloadRun<'_>, _: usize, body: &[u8]) -> bool {
         self.plan = None;
         if together.plan.is_some_and(|plan| self.wants(plan)) {
             self.columns = vec![String::new()];
@@ -250,18 +250,26 @@ impl ColumnSink for Counter<'_> {
     fn values<'v>(
         &mut self,
         column: usize,
-        cells: &[Cell],
-        value: impl Fn(&Cell) -> Option<Value<'v>>,
+        cells: &mut [Cell],
+        read: impl Fn(&mut Cell) -> Option<Value<'v>> + Copy,
     ) -> Option<()> {
         self.go(column, 0);
-        cells.iter().try_for_each(|cell| value(cell).map(|value| self.value(value, 0..0)))
+        cells.iter_mut().try_for_each(|cell| read(cell).map(|value| self.value(value, 0..0)))
     }
 
-    fn texts(&mut self, _: usize, cells: &[Cell], bytes: &[u8]) -> Option<()> {
-        cells.iter().all(|cell| self.text(&bytes[cell.span()], 0..0)).then_some(())
+    fn texts(
+        &mut self,
+        _: usize,
+        cells: &mut [Cell],
+        bytes: &[u8],
+        read: impl Fn(&[u8], &mut Cell) -> Option<Range<usize>> + Copy,
+    ) -> Option<()> {
+        cells
+            .iter_mut()
+            .try_for_each(|cell| self.text(&bytes[read(bytes, cell)?], 0..0).then_some(()))
     }
 
-    fn records(&mut self, _: usize, _: &[Cell], record: &RecordType) -> Option<Vec<usize>> {
+    fn records(&mut self, _: usize, _: &mut [Cell], record: &RecordType) -> Option<Vec<usize>> {
         let first = self.columns.len();
         self.columns.extend(record.fields.iter().map(|name| name.as_str().into()));
         Some((first..self.columns.len()).collect())
@@ -271,5 +279,5 @@ impl ColumnSink for Counter<'_> {
         Some((column, 0))
     }
 
-    fn lists(&mut self, _: usize, _: &[Cell]) {}
+    fn containers(&mut self, _: usize, _: &mut [Cell]) {}
 }

@@ -1,5 +1,7 @@
 //! Takes one field of many payloads at a time.
 
+use std::ops::Range;
+
 use super::Filler;
 use crate::schema::{Branched, Cell, ColumnSink, RecordType, Sink, Value};
 use crate::table::column::Column;
@@ -23,49 +25,78 @@ impl ColumnSink for Filler<'_> {
     fn values<'v>(
         &mut self,
         column: usize,
-        cells: &[Cell],
-        value: impl Fn(&Cell) -> Option<Value<'v>>,
+        cells: &mut [Cell],
+        read: impl Fn(&mut Cell) -> Option<Value<'v>> + Copy,
     ) -> Option<()> {
         let own = &mut self.columns.all[column];
         if own.kind == Kind::Skip {
-            return cells.iter().try_for_each(|cell| value(cell).map(drop));
+            return cells.iter_mut().try_for_each(|cell| read(cell).map(drop));
         }
-        if !own.put_all(cells, &value) {
-            for cell in cells {
-                self.value_at(column, cell.row, value(cell)?);
-            }
+        let taken = own.put_all(cells, read);
+        for cell in &mut cells[taken..] {
+            self.value_at(column, cell.row, read(cell)?);
         }
         Some(())
     }
 
-    fn texts(&mut self, column: usize, cells: &[Cell], bytes: &[u8]) -> Option<()> {
+    fn texts(
+        &mut self,
+        column: usize,
+        cells: &mut [Cell],
+        bytes: &[u8],
+        read: impl Fn(&[u8], &mut Cell) -> Option<Range<usize>> + Copy,
+    ) -> Option<()> {
         let own = &mut self.columns.all[column];
         if own.kind == Kind::Text {
-            let all = own.push_spans(cells, bytes);
-            // Otherwise two texts could each hold half of a character.
-            let starts_whole = |cell: &Cell| !matches!(bytes[cell.span()], [0x80..0xc0, ..]);
-            let is_text = all.is_ascii()
-                || simdutf8::basic::from_utf8(all).is_ok() && cells.iter().all(starts_whole);
-            return is_text.then_some(());
+            return own.push_texts(cells, bytes, read).then_some(());
         }
         self.values(column, cells, |cell| {
-            simdutf8::basic::from_utf8(&bytes[cell.span()]).ok().map(Value::Text)
+            simdutf8::basic::from_utf8(&bytes[read(bytes, cell)?]).ok().map(Value::Text)
         })
+    }
+
+    fn counts(
+        &mut self,
+        column: usize,
+        cells: &mut [Cell],
+        value: impl Fn(i64) -> Value<'static> + Copy,
+        read: impl Fn(&mut Cell) -> Option<i64> + Copy,
+    ) -> Option<()> {
+        let own = &mut self.columns.all[column];
+        match value(0) {
+            // A column with the same unit takes the counts as they are.
+            Value::Timestamp { digits, is_utc, .. }
+                if own.kind == Kind::Timestamp(digits, is_utc) =>
+            {
+                (own.push_all(
+                    cells,
+                    #[inline(always)]
+                    move |cell, _| read(cell),
+                ) == cells.len())
+                .then_some(())
+            }
+            _ => self.values(
+                column,
+                cells,
+                #[inline(always)]
+                move |cell| Some(value(read(cell)?)),
+            ),
+        }
     }
 
     fn records(
         &mut self,
         column: usize,
-        cells: &[Cell],
+        cells: &mut [Cell],
         record: &RecordType,
     ) -> Option<Vec<usize>> {
         self.node = column;
         let (taker, fields) = self.taker_of(record);
         (self.columns.all[taker].kind == Kind::Struct).then_some(())?;
         if taker != column {
-            self.columns.all[column].push_all(cells, |_| 0);
+            self.containers(column, cells);
         }
-        self.columns.all[taker].push_all(cells, |_| 0);
+        self.containers(taker, cells);
         Some(self.memory.fields[fields..][..record.fields.len()].to_vec())
     }
 
@@ -99,11 +130,7 @@ impl ColumnSink for Filler<'_> {
         takers.next().filter(|_| takers.next().is_none())
     }
 
-    fn lists(&mut self, column: usize, cells: &[Cell]) {
-        self.columns.all[column].push_all(cells, |cell| cell.bits as i64);
-    }
-
-    fn unions(&mut self, column: usize, cells: &[Cell]) {
-        self.columns.all[column].push_all(cells, |_| 0);
+    fn containers(&mut self, column: usize, cells: &mut [Cell]) {
+        self.columns.all[column].push_all(cells, |cell, _| Some(cell.bits as i64));
     }
 }

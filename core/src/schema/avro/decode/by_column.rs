@@ -3,7 +3,7 @@
 //! It gives up at any error, and leaves the verdict to decoding them one by one.
 
 use super::Decoder;
-use super::cut::{Encoding, cut_items, read_each};
+use super::cut::{cut_items, take_array, take_long, take_prefixed, take_symbol};
 use crate::limits::MAX_EMPTY_VALUES;
 use crate::schema::avro::input::Input;
 use crate::schema::avro::resolve::{Branch, Op, Record};
@@ -14,103 +14,112 @@ const MAX_BRANCHES: usize = 64;
 
 impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
     /// Each payload must hold exactly one value.
-    pub fn root_by_column(&mut self, column: usize, payloads: &[Cell]) -> Option<()> {
-        self.whole(0, column, &mut payloads.to_vec())?;
+    pub fn root_by_column(&mut self, column: usize, payloads: &mut [Cell]) -> Option<()> {
+        self.whole(0, column, payloads)?;
         // The count is of all payloads together, so it can only be too high.
         (self.empty_values <= MAX_EMPTY_VALUES).then_some(())
     }
 
     /// Takes the one value that each cell spans.
     fn whole(&mut self, op: usize, column: usize, cells: &mut [Cell]) -> Option<()> {
-        self.column(op, column, cells, &mut vec![Cell::default(); cells.len()])?;
+        self.column(op, column, cells)?;
         cells.iter().fold(true, |all, rest| all & (rest.start == rest.end)).then_some(())
     }
 
-    /// Takes one value off the front of each of `rests`. `room` is for as many cells.
-    fn column(
-        &mut self,
-        op: usize,
-        column: usize,
-        rests: &mut [Cell],
-        room: &mut [Cell],
-    ) -> Option<()> {
-        let ops = self.ops;
+    /// Takes one value off the front of each of `rests`.
+    fn column(&mut self, op: usize, column: usize, rests: &mut [Cell]) -> Option<()> {
+        let (ops, bytes) = (self.ops, self.input.bytes);
+        macro_rules! each {
+            (|$rest:ident| $value:expr) => {
+                self.sink.values(
+                    column,
+                    rests,
+                    #[inline(always)]
+                    move |$rest| Some($value),
+                )
+            };
+        }
+        let float = move |rest: &mut Cell| take_array(bytes, rest).map(f32::from_le_bytes);
         match &ops[op] {
             _ if rests.is_empty() => Some(()),
-            scalar if let Some(encoding) = Encoding::of(scalar) => {
-                let cells = read_each(self.input.bytes, rests, encoding, room)?;
-                self.scalars(scalar, column, cells)
+            Op::String => self.texts(column, rests),
+            Op::Bytes => each!(|it| Value::Bytes(&bytes[take_prefixed(bytes, it)?])),
+            Op::Boolean => each!(|it| match take_array(bytes, it)? {
+                [flag @ 0..2] => Value::Boolean(flag == 1),
+                _ => return None,
+            }),
+            Op::Temporal { meaning, is_long, is_debezium }
+                if !is_debezium || self.options.debezium_times =>
+            {
+                let (meaning, is_long) = (*meaning, *is_long);
+                self.sink.counts(
+                    column,
+                    rests,
+                    move |count| meaning.value(count),
+                    #[inline(always)]
+                    move |it| take_long(bytes, it, is_long),
+                )
+            }
+            Op::Int | Op::Temporal { is_long: false, .. } => {
+                each!(|it| Value::Integer(take_long(bytes, it, false)?))
+            }
+            Op::Long | Op::Temporal { .. } => {
+                each!(|it| Value::Integer(take_long(bytes, it, true)?))
+            }
+            Op::Float if self.sink.keeps_floats() => each!(|it| Value::Float(float(it)?)),
+            Op::Float => each!(|it| Value::Double(float(it)?.into())),
+            Op::Double => each!(|it| Value::Double(f64::from_le_bytes(take_array(bytes, it)?))),
+            Op::Enum(symbols) => {
+                let symbols = &symbols[..];
+                each!(|it| Value::Symbol(symbols.get(take_symbol(bytes, it)?)?.as_ref().ok()?))
             }
             Op::Record(record)
                 if record.has_only_written_fields()
                     && let Some(columns) = self.sink.records(column, rests, &record.reader) =>
             {
-                self.fields(record, &columns, rests, room)
+                self.fields(record, &columns, rests)
             }
             Op::Union(branches) if branches.len() > MAX_BRANCHES => {
                 self.one_by_one(op, column, rests)
             }
             Op::Union(branches) if let Some(present) = only_one_not_null(ops, branches) => {
-                self.unions(branches, &[(present, column)], None, rests, room)
+                self.unions(branches, &[(present, column)], None, rests)
             }
             Op::Union(branches) if let Some(columns) = self.branch_columns(branches, column) => {
-                self.unions(branches, &columns, Some(column), rests, room)
+                self.unions(branches, &columns, Some(column), rests)
             }
-            Op::Array(item) if let Some((items, next_row)) = self.sink.items(column) => {
-                self.collections((None, *item, items), (column, next_row), rests)
+            Op::Array(item)
+                if let Some((items, first_row)) = self.sink.items(column)
+                    && let Some(cells) =
+                        cut_items((ops, bytes), (false, *item), first_row, rests) =>
+            {
+                self.sink.containers(column, rests);
+                self.items(*item, items, cells)
             }
-            Op::Map(value) if let Some(([keys, values], next_row)) = self.sink.entries(column) => {
-                self.collections((Some(keys), *value, values), (column, next_row), rests)
+            Op::Map(value)
+                if let Some(([keys, values], first_row)) = self.sink.entries(column)
+                    && let Some(mut cells) =
+                        cut_items((ops, bytes), (true, *value), first_row, rests) =>
+            {
+                self.sink.containers(column, rests);
+                self.texts(keys, &mut cells)?;
+                self.items(*value, values, cells)
             }
             _ => self.one_by_one(op, column, rests),
         }
     }
 
-    fn scalars(&mut self, op: &Op, column: usize, cells: &[Cell]) -> Option<()> {
-        let (sink, bytes) = (&mut *self.sink, self.input.bytes);
-        match *op {
-            Op::String => sink.texts(column, cells, bytes),
-            Op::Bytes => sink.values(column, cells, |it| Some(Value::Bytes(&bytes[it.span()]))),
-            Op::Boolean => sink
-                .values(column, cells, |it| (it.bits < 2).then_some(Value::Boolean(it.bits == 1))),
-            Op::Float if sink.keeps_floats() => {
-                sink.values(column, cells, |it| Some(Value::Float(f32::from_bits(it.bits as u32))))
-            }
-            Op::Float => sink.values(column, cells, |it| {
-                Some(Value::Double(f32::from_bits(it.bits as u32).into()))
-            }),
-            Op::Double => {
-                sink.values(column, cells, |it| Some(Value::Double(f64::from_bits(it.bits))))
-            }
-            Op::Enum(ref symbols) => sink.values(column, cells, |it| {
-                symbols.get(usize::try_from(it.bits).ok()?)?.as_ref().ok().map(Value::Symbol)
-            }),
-            Op::Temporal { meaning, is_debezium, .. }
-                if !is_debezium || self.options.debezium_times =>
-            {
-                sink.values(
-                    column,
-                    cells,
-                    #[inline(always)]
-                    |it| Some(meaning.value(it.bits as i64)),
-                )
-            }
-            _ => sink.values(column, cells, |it| Some(Value::Integer(it.bits as i64))),
-        }
+    fn texts(&mut self, column: usize, rests: &mut [Cell]) -> Option<()> {
+        let bytes = self.input.bytes;
+        self.sink.texts(column, rests, bytes, take_prefixed)
     }
 
-    fn fields(
-        &mut self,
-        record: &Record,
-        columns: &[usize],
-        rests: &mut [Cell],
-        room: &mut [Cell],
-    ) -> Option<()> {
+    fn fields(&mut self, record: &Record, columns: &[usize], rests: &mut [Cell]) -> Option<()> {
         self.descend().ok()?;
         // The most that `count_if_empty` could add for one payload.
         self.empty_values += record.steps.len();
         for step in &record.steps {
-            self.column(step.op, columns[*step.target.as_ref().ok()?], rests, room)?;
+            self.column(step.op, columns[*step.target.as_ref().ok()?], rests)?;
         }
         self.depth -= 1;
         Some(())
@@ -148,7 +157,6 @@ impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
         columns: &[(usize, usize)],
         own: Option<usize>,
         rests: &mut [Cell],
-        room: &mut [Cell],
     ) -> Option<()> {
         let (mut indexes, mut all_bits, mut highest) = (vec![0; rests.len()], 0, 0);
         for (rest, index) in rests.iter_mut().zip(&mut indexes) {
@@ -170,11 +178,11 @@ impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
         if let Some(own) = own {
             let not_null = columns.iter().fold(0, |set, (branch, _)| set | 1 << branch);
             let count = choose(rests, &mut chosen, &mut places, not_null);
-            self.sink.unions(own, &chosen[..count]);
+            self.sink.containers(own, &mut chosen[..count]);
         }
         for &(branch, column) in columns {
             let count = choose(rests, &mut chosen, &mut places, 1 << branch);
-            self.column(branches[branch].op, column, &mut chosen[..count], room)?;
+            self.column(branches[branch].op, column, &mut chosen[..count])?;
             for (&place, rest) in places.iter().zip(&chosen[..count]) {
                 rests[place].start = rest.start;
             }
@@ -182,23 +190,10 @@ impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
         Some(())
     }
 
-    /// Takes arrays, or maps if there is a column for `keys`. Their items are cut out first, and are
-    /// then a column like any other.
-    fn collections(
-        &mut self,
-        (keys, item, items): (Option<usize>, usize, usize),
-        (column, first_row): (usize, usize),
-        rests: &mut [Cell],
-    ) -> Option<()> {
+    /// The items of arrays or maps have been cut out, and are a column like any other.
+    fn items(&mut self, op: usize, column: usize, mut cells: Vec<Cell>) -> Option<()> {
         self.descend().ok()?;
-        let (ops, bytes) = (self.ops, self.input.bytes);
-        let mut cut = cut_items((ops, bytes), (keys.is_some(), item), first_row, rests)?;
-        self.sink.lists(column, rests);
-        keys.map_or(Some(()), |keys| self.sink.texts(keys, &cut.keys, bytes))?;
-        match Encoding::of(&ops[item]) {
-            Some(_) => self.scalars(&ops[item], items, &cut.items)?,
-            None => self.whole(item, items, &mut cut.items)?,
-        }
+        self.whole(op, column, &mut cells)?;
         self.depth -= 1;
         Some(())
     }

@@ -1,70 +1,62 @@
 //! Cuts values out of many payloads, for decoding by column. It names no error.
 
+use std::ops::Range;
+
 use super::Decoder;
 use crate::limits::MAX_VALUE_DEPTH;
 use crate::schema::avro::input::Input;
 use crate::schema::avro::resolve::Op;
 use crate::schema::error::Decoding;
 use crate::schema::{Cell, NullSink, Options};
+use crate::wire::varint;
 
-/// The encodings that are read in a loop of their own.
-#[derive(Clone, Copy)]
-pub(super) enum Encoding {
-    Int,
-    Long,
-    Symbol,
-    OneByte,
-    FourBytes,
-    EightBytes,
-    Prefixed,
+/// Takes an `int` or a `long` off the front of `rest`. Like the others here it sees all the bytes, so
+/// that it can load eight at once near a payload's end too.
+#[inline(always)]
+pub(super) fn take_long(bytes: &[u8], rest: &mut Cell, is_long: bool) -> Option<i64> {
+    let (zigzag, end) = varint::read_at_once::<10>(bytes, rest.start as usize)?;
+    move_to(rest, end)?;
+    (is_long || zigzag <= u32::MAX.into()).then(|| varint::unzigzag(zigzag))
 }
 
-/// Compiles `$work` once for each encoding, so that no choice is left in its loop.
-macro_rules! for_encoding {
-    ($encoding:ident, $work:expr) => {
-        for_encoding!($encoding, $work, Int Long Symbol OneByte FourBytes EightBytes Prefixed)
-    };
-    ($encoding:ident, $work:expr, $($name:ident)*) => {
-        match $encoding {
-            $(Encoding::$name => {
-                let $encoding = Encoding::$name;
-                $work
-            })*
-        }
-    };
+/// The place of an enum's symbol, which is also left in `bits`.
+#[inline(always)]
+pub(super) fn take_symbol(bytes: &[u8], rest: &mut Cell) -> Option<usize> {
+    let (place, end) = count_at(bytes, rest.start as usize)?;
+    rest.bits = place as u64;
+    move_to(rest, end).map(|()| place)
 }
 
-impl Encoding {
-    #[inline(always)]
-    pub fn of(op: &Op) -> Option<Self> {
-        Some(match op {
-            Op::Int | Op::Temporal { is_long: false, .. } => Self::Int,
-            Op::Long | Op::Temporal { .. } => Self::Long,
-            Op::Enum(_) => Self::Symbol,
-            Op::Boolean => Self::OneByte,
-            Op::Float => Self::FourBytes,
-            Op::Double => Self::EightBytes,
-            Op::String | Op::Bytes => Self::Prefixed,
-            _ => return None,
-        })
-    }
+#[inline(always)]
+pub(super) fn take_array<const N: usize>(bytes: &[u8], rest: &mut Cell) -> Option<[u8; N]> {
+    let start = rest.start as usize;
+    move_to(rest, start + N)?;
+    bytes.get(start..start + N)?.try_into().ok()
+}
 
-    #[inline(always)]
-    fn read(self, input: &mut Input<'_>, row: usize) -> Option<Cell> {
-        let number = |bits| Cell { row, bits, start: 0, end: 0 };
-        Some(match self {
-            Self::Int => number(i32::try_from(input.long_of_any_size()?).ok()? as u64),
-            Self::Long => number(input.long_of_any_size()? as u64),
-            Self::Symbol => number(sound(input.long())? as u64),
-            Self::OneByte => number(u8::from_le_bytes(sound(input.array())?).into()),
-            Self::FourBytes => number(u32::from_le_bytes(sound(input.array())?).into()),
-            Self::EightBytes => number(u64::from_le_bytes(sound(input.array())?)),
-            Self::Prefixed => {
-                let (length, end) = (sound(input.prefixed())?.len(), input.at);
-                Cell { row, bits: 0, start: (end - length) as u32, end: end as u32 }
-            }
-        })
+/// Where the content of a string or of bytes lies.
+#[inline(always)]
+pub(super) fn take_prefixed(bytes: &[u8], rest: &mut Cell) -> Option<Range<usize>> {
+    let (length, start) = count_at(bytes, rest.start as usize)?;
+    move_to(rest, start + length).map(|()| start..start + length)
+}
+
+/// A number from 0 to `i32::MAX`, and where it ends.
+#[inline(always)]
+fn count_at(bytes: &[u8], at: usize) -> Option<(usize, usize)> {
+    let first = *bytes.get(at)?;
+    if first & 0x81 == 0 {
+        return Some((usize::from(first / 2), at + 1));
     }
+    let (zigzag, end) = varint::read_unsigned::<10>(bytes, at)?;
+    (zigzag & !0xffff_fffe == 0).then_some((zigzag as usize / 2, end))
+}
+
+/// Fails past the end of `rest`.
+#[inline(always)]
+fn move_to(rest: &mut Cell, at: usize) -> Option<()> {
+    rest.start = at as u32;
+    (at <= rest.end as usize).then_some(())
 }
 
 /// `Result::ok` would stay a call, for the sake of dropping the error.
@@ -74,159 +66,168 @@ fn sound<T>(result: Decoding<T>) -> Option<T> {
     if let Ok(value) = result { Some(value) } else { None }
 }
 
-/// Takes one value off each of `rests`, into `room`.
-pub(super) fn read_each<'c>(
-    bytes: &[u8],
-    rests: &mut [Cell],
-    encoding: Encoding,
-    room: &'c mut [Cell],
-) -> Option<&'c [Cell]> {
-    let cells = &mut room[..rests.len()];
-    for_encoding!(
-        encoding,
-        for (rest, cell) in rests.iter_mut().zip(&mut *cells) {
-            // It sees all the bytes, so that it can load eight at once near a payload's end too.
-            let input = &mut Input::new(bytes, rest.start as usize);
-            *cell = encoding.read(input, rest.row)?;
-            move_to(rest, input.at)?;
-        }
-    );
-    Some(cells)
-}
-
-/// Fails past the end of `rest`.
-#[inline(always)]
-fn move_to(rest: &mut Cell, at: usize) -> Option<()> {
-    rest.start = at as u32;
-    (rest.start <= rest.end).then_some(())
-}
-
-/// The items of many arrays or maps. One with an [`Encoding`] is read, and any other is spanned.
-pub(super) struct Items {
-    pub keys: Vec<Cell>,
-    pub items: Vec<Cell>,
+/// An array or map that has items left.
+#[derive(Clone, Copy, Default)]
+struct Open {
+    /// The places of the list, of its next item, and of the item after its last.
+    list: u32,
+    next: u32,
+    end: u32,
 }
 
 /// Takes an array or map off each of `rests`, and leaves the row after its last item in its `bits`.
+/// Returns a cell for each item, which spans its key too. `None`, with nothing taken, at an error or
+/// a second block.
+///
+/// It takes the first item of each list, then the second, since a loop over one list mispredicts its end.
+#[inline(never)]
 pub(super) fn cut_items(
     (ops, bytes): (&[Op], &[u8]),
     (has_keys, item): (bool, usize),
     first_row: usize,
     rests: &mut [Cell],
-) -> Option<Items> {
-    let lists = Lists { bytes, has_keys, first_row, rests };
-    let Some(encoding) = Encoding::of(&ops[item]) else {
-        return lists.cut(|input, row| {
-            let start = input.at as u32;
-            input.at = end_of(ops, item, (input.bytes, input.at), 0)?;
-            Some(Cell { row, bits: 0, start, end: input.at as u32 })
-        });
-    };
-    for_encoding!(
-        encoding,
-        lists.cut(
-            #[inline(always)]
-            |input, row| encoding.read(input, row)
-        )
-    )
-}
-
-struct Lists<'a> {
-    bytes: &'a [u8],
-    has_keys: bool,
-    first_row: usize,
-    rests: &'a mut [Cell],
-}
-
-impl Lists<'_> {
-    #[inline(always)]
-    fn cut(self, read: impl Fn(&mut Input<'_>, usize) -> Option<Cell>) -> Option<Items> {
-        let Self { bytes, has_keys, first_row, rests } = self;
-        let likely = 4 * rests.len();
-        let mut keys = Vec::with_capacity(if has_keys { likely } else { 0 });
-        let mut items = Vec::with_capacity(likely);
-        for rest in rests {
-            // A wrong count must not walk the rest of the batch. The word more is for a last number.
-            let seen = bytes.len().min(rest.end as usize + size_of::<u64>());
-            let input = &mut Input::new(&bytes[..seen], rest.start as usize);
-            blocks(
-                input,
-                #[inline(always)]
-                |input| {
-                    let row = first_row + items.len();
-                    if has_keys {
-                        keys.push(Encoding::Prefixed.read(input, row)?);
-                    }
-                    read(input, row).map(|item| items.push(item))
-                },
-            )?;
-            move_to(rest, input.at)?;
-            rest.bits = (first_row + items.len()) as u64;
-        }
-        Some(Items { keys, items })
+) -> Option<Vec<Cell>> {
+    // A wrong count must not walk the rest of the batch. The word more is for a last number.
+    let bytes = &bytes[..bytes.len().min(rests.last()?.end as usize + size_of::<u64>())];
+    let (mut lists, mut open) = (rests.to_vec(), vec![Open::default(); rests.len()]);
+    let (mut total, mut open_count, mut stated_ends) = (0, 0, Vec::new());
+    for (place, list) in lists.iter_mut().enumerate() {
+        let (count, at) = count_at(bytes, list.start as usize).or_else(|| {
+            let input = &mut Input::new(bytes, list.start as usize);
+            let (count, size) = input.block().ok()?;
+            stated_ends.push((place, input.at + size?));
+            Some((i32::try_from(count).ok()? as usize, input.at))
+        })?;
+        // Each item takes a byte.
+        (at + count <= list.end as usize).then_some(())?;
+        let next = total;
+        total += count as u32;
+        (list.start, list.bits) = (at as u32, first_row as u64 + u64::from(total));
+        open[open_count] = Open { list: place as u32, next, end: total };
+        open_count += usize::from(count > 0);
     }
+    open.truncate(open_count);
+    let mut items = vec![Cell::default(); total as usize];
+    let cutting = (&mut lists[..], &mut items[..], first_row);
+    match (has_keys, &ops[item]) {
+        (false, Op::String) => {
+            cut_in_rounds(open.clone(), cutting, move |at| end_of_text(bytes, at))
+        }
+        (false, item) => cut_in_rounds(
+            open.clone(),
+            cutting,
+            #[inline(always)]
+            move |at| end_of(ops, item, (bytes, at), 0),
+        ),
+        (true, item) => cut_in_rounds(
+            open.clone(),
+            cutting,
+            #[inline(always)]
+            move |at| end_of(ops, item, (bytes, end_of_text(bytes, at)?), 0),
+        ),
+    }?;
+    stated_ends.iter().all(|&(place, end)| lists[place].start as usize == end).then_some(())?;
+    for Open { list, .. } in open {
+        (take_array(bytes, &mut lists[list as usize])? == [0]).then_some(())?;
+    }
+    rests.copy_from_slice(&lists);
+    Some(items)
 }
 
-/// Refuses an item that takes no bytes, so the items are no more than the bytes.
+#[inline(never)]
+fn cut_in_rounds(
+    mut open: Vec<Open>,
+    (lists, items, first_row): (&mut [Cell], &mut [Cell], usize),
+    end_of_item: impl Fn(usize) -> Option<usize>,
+) -> Option<()> {
+    let mut open = &mut open[..];
+    while !open.is_empty() {
+        let mut kept = 0;
+        for place in 0..open.len() {
+            let Open { list, next, end } = open[place];
+            let rest = lists.get_mut(list as usize)?;
+            let start = rest.start;
+            move_to(rest, end_of_item(start as usize).filter(|&end| (start as usize) < end)?)?;
+            let row = first_row + next as usize;
+            *items.get_mut(next as usize)? = Cell { row, bits: 0, start, end: rest.start };
+            *open.get_mut(kept)? = Open { list, next: next + 1, end };
+            kept += usize::from(next + 1 < end);
+        }
+        open = &mut open[..kept];
+    }
+    Some(())
+}
+
 #[inline(always)]
-fn blocks(input: &mut Input<'_>, mut read: impl FnMut(&mut Input<'_>) -> Option<()>) -> Option<()> {
+fn end_of_text(bytes: &[u8], at: usize) -> Option<usize> {
+    count_at(bytes, at).map(|(length, start)| start + length)
+}
+
+/// Where an array or map ends. Refuses an item that takes no bytes, so the items are no more than
+/// the bytes.
+#[inline(always)]
+fn blocks(
+    bytes: &[u8],
+    mut at: usize,
+    mut end_of_item: impl FnMut(usize) -> Option<usize>,
+) -> Option<usize> {
     loop {
+        let input = &mut Input::new(bytes, at);
         let ((count, size), first) = (sound(input.block())?, input.at);
         if count == 0 {
-            return Some(());
+            return Some(first);
         }
+        at = first;
         for _ in 0..count {
-            let start = input.at;
-            read(input)?;
-            (start < input.at).then_some(())?;
+            at = end_of_item(at).filter(|&end| at < end && end < bytes.len())?;
         }
-        size.is_none_or(|size| size == input.at - first).then_some(())?;
+        size.is_none_or(|size| size == at - first).then_some(())?;
     }
 }
 
-/// Where a value ends. It is checked later, when it is decoded.
+/// Where a value ends, which may be past the bytes. It is checked later, when it is decoded.
 #[inline(always)]
-fn end_of(ops: &[Op], op: usize, (bytes, at): (&[u8], usize), depth: usize) -> Option<usize> {
-    let input = &mut Input::new(bytes, at);
-    let op = match &ops[op] {
-        Op::Union(branches) => branches.get(usize::try_from(sound(input.long())?).ok()?)?.op,
-        _ => op,
+fn end_of(ops: &[Op], op: &Op, (bytes, at): (&[u8], usize), depth: usize) -> Option<usize> {
+    let (op, at) = match op {
+        Op::Union(branches) => {
+            let (place, end) = count_at(bytes, at)?;
+            (&ops[branches.get(place)?.op], end)
+        }
+        _ => (op, at),
     };
-    match Encoding::of(&ops[op]) {
-        Some(encoding) => encoding.read(input, 0).map(|_| input.at),
-        None if matches!(ops[op], Op::Null) => Some(input.at),
-        None => end_of_nested(ops, op, (bytes, input.at), depth + 1),
+    match op {
+        Op::String | Op::Bytes => end_of_text(bytes, at),
+        Op::Int | Op::Long | Op::Temporal { .. } | Op::Enum(_) => {
+            varint::read_at_once::<10>(bytes, at).map(|(_, end)| end)
+        }
+        Op::Null => Some(at),
+        Op::Boolean => Some(at + 1),
+        Op::Float => Some(at + 4),
+        Op::Double => Some(at + 8),
+        _ => end_of_nested(ops, op, (bytes, at), depth + 1),
     }
 }
 
 #[inline(never)]
-fn end_of_nested(
-    ops: &[Op],
-    op: usize,
-    (bytes, at): (&[u8], usize),
-    depth: usize,
-) -> Option<usize> {
+fn end_of_nested(ops: &[Op], op: &Op, (bytes, at): (&[u8], usize), depth: usize) -> Option<usize> {
     (depth < MAX_VALUE_DEPTH).then_some(())?;
-    let mut input = Input::new(bytes, at);
-    match &ops[op] {
-        Op::Record(record) => {
-            for step in &record.steps {
-                input.at = end_of(ops, step.op, (bytes, input.at), depth)?;
-            }
-        }
-        list @ (Op::Array(item) | Op::Map(item)) => blocks(&mut input, |input| {
-            if let Op::Map(_) = list {
-                sound(input.prefixed())?;
-            }
-            end_of(ops, *item, (bytes, input.at), depth).map(|end| input.at = end)
-        })?,
+    let end_at = |op: usize, at| end_of(ops, &ops[op], (bytes, at), depth);
+    let end = match op {
+        Op::Record(record) => record.steps.iter().try_fold(
+            at,
+            #[inline(always)]
+            |at, step| end_of(ops, &ops[step.op], (bytes, at), depth),
+        )?,
+        Op::Array(item) => blocks(bytes, at, |at| end_at(*item, at))?,
+        Op::Map(value) => blocks(bytes, at, |at| end_at(*value, end_of_text(bytes, at)?))?,
         _ => {
             let sink = &mut NullSink;
+            let input = Input::new(bytes, at.min(bytes.len()));
             let mut decoder = Decoder::new(ops, input, Options::default(), sink);
-            decoder.outlined(op).ok()?;
-            input = decoder.input;
+            decoder.outlined(ops.element_offset(op)?).ok()?;
+            decoder.input.at
         }
-    }
+    };
     // Values without bytes have a limit, which only decoding one by one keeps count of.
-    (at < input.at).then_some(input.at)
+    (at < end && end <= bytes.len()).then_some(end)
 }

@@ -8,13 +8,8 @@ use super::in_order::time_of;
 use super::{Decoder, signed};
 use crate::limits::MAX_VALUE_DEPTH;
 use crate::schema::protobuf::types::{Field, Form, Kind, MessageType, Shape};
-use crate::schema::protobuf::wire::{Raw, Reader, Tag, Tags, Wire, value_at};
+use crate::schema::protobuf::wire::{Raw, Tag, Tags, Wire, value_at};
 use crate::schema::{Cell, ColumnSink, Value};
-
-#[inline(always)]
-fn cell(row: usize, Raw { bits, start, end, .. }: Raw) -> Cell {
-    Cell { row, bits, start, end }
-}
 
 #[inline(always)]
 fn raw(&Cell { bits, start, end, .. }: &Cell) -> Raw {
@@ -23,11 +18,16 @@ fn raw(&Cell { bits, start, end, .. }: &Cell) -> Raw {
 
 impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
     /// Takes values that have been cut out of their messages.
-    pub(super) fn column(&mut self, kind: Kind, column: usize, cells: &[Cell]) -> Option<()> {
+    pub(super) fn column(&mut self, kind: Kind, column: usize, cells: &mut [Cell]) -> Option<()> {
         let (sink, types, bytes) = (&mut *self.sink, self.types, self.bytes);
         macro_rules! each {
             (|$cell:ident| $value:expr) => {
-                sink.values(column, cells, |$cell| Some($value))
+                sink.values(
+                    column,
+                    cells,
+                    #[inline(always)]
+                    move |$cell| Some($value),
+                )
             };
         }
         match kind {
@@ -40,7 +40,7 @@ impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
             Kind::Int64 | Kind::Sint64 => each!(|it| Value::Int64(signed(kind, it.bits))),
             Kind::Uint64 => each!(|it| Value::Uint64(it.bits)),
             Kind::Bool => each!(|it| Value::Boolean(it.bits != 0)),
-            Kind::String { .. } => sink.texts(column, cells, bytes),
+            Kind::String { .. } => sink.texts(column, cells, bytes, |_, it| Some(it.span())),
             Kind::Bytes => each!(|it| Value::Bytes(&bytes[it.span()])),
             Kind::Enum(index) if !types.enums[index].is_null => {
                 let symbols = &types.enums[index];
@@ -56,7 +56,7 @@ impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
                     column,
                     cells,
                     #[inline(always)]
-                    |it| time_of(form, bytes, &raw(it)),
+                    move |it| time_of(form, bytes, &raw(it)),
                 )
             }
             Kind::Message(index)
@@ -100,13 +100,13 @@ impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
                 }
                 _ if field.has_presence => self.repeated_one_by_one(field, column, &mut rests)?,
                 Shape::List | Shape::Packed if let Some((items, row)) = self.sink.items(column) => {
-                    let cells = take_lists(self.bytes, field, row, &mut rests, &mut room)?;
-                    self.sink.lists(column, &room);
-                    self.column(field.kind, items, &cells)?;
+                    let mut cells = take_lists(self.bytes, field, row, &mut rests, &mut room)?;
+                    self.sink.containers(column, &mut room);
+                    self.column(field.kind, items, &mut cells)?;
                 }
                 Shape::Map(entry) if let Some((parts, row)) = self.sink.entries(column) => {
                     let cells = take_lists(self.bytes, field, row, &mut rests, &mut room)?;
-                    self.sink.lists(column, &room);
+                    self.sink.containers(column, &mut room);
                     self.messages(&self.types.messages[entry], true, &parts, &cells)?;
                 }
                 _ => self.repeated_one_by_one(field, column, &mut rests)?,
@@ -153,39 +153,75 @@ fn take_singles<'c>(
     absent: Option<u64>,
     rests: &mut [Cell],
     room: &'c mut [Cell],
-) -> Option<&'c [Cell]> {
-    let (tag, mut count) = (Tag::new(field.number, field.wire), 0);
-    let (default, has_default) = (absent.unwrap_or_default(), absent.is_some());
-    // Each arm has a loop of its own. Fields are absent at random, so a short one takes no jump.
+) -> Option<&'c mut [Cell]> {
+    let tag = Tag::new(field.number, field.wire);
+    // Each wire type gets loops of its own.
     macro_rules! each_as {
         ($($name:ident),*) => {
             match field.wire {
-                $(Wire::$name => for rest in rests {
-                    let (is_present, first) = tag.peek(bytes, rest.span());
-                    let (at, first) = (rest.start as usize, first * u8::from(is_present));
-                    let from = at + tag.size * usize::from(is_present);
-                    let after = from + usize::from(is_present);
-                    let (bits, start, end) = match Wire::$name {
-                        Wire::Sized if first < 0x80 => (0, after, after + usize::from(first)),
-                        Wire::Varint if first < 0x80 => {
-                            (select_unpredictable(is_present, first.into(), default), at, after)
-                        }
-                        wire if is_present => value_at::<true>(bytes, from, wire)?,
-                        _ => (default, at, at),
-                    };
-                    (end <= rest.end as usize).then_some(())?;
-                    rest.start = end as u32;
-                    room[count] = Cell { row: rest.row, bits, start: start as u32, end: end as u32 };
-                    count += usize::from(is_present | has_default);
-                })*
+                $(Wire::$name => take_as(bytes, (tag, || Wire::$name), absent, rests, room),)*
+                _ => rests.iter().all(|rest| !tag.peek(bytes, rest.span()).0).then_some(0),
             }
         };
     }
-    each_as!(Varint, Fixed64, Sized, Fixed32, Group, GroupEnd);
-    Some(&room[..count])
+    let count = each_as!(Varint, Fixed64, Sized, Fixed32)?;
+    Some(&mut room[..count])
+}
+
+#[inline(never)]
+fn take_as(
+    bytes: &[u8],
+    (tag, wire): (Tag, impl Fn() -> Wire),
+    absent: Option<u64>,
+    rests: &mut [Cell],
+    room: &mut [Cell],
+) -> Option<usize> {
+    let mut count = 0;
+    // Most fields are in every message, which takes half as many steps.
+    for (rest, cell) in rests.iter_mut().zip(&mut *room) {
+        if !tag.peek(bytes, rest.span()).0 {
+            break;
+        }
+        *cell = take_tagged(bytes, (&tag, wire()), rest)?;
+        count += 1;
+    }
+    let (default, has_default) = (absent.unwrap_or_default(), absent.is_some());
+    // The others are absent at random, so a short one takes no jump.
+    for rest in &mut rests[count..] {
+        let (is_present, first) = tag.peek(bytes, rest.span());
+        let (at, first) = (rest.start as usize, first * u8::from(is_present));
+        let from = at + tag.size * usize::from(is_present);
+        let after = from + usize::from(is_present);
+        let value = match wire() {
+            Wire::Sized if first < 0x80 => (0, after, after + usize::from(first)),
+            Wire::Varint if first < 0x80 => {
+                (select_unpredictable(is_present, first.into(), default), at, after)
+            }
+            wire if is_present => value_at::<true>(bytes, from, wire)?,
+            _ => (default, at, at),
+        };
+        room[count] = take(rest, value)?;
+        count += usize::from(is_present | has_default);
+    }
+    Some(count)
+}
+
+/// Moves `rest` past a value, unless that ends outside it.
+#[inline(always)]
+fn take(rest: &mut Cell, (bits, start, end): (u64, usize, usize)) -> Option<Cell> {
+    rest.start = end as u32;
+    let cell = Cell { row: rest.row, bits, start: start as u32, end: end as u32 };
+    (end <= rest.end as usize).then_some(cell)
+}
+
+/// The field that `rest` starts with, after its tag.
+#[inline(always)]
+fn take_tagged(bytes: &[u8], (tag, wire): (&Tag, Wire), rest: &mut Cell) -> Option<Cell> {
+    take(rest, value_at::<true>(bytes, rest.start as usize + tag.size, wire)?)
 }
 
 /// Returns the items, and leaves where each list ends in `lists`.
+#[inline(never)]
 fn take_lists(
     bytes: &[u8],
     field: &Field,
@@ -193,22 +229,24 @@ fn take_lists(
     rests: &mut [Cell],
     lists: &mut [Cell],
 ) -> Option<Vec<Cell>> {
-    let mut items = Vec::with_capacity(4 * rests.len());
+    let (wire, mut items) = (field.wire, Vec::with_capacity(4 * rests.len()));
+    let [tag, packed_tag] = [wire, Wire::Sized].map(|wire| Tag::new(field.number, wire));
+    let mut add = |item: Cell| {
+        items.push(Cell { row: first_row + items.len(), ..item });
+        first_row + items.len()
+    };
+    let mut end = first_row;
     for (rest, list) in rests.iter_mut().zip(lists) {
-        let mut tags = Tags::new(bytes, &raw(rest))?;
-        while tags.number() == field.number {
-            if field.wire.is_packable() && tags.is(Wire::Sized) {
-                let mut packed = Reader::new(bytes, &tags.take(Wire::Sized)?);
-                while !packed.is_done() {
-                    let bits = packed.bits(field.wire).ok()?;
-                    items.push(cell(first_row + items.len(), Raw::absent(0, bits)));
-                }
-            } else {
-                items.push(cell(first_row + items.len(), tags.take(field.wire)?));
+        while tag.peek(bytes, rest.span()).0 {
+            end = add(take_tagged(bytes, (&tag, wire), rest)?);
+        }
+        while wire.is_packable() && packed_tag.peek(bytes, rest.span()).0 {
+            let packed = &mut take_tagged(bytes, (&packed_tag, Wire::Sized), rest)?;
+            while packed.start < packed.end {
+                end = add(take(packed, value_at::<true>(bytes, packed.start as usize, wire)?)?);
             }
         }
-        rest.start = tags.tag_at as u32;
-        *list = cell(rest.row, Raw::absent(0, (first_row + items.len()) as u64));
+        (list.row, list.bits) = (rest.row, end as u64);
     }
     Some(items)
 }

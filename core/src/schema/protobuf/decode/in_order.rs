@@ -9,14 +9,20 @@ use crate::schema::protobuf::scan::Entry;
 use crate::schema::protobuf::types::{Field, Form, Kind, MessageType, Shape};
 use crate::schema::protobuf::wire::{Raw, Tags, Wire};
 use crate::schema::{Sink, Value};
+use crate::wire::varint;
 
 /// The timestamp or duration that `content` holds.
 #[inline(always)]
 pub(super) fn time_of(form: Form, bytes: &[u8], content: &Raw) -> Option<Value<'static>> {
-    let mut tags = Tags::new(bytes, content)?;
-    let seconds = if tags.number() == 1 { tags.take(Wire::Varint)?.bits } else { 0 };
-    let nanos = if tags.number() == 2 { tags.take(Wire::Varint)?.bits } else { 0 };
-    time(form, seconds as i64, nanos as i32).filter(|_| tags.is_done())
+    let (mut at, end) = (content.start as usize, content.end as usize);
+    let mut parts = [0; 2];
+    for (part, tag) in parts.iter_mut().zip([1 << 3, 2 << 3]) {
+        if at < end && bytes[at] == tag {
+            // It sees all the bytes, so that it can load eight at once near the end too.
+            (*part, at) = varint::read_at_once::<10>(bytes, at + 1)?;
+        }
+    }
+    time(form, parts[0] as i64, parts[1] as i32).filter(|_| at == end)
 }
 
 impl<'a, S: Sink> Decoder<'a, '_, S> {

@@ -58,7 +58,7 @@ pub fn decode_in_order(
 pub fn decode_by_column(
     types: &Types,
     message: usize,
-    (bytes, payloads): (&[u8], &[crate::schema::Cell]),
+    (bytes, payloads): (&[u8], &mut [crate::schema::Cell]),
     options: Options,
     sink: &mut impl crate::schema::ColumnSink,
     column: usize,
