@@ -7,12 +7,17 @@ use crate::codec::Compression;
 use crate::record::{Batch, BatchHeader, Decoder, OwnedRecords, Records, Transaction};
 use crate::wire::Cursor;
 
-/// A small batch has fewer records and bytes than this.
+/// A small batch has fewer records than this.
 pub(crate) const FEW_RECORDS: u32 = 32;
-const SMALL_SIZE: usize = 8 << 10;
-/// No batch is added once there are so many records or bytes.
+/// No batch is added once there are so many records, or so many times the bytes of a small batch.
 const ENOUGH_RECORDS: usize = 256;
-const ENOUGH_SIZE: usize = 64 << 10;
+const ENOUGH_BATCHES: usize = 8;
+
+/// A small batch has fewer bytes than this. A table works on each column for each batch, so a wide
+/// one gains even where more is copied.
+pub(super) fn small_size(row_size: usize) -> usize {
+    (16 * row_size).clamp(8 << 10, 32 << 10)
+}
 
 /// One thread's copy of the records that were merged last.
 #[derive(Default)]
@@ -28,7 +33,7 @@ impl Merger {
     pub fn merge<'p>(
         &mut self,
         (piece, start): (&'p Piece, usize),
-        (filter, wanted): (&Filter, usize),
+        (filter, wanted, small_size): (&Filter, usize, usize),
         (decoder, limit): (&mut Decoder, usize),
         mut previous_offset: Option<i64>,
     ) -> Option<(Batch<'p>, &'p [u8])> {
@@ -37,10 +42,11 @@ impl Merger {
         // The open records are told of by producer.
         (transaction != Some(Transaction::Open)).then_some(())?;
         let (mut first, mut last, mut end) = (None::<BatchHeader>, &[][..], start);
+        let enough_size = ENOUGH_BATCHES * small_size;
         self.0.clear();
         while self.records().len() < wanted.min(ENOUGH_RECORDS)
-            && self.records().body().len() < ENOUGH_SIZE
-            && let Some(bytes) = piece.batch_at(end).filter(|it| it.len() < SMALL_SIZE)
+            && self.records().body().len() < enough_size
+            && let Some(bytes) = piece.batch_at(end).filter(|it| it.len() < small_size)
         {
             let mut unobserved = ();
             let mut cursor = Cursor::new(bytes, 0, &mut unobserved);
@@ -61,7 +67,7 @@ impl Merger {
             if !is_usual || !first.as_ref().is_none_or(is_alike) {
                 break;
             }
-            match decoder.decode(bytes, cursor, &mut header, limit.min(ENOUGH_SIZE)) {
+            match decoder.decode(bytes, cursor, &mut header, limit.min(enough_size)) {
                 Ok(decoded) if decoded.flaw.is_none() && is_passed => {}
                 Ok(decoded) if decoded.flaw.is_none() => self.0.append(decoded.records()),
                 _ => break,

@@ -1,6 +1,6 @@
 //! Shows the selected batches and records of one piece to a job.
 
-use super::merge::Merger;
+use super::merge::{Merger, small_size};
 use super::order::is_suspicious_step;
 use super::prepared::Testers;
 use super::{Filter, Job, Piece, ReadOptions, Scope, Step, Uncommitted};
@@ -95,7 +95,7 @@ fn visit_batches(
             };
             // The reading engine is kept small, and has no job that would gain.
             let may_merge = cfg!(feature = "complete") && merges;
-            match may_merge.then(|| selection.merge(&piece, at, worker)).flatten() {
+            match may_merge.then(|| selection.merge((&piece, at), row_size, worker)).flatten() {
                 Some((batch, last)) => {
                     let Worker { merger, testers, .. } = worker;
                     selection.show(&piece.origin, (&batch, merger.records()), testers, show);
@@ -213,13 +213,13 @@ impl Selection<'_> {
     /// The small batches from `at` on as one, and the last of them.
     fn merge<'p>(
         &self,
-        piece: &'p Piece,
-        at: usize,
+        place: (&'p Piece, usize),
+        row_size: usize,
         Worker { decoder, merger, .. }: &mut Worker,
     ) -> Option<(Batch<'p>, &'p [u8])> {
         let (limit, previous) = (self.options.batch_size_limit(), self.previous_offset);
         let room = usize::try_from(self.skip.saturating_add(self.take)).unwrap_or(usize::MAX);
-        merger.merge((piece, at), (self.filter, room), (decoder, limit), previous)
+        merger.merge(place, (self.filter, room, small_size(row_size)), (decoder, limit), previous)
     }
 
     /// Counts the records that the filter would select in a batch that is left out, and the bytes

@@ -7,14 +7,20 @@ use super::column::Column;
 use super::columns::Columns;
 use super::tree::{Kind, Tree};
 
+/// A map with more keys than this is always checked with a set.
+const FEW_KEYS: usize = 32;
+
 impl Columns {
     /// Of each map of `node` from row `first` on, keeps only the last entry with each key.
     pub fn drop_repeated_keys(&mut self, tree: &Tree, node: usize, first: usize) {
         let (children, ends) = (&tree.nodes[node].children, &self.all[node].words[first..]);
         let (keys, start) = (&self.all[children[0]], ends[0] as usize);
+        let Some(suspects) = keys.may_repeat(ends) else { return };
         let mut kept = Vec::new();
         for entries in ends.array_windows().map(|&[start, end]| start as usize..end as usize) {
-            if keys.may_repeat(entries.clone()) {
+            if entries.len() > FEW_KEYS
+                || suspects[entries.start - start..entries.end - start].contains(&true)
+            {
                 let mut later = HashSet::new();
                 for entry in entries.rev().filter(|&entry| !later.insert(keys.key(entry))) {
                     kept.resize(self.all[node].end() as usize - start, true);
@@ -61,19 +67,31 @@ impl Column {
         }
     }
 
-    /// False for most small maps without a repeated key, at a fraction of the cost of a set.
-    #[inline(always)]
-    fn may_repeat(&self, rows: std::ops::Range<usize>) -> bool {
-        let hash =
-            |(word, bytes): (i64, &[u8])| twox_hash::XxHash3_64::oneshot(bytes) ^ word as u64;
-        const FEW: usize = 32;
-        let mut hashes = [0; FEW];
-        rows.len() > FEW
-            || rows.len() > 1
-                && rows.enumerate().any(|(place, row)| {
-                    hashes[place] = hash(self.key(row));
-                    hashes[..place].contains(&hashes[place])
-                })
+    /// For each key of the maps with these `ends`, whether a near one of its map has the same hash.
+    /// `None` if no map needs a closer look. A loop over each map would mispredict its end.
+    fn may_repeat(&self, ends: &[i64]) -> Option<Vec<bool>> {
+        let (start, end) = (ends[0] as usize, ends[ends.len() - 1] as usize);
+        let (mut hashes, mut longest) = (vec![0u32; end - start + 1], 0);
+        for &[first, end] in ends.array_windows() {
+            (hashes[end as usize - start], longest) = (1, longest.max((end - first) as usize));
+        }
+        hashes.pop();
+        let mut map = 0u32;
+        for (row, hash) in (start..).zip(&mut hashes) {
+            let (word, bytes) = self.key(row);
+            map += *hash;
+            let own = twox_hash::XxHash3_64::oneshot(bytes) ^ word as u64;
+            *hash = own as u32 ^ map.wrapping_mul(0x9e37_79b9);
+        }
+        let mut suspects = vec![false; hashes.len()];
+        for distance in 1..longest.min(FEW_KEYS) {
+            for (suspect, (own, later)) in
+                suspects.iter_mut().zip(hashes.iter().zip(&hashes[distance..]))
+            {
+                *suspect |= own == later;
+            }
+        }
+        (longest > FEW_KEYS || suspects.contains(&true)).then_some(suspects)
     }
 
     fn retain(&mut self, first: usize, kept: &[bool]) {

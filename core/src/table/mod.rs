@@ -33,6 +33,7 @@ mod fields;
 mod filler;
 mod key;
 mod latest;
+mod many;
 mod maps;
 mod mixed;
 mod payloads;

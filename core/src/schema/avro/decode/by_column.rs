@@ -109,9 +109,16 @@ impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
         }
     }
 
+    #[expect(clippy::redundant_closure, reason = "the function itself would stay a call")]
     fn texts(&mut self, column: usize, rests: &mut [Cell]) -> Option<()> {
         let bytes = self.input.bytes;
-        self.sink.texts(column, rests, bytes, take_prefixed)
+        self.sink.texts(
+            column,
+            rests,
+            bytes,
+            #[inline(always)]
+            |bytes, rest| take_prefixed(bytes, rest),
+        )
     }
 
     fn fields(&mut self, record: &Record, columns: &[usize], rests: &mut [Cell]) -> Option<()> {
