@@ -29,7 +29,6 @@ pub(crate) const UPKEEP_SETTINGS: [&str; 11] = [
     "segment.ms",
 ];
 
-#[cfg(feature = "complete")]
 impl Partition {
     /// Those of [`UPKEEP_SETTINGS`] that KRaft's log has for its topic.
     pub fn settings(&self) -> BTreeMap<String, String> {
