@@ -116,8 +116,8 @@ test("encoding takes a later version as soon as it is added", () => {
   assert.equal(encode(5, { schemas: own, schemaId: 1 })[4], 1);
 });
 
-test("a record type that is met often gives the same plain objects", () => {
-  const odd = ['"];throw 1;//', "\u2028", "0", "constructor", "__proto__", "after"];
+function decodeOften(oddest) {
+  const odd = ['"];throw 1;//', "\u2028", "0", "constructor", oddest, "after"];
   const lines = odd.map(
     (name, at) => `optional int64 f${at} = ${at + 1} [json_name = ${JSON.stringify(name)}];`,
   );
@@ -125,16 +125,23 @@ test("a record type that is met often gives the same plain objects", () => {
   const record = {
     type: "record",
     name: "Odd",
-    fields: odd.map((name) => ({ name, type: "long" })),
+    fields: odd.map((name) => ({
+      name,
+      type: name === "constructor" ? { type: "map", values: "long" } : "long",
+    })),
   };
   const both = new Schemas([
     { id: 1, schema: JSON.stringify(record) },
     { id: 2, schemaType: "PROTOBUF", schema: proto },
   ]);
   const numbers = [0, -1, 2 ** 31, -(2 ** 49) + 1, 2 ** 49 - 1, 2 ** 53 - 1];
+  const member = (name, number) => [
+    name,
+    name === "constructor" ? (number ? { number } : {}) : number,
+  ];
   const values = Array.from({ length: 600 }, (_, n) =>
     n % 2
-      ? Object.fromEntries(odd.map((name, at) => [name, numbers[(n + at) % numbers.length]]))
+      ? Object.fromEntries(odd.map((name, at) => member(name, numbers[(n + at) % numbers.length])))
       : Object.fromEntries(odd.map((_, at) => [`f${at}`, `${n}`]).filter((_, at) => n & (2 << at))),
   );
   const payloads = values.map((it, n) => encode(it, { schemas: both, schemaId: n % 2 ? 1 : 2 }));
@@ -146,4 +153,7 @@ test("a record type that is met often gives the same plain objects", () => {
     values,
   );
   assert.equal(JSON.stringify(alone), JSON.stringify(values));
-});
+}
+
+test("a record type that is met often gives the same plain objects", () => decodeOften("plain"));
+test("so does one with a field named __proto__", () => decodeOften("__proto__"));

@@ -13,7 +13,7 @@ const OPS = 1 << OP_BITS;
 const USES_BEFORE_COMPILING = 200;
 
 type Members = Record<string, unknown>;
-type Maker = new (tape: Tape) => Members;
+type Maker = new (tape: Tape, leading: number) => Members;
 
 const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
 /** By the place of a record type: its maker, or how often it has been made without one. */
@@ -71,7 +71,7 @@ export class Tape {
     if (op === NUMBER) return this.#word();
     if (op === RECORD) return this.#record(operand);
     if (op === LIST) return this.#list();
-    if (op === MAP) return this.#fill({}, []);
+    if (op === MAP) return this.#fill({}, [], 0);
     if (op === JSON_TEXT) return parseExactly(this.#slice(operand));
     if (op === DATE) return new Date(this.#word());
     if (op === BIGINT) return BigInt(this.#slice(operand));
@@ -97,17 +97,22 @@ export class Tape {
 
   #record(type: number): Members {
     const fields = this.#names[type] as string[];
+    const leading = this.#word() | 0;
     const maker = makers[type] ?? 0;
-    if (typeof maker !== "number") return this.#fill(new maker(this), fields);
+    if (typeof maker !== "number") return this.#fill(new maker(this, leading), fields, 0);
     makers[type] = (maker === USES_BEFORE_COMPILING && compile(fields)) || maker + 1;
-    return this.#fill({}, fields);
+    return this.#fill({}, fields, leading);
   }
 
-  /** Adds the members that are left. */
-  #fill(members: Members, fields: string[]): Members {
-    while (!this.ends()) {
-      const isField = ((this.words[this.at] as number) & (OPS - 1)) === FIELD;
-      const key = (isField ? fields[(this.#word() - FIELD) / OPS] : this.next()) as string;
+  #key(fields: string[]): unknown {
+    const isField = ((this.words[this.at] as number) & (OPS - 1)) === FIELD;
+    return isField ? fields[(this.#word() - FIELD) / OPS] : this.next();
+  }
+
+  /** Adds the members that are left, of which the `leading` have no key. */
+  #fill(members: Members, fields: string[], leading: number): Members {
+    for (let index = 0; index < leading || !this.ends(); index++) {
+      const key = (index < leading ? fields[index] : this.#key(fields)) as string;
       const value = this.next();
       // An assignment would change the prototype.
       if (key === "__proto__")
@@ -129,12 +134,12 @@ export class Tape {
  */
 function compile(fields: string[]): Maker | undefined {
   const set = (name: string, index: number) =>
-    name === "__proto__"
-      ? ""
-      : `if (tape.takes(${FIELD + OPS * index})) this[${JSON.stringify(name)}] = tape.next();`;
+    `if (leading > ${index} || tape.takes(${FIELD + OPS * index}))
+      this[${JSON.stringify(name)}] = tape.next();`;
+  if (!mayCompile || fields.includes("__proto__")) return undefined;
   try {
-    const maker = mayCompile ? new Function("tape", fields.map(set).join("\n")) : undefined;
-    return maker && (Object.assign(maker, { prototype: Object.prototype }) as unknown as Maker);
+    const maker = new Function("tape", "leading", fields.map(set).join("\n"));
+    return Object.assign(maker, { prototype: Object.prototype }) as unknown as Maker;
   } catch {
     // Node has a flag that forbids it too.
     mayCompile = false;

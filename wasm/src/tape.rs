@@ -28,7 +28,8 @@ enum Op {
     List,
     /// A key and a value for each member follow.
     Map,
-    /// The same, where a key may be a field. Its operand is the place of the fields in [`names`].
+    /// Its operand is the place of its fields in [`names`]. The next word tells how many of them come
+    /// first, in order and with only their values. Then it is like a map, where a key may be a field.
     Record,
     Field,
     End,
@@ -80,8 +81,16 @@ fn place_of(names: Names) -> u32 {
     })
 }
 
-/// The lengths of a tape's words, bytes and binaries.
-type Mark = [usize; 3];
+/// The lengths of a tape's words, bytes, binaries and open records.
+type Mark = [usize; 4];
+
+struct OpenRecord {
+    /// The place of the word that gets `leading`.
+    at: usize,
+    /// The fields that have come in order, and whether nothing else has.
+    leading: usize,
+    is_in_order: bool,
+}
 
 #[derive(Default)]
 pub struct Tape {
@@ -89,6 +98,7 @@ pub struct Tape {
     pub bytes: Vec<u8>,
     /// Those of the open unit, which go after its text.
     binaries: Vec<u8>,
+    records: Vec<OpenRecord>,
     /// Gives `Date`, `Uint8Array`, `bigint` and `NaN` where JSON has strings.
     pub is_native: bool,
     value_start: Mark,
@@ -119,17 +129,18 @@ impl Tape {
     }
 
     pub fn clear(&mut self) {
-        self.truncate([0; 3]);
+        self.truncate([0; 4]);
     }
 
     fn mark(&self) -> Mark {
-        [self.words.len(), self.bytes.len(), self.binaries.len()]
+        [self.words.len(), self.bytes.len(), self.binaries.len(), self.records.len()]
     }
 
-    fn truncate(&mut self, [words, bytes, binaries]: Mark) {
+    fn truncate(&mut self, [words, bytes, binaries, records]: Mark) {
         self.words.truncate(words);
         self.bytes.truncate(bytes);
         self.binaries.truncate(binaries);
+        self.records.truncate(records);
     }
 
     #[inline(always)]
@@ -177,6 +188,16 @@ impl Tape {
     fn op_with_names(&mut self, op: Op, owner: &Name, names: impl Fn() -> Names) {
         let place = || place_of(names());
         self.op_with(op, owner.cached(place).map_or_else(place, |it| *it).into());
+    }
+
+    #[inline(never)]
+    fn name_field(&mut self, index: usize) {
+        self.leave_order();
+        self.op_with(Op::Field, index as i64);
+    }
+
+    fn leave_order(&mut self) {
+        self.records.last_mut().into_iter().for_each(|open| open.is_in_order = false);
     }
 
     #[inline(never)]
@@ -265,14 +286,22 @@ impl Sink for Tape {
     fn begin_record(&mut self, record: &RecordType) {
         let fields = || Names::Fields(record.fields.iter().map(|it| it.as_str().into()).collect());
         self.op_with_names(Op::Record, &record.name, fields);
+        self.records.push(OpenRecord { at: self.words.len(), leading: 0, is_in_order: true });
+        self.words.push(0.0);
     }
 
     #[inline(always)]
     fn field(&mut self, index: usize, _: &Name) {
-        self.op_with(Op::Field, index as i64);
+        match self.records.last_mut() {
+            Some(open) if open.is_in_order && open.leading == index => open.leading += 1,
+            _ => self.name_field(index),
+        }
     }
 
     fn end_record(&mut self) {
+        if let Some(OpenRecord { at, leading, .. }) = self.records.pop() {
+            self.words[at] = leading as f64;
+        }
         self.op(Op::End);
     }
 
@@ -289,6 +318,7 @@ impl Sink for Tape {
     }
 
     fn key(&mut self, key: &str, _: Range<usize>) {
+        self.leave_order();
         self.op_with_text(Op::Text, key);
     }
 

@@ -92,6 +92,7 @@ pub(crate) trait ColumnSink: Sink {
 
 /// What one branch of a union holds.
 #[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "table"), expect(dead_code))]
 pub(crate) enum Branched<'a> {
     Record(&'a RecordType),
     /// Values like this one.
