@@ -77,6 +77,19 @@ def test_an_array_in_blocks_that_state_their_sizes(blocks, tmp_path):
     assert_column(log.to_arrow(), "value", [seeds, []] * 20 + [None])
 
 
+@pytest.mark.parametrize(
+    ("kind", "item"), [("float", 0.5), ("long", -300), ("boolean", True), ("string", "ivy")]
+)
+def test_long_lists_among_short_ones_and_one_that_is_cut_short(kind, item, tmp_path):
+    schema = record("Row", items={"type": "array", "items": kind}, last="int")
+    lengths = random.Random(1).choices([0, 1, 2, 8, 9, 70], k=250)
+    rows = [{"items": [item] * length, "last": n} for n, length in enumerate([*lengths, 70])]
+    payloads = [framed(1, schema, it) for it in rows]
+    payloads[-1], rows[-1] = payloads[-1][:-9], None
+    log = log_of(payloads, per_batch=100, schemas=schemas_of(tmp_path, json.dumps(schema)))
+    assert_column(log.to_arrow(), "value", rows)
+
+
 def test_texts_of_any_length_among_nulls(tmp_path):
     schema = record("Label", text=["null", "string"], seal=["null", "bytes"])
     rng, lengths = random.Random(1), [0, 1, 15, 16, 17, 31, 32, 33, 63, 64, 500, 1100]

@@ -133,12 +133,18 @@ impl Tail<'_> {
     /// Adds the first `length` of `source`, and returns where they end.
     #[inline(always)]
     fn store(&mut self, source: &[u8], length: usize) -> i64 {
-        match (source.first_chunk::<SHORT>(), self.bytes.get_mut(self.end..self.end + SHORT)) {
-            (Some(padded), Some(room)) if length <= SHORT => room.copy_from_slice(padded),
-            _ => store_exactly(self.bytes, self.end, &source[..length]),
+        if !(self.copy::<SHORT>(source, length) || self.copy::<{ 2 * SHORT }>(source, length)) {
+            store_exactly(self.bytes, self.end, &source[..length]);
         }
         self.end += length;
         self.end as i64
+    }
+
+    /// Copies `N` bytes, if there are so many, they have room and `length` is no more.
+    #[inline(always)]
+    fn copy<const N: usize>(&mut self, source: &[u8], length: usize) -> bool {
+        let room = self.bytes.get_mut(self.end..self.end + N).filter(|_| length <= N);
+        room.zip(source.get(..N)).map(|(room, padded)| room.copy_from_slice(padded)).is_some()
     }
 }
 
@@ -146,10 +152,11 @@ impl Tail<'_> {
 #[inline(never)]
 fn store_exactly(bytes: &mut Vec<u8>, at: usize, more: &[u8]) {
     let end = at + more.len();
-    if end + SHORT <= bytes.len() {
+    if end + 2 * SHORT <= bytes.len() {
         return bytes[at..end].copy_from_slice(more);
     }
     bytes.truncate(at);
     bytes.extend_from_slice(more);
-    bytes.resize(end + ROOM, 0);
+    // Long values tend to follow one another, and need no room.
+    bytes.resize(end + if more.len() > 2 * SHORT { 0 } else { ROOM }, 0);
 }

@@ -19,7 +19,7 @@ impl Columns {
         let mut kept = Vec::new();
         for entries in ends.array_windows().map(|&[start, end]| start as usize..end as usize) {
             if entries.len() > FEW_KEYS
-                || suspects[entries.start - start..entries.end - start].contains(&true)
+                || suspects[entries.start - start..entries.end - start].contains(&1)
             {
                 let mut later = HashSet::new();
                 for entry in entries.rev().filter(|&entry| !later.insert(keys.key(entry))) {
@@ -67,13 +67,15 @@ impl Column {
         }
     }
 
-    /// For each key of the maps with these `ends`, whether a near one of its map has the same hash.
+    /// For each key of the maps with these `ends`, 1 if a near one of its map has the same hash.
     /// `None` if no map needs a closer look. A loop over each map would mispredict its end.
-    fn may_repeat(&self, ends: &[i64]) -> Option<Vec<bool>> {
+    fn may_repeat(&self, ends: &[i64]) -> Option<Vec<u32>> {
         let (start, end) = (ends[0] as usize, ends[ends.len() - 1] as usize);
-        let (mut hashes, mut longest) = (vec![0u32; end - start + 1], 0);
+        let (mut hashes, mut longest, mut has_large) = (vec![0u32; end - start + 1], 0, false);
         for &[first, end] in ends.array_windows() {
-            (hashes[end as usize - start], longest) = (1, longest.max((end - first) as usize));
+            let length = (end - first) as usize;
+            (hashes[end as usize - start], has_large) = (1, has_large || length > FEW_KEYS);
+            longest = longest.max(if length > FEW_KEYS { 0 } else { length });
         }
         hashes.pop();
         let mut map = 0u32;
@@ -83,15 +85,15 @@ impl Column {
             let own = twox_hash::XxHash3_64::oneshot(bytes) ^ word as u64;
             *hash = own as u32 ^ map.wrapping_mul(0x9e37_79b9);
         }
-        let mut suspects = vec![false; hashes.len()];
-        for distance in 1..longest.min(FEW_KEYS) {
+        let mut suspects = vec![0; hashes.len()];
+        for distance in 1..longest {
             for (suspect, (own, later)) in
                 suspects.iter_mut().zip(hashes.iter().zip(&hashes[distance..]))
             {
-                *suspect |= own == later;
+                *suspect |= u32::from(own == later);
             }
         }
-        (longest > FEW_KEYS || suspects.contains(&true)).then_some(suspects)
+        (has_large || suspects.contains(&1)).then_some(suspects)
     }
 
     fn retain(&mut self, first: usize, kept: &[bool]) {

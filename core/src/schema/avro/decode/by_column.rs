@@ -3,8 +3,8 @@
 //! It gives up at any error, and leaves the verdict to decoding them one by one.
 
 use super::Decoder;
-use super::cut::{cut_items, take_array, take_long, take_prefixed, take_symbol};
-use crate::limits::MAX_EMPTY_VALUES;
+use super::cut::{cut_items, long_of, take_array, take_long, take_prefixed, take_symbol};
+use crate::limits::{MAX_EMPTY_VALUES, MAX_VALUE_DEPTH};
 use crate::schema::avro::input::Input;
 use crate::schema::avro::resolve::{Branch, Op, Record};
 use crate::schema::{Branched, Cell, ColumnSink, Value};
@@ -15,15 +15,10 @@ const MAX_BRANCHES: usize = 64;
 impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
     /// Each payload must hold exactly one value.
     pub fn root_by_column(&mut self, column: usize, payloads: &mut [Cell]) -> Option<()> {
-        self.whole(0, column, payloads)?;
+        self.column(0, column, payloads)?;
+        let are_whole = payloads.iter().fold(true, |all, rest| all & (rest.start == rest.end));
         // The count is of all payloads together, so it can only be too high.
-        (self.empty_values <= MAX_EMPTY_VALUES).then_some(())
-    }
-
-    /// Takes the one value that each cell spans.
-    fn whole(&mut self, op: usize, column: usize, cells: &mut [Cell]) -> Option<()> {
-        self.column(op, column, cells)?;
-        cells.iter().fold(true, |all, rest| all & (rest.start == rest.end)).then_some(())
+        (are_whole && self.empty_values <= MAX_EMPTY_VALUES).then_some(())
     }
 
     /// Takes one value off the front of each of `rests`.
@@ -94,7 +89,12 @@ impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
                         cut_items((ops, bytes), (false, *item), first_row, rests) =>
             {
                 self.sink.containers(column, rests);
-                self.items(*item, items, cells)
+                match ops[*item] {
+                    Op::Int | Op::Long => {
+                        self.integers(matches!(ops[*item], Op::Long), items, cells)
+                    }
+                    _ => self.items(*item, items, cells),
+                }
             }
             Op::Map(value)
                 if let Some(([keys, values], first_row)) = self.sink.entries(column)
@@ -200,9 +200,16 @@ impl<'a, S: ColumnSink> Decoder<'a, '_, S> {
     /// The items of arrays or maps have been cut out, and are a column like any other.
     fn items(&mut self, op: usize, column: usize, mut cells: Vec<Cell>) -> Option<()> {
         self.descend().ok()?;
-        self.whole(op, column, &mut cells)?;
+        self.column(op, column, &mut cells)?;
         self.depth -= 1;
         Some(())
+    }
+
+    /// Cutting an array's integers has read them already.
+    fn integers(&mut self, is_long: bool, column: usize, mut cells: Vec<Cell>) -> Option<()> {
+        (self.depth < MAX_VALUE_DEPTH).then_some(())?;
+        self.sink
+            .values(column, &mut cells, move |it| long_of(it.bits, is_long).map(Value::Integer))
     }
 
     fn one_by_one(&mut self, op: usize, column: usize, rests: &mut [Cell]) -> Option<()> {

@@ -16,6 +16,11 @@ use crate::wire::varint;
 pub(super) fn take_long(bytes: &[u8], rest: &mut Cell, is_long: bool) -> Option<i64> {
     let (zigzag, end) = varint::read_at_once::<10>(bytes, rest.start as usize)?;
     move_to(rest, end)?;
+    long_of(zigzag, is_long)
+}
+
+#[inline(always)]
+pub(super) fn long_of(zigzag: u64, is_long: bool) -> Option<i64> {
     (is_long || zigzag <= u32::MAX.into()).then(|| varint::unzigzag(zigzag))
 }
 
@@ -66,7 +71,10 @@ fn sound<T>(result: Decoding<T>) -> Option<T> {
     if let Ok(value) = result { Some(value) } else { None }
 }
 
-/// An array or map that has items left.
+/// A loop over so few items would spend most of its time on mispredicting its end.
+const FEW_ITEMS: usize = 8;
+
+/// A short array or map that has items left.
 #[derive(Clone, Copy, Default)]
 struct Open {
     /// The places of the list, of its next item, and of the item after its last.
@@ -76,11 +84,8 @@ struct Open {
 }
 
 /// Takes an array or map off each of `rests`, and leaves the row after its last item in its `bits`.
-/// Returns a cell for each item, which spans its key too. `None`, with nothing taken, at an error or
-/// a second block.
-///
-/// It takes the first item of each list, then the second, since a loop over one list mispredicts its end.
-#[inline(never)]
+/// Returns a cell for each item, which spans its key too; an array's `int` or `long` is in `bits`.
+/// `None`, with nothing taken, at an error or where a short block is not the last.
 pub(super) fn cut_items(
     (ops, bytes): (&[Op], &[u8]),
     (has_keys, item): (bool, usize),
@@ -89,44 +94,59 @@ pub(super) fn cut_items(
 ) -> Option<Vec<Cell>> {
     // A wrong count must not walk the rest of the batch. The word more is for a last number.
     let bytes = &bytes[..bytes.len().min(rests.last()?.end as usize + size_of::<u64>())];
+    macro_rules! cut {
+        (|$at:ident| $end:expr) => {
+            cut_with(
+                bytes,
+                first_row,
+                rests,
+                #[inline(always)]
+                move |$at| Some($end),
+            )
+        };
+    }
+    // The usual items get loops of their own.
+    match &ops[item] {
+        item if has_keys => cut!(|at| (0, end_of(ops, item, (bytes, end_of_text(bytes, at)?), 0)?)),
+        Op::String => cut!(|at| (0, end_of_text(bytes, at)?)),
+        Op::Int | Op::Long => cut!(|at| varint::read_at_once::<10>(bytes, at)?),
+        item @ (Op::Boolean | Op::Float | Op::Double) => {
+            let size = end_of(ops, item, (bytes, 0), 0)?;
+            cut!(|at| (0, at + size))
+        }
+        item => cut!(|at| (0, end_of(ops, item, (bytes, at), 0)?)),
+    }
+}
+
+/// `read_item` gives the bits and the end of the item at a position.
+#[inline(never)]
+fn cut_with(
+    bytes: &[u8],
+    first_row: usize,
+    rests: &mut [Cell],
+    read_item: impl Fn(usize) -> Option<(u64, usize)> + Copy,
+) -> Option<Vec<Cell>> {
     let (mut lists, mut open) = (rests.to_vec(), vec![Open::default(); rests.len()]);
-    let (mut total, mut open_count, mut stated_ends) = (0, 0, Vec::new());
+    let (mut items, mut total, mut open_count) = (Vec::new(), 0, 0);
     for (place, list) in lists.iter_mut().enumerate() {
-        let (count, at) = count_at(bytes, list.start as usize).or_else(|| {
-            let input = &mut Input::new(bytes, list.start as usize);
-            let (count, size) = input.block().ok()?;
-            stated_ends.push((place, input.at + size?));
-            Some((i32::try_from(count).ok()? as usize, input.at))
-        })?;
-        // Each item takes a byte.
-        (at + count <= list.end as usize).then_some(())?;
-        let next = total;
-        total += count as u32;
-        (list.start, list.bits) = (at as u32, first_row as u64 + u64::from(total));
-        open[open_count] = Open { list: place as u32, next, end: total };
-        open_count += usize::from(count > 0);
+        match count_at(bytes, list.start as usize) {
+            Some((count @ ..=FEW_ITEMS, at)) => {
+                move_to(list, at)?;
+                let (next, end) = (total as u32, (total + count) as u32);
+                open[open_count] = Open { list: place as u32, next, end };
+                (total, open_count) = (total + count, open_count + usize::from(count > 0));
+            }
+            _ => {
+                items.resize(total, Cell::default());
+                cut_one(bytes, list, (&mut items, first_row), read_item)?;
+                total = items.len();
+            }
+        }
+        list.bits = (first_row + total) as u64;
     }
     open.truncate(open_count);
-    let mut items = vec![Cell::default(); total as usize];
-    let cutting = (&mut lists[..], &mut items[..], first_row);
-    match (has_keys, &ops[item]) {
-        (false, Op::String) => {
-            cut_in_rounds(open.clone(), cutting, move |at| end_of_text(bytes, at))
-        }
-        (false, item) => cut_in_rounds(
-            open.clone(),
-            cutting,
-            #[inline(always)]
-            move |at| end_of(ops, item, (bytes, at), 0),
-        ),
-        (true, item) => cut_in_rounds(
-            open.clone(),
-            cutting,
-            #[inline(always)]
-            move |at| end_of(ops, item, (bytes, end_of_text(bytes, at)?), 0),
-        ),
-    }?;
-    stated_ends.iter().all(|&(place, end)| lists[place].start as usize == end).then_some(())?;
+    items.resize(total, Cell::default());
+    cut_in_rounds(open.clone(), (&mut lists, &mut items, first_row), read_item)?;
     for Open { list, .. } in open {
         (take_array(bytes, &mut lists[list as usize])? == [0]).then_some(())?;
     }
@@ -135,10 +155,32 @@ pub(super) fn cut_items(
 }
 
 #[inline(never)]
+fn cut_one(
+    bytes: &[u8],
+    list: &mut Cell,
+    (items, first_row): (&mut Vec<Cell>, usize),
+    read_item: impl Fn(usize) -> Option<(u64, usize)>,
+) -> Option<()> {
+    let end = blocks(bytes, list.start as usize, |mut at, count| {
+        let rows = first_row + items.len()..first_row + items.len() + count;
+        // Unlike a push for each item, this keeps the length in a register. After an error all that
+        // follows is past the bytes, and the block has no end.
+        items.extend(rows.map(|row| {
+            let (start, (bits, end)) = (at as u32, read_item(at).unwrap_or_default());
+            at = past(at, end, bytes).unwrap_or(bytes.len());
+            Cell { row, bits, start, end: at as u32 }
+        }));
+        Some(at)
+    });
+    move_to(list, end?)
+}
+
+/// Cuts the first item of each list, then the second, and so on.
+#[inline(never)]
 fn cut_in_rounds(
     mut open: Vec<Open>,
     (lists, items, first_row): (&mut [Cell], &mut [Cell], usize),
-    end_of_item: impl Fn(usize) -> Option<usize>,
+    read_item: impl Fn(usize) -> Option<(u64, usize)>,
 ) -> Option<()> {
     let mut open = &mut open[..];
     while !open.is_empty() {
@@ -147,9 +189,10 @@ fn cut_in_rounds(
             let Open { list, next, end } = open[place];
             let rest = lists.get_mut(list as usize)?;
             let start = rest.start;
-            move_to(rest, end_of_item(start as usize).filter(|&end| (start as usize) < end)?)?;
+            let (bits, after) = read_item(start as usize).filter(|it| (start as usize) < it.1)?;
+            move_to(rest, after)?;
             let row = first_row + next as usize;
-            *items.get_mut(next as usize)? = Cell { row, bits: 0, start, end: rest.start };
+            *items.get_mut(next as usize)? = Cell { row, bits, start, end: rest.start };
             *open.get_mut(kept)? = Open { list, next: next + 1, end };
             kept += usize::from(next + 1 < end);
         }
@@ -163,13 +206,12 @@ fn end_of_text(bytes: &[u8], at: usize) -> Option<usize> {
     count_at(bytes, at).map(|(length, start)| start + length)
 }
 
-/// Where an array or map ends. Refuses an item that takes no bytes, so the items are no more than
-/// the bytes.
+/// Where an array or map ends. `end_of_items` gets the start and the count of each block.
 #[inline(always)]
 fn blocks(
     bytes: &[u8],
     mut at: usize,
-    mut end_of_item: impl FnMut(usize) -> Option<usize>,
+    mut end_of_items: impl FnMut(usize, usize) -> Option<usize>,
 ) -> Option<usize> {
     loop {
         let input = &mut Input::new(bytes, at);
@@ -177,12 +219,17 @@ fn blocks(
         if count == 0 {
             return Some(first);
         }
-        at = first;
-        for _ in 0..count {
-            at = end_of_item(at).filter(|&end| at < end && end < bytes.len())?;
-        }
+        (count < (bytes.len() - first) as u64).then_some(())?;
+        at = end_of_items(first, count as usize)?;
         size.is_none_or(|size| size == at - first).then_some(())?;
     }
+}
+
+/// The `end` of an item from `at`, unless that is outside `bytes`. Values without bytes are refused
+/// too: they have a limit, which only decoding one by one keeps count of.
+#[inline(always)]
+fn past(at: usize, end: usize, bytes: &[u8]) -> Option<usize> {
+    (at < end && end <= bytes.len()).then_some(end)
 }
 
 /// Where a value ends, which may be past the bytes. It is checked later, when it is decoded.
@@ -211,15 +258,18 @@ fn end_of(ops: &[Op], op: &Op, (bytes, at): (&[u8], usize), depth: usize) -> Opt
 #[inline(never)]
 fn end_of_nested(ops: &[Op], op: &Op, (bytes, at): (&[u8], usize), depth: usize) -> Option<usize> {
     (depth < MAX_VALUE_DEPTH).then_some(())?;
-    let end_at = |op: usize, at| end_of(ops, &ops[op], (bytes, at), depth);
     let end = match op {
         Op::Record(record) => record.steps.iter().try_fold(
             at,
             #[inline(always)]
             |at, step| end_of(ops, &ops[step.op], (bytes, at), depth),
         )?,
-        Op::Array(item) => blocks(bytes, at, |at| end_at(*item, at))?,
-        Op::Map(value) => blocks(bytes, at, |at| end_at(*value, end_of_text(bytes, at)?))?,
+        Op::Array(item) | Op::Map(item) => blocks(bytes, at, |at, count| {
+            (0..count).try_fold(at, |at, _| {
+                let value = if let Op::Map(_) = op { end_of_text(bytes, at)? } else { at };
+                past(at, end_of(ops, &ops[*item], (bytes, value), depth)?, bytes)
+            })
+        })?,
         _ => {
             let sink = &mut NullSink;
             let input = Input::new(bytes, at.min(bytes.len()));
@@ -228,6 +278,5 @@ fn end_of_nested(ops: &[Op], op: &Op, (bytes, at): (&[u8], usize), depth: usize)
             decoder.input.at
         }
     };
-    // Values without bytes have a limit, which only decoding one by one keeps count of.
-    (at < end && end <= bytes.len()).then_some(end)
+    past(at, end, bytes)
 }

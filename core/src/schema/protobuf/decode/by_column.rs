@@ -8,7 +8,7 @@ use super::in_order::time_of;
 use super::{Decoder, signed};
 use crate::limits::MAX_VALUE_DEPTH;
 use crate::schema::protobuf::types::{Field, Form, Kind, MessageType, Shape};
-use crate::schema::protobuf::wire::{Raw, Tag, Tags, Wire, value_at};
+use crate::schema::protobuf::wire::{Raw, Reader, Tag, Tags, Wire, value_at};
 use crate::schema::{Cell, ColumnSink, Value};
 
 #[inline(always)]
@@ -231,22 +231,32 @@ fn take_lists(
 ) -> Option<Vec<Cell>> {
     let (wire, mut items) = (field.wire, Vec::with_capacity(4 * rests.len()));
     let [tag, packed_tag] = [wire, Wire::Sized].map(|wire| Tag::new(field.number, wire));
-    let mut add = |item: Cell| {
-        items.push(Cell { row: first_row + items.len(), ..item });
-        first_row + items.len()
-    };
-    let mut end = first_row;
     for (rest, list) in rests.iter_mut().zip(lists) {
-        while tag.peek(bytes, rest.span()).0 {
-            end = add(take_tagged(bytes, (&tag, wire), rest)?);
-        }
-        while wire.is_packable() && packed_tag.peek(bytes, rest.span()).0 {
-            let packed = &mut take_tagged(bytes, (&packed_tag, Wire::Sized), rest)?;
-            while packed.start < packed.end {
-                end = add(take(packed, value_at::<true>(bytes, packed.start as usize, wire)?)?);
+        loop {
+            if tag.peek(bytes, rest.span()).0 {
+                let item = take_tagged(bytes, (&tag, wire), rest)?;
+                items.push(Cell { row: first_row + items.len(), ..item });
+            } else if wire.is_packable() && packed_tag.peek(bytes, rest.span()).0 {
+                let packed = take_tagged(bytes, (&packed_tag, Wire::Sized), rest)?;
+                take_packed(Reader::new(bytes, &raw(&packed)), wire, (&mut items, first_row))?;
+            } else {
+                break;
             }
         }
-        (list.row, list.bits) = (rest.row, end as u64);
+        (list.row, list.bits) = (rest.row, (first_row + items.len()) as u64);
     }
     Some(items)
+}
+
+#[inline(never)]
+fn take_packed(
+    mut packed: Reader<'_>,
+    wire: Wire,
+    (items, first_row): (&mut Vec<Cell>, usize),
+) -> Option<()> {
+    while !packed.is_done() {
+        let bits = packed.bits(wire).ok()?;
+        items.push(Cell { row: first_row + items.len(), bits, start: 0, end: 0 });
+    }
+    Some(())
 }
