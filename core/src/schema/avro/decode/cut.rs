@@ -161,13 +161,15 @@ fn cut_one(
     (items, first_row): (&mut Vec<Cell>, usize),
     read_item: impl Fn(usize) -> Option<(u64, usize)>,
 ) -> Option<()> {
+    // A wrong count must not ask for more cells than the payload has bytes.
+    let bytes = bytes.get(..list.end as usize)?;
     let end = blocks(bytes, list.start as usize, |mut at, count| {
         let rows = first_row + items.len()..first_row + items.len() + count;
-        // Unlike a push for each item, this keeps the length in a register. After an error all that
-        // follows is past the bytes, and the block has no end.
+        // Unlike a push for each item, this keeps the length in a register. So it cannot stop at an
+        // error, and goes on where nothing can be read.
         items.extend(rows.map(|row| {
             let (start, (bits, end)) = (at as u32, read_item(at).unwrap_or_default());
-            at = past(at, end, bytes).unwrap_or(bytes.len());
+            at = past(at, end, bytes).unwrap_or(i32::MAX as usize);
             Cell { row, bits, start, end: at as u32 }
         }));
         Some(at)
