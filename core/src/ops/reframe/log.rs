@@ -37,7 +37,8 @@ pub struct Reframing<E> {
     executor: E,
     pass: Pass,
     segments: Segments,
-    upkeeps: Upkeeps,
+    /// Made for the first key that is watched, which most runs never have.
+    upkeeps: Option<Upkeeps>,
     /// Whether each partition is compacted, if that is known.
     policies: HashMap<(Option<String>, Option<i32>), Option<bool>>,
     /// The count and the first places of the records with each obstacle.
@@ -86,7 +87,7 @@ impl<E: Executor> Reframing<E> {
             log: log.clone(),
             executor: executor.clone(),
             totals: ReframeReport { only_repaired, ..ReframeReport::default() },
-            upkeeps: Upkeeps::new(log, &filter),
+            upkeeps: None,
             policies: HashMap::new(),
             obstacles: BTreeMap::new(),
             findings: FindingList::default(),
@@ -102,8 +103,11 @@ impl<E: Executor> Reframing<E> {
         if !keys.is_empty() {
             let stated = self.job.options.cleanup_policy.map(|it| it == CleanupPolicy::Compact);
             let known = self.policies.entry((origin.topic.clone(), origin.partition));
-            let policy =
-                *known.or_insert_with(|| stated.or_else(|| self.upkeeps.of(origin).is_compacted));
+            let look_up = || {
+                let new = || Upkeeps::new(&self.log, &self.filter);
+                self.upkeeps.get_or_insert_with(new).of(origin).is_compacted
+            };
+            let policy = *known.or_insert_with(|| stated.or_else(look_up));
             if policy != Some(false) {
                 self.job.later.watch(keys, policy.is_some());
             }
