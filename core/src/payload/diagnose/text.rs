@@ -21,6 +21,7 @@ impl Case<'_> {
     pub(super) fn text(&self, text: &str) -> Reading {
         let json = serde_json::from_str::<Json>(text).ok();
         let unquoted = json.as_ref().and_then(Json::as_str).unwrap_or(text);
+        // An object is neither hex nor base64, and trying would copy it twice.
         if !text.starts_with('{')
             && let Some(reading) = self.encoded_frame(unquoted.trim())
         {

@@ -25,7 +25,8 @@ impl Cell {
 /// column never hears of is null.
 ///
 /// Deciding on a field's type once, and not for each value, is what makes this faster. The sink's loop
-/// does the reading, so that a value goes straight to its column; each cell is read once.
+/// does the reading, so that a value goes straight to its column. To read a cell again, a sink
+/// puts its `start` back.
 pub(crate) trait ColumnSink: Sink {
     /// The next value that comes as to any [`Sink`] goes here.
     fn go(&mut self, column: usize, row: usize);
