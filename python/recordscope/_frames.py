@@ -38,7 +38,7 @@ def as_table(column: Any) -> object:
     """A table of that one column, if it is in Arrow's memory already."""
     owner = type(column).__module__.partition(".")[0]
     if owner == "pyarrow":
-        return sys.modules["pyarrow"].table([column], names=["payload"])
+        return sys.modules["pyarrow"].Table.from_arrays([column], names=["payload"])
     if owner == "polars" or hasattr(getattr(column, "dtype", None), "pyarrow_dtype"):
         return column.to_frame("payload")
     return None
@@ -57,7 +57,9 @@ class Tabular:
 
     def to_arrow(self) -> pyarrow.Table:
         """All the rows as a `pyarrow.Table`."""
-        return library("pyarrow", "arrow").table(self._collect())
+        # `pyarrow.table` would import pandas, which takes longer than most logs do.
+        reader = library("pyarrow", "arrow").RecordBatchReader
+        return reader.from_stream(self._collect()).read_all()
 
     def to_pandas(self, *, dtype_backend: Backend = "pyarrow") -> pandas.DataFrame:
         """All the rows as a pandas DataFrame of Arrow types, which keep nulls and long integers.
@@ -66,10 +68,10 @@ class Tabular:
         """
         if dtype_backend not in ("pyarrow", "numpy"):
             raise ValueError(f'dtype_backend is "pyarrow" or "numpy", not {dtype_backend!r}')
-        pandas, pyarrow = library("pandas", "pandas"), library("pyarrow", "pandas")
+        pandas = library("pandas", "pandas")
+        library("pyarrow", "pandas")
         mapper = pandas.ArrowDtype if dtype_backend == "pyarrow" else None
-        table = pyarrow.table(self._collect())
-        return table.to_pandas(types_mapper=mapper, integer_object_nulls=True)
+        return self.to_arrow().to_pandas(types_mapper=mapper, integer_object_nulls=True)
 
     def to_polars(self) -> polars.DataFrame:
         """All the rows as a Polars DataFrame. This needs no pyarrow."""

@@ -79,8 +79,8 @@ function* checkItems(items: Iterable<unknown>) {
     const fields = object(item, name);
     // `records` is named because the getter of a batch that was read is not its own property.
     yield "records" in fields
-      ? { batch: checkFields({ ...fields, records: fields.records ?? null }, BATCH_CHECKS, name) }
-      : { record: checkFields(fields, LOOSE_CHECKS, name) };
+      ? checkFields({ ...fields, records: fields.records ?? null }, BATCH_CHECKS, name)
+      : checkFields(fields, LOOSE_CHECKS, name);
   }
 }
 

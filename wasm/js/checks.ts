@@ -12,17 +12,24 @@ export function take<Checks extends Record<string, Check<unknown>>>(
   given: unknown,
   checks: Checks,
 ): [Checked<Checks>, Record<string, unknown>] {
-  // A slip such as `on_error` is caught here, since the engine does not know the right name.
-  const bare = (name: string) => name.replaceAll("_", "").toLowerCase();
-  const own = Object.keys(checks).map(bare);
-  const [taken, rest] = split(given, (name) => own.includes(bare(name)));
+  const own = Object.keys(checks);
+  const [taken, rest] = split(given, (name) => own.some((it) => isSpeltLike(name, it)));
   return [checkFields(taken, checks, "options"), rest];
+}
+
+/** A slip such as `on_error` is caught here, since the engine does not know the right name. */
+function isSpeltLike(given: string, name: string): boolean {
+  const bare = (it: string) => it.replaceAll("_", "").toLowerCase();
+  // The first letters spare most names the slow comparison.
+  return given === name || (given[0]?.toLowerCase() === name[0] && bare(given) === bare(name));
 }
 
 /** The options that are given and that `isFirst` holds for, and the others. */
 export function split(given: unknown, isFirst: (name: string) => boolean) {
   const [first, rest]: [Record<string, unknown>, Record<string, unknown>] = [{}, {}];
-  for (const [name, value] of Object.entries(object(given ?? {}, "options"))) {
+  const options = object(given ?? {}, "options");
+  for (const name of Object.keys(options)) {
+    const value = options[name];
     if (value !== undefined) (isFirst(name) ? first : rest)[name] = value;
   }
   return [first, rest] as const;
@@ -34,7 +41,9 @@ export function checkFields<Checks extends Record<string, Check<unknown>>>(
   owner: string,
 ): Checked<Checks> {
   const checked: Record<string, unknown> = {};
-  for (const [name, value] of Object.entries(object(given, owner))) {
+  const fields = object(given, owner);
+  for (const name of Object.keys(fields)) {
+    const value = fields[name];
     const check = Object.hasOwn(checks, name) && checks[name];
     if (!check) {
       throw new TypeError(`\`${owner}.${name}\` is unknown; use ${Object.keys(checks).join(", ")}`);
@@ -47,20 +56,24 @@ export function checkFields<Checks extends Record<string, Check<unknown>>>(
 export function wrongType(name: string, wanted: string, value: unknown): never {
   const shown =
     typeof value === "object" && value !== null
-      ? Object.prototype.toString.call(value)
+      ? tagOf(value)
       : typeof value === "string"
         ? JSON.stringify(value.slice(0, 40))
         : String(value);
   throw new TypeError(`\`${name}\` must be ${wanted}, not ${shown}`);
 }
 
-/** Unlike `instanceof`, this also holds for an object of another realm, such as a Jest test's. */
+/** Unlike `instanceof`, this also knows an object of another realm, such as a Jest test's. */
+export function tagOf(value: unknown): string {
+  return Object.prototype.toString.call(value);
+}
+
 export function isKind(value: unknown, kind: string): boolean {
-  return Object.prototype.toString.call(value) === `[object ${kind}]`;
+  return tagOf(value) === `[object ${kind}]`;
 }
 
 export const object: Check<Record<string, unknown>> = (value, name) =>
-  isKind(value, "Object")
+  tagOf(value) === "[object Object]"
     ? (value as Record<string, unknown>)
     : wrongType(name, "an object", value);
 

@@ -18,11 +18,11 @@ export function encode(value: unknown, options: EncodeOptions): Uint8Array<Array
   const engine = fullEngine("encode");
   const [{ headers }, settings] = take(options, { headers: (it) => it as object });
   if (value === null || value === undefined) return null;
-  const [payload, ...own] = withSchemas(settings, (set, rest) => engine.encode(value, set, rest));
-  if (own.length > 0) {
-    if (Array.isArray(headers)) headers.push(...own);
-    else if (headers) Object.assign(headers, Object.fromEntries(own));
-    else wrongType("options.headers", "an object for the header that has the id", headers);
-  }
+  const encoded = withSchemas(settings, (set, rest) => engine.encode(value, set, rest));
+  if (!Array.isArray(encoded)) return encoded;
+  const [payload, ...own] = encoded;
+  if (Array.isArray(headers)) headers.push(...own);
+  else if (headers) Object.assign(headers, Object.fromEntries(own));
+  else wrongType("options.headers", "an object for the header that has the id", headers);
   return payload;
 }

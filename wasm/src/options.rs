@@ -1,11 +1,11 @@
 //! An object of options as values that the core reads its options from.
 
-use recordscope_core::options::{self, Value};
+use recordscope_core::options;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 
 use crate::errors::JsResult;
-use crate::flat::copy;
+use crate::flat::{Flat, flatten};
 
 /// No option is nested deeper, and an object may hold itself.
 const MAX_DEPTH: usize = 5;
@@ -27,9 +27,13 @@ pub fn entropy(is_needed: bool) -> u128 {
 
 /// Reads `given` as one struct of options, or as a tuple of them.
 pub fn parse<T: DeserializeOwned>(given: &JsValue) -> JsResult<T> {
-    Ok(options::parse(settings(given)?)?)
+    Ok(options::parse(Flat::new(&settings(given)?).to_option())?)
 }
 
-pub fn settings(given: &JsValue) -> JsResult<Value> {
-    if given.is_undefined() { Ok(Value::Map(Vec::new())) } else { copy(given, MAX_DEPTH, false) }
+/// The layout of options.
+pub fn settings(given: &JsValue) -> JsResult<Vec<u8>> {
+    match given.is_undefined() {
+        true => flatten(&js_sys::Object::new(), MAX_DEPTH, false),
+        false => flatten(given, MAX_DEPTH, false),
+    }
 }

@@ -21,10 +21,9 @@ pub struct SchemaSet {
     compiled: Option<(Decoding, Vec<SchemaKey>)>,
     #[cfg(feature = "full")]
     pub(crate) cache: recordscope_core::payload::Cache,
-    /// The last one, and the settings that it was made for.
+    /// Each with the layout of the settings that it was made for.
     #[cfg(feature = "full")]
-    pub(crate) encoder:
-        Option<(recordscope_core::options::Value, recordscope_core::payload::Encoder)>,
+    pub(crate) encoders: Vec<(Vec<u8>, recordscope_core::payload::Encoder)>,
 }
 
 /// Whether a text is a schema beyond doubt.

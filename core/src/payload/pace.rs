@@ -1,10 +1,14 @@
 //! Decides which payloads of a batch are decoded together, and which one by one.
 
+use std::ops::Range;
+
 use super::{PayloadRun, Run};
 use crate::record::{Record, Records};
 
 /// Fewer payloads than this are quicker one by one.
 const MIN_TOGETHER: usize = 8;
+/// Where a frame lasts for fewer records than this, sorting them by frame is quicker.
+const SHORT_RUN: usize = 24;
 /// After a run fails, this many payloads are decoded one by one. A failed run is decoded twice, and
 /// its cause tends to recur.
 const PAUSE: usize = 1000;
@@ -19,6 +23,14 @@ pub(crate) trait Taker {
         body: &[u8],
     ) -> bool;
 
+    /// Whether it has [`Taker::add_mix`].
+    const TAKES_MIXES: bool = false;
+
+    /// The same for runs whose rows are interleaved.
+    fn add_mix(&mut self, _runs: &mut [PayloadRun<'_>], _rows: Range<usize>, _body: &[u8]) -> bool {
+        false
+    }
+
     fn add_one(&mut self, run: &mut Run<'_, '_>, row: usize, record: &Record<'_>);
 }
 
@@ -30,9 +42,9 @@ pub(crate) struct Pace {
 }
 
 impl Pace {
-    pub fn feed(
+    pub fn feed<T: Taker>(
         &mut self,
-        taker: &mut impl Taker,
+        taker: &mut T,
         run: &mut Run<'_, '_>,
         first_row: usize,
         records: Records<'_>,
@@ -42,13 +54,13 @@ impl Pace {
             next += run.leading_nulls(records.window(next, usize::MAX));
             let (row, rest) = (first_row + next, records.window(next, usize::MAX));
             let is_worth_a_try = self.pause == 0 && rest.len() >= MIN_TOGETHER;
-            let together = is_worth_a_try.then(|| run.leading(rest, row)).flatten();
-            if let Some(mut together) = together.filter(|it| it.cells.len() >= MIN_TOGETHER) {
-                if taker.add_together(&mut together, row, records.body()) {
-                    (next, gap) = (next + together.records, 1);
+            match is_worth_a_try.then(|| add_leading(taker, run, row, rest)).flatten() {
+                Some((count, true)) => {
+                    (next, gap) = (next + count, 1);
                     continue;
                 }
-                self.pause = PAUSE;
+                Some((_, false)) => self.pause = PAUSE,
+                None => {}
             }
             let count = gap.max(self.pause).min(rest.len());
             for (row, record) in (row..).zip(rest.window(0, count).iter()) {
@@ -58,4 +70,23 @@ impl Pace {
             (next, gap, self.pause) = (next + count, 2 * gap, self.pause.saturating_sub(count));
         }
     }
+}
+
+/// How many of the leading records were tried together, and whether they were taken.
+fn add_leading<T: Taker>(
+    taker: &mut T,
+    run: &Run<'_, '_>,
+    row: usize,
+    records: Records<'_>,
+) -> Option<(usize, bool)> {
+    let (count, mut together) = run.leading(records, row)?;
+    if T::TAKES_MIXES && count < records.len().min(SHORT_RUN) {
+        let (count, mut runs) = run.leading_mix(records, row);
+        let cells: usize = runs.iter().map(|it| it.cells.len()).sum();
+        if runs.len() > 1 && cells >= MIN_TOGETHER * runs.len() {
+            return Some((count, taker.add_mix(&mut runs, row..row + count, records.body())));
+        }
+    }
+    (together.cells.len() >= MIN_TOGETHER)
+        .then(|| (count, taker.add_together(&mut together, row, records.body())))
 }

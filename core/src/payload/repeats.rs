@@ -8,8 +8,9 @@ use crate::schema::{Options, Plan, Sink};
 use crate::text::Literal;
 
 /// Other frames go the long way. After so many of those all are forgotten, as the ids have moved on.
-const MAX_FRAMES: usize = 16;
+pub(super) const MAX_FRAMES: usize = 16;
 const MAX_MISSES: usize = 1000;
+const SLOTS: usize = 32;
 
 /// A frame that has been decoded, with a Protobuf message's indexes.
 pub(super) struct Repeat {
@@ -38,13 +39,26 @@ impl Repeat {
 #[derive(Default)]
 pub(super) struct Repeats {
     all: Vec<Repeat>,
+    /// The likely place in `all`, by [`slot_of`]. Where ids come at random, a search would
+    /// mispredict its end.
+    places: [u8; SLOTS],
     misses: usize,
 }
 
 impl Repeats {
     #[inline(always)]
     pub fn of(&self, bytes: &[u8]) -> Option<&Repeat> {
-        self.all.iter().find(|it| it.start.strip_from(bytes).is_some())
+        self.find(bytes).map(|(_, repeat)| repeat)
+    }
+
+    /// The same with its place, which is below [`MAX_FRAMES`].
+    #[inline(always)]
+    pub fn find(&self, bytes: &[u8]) -> Option<(usize, &Repeat)> {
+        let starts_it = |(_, it): &(usize, &Repeat)| it.start.strip_from(bytes).is_some();
+        let likely = usize::from(self.places[slot_of(bytes)?]);
+        Some((likely, self.all.get(likely)?))
+            .filter(starts_it)
+            .or_else(|| self.all.iter().enumerate().find(starts_it))
     }
 
     #[inline(never)]
@@ -54,7 +68,14 @@ impl Repeats {
             *self = Self::default();
         }
         if self.all.len() < MAX_FRAMES && self.of(start).is_none() {
+            self.places[slot_of(start).unwrap_or_default()] = self.all.len() as u8;
             self.all.push(Repeat { start: Literal::new(start), plan: plan.clone(), outcome });
         }
     }
+}
+
+/// The low bits of a frame's id.
+#[inline(always)]
+fn slot_of(bytes: &[u8]) -> Option<usize> {
+    Some(usize::from(*bytes.get(4)?) % SLOTS)
 }

@@ -2,24 +2,23 @@
 
 use super::frameworks::may_be_connects;
 use super::reader::{REPLACEMENT, first_replacement};
-use super::repeats::Repeat;
+use super::repeats::{MAX_FRAMES, Repeat};
 use super::{Format, Framing, Holds, Outcome, Part, Payload, Problem, Reader, plain};
 use crate::record::{Record, RecordSpans, Records};
 use crate::schema::{self, Cell, ColumnSink, Options, Plan, Sink};
 use crate::wire::Span;
 
-/// A run has at most this many records and bytes, so that it stays in a core's cache.
+/// A run, or a mix of runs, has at most this many records and bytes, so that it stays in a core's cache.
 const MAX_RUN_RECORDS: usize = 256;
+const MAX_MIX_RECORDS: usize = 4 * MAX_RUN_RECORDS;
 const MAX_RUN_SIZE: usize = 128 << 10;
 
 const TEXT: Outcome = Outcome::new(Framing::None, Some(Format::Text), None);
 const JSON: Outcome = Outcome::new(Framing::None, Some(Format::Json), None);
 
-/// Consecutive payloads with one frame, or with none and plain text, that can be decoded together.
+/// Payloads with one frame, or with none and plain text, that can be decoded together.
 pub(crate) struct PayloadRun<'r> {
-    /// How many records it covers. Those with a null have no cell.
-    pub records: usize,
-    /// What follows each frame.
+    /// What follows each frame. A null has no cell.
     pub cells: Vec<Cell>,
     pub outcome: Outcome,
     /// `None` for plain text.
@@ -101,14 +100,17 @@ impl<'r, 'd> Run<'r, 'd> {
         self.decode_anew(Payload::of(record, self.part), sink).map(|outcome| (outcome, false))
     }
 
-    /// The leading records whose payloads repeat one earlier outcome, in rows from `first_row` on.
-    pub fn leading(&self, records: Records<'_>, first_row: usize) -> Option<PayloadRun<'_>> {
+    /// How many of the leading records have a null or repeat one earlier outcome, and their
+    /// payloads in rows from `first_row` on.
+    pub fn leading(
+        &self,
+        records: Records<'_>,
+        first_row: usize,
+    ) -> Option<(usize, PayloadRun<'_>)> {
         let body = records.body();
         let repeat = self.known_frame(self.span_of(records.spans().first()?).of(body)?);
-        let ((mut count, mut cells), outcome) = match repeat {
-            Some(Repeat { start, plan, outcome })
-                if plan.format() != schema::Format::Json && self.met.contains(&plan.identity()) =>
-            {
+        let ((count, mut cells), outcome) = match repeat {
+            Some(Repeat { start, plan, outcome }) if plan.format() != schema::Format::Json => {
                 let size = start.as_bytes().len();
                 let is_alike =
                     move |bytes: &[u8], length| length >= size && start.strip_from(bytes).is_some();
@@ -119,17 +121,60 @@ impl<'r, 'd> Run<'r, 'd> {
             }
             _ => return None,
         };
-        if self.may_be_mangled || !records.header_spans().is_empty() {
-            let is_unusual = |record: Record<'_>| {
-                self.part
-                    .of(&record)
-                    .is_some_and(|bytes| self.is_mangled(bytes) || self.has_id_in_headers(&record))
-            };
-            count = records.window(0, count).iter().position(is_unusual).unwrap_or(count);
-            cells.truncate(cells.partition_point(|cell| cell.row < first_row + count));
-        }
+        let count = self.leading_usual(records.window(0, count));
+        cells.truncate(cells.partition_point(|cell| cell.row < first_row + count));
         let plan = repeat.map(|it| &it.plan);
-        Some(PayloadRun { records: count, cells, outcome, plan, options: self.options })
+        Some((count, PayloadRun { cells, outcome, plan, options: self.options }))
+    }
+
+    /// The same for records that repeat any earlier frames, with a run for each frame.
+    #[inline(never)]
+    pub fn leading_mix(
+        &self,
+        records: Records<'_>,
+        first_row: usize,
+    ) -> (usize, Vec<PayloadRun<'_>>) {
+        let repeats = &self.reader.cache.repeats[self.part as usize];
+        let all = records.window(0, if self.has_repeats { MAX_MIX_RECORDS } else { 0 });
+        let (mut runs, mut size) = ([const { None }; MAX_FRAMES], 0);
+        let unlike =
+            all.iter().zip(all.spans()).zip(first_row..).position(|((record, spans), row)| {
+                let Some(bytes) = self.part.of(&record) else { return false };
+                let Some((place, Repeat { start: frame, plan, outcome })) = repeats.find(bytes)
+                else {
+                    return true;
+                };
+                size += bytes.len();
+                if size > MAX_RUN_SIZE
+                    || plan.format() == schema::Format::Json
+                    || self.is_unusual(&record)
+                {
+                    return true;
+                }
+                let run = runs[place].get_or_insert_with(|| PayloadRun {
+                    cells: Vec::with_capacity(all.len() / 4),
+                    outcome: *outcome,
+                    plan: Some(plan),
+                    options: self.options,
+                });
+                let at = self.span_of(spans).start;
+                let [start, end] = [frame.as_bytes(), bytes].map(|it| at + it.len() as u32);
+                run.cells.push(Cell { row, bits: 0, start, end });
+                false
+            });
+        (unlike.unwrap_or(all.len()), runs.into_iter().flatten().collect())
+    }
+
+    /// How many of the leading records need no closer look.
+    fn leading_usual(&self, records: Records<'_>) -> usize {
+        let may_be_unusual = self.may_be_mangled || !records.header_spans().is_empty();
+        let unusual = may_be_unusual.then(|| records.iter().position(|it| self.is_unusual(&it)));
+        unusual.flatten().unwrap_or(records.len())
+    }
+
+    #[inline(always)]
+    fn is_unusual(&self, record: &Record<'_>) -> bool {
+        self.part.of(record).is_some_and(|it| self.is_mangled(it) || self.has_id_in_headers(record))
     }
 
     /// How many of the leading records have a null.

@@ -9,7 +9,6 @@ use super::value::calendar::{NANOS_PER_SECOND, digits_needed};
 use super::value::{decimal, narrow};
 use super::{Name, Value, ValueError};
 use crate::limits::MAX_VALUE_DEPTH;
-use crate::options;
 use crate::text::json;
 
 /// The outcome of writing a value.
@@ -103,7 +102,7 @@ pub trait Datum: Sized {
 impl Seen<'_> {
     /// A number without a fraction. One like `2.0` counts as long as it is exact.
     #[inline]
-    pub(crate) fn integer(&self) -> Option<i128> {
+    pub fn integer(&self) -> Option<i128> {
         match *self {
             Self::Integer(number) => Some(number),
             Self::Float(it) if it.fract() == 0.0 && it.abs() < (1u64 << 53) as f64 => {
@@ -213,41 +212,6 @@ impl Datum for &Json {
     fn members(&self, visit: &mut Visit<'_, Self>) -> Encoding {
         let mut all = self.as_object().into_iter().flatten();
         all.try_for_each(|(key, value)| visit(Seen::Text(key), &value))
-    }
-}
-
-impl Datum for &options::Value {
-    fn seen(&self) -> Seen<'_> {
-        use options::Value::*;
-        match self {
-            Null => Seen::Null,
-            Bool(flag) => Seen::Boolean(*flag),
-            Integer(number) => Seen::Integer((*number).into()),
-            BigInteger(number) => Seen::Integer(*number),
-            Digits(digits) => Seen::Decimal(digits.into()),
-            Float(number) => Seen::Float(*number),
-            Text(text) => Seen::Text(text),
-            Bytes(bytes) => Seen::Bytes(bytes),
-            Time(micros) => Seen::Timestamp(micros * 1000, None),
-            List(items) => Seen::List(items.len()),
-            Map(members) => Seen::Object(members.len()),
-        }
-    }
-
-    fn item(&self, index: usize) -> Option<Self> {
-        if let options::Value::List(items) = self { items.get(index) } else { None }
-    }
-
-    fn member(&self, name: &Name) -> Option<Self> {
-        let options::Value::Map(members) = self else { return None };
-        let is_it =
-            |key: &options::Value| matches!(key, options::Value::Text(it) if it == name.as_str());
-        members.iter().find(|(key, _)| is_it(key)).map(|(_, value)| value)
-    }
-
-    fn members(&self, visit: &mut Visit<'_, Self>) -> Encoding {
-        let options::Value::Map(members) = self else { return Ok(()) };
-        members.iter().try_for_each(|(key, value)| visit(key.seen(), &value))
     }
 }
 

@@ -119,9 +119,7 @@ impl Parts {
                 rows,
             ))
         });
-        column.words.shrink_to_fit();
-        column.bytes.shrink_to_fit();
-        let (words, bytes) = (take(&mut column.words), take(&mut column.bytes));
+        let (words, bytes) = (trimmed(&mut column.words), trimmed(&mut column.bytes));
         Self { words: words.into(), bytes: Buffer::from_vec(bytes), nulls }
     }
 
@@ -197,4 +195,12 @@ impl Parts {
             false => self.words.iter().map(|end| O::usize_as(end.as_usize())).collect(),
         }))
     }
+}
+
+/// A little room is kept: giving it back would split the huge pages that it lies in.
+fn trimmed<T>(buffer: &mut Vec<T>) -> Vec<T> {
+    if buffer.capacity() - buffer.len() > buffer.len() / 4 {
+        buffer.shrink_to_fit();
+    }
+    take(buffer)
 }

@@ -39,6 +39,7 @@ mod mixed;
 mod payloads;
 mod projection;
 mod records;
+mod reorder;
 mod reports;
 mod subjects;
 mod text;

@@ -1,12 +1,14 @@
 //! Decodes the keys or the values of a batch into their columns.
 
+use std::ops::Range;
+
 use super::census::Census;
 use super::filler::Filler;
 use super::tree::{Kind, Tree};
 use crate::finding::Code;
 use crate::payload::{Decoding, Outcome, Part, PayloadRun, Run, SchemaId, Secrecy, Taker};
 use crate::record::Record;
-use crate::schema::{ColumnSink, Sink, Value};
+use crate::schema::{ColumnSink, Plan, Sink, Value};
 
 /// A row, the cause and the evidence.
 pub(super) type Fault = (usize, Code, String);
@@ -41,6 +43,10 @@ impl Taker for Payloads<'_, '_> {
             self.filler.roll_back();
             return false;
         }
+        let plan = together.plan.map(Plan::identity);
+        let format = together.outcome.format;
+        self.is_surprising |=
+            self.census.zip(format).is_some_and(|(it, format)| !it.expects(plan, format));
         match together.outcome.schema_id {
             Some(SchemaId::Number(id)) => {
                 self.filler
@@ -50,6 +56,27 @@ impl Taker for Payloads<'_, '_> {
             None => {}
         }
         true
+    }
+
+    const TAKES_MIXES: bool = true;
+
+    /// The runs are added one after the other, and their rows are then put in order.
+    fn add_mix(&mut self, runs: &mut [PayloadRun<'_>], rows: Range<usize>, body: &[u8]) -> bool {
+        let mut places = Vec::with_capacity(rows.len());
+        let are_taken = runs.iter_mut().all(|run| {
+            let first_row = rows.start + places.len();
+            places.extend(run.cells.iter().map(|cell| cell.row - rows.start));
+            run.cells.iter_mut().zip(first_row..).for_each(|(cell, row)| cell.row = row);
+            self.add_together(run, first_row, body)
+        });
+        let Filler { tree, columns, .. } = self.filler;
+        for node in [self.decoded, self.ids] {
+            match are_taken {
+                true => columns.reorder(tree, node, rows.clone(), &places),
+                false => columns.truncate(tree, node, rows.start),
+            }
+        }
+        are_taken
     }
 
     #[inline(always)]

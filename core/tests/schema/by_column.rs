@@ -6,7 +6,7 @@ use fastrand::Rng;
 use recordscope_core::api::{CountOptions, Input};
 use recordscope_core::log::Log;
 use recordscope_core::payload::Decoding;
-use recordscope_core::record::{BatchSettings, Builder, Header};
+use recordscope_core::record::{BatchSettings, Builder, Header, TimestampType};
 use recordscope_core::scan::Sequential;
 use recordscope_core::schema::{Definition, Format, Schemas};
 use recordscope_core::table::{Draft, TableOptions};
@@ -102,8 +102,12 @@ fn damaged(rng: &mut Rng, payloads: &Payloads) -> Payloads {
 
 fn log_of(payloads: &Payloads, in_batch: usize) -> Log {
     let (mut builder, mut segment, mut offsets) = (Builder::default(), Vec::new(), 0..);
-    for payloads in payloads.chunks(in_batch) {
-        let mut batch = builder.begin(BatchSettings::new(2), &mut segment).unwrap();
+    for (number, payloads) in payloads.chunks(in_batch).enumerate() {
+        // Small batches with one timestamp type would be merged, and decoded together after all.
+        let mut settings = BatchSettings::new(2);
+        settings.timestamp_type = [TimestampType::Create, TimestampType::LogAppend][number % 2];
+        settings.max_timestamp = Some(0);
+        let mut batch = builder.begin(settings, &mut segment).unwrap();
         for (payload, offset) in payloads.iter().zip(&mut offsets) {
             let key = match offset % 23 {
                 11 => None,
@@ -111,7 +115,7 @@ fn log_of(payloads: &Payloads, in_batch: usize) -> Log {
                 _ => Some(b"fern".repeat(offset as usize % 10)),
             };
             let id = Header { name: b"__value_schema_id", value: Some(&[0, 0, 0, 0, 1]) };
-            let headers = (offset % 31 == 30).then_some(id);
+            let headers = (offset % 93 == 30).then_some(id);
             batch.append(offset, 0, key.as_deref(), payload.as_deref(), headers).unwrap();
         }
         batch.finish().unwrap();
@@ -183,6 +187,29 @@ fn random_avro() {
         faults += compare_in_all_ways(rng, &decoding(Format::Avro, &texts), &payloads, &mut other);
     }
     assert!(faults > 300, "{faults}");
+}
+
+#[test]
+fn interleaved_ids() {
+    let (mut faults, mut other) = (0, None);
+    for seed in 0..150 {
+        let rng = &mut Rng::with_seed(seed);
+        let kinds = Vec::from_iter((0..rng.u8(2..5)).map(|_| any(rng, 0)));
+        // Two ids with one schema fill the same columns.
+        let kinds = Vec::from_iter(kinds.iter().chain(&kinds[..1]));
+        let plans = Vec::from_iter(kinds.iter().map(|(schema, _)| avro(schema)));
+        let mut payloads = Vec::new();
+        while payloads.len() < 200 {
+            payloads.extend(drawn(rng, |rng| {
+                let kind = rng.usize(..kinds.len());
+                let body = plans[kind].encode(&kinds[kind].1(rng).1, EXACT).unwrap();
+                [vec![0, 0, 0, 0, 1 + kind as u8], body].concat()
+            }));
+        }
+        let texts = Vec::from_iter(kinds.iter().map(|(schema, _)| schema.to_string()));
+        faults += compare_in_all_ways(rng, &decoding(Format::Avro, &texts), &payloads, &mut other);
+    }
+    assert!(faults > 100, "{faults}");
 }
 
 #[test]
