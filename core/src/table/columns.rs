@@ -27,6 +27,15 @@ impl Columns {
         sizes.0.extend(self.all.iter().map(|column| (column.len(), column.bytes.len())));
     }
 
+    /// Makes room for a little more than the chunk of which it has this `share`.
+    pub fn reserve(&mut self, share: f64) {
+        let more = |length: usize| (length as f64 * (1.125 / share - 1.0)) as usize;
+        for column in &mut self.all {
+            column.words.reserve_exact(more(column.len()));
+            column.bytes.reserve_exact(more(column.bytes.len()));
+        }
+    }
+
     /// Takes a value of the column's own type, or a number of milliseconds for a timestamp.
     #[inline(always)]
     pub fn set(&mut self, node: usize, row: usize, value: Value<'_>) {

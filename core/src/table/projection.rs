@@ -1,6 +1,7 @@
 //! Which columns a table shows, and the rows of a scan joined into chunks of a useful size.
 
 use std::io;
+use std::mem::{replace, take};
 use std::sync::Arc;
 
 use arrow_array::{RecordBatch, RecordBatchOptions};
@@ -16,6 +17,8 @@ use crate::source::{Origin, ReadError};
 /// A chunk ends once it has this many rows, or takes this many bytes.
 const CHUNK_ROWS: usize = 1 << 16;
 const CHUNK_WEIGHT: usize = 32 << 20;
+/// This much of the first chunk tells the sizes of its buffers, which spares copies as they grow.
+const TELLING_SHARE: f64 = 0.1;
 
 #[derive(Debug)]
 pub(super) struct Projection {
@@ -111,6 +114,7 @@ pub(super) struct Joiner {
     steps: Stream<Step<Rows>>,
     joined: Option<Columns>,
     sizes: Sizes,
+    has_reserved: bool,
     nulls: NullArrays,
     last: Option<(Arc<Origin>, u64)>,
 }
@@ -118,19 +122,24 @@ pub(super) struct Joiner {
 impl Joiner {
     pub fn new(projection: Arc<Projection>, steps: Stream<Step<Rows>>) -> Self {
         let (sizes, nulls) = Default::default();
-        Self { projection, steps, joined: None, sizes, nulls, last: None }
+        Self { projection, steps, joined: None, sizes, has_reserved: false, nulls, last: None }
     }
 
     fn join(&mut self, mut step: Step<Rows>) -> Result<Step<Chunk>, ReadError> {
-        let Rows { columns, faults, is_surprising } = std::mem::take(&mut step.output);
+        let Rows { columns, faults, is_surprising } = take(&mut step.output);
         self.last = Some((step.origin.clone(), step.progress));
         let (tree, mut rows) = (&self.projection.tree, None);
         if let Some(columns) = columns {
             let joined = self.joined.get_or_insert_with(|| Columns::new(tree, &self.sizes));
             joined.append(tree, &columns);
-            if joined.rows >= CHUNK_ROWS || joined.weight(tree, ROOT, joined.rows) >= CHUNK_WEIGHT {
+            let weight = joined.weight(tree, ROOT, joined.rows);
+            let share =
+                (joined.rows as f64 / CHUNK_ROWS as f64).max(weight as f64 / CHUNK_WEIGHT as f64);
+            if share >= 1.0 {
                 joined.measure(&mut self.sizes);
                 rows = self.flush()?;
+            } else if share >= TELLING_SHARE && !replace(&mut self.has_reserved, true) {
+                joined.reserve(share);
             }
         }
         Ok(step.map(|_| Chunk { rows, faults, is_surprising }))
