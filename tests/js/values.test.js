@@ -48,6 +48,29 @@ test("a bigint of any size and a negative zero are written as they are", () => {
   assert.throws(() => as("long", 10n ** 50n), { name: "RefusalError" });
 });
 
+test("members count in any order, and only the object's own", () => {
+  const value = pot("fern");
+  const reversed = Object.entries(value).reverse();
+  assert.deepEqual(encoded(Object.fromEntries(reversed)), encoded(value));
+  assert.deepEqual(encoded(new Map(reversed)), encoded(value));
+  const heir = Object.setPrototypeOf(Object.fromEntries(reversed), { stranger: 1 });
+  assert.deepEqual(encoded(heir), encoded(value));
+  assert.throws(() => encoded({ ...value, raw: undefined }), /raw/);
+  assert.throws(() => encoded({ stranger: 1, ...value }), /stranger/);
+});
+
+test("keys and values may be encoded in turns", () => {
+  const subject = (part, id, schema) => ({ id, subject: `ids-${part}`, version: 1, schema });
+  const own = new Schemas([subject("key", 1, '"string"'), subject("value", 2, '"long"')]);
+  const options = { schemas: own, topic: "ids" };
+  for (const number of [1n, -(2n ** 63n)]) {
+    options.part = "key";
+    assert.deepEqual([...encode("a", options)], [0, 0, 0, 0, 1, 2, 97]);
+    options.part = "value";
+    assert.equal(BigInt(decode(encode(number, options), options)), number);
+  }
+});
+
 test("a value that holds itself is refused", () => {
   const tags = {};
   tags.again = tags;

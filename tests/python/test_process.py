@@ -103,6 +103,19 @@ def test_the_script_is_the_command_line(args, status):
         assert (result.stdout, result.stderr) == (expected.stdout, expected.stderr)
 
 
+def test_the_script_imports_only_the_extension():
+    script = Path(sysconfig.get_path("scripts")) / "recordscope"
+    result = corpus.run([sys.executable, "-X", "importtime", script], "--version")
+    assert b"recordscope._native" in result.stderr
+    assert b"recordscope._log" not in result.stderr
+
+
+def test_options_have_pythons_spelling_again_after_a_command():
+    assert rs._native.run_cli(["recordscope", "--version"]) == 0
+    with pytest.raises(ValueError, match=r"^where="):
+        rs.open(SEGMENT).count(where="nothing = 1")
+
+
 def test_the_script_and_the_package_have_one_version():
     assert corpus.run(SCRIPT, "--version").stdout.split()[-1].decode() == rs.__version__
 

@@ -353,12 +353,13 @@ def test_a_tables_own_schema_gives_the_same_table(topic):
     assert log.to_arrow(schema=log, limit=1) == table[:1]
 
 
-def test_a_table_counts_each_key_that_it_cannot_decode_once():
-    log = log_of([b"x"] * 5, keys=[b"k"] * 5, topic="__consumer_offsets")
+@pytest.mark.parametrize("filters", [{}, {"where": "key is not null", "tail": 100}])
+def test_a_table_counts_each_key_that_it_cannot_decode_once(filters):
+    log = log_of([b"x"] * 70, keys=[b"k"] * 70, topic="__consumer_offsets")
     assert next(iter(log)).decode("key") == b"k"
     with pytest.warns(rs.DataWarning) as warnings:
-        log.to_arrow()
-    assert any("Not decoded: 5 keys" in str(it.message) for it in warnings)
+        log.to_arrow(**filters)
+    assert any("Not decoded: 70 keys" in str(it.message) for it in warnings)
 
 
 def test_eight_bytes_that_fit_their_schema_are_no_long_however_they_end(tmp_path):

@@ -75,6 +75,15 @@ log.to_arrow()
     assert "pip install 'recordscope[arrow]'" in ran.stderr
 
 
+def test_a_table_for_pyarrow_does_not_import_pandas():
+    script = f"""
+import sys, recordscope as rs
+table = rs.open({str(FRAMING / "topics/orders.log")!r}).to_arrow(decode=False)
+print(len(rs.decode_column(table["value"]).to_arrow()), "pandas" in sys.modules)
+"""
+    assert corpus.run([sys.executable, "-c", script], text=True).stdout == "72 False\n"
+
+
 @pytest.mark.parametrize("path", GOOD, ids=lambda path: path.stem)
 def test_decoding_any_good_file_keeps_its_rows_and_batches_are_a_table(path):
     log = rs.open(path)

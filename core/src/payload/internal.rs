@@ -10,43 +10,56 @@ use crate::internal::{Located, Topic, Unreadable};
 use crate::limits::MAX_PAYLOAD_GROUPS;
 use crate::message_spec::{HIDDEN, Mapped};
 use crate::schema::{Name, RecordType, Sink, Value};
+use crate::source::Origin;
 use crate::text::Count;
+use crate::wire::checksum::Crc;
 
 /// What goes around a key's or a value's own fields.
 static ENVELOPE: LazyLock<RecordType> = LazyLock::new(|| {
     RecordType::new("KafkaRecord", ["type", "version", "data"].map(Name::new).into(), false)
 });
 
-/// A number of payloads, and their first and last offsets.
-type Tally = (u64, i64, i64);
+/// A bit for each payload's offset, by its segment and the first offset of its word. A filter and a
+/// listing may both meet a payload, and it must count once.
+type Offsets = BTreeMap<(u64, i64), u64>;
 
 /// The payloads that one scan could not decode, by topic, part and reason.
 #[derive(Default)]
-pub(super) struct Undecoded(Mutex<BTreeMap<(Topic, Part, String), Tally>>);
+pub(super) struct Undecoded(Mutex<BTreeMap<(Topic, Part, String), Offsets>>);
+
+/// What tells the offsets of one segment from the same ones elsewhere.
+pub(super) fn segment_of(origin: &Origin) -> u64 {
+    let file = Crc::Castagnoli.of(origin.file.as_deref().unwrap_or_default().as_bytes());
+    u64::from(file) << 32 | u64::from(origin.partition.unwrap_or(-1) as u32)
+}
 
 impl Undecoded {
-    fn note(&self, topic: Topic, payload: Payload<'_>, reason: Unreadable) {
+    fn note(&self, (topic, segment): (Topic, u64), payload: Payload<'_>, reason: Unreadable) {
         let Some(offset) = payload.record.map(|record| record.offset) else { return };
         let mut groups = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let mut key = (topic, payload.part, reason.to_string());
         if groups.len() >= MAX_PAYLOAD_GROUPS && !groups.contains_key(&key) {
             key.2 = "it fits no record type of Kafka 4.4".into();
         }
-        let (count, first, last) = groups.entry(key).or_insert((0, offset, offset));
-        (*count, *first, *last) = (*count + 1, offset.min(*first), offset.max(*last));
+        *groups.entry(key).or_default().entry((segment, offset & !63)).or_default() |=
+            1 << (offset & 63);
     }
 
     /// One warning for each reason.
     pub fn take(&self) -> Vec<Finding> {
         let groups = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
-        let warn = |((topic, part, reason), (count, first, last)): ((Topic, Part, String), _)| {
+        let warn = |((topic, part, reason), offsets): ((Topic, Part, String), Offsets)| {
+            let count = offsets.values().map(|bits| u64::from(bits.count_ones())).sum();
+            let first =
+                offsets.iter().map(|(at, bits)| at.1 + i64::from(bits.trailing_zeros())).min();
+            let last = offsets.iter().map(|(at, bits)| at.1 + i64::from(bits.ilog2())).max();
             let (payloads, topic) = (Count(count, part.name()), topic.name());
             Finding::warning(
                 Code::UnknownVersion,
                 format!("Not decoded: {payloads} of {topic}, because {reason}."),
                 "A newer Kafka or another vendor's broker wrote it. `recordscope records INPUT --raw` gives its bytes.",
             )
-            .offsets(Some(first), Some(last))
+            .offsets(first, last)
         };
         groups.into_iter().map(warn).collect()
     }
@@ -120,7 +133,7 @@ impl Reader<'_> {
             }
             Err(reason) => {
                 if let Some(undecoded) = &self.cache.undecoded {
-                    undecoded.note(topic, payload, reason);
+                    undecoded.note((topic, self.segment), payload, reason);
                 }
                 let (format, value) = match self.holds_secret(payload) && !self.shows_secrets() {
                     true => (Format::Kafka, Value::Text(HIDDEN)),

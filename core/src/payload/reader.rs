@@ -9,7 +9,7 @@ use super::connect::LastSchema;
 use super::diagnose::{Diagnosis, Effort, Reading, after_own_length};
 use super::fit::{Read, violation};
 use super::frameworks::may_be_connects;
-use super::internal::Undecoded;
+use super::internal::{Undecoded, segment_of};
 use super::prefix::Prefix;
 use super::profile::{Name, Topic};
 use super::repeats::Repeats;
@@ -116,6 +116,8 @@ pub struct Reader<'a> {
     /// Whether nothing but a file's name hints at the topic.
     pub(super) is_unnamed: bool,
     pub(crate) secrecy: Secrecy,
+    /// In one of Kafka's own topics, see [`segment_of`].
+    pub(super) segment: u64,
 }
 
 impl Decoding {
@@ -153,7 +155,8 @@ impl Decoding {
         let is_unnamed =
             origin.is_none_or(|it| it.topic.is_none()) && self.options().topic.only().is_none();
         let secrecy = Secrecy::of_topic(self.options().show_secrets, name, origin);
-        Reader { decoding: self, cache, is_internal, internal_topic, is_unnamed, secrecy }
+        let segment = origin.filter(|_| is_internal).map_or(0, segment_of);
+        Reader { decoding: self, cache, is_internal, internal_topic, is_unnamed, secrecy, segment }
     }
 }
 

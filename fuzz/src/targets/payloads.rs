@@ -41,15 +41,20 @@ fn ask(decoding: &Decoding, value: &[u8]) {
     questions::redaction(&log, decoding);
 }
 
-/// A schema's text, a zero byte, and a payload whose frame names id 1.
+/// A schema's text, a zero byte, and a payload whose frame names id 1. Id 2 has the same schema.
 fn with_schema(format: Format, input: &[u8]) {
     let Some((text, value)) = halves(input) else { return };
     let definition = Definition { format, text: text.into(), id: Some(1), ..Default::default() };
-    let (decoding, sound) = (decoding_with([definition.clone()]), sound_payload(definition));
+    let twin = Definition { id: Some(2), ..definition.clone() };
+    let (decoding, sound) = (decoding_with([definition.clone(), twin]), sound_payload(definition));
     ask(&decoding, value);
     // Payloads are decoded together only after a sound one with the same frame.
     let sound = sound.as_deref().unwrap_or(value);
     questions::table_in_any_batches(&[[sound; 5], [value; 5]].concat(), &decoding);
+    if let [0, 0, 0, 0, 1, body @ ..] = value {
+        let twin = [&[0, 0, 0, 0, 2], body].concat();
+        questions::table_in_any_batches(&[sound, &twin, value, &twin].repeat(6), &decoding);
+    }
 }
 
 /// Zeros are a value of most schemas, if there is the right number of them.
