@@ -5,12 +5,15 @@ use std::num::NonZeroUsize;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::thread;
+use std::time::{Duration, Instant};
 
 use recordscope_core::scan::{Executor, Sequential, Stream};
 use recordscope_core::source::ReadError;
 
 /// How far the work may run ahead of whoever takes the results.
 const AHEAD_PER_THREAD: usize = 3;
+/// Starting a helper costs about as much as reading a small input, so none starts any sooner.
+const TIME_ALONE: Duration = Duration::from_micros(200);
 
 /// An executor with a fixed number of threads, the caller's included.
 #[derive(Clone, Copy, Debug)]
@@ -67,6 +70,7 @@ impl Executor for Threads {
             is_taking: false,
             is_exhausted: false,
             sleepers: 0,
+            unstarted: threads - usize::from(!self.may_stall),
         };
         let shared = Shared {
             inputs: Mutex::new(inputs),
@@ -74,14 +78,13 @@ impl Executor for Threads {
             board: Mutex::new(board),
             changed: Condvar::new(),
             max_ahead: threads * AHEAD_PER_THREAD,
+            began: Instant::now(),
         };
         Box::new(Results {
             shared: Arc::new(shared),
             state: S::default(),
             left: None,
-            unstarted: threads - usize::from(!self.may_stall),
             may_stall: self.may_stall,
-            has_delivered: false,
         })
     }
 }
@@ -97,6 +100,8 @@ struct Board<I, O> {
     is_taking: bool,
     is_exhausted: bool,
     sleepers: usize,
+    /// The helpers that may yet be started.
+    unstarted: usize,
 }
 
 /// Each thread takes its own input and works on it at once, while the bytes are still in its cache.
@@ -106,6 +111,7 @@ struct Shared<I, O, W> {
     board: Mutex<Board<I, O>>,
     changed: Condvar,
     max_ahead: usize,
+    began: Instant,
 }
 
 type Guard<'a, I, O> = MutexGuard<'a, Board<I, O>>;
@@ -114,7 +120,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl<I, O, W> Shared<I, O, W> {
+impl<I: Send + 'static, O: Send + 'static, W: Send + Sync + 'static> Shared<I, O, W> {
     fn announce(&self, board: &Board<I, O>) {
         if board.sleepers > 0 {
             self.changed.notify_all();
@@ -129,7 +135,11 @@ impl<I, O, W> Shared<I, O, W> {
     }
 
     /// Works on the next input if that is possible now, and otherwise waits for a change.
-    fn work_or_wait<'a, S>(&'a self, mut board: Guard<'a, I, O>, state: &mut S) -> Guard<'a, I, O>
+    fn work_or_wait<'a, S: Default>(
+        self: &'a Arc<Self>,
+        mut board: Guard<'a, I, O>,
+        state: &mut S,
+    ) -> Guard<'a, I, O>
     where
         W: Fn(I, &mut S) -> (O, Option<I>),
     {
@@ -148,7 +158,13 @@ impl<I, O, W> Shared<I, O, W> {
         board.taken += usize::from(input.is_some());
         self.announce(&board);
         let Some(input) = input else { return board };
+        // A sample or a preview often takes one result, and work ahead of it would be wasted.
+        let wants_help = board.unstarted > 0 && number > 0 && self.began.elapsed() >= TIME_ALONE;
+        board.unstarted -= usize::from(wants_help);
         drop(board);
+        if wants_help {
+            self.clone().start_helper();
+        }
 
         let outcome = input.and_then(|input| {
             panic::catch_unwind(AssertUnwindSafe(|| input.map(|input| (self.work)(input, state))))
@@ -158,6 +174,20 @@ impl<I, O, W> Shared<I, O, W> {
         self.announce(&board);
         board
     }
+
+    /// Helpers are never joined: one may be blocked on a pipe that will never close.
+    fn start_helper<S: Default>(self: Arc<Self>)
+    where
+        W: Fn(I, &mut S) -> (O, Option<I>),
+    {
+        // If the system has no thread to spare, the others do the work.
+        let _ = thread::Builder::new().name("recordscope".into()).spawn(move || {
+            let (mut state, mut board) = (S::default(), lock(&self.board));
+            while !board.is_exhausted {
+                board = self.work_or_wait(board, &mut state);
+            }
+        });
+    }
 }
 
 struct Results<I, O, S, W> {
@@ -165,9 +195,7 @@ struct Results<I, O, S, W> {
     state: S,
     /// What the work left of the input that was delivered last.
     left: Option<I>,
-    unstarted: usize,
     may_stall: bool,
-    has_delivered: bool,
 }
 
 impl<I, O, S, W> Results<I, O, S, W>
@@ -177,20 +205,6 @@ where
     S: Default + Send + 'static,
     W: Fn(I, &mut S) -> (O, Option<I>) + Send + Sync + 'static,
 {
-    /// Helpers are never joined: one may be blocked on a pipe that will never close.
-    fn start_helpers(&mut self) {
-        for _ in 0..std::mem::take(&mut self.unstarted) {
-            let shared = self.shared.clone();
-            // If the system has no thread to spare, the caller does the work alone.
-            let _ = thread::Builder::new().name("recordscope".into()).spawn(move || {
-                let (mut state, mut board) = (S::default(), lock(&shared.board));
-                while !board.is_exhausted {
-                    board = shared.work_or_wait(board, &mut state);
-                }
-            });
-        }
-    }
-
     fn next_outcome(&mut self) -> Option<Outcome<I, O>> {
         let mut board = lock(&self.shared.board);
         loop {
@@ -221,10 +235,6 @@ where
     type Item = Result<O, ReadError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        // A sample or a preview often takes one result, and work ahead of it would be wasted.
-        if std::mem::replace(&mut self.has_delivered, true) {
-            self.start_helpers();
-        }
         let result = match self.left.take() {
             Some(input) => Ok((self.shared.work)(input, &mut self.state)),
             None => self.next_outcome()?.unwrap_or_else(|panic| panic::resume_unwind(panic)),
@@ -246,7 +256,6 @@ impl<I, O, S, W> Drop for Results<I, O, S, W> {
 #[cfg(test)]
 mod tests {
     use std::sync::atomic::{AtomicUsize, Ordering};
-    use std::time::Duration;
 
     use super::*;
 
@@ -285,6 +294,22 @@ mod tests {
         assert_eq!(results.next().unwrap().unwrap(), 0);
         thread::sleep(Duration::from_millis(50));
         assert_eq!(taken.load(Ordering::SeqCst), 1);
+    }
+
+    #[test]
+    fn no_more_helpers_start_than_there_are_inputs() {
+        static STATES: AtomicUsize = AtomicUsize::new(0);
+        struct State;
+        impl Default for State {
+            fn default() -> Self {
+                STATES.fetch_add(1, Ordering::SeqCst);
+                Self
+            }
+        }
+        let work = |_: u32, _: &mut State| (thread::sleep(TIME_ALONE), None);
+        threads(8).map(Box::new((0..2).map(Ok)), work).for_each(drop);
+        thread::sleep(Duration::from_millis(50));
+        assert!(STATES.load(Ordering::SeqCst) <= 2);
     }
 
     #[test]

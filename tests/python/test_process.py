@@ -112,7 +112,7 @@ def test_the_script_imports_only_the_extension():
 
 def test_options_have_pythons_spelling_again_after_a_command():
     assert rs._native.run_cli(["recordscope", "--version"]) == 0
-    with pytest.raises(ValueError, match=r"^where="):
+    with pytest.raises(ValueError, match=r"^where:"):
         rs.open(SEGMENT).count(where="nothing = 1")
 
 

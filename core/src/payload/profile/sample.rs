@@ -58,6 +58,7 @@ pub(super) struct Tally {
     pub doubles: u64,
     /// In the order of their ranks.
     examples: Vec<Example>,
+    examples_size: usize,
 }
 
 #[derive(Debug)]
@@ -110,7 +111,7 @@ impl Sample {
 
     /// About the memory that it takes.
     pub fn size(&self) -> usize {
-        self.parts.iter().map(|tally| tally.examples_size() + (4 << 10)).sum()
+        self.parts.iter().map(|tally| tally.examples_size + (4 << 10)).sum()
     }
 }
 
@@ -205,11 +206,10 @@ impl Tally {
         let headers = framing.map(|it| (it.name.into(), it.value.map(Vec::from))).collect();
         let place = self.examples.partition_point(|it| it.rank < rank);
         self.examples.insert(place, Example { rank, bytes: bytes.into(), headers });
-        let is_large = self.examples_size() > EXAMPLES_SIZE;
-        self.examples.truncate(MAX_SAMPLE_EXAMPLES / if is_large { 4 } else { 1 });
-    }
-
-    fn examples_size(&self) -> usize {
-        self.examples.iter().map(|it| it.bytes.len()).sum()
+        self.examples_size += bytes.len();
+        let most = MAX_SAMPLE_EXAMPLES / if self.examples_size > EXAMPLES_SIZE { 4 } else { 1 };
+        for dropped in self.examples.drain(most.min(self.examples.len())..) {
+            self.examples_size -= dropped.bytes.len();
+        }
     }
 }
