@@ -12,8 +12,9 @@ use recordscope_core::source::ReadError;
 
 /// How far the work may run ahead of whoever takes the results.
 const AHEAD_PER_THREAD: usize = 3;
-/// Starting a helper costs about as much as reading a small input, so none starts any sooner.
-const TIME_ALONE: Duration = Duration::from_micros(200);
+/// Handing an input to another thread costs as much as a small one takes. So helpers start where
+/// inputs take this long, and leave where they take less than a quarter of it.
+const WORTH_HELP: Duration = Duration::from_micros(40);
 
 /// An executor with a fixed number of threads, the caller's included.
 #[derive(Clone, Copy, Debug)]
@@ -71,6 +72,7 @@ impl Executor for Threads {
             is_exhausted: false,
             sleepers: 0,
             unstarted: threads - usize::from(!self.may_stall),
+            pace: Duration::ZERO,
         };
         let shared = Shared {
             inputs: Mutex::new(inputs),
@@ -78,7 +80,6 @@ impl Executor for Threads {
             board: Mutex::new(board),
             changed: Condvar::new(),
             max_ahead: threads * AHEAD_PER_THREAD,
-            began: Instant::now(),
         };
         Box::new(Results {
             shared: Arc::new(shared),
@@ -102,6 +103,8 @@ struct Board<I, O> {
     sleepers: usize,
     /// The helpers that may yet be started.
     unstarted: usize,
+    /// A moving average of the time that reading an input and working on it takes.
+    pace: Duration,
 }
 
 /// Each thread takes its own input and works on it at once, while the bytes are still in its cache.
@@ -111,7 +114,6 @@ struct Shared<I, O, W> {
     board: Mutex<Board<I, O>>,
     changed: Condvar,
     max_ahead: usize,
-    began: Instant,
 }
 
 type Guard<'a, I, O> = MutexGuard<'a, Board<I, O>>;
@@ -149,6 +151,7 @@ impl<I: Send + 'static, O: Send + 'static, W: Send + Sync + 'static> Shared<I, O
         }
         board.is_taking = true;
         drop(board);
+        let began = Instant::now();
         let input = panic::catch_unwind(AssertUnwindSafe(|| lock(&self.inputs).next())).transpose();
 
         let mut board = lock(&self.board);
@@ -158,8 +161,8 @@ impl<I: Send + 'static, O: Send + 'static, W: Send + Sync + 'static> Shared<I, O
         board.taken += usize::from(input.is_some());
         self.announce(&board);
         let Some(input) = input else { return board };
-        // A sample or a preview often takes one result, and work ahead of it would be wasted.
-        let wants_help = board.unstarted > 0 && number > 0 && self.began.elapsed() >= TIME_ALONE;
+        // Never at the first: a sample or a preview often takes only one result.
+        let wants_help = board.unstarted > 0 && board.pace >= WORTH_HELP;
         board.unstarted -= usize::from(wants_help);
         drop(board);
         if wants_help {
@@ -169,7 +172,9 @@ impl<I: Send + 'static, O: Send + 'static, W: Send + Sync + 'static> Shared<I, O
         let outcome = input.and_then(|input| {
             panic::catch_unwind(AssertUnwindSafe(|| input.map(|input| (self.work)(input, state))))
         });
+        let time = began.elapsed();
         let mut board = lock(&self.board);
+        board.pace = (board.pace * 7 + time) / 8;
         board.done.insert(number, outcome);
         self.announce(&board);
         board
@@ -183,9 +188,10 @@ impl<I: Send + 'static, O: Send + 'static, W: Send + Sync + 'static> Shared<I, O
         // If the system has no thread to spare, the others do the work.
         let _ = thread::Builder::new().name("recordscope".into()).spawn(move || {
             let (mut state, mut board) = (S::default(), lock(&self.board));
-            while !board.is_exhausted {
+            while !board.is_exhausted && board.pace >= WORTH_HELP / 4 {
                 board = self.work_or_wait(board, &mut state);
             }
+            board.unstarted += 1;
         });
     }
 }
@@ -263,10 +269,22 @@ mod tests {
         Threads::new(NonZeroUsize::new(count))
     }
 
+    /// Work that is worth helpers.
+    fn slowly<T>(input: T, (): &mut ()) -> (T, Option<T>) {
+        take_long();
+        (input, None)
+    }
+
+    fn take_long() {
+        thread::sleep(10 * WORTH_HELP);
+    }
+
     #[test]
     fn results_and_what_is_left_of_an_input_come_in_order() {
         let ranges = (0..2000).map(|block| Ok(block * 3..block * 3 + 3));
         let first = |mut range: std::ops::Range<u32>, (): &mut ()| {
+            // Helpers come and go.
+            (range.start % 600 < 60).then(take_long);
             (range.next().unwrap(), (!range.is_empty()).then_some(range))
         };
         assert!(threads(5).map(Box::new(ranges), first).map(Result::unwrap).eq(0..6000));
@@ -277,10 +295,8 @@ mod tests {
         let taken = Arc::new(AtomicUsize::new(0));
         let counter = taken.clone();
         let endless = std::iter::repeat_with(move || Ok(counter.fetch_add(1, Ordering::SeqCst)));
-        for delivered in
-            threads(4).map(Box::new(endless), |number, (): &mut ()| (number, None)).take(500)
-        {
-            thread::yield_now();
+        for delivered in threads(4).map(Box::new(endless), slowly).take(100) {
+            take_long();
             assert!(taken.load(Ordering::SeqCst) <= delivered.unwrap() + 1 + 4 * AHEAD_PER_THREAD);
         }
     }
@@ -290,7 +306,7 @@ mod tests {
         let taken = Arc::new(AtomicUsize::new(0));
         let counter = taken.clone();
         let endless = std::iter::repeat_with(move || Ok(counter.fetch_add(1, Ordering::SeqCst)));
-        let mut results = threads(4).map(Box::new(endless), |number, (): &mut ()| (number, None));
+        let mut results = threads(4).map(Box::new(endless), slowly);
         assert_eq!(results.next().unwrap().unwrap(), 0);
         thread::sleep(Duration::from_millis(50));
         assert_eq!(taken.load(Ordering::SeqCst), 1);
@@ -306,7 +322,7 @@ mod tests {
                 Self
             }
         }
-        let work = |_: u32, _: &mut State| (thread::sleep(TIME_ALONE), None);
+        let work = |_: u32, _: &mut State| (take_long(), None);
         threads(8).map(Box::new((0..2).map(Ok)), work).for_each(drop);
         thread::sleep(Duration::from_millis(50));
         assert!(STATES.load(Ordering::SeqCst) <= 2);
@@ -314,7 +330,7 @@ mod tests {
 
     #[test]
     fn helpers_share_the_rest() {
-        let work = |_: u32, (): &mut ()| (thread::current().id(), None);
+        let work = |_: u32, (): &mut ()| (slowly(thread::current().id(), &mut ()).0, None);
         let mut workers = threads(2).map(Box::new((0..10_000).map(Ok)), work);
         assert!(workers.any(|worker| {
             thread::sleep(Duration::from_millis(1));
@@ -325,8 +341,10 @@ mod tests {
     #[test]
     #[should_panic(expected = "at 70")]
     fn a_panic_reaches_the_caller() {
-        let work =
-            |number, (): &mut ()| if number == 70 { panic!("at 70") } else { (number, None) };
+        let work = |number, state: &mut ()| match number {
+            70 => panic!("at 70"),
+            _ => slowly(number, state),
+        };
         threads(3).map(Box::new((0..100).map(Ok)), work).for_each(drop);
     }
 }
