@@ -71,6 +71,14 @@ test("keys and values may be encoded in turns", () => {
   }
 });
 
+test("nothing is lost in silence to a Map", () => {
+  const options = { schemas, schemaId: 7, to: "confluent-header", headers: new Map() };
+  assert.throws(() => encode(pot("fern"), options), /options.headers/);
+  const json = (key) => encode(new Map([[key, 1]]), { valueFormat: "json" });
+  assert.equal(new TextDecoder().decode(json(5)), '{"5":1}');
+  assert.throws(() => json([5]), /as the key/);
+});
+
 test("a value that holds itself is refused", () => {
   const tags = {};
   tags.again = tags;

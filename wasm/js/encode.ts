@@ -1,4 +1,4 @@
-import { take, wrongType } from "./checks.js";
+import { isKind, take, wrongType } from "./checks.js";
 import { fullEngine } from "./engine.js";
 import type * as Core from "./generated/options.js";
 import { type DecodeOptions, withSchemas } from "./handle.js";
@@ -22,7 +22,7 @@ export function encode(value: unknown, options: EncodeOptions): Uint8Array<Array
   if (!Array.isArray(encoded)) return encoded;
   const [payload, ...own] = encoded;
   if (Array.isArray(headers)) headers.push(...own);
-  else if (headers) Object.assign(headers, Object.fromEntries(own));
-  else wrongType("options.headers", "an object for the header that has the id", headers);
+  else if (isKind(headers, "Object")) Object.assign(headers as object, Object.fromEntries(own));
+  else wrongType("options.headers", "a plain object for the header that has the id", headers);
   return payload;
 }

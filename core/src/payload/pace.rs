@@ -6,9 +6,10 @@ use super::{PayloadRun, Run};
 use crate::record::{Record, Records};
 
 /// Fewer payloads than this are quicker one by one.
-const MIN_TOGETHER: usize = 8;
-/// Where a frame lasts for fewer records than this, sorting them by frame is quicker.
-const SHORT_RUN: usize = 24;
+pub(super) const MIN_TOGETHER: usize = 8;
+/// The rows of a mix must also be put in order, so it needs this many, and more for each run.
+const MIN_MIX: usize = 32;
+const MIN_IN_MIX: usize = 10;
 /// After a run fails, this many payloads are decoded one by one. A failed run is decoded twice, and
 /// its cause tends to recur.
 const PAUSE: usize = 1000;
@@ -55,11 +56,12 @@ impl Pace {
             let (row, rest) = (first_row + next, records.window(next, usize::MAX));
             let is_worth_a_try = self.pause == 0 && rest.len() >= MIN_TOGETHER;
             match is_worth_a_try.then(|| add_leading(taker, run, row, rest)).flatten() {
-                Some((count, true)) => {
+                Some(Tried::Taken(count)) => {
                     (next, gap) = (next + count, 1);
                     continue;
                 }
-                Some((_, false)) => self.pause = PAUSE,
+                Some(Tried::Failed) => self.pause = PAUSE,
+                Some(Tried::Unfit(count)) => gap = gap.max(count),
                 None => {}
             }
             let count = gap.max(self.pause).min(rest.len());
@@ -72,21 +74,30 @@ impl Pace {
     }
 }
 
-/// How many of the leading records were tried together, and whether they were taken.
+/// What became of the leading records.
+enum Tried {
+    Taken(usize),
+    Failed,
+    /// So many are quicker one by one.
+    Unfit(usize),
+}
+
 fn add_leading<T: Taker>(
     taker: &mut T,
     run: &Run<'_, '_>,
     row: usize,
     records: Records<'_>,
-) -> Option<(usize, bool)> {
+) -> Option<Tried> {
+    let tried = |count, is_taken| Some(if is_taken { Tried::Taken(count) } else { Tried::Failed });
     let (count, mut together) = run.leading(records, row)?;
-    if T::TAKES_MIXES && count < records.len().min(SHORT_RUN) {
-        let (count, mut runs) = run.leading_mix(records, row);
-        let cells: usize = runs.iter().map(|it| it.cells.len()).sum();
-        if runs.len() > 1 && cells >= MIN_TOGETHER * runs.len() {
-            return Some((count, taker.add_mix(&mut runs, row..row + count, records.body())));
-        }
+    if together.cells.len() >= MIN_TOGETHER {
+        return tried(count, taker.add_together(&mut together, row, records.body()));
     }
-    (together.cells.len() >= MIN_TOGETHER)
-        .then(|| (count, taker.add_together(&mut together, row, records.body())))
+    let (count, mut runs) = T::TAKES_MIXES.then(|| run.leading_mix(records, row))?;
+    let cells: usize = runs.iter().map(|it| it.cells.len()).sum();
+    if cells < MIN_MIX + MIN_IN_MIX * runs.len() {
+        // The last few may start a run.
+        return Some(Tried::Unfit(count.saturating_sub(MIN_TOGETHER)));
+    }
+    tried(count, taker.add_mix(&mut runs, row..row + count, records.body()))
 }

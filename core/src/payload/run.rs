@@ -1,6 +1,7 @@
 //! Decodes the keys or the values of one batch, most of which start like one before them.
 
 use super::frameworks::may_be_connects;
+use super::pace::MIN_TOGETHER;
 use super::reader::{REPLACEMENT, first_replacement};
 use super::repeats::{MAX_FRAMES, Repeat};
 use super::{Format, Framing, Holds, Outcome, Part, Payload, Problem, Reader, plain};
@@ -8,10 +9,13 @@ use crate::record::{Record, RecordSpans, Records};
 use crate::schema::{self, Cell, ColumnSink, Options, Plan, Sink};
 use crate::wire::Span;
 
-/// A run, or a mix of runs, has at most this many records and bytes, so that it stays in a core's cache.
+/// A run has at most this many records and bytes, so that it stays in a core's cache.
 const MAX_RUN_RECORDS: usize = 256;
-const MAX_MIX_RECORDS: usize = 4 * MAX_RUN_RECORDS;
 const MAX_RUN_SIZE: usize = 128 << 10;
+/// The most payloads of a mix, and their greatest average size. Moving larger ones to their rows
+/// takes longer than decoding them together saves.
+const MAX_MIX_RECORDS: usize = 1024;
+const MAX_MIXED_SIZE: usize = 100;
 
 const TEXT: Outcome = Outcome::new(Framing::None, Some(Format::Text), None);
 const JSON: Outcome = Outcome::new(Framing::None, Some(Format::Json), None);
@@ -127,7 +131,8 @@ impl<'r, 'd> Run<'r, 'd> {
         Some((count, PayloadRun { cells, outcome, plan, options: self.options }))
     }
 
-    /// The same for records that repeat any earlier frames, with a run for each frame.
+    /// The same for records that repeat any earlier frames, with a run for each frame. It ends where
+    /// one frame lasts long enough for a run of its own.
     #[inline(never)]
     pub fn leading_mix(
         &self,
@@ -136,7 +141,8 @@ impl<'r, 'd> Run<'r, 'd> {
     ) -> (usize, Vec<PayloadRun<'_>>) {
         let repeats = &self.reader.cache.repeats[self.part as usize];
         let all = records.window(0, if self.has_repeats { MAX_MIX_RECORDS } else { 0 });
-        let (mut runs, mut size) = ([const { None }; MAX_FRAMES], 0);
+        let mut runs = [const { None }; MAX_FRAMES];
+        let (mut size, mut last, mut streak) = (0, MAX_FRAMES, 0);
         let unlike =
             all.iter().zip(all.spans()).zip(first_row..).position(|((record, spans), row)| {
                 let Some(bytes) = self.part.of(&record) else { return false };
@@ -144,8 +150,10 @@ impl<'r, 'd> Run<'r, 'd> {
                 else {
                     return true;
                 };
-                size += bytes.len();
-                if size > MAX_RUN_SIZE
+                (size, streak, last) =
+                    (size + bytes.len(), if place == last { streak + 1 } else { 1 }, place);
+                if size > MAX_MIXED_SIZE * (row - first_row + MIN_TOGETHER)
+                    || streak > MIN_TOGETHER
                     || plan.format() == schema::Format::Json
                     || self.is_unusual(&record)
                 {

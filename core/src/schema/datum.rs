@@ -260,6 +260,9 @@ pub fn write_json<D: Datum>(datum: &D, depth: usize, out: &mut Vec<u8>) -> Encod
         Seen::Object(_) => {
             out.push(b'{');
             datum.members(&mut |key, value| {
+                if matches!(key, Seen::List(_) | Seen::Object(_) | Seen::Other(_)) {
+                    return Err(ValueError::expected("a string or a number as the key", &key));
+                }
                 separate(out);
                 json::Json(out).string(&key.key()).raw(":");
                 write_json(value, depth + 1, out).map_err(|it| it.within(Step::Field(&key.key())))

@@ -113,7 +113,7 @@ impl Column {
 
     /// Adds the first `length` of `source` to the bytes, and returns where they end.
     #[inline(always)]
-    fn store(&mut self, source: &[u8], length: usize) -> i64 {
+    pub fn store(&mut self, source: &[u8], length: usize) -> i64 {
         let end = self.bytes.len() + length;
         match source.first_chunk::<SHORT>().filter(|_| length <= SHORT) {
             Some(padded) => self.bytes.extend_from_slice(padded),

@@ -23,18 +23,24 @@ impl Columns {
             return;
         }
         let contents = old[0] as usize..column.end() as usize;
-        let moves = old.windows(2).zip(places_of_old).map(|(ends, place)| {
-            let [start, end, to] = [ends[0], ends[1], column.words[rows.start + place]]
-                .map(|at| at as usize - contents.start);
-            (start..end, to..to + end - start)
-        });
+        let moves = old.windows(2).zip(places_of_old);
         if matches!(column.kind, Kind::List | Kind::Map) {
-            let places = Vec::from_iter(moves.flat_map(|(_, to)| to));
-            children.iter().for_each(|&it| self.reorder(tree, it, contents.clone(), &places));
-        } else {
-            let bytes = &mut column.bytes[contents.clone()];
-            let old_bytes = bytes.to_vec();
-            moves.for_each(|(from, to)| bytes[to].copy_from_slice(&old_bytes[from]));
+            let mut places = Vec::with_capacity(contents.len());
+            for (ends, place) in moves {
+                let to = (column.words[rows.start + place] - old[0]) as usize;
+                places.extend(to..to + (ends[1] - ends[0]) as usize);
+            }
+            return children
+                .iter()
+                .for_each(|&it| self.reorder(tree, it, contents.clone(), &places));
+        }
+        let mut sources = vec![(0, 0); rows.len()];
+        for (ends, &place) in moves {
+            sources[place] = ((ends[0] - old[0]) as usize, (ends[1] - ends[0]) as usize);
+        }
+        let old_bytes = column.bytes.split_off(contents.start);
+        for (start, length) in sources {
+            column.store(&old_bytes[start..], length);
         }
     }
 }

@@ -53,7 +53,7 @@ fn with_schema(format: Format, input: &[u8]) {
     questions::table_in_any_batches(&[[sound; 5], [value; 5]].concat(), &decoding);
     if let [0, 0, 0, 0, 1, body @ ..] = value {
         let twin = [&[0, 0, 0, 0, 2], body].concat();
-        questions::table_in_any_batches(&[sound, &twin, value, &twin].repeat(6), &decoding);
+        questions::table_in_any_batches(&[sound, &twin, value, &twin].repeat(15), &decoding);
     }
 }
 
