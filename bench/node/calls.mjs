@@ -1,5 +1,5 @@
 /**
- * Times decoding against avsc and protobufjs: `node bench/node/calls.mjs FOLDER`.
+ * Times decoding and encoding against avsc and protobufjs: `node bench/node/calls.mjs FOLDER`.
  *
  * FOLDER has the framed orders. Prints the median seconds of each side as one JSON object.
  */
@@ -9,10 +9,11 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import avsc from "avsc";
 import protobuf from "protobufjs";
-import { decode, init, open, Schemas } from "recordscope";
+import { decode, encode, init, open, Schemas } from "recordscope";
 import { race } from "./timing.mjs";
 
 const LIMIT = { limit: 100_000 };
+const FRAME_SIZES = { avro: 5, protobuf: 6 };
 const folder = process.argv[2];
 const read = (...path) => readFileSync(join(folder, ...path));
 const own = (name) => join(import.meta.dirname, "../schemas", name);
@@ -26,9 +27,16 @@ const order = protobuf.loadSync(own("order.proto")).lookupType("Order");
 const buffer = (bytes, frame) =>
   Buffer.from(bytes.buffer, bytes.byteOffset + frame, bytes.length - frame);
 const peers = {
-  avro: (bytes) => avro.fromBuffer(buffer(bytes, 5)),
-  protobuf: (bytes) => order.decode(buffer(bytes, 6)),
+  avro: (bytes) => avro.fromBuffer(buffer(bytes, FRAME_SIZES.avro)),
+  protobuf: (bytes) => order.decode(buffer(bytes, FRAME_SIZES.protobuf)),
 };
+const writers = { avro: (it) => avro.toBuffer(it), protobuf: (it) => order.encode(it).finish() };
+
+function size(values, write) {
+  let total = 0;
+  for (const value of values) total += write(value).length;
+  return total;
+}
 
 function sum(items, orderOf) {
   let total = 0;
@@ -37,6 +45,11 @@ function sum(items, orderOf) {
 }
 
 const medians = {};
+
+async function measure(format, work) {
+  for (const [name, time] of Object.entries(await race(work))) medians[`${format} ${name}`] = time;
+}
+
 for (const [format, peer] of Object.entries(peers)) {
   const log = open(read(`${format}.log`), { schemas });
   const payloads = Array.from(log.records(LIMIT), (it) => Buffer.from(it.value));
@@ -47,6 +60,16 @@ for (const [format, peer] of Object.entries(peers)) {
     "payloads peer": () => sum(payloads, peer),
   };
   assert.equal(new Set(Object.values(work).map((it) => it())).size, 1, "the sides differ");
-  for (const [name, time] of Object.entries(await race(work))) medians[`${format} ${name}`] = time;
+  await measure(format, work);
+
+  const options = { schemas, schemaId: payloads[0][4] };
+  const values = payloads.map((it) => decode(it, { schemas, native: true }));
+  const theirs = payloads.map(peer);
+  const writing = {
+    "values ours": () => size(values, (it) => encode(it, options)),
+    "values peer": () => size(theirs, writers[format]) + FRAME_SIZES[format] * theirs.length,
+  };
+  assert.equal(writing["values ours"](), writing["values peer"](), "the sides differ");
+  await measure(format, writing);
 }
 console.log(JSON.stringify(medians));

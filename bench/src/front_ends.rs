@@ -116,6 +116,8 @@ pub(crate) fn calls(data: &Data, table: &Table) -> Result<()> {
             ),
             ("Node, `decode` Avro", "avro payloads", "avsc", Faster(0.5)),
             ("Node, `decode` Protobuf", "protobuf payloads", "protobufjs", Faster(0.5)),
+            ("Node, `encode` Avro", "avro values", "avsc", Faster(0.5)),
+            ("Node, `encode` Protobuf", "protobuf values", "protobufjs", Faster(0.5)),
         ],
     );
     Ok(())
