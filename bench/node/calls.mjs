@@ -32,15 +32,9 @@ const peers = {
 };
 const writers = { avro: (it) => avro.toBuffer(it), protobuf: (it) => order.encode(it).finish() };
 
-function size(values, write) {
+function sum(items, numberOf) {
   let total = 0;
-  for (const value of values) total += write(value).length;
-  return total;
-}
-
-function sum(items, orderOf) {
-  let total = 0;
-  for (const item of items) total += orderOf(item).quantity ?? 0;
+  for (const item of items) total += numberOf(item) ?? 0;
   return total;
 }
 
@@ -54,20 +48,20 @@ for (const [format, peer] of Object.entries(peers)) {
   const log = open(read(`${format}.log`), { schemas });
   const payloads = Array.from(log.records(LIMIT), (it) => Buffer.from(it.value));
   const work = {
-    "records ours": () => sum(log.decoded(LIMIT), (it) => it.value),
-    "records peer": () => sum(log.records(LIMIT), (it) => peer(it.value)),
-    "payloads ours": () => sum(payloads, (it) => decode(it, { schemas })),
-    "payloads peer": () => sum(payloads, peer),
+    "records ours": () => sum(log.decoded(LIMIT), (it) => it.value.quantity),
+    "records peer": () => sum(log.records(LIMIT), (it) => peer(it.value).quantity),
+    "payloads ours": () => sum(payloads, (it) => decode(it, { schemas }).quantity),
+    "payloads peer": () => sum(payloads, (it) => peer(it).quantity),
   };
   assert.equal(new Set(Object.values(work).map((it) => it())).size, 1, "the sides differ");
   await measure(format, work);
 
   const options = { schemas, schemaId: payloads[0][4] };
   const values = payloads.map((it) => decode(it, { schemas, native: true }));
-  const theirs = payloads.map(peer);
+  const [theirs, write, frameSize] = [payloads.map(peer), writers[format], FRAME_SIZES[format]];
   const writing = {
-    "values ours": () => size(values, (it) => encode(it, options)),
-    "values peer": () => size(theirs, writers[format]) + FRAME_SIZES[format] * theirs.length,
+    "values ours": () => sum(values, (it) => encode(it, options).length),
+    "values peer": () => sum(theirs, (it) => write(it).length + frameSize),
   };
   assert.equal(writing["values ours"](), writing["values peer"](), "the sides differ");
   await measure(format, writing);
