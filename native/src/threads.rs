@@ -295,7 +295,7 @@ mod tests {
         let taken = Arc::new(AtomicUsize::new(0));
         let counter = taken.clone();
         let endless = std::iter::repeat_with(move || Ok(counter.fetch_add(1, Ordering::SeqCst)));
-        for delivered in threads(4).map(Box::new(endless), slowly).take(100) {
+        for delivered in threads(4).map(Box::new(endless), slowly).take(500) {
             take_long();
             assert!(taken.load(Ordering::SeqCst) <= delivered.unwrap() + 1 + 4 * AHEAD_PER_THREAD);
         }
