@@ -331,6 +331,10 @@ impl Job for Listing {
         true
     }
 
+    fn takes_mixed_partitions(&self) -> bool {
+        true
+    }
+
     fn needs_outcomes(&self) -> bool {
         match self {
             Self::Csv(job) => job.needs_outcomes(),

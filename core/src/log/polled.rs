@@ -9,7 +9,7 @@ use bytes::Bytes;
 use super::{Carrier, Log};
 use crate::record::{BatchSettings, BuildError, Builder, Header, OpenBatch, TimestampType};
 use crate::scan::{Found, Numbering, RecordSet};
-use crate::source::{Origin, Segment, Source};
+use crate::source::{Origin, Segment, Source, Turns};
 
 /// A batch ends once its buffer has about this much. One buffer that grew with the log would be
 /// copied again and again.
@@ -76,9 +76,20 @@ pub struct Polled {
     builder: Builder,
     full_buffers: Vec<Bytes>,
     buffer: Vec<u8>,
-    /// Each with the place of its buffer, and its span there.
-    sets: Vec<(Origin, Numbering, usize, Range<usize>)>,
+    /// The bytes of `full_buffers`.
+    full_size: u64,
+    sets: Vec<Set>,
     count: u64,
+}
+
+/// Batches in a row that are of one topic.
+struct Set {
+    topic: Option<String>,
+    turns: Turns,
+    numbering: Numbering,
+    /// The place of its buffer, and its span there.
+    buffer: usize,
+    span: Range<usize>,
 }
 
 impl Polled {
@@ -142,6 +153,7 @@ impl Polled {
     ) -> Result<(), BuildError> {
         if self.buffer.len() >= BUFFER_SIZE / 2 {
             self.buffer.shrink_to_fit();
+            self.full_size += self.buffer.len() as u64;
             let empty = Vec::with_capacity(BUFFER_SIZE + BUFFER_SIZE / 16);
             self.full_buffers.push(std::mem::replace(&mut self.buffer, empty).into());
         }
@@ -154,10 +166,19 @@ impl Polled {
         fill(&mut batch, BUFFER_SIZE - start)?;
         self.count += u64::from(batch.count());
         batch.finish()?;
-        let (topic, partition) = (first.topic.map(Into::into), first.partition);
         let numbering = first.known_offset().map_or(Numbering::Unknown, |_| Numbering::Stored);
-        let origin = Origin { topic, partition, ..Origin::default() };
-        self.sets.push((origin, numbering, self.full_buffers.len(), start..self.buffer.len()));
+        let buffer = self.full_buffers.len();
+        let goes_on = |last: &mut Set| {
+            (last.topic.as_deref(), last.buffer) == (first.topic, buffer)
+                && [last.numbering, numbering] == [Numbering::Stored; 2]
+        };
+        let mut set = self.sets.pop_if(goes_on).unwrap_or_else(|| {
+            let (topic, turns) = (first.topic.map(Into::into), Turns::default());
+            Set { topic, turns, numbering, buffer, span: start..start }
+        });
+        set.turns.add(self.full_size + start as u64, first.partition);
+        set.span.end = self.buffer.len();
+        self.sets.push(set);
         Ok(())
     }
 
@@ -168,25 +189,24 @@ impl Polled {
 
     /// The log of all the records. If there are none, it is taken to be of `usual_topics`.
     pub fn into_log(mut self, usual_topics: Vec<String>) -> Log {
-        let topics = BTreeSet::from_iter(self.sets.iter().filter_map(|it| it.0.topic.as_ref()));
+        let topics = BTreeSet::from_iter(self.sets.iter().filter_map(|it| it.topic.as_ref()));
         let topics = if self.sets.is_empty() {
             usual_topics.into()
         } else {
             topics.into_iter().cloned().collect()
         };
         self.full_buffers.push(self.buffer.into());
-        let (buffers, sets) = (Arc::new(self.full_buffers), Arc::new(self.sets));
-        let (size, all) = (buffers.iter().map(|it| it.len() as u64).sum(), buffers.clone());
-        let whole = move || Ok(Source::Memory(all.concat().into()));
+        let (buffers, mut size) = (self.full_buffers, 0);
+        let sets = Arc::<[_]>::from_iter(self.sets.into_iter().map(|set| {
+            let origin = set.turns.into_origin(Origin { topic: set.topic, ..Origin::default() });
+            let (position, bytes) = (size, buffers[set.buffer].slice(set.span));
+            size += bytes.len() as u64;
+            RecordSet { is_ours: true, ..RecordSet::new(origin, position, bytes, set.numbering) }
+        }));
+        let whole = move || Ok(Source::Memory(buffers.concat().into()));
         Log::from_sets(Segment::new(Origin::default(), Some(size), whole), move |_, _, _| {
-            let (buffers, sets, mut end) = (buffers.clone(), sets.clone(), 0);
-            Ok(Box::new((0..sets.len()).map(move |index| {
-                let (origin, numbering, buffer, span) = sets[index].clone();
-                let start = end;
-                end += span.len() as u64;
-                let set = RecordSet::new(origin, start, buffers[buffer].slice(span), numbering);
-                Ok(Found::Set(RecordSet { is_ours: true, ..set }))
-            })))
+            let sets = sets.clone();
+            Ok(Box::new((0..sets.len()).map(move |place| Ok(Found::Set(sets[place].clone())))))
         })
         .carried_by(Carrier::Polled(topics))
     }

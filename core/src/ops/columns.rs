@@ -67,6 +67,10 @@ impl Job for ColumnLines {
         !self.fields.has_producers()
     }
 
+    fn takes_mixed_partitions(&self) -> bool {
+        true
+    }
+
     fn needs_outcomes(&self) -> bool {
         true
     }

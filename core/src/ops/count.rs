@@ -143,6 +143,10 @@ impl Job for Count {
         !self.fields.has_producers()
     }
 
+    fn takes_mixed_partitions(&self) -> bool {
+        true
+    }
+
     fn needs_outcomes(&self) -> bool {
         self.fields.has(&Column::Transaction)
     }

@@ -55,6 +55,10 @@ impl Job for RecordCsv {
         true
     }
 
+    fn takes_mixed_partitions(&self) -> bool {
+        true
+    }
+
     fn hidden_secrets(&self, origin: &Origin, records: Records<'_>) -> Option<Finding> {
         self.raw.then(|| self.decoding.secrecy(Some(origin)).warning(records))?
     }
@@ -91,7 +95,7 @@ impl RecordCsv {
         let secrecy = self.raw.then(|| self.decoding.secrecy(Some(origin)));
         let (csv, mut clock) = (&mut Csv(out), Clock::default());
         for record in records.iter() {
-            csv.optional_text(origin.topic.as_deref()).integer(origin.partition);
+            csv.optional_text(origin.topic.as_deref()).integer(batch.partition_of(origin, &record));
             csv.integer((!origin.lacks_offsets).then_some(record.offset));
             if record.timestamp != -1 {
                 clock.write(csv.0, record.timestamp);

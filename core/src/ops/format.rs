@@ -78,6 +78,10 @@ impl Job for FormattedRecords {
         true
     }
 
+    fn takes_mixed_partitions(&self) -> bool {
+        true
+    }
+
     fn hidden_secrets(&self, origin: &Origin, records: Records<'_>) -> Option<Finding> {
         let has_values = self.pieces.iter().any(|piece| matches!(piece, Piece::Code(b's')));
         has_values.then(|| self.decoding.secrecy(Some(origin)).warning(records))?
@@ -86,7 +90,7 @@ impl Job for FormattedRecords {
     fn visit(
         &self,
         origin: &Origin,
-        _: &Batch<'_>,
+        batch: &Batch<'_>,
         records: Records<'_>,
         (): &mut (),
         out: &mut Vec<u8>,
@@ -108,7 +112,9 @@ impl Job for FormattedRecords {
                     Piece::Code(b't') => {
                         self.write(origin.topic.as_deref().map(str::as_bytes), out)
                     }
-                    Piece::Code(b'p') => number(origin.partition.unwrap_or(-1).into(), out),
+                    Piece::Code(b'p') => {
+                        number(batch.partition_of(origin, &record).unwrap_or(-1).into(), out)
+                    }
                     Piece::Code(b'o') => {
                         number(if origin.lacks_offsets { -1 } else { record.offset }, out)
                     }

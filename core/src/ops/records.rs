@@ -31,7 +31,7 @@ pub struct RecordLines {
 
 impl Job for RecordLines {
     type Output = Vec<u8>;
-    /// The start of a line, which is the same for a whole batch, and the schemas in use.
+    /// The start of a line, which is the same for a partition, and the schemas in use.
     type Scratch = (Vec<u8>, Cache);
 
     fn scope(&self) -> Scope {
@@ -39,6 +39,10 @@ impl Job for RecordLines {
     }
 
     fn takes_merged_batches(&self) -> bool {
+        true
+    }
+
+    fn takes_mixed_partitions(&self) -> bool {
         true
     }
 
@@ -75,16 +79,21 @@ impl RecordLines {
         let mut faults = 0;
         start.clear();
         Json(start).raw("{\"topic\":").nullable(origin.topic.as_deref(), Json::string);
-        Json(start).raw(",\"partition\":").nullable(origin.partition, Json::integer);
-        write_call(&mut Json(start), origin);
-        if origin.call.is_some() {
-            Json(start).raw(",\"refused\":").nullable(origin.refusal(), Json::string);
-        }
-        Json(start).raw(",\"offset\":");
+        let (topic_size, mut started) = (start.len(), None);
         let is_decoded = !self.raw && !batch.header.control;
         let mut reader = is_decoded.then(|| self.decoding.reader(cache, Some(origin)));
         let secrecy = self.raw.then(|| self.decoding.secrecy(Some(origin)));
         for record in records.iter() {
+            let partition = batch.partition_of(origin, &record);
+            if started.replace(partition) != Some(partition) {
+                start.truncate(topic_size);
+                Json(start).raw(",\"partition\":").nullable(partition, Json::integer);
+                write_call(&mut Json(start), origin);
+                if origin.call.is_some() {
+                    Json(start).raw(",\"refused\":").nullable(origin.refusal(), Json::string);
+                }
+                Json(start).raw(",\"offset\":");
+            }
             out.extend_from_slice(start);
             let json = &mut Json(out);
             json.nullable((!origin.lacks_offsets).then_some(record.offset), Json::integer)

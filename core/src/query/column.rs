@@ -108,11 +108,14 @@ impl Column {
     pub fn of_record<'a>(
         &self,
         origin: &'a Origin,
-        Batch { header, transaction, .. }: &Batch<'_>,
+        batch @ Batch { header, transaction, .. }: &Batch<'_>,
         record: &Record<'_>,
     ) -> Option<Value<'a>> {
         let unless_none = |number: i64| (number >= 0).then_some(Value::Integer(number));
         match self {
+            Self::Partition => {
+                batch.partition_of(origin, record).map(|it| Value::Integer(it.into()))
+            }
             Self::Offset => (!origin.lacks_offsets).then_some(Value::Integer(record.offset)),
             Self::Timestamp => (record.timestamp != -1).then(|| instant(record.timestamp)),
             Self::TimestampType => Some(Value::Text(header.timestamp_type.name())),

@@ -14,6 +14,7 @@ mod transaction;
 mod v2;
 mod write;
 
+use crate::source::Origin;
 pub use crate::wire::Span;
 pub use decoder::Decoder;
 pub(crate) use fault::{
@@ -57,5 +58,12 @@ impl Batch<'_> {
             Some((_, own)) => self.position + own.start as u64..self.position + own.end as u64,
             None => self.span(),
         }
+    }
+
+    /// The partition of one of its records, also where partitions take turns in `origin`.
+    #[inline]
+    pub fn partition_of(&self, origin: &Origin, record: &Record<'_>) -> Option<i32> {
+        // Batches that take turns are their own body, alone or merged.
+        origin.partition_at(self.position + u64::from(record.at))
     }
 }

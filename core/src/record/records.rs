@@ -143,6 +143,7 @@ impl<'a> Records<'a> {
             key: spans.key.of(self.body),
             value: spans.value.of(self.body),
             headers: Headers { body: self.body, spans: headers },
+            at: spans.key.start,
         }
     }
 }
@@ -206,7 +207,7 @@ impl OwnedRecords {
             body.extend_from_slice(bytes.unwrap_or_default());
             span
         };
-        for Record { offset, timestamp, key, value, headers } in records {
+        for Record { offset, timestamp, key, value, headers, .. } in records {
             let (first_header, header_count) = (index.headers.len() as u32, headers.len() as u32);
             index.records.push(RecordSpans {
                 offset,
@@ -238,6 +239,8 @@ pub struct Record<'a> {
     pub value: Option<&'a [u8]>,
     /// The headers in order. Names may repeat.
     pub headers: Headers<'a>,
+    /// A place inside it, in [`Records::body`].
+    pub(crate) at: u32,
 }
 
 impl Record<'_> {

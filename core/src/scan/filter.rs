@@ -185,10 +185,22 @@ impl Filter {
             && self.limit.or(self.tail).is_none()
     }
 
-    /// This filter, with what `job` needs to know of transactions.
+    /// This filter, with what `job` needs to know of transactions, and how it takes partitions.
     pub(crate) fn for_job(&self, job: &impl Job) -> Self {
         let wanted = if job.needs_outcomes() { Marks::Outcomes } else { Marks::None };
-        Self { marks: self.marks.max(wanted), ..self.clone() }
+        let mut filter = Self { marks: self.marks.max(wanted), ..self.clone() };
+        filter.prepared.takes_mixed_partitions = job.takes_mixed_partitions();
+        filter
+    }
+
+    /// Whether a record set in which partitions take turns may be read whole. The records of Kafka's
+    /// own topics are known by their origin and offset.
+    pub(super) fn takes_turns_of(&self, origin: &Origin) -> bool {
+        self.prepared.takes_mixed_partitions
+            && self.partition.is_any()
+            && self.prepared.ruled_out.is_empty()
+            && self.limit.or(self.tail).is_none()
+            && origin.topic.as_ref().or(self.topic.only()).is_none_or(|it| !it.starts_with("__"))
     }
 
     /// Whether the outcomes of transactions must be looked up.

@@ -42,6 +42,12 @@ pub trait Job: Send + Sync + 'static {
         false
     }
 
+    /// Whether the records of a step, and of a merged batch, may be of several partitions of a topic.
+    /// The origin then has none, and [`Batch::partition_of`] tells each record's.
+    fn takes_mixed_partitions(&self) -> bool {
+        false
+    }
+
     /// The bytes of output that even an empty record takes. They count towards the size of a step.
     fn row_size(&self) -> usize {
         0

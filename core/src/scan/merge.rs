@@ -55,7 +55,7 @@ impl Merger {
             let is_passed = header.control && !filter.control && first.is_some();
             let is_alike = |first: &BatchHeader| {
                 (first.magic, first.timestamp_type) == (header.magic, header.timestamp_type)
-                    && previous_offset < Some(header.base_offset)
+                    && (previous_offset < Some(header.base_offset) || piece.origin.turns.is_some())
                     && (is_passed || outcome_at(end) == transaction)
             };
             let is_usual = (1..FEW_RECORDS).contains(&header.record_count)

@@ -18,6 +18,8 @@ pub struct Prepared {
     pub(crate) takes_nameless: bool,
     /// Whether `tail` means the newest records of all partitions, and not the last that are read.
     pub(crate) tails_by_time: bool,
+    /// As [`Job::takes_mixed_partitions`](super::Job::takes_mixed_partitions).
+    pub(super) takes_mixed_partitions: bool,
     /// The topics and partitions that `where` rules out.
     pub(crate) ruled_out: Arc<BTreeSet<(Option<String>, Option<i32>)>>,
     pub(crate) tests: Vec<Arc<dyn RecordTest>>,

@@ -29,6 +29,7 @@ pub(crate) enum Numbering {
     Unknown,
 }
 
+#[derive(Clone)]
 pub(crate) struct RecordSet {
     pub origin: Origin,
     /// Where `bytes` start, for positions in answers and findings.
@@ -54,6 +55,16 @@ impl RecordSet {
             is_ours: false,
             transaction: None,
         }
+    }
+
+    /// A set for each turn of a partition.
+    fn by_turn(&self) -> impl Iterator<Item = Self> {
+        self.origin.turns(self.bytes.len()).map(|(partition, span)| Self {
+            origin: Origin { partition, turns: None, ..self.origin.clone() },
+            position: self.position + span.start as u64,
+            bytes: self.bytes.slice(span),
+            ..*self
+        })
     }
 }
 
@@ -83,14 +94,14 @@ pub(crate) fn set_pieces(
     Box::new(std::iter::from_fn(move || {
         while cutter.ready.is_empty() {
             let finding = match found.next()? {
-                Ok(Found::Set(mut set)) => {
-                    set.origin.lacks_offsets = set.numbering == Numbering::Unknown;
-                    if filter.selects_set(&set.origin) {
-                        let stated = set.transaction;
-                        cutter.cut(set);
-                        if let Some(transaction) = stated {
-                            cutter.ready.iter_mut().for_each(|piece| mark_all(piece, transaction));
-                        }
+                Ok(Found::Set(set)) => {
+                    // Its batches must all be intact, as recovery goes by the order of offsets.
+                    let is_whole = set.origin.turns.is_none()
+                        || filter.takes_turns_of(&set.origin)
+                            && set.bytes.len() <= options.batch_size_limit();
+                    match is_whole {
+                        true => cutter.add(set, &filter),
+                        false => set.by_turn().for_each(|turn| cutter.add(turn, &filter)),
                     }
                     continue;
                 }
@@ -122,6 +133,17 @@ struct Cutter {
 }
 
 impl Cutter {
+    fn add(&mut self, mut set: RecordSet, filter: &Filter) {
+        set.origin.lacks_offsets = set.numbering == Numbering::Unknown;
+        if filter.selects_set(&set.origin) {
+            let stated = set.transaction;
+            self.cut(set);
+            if let Some(transaction) = stated {
+                self.ready.iter_mut().for_each(|piece| mark_all(piece, transaction));
+            }
+        }
+    }
+
     fn cut(&mut self, mut set: RecordSet) {
         let mut origin = Arc::new(std::mem::take(&mut set.origin));
         let mut next_offset = match set.numbering {
@@ -129,8 +151,8 @@ impl Cutter {
             Numbering::From(first) => Some(first),
             Numbering::Unknown => Some(0),
         };
-        let mut at = 0;
-        while let Some(end) = self.end_of_run(&set, at, next_offset.is_none()) {
+        let (mut at, is_ordered) = (0, next_offset.is_none() && origin.turns.is_none());
+        while let Some(end) = self.end_of_run(&set, at, is_ordered) {
             self.deliver(self.piece(&set, &origin, at..end), &mut next_offset);
             at = end;
         }
@@ -162,13 +184,13 @@ impl Cutter {
     }
 
     /// Where the intact batches from `start` on stop making one piece; `None` if there are none.
-    fn end_of_run(&self, set: &RecordSet, start: usize, is_numbered: bool) -> Option<usize> {
+    fn end_of_run(&self, set: &RecordSet, start: usize, is_ordered: bool) -> Option<usize> {
         let (bytes, mut at, mut weight, mut last_offset) = (&set.bytes[..], start, 0, None);
         while let Some(peeked) = BatchStart::peek(&bytes[at..]).filter(|_| weight < PIECE_WEIGHT) {
             let fits = peeked.is_well_formed() && peeked.size() <= self.options.batch_size_limit();
             let Some(batch) = bytes[at..].get(..peeked.size()).filter(|_| fits) else { break };
             // A broker that converts a fetch down can send a batch twice.
-            let goes_back = is_numbered && last_offset.is_some_and(|last| peeked.offset <= last);
+            let goes_back = is_ordered && last_offset.is_some_and(|last| peeked.offset <= last);
             if goes_back || !set.is_ours && peeked.compute_crc(batch) != peeked.crc {
                 break;
             }

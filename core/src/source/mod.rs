@@ -2,6 +2,7 @@
 
 mod call;
 mod file;
+mod turns;
 mod window;
 
 use std::any::Any;
@@ -15,6 +16,8 @@ use crate::finding::Finding;
 pub use call::Call;
 pub use file::File;
 pub(crate) use file::{read_whole, split_path};
+use turns::Turn;
+pub(crate) use turns::Turns;
 pub(crate) use window::{Window, read_exactly};
 
 /// Bytes that can be read at any position, such as a file.
@@ -63,6 +66,9 @@ pub struct Origin {
     /// Whether the records' offsets are unknown, as after a produce without an answer. They are
     /// then numbered from 0, and shown as null.
     pub lacks_offsets: bool,
+    /// Where the records are of several partitions, in which case `partition` is `None`. Only a job
+    /// that asks gets such an origin.
+    pub(crate) turns: Option<Arc<[Turn]>>,
     pub(crate) attachment: Attachment,
 }
 

@@ -158,6 +158,10 @@ impl<J: Job> Job for Chosen<J> {
         self.latest.is_none() && self.job.takes_merged_batches()
     }
 
+    fn takes_mixed_partitions(&self) -> bool {
+        self.latest.is_none() && self.job.takes_mixed_partitions()
+    }
+
     fn row_size(&self) -> usize {
         self.job.row_size()
     }

@@ -49,7 +49,7 @@ pub(super) struct RecordRows {
     is_decoded: bool,
     /// The result of schema inference, unless the types were given.
     censuses: Option<Arc<[Census; 2]>>,
-    /// The shown columns that are the same for a whole batch, with their nodes.
+    /// The shown columns that are the same for a whole batch as it was stored, with their nodes.
     constants: Vec<(Column, usize)>,
     /// The shown columns of numbers and of single headers, with their nodes.
     requested: Vec<(Column, usize)>,
@@ -153,7 +153,10 @@ impl RecordRows {
         let first = columns.rows;
         columns.rows += records.len();
         for (column, node) in &self.constants {
-            if let Some(value) = records.get(0).and_then(|it| column.of_record(origin, batch, &it))
+            if *column == Column::Partition && origin.turns.is_some() {
+                add_each(columns, (column, *node), (origin, batch), (first, records));
+            } else if let Some(value) =
+                records.get(0).and_then(|it| column.of_record(origin, batch, &it))
             {
                 (first..columns.rows).for_each(|row| _ = columns.all[*node].put(row, value));
             }
@@ -175,12 +178,11 @@ impl RecordRows {
             add_headers(columns, node, first, records);
         }
         for (column, node) in &self.requested {
+            let Column::Header(name) = column else {
+                add_each(columns, (column, *node), (origin, batch), (first, records));
+                continue;
+            };
             for (row, record) in (first..).zip(records.iter()) {
-                let Column::Header(name) = column else {
-                    let value = column.of_record(origin, batch, &record);
-                    value.into_iter().for_each(|value| columns.set(*node, row, value));
-                    continue;
-                };
                 let last = record.headers.filter(|it| it.name == name.as_bytes()).last();
                 if let Some(text) = last.and_then(header_text) {
                     columns.set(*node, row, Value::Text(&text));
@@ -243,6 +245,10 @@ impl Job for RecordRows {
 
     fn takes_merged_batches(&self) -> bool {
         self.requested.iter().all(|(column, _)| !column.is_of_producer())
+    }
+
+    fn takes_mixed_partitions(&self) -> bool {
+        true
     }
 
     fn row_size(&self) -> usize {
@@ -312,6 +318,18 @@ impl Job for RecordRows {
         if first == 0 || first / MEASURED_ROWS < columns.rows / MEASURED_ROWS {
             columns.measure(sizes);
         }
+    }
+}
+
+fn add_each(
+    columns: &mut Columns,
+    (column, node): (&Column, usize),
+    (origin, batch): (&Origin, &Batch<'_>),
+    (first, records): (usize, Records<'_>),
+) {
+    for (row, record) in (first..).zip(records.iter()) {
+        let value = column.of_record(origin, batch, &record);
+        value.into_iter().for_each(|value| columns.set(node, row, value));
     }
 }
 

@@ -14,7 +14,7 @@ use crate::log::Form;
 use crate::open::head::Head;
 use crate::record::Transaction;
 use crate::scan::{Found, Numbering, ReadOptions, RecordSet};
-use crate::source::{Origin, ReadError};
+use crate::source::{Origin, ReadError, Turns};
 use crate::text::{Size, as_text, spelt};
 
 const LOSSLESS: &str =
@@ -31,10 +31,12 @@ pub(super) struct Reader {
     limit: usize,
     /// Where in the input `head` starts.
     position: u64,
-    /// The batches made so far of consecutive records that have this topic and place.
+    /// The batches made so far of consecutive records that have this topic and, but for `turns`,
+    /// this place.
     batches: Vec<u8>,
     topic: Option<String>,
     place: Place,
+    turns: Turns,
     assembler: Assembler,
     /// The total size of the record sets that have been emitted.
     written: u64,
@@ -78,6 +80,7 @@ impl Reader {
             batches: Vec::new(),
             topic: None,
             place: Place::default(),
+            turns: Turns::default(),
             assembler: Assembler::new(BuildOptions {
                 unit: InputUnit::Unnumbered,
                 ..BuildOptions::new(-1)
@@ -275,14 +278,19 @@ impl Reader {
         push: impl FnOnce(&mut Assembler, &mut Vec<u8>) -> Result<(), Box<Finding>>,
     ) {
         self.has_seen_any = true;
-        if (self.topic.as_deref(), self.place) != (topic, place) {
+        // Only our own lines have transactions, compression and old magics.
+        let may_take_turns = self.form != Form::RecordscopeJson && self.place.1 && place.1;
+        if self.topic.as_deref() != topic || self.place != place && !may_take_turns {
             self.flush();
-            (self.topic, self.place) = (topic.map(Into::into), place);
+            self.topic = topic.map(Into::into);
         }
+        self.place = place;
         let start = self.batches.len();
         if let Err(refusal) = push(&mut self.assembler, &mut self.batches) {
             self.batches.truncate(start);
             self.report(*refusal, span);
+        } else if self.batches.len() > start {
+            self.turns.add(self.written + start as u64, place.0);
         }
     }
 
@@ -290,8 +298,9 @@ impl Reader {
         if self.batches.is_empty() {
             return;
         }
-        let (partition, has_offsets, transaction) = self.place;
-        let origin = Origin { topic: self.topic.clone(), partition, ..Origin::clone(&self.origin) };
+        let (_, has_offsets, transaction) = self.place;
+        let origin = Origin { topic: self.topic.clone(), ..Origin::clone(&self.origin) };
+        let origin = std::mem::take(&mut self.turns).into_origin(origin);
         let numbering = if has_offsets { Numbering::Stored } else { Numbering::Unknown };
         let (position, size) = (self.written, self.batches.len());
         let batches = std::mem::replace(&mut self.batches, Vec::with_capacity(size + size / 8));

@@ -10,7 +10,7 @@ use super::{Basis, LASTING, Look, Pending, Profile};
 use crate::finding::{Blame, Code, Finding};
 use crate::log::Log;
 use crate::payload::{Cache, Decoding, Framing, Holds, Part, Payload};
-use crate::record::{Batch, Records};
+use crate::record::{Batch, Record, Records};
 use crate::scan::{FEW_RECORDS, Job, Scope};
 use crate::source::Origin;
 use crate::text::spelt_flag;
@@ -78,6 +78,9 @@ pub(super) struct Run {
     count: u64,
 }
 
+/// Those of a step's keys and values, by partition.
+type Runs = BTreeMap<Option<i32>, [Vec<Run>; 2]>;
+
 /// The runs that show whether the keys or the values of a partition change format.
 #[derive(Default)]
 struct History {
@@ -139,9 +142,8 @@ impl Profiles {
         self.partitions.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn add(&self, origin: &Origin, runs: &[Vec<Run>; 2]) {
-        let topic = Pending::of(origin).and_then(Pending::decided);
-        let Some(topic) = topic.filter(|_| runs.iter().any(|it| !it.is_empty())) else { return };
+    pub(super) fn add(&self, origin: &Origin, runs: &Runs) {
+        let Some(topic) = Pending::of(origin).and_then(Pending::decided) else { return };
         let describe = |part: Part| {
             let (Profile { holds, framing, basis, .. }, name) =
                 (&topic[part as usize], self.decoding.topic_name(Some(origin)));
@@ -149,14 +151,18 @@ impl Profiles {
             PartProfile { topic, part, format: *holds, framing: *framing, basis: *basis, changes }
         };
         let new = || Partition { profiles: PARTS.map(describe), histories: Default::default() };
-        let number = origin.partition.or(self.decoding.options().partition.only().copied());
-        let mut partitions = self.lock();
-        let partition = partitions.entry((topic_key(origin).into(), number)).or_insert_with(new);
-        for (history, runs) in partition.histories.iter_mut().zip(runs) {
-            runs.iter().for_each(|&run| history.add(run));
-            let end = |run: Run| run.first_offset.saturating_add(run.count as i64 - 1);
-            history.is_past_sample |= self.is_sequential
-                && history.current.is_some_and(|run| end(run) > topic[0].sample.last_offset);
+        let stated = self.decoding.options().partition.only().copied();
+        for (number, runs) in runs {
+            let mut partitions = self.lock();
+            let key = (topic_key(origin).into(), number.or(stated));
+            for (history, runs) in
+                partitions.entry(key).or_insert_with(new).histories.iter_mut().zip(runs)
+            {
+                runs.iter().for_each(|&run| history.add(run));
+                let end = |run: Run| run.first_offset.saturating_add(run.count as i64 - 1);
+                history.is_past_sample |= self.is_sequential
+                    && history.current.is_some_and(|run| end(run) > topic[0].sample.last_offset);
+            }
         }
     }
 
@@ -210,7 +216,7 @@ impl Profiles {
         (origin, batch): (&Origin, &Batch<'_>),
         records: Records<'_>,
         cache: &mut Cache,
-        runs: &mut [Vec<Run>; 2],
+        runs: &mut Runs,
     ) {
         let is_decoded = || Pending::of(origin).is_some_and(|it| it.decided().is_some());
         if !(self.is_reported || self.is_sequential && is_decoded()) {
@@ -221,26 +227,33 @@ impl Profiles {
         if reader.internal_topic_of(Payload::of(&first, Part::Value)).is_some() {
             return;
         }
-        for (part, runs) in PARTS.into_iter().zip(runs) {
-            let profile = reader.profile(part);
-            let run_at = |index: usize, count: usize| {
-                let record = records.get(index).filter(|it| part.of(it).is_some())?;
-                let first_offset = if origin.lacks_offsets { -1 } else { record.offset };
-                let look = profile.look(&Payload::of(&record, part))?;
-                Some(Run { look, first_offset, count: count as u64 })
-            };
-            let mut add = |run: Run| match runs.last_mut().filter(|last| last.look == run.look) {
-                Some(last) => last.count += run.count,
-                None => runs.push(run),
-            };
-            // A batch has one producer, so a large one that looks as usual needs no check of every
-            // record. Small ones may have been merged.
-            let is_usual =
-                |index| run_at(index, 1).is_some_and(|it| Some(it.look) == profile.usual());
-            let (count, is_large) = (records.len(), batch.header.record_count >= FEW_RECORDS);
-            match is_large && count > 3 && [0, count / 2, count - 1].into_iter().all(is_usual) {
-                true => run_at(0, count).into_iter().for_each(add),
-                false => (0..count).filter_map(|index| run_at(index, 1)).for_each(&mut add),
+        let look_at = |record: &Record<'_>, part: Part| {
+            part.of(record).and_then(|_| reader.profile(part).look(&Payload::of(record, part)))
+        };
+        // A batch has one producer, so a large one that looks as usual needs no check of every
+        // record. Small ones may have been merged.
+        let (count, is_large) = (records.len(), batch.header.record_count >= FEW_RECORDS);
+        let usual = PARTS.map(|part| {
+            let has =
+                |look, index| records.get(index).and_then(|it| look_at(&it, part)) == Some(look);
+            let is_of_all =
+                |&look: &Look| [0, count / 2, count - 1].iter().all(|&at| has(look, at));
+            reader.profile(part).usual().filter(|look| is_large && count > 3 && is_of_all(look))
+        });
+        let checked = if usual.contains(&None) { count } else { 1 };
+        for (index, record) in records.iter().take(checked).enumerate() {
+            let first_offset = if origin.lacks_offsets { -1 } else { record.offset };
+            let runs = runs.entry(batch.partition_of(origin, &record)).or_default();
+            for (part, runs) in PARTS.into_iter().zip(runs) {
+                let alike = match usual[part as usize] {
+                    Some(look) => (index == 0).then_some((look, count as u64)),
+                    None => look_at(&record, part).map(|look| (look, 1)),
+                };
+                let Some((look, count)) = alike else { continue };
+                match runs.last_mut().filter(|last| last.look == look) {
+                    Some(last) => last.count += count,
+                    None => runs.push(Run { look, first_offset, count }),
+                }
             }
         }
     }
@@ -253,7 +266,7 @@ pub(super) struct Watching<J> {
 }
 
 impl<J: Job> Job for Watching<J> {
-    type Output = (J::Output, [Vec<Run>; 2]);
+    type Output = (J::Output, Runs);
     type Scratch = (J::Scratch, Cache);
 
     fn scope(&self) -> Scope {
@@ -262,6 +275,10 @@ impl<J: Job> Job for Watching<J> {
 
     fn takes_merged_batches(&self) -> bool {
         self.job.takes_merged_batches()
+    }
+
+    fn takes_mixed_partitions(&self) -> bool {
+        self.job.takes_mixed_partitions()
     }
 
     fn row_size(&self) -> usize {

@@ -190,8 +190,11 @@ pub(super) fn sampling_start<T: Send + 'static>(
                 let Some(Ok(item)) = next else { break };
                 if let Some((origin, bytes)) = batches_of(item) {
                     passed += bytes.len();
-                    if topic_key(origin) == key && sample.add(bytes.clone(), log.options) {
-                        taken += bytes.len();
+                    for (_, span) in origin.turns(bytes.len()).filter(|_| topic_key(origin) == key)
+                    {
+                        if sample.add(bytes.slice(span.clone()), log.options) {
+                            taken += span.len();
+                        }
                     }
                 }
                 if must_not_wait(item) || taken >= SAMPLE_SIZE || passed >= 4 * SAMPLE_SIZE {

@@ -41,6 +41,10 @@ impl Job for TakeCensus {
         true
     }
 
+    fn takes_mixed_partitions(&self) -> bool {
+        true
+    }
+
     fn visit(
         &self,
         origin: &Origin,
