@@ -295,6 +295,21 @@ fn protobuf_fields_that_the_schema_lacks_stay_visible() {
 }
 
 #[test]
+fn unknown_fields_are_named_by_their_path_and_map_keys_are_none() {
+    let scratch = Scratch::new();
+    let proto = "syntax = 'proto3'; message M { map<string, N> m = 1; } message N { int32 a = 1; }";
+    let schema = scratch.file("m.proto", proto);
+    let entry = b"\x0a\x0a\x0a\x02#a\x12\x04\x08\x01\x28\x05";
+    let (empty, nested, twice) = (b"\x12\x00", b"\x1a\x02\x08\x07", b"\x20\x01\x20\x02");
+    let payload = [&b"\0\0\0\0\x01\0"[..], entry, empty, nested, twice].concat();
+    let report = run_on(&payload, &["explain", "--value-schema", &schema], &[]).ok().json();
+    assert_eq!(
+        report["unknown_fields"],
+        json!({"m[\"#a\"].#5": 5, "#2": "", "#3.1": 7, "#4[0]": 1, "#4[1]": 2})
+    );
+}
+
+#[test]
 fn json_is_validated_on_request() {
     let (payload, schemas) = (b"\0\0\0\0\x29{\"stars\":\"many\"}", data("framing/registry"));
     assert_eq!(run_on(payload, &["explain", "--schemas", &schemas], &[]).status, 0);

@@ -172,24 +172,8 @@ impl Content {
         String::from_utf8(json).ok()
     }
 
-    /// Protobuf's JSON form has no place for these, so they are an object of their own.
     pub fn unknown_fields(&self) -> Option<String> {
-        let (mut map, options) =
-            (ByteMap::default(), Options { unknown_fields: true, ..Options::default() });
-        self.plan.message_indexes()?;
-        self.plan.decode(&self.body, options, &mut map).ok().filter(|it| it.unknown_fields > 0)?;
-        let mut object = Vec::new();
-        let json = &mut Json(&mut object);
-        for field in
-            map.into_fields().iter().filter(|it| it.detail.is_none() && it.path.contains('#'))
-        {
-            let path = field.path.replace("[\"#", ".#").replace("\"]", "");
-            json.raw(if json.0.is_empty() { "{" } else { "," })
-                .string(path.trim_start_matches('.'))
-                .raw(":")
-                .raw(&field.json);
-        }
-        (!object.is_empty()).then(|| String::from_utf8_lossy(&object).into_owned() + "}")
+        unknown_fields(&self.plan, &self.body)
     }
 
     /// How JSON breaks its schema. A build without a validator finds nothing.
@@ -208,6 +192,20 @@ impl Content {
             None => schema,
         }
     }
+}
+
+/// Protobuf's JSON form has no place for these, so they are an object of their own.
+pub(super) fn unknown_fields(plan: &Plan, body: &[u8]) -> Option<String> {
+    plan.message_indexes()?;
+    let mut map = ByteMap::of_unknown_fields();
+    plan.decode(body, Options { unknown_fields: true, ..Options::default() }, &mut map).ok()?;
+    let mut object = Vec::new();
+    let json = &mut Json(&mut object);
+    for field in map.into_fields() {
+        json.raw(if json.0.is_empty() { "{" } else { "," });
+        json.string(&field.path).raw(":").raw(&field.json);
+    }
+    (!object.is_empty()).then(|| String::from_utf8_lossy(&object).into_owned() + "}")
 }
 
 pub(super) fn violation(plan: &Plan, body: &[u8]) -> Option<String> {

@@ -1,5 +1,6 @@
 //! Decodes one payload after another. A valid one costs no lock and no allocation.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
@@ -7,12 +8,12 @@ use memchr::memmem::Finder;
 
 use super::connect::LastSchema;
 use super::diagnose::{Diagnosis, Effort, Reading, after_own_length};
-use super::fit::{Read, violation};
+use super::fit::{Read, unknown_fields, violation};
 use super::frameworks::may_be_connects;
 use super::internal::{Undecoded, segment_of};
 use super::prefix::Prefix;
 use super::profile::{Name, Topic};
-use super::repeats::Repeats;
+use super::repeats::{Repeat, Repeats};
 use super::{
     Consumer, Decoding, Format, Frame, Framing, Holds, Known, Outline, Part, Payload, Pending,
     Profile, SchemaId, Secrecy, plain,
@@ -192,9 +193,7 @@ impl<'a> Reader<'a> {
         if let Some(outcome) = wrapped {
             return Ok(outcome);
         }
-        if let Some(repeat) = self.cache.repeats[part as usize].of(bytes)
-            && payload.is_framed_by_its_bytes()
-            && first_replacement(bytes).is_none()
+        if let Some(repeat) = self.repeat_of(payload)
             && let Some(outcome) = repeat.decode(bytes, self.decoding.shown(), sink)
         {
             return Ok(outcome);
@@ -216,6 +215,13 @@ impl<'a> Reader<'a> {
         Ok(self.without_schema(payload, sink))
     }
 
+    #[inline(always)]
+    fn repeat_of(&self, payload: Payload<'_>) -> Option<&Repeat> {
+        let bytes = payload.bytes?;
+        let repeat = self.cache.repeats[payload.part as usize].of(bytes)?;
+        (payload.is_framed_by_its_bytes() && first_replacement(bytes).is_none()).then_some(repeat)
+    }
+
     /// What can be told of a payload that was decoded as [`Format::Base64`].
     pub fn outline(&self, payload: Payload<'_>) -> Option<Outline> {
         let profile = self.profile(payload.part);
@@ -228,7 +234,9 @@ impl<'a> Reader<'a> {
 
     /// The Protobuf fields that a payload has and its schema lacks, as a JSON object by path.
     pub fn unknown_fields(&self, payload: Payload<'_>) -> Option<String> {
-        self.diagnose(payload, Effort::Quick).best.content?.unknown_fields()
+        let repeated = |it: &Repeat| unknown_fields(&it.plan, it.start.strip_from(payload.bytes?)?);
+        let diagnosed = || self.diagnose(payload, Effort::Quick).best.content?.unknown_fields();
+        self.repeat_of(payload).and_then(repeated).or_else(diagnosed)
     }
 
     /// Every reading of a payload that is not null.
@@ -241,10 +249,29 @@ impl<'a> Reader<'a> {
         profile_in(&self.cache.current, part)
     }
 
+    /// Whether a record may turn out to be one of Kafka's own.
+    #[inline]
+    pub(super) fn may_be_kafkas(&self, part: Part) -> bool {
+        (self.is_internal || self.is_unnamed || self.internal_topic.is_some())
+            && !self.is_judged(part)
+    }
+
     /// Whether anything says what this part should be.
     #[inline]
     pub(crate) fn is_judged(&self, part: Part) -> bool {
         !self.profile(part).schemas.is_empty() || self.decoding.consumer(part).is_some()
+    }
+
+    /// Whether a payload with this frame is first tried as data alone, with the named schema. Much
+    /// Avro starts with a zero. Up to 8 bytes, that could also be a number.
+    #[inline]
+    pub(super) fn is_bare(&self, bytes: &[u8], part: Part, frame: Option<&Frame<'_>>) -> bool {
+        frame.is_none_or(|it| {
+            !it.has_likely_id()
+                && bytes.len() > size_of::<i64>()
+                && !self.decoding.0.has_ids
+                && self.profile(part).framing == Some(Framing::None)
+        })
     }
 
     /// The fast path: `None`, with nothing in the sink, if the payload needs a closer look.
@@ -256,6 +283,7 @@ impl<'a> Reader<'a> {
         frame: Option<&Frame<'_>>,
         sink: &mut impl Sink,
     ) -> Option<Outcome> {
+        let frame = frame.filter(|_| !self.is_bare(bytes, part, frame));
         let (decoding, expected) = (self.decoding, profile_in(&self.cache.current, part));
         let (consumer, bare) =
             (decoding.consumer(part), Frame::bare(bytes, decoding.message_type(part)));
@@ -323,8 +351,11 @@ impl<'a> Reader<'a> {
             || expected.plain.is_some()
             // What follows id 0 may make it a longer id.
             || frame.id == Some(SchemaId::Number(0));
-        let is_first_form = schema.format() != Format::Protobuf || prefix == Prefix::Zigzag;
-        if frame.framing == Framing::Confluent && is_first_form && !depends_on_more {
+        let is_first_form =
+            schema.format() != Format::Protobuf || prefix == Prefix::forms(frame.framing)[0];
+        let is_all_in_bytes = matches!(frame.data, Cow::Borrowed(_))
+            && (frame.size > 0 || frame.framing == Framing::None);
+        if is_all_in_bytes && is_first_form && !depends_on_more {
             self.cache.repeats[part as usize].add(&bytes[..frame.size + start], plan, outcome);
         }
         Some(Outcome { has_unknown_fields: decoded.unknown_fields > 0, ..outcome })

@@ -28,7 +28,7 @@ impl Repeat {
         Some(Outcome { has_unknown_fields: decoded.unknown_fields > 0, ..self.outcome })
     }
 
-    /// Those of a value in Confluent's frame.
+    /// A frame changes them only for a schema of plain bytes, which is never repeated.
     #[inline(always)]
     pub fn options(shown: Options) -> Options {
         Options { exact: true, unprefixed_bytes: true, ..shown }
@@ -39,6 +39,8 @@ impl Repeat {
 #[derive(Default)]
 pub(super) struct Repeats {
     all: Vec<Repeat>,
+    /// The one without a frame.
+    pub bare: Option<Repeat>,
     /// The likely place in `all`, by [`slot_of`]. Where ids come at random, a search would
     /// mispredict its end.
     places: [u8; SLOTS],
@@ -63,13 +65,18 @@ impl Repeats {
 
     #[inline(never)]
     pub fn add(&mut self, start: &[u8], plan: &Plan, outcome: Outcome) {
+        let repeat = || Repeat { start: Literal::new(start), plan: plan.clone(), outcome };
+        if start.is_empty() {
+            self.bare.get_or_insert_with(repeat);
+            return;
+        }
         self.misses += usize::from(self.all.len() == MAX_FRAMES);
         if self.misses > MAX_MISSES {
             *self = Self::default();
         }
         if self.all.len() < MAX_FRAMES && self.of(start).is_none() {
             self.places[slot_of(start).unwrap_or_default()] = self.all.len() as u8;
-            self.all.push(Repeat { start: Literal::new(start), plan: plan.clone(), outcome });
+            self.all.push(repeat());
         }
     }
 }

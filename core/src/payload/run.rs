@@ -1,11 +1,13 @@
 //! Decodes the keys or the values of one batch, most of which start like one before them.
 
+use super::diagnose::after_own_length;
 use super::frameworks::may_be_connects;
 use super::pace::MIN_TOGETHER;
 use super::reader::{REPLACEMENT, first_replacement};
 use super::repeats::{MAX_FRAMES, Repeat};
-use super::{Format, Framing, Holds, Outcome, Part, Payload, Problem, Reader, plain};
-use crate::record::{Record, RecordSpans, Records};
+use super::write::is_framing_header;
+use super::{Format, Frame, Framing, Holds, Outcome, Part, Payload, Problem, Reader, plain};
+use crate::record::{HeaderSpans, Record, RecordSpans, Records};
 use crate::schema::{self, Cell, ColumnSink, Options, Plan, Sink};
 use crate::wire::Span;
 
@@ -20,7 +22,7 @@ const MAX_MIXED_SIZE: usize = 100;
 const TEXT: Outcome = Outcome::new(Framing::None, Some(Format::Text), None);
 const JSON: Outcome = Outcome::new(Framing::None, Some(Format::Json), None);
 
-/// Payloads with one frame, or with none and plain text, that can be decoded together.
+/// Payloads with one frame, or with none and one schema or plain text, that can be decoded together.
 pub(crate) struct PayloadRun<'r> {
     /// What follows each frame. A null has no cell.
     pub cells: Vec<Cell>,
@@ -46,10 +48,12 @@ pub(crate) struct Run<'r, 'd> {
     reader: &'r mut Reader<'d>,
     part: Part,
     options: Options,
-    /// Whether the reader's repeats hold here. Without a judge, a record may be one of Kafka's own.
+    /// Whether the reader's repeats hold here.
     has_repeats: bool,
     /// Whether a payload may hold U+FFFD, in which case it needs a closer look.
     may_be_mangled: bool,
+    /// Whether a header may hold a payload's id, likewise.
+    may_have_header_id: bool,
     /// The identities of the repeats' plans that this batch has had.
     met: Vec<usize>,
     /// Whether text needs no schema here, and whether a JSON object needs none.
@@ -59,13 +63,17 @@ pub(crate) struct Run<'r, 'd> {
 
 impl<'r, 'd> Run<'r, 'd> {
     pub fn new(reader: &'r mut Reader<'d>, part: Part, records: Records<'_>) -> Self {
-        let has_repeats = reader.is_judged(part) && reader.profile(part).window.is_none();
+        let has_repeats = !reader.may_be_kafkas(part) && reader.profile(part).window.is_none();
+        let is_about_frame = |it: &HeaderSpans| {
+            it.name.of(records.body()).is_some_and(|name| is_framing_header(part, name))
+        };
         Self {
             options: Repeat::options(reader.decoding().shown()),
             reader,
             part,
             has_repeats,
             may_be_mangled: has_repeats && REPLACEMENT.find(records.body()).is_some(),
+            may_have_header_id: records.header_spans().iter().any(is_about_frame),
             met: Vec::new(),
             takes_text: false,
             takes_json: false,
@@ -112,9 +120,16 @@ impl<'r, 'd> Run<'r, 'd> {
         first_row: usize,
     ) -> Option<(usize, PayloadRun<'_>)> {
         let body = records.body();
-        let repeat = self.known_frame(self.span_of(records.spans().first()?).of(body)?);
+        let bare = || self.reader.cache.repeats[self.part as usize].bare.as_ref();
+        let framed = self.known_frame(self.span_of(records.spans().first()?).of(body)?);
+        let repeat = framed.or_else(|| bare().filter(|_| self.has_repeats));
         let ((count, mut cells), outcome) = match repeat {
-            Some(Repeat { start, plan, outcome }) if plan.format() != schema::Format::Json => {
+            Some(Repeat { plan, .. }) if plan.format() == schema::Format::Json => return None,
+            Some(Repeat { plan, outcome, .. }) if framed.is_none() => {
+                let is_alike = |bytes: &[u8], length| self.is_bare(&bytes[..length], plan);
+                (self.cells(records, (first_row, 0), is_alike), *outcome)
+            }
+            Some(Repeat { start, outcome, .. }) => {
                 let size = start.as_bytes().len();
                 let is_alike =
                     move |bytes: &[u8], length| length >= size && start.strip_from(bytes).is_some();
@@ -123,7 +138,7 @@ impl<'r, 'd> Run<'r, 'd> {
             None if self.takes_text => {
                 (self.cells(records, (first_row, 0), plain::is_plain_text), TEXT)
             }
-            _ => return None,
+            None => return None,
         };
         let count = self.leading_usual(records.window(0, count));
         cells.truncate(cells.partition_point(|cell| cell.row < first_row + count));
@@ -173,9 +188,19 @@ impl<'r, 'd> Run<'r, 'd> {
         (unlike.unwrap_or(all.len()), runs.into_iter().flatten().collect())
     }
 
+    /// Whether the reader would give it to the named schema's `plan` as it is.
+    #[inline(always)]
+    fn is_bare(&self, bytes: &[u8], plan: &Plan) -> bool {
+        self.reader.is_bare(bytes, self.part, Frame::at_start_of(bytes).as_ref())
+            // Connect's settings may be JSON.
+            && !bytes.starts_with(b"{")
+            && !self.reader.secrecy.finds(bytes)
+            && (plan.format() != schema::Format::Protobuf || after_own_length(bytes).is_none())
+    }
+
     /// How many of the leading records need no closer look.
     fn leading_usual(&self, records: Records<'_>) -> usize {
-        let may_be_unusual = self.may_be_mangled || !records.header_spans().is_empty();
+        let may_be_unusual = self.may_be_mangled || self.may_have_header_id;
         let unusual = may_be_unusual.then(|| records.iter().position(|it| self.is_unusual(&it)));
         unusual.flatten().unwrap_or(records.len())
     }
@@ -230,7 +255,7 @@ impl<'r, 'd> Run<'r, 'd> {
 
     #[inline(always)]
     fn has_id_in_headers(&self, record: &Record<'_>) -> bool {
-        record.headers.len() > 0 && Payload::of(record, self.part).has_id_in_headers()
+        self.may_have_header_id && Payload::of(record, self.part).has_id_in_headers()
     }
 
     #[inline(always)]

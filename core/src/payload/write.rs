@@ -49,6 +49,7 @@ pub(crate) enum Data<'a> {
 }
 
 /// Whether a header is part of some framing of `part`.
+#[inline]
 pub(crate) fn is_framing_header(part: Part, name: &[u8]) -> bool {
     name == confluent_header(part).as_bytes() || apicurio_header(part, name).is_some()
 }

@@ -5,7 +5,7 @@ use arrow_schema::{DataType, SchemaRef, TimeUnit};
 use fastrand::Rng;
 use recordscope_core::api::{CountOptions, Input};
 use recordscope_core::log::Log;
-use recordscope_core::payload::Decoding;
+use recordscope_core::payload::{DecodeOptions, Decoding};
 use recordscope_core::record::{BatchSettings, Builder, Header, TimestampType};
 use recordscope_core::scan::Sequential;
 use recordscope_core::schema::{Definition, Format, Schemas};
@@ -187,6 +187,35 @@ fn random_avro() {
         faults += compare_in_all_ways(rng, &decoding(Format::Avro, &texts), &payloads, &mut other);
     }
     assert!(faults > 300, "{faults}");
+}
+
+#[test]
+fn other_frames_and_none() {
+    let glue = [&[3, 0][..], &[7; 16]].concat();
+    let (mut faults, mut other) = (0, None);
+    for seed in 0..100 {
+        let rng = &mut Rng::with_seed(seed);
+        let (of, draw) = any(rng, 0);
+        // A null in front makes data without a frame start like one.
+        let fields = json!([{"name": "f0", "type": ["null", "int"]}, {"name": "f1", "type": of}]);
+        let schema = json!({"type": "record", "name": "R", "fields": fields});
+        let (plan, mut schemas) = (avro(&schema), Schemas::default());
+        let mut options = DecodeOptions::default();
+        options.value_schema =
+            Some(schemas.add(Definition { text: schema.to_string(), ..Default::default() }));
+        let decoding = Decoding::new(schemas, Vec::new(), options).unwrap();
+        let bodies = drawn(rng, |rng| {
+            let value = json!({"f0": rng.bool().then_some(1), "f1": draw(rng).1});
+            plan.encode(&value, EXACT).unwrap()
+        });
+        let framed = |frame: &[u8]| {
+            Vec::from_iter(bodies.iter().map(|body| Some([frame, body.as_ref()?].concat())))
+        };
+        for frame in [&[][..], &[0, 0, 0, 0, 0, 0, 0, 0, 9], &glue] {
+            faults += compare_in_all_ways(rng, &decoding, &framed(frame), &mut other);
+        }
+    }
+    assert!(faults > 100, "{faults}");
 }
 
 #[test]

@@ -34,9 +34,18 @@ pub struct ByteMap {
     open: Vec<(usize, usize)>,
     /// See [`Sink::elsewhere`].
     stored: Option<Range<usize>>,
+    has_only_unknown: bool,
+    /// Inside a field that the schema lacks: how many were `open` around it.
+    unknown_at: Option<usize>,
 }
 
 impl ByteMap {
+    /// One that lists only the values of the Protobuf fields that the schema lacks, even if they are
+    /// empty. Their paths are like `lines[2].#7`.
+    pub(crate) fn of_unknown_fields() -> Self {
+        Self { has_only_unknown: true, ..Self::default() }
+    }
+
     /// The fields, in the order of their bytes.
     pub fn into_fields(mut self) -> Vec<MappedField> {
         self.fields.sort_by_key(|field| field.start);
@@ -45,7 +54,8 @@ impl ByteMap {
 
     fn push(&mut self, detail: Option<&'static str>, value: Value<'_>, span: Range<usize>) {
         let span = self.stored.clone().filter(|_| !span.is_empty()).unwrap_or(span);
-        if !span.is_empty() {
+        let is_unknown = self.unknown_at.is_some() && detail.is_none();
+        if is_unknown || !self.has_only_unknown && !span.is_empty() {
             let mut json = Vec::new();
             value.write_json(&mut json);
             let (path, json) = (self.path.clone(), String::from_utf8_lossy(&json).into_owned());
@@ -63,6 +73,7 @@ impl ByteMap {
     }
 
     fn finish_value(&mut self) {
+        self.unknown_at.take_if(|depth| *depth == self.open.len());
         self.path.truncate(self.open.last().map_or(0, |&(length, _)| length));
     }
 }
@@ -111,7 +122,12 @@ impl Sink for ByteMap {
     }
 
     fn key(&mut self, key: &str, span: Range<usize>) {
-        Step::Key(key).append_to(&mut self.path);
+        // A map's key may start like that too, but takes bytes.
+        if self.has_only_unknown && span.is_empty() && key.starts_with('#') {
+            self.unknown_at = Some(self.open.len());
+        }
+        let step = if self.unknown_at.is_some() { Step::Field(key) } else { Step::Key(key) };
+        step.append_to(&mut self.path);
         self.push(Some("key"), Value::Text(key), span);
     }
 

@@ -1,6 +1,6 @@
 //! Decodes many messages together: the first field of each, then the second, and so on.
 //!
-//! Like `in_order`, it gives up unless all fields are known and come in order.
+//! It gives up unless all fields are known and come in order.
 
 use std::hint::select_unpredictable;
 

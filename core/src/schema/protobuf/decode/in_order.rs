@@ -1,4 +1,5 @@
-//! One pass over a message whose fields are known and come in order, as serializers write them.
+//! One pass over a message whose fields come in order, as serializers write them, and any that the
+//! schema lacks come last.
 //!
 //! It gives up on anything else, errors too, and leaves the verdict to the two passes.
 
@@ -7,7 +8,7 @@ use super::{Decoder, Run};
 use crate::limits::MAX_VALUE_DEPTH;
 use crate::schema::protobuf::scan::Entry;
 use crate::schema::protobuf::types::{Field, Form, Kind, MessageType, Shape};
-use crate::schema::protobuf::wire::{Raw, Tags, Wire};
+use crate::schema::protobuf::wire::{Raw, Reader, Tags, Wire};
 use crate::schema::{Sink, Value};
 use crate::wire::varint;
 
@@ -54,10 +55,24 @@ impl<'a, S: Sink> Decoder<'a, '_, S> {
                 _ => count += self.repeated(field, &mut tags)?,
             }
         }
-        tags.is_done().then_some(())?;
+        if !tags.is_done() {
+            self.later_fields(message, Raw { start: tags.tag_at as u32, ..content })?;
+        }
         self.sink.end_record();
         self.depth -= 1;
         self.decoded.known_fields += count;
+        Some(())
+    }
+
+    /// Counts the fields that a later version of the schema has added at the end.
+    #[cold]
+    fn later_fields(&mut self, message: &MessageType, rest: Raw) -> Option<()> {
+        let mut reader = Reader::new(self.bytes, &rest);
+        while !reader.is_done() {
+            let number = reader.field(self.depth).ok()?.number;
+            (message.index_of(number).is_none() && !self.options.unknown_fields).then_some(())?;
+            self.decoded.unknown_fields += 1;
+        }
         Some(())
     }
 
