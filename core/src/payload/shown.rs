@@ -158,7 +158,7 @@ fn is_in_json(pattern: &Pattern, json: &[u8]) -> bool {
     {
         let quoted = &rest[start..rest.len() - after.len()];
         let text = string(quoted).unwrap_or_default();
-        plain.extend([&rest[..=start], text.as_bytes(), b"\""].into_iter().flatten());
+        [&rest[..=start], text.as_bytes(), b"\""].iter().for_each(|it| plain.extend_from_slice(it));
         rest = after;
     }
     plain.extend(rest);

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::Write;
 
-use super::escape::{escape, is_active};
+use super::escape::{escape, split_at_active};
 use super::json_walk::{Token, Walk};
 use super::marks::{Block, extend_repeating, is_printable, skip_unmarked};
 
@@ -57,16 +57,15 @@ impl Csv<'_> {
             return self.word(Some(text));
         }
         self.0.extend_from_slice(if is_formula { b"\"'" } else { b"\"" });
-        let mut written = 0;
-        if !is_printable {
-            let is_special = |c: char| is_active(c) && !matches!(c, '\n' | '\r' | '\t');
-            for (at, special) in text.match_indices(is_special) {
-                self.double_quotes(&text[written..at]);
-                self.0.extend_from_slice(escape(special).as_bytes());
-                written = at + special.len();
-            }
+        let mut rest = text;
+        while !is_printable && let Some((before, active, after)) = split_at_active(rest) {
+            self.double_quotes(before);
+            let active = &rest[before.len()..][..active.len_utf8()];
+            let shown = if "\n\r\t".contains(active) { active.into() } else { escape(active) };
+            self.0.extend_from_slice(shown.as_bytes());
+            rest = after;
         }
-        self.double_quotes(&text[written..]);
+        self.double_quotes(rest);
         self.0.extend_from_slice(b"\",");
         self
     }

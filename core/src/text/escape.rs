@@ -3,11 +3,24 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use super::marks::is_printable;
+use super::marks::{Block, split_at_marked};
 
 /// Control characters, line separators, and the marks that reorder the text around them.
 pub(super) fn is_active(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The text before the first character that [`is_active`], that, and the rest.
+#[inline]
+pub(super) fn split_at_active(text: &str) -> Option<(&str, char, &str)> {
+    let mut rest = text;
+    loop {
+        let (_, found, after) = split_at_marked(rest, Block::maybe_active)?;
+        if is_active(found) {
+            return Some((&text[..text.len() - after.len() - found.len_utf8()], found, after));
+        }
+        rest = after;
+    }
 }
 
 /// The bytes as a string, if a person would call them text.
@@ -26,19 +39,18 @@ pub fn as_text(bytes: &[u8]) -> Option<&str> {
 
 /// Replaces control characters with visible escapes such as `\n` and `\x1b`.
 pub fn escape(text: &str) -> Cow<'_, str> {
-    if is_printable(text.as_bytes()) || !text.contains(is_active) {
-        return Cow::Borrowed(text);
-    }
-    let mut escaped = String::with_capacity(text.len() + 8);
-    for c in text.chars() {
-        let _ = match c {
-            '\n' | '\r' | '\t' => write!(escaped, "{}", c.escape_default()),
-            _ if !is_active(c) => escaped.write_char(c),
-            '\0'..='\x7f' => write!(escaped, "\\x{:02x}", u32::from(c)),
-            _ => write!(escaped, "{}", c.escape_unicode()),
+    let (mut escaped, mut rest) = (String::new(), text);
+    while let Some((before, active, after)) = split_at_active(rest) {
+        escaped.reserve(rest.len() + 8);
+        escaped.push_str(before);
+        let _ = match active {
+            '\n' | '\r' | '\t' => write!(escaped, "{}", active.escape_default()),
+            '\0'..='\x7f' => write!(escaped, "\\x{:02x}", u32::from(active)),
+            _ => write!(escaped, "{}", active.escape_unicode()),
         };
+        rest = after;
     }
-    Cow::Owned(escaped)
+    if escaped.is_empty() { Cow::Borrowed(text) } else { Cow::Owned(escaped + rest) }
 }
 
 /// One line for any bytes: escaped text, or hex after `0x`. It shows at most `max_bytes` of them,
@@ -70,6 +82,16 @@ mod tests {
     #[test]
     fn nothing_that_acts_on_a_terminal_survives() {
         assert_eq!(escape("a\x1b[2J\n\u{9b}\u{202e}日志"), r"a\x1b[2J\n\u{9b}\u{202e}日志");
+    }
+
+    #[test]
+    fn no_active_character_is_passed_over() {
+        for active in (char::MIN..=char::MAX).filter(|&it| is_active(it)) {
+            for before in ["", "€", &"ж£".repeat(20)] {
+                let text = format!("{before}{active}z");
+                assert_eq!(split_at_active(&text), Some((before, active, "z")));
+            }
+        }
     }
 
     #[test]

@@ -2,15 +2,10 @@
 
 use std::io::Write;
 
-use super::escape::is_active;
+use super::escape::{is_active, split_at_active};
 pub(crate) use super::json_check::is_document;
-use super::marks::skip_unmarked;
+use super::marks::{Block, skip_unmarked, split_at_marked};
 use crate::limits::MAX_JSON_DEPTH;
-
-/// Whether any byte may begin a character that [`is_active`].
-fn may_be_active(byte: u8) -> bool {
-    (byte < 0x20) | (byte == 0x7f) | (byte == 0xc2) | (byte == 0xe2)
-}
 
 /// Whether the bytes are printable ASCII with nothing to escape.
 #[inline(always)]
@@ -78,19 +73,17 @@ impl Json<'_> {
         if is_plain(text.as_bytes()) {
             return self.raw(text).raw("\"");
         }
-        let is_special = |byte: u8| may_be_active(byte) | (byte == b'"') | (byte == b'\\');
-        let mut rest = text;
-        while let Some(at) = rest.bytes().position(is_special) {
-            let mut tail = rest[at..].chars();
-            self.raw(&rest[..at]);
-            match tail.next() {
-                Some('"') => self.raw("\\\""),
-                Some('\\') => self.raw("\\\\"),
-                Some('\n') => self.raw("\\n"),
-                Some(other) => self.character(other),
-                None => self,
+        let (mut rest, is_special) =
+            (text, |it: Block| it.maybe_active() | it.ends_of_plain_text());
+        while let Some((before, special, after)) = split_at_marked(rest, is_special) {
+            self.raw(before);
+            match special {
+                '"' => self.raw("\\\""),
+                '\\' => self.raw("\\\\"),
+                '\n' => self.raw("\\n"),
+                other => self.character(other),
             };
-            rest = tail.as_str();
+            rest = after;
         }
         self.raw(rest).raw("\"")
     }
@@ -106,14 +99,16 @@ impl Json<'_> {
 
     /// Copies valid JSON onto one line. Numbers and the order of keys stay as they were written.
     pub fn document(&mut self, json: &str) -> &mut Self {
-        if !json.bytes().fold(false, |found, byte| found | may_be_active(byte)) {
-            return self.raw(json);
+        let mut rest = json;
+        while let Some((before, active, after)) = split_at_active(rest) {
+            self.raw(before);
+            // Valid JSON has these only between tokens.
+            if !matches!(active, '\n' | '\r' | '\t') {
+                self.character(active);
+            }
+            rest = after;
         }
-        // Valid JSON has these only between tokens.
-        for c in json.chars().filter(|c| !matches!(c, '\n' | '\r' | '\t')) {
-            self.character(c);
-        }
-        self
+        self.raw(rest)
     }
 
     fn character(&mut self, c: char) -> &mut Self {

@@ -40,9 +40,22 @@ impl Block {
     /// Quotes, backslashes and control characters.
     #[inline(always)]
     pub fn ends_of_plain_text(self) -> u32 {
-        let [quote, backslash, last_control] = [b'"', b'\\', 0x1f].map(u8x16::splat);
-        let controls = self.0.min(last_control).simd_eq(self.0);
-        (self.0.simd_eq(quote) | self.0.simd_eq(backslash) | controls).to_bitmask()
+        self.controls_and(*b"\"\\")
+    }
+
+    /// What may begin a character that [`is_active`](super::escape::is_active).
+    #[inline(always)]
+    pub fn maybe_active(self) -> u32 {
+        self.controls_and([0x7f, 0xc2, 0xe2])
+    }
+
+    #[inline(always)]
+    fn controls_and<const N: usize>(self, others: [u8; N]) -> u32 {
+        let controls = self.0.min(u8x16::splat(0x1f)).simd_eq(self.0);
+        others
+            .into_iter()
+            .fold(controls, |all, it| all | self.0.simd_eq(u8x16::splat(it)))
+            .to_bitmask()
     }
 
     /// All but printable ASCII.
@@ -68,6 +81,17 @@ pub(super) fn skip_unmarked(bytes: &[u8], marks: impl Fn(Block) -> u32) -> &[u8]
         None => marks(Block::padded(bytes)),
     };
     rest.get(found.trailing_zeros() as usize..).unwrap_or(&rest[rest.len()..])
+}
+
+/// The text before the first character whose start `marks` has a bit for, that, and the rest.
+#[inline(always)]
+pub(super) fn split_at_marked(
+    text: &str,
+    marks: impl Fn(Block) -> u32,
+) -> Option<(&str, char, &str)> {
+    let (before, from) = text.split_at(text.len() - skip_unmarked(text.as_bytes(), marks).len());
+    let mut rest = from.chars();
+    Some((before, rest.next()?, rest.as_str()))
 }
 
 /// Whether all the bytes are printable ASCII.
