@@ -19,3 +19,9 @@ pub(super) fn mix(first: u64, second: u64) -> u64 {
 pub(super) fn is_sampled(hash: u64, level: u32) -> bool {
     (hash >> 24).trailing_zeros() >= level
 }
+
+/// Another hash for each `number` below 2^24 - 2, which is in the same samples.
+#[inline]
+pub(super) fn varied(hash: u64, number: u32) -> u64 {
+    hash ^ u64::from(number.wrapping_add(2).wrapping_mul(0x9e37_79b9) & 0xff_ffff)
+}

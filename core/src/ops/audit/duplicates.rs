@@ -94,7 +94,7 @@ impl Recent {
     /// The earlier one of this hash. If there is none, `new` is kept.
     #[inline]
     fn meet(&mut self, hash: u64, new: Original) -> Option<Original> {
-        if let Some(found) = self.young.find(hash).next().or_else(|| self.old.find(hash).next()) {
+        if let Some(found) = self.young.find(hash).or_else(|| self.old.find(hash)) {
             return Some(*found.1);
         }
         if self.young.len() >= MAX_REMEMBERED {

@@ -9,7 +9,7 @@ use super::{HotKey, PartitionAudit, Visit};
 use crate::finding::cases::Cases;
 use crate::finding::{Code, Finding};
 use crate::limits::MAX_REMEMBERED;
-use crate::ops::hash::is_sampled;
+use crate::ops::hash::{is_sampled, varied};
 use crate::ops::inspect::frequent::Frequent;
 use crate::query::Rank;
 use crate::source::Origin;
@@ -62,9 +62,12 @@ struct Key {
     partition: i32,
     producer: u32,
     has_recurred: bool,
+    /// In its first partition: whether it has been seen in another.
+    is_spread: bool,
 }
 
-/// All the keys so far, or as large a sample of them as fits.
+/// All the keys so far, or as large a sample of them as fits. In any but its first partition a key's
+/// hash is [`varied`], so that one which is in all of them takes no search.
 #[derive(Default)]
 pub(super) struct KeyTable {
     keys: Table<Key>,
@@ -113,11 +116,22 @@ impl Keys {
         }
         let (partition, producer) =
             (visit.origin.partition.unwrap_or(-1), visit.producer(&batch.header));
-        let new = Key { rank, offset: mark.offset, partition, producer, has_recurred: false };
-        let mut found = table.keys.find(hash).peekable();
-        let (other, mut others) = (found.peek().map(|it| (it.1.partition, it.1.offset)), 0);
-        let own =
-            found.inspect(|_| others += 1).find(|it| it.1.partition == partition).map(|it| it.0);
+        let new = Key {
+            rank,
+            offset: mark.offset,
+            partition,
+            producer,
+            has_recurred: false,
+            is_spread: false,
+        };
+        let first = table.keys.find(hash).map(|(place, it)| (place, it.partition));
+        let (own_hash, own) = match first {
+            Some((_, other)) if other != partition => {
+                let varied = varied(hash, partition as u32);
+                (varied, table.keys.find(varied).map(|it| it.0))
+            }
+            _ => (hash, first.map(|it| it.0)),
+        };
         if let Some(own) = own.map(|place| table.keys.at(place)) {
             // A key's first record counts with its second, as most keys may have only one.
             count(1 + u64::from(!std::mem::replace(&mut own.has_recurred, true)));
@@ -144,23 +158,24 @@ impl Keys {
                 }
                 // A key that was deleted may start anew.
                 (None, _) if !mark.is_tombstone => {}
-                _ => *own = Key { has_recurred: true, ..new },
+                _ => *own = Key { has_recurred: true, is_spread: own.is_spread, ..new },
             }
             return;
         }
-        self.distinct += u64::from(other.is_none()) << table.level;
+        self.distinct += u64::from(first.is_none()) << table.level;
         if let Ok(partition) = u32::try_from(partition) {
             self.placements.add((key, hash), partition);
-            if let Some((other, offset)) = other {
+            if let Some(first) = first.map(|it| table.keys.at(it.0)) {
                 self.spread_placements.add((key, hash), partition);
-                if others == 1 {
-                    self.spread_placements.add((key, hash), other as u32);
-                    let place = crate::finding::cases::place(Some(other), Some(offset));
+                if !std::mem::replace(&mut first.is_spread, true) {
+                    self.spread_placements.add((key, hash), first.partition as u32);
+                    let place =
+                        crate::finding::cases::place(Some(first.partition), Some(first.offset));
                     self.spread.add(1, || example(format!("key {}, also in {place}", label(key))));
                 }
             }
         }
-        table.keys.push(hash, new);
+        table.keys.push(own_hash, new);
         if table.keys.len() >= MAX_REMEMBERED {
             table.level += 1;
             table.keys.retain(|hash| is_sampled(hash, table.level));

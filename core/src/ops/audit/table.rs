@@ -31,14 +31,12 @@ impl<T> Table<T> {
         self.entries.len()
     }
 
-    /// The entries of this hash, each with its place.
+    /// The entry of this hash, with its place.
     #[inline]
-    pub fn find(&self, hash: u64) -> impl Iterator<Item = (usize, &T)> {
-        let places = self.index.iter_hash(spread(part(hash))).filter(move |it| it.0 == part(hash));
-        places.filter_map(move |&(_, place)| {
-            let (own, entry) = &self.entries[place as usize];
-            (*own == hash).then_some((place as usize, entry))
-        })
+    pub fn find(&self, hash: u64) -> Option<(usize, &T)> {
+        let is_it = |it: &(u32, u32)| it.0 == part(hash) && self.entries[it.1 as usize].0 == hash;
+        let place = self.index.find(spread(part(hash)), is_it)?.1 as usize;
+        Some((place, &self.entries[place].1))
     }
 
     #[inline]
