@@ -26,6 +26,12 @@ test("what is encoded decodes to the same, in JavaScript's own types or not", ()
   assert.throws(() => encode({ ...pot, id: 1.5 }, place), /found 1.5, in `id`/);
 });
 
+test("a getter may encode with the same schemas", () => {
+  const get = () => encode(pot, place);
+  const outer = Object.defineProperty({ ...pot }, "raw", { get, enumerable: true });
+  assert.deepEqual(encode(outer, place), encode({ ...pot, raw: get() }, place));
+});
+
 test("an id in a header needs a place to go", () => {
   const [to, headers] = ["confluent-header", {}];
   const payload = encode(pot, { ...place, to, headers });

@@ -1,5 +1,6 @@
 import { isKind, take, wrongType } from "./checks.js";
 import { fullEngine } from "./engine.js";
+import { flatten } from "./flat.js";
 import type * as Core from "./generated/options.js";
 import { type DecodeOptions, withSchemas } from "./handle.js";
 
@@ -18,7 +19,9 @@ export function encode(value: unknown, options: EncodeOptions): Uint8Array<Array
   const engine = fullEngine("encode");
   const [{ headers }, settings] = take(options, { headers: (it) => it as object });
   if (value === null || value === undefined) return null;
-  const encoded = withSchemas(settings, (set, rest) => engine.encode(value, set, rest));
+  const encoded = withSchemas(settings, (set, rest) =>
+    engine.encode(flatten(value, engine.value_depth(), true), set, rest),
+  );
   if (!Array.isArray(encoded)) return encoded;
   const [payload, ...own] = encoded;
   if (Array.isArray(headers)) headers.push(...own);

@@ -8,7 +8,7 @@ use recordscope_core::payload::Decoding;
 use wasm_bindgen::prelude::*;
 
 use crate::errors::JsResult;
-use crate::flat::{Flat, flatten};
+use crate::flat::Flat;
 use crate::options;
 use crate::schemas::SchemaSet;
 
@@ -21,9 +21,17 @@ pub fn prepare(schemas: &mut SchemaSet, settings: &[u8]) -> JsResult<(Decoding, 
     Ok((schemas.decoding(decoding, names)?, options))
 }
 
-/// The payload; or a list of it and the name and the value of each header that belongs to it.
+/// How many levels a value may have.
 #[wasm_bindgen]
-pub fn encode(given: &JsValue, schemas: &mut SchemaSet, settings: &JsValue) -> JsResult<JsValue> {
+pub fn value_depth() -> usize {
+    MAX_VALUE_DEPTH
+}
+
+/// The payload; or a list of it and the name and the value of each header that belongs to it.
+///
+/// The value is laid out before, as one of its getters may use `schemas` too.
+#[wasm_bindgen]
+pub fn encode(flat: &[u8], schemas: &mut SchemaSet, settings: &JsValue) -> JsResult<JsValue> {
     let settings = options::settings(settings)?;
     // A producer calls this for each key and value, with the same few settings.
     let place = match schemas.encoders.iter().position(|(known, _)| *known == settings) {
@@ -39,9 +47,8 @@ pub fn encode(given: &JsValue, schemas: &mut SchemaSet, settings: &JsValue) -> J
             0
         }
     };
-    let flat = flatten(given, MAX_VALUE_DEPTH, true)?;
     let mut bytes = Vec::with_capacity(flat.len());
-    let headers = schemas.encoders[place].1.encode(&Flat::new(&flat), &mut bytes)?;
+    let headers = schemas.encoders[place].1.encode(&Flat::new(flat), &mut bytes)?;
     let payload = JsValue::from(Uint8Array::from(&bytes[..]));
     if headers.is_empty() {
         return Ok(payload);
