@@ -94,12 +94,20 @@ pub(crate) fn calls(data: &Data, table: &Table) -> Result<()> {
         &[
             ("Python, Avro column to table", "avro column", "pyruhvro", Faster(2.0)),
             ("Python, Avro list to table", "avro list", "pyruhvro", Faster(2.0)),
+            ("Python, unframed Avro list to table", "avro unframed", "pyruhvro", Faster(2.0)),
             ("Python, `from_messages` to table", "avro messages", "pyruhvro", Faster(1.0)),
+            ("Python, messages of 12 partitions", "avro mixed messages", "pyruhvro", Faster(1.0)),
             ("Python, Protobuf column to table", "protobuf column", "ptars", Faster(3.0)),
             ("Python, JSON values to table", "json table", "DuckDB's `read_json`", Faster(2.0)),
             ("Python, `record.decode()` of JSON", "json records", "aiokafka, orjson", Faster(1.2)),
             ("Python, `decode` of JSON", "json payloads", "orjson", Faster(0.8)),
             ("Python, `kcat -J` lines to table", "kcat", "DuckDB's `read_json`", Faster(1.2)),
+            (
+                "Python, `kcat -J` of 12 partitions",
+                "mixed kcat",
+                "DuckDB's `read_json`",
+                Faster(1.2),
+            ),
         ],
     );
     let script = root().join("bench/node/calls.mjs");
