@@ -103,7 +103,7 @@ impl<'a> Flat<'a> {
             Seen::Boolean(flag) => Value::Bool(flag),
             Seen::Integer(number) if self.kind == b'i' => Value::Integer(number as i64),
             Seen::Integer(number) => Value::BigInteger(number),
-            Seen::Decimal(digits) => Value::Digits(digits.into()),
+            Seen::Decimal(_) => Value::HugeInteger,
             Seen::Float(number) => Value::Float(number),
             Seen::Timestamp(nanos, _) => Value::Time(nanos / 1000),
             Seen::Text(text) => Value::Text(text.into()),

@@ -22,8 +22,8 @@ pub enum Value {
     Integer(i64),
     /// A `bigint`, or an integer past 64 bits. It is never taken for a time in seconds.
     BigInteger(i128),
-    /// The digits of an integer past 128 bits, which only data may have.
-    Digits(String),
+    /// An integer past 128 bits, which no option takes.
+    HugeInteger,
     /// Any other number.
     Float(f64),
     /// A string.
@@ -79,7 +79,7 @@ pub(super) fn shown(value: &Value) -> String {
         Value::Bool(truth) => truth.to_string(),
         Value::Integer(number) => number.to_string(),
         Value::BigInteger(number) => number.to_string(),
-        Value::Digits(_) => "a number past 128 bits".into(),
+        Value::HugeInteger => "a number past 128 bits".into(),
         Value::Float(number) => zmij::Buffer::new().format(*number).into(),
         Value::Text(text) => format!("\"{}\"", preview(text.as_bytes(), 40)),
         Value::Bytes(_) => "bytes".into(),
@@ -130,7 +130,7 @@ impl<'de> Deserializer<'de> for Value {
             Self::Bool(truth) => visitor.visit_bool(truth),
             Self::Integer(number) => visitor.visit_i64(number),
             Self::BigInteger(number) => visitor.visit_i128(number),
-            Self::Digits(_) => Err(self.is_not("a smaller number")),
+            Self::HugeInteger => Err(self.is_not("a smaller number")),
             Self::Float(number) => visitor.visit_f64(number),
             Self::Text(text) => visitor.visit_string(text),
             Self::Bytes(bytes) => visitor.visit_byte_buf(bytes),

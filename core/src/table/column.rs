@@ -19,6 +19,11 @@ use crate::schema::{Name, Value};
 /// Copying this many bytes whatever the length is faster than a call that branches on it.
 pub(super) const SHORT: usize = Name::PADDED_SIZE;
 
+/// Chunks are alike, so room for a little more than one had is mostly enough for the next.
+pub(super) fn with_slack(length: usize) -> usize {
+    length + length / 8
+}
+
 #[derive(Debug)]
 pub(super) struct Column {
     pub kind: Kind,
@@ -31,12 +36,12 @@ pub(super) struct Column {
 impl Column {
     /// With room for a little more than so many words and bytes.
     pub fn new(kind: Kind, (words, bytes): (usize, usize)) -> Self {
-        let mut words = Vec::with_capacity(1 + words + words / 8);
+        let mut words = Vec::with_capacity(1 + with_slack(words));
         words.push(0);
         Self {
             kind,
             words,
-            bytes: Vec::with_capacity(bytes + bytes / 8 + bytes.min(ROOM)),
+            bytes: Vec::with_capacity(with_slack(bytes) + bytes.min(ROOM)),
             nulls: Vec::new(),
         }
     }

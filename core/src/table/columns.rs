@@ -1,6 +1,6 @@
 //! All the columns of a chunk while they are being filled.
 
-use super::column::Column;
+use super::column::{Column, with_slack};
 use super::tree::{Kind, ROOT, Tree};
 use crate::schema::Value;
 
@@ -29,7 +29,7 @@ impl Columns {
 
     /// Makes room for a little more than the chunk of which it has this `share`.
     pub fn reserve(&mut self, share: f64) {
-        let more = |length: usize| (length as f64 * (1.125 / share - 1.0)) as usize;
+        let more = |length: usize| with_slack((length as f64 / share) as usize) - length;
         for column in &mut self.all {
             column.words.reserve_exact(more(column.len()));
             column.bytes.reserve_exact(more(column.bytes.len()));
