@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::Write;
 
-use super::escape::{escape, split_at_active};
+use super::escape::{escape, for_each_active};
 use super::json_walk::{Token, Walk};
 use super::marks::{Block, extend_repeating, is_printable, skip_unmarked};
 
@@ -57,15 +57,15 @@ impl Csv<'_> {
             return self.word(Some(text));
         }
         self.0.extend_from_slice(if is_formula { b"\"'" } else { b"\"" });
-        let mut rest = text;
-        while !is_printable && let Some((before, active, after)) = split_at_active(rest) {
-            self.double_quotes(before);
-            let active = &rest[before.len()..][..active.len_utf8()];
-            let shown = if "\n\r\t".contains(active) { active.into() } else { escape(active) };
-            self.0.extend_from_slice(shown.as_bytes());
-            rest = after;
-        }
-        self.double_quotes(rest);
+        let mut written = 0;
+        for_each_active(if is_printable { "" } else { text }, |at, active| {
+            if !matches!(active, '\n' | '\r' | '\t') {
+                self.double_quotes(&text[written..at]);
+                written = at + active.len_utf8();
+                self.0.extend_from_slice(escape(&text[at..written]).as_bytes());
+            }
+        });
+        self.double_quotes(&text[written..]);
         self.0.extend_from_slice(b"\",");
         self
     }

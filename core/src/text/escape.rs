@@ -3,24 +3,21 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use super::marks::{Block, split_at_marked};
+use super::marks::{Block, for_each_marked};
 
 /// Control characters, line separators, and the marks that reorder the text around them.
 pub(super) fn is_active(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// The text before the first character that [`is_active`], that, and the rest.
-#[inline]
-pub(super) fn split_at_active(text: &str) -> Option<(&str, char, &str)> {
-    let mut rest = text;
-    loop {
-        let (_, found, after) = split_at_marked(rest, Block::maybe_active)?;
-        if is_active(found) {
-            return Some((&text[..text.len() - after.len() - found.len_utf8()], found, after));
+/// Visits each character that [`is_active`], with its place.
+#[inline(always)]
+pub(super) fn for_each_active(text: &str, mut visit: impl FnMut(usize, char)) {
+    for_each_marked(text, Block::maybe_active, |at, marked| {
+        if is_active(marked) {
+            visit(at, marked);
         }
-        rest = after;
-    }
+    });
 }
 
 /// The bytes as a string, if a person would call them text.
@@ -39,18 +36,18 @@ pub fn as_text(bytes: &[u8]) -> Option<&str> {
 
 /// Replaces control characters with visible escapes such as `\n` and `\x1b`.
 pub fn escape(text: &str) -> Cow<'_, str> {
-    let (mut escaped, mut rest) = (String::new(), text);
-    while let Some((before, active, after)) = split_at_active(rest) {
-        escaped.reserve(rest.len() + 8);
-        escaped.push_str(before);
+    let (mut escaped, mut written) = (String::new(), 0);
+    for_each_active(text, |at, active| {
+        escaped.reserve(text.len() - written + 8);
+        escaped.push_str(&text[written..at]);
         let _ = match active {
             '\n' | '\r' | '\t' => write!(escaped, "{}", active.escape_default()),
             '\0'..='\x7f' => write!(escaped, "\\x{:02x}", u32::from(active)),
             _ => write!(escaped, "{}", active.escape_unicode()),
         };
-        rest = after;
-    }
-    if escaped.is_empty() { Cow::Borrowed(text) } else { Cow::Owned(escaped + rest) }
+        written = at + active.len_utf8();
+    });
+    if written == 0 { Cow::Borrowed(text) } else { Cow::Owned(escaped + &text[written..]) }
 }
 
 /// One line for any bytes: escaped text, or hex after `0x`. It shows at most `max_bytes` of them,
@@ -88,8 +85,9 @@ mod tests {
     fn no_active_character_is_passed_over() {
         for active in (char::MIN..=char::MAX).filter(|&it| is_active(it)) {
             for before in ["", "€", &"ж£".repeat(20)] {
-                let text = format!("{before}{active}z");
-                assert_eq!(split_at_active(&text), Some((before, active, "z")));
+                let mut found = Vec::new();
+                for_each_active(&format!("{before}{active}z"), |at, it| found.push((at, it)));
+                assert_eq!(found, [(before.len(), active)]);
             }
         }
     }

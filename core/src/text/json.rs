@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use super::escape::{is_active, split_at_active};
+use super::escape::{for_each_active, is_active};
 pub(crate) use super::json_check::is_document;
-use super::marks::{Block, skip_unmarked, split_at_marked};
+use super::marks::{Block, for_each_marked, skip_unmarked};
 use crate::limits::MAX_JSON_DEPTH;
 
 /// Whether the bytes are printable ASCII with nothing to escape.
@@ -73,19 +73,14 @@ impl Json<'_> {
         if is_plain(text.as_bytes()) {
             return self.raw(text).raw("\"");
         }
-        let (mut rest, is_special) =
-            (text, |it: Block| it.maybe_active() | it.ends_of_plain_text());
-        while let Some((before, special, after)) = split_at_marked(rest, is_special) {
-            self.raw(before);
-            match special {
-                '"' => self.raw("\\\""),
-                '\\' => self.raw("\\\\"),
-                '\n' => self.raw("\\n"),
-                other => self.character(other),
-            };
-            rest = after;
-        }
-        self.raw(rest).raw("\"")
+        let (mut written, marks) = (0, |it: Block| it.maybe_active() | it.ends_of_plain_text());
+        for_each_marked(text, marks, |at, marked| {
+            if matches!(marked, '"' | '\\') || is_active(marked) {
+                self.raw(&text[written..at]).escaped(marked);
+                written = at + marked.len_utf8();
+            }
+        });
+        self.raw(&text[written..]).raw("\"")
     }
 
     /// Like Java, puts U+FFFD for bytes that are not UTF-8.
@@ -99,24 +94,24 @@ impl Json<'_> {
 
     /// Copies valid JSON onto one line. Numbers and the order of keys stay as they were written.
     pub fn document(&mut self, json: &str) -> &mut Self {
-        let mut rest = json;
-        while let Some((before, active, after)) = split_at_active(rest) {
-            self.raw(before);
+        let mut written = 0;
+        for_each_active(json, |at, active| {
+            self.raw(&json[written..at]);
             // Valid JSON has these only between tokens.
             if !matches!(active, '\n' | '\r' | '\t') {
-                self.character(active);
+                self.escaped(active);
             }
-            rest = after;
-        }
-        self.raw(rest)
+            written = at + active.len_utf8();
+        });
+        self.raw(&json[written..])
     }
 
-    fn character(&mut self, c: char) -> &mut Self {
-        if is_active(c) {
-            let _ = write!(self.0, "\\u{:04x}", u32::from(c));
-            self
-        } else {
-            self.raw(c.encode_utf8(&mut [0; 4]))
+    #[inline(always)]
+    fn escaped(&mut self, special: char) {
+        match special {
+            '"' | '\\' => self.0.extend([b'\\', special as u8]),
+            '\n' => self.0.extend(b"\\n"),
+            _ => _ = write!(self.0, "\\u{:04x}", u32::from(special)),
         }
     }
 }

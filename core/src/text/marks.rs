@@ -83,15 +83,23 @@ pub(super) fn skip_unmarked(bytes: &[u8], marks: impl Fn(Block) -> u32) -> &[u8]
     rest.get(found.trailing_zeros() as usize..).unwrap_or(&rest[rest.len()..])
 }
 
-/// The text before the first character whose start `marks` has a bit for, that, and the rest.
+/// Visits each character whose first byte `marks` has a bit for, with its place.
 #[inline(always)]
-pub(super) fn split_at_marked(
+pub(super) fn for_each_marked(
     text: &str,
     marks: impl Fn(Block) -> u32,
-) -> Option<(&str, char, &str)> {
-    let (before, from) = text.split_at(text.len() - skip_unmarked(text.as_bytes(), marks).len());
-    let mut rest = from.chars();
-    Some((before, rest.next()?, rest.as_str()))
+    mut visit: impl FnMut(usize, char),
+) {
+    for (number, bytes) in text.as_bytes().chunks(BLOCK).enumerate() {
+        let block = Block::at_start_of(bytes).unwrap_or_else(|| Block::padded(bytes));
+        let mut found = marks(block);
+        while found != 0 {
+            let at = number * BLOCK + found.trailing_zeros() as usize;
+            let Some(marked) = text.get(at..).and_then(|it| it.chars().next()) else { return };
+            visit(at, marked);
+            found &= found - 1;
+        }
+    }
 }
 
 /// Whether all the bytes are printable ASCII.
