@@ -89,6 +89,11 @@ def test_a_poll_keeps_log_append_time():
         assert [it.timestamp for it in log] == [5, 6, 7]
 
 
+def test_a_poll_that_goes_back_starts_a_new_range():
+    report = rs.explain(rs.from_messages([message(n, b"{") for n in (8, 9, 1)], schemas=SCHEMAS))
+    assert [it.ranges for it in report.groups if it.part == "value"] == [[[8, 9], [1, 1]]]
+
+
 def again(it):
     return pickle.loads(pickle.dumps(it))
 

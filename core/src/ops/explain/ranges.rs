@@ -23,7 +23,7 @@ impl Ranges {
             return;
         }
         match self.listed.last_mut() {
-            Some(last) if continues && !self.is_cut => last[1] = run[1],
+            Some(last) if continues && !self.is_cut && last[0] <= run[0] => last[1] = run[1],
             Some(last) if (last[0]..=last[1].saturating_add(1)).contains(&run[0]) => {
                 last[1] = run[1]
             }
