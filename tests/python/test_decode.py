@@ -1,6 +1,7 @@
 """`decode`, `Record.decode` and `Schemas`."""
 
 import json
+import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime, time, timedelta, timezone
@@ -8,6 +9,7 @@ from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from uuid import UUID
 
+import pyarrow as pa
 import pytest
 
 import corpus
@@ -174,3 +176,35 @@ def test_broken_json_in_a_column_of_json():
     table = rs.decode_column([b'{"a": 1}', b'{"a": ', b'{"a": 3}']).to_arrow()
     assert table["value"].to_pylist() == [{"a": 1}, None, {"a": 3}]
     assert table["error"].to_pylist() == [None, "bad-json", None]
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        {"type": "boolean", "values": [True]},
+        {"type": "boolean", "values": [True, False]},
+        {"type": {"type": "fixed", "name": "Two", "size": 2}, "values": [b"\0\0", b"\0\1"]},
+        {"type": ["null", "long"], "values": [None, None, 1]},
+    ],
+)
+@pytest.mark.parametrize("has_ids", [False, True])
+def test_unframed_avro_may_start_like_any_frame(first, has_ids):
+    kinds = [first["type"], "long", "long", "long", "string"]
+    fields = [{"name": f"f{n}", "type": it} for n, it in enumerate(kinds)]
+    schema = json.dumps({"type": "record", "name": "Row", "fields": fields})
+    choices = {"value_schema": schema}
+    if has_ids:
+        choices["schemas"] = {"id": 999_999, "schema": '"int"'}
+    rng = random.Random(1)
+    rows = [
+        {"f0": rng.choice(first["values"]), "f4": rng.choice(["", "a", "a name of some length"])}
+        | {name: rng.choice([0, 1, 3, 55, 10**9]) for name in ("f1", "f2", "f3")}
+        for _ in range(3000)
+    ]
+    payloads = [rs.encode(it, value_schema=schema, to="none") for it in rows]
+    table = rs.decode_column(payloads, **choices).to_arrow()
+    assert table["value"].to_pylist() == rows
+    assert table["value_schema_id"].type == pa.int64()
+    log = rs.open(rs.build({"value": it} for it in payloads), **choices)
+    assert [it.decode(native=True) for it in log] == rows
+    assert rs.explain(log).verdict == "sound"

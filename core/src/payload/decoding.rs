@@ -243,6 +243,14 @@ impl Decoding {
             || self.named(part).is_none() && (expected.schemas.is_empty() || expected.has(schema))
     }
 
+    /// Whether a payload that starts like `frame` has none, provided that the named schema takes it
+    /// whole. Avro without a frame often starts with a 0 or a 1.
+    #[inline]
+    pub(super) fn may_be_bare(&self, frame: &Frame<'_>, expected: &Profile) -> bool {
+        let is_unknown = || matches!(self.schema_of(frame, &expected.subject), Ok(None));
+        expected.doubts(frame) && (!self.0.has_ids || !frame.has_likely_id() || is_unknown())
+    }
+
     #[inline]
     pub(crate) fn reader_schema(&self, part: Part) -> Option<&Known> {
         self.0.reader.as_deref().filter(|_| part == self.part())

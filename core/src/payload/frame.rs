@@ -268,6 +268,15 @@ impl<'a> Frame<'a> {
         self.framing == Framing::Confluent && matches!(self.id, Some(SchemaId::Guid(_)))
     }
 
+    /// The id if it was written little-endian, provided that a registry could have given that out.
+    #[inline]
+    pub fn little_endian_id(&self) -> Option<u32> {
+        let (Framing::Confluent, Some(SchemaId::Number(id))) = (self.framing, self.id) else {
+            return None;
+        };
+        Some((id as u32).swap_bytes()).filter(|swapped| (1..1 << 20).contains(swapped))
+    }
+
     /// Only the way it names a Protobuf message tells Apicurio's 4-byte frame from Confluent's.
     pub fn framing_with(&self, prefix: Prefix) -> Framing {
         match (self.framing, prefix) {

@@ -204,6 +204,11 @@ impl<'a> Reader<'a> {
             let outcome = plain::decode_as(profile, bytes, sink);
             return outcome.map_or_else(|| self.decode_suspect(payload, sink), Ok);
         }
+        if frame.as_ref().is_some_and(|it| self.decoding.may_be_bare(it, profile))
+            && let Some(outcome) = self.decode_valid(bytes, part, None, sink)
+        {
+            return Ok(outcome);
+        }
         if let Some(outcome) = self.decode_valid(bytes, part, frame.as_ref(), sink) {
             return Ok(outcome);
         }
@@ -236,7 +241,9 @@ impl<'a> Reader<'a> {
     pub fn unknown_fields(&self, payload: Payload<'_>) -> Option<String> {
         let repeated = |it: &Repeat| unknown_fields(&it.plan, it.start.strip_from(payload.bytes?)?);
         let diagnosed = || self.diagnose(payload, Effort::Quick).best.content?.unknown_fields();
-        self.repeat_of(payload).and_then(repeated).or_else(diagnosed)
+        let bare = self.cache.repeats[payload.part as usize].bare.as_ref();
+        let repeat = self.repeat_of(payload).or(bare.filter(|_| payload.frame().is_none()));
+        repeat.and_then(repeated).or_else(diagnosed)
     }
 
     /// Every reading of a payload that is not null.
@@ -249,29 +256,10 @@ impl<'a> Reader<'a> {
         profile_in(&self.cache.current, part)
     }
 
-    /// Whether a record may turn out to be one of Kafka's own.
-    #[inline]
-    pub(super) fn may_be_kafkas(&self, part: Part) -> bool {
-        (self.is_internal || self.is_unnamed || self.internal_topic.is_some())
-            && !self.is_judged(part)
-    }
-
     /// Whether anything says what this part should be.
     #[inline]
     pub(crate) fn is_judged(&self, part: Part) -> bool {
         !self.profile(part).schemas.is_empty() || self.decoding.consumer(part).is_some()
-    }
-
-    /// Whether a payload with this frame is first tried as data alone, with the named schema. Much
-    /// Avro starts with a zero. Up to 8 bytes, that could also be a number.
-    #[inline]
-    pub(super) fn is_bare(&self, bytes: &[u8], part: Part, frame: Option<&Frame<'_>>) -> bool {
-        frame.is_none_or(|it| {
-            !it.has_likely_id()
-                && bytes.len() > size_of::<i64>()
-                && !self.decoding.0.has_ids
-                && self.profile(part).framing == Some(Framing::None)
-        })
     }
 
     /// The fast path: `None`, with nothing in the sink, if the payload needs a closer look.
@@ -283,7 +271,6 @@ impl<'a> Reader<'a> {
         frame: Option<&Frame<'_>>,
         sink: &mut impl Sink,
     ) -> Option<Outcome> {
-        let frame = frame.filter(|_| !self.is_bare(bytes, part, frame));
         let (decoding, expected) = (self.decoding, profile_in(&self.cache.current, part));
         let (consumer, bare) =
             (decoding.consumer(part), Frame::bare(bytes, decoding.message_type(part)));
@@ -349,6 +336,7 @@ impl<'a> Reader<'a> {
             || consumer.is_some()
             || decoding.reader_schema(part).is_some()
             || expected.plain.is_some()
+            || decoding.may_be_bare(frame, expected)
             // What follows id 0 may make it a longer id.
             || frame.id == Some(SchemaId::Number(0));
         let is_first_form =

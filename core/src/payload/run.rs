@@ -63,7 +63,10 @@ pub(crate) struct Run<'r, 'd> {
 
 impl<'r, 'd> Run<'r, 'd> {
     pub fn new(reader: &'r mut Reader<'d>, part: Part, records: Records<'_>) -> Self {
-        let has_repeats = !reader.may_be_kafkas(part) && reader.profile(part).window.is_none();
+        let may_be_kafkas =
+            reader.is_internal || reader.is_unnamed || reader.internal_topic.is_some();
+        let has_repeats =
+            (!may_be_kafkas || reader.is_judged(part)) && reader.profile(part).window.is_none();
         let is_about_frame = |it: &HeaderSpans| {
             it.name.of(records.body()).is_some_and(|name| is_framing_header(part, name))
         };
@@ -191,7 +194,8 @@ impl<'r, 'd> Run<'r, 'd> {
     /// Whether the reader would give it to the named schema's `plan` as it is.
     #[inline(always)]
     fn is_bare(&self, bytes: &[u8], plan: &Plan) -> bool {
-        self.reader.is_bare(bytes, self.part, Frame::at_start_of(bytes).as_ref())
+        let (decoding, profile) = (self.reader.decoding(), self.reader.profile(self.part));
+        Frame::at_start_of(bytes).is_none_or(|frame| decoding.may_be_bare(&frame, profile))
             // Connect's settings may be JSON.
             && !bytes.starts_with(b"{")
             && !self.reader.secrecy.finds(bytes)

@@ -200,9 +200,9 @@ fn other_frames_and_none() {
         let fields = json!([{"name": "f0", "type": ["null", "int"]}, {"name": "f1", "type": of}]);
         let schema = json!({"type": "record", "name": "R", "fields": fields});
         let (plan, mut schemas) = (avro(&schema), Schemas::default());
-        let mut options = DecodeOptions::default();
-        options.value_schema =
+        let value_schema =
             Some(schemas.add(Definition { text: schema.to_string(), ..Default::default() }));
+        let options = DecodeOptions { value_schema, ..Default::default() };
         let decoding = Decoding::new(schemas, Vec::new(), options).unwrap();
         let bodies = drawn(rng, |rng| {
             let value = json!({"f0": rng.bool().then_some(1), "f1": draw(rng).1});

@@ -170,29 +170,16 @@ impl Case<'_> {
     }
 
     fn little_endian(&self, frame: &Frame<'_>) -> Option<Reading> {
-        let (Framing::Confluent, Some(SchemaId::Number(id))) = (frame.framing, frame.id) else {
-            return None;
-        };
-        let swapped = (id as u32).swap_bytes();
+        let (id, swapped) = frame.id.zip(frame.little_endian_id())?;
         let evidence = format!("Its id reads as {id}, which is {swapped} written little-endian.");
         let reading =
             Reading::new(Code::LittleEndianId, Proof::Guess, evidence).framed(frame).at(1..5);
-        let is_small = (1..1 << 20).contains(&swapped);
-        match is_small
-            .then(|| {
-                self.decoding
-                    .schema(SchemaId::Number(swapped.into()), &self.expected.subject)
-                    .ok()?
-            })
-            .flatten()
-        {
-            Some(schema) => Some(
+        match self.decoding.schema(SchemaId::Number(swapped.into()), &self.expected.subject) {
+            Ok(Some(schema)) => Some(
                 reading
                     .holding("The data", Some((frame.fit(&schema).ok()?.content, Proof::Certain))),
             ),
-            None => {
-                (is_small && !frame.has_likely_id() && !self.decoding.0.has_ids).then_some(reading)
-            }
+            _ => (!frame.has_likely_id() && !self.decoding.0.has_ids).then_some(reading),
         }
     }
 

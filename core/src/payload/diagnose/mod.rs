@@ -44,6 +44,12 @@ pub(crate) struct Diagnosis {
 }
 
 impl Decoding {
+    /// Whether the named schema takes the whole payload.
+    pub(super) fn fits_bare(&self, Payload { part, bytes, .. }: Payload<'_>) -> bool {
+        let bare = Frame::bare(bytes.unwrap_or_default(), self.message_type(part));
+        self.named(part).is_some_and(|schema| bare.fit(schema).is_ok())
+    }
+
     /// Whether a schema at hand decodes a standalone payload, with whatever framing.
     pub(crate) fn has_schema_that_decodes(&self, payload: Payload<'_>) -> bool {
         let (mut cache, part) = (Cache::default(), payload.part);
@@ -60,9 +66,12 @@ impl Diagnosis {
         payload: Payload<'_>,
         effort: Effort,
     ) -> Self {
-        let payload = expected.apply(payload);
+        let (part, bytes) = (payload.part, payload.bytes.unwrap_or_default());
+        let is_bare = payload.frame().is_some_and(|it| decoding.may_be_bare(&it, expected))
+            && decoding.fits_bare(payload);
+        let payload = if is_bare { payload.without_frame() } else { expected.apply(payload) };
         if payload.frame().is_none()
-            && let Some(best) = expected.reading(payload.bytes.unwrap_or_default())
+            && let Some(best) = expected.reading(bytes)
         {
             return Self { best, others: Vec::new() };
         }
@@ -71,7 +80,6 @@ impl Diagnosis {
             Effort::Quick => decoding.0.files.clone(),
             Effort::Thorough => decoding.0.catalog.select(|_| true),
         };
-        let (part, bytes) = (payload.part, payload.bytes.unwrap_or_default());
         let mut diagnosis =
             Case { decoding, expected, unrelated: &unrelated, part, bytes, depth: 0 }
                 .judge(payload.frame());

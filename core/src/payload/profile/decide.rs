@@ -14,6 +14,8 @@ use crate::schema::split_context;
 
 /// The distinct ids in a sample that are looked up.
 const LOOKED_UP: usize = 32;
+/// The examples that are tried without the frame that they seem to have.
+const TRIED_BARE: usize = 8;
 /// A topic is strictly JSON only if at most one in this many payloads has another format.
 const PURITY: u64 = 50;
 
@@ -127,8 +129,10 @@ impl Decoding {
             }
         }
         let usual = tally.framings.iter().max_by_key(|it| it.1).filter(|_| frames.count > 0);
-        let is_bare = named.is_some() && frames.count * 2 < tally.payloads;
-        let framing = if is_bare { Some(Framing::None) } else { usual.map(|it| it.0) };
+        let has_few_frames = frames.count * 2 < tally.payloads;
+        let is_bare = self.fit_better_bare(tally, part, &subject);
+        let lacks_frames = is_bare || named.is_some() && has_few_frames;
+        let framing = if lacks_frames { Some(Framing::None) } else { usual.map(|it| it.0) };
         let framing = framing.filter(|_| has_schemas);
         let plain = holds.filter(|_| !has_schemas && self.consumer(part).is_none());
         let is_unjudged = distinct.is_empty() && framing.is_some();
@@ -141,6 +145,8 @@ impl Decoding {
                 && stated.is_none()
                 && !tally.eights_end_high(),
             framing,
+            is_bare,
+            has_false_frames: is_bare && !has_few_frames,
             is_confluent: framing.is_some_and(Framing::is_confluent) && named.is_none(),
             schemas: distinct,
             stand_ins: frames
@@ -152,6 +158,19 @@ impl Decoding {
             subject,
             ..Profile::default()
         }
+    }
+
+    /// Whether the named schema takes most examples whole, and fewer decode after their frame.
+    fn fit_better_bare(&self, tally: &Tally, part: Part, subject: &str) -> bool {
+        let Some(named) = self.named(part) else { return false };
+        let fits_framed = |frame: &Frame<'_>| {
+            let own = self.schema_of(frame, subject).ok().flatten();
+            frame.fit(own.as_ref().unwrap_or(named)).is_ok()
+        };
+        let examples = || tally.examples(part).take(TRIED_BARE);
+        let bare = examples().filter(|&it| self.fits_bare(it)).count();
+        bare * 2 > examples().count()
+            && examples().filter_map(|it| it.frame()).filter(fits_framed).count() < bare
     }
 
     /// The frames in a sample, without the longs and random bytes that only start like one.

@@ -66,6 +66,9 @@ pub(crate) struct Profile {
     pub may_be_framed: bool,
     /// The framing of most payloads, if it holds data of schemas.
     pub framing: Option<Framing>,
+    /// Whether the sample decodes without frames, and whether most of it starts like one even so.
+    pub is_bare: bool,
+    has_false_frames: bool,
     /// Whether the framing is Confluent's, whose consumers read no other.
     pub is_confluent: bool,
     /// The schemas that it uses, the likeliest first. With none, it need not be framed.
@@ -111,6 +114,17 @@ impl Profile {
     #[inline]
     pub fn is_stated(&self) -> bool {
         self.basis == Some(Basis::Stated)
+    }
+
+    /// Whether the first bytes of its data only seem to be this frame, unless decoding shows
+    /// otherwise. Any other frame may be real, as after a migration.
+    #[inline]
+    pub fn doubts(&self, frame: &Frame<'_>) -> bool {
+        let is_odd = || match frame.has_leading_guid() {
+            true => !self.confirms(frame),
+            false => !frame.has_likely_id() && frame.little_endian_id().is_none(),
+        };
+        self.is_bare && frame.size > 0 && (self.has_false_frames || is_odd())
     }
 
     /// Whether the sample shows that frames like this one are real.
@@ -167,7 +181,7 @@ impl Profile {
     /// payload is valid.
     pub fn look(&self, payload: &Payload<'_>) -> Option<Look> {
         let bytes = payload.bytes?;
-        if let Some(frame) = self.likely_frame(payload) {
+        if let Some(frame) = self.likely_frame(payload).filter(|_| !self.has_false_frames) {
             return Some((Holds::Schema, frame.framing));
         }
         // Protobuf can be all text, and then starts with a line break.

@@ -64,6 +64,7 @@ impl Job for TakeCensus {
                 is_open,
                 options: self.decoding.shown(),
                 reads_longs: self.reads_longs,
+                reads_all: reader.profile(part).is_bare,
                 plan: None,
                 path: String::new(),
                 starts: Vec::new(),
@@ -83,6 +84,8 @@ struct Counter<'a> {
     is_open: &'a mut Vec<(Plan, bool)>,
     options: Options,
     reads_longs: bool,
+    /// Without frames, only decoding tells whether a payload is of the plan that is tried on it.
+    reads_all: bool,
     /// The place of the payload's plan in `is_open`.
     plan: Option<usize>,
     /// The names of the fields around the next value, and where each open record's begins.
@@ -170,7 +173,7 @@ impl Sink for Counter<'_> {
         self.plan = Some(place);
         self.path.clear();
         self.starts.clear();
-        self.is_open[place].1 || self.census.place_of(identity).is_none()
+        self.reads_all || self.is_open[place].1 || self.census.place_of(identity).is_none()
     }
 
     /// A trial needs no rollback here: only a JSON document changes state before the commit, and it
