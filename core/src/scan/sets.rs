@@ -95,7 +95,7 @@ pub(crate) fn set_pieces(
         while cutter.ready.is_empty() {
             let finding = match found.next()? {
                 Ok(Found::Set(set)) => {
-                    // Its batches must all be intact, as recovery goes by the order of offsets.
+                    // After a batch that is too large, recovery would go by the order of offsets.
                     let is_whole = set.origin.turns.is_none()
                         || filter.takes_turns_of(&set.origin)
                             && set.bytes.len() <= options.batch_size_limit();

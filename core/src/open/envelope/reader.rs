@@ -278,8 +278,9 @@ impl Reader {
         push: impl FnOnce(&mut Assembler, &mut Vec<u8>) -> Result<(), Box<Finding>>,
     ) {
         self.has_seen_any = true;
-        // Only our own lines have transactions, compression and old magics.
-        let may_take_turns = self.form != Form::RecordscopeJson && self.place.1 && place.1;
+        let ((partition, has_offsets, _), (_, had_offsets, _)) = (place, self.place);
+        // Our own lines may have transactions, compression or an old magic, which a turn may not.
+        let may_take_turns = self.form != Form::RecordscopeJson && has_offsets && had_offsets;
         if self.topic.as_deref() != topic || self.place != place && !may_take_turns {
             self.flush();
             self.topic = topic.map(Into::into);
@@ -290,7 +291,7 @@ impl Reader {
             self.batches.truncate(start);
             self.report(*refusal, span);
         } else if self.batches.len() > start {
-            self.turns.add(self.written + start as u64, place.0);
+            self.turns.add(self.written + start as u64, partition);
         }
     }
 

@@ -152,12 +152,11 @@ impl Profiles {
         };
         let new = || Partition { profiles: PARTS.map(describe), histories: Default::default() };
         let stated = self.decoding.options().partition.only().copied();
+        let mut partitions = self.lock();
         for (number, runs) in runs {
-            let mut partitions = self.lock();
             let key = (topic_key(origin).into(), number.or(stated));
-            for (history, runs) in
-                partitions.entry(key).or_insert_with(new).histories.iter_mut().zip(runs)
-            {
+            let partition = partitions.entry(key).or_insert_with(new);
+            for (history, runs) in partition.histories.iter_mut().zip(runs) {
                 runs.iter().for_each(|&run| history.add(run));
                 let end = |run: Run| run.first_offset.saturating_add(run.count as i64 - 1);
                 history.is_past_sample |= self.is_sequential
@@ -242,13 +241,16 @@ impl Profiles {
         });
         let checked = if usual.contains(&None) { count } else { 1 };
         for (index, record) in records.iter().take(checked).enumerate() {
+            let alike = PARTS.map(|part| match usual[part as usize] {
+                Some(look) => (index == 0).then_some((look, count as u64)),
+                None => look_at(&record, part).map(|look| (look, 1)),
+            });
+            if alike == [None; 2] {
+                continue;
+            }
             let first_offset = if origin.lacks_offsets { -1 } else { record.offset };
             let runs = runs.entry(batch.partition_of(origin, &record)).or_default();
-            for (part, runs) in PARTS.into_iter().zip(runs) {
-                let alike = match usual[part as usize] {
-                    Some(look) => (index == 0).then_some((look, count as u64)),
-                    None => look_at(&record, part).map(|look| (look, 1)),
-                };
+            for (alike, runs) in alike.into_iter().zip(runs) {
                 let Some((look, count)) = alike else { continue };
                 match runs.last_mut().filter(|last| last.look == look) {
                     Some(last) => last.count += count,

@@ -66,8 +66,9 @@ pub(crate) struct Profile {
     pub may_be_framed: bool,
     /// The framing of most payloads, if it holds data of schemas.
     pub framing: Option<Framing>,
-    /// Whether the sample decodes without frames, and whether most of it starts like one even so.
+    /// Whether the sample decodes with the named schema, and better without frames than with.
     pub is_bare: bool,
+    /// Whether most of such a sample starts like a frame even so.
     has_false_frames: bool,
     /// Whether the framing is Confluent's, whose consumers read no other.
     pub is_confluent: bool,
