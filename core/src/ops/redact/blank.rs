@@ -165,8 +165,11 @@ impl Sink for Avro<'_> {
         }
     }
 
-    fn key(&mut self, key: &str, span: Range<usize>) {
-        self.detail("length", Value::Null, span.start..span.end.saturating_sub(key.len()));
+    fn key(&mut self, _: &str, span: Range<usize>) {
+        // A key that is not UTF-8 is shown longer than it is stored.
+        if let Some((_, end)) = varint::read_unsigned::<10>(self.data, span.start) {
+            self.detail("length", Value::Null, span.start..end.min(span.end));
+        }
         self.letters(span);
     }
 
