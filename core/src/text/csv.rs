@@ -58,13 +58,15 @@ impl Csv<'_> {
         }
         self.0.extend_from_slice(if is_formula { b"\"'" } else { b"\"" });
         let mut written = 0;
-        for_each_active(if is_printable { "" } else { text }, |at, active| {
-            if !matches!(active, '\n' | '\r' | '\t') {
-                self.double_quotes(&text[written..at]);
-                written = at + active.len_utf8();
-                self.0.extend_from_slice(escape(&text[at..written]).as_bytes());
-            }
-        });
+        if !is_printable {
+            for_each_active(text, |at, active| {
+                if !matches!(active, '\n' | '\r' | '\t') {
+                    self.double_quotes(&text[written..at]);
+                    written = at + active.len_utf8();
+                    self.0.extend_from_slice(escape(&text[at..written]).as_bytes());
+                }
+            });
+        }
         self.double_quotes(&text[written..]);
         self.0.extend_from_slice(b"\",");
         self

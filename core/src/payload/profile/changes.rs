@@ -143,7 +143,8 @@ impl Profiles {
     }
 
     pub(super) fn add(&self, origin: &Origin, runs: &Runs) {
-        let Some(topic) = Pending::of(origin).and_then(Pending::decided) else { return };
+        let topic = Pending::of(origin).and_then(Pending::decided);
+        let Some(topic) = topic.filter(|_| !runs.is_empty()) else { return };
         let describe = |part: Part| {
             let (Profile { holds, framing, basis, .. }, name) =
                 (&topic[part as usize], self.decoding.topic_name(Some(origin)));

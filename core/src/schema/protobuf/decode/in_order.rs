@@ -67,10 +67,12 @@ impl<'a, S: Sink> Decoder<'a, '_, S> {
     /// Counts the fields that a later version of the schema has added at the end.
     #[cold]
     fn later_fields(&mut self, message: &MessageType, rest: Raw) -> Option<()> {
+        // Only the two passes can show them.
+        (!self.options.unknown_fields).then_some(())?;
         let mut reader = Reader::new(self.bytes, &rest);
         while !reader.is_done() {
             let number = reader.field(self.depth).ok()?.number;
-            (message.index_of(number).is_none() && !self.options.unknown_fields).then_some(())?;
+            message.index_of(number).is_none().then_some(())?;
             self.decoded.unknown_fields += 1;
         }
         Some(())
